@@ -1,0 +1,54 @@
+"""What clfixer says about a program."""
+
+from typing import Literal, NamedTuple
+
+Severity = Literal["error", "warning"]
+
+
+class Location(NamedTuple):
+    path: str
+    line: int
+    """Counts from 1."""
+    column: int
+    """Counts characters from 1."""
+    length: int = 1
+    """Characters to underline, within the line."""
+    source_line: str = ""
+
+
+class Note(NamedTuple):
+    message: str
+    location: Location | None = None
+
+
+class FixSummary(NamedTuple):
+    description: str
+    assumption: str | None = None
+    """What an unsafe fix rests on."""
+
+    @property
+    def safe(self) -> bool:
+        return self.assumption is None
+
+
+class Finding(NamedTuple):
+    rule: str
+    severity: Severity
+    message: str
+    location: Location
+    notes: tuple[Note, ...] = ()
+    fix: FixSummary | None = None
+    targets: tuple[str, ...] = ()
+    """The targets on which the fault shows."""
+
+    @property
+    def path(self) -> str:
+        return self.location.path
+
+    @property
+    def line(self) -> int:
+        return self.location.line
+
+    @property
+    def column(self) -> int:
+        return self.location.column

@@ -1,0 +1,52 @@
+"""A source file's bytes, and the way from byte offsets to lines and columns."""
+
+import re
+from bisect import bisect_right
+from codecs import BOM_UTF8
+from functools import cached_property
+
+from clfixer.findings import Location
+
+LINE_BREAK = re.compile(rb"\r\n?|\n")
+
+
+def display(text: bytes) -> str:
+    return text.decode("utf-8", "replace")
+
+
+class SourceFile:
+    def __init__(self, path: str, data: bytes) -> None:
+        self.path = path
+        self.data = data
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        first = len(BOM_UTF8) if self.data.startswith(BOM_UTF8) else 0
+        return [first, *(match.end() for match in LINE_BREAK.finditer(self.data))]
+
+    @cached_property
+    def newline(self) -> bytes:
+        first = LINE_BREAK.search(self.data)
+        return first[0] if first else b"\n"
+
+    def line_of(self, offset: int) -> int:
+        return max(1, bisect_right(self.line_starts, offset))
+
+    def offset_of(self, line: int, byte_column: int = 1) -> int:
+        """The offset of a position as a compiler gives it, kept inside the file."""
+        start = self.line_starts[min(max(line, 1), len(self.line_starts)) - 1]
+        return min(start + max(byte_column, 1) - 1, start + len(self._line_from(start)))
+
+    def locate(self, start: int, end: int | None = None) -> Location:
+        line = self.line_of(start)
+        line_start = self.line_starts[line - 1]
+        text = self._line_from(line_start)
+        before = max(0, start - line_start)
+        marked = text[before : before + (end or start) - start]
+        return Location(
+            self.path, line, len(display(text[:before])) + 1, max(1, len(display(marked))), display(text)
+        )
+
+    def _line_from(self, start: int) -> bytes:
+        end = LINE_BREAK.search(self.data, start)
+        return self.data[start : end.start() if end else None]
