@@ -1,0 +1,46 @@
+"""What a class of devices can do. Every field but `name` is a key of a target file."""
+
+from typing import Literal, NamedTuple
+
+
+class Target(NamedTuple):
+    name: str
+    description: str = ""
+
+    size_t_bits: Literal[32, 64] = 64
+    int8: bool = True
+    int16: bool = True
+    int64: bool = True
+    fp16: bool = True
+    fp64: bool = True
+    variable_pointers: bool = True
+    attributes: tuple[str, ...] = ()
+    """Attributes that the target honours although clang does not know them."""
+
+    device_type: Literal["gpu", "cpu", "accelerator"] = "gpu"
+    local_memory_bytes: int = 32768
+    local_memory_enforced: bool = True
+    """False where going past the limit is not known to fail, which makes it a warning."""
+    local_memory_remedy: str = ""
+    work_group_size: int = 256
+    work_item_sizes: tuple[int, int, int] = (256, 256, 256)
+    """A work-group's greatest extent in each dimension."""
+    constant_buffer_bytes: int = 65536
+    constant_arguments: int = 8
+    parameter_bytes: int = 1024
+    extensions: tuple[str, ...] = ()
+    """What the device reports. The loader adds `cl_khr_fp16` and `cl_khr_fp64` as `fp16` and `fp64` say."""
+    opencl_c_features: tuple[str, ...] = ()
+    """Optional features of OpenCL C 3.0. The loader adds those for `int64` and `fp64`."""
+
+    compiler: Literal["opencl", "clspv"] = "opencl"
+    platform: str = ""
+    """Part of the name of the platform that is an `opencl` target's own compiler. Empty: the embedded one."""
+    compiler_options: tuple[str, ...] = ()
+    """Further options for the target's own compiler."""
+    parse_options: tuple[str, ...] = ()
+    """What makes clang see the source as the target's compiler does. The loader adds what keys imply."""
+
+    vulkan_version: Literal["1.1", "1.2", "1.3"] = "1.2"
+    push_constant_bytes: int = 128
+    uniform_buffer_bytes: int = 16384
