@@ -1,0 +1,24 @@
+"""Where one path lies in relation to another."""
+
+import os
+
+
+def is_within(path: str, root: str) -> bool:
+    """Both are absolute and normalised."""
+    return path == root or path.startswith(os.path.join(root, ""))
+
+
+def relative_name(path: str) -> str:
+    """`path` from the working directory; from the root, and so still without `..`, if it lies outside."""
+    here = os.getcwd()
+    absolute = os.path.abspath(path)
+    # The working directory is known by its real path, and the user may have spelled it through a link.
+    real = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+    for spelling in (absolute, real):
+        if is_within(spelling, here):
+            return os.path.relpath(spelling, here)
+    return absolute.lstrip(os.sep)
+
+
+def options_path(source_path: str) -> str:
+    return os.path.splitext(source_path)[0] + ".options"
