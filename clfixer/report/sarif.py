@@ -1,0 +1,72 @@
+"""SARIF 2.1.0, for code scanning services and editors."""
+
+import json
+import os
+from urllib.parse import quote
+
+from clfixer.findings import Finding, Location
+from clfixer.report import Report
+from clfixer.report.json import fix_object
+from clfixer.rules import all_rules
+from clfixer.version import VERSION
+
+
+def render(report: Report) -> str:
+    names = sorted({finding.rule for finding in report.findings})
+    run = {
+        "tool": {"driver": {"name": "clfixer", "version": VERSION, "rules": list(map(_rule, names))}},
+        "invocations": [
+            {
+                "executionSuccessful": not report.failures,
+                "toolExecutionNotifications": [
+                    {"level": "error", "message": _message(failure)} for failure in report.failures
+                ],
+            }
+        ],
+        "columnKind": "unicodeCodePoints",
+        "results": [_result(finding, names.index(finding.rule)) for finding in report.findings],
+    }
+    return json.dumps({"version": "2.1.0", "runs": [run]}) + "\n"
+
+
+def _rule(name: str) -> dict[str, object]:
+    rule = all_rules()[name]
+    return {
+        "id": name,
+        "shortDescription": {"text": rule.summary()},
+        "help": {"text": rule.page(), "markdown": rule.page()},
+    }
+
+
+def _result(finding: Finding, rule_index: int) -> dict[str, object]:
+    return {
+        "ruleId": finding.rule,
+        "ruleIndex": rule_index,
+        "level": finding.severity,
+        "message": _message(finding.message),
+        "locations": [_location(finding.location)],
+        "relatedLocations": [
+            {"id": index, "message": _message(note.message), **_location(note.location or finding.location)}
+            for index, note in enumerate(finding.notes)
+        ],
+        "properties": {"targets": finding.targets, "fix": fix_object(finding.fix) if finding.fix else None},
+    }
+
+
+def _message(text: str) -> dict[str, str]:
+    # In a message, `{0}` is a placeholder and `[text](place)` a link; kernel source may look like either.
+    return {"text": text.replace("{", "{{").replace("}", "}}").replace("](", "] (")}
+
+
+def _location(location: Location) -> dict[str, object]:
+    scheme = "file://" if os.path.isabs(location.path) else ""
+    return {
+        "physicalLocation": {
+            "artifactLocation": {"uri": scheme + quote(os.fsencode(os.path.normpath(location.path)))},
+            "region": {
+                "startLine": location.line,
+                "startColumn": location.column,
+                "endColumn": location.column + location.length,
+            },
+        }
+    }

@@ -1,0 +1,45 @@
+"""A source line as it is shown, and the cells of it to underline."""
+
+import unicodedata
+from typing import NamedTuple
+
+from clfixer.findings import Location
+from clfixer.report.terminal import harmless
+
+MAX_CHARACTERS = 110
+LEAD_IN = 40
+TAB = " " * 4
+CUT = "..."
+
+
+class Snippet(NamedTuple):
+    text: str
+    offset: int
+    width: int
+
+
+def snippet(location: Location) -> Snippet:
+    """Without its indentation, and cut around the mark if it is long."""
+    line = location.source_line.rstrip()
+    start = location.column - 1
+    indentation = first = min(len(line) - len(line.lstrip()), start)
+    if min(len(line), start + location.length) - first > MAX_CHARACTERS:
+        first = max(first, min(start - LEAD_IN, len(line) - MAX_CHARACTERS))
+    last = first + MAX_CHARACTERS
+    end = min(start + location.length, last)
+    before = (CUT if first > indentation else "") + _visible(line[first:start])
+    marked = _visible(line[start:end])
+    after = _visible(line[end:last]) + (CUT if last < len(line) else "")
+    return Snippet(before + marked + after, _cells(before), max(1, _cells(marked)))
+
+
+def _visible(text: str) -> str:
+    return harmless(text.replace("\t", TAB))
+
+
+def _cells(text: str) -> int:
+    return sum(
+        2 if unicodedata.east_asian_width(char) in "WF" else 1
+        for char in text
+        if unicodedata.category(char) not in ("Mn", "Me")
+    )

@@ -1,0 +1,41 @@
+"""The last lines of a run."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from clfixer.findings import Finding
+from clfixer.report.terminal import counted
+from clfixer.results import Compilation
+
+FEWEST_FILES_FOR_TABLE = 4
+
+
+def tally(findings: Sequence[Finding]) -> str:
+    counts = Counter(finding.severity for finding in findings)
+    parts = [counted(count, severity) for severity, count in sorted(counts.items())]
+    return " and ".join(parts) or "no findings"
+
+
+def by_rule(findings: Sequence[Finding]) -> Iterator[str]:
+    """A table, where the findings are too many to have stayed on the screen."""
+    if len({finding.path for finding in findings}) >= FEWEST_FILES_FOR_TABLE:
+        for rule, count in Counter(finding.rule for finding in findings).most_common():
+            paths = {finding.path for finding in findings if finding.rule == rule}
+            yield f"{count:>7}  {rule}, in {counted(len(paths), 'file')}"
+
+
+def fixable(findings: Sequence[Finding]) -> Iterator[str]:
+    safety = Counter(finding.fix.safe for finding in findings if finding.fix)
+    if safety[True]:
+        yield f"{safety[True]} fixable with `clfixer fix`."
+    if safety[False]:
+        yield f"{safety[False]}{' more' if safety[True] else ''} fixable with `clfixer fix --unsafe`."
+
+
+def compile_tests(compilations: Iterable[Compilation]) -> Iterator[str]:
+    outcomes: dict[str, list[bool]] = {}
+    for compilation in compilations:
+        outcomes.setdefault(compilation.compiler, []).append(compilation.passed)
+    for compiler, passed in outcomes.items():
+        failed = f", {passed.count(False)} failed" if not all(passed) else ""
+        yield f"Compile test with {compiler}: {sum(passed)} passed{failed}."

@@ -1,0 +1,27 @@
+"""Text that is safe and pleasant on a terminal."""
+
+STYLES = {
+    "error": "1;31",
+    "warning": "1;33",
+    "note": "1;36",
+    "good": "1;32",
+    "bold": "1",
+    "dim": "2",
+    "added": "32",
+    "removed": "31",
+}
+
+
+def harmless(text: str) -> str:
+    """Spell out what a terminal would obey or hide: escapes, line breaks, marks that reverse the text."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def paint(text: str, style: str, colour: bool) -> str:
+    return f"\x1b[{STYLES[style]}m{text}\x1b[0m" if colour else text
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
