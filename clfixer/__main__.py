@@ -1,0 +1,3 @@
+from clfixer.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,122 @@
+"""The Python API. These functions write no file and print nothing."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import TypedDict, Unpack
+
+from clfixer import pipeline
+from clfixer.compilers import find_compiler
+from clfixer.inputs import require_text
+from clfixer.options import BuildOptions
+from clfixer.program import Program
+from clfixer.results import CheckResult, FixResult, VerifyResult
+from clfixer.settings import Settings
+from clfixer.targets import Target
+
+Names = str | Iterable[str]
+Targets = str | Target | Iterable[str | Target]
+FilePath = str | os.PathLike[str]
+
+
+class Build(TypedDict, total=False):
+    """How the source is built: the keywords that `check`, `fix` and `verify` share."""
+
+    options: str | Iterable[str]
+    """As `clBuildProgram` takes them, or split into words."""
+    defines: Mapping[str, object] | Names
+    """`{"N": 8, "FAST": None}` or `["N=8", "FAST"]`."""
+    include_dirs: FilePath | Iterable[FilePath]
+    std: str | None
+    path: FilePath
+    """The name that findings carry. `#include "..."` looks in its folder first."""
+
+
+def check(
+    source: str | bytes,
+    *,
+    target: Targets = (),
+    select: Names | None = None,
+    extend_select: Names = (),
+    ignore: Names = (),
+    **build: Unpack[Build],
+) -> CheckResult:
+    """Report what is wrong with `source` on the targets. Needs no compiler."""
+    return pipeline.check(_program(source, **build), _settings(target, select, extend_select, ignore))
+
+
+def fix(
+    source: str | bytes,
+    *,
+    target: Targets = (),
+    select: Names | None = None,
+    extend_select: Names = (),
+    ignore: Names = (),
+    unsafe: bool = False,
+    verify: bool = False,
+    platform: str | None = None,
+    **build: Unpack[Build],
+) -> FixResult:
+    """Rewrite `source` for the targets. A header that has to change is inlined."""
+    settings = _settings(target, select, extend_select, ignore, unsafe)
+    compilers = [find_compiler(each, platform) for each in settings.targets] if verify or platform else []
+    return pipeline.fix(_program(source, **build), settings, compilers=compilers, inline_headers=True)
+
+
+def verify(
+    source: str | bytes, *, target: Targets = (), platform: str | None = None, **build: Unpack[Build]
+) -> VerifyResult:
+    """Compile `source` with each target's own compiler, or on the OpenCL platform that is named."""
+    compilers = [find_compiler(each, platform) for each in _settings(target).targets]
+    return pipeline.verify(_program(source, **build), compilers)
+
+
+def _settings(
+    target: Targets,
+    select: Names | None = None,
+    extend_select: Names = (),
+    ignore: Names = (),
+    unsafe: bool = False,
+) -> Settings:
+    return Settings.create(
+        [target] if isinstance(target, str | Target) else list(target),
+        None if select is None else _names(select),
+        _names(extend_select),
+        _names(ignore),
+        unsafe,
+    )
+
+
+def _names(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _program(
+    source: str | bytes,
+    *,
+    options: str | Iterable[str] = (),
+    defines: Mapping[str, object] | Names = (),
+    include_dirs: FilePath | Iterable[FilePath] = (),
+    std: str | None = None,
+    path: FilePath = "<source>",
+) -> Program:
+    if not isinstance(source, str | bytes):
+        raise TypeError(f"source must be the kernel's text, as str or bytes, not {type(source).__name__}")
+    data = source.encode("utf-8", "surrogateescape") if isinstance(source, str) else source
+    require_text(data, os.fspath(path))
+    if isinstance(defines, Mapping):
+        defines = [_definition(name, value) for name, value in defines.items()]
+    folders = [include_dirs] if isinstance(include_dirs, str | os.PathLike) else include_dirs
+    given = BuildOptions.parse(options) if isinstance(options, str) else BuildOptions.from_words(options)
+    words = [
+        *(word for define in _names(defines) for word in ("-D", define)),
+        *(word for folder in folders for word in ("-I", os.fspath(folder))),
+        *([f"-cl-std={std}"] if std else []),
+    ]
+    return Program(data, os.fspath(path), given.then(BuildOptions.from_words(words)))
+
+
+def _definition(name: str, value: object) -> str:
+    if value is None:
+        return name
+    # To the preprocessor `True` is an unknown name, which `#if` takes for 0.
+    return f"{name}={int(value) if isinstance(value, bool) else value}"

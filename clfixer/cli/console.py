@@ -1,0 +1,30 @@
+"""Standard output and standard error."""
+
+import os
+import sys
+from typing import TextIO
+
+from clfixer.report.terminal import harmless, paint
+
+
+def wants_colour(stream: TextIO) -> bool:
+    if os.environ.get("NO_COLOR"):
+        return False
+    return bool(os.environ.get("FORCE_COLOR")) or is_capable_terminal(stream)
+
+
+def is_capable_terminal(stream: TextIO) -> bool:
+    return stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def write(stream: TextIO, content: str | bytes) -> None:
+    """Past Python's buffer, so that a closed pipe or a full disk is an error now, and not again at exit."""
+    data = content.encode(stream.encoding, "backslashreplace") if isinstance(content, str) else content
+    rest = memoryview(data)
+    while rest:
+        rest = rest[os.write(stream.fileno(), rest) :]
+
+
+def complain(message: str, severity: str = "error") -> None:
+    label = paint(f"{severity}:", severity, wants_colour(sys.stderr))
+    write(sys.stderr, f"clfixer: {label} {harmless(message)}\n")

@@ -1,0 +1,90 @@
+"""`clfixer fix`."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+from clfixer import pipeline
+from clfixer.cli.batch import Batch, rule_settings, without_included_headers
+from clfixer.cli.console import wants_colour, write
+from clfixer.cli.output_dir import OutputDir
+from clfixer.cli.workspace import Workspace
+from clfixer.compilers import find_compiler
+from clfixer.discovery import STDIN, STDIN_FILE_NAME
+from clfixer.paths import relative_name
+from clfixer.program import Program
+from clfixer.report import merge, summary
+from clfixer.report.patch import for_terminal, patch
+from clfixer.report.terminal import counted
+from clfixer.results import FixResult
+from clfixer.writing import Change, write_all
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    settings = rule_settings(arguments, unsafe=arguments.unsafe)
+    batch = Batch(arguments, skip_folder=arguments.output_dir)
+    output_dir = None if arguments.output_dir is None else OutputDir(arguments.output_dir, batch.programs)
+    compiles = arguments.verify or arguments.platform is not None
+    compilers = [find_compiler(target, arguments.platform) for target in settings.targets if compiles]
+    workspace = Workspace(arguments.paths)
+
+    def fix(program: Program) -> FixResult:
+        if output_dir:
+            return pipeline.fix(program, settings, compilers=compilers, inline_headers=True)
+        return pipeline.fix(program, settings, compilers=compilers, editable=workspace.is_editable)
+
+    # A compiler can change unnoticed, so its verdict is never cached.
+    task = fix if compiles else batch.caching(("fix", settings, output_dir is None, workspace.scope()), fix)
+
+    def fix_all(programs: list[Program]) -> dict[str, FixResult]:
+        return batch.run("Fixing", task, programs, compiles=compiles)
+
+    stdout_is_taken = False
+    if output_dir:
+        results = fix_all(batch.programs)
+        write_all(output_dir.changes(results))
+        changed = sum(result.changed for result in results.values())
+        results = without_included_headers(results)
+    else:
+        results = workspace.settle(batch.programs, fix_all)
+        changes = workspace.changes()
+        changed = len(changes)
+        stdout_is_taken = arguments.diff or STDIN in arguments.paths
+        if arguments.diff:
+            _print_patches(changes)
+        else:
+            write_all(change for change in changes if change.path != STDIN)
+            for program in batch.programs:
+                if program.path == STDIN:
+                    # An editor replaces its buffer with this, so after a failure it is the input.
+                    _print(results[STDIN].data if STDIN in results else program.source)
+
+    ordered = batch.in_order(results)
+    left = merge(result.findings for result in ordered)
+    fixed = merge(result.fixed for result in ordered)
+    lines = list(summary.by_rule(left))
+    if changed:
+        verb = "Would fix" if arguments.diff else "Fixed"
+        lines.append(f"{verb} {counted(len(fixed), 'finding')} in {counted(changed, 'file')}.")
+    done = len(batch.programs) - len(batch.failures)
+    if output_dir:
+        lines.append(f"Wrote {counted(done, 'file')} under {arguments.output_dir}.")
+    lines.append(
+        f"Checked {batch.describe(done, settings)}: {summary.tally(left)}{' left' if changed else ''}."
+    )
+    lines += summary.fixable([f for f in left if f.fix and not f.fix.safe and not arguments.unsafe])
+    lines += summary.compile_tests(compilation for result in ordered for compilation in result.compilations)
+    stream = sys.stderr if stdout_is_taken else sys.stdout
+    return batch.finish(left, lines, stream=stream, unwritten=fixed if arguments.diff else ())
+
+
+def _print_patches(changes: Sequence[Change]) -> None:
+    for path, new, old in changes:
+        # Neither `git apply` nor `patch` writes through a link.
+        name = STDIN_FILE_NAME if path == STDIN else relative_name(os.path.realpath(path))
+        _print(patch(name, old or b"", new), colour=wants_colour(sys.stdout))
+
+
+def _print(data: bytes, *, colour: bool = False) -> None:
+    write(sys.stdout, for_terminal(data, colour=colour) if sys.stdout.isatty() else data)

@@ -1,0 +1,54 @@
+"""Where `fix --output-dir` puts each input."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+
+from clfixer.discovery import STDIN, STDIN_FILE_NAME
+from clfixer.errors import ClfixerError
+from clfixer.inputs import read_options_file
+from clfixer.paths import is_within, options_path, relative_name
+from clfixer.program import Program
+from clfixer.results import FixResult
+from clfixer.writing import Change
+
+
+class OutputDir:
+    """Making one refuses a layout that would lose a file, before any work is done."""
+
+    def __init__(self, folder: str, programs: Sequence[Program]) -> None:
+        if not folder or (os.path.lexists(folder) and not os.path.isdir(folder)):
+            raise ClfixerError(f"--output-dir {folder!r} is not a folder")
+        self._folder = folder
+        self._options = {program.path: read_options_file(program.path) for program in programs}
+        self._sources: dict[str, str] = {}
+        for program in programs:
+            self._claim(self._output(program.path), program.path)
+            self._claim(options_path(self._output(program.path)), options_path(program.path))
+        self._protect(self._sources.values())
+
+    def changes(self, results: Mapping[str, FixResult]) -> list[Change]:
+        self._protect(header.path for result in results.values() for header in result.includes)
+        changes = []
+        for path, result in results.items():
+            output, options = self._output(path), self._options[path]
+            changes.append(Change(output, result.data))
+            # Options left by an earlier run are emptied, or the output would be built with them.
+            if options is not None or os.path.exists(options_path(output)):
+                changes.append(Change(options_path(output), options or b""))
+        return changes
+
+    def _output(self, path: str) -> str:
+        return os.path.join(self._folder, STDIN_FILE_NAME if path == STDIN else relative_name(path))
+
+    def _claim(self, output: str, source: str) -> None:
+        real = os.path.realpath(output)
+        other = self._sources.setdefault(real, source)
+        if os.path.abspath(other) != os.path.abspath(source):
+            raise ClfixerError(f"{other} and {source} would both be written to {output}")
+        if not is_within(real, os.path.realpath(self._folder)):
+            raise ClfixerError(f"{output} leads out of the output folder through a link")
+
+    def _protect(self, inputs: Iterable[str]) -> None:
+        for path in inputs:
+            if os.path.realpath(path) in self._sources:
+                raise ClfixerError(f"--output-dir {self._folder} would overwrite the input {path}")

@@ -1,0 +1,104 @@
+"""The files that one `fix` edits in place, held in memory until all its inputs agree."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+
+from clfixer.cli.batch import without_included_headers
+from clfixer.cli.console import complain
+from clfixer.discovery import STDIN
+from clfixer.errors import ClfixerError
+from clfixer.paths import is_within
+from clfixer.program import Program
+from clfixer.results import FixResult, Include
+from clfixer.writing import Change
+
+MOST_EDITS_BY_ONE_INPUT = 8
+
+
+class Workspace:
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._real = cache(lambda path: path if path == STDIN else os.path.realpath(path))
+        self._roots = set(map(self._real, paths))
+        self._changes: dict[str, Change] = {}
+
+    def is_editable(self, path: str) -> bool:
+        real = self._real(path)
+        return real in self._roots or any(is_within(real, root) for root in self._roots)
+
+    def scope(self) -> bytes:
+        """Differs between workspaces in which different files are editable."""
+        return hashlib.sha256(ascii((os.getcwd(), sorted(self._roots))).encode()).digest()
+
+    def changes(self) -> list[Change]:
+        return [change for change in self._changes.values() if change.data != change.original]
+
+    def settle(
+        self, programs: Sequence[Program], fix_all: Callable[[list[Program]], dict[str, FixResult]]
+    ) -> dict[str, FixResult]:
+        """Fix all inputs side by side, then again each one that read a file which another has edited."""
+        inputs = {program.path: program for program in programs}
+        results: dict[str, FixResult] = {}
+        edits = dict.fromkeys(inputs, 0)
+        read: dict[str, list[Include]] = {}
+        pending = list(programs)
+        while pending:
+            fresh = without_included_headers(fix_all(pending))
+            for program in pending:
+                path, result = program.path, fresh.get(program.path)
+                if result is None:
+                    read.pop(path, None)
+                    continue
+                read[path] = [Include(path, program.source), *result.includes]
+                if self._is_stale(read[path]):
+                    continue
+                result = self._take(program, result)
+                edited = {self._real(header.path): header.data for header in result.edited_headers}
+                read[path] = [
+                    Include(path, result.data),
+                    *(Include(name, edited.get(self._real(name), data)) for name, data in result.includes),
+                ]
+                earlier = results[path].fixed if path in results else ()
+                results[path] = result._replace(fixed=earlier + result.fixed)
+                edits[path] += result.changed or bool(result.edited_headers)
+                if edits[path] > MOST_EDITS_BY_ONE_INPUT:
+                    raise ClfixerError(
+                        f"{path}: it and another input need different fixes in a file that they share; "
+                        "use --output-dir"
+                    )
+            pending = [
+                self._as_edited(inputs[path], files) for path, files in read.items() if self._is_stale(files)
+            ]
+        return results
+
+    def _take(self, program: Program, result: FixResult) -> FixResult:
+        if result.changed and not self.is_editable(program.path):
+            complain(
+                f"{program.path}: a link that leads out of the given paths; name it to fix it", "warning"
+            )
+            return FixResult(program.source, False, result.fixed + result.findings, includes=result.includes)
+        if result.changed:
+            self._edit(program.path, program.source, result.data)
+        before = {self._real(header.path): header.data for header in result.includes}
+        for header in result.edited_headers:
+            self._edit(header.path, before[self._real(header.path)], header.data)
+        return result
+
+    def _edit(self, path: str, old: bytes, new: bytes) -> None:
+        real = self._real(path)
+        self._changes[real] = self._changes.get(real, Change(path, old, old))._replace(data=new)
+
+    def _current(self, file: Include) -> bytes:
+        change = self._changes.get(self._real(file.path))
+        return change.data if change else file.data
+
+    def _is_stale(self, files: Iterable[Include]) -> bool:
+        return any(self._current(file) != file.data for file in files)
+
+    def _as_edited(self, program: Program, files: Sequence[Include]) -> Program:
+        source, *headers = files
+        return program._replace(
+            source=self._current(source),
+            headers=tuple((header.path, self._current(header)) for header in headers),
+        )
