@@ -1,0 +1,39 @@
+"""Reads errors out of a build log."""
+
+import re
+
+from clfixer.compilers.faults import Fault, Position
+from clfixer.compilers.process import Outcome
+
+_POSITION = r"(?P<file>\S.*?):(?P<line>\d+):(?P<column>\d+)"
+_KIND = r"(?:fatal )?(?P<kind>error|warning|note)"
+_FORMATS = (
+    # PoCL puts the kind first, and adds where a macro's text was spelled.
+    re.compile(rf"{_KIND}: {_POSITION}(?: <Spelling=.*?>)?: (?P<text>.*)"),
+    re.compile(rf"{_POSITION}: {_KIND}: (?P<text>.*)"),
+)
+_CHATTER = re.compile(r"\s|$|In file included from |warning: |\d+ (warning|error)s? .*generated")
+_LINES_QUOTED = 4
+
+
+def failure(compiler: str, outcome: Outcome, log: str) -> list[Fault]:
+    """Why a build failed: never empty, whatever the log holds."""
+    faults: list[Fault] = []
+    other = []
+    in_error = False
+    for line in log.splitlines():
+        match = next(filter(None, (pattern.match(line) for pattern in _FORMATS)), None)
+        if match is None:
+            other += [] if _CHATTER.match(line) else [line.strip()[:300]]
+            continue
+        position = Position(match["file"], int(match["line"]), int(match["column"]))
+        if match["kind"] != "note":
+            in_error = match["kind"] == "error"
+            faults += [Fault(f"{compiler}: {match['text']}", position)] if in_error else []
+        elif in_error:
+            faults[-1] = faults[-1]._replace(notes=(*faults[-1].notes, (match["text"], position)))
+
+    said = other[:_LINES_QUOTED]
+    if outcome.mishap:
+        return [*faults, Fault(f"{compiler} {outcome.mishap}", notes=tuple((line, None) for line in said))]
+    return faults or [Fault(f"{compiler}: {' '.join(said) or 'the build failed with no message'}")]

@@ -1,0 +1,100 @@
+"""The compile test for clvk: clspv, spirv-val, the module's capabilities, and leftover 8-bit values."""
+
+import os
+import re
+import shutil
+from typing import NamedTuple
+
+from clfixer.compilers import build_log, module_faults
+from clfixer.compilers.clvk_options import clspv_options
+from clfixer.compilers.faults import Fault
+from clfixer.compilers.llvm_ir import PRINT_OPTION, LlvmIr, split_output
+from clfixer.compilers.module_faults import Problem
+from clfixer.compilers.process import configured_time_limit, run
+from clfixer.compilers.spirv import Module
+from clfixer.compilers.verdict import verdict
+from clfixer.compilers.workspace import Workspace, temporary_folder
+from clfixer.errors import ClfixerError
+from clfixer.program import Program
+from clfixer.results import Compilation
+from clfixer.targets import Target
+
+_MODULE = "module.spv"
+_SOURCES = {
+    "clspv": "build it from github.com/google/clspv (a build of clvk includes it)",
+    "spirv-val": "install spirv-tools",
+}
+
+
+class Build(NamedTuple):
+    log: str
+    errors: list[Fault]
+    """Why there is no module."""
+    problems: list[Problem]
+
+
+class Clspv(NamedTuple):
+    name: str
+    target: Target
+    clspv: str
+    validator: str
+    time_limit: float
+
+    def compile(self, program: Program) -> Compilation:
+        with temporary_folder() as folder:
+            workspace = Workspace(program, folder)
+            options = [*clspv_options(self.target, program.options), *workspace.include_options]
+            build = self._build(workspace, options)
+            faults = build.errors
+            if build.problems:
+                # Debug information can change the code, so it gives only places, never the verdict.
+                traced = self._build(workspace, [*options, "-g"]).problems
+                sites = {problem.kind: problem.sites for problem in traced}
+                for problem in build.problems:
+                    faults += module_faults.faults(
+                        problem._replace(sites=sites.get(problem.kind, problem.sites))
+                    )
+            return verdict(self.name, self.target.name, workspace, faults, build.log)
+
+    def _build(self, workspace: Workspace, options: list[str]) -> Build:
+        path = workspace.folder / _MODULE
+        path.unlink(missing_ok=True)
+        command = [self.clspv, workspace.input_name, *options, PRINT_OPTION, "-o", _MODULE]
+        outcome = run(command, workspace.folder, self.time_limit)
+        log, ir = split_output(outcome.output)
+        if outcome.status or not path.exists():
+            return Build(log, build_log.failure("clspv", outcome, log), [])
+        if not ir:
+            raise ClfixerError(f"{self.clspv} ignored {PRINT_OPTION}, so its module cannot be checked")
+        module = Module(path.read_bytes())
+        if not module.kernels:
+            return Build(log, [Fault("clspv: the program has no kernel, and clvk rejects such a module")], [])
+        environment = [
+            "--target-env",
+            f"vulkan{self.target.vulkan_version}",
+            "--uniform-buffer-standard-layout",
+        ]
+        validation = run([self.validator, *environment, _MODULE], workspace.folder, self.time_limit)
+        problems = module_faults.problems(self.target, module, LlvmIr(ir), validation)
+        return Build(log + validation.output, [], problems)
+
+
+def find_clspv(target: Target) -> Clspv:
+    clspv, llvm_version = _find_tool("clspv", target)
+    validator, tools_version = _find_tool("spirv-val", target)
+    name = f"clspv (LLVM {llvm_version}), spirv-val {tools_version}"
+    return Clspv(name, target, clspv, validator, configured_time_limit())
+
+
+def _find_tool(tool: str, target: Target) -> tuple[str, str]:
+    path = shutil.which(tool)
+    if path is None:
+        raise ClfixerError(
+            f"the compile test for {target.name} needs {tool} on PATH: {_SOURCES[tool]}, "
+            "or compile on an OpenCL platform with --platform NAME (such as clvk or pocl)"
+        )
+    outcome = run([path, "--version"])
+    if outcome.status:
+        raise ClfixerError(f"{path} does not run: {outcome.mishap or ' '.join(outcome.output.split())}")
+    version = re.search(r"\d+\.\d+\S*", outcome.output)
+    return os.path.abspath(path), version[0] if version else "of unknown version"

@@ -1,0 +1,27 @@
+"""What an adapter offers, and which one a target gets."""
+
+from typing import Protocol
+
+from clfixer.program import Program
+from clfixer.results import Compilation
+from clfixer.targets import Target
+
+
+class Compiler(Protocol):
+    @property
+    def name(self) -> str:
+        """The name and version of what runs."""
+
+    def compile(self, program: Program) -> Compilation:
+        """Findings count the lines of `program.source` itself; the log follows its `#line` marks."""
+
+
+def find_compiler(target: Target, platform: str | None = None) -> Compiler:
+    """The target's own compiler, or in its place the OpenCL platform with `platform` in its name."""
+    # Imported here so that `check` does not pay for them.
+    from clfixer.compilers.clspv import find_clspv
+    from clfixer.compilers.opencl import find_platform
+
+    if platform:
+        return find_platform(target._replace(platform=platform, compiler_options=()))
+    return find_clspv(target) if target.compiler == "clspv" else find_platform(target)

@@ -1,0 +1,110 @@
+"""What is wrong with a module that clspv built."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from clfixer.compilers import eight_bit
+from clfixer.compilers.faults import Fault, Position, Site
+from clfixer.compilers.llvm_ir import LlvmIr
+from clfixer.compilers.process import Outcome
+from clfixer.compilers.spirv import Capability, Module
+from clfixer.targets import Target
+
+_VALIDATION_ERROR = re.compile(r"error: (?:line )?(\d+): (.*)")
+_SAME_WIDTH = "different bit width"
+
+
+class Problem(NamedTuple):
+    kind: str
+    """The same with and without debug information."""
+    message: str
+    sites: list[Site]
+    notes: tuple[str, ...] = ()
+
+
+def problems(target: Target, module: Module, ir: LlvmIr, validation: Outcome) -> list[Problem]:
+    found = [_invalid(module, ir, validation)] if validation.status else []
+    found += _capabilities(target, module, ir)
+    # In an invalid module the 8-bit values are most often that same fault again.
+    if not target.int8 and not validation.status:
+        found += _wrong_results(target, ir)
+    return [problem._replace(sites=problem.sites + _definitions(problem.sites, ir)) for problem in found]
+
+
+def _definitions(sites: list[Site], ir: LlvmIr) -> list[Site]:
+    """The last resort, for instructions that have lost their line."""
+    kernels = dict.fromkeys(kernel for site in sites for kernel in site.kernels)
+    return [Site((kernel,), ir.definition_of(kernel)) for kernel in kernels]
+
+
+def faults(problem: Problem) -> list[Fault]:
+    """One for each kernel's first site; kernels that share it share the fault."""
+    first: dict[str, Position | None] = {}
+    for site in problem.sites:
+        for kernel in site.kernels:
+            first[kernel] = first.get(kernel) or site.position
+    kernels_at: dict[Position | None, list[str]] = {}
+    for kernel, position in first.items():
+        kernels_at.setdefault(position, []).append(kernel)
+    notes = tuple((note, None) for note in problem.notes)
+    return [
+        Fault(f"clspv: in {_naming(kernels)}, {problem.message}", position, notes)
+        for position, kernels in kernels_at.items()
+    ] or [Fault(f"clspv: {problem.message}", None, notes)]
+
+
+def _naming(kernels: list[str]) -> str:
+    return ("kernel " if len(kernels) == 1 else "kernels ") + ", ".join(f"`{name}`" for name in kernels)
+
+
+def _invalid(module: Module, ir: LlvmIr, validation: Outcome) -> Problem:
+    error = _VALIDATION_ERROR.search(validation.output)
+    if error is None:
+        reason = validation.mishap or f"failed: {' '.join(validation.output.split())}"
+        return Problem("validator", f"the SPIR-V was not validated, as spirv-val {reason}", [])
+    message = f"the SPIR-V is invalid: {error[2].strip()}"
+    notes = tuple(
+        f"spirv-val rejects `{line.strip()}`" for line in validation.output.splitlines()[1:2] if line
+    )
+    sites = [module.site_of(int(error[1]))]
+    # The rejected conversion may carry the line of whatever used the quotient.
+    if _SAME_WIDTH in message and (divisions := _divisions(ir, 8)):
+        sites, notes = divisions, (*notes, _narrowed(8))
+    # Ids differ from one compilation to the next.
+    return Problem(re.sub(r"\d+", "", message), message, sites, notes)
+
+
+def _capabilities(target: Target, module: Module, ir: LlvmIr) -> Iterator[Problem]:
+    offered = {
+        Capability.Int8: target.int8,
+        Capability.Int16: target.int16,
+        Capability.Int64: target.int64,
+        Capability.Float16: target.fp16,
+        Capability.Float64: target.fp64,
+        Capability.VariablePointers: target.variable_pointers,
+    }
+    for capability in offered:
+        if capability in module.capabilities and not offered[capability]:
+            message = f"the SPIR-V needs the {capability.name} capability, which {target.name} lacks"
+            divisions = _divisions(ir, 16) if capability is Capability.Int16 else []
+            notes = (_narrowed(16),) if divisions else ()
+            yield Problem(capability.name, message, divisions + module.uses_of(capability), notes)
+
+
+def _wrong_results(target: Target, ir: LlvmIr) -> Iterator[Problem]:
+    lack = f"{target.name} has no 8-bit integers, so the SPIR-V is valid but computes wrong results"
+    if sites := ir.sites(eight_bit.addresses_bytes):
+        note = "clspv gives each byte 4 bytes; the optimiser can address by bytes where the source does not"
+        yield Problem("bytes", f"a buffer is addressed by bytes; {lack}", sites, (note,))
+    if sites := ir.sites(eight_bit.miscomputes):
+        note = "clspv does it in 32 bits, with no wrap-around and no sign"
+        yield Problem("arithmetic", f"8-bit arithmetic is left; {lack}", sites, (note,))
+
+
+def _divisions(ir: LlvmIr, bits: int) -> list[Site]:
+    return ir.sites(re.compile(rf"= [su](?:div|rem) (?:exact )?(?:<\d+ x )?i{bits}\b").search)
+
+
+def _narrowed(bits: int) -> str:
+    return f"the optimiser does a division in {bits} bits; see `clfixer rules narrowed-division`"

@@ -1,0 +1,121 @@
+"""The compile test on any OpenCL platform, through pyopencl."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterator
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from clfixer.compilers import build_log
+from clfixer.compilers.process import DEFAULT_TIME_LIMIT, Outcome, configured_time_limit, run
+from clfixer.compilers.verdict import verdict
+from clfixer.compilers.workspace import Workspace, temporary_folder
+from clfixer.errors import ClfixerError
+from clfixer.program import Program
+from clfixer.results import Compilation
+from clfixer.targets import Target
+
+_CHILD = Path(__file__).with_name("opencl_child.py")
+_PROBE = Program(b"kernel void probe(global int *out) { out[0] = 1; }\n")
+_NO_CACHES = {
+    "POCL_KERNEL_CACHE": "0",
+    "CUDA_CACHE_DISABLE": "1",
+    "MESA_SHADER_CACHE_DISABLE": "true",
+    "NEO_CACHE_PERSISTENT": "0",
+}
+
+
+class Platform(NamedTuple):
+    title: str
+    version: str
+    number: int
+    embedded: bool
+    """Whether `number` counts only the drivers that came in wheels."""
+
+
+class OpenCl(NamedTuple):
+    target: Target
+    platform: Platform
+    time_limit: float
+
+    @property
+    def name(self) -> str:
+        return f"{self.platform.title} ({self.platform.version})"
+
+    def compile(self, program: Program) -> Compilation:
+        with temporary_folder() as folder:
+            workspace = Workspace(program, folder)
+            source = _prelude(program, workspace) + (folder / workspace.input_name).read_bytes()
+            (folder / "program.cl").write_bytes(source)
+            words = program.options._replace(macros=(), include_dirs=()).words()
+            options = " ".join([*words, *self.target.compiler_options, "-I.", *workspace.include_options])
+            arguments = ["build", str(self.platform.number), "program.cl", options]
+            outcome, result = _ask_child(arguments, folder, self.platform.embedded, self.time_limit)
+            result = result or {"built": False, "log": outcome.output}
+            log = result["log"]
+            explanation = f"{log}\n{result.get('error', '')}"
+            faults = [] if result["built"] else build_log.failure(self.platform.title, outcome, explanation)
+            return verdict(self.name, self.target.name, workspace, faults, log)
+
+
+def find_platform(target: Target) -> OpenCl:
+    """The first platform of that name whose compiler works. With no name: PoCL, the wheel's first."""
+    if find_spec("pyopencl") is None:
+        raise ClfixerError("compiling on an OpenCL platform needs pyopencl: install clfixer[verify]")
+    time_limit = configured_time_limit()
+    wanted = target.platform or "pocl"
+    installed, broken = [], []
+    for platform, description in _platforms(embedded_first=not target.platform):
+        installed.append(platform.title)
+        if wanted.casefold() in description.casefold():
+            # A PoCL that is older than the CPU rejects every program. That is no fault of the user's.
+            compiler = OpenCl(target._replace(compiler_options=()), platform, DEFAULT_TIME_LIMIT)
+            probe = compiler.compile(_PROBE)
+            if probe.passed:
+                return OpenCl(target, platform, time_limit)
+            broken.append(f"{compiler.name} cannot build any kernel here: {probe.findings[0].message}")
+    known = ", ".join(dict.fromkeys(installed)) or "none"
+    reason = broken[0] if broken else f"no OpenCL platform matches {wanted!r} (installed: {known})"
+    driver = "its driver" if target.platform else "PoCL (Debian: pocl-opencl-icd)"
+    raise ClfixerError(f"{reason}; install {driver}, or choose another with --platform NAME")
+
+
+def _platforms(embedded_first: bool) -> Iterator[tuple[Platform, str]]:
+    for embedded in (True, False) if embedded_first else (False,):
+        with temporary_folder() as folder:
+            outcome, found = _ask_child(["survey"], folder, embedded, DEFAULT_TIME_LIMIT)
+        if found is None:
+            reason = outcome.mishap or outcome.output.strip().rpartition("\n")[2]
+            raise ClfixerError(f"cannot list the OpenCL platforms: {reason}")
+        for number, each in enumerate(found):
+            # PoCL lists its build settings after a gap.
+            version = re.split(r"\s\s", each["version"])[0].strip()
+            yield (
+                Platform(each["name"], version, number, embedded),
+                f"{each['name']} {each['vendor']} {version}",
+            )
+
+
+def _ask_child(arguments: list[str], folder: Path, embedded: bool, time_limit: float) -> tuple[Outcome, Any]:
+    environment = os.environ | _NO_CACHES | {"POCL_CACHE_DIR": str(folder), "TMPDIR": str(folder)}
+    if embedded:
+        # Shown a folder with no drivers, pyopencl's loader is left with those beside itself.
+        environment["OCL_ICD_VENDORS"] = str(folder)
+        environment.pop("OCL_ICD_FILENAMES", None)
+    result = folder / "result.json"
+    outcome = run(
+        [sys.executable, "-P", str(_CHILD), str(result), *arguments], folder, time_limit, environment
+    )
+    return outcome, None if outcome.status or not result.exists() else json.loads(result.read_text())
+
+
+def _prelude(program: Program, workspace: Workspace) -> bytes:
+    """Macros go in the source, as drivers each mangle quotes and blanks in options in their own way."""
+    lines = []
+    for macro in program.options.macros:
+        name, equals, value = macro[2:].splitlines()[0].partition("=")
+        lines.append(f"#undef {name}" if macro[1] == "U" else f"#define {name} {value if equals else 1}")
+    return os.fsencode("\n\n".join([*lines, f'#line 1 "{workspace.input_name}"\n']))

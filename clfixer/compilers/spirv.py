@@ -1,0 +1,138 @@
+"""Just enough of a SPIR-V reader to list capabilities and trace instructions to their source."""
+
+from array import array
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+from clfixer.compilers.call_graph import kernels_by_function
+from clfixer.compilers.faults import Position, Site
+
+_HEADER_WORDS = 5
+_WORKGROUP_STORAGE = 4
+
+
+class Op(IntEnum):
+    STRING = 7
+    LINE = 8
+    ENTRY_POINT = 15
+    CAPABILITY = 17
+    TYPE_INT = 21
+    TYPE_FLOAT = 22
+    TYPE_VECTOR = 23
+    TYPE_ARRAY = 28
+    TYPE_RUNTIME_ARRAY = 29
+    TYPE_STRUCT = 30
+    TYPE_POINTER = 32
+    FUNCTION = 54
+    FUNCTION_END = 56
+    FUNCTION_CALL = 57
+    PTR_ACCESS_CHAIN = 67
+    SELECT = 169
+    PHI = 245
+    NO_LINE = 317
+
+
+class Capability(IntEnum):
+    Float16 = 9
+    Float64 = 10
+    Int64 = 11
+    Int16 = 22
+    Int8 = 39
+    VariablePointers = 4442
+
+
+_SCALARS = {
+    Capability.Float16: (Op.TYPE_FLOAT, 16),
+    Capability.Float64: (Op.TYPE_FLOAT, 64),
+    Capability.Int64: (Op.TYPE_INT, 64),
+    Capability.Int16: (Op.TYPE_INT, 16),
+    Capability.Int8: (Op.TYPE_INT, 8),
+}
+_DERIVED_TYPES = (Op.TYPE_VECTOR, Op.TYPE_ARRAY, Op.TYPE_RUNTIME_ARRAY, Op.TYPE_STRUCT, Op.TYPE_POINTER)
+
+
+class Instruction(NamedTuple):
+    opcode: int
+    operands: "array[int]"
+    function: int
+    position: Position | None
+
+
+class Module:
+    def __init__(self, binary: bytes) -> None:
+        self._instructions = list(_decode(array("I", binary[: len(binary) // 4 * 4])))
+        self.capabilities = {each.operands[0] for each in self._all(Op.CAPABILITY)}
+        self.kernels = {each.operands[1]: _string(each.operands[2:]) for each in self._all(Op.ENTRY_POINT)}
+        calls: dict[int, list[int]] = {}
+        for call in self._all(Op.FUNCTION_CALL):
+            calls.setdefault(call.function, []).append(call.operands[2])
+        self._kernels_of = kernels_by_function(self.kernels, calls)
+
+    def site_of(self, number: int) -> Site:
+        """Of an instruction, counted from 1 as spirv-val does. One with no line takes the next one's."""
+        rest = self._instructions[number - 1 :] if number else []
+        if not rest or not rest[0].function:
+            return Site()
+        positions = (each.position for each in rest if each.function == rest[0].function)
+        return self._site(rest[0])._replace(position=next(filter(None, positions), None))
+
+    def uses_of(self, capability: Capability) -> list[Site]:
+        if capability is Capability.VariablePointers:
+            opcodes = (Op.SELECT, Op.PHI, Op.PTR_ACCESS_CHAIN, Op.FUNCTION_CALL)
+            pointers = [each.operands for each in self._all(Op.TYPE_POINTER)]
+            # A choice among buffers needs the capability too, but one in local memory always does.
+            local = {operands[0] for operands in pointers if operands[1] == _WORKGROUP_STORAGE}
+            candidates = self._all(*opcodes)
+            found = _typed(candidates, local) or _typed(candidates, {operands[0] for operands in pointers})
+        else:
+            found = _typed(self._instructions, self._types_holding(*_SCALARS[capability]))
+        return [self._site(each) for each in found]
+
+    def _types_holding(self, opcode: int, bits: int) -> set[int]:
+        types = {each.operands[0] for each in self._all(opcode) if each.operands[1] == bits}
+        for each in self._all(*_DERIVED_TYPES):
+            parts = {Op.TYPE_STRUCT: slice(1, None), Op.TYPE_POINTER: slice(2, 3)}.get(
+                Op(each.opcode), slice(1, 2)
+            )
+            if types.intersection(each.operands[parts]):
+                types.add(each.operands[0])
+        return types
+
+    def _all(self, *opcodes: int) -> list[Instruction]:
+        return [each for each in self._instructions if each.opcode in opcodes]
+
+    def _site(self, instruction: Instruction) -> Site:
+        return Site(self._kernels_of.get(instruction.function, ()), instruction.position)
+
+
+def _typed(instructions: list[Instruction], types: set[int]) -> list[Instruction]:
+    """Inside a function, a type can only come first as the result's."""
+    return [each for each in instructions if each.function and each.operands and each.operands[0] in types]
+
+
+def _decode(words: "array[int]") -> Iterator[Instruction]:
+    strings: dict[int, str] = {}
+    function, position = 0, None
+    start = _HEADER_WORDS
+    while start < len(words):
+        length, opcode = divmod(words[start], 1 << 16)
+        operands = words[start + 1 : start + length]
+        start += max(length, 1)
+        match opcode:
+            case Op.STRING:
+                strings[operands[0]] = _string(operands[1:])
+            case Op.LINE:
+                # Line 0 marks code that the optimiser merged from several lines.
+                position = Position(strings.get(operands[0], ""), *operands[1:3]) if operands[1] else None
+            case Op.NO_LINE:
+                position = None
+            case Op.FUNCTION:
+                function = operands[1]
+            case Op.FUNCTION_END:
+                function, position = 0, None
+        yield Instruction(opcode, operands, function, position)
+
+
+def _string(words: "array[int]") -> str:
+    return words.tobytes().partition(b"\0")[0].decode("utf-8", "replace")

@@ -1,0 +1,152 @@
+"""A program laid out in a temporary folder, and the way back from there to the user's files.
+
+The input and each header that it reaches are copied under plain names, with `#include` lines that point at
+the copies. So unwritten headers take effect, and no user's path has to survive a driver's option parser.
+"""
+
+import os
+import re
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from clfixer.compilers.faults import Position
+from clfixer.findings import Location
+from clfixer.program import Program
+from clfixer.source import SourceFile, display
+
+_DIRECTIVE = re.compile(
+    rb"""
+      (?:^|(?<=\r))[ \t]*\#[ \t]*
+      (?: include[ \t]*(?P<header>"[^"\r\n]+"|<[^>\r\n]+>)
+        | (?:line)?[ \t]+(?P<line>\d{1,9})\b(?:[ \t]+"(?P<name>[^"\r\n]*)")? )
+    | //[^\r\n]* | /\*.*?(?:\*/|\Z) | "(?:\\.|[^"\\\r\n])*"
+    """,
+    re.VERBOSE | re.MULTILINE | re.DOTALL,
+)
+_ALIAS = re.compile(r"(?:\./)?(clfixer-file-\d+\.cl|clfixer-folder-\d+/)")
+
+
+class Origin(NamedTuple):
+    file: SourceFile
+    include: Location | None = None
+    """For a header, the input's `#include` that leads to it."""
+    line_shift: int = 0
+    """What a `#line` mark took away."""
+
+
+class Workspace:
+    def __init__(self, program: Program, folder: Path) -> None:
+        self.folder = folder
+        self._include_dirs = program.options.include_dirs
+        self._stand_ins = {os.path.realpath(path): data for path, data in program.headers}
+        self._copies: dict[str, str] = {}
+        self._origins: dict[str, Origin] = {}
+        self._spellings: dict[str, str] = {}
+        self._waiting: list[str] = []
+
+        self.input = SourceFile(program.path, program.source)
+        self.input_name = self._copy(Origin(self.input))
+        # Breadth first, so that a header which the input names itself is blamed on that line.
+        for name in self._waiting:
+            self._write(name)
+        searched = (os.path.dirname(program.path), *self._include_dirs)
+        self.include_options = [f"-I{name}" for folder in searched for name in self._expose(folder)]
+
+    def scrub(self, text: str) -> str:
+        """A compiler's text, with the user's paths in place of ours."""
+        return _ALIAS.sub(lambda alias: self._spellings.get(alias[1], alias[0]), self._relative(text))
+
+    def locate(self, position: Position) -> tuple[Location, Location | None] | None:
+        """The place in the user's files and, for a header, the `#include` in the input."""
+        origin = self._origins.get(os.path.basename(position.file)) or self._uncopied(position.file)
+        if origin is None:
+            return None
+        line = position.line + origin.line_shift
+        if position.column:
+            return origin.file.locate(origin.file.offset_of(line, position.column)), origin.include
+        return whole_line(origin.file, line), origin.include
+
+    def _relative(self, text: str) -> str:
+        return text.replace(f"{self.folder}/", "")
+
+    def _uncopied(self, name: str) -> Origin | None:
+        """A header that was named through a macro, which only the compiler can follow."""
+        path = self.scrub(name)
+        data = self._read(path) if _ALIAS.match(self._relative(name)) else None
+        return None if data is None else Origin(SourceFile(path, data), whole_line(self.input, 1))
+
+    def _read(self, path: str) -> bytes | None:
+        if (data := self._stand_ins.get(os.path.realpath(path))) is not None:
+            return data
+        return Path(path).read_bytes() if os.path.isfile(path) and os.access(path, os.R_OK) else None
+
+    def _alias(self, origin: Origin, spelling: str) -> str:
+        name = f"clfixer-file-{len(self._origins)}.cl"
+        self._origins[name] = origin
+        self._spellings[name] = spelling
+        return name
+
+    def _copy(self, origin: Origin) -> str:
+        identity = os.path.realpath(origin.file.path)
+        if identity not in self._copies:
+            self._copies[identity] = self._alias(origin, origin.file.path)
+            self._waiting.append(self._copies[identity])
+        return self._copies[identity]
+
+    def _write(self, name: str) -> None:
+        origin = self._origins[name]
+        # The OpenCL adapter puts text in front, where a byte-order mark would be a stray character.
+        file = SourceFile(origin.file.path, origin.file.data.removeprefix(BOM_UTF8))
+        text = _DIRECTIVE.sub(partial(self._redirect, origin._replace(file=file)), file.data)
+        (self.folder / name).write_bytes(text or b"\n")
+
+    def _redirect(self, origin: Origin, match: re.Match[bytes]) -> bytes:
+        if match["line"]:
+            # A name of its own for each marked stretch tells apart lines that claim the same number.
+            shift = origin.file.line_of(match.start()) + 1 - int(match["line"])
+            spelling = display(match["name"]) if match["name"] else origin.file.path
+            name = self._alias(origin._replace(line_shift=shift), spelling)
+            return match[0][: match.end("line") - match.start()] + f' "{name}"'.encode()
+        if match["header"] and (header := self._find(match["header"], origin.file.path)):
+            include = origin.include or origin.file.locate(*match.span("header"))
+            name = self._copy(Origin(header, include))
+            return match[0][: match.start("header") - match.start()] + f'"{name}"'.encode()
+        return match[0]
+
+    def _find(self, header: bytes, includer: str) -> SourceFile | None:
+        beside = (os.path.dirname(includer),) if header.startswith(b'"') else ()
+        for folder in (*beside, *self._include_dirs):
+            path = os.path.join(folder, os.fsdecode(header[1:-1]))
+            if "\0" not in path and (data := self._read(path)) is not None:
+                return SourceFile(path, data)
+        return None
+
+    def _expose(self, folder: str) -> tuple[str, str]:
+        """For includes through macros: the folder's stand-ins, then the folder itself."""
+        real = Path(os.path.realpath(folder))
+        overlay, link = (f"clfixer-folder-{len(self._spellings) + step}" for step in (0, 1))
+        self._spellings[f"{overlay}/"] = self._spellings[f"{link}/"] = os.path.join(folder, "")
+        (self.folder / link).symlink_to(real)
+        for path, data in self._stand_ins.items():
+            if Path(path).is_relative_to(real):
+                copy = self.folder / overlay / Path(path).relative_to(real)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                copy.write_bytes(data)
+        return overlay, link
+
+
+def whole_line(file: SourceFile, line: int) -> Location:
+    start = file.offset_of(line)
+    text = file.data[start : file.offset_of(line, len(file.data) + 1)]
+    return file.locate(start + len(text) - len(text.lstrip()), start + len(text.rstrip()))
+
+
+@contextmanager
+def temporary_folder() -> Iterator[Path]:
+    with TemporaryDirectory(prefix="clfixer-") as folder:
+        yield Path(folder).resolve()
