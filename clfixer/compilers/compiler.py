@@ -13,7 +13,7 @@ class Compiler(Protocol):
         """The name and version of what runs."""
 
     def compile(self, program: Program) -> Compilation:
-        """Findings count the lines of `program.source` itself; the log follows its `#line` marks."""
+        """Findings count the lines of `program.source` itself, whatever its `#line` marks say."""
 
 
 def find_compiler(target: Target, platform: str | None = None) -> Compiler:

@@ -1,5 +1,6 @@
 """What a compiler objects to, in its own terms."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 
@@ -22,3 +23,14 @@ class Site(NamedTuple):
 
     kernels: tuple[str, ...] = ()
     position: Position | None = None
+    exact: bool = True
+    """False for an instruction that lost its line and took that of the next one with a line."""
+
+
+def sites_in_function(kernels: tuple[str, ...], positions: Sequence[Position | None]) -> list[Site]:
+    """A site for each instruction of a function, given the positions that they carry."""
+    sites, following = [], None
+    for position in reversed(positions):
+        following = position or following
+        sites.append(Site(kernels, following, exact=position is not None))
+    return sites[::-1]

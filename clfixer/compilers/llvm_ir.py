@@ -5,13 +5,13 @@ from collections.abc import Callable
 from functools import cached_property
 
 from clfixer.compilers.call_graph import kernels_by_function
-from clfixer.compilers.faults import Position, Site
+from clfixer.compilers.faults import Position, Site, sites_in_function
 
 PRINT_OPTION = "--print-before=spirv-producer"
 
 _DUMP_START = re.compile(r"^; \*\*\* IR Dump Before .*\n", re.MULTILINE)
 _NAME = r'@("[^"]*"|[-\w$.]+)\('
-_FUNCTION = re.compile(rf"^define ([^\n]*?){_NAME}([^\n]*)\n(.*?)^}}$", re.MULTILINE | re.DOTALL)
+_FUNCTION = re.compile(rf"^define ([^\n]*?){_NAME}[^\n]*\n(.*?)^}}$", re.MULTILINE | re.DOTALL)
 _CALL = re.compile(rf"\bcall [^@\n]*{_NAME}")
 _METADATA = re.compile(r"^!(\d+) = (.*)\n?", re.MULTILINE)
 
@@ -29,24 +29,24 @@ class LlvmIr:
     def __init__(self, text: str) -> None:
         self._text = text
         functions = _FUNCTION.findall(text)
-        self._bodies = {name: body for _, name, _, body in functions}
-        self._signatures = {name: signature for _, name, signature, _ in functions}
-        kernels = {name: name for attributes, name, *_ in functions if "spir_kernel" in attributes}
+        self._bodies = {name: body for _, name, body in functions}
+        kernels = {name: name for attributes, name, _ in functions if "spir_kernel" in attributes}
         calls = {name: _CALL.findall(body) for name, body in self._bodies.items()}
         self._kernels_of = kernels_by_function(kernels, calls)
 
     def sites(self, matches: Callable[[str], object]) -> list[Site]:
         """Of the instructions that match. Calls to the module's own functions are judged by their bodies."""
-        return [
-            Site(self._kernels_of[name], self._position(line))
-            for name, body in self._bodies.items()
-            if name in self._kernels_of
-            for line in body.splitlines()
-            if matches(line) and not any(callee in self._bodies for callee in _CALL.findall(line))
-        ]
+        found = []
+        for name, kernels in self._kernels_of.items():
+            lines = self._bodies.get(name, "").splitlines()
+            numbers = [n for n, line in enumerate(lines) if matches(line) and not self._calls_own(line)]
+            if numbers:
+                sites = sites_in_function(kernels, [self._position(line) for line in lines])
+                found += [sites[number] for number in numbers]
+        return found
 
-    def definition_of(self, function: str) -> Position | None:
-        return self._position(self._signatures.get(function, ""))
+    def _calls_own(self, instruction: str) -> bool:
+        return any(callee in self._bodies for callee in _CALL.findall(instruction))
 
     @cached_property
     def _metadata(self) -> dict[str, str]:
@@ -59,6 +59,5 @@ class LlvmIr:
     def _position(self, instruction: str) -> Position | None:
         location = self._node(instruction, "!dbg")
         line = re.search(r"line: ([1-9]\d*)", location)
-        scope = location if "file:" in location else self._node(location, "scope:")
-        file = re.search(r'filename: "([^"]*)"', self._node(scope, "file:"))
+        file = re.search(r'filename: "([^"]*)"', self._node(self._node(location, "scope:"), "file:"))
         return Position(file[1], int(line[1])) if line and file else None

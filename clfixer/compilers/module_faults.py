@@ -29,19 +29,13 @@ def problems(target: Target, module: Module, ir: LlvmIr, validation: Outcome) ->
     # In an invalid module the 8-bit values are most often that same fault again.
     if not target.int8 and not validation.status:
         found += _wrong_results(target, ir)
-    return [problem._replace(sites=problem.sites + _definitions(problem.sites, ir)) for problem in found]
-
-
-def _definitions(sites: list[Site], ir: LlvmIr) -> list[Site]:
-    """The last resort, for instructions that have lost their line."""
-    kernels = dict.fromkeys(kernel for site in sites for kernel in site.kernels)
-    return [Site((kernel,), ir.definition_of(kernel)) for kernel in kernels]
+    return found
 
 
 def faults(problem: Problem) -> list[Fault]:
     """One for each kernel's first site; kernels that share it share the fault."""
     first: dict[str, Position | None] = {}
-    for site in problem.sites:
+    for site in sorted(problem.sites, key=lambda site: not site.exact):
         for kernel in site.kernels:
             first[kernel] = first.get(kernel) or site.position
     kernels_at: dict[Position | None, list[str]] = {}

@@ -3,10 +3,12 @@
 from array import array
 from collections.abc import Iterator
 from enum import IntEnum
+from functools import cached_property
+from itertools import count, groupby
 from typing import NamedTuple
 
 from clfixer.compilers.call_graph import kernels_by_function
-from clfixer.compilers.faults import Position, Site
+from clfixer.compilers.faults import Position, Site, sites_in_function
 
 _HEADER_WORDS = 5
 _WORKGROUP_STORAGE = 4
@@ -53,6 +55,8 @@ _DERIVED_TYPES = (Op.TYPE_VECTOR, Op.TYPE_ARRAY, Op.TYPE_RUNTIME_ARRAY, Op.TYPE_
 
 
 class Instruction(NamedTuple):
+    number: int
+    """Counts from 1, as spirv-val does."""
     opcode: int
     operands: "array[int]"
     function: int
@@ -70,12 +74,7 @@ class Module:
         self._kernels_of = kernels_by_function(self.kernels, calls)
 
     def site_of(self, number: int) -> Site:
-        """Of an instruction, counted from 1 as spirv-val does. One with no line takes the next one's."""
-        rest = self._instructions[number - 1 :] if number else []
-        if not rest or not rest[0].function:
-            return Site()
-        positions = (each.position for each in rest if each.function == rest[0].function)
-        return self._site(rest[0])._replace(position=next(filter(None, positions), None))
+        return self._sites[number - 1] if 0 < number <= len(self._sites) else Site()
 
     def uses_of(self, capability: Capability) -> list[Site]:
         if capability is Capability.VariablePointers:
@@ -87,7 +86,7 @@ class Module:
             found = _typed(candidates, local) or _typed(candidates, {operands[0] for operands in pointers})
         else:
             found = _typed(self._instructions, self._types_holding(*_SCALARS[capability]))
-        return [self._site(each) for each in found]
+        return [self.site_of(each.number) for each in found]
 
     def _types_holding(self, opcode: int, bits: int) -> set[int]:
         types = {each.operands[0] for each in self._all(opcode) if each.operands[1] == bits}
@@ -102,8 +101,15 @@ class Module:
     def _all(self, *opcodes: int) -> list[Instruction]:
         return [each for each in self._instructions if each.opcode in opcodes]
 
-    def _site(self, instruction: Instruction) -> Site:
-        return Site(self._kernels_of.get(instruction.function, ()), instruction.position)
+    @cached_property
+    def _sites(self) -> list[Site]:
+        return [
+            site
+            for function, body in groupby(self._instructions, lambda each: each.function)
+            for site in sites_in_function(
+                self._kernels_of.get(function, ()), [each.position for each in body]
+            )
+        ]
 
 
 def _typed(instructions: list[Instruction], types: set[int]) -> list[Instruction]:
@@ -114,7 +120,7 @@ def _typed(instructions: list[Instruction], types: set[int]) -> list[Instruction
 def _decode(words: "array[int]") -> Iterator[Instruction]:
     strings: dict[int, str] = {}
     function, position = 0, None
-    start = _HEADER_WORDS
+    start, numbers = _HEADER_WORDS, count(1)
     while start < len(words):
         length, opcode = divmod(words[start], 1 << 16)
         operands = words[start + 1 : start + length]
@@ -131,7 +137,7 @@ def _decode(words: "array[int]") -> Iterator[Instruction]:
                 function = operands[1]
             case Op.FUNCTION_END:
                 function, position = 0, None
-        yield Instruction(opcode, operands, function, position)
+        yield Instruction(next(numbers), opcode, operands, function, position)
 
 
 def _string(words: "array[int]") -> str:

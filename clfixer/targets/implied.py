@@ -39,6 +39,9 @@ def with_implied(target: Target) -> Target:
     options = [_DEVICE_VERSION]
     if target.compiler == "clspv":
         options += _CLSPV_OPTIONS
+        if not target.int64:
+            # -cl-ext leaves this one defined. clspv removes it under OpenCL C 3.0, where it has a meaning.
+            options.append("-U__opencl_c_int64")
         listed = target.extensions + target.opencl_c_features
         absent += [name for name in _OPTIONAL.split() if name not in listed]
     if absent:
