@@ -135,7 +135,7 @@ def _reachable_headers(program: Program) -> list[tuple[str, bytes]] | None:
     pending = [(program.path, program.source), *program.headers]
     while pending:
         includer, text = pending.pop()
-        for name in _included_names(text):
+        for name in included_names(text):
             if not name:
                 return None
             for folder in (os.path.dirname(includer), *program.options.include_dirs):
@@ -155,7 +155,8 @@ def _reachable_headers(program: Program) -> list[tuple[str, bytes]] | None:
     return found
 
 
-def _included_names(text: bytes) -> list[str]:
+def included_names(text: bytes) -> list[str]:
+    """The headers that `text` names, in code or not. A name that a macro hides is empty."""
     text = _SPLICE.sub(b"", text)
     if b"include" not in text:
         return []

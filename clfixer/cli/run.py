@@ -1,0 +1,51 @@
+"""`clfixer run`: this process becomes the program, so its streams, signals and exit status are its own."""
+
+import argparse
+import fcntl
+import os
+import signal
+from pathlib import Path
+
+from clfixer.errors import ClfixerError
+from clfixer.intercept.config import Config
+from clfixer.intercept.session import start
+
+SPARE_DESCRIPTOR = 100
+"""Above those that shell scripts use."""
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    command = arguments.program[1:] if arguments.program[:1] == ["--"] else arguments.program
+    if not command or not command[0]:
+        raise ClfixerError("name the program to run: clfixer run [options] -- PROGRAM")
+    config = Config.create(
+        arguments.target or (),
+        arguments.select,
+        arguments.extend_select or (),
+        arguments.ignore or (),
+        unsafe=arguments.unsafe,
+        dump=arguments.dump,
+        as_target=arguments.as_target,
+        cache=not arguments.no_cache,
+    )
+    session = start(config, outlive=os.getpid())
+    # This copy is inherited, so the server also stays for children that the program leaves running.
+    fcntl.fcntl(session.lifeline, fcntl.F_DUPFD, SPARE_DESCRIPTOR)
+    given = _given_environment()
+    environment = {
+        name: value for name, value in (given | session.changes_to(given)).items() if value is not None
+    }
+    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(ignored_by_python, signal.SIG_DFL)
+    try:
+        os.execvpe(command[0], command, environment)
+    except OSError as error:
+        raise ClfixerError(f"cannot run {command[0]}: {error.strerror}") from None
+
+
+def _given_environment() -> dict[str, str]:
+    """In the C locale, Python adds LC_CTYPE to its own."""
+    given = dict(os.environ)
+    if b"\0LC_CTYPE=" not in b"\0" + Path("/proc/self/environ").read_bytes():
+        given.pop("LC_CTYPE", None)
+    return given

@@ -1,0 +1,70 @@
+"""What the shim is to build, and what it is to say for each way the build can go."""
+
+from typing import NamedTuple
+
+from clfixer.findings import Finding
+from clfixer.intercept.wire import Reply
+from clfixer.report import Report, render
+from clfixer.report.terminal import counted, harmless
+from clfixer.results import FixResult
+
+ORIGINAL = "the driver gets the original source"
+
+UNENFORCED_LIMITS = ("local-memory-limit",)
+"""Warnings that matter at run time: the driver builds the kernel, and the device may not run it."""
+
+
+class Advice(NamedTuple):
+    source: bytes | None = None
+    """None: build the original."""
+    remark: str = ""
+    """Said in any case."""
+    if_built: str = ""
+    if_rejected: str = ""
+    """The fixed source did not build."""
+    if_failed: str = ""
+    """Nor did the original."""
+    if_devices_differ: str = ""
+    """The program is built for another device already, from other source."""
+
+    def fields(self) -> Reply:
+        return [
+            (name, value if isinstance(value, bytes) else value.encode(errors="replace"))
+            for name, value in self._asdict().items()
+            if value
+        ]
+
+
+def advise(name: str, result: FixResult) -> Advice:
+    findings = sorted((*result.fixed, *result.findings), key=lambda finding: finding.location[:3])
+    report = render(Report(findings), "text")
+    return Advice(
+        result.data if result.changed else None,
+        if_built=_left_over(result.findings),
+        if_rejected=line(f"{name}: the fixed source did not build; {ORIGINAL}"),
+        if_failed=line(f"{name} did not build. Findings in its original source:") + report if report else "",
+        if_devices_differ=line(f"{name}: its devices' builds need different fixes; {ORIGINAL}"),
+    )
+
+
+def unfixed(name: str, reason: str) -> Advice:
+    return Advice(remark=line(f"could not fix {name}: {reason}; {ORIGINAL}"))
+
+
+def line(text: str) -> str:
+    return f"clfixer: {harmless(text)}\n"
+
+
+def _left_over(findings: tuple[Finding, ...]) -> str:
+    """One line, because a kernel that builds can still compute something else."""
+    grave = [finding for finding in findings if finding.severity == "error"]
+    grave += [finding for finding in findings if finding.rule in UNENFORCED_LIMITS and finding not in grave]
+    if not grave:
+        return ""
+    first = grave[0]
+    more = f" (and {counted(len(grave) - 1, 'more finding')})" if grave[1:] else ""
+    hint = "; --unsafe fixes it" if first.fix and not first.fix.safe else ""
+    message = " ".join(first.message.split())
+    return line(
+        f"{first.path}:{first.line}: {first.severity}, not fixed: {message} [{first.rule}]{hint}{more}"
+    )

@@ -1,0 +1,71 @@
+"""What the user asked of one run."""
+
+import os
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from clfixer.errors import ClfixerError
+from clfixer.settings import Settings
+from clfixer.targets import Target
+
+DEFAULT_SECONDS = 120
+
+
+class Config(NamedTuple):
+    targets: tuple[Target, ...]
+    """Empty: the devices that each program is built for."""
+    select: tuple[str, ...] | None
+    extend_select: tuple[str, ...]
+    ignore: tuple[str, ...]
+    unsafe: bool
+    dump: str | None
+    as_target: bool
+    cache: bool
+    seconds: int
+    """For fixing one program."""
+
+    @classmethod
+    def create(
+        cls,
+        targets: Iterable[str | Target],
+        select: Iterable[str] | None,
+        extend_select: Iterable[str],
+        ignore: Iterable[str],
+        *,
+        unsafe: bool,
+        dump: str | os.PathLike[str] | None,
+        as_target: bool,
+        cache: bool,
+    ) -> "Config":
+        """Raises for every mistake now: once the program runs, clfixer must not get in its way."""
+        named = list(targets)
+        if as_target and not named:
+            raise ClfixerError("--as-target needs a --target to report")
+        config = cls(
+            (),
+            None if select is None else tuple(select),
+            tuple(extend_select),
+            tuple(ignore),
+            unsafe,
+            None if dump is None else os.path.abspath(dump),
+            as_target,
+            cache,
+            _seconds(),
+        )
+        loaded = config.settings(named).targets
+        if config.dump:
+            try:
+                os.makedirs(os.path.join(config.dump, "fixed"), exist_ok=True)
+            except OSError as error:
+                raise ClfixerError(f"cannot make the dump folder {dump}: {error.strerror}") from None
+        return config._replace(targets=tuple(loaded) if named else ())
+
+    def settings(self, targets: Iterable[str | Target]) -> Settings:
+        return Settings.create(list(targets), self.select, self.extend_select, self.ignore, self.unsafe)
+
+
+def _seconds() -> int:
+    text = os.environ.get("CLFIXER_TIME_LIMIT") or str(DEFAULT_SECONDS)
+    if not text.isdecimal() or not int(text):
+        raise ClfixerError(f"CLFIXER_TIME_LIMIT: {text!r} is not a positive number of seconds")
+    return min(int(text), 1 << 30)

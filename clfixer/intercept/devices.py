@@ -1,0 +1,89 @@
+"""From what a device reports to a target."""
+
+import sys
+from functools import cache
+from typing import Any, NamedTuple
+
+from clfixer.intercept.device_query import Query
+from clfixer.intercept.wire import Reply, Request
+from clfixer.targets import Target, builtin_targets, load_target
+from clfixer.targets.implied import with_implied
+
+
+class Device(NamedTuple):
+    """Each field is the query of that name."""
+
+    name: str
+    vendor: str
+    version: str
+    driver_version: str
+    profile: str
+    extensions: str
+    address_bits: int
+    local_mem_size: int
+    max_work_group_size: int
+    max_constant_buffer_size: int
+    max_constant_args: int
+    max_parameter_size: int
+
+    @property
+    def is_clvk(self) -> bool:
+        return "CLVK on Vulkan" in self.version
+
+
+def device_queries() -> Reply:
+    return [("device-query", Query[field.upper()].packed) for field in Device._fields]
+
+
+def read_devices(request: Request) -> list[Device]:
+    values, count = request["device-info"], len(Device._fields)
+    return [_device(*values[start : start + count]) for start in range(0, len(values), count)]
+
+
+@cache
+def _device(*values: bytes) -> Device:
+    return Device._make(
+        int.from_bytes(value, sys.byteorder) if kind is int else value.strip(b"\0 ").decode(errors="replace")
+        for kind, value in zip(Device.__annotations__.values(), values, strict=True)
+    )
+
+
+@cache
+def target_for(device: Device, gaps: frozenset[str]) -> Target:
+    """`gaps` are the capabilities that probing found missing."""
+    extensions = tuple(device.extensions.split())
+    facts: dict[str, Any] = {
+        "int8": True,
+        "int16": True,
+        "variable_pointers": True,
+        "int64": device.profile != "EMBEDDED_PROFILE" or "cles_khr_int64" in extensions,
+        "fp16": "cl_khr_fp16" in extensions,
+        "fp64": "cl_khr_fp64" in extensions,
+        **dict.fromkeys(gaps, False),
+        "size_t_bits": device.address_bits,
+        "local_memory_bytes": device.local_mem_size,
+    }
+    base = _nearest_clvk(facts) if device.is_clvk else load_target("portable")
+    same_memory = base.local_memory_bytes == device.local_mem_size
+    return with_implied(
+        base._replace(
+            name=device.name,
+            local_memory_enforced=not device.is_clvk,
+            local_memory_remedy=base.local_memory_remedy if same_memory else "",
+            work_group_size=device.max_work_group_size,
+            constant_buffer_bytes=device.max_constant_buffer_size,
+            constant_arguments=device.max_constant_args,
+            parameter_bytes=device.max_parameter_size,
+            extensions=extensions,
+            parse_options=(),
+            **facts,
+        )
+    )
+
+
+def _nearest_clvk(facts: dict[str, Any]) -> Target:
+    """Supplies what no query tells, such as the remedy for a limit."""
+    return max(
+        (target for target in builtin_targets() if target.compiler == "clspv"),
+        key=lambda target: sum(getattr(target, key) == value for key, value in facts.items()),
+    )

@@ -1,0 +1,60 @@
+"""--as-target: the answers that a device of the target would give. For several targets, what all have."""
+
+import struct
+from collections.abc import Iterable, Sequence
+
+from clfixer.intercept.device_query import Query
+from clfixer.intercept.wire import Reply
+from clfixer.targets import Target
+
+DEVICE_TYPES = {"cpu": 1 << 1, "gpu": 1 << 2, "accelerator": 1 << 3}
+DEDICATED_LOCAL_MEMORY = 1
+VERSION_1_0 = 1 << 22
+VERSION_3_0 = 3 << 22
+
+LIMITS = {
+    Query.MAX_WORK_GROUP_SIZE: ("N", "work_group_size"),
+    Query.LOCAL_MEM_SIZE: ("Q", "local_memory_bytes"),
+    Query.MAX_CONSTANT_BUFFER_SIZE: ("Q", "constant_buffer_bytes"),
+    Query.MAX_CONSTANT_ARGS: ("I", "constant_arguments"),
+    Query.MAX_PARAMETER_SIZE: ("N", "parameter_bytes"),
+}
+ZERO_WITHOUT = {
+    "cl_khr_fp64": (
+        Query.DOUBLE_FP_CONFIG,
+        Query.PREFERRED_VECTOR_WIDTH_DOUBLE,
+        Query.NATIVE_VECTOR_WIDTH_DOUBLE,
+    ),
+    "cl_khr_fp16": (Query.HALF_FP_CONFIG, Query.PREFERRED_VECTOR_WIDTH_HALF, Query.NATIVE_VECTOR_WIDTH_HALF),
+}
+
+
+def device_answers(targets: Sequence[Target]) -> Reply:
+    extensions = _common(target.extensions for target in targets)
+    features = _common(target.opencl_c_features for target in targets)
+    item_sizes = map(min, zip(*(target.work_item_sizes for target in targets), strict=True))
+    answers = {
+        Query.TYPE: struct.pack("Q", DEVICE_TYPES[targets[0].device_type]),
+        Query.MAX_WORK_ITEM_SIZES: struct.pack("3N", *item_sizes),
+        Query.EXTENSIONS: " ".join(extensions).encode() + b"\0",
+        Query.EXTENSIONS_WITH_VERSION: _with_version(extensions, VERSION_1_0),
+        Query.OPENCL_C_FEATURES: _with_version(features, VERSION_3_0),
+    }
+    for query, (layout, field) in LIMITS.items():
+        answers[query] = struct.pack(layout, min(getattr(target, field) for target in targets))
+    if targets[0].device_type == "gpu":
+        answers[Query.LOCAL_MEM_TYPE] = struct.pack("I", DEDICATED_LOCAL_MEMORY)
+    for extension, (config, preferred_width, native_width) in ZERO_WITHOUT.items():
+        if extension not in extensions:
+            answers |= {config: bytes(8), preferred_width: bytes(4), native_width: bytes(4)}
+    return [("device-answer", query.packed + value) for query, value in answers.items()]
+
+
+def _common(lists: Iterable[tuple[str, ...]]) -> list[str]:
+    first, *others = lists
+    return [name for name in first if all(name in other for other in others)]
+
+
+def _with_version(names: list[str], version: int) -> bytes:
+    """An array of `cl_name_version`."""
+    return b"".join(struct.pack("I63sx", version, name.encode()) for name in names)

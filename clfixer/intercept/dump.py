@@ -1,0 +1,43 @@
+"""--dump: each program as files that `check`, `fix` and `verify` read."""
+
+import os
+import shlex
+
+from clfixer.cache import included_names
+from clfixer.intercept.submission import Submission
+from clfixer.writing import Change, write_all
+
+
+def dump(folder: str, submission: Submission, fixed: bytes | None) -> None:
+    headers = os.path.join(folder, f"{submission.name}.headers")
+    options = os.fsencode(
+        shlex.join(_implied_options(submission, headers) + _words(submission.options)) + "\n"
+    )
+    stem, fixed_stem = os.path.join(folder, submission.name), os.path.join(folder, "fixed", submission.name)
+    changes = [
+        Change(f"{stem}.cl", submission.source),
+        Change(f"{stem}.options", options),
+        Change(f"{fixed_stem}.cl", fixed or submission.source),
+        Change(f"{fixed_stem}.options", options),
+    ]
+    for name, text in submission.headers:
+        path = os.path.normpath(os.path.join(headers, name))
+        if path.startswith(headers + os.sep):
+            changes.append(Change(path, text))
+    write_all(changes)
+
+
+def _implied_options(submission: Submission, headers: str) -> list[str]:
+    """Where the driver finds headers without being told."""
+    words = [f"-I{headers}"] if submission.headers else []
+    paths = (os.path.join(submission.folder, name) for name in included_names(submission.source))
+    if submission.searches_folder and any(map(os.path.isfile, paths)):
+        words.append(f"-I{submission.folder}")
+    return words
+
+
+def _words(options: str) -> list[str]:
+    try:
+        return shlex.split(options)
+    except ValueError:  # To most drivers a lone quote is a character like any other.
+        return options.split()

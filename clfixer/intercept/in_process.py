@@ -1,0 +1,91 @@
+"""`clfixer.hook`: the shim and the server, for the process that calls it."""
+
+import ctypes
+import os
+import sys
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from typing import Self
+
+from clfixer.intercept.config import Config
+from clfixer.intercept.session import Session, start
+from clfixer.targets import Target
+
+Names = str | Iterable[str]
+
+
+class Hook:
+    """In force from its making until `close`, the end of a `with` block or the end of the process."""
+
+    def __init__(self, session: Session) -> None:
+        self._undo = ExitStack()
+        self._undo.callback(os.close, session.lifeline)
+        self._attach(session)
+        changes = session.changes_to(os.environ)
+        self._undo.callback(_update_environment, {name: os.environ.get(name) for name in changes})
+        _update_environment(changes)
+        # pyopencl reads its variable once, on import.
+        if (pyopencl := sys.modules.get("pyopencl")) and changes["PYOPENCL_NO_CACHE"] == "1":
+            self._undo.callback(
+                setattr, pyopencl, "_PYOPENCL_NO_CACHE", getattr(pyopencl, "_PYOPENCL_NO_CACHE", False)
+            )
+            vars(pyopencl)["_PYOPENCL_NO_CACHE"] = True
+
+    def _attach(self, session: Session) -> None:
+        # Global, so that libraries loaded later bind to it.
+        shim = ctypes.CDLL(session.shim, ctypes.RTLD_GLOBAL)
+        shim.clfixer_session.restype = shim.clfixer_attach.restype = ctypes.c_void_p
+        shim.clfixer_attach.argtypes = [ctypes.c_void_p]
+        before = shim.clfixer_attach(shim.clfixer_session(os.fsencode(session.socket_path), session.seconds))
+        self._undo.callback(shim.clfixer_attach, before)
+        shim.clfixer_rebind()
+
+    def close(self) -> None:
+        """Later builds are left alone. Programs that were built keep their fixes."""
+        self._undo.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def hook(
+    target: str | Target | Iterable[str | Target] = (),
+    *,
+    select: Names | None = None,
+    extend_select: Names = (),
+    ignore: Names = (),
+    unsafe: bool = False,
+    dump: str | os.PathLike[str] | None = None,
+    as_target: bool = False,
+    cache: bool = True,
+) -> Hook:
+    """Fix every OpenCL program that this process, or a child of it, builds from now on.
+
+    The arguments are the options of `clfixer run`. Without `target`, fixes are for the device itself.
+    """
+    config = Config.create(
+        [target] if isinstance(target, str | Target) else target,
+        None if select is None else _names(select),
+        _names(extend_select),
+        _names(ignore),
+        unsafe=unsafe,
+        dump=dump,
+        as_target=as_target,
+        cache=cache,
+    )
+    return Hook(start(config))
+
+
+def _names(names: Names) -> Iterable[str]:
+    return [names] if isinstance(names, str) else names
+
+
+def _update_environment(changes: Mapping[str, str | None]) -> None:
+    for name, value in changes.items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value

@@ -1,0 +1,88 @@
+"""Starts the server, and says what environment leads a program to it."""
+
+import os
+import pickle
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from clfixer.errors import ClfixerError
+from clfixer.intercept.config import Config
+from clfixer.intercept.shim_library import UNQUOTABLE, shim_path
+
+LONGEST_TEMPORARY_FOLDER = 70
+"""A socket's path has at most 107 bytes."""
+
+# A cached binary never reaches the hook, and a fixed one would outlive the run in the cache.
+BINARY_CACHES_OFF = {"PYOPENCL_NO_CACHE": "1", "OPENCV_OPENCL_CACHE_ENABLE": "0"}
+
+
+class Session(NamedTuple):
+    shim: str
+    socket_path: str
+    seconds: int
+    lifeline: int
+    """A descriptor. The server stays while any process holds it open."""
+
+    def changes_to(self, environment: Mapping[str, str]) -> dict[str, str | None]:
+        """The variables to set, and with None those to remove."""
+        return {
+            "CLFIXER_SHIM": self.shim,
+            "CLFIXER_SOCKET": self.socket_path,
+            "CLFIXER_SOCKET_SECONDS": str(self.seconds),
+            "LD_PRELOAD": self._first_in(environment, "LD_PRELOAD", "[: ]"),
+            # ocl-icd cuts this variable after its first entry, which is all that a child then inherits.
+            "OPENCL_LAYERS": self._first_in(environment, "OPENCL_LAYERS", ":"),
+            # AddressSanitizer ends a program whose first library is not its own.
+            "ASAN_OPTIONS": f"verify_asan_link_order=0:{environment.get('ASAN_OPTIONS', '')}".rstrip(":"),
+            **{name: environment.get(name, value) for name, value in BINARY_CACHES_OFF.items()},
+            "CLFFT_CACHE_PATH": None,
+        }
+
+    def _first_in(self, environment: Mapping[str, str], variable: str, separator: str) -> str:
+        outer_shim = environment.get("CLFIXER_SHIM")
+        others = re.split(separator, environment.get(variable, ""))
+        return ":".join([self.shim, *(path for path in others if path and path != outer_shim)])
+
+
+def start(config: Config, *, outlive: int = 0) -> Session:
+    """`outlive` is a process for which the server stays even if it closes the lifeline."""
+    if sys.platform != "linux":
+        raise ClfixerError("the hook works on Linux only")
+    base = tempfile.gettempdir()
+    usable = len(os.fsencode(base)) <= LONGEST_TEMPORARY_FOLDER and not UNQUOTABLE & set(base)
+    folder = tempfile.mkdtemp(prefix="clfixer-", dir=base if usable else "/tmp")
+    try:
+        shim = shim_path(folder)
+        path = os.path.join(folder, "socket")
+        return Session(shim, path, config.seconds, _spawn_server(config, path, outlive))
+    except BaseException:
+        shutil.rmtree(folder)
+        raise
+
+
+def _spawn_server(config: Config, path: str, outlive: int) -> int:
+    watched, lifeline = os.pipe()
+    with socket.socket(socket.AF_UNIX) as listener, open(watched, "rb") as watched_end:
+        # Requests wait in the backlog while the server starts up.
+        listener.bind(path)
+        os.chmod(path, 0o600)
+        listener.listen(socket.SOMAXCONN)
+        # Its own session and no stream of ours: it must not get the program's signals or hold its pipes open.
+        status = subprocess.run(
+            [sys.executable, "-P", os.path.join(os.path.dirname(__file__), "daemon.py")],
+            input=pickle.dumps((sys.path, pickle.dumps((config, listener.fileno(), watched, outlive)))),
+            pass_fds=(listener.fileno(), watched_end.fileno()),
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        ).returncode
+    if status:
+        os.close(lifeline)
+        raise ClfixerError(f"the hook's server did not start: {sys.executable} gave exit status {status}")
+    return lifeline

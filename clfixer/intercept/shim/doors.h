@@ -1,0 +1,18 @@
+/* What the ways into the shim share. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "opencl.h"
+
+/* True while this thread is inside a preloaded function, so that the layer lets the same call pass. */
+extern _Thread_local bool handled_by_preload;
+
+/* The OpenCL library of this process, or NULL if it has loaded none. */
+const struct opencl *loaded_opencl(void);
+
+/* The preloaded function of that name, or NULL. */
+void *preloaded_function(const char *name);
+
+/* Runs the application's callback, whose OpenCL calls are new ones. */
+void notify_application(program_callback notify, cl_program program, void *data);

@@ -1,0 +1,30 @@
+#include "info.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define RETURN_INFO(query, ...)                                                                              \
+    struct info info = {0};                                                                                  \
+    if (query(__VA_ARGS__, 0, NULL, &info.size) == CL_SUCCESS) info.data = calloc(1, info.size + 1);         \
+    if (info.data && query(__VA_ARGS__, info.size, info.data, NULL) == CL_SUCCESS) return info;              \
+    free(info.data);                                                                                         \
+    return (struct info){0}
+
+struct info device_info(const struct opencl *cl, cl_device_id device, cl_uint name) {
+    RETURN_INFO(cl->clGetDeviceInfo, device, name);
+}
+
+struct info program_info(const struct opencl *cl, cl_program program, cl_uint name) {
+    RETURN_INFO(cl->clGetProgramInfo, program, name);
+}
+
+struct info build_info(const struct opencl *cl, cl_program program, cl_device_id device, cl_uint name) {
+    RETURN_INFO(cl->clGetProgramBuildInfo, program, device, name);
+}
+
+cl_int give_info(const void *answer, size_t answer_size, size_t room, void *value, size_t *size) {
+    if (value && room < answer_size) return CL_INVALID_VALUE;
+    if (value) memcpy(value, answer, answer_size);
+    if (size) *size = answer_size;
+    return CL_SUCCESS;
+}

@@ -1,0 +1,194 @@
+#include "objects.h"
+
+#include <pthread.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "session.h"
+
+struct object {
+    void *handle;
+    unsigned references; /* The application's, and for a program one for each kernel. */
+};
+
+struct program {
+    struct object object;
+    unsigned kernels;
+    cl_program stand_in;
+    char *findings;
+};
+
+struct kernel {
+    struct object object;
+    struct program *program;
+    bool of_stand_in;
+};
+
+static void *programs, *kernels;
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock(void) { pthread_mutex_lock(&mutex); }
+static void unlock(void) { pthread_mutex_unlock(&mutex); }
+
+__attribute__((constructor)) static void survive_fork(void) { pthread_atfork(lock, unlock, unlock); }
+
+static int by_handle(const void *left, const void *right) {
+    uintptr_t a = (uintptr_t)((const struct object *)left)->handle;
+    uintptr_t b = (uintptr_t)((const struct object *)right)->handle;
+    return (a > b) - (a < b);
+}
+
+/* These three need the lock. */
+
+static void *find(void **tree, void *handle) {
+    void **node = tfind(&(struct object){handle, 0}, tree, by_handle);
+    return node ? *node : NULL;
+}
+
+static void *insert(void **tree, void *handle, size_t size) {
+    struct object *object = calloc(1, size);
+    if (!object) return NULL;
+    *object = (struct object){handle, 1};
+    void **node = tsearch(object, tree, by_handle);
+    /* This replaces the record of an earlier object that was released behind our back. */
+    if (node) return *node = object;
+    free(object);
+    return NULL;
+}
+
+/* Whether that was the last reference. The record goes first: the driver may reuse the handle at once. */
+static bool drop(void **tree, struct object *object) {
+    if (!object || --object->references) return false;
+    if (find(tree, object->handle) == object) tdelete(object, tree, by_handle);
+    return true;
+}
+
+static cl_int count_retain(void **tree, void *handle, cl_int status) {
+    lock();
+    struct object *object = find(tree, handle);
+    if (object && status == CL_SUCCESS) object->references++;
+    unlock();
+    return status;
+}
+
+static void destroy_program(const struct opencl *cl, struct program *record) {
+    if (record->stand_in) cl->clReleaseProgram(record->stand_in);
+    free(record->findings);
+    free(record);
+}
+
+void track_program(cl_program program) {
+    lock();
+    insert(&programs, program, sizeof(struct program));
+    unlock();
+}
+
+bool is_tracked(cl_program program) {
+    lock();
+    bool tracked = find(&programs, program);
+    unlock();
+    return tracked;
+}
+
+bool has_kernels(cl_program program) {
+    lock();
+    struct program *record = find(&programs, program);
+    bool attached = record && record->kernels;
+    unlock();
+    return attached;
+}
+
+void set_stand_in(const struct opencl *cl, cl_program program, cl_program stand_in, const char *findings) {
+    cl_program unused = stand_in;
+    lock();
+    struct program *record = find(&programs, program);
+    if (record) {
+        unused = record->stand_in;
+        record->stand_in = stand_in;
+        free(record->findings);
+        record->findings = findings ? strdup(findings) : NULL;
+    }
+    unlock();
+    if (unused) cl->clReleaseProgram(unused);
+}
+
+void say_findings(cl_program program) {
+    lock();
+    struct program *record = find(&programs, program);
+    char *findings = record && record->findings ? strdup(record->findings) : NULL;
+    unlock();
+    say(findings);
+    free(findings);
+}
+
+cl_program borrow_built(const struct opencl *cl, cl_program program) {
+    lock();
+    struct program *record = find(&programs, program);
+    cl_program built = record && record->stand_in ? record->stand_in : program;
+    if (built != program) cl->clRetainProgram(built);
+    unlock();
+    return built;
+}
+
+void give_back(const struct opencl *cl, cl_program program, cl_program built) {
+    if (built != program) cl->clReleaseProgram(built);
+}
+
+void track_kernel(const struct opencl *cl, cl_kernel kernel, cl_program program, bool of_stand_in) {
+    lock();
+    struct program *owner = find(&programs, program);
+    struct kernel *record = owner && kernel ? insert(&kernels, kernel, sizeof *record) : NULL;
+    if (record) {
+        record->program = owner;
+        record->of_stand_in = of_stand_in;
+        owner->object.references++;
+        owner->kernels++;
+    }
+    unlock();
+    if (record && of_stand_in) cl->clRetainProgram(program);
+}
+
+cl_program program_of(cl_kernel kernel, bool *of_stand_in) {
+    lock();
+    struct kernel *record = find(&kernels, kernel);
+    cl_program program = record ? record->program->object.handle : NULL;
+    *of_stand_in = record && record->of_stand_in;
+    unlock();
+    return program;
+}
+
+cl_int on_clRetainProgram(const struct opencl *cl, cl_program program) {
+    return count_retain(&programs, program, cl->clRetainProgram(program));
+}
+
+cl_int on_clRetainKernel(const struct opencl *cl, cl_kernel kernel) {
+    return count_retain(&kernels, kernel, cl->clRetainKernel(kernel));
+}
+
+cl_int on_clReleaseProgram(const struct opencl *cl, cl_program program) {
+    lock();
+    struct program *record = find(&programs, program);
+    bool last = drop(&programs, (struct object *)record);
+    unlock();
+    if (last) destroy_program(cl, record);
+    return cl->clReleaseProgram(program);
+}
+
+cl_int on_clReleaseKernel(const struct opencl *cl, cl_kernel kernel) {
+    lock();
+    struct kernel *record = find(&kernels, kernel);
+    struct program *owner = drop(&kernels, (struct object *)record) ? record->program : NULL;
+    cl_program held = owner && record->of_stand_in ? owner->object.handle : NULL;
+    if (owner) {
+        owner->kernels--;
+        free(record);
+    }
+    bool owner_is_gone = drop(&programs, (struct object *)owner);
+    unlock();
+
+    cl_int status = cl->clReleaseKernel(kernel);
+    if (owner_is_gone) destroy_program(cl, owner);
+    if (held) cl->clReleaseProgram(held);
+    return status;
+}

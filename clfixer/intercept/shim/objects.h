@@ -1,0 +1,27 @@
+/* The programs and kernels that the application holds.
+
+   Build options arrive after a program was made from its source, so the fixed source goes into a second
+   program, the stand-in. The application only ever sees the original's handle. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "opencl.h"
+
+void track_program(cl_program program);
+bool is_tracked(cl_program program);
+bool has_kernels(cl_program program);
+
+/* Takes over the reference to `stand_in`, which may be NULL. `findings` is kept for a link that fails. */
+void set_stand_in(const struct opencl *cl, cl_program program, cl_program stand_in, const char *findings);
+void say_findings(cl_program program);
+
+/* The program that the driver built for this one: its stand-in, or itself. Pair with `give_back`. */
+cl_program borrow_built(const struct opencl *cl, cl_program program);
+void give_back(const struct opencl *cl, cl_program program, cl_program built);
+
+/* `of_stand_in`: the driver does not know that this kernel must keep `program` alive. */
+void track_kernel(const struct opencl *cl, cl_kernel kernel, cl_program program, bool of_stand_in);
+
+/* The application's handle for a kernel's program, or NULL. */
+cl_program program_of(cl_kernel kernel, bool *of_stand_in);

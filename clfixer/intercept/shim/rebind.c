@@ -1,0 +1,68 @@
+/* The way in for clfixer.hook(): libraries that are loaded already, such as pyopencl, have bound their
+   OpenCL calls. This points their import tables at the preloaded functions. */
+#include <link.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "doors.h"
+#include "session.h"
+
+#if __SIZEOF_POINTER__ == 8
+#define SYMBOL_INDEX ELF64_R_SYM
+#else
+#define SYMBOL_INDEX ELF32_R_SYM
+#endif
+
+static const ElfW(Phdr) * segment_at(const struct dl_phdr_info *object, ElfW(Word) type, uintptr_t address) {
+    for (const ElfW(Phdr) *segment = object->dlpi_phdr; segment < object->dlpi_phdr + object->dlpi_phnum;
+         segment++)
+        if (segment->p_type == type && address - object->dlpi_addr - segment->p_vaddr < segment->p_memsz)
+            return segment;
+    return NULL;
+}
+
+static void store(const struct dl_phdr_info *object, uintptr_t slot, void *function) {
+    const ElfW(Phdr) *load = segment_at(object, PT_LOAD, slot);
+    if (!load || !(load->p_flags & PF_W)) return;
+    /* The dynamic linker seals only those pages of RELRO that it fills to their end. */
+    uintptr_t page_size = sysconf(_SC_PAGESIZE), page = slot & -page_size;
+    bool sealed = segment_at(object, PT_GNU_RELRO, page + page_size - 1);
+    if (sealed && mprotect((void *)page, page_size, PROT_READ | PROT_WRITE)) return;
+    *(void **)slot = function;
+    if (sealed) mprotect((void *)page, page_size, PROT_READ);
+}
+
+/* glibc has added the load address to these entries; other linkers have not. */
+static const char *table(const struct dl_phdr_info *object, uintptr_t entry) {
+    return (const char *)(entry < object->dlpi_addr ? entry + object->dlpi_addr : entry);
+}
+
+static void rebind_table(const struct dl_phdr_info *object, const uintptr_t *dynamic, int start, int size,
+                         bool with_addends) {
+    const ElfW(Sym) *symbols = (const void *)table(object, dynamic[DT_SYMTAB]);
+    size_t stride = with_addends ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel));
+    for (size_t at = 0; at < dynamic[size]; at += stride) {
+        const ElfW(Rel) *relocation = (const void *)(table(object, dynamic[start]) + at);
+        const ElfW(Sym) *symbol = &symbols[SYMBOL_INDEX(relocation->r_info)];
+        if (!symbol->st_name || symbol->st_shndx != SHN_UNDEF) continue;
+        void *function = preloaded_function(table(object, dynamic[DT_STRTAB]) + symbol->st_name);
+        if (function) store(object, object->dlpi_addr + relocation->r_offset, function);
+    }
+}
+
+static int rebind_object(struct dl_phdr_info *object, size_t size, void *unused) {
+    (void)size, (void)unused;
+    uintptr_t dynamic[DT_NUM] = {0};
+    for (int i = 0; i < object->dlpi_phnum; i++) {
+        if (object->dlpi_phdr[i].p_type != PT_DYNAMIC) continue;
+        const ElfW(Dyn) *entry = (const void *)(object->dlpi_addr + object->dlpi_phdr[i].p_vaddr);
+        for (; entry->d_tag != DT_NULL; entry++)
+            if ((size_t)entry->d_tag < DT_NUM) dynamic[entry->d_tag] = entry->d_un.d_val;
+    }
+    rebind_table(object, dynamic, DT_JMPREL, DT_PLTRELSZ, dynamic[DT_PLTREL] == DT_RELA);
+    rebind_table(object, dynamic, DT_RELA, DT_RELASZ, true);
+    rebind_table(object, dynamic, DT_REL, DT_RELSZ, false);
+    return 0;
+}
+
+EXPORTED void clfixer_rebind(void) { dl_iterate_phdr(rebind_object, NULL); }

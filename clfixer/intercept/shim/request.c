@@ -1,0 +1,74 @@
+#include "request.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "info.h"
+
+cl_program sibling(const struct opencl *cl, cl_program program, const char *source) {
+    cl_context context = NULL;
+    cl->clGetProgramInfo(program, CL_PROGRAM_CONTEXT, sizeof context, &context, NULL);
+    return cl->clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+}
+
+static void add_info(struct message *request, const char *name, struct info info) {
+    message_add(request, name, info.data, info.size);
+    free(info.data);
+}
+
+/* All of the program's devices, not only this build's: they have to share one fixed source. */
+static void add_devices(const struct opencl *cl, struct message *request, cl_program program,
+                        const struct message *settings) {
+    struct info devices = program_info(cl, program, CL_PROGRAM_DEVICES);
+    for (size_t i = 0; i < devices.size / sizeof(cl_device_id); i++) {
+        for (struct field query = {0}; message_next(settings, "device-query", &query);) {
+            cl_uint name;
+            memcpy(&name, query.value, sizeof name);
+            add_info(request, "device-info", device_info(cl, ((cl_device_id *)devices.data)[i], name));
+        }
+    }
+    free(devices.data);
+}
+
+/* Empty if `source` does not build. Only clvk is probed, and its contexts have one device. */
+static struct info probe_binary(const struct opencl *cl, cl_program program, const char *source) {
+    struct info binary = {0};
+    cl_program probe = sibling(cl, program, source);
+    if (!probe) return binary;
+    if (cl->clBuildProgram(probe, 0, NULL, "", NULL, NULL) == CL_SUCCESS &&
+        cl->clGetProgramInfo(probe, CL_PROGRAM_BINARY_SIZES, sizeof(size_t), &binary.size, NULL) ==
+            CL_SUCCESS)
+        binary.data = malloc(binary.size);
+    if (!binary.data || cl->clGetProgramInfo(probe, CL_PROGRAM_BINARIES, sizeof(void *), &binary.data, NULL))
+        binary.size = 0;
+    cl->clReleaseProgram(probe);
+    return binary;
+}
+
+struct message ask_for_fix(const struct opencl *cl, struct session *session, cl_program program,
+                           const struct build *build) {
+    struct message request = {0};
+    char *folder = getcwd(NULL, 0);
+    message_add_text(&request, "request", "build");
+    message_add_text(&request, "folder", folder);
+    free(folder);
+    /* The driver has joined the strings, by its own reading of their lengths. */
+    add_info(&request, "source", program_info(cl, program, CL_PROGRAM_SOURCE));
+    message_add_text(&request, "options", build->options);
+    for (cl_uint i = 0; build->headers && build->header_names && i < build->header_count; i++) {
+        message_add_text(&request, "header-name", build->header_names[i]);
+        add_info(&request, "header", program_info(cl, build->headers[i], CL_PROGRAM_SOURCE));
+    }
+    add_devices(cl, &request, program, session_settings(session));
+
+    struct message reply = session_ask(session, &request);
+    if (message_text(&reply, "probe")) {
+        for (struct field probe = {0}; message_next(&reply, "probe", &probe);)
+            add_info(&request, "probe-binary", probe_binary(cl, program, probe.value));
+        message_free(&reply);
+        reply = session_ask(session, &request);
+    }
+    message_free(&request);
+    return reply;
+}

@@ -1,0 +1,23 @@
+/* Asking the Python side what to build. */
+#pragma once
+
+#include "opencl.h"
+#include "session.h"
+
+/* The arguments of clBuildProgram or clCompileProgram. */
+struct build {
+    cl_uint device_count;
+    const cl_device_id *devices;
+    const char *options;
+    bool compile_only;
+    cl_uint header_count;
+    const cl_program *headers;
+    const char **header_names;
+};
+
+/* The reply's fields are those of `Advice` in advice.py. */
+struct message ask_for_fix(const struct opencl *cl, struct session *session, cl_program program,
+                           const struct build *build);
+
+/* A new program from `source` in the context of `program`, or NULL. */
+cl_program sibling(const struct opencl *cl, cl_program program, const char *source);

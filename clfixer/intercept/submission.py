@@ -1,0 +1,58 @@
+"""A program as the application handed it to the driver."""
+
+import hashlib
+import os
+import re
+from typing import NamedTuple
+
+from clfixer.intercept.wire import Request
+from clfixer.options import BuildOptions
+from clfixer.program import Program
+
+EMBEDDED_HEADERS = "embedded"
+"""The folder, which exists nowhere, of the headers given to `clCompileProgram`."""
+
+_KERNEL_NAME = re.compile(rb"kernel\b[^;{]{0,300}?\bvoid\s+(?:__attribute__\S*\s+)*(\w{1,60})")
+
+
+class Submission(NamedTuple):
+    name: str
+    """Its first kernel's name and a hash: the same in every run."""
+    source: bytes
+    options: str
+    headers: tuple[tuple[str, bytes], ...]
+    folder: str
+    """The application's working directory."""
+    searches_folder: bool
+    """Whether the driver looks for headers there first, as PoCL does and clvk does not."""
+
+    @classmethod
+    def read(cls, request: Request, *, searches_folder: bool) -> "Submission":
+        source, options = _text(request["source"][0]), os.fsdecode(request["options"][0])
+        headers: dict[str, bytes] = {}
+        for name, text in zip(request["header-name"], request["header"], strict=True):
+            headers.setdefault(os.fsdecode(name), _text(text))  # Of two with one name, the first counts.
+        hasher = hashlib.sha256(source)
+        hasher.update(ascii((options, headers)).encode())
+        kernel = _KERNEL_NAME.search(source)
+        label = f"{kernel[1].decode() if kernel else 'program'}-{hasher.hexdigest()[:10]}"
+        folder = os.fsdecode(request["folder"][0])
+        return cls(label, source, options, tuple(headers.items()), folder, searches_folder)
+
+    @property
+    def path(self) -> str:
+        return f"{self.name}.cl"
+
+    def program(self) -> Program:
+        options = BuildOptions.parse(self.options)
+        folders = [EMBEDDED_HEADERS] if self.headers else []
+        # Only where it can matter, so that the cache serves every working directory.
+        if self.searches_folder and b"include" in self.source:
+            folders.append(self.folder)
+        folders += (os.path.join(self.folder, folder) for folder in options.include_dirs)
+        headers = tuple((os.path.join(EMBEDDED_HEADERS, name), text) for name, text in self.headers)
+        return Program(self.source, self.path, options._replace(include_dirs=tuple(folders)), headers)
+
+
+def _text(value: bytes) -> bytes:
+    return value.rstrip(b"\0")

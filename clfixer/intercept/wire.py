@@ -1,0 +1,41 @@
+"""Messages between the shim and the server. A connection carries one request and its reply.
+
+A message is its length, then its fields. A field is a name, NUL, the value's length, the value, NUL.
+Lengths are 64-bit in the machine's byte order. A name may repeat.
+"""
+
+import socket
+import struct
+from collections import defaultdict
+from collections.abc import Iterable
+
+Request = defaultdict[str, list[bytes]]
+Reply = Iterable[tuple[str, bytes]]
+
+_LENGTH = struct.Struct("=Q")
+
+
+def receive(connection: socket.socket) -> Request:
+    with connection.makefile("rb") as stream:
+        (size,) = _LENGTH.unpack(stream.read(_LENGTH.size))
+        data = stream.read(size)
+    if len(data) < size:
+        raise ConnectionResetError
+    request: Request = defaultdict(list)
+    at = 0
+    while at < size:
+        name_end = data.index(0, at)
+        (length,) = _LENGTH.unpack_from(data, name_end + 1)
+        start = name_end + 1 + _LENGTH.size
+        request[data[at:name_end].decode()].append(data[start : start + length])
+        at = start + length + 1
+    return request
+
+
+def send(connection: socket.socket, reply: Reply) -> None:
+    parts = [
+        part
+        for name, value in reply
+        for part in (name.encode(), b"\0", _LENGTH.pack(len(value)), value, b"\0")
+    ]
+    connection.sendall(b"".join([_LENGTH.pack(sum(map(len, parts))), *parts]))
