@@ -27,8 +27,8 @@ def collect(
     """Runs `command` as on `target`. Returns its sources' paths; each has an `.options` file beside it."""
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as dump:
-        # Only the originals are kept, so one cheap rule will do.
-        options = ["--target", target, "--as-target", "--dump", dump, "--select", "local-memory-limit"]
+        # Only the originals are kept, so nothing needs fixing.
+        options = ["--target", target, "--as-target", "--dump", dump, "--select", "syntax-error"]
         done = subprocess.run(
             [sys.executable, "-m", "clfixer", "run", *options, "--", *command],
             env={**os.environ, **env},
