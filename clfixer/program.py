@@ -12,3 +12,5 @@ class Program(NamedTuple):
     options: BuildOptions = BuildOptions()
     headers: tuple[tuple[str, bytes], ...] = ()
     """Paths and contents that stand in for files on disk."""
+    is_whole: bool = True
+    """False for a part that will be linked with others, which may call its functions."""

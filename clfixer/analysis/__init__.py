@@ -1,0 +1,1 @@
+"""Facts that several rules share, computed on demand."""

@@ -1,0 +1,78 @@
+"""The data-flow engine: runs a program's functions on abstract values, call by call."""
+
+from collections.abc import Iterable
+from typing import Generic
+
+from clfixer.analysis.calls import CallGraph
+from clfixer.analysis.frame import Frame, Observation, V
+from clfixer.analysis.slicing import Slice
+from clfixer.frontend.tree import Node
+from clfixer.frontend.unit import Unit
+
+# A function that is called in more different ways than this is then run once more, knowing nothing.
+_MAX_CONTEXTS = 64
+
+
+class Flow(Generic[V]):
+    def __init__(self, unit: Unit, frame_type: type[Frame[V]], sites: dict[Node, list[Node]]) -> None:
+        """`sites` lists, for each function, the expressions whose values are wanted."""
+        self.unit = unit
+        self.calls = unit.analysis(CallGraph)
+        self.sites = {site for group in sites.values() for site in group}
+        self._frame_type = frame_type
+        self._sites_in = sites
+        self._wanted = self.calls.leading_to(function for function, group in sites.items() if group)
+        self._slices: dict[Node, Slice] = {}
+        self._frames: dict[Node, dict[tuple[V, ...], Frame[V]]] = {}
+        self._running: set[Node] = set()
+        self._recursive: set[Node] = set()
+
+    def observe(self, roots: Iterable[Node]) -> dict[Node, list[Observation[V]]]:
+        """What each site sees when the roots are called with any arguments: one entry for each way there.
+
+        A site that cannot be reached is left out.
+        """
+        frames = [self.enter(root, self._unknown_arguments(root)) for root in roots if root in self._wanted]
+        frames += [
+            self.enter(function, self._unknown_arguments(function)) for function in set(self._recursive)
+        ]
+        found: dict[Node, list[Observation[V]]] = {}
+        seen = set()
+        for frame in frames:
+            if frame and frame not in seen:
+                seen.add(frame)
+                frames.extend(frame.callees.values())
+                for site, observation in frame.observations.items():
+                    found.setdefault(site, []).append(observation)
+        return found
+
+    def enter(self, function: Node, arguments: tuple[V, ...]) -> Frame[V] | None:
+        """The finished run of a call; None if there is nothing to learn from it."""
+        if function in self._running:
+            self._recursive.add(function)
+            return None
+        if function not in self._wanted and not function.type.element.integer_bits:
+            return None
+        frames = self._frames.setdefault(function, {})
+        if len(frames) >= _MAX_CONTEXTS and arguments not in frames:
+            arguments = self._unknown_arguments(function)
+        if arguments not in frames:
+            self._running.add(function)
+            frames[arguments] = self._frame_type(self, function, arguments)
+            frames[arguments].run()
+            self._running.remove(function)
+        return frames[arguments]
+
+    def slice(self, function: Node) -> Slice:
+        if function not in self._slices:
+            part = self._slices[function] = Slice(self.unit, function, self._frame_type.inputs)
+            sites = self._sites_in.get(function, [])
+            calls = [call for call in self.calls.calls_in[function] if call.declaration in self._wanted]
+            for node in (*sites, *calls):
+                part.mark(node)
+            returned = [value for statement in part.returns for value in statement.children]
+            part.need([*self._frame_type.distinct(sites), *calls, *returned])
+        return self._slices[function]
+
+    def _unknown_arguments(self, function: Node) -> tuple[V, ...]:
+        return tuple(self._frame_type.unknown(parameter.type) for parameter in function.parameters)

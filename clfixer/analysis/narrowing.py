@@ -1,0 +1,106 @@
+"""Which divisions LLVM's correlated value propagation will do in fewer bits."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from clfixer.analysis import intervals
+from clfixer.analysis.intervals import Bounds
+from clfixer.analysis.optimiser import form_of, optimiser_ranges
+from clfixer.analysis.ranges import Range
+from clfixer.frontend.search import Cue
+from clfixer.frontend.tree import COMPARISONS, Kind, Node
+from clfixer.frontend.unit import Unit
+
+_DIVISIONS = frozenset({"/", "%", "/=", "%="})
+# Generators write `/1` and `%1` by the hundred.
+_DIVISION_SIGN = Cue.pattern(rb"[/%](?! ?1[ \t]*[-+*/%),;\]])")
+
+
+class Narrowing(NamedTuple):
+    division: Node
+    bits: int
+    is_certain: bool
+    dividend: Range
+    divisor: Range
+
+
+def narrowed_divisions(unit: Unit, widths: set[int]) -> Iterator[Narrowing]:
+    """The divisions and remainders that end up in one of the given widths."""
+    sites = {
+        function: [node for node in unit.search(_DIVISION_SIGN, function) if _is_wide_division(node)]
+        for function in unit.functions
+    }
+    if not any(sites.values()):
+        return
+    for division, observations in optimiser_ranges(unit, sites).items():
+        found = []
+        for _, operands in observations:
+            bits = _narrowed_width(division, *operands) if operands else None
+            if bits in widths and bits:
+                is_certain = not any(form_of(operand).is_doubtful for operand in operands)
+                found.append(Narrowing(division, bits, is_certain, *operands))
+        if found and not _is_folded_away(unit, found[0]):
+            yield max(found, key=lambda each: (each.is_certain, -each.bits))
+
+
+def _is_wide_division(node: Node) -> bool:
+    return node.operator in _DIVISIONS and node.children[1].type.integer_bits >= 32
+
+
+def _narrowed_width(division: Node, dividend: Range, divisor: Range) -> int | None:
+    form, constant = form_of(dividend), divisor.constant
+    if all(side.constant is not None or form_of(side).is_unrolled for side in (dividend, divisor)):
+        return None
+    is_quotient = division.operator.startswith("/")
+    left, right = dividend.bounds, divisor.bounds
+    if constant is not None:
+        if abs(constant) <= 1 or _cancels(form.factor, form.offset, constant, is_quotient, left[0] >= 0):
+            return None
+        if is_quotient and intervals.divide(left[0], constant) == intervals.divide(left[1], constant):
+            return None
+        if is_quotient and form.undivided:
+            left = form.undivided
+    if intervals.magnitude(left) < _least_magnitude(right):
+        return None
+    if _has_one_sign(left) and _has_one_sign(right):
+        # LLVM divides the magnitudes: with a shift, with a comparison, or in as few bits as they need.
+        if constant is not None and abs(constant).bit_count() == 1:
+            return None
+        if intervals.magnitude(left) < 2 * _least_magnitude(right):
+            return None
+        bits = max(intervals.magnitude(left), intervals.magnitude(right)).bit_length()
+    else:
+        bits = max((~end if end < 0 else end).bit_length() for end in (*left, *right)) + 1
+        bits += right[0] <= -1 <= right[1] and left[0] == -(1 << bits - 1)
+    return 8 if bits <= 8 else 16 if bits <= 16 else None
+
+
+def _cancels(factor: int, offset: int, divisor: int, is_quotient: bool, is_positive: bool) -> bool:
+    """Whether `(x * factor + offset) / divisor` is simplified to something with no division."""
+    if offset:
+        return is_quotient and factor == divisor and (is_positive or offset % divisor == 0)
+    if factor % divisor == 0:
+        return True
+    return is_quotient and is_positive and divisor % factor == 0 and abs(divisor // factor).bit_count() == 1
+
+
+def _has_one_sign(bounds: Bounds) -> bool:
+    return bounds[0] >= 0 or bounds[1] <= 0
+
+
+def _least_magnitude(bounds: Bounds) -> int:
+    return min(map(abs, bounds)) if _has_one_sign(bounds) else 0
+
+
+def _is_folded_away(unit: Unit, narrowing: Narrowing) -> bool:
+    """Whether all that uses the result can do without it."""
+    division, divisor = narrowing.division, narrowing.divisor.constant
+    user = division.user
+    if user and user.kind == Kind.VARIABLE:
+        return not any(unit.uses(user))
+    if not user or user.operator not in COMPARISONS or divisor is None:
+        return False
+    other = next((side.constant for side in user.children if side.bare is not division), None)
+    if division.operator == "/":
+        return other is not None
+    return other == 0 and user.operator in ("==", "!=") and abs(divisor).bit_count() == 1

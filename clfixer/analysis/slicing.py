@@ -1,0 +1,122 @@
+"""The part of a function that some values depend on, so that data flow can leave the rest unbuilt."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+
+from clfixer.analysis.places import access
+from clfixer.frontend import lexing
+from clfixer.frontend.search import Cue
+from clfixer.frontend.tree import LOOPS, Kind, Node
+from clfixer.frontend.unit import Unit
+
+_JUMP_WORDS = Cue.word("return", "break", "continue", "goto", "case", "default")
+_JUMPS = frozenset({Kind.RETURN, Kind.BREAK, Kind.CONTINUE, Kind.GOTO, Kind.CASE, Kind.DEFAULT})
+_FEEDS_ARITHMETIC = re.compile(rb"[\s)]*(?:[*/%^\]](?!=)|\+(?![+=])|-(?![-=>]))")
+_MAY_TAKE_OVER = re.compile(rb"(?:&|\+\+|--)[\s(]*\Z|[\w$]\s+\Z")
+_LOOK_BACK = 48
+
+
+@lru_cache(maxsize=1024)
+def _not_plainly_read(name: str) -> Cue:
+    """Mentions of a variable that may declare, change or test it. Most others are like `me * 5`."""
+    word = name.encode()
+
+    def offsets(code: bytes, start: int, end: int) -> list[int]:
+        return [
+            at
+            for at in lexing.mentions(code, word, start, end)
+            if not _FEEDS_ARITHMETIC.match(code, at + len(word))
+            or (code[at - 1] not in b"*/[" and _MAY_TAKE_OVER.search(code, max(0, at - _LOOK_BACK), at))
+        ]
+
+    return Cue(offsets)
+
+
+class Slice:
+    def __init__(self, unit: Unit, function: Node, inputs: Callable[[Node], Iterable[Node]]) -> None:
+        """`inputs` gives the children whose values a node's value depends on."""
+        self._unit = unit
+        self._function = function
+        self._inputs = inputs
+        self.relevant: set[Node] = {function}
+        """The nodes that matter, and their ancestors."""
+        self.writes: dict[Node, list[Node]] = {}
+        """For each variable that is followed, all that assigns to it after its declaration."""
+        self.escaped: set[Node] = set()
+        self.writing: set[Node] = set()
+        """The writes and their ancestors."""
+        self.returns: list[Node] = []
+        self.is_structured = True
+        """False where control can jump into the middle of a statement."""
+        self._names: set[str] = set()
+        self._needed: set[Node] = set()
+        self._pending: list[Node] = []
+        for node in unit.search(_JUMP_WORDS, function):
+            if node.kind in _JUMPS:
+                self.mark(node)
+                self.returns += [node] * (node.kind == Kind.RETURN)
+                self.is_structured &= node.kind != Kind.GOTO and not _is_nested_case(node)
+
+    def mark(self, node: Node) -> None:
+        """Have the node run. What decides whether it runs then matters too."""
+        step: Node | None = node
+        while step is not None and step not in self.relevant:
+            self.relevant.add(step)
+            kind = step.kind
+            if kind in LOOPS:
+                self.is_structured &= step.loop is not None
+                self._pending += [step.loop.condition] if step.loop and step.loop.condition else []
+            elif kind in (Kind.IF, Kind.SWITCH, Kind.CONDITIONAL) or (
+                kind == Kind.BINARY and step.operator in ("&&", "||")
+            ):
+                self._pending.append(step.children[0])
+            step = step.parent
+
+    def need(self, expressions: Iterable[Node]) -> None:
+        """Follow the variables that the expressions' values depend on."""
+        pending = self._pending
+        pending.extend(expressions)
+        while pending:
+            node = pending.pop()
+            if node in self._needed:
+                continue
+            self._needed.add(node)
+            if node.kind != Kind.NAME:
+                pending.extend(self._inputs(node))
+            elif node.declaration and node.declaration.owner is self._function:
+                self.follow(node.declaration.name)
+
+    def follow(self, name: str) -> None:
+        """Follow every variable of this name. Takes effect with the next `need`."""
+        if name in self._names:
+            return
+        self._names.add(name)
+        for parameter in self._function.parameters:
+            if parameter.name == name:
+                self.writes.setdefault(parameter, [])
+        for node in self._unit.search(_not_plainly_read(name), self._function):
+            if node.kind == Kind.VARIABLE and node.name == name:
+                self.writes.setdefault(node, [])
+                self.mark(node)
+                self._pending += [node.initializer] if node.initializer else []
+            elif node.kind == Kind.NAME and node.declaration and node.declaration.name == name:
+                self._note(node.declaration, node)
+
+    def _note(self, variable: Node, name: Node) -> None:
+        how, node = access(name)
+        if how == "escape":
+            self.escaped.add(variable)
+            self.mark(node)
+        elif how == "write" and variable.owner is self._function:
+            self.writes.setdefault(variable, []).append(node)
+            self.writing.update((node, *node.ancestors()))
+            self.mark(node)
+            self._pending += node.children[1:]
+
+
+def _is_nested_case(node: Node) -> bool:
+    if node.kind not in (Kind.CASE, Kind.DEFAULT):
+        return False
+    holder = next(up for up in node.ancestors() if up.kind not in (Kind.CASE, Kind.DEFAULT))
+    return not (holder.kind == Kind.BLOCK and holder.parent and holder.parent.kind == Kind.SWITCH)

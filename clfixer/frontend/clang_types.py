@@ -1,0 +1,106 @@
+"""Types that ask libclang for each fact when it is first needed."""
+
+from clfixer.frontend import libclang
+from clfixer.frontend.libclang import CType
+from clfixer.frontend.tree import Type, TypeKind
+from clfixer.lazy import lazy
+
+# Values of CXTypeKind.
+_UNSIGNED = range(4, 13)
+_SIGNED = range(13, 21)
+_ENUM = 106
+_TYPEDEF = 107
+_ELABORATED = 119
+_KINDS = {
+    2: TypeKind.VOID,
+    3: TypeKind.BOOL,
+    **dict.fromkeys((*_UNSIGNED, *_SIGNED, _ENUM), TypeKind.INTEGER),
+    **dict.fromkeys((21, 22, 23, 31, 32), TypeKind.FLOAT),
+    101: TypeKind.POINTER,
+    105: TypeKind.RECORD,
+    **dict.fromkeys((110, 111), TypeKind.FUNCTION),
+    **dict.fromkeys((112, 114, 115), TypeKind.ARRAY),
+    **dict.fromkeys((113, 176), TypeKind.VECTOR),
+}
+# Values of clang::LangAS.
+_SPACES = {1: "global", 2: "local", 3: "constant", 4: "private", 5: "generic"}
+_POINTER_SIZED = frozenset({"size_t", "ptrdiff_t", "intptr_t", "uintptr_t", "signed_size_t"})
+
+
+class TypeTable(dict[int, Type]):
+    """One object for each type of a translation unit."""
+
+    def of(self, handle: CType) -> Type:
+        known = self.get(handle.identity)
+        if known is None:
+            known = self[handle.identity] = ClangType(handle, self)
+        return known
+
+
+class ClangType(Type):
+    def __init__(self, handle: CType, table: TypeTable) -> None:
+        self.handle = handle
+        self._table = table
+        self._canonical = libclang.canonical_type(handle)
+        self.kind = _KINDS.get(self._canonical.kind, TypeKind.OTHER)
+
+    @lazy
+    def spelling(self) -> str:
+        return libclang.take_text(libclang.type_spelling(self.handle))
+
+    @lazy
+    def identity(self) -> str:
+        if not self._canonical.kind:
+            return ""
+        return libclang.take_text(libclang.type_spelling(libclang.unqualified_type(self._canonical)))
+
+    @lazy
+    def size(self) -> int:
+        return int(libclang.size_of(self.handle)) if self.kind != TypeKind.OTHER else -1
+
+    @lazy
+    def alignment(self) -> int:
+        return int(libclang.align_of(self.handle)) if self.kind != TypeKind.OTHER else -1
+
+    @lazy
+    def signed(self) -> bool:
+        handle = self._canonical
+        if handle.kind == _ENUM:
+            handle = libclang.canonical_type(libclang.enum_type(libclang.type_declaration(handle)))
+        return handle.kind in _SIGNED
+
+    @lazy
+    def const(self) -> bool:
+        return bool(libclang.is_const(self._canonical))
+
+    @lazy
+    def volatile(self) -> bool:
+        return bool(libclang.is_volatile(self._canonical))
+
+    @lazy
+    def space(self) -> str:
+        return _SPACES.get(libclang.address_space(self._canonical), "") if self._canonical.kind else ""
+
+    @lazy
+    def element(self) -> Type:
+        ask = {TypeKind.POINTER: libclang.pointee_type, TypeKind.FUNCTION: libclang.result_type}.get(
+            self.kind, libclang.element_type
+        )
+        # The written form keeps typedef names, but a typedef of the whole has no element.
+        written = ask(self.handle)
+        return self._table.of(written if written.kind else ask(self._canonical))
+
+    @lazy
+    def count(self) -> int:
+        return int(libclang.element_count(self._canonical))
+
+    @lazy
+    def pointer_sized(self) -> bool:
+        if self.kind != TypeKind.INTEGER:
+            return False
+        if self.spelling.rpartition(" ")[2].lstrip("_") in _POINTER_SIZED:
+            return True
+        if self.handle.kind not in (_TYPEDEF, _ELABORATED):
+            return False
+        target = libclang.typedef_target(libclang.type_declaration(self.handle))
+        return bool(target.kind) and self._table.of(target).pointer_sized

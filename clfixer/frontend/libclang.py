@@ -1,0 +1,202 @@
+"""The part of libclang's C API that clfixer uses.
+
+`clang.cindex` wraps every result in checked objects, which makes a walk five times as slow as these calls.
+"""
+
+import ctypes
+import os
+import sys
+from collections.abc import Callable
+from ctypes import Structure, byref, c_char_p, c_int, c_longlong, c_size_t, c_uint, c_ulong, c_void_p
+from typing import Any
+
+import clang.native  # type: ignore[import-untyped]
+
+_NATIVE = os.path.dirname(clang.native.__file__)
+_LIBRARY = {"darwin": "libclang.dylib", "win32": "libclang.dll"}.get(sys.platform, "libclang.so")
+RESOURCE_INCLUDE = os.path.join(_NATIVE, "resource", "include")
+
+MACRO_BIT = 1 << 31
+"""Set in the raw form of a location inside a macro expansion."""
+
+
+class Cursor(Structure):
+    _fields_ = (("kind", c_int), ("extra", c_int), ("decl", c_size_t), ("stmt", c_size_t), ("unit", c_size_t))
+
+
+class CType(Structure):
+    _fields_ = (("kind", c_int), ("identity", c_size_t), ("unit", c_size_t))
+
+
+class Position(Structure):
+    _fields_ = (("manager", c_size_t), ("language", c_size_t), ("raw", c_uint))
+
+
+class Extent(Structure):
+    _fields_ = (("manager", c_size_t), ("language", c_size_t), ("start", c_uint), ("end", c_uint))
+
+
+class String(Structure):
+    _fields_ = (("data", c_size_t), ("flags", c_uint))
+
+
+class UnsavedFile(Structure):
+    _fields_ = (("path", c_char_p), ("data", c_char_p), ("length", c_ulong))
+
+
+class CToken(Structure):
+    _fields_ = (("fields", c_uint * 4), ("data", c_size_t))
+
+
+class ExtentList(Structure):
+    _fields_ = (("count", c_uint), ("extents", ctypes.POINTER(Extent)))
+
+
+class Handle(c_void_p):
+    """A subclass, so that ctypes does not turn results into integers that it would pass back as `int`."""
+
+
+# PyDLL keeps the GIL: most calls are shorter than releasing it. Only parsing lets other threads run.
+_quick = ctypes.PyDLL(os.path.join(_NATIVE, _LIBRARY))
+_slow = ctypes.CDLL(os.path.join(_NATIVE, _LIBRARY))
+
+
+def _bind(name: str, result: Any, library: ctypes.CDLL = _quick) -> Callable[..., Any]:
+    # No argtypes: checking them doubles the cost of a call.
+    function = library[f"clang_{name}"]
+    function.restype = result
+    return function
+
+
+create_index = _bind("createIndex", Handle)
+dispose_index = _bind("disposeIndex", None)
+parse = _bind("parseTranslationUnit2", c_int, _slow)
+dispose_unit = _bind("disposeTranslationUnit", None)
+unit_cursor = _bind("getTranslationUnitCursor", Cursor)
+
+cursor_extent = _bind("getCursorExtent", Extent)
+cursor_position = _bind("getCursorLocation", Position)
+cursor_spelling = _bind("getCursorSpelling", String)
+cursor_type = _bind("getCursorType", CType)
+cursor_referenced = _bind("getCursorReferenced", Cursor)
+cursor_definition = _bind("getCursorDefinition", Cursor)
+cursor_semantic_parent = _bind("getCursorSemanticParent", Cursor)
+cursor_initializer = _bind("Cursor_getVarDeclInitializer", Cursor)
+cursor_storage = _bind("Cursor_getStorageClass", c_int)
+cursor_is_inline = _bind("Cursor_isFunctionInlined", c_uint)
+binary_operator = _bind("getCursorBinaryOperatorKind", c_int)
+unary_operator = _bind("getCursorUnaryOperatorKind", c_int)
+
+_evaluate = _bind("Cursor_Evaluate", Handle)
+_result_kind = _bind("EvalResult_getKind", c_int)
+_result_integer = _bind("EvalResult_getAsLongLong", c_longlong)
+_dispose_result = _bind("EvalResult_dispose", None)
+
+canonical_type = _bind("getCanonicalType", CType)
+unqualified_type = _bind("getUnqualifiedType", CType)
+type_spelling = _bind("getTypeSpelling", String)
+type_declaration = _bind("getTypeDeclaration", Cursor)
+typedef_target = _bind("getTypedefDeclUnderlyingType", CType)
+enum_type = _bind("getEnumDeclIntegerType", CType)
+pointee_type = _bind("getPointeeType", CType)
+element_type = _bind("getElementType", CType)
+element_count = _bind("getNumElements", c_longlong)
+result_type = _bind("getResultType", CType)
+size_of = _bind("Type_getSizeOf", c_longlong)
+align_of = _bind("Type_getAlignOf", c_longlong)
+is_const = _bind("isConstQualifiedType", c_uint)
+is_volatile = _bind("isVolatileQualifiedType", c_uint)
+address_space = _bind("getAddressSpace", c_uint)
+
+get_file = _bind("getFile", Handle)
+file_name = _bind("getFileName", String)
+file_contents = _bind("getFileContents", c_void_p)
+position_at = _bind("getLocationForOffset", Position)
+expansion_position = _bind("getExpansionLocation", None)
+spelling_position = _bind("getSpellingLocation", None)
+file_position = _bind("getFileLocation", None)
+skipped_extents = _bind("getAllSkippedRanges", ctypes.POINTER(ExtentList))
+dispose_extents = _bind("disposeSourceRangeList", None)
+
+tokenize = _bind("tokenize", None)
+token_spelling = _bind("getTokenSpelling", String)
+token_position = _bind("getTokenLocation", Position)
+dispose_tokens = _bind("disposeTokens", None)
+
+diagnostic_count = _bind("getNumDiagnostics", c_uint)
+get_diagnostic = _bind("getDiagnostic", Handle)
+diagnostic_severity = _bind("getDiagnosticSeverity", c_int)
+diagnostic_position = _bind("getDiagnosticLocation", Position)
+diagnostic_spelling = _bind("getDiagnosticSpelling", String)
+diagnostic_option = _bind("getDiagnosticOption", String)
+diagnostic_notes = _bind("getChildDiagnostics", Handle)
+set_size = _bind("getNumDiagnosticsInSet", c_uint)
+set_item = _bind("getDiagnosticInSet", Handle)
+
+_c_string = _bind("getCString", c_char_p)
+_dispose_string = _bind("disposeString", None)
+_visit_children = _bind("visitChildren", c_uint)
+_visit_inclusions = _bind("getInclusions", None)
+
+
+def take_bytes(string: String) -> bytes:
+    data: bytes = _c_string(string) or b""
+    _dispose_string(string)
+    return data
+
+
+def take_text(string: String) -> str:
+    return take_bytes(string).decode("utf-8", "replace")
+
+
+def evaluate_integer(cursor: Cursor) -> int | None:
+    """The expression's value as a signed 64-bit integer, if clang can fold it."""
+    result = _evaluate(cursor)
+    if not result:
+        return None
+    value: int | None = _result_integer(result) if _result_kind(result) == 1 else None
+    _dispose_result(result)
+    return value
+
+
+def resolve(how: Callable[..., Any], position: Position) -> tuple[int | None, int]:
+    """The file handle and offset of a position, by one of the three `*_position` functions."""
+    file, offset = c_void_p(), c_uint()
+    how(position, byref(file), None, None, byref(offset))
+    return file.value, offset.value
+
+
+_CONTINUE = 1
+_ChildVisitor = ctypes.PYFUNCTYPE(c_int, Cursor)
+_InclusionVisitor = ctypes.PYFUNCTYPE(None, c_void_p, ctypes.POINTER(Position), c_uint)
+
+
+def child_lister() -> Callable[[Cursor], list[Cursor]]:
+    """A function that lists a cursor's children. It has state, so each translation unit makes its own."""
+    found: list[Cursor] = []
+
+    # libclang passes two more arguments; in the C calling conventions a callee may ignore them.
+    def collect(cursor: Cursor) -> int:
+        found.append(cursor)
+        return _CONTINUE
+
+    visitor = _ChildVisitor(collect)
+
+    def children(cursor: Cursor) -> list[Cursor]:
+        nonlocal found
+        found = []
+        _visit_children(cursor, visitor, None)
+        return found
+
+    return children
+
+
+def inclusions(unit: Handle) -> list[tuple[int, list[tuple[int | None, int]]]]:
+    """Each time a file was entered: its handle, and the `#include`s that led there, innermost first."""
+    found = []
+
+    def collect(file: int, stack: Any, depth: int) -> None:
+        found.append((file, [resolve(file_position, stack[level]) for level in range(depth)]))
+
+    _visit_inclusions(unit, _InclusionVisitor(collect), None)
+    return found

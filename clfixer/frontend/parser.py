@@ -1,0 +1,184 @@
+"""Parsing a program with libclang."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from ctypes import POINTER, byref, c_char_p, c_uint
+
+from clfixer.errors import ClfixerError
+from clfixer.frontend import libclang
+from clfixer.frontend.arguments import clang_arguments
+from clfixer.frontend.clang_tree import Tree
+from clfixer.frontend.expansion import Macro, MacroRecord, SpelledToken
+from clfixer.frontend.libclang import CToken, Cursor, Handle, Position, UnsavedFile
+from clfixer.frontend.spelling import Spellings
+from clfixer.frontend.text import CodeFile
+from clfixer.frontend.tree import Node, Span
+from clfixer.frontend.unit import Diagnostic, Inclusion, Unit
+from clfixer.lazy import lazy
+from clfixer.program import Program
+from clfixer.targets import Target
+
+# Values of CXTranslationUnit_Flags, CXCursorKind and CXDiagnosticSeverity.
+_RECORD_PREPROCESSING = 0x01
+_KEEP_GOING = 0x200
+_LAST_DECLARATION = 39
+_MACRO_DEFINITION = 501
+_MACRO_EXPANSION = 502
+_WARNING = 2
+
+
+@contextmanager
+def parse(program: Program, target: Target, warnings: Iterable[str] = ()) -> Iterator[Unit]:
+    """The program as the target's compiler would see it, with the given `-W` options on."""
+    unit = ClangUnit(program, [*clang_arguments(program.options, target), *warnings])
+    try:
+        yield unit
+    finally:
+        unit.close()
+
+
+class ClangUnit(Unit):
+    def __init__(self, program: Program, arguments: list[str]) -> None:
+        self.program = program
+        self.main = CodeFile(program.path, program.source)
+        self._arguments = arguments
+        self._index = libclang.create_index(0, 0)
+        self._handles: list[Handle] = []
+        self._tree = self._parse(_KEEP_GOING, {})
+
+    def _parse(self, flags: int, known: dict[str, CodeFile]) -> Tree:
+        # A path that starts with a dash would be taken for an option.
+        path = os.fsencode(os.path.join(".", self.main.path))
+        contents = [
+            (path, self.main.data),
+            *((os.fsencode(name), data) for name, data in self.program.headers),
+        ]
+        files = (UnsavedFile * len(contents))(
+            *(UnsavedFile(name, data, len(data)) for name, data in contents)
+        )
+        arguments = (c_char_p * len(self._arguments))(*map(os.fsencode, self._arguments))
+        handle = Handle()
+        if libclang.parse(
+            self._index, path, arguments, len(arguments), files, len(files), flags, byref(handle)
+        ):
+            raise ClfixerError(f"{self.main.path}: clang could not parse this file")
+        self._handles.append(handle)
+        return Tree(handle, path, self.main, known)
+
+    def close(self) -> None:
+        for handle in self._handles:
+            libclang.dispose_unit(handle)
+        libclang.dispose_index(self._index)
+
+    @lazy
+    def declarations(self) -> list[Node]:
+        tree = self._tree
+        cursors = tree.list_children(libclang.unit_cursor(tree.handle))
+        nodes: list[Node] = []
+        for cursor in reversed(cursors):
+            if cursor.kind <= _LAST_DECLARATION:
+                node = tree.declaration(cursor)
+                if node.span.file.system:
+                    break  # clang's own header comes before all of the user's text.
+                node.is_builtin = False
+                nodes.append(node)
+        return nodes[::-1]
+
+    @lazy
+    def inclusions(self) -> list[Inclusion]:
+        found = []
+        for handle, stack in libclang.inclusions(self._tree.handle):
+            file = self._tree.file(handle)
+            if file and stack and not file.system:
+                sites = [(includer, at) for each, at in stack if (includer := self._tree.file(each))]
+                found.append(Inclusion(file, tuple(_directive_span(*site) for site in sites)))
+        return found
+
+    @lazy
+    def diagnostics(self) -> list[Diagnostic]:
+        handle = self._tree.handle
+        raw = (libclang.get_diagnostic(handle, index) for index in range(libclang.diagnostic_count(handle)))
+        return [self._diagnostic(each) for each in raw if libclang.diagnostic_severity(each) >= _WARNING]
+
+    def _diagnostic(self, handle: Handle) -> Diagnostic:
+        tree = self._tree
+        position = libclang.diagnostic_position(handle)
+        note_set = libclang.diagnostic_notes(handle)
+        notes = [libclang.set_item(note_set, index) for index in range(libclang.set_size(note_set))]
+        return Diagnostic(
+            libclang.diagnostic_severity(handle) > _WARNING,
+            libclang.take_text(libclang.diagnostic_spelling(handle)),
+            libclang.take_text(libclang.diagnostic_option(handle, None)),
+            self._user_span(tree.shown_at(position)) or Span(self.main, 0, 0),
+            self._user_span(tree.spelled_at(position)),
+            tuple(
+                (libclang.take_text(libclang.diagnostic_spelling(note)), span)
+                for note in notes
+                if (span := self._user_span(tree.shown_at(libclang.diagnostic_position(note))))
+            ),
+        )
+
+    @staticmethod
+    def _user_span(place: tuple[CodeFile | None, int]) -> Span | None:
+        file, offset = place
+        return Span.of_token(file, offset) if file and not file.system else None
+
+    @lazy
+    def _recorded(self) -> Tree:
+        """A second parse that records the preprocessor's work, which few programs need."""
+        return self._parse(_KEEP_GOING | _RECORD_PREPROCESSING, self._tree.files_by_path())
+
+    @lazy
+    def skipped(self) -> list[Span]:
+        if not any(directive.name.startswith(b"if") for file in self.files for directive in file.directives):
+            return []
+        tree = self._recorded
+        extents = libclang.skipped_extents(tree.handle)
+        spans = []
+        for extent in extents.contents.extents[: extents.contents.count]:
+            file, start = tree.shown_at(Position(extent.manager, extent.language, extent.start))
+            _, end = tree.shown_at(Position(extent.manager, extent.language, extent.end))
+            if file and not file.system:
+                spans.append(Span(file, start, end))
+        libclang.dispose_extents(extents)
+        return spans
+
+    @lazy
+    def spellings(self) -> Spellings:
+        return Spellings(self, self._macro_record)
+
+    def _macro_record(self) -> MacroRecord:
+        tree = self._recorded
+        record = MacroRecord()
+        for cursor in tree.list_children(libclang.unit_cursor(tree.handle)):
+            if cursor.kind == _MACRO_DEFINITION:
+                name = libclang.take_bytes(libclang.cursor_spelling(cursor))
+                record.define(name, self._macro_reader(cursor))
+            elif cursor.kind == _MACRO_EXPANSION:
+                file, offset = tree.shown_at(libclang.cursor_position(cursor))
+                if file and not file.system:
+                    record.use(libclang.take_bytes(libclang.cursor_spelling(cursor)), file, offset)
+        return record
+
+    def _macro_reader(self, cursor: Cursor) -> Macro:
+        def read() -> list[SpelledToken]:
+            tree = self._recorded
+            tokens, count = POINTER(CToken)(), c_uint()
+            libclang.tokenize(tree.handle, libclang.cursor_extent(cursor), byref(tokens), byref(count))
+            found = [
+                SpelledToken(
+                    libclang.take_bytes(libclang.token_spelling(tree.handle, token)),
+                    *tree.spelled_at(libclang.token_position(tree.handle, token)),
+                )
+                for token in tokens[: count.value]
+            ]
+            libclang.dispose_tokens(tree.handle, tokens, count)
+            return [token for token in found if not token.text.startswith((b"/*", b"//"))]
+
+        return Macro(read)
+
+
+def _directive_span(file: CodeFile, offset: int) -> Span:
+    directive = file.directive_at(offset)
+    return Span.of_directive(file, directive) if directive else Span.of_token(file, offset)

@@ -1,0 +1,102 @@
+"""Finding nodes without building the whole tree.
+
+Generated kernels have tens of thousands of nodes, and each costs a few calls into libclang. A rule gives a
+cue, a pattern that the text of any node of interest must hold, and only the paths down to its matches are
+built. Wherever text is no guide (macros, `#include`, spliced lines) everything is visited.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable
+from functools import lru_cache
+from operator import attrgetter
+from typing import TYPE_CHECKING
+
+from clfixer.frontend import lexing
+from clfixer.frontend.tree import Node
+
+if TYPE_CHECKING:
+    from clfixer.frontend.macros import MacroTable
+
+_START = attrgetter("start")
+_UNRELIABLE = (b"??", b"%:")
+_SPLICED_TOKEN = re.compile(rb"\\(?<=\S\\)[ \t]*(?:\r\n?|\n)\S")
+
+
+class Cue:
+    def __init__(self, offsets: Callable[[bytes, int, int], list[int]]) -> None:
+        self.offsets = offsets
+        """Where the cue matches in a range of comment-free text."""
+
+    @staticmethod
+    def pattern(pattern: bytes) -> "Cue":
+        """It must match whatever follows or precedes, unless that rules a match out: a macro may be there."""
+        finditer = re.compile(pattern).finditer
+        return Cue(lambda code, start, end: [match.start() for match in finditer(code, start, end)])
+
+    @staticmethod
+    @lru_cache(maxsize=1024)
+    def word(*words: str) -> "Cue":
+        encoded = {word.encode() for word in words}
+        return Cue(lambda code, start, end: [at for at, _ in lexing.find_words(code, encoded, start, end)])
+
+
+class Searcher:
+    def __init__(self, macros: "MacroTable") -> None:
+        self._macros = macros
+        self._macro_uses: dict[Node, list[tuple[int, bytes]] | None] = {}
+
+    def search(self, function: Node, cue: Cue) -> list[Node]:
+        uses = self._uses_in(function)
+        if uses is None:
+            return list(function.walk())
+        file, start, end = function.span
+        offsets = cue.offsets(file.code, start, end)
+        if uses:
+            hiding = self._macros.hiding(cue)
+            offsets = sorted(offsets + [at for at, name in uses if name in hiding])
+        return self.descend(function, offsets) if offsets else []
+
+    def _uses_in(self, function: Node) -> list[tuple[int, bytes]] | None:
+        """Where the function names a macro; None if its text is no guide to its tree."""
+        if function not in self._macro_uses:
+            file, start, end = function.span
+            code = file.code[start:end]
+            is_guide = not (
+                function.start != start
+                or not code.endswith(b"}")
+                or any(sign in code for sign in _UNRELIABLE)
+                or (b"\\" in code and _SPLICED_TOKEN.search(code))
+                or any(directive.name == b"include" for directive in file.directives_in(start, end))
+            )
+            self._macro_uses[function] = self._macros.uses(file.code, start, end) if is_guide else None
+        return self._macro_uses[function]
+
+    @staticmethod
+    def descend(root: Node, offsets: list[int]) -> list[Node]:
+        """The nodes whose text may hold one of the sorted offsets.
+
+        A child's text runs from its start to its next sibling's, so ends are never asked for.
+        """
+        found = []
+        pending = [(root, 0, len(offsets))]
+        while pending:
+            node, low, high = pending.pop()
+            found.append(node)
+            children = node.children
+            if len(children) == 1:
+                pending.append((children[0], low, high))
+                continue
+            index = len(children) - 1
+            while index >= 0 and low < high:
+                if index > 3 and children[index].start > offsets[high - 1]:
+                    index = bisect_right(children, offsets[high - 1], 1, index, key=_START) - 1
+                child = children[index]
+                first = bisect_left(offsets, child.start, low, high) if index else low
+                if first < high:
+                    pending.append((child, first, high))
+                    # Text inside a macro's use can end up in any node that the use reaches into.
+                    if index and not child.from_macro:
+                        high = first
+                index -= 1
+        return found

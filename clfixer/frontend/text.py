@@ -1,0 +1,71 @@
+"""A source file as the preprocessor sees it."""
+
+from bisect import bisect_right
+
+from clfixer.frontend import lexing
+from clfixer.frontend.lexing import Directive
+from clfixer.lazy import lazy
+from clfixer.source import SourceFile
+
+
+class CodeFile(SourceFile):
+    def __init__(self, path: str, data: bytes, *, system: bool = False) -> None:
+        super().__init__(path, data)
+        self.system = system
+        """One of clang's own headers."""
+
+    @lazy
+    def code(self) -> bytes:
+        """The data with comments and quoted text blanked out; offsets are the same."""
+        return lexing.blank_comments(self.data)
+
+    @lazy
+    def directives(self) -> list[Directive]:
+        return lexing.directives(self.code)
+
+    @lazy
+    def conditionals(self) -> list[tuple[int, int]]:
+        """Ranges from `#if` to `#endif` that are in no other, leaving out an include guard."""
+        directives = self.directives[2:-1] if self.guard_end else self.directives
+        ranges, depth, start = [], 0, 0
+        for directive in directives:
+            if directive.name.startswith(b"if"):
+                start = start if depth else directive.start
+                depth += 1
+            elif directive.name == b"endif":
+                depth -= 1
+                if not depth:
+                    ranges.append((start, directive.end))
+        return ranges
+
+    @lazy
+    def guard_end(self) -> int:
+        """Where the `#define` of an include guard ends; 0 without one."""
+        return self.directives[1].end if self._has_include_guard() else 0
+
+    def is_conditional(self, offset: int) -> bool:
+        return any(start <= offset < end for start, end in self.conditionals)
+
+    def directive_at(self, offset: int) -> Directive | None:
+        index = bisect_right(self.directives, offset, key=lambda directive: directive.start) - 1
+        return self.directives[index] if index >= 0 and offset < self.directives[index].end else None
+
+    def directives_in(self, start: int, end: int) -> list[Directive]:
+        first, last = (bisect_right(self.directives, at - 1, key=lambda d: d.start) for at in (start, end))
+        return self.directives[first:last]
+
+    def _has_include_guard(self) -> bool:
+        if len(self.directives) < 3:
+            return False
+        test, define, *inner, last = self.directives
+        depth = 0
+        for directive in inner:
+            depth += directive.name.startswith(b"if") - (directive.name == b"endif")
+            if depth < 0 or (not depth and directive.name.startswith(b"el")):
+                return False
+        return (
+            (test.name, define.name, last.name) == (b"ifndef", b"define", b"endif")
+            and test.rest.split() == define.rest.split()[:1]
+            and not self.code[: test.start].removeprefix(b"\xef\xbb\xbf").strip()
+            and not self.code[last.end :].strip()
+        )

@@ -1,0 +1,264 @@
+"""The typed tree. Nothing here knows libclang: a pass can build nodes and types of its own."""
+
+from collections.abc import Iterator
+from typing import Final, NamedTuple
+
+from clfixer.findings import Location
+from clfixer.frontend.lexing import WORD, Directive
+from clfixer.frontend.text import CodeFile
+from clfixer.lazy import lazy
+
+
+class Kind:
+    """Node kinds, with the children of each. Strings, since enum members are slow to look up."""
+
+    FUNCTION: Final = "function"  # parameters, then the body if it is a definition
+    PARAMETER: Final = "parameter"
+    VARIABLE: Final = "variable"  # array sizes, then the initialiser
+    FIELD: Final = "field"
+    RECORD: Final = "record"
+    ENUM: Final = "enum"
+    ENUMERATOR: Final = "enumerator"
+    TYPEDEF: Final = "typedef"
+    ATTRIBUTE: Final = "attribute"
+
+    BLOCK: Final = "block"
+    DECLARATION: Final = "declaration"  # variables
+    IF: Final = "if"  # condition, then, else if there is one
+    FOR: Final = "for"  # see Node.loop
+    WHILE: Final = "while"
+    DO: Final = "do"
+    SWITCH: Final = "switch"  # value, body
+    CASE: Final = "case"  # value, statement
+    DEFAULT: Final = "default"  # statement
+    LABEL: Final = "label"  # statement
+    GOTO: Final = "goto"
+    BREAK: Final = "break"
+    CONTINUE: Final = "continue"
+    RETURN: Final = "return"
+    EMPTY: Final = "empty"
+    ANNOTATED: Final = "annotated"  # a statement under an attribute or `#pragma unroll`
+
+    INTEGER: Final = "integer"
+    LITERAL: Final = "literal"  # floating-point or string
+    NAME: Final = "name"
+    PAREN: Final = "paren"
+    UNARY: Final = "unary"
+    BINARY: Final = "binary"  # the comma, && and || too
+    ASSIGN: Final = "assign"  # = and the compound forms
+    CONDITIONAL: Final = "conditional"
+    CALL: Final = "call"  # callee, arguments
+    SUBSCRIPT: Final = "subscript"
+    MEMBER: Final = "member"
+    SWIZZLE: Final = "swizzle"
+    CAST: Final = "cast"
+    IMPLICIT: Final = "implicit"  # a conversion, a load or an array's decay
+    REINTERPRET: Final = "reinterpret"  # as_T
+    COMPOUND_LITERAL: Final = "compound literal"  # vector literals too
+    INITIALIZERS: Final = "initializers"
+    SIZEOF: Final = "sizeof"  # alignof and vec_step too; the operand is not evaluated
+    STATEMENT_VALUE: Final = "statement value"  # ({ ... })
+    OTHER: Final = "other"
+
+
+LOOPS = frozenset({Kind.FOR, Kind.WHILE, Kind.DO})
+STEPS = frozenset({"++x", "--x", "x++", "x--"})
+COMPARISONS = frozenset({"<", ">", "<=", ">=", "==", "!="})
+
+
+class TypeKind:
+    VOID: Final = "void"
+    BOOL: Final = "bool"
+    INTEGER: Final = "integer"  # enums too
+    FLOAT: Final = "float"
+    VECTOR: Final = "vector"
+    POINTER: Final = "pointer"
+    ARRAY: Final = "array"
+    RECORD: Final = "record"
+    FUNCTION: Final = "function"
+    OTHER: Final = "other"
+
+
+class Type:
+    kind: str
+    spelling: str
+    """As written, with typedefs and qualifiers."""
+    identity: str
+    """Without typedefs and outer qualifiers: equal for the same type."""
+    size: int
+    """In bytes; negative where the type has none."""
+    alignment: int
+    signed: bool
+    const: bool
+    volatile: bool
+    space: str
+    """`global`, `local`, `constant`, `private`, `generic`, or empty for a value."""
+    element: "Type"
+    """What a pointer points to, an array or vector holds, or a function returns."""
+    count: int
+    """Elements of an array or vector."""
+    pointer_sized: bool
+    """`size_t` or a relative, whose width depends on the device."""
+
+    @lazy
+    def scalar(self) -> "Type":
+        return self.element if self.kind == TypeKind.VECTOR else self
+
+    @lazy
+    def integer_bits(self) -> int:
+        """The width of an integer or of an integer vector's lanes; 0 for other types."""
+        kind = self.scalar.kind
+        return self.scalar.size * 8 if kind == TypeKind.INTEGER else int(kind == TypeKind.BOOL)
+
+    @lazy
+    def limits(self) -> tuple[int, int]:
+        bits = self.integer_bits
+        if self.scalar.signed:
+            return -(1 << bits - 1), (1 << bits - 1) - 1
+        return 0, (1 << bits) - 1
+
+
+class Span(NamedTuple):
+    file: CodeFile
+    start: int
+    end: int
+
+    @staticmethod
+    def of_token(file: CodeFile, offset: int) -> "Span":
+        word = WORD.match(file.data, offset)
+        return Span(file, offset, word.end() if word else min(offset + 1, len(file.data)))
+
+    @staticmethod
+    def of_directive(file: CodeFile, directive: Directive) -> "Span":
+        """Without the blanks and comments at its end."""
+        return Span(
+            file, directive.start, directive.start + len(file.code[directive.start : directive.end].rstrip())
+        )
+
+    @property
+    def text(self) -> bytes:
+        return self.file.data[self.start : self.end]
+
+    @property
+    def code(self) -> bytes:
+        """The text with comments and quoted text blanked out."""
+        return self.file.code[self.start : self.end]
+
+    def locate(self) -> Location:
+        return self.file.locate(self.start, self.end)
+
+
+class Loop(NamedTuple):
+    start: "Node | None"
+    condition: "Node | None"
+    step: "Node | None"
+    body: "Node"
+
+
+class Node:
+    kind: str
+    parent: "Node | None"
+    children: "list[Node]"
+    type: Type
+    operator: str
+    """As in C for binary operators and assignments; `-x`, `&x`, `x++` and so on for unary ones."""
+    name: str
+    """Of a declaration, or of what a name, member, call or attribute refers to."""
+    declaration: "Node | None"
+    """What a name, member or call refers to; for a function, its definition if there is one."""
+    constant: int | None
+    """An integer expression's value, if it is known without running the program."""
+    span: Span
+    """Where to point the user: for code from a macro, at its use. Edits need `Unit.spellings`."""
+    name_span: Span
+    """Of a declaration's name, or of the macro use that it comes from."""
+    start: int
+    """The start of the span, or of the outermost macro use that the node begins in."""
+    from_macro: bool
+    """Whether the first token comes from a macro's body or argument."""
+    spelled_at: tuple[CodeFile | None, int]
+    """Where the first token's own characters are; no file for `-D` values and pasted tokens."""
+    first_token: int
+    """Equal for nodes that start with the same token of the expanded program."""
+    loop: Loop | None
+    """The parts of a loop; None if macros hide which slots of a `for` are empty."""
+
+    # Declarations only.
+    initializer: "Node | None"
+    attributes: "list[Node]"
+    storage: str
+    """`static`, `extern` or empty."""
+    is_inline: bool
+    is_kernel: bool
+    is_builtin: bool
+    """A function that the program does not declare itself."""
+    owner: "Node | None"
+    """The function that declares a parameter or variable; None at program scope."""
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} {self.span.text[:40]!r}>"
+
+    def walk(self) -> Iterator["Node"]:
+        """This node and all below it, parents first. `Unit.search` is much faster on large trees."""
+        pending = [self]
+        while pending:
+            node = pending.pop()
+            yield node
+            pending.extend(reversed(node.children))
+
+    def ancestors(self) -> Iterator["Node"]:
+        node = self.parent
+        while node is not None:
+            yield node
+            node = node.parent
+
+    @property
+    def function(self) -> "Node | None":
+        """The function that this node is in."""
+        if self.kind in (Kind.VARIABLE, Kind.PARAMETER):
+            return self.owner
+        return next((node for node in self.ancestors() if node.kind == Kind.FUNCTION), None)
+
+    @property
+    def body(self) -> "Node | None":
+        last = self.children[-1] if self.children else None
+        return last if last and last.kind == Kind.BLOCK else None
+
+    @lazy
+    def parameters(self) -> "list[Node]":
+        return [child for child in self.children if child.kind == Kind.PARAMETER]
+
+    @property
+    def arguments(self) -> "list[Node]":
+        return self.children[1:]
+
+    @property
+    def operand(self) -> "Node":
+        """Of a node with one operand. A cast has the array sizes of its type before it."""
+        return self.children[-1]
+
+    @property
+    def bare(self) -> "Node":
+        """The expression inside any brackets and implicit conversions."""
+        node = self
+        while node.kind in (Kind.PAREN, Kind.IMPLICIT):
+            node = node.children[0]
+        return node
+
+    @property
+    def written(self) -> "Node":
+        """The expression inside any implicit conversions: its type is the one that the text has."""
+        node = self
+        while node.kind == Kind.IMPLICIT:
+            node = node.children[0]
+        return node
+
+    @property
+    def user(self) -> "Node | None":
+        """The nearest ancestor that is neither a bracket nor an implicit conversion."""
+        return next((up for up in self.ancestors() if up.kind not in (Kind.PAREN, Kind.IMPLICIT)), None)
+
+    @property
+    def is_write(self) -> bool:
+        """Whether this node stores to its first child."""
+        return self.kind == Kind.ASSIGN or (self.kind == Kind.UNARY and self.operator in STEPS)

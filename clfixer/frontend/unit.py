@@ -1,0 +1,128 @@
+"""A parsed program, as analyses and rules see it."""
+
+from collections.abc import Callable, Hashable, Iterator
+from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
+
+from clfixer.frontend import lexing
+from clfixer.frontend.macros import MacroTable
+from clfixer.frontend.search import Cue, Searcher
+from clfixer.frontend.text import CodeFile
+from clfixer.frontend.tree import Kind, Node, Span
+from clfixer.lazy import lazy
+from clfixer.program import Program
+
+if TYPE_CHECKING:
+    from clfixer.frontend.spelling import Spellings
+
+T = TypeVar("T")
+
+
+class Diagnostic(NamedTuple):
+    is_error: bool
+    message: str
+    option: str
+    """Such as `-Wunknown-attributes`; empty for most errors."""
+    span: Span
+    """The token that clang points at; for one from a macro's body, the macro's use."""
+    spelled: Span | None
+    """The token itself, in a macro's body if it comes from one. None if it is in no file of the user's."""
+    notes: tuple[tuple[str, Span], ...] = ()
+
+
+class Inclusion(NamedTuple):
+    file: CodeFile
+    directives: tuple[Span, ...]
+    """The `#include`s that led here, innermost first."""
+
+
+class Unit:
+    """`clfixer.frontend.parser.parse` makes one. Its nodes are valid until that `with` block ends."""
+
+    program: Program
+    main: CodeFile
+    inclusions: list[Inclusion]
+    """One for each time that a header of the user's was entered."""
+    declarations: list[Node]
+    """Those at program scope in the user's files."""
+    diagnostics: list[Diagnostic]
+    skipped: list[Span]
+    """What `#if` left out."""
+    spellings: "Spellings"
+
+    @lazy
+    def files(self) -> list[CodeFile]:
+        return list(dict.fromkeys([self.main, *(inclusion.file for inclusion in self.inclusions)]))
+
+    @lazy
+    def functions(self) -> list[Node]:
+        """The functions that have a body."""
+        return [node for node in self.declarations if node.kind == Kind.FUNCTION and node.body]
+
+    @lazy
+    def kernels(self) -> list[Node]:
+        return [function for function in self.functions if function.is_kernel]
+
+    @lazy
+    def errors(self) -> list[Diagnostic]:
+        return [diagnostic for diagnostic in self.diagnostics if diagnostic.is_error]
+
+    @lazy
+    def macros(self) -> MacroTable:
+        return MacroTable(self.files, self.program.options.macros)
+
+    @lazy
+    def is_configurable(self) -> bool:
+        """Whether other build options could give the same text other types."""
+        return bool(self.program.options.macros) or any(file.conditionals for file in self.files)
+
+    @lazy
+    def _searcher(self) -> Searcher:
+        return Searcher(self.macros)
+
+    def search(self, cue: Cue, function: Node | None = None) -> list[Node]:
+        """The nodes, in one function or in all, whose text may hold the cue; parents come first.
+
+        Among them is every node that has a token where the cue matches. Others come too: test each.
+        """
+        functions = [function] if function else self.functions
+        return [node for each in functions for node in self._searcher.search(each, cue)]
+
+    def may_contain(self, cue: Cue) -> bool:
+        """False if the cue matches nowhere in the program, macros and `-D` values included."""
+        return self.macros.hides(cue) or any(cue.offsets(file.code, 0, len(file.code)) for file in self.files)
+
+    def nodes_at(self, span: Span) -> list[Node]:
+        """The nodes that may have a token at the start of `span`, such as a diagnostic's; parents first."""
+        around = [
+            node
+            for node in self.declarations
+            if node.span.file is span.file and node.start <= span.start < node.span.end
+        ]
+        return [node for root in around for node in self._searcher.descend(root, [span.start])]
+
+    def uses(self, declaration: Node) -> Iterator[Node]:
+        """The names in function bodies that refer to a declaration."""
+        local = declaration.kind in (Kind.VARIABLE, Kind.PARAMETER)
+        target = declaration.declaration
+        for node in self.search(Cue.word(declaration.name), declaration.owner if local else None):
+            if node.kind == Kind.NAME and node.declaration is target:
+                yield node
+
+    def is_hidden_in_skipped_code(self, name: str, within: Node | None = None) -> bool:
+        """Whether code that `#if` left out mentions the name, so that other options may use it otherwise."""
+        spans = self.skipped
+        if within:
+            area = within.span
+            spans = [span for span in spans if span.file is area.file and area.start <= span.start < area.end]
+        words = self.macros.leading_to({name.encode()})
+        return any(not words.isdisjoint(lexing.WORD.findall(span.code)) for span in spans)
+
+    def analysis(self, compute: Callable[["Unit"], T]) -> T:
+        """`compute(self)`, done once however many rules ask."""
+        if compute not in self._analyses:
+            self._analyses[compute] = compute(self)
+        return cast(T, self._analyses[compute])
+
+    @lazy
+    def _analyses(self) -> dict[Hashable, object]:
+        return {}

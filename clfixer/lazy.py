@@ -1,0 +1,25 @@
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+T = TypeVar("T")
+
+
+class _Lazy:
+    def __init__(self, compute: Callable[[Any], object]) -> None:
+        self._compute = compute
+        self._name = compute.__name__
+
+    def __get__(self, instance: object, owner: type | None = None) -> object:
+        if instance is None:
+            return self
+        value = self._compute(instance)
+        setattr(instance, self._name, value)
+        return value
+
+
+def lazy(compute: Callable[[Any], T]) -> T:
+    """Make a method an attribute that is computed on first use.
+
+    `functools.cached_property` takes a lock in Python 3.11, which costs more than most of these values.
+    """
+    return cast(T, _Lazy(compute))

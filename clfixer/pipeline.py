@@ -1,0 +1,83 @@
+"""The one way through: source, front end, analyses, rules, rewriter, compilers. It touches no file."""
+
+import gc
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING
+
+from clfixer.errors import ClfixerError
+from clfixer.inspection import Inspection, findings_of
+from clfixer.program import Program
+from clfixer.results import CheckResult, FixResult, VerifyResult
+from clfixer.settings import Settings
+
+if TYPE_CHECKING:
+    from clfixer.compilers import Compiler
+
+# Analyses recurse along an expression, and generators write sums of thousands of terms.
+_RECURSION_LIMIT = 50_000
+
+
+def check(program: Program, settings: Settings) -> CheckResult:
+    with _room_to_work(program), Inspection(program, settings) as inspection:
+        return CheckResult(findings_of(inspection.faults, program.path), inspection.includes)
+
+
+def fix(
+    program: Program,
+    settings: Settings,
+    *,
+    compilers: "Sequence[Compiler]" = (),
+    inline_headers: bool = False,
+    editable: Callable[[str], bool] | None = None,
+) -> FixResult:
+    """Headers that must change are inlined with `inline_headers`, or else edited if they are `editable`."""
+    from clfixer.fixing import Fixer
+    from clfixer.rewrite.inlining import with_headers_inlined
+
+    with _room_to_work(program):
+        fixer = Fixer(
+            program,
+            settings,
+            lambda path, fix: inline_headers or (fix.is_local and editable is not None and editable(path)),
+        )
+        with closing(fixer):
+            findings = findings_of(fixer.run(), program.path)
+            final = fixer.inspection
+            before = dict(fixer.includes)
+            edited = tuple(header for header in final.includes if header.data != before.get(header.path))
+            data = final.program.source
+            if inline_headers:
+                data, edited = with_headers_inlined(final.units, {header.path for header in edited}), ()
+    # The compilers get headers apart from the source, so that their lines are the user's.
+    verified = verify(final.program, compilers)
+    return FixResult(
+        data,
+        data != program.source,
+        fixer.on_input_lines(findings + verified.findings),
+        tuple(fixer.fixed),
+        fixer.includes,
+        edited,
+        verified.compilations,
+    )
+
+
+def verify(program: Program, compilers: "Sequence[Compiler]") -> VerifyResult:
+    return VerifyResult(tuple(compiler.compile(program) for compiler in compilers))
+
+
+@contextmanager
+def _room_to_work(program: Program) -> Iterator[None]:
+    # Threads may be in here together, so the limit is only ever raised.
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+    # Collecting while a tree grows only walks it again and again.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    except RecursionError:
+        raise ClfixerError(f"{program.path}: nested too deeply to analyse") from None
+    finally:
+        if was_collecting:
+            gc.enable()

@@ -1,0 +1,1 @@
+"""Edits, their conflicts, and the helper functions that they call."""

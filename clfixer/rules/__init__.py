@@ -1,0 +1,22 @@
+"""The rules. Each module here whose name has no leading underscore is one, and holds a `RULE`."""
+
+import os
+from functools import cache
+from importlib import import_module
+
+from clfixer.rules._rule import Rule
+
+
+def rule_names() -> list[str]:
+    files = sorted(os.listdir(os.path.dirname(__file__)))
+    return [name[:-3].replace("_", "-") for name in files if name.endswith(".py") and name[0] != "_"]
+
+
+def load_rule(name: str) -> Rule:
+    rule: Rule = import_module(f"{__name__}.{name.replace('-', '_')}").RULE
+    return rule
+
+
+@cache
+def all_rules() -> dict[str, Rule]:
+    return {name: load_rule(name) for name in rule_names()}

@@ -1,0 +1,50 @@
+"""What a rule is, and what it reports."""
+
+import os
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from clfixer.findings import Severity
+from clfixer.frontend.tree import Span
+from clfixer.frontend.unit import Diagnostic, Unit
+from clfixer.rewrite.edits import Fix
+from clfixer.targets import Target
+
+_HERE = os.path.dirname(__file__)
+
+
+class Remark(NamedTuple):
+    message: str
+    span: Span | None = None
+
+
+class Report(NamedTuple):
+    span: Span
+    severity: Severity
+    message: str
+    """What will go wrong. The pipeline adds on which targets."""
+    notes: tuple[Remark, ...] = ()
+    """The way to the cause, and why there is no fix if there is none."""
+    fix: Fix | None = None
+    explains: Diagnostic | None = None
+    """An error of clang's that this stands in for, so that it is not also a `syntax-error`."""
+
+
+class Rule(NamedTuple):
+    name: str
+    check: Callable[[Unit, Target], Iterable[Report]]
+    fixable: bool = False
+    default: bool = True
+    warnings: tuple[str, ...] = ()
+    """The `-W` options whose diagnostics it reads."""
+
+    def page(self) -> str:
+        # A wheel carries the pages in the package; a checkout has them at its top.
+        folder = os.path.join(_HERE, "pages")
+        if not os.path.isdir(folder):
+            folder = os.path.join(_HERE, "..", "..", "rules")
+        with open(os.path.join(folder, f"{self.name}.md"), encoding="utf-8") as file:
+            return file.read()
+
+    def summary(self) -> str:
+        return " ".join(self.page().split("\n\n")[1].split())
