@@ -114,7 +114,8 @@ class ProgramEntry(Generic[Value]):
         if found is not None:
             names = [name for name, _ in self._headers]
             contents = [data for _, data in self._headers]
-            self._entry = Entry((key, program.path, program.options, names), program.source, *contents)
+            described = program._replace(source=b"", headers=())
+            self._entry = Entry((key, described, names), program.source, *contents)
 
     def load(self) -> Value | None:
         return self._entry.load() if self._entry else None

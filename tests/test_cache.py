@@ -40,6 +40,7 @@ def is_hit(program=PROGRAM, key="key", includes=()):
         {"program": PROGRAM._replace(path="src/other.cl")},
         {"program": PROGRAM._replace(options=PROGRAM.options._replace(macros=("-DN=1",)))},
         {"program": PROGRAM._replace(headers=(("a.h", b""),))},
+        {"program": PROGRAM._replace(is_whole=False)},
         {"key": "other"},
     ],
 )

@@ -1,6 +1,5 @@
 """Answers a build request."""
 
-from collections.abc import Callable
 from functools import cache, partial
 
 from clfixer import pipeline
@@ -10,14 +9,13 @@ from clfixer.intercept.advice import Advice, advise, line, unfixed
 from clfixer.intercept.config import Config
 from clfixer.intercept.devices import read_devices, target_for
 from clfixer.intercept.dump import dump
+from clfixer.intercept.pool import Job
 from clfixer.intercept.probes import Gaps, probe_requests
 from clfixer.intercept.submission import Submission
 from clfixer.intercept.wire import Reply, Request
 from clfixer.program import Program
 from clfixer.settings import Settings
-from clfixer.workers import Failure, Limits, map_isolated
-
-MEMORY_BYTES = 4 << 30
+from clfixer.workers import Failure
 
 
 class Builds:
@@ -25,9 +23,8 @@ class Builds:
         self._config = config
         self._settings = cache(config.settings)
         self._gaps = Gaps(config.cache)
-        self._warm = False
 
-    def answer(self, request: Request) -> Reply | Callable[[], Reply]:
+    def answer(self, request: Request) -> Reply | Job:
         devices = read_devices(request)
         submission = Submission.read(request, searches_folder=not devices[0].is_clvk)
         try:
@@ -39,27 +36,17 @@ class Builds:
                 targets = tuple(dict.fromkeys(target_for(device, gaps) for device in devices))
             program, settings = submission.program(), self._settings(targets)
         except ClfixerError as error:
-            return self._reply(submission, unfixed(submission.path, str(error)))
+            return self._reply(submission, Failure(str(error)))
 
         entry: ProgramEntry[Advice] | None = None
         if self._config.cache:
             entry = ProgramEntry(program, ("advice", settings))
             if advice := entry.load():
                 return self._reply(submission, advice)
-        self._warm_up(settings)
-        return lambda: self._reply(submission, self._isolated(partial(_fix, settings, entry), program))
+        return Job(partial(_fix, program, settings, entry), partial(self._reply, submission))
 
-    def _warm_up(self, settings: Settings) -> None:
-        """Loads libclang and the rules here, once, rather than in every child."""
-        if not self._warm:
-            self._warm = True
-            _fix(settings, None, Program(b"kernel void k(global uint *x) { *x = *x % 25 / 5; }"))
-
-    def _isolated(self, task: Callable[[Program], Advice], program: Program) -> Advice:
-        (advice,) = map_isolated(task, [program], jobs=1, limits=Limits(self._config.seconds, MEMORY_BYTES))
-        return unfixed(program.path, advice.reason) if isinstance(advice, Failure) else advice
-
-    def _reply(self, submission: Submission, advice: Advice) -> Reply:
+    def _reply(self, submission: Submission, outcome: Advice | Failure) -> Reply:
+        advice = unfixed(submission.path, outcome.reason) if isinstance(outcome, Failure) else outcome
         if self._config.dump:
             try:
                 dump(self._config.dump, submission, advice.source)
@@ -68,7 +55,7 @@ class Builds:
         return advice.fields()
 
 
-def _fix(settings: Settings, entry: ProgramEntry[Advice] | None, program: Program) -> Advice:
+def _fix(program: Program, settings: Settings, entry: ProgramEntry[Advice] | None) -> Advice:
     result = pipeline.fix(program, settings, inline_headers=True)
     advice = advise(program.path, result)
     if entry:

@@ -1,13 +1,14 @@
-"""Answers the shim for a whole run: at once from the cache, or else from a forked child."""
+"""Answers the shim for a whole run: at once from the cache, or else when a worker is done."""
 
 import os
-import select
+import selectors
 import shutil
 import signal
 import socket
 import struct
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from clfixer.intercept import wire
 from clfixer.intercept.advice import unfixed
@@ -15,11 +16,11 @@ from clfixer.intercept.builds import Builds
 from clfixer.intercept.config import Config
 from clfixer.intercept.devices import device_queries
 from clfixer.intercept.disguise import device_answers
+from clfixer.intercept.pool import Job, Pool
 from clfixer.intercept.wire import Reply, Request
+from clfixer.workers import Limits
 
-Handler = Callable[[Request], Reply | Callable[[], Reply]]
-"""Gives the reply, or slow work that gives it."""
-
+WORKER_MEMORY_BYTES = 4 << 30
 STALLED_CLIENT_SECONDS = 2
 OWNER_CHECK_SECONDS = 0.2
 
@@ -29,49 +30,67 @@ def serve(config: Config, listener_descriptor: int, lifeline: int, outlive: int)
     folder = os.path.dirname(listener.getsockname())
     # Here no `#include` finds a file by accident.
     os.chdir(folder)
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    handlers: dict[bytes, Handler] = {b"hello": lambda _: _hello(config), b"build": Builds(config).answer}
-    events = select.poll()
-    events.register(listener, select.POLLIN)
-    events.register(lifeline, select.POLLHUP)
-    held = True
     try:
-        while held or _is_running(outlive):
-            for descriptor, _ in events.poll(None if held else OWNER_CHECK_SECONDS * 1000):
-                if descriptor == lifeline:
-                    events.unregister(lifeline)
-                    held = False
-                else:
-                    with suppress(OSError, struct.error), listener.accept()[0] as connection:
-                        _answer(connection, handlers, listener)
+        _Server(config, listener).run(lifeline, outlive)
     finally:
         shutil.rmtree(folder)
 
 
-def _hello(config: Config) -> Reply:
-    return [*device_queries(), *(device_answers(config.targets) if config.as_target else ())]
+class _Server:
+    def __init__(self, config: Config, listener: socket.socket) -> None:
+        self._handlers: dict[bytes, Callable[[Request], Reply | Job]] = {
+            b"hello": partial(_hello, config),
+            b"build": Builds(config).answer,
+        }
+        self._pool = Pool(Limits(config.seconds, WORKER_MEMORY_BYTES))
+        self._listener = listener
+        self._connections: set[socket.socket] = set()
+        self._events = selectors.PollSelector()
+        os.register_at_fork(after_in_child=self._close_sockets)
 
+    def run(self, lifeline: int, outlive: int) -> None:
+        events = self._events
+        events.register(self._listener, selectors.EVENT_READ, self._accept)
+        events.register(lifeline, selectors.EVENT_READ, partial(events.unregister, lifeline))
+        while (held := lifeline in events.get_map()) or os.path.exists(f"/proc/{outlive}"):
+            for key, _ in events.select(None if held else OWNER_CHECK_SECONDS):
+                key.data()
+        self._pool.abandon()
 
-def _answer(connection: socket.socket, handlers: dict[bytes, Handler], listener: socket.socket) -> None:
-    connection.settimeout(STALLED_CLIENT_SECONDS)
-    request = wire.receive(connection)
-    try:
-        reply = handlers[request["request"][0]](request)
-    except Exception as error:
-        reply = unfixed("a program", f"a bug in clfixer: {error!r}").fields()
-    if not callable(reply):
-        wire.send(connection, reply)
-    elif os.fork() == 0:
+    def _accept(self) -> None:
+        connection, _ = self._listener.accept()
+        connection.settimeout(STALLED_CLIENT_SECONDS)
+        self._connections.add(connection)
         try:
-            listener.close()
-            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)
-            connection.settimeout(None)
-            wire.send(connection, reply())
-        finally:
-            os._exit(0)
+            request = wire.receive(connection)
+        except (OSError, struct.error):
+            self._reply(connection, ())
+            return
+        try:
+            answer = self._handlers[request["request"][0]](request)
+            if isinstance(answer, Job):
+                done = self._pool.begin(answer)
+                self._events.register(done, selectors.EVENT_READ, partial(self._finish, done, connection))
+                return
+        except Exception as error:
+            answer = unfixed("a program", repr(error)).fields()
+        self._reply(connection, answer)
+
+    def _finish(self, done: int, connection: socket.socket) -> None:
+        self._events.unregister(done)
+        self._reply(connection, self._pool.finish(done))
+
+    def _reply(self, connection: socket.socket, reply: Reply) -> None:
+        self._connections.remove(connection)
+        with connection, suppress(OSError):
+            wire.send(connection, reply)
+
+    def _close_sockets(self) -> None:
+        """While a worker held them, a program would not see the server die."""
+        for each in (self._listener, *self._connections):
+            each.close()
 
 
-def _is_running(process: int) -> bool:
-    return os.path.exists(f"/proc/{process}")
+def _hello(config: Config, request: Request) -> Reply:
+    return [*device_queries(), *(device_answers(config.targets) if config.as_target else ())]

@@ -21,6 +21,8 @@ class Submission(NamedTuple):
     source: bytes
     options: str
     headers: tuple[tuple[str, bytes], ...]
+    is_whole: bool
+    """False for `clCompileProgram`."""
     folder: str
     """The application's working directory."""
     searches_folder: bool
@@ -36,8 +38,9 @@ class Submission(NamedTuple):
         hasher.update(ascii((options, headers)).encode())
         kernel = _KERNEL_NAME.search(source)
         label = f"{kernel[1].decode() if kernel else 'program'}-{hasher.hexdigest()[:10]}"
+        is_whole = not request["compile-only"]
         folder = os.fsdecode(request["folder"][0])
-        return cls(label, source, options, tuple(headers.items()), folder, searches_folder)
+        return cls(label, source, options, tuple(headers.items()), is_whole, folder, searches_folder)
 
     @property
     def path(self) -> str:
@@ -51,7 +54,8 @@ class Submission(NamedTuple):
             folders.append(self.folder)
         folders += (os.path.join(self.folder, folder) for folder in options.include_dirs)
         headers = tuple((os.path.join(EMBEDDED_HEADERS, name), text) for name, text in self.headers)
-        return Program(self.source, self.path, options._replace(include_dirs=tuple(folders)), headers)
+        options = options._replace(include_dirs=tuple(folders))
+        return Program(self.source, self.path, options, headers, self.is_whole)
 
 
 def _text(value: bytes) -> bytes:

@@ -56,6 +56,7 @@ struct message ask_for_fix(const struct opencl *cl, struct session *session, cl_
     /* The driver has joined the strings, by its own reading of their lengths. */
     add_info(&request, "source", program_info(cl, program, CL_PROGRAM_SOURCE));
     message_add_text(&request, "options", build->options);
+    if (build->compile_only) message_add_text(&request, "compile-only", "");
     for (cl_uint i = 0; build->headers && build->header_names && i < build->header_count; i++) {
         message_add_text(&request, "header-name", build->header_names[i]);
         add_info(&request, "header", program_info(cl, build->headers[i], CL_PROGRAM_SOURCE));
