@@ -4,13 +4,10 @@ from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from clfixer.analysis import intervals
-from clfixer.analysis.calls import CallGraph
-from clfixer.analysis.flow import Flow
 from clfixer.analysis.frame import Frame, Observation
 from clfixer.analysis.intervals import Bounds
 from clfixer.analysis.places import is_part
 from clfixer.frontend.tree import COMPARISONS, Kind, Node, Type, TypeKind
-from clfixer.frontend.unit import Unit
 
 INT = (-(1 << 31), (1 << 31) - 1)
 UINT = (0, (1 << 32) - 1)
@@ -36,13 +33,6 @@ class Range(NamedTuple):
 
 
 NO_INTEGER = Range((-(1 << 128), 1 << 128))
-
-
-def value_ranges(unit: Unit, sites: dict[Node, list[Node]]) -> dict[Node, list[Observation[Range]]]:
-    """For the expressions listed by function, under the unit's own width of `size_t`."""
-    calls = unit.analysis(CallGraph)
-    roots = [each for each in unit.functions if not calls.calls_to[each] or calls.has_unseen_callers(each)]
-    return Flow(unit, RangeFrame, sites).observe(roots)
 
 
 def operation_limits(write: Node) -> Bounds:

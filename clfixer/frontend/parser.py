@@ -32,6 +32,7 @@ _WARNING = 2
 def parse(program: Program, target: Target, warnings: Iterable[str] = ()) -> Iterator[Unit]:
     """The program as the target's compiler would see it, with the given `-W` options on."""
     unit = ClangUnit(program, [*clang_arguments(program.options, target), *warnings])
+    unit.size_t_bits = target.size_t_bits
     try:
         yield unit
     finally:

@@ -144,6 +144,9 @@ class Span(NamedTuple):
         """The text with comments and quoted text blanked out."""
         return self.file.code[self.start : self.end]
 
+    def encloses(self, other: "Span") -> bool:
+        return self.file is other.file and self.start <= other.start and other.end <= self.end
+
     def locate(self) -> Location:
         return self.file.locate(self.start, self.end)
 

@@ -39,6 +39,7 @@ class Unit:
     """`clfixer.frontend.parser.parse` makes one. Its nodes are valid until that `with` block ends."""
 
     program: Program
+    size_t_bits: int
     main: CodeFile
     inclusions: list[Inclusion]
     """One for each time that a header of the user's was entered."""

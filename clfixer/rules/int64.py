@@ -1,0 +1,117 @@
+import re
+from collections.abc import Iterator
+
+from clfixer.analysis import intervals
+from clfixer.analysis.calls import CallGraph
+from clfixer.analysis.ranges import INT, UINT
+from clfixer.analysis.shrinking import Observations, Obstacle, is_source, shrink, sites_of
+from clfixer.analysis.size_width import typed_by, value_ranges
+from clfixer.analysis.webs import DECLARATIONS, Web, find_webs, is_wide
+from clfixer.frontend.search import Cue
+from clfixer.frontend.tree import Kind, Node, TypeKind
+from clfixer.frontend.unit import Unit
+from clfixer.rewrite.edits import Fix
+from clfixer.rewrite.retyping import Uneditable, retyping_edits
+from clfixer.rules._rule import Remark, Report, Rule
+from clfixer.targets import Target
+
+_TRUNCATIONS = ("-Wshorten-64-to-32", "-Wconstant-conversion")
+_WORDS = (b"long", b"LONG_", b"upsample", b"int64")
+_DIGITS_AS_ZERO = bytes.maketrans(b"123456789X", b"000000000x")
+# On text whose digits are all 0: a suffix, or too many digits for 32 bits. Each starts with a fixed string.
+_LITERALS = [re.compile(each) for each in (rb"0000000000(?<![\w.]0{10})0*[uU]?(?![\w.])", rb"0x\w{9}")]
+_SUFFIX = re.compile(rb"[lL](?<=[\da-fA-FuU].)[uUlL]{0,2}\b")
+
+
+def _wide_text(code: bytes, start: int, end: int) -> list[int]:
+    """At least one place, if there is any, where text makes a 64-bit integer."""
+    text = code[start:end]
+    if any(word in text for word in _WORDS):
+        return [start]
+    zeroed = text.translate(_DIGITS_AS_ZERO)
+    words = (zeroed[max(0, match.start() - 20) : match.start()] for match in _SUFFIX.finditer(zeroed))
+    has_suffix = any(re.search(rb"\b0(?:x[0a-fA-F]+|0*)[uU]?\Z", before) for before in words)
+    return [start] if has_suffix or any(literal.search(zeroed) for literal in _LITERALS) else []
+
+
+_WIDE_TEXT = Cue(_wide_text)
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    truncations = [each for each in unit.diagnostics if each.option in _TRUNCATIONS]
+    if (target.int64 and not truncations) or not unit.may_contain(_WIDE_TEXT):
+        return
+    if not target.int64:
+        yield from _missing(unit)
+        return
+    conversions = {node for each in truncations for node in unit.nodes_at(each.span) if _truncates(node)}
+    yield from _lossy(unit, sorted(conversions, key=lambda node: node.start))
+
+
+def _truncates(node: Node) -> bool:
+    """Whether a `long` is cut to 32 bits unasked. A `size_t` is not: `int i = get_global_id(0)` is the idiom."""
+    if node.kind != Kind.IMPLICIT or node.type.integer_bits != 32 or node.operand.type.integer_bits != 64:
+        return False
+    pending = [node.operand]
+    while pending:
+        part = pending.pop().written
+        if is_wide(part.type) and not typed_by(part) and not _is_pointer_difference(part):
+            return True
+        pending += typed_by(part)
+    return False
+
+
+def _is_pointer_difference(node: Node) -> bool:
+    return node.operator == "-" and node.children[0].type.kind == TypeKind.POINTER
+
+
+def _by_function(nodes: list[Node]) -> dict[Node, list[Node]]:
+    sites: dict[Node, list[Node]] = {}
+    for node in nodes:
+        if function := node.function:
+            sites.setdefault(function, []).append(node)
+    return sites
+
+
+def _lossy(unit: Unit, conversions: list[Node]) -> Iterator[Report]:
+    observations = value_ranges(unit, _by_function([node.operand for node in conversions]))
+    for node in conversions:
+        seen = [each.value.bounds for each in observations.get(node.operand, ())]
+        # A change of sign alone loses no bit.
+        if not all(intervals.within(bounds, (INT[0], UINT[1])) for bounds in seen):
+            advice = Remark("write a cast if only the low 32 bits are wanted, or else widen what receives it")
+            message = "this 64-bit value is converted to 32 bits, which may lose some of them"
+            yield Report(node.span, "warning", message, (advice,))
+
+
+def _missing(unit: Unit) -> Iterator[Report]:
+    live = set(unit.analysis(CallGraph).reachable_from(unit.kernels or unit.functions))
+    webs = [web for web in find_webs(unit) if any((node.function or node) in live for node in web.members)]
+    observations = value_ranges(unit, _by_function([site for web in webs for site in sites_of(web)]))
+    for web in webs:
+        yield _report(unit, web, observations)
+    for kernel in unit.kernels:
+        for parameter in kernel.parameters:
+            if parameter.type.kind == TypeKind.POINTER and is_wide(parameter.type.element):
+                message = "this buffer holds 64-bit integers, which the device lacks"
+                advice = Remark("the same bytes can be read as `uint2`, the low word first")
+                yield Report(parameter.span, "error", message, (advice,))
+
+
+def _report(unit: Unit, web: Web, observations: Observations) -> Report:
+    first = next((node for node in web.members if is_source(web, node)), web.members[0])
+    subject = f"`{first.name}`" if first.kind in DECLARATIONS else "this"
+    message = f"{subject} {'returns' if first.kind == Kind.FUNCTION else 'is'} a 64-bit integer, which the device lacks"
+    span = first.name_span if first.kind in DECLARATIONS else first.span
+    outcome = shrink(unit, web, observations)
+    if not isinstance(outcome, Obstacle):
+        try:
+            how = "mul_hi and " if web.high_halves else ""
+            fix = Fix(f"use {how}`{outcome.name}`, with the same results", retyping_edits(unit, web, outcome))
+            return Report(span, "error", message, fix=fix)
+        except Uneditable as error:
+            outcome = Obstacle("macros or build options decide this text", error.node)
+    return Report(span, "error", message, (Remark(f"not fixed: {outcome.reason}", outcome.node.span),))
+
+
+RULE = Rule("int64", check, fixable=True, warnings=_TRUNCATIONS)
