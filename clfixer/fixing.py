@@ -79,7 +79,7 @@ class Fixer:
         unit = None
         for fault in faults:
             fix = fault.report.fix
-            if fix and (fix.assumption is None or self._settings.unsafe):
+            if fix and self._settings.allows(fix.assumption):
                 unit = unit or fault.unit
                 if fault.unit is unit:
                     by_fix.setdefault(fix, []).append(fault)

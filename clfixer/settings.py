@@ -15,6 +15,11 @@ class Settings(NamedTuple):
     targets: tuple[Target, ...]
     rules: tuple[str, ...]
     unsafe: bool = False
+    guarantees: tuple[str, ...] = ()
+    """Assumptions that the caller makes true, such as `lowering.PADDED_BUFFERS`: their fixes count as safe."""
+
+    def allows(self, assumption: str | None) -> bool:
+        return assumption is None or self.unsafe or assumption in self.guarantees
 
     @classmethod
     def create(

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from clfixer.findings import Severity
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Diagnostic, Unit
+from clfixer.lowering import Lowering
 from clfixer.rewrite.edits import Fix
 from clfixer.targets import Target
 
@@ -28,6 +29,8 @@ class Report(NamedTuple):
     fix: Fix | None = None
     explains: Diagnostic | None = None
     """An error of clang's that this stands in for, so that it is not also a `syntax-error`."""
+    lowering: Lowering | None = None
+    """The whole-program cure, for when there is no `fix` or it cannot be applied."""
 
 
 class Rule(NamedTuple):

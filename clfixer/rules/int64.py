@@ -10,6 +10,7 @@ from clfixer.analysis.webs import DECLARATIONS, Web, find_webs, is_wide
 from clfixer.frontend.search import Cue
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
+from clfixer.lowering import WIDE_INTEGERS
 from clfixer.rewrite.edits import Fix
 from clfixer.rewrite.retyping import Uneditable, retyping_edits
 from clfixer.rules._rule import Remark, Report, Rule
@@ -94,8 +95,7 @@ def _missing(unit: Unit) -> Iterator[Report]:
         for parameter in kernel.parameters:
             if parameter.type.kind == TypeKind.POINTER and is_wide(parameter.type.element):
                 message = "this buffer holds 64-bit integers, which the device lacks"
-                advice = Remark("the same bytes can be read as `uint2`, the low word first")
-                yield Report(parameter.span, "error", message, (advice,))
+                yield Report(parameter.span, "error", message, lowering=WIDE_INTEGERS)
 
 
 def _report(unit: Unit, web: Web, observations: Observations) -> Report:
@@ -108,10 +108,11 @@ def _report(unit: Unit, web: Web, observations: Observations) -> Report:
         try:
             how = "mul_hi and " if web.high_halves else ""
             fix = Fix(f"use {how}`{outcome.name}`, with the same results", retyping_edits(unit, web, outcome))
-            return Report(span, "error", message, fix=fix)
+            return Report(span, "error", message, fix=fix, lowering=WIDE_INTEGERS)
         except Uneditable as error:
             outcome = Obstacle("macros or build options decide this text", error.node)
-    return Report(span, "error", message, (Remark(f"not fixed: {outcome.reason}", outcome.node.span),))
+    note = Remark(f"32 bits will not do: {outcome.reason}", outcome.node.span)
+    return Report(span, "error", message, (note,), lowering=WIDE_INTEGERS)
 
 
 RULE = Rule("int64", check, fixable=True, warnings=_TRUNCATIONS)

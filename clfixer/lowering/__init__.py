@@ -1,0 +1,29 @@
+"""Whole-program passes that remove what a target lacks.
+
+This module only names them, so that `check` pays nothing: a rule sets `Report.lowering` to one of these.
+"""
+
+from typing import NamedTuple
+
+PADDED_BUFFERS = "buffers and local arguments of 8- or 16-bit data are padded to a multiple of 4 bytes"
+SMALL_INDICES = "64-bit values that serve only as indices, offsets and their bounds stay below 2^31"
+
+
+class Lowering(NamedTuple):
+    description: str
+    assumption: str | None = None
+    """What the cure rests on. The passes have the last word: they know which accesses are left."""
+
+
+SMALL_INTEGERS = Lowering("keep 8- and 16-bit integers in 32 bits, with the same wrap-around")
+PACKED_BUFFERS = Lowering("read and write the buffer as 32-bit words", PADDED_BUFFERS)
+"""For 8- or 16-bit elements in memory that the host sizes."""
+WORD_ADDRESSING = Lowering("address the memory as 32-bit words")
+"""For byte offsets, `void *`, puns, atomics through a cast, unions, padding and private arrays of structs."""
+WIDE_INTEGERS = Lowering("compute 64-bit integers exactly, in pairs of 32 bits")
+POINTER_OFFSETS = Lowering("replace the pointer with an offset into its buffer")
+"""For a pointer that is chosen, walked, stored, cast to an integer, or points into a struct across a call."""
+STRUCT_COPIES = Lowering("copy the struct member by member")
+OPAQUE_INDICES = Lowering("hide the indices from the optimiser")
+"""For byte addresses that the optimiser invents, and accesses in two branches that it merges."""
+LOOP_NESTS = Lowering("keep the loops of the nest apart")
