@@ -59,7 +59,10 @@ def fix(
     """Rewrite `source` for the targets. A header that has to change is inlined."""
     settings = _settings(target, select, extend_select, ignore, unsafe)
     compilers = [find_compiler(each, platform) for each in settings.targets] if verify or platform else []
-    return pipeline.fix(_program(source, **build), settings, compilers=compilers, inline_headers=True)
+    program = _program(source, **build)
+    result = pipeline.fix(program, settings, compilers=compilers, inline_headers=True)
+    # The pipeline also inlines the headers beside the source, for copies that move. This one stays.
+    return result if result.fixed else result._replace(data=program.source, changed=False)
 
 
 def verify(

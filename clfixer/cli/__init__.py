@@ -14,6 +14,9 @@ CANNOT_DO_THE_JOB = 2
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # Closed by the caller, as in `clfixer check . >&-`.
+            setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
     try:
         arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
         status: int = import_module(f"clfixer.cli.{arguments.command}").execute(arguments)

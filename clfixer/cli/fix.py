@@ -44,7 +44,7 @@ def execute(arguments: argparse.Namespace) -> int:
     if output_dir:
         results = fix_all(batch.programs)
         write_all(output_dir.changes(results))
-        changed = sum(result.changed for result in results.values())
+        changed = sum(bool(result.fixed) for result in results.values())
         results = without_included_headers(results)
     else:
         results = workspace.settle(batch.programs, fix_all)
@@ -70,9 +70,8 @@ def execute(arguments: argparse.Namespace) -> int:
     done = len(batch.programs) - len(batch.failures)
     if output_dir:
         lines.append(f"Wrote {counted(done, 'file')} under {arguments.output_dir}.")
-    lines.append(
-        f"Checked {batch.describe(done, settings)}: {summary.tally(left)}{' left' if changed else ''}."
-    )
+    after = "" if not changed else " would be left" if arguments.diff else " left"
+    lines.append(f"Checked {batch.describe(done, settings)}: {summary.tally(left)}{after}.")
     lines += summary.fixable([f for f in left if f.fix and not f.fix.safe and not arguments.unsafe])
     lines += summary.compile_tests(compilation for result in ordered for compilation in result.compilations)
     stream = sys.stderr if stdout_is_taken else sys.stdout
