@@ -30,5 +30,7 @@ install_project() {
     fi
     echo "Installing clfixer into $venv"
     "$venv/bin/pip" install --quiet --disable-pip-version-check --editable "$1"
+    # pip compiles nothing for an editable install, and a command that starts from source takes twice as long.
+    "$venv/bin/python" -m compileall -q clfixer
     export PATH="$venv/bin:$PATH"
 }
