@@ -57,7 +57,7 @@ def passes_on_pi(source):
 
 
 def outputs(sources):
-    """What each kernel writes for every pair of edge values. They are built as one, which is much quicker."""
+    """What each kernel writes for every pair of edge values. Building them as one is much quicker."""
     parts = []
     for number, source in enumerate(sources):
         above, _, below = source.partition(_SIGNATURE)

@@ -30,7 +30,7 @@ FIXABLE = {
     "typedef": "typedef ulong u64; @ u64 a = x; out[i] = a * 3;",
     "helper": "ulong mix(ulong a); ulong mix(ulong a) { return a * 33 + 1; } @ out[i] = mix(mix(x));",
     "macro cast": "#define MUL(a, b) ((ulong)(a) * (b))\n @ out[i] = MUL(x, y) + MUL(y, 3);",
-    "macro high half": "#define HI(a, b) ((uint)(((ulong)(a) * (b)) >> 32))\n @ out[i] = HI(x, y) ^ HI(y, 77u);",
+    "macro high half": "#define H(a, b) ((uint)(((ulong)(a) * (b)) >> 32))\n@ out[i] = H(x, y) ^ H(y, 7u);",
     "macro constant": "#define BIG 0x500000003UL\n @ out[i] = x * BIG;",
 }
 

@@ -36,7 +36,7 @@ def inlining(function: Node, calls: CallGraph) -> Outlook:
     return "yes" if function.body and _cost(function.body) <= _SURELY_INLINED else "maybe"
 
 
-def unrolling(node: Node, loop: Loop, step: Node, counter: Bounds) -> Outlook:
+def unrolling(node: Node, loop: Loop, step: Node, counter: Bounds, calls: CallGraph) -> Outlook:
     """Whether a loop is unrolled in full, given the step of its counter and the values that it takes."""
     stride = abs(step.children[1].constant or 0) if step.kind == Kind.ASSIGN else 1
     if not stride:
@@ -47,11 +47,24 @@ def unrolling(node: Node, loop: Loop, step: Node, counter: Bounds) -> Outlook:
     hint = _UNROLL_HINT.search(node.span.file.data, annotated.start, node.start) if annotated else None
     if hint:
         return "no" if hint[1] or int(hint[2] or trips) < trips else "yes"
-    cost = trips * (_cost(loop.body) + _LOOP_OVERHEAD)
-    if cost > _NEVER_UNROLLED and not annotated:
+    if annotated:
+        return "maybe"
+    inside = [call for call in calls.calls_in.get(node.function or node, ()) if node in call.ancestors()]
+    callees = [call.declaration.body for call in inside if call.declaration and call.declaration.body]
+    cost = trips * (sum(map(_cost, (loop.body, *callees))) + _LOOP_OVERHEAD)
+    return "yes" if trips <= 1 or cost <= _SURELY_UNROLLED else "no" if cost > _NEVER_UNROLLED else "maybe"
+
+
+def plain_unrolling(node: Node, calls: CallGraph) -> Outlook:
+    """The same for a loop taken by itself: only a `for` between two constants can be unrolled."""
+    loop = node.loop
+    if not loop or not loop.start or not loop.condition or not loop.step or not loop.step.bare.is_write:
         return "no"
-    is_simple = not any(
-        part.kind == Kind.CALL and part.declaration and not part.declaration.is_builtin
-        for part in loop.body.walk()
-    )
-    return "yes" if cost <= _SURELY_UNROLLED and is_simple and not annotated else "maybe"
+    start = loop.start.children[-1] if loop.start.kind == Kind.DECLARATION else loop.start.bare
+    first = start.children[-1].constant if start.children else None
+    ends = [side.constant for side in loop.condition.bare.children if side.constant is not None]
+    if first is None or not ends:
+        # A caller may yet pass constants.
+        return "no" if node.function and node.function.is_kernel else "maybe"
+    is_open = loop.condition.bare.operator in ("<", ">", "!=")
+    return unrolling(node, loop, loop.step.bare, (0, max(abs(ends[0] - first) - is_open, 0)), calls)

@@ -98,9 +98,34 @@ def _is_folded_away(unit: Unit, narrowing: Narrowing) -> bool:
     user = division.user
     if user and user.kind == Kind.VARIABLE:
         return not any(unit.uses(user))
+    if divisor is not None and _is_put_back_together(division, divisor):
+        return True
     if not user or user.operator not in COMPARISONS or divisor is None:
         return False
     other = next((side.constant for side in user.children if side.bare is not division), None)
     if division.operator == "/":
         return other is not None
     return other == 0 and user.operator in ("==", "!=") and abs(divisor).bit_count() == 1
+
+
+def _is_put_back_together(division: Node, divisor: int) -> bool:
+    """Whether it is part of a sum with `x / n * n + x % n`, which is just `x`."""
+    total = division
+    while (user := total.user) and (user.operator == "+" or (user.operator == "*" and total is division)):
+        total = user
+    if total.operator != "+":
+        return False
+    dividend = division.children[0].span.code
+    scales = {}
+    pending = [total]
+    while pending:
+        term = pending.pop().bare
+        if term.operator == "+":
+            pending += term.children
+            continue
+        part, scale = (
+            (term.children[0].bare, term.children[1].constant) if term.operator == "*" else (term, 1)
+        )
+        if part.operator in ("/", "%") and part.children[0].span.code == dividend:
+            scales[part.operator, part.children[1].constant] = scale
+    return scales.get(("/", divisor)) == divisor and scales.get(("%", divisor)) == 1

@@ -7,6 +7,7 @@ holds each prediction against the real one.
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
+from clfixer.analysis import intervals
 from clfixer.analysis.flow import Flow
 from clfixer.analysis.frame import Observation, State
 from clfixer.analysis.inlining import inlining, unrolling
@@ -149,6 +150,8 @@ class OptimiserFrame(RangeFrame):
         variable = subject.declaration if subject.kind == Kind.NAME else None
         if variable is None:
             self._remember(_text(subject), Range(bounds, condition, DOUBTFUL if is_doubtful else None))
+            if (inner := _undone(subject, bounds)) and intervals.within(inner, subject.type.limits):
+                self.restrict(condition, subject.children[0].bare, inner, bound)
             return
         super().restrict(condition, subject, bounds, bound)
         if is_doubtful and variable in self.state:
@@ -208,8 +211,10 @@ class OptimiserFrame(RangeFrame):
         if value.constant is not None or value.bounds == limits:
             return value
         one, other = form_of(left), form_of(right)
+        is_capped = operator in "%&" and constant is not None and value.bounds[1] >= constant - 1
+        is_doubtful = one.is_doubtful or other.is_doubtful or (operator == "<<" and constant is None)
         form = Form(
-            one.is_doubtful or other.is_doubtful or (operator == "<<" and constant is None),
+            is_doubtful and not is_capped,
             all(form_of(side).is_unrolled or side.constant is not None for side in (left, right)),
         )
         if constant is not None:
@@ -267,8 +272,8 @@ class OptimiserFrame(RangeFrame):
             if not counter or not first or not now or now.constant is not None:
                 continue
             outlook = "no"
-            if first.constant is not None or form_of(first).is_unrolled:
-                outlook = unrolling(node, loop, step, now.bounds) if self._has_fixed_end(loop) else "no"
+            if (first.constant is not None or form_of(first).is_unrolled) and self._has_fixed_end(loop):
+                outlook = unrolling(node, loop, step, now.bounds, self.flow.calls)
             counts_down = counter.type.signed and "-" in step.operator
             is_doubtful = outlook == "maybe" or counts_down or (form_of(now).is_doubtful and not loop.step)
             self._repeats = {}
@@ -280,6 +285,17 @@ class OptimiserFrame(RangeFrame):
             return False
         values = [self.evaluate(side) for side in test.children]
         return any(value.constant is not None or form_of(value).is_unrolled for value in values)
+
+
+def _undone(node: Node, bounds: Bounds) -> Bounds | None:
+    """The range of `x`, given that of `x + 5`, `x - 5`, `x / 5` or `x >> 5`."""
+    constant = node.children[1].constant if node.kind == Kind.BINARY else None
+    if constant is None:
+        return None
+    if node.operator in ("+", "-"):
+        return intervals.OPERATIONS["-" if node.operator == "+" else "+"](bounds, (constant, constant))
+    scale = {"/": constant, ">>": 1 << constant % 32}.get(node.operator, 0)
+    return (bounds[0] * scale, (bounds[1] + 1) * scale - 1) if scale > 0 and not node.type.signed else None
 
 
 def _is_one_or_zero(node: Node) -> bool:

@@ -162,10 +162,9 @@ class _Trial:
         return [observation.value for observation in self._observations.get(node, ())]
 
     def _is_within(self, values: list[Range], limits: Bounds) -> bool:
-        if self._changes_sign or not self._type.is_size:
-            # These rest on the values being the same on every device.
-            if any(map(depends_on_width, values)):
-                return False
+        must_hold_everywhere = self._changes_sign or not self._type.is_size
+        if must_hold_everywhere and any(map(depends_on_width, values)):
+            return False
         return all(intervals.within(value.bounds, limits) for value in values)
 
     def _whole(self, use: Node, operands: list[Node], what: str) -> Iterator[Obstacle]:
@@ -214,6 +213,8 @@ class _Trial:
         if user is None or self._is_passed_on(node, user):
             return
         kind, type = user.kind, user.type
+        if user.parent and user.parent.kind == Kind.STATEMENT_VALUE:
+            kind = Kind.STATEMENT_VALUE
         is_conversion = kind in (Kind.IMPLICIT, Kind.CAST) or user.name in ("convert_int", "convert_uint")
         is_integer = is_conversion and type.kind == TypeKind.INTEGER
         if is_integer and not type.pointer_sized:
@@ -232,9 +233,8 @@ class _Trial:
         elif kind in (Kind.FOR, Kind.WHILE, Kind.DO):
             if not user.loop or user.loop.condition is node:
                 yield from self._whole(user, [node], "this test")
-        elif kind not in (Kind.BLOCK, Kind.LABEL, Kind.DEFAULT) and user.operator != ",":
-            if not (kind == Kind.CASE and user.children[-1] is node):
-                yield Obstacle("this use depends on its size", user)
+        elif kind not in (Kind.BLOCK, Kind.LABEL, Kind.DEFAULT, Kind.CASE) and user.operator != ",":
+            yield Obstacle("this use depends on its size", user)
 
     def _is_passed_on(self, node: Node, user: Node) -> bool:
         """Whether the value goes to another member, which `_computed` looks after, or nowhere."""
@@ -243,8 +243,6 @@ class _Trial:
         if user.kind == Kind.CALL and user.declaration and user.declaration.body:
             return True
         if user.kind == Kind.CONDITIONAL and user.children[0] is node:
-            return False
-        if user.kind == Kind.BLOCK and user.parent and user.parent.kind == Kind.STATEMENT_VALUE:
             return False
         if user.kind == Kind.VARIABLE:
             return user.initializer is node

@@ -50,7 +50,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 
 def _truncates(node: Node) -> bool:
-    """Whether a `long` is cut to 32 bits unasked. A `size_t` is not: `int i = get_global_id(0)` is the idiom."""
+    """Whether a `long` is cut to 32 bits unasked. A `size_t` does not count: that is the idiom."""
     if node.kind != Kind.IMPLICIT or node.type.integer_bits != 32 or node.operand.type.integer_bits != 64:
         return False
     pending = [node.operand]
@@ -101,7 +101,8 @@ def _missing(unit: Unit) -> Iterator[Report]:
 def _report(unit: Unit, web: Web, observations: Observations) -> Report:
     first = next((node for node in web.members if is_source(web, node)), web.members[0])
     subject = f"`{first.name}`" if first.kind in DECLARATIONS else "this"
-    message = f"{subject} {'returns' if first.kind == Kind.FUNCTION else 'is'} a 64-bit integer, which the device lacks"
+    verb = "returns" if first.kind == Kind.FUNCTION else "is"
+    message = f"{subject} {verb} a 64-bit integer, which the device lacks"
     span = first.name_span if first.kind in DECLARATIONS else first.span
     outcome = shrink(unit, web, observations)
     if not isinstance(outcome, Obstacle):

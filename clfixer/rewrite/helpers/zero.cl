@@ -1,4 +1,4 @@
 static int clfixer_zero(void)
 {
-    return mul_hi(0, 0); /* 0, unknown to clspv: keeps divisions in 32 bits */
+    return mul_hi(0, 0); /* 0, but clspv's optimiser cannot tell */
 }

@@ -1,0 +1,54 @@
+"""Hiding a value from clspv's optimiser, by subtracting a zero that it cannot see."""
+
+from clfixer.frontend.tree import Kind, Node, TypeKind
+from clfixer.frontend.unit import Unit
+from clfixer.rewrite.edits import Edit
+from clfixer.rewrite.injection import Helper, Injector
+
+_ZERO = Helper("zero")
+_BINDS_AS_TIGHTLY = frozenset({"+", "-", "*", "/", "%"})
+
+
+def can_make_opaque(unit: Unit) -> bool:
+    return unit.analysis(Injector).can_inject(_ZERO)
+
+
+def made_opaque(unit: Unit, part: Node) -> tuple[Edit, ...] | None:
+    """The edits that subtract the zero from an integer expression; None if no text allows it."""
+    for spelling in unit.spellings.of(part):
+        if len(spelling.nodes) > 1 and not all(map(_tolerates_zero, spelling.nodes)):
+            continue
+        span = spelling.span
+        types = [node.written.type.scalar for node in spelling.nodes]
+        zero = unit.analysis(Injector).name(_ZERO, span.file) + b"()"
+        # An int is right for every type, but beside a uint it draws a warning in clvk's build log.
+        if not unit.is_configurable and all(not each.signed and each.integer_bits >= 32 for each in types):
+            zero = b"(uint)" + zero
+        is_operation = part.kind in (Kind.BINARY, Kind.ASSIGN, Kind.CONDITIONAL)
+        if is_operation and (part.operator not in _BINDS_AS_TIGHTLY or len(spelling.nodes) > 1):
+            return Edit.before(span, b"(("), Edit.after(span, b") - " + zero + b")")
+        if not part.from_macro and part.user is not part.parent and _in_brackets(part):
+            return (Edit.after(span, b" - " + zero),)
+        return Edit.before(span, b"("), Edit.after(span, b" - " + zero + b")")
+    return None
+
+
+def _in_brackets(node: Node) -> bool:
+    outer = next(up for up in node.ancestors() if up.kind != Kind.IMPLICIT)
+    return outer.kind == Kind.PAREN and not outer.from_macro
+
+
+def _tolerates_zero(node: Node) -> bool:
+    """Whether another use of the same macro text means the same, and still compiles, with zero subtracted."""
+    type = node.written.type
+    is_promoted = type.kind != TypeKind.VECTOR and node.type.integer_bits >= 32
+    if not type.integer_bits or not (type.integer_bits >= 32 or is_promoted):
+        return False
+    # What was a constant expression stays one. A constant divisor of a variable is no such thing.
+    whole = node.user if node.constant is not None else node
+    if whole is None or whole.constant is not None or not whole.type.integer_bits:
+        return False
+    if node.constant is not None and whole.kind != Kind.BINARY and whole.kind != Kind.ASSIGN:
+        return False
+    is_loaded = node.kind == Kind.IMPLICIT or not type.space
+    return is_loaded and not any(up.kind in (Kind.SIZEOF, Kind.OTHER) for up in node.ancestors())

@@ -1,0 +1,179 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from kernels import EDGE_VALUES, kernel, outputs, passes_on_pi
+
+import clfixer
+
+PI = {"target": "clvk-v3d", "select": ["narrowed-division"]}
+
+NARROWED = {
+    "mask": "out[i] = (x & 255) / 7;",
+    "16 bits": "out[i] = (x & 1023) % 100;",
+    "remainder": "out[i] = x % 11 / 5;",
+    "shift then remainder": "out[i] = (x >> 24) % 5;",
+    "guard": "if (x < 200) out[i] = x / 7;",
+    "early return": "if (x >= 200) return; out[i] = x / 7;",
+    "guard on a sum": "if (x + y < 200) out[i] = (x + y) / 7;",
+    "guard with an offset": "if (x - 5 < 200) out[i] = x / 7;",
+    "guard in a flag": "uint inside = x < 200; if (inside) out[i] = x / 7;",
+    "guard in ?:": "out[i] = x < 200 ? x / 7 : y;",
+    "long loop": "for (uint k = 0; k < 300; k++) out[i] += k / 3 * y;",
+    "across a call": "uint f(uint a) { return a / 5; } @ out[i] = f(x % 25) + f(y);",
+    "out of a call": "uint f(uint a) { return a % 25; } @ out[i] = f(x) / 5;",
+    "scaled": "uint m = x % 25; out[i] = 5 * m % 10 + (5 * m + 1) % 5 + 3 * m / 15;",
+    "signed": "out[i] = s % 100 / 7;",
+    "signed by a power of two": "out[i] = s % 100 / 4 + s % 100 % 8;",
+    "run-time divisor": "out[i] = (x & 255) / ((y & 7) + 1);",
+    "constant dividend": "out[i] = 100 % (y % 7 + 1);",
+    "compound": "uint m = x % 250; m /= 7; m %= 3; out[i] = m;",
+    "side effects": "uint m = x & 127; out[i] = m++ / 3; out[i] += ++m % 7 + m;",
+    "vector": "uint4 v = ((uint4)(x, y, x + 1, y + 1) & 255u) / 5; out[i] = v.x + v.y * v.z + v.w;",
+    "vector compound": "int2 v = (int2)(s, y) % 100; v /= 7; out[i] = v.x * v.y;",
+    "member": "struct { uint a, b; } p; p.a = x % 25; p.b = y; out[i] = p.a / 5 + p.b;",
+    "mad24": "out[i] = mad24(x & 15, 3u, 1u) / 7;",
+    "in as_type": "out[i] = as_uint(s % 100 / 7);",
+    "macro": "#define ROW(a) ((a) / 5)\n @ out[i] = ROW(x % 25) + ROW(y & 127);",
+    "macro without brackets": "#define THIRD(a) a / 3\n @ out[i] = THIRD(y + x % 25);",
+    "macro of macros": "#define N 5\n#define D(a, b) (a / b)\n#define R(a) D((a), N)\n @ out[i] = R(x % 25);",
+    "macro for floats too": "#define THIRD(a) ((a) / 3)\n @ out[i] = THIRD(x % 25) + (uint)THIRD(y * 0.5f);",
+    "macro for sizes too": "#define R(a) (((a) & 255) / 5)\n @ uint t[R(20)] = {1, 2, 3, 4};"
+    "out[i] = t[R(x) & 3];",
+    "macro for labels too": "#define R(a) ((a) / 5)\n @ switch (R(x % 25)) { case R(10): out[i] = 1; }",
+    "macro that assigns": "#define SHRINK(a) a /= 3\n @ uint m = x % 25; SHRINK(m); out[i] = m;",
+    "macro with a free name": "#define THIRD (m / 3)\n @ { uint m = x % 25; out[i] = THIRD; }"
+    "{ float m = y; out[i] += THIRD > 1.5f; }",
+}
+
+SOUND = {
+    "unbounded": "out[i] = x / 7 + s % 7;",
+    "power of two": "out[i] = x % 25 / 4 + x % 25 % 8;",
+    "below twice the divisor": "out[i] = x % 10 / 5;",
+    "below the divisor": "out[i] = x % 10 % 11;",
+    "over 16 bits": "out[i] = x % 70000 / 7 + s % 40000 / 7;",
+    "unbounded divisor": "out[i] = (x & 255) / y;",
+    "min": "out[i] = min(x, 200u) / 7;",
+    "clamp with ?:": "out[i] = (x < 200 ? x : 200) / 7;",
+    "shift": "out[i] = (x >> 24) / 5;",
+    "lone division": "out[i] = x / 100000 / 7;",
+    "cancelled": "uint m = x % 25; out[i] = 5 * m / 5 + 5 * m % 5 + 5 * m / 10 + (5 * m + 1) / 5;",
+    "put back together": "uint m = x % 144; out[i] = m / 48 * 48 + m % 48;",
+    "compared": "out[i] = x % 25 / 5 == 3;",
+    "unrolled": "for (uint k = 0; k < 8; k++) out[i] += k / 3 * y;",
+    "unrolled on request": '_Pragma("unroll") for (uint k = 0; k < 100; k++) out[i] += k / 3 * y;',
+    "signed guard": "if (s < 200) out[i] = s / 7;",
+    "reassigned": "uint m = x % 25; m = y; out[i] = m / 5;",
+    "shadowed": "uint m = x % 25; { uint m = y; out[i] = m / 5; } out[i] += m;",
+    "constant": "enum { N = 100 / 7 }; uint t[N] = {1}; out[i] = t[0] + 200 % 7;",
+    "not inlined": "__attribute__((noinline)) uint f(uint a) { return a / 7; } @ out[i] = f(x & 255);",
+    "never called": "uint f(uint a) { return (a & 255) / 7; } @ out[i] = x;",
+    "work-group size": "out[i] = get_local_id(0) / 7;",
+}
+
+
+def fixed(source, **keywords):
+    return clfixer.fix(source, **PI, **keywords)
+
+
+@pytest.mark.parametrize("body", NARROWED.values(), ids=NARROWED)
+def test_what_breaks_on_a_pi_is_an_error_and_is_cured(body):
+    source = kernel(body)
+    assert not passes_on_pi(source)
+    assert "error" in {finding.severity for finding in clfixer.check(source, **PI).findings}
+    result = fixed(source)
+    assert result.findings == ()
+    assert passes_on_pi(result.source)
+    assert not fixed(result.source).changed
+
+
+@pytest.mark.parametrize("body", SOUND.values(), ids=SOUND)
+def test_what_builds_on_a_pi_is_left_alone(body):
+    assert passes_on_pi(kernel(body))
+    assert clfixer.check(kernel(body), **PI).findings == ()
+
+
+def test_fixes_keep_results():
+    sources = [kernel(body) for body in NARROWED.values()]
+    assert np.array_equal(outputs(sources), outputs(fixed(source).source for source in sources))
+
+
+@pytest.mark.parametrize("target", ["portable", "clvk", "clvk-v3d-pi5"])
+def test_targets_with_small_integers_need_nothing(target):
+    assert not clfixer.fix(kernel(NARROWED["mask"]), target=target, select=PI["select"]).changed
+
+
+def test_a_note_leads_across_the_call_to_the_cause():
+    source = kernel("uint f(uint a) { return a / 5; } @ out[i] = f(x % 25);")
+    (finding,) = clfixer.check(source, **PI).findings
+    assert (finding.line, finding.column) == (1, 25)
+    cause = finding.notes[0].location
+    assert "0..24" in finding.notes[0].message
+    assert cause.source_line[cause.column - 1 :][: cause.length] == "x % 25"
+
+
+def test_a_macro_that_suits_every_use_is_fixed_once_in_its_definition():
+    source = kernel(NARROWED["macro"])
+    changed = [
+        new
+        for old, new in zip(source.split("\n"), fixed(source).source.split("\n"), strict=True)
+        if old != new
+    ]
+    assert [line for line in changed if "ROW" in line] == [changed[0]]
+    assert changed[0].startswith("#define ROW(a) (((a - ")
+
+
+@pytest.mark.parametrize("case", ["macro for floats too", "macro for sizes too", "macro for labels too"])
+def test_a_macro_with_other_uses_keeps_its_definition(case):
+    source = kernel(NARROWED[case])
+    assert fixed(source).source.split("\n")[0] == source.split("\n")[0]
+
+
+def test_a_macro_from_the_options_is_fixed_at_its_argument():
+    result = fixed(kernel("out[i] = ROW(x % 25);"), options="'-DROW(a)=((a)/5)'")
+    assert result.findings == ()
+    assert "ROW((x % 25 - clfixer_zero" in result.source
+
+
+def test_a_fix_also_suits_other_options():
+    source = kernel("T m = s % 25; out[i] = m / 5 + (m & 31) / 3;")
+    after = fixed(source, options="-DT=uint").source
+    assert np.array_equal(*(outputs([f"#define T int\n{each}"]) for each in (source, after)))
+
+
+def test_a_program_with_its_own_mul_hi_is_left_with_a_note():
+    result = fixed(kernel("#define mul_hi(a, b) 1\n @ out[i] = x % 25 / 5;"))
+    assert not result.changed
+    assert "not fixed" in result.findings[0].notes[-1].message
+
+
+def expressions(variables, divisors):
+    small = st.builds(
+        "({} {} {})".format, variables, st.sampled_from("%&"), st.sampled_from([25, 255, 1000, 32767])
+    )
+    return st.recursive(
+        small,
+        lambda inner: st.one_of(
+            st.builds("({} {} {})".format, inner, st.sampled_from("/%"), divisors),
+            st.builds("{} {} (({} & 15) + 1)".format, inner, st.sampled_from("/%"), inner),
+            st.builds("({} {} {})".format, inner, st.sampled_from("+-^|"), inner),
+            st.builds("({} < 9 ? {} : {})".format, variables, inner, inner),
+            st.builds("M({}, {})".format, inner, divisors),
+        ),
+        max_leaves=4,
+    )
+
+
+DIVISORS = st.sampled_from([3, 4, 5, 7, 10, 100, *(value for value in EDGE_VALUES if 1 < value < 2**31)])
+EXPRESSIONS = expressions(st.sampled_from(["x", "y", "s"]), DIVISORS | st.sampled_from(["-3", "-8", "7u"]))
+
+
+@given(st.lists(st.tuples(EXPRESSIONS, st.sampled_from(["/=", "%="]), DIVISORS), min_size=10, max_size=10))
+def test_generated_expressions_keep_their_results(cases):
+    sources = [
+        kernel(f"#define M(a, b) ((a) / (b) + (a) % (b))\n @ int t = {value}; t {step} {by}; out[i] = t;")
+        for value, step, by in cases
+    ]
+    results = [fixed(source) for source in sources]
+    assert [result.findings for result in results] == [()] * len(results)
+    assert np.array_equal(outputs(sources), outputs(result.source for result in results))
