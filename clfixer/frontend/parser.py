@@ -33,6 +33,7 @@ def parse(program: Program, target: Target, warnings: Iterable[str] = ()) -> Ite
     """The program as the target's compiler would see it, with the given `-W` options on."""
     unit = ClangUnit(program, [*clang_arguments(program.options, target), *warnings])
     unit.size_t_bits = target.size_t_bits
+    unit.targets = (target,)
     try:
         yield unit
     finally:

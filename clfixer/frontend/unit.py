@@ -10,6 +10,7 @@ from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.lazy import lazy
 from clfixer.program import Program
+from clfixer.targets import Target
 
 if TYPE_CHECKING:
     from clfixer.frontend.spelling import Spellings
@@ -40,6 +41,8 @@ class Unit:
 
     program: Program
     size_t_bits: int
+    targets: tuple[Target, ...]
+    """All that the program is checked for: a fix for one must not harm another."""
     main: CodeFile
     inclusions: list[Inclusion]
     """One for each time that a header of the user's was entered."""
