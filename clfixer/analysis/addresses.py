@@ -1,0 +1,148 @@
+"""How an address is aligned: the greatest power of two that is known to divide it."""
+
+import re
+from collections.abc import Iterator
+
+from clfixer.analysis.calls import CallGraph
+from clfixer.analysis.places import access
+from clfixer.analysis.pointers import is_pointer
+from clfixer.frontend.tree import STEPS, Kind, Node, TypeKind
+from clfixer.frontend.unit import Unit
+
+# Buffers start on a multiple of the largest built-in type's size (CL_DEVICE_MEM_BASE_ADDR_ALIGN).
+_FULL = 128
+_ALIGNED_TO = re.compile(rb"\w+\s*\(\s*(\d+)\s*\)")
+_CHOICES = frozenset({"min", "max", "clamp", "abs"})
+
+
+class Addresses:
+    """Ignores the order of statements: a variable is what all its values have in common."""
+
+    trusts_host = False
+
+    def __init__(self, unit: Unit) -> None:
+        self._unit = unit
+        self._variables: dict[Node, int] = {}
+
+    def alignment(self, pointer: Node) -> int:
+        return max(self._factor(pointer), pointer.type.element.alignment)
+
+    def _factor(self, node: Node) -> int:
+        kind = node.kind
+        if kind in (Kind.PAREN, Kind.IMPLICIT, Kind.CAST):
+            operand = node.operand
+            return self._factor(operand) if operand.type.kind != TypeKind.FLOAT else 1
+        if node.constant is not None:
+            return _lowest_bit(node.constant)
+        declaration = node.declaration if kind == Kind.NAME else None
+        if declaration and (declaration.kind == Kind.PARAMETER or node.type.kind != TypeKind.ARRAY):
+            return self._variable(declaration)
+        if node.type.kind == TypeKind.ARRAY:
+            return self._place(node)
+        if kind in (Kind.BINARY, Kind.ASSIGN):
+            return self._operation(node)
+        if kind == Kind.CONDITIONAL:
+            return min(map(self._factor, node.children[1:]))
+        if kind == Kind.CALL and node.declaration and node.declaration.is_builtin:
+            return self._builtin(node.name, node.arguments)
+        if node.operator == "&x":
+            return self._place(node.operand)
+        if node.operator in ("-x", "+x") or node.operator in STEPS:
+            return self._factor(node.operand)
+        return self._foreign(node)
+
+    def _operation(self, node: Node) -> int:
+        left, right = node.children
+        operator = node.operator.removesuffix("=") if node.kind == Kind.ASSIGN else node.operator
+        if operator in ("", ","):
+            return self._factor(right)
+        if is_pointer(node.type):
+            return self._moved(left, right)
+        if is_pointer(left.type):
+            return 1
+        if operator in ("*", "&"):
+            # Generators put the stride last, and a large one spares a look at the rest.
+            second = self._factor(right)
+            first = self._factor(left) if second < _FULL else 1
+            return min(first * second, _FULL) if operator == "*" else max(first, second)
+        if operator == "<<":
+            return min(self._factor(left) << min(max(right.constant or 0, 0), 7), _FULL)
+        return min(self._factor(left), self._factor(right)) if operator in ("+", "-", "|", "^", "%") else 1
+
+    def _moved(self, left: Node, right: Node) -> int:
+        pointer, index = (left, right) if is_pointer(left.type) else (right, left)
+        return min(self.alignment(pointer), self._factor(index) * _stride(pointer))
+
+    def _builtin(self, name: str, arguments: list[Node]) -> int:
+        if name in ("mul24", "mad24"):
+            first, second, *added = map(self._factor, arguments)
+            return min(first * second, _FULL, *added)
+        return min(map(self._factor, arguments)) if name in _CHOICES else 1
+
+    def _place(self, place: Node) -> int:
+        place = place.bare
+        if place.kind == Kind.SUBSCRIPT and place.children[0].type.kind != TypeKind.VECTOR:
+            return self._moved(*place.children)
+        if place.operator == "*x":
+            return self.alignment(place.operand)
+        declaration = place.declaration if place.kind in (Kind.NAME, Kind.MEMBER) else None
+        return max(place.type.alignment, _declared_alignment(declaration) if declaration else 1)
+
+    def _variable(self, variable: Node) -> int:
+        if variable not in self._variables:
+            # What depends on the variable itself, as in `i += 4`, then takes nothing away.
+            self._variables[variable] = _FULL
+            self._variables[variable] = min(self._values(variable), default=1)
+        return self._variables[variable]
+
+    def _values(self, variable: Node) -> Iterator[int]:
+        if variable.kind == Kind.PARAMETER and variable.owner:
+            yield from self._arguments(variable, variable.owner)
+        elif variable.initializer:
+            yield self._factor(variable.initializer)
+        if variable.type.const:
+            return
+        for use in self._unit.uses(variable):
+            user = use.user
+            if user and user.is_write and user.children[0].bare is use:
+                yield self._operation(user) if user.kind == Kind.ASSIGN else _stride(use)
+            elif use.type.kind != TypeKind.ARRAY and access(use)[0] == "escape":
+                yield 1
+
+    def _arguments(self, parameter: Node, function: Node) -> Iterator[int]:
+        calls = self._unit.analysis(CallGraph).calls_to.get(function, [])
+        index = function.parameters.index(parameter)
+        for call in calls:
+            yield from map(self._factor, call.arguments[index : index + 1])
+        is_buffer = is_pointer(parameter.type) and parameter.type.element.space in ("global", "constant")
+        if function.is_kernel:
+            yield _FULL if is_buffer else self._foreign(parameter)
+        elif not calls:
+            yield _FULL
+
+    def _foreign(self, node: Node) -> int:
+        """A value that the host passed, or that was loaded or returned."""
+        return _FULL if self.trusts_host else 1
+
+
+class HostAddresses(Addresses):
+    """Takes the offsets and pitches that the host supplies as aligned, as code that counts in bytes does."""
+
+    trusts_host = True
+
+
+def _lowest_bit(value: int) -> int:
+    return min(value & -value, _FULL) or _FULL
+
+
+def _stride(node: Node) -> int:
+    return _lowest_bit(max(node.type.element.size, 1)) if is_pointer(node.type) else 1
+
+
+def _declared_alignment(declaration: Node) -> int:
+    for attribute in declaration.attributes:
+        if attribute.name == "aligned":
+            file, offset = attribute.spelled_at
+            number = _ALIGNED_TO.match(file.code, offset) if file else None
+            return int(number[1]) if number else _FULL
+    return 1

@@ -1,0 +1,34 @@
+"""Whether code can go, or change its value, without changing what the program does."""
+
+from clfixer.frontend.tree import LOOPS, Kind, Node
+
+_OPAQUE = frozenset({Kind.OTHER, Kind.STATEMENT_VALUE})
+_QUERIES = ("get_", "convert_")
+
+
+def has_effect(expression: Node) -> bool:
+    return any(
+        node.is_write
+        or node.kind in _OPAQUE
+        or (node.kind == Kind.CALL and not _is_query(node))
+        or (node.kind == Kind.IMPLICIT and node.operand.type.volatile)
+        for node in expression.walk()
+    )
+
+
+def is_statement(expression: Node) -> bool:
+    """Whether the expression stands alone before a semicolon, so that nothing uses its value."""
+    parent = expression.parent
+    if parent is None:
+        return False
+    if parent.kind == Kind.BLOCK:
+        return parent.parent is None or parent.parent.kind != Kind.STATEMENT_VALUE
+    if parent.kind in LOOPS:
+        return parent.loop is not None and parent.loop.body is expression
+    if parent.kind in (Kind.IF, Kind.CASE):
+        return parent.children[0] is not expression
+    return parent.kind == Kind.DEFAULT
+
+
+def _is_query(call: Node) -> bool:
+    return bool(call.declaration and call.declaration.is_builtin and call.name.startswith(_QUERIES))

@@ -1,0 +1,56 @@
+"""The part of pointer-cast that is about pointers which lose their address space."""
+
+import re
+from collections.abc import Iterator
+
+from clfixer.analysis.pointers import is_pointer
+from clfixer.frontend import lexing
+from clfixer.frontend.tree import Kind, Node, Span
+from clfixer.frontend.unit import Diagnostic, Unit
+from clfixer.rewrite.edits import Edit, Fix
+from clfixer.rules._rule import Remark, Report
+
+_SPACE = re.compile(rb"\b(?:__)?(?:global|local|constant|private|generic)\b")
+_CAST_FROM = re.compile(r"casting '[^']*__(global|local|constant)\b")
+
+
+def refused_conversions(unit: Unit) -> Iterator[Report]:
+    return (_refusal(unit, error) for error in unit.errors if "changes address space of" in error.message)
+
+
+def through_integer(cast: Node) -> Iterator[Report]:
+    inner = cast.operand.bare
+    while inner.operator in ("+", "-", "&"):
+        inner = inner.children[0].bare
+    if inner.kind == Kind.CAST and is_pointer(inner.operand.type):
+        have, want = inner.operand.type.element.space, cast.type.element.space
+        if have and want and have != want and "generic" not in (have, want):
+            message = f"these casts turn a pointer to {have} memory into one to {want} memory"
+            yield Report(cast.span, "warning", message, (Remark("not fixed: the two share no addresses"),))
+
+
+def _refusal(unit: Unit, error: Diagnostic) -> Report:
+    """clang leaves such an expression out of the tree, so only the text is left to go by."""
+    fix = None
+    file, start, _ = error.span
+    space = _CAST_FROM.match(error.message)
+    end = lexing.closing_bracket(file.code, start) if space and error.span.text == b"(" else None
+    if space and end and not file.directive_at(start) and not unit.is_configurable:
+        is_plain = not _SPACE.search(file.code, start, end) and not unit.macros.uses(file.code, start, end)
+        if is_plain and file.code.count(b"*", start, end) == 1 and _is_dereferenced(error.span):
+            edit = Edit(Span(file, start + 1, start + 1), f"__{space[1]} ".encode())
+            fix = Fix(f"keep the `{space[1]}` address space in the cast", (edit,))
+    note = Remark("not fixed: give the receiving pointer the same address space, or copy the data")
+    return Report(error.span, "error", error.message, () if fix else (note,), fix, explains=error)
+
+
+def _is_dereferenced(cast: Span) -> bool:
+    """Then no variable or parameter needs the address space too."""
+    code = cast.file.code
+    before = code[: cast.start].rstrip()
+    if before.endswith(b"("):
+        end = lexing.closing_bracket(code, len(before) - 1) or len(code)
+        if code[end:].lstrip().startswith((b"[", b"->")):
+            return True
+        before = before[:-1].rstrip()
+    return before.endswith(b"*")

@@ -1,0 +1,57 @@
+from collections.abc import Iterator
+
+from clfixer.analysis.declarations import is_complete_program
+from clfixer.frontend import lexing
+from clfixer.frontend.search import Cue
+from clfixer.frontend.tree import Span
+from clfixer.frontend.unit import Unit
+from clfixer.rewrite.edits import Edit, Fix
+from clfixer.rules._rule import Remark, Report, Rule
+from clfixer.rules._warnings import quoted_name, warnings_of
+from clfixer.targets import Target
+
+_OPTION = "-Wc++-keyword"
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    first_uses: dict[str, Span] = {}
+    for diagnostic in warnings_of(unit, _OPTION):
+        first_uses.setdefault(quoted_name(diagnostic), diagnostic.span)
+    for name, span in first_uses.items():
+        obstacle = _obstacle(unit, name)
+        notes = (Remark(f"not fixed: {obstacle}"),) if obstacle else ()
+        fix = None if obstacle else _renaming(unit, name)
+        yield Report(span, "warning", f"the name `{name}` is a keyword in C++", notes, fix)
+
+
+def _obstacle(unit: Unit, name: str) -> str | None:
+    word = name.encode()
+    exported = [
+        node for node in unit.declarations if node.storage != "static" and not is_complete_program(unit)
+    ]
+    visible = [*unit.kernels, *(each for kernel in unit.kernels for each in kernel.parameters), *exported]
+    if any(name in (node.name, *node.type.spelling.split()) for node in visible):
+        return "the host or another file knows this name"
+    if any(lexing.find_words(file.code, [word], 0, len(file.code)) for file in unit.files[1:]):
+        return "a header uses the name"
+    bodies = (each.body for definitions in unit.macros.definitions.values() for each in definitions)
+    if (
+        word in unit.macros.definitions
+        or unit.macros.hides(Cue.word(name))
+        or any(b"#" in each for each in bodies)
+    ):
+        return "a macro or a build option may spell the name"
+    return None
+
+
+def _renaming(unit: Unit, name: str) -> Fix:
+    """Every use of the word changes, so each still means what it did."""
+    new = name + "_"
+    while unit.may_contain(Cue.word(new)) or new.encode() in unit.macros.definitions:
+        new += "_"
+    file = unit.main
+    spans = (Span.of_token(file, offset) for offset in lexing.mentions(file.code, name.encode()))
+    return Fix(f"rename it to `{new}`", tuple(Edit(span, new.encode()) for span in spans))
+
+
+RULE = Rule("cpp-keyword", check, fixable=True, default=False, warnings=(_OPTION,))

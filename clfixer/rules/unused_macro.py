@@ -1,0 +1,42 @@
+from collections.abc import Iterator
+
+from clfixer.frontend.tree import Span
+from clfixer.frontend.unit import Unit
+from clfixer.rewrite.edits import Fix
+from clfixer.rules._removing import options_assumption, removal
+from clfixer.rules._rule import Remark, Report, Rule
+from clfixer.rules._warnings import warnings_of
+from clfixer.targets import Target
+
+_OPTION = "-Wunused-macros"
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    # Without a kernel this is a header, or a part that the host joins to others.
+    if not unit.kernels:
+        return
+    for diagnostic in warnings_of(unit, _OPTION):
+        span = diagnostic.span
+        directive = span.file.directive_at(span.start)
+        if directive is None:
+            continue
+        name = span.text.decode("utf-8", "replace")
+        fix = None
+        if not _may_be_used_unseen(unit, name):
+            edit = removal(Span.of_directive(span.file, directive))
+            fix = Fix("remove it", (edit,), options_assumption(unit, name))
+        notes = () if fix else (Remark("not fixed: code that `#if` left out may use it"),)
+        yield Report(span, "warning", f"the macro `{name}` is never used", notes, fix)
+
+
+def _may_be_used_unseen(unit: Unit, name: str) -> bool:
+    pasting = {
+        macro
+        for macro, definitions in unit.macros.definitions.items()
+        if any(b"##" in each.body for each in definitions)
+    }
+    suspects = {name, "include", *(macro.decode("utf-8", "replace") for macro in pasting)}
+    return any(map(unit.is_hidden_in_skipped_code, suspects))
+
+
+RULE = Rule("unused-macro", check, fixable=True, default=False, warnings=(_OPTION,))
