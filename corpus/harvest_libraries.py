@@ -1,4 +1,4 @@
-"""Harvests the programs that pyopencl, OpenCV, CLBlast and VkFFT build for a target."""
+"""Harvests the programs that pyopencl, OpenCV, pyFAI, CLBlast, VkFFT and ViennaCL build for a target."""
 
 import sys
 import tempfile
@@ -9,19 +9,28 @@ from harvesting import DEFAULT_TARGET, DRIVERS, collect, command_line, compile_c
 
 ALL_OPERATIONS = {
     "pyopencl": "",
+    "pyopencl_slices": "",
     "opencv": "",
+    "opencv_regions": "",
+    "pyfai": "",
+    "viennacl": "",
     "clblast": "axpy scal copy swap dot nrm2 asum gemv symv ger gemm syrk omatcopy",
     "vkfft": "8 100 243 1000 1001 4096 8000 44100 17 64x48 100x60 16x16x16",
 }
 """Each driver's arguments. The Python ones do everything when given none."""
 
-_C_LIBRARIES = {"clblast": "-lclblast", "vkfft": "-lm"}
+_C_LIBRARIES = {
+    "clblast": ("clblast.c", "-lclblast"),
+    "vkfft": ("vkfft.c", "-lm"),
+    "viennacl": ("viennacl.cpp", "-lstdc++", "-lm"),
+}
 
 
 def build_driver(library: str, folder: Path) -> list[str]:
     """The command, less its operations, that uses `library` and writes the results to stdout."""
     if library in _C_LIBRARIES:
-        return [str(compile_c(DRIVERS / f"{library}.c", folder, _C_LIBRARIES[library]))]
+        source, *flags = _C_LIBRARIES[library]
+        return [str(compile_c(DRIVERS / source, folder, *flags))]
     return [sys.executable, str(DRIVERS / f"use_{library}.py")]
 
 
@@ -38,5 +47,6 @@ if __name__ == "__main__":
     parser.add_argument("--library", action="append", choices=ALL_OPERATIONS, help="repeatable; default: all")
     arguments = parser.parse_args()
     for library in arguments.library or ALL_OPERATIONS:
-        programs = harvest(library, arguments.into / library, arguments.target)
-        print(f"{arguments.into / library}: {len(programs)} programs for {arguments.target}")
+        folder = arguments.into / library.partition("_")[0]
+        programs = harvest(library, folder, arguments.target)
+        print(f"{folder}: {len(programs)} programs for {arguments.target}")
