@@ -4,6 +4,7 @@ import re
 from bisect import bisect_right
 from codecs import BOM_UTF8
 from functools import cached_property
+from itertools import accumulate
 
 from clfixer.findings import Location
 
@@ -22,7 +23,8 @@ class SourceFile:
     @cached_property
     def line_starts(self) -> list[int]:
         first = len(BOM_UTF8) if self.data.startswith(BOM_UTF8) else 0
-        return [first, *(match.end() for match in LINE_BREAK.finditer(self.data))]
+        # The extra byte makes a last line of what follows the last break, even if that is nothing.
+        return [first, *accumulate(map(len, (self.data + b" ").splitlines(keepends=True)[:-1]))]
 
     @cached_property
     def newline(self) -> bytes:

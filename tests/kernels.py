@@ -35,7 +35,7 @@ _SIGNATURE = "kernel void k(global uint *out, global const uint *in)"
 
 
 def kernel(body):
-    """A kernel with inputs `x`, `y` and signed `s`, that writes `out[i]`. Text before an `@` goes above it."""
+    """A kernel with inputs `x`, `y` and signed `s`, that writes `out[i]`. Text before `@` goes above it."""
     above, _, body = body.rpartition("@")
     return f"""{above}
 {_SIGNATURE}

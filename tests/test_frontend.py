@@ -23,7 +23,7 @@ def parsed(body, options=""):
         "#define D /\n@ out[i] = x D y + 1;",
         "#define A(v) B(v)\n#define B(v) v / 2\n@ out[i] = 1 + A(x) + y;",
         "#define TWO(v) out[i] = v; out[i] /= v\n@ TWO(x / 2); out[0] = 1;",
-        "#define DEFINE(name) uint name(uint a) { return a / 3; }\nDEFINE(f) DEFINE(g) @ out[i] = f(x) + g(y);",
+        "#define DEF(name) uint name(uint a) { return a / 3; }\nDEF(f) DEF(g) @ out[i] = f(x) + g(y);",
         "#define OPEN { out[i] = x /\n@ OPEN 3; }",
         "out[i] = as_uint(x / 3) + FROM_OPTIONS(y);",
         "do { x /= 2; } while (x / 4); for (;; y /= 2) break;",

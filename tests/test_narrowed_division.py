@@ -40,7 +40,7 @@ NARROWED = {
     "macro for floats too": "#define THIRD(a) ((a) / 3)\n @ out[i] = THIRD(x % 25) + (uint)THIRD(y * 0.5f);",
     "macro for sizes too": "#define R(a) (((a) & 255) / 5)\n @ uint t[R(20)] = {1, 2, 3, 4};"
     "out[i] = t[R(x) & 3];",
-    "macro for labels too": "#define R(a) ((a) / 5)\n @ switch (R(x % 25)) { case R(10): out[i] = 1; }",
+    "macro for labels too": "#define R(a) ((a) / 5)\n @ switch (y) { case R(10): out[i] = R(x % 25); }",
     "macro that assigns": "#define SHRINK(a) a /= 3\n @ uint m = x % 25; SHRINK(m); out[i] = m;",
     "macro with a free name": "#define THIRD (m / 3)\n @ { uint m = x % 25; out[i] = THIRD; }"
     "{ float m = y; out[i] += THIRD > 1.5f; }",
@@ -120,7 +120,7 @@ def test_a_macro_that_suits_every_use_is_fixed_once_in_its_definition():
         if old != new
     ]
     assert [line for line in changed if "ROW" in line] == [changed[0]]
-    assert changed[0].startswith("#define ROW(a) (((a - ")
+    assert changed[0].startswith("#define ROW(a) (((a) - ")
 
 
 @pytest.mark.parametrize("case", ["macro for floats too", "macro for sizes too", "macro for labels too"])

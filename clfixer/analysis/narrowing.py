@@ -1,12 +1,12 @@
 """Which divisions LLVM's correlated value propagation will do in fewer bits."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from clfixer.analysis import intervals
 from clfixer.analysis.intervals import Bounds
 from clfixer.analysis.optimiser import form_of, optimiser_ranges
 from clfixer.analysis.ranges import Range
+from clfixer.analysis.repeats import group_repeats
 from clfixer.frontend.search import Cue
 from clfixer.frontend.tree import COMPARISONS, Kind, Node
 from clfixer.frontend.unit import Unit
@@ -22,29 +22,56 @@ class Narrowing(NamedTuple):
     is_certain: bool
     dividend: Range
     divisor: Range
+    repeats: tuple[int, ...] = ()
+    """How many bytes further on the same text stands again, with the same fate."""
 
 
-def narrowed_divisions(unit: Unit, widths: set[int]) -> Iterator[Narrowing]:
+def narrowed_divisions(unit: Unit, widths: set[int]) -> list[Narrowing]:
     """The divisions and remainders that end up in one of the given widths."""
-    sites = {
-        function: [node for node in unit.search(_DIVISION_SIGN, function) if _is_wide_division(node)]
-        for function in unit.functions
-    }
-    if not any(sites.values()):
-        return
-    for division, observations in optimiser_ranges(unit, sites).items():
+    sites: dict[Node, list[Node]] = {}
+    repeats: dict[Node, tuple[int, ...]] = {}
+    for function in unit.functions:
+        file, start, end = function.span
+        groups = group_repeats(unit, function, _DIVISION_SIGN.offsets(file.code, start, end))
+        found = unit.search(_DIVISION_SIGN, function, only=list(groups))
+        sites[function] = [node for node in found if _may_be_narrowed(node)]
+        for node in sites[function] if any(groups.values()) else ():
+            sign = node.children[1].start - 1
+            if groups.get(sign):
+                repeats[node] = tuple(later - sign for later in groups[sign])
+    verdicts = _verdicts(unit, sites, widths)
+    # Dead code and folding depend on where a division stands, so one that escapes thus speaks for no other.
+    if any(node not in verdicts for node in repeats):
+        repeats = {}
+        sites = {each: list(filter(_may_be_narrowed, unit.search(_DIVISION_SIGN, each))) for each in sites}
+        verdicts = _verdicts(unit, sites, widths)
+    return [each._replace(repeats=repeats.get(node, ())) for node, each in verdicts.items() if each]
+
+
+def _verdicts(unit: Unit, sites: dict[Node, list[Node]], widths: set[int]) -> dict[Node, Narrowing | None]:
+    """For each division that is reached, unless what uses it folds a narrowing away."""
+    verdicts: dict[Node, Narrowing | None] = {}
+    for division, observations in (optimiser_ranges(unit, sites) if any(sites.values()) else {}).items():
         found = []
         for _, operands in observations:
             bits = _narrowed_width(division, *operands) if operands else None
             if bits in widths and bits:
                 is_certain = not any(form_of(operand).is_doubtful for operand in operands)
-                found.append(Narrowing(division, bits, is_certain, *operands))
-        if found and not _is_folded_away(unit, found[0]):
-            yield max(found, key=lambda each: (each.is_certain, -each.bits))
+                found.append(Narrowing(division, bits, is_certain, operands[0], operands[1]))
+        worst = max(found, key=lambda each: (each.is_certain, -each.bits), default=None)
+        if not worst or not _is_folded_away(unit, worst):
+            verdicts[division] = worst
+    return verdicts
 
 
-def _is_wide_division(node: Node) -> bool:
-    return node.operator in _DIVISIONS and node.children[1].type.integer_bits >= 32
+def _may_be_narrowed(node: Node) -> bool:
+    """Leaves out unsigned ones by a power of two, which become shifts and masks."""
+    if node.operator not in _DIVISIONS:
+        return False
+    divisor = node.children[1]
+    return divisor.type.integer_bits >= 32 and (
+        divisor.type.signed or (divisor.constant or 0).bit_count() != 1
+    )
 
 
 def _narrowed_width(division: Node, dividend: Range, divisor: Range) -> int | None:

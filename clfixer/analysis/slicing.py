@@ -12,25 +12,32 @@ from clfixer.frontend.unit import Unit
 
 _JUMP_WORDS = Cue.word("return", "break", "continue", "goto", "case", "default")
 _JUMPS = frozenset({Kind.RETURN, Kind.BREAK, Kind.CONTINUE, Kind.GOTO, Kind.CASE, Kind.DEFAULT})
-_FEEDS_ARITHMETIC = re.compile(rb"[\s)]*(?:[*/%^\]](?!=)|\+(?![+=])|-(?![-=>]))")
-_MAY_TAKE_OVER = re.compile(rb"(?:&|\+\+|--)[\s(]*\Z|[\w$]\s+\Z")
-_LOOK_BACK = 48
+# A word next to the name may be a type, which makes this a declaration, or a macro, which may be anything.
+_CHANGING_AFTER = re.compile(rb"[\s)\\]*(?:=(?!=)|(?:[-+*/%&|^]|<<|>>)=|\+\+|--|[.\[\w$#]|\Z)")
+_CHANGING_BEFORE = (b"&", b"++", b"--", b'"')
 
 
 @lru_cache(maxsize=1024)
-def _not_plainly_read(name: str) -> Cue:
-    """Mentions of a variable that may declare, change or test it. Most others are like `me * 5`."""
+def may_change(name: str) -> Cue:
+    """Mentions of a variable that may set it, take its address, or declare it with a value."""
     word = name.encode()
 
     def offsets(code: bytes, start: int, end: int) -> list[int]:
         return [
             at
             for at in lexing.mentions(code, word, start, end)
-            if not _FEEDS_ARITHMETIC.match(code, at + len(word))
-            or (code[at - 1] not in b"*/[" and _MAY_TAKE_OVER.search(code, max(0, at - _LOOK_BACK), at))
+            if _CHANGING_AFTER.match(code, at + len(word)) or _is_taken_over(code, at)
         ]
 
     return Cue(offsets)
+
+
+def _is_taken_over(code: bytes, at: int) -> bool:
+    before = at
+    while before and code[before - 1] in b" \t\r\n\f\v\\(":
+        before -= 1
+    is_after_word = code[before - 1] in lexing.WORD_BYTES and b"(" not in code[before:at]
+    return is_after_word or code.endswith(_CHANGING_BEFORE, 0, before)
 
 
 class Slice:
@@ -95,7 +102,7 @@ class Slice:
         for parameter in self._function.parameters:
             if parameter.name == name:
                 self.writes.setdefault(parameter, [])
-        for node in self._unit.search(_not_plainly_read(name), self._function):
+        for node in self._unit.search(may_change(name), self._function):
             if node.kind == Kind.VARIABLE and node.name == name:
                 self.writes.setdefault(node, [])
                 self.mark(node)

@@ -289,6 +289,7 @@ class ClangNode(Node):
     @lazy
     def start(self) -> int:
         raw: int = self.extent.start
+        self.from_macro = raw >= MACRO_BIT
         offset = raw - self.tree.main_base
         if 0 <= offset <= self.tree.main_size:
             return offset

@@ -44,14 +44,23 @@ class Cue:
 class Searcher:
     def __init__(self, macros: "MacroTable") -> None:
         self._macros = macros
+        self._found: dict[tuple[Node, Cue], list[Node]] = {}
         self._macro_uses: dict[Node, list[tuple[int, bytes]] | None] = {}
 
-    def search(self, function: Node, cue: Cue) -> list[Node]:
+    def search(self, function: Node, cue: Cue, only: list[int] | None = None) -> list[Node]:
+        if only is not None:
+            return self._search(function, cue, only)
+        found = self._found.get((function, cue))
+        if found is None:
+            found = self._found[function, cue] = self._search(function, cue, None)
+        return found
+
+    def _search(self, function: Node, cue: Cue, only: list[int] | None) -> list[Node]:
         uses = self._uses_in(function)
         if uses is None:
             return list(function.walk())
         file, start, end = function.span
-        offsets = cue.offsets(file.code, start, end)
+        offsets = cue.offsets(file.code, start, end) if only is None else only
         if uses:
             hiding = self._macros.hiding(cue)
             offsets = sorted(offsets + [at for at, name in uses if name in hiding])

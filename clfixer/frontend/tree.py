@@ -144,6 +144,9 @@ class Span(NamedTuple):
         """The text with comments and quoted text blanked out."""
         return self.file.code[self.start : self.end]
 
+    def shifted(self, distance: int) -> "Span":
+        return Span(self.file, self.start + distance, self.end + distance)
+
     def encloses(self, other: "Span") -> bool:
         return self.file is other.file and self.start <= other.start and other.end <= self.end
 

@@ -43,6 +43,8 @@ class Unit:
     size_t_bits: int
     targets: tuple[Target, ...]
     """All that the program is checked for: a fix for one must not harm another."""
+    views: "tuple[Unit, ...]"
+    """Every parse of the program in this check, this one included."""
     main: CodeFile
     inclusions: list[Inclusion]
     """One for each time that a header of the user's was entered."""
@@ -83,13 +85,15 @@ class Unit:
     def _searcher(self) -> Searcher:
         return Searcher(self.macros)
 
-    def search(self, cue: Cue, function: Node | None = None) -> list[Node]:
+    def search(self, cue: Cue, function: Node | None = None, only: list[int] | None = None) -> list[Node]:
         """The nodes, in one function or in all, whose text may hold the cue; parents come first.
 
         Among them is every node that has a token where the cue matches. Others come too: test each.
+        `only` limits the matches in one function's own text to these offsets.
         """
-        functions = [function] if function else self.functions
-        return [node for each in functions for node in self._searcher.search(each, cue)]
+        if function:
+            return self._searcher.search(function, cue, only).copy()
+        return [node for each in self.functions for node in self._searcher.search(each, cue)]
 
     def may_contain(self, cue: Cue) -> bool:
         """False if the cue matches nowhere in the program, macros and `-D` values included."""

@@ -98,7 +98,7 @@ def _placed(file: CodeFile, text: bytes) -> Edit:
     for line_end in (*LINE_BREAK.finditer(file.code), None):
         end = line_end.start() if line_end else len(file.code)
         code = file.code[at:end].strip()
-        is_directive = code.startswith(b"#") or file.directive_at(at) is not None
+        is_directive = code.startswith(b"#") or file.directive_at(at - 1) is not None
         if not is_directive and not file.is_conditional(at) and at >= file.guard_end:
             if not file.data[at:end].strip():
                 return Edit(Span(file, at, at), text)

@@ -1,6 +1,7 @@
 """The edits that keep a pointer still and move an offset in its place."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from clfixer.analysis.places import access
 from clfixer.frontend.search import Cue
@@ -50,8 +51,8 @@ def offset_edits(unit: Unit, pointer: Node) -> tuple[Edit, ...] | None:
 
 def _edits(unit: Unit, pointer: Node, offset: bytes) -> Iterator[Edit]:
     def text(node: Node) -> Span:
-        spelling = next(unit.spellings.of(node), None)
-        if spelling is None or spelling.in_definition or len(spelling.nodes) > 1:
+        spelling = next((each for each in unit.spellings.of(node) if not each.in_definition), None)
+        if spelling is None or len(spelling.nodes) > 1:
             raise _Unsupported
         return spelling.span
 
@@ -96,10 +97,7 @@ def _edits(unit: Unit, pointer: Node, offset: bytes) -> Iterator[Edit]:
 def _is_in_loop(node: Node) -> bool:
     """Whether it can run again. The first slot of a `for` runs once."""
     chain = [node, *node.ancestors()]
-    return any(
-        up.kind in LOOPS and not (up.loop and up.loop.start is inner)
-        for inner, up in zip(chain, chain[1:], strict=False)
-    )
+    return any(up.kind in LOOPS and not (up.loop and up.loop.start is inner) for inner, up in pairwise(chain))
 
 
 def _is_statement(node: Node) -> bool:

@@ -23,13 +23,20 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         verb = "will" if narrowing.is_certain else "may"
         fix = _fix(unit, division)
         withheld = [] if fix else [Remark("not fixed: no text here is this operand alone in every build")]
-        yield Report(
+        report = Report(
             division.span,
             "error" if narrowing.is_certain else "warning",
             f"the optimiser {verb} do this {what} in {narrowing.bits} bits, {_OUTCOMES[narrowing.bits]}",
             (*_causes(narrowing), *withheld),
             fix,
         )
+        yield report
+        for distance in narrowing.repeats:
+            edits = tuple(Edit(span.shifted(distance), text) for span, text in fix.edits) if fix else ()
+            moved = Fix(_DESCRIPTION, edits, is_local=True) if fix else None
+            yield Report(
+                division.span.shifted(distance), report.severity, report.message, report.notes, moved
+            )
 
 
 def _causes(narrowing: Narrowing) -> Iterator[Remark]:
@@ -60,9 +67,8 @@ def _fix(unit: Unit, division: Node) -> Fix | None:
 def _parts(operand: Node) -> Iterator[Node]:
     """The operand, and what in it would make it unbounded if that part were."""
     inner = operand.bare
-    yield inner
-    if operand.written is not inner:
-        yield operand.written
+    # A macro's body has brackets round its parameters; elsewhere the edit can go inside them.
+    yield from dict.fromkeys([operand.written, inner] if operand.from_macro else [inner, operand.written])
     if inner.kind == Kind.BINARY and inner.operator in _SPREADS_UNCERTAINTY:
         for side in inner.children:
             if side.constant is None:
