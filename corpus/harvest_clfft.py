@@ -45,6 +45,7 @@ _SHAPES_IN_EVERY_LAYOUT = (
 PLANS = [
     *(Plan((size,)) for size in _SIZES),
     *(Plan((size,), in_place=True) for size in (2048, 10000, 15625, 65536, 1 << 20, 1000000)),
+    *(Plan(shape, "c2r") for shape in ((9,), (27,), (729,), (9, 60))),
     *(
         Plan(shape, kind, in_place)
         for shape in _SHAPES_IN_EVERY_LAYOUT

@@ -1,0 +1,63 @@
+"""The main job, on the kernels that clFFT really generates."""
+
+import json
+
+import numpy as np
+import pytest
+from command import PI, clfixer
+from harvest_clfft import Plan, build_driver, harvest
+from hooked import in_scratch_folder, run  # noqa: F401
+
+# Between them: 8- and 16-bit divisions, long temporaries, a walked pointer and a repeated condition.
+BROKEN = [
+    Plan((8000,)),
+    Plan((1430,), "planar", in_place=True),
+    Plan((64, 64), in_place=True),
+    Plan((16384,), "r2c"),
+    Plan((27,), "c2r"),
+    Plan((30, 20, 14), "r2c"),
+]
+SOUND = [Plan((1024,)), Plan((169,)), Plan((48, 3, 5), in_place=True)]
+
+
+def flagged(*words):
+    done = clfixer(*words, *PI, "--format", "json")
+    assert done.returncode in (0, 1), done.stderr.decode()
+    return {finding["path"] for finding in json.loads(done.stdout) if finding["severity"] == "error"}
+
+
+@pytest.mark.parametrize("plan", BROKEN, ids=lambda plan: plan.name)
+def test_after_a_plain_fix_every_kernel_passes_the_pis_compile_test(plan):
+    kernels = harvest([plan], "kernels")
+    assert flagged("verify", *kernels)
+    assert not flagged("fix", *kernels)
+    assert not flagged("verify", *kernels)
+    assert clfixer("fix", *PI, "--diff", *kernels).stdout == b""
+
+
+def test_check_alone_tells_the_broken_kernels_from_the_sound():
+    kernels = harvest([*BROKEN[:4], *SOUND], "kernels")
+    assert flagged("check", *kernels) == flagged("verify", *kernels)
+
+
+def test_the_report_on_a_kernel_with_hundreds_of_divisions_fits_on_a_screen():
+    (kernel,) = harvest([Plan((1000,))], "kernels")
+    assert len(json.loads(clfixer("check", *PI, "--format", "json", kernel).stdout)) > 100
+    assert clfixer("check", *PI, kernel).stdout.count(b"\n") <= 50
+
+
+@pytest.mark.parametrize("plan", BROKEN, ids=lambda plan: plan.name)
+def test_fixed_kernels_give_the_same_bits(plan, tmp_path):
+    # More than any of these layouts reads.
+    data = np.random.default_rng(0).standard_normal(4 * np.prod(plan.lengths), np.float32).tobytes()
+    command = [build_driver(tmp_path), "run", *plan.arguments]
+    original = run(*command, stdin=data, options=[*PI, "--as-target", "--select", "syntax-error"])
+    fixed = run(*command, stdin=data, options=[*PI, "--as-target", "--dump", "dump"])
+    assert any(
+        b"clfixer_zero" in text or b"_offset" in text or b"size_t t_gx_p" in text for text in dumps(tmp_path)
+    )
+    assert fixed.stdout == original.stdout != b""
+
+
+def dumps(folder):
+    return [path.read_bytes() for path in folder.glob("dump/fixed/*.cl")]
