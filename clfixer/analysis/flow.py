@@ -51,7 +51,7 @@ class Flow(Generic[V]):
         if function in self._running:
             self._recursive.add(function)
             return None
-        if function not in self._wanted and not function.type.element.integer_bits:
+        if function not in self._wanted and not self._frame_type.describes(function.type.element):
             return None
         frames = self._frames.setdefault(function, {})
         if len(frames) >= _MAX_CONTEXTS and arguments not in frames:

@@ -54,6 +54,11 @@ class Frame(ABC, Generic[V]):
         return sites
 
     @classmethod
+    def describes(cls, type: Type) -> bool:
+        """Whether it is worth running a function only for a result of this type."""
+        return bool(type.integer_bits)
+
+    @classmethod
     @abstractmethod
     def unknown(cls, type: Type) -> V: ...
 
@@ -219,12 +224,17 @@ class Frame(ABC, Generic[V]):
             second[1 - goes_on] = self.merge(first[1 - goes_on], second[1 - goes_on])
             return second[0], second[1]
         sides = node.children if operator in COMPARISONS else [node]
-        values = [self.evaluate(side) for side in sides]
+        return self.outcomes(node, sides, [self.evaluate(side) for side in sides])
+
+    def outcomes(
+        self, node: Node, sides: list[Node], values: list[V]
+    ) -> tuple[State[V] | None, State[V] | None]:
+        """The states after a comparison of two sides, or a test of one, comes out true and false."""
         if node in self.slice.writing or not self.slice.is_structured or not self.is_reachable:
             return self.snapshot(), self.snapshot()
         before = self.state
         outcomes = []
-        test = operator if operator in COMPARISONS else "!="
+        test = node.operator if values[1:] else "!="
         for holds in (test, _NEGATED[test]):
             self.resume(before.copy())
             possible = self.assume(node, sides[0], values[0], holds, values[1] if values[1:] else None)
@@ -308,7 +318,7 @@ class Frame(ABC, Generic[V]):
             self._loop(node, node.loop)
 
     def _switch(self, subject: Node, body: Node) -> None:
-        self.evaluate(subject)
+        self.selected(subject, self.evaluate(subject))
         self._switches.append((subject, self.snapshot()))
         self._breaks.append(None)
         self.resume(None)
@@ -360,6 +370,7 @@ class Frame(ABC, Generic[V]):
         self.entered(node, loop, entry)
         self.execute(loop.body)
         self.resume(self.merge(self.snapshot(), self._continues.pop()))
+        self.rejoined(node)
         if loop.step:
             self.execute(loop.step)
         if node.kind == Kind.DO:
@@ -375,6 +386,12 @@ class Frame(ABC, Generic[V]):
 
     def entered(self, node: Node, loop: Loop, entry: State[V]) -> None:
         """Called at the top of a loop's body, with the state from before the loop."""
+
+    def rejoined(self, node: Node) -> None:
+        """Called at the end of a loop's body, where `continue` leads."""
+
+    def selected(self, subject: Node, value: V) -> None:
+        """Called before a switch goes to its case."""
 
 
 _CONTROL = LOOPS | {Kind.IF, Kind.SWITCH, Kind.BREAK, Kind.CONTINUE}
