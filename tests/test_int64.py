@@ -84,7 +84,7 @@ def test_true_64_bit_code_is_reported_and_left(body):
     assert result.findings
     for finding in result.findings:
         assert (finding.rule, finding.severity) == ("int64", "error")
-        assert any(note.message.startswith("not fixed") for note in finding.notes)
+        assert any(note.message.startswith(("not fixed", "32 bits will not")) for note in finding.notes)
 
 
 def test_a_kernels_signature_is_never_changed():

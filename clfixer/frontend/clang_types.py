@@ -1,8 +1,10 @@
 """Types that ask libclang for each fact when it is first needed."""
 
+from collections.abc import Callable
+
 from clfixer.frontend import libclang
-from clfixer.frontend.libclang import CType
-from clfixer.frontend.tree import Type, TypeKind
+from clfixer.frontend.libclang import CType, Cursor
+from clfixer.frontend.tree import Node, Type, TypeKind
 from clfixer.lazy import lazy
 
 # Values of CXTypeKind.
@@ -24,11 +26,15 @@ _KINDS = {
 }
 # Values of clang::LangAS.
 _SPACES = {1: "global", 2: "local", 3: "constant", 4: "private", 5: "generic"}
+_UNION_CURSOR = 3
 _POINTER_SIZED = frozenset({"size_t", "ptrdiff_t", "intptr_t", "uintptr_t", "signed_size_t"})
 
 
 class TypeTable(dict[int, Type]):
     """One object for each type of a translation unit."""
+
+    def __init__(self, declaration: Callable[[Cursor], Node]) -> None:
+        self.declaration = declaration
 
     def of(self, handle: CType) -> Type:
         known = self.get(handle.identity)
@@ -40,7 +46,7 @@ class TypeTable(dict[int, Type]):
 class ClangType(Type):
     def __init__(self, handle: CType, table: TypeTable) -> None:
         self.handle = handle
-        self._table = table
+        self.table = table
         self._canonical = libclang.canonical_type(handle)
         self.kind = _KINDS.get(self._canonical.kind, TypeKind.OTHER)
 
@@ -88,11 +94,22 @@ class ClangType(Type):
         )
         # The written form keeps typedef names, but a typedef of the whole has no element.
         written = ask(self.handle)
-        return self._table.of(written if written.kind else ask(self._canonical))
+        return self.table.of(written if written.kind else ask(self._canonical))
 
     @lazy
     def count(self) -> int:
         return int(libclang.element_count(self._canonical))
+
+    @lazy
+    def fields(self) -> list[Node]:
+        cursors = libclang.fields(self._canonical) if self.kind == TypeKind.RECORD else []
+        return [self.table.declaration(cursor) for cursor in cursors]
+
+    @lazy
+    def is_union(self) -> bool:
+        return (
+            self.kind == TypeKind.RECORD and libclang.type_declaration(self._canonical).kind == _UNION_CURSOR
+        )
 
     @lazy
     def pointer_sized(self) -> bool:
@@ -103,4 +120,4 @@ class ClangType(Type):
         if self.handle.kind not in (_TYPEDEF, _ELABORATED):
             return False
         target = libclang.typedef_target(libclang.type_declaration(self.handle))
-        return bool(target.kind) and self._table.of(target).pointer_sized
+        return bool(target.kind) and self.table.of(target).pointer_sized

@@ -61,82 +61,84 @@ _quick = ctypes.PyDLL(os.path.join(_NATIVE, _LIBRARY))
 _slow = ctypes.CDLL(os.path.join(_NATIVE, _LIBRARY))
 
 
-def _bind(name: str, result: Any, library: ctypes.CDLL = _quick) -> Callable[..., Any]:
+def bind(name: str, result: Any, library: ctypes.CDLL = _quick) -> Callable[..., Any]:
     # No argtypes: checking them doubles the cost of a call.
     function = library[f"clang_{name}"]
     function.restype = result
     return function
 
 
-create_index = _bind("createIndex", Handle)
-dispose_index = _bind("disposeIndex", None)
-parse = _bind("parseTranslationUnit2", c_int, _slow)
-dispose_unit = _bind("disposeTranslationUnit", None)
-unit_cursor = _bind("getTranslationUnitCursor", Cursor)
+create_index = bind("createIndex", Handle)
+dispose_index = bind("disposeIndex", None)
+parse = bind("parseTranslationUnit2", c_int, _slow)
+dispose_unit = bind("disposeTranslationUnit", None)
+unit_cursor = bind("getTranslationUnitCursor", Cursor)
 
-cursor_extent = _bind("getCursorExtent", Extent)
-cursor_position = _bind("getCursorLocation", Position)
-cursor_spelling = _bind("getCursorSpelling", String)
-cursor_type = _bind("getCursorType", CType)
-cursor_referenced = _bind("getCursorReferenced", Cursor)
-cursor_definition = _bind("getCursorDefinition", Cursor)
-cursor_semantic_parent = _bind("getCursorSemanticParent", Cursor)
-cursor_initializer = _bind("Cursor_getVarDeclInitializer", Cursor)
-cursor_storage = _bind("Cursor_getStorageClass", c_int)
-cursor_is_inline = _bind("Cursor_isFunctionInlined", c_uint)
-binary_operator = _bind("getCursorBinaryOperatorKind", c_int)
-unary_operator = _bind("getCursorUnaryOperatorKind", c_int)
+cursor_extent = bind("getCursorExtent", Extent)
+cursor_position = bind("getCursorLocation", Position)
+cursor_spelling = bind("getCursorSpelling", String)
+cursor_type = bind("getCursorType", CType)
+cursor_referenced = bind("getCursorReferenced", Cursor)
+cursor_definition = bind("getCursorDefinition", Cursor)
+cursor_semantic_parent = bind("getCursorSemanticParent", Cursor)
+cursor_initializer = bind("Cursor_getVarDeclInitializer", Cursor)
+cursor_storage = bind("Cursor_getStorageClass", c_int)
+field_bit_offset = bind("Cursor_getOffsetOfField", c_longlong)
+cursor_is_inline = bind("Cursor_isFunctionInlined", c_uint)
+binary_operator = bind("getCursorBinaryOperatorKind", c_int)
+unary_operator = bind("getCursorUnaryOperatorKind", c_int)
 
-_evaluate = _bind("Cursor_Evaluate", Handle)
-_result_kind = _bind("EvalResult_getKind", c_int)
-_result_integer = _bind("EvalResult_getAsLongLong", c_longlong)
-_dispose_result = _bind("EvalResult_dispose", None)
+_evaluate = bind("Cursor_Evaluate", Handle)
+_result_kind = bind("EvalResult_getKind", c_int)
+_result_integer = bind("EvalResult_getAsLongLong", c_longlong)
+_dispose_result = bind("EvalResult_dispose", None)
 
-canonical_type = _bind("getCanonicalType", CType)
-unqualified_type = _bind("getUnqualifiedType", CType)
-type_spelling = _bind("getTypeSpelling", String)
-type_declaration = _bind("getTypeDeclaration", Cursor)
-typedef_target = _bind("getTypedefDeclUnderlyingType", CType)
-enum_type = _bind("getEnumDeclIntegerType", CType)
-pointee_type = _bind("getPointeeType", CType)
-element_type = _bind("getElementType", CType)
-element_count = _bind("getNumElements", c_longlong)
-result_type = _bind("getResultType", CType)
-size_of = _bind("Type_getSizeOf", c_longlong)
-align_of = _bind("Type_getAlignOf", c_longlong)
-is_const = _bind("isConstQualifiedType", c_uint)
-is_volatile = _bind("isVolatileQualifiedType", c_uint)
-address_space = _bind("getAddressSpace", c_uint)
+canonical_type = bind("getCanonicalType", CType)
+unqualified_type = bind("getUnqualifiedType", CType)
+type_spelling = bind("getTypeSpelling", String)
+type_declaration = bind("getTypeDeclaration", Cursor)
+typedef_target = bind("getTypedefDeclUnderlyingType", CType)
+enum_type = bind("getEnumDeclIntegerType", CType)
+pointee_type = bind("getPointeeType", CType)
+element_type = bind("getElementType", CType)
+element_count = bind("getNumElements", c_longlong)
+result_type = bind("getResultType", CType)
+size_of = bind("Type_getSizeOf", c_longlong)
+align_of = bind("Type_getAlignOf", c_longlong)
+is_const = bind("isConstQualifiedType", c_uint)
+is_volatile = bind("isVolatileQualifiedType", c_uint)
+address_space = bind("getAddressSpace", c_uint)
 
-get_file = _bind("getFile", Handle)
-file_name = _bind("getFileName", String)
-file_contents = _bind("getFileContents", c_void_p)
-position_at = _bind("getLocationForOffset", Position)
-expansion_position = _bind("getExpansionLocation", None)
-spelling_position = _bind("getSpellingLocation", None)
-file_position = _bind("getFileLocation", None)
-skipped_extents = _bind("getAllSkippedRanges", ctypes.POINTER(ExtentList))
-dispose_extents = _bind("disposeSourceRangeList", None)
+get_file = bind("getFile", Handle)
+file_name = bind("getFileName", String)
+file_contents = bind("getFileContents", c_void_p)
+position_at = bind("getLocationForOffset", Position)
+expansion_position = bind("getExpansionLocation", None)
+spelling_position = bind("getSpellingLocation", None)
+file_position = bind("getFileLocation", None)
+skipped_extents = bind("getAllSkippedRanges", ctypes.POINTER(ExtentList))
+dispose_extents = bind("disposeSourceRangeList", None)
 
-tokenize = _bind("tokenize", None)
-token_spelling = _bind("getTokenSpelling", String)
-token_position = _bind("getTokenLocation", Position)
-dispose_tokens = _bind("disposeTokens", None)
+tokenize = bind("tokenize", None)
+token_spelling = bind("getTokenSpelling", String)
+token_position = bind("getTokenLocation", Position)
+dispose_tokens = bind("disposeTokens", None)
 
-diagnostic_count = _bind("getNumDiagnostics", c_uint)
-get_diagnostic = _bind("getDiagnostic", Handle)
-diagnostic_severity = _bind("getDiagnosticSeverity", c_int)
-diagnostic_position = _bind("getDiagnosticLocation", Position)
-diagnostic_spelling = _bind("getDiagnosticSpelling", String)
-diagnostic_option = _bind("getDiagnosticOption", String)
-diagnostic_notes = _bind("getChildDiagnostics", Handle)
-set_size = _bind("getNumDiagnosticsInSet", c_uint)
-set_item = _bind("getDiagnosticInSet", Handle)
+diagnostic_count = bind("getNumDiagnostics", c_uint)
+get_diagnostic = bind("getDiagnostic", Handle)
+diagnostic_severity = bind("getDiagnosticSeverity", c_int)
+diagnostic_position = bind("getDiagnosticLocation", Position)
+diagnostic_spelling = bind("getDiagnosticSpelling", String)
+diagnostic_option = bind("getDiagnosticOption", String)
+diagnostic_notes = bind("getChildDiagnostics", Handle)
+set_size = bind("getNumDiagnosticsInSet", c_uint)
+set_item = bind("getDiagnosticInSet", Handle)
 
-_c_string = _bind("getCString", c_char_p)
-_dispose_string = _bind("disposeString", None)
-_visit_children = _bind("visitChildren", c_uint)
-_visit_inclusions = _bind("getInclusions", None)
+_c_string = bind("getCString", c_char_p)
+_dispose_string = bind("disposeString", None)
+_visit_children = bind("visitChildren", c_uint)
+_visit_fields = bind("Type_visitFields", c_uint)
+_visit_inclusions = bind("getInclusions", None)
 
 
 def take_bytes(string: String) -> bytes:
@@ -189,6 +191,18 @@ def child_lister() -> Callable[[Cursor], list[Cursor]]:
         return found
 
     return children
+
+
+def fields(record: CType) -> list[Cursor]:
+    """Unlike a record's children, these include its nameless members."""
+    found = []
+
+    def collect(cursor: Cursor) -> int:
+        found.append(cursor)
+        return _CONTINUE
+
+    _visit_fields(record, _ChildVisitor(collect), None)
+    return found
 
 
 def inclusions(unit: Handle) -> list[tuple[int, list[tuple[int | None, int]]]]:
