@@ -125,7 +125,7 @@ class Tree:
     def __init__(self, handle: Handle, path: bytes, main: CodeFile, known: dict[str, CodeFile]) -> None:
         self.handle = handle
         self.main = main
-        self.types = TypeTable()
+        self.types = TypeTable(self.declaration)
         self.list_children = libclang.child_lister()
         self._declarations: dict[int, ClangNode] = {}
         main_handle = libclang.get_file(handle, path)
@@ -343,6 +343,10 @@ class ClangNode(Node):
     @lazy
     def storage(self) -> str:
         return _STORAGE.get(libclang.cursor_storage(self.cursor), "")
+
+    @lazy
+    def offset(self) -> int:
+        return int(libclang.field_bit_offset(self.cursor)) // 8
 
     @lazy
     def is_inline(self) -> bool:

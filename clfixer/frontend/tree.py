@@ -99,6 +99,9 @@ class Type:
     """Elements of an array or vector."""
     pointer_sized: bool
     """`size_t` or a relative, whose width depends on the device."""
+    fields: "list[Node]"
+    """Of a struct or union, nameless members included; empty for other types."""
+    is_union: bool
 
     @lazy
     def scalar(self) -> "Type":
@@ -194,6 +197,8 @@ class Node:
     attributes: "list[Node]"
     storage: str
     """`static`, `extern` or empty."""
+    offset: int
+    """Of a field in its record, in bytes."""
     is_inline: bool
     is_kernel: bool
     is_builtin: bool
