@@ -31,6 +31,8 @@ class Build(NamedTuple):
     errors: list[Fault]
     """Why there is no module."""
     problems: list[Problem]
+    module: bytes = b""
+    """Empty unless it is valid SPIR-V."""
 
 
 class Clspv(NamedTuple):
@@ -41,6 +43,9 @@ class Clspv(NamedTuple):
     time_limit: float
 
     def compile(self, program: Program) -> Compilation:
+        return self.compile_module(program)[0]
+
+    def compile_module(self, program: Program) -> tuple[Compilation, bytes]:
         with temporary_folder() as folder:
             workspace = Workspace(program, folder)
             options = [*clspv_options(self.target, program.options), *workspace.include_options]
@@ -54,7 +59,7 @@ class Clspv(NamedTuple):
                     faults += module_faults.faults(
                         problem._replace(sites=sites.get(problem.kind, problem.sites))
                     )
-            return verdict(self.name, self.target.name, workspace, faults, build.log)
+            return verdict(self.name, self.target.name, workspace, faults, build.log), build.module
 
     def _build(self, workspace: Workspace, options: list[str]) -> Build:
         path = workspace.folder / _MODULE
@@ -76,7 +81,7 @@ class Clspv(NamedTuple):
         ]
         validation = run([self.validator, *environment, _MODULE], workspace.folder, self.time_limit)
         problems = module_faults.problems(self.target, module, LlvmIr(ir), validation)
-        return Build(log + validation.output, [], problems)
+        return Build(log + validation.output, [], problems, b"" if validation.status else path.read_bytes())
 
 
 def find_clspv(target: Target) -> Clspv:

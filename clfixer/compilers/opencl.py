@@ -48,10 +48,8 @@ class OpenCl(NamedTuple):
     def compile(self, program: Program) -> Compilation:
         with temporary_folder() as folder:
             workspace = Workspace(program, folder)
-            source = _prelude(program, workspace) + (folder / workspace.input_name).read_bytes()
+            source, options = self.source_and_options(program, workspace)
             (folder / "program.cl").write_bytes(source)
-            words = program.options._replace(macros=(), include_dirs=()).words()
-            options = " ".join([*words, *self.target.compiler_options, "-I.", *workspace.include_options])
             arguments = ["build", str(self.platform.number), "program.cl", options]
             outcome, result = _ask_child(arguments, folder, self.platform.embedded, self.time_limit)
             result = result or {"built": False, "log": outcome.output}
@@ -59,6 +57,12 @@ class OpenCl(NamedTuple):
             explanation = f"{log}\n{result.get('error', '')}"
             faults = [] if result["built"] else build_log.failure(self.platform.title, outcome, explanation)
             return verdict(self.name, self.target.name, workspace, faults, log)
+
+    def source_and_options(self, program: Program, workspace: Workspace) -> tuple[bytes, str]:
+        """For a driver that runs in the workspace's folder."""
+        source = _prelude(program, workspace) + (workspace.folder / workspace.input_name).read_bytes()
+        words = program.options._replace(macros=(), include_dirs=()).words()
+        return source, " ".join([*words, *self.target.compiler_options, "-I.", *workspace.include_options])
 
 
 def find_platform(target: Target) -> OpenCl:
@@ -99,12 +103,17 @@ def _platforms(embedded_first: bool) -> Iterator[tuple[Platform, str]]:
             )
 
 
-def _ask_child(arguments: list[str], folder: Path, embedded: bool, time_limit: float) -> tuple[Outcome, Any]:
+def child_environment(folder: Path, embedded: bool) -> dict[str, str]:
     environment = os.environ | _NO_CACHES | {"POCL_CACHE_DIR": str(folder), "TMPDIR": str(folder)}
     if embedded:
         # Shown a folder with no drivers, pyopencl's loader is left with those beside itself.
         environment["OCL_ICD_VENDORS"] = str(folder)
         environment.pop("OCL_ICD_FILENAMES", None)
+    return environment
+
+
+def _ask_child(arguments: list[str], folder: Path, embedded: bool, time_limit: float) -> tuple[Outcome, Any]:
+    environment = child_environment(folder, embedded)
     result = folder / "result.json"
     outcome = run(
         [sys.executable, "-P", str(_CHILD), str(result), *arguments], folder, time_limit, environment

@@ -65,9 +65,9 @@ class Instruction(NamedTuple):
 
 class Module:
     def __init__(self, binary: bytes) -> None:
-        self._instructions = list(_decode(array("I", binary[: len(binary) // 4 * 4])))
+        self._instructions = list(decode(array("I", binary[: len(binary) // 4 * 4])))
         self.capabilities = {each.operands[0] for each in self._all(Op.CAPABILITY)}
-        self.kernels = {each.operands[1]: _string(each.operands[2:]) for each in self._all(Op.ENTRY_POINT)}
+        self.kernels = {each.operands[1]: string(each.operands[2:]) for each in self._all(Op.ENTRY_POINT)}
         calls: dict[int, list[int]] = {}
         for call in self._all(Op.FUNCTION_CALL):
             calls.setdefault(call.function, []).append(call.operands[2])
@@ -117,7 +117,7 @@ def _typed(instructions: list[Instruction], types: set[int]) -> list[Instruction
     return [each for each in instructions if each.function and each.operands and each.operands[0] in types]
 
 
-def _decode(words: "array[int]") -> Iterator[Instruction]:
+def decode(words: "array[int]") -> Iterator[Instruction]:
     strings: dict[int, str] = {}
     function, position = 0, None
     start, numbers = _HEADER_WORDS, count(1)
@@ -127,7 +127,7 @@ def _decode(words: "array[int]") -> Iterator[Instruction]:
         start += max(length, 1)
         match opcode:
             case Op.STRING:
-                strings[operands[0]] = _string(operands[1:])
+                strings[operands[0]] = string(operands[1:])
             case Op.LINE:
                 # Line 0 marks code that the optimiser merged from several lines.
                 position = Position(strings.get(operands[0], ""), *operands[1:3]) if operands[1] else None
@@ -140,5 +140,5 @@ def _decode(words: "array[int]") -> Iterator[Instruction]:
         yield Instruction(next(numbers), opcode, operands, function, position)
 
 
-def _string(words: "array[int]") -> str:
+def string(words: "array[int]") -> str:
     return words.tobytes().partition(b"\0")[0].decode("utf-8", "replace")

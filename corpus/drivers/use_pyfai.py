@@ -7,7 +7,6 @@ import pyFAI
 from pyFAI.detectors import Detector
 from pyFAI.opencl import ocl
 from pyFAI.opencl.peak_finder import OCL_SimplePeakFinder
-from pyFAI.opencl.sort import Separator
 
 # pyFAI finds a platform by its name, and two PoCLs share one.
 del ocl.platforms[1:]
@@ -32,7 +31,6 @@ OPERATIONS = {
     "csr": lambda: integrate("bbox", "csr"),
     "lut": lambda: integrate("bbox", "lut"),
     "unsplit": lambda: integrate("no", "csr"),
-    "sort": lambda: Separator(64, 32, **FIRST_DEVICE).sort_vertical(generator.random((64, 32), "f")).get(),
     "peaks": lambda: OCL_SimplePeakFinder(SHAPE, **FIRST_DEVICE).count(frame(np.uint16)),
 }
 

@@ -1,0 +1,23 @@
+"""Proof by running: the original on PoCL against the fixed program's SPIR-V on a Vulkan device.
+
+verdict = replay.compare(source, fixed, "kernel_name", [array, numpy.int32(7), replay.Local(64)], 256)
+assert verdict.matches
+"""
+
+from typing import TYPE_CHECKING
+
+from clfixer.replay.launch import Local
+
+if TYPE_CHECKING:
+    from clfixer.replay.arrays import compare
+
+__all__ = ["Local", "compare"]
+
+
+def __getattr__(name: str) -> object:
+    """Late, since the hook imports this package to record, and needs neither NumPy nor a compiler."""
+    if name != "compare":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from clfixer.replay.arrays import compare
+
+    return compare

@@ -1,0 +1,77 @@
+"""The differential run for one kernel and NumPy arguments."""
+
+import atexit
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clfixer.options import BuildOptions
+from clfixer.program import Program
+from clfixer.replay.differential import Bench, Outcome, Replayer, Verdict
+from clfixer.replay.launch import Launch, Local, Region, share_memories
+from clfixer.targets import load_target
+
+Sizes = int | Sequence[int]
+
+
+def compare(
+    source: str | bytes,
+    fixed: str | bytes,
+    kernel: str,
+    arguments: Sequence[NDArray[Any] | np.generic | bytes | Local],
+    global_size: Sizes,
+    local_size: Sizes | None = None,
+    global_offset: Sizes | None = None,
+    *,
+    options: str = "",
+    target: str = "clvk-v3d",
+) -> Verdict:
+    """Run `source` on PoCL and `fixed` on Vulkan. A `fixed` that fails the compile test differs.
+
+    Arrays become buffers, one for each object, and stay as they are. NumPy scalars and bytes go by value.
+    """
+    original, changed = (
+        Program(text.encode() if isinstance(text, str) else text, options=BuildOptions.parse(options))
+        for text in (source, fixed)
+    )
+    replayer = _replayer(target)
+    compilation, module = replayer.bench.compiler.compile_module(changed)
+    if not compilation.passed:
+        return Verdict(Outcome.DIFFERS, compilation.findings[0].message)
+    launch = launch_of(kernel, arguments, global_size, local_size, global_offset)
+    (verdict,) = replayer.replay(original, module, [launch])
+    return verdict
+
+
+def launch_of(
+    kernel: str,
+    arguments: Sequence[NDArray[Any] | np.generic | bytes | Local],
+    global_size: Sizes,
+    local_size: Sizes | None = None,
+    global_offset: Sizes | None = None,
+) -> Launch:
+    numbers: dict[int, int] = {}
+    given = [
+        Region(numbers.setdefault(id(each), len(numbers)), 0, each.tobytes())
+        if isinstance(each, np.ndarray)
+        else each.tobytes()
+        if isinstance(each, np.generic)
+        else each
+        for each in arguments
+    ]
+    group, offset = (None if sizes is None else _tuple(sizes) for sizes in (local_size, global_offset))
+    return Launch(kernel, *share_memories(given), _tuple(global_size), group, offset)
+
+
+def _tuple(sizes: Sizes) -> tuple[int, ...]:
+    return tuple(np.atleast_1d(sizes).tolist())
+
+
+@cache
+def _replayer(target: str) -> Replayer:
+    replayer = Replayer(Bench.find(load_target(target)))
+    atexit.register(replayer.close)
+    return replayer

@@ -1,0 +1,91 @@
+"""An object in a process of its own, because drivers crash and kernels hang.
+
+Usage as a script: child.py MODULE. It serves calls of that module's `Device` on stdin and stdout.
+"""
+
+import math
+import os
+import pickle
+import resource
+import signal
+import subprocess
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from clfixer.compilers.process import TIME_LIMIT_VARIABLE
+from clfixer.replay.launch import CannotRun
+
+
+class Crashed(CannotRun):
+    """The process died or ran out of time."""
+
+
+class Child:
+    """Starts on the first call, and again after a crash."""
+
+    def __init__(
+        self, module: str, choice: object, seconds: float, environment: Mapping[str, str] | None = None
+    ) -> None:
+        self._command = [sys.executable, "-P", str(Path(__file__)), module]
+        self._start = choice, math.ceil(seconds)
+        self._environment = environment
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def call(self, method: str, *arguments: object) -> Any:
+        messages: list[object] = [(method, arguments)]
+        if self._process is None:
+            pipe = subprocess.PIPE
+            self._process = subprocess.Popen(
+                self._command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=self._environment
+            )
+            messages.insert(0, self._start)
+        process = self._process
+        assert process.stdin and process.stdout
+        try:
+            process.stdin.writelines(map(pickle.dumps, messages))
+            process.stdin.flush()
+            answer = pickle.load(process.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            status = process.wait()
+            self.close()
+            if status == -signal.SIGALRM:
+                raise Crashed(f"did not finish in {self._start[1]} s ({TIME_LIMIT_VARIABLE})") from None
+            cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+            raise Crashed(f"crashed ({cause})") from None
+        if isinstance(answer, CannotRun):
+            raise answer
+        return answer
+
+    def close(self) -> None:
+        if self._process:
+            with suppress(BrokenPipeError), self._process:
+                self._process.kill()
+        self._process = None
+
+
+def _serve(module: str) -> None:
+    requests, answers = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # A kernel's printf goes there.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    choice, seconds = pickle.load(requests)
+    device = None
+    while requests.peek():
+        method, arguments = pickle.load(requests)
+        # Its default action ends the process inside native code, and even if the parent is gone.
+        signal.alarm(seconds)
+        try:
+            device = device or import_module(module).Device(choice)
+            answer = getattr(device, method)(*arguments)
+        except Exception as error:
+            answer = CannotRun(str(error).strip() or type(error).__name__)
+        signal.alarm(0)
+        pickle.dump(answer, answers)
+        answers.flush()
+
+
+if __name__ == "__main__":
+    _serve(sys.argv[1])

@@ -1,0 +1,83 @@
+"""Whether two devices left the same in a buffer: integers exactly, floats within a tolerance."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clfixer.replay.launch import whole_words
+from clfixer.replay.signature import Content, Parameter
+
+TOLERANCE = 2.0**-16
+"""OpenCL bounds single operations, at up to 16 ulp. This is 128 ulp: room for a chain of them."""
+APPROXIMATE_TOLERANCE = 2.0**-10
+"""The 8192 ulp that OpenCL allows `half_` functions and relaxed mathematics."""
+
+
+class Difference(NamedTuple):
+    words: int
+    """How many 32-bit words differ."""
+    offset: int
+    """Of the first, in bytes."""
+    expected: str
+    actual: str
+
+
+def difference(
+    parameter: Parameter, before: bytes, expected: bytes, actual: bytes, *, is_approximate: bool
+) -> Difference | None:
+    if expected == actual:
+        return None
+    old, wanted, found = (_words(data, parameter.padding) for data in (before, expected, actual))
+    differs = wanted != found
+    if parameter.content is not Content.INTEGERS:
+        close = _close(old, wanted, found, APPROXIMATE_TOLERANCE if is_approximate else TOLERANCE)
+        if parameter.content is Content.MIXED:
+            close &= _looks_like_a_float(wanted) & _looks_like_a_float(found)
+        differs &= ~close
+    if not differs.any():
+        return None
+    first = int(differs.argmax())
+    shown = (_show(words[first], parameter.content) for words in (wanted, found))
+    return Difference(int(differs.sum()), first * 4, *shown)
+
+
+def same_in_another_order(expected: bytes, actual: bytes) -> bool:
+    wanted, found = (np.sort(_words(data, range(0))) for data in (expected, actual))
+    return bool((wanted == found).all())
+
+
+def _words(data: bytes, padding: range) -> NDArray[np.uint32]:
+    values = np.frombuffer(data.ljust(whole_words(len(data)), b"\0"), np.uint8).copy()
+    for byte in padding:
+        values[byte :: padding.stop] = 0
+    return values.view(np.uint32)
+
+
+def _close(
+    old: NDArray[np.uint32], wanted: NDArray[np.uint32], found: NDArray[np.uint32], tolerance: float
+) -> NDArray[np.bool_]:
+    with np.errstate(invalid="ignore"):
+        left, right = (words.view(np.float32).astype(np.float64) for words in (wanted, found))
+        # A sum that cancels keeps the error of its terms. The median stands for those, and ignores outliers.
+        written = np.abs(left[(wanted != old) & np.isfinite(left) & (left != 0)])
+        typical = np.median(written) if written.size else 0
+        return np.isclose(
+            right, left, tolerance, tolerance * typical + np.finfo(np.float32).tiny, equal_nan=True
+        )
+
+
+def _looks_like_a_float(words: NDArray[np.uint32]) -> NDArray[np.bool_]:
+    """Small integers of either sign read as subnormals and NaNs."""
+    exponent = words >> 23 & 255
+    magnitude = words & 0x7FFFFFFF
+    looks: NDArray[np.bool_] = (
+        (exponent > 0) & (exponent < 255) | (magnitude == 0) | (magnitude == 0x7FC00000)
+    )
+    return looks
+
+
+def _show(word: np.uint32, content: Content) -> str:
+    as_float = str(word.view(np.float32))
+    forms = {Content.FLOATS: as_float, Content.MIXED: f"{word:#010x} ({as_float})"}
+    return forms.get(content, f"{word:#010x}")

@@ -1,0 +1,81 @@
+"""One call of a kernel, with all that it can read."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Buffer(NamedTuple):
+    memory: int
+    """An index into `Launch.memories`. Arguments that overlap share one."""
+    offset: int
+    size: int
+
+
+class Local(NamedTuple):
+    size: int
+
+
+Argument = Buffer | Local | bytes
+"""Bytes are passed by value. A null pointer is zero bytes of a pointer's size, as `clSetKernelArg` has it."""
+
+
+class Launch(NamedTuple):
+    kernel: str
+    arguments: tuple[Argument, ...]
+    memories: tuple[bytes, ...]
+    global_size: tuple[int, ...]
+    local_size: tuple[int, ...] | None = None
+    global_offset: tuple[int, ...] | None = None
+
+
+class Region(NamedTuple):
+    """A buffer argument as the application has it."""
+
+    parent: int
+    """Equal for a buffer and its sub-buffers."""
+    offset: int
+    data: bytes
+
+
+class Build(NamedTuple):
+    """For an OpenCL driver."""
+
+    folder: Path
+    source: bytes
+    options: str
+
+
+class CannotRun(Exception):
+    """Why a device gave no result."""
+
+
+def share_memories(given: Sequence[Region | Local | bytes]) -> tuple[tuple[Argument, ...], tuple[bytes, ...]]:
+    """Arguments and memories in which regions overlap exactly as they did."""
+    memories: list[bytearray] = []
+    buffers: dict[tuple[int, int, int], Buffer] = {}
+    first = None
+    for region in sorted(each for each in given if isinstance(each, Region)):
+        if (
+            first is None
+            or region.parent != first.parent
+            or region.offset >= first.offset + len(memories[-1])
+        ):
+            first = region
+            memories.append(bytearray())
+        buffer = Buffer(len(memories) - 1, region.offset - first.offset, len(region.data))
+        memories[-1][buffer.offset : buffer.offset + buffer.size] = region.data
+        buffers[region.parent, region.offset, buffer.size] = buffer
+    arguments = (
+        buffers[each.parent, each.offset, len(each.data)] if isinstance(each, Region) else each
+        for each in given
+    )
+    return tuple(arguments), tuple(map(bytes, memories))
+
+
+def in_three_dimensions(values: Iterable[int] | None, filler: int) -> tuple[int, ...]:
+    return (*(values or ()), filler, filler, filler)[:3]
+
+
+def whole_words(size: int) -> int:
+    return size + -size % 4

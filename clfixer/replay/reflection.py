@@ -1,0 +1,87 @@
+"""What a clspv module says about itself, in the NonSemantic.ClspvReflection instruction set."""
+
+from array import array
+from enum import IntEnum
+from typing import NamedTuple
+
+from clfixer.compilers.spirv import Op, decode, string
+
+_EXTENSION, _IMPORT, _EXTENDED_INSTRUCTION, _CONSTANT = 10, 11, 12, 43
+
+
+class Fact(IntEnum):
+    KERNEL = 1
+    ARGUMENT_INFO = 2
+    STORAGE_BUFFER = 3
+    UNIFORM_BUFFER = 4
+    VALUE_IN_STORAGE_BUFFER = 5
+    VALUE_IN_UNIFORM_BUFFER = 6
+    VALUE_IN_PUSH_CONSTANTS = 7
+    SAMPLED_IMAGE = 8
+    STORAGE_IMAGE = 9
+    SAMPLER = 10
+    LOCAL_ARRAY = 11
+    GROUP_SIZE_IDS = 12
+    GLOBAL_OFFSET_IDS = 13
+    DIMENSIONS_ID = 14
+    GLOBAL_OFFSET = 15
+    ENQUEUED_GROUP_SIZE = 16
+    GLOBAL_SIZE = 17
+    REGION_OFFSET = 18
+    GROUP_COUNT = 19
+    REGION_GROUP_OFFSET = 20
+    CONSTANTS = 21
+    LITERAL_SAMPLER = 23
+    REQUIRED_GROUP_SIZE = 24
+    PRINTF_INFO = 38
+    PRINTF_BUFFER = 39
+
+
+# These name their kernel first.
+_OF_ONE_KERNEL = {*range(3, 12), 24, 26, 27, *range(30, 36), 41, 42}
+
+
+class Statement(NamedTuple):
+    fact: int
+    numbers: tuple[int, ...]
+    """The operands that are integers, in the specification's order."""
+    text: str
+    """The first operand that is a string."""
+
+
+class Reflection(NamedTuple):
+    code: bytes
+    """The module without these instructions, for which a driver would need an extension."""
+    of_module: list[Statement]
+    of_kernels: dict[str, list[Statement]]
+
+
+def reflect(binary: bytes) -> Reflection:
+    words = array("I", binary)
+    kept = words[:5]
+    constants: dict[int, int] = {}
+    strings: dict[int, str] = {}
+    kernels: dict[int, list[Statement]] = {}
+    of_module: list[Statement] = []
+    of_kernels = {}
+    instruction_set = None
+    for _, opcode, operands, *_ in decode(words):
+        if opcode == _IMPORT and string(operands[1:]).startswith("NonSemantic.ClspvReflection."):
+            instruction_set = operands[0]
+        elif opcode == _EXTENDED_INSTRUCTION and operands[2] == instruction_set:
+            _, result, _, fact, *ids = operands
+            numbers = tuple(constants[each] for each in ids if each in constants)
+            text = next((strings[each] for each in ids if each in strings), "")
+            if fact == Fact.KERNEL:
+                of_kernels[text] = kernels[result] = []
+            elif fact not in (Fact.ARGUMENT_INFO, Fact.PRINTF_INFO):
+                owner = kernels[ids[0]] if fact in _OF_ONE_KERNEL else of_module
+                owner.append(Statement(fact, numbers, text))
+        elif opcode != _EXTENSION or string(operands) != "SPV_KHR_non_semantic_info":
+            if opcode == _CONSTANT:
+                constants[operands[1]] = operands[2]
+            elif opcode == Op.STRING:
+                strings[operands[0]] = string(operands[1:])
+            kept.append(len(operands) + 1 << 16 | opcode)
+            kept.extend(operands)
+    return Reflection(kept.tobytes(), of_module, of_kernels)

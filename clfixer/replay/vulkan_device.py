@@ -1,0 +1,185 @@
+"""Runs dispatches on a Vulkan device. Only a child process imports this."""
+
+import struct
+from contextlib import ExitStack
+from typing import Any
+
+import vulkan as vk
+
+from clfixer.replay.dispatch import Binding, Dispatch, Step
+from clfixer.replay.launch import CannotRun, whole_words
+
+_VERSION_1_2 = vk.VK_MAKE_VERSION(1, 2, 0)
+_COMPUTE = vk.VK_SHADER_STAGE_COMPUTE_BIT
+_MAPPABLE = vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | vk.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
+_DESCRIPTOR_TYPES = (vk.VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, vk.VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER)
+"""Indexed by `Binding.is_uniform`."""
+
+
+class Device:
+    def __init__(self, wanted: str | None) -> None:
+        """By default lavapipe: on the GPU that drives the screen, a kernel that hangs takes that with it."""
+        application = vk.VkApplicationInfo(apiVersion=_VERSION_1_2)
+        instance = vk.vkCreateInstance(vk.VkInstanceCreateInfo(pApplicationInfo=application), None)
+        found = [
+            (each, vk.vkGetPhysicalDeviceProperties(each)) for each in vk.vkEnumeratePhysicalDevices(instance)
+        ]
+        found.sort(key=lambda each: each[1].deviceType != vk.VK_PHYSICAL_DEVICE_TYPE_CPU)
+        for physical, properties in found:
+            if (
+                properties.apiVersion >= _VERSION_1_2
+                and (wanted or "").lower() in properties.deviceName.lower()
+            ):
+                self._physical, self._properties = physical, properties
+                self._open()
+                return
+        names = ", ".join(properties.deviceName for _, properties in found) or "none"
+        raise CannotRun(
+            f"no device of Vulkan 1.2{f' matches {wanted!r}' if wanted else ''} (installed: {names})"
+        )
+
+    def name(self) -> str:
+        driver = vk.VkPhysicalDeviceDriverProperties()
+        properties = vk.VkPhysicalDeviceProperties2(pNext=driver)
+        vk.vkGetPhysicalDeviceProperties2(self._physical, properties)
+        return f"{self._properties.deviceName}, {vk.ffi.string(driver.driverInfo).decode()}"
+
+    def run(self, dispatch: Dispatch, repeats: int = 1) -> tuple[list[bytes], list[float]]:
+        """The memories afterwards, and the device's seconds for each repeat."""
+        self._require_room(dispatch)
+        with ExitStack() as self._garbage:
+            buffers, views = [], []
+            for data in dispatch.memories:
+                buffer, view = self._buffer(data)
+                buffers.append(buffer)
+                views.append(view)
+            timer = self._create("QueryPool", queryType=vk.VK_QUERY_TYPE_TIMESTAMP, queryCount=2)
+            commands = self._record(dispatch, buffers, timer)
+            seconds = [self._submit(commands, timer) for _ in range(repeats)]
+            return [view[: len(data)] for view, data in zip(views, dispatch.memories, strict=True)], seconds
+
+    def _open(self) -> None:
+        families = vk.vkGetPhysicalDeviceQueueFamilyProperties(self._physical)
+        self._family = next(n for n, each in enumerate(families) if each.queueFlags & vk.VK_QUEUE_COMPUTE_BIT)
+        # All that the device has. What the target lacks is the compile test's matter.
+        of_1_2 = vk.VkPhysicalDeviceVulkan12Features()
+        of_1_1 = vk.VkPhysicalDeviceVulkan11Features(pNext=of_1_2)
+        features = vk.VkPhysicalDeviceFeatures2(pNext=of_1_1)
+        vk.vkGetPhysicalDeviceFeatures2(self._physical, features)
+        queue = vk.VkDeviceQueueCreateInfo(queueFamilyIndex=self._family, pQueuePriorities=[1.0])
+        description = vk.VkDeviceCreateInfo(pNext=features, pQueueCreateInfos=[queue])
+        self._device = vk.vkCreateDevice(self._physical, description, None)
+        self._queue = vk.vkGetDeviceQueue(self._device, self._family, 0)
+
+    def _require_room(self, dispatch: Dispatch) -> None:
+        """Vulkan checks nothing itself."""
+        limits = self._properties.limits
+        if any(step.items_in_group > limits.maxComputeWorkGroupInvocations for step in dispatch.steps):
+            raise CannotRun(
+                f"its groups exceed the {limits.maxComputeWorkGroupInvocations} items of the device"
+            )
+        for *_, buffer in dispatch.bindings:
+            if (
+                buffer.size > limits.maxStorageBufferRange
+                or buffer.offset % limits.minStorageBufferOffsetAlignment
+            ):
+                raise CannotRun(f"the device cannot bind {buffer.size} bytes at offset {buffer.offset}")
+
+    def _create(self, kind: str, **fields: object) -> Any:
+        description = getattr(vk, f"Vk{kind}CreateInfo")(**fields)
+        handle = getattr(vk, f"vkCreate{kind}")(self._device, description, None)
+        self._garbage.callback(getattr(vk, f"vkDestroy{kind}"), self._device, handle, None)
+        return handle
+
+    def _buffer(self, data: bytes) -> tuple[Any, Any]:
+        size = whole_words(len(data))
+        usage = vk.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | vk.VK_BUFFER_USAGE_UNIFORM_BUFFER_BIT
+        buffer = self._create("Buffer", size=size, usage=usage)
+        needs = vk.vkGetBufferMemoryRequirements(self._device, buffer)
+        kinds = vk.vkGetPhysicalDeviceMemoryProperties(self._physical)
+        flags = {n: kinds.memoryTypes[n].propertyFlags for n in range(kinds.memoryTypeCount)}
+        usable = [n for n in flags if needs.memoryTypeBits >> n & 1 and flags[n] & _MAPPABLE == _MAPPABLE]
+        kind = max(usable, key=lambda n: flags[n] & vk.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT)
+        description = vk.VkMemoryAllocateInfo(allocationSize=needs.size, memoryTypeIndex=kind)
+        memory = vk.vkAllocateMemory(self._device, description, None)
+        self._garbage.callback(vk.vkFreeMemory, self._device, memory, None)
+        vk.vkBindBufferMemory(self._device, buffer, memory, 0)
+        view = vk.vkMapMemory(self._device, memory, 0, size, 0)
+        view[:] = data.ljust(size, b"\0")
+        return buffer, view
+
+    def _set_layout(self, bindings: list[Binding]) -> Any:
+        entries = [
+            vk.VkDescriptorSetLayoutBinding(each.number, _DESCRIPTOR_TYPES[each.is_uniform], 1, _COMPUTE)
+            for each in bindings
+        ]
+        return self._create("DescriptorSetLayout", pBindings=entries or None)
+
+    def _descriptor_sets(self, bindings: list[Binding], buffers: list[Any]) -> tuple[list[Any], Any]:
+        count = max((each.descriptor_set for each in bindings), default=0) + 1
+        layouts = [
+            self._set_layout([each for each in bindings if each.descriptor_set == n]) for n in range(count)
+        ]
+        sizes = [vk.VkDescriptorPoolSize(kind, len(bindings) + 1) for kind in _DESCRIPTOR_TYPES]
+        pool = self._create("DescriptorPool", maxSets=count, pPoolSizes=sizes)
+        description = vk.VkDescriptorSetAllocateInfo(descriptorPool=pool, pSetLayouts=layouts)
+        sets = vk.vkAllocateDescriptorSets(self._device, description)
+        for descriptor_set, number, is_uniform, (memory, offset, size) in bindings:
+            write = vk.VkWriteDescriptorSet(
+                dstSet=sets[descriptor_set],
+                dstBinding=number,
+                descriptorCount=1,
+                descriptorType=_DESCRIPTOR_TYPES[is_uniform],
+                pBufferInfo=[vk.VkDescriptorBufferInfo(buffers[memory], offset, whole_words(size))],
+            )
+            vk.vkUpdateDescriptorSets(self._device, 1, [write], 0, None)
+        return layouts, sets
+
+    def _pipeline(self, module: Any, kernel: str, layout: Any, step: Step) -> Any:
+        values = vk.ffi.new("uint32_t[]", list(step.specialisation.values()))
+        entries = [vk.VkSpecializationMapEntry(key, 4 * n, 4) for n, key in enumerate(step.specialisation)]
+        constants = vk.VkSpecializationInfo(pMapEntries=entries, dataSize=4 * len(entries), pData=values)
+        stage = vk.VkPipelineShaderStageCreateInfo(
+            stage=_COMPUTE, module=module, pName=kernel, pSpecializationInfo=constants
+        )
+        description = vk.VkComputePipelineCreateInfo(stage=stage, layout=layout)
+        pipeline = vk.vkCreateComputePipelines(self._device, None, 1, [description], None)[0]
+        self._garbage.callback(vk.vkDestroyPipeline, self._device, pipeline, None)
+        return pipeline
+
+    def _record(self, dispatch: Dispatch, buffers: list[Any], timer: Any) -> Any:
+        module = self._create("ShaderModule", codeSize=len(dispatch.code), pCode=dispatch.code)
+        set_layouts, sets = self._descriptor_sets(dispatch.bindings, buffers)
+        pushed = vk.VkPushConstantRange(_COMPUTE, 0, self._properties.limits.maxPushConstantsSize)
+        layout = self._create("PipelineLayout", pSetLayouts=set_layouts, pPushConstantRanges=[pushed])
+        pool = self._create("CommandPool", queueFamilyIndex=self._family)
+        description = vk.VkCommandBufferAllocateInfo(commandPool=pool, commandBufferCount=1)
+        commands = vk.vkAllocateCommandBuffers(self._device, description)[0]
+        compute, shader = vk.VK_PIPELINE_BIND_POINT_COMPUTE, vk.VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT
+
+        vk.vkBeginCommandBuffer(commands, vk.VkCommandBufferBeginInfo())
+        vk.vkCmdResetQueryPool(commands, timer, 0, 2)
+        vk.vkCmdWriteTimestamp(commands, vk.VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, timer, 0)
+        vk.vkCmdBindDescriptorSets(commands, compute, layout, 0, len(sets), sets, 0, None)
+        for step in dispatch.steps:
+            vk.vkCmdBindPipeline(commands, compute, self._pipeline(module, dispatch.kernel, layout, step))
+            if data := step.push_constants:
+                vk.vkCmdPushConstants(commands, layout, _COMPUTE, 0, len(data), vk.ffi.from_buffer(data))
+            vk.vkCmdDispatch(commands, *step.groups)
+        vk.vkCmdWriteTimestamp(commands, vk.VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, timer, 1)
+        written = vk.VkMemoryBarrier(
+            srcAccessMask=vk.VK_ACCESS_SHADER_WRITE_BIT, dstAccessMask=vk.VK_ACCESS_HOST_READ_BIT
+        )
+        host = vk.VK_PIPELINE_STAGE_HOST_BIT
+        vk.vkCmdPipelineBarrier(commands, shader, host, 0, 1, [written], 0, None, 0, None)
+        vk.vkEndCommandBuffer(commands)
+        return commands
+
+    def _submit(self, commands: Any, timer: Any) -> float:
+        vk.vkQueueSubmit(self._queue, 1, [vk.VkSubmitInfo(pCommandBuffers=[commands])], None)
+        vk.vkQueueWaitIdle(self._queue)
+        ticks = bytearray(16)
+        flags = vk.VK_QUERY_RESULT_64_BIT | vk.VK_QUERY_RESULT_WAIT_BIT
+        vk.vkGetQueryPoolResults(self._device, timer, 0, 2, len(ticks), vk.ffi.from_buffer(ticks), 8, flags)
+        start, end = struct.unpack("2Q", ticks)
+        return float((end - start) * self._properties.limits.timestampPeriod / 1e9)
