@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 
 from clfixer.analysis.calls import CallGraph
-from clfixer.analysis.places import access
 from clfixer.analysis.pointers import is_pointer
-from clfixer.frontend.tree import STEPS, Kind, Node, TypeKind
+from clfixer.frontend.tree import LOOPS, STEPS, Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 
 # Buffers start on a multiple of the largest built-in type's size (CL_DEVICE_MEM_BASE_ADDR_ALIGN).
@@ -16,13 +15,14 @@ _CHOICES = frozenset({"min", "max", "clamp", "abs"})
 
 
 class Addresses:
-    """Ignores the order of statements: a variable is what all its values have in common."""
+    """A variable is what the values that can reach its use have in common. Use `unit.analysis`."""
 
     trusts_host = False
 
     def __init__(self, unit: Unit) -> None:
         self._unit = unit
-        self._variables: dict[Node, int] = {}
+        self._known: dict[Node, int] = {}
+        self._writes: dict[Node, list[Node] | None] = {}
 
     def alignment(self, pointer: Node) -> int:
         return max(self._factor(pointer), pointer.type.element.alignment)
@@ -36,7 +36,7 @@ class Addresses:
             return _lowest_bit(node.constant)
         declaration = node.declaration if kind == Kind.NAME else None
         if declaration and (declaration.kind == Kind.PARAMETER or node.type.kind != TypeKind.ARRAY):
-            return self._variable(declaration)
+            return self._variable(node, declaration)
         if node.type.kind == TypeKind.ARRAY:
             return self._place(node)
         if kind in (Kind.BINARY, Kind.ASSIGN):
@@ -88,26 +88,40 @@ class Addresses:
         declaration = place.declaration if place.kind in (Kind.NAME, Kind.MEMBER) else None
         return max(place.type.alignment, _declared_alignment(declaration) if declaration else 1)
 
-    def _variable(self, variable: Node) -> int:
-        if variable not in self._variables:
+    def _variable(self, use: Node, variable: Node) -> int:
+        if use not in self._known:
             # What depends on the variable itself, as in `i += 4`, then takes nothing away.
-            self._variables[variable] = _FULL
-            self._variables[variable] = min(self._values(variable), default=1)
-        return self._variables[variable]
+            self._known[use] = _FULL
+            self._known[use] = min(self._values(use, variable), default=1)
+        return self._known[use]
 
-    def _values(self, variable: Node) -> Iterator[int]:
+    def _values(self, use: Node, variable: Node) -> Iterator[int]:
+        writes = self._writes_to(variable)
+        if writes is None:
+            yield 1
+            return
+        reaching, is_overwritten = _reaching(writes, use)
+        for write in reaching:
+            yield self._operation(write) if write.kind == Kind.ASSIGN else _stride(write)
+        if is_overwritten:
+            return
         if variable.kind == Kind.PARAMETER and variable.owner:
             yield from self._arguments(variable, variable.owner)
         elif variable.initializer:
             yield self._factor(variable.initializer)
-        if variable.type.const:
-            return
-        for use in self._unit.uses(variable):
-            user = use.user
-            if user and user.is_write and user.children[0].bare is use:
-                yield self._operation(user) if user.kind == Kind.ASSIGN else _stride(use)
-            elif use.type.kind != TypeKind.ARRAY and access(use)[0] == "escape":
-                yield 1
+
+    def _writes_to(self, variable: Node) -> list[Node] | None:
+        """None if the variable's address is taken."""
+        if variable not in self._writes:
+            writes: list[Node] | None = []
+            for use in () if variable.type.const else self._unit.uses(variable):
+                user = use.user
+                if writes is not None and user and user.is_write and user.children[0].bare is use:
+                    writes.append(user)
+                elif user and user.operator == "&x":
+                    writes = None
+            self._writes[variable] = writes
+        return self._writes[variable]
 
     def _arguments(self, parameter: Node, function: Node) -> Iterator[int]:
         calls = self._unit.analysis(CallGraph).calls_to.get(function, [])
@@ -129,6 +143,36 @@ class HostAddresses(Addresses):
     """Takes the offsets and pitches that the host supplies as aligned, as code that counts in bytes does."""
 
     trusts_host = True
+
+
+def _reaching(writes: list[Node], use: Node) -> tuple[list[Node], bool]:
+    """The writes whose value a use may see, and whether one of them always replaces the first value."""
+    if not writes:
+        return [], False
+    around, here = list(use.ancestors()), _path(use)
+    earlier = [each for each in writes if _path(each) < here and each not in around]
+    last = max(
+        (each for each in earlier if each.operator == "=" and each.parent in around and _is_in_block(each)),
+        key=_path,
+        default=None,
+    )
+    inside = around[: around.index(last.parent)] if last and last.parent else around
+    loops = {node for node in inside if node.kind in LOOPS}
+    return [
+        each
+        for each in writes
+        if (each in earlier and (not last or _path(each) >= _path(last)))
+        or not loops.isdisjoint(each.ancestors())
+    ], last is not None
+
+
+def _is_in_block(node: Node) -> bool:
+    return node.parent is not None and node.parent.kind == Kind.BLOCK
+
+
+def _path(node: Node) -> tuple[int, ...]:
+    """Sorts in the order of the expanded program, which offsets inside a macro's use do not."""
+    return (*_path(node.parent), node.parent.children.index(node)) if node.parent else ()
 
 
 def _lowest_bit(value: int) -> int:

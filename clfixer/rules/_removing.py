@@ -23,6 +23,19 @@ def removal(span: Span) -> Edit:
     return Edit(Span(file, start, end), b"")
 
 
+def is_library_code(unit: Unit, span: Span) -> bool:
+    """Whether other programs may use it: it is in a header, inlined or not, or a file without kernels."""
+    if span.file is not unit.main or not unit.kernels:
+        return True
+    marks = [
+        (each.start, span.file.data[each.start : each.end].partition(b'"')[2])
+        for each in span.file.directives
+        if each.name == b"line" and b'"' in each.rest
+    ]
+    # The last mark returns to the file itself.
+    return any(path != marks[-1][1] for _, path in [mark for mark in marks if mark[0] < span.start][-1:])
+
+
 def options_assumption(unit: Unit, name: str) -> str | None:
     """Programs that take `-D` options often pick a macro or a function with one, as in `-DOP=add`."""
     picks = any(

@@ -5,7 +5,7 @@ from clfixer.frontend import lexing
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Unit
 from clfixer.rewrite.edits import Edit, Fix
-from clfixer.rules._removing import options_assumption, removal
+from clfixer.rules._removing import is_library_code, options_assumption, removal
 from clfixer.rules._rule import Remark, Report, Rule
 from clfixer.rules._warnings import warned_declarations
 from clfixer.targets import Target
@@ -14,16 +14,13 @@ _OPTION = "-Wunused-function"
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    # Without a kernel this is a header, or a part that the host joins to others.
-    if not unit.kernels:
-        return
     for function in warned_declarations(unit, (Kind.FUNCTION,), _OPTION):
+        if is_library_code(unit, function.name_span):
+            continue
         edits = [_removal(each) for each in (function, *prototypes(unit, function))]
         fix, reason = None, "a macro or a directive is part of it"
         if unit.is_hidden_in_skipped_code(function.name):
             reason = "code that `#if` left out uses it"
-        elif function.span.file is not unit.main:
-            reason = "other programs may include this file"
         elif all(edits):
             fix = Fix("remove it", tuple(filter(None, edits)), options_assumption(unit, function.name))
         notes = () if fix else (Remark(f"not fixed: {reason}"),)

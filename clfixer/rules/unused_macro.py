@@ -1,30 +1,31 @@
+import re
 from collections.abc import Iterator
 
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
 from clfixer.rewrite.edits import Fix
-from clfixer.rules._removing import options_assumption, removal
+from clfixer.rules._removing import is_library_code, options_assumption, removal
 from clfixer.rules._rule import Remark, Report, Rule
 from clfixer.rules._warnings import warnings_of
 from clfixer.targets import Target
 
 _OPTION = "-Wunused-macros"
+_LINE = re.compile(rb"[^\r\n]+")
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    # Without a kernel this is a header, or a part that the host joins to others.
-    if not unit.kernels:
-        return
     for diagnostic in warnings_of(unit, _OPTION):
         span = diagnostic.span
         directive = span.file.directive_at(span.start)
-        if directive is None:
+        if directive is None or is_library_code(unit, span):
             continue
         name = span.text.decode("utf-8", "replace")
         fix = None
         if not _may_be_used_unseen(unit, name):
-            edit = removal(Span.of_directive(span.file, directive))
-            fix = Fix("remove it", (edit,), options_assumption(unit, name))
+            # Line by line, or the backslashes that join them would stay.
+            file, start, end = Span.of_directive(span.file, directive)
+            edits = tuple(removal(Span(file, *line.span())) for line in _LINE.finditer(file.data, start, end))
+            fix = Fix("remove it", edits, options_assumption(unit, name))
         notes = () if fix else (Remark("not fixed: code that `#if` left out may use it"),)
         yield Report(span, "warning", f"the macro `{name}` is never used", notes, fix)
 

@@ -5,7 +5,7 @@ from clfixer.analysis.effects import has_effect, is_statement
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Unit
 from clfixer.rewrite.edits import Edit, Fix
-from clfixer.rules._removing import removal, report_unused
+from clfixer.rules._removing import is_library_code, removal, report_unused
 from clfixer.rules._rule import Report, Rule
 from clfixer.rules._warnings import warned_declarations
 from clfixer.targets import Target
@@ -15,6 +15,8 @@ _OPTIONS = ("-Wunused-variable", "-Wunused-but-set-variable", "-Wunused-const-va
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     for variable in warned_declarations(unit, (Kind.VARIABLE,), *_OPTIONS):
+        if not variable.owner and is_library_code(unit, variable.name_span):
+            continue
         obstacle = _obstacle(unit, variable)
         fix = None if obstacle else _removal(unit, variable)
         yield report_unused(variable, fix, obstacle or "its text cannot be told from the code around it")

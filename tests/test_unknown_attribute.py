@@ -1,0 +1,60 @@
+import pytest
+from rule_checks import findings, fixed, kernel, withheld
+
+import clfixer
+from clfixer.frontend.parser import parse
+from clfixer.program import Program
+from clfixer.rules import load_rule
+from clfixer.targets import load_target
+
+RULE = "unknown-attribute"
+BODY = "out[i] = in[i];"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("constant int t __attribute__((max_constant_size(4))) = 1;", "constant int t = 1;"),
+        ("void f(int x __attribute__((__tuned__(1, (2)))), int y);", "void f(int x, int y);"),
+        ("__attribute__((tuned, noinline)) void f(void);", "__attribute__((noinline)) void f(void);"),
+        ("__attribute__((noinline, tuned(2))) void f(void);", "__attribute__((noinline)) void f(void);"),
+        ("__attribute__((tuned, fast)) void f(void);", "void f(void);"),
+        ("void __attribute__((tuned))f(void);", "void f(void);"),
+        ("[[vendor::tuned(1)]] void f(void);", "void f(void);"),
+        ("#define HOT __attribute__((tuned))\nHOT void f(void);", "#define HOT\nHOT void f(void);"),
+    ],
+)
+def test_only_the_unknown_attribute_goes(before, after):
+    assert clfixer.fix(kernel(BODY, before), select=RULE).source == kernel(BODY, after)
+
+
+def test_results_and_lines_stay():
+    fixed(RULE, kernel(BODY, "__attribute__((\n    tuned(1)\n))"))
+
+
+@pytest.mark.parametrize(
+    ("before", "note"),
+    [
+        ("__attribute__((reqd_workgroup_size(8, 1, 1)))", "did you mean `reqd_work_group_size`"),
+        ("struct __attribute__((pack)) S { char c; int n; };", "did you mean `packed`"),
+        ("constant int t __attribute__((alinged(16))) = 1;", "did you mean `aligned`"),
+        ("constant int t __attribute__((endian(host))) = 1;", "changes what the kernel does"),
+        ("#define WITH(x) __attribute__((x))\n__attribute__((noinline)) WITH(tuned)", "a macro"),
+    ],
+)
+def test_the_fix_is_withheld(before, note):
+    assert note in withheld(RULE, kernel(BODY, before))
+
+
+def test_what_clang_or_the_target_knows_draws_nothing():
+    vendor = load_target("portable")._replace(name="vendor", attributes=("tuned",))
+    assert not findings(RULE, kernel(BODY, "__attribute__((__tuned__, vec_type_hint(float)))"), target=vendor)
+
+
+def test_an_attribute_that_another_chosen_target_honours_stays():
+    vendor = load_target("portable")._replace(name="vendor", attributes=("tuned",))
+    with parse(Program(kernel(BODY, "__attribute__((tuned))").encode()), load_target("clvk")) as unit:
+        unit.targets += (vendor,)
+        (report,) = load_rule(RULE).check(unit, unit.targets[0])
+    assert report.fix is None
+    assert "vendor honours it" in report.notes[0].message

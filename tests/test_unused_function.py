@@ -1,0 +1,37 @@
+import pytest
+from rule_checks import findings, fixed, kernel, withheld
+
+import clfixer
+
+RULE = "unused-function"
+BODY = "out[i] = in[i];"
+HELPER = "static float f(float x)\n{ return x; }"
+
+
+def test_a_chain_of_dead_helpers_goes_with_its_prototypes():
+    before = (
+        f"static float f(float);\n{HELPER}\n__attribute__((noinline)) static float g(void) {{ return f(1); }}"
+    )
+    assert fixed(RULE, kernel(BODY, before)) == kernel(BODY, "\n\n\n")
+
+
+@pytest.mark.parametrize(
+    ("before", "body", "reason"),
+    [
+        (HELPER, "\n#ifdef F\nout[i] = f(1);\n#endif", "left out"),
+        ("#define DEFINE(name) static void name(void) {}\nDEFINE(f)", BODY, "a macro"),
+        ("static void f(void) {\n#define N 1\n}", "out[i] = N;", "a directive"),
+    ],
+)
+def test_the_fix_is_withheld(before, body, reason):
+    assert reason in withheld(RULE, kernel(body, before))
+
+
+def test_a_function_that_an_option_could_pick_takes_unsafe():
+    source = kernel("out[i] = OP(in[i]);", HELPER)
+    assert not clfixer.fix(source, select=RULE, options="-DOP=sqrt").changed
+    fixed(RULE, source, options="-DOP=sqrt", unsafe=True)
+
+
+def test_a_file_without_kernels_draws_nothing():
+    assert not findings(RULE, HELPER)

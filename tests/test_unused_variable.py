@@ -1,0 +1,37 @@
+import pytest
+from rule_checks import fixed, kernel
+
+RULE = "unused-variable"
+MARK = " __attribute__((unused))"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("uint a = n, b = a + get_local_id(0); out[i] = 1;", " out[i] = 1;"),
+        ("float *a, x = 1, b[2] = {1, 2}; out[i] = x;", "float x = 1; out[i] = x;"),
+        (
+            "uint a; a = n; if (n) a += 2; else out[0] = 2; out[i] = 1;",
+            "  if (n) {} else out[0] = 2; out[i] = 1;",
+        ),
+        ("uint a = n++; out[i] = n;", f"uint a{MARK} = n++; out[i] = n;"),
+        ("float (*a)[2] = 0, b; b = out[i]++;", f"float b{MARK}; b = out[i]++;"),
+        (
+            "float (*a)[2] = (n++, (float (*)[2])0); out[i] = n;",
+            f"float (*a)[2]{MARK} = (n++, (float (*)[2])0); out[i] = n;",
+        ),
+        ("for (int a = 0; n; n--) out[i]++;", f"for (int a{MARK} = 0; n; n--) out[i]++;"),
+        ("enum { ONE = 1 } a; out[i] = ONE;", f"enum {{ ONE = 1 }} a{MARK}; out[i] = ONE;"),
+        (
+            "uint a = 1;\n#ifdef A\nn = a;\n#endif\nout[i] = n;",
+            f"uint a{MARK} = 1;\n#ifdef A\nn = a;\n#endif\nout[i] = n;",
+        ),
+    ],
+)
+def test_it_is_removed_or_else_marked(before, after):
+    assert fixed(RULE, kernel(before)) == kernel(after)
+
+
+def test_a_table_goes():
+    source = kernel("out[i] = 1;", "static constant float t[2] = {\n1,\n2};")
+    assert fixed(RULE, source) == kernel("out[i] = 1;", "\n\n")
