@@ -2,9 +2,6 @@ import pytest
 from rule_checks import findings, fixed, kernel, withheld
 
 import clfixer
-from clfixer.frontend.parser import parse
-from clfixer.program import Program
-from clfixer.rules import load_rule
 from clfixer.targets import load_target
 
 RULE = "unknown-attribute"
@@ -53,8 +50,5 @@ def test_what_clang_or_the_target_knows_draws_nothing():
 
 def test_an_attribute_that_another_chosen_target_honours_stays():
     vendor = load_target("portable")._replace(name="vendor", attributes=("tuned",))
-    with parse(Program(kernel(BODY, "__attribute__((tuned))").encode()), load_target("clvk")) as unit:
-        unit.targets += (vendor,)
-        (report,) = load_rule(RULE).check(unit, unit.targets[0])
-    assert report.fix is None
-    assert "vendor honours it" in report.notes[0].message
+    source = kernel(BODY, "__attribute__((tuned))")
+    assert "vendor honours it" in withheld(RULE, source, target=["clvk", vendor])
