@@ -91,7 +91,8 @@ class Fixer:
         while True:
             edits = _edits_by_file(fixes, injector)
             after = Inspection(self._edited(edits), self._settings)
-            if not after.errors - self.inspection.errors:
+            repairs = all(by_fix[fix][0].report.explains for fix in fixes)
+            if not after.is_worse_than(self.inspection, repairs=repairs):
                 break
             after.close()
             if len(fixes) == 1:
@@ -112,7 +113,7 @@ class Fixer:
         source = program.source
         for file, edits in by_file.items():
             data = apply_edits(file, edits)
-            if any(file is unit.main for unit in self.inspection.units):
+            if any(file is unit.main for unit in self.inspection.views):
                 source = data
             else:
                 headers[os.path.abspath(file.path)] = file.path, data

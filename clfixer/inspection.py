@@ -6,16 +6,19 @@ from contextlib import ExitStack
 from types import TracebackType
 from typing import NamedTuple
 
+from clfixer.analysis.hidden import unchecked_code
 from clfixer.findings import Finding, FixSummary, Note
 from clfixer.frontend.arguments import clang_arguments
 from clfixer.frontend.parser import parse
+from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
 from clfixer.lazy import lazy
 from clfixer.program import Program
-from clfixer.results import Include
+from clfixer.results import Include, Unchecked
 from clfixer.rules import load_rule
 from clfixer.rules._rule import Remark, Report
 from clfixer.settings import Settings
+from clfixer.views import View, other_views
 
 
 class Fault(NamedTuple):
@@ -55,13 +58,24 @@ class Inspection:
         parsed: dict[tuple[str, ...], Unit] = {}
         self.units: list[Unit] = []
         """One for each target; those that see the same program share one."""
+        self._views: list[tuple[View, Unit]] = []
         with ExitStack() as stack:
+
+            def look(view: View) -> Unit:
+                arguments = tuple(clang_arguments(view.program.options, view.target))
+                if arguments not in parsed:
+                    parsed[arguments] = stack.enter_context(parse(view.program, view.target, warnings))
+                self._views.append((view, parsed[arguments]))
+                return parsed[arguments]
+
             for target in settings.targets:
-                view = tuple(clang_arguments(program.options, target))
-                if view not in parsed:
-                    parsed[view] = stack.enter_context(parse(program, target, warnings))
-                self.units.append(parsed[view])
+                self.units.append(look(View(program, target)))
+                for view in other_views(self.units[-1], target):
+                    look(view)
             self.close = stack.pop_all().close
+        self.views = tuple(parsed.values())
+        for unit in self.views:
+            unit.targets, unit.views = settings.targets, self.views
 
     def __enter__(self) -> "Inspection":
         return self
@@ -70,37 +84,70 @@ class Inspection:
         self.close()
 
     @lazy
-    def errors(self) -> Counter[tuple[int, str]]:
-        """How often clang gave each error, by target."""
-        return Counter(
-            (index, error.message) for index, unit in enumerate(self.units) for error in unit.errors
-        )
+    def errors(self) -> Counter[tuple[str, str]]:
+        """How often clang gave each error, by view."""
+        return Counter((view.key, error.message) for view, unit in self._views for error in unit.errors)
+
+    def is_worse_than(self, earlier: "Inspection", *, repairs: bool) -> bool:
+        """Whether a fix has added an error. One that `repairs` may uncover errors that have fixes in turn."""
+        added = self.errors - earlier.errors
+        if not added or not repairs:
+            return bool(added)
+        was_broken = {view for view, _ in earlier.errors}
+        unfixable = {
+            report.explains.message
+            for reports in self._reports
+            for _, report in reports
+            if report.explains and not report.fix
+        }
+        return any(view not in was_broken or message in unfixable for view, message in added)
+
+    @lazy
+    def unchecked(self) -> tuple[Unchecked, ...]:
+        found = self.units[0].analysis(unchecked_code)
+        return tuple(Unchecked(directive.locate(), lines) for directive, lines in found)
 
     @lazy
     def includes(self) -> tuple[Include, ...]:
         return tuple(
             {
-                file.path: Include(file.path, file.data) for unit in self.units for file in unit.files[1:]
+                file.path: Include(file.path, file.data) for unit in self.views for file in unit.files[1:]
             }.values()
         )
 
     @lazy
     def faults(self) -> list[Fault]:
         faults: dict[tuple[object, ...], Fault] = {}
-        for target, unit in zip(self._settings.targets, self.units, strict=True):
-            explained = set()
-            for rule in self._rules:
-                for report in rule.check(unit, target):
-                    if report.explains in explained:
-                        continue
-                    if report.explains:
-                        explained.add(report.explains)
-                    span = report.span
-                    key = (rule.name, span.file.path, span.start, span.end, report.severity, report.message)
-                    fault = faults.setdefault(key, Fault(rule.name, report, unit, []))
-                    if target.name not in fault.targets:
-                        fault.targets.append(target.name)
+        known: set[tuple[str, ...]] = set()
+        for (view, unit), reports in zip(self._views, self._reports, strict=True):
+            for rule, report in _news(reports, known, view) if view.label else reports:
+                span = report.span
+                key = (rule, span.file.path, span.start, span.end, report.severity, report.message)
+                fault = faults.setdefault(key, Fault(rule, report, unit, []))
+                if view.target.name not in fault.targets:
+                    fault.targets.append(view.target.name)
+            places = {place for rule, report in reports for place in _places(rule, report)}
+            known = known | places if view.label else places
         return [self._vetted(fault) for fault in faults.values()]
+
+    @lazy
+    def _reports(self) -> list[list[tuple[str, Report]]]:
+        """For each view, what the rules say."""
+        found = []
+        default = self.units[0]
+        for view, unit in self._views:
+            default = unit if not view.label else default
+            # Where a view has the same text as the default one, only clang's errors can be new.
+            is_same = bool(view.label) and _gaps(unit) == _gaps(default)
+            reports = []
+            explained = set()
+            for rule in self._rules if unit.errors or not is_same else ():
+                for report in rule.check(unit, view.target):
+                    if report.explains not in explained if report.explains else not is_same:
+                        explained.add(report.explains)
+                        reports.append((rule.name, report))
+            found.append(reports)
+        return found
 
     @staticmethod
     def _vetted(fault: Fault) -> Fault:
@@ -108,6 +155,36 @@ class Inspection:
         if fix and not fix.is_local and fault.unit.errors and not fault.report.explains:
             return fault.without_fix("clang could not parse all of the program, so the fix cannot be proved")
         return fault
+
+
+def _gaps(unit: Unit) -> set[tuple[str, int, int]]:
+    return {(gap.file.path, gap.start, gap.end) for gap in unit.skipped}
+
+
+def _places(rule: str, report: Report) -> set[tuple[str, ...]]:
+    """What two views' reports of one fault have in common, though their words may differ."""
+    spans = {rule: report.span, **({"": report.explains.span} if report.explains else {})}
+    return {(name, span.file.path, str(span.file.line_of(span.start))) for name, span in spans.items()}
+
+
+def _news(
+    reports: list[tuple[str, Report]], known: set[tuple[str, ...]], view: View
+) -> Iterator[tuple[str, Report]]:
+    """What only this view shows. Not every driver sees the program so, which makes it a warning."""
+    if any(report.explains and _is_refusal(report.explains.span) for _, report in reports):
+        return
+    has_cause = any(report.explains and rule != "syntax-error" for rule, report in reports)
+    for rule, report in reports:
+        if known.isdisjoint(_places(rule, report)) and not (has_cause and rule == "syntax-error"):
+            fix = report.fix if report.fix and (report.explains or report.fix.is_local) else None
+            notes = (Remark(f"only when built {view.label}"), *report.notes)
+            yield rule, report._replace(severity="warning", notes=notes, fix=fix)
+
+
+def _is_refusal(error: Span) -> bool:
+    """With `#error` a program says itself that it is not meant to be built so."""
+    directive = error.file.directive_at(error.start)
+    return directive is not None and directive.name == b"error"
 
 
 def findings_of(faults: list[Fault], main_path: str) -> tuple[Finding, ...]:

@@ -21,7 +21,9 @@ _RECURSION_LIMIT = 50_000
 
 def check(program: Program, settings: Settings) -> CheckResult:
     with _room_to_work(program), Inspection(program, settings) as inspection:
-        return CheckResult(findings_of(inspection.faults, program.path), inspection.includes)
+        return CheckResult(
+            findings_of(inspection.faults, program.path), inspection.includes, inspection.unchecked
+        )
 
 
 def fix(

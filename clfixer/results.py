@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from clfixer.findings import Finding
+from clfixer.findings import Finding, Location
 
 
 class Include(NamedTuple):
@@ -22,9 +22,17 @@ class Compilation(NamedTuple):
         return not any(finding.severity == "error" for finding in self.findings)
 
 
+class Unchecked(NamedTuple):
+    """Code that `#if` hid from the check."""
+
+    directive: Location
+    lines: int
+
+
 class CheckResult(NamedTuple):
     findings: tuple[Finding, ...]
     includes: tuple[Include, ...] = ()
+    unchecked: tuple[Unchecked, ...] = ()
 
 
 class VerifyResult(NamedTuple):

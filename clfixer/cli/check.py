@@ -20,4 +20,5 @@ def execute(arguments: argparse.Namespace) -> int:
     results = batch.run("Checking", batch.caching(("check", settings), check), batch.programs)
     findings = merge(result.findings for result in batch.in_order(without_included_headers(results)))
     headline = f"Checked {batch.describe(len(results), settings)}: {summary.tally(findings)}."
-    return batch.finish(findings, [*summary.by_rule(findings), headline, *summary.fixable(findings)])
+    hidden = summary.unchecked(each for result in results.values() for each in result.unchecked)
+    return batch.finish(findings, [*summary.by_rule(findings), headline, *summary.fixable(findings), *hidden])

@@ -34,6 +34,7 @@ def parse(program: Program, target: Target, warnings: Iterable[str] = ()) -> Ite
     unit = ClangUnit(program, [*clang_arguments(program.options, target), *warnings])
     unit.size_t_bits = target.size_t_bits
     unit.targets = (target,)
+    unit.views = (unit,)
     try:
         yield unit
     finally:
@@ -47,7 +48,9 @@ class ClangUnit(Unit):
         self._arguments = arguments
         self._index = libclang.create_index(0, 0)
         self._handles: list[Handle] = []
-        self._tree = self._parse(_KEEP_GOING, {})
+        # What `#if` left out is always asked for, and recording costs less than a second parse.
+        self._is_recorded = b"#if" in program.source or b"#include" in program.source
+        self._tree = self._parse(_KEEP_GOING | _RECORD_PREPROCESSING * self._is_recorded, {})
 
     def _parse(self, flags: int, known: dict[str, CodeFile]) -> Tree:
         # A path that starts with a dash would be taken for an option.
@@ -128,7 +131,9 @@ class ClangUnit(Unit):
 
     @lazy
     def _recorded(self) -> Tree:
-        """A second parse that records the preprocessor's work, which few programs need."""
+        """A parse that records the preprocessor's work, which few programs need."""
+        if self._is_recorded:
+            return self._tree
         return self._parse(_KEEP_GOING | _RECORD_PREPROCESSING, self._tree.files_by_path())
 
     @lazy

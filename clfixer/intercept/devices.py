@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from clfixer.intercept.device_query import Query
 from clfixer.intercept.wire import Reply, Request
-from clfixer.targets import Target, builtin_targets, load_target
+from clfixer.targets import Target, builtin_targets
 from clfixer.targets.implied import with_implied
 
 
@@ -63,7 +63,7 @@ def target_for(device: Device, gaps: frozenset[str]) -> Target:
         "size_t_bits": device.address_bits,
         "local_memory_bytes": device.local_mem_size,
     }
-    base = _nearest_clvk(facts) if device.is_clvk else load_target("portable")
+    base = _nearest_clvk(facts) if device.is_clvk else Target("")
     same_memory = base.local_memory_bytes == device.local_mem_size
     return with_implied(
         base._replace(
@@ -71,6 +71,7 @@ def target_for(device: Device, gaps: frozenset[str]) -> Target:
             local_memory_enforced=not device.is_clvk,
             local_memory_remedy=base.local_memory_remedy if same_memory else "",
             work_group_size=device.max_work_group_size,
+            work_item_sizes=base.work_item_sizes if device.is_clvk else (device.max_work_group_size,) * 3,
             constant_buffer_bytes=device.max_constant_buffer_size,
             constant_arguments=device.max_constant_args,
             parameter_bytes=device.max_parameter_size,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from clfixer.findings import Finding
 from clfixer.report.terminal import counted
-from clfixer.results import Compilation
+from clfixer.results import Compilation, Unchecked
 
 FEWEST_FILES_FOR_TABLE = 4
 
@@ -30,6 +30,14 @@ def fixable(findings: Sequence[Finding]) -> Iterator[str]:
         yield f"{safety[True]} fixable with `clfixer fix`."
     if safety[False]:
         yield f"{safety[False]}{' more' if safety[True] else ''} fixable with `clfixer fix --unsafe`."
+
+
+def unchecked(hidden: Iterable[Unchecked]) -> Iterator[str]:
+    distinct = set(hidden)
+    if distinct:
+        lines = counted(sum(each.lines for each in distinct), "line")
+        files = counted(len({each.directive.path for each in distinct}), "file")
+        yield f"`#if` hid {lines} in {files} from the check; `--extend-select unchecked-code` shows where."
 
 
 def compile_tests(compilations: Iterable[Compilation]) -> Iterator[str]:

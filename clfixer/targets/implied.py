@@ -1,5 +1,6 @@
 """What follows from a target's capabilities, so that a file states each fact once."""
 
+from clfixer.targets.extensions import OPTIONAL_EXTENSIONS
 from clfixer.targets.target import Target
 
 # clang leaves this macro to the driver. clspv, like any driver of today, is at least OpenCL 1.2.
@@ -44,6 +45,8 @@ def with_implied(target: Target) -> Target:
             options.append("-U__opencl_c_int64")
         listed = target.extensions + target.opencl_c_features
         absent += [name for name in _OPTIONAL.split() if name not in listed]
+    elif not target.varies:
+        absent += [name for name in OPTIONAL_EXTENSIONS if target.lacks(name)]
     if absent:
         options.append("-Xclang=-cl-ext=" + ",".join(f"-{name}" for name in absent))
     return target._replace(

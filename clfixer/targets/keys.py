@@ -10,6 +10,7 @@ _WORDING = {
     bool: "true or false",
     int: "a positive integer",
     str: "a string",
+    _KINDS["other_versions"]: "a list of 'CL1.1', 'CL2.0' or 'CL3.0'",
     tuple[str, ...]: "a list of strings",
     tuple[int, int, int]: "a list of three positive integers",
 }

@@ -2,10 +2,17 @@
 
 from typing import Literal, NamedTuple
 
+_FROM_KEYS = ("cl_khr_fp16", "cl_khr_fp64")
+
 
 class Target(NamedTuple):
     name: str
     description: str = ""
+
+    varies: bool = False
+    """It stands for devices that differ: a fault that only some have is a warning, and fp64 may be missing."""
+    other_versions: tuple[Literal["CL1.1", "CL2.0", "CL3.0"], ...] = ()
+    """A program whose options name no OpenCL C version is judged under these too."""
 
     size_t_bits: Literal[32, 64] = 64
     int8: bool = True
@@ -14,6 +21,10 @@ class Target(NamedTuple):
     fp16: bool = True
     fp64: bool = True
     variable_pointers: bool = True
+    vector_subscripts: bool = True
+    """Whether `v[0]` picks a vector's component, as it does in clang."""
+    kernel_scope_constants: bool = True
+    """Whether a kernel can declare a `constant` variable."""
     attributes: tuple[str, ...] = ()
     """Attributes that the target honours although clang does not know them."""
 
@@ -25,6 +36,9 @@ class Target(NamedTuple):
     work_group_size: int = 256
     work_item_sizes: tuple[int, int, int] = (256, 256, 256)
     """A work-group's greatest extent in each dimension."""
+    required_work_group_size: int = 1
+    """What `reqd_work_group_size` can ask for, where that is more than `work_group_size`."""
+    buffer_arguments: int = 65536
     constant_buffer_bytes: int = 65536
     constant_arguments: int = 8
     parameter_bytes: int = 1024
@@ -44,3 +58,8 @@ class Target(NamedTuple):
     vulkan_version: Literal["1.1", "1.2", "1.3"] = "1.2"
     push_constant_bytes: int = 128
     uniform_buffer_bytes: int = 16384
+
+    def lacks(self, extension: str) -> bool:
+        """False if the target has no list of extensions to tell by."""
+        is_known = extension in _FROM_KEYS or any(name not in _FROM_KEYS for name in self.extensions)
+        return is_known and extension not in self.extensions

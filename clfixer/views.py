@@ -1,0 +1,73 @@
+"""The ways in which a target's drivers may see one program, leaving out those that can show nothing new."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from clfixer.analysis.extensions import has_fp64_fallback, mentions_double, requires
+from clfixer.frontend import lexing
+from clfixer.frontend.tree import Kind
+from clfixer.frontend.unit import Unit
+from clfixer.program import Program
+from clfixer.targets import Target
+from clfixer.targets.implied import with_implied
+
+_SETTLED_TEST = rb"__OPENCL_(?:C_)?VERSION__\s*(?:<|>=)\s*(?:1[012]0|CL_VERSION_1_[012])\b"
+_VERSION_TEST = (
+    rb"__OPENCL_(?:C_)?VERSION__(?<!defined __OPENCL_VERSION__)\s*[<>=!]|[<>=]\s*__OPENCL_|__opencl_c_"
+)
+# Later versions give these a meaning, or another one.
+_CHANGED_WORDS = (b"private", b"__private", b"generic", b"pipe")
+_LATER_TYPES = ("atomic_", "memory_", "queue_t", "ndrange_t", "clk_", "reserve_id_t")
+
+
+class View(NamedTuple):
+    program: Program
+    target: Target
+    label: str = ""
+    """How it differs from what a driver does with the program's options; empty if it does not."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.target.name} {self.label}"
+
+
+def other_views(unit: Unit, target: Target) -> Iterator[View]:
+    """`unit` is the program as the target sees it by default."""
+    program = unit.program
+    programs = {"": program}
+    if target.other_versions and not program.options.std and _depends_on_version(unit):
+        for std in target.other_versions:
+            programs[f"as OpenCL C {std[2:]}"] = program._replace(options=program.options._replace(std=std))
+    targets = {"": target}
+    if target.varies and target.fp64 and _depends_on_fp64(unit):
+        targets["without fp64"] = with_implied(target._replace(fp64=False))
+    for capability, each_target in targets.items():
+        for version, each_program in programs.items():
+            if version or capability:
+                yield View(each_program, each_target, f"{version} {capability}".strip())
+
+
+def _depends_on_fp64(unit: Unit) -> bool:
+    return has_fp64_fallback(unit) or (mentions_double(unit) and not requires(unit, "cl_khr_fp64"))
+
+
+def _depends_on_version(unit: Unit) -> bool:
+    for file in unit.files:
+        if lexing.find_words(file.code, _CHANGED_WORDS, 0, len(file.code)):
+            return True
+        for directive in file.directives:
+            if b"__" in directive.rest and re.search(
+                _VERSION_TEST, re.sub(_SETTLED_TEST, b"", directive.rest)
+            ):
+                return True
+    if any(node.kind == Kind.TYPEDEF and node.name.startswith(_LATER_TYPES) for node in unit.declarations):
+        return True
+    # With generic pointers an array parameter stays private, which only a pointer parameter or variable trips on.
+    has_array_typedef = any(
+        node.kind == Kind.TYPEDEF and b"[" in node.span.code for node in unit.declarations
+    )
+    return has_array_typedef or any(
+        function.body and b"[" in function.span.file.code[function.start : function.body.start]
+        for function in unit.functions
+    )
