@@ -64,7 +64,8 @@ def _left_over(findings: tuple[Finding, ...]) -> str:
     first = grave[0]
     more = f" (and {counted(len(grave) - 1, 'more finding')})" if grave[1:] else ""
     hint = "; --unsafe fixes it" if first.fix and not first.fix.safe else ""
-    message = " ".join(first.message.split())
+    remedies = [note.message for note in first.notes if not note.location]
+    message = " ".join("; ".join([first.message, *remedies]).split())
     return line(
         f"{first.path}:{first.line}: {first.severity}, not fixed: {message} [{first.rule}]{hint}{more}"
     )

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 # OpenCV would take only a GPU, and without one it quietly computes on the host.
-os.environ.setdefault("OPENCV_OPENCL_DEVICE", ":ALL:0")
+os.environ.setdefault("OPENCV_OPENCL_DEVICE", "::")
 if not cv2.ocl.useOpenCL():
     sys.exit("OpenCV found no OpenCL device")
 

@@ -10,6 +10,7 @@
 #define CLFIXER_H
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <string.h>
@@ -53,12 +54,14 @@ static inline pid_t clfixer_spawn_(const char *const *options, int channel) {
 }
 
 static inline void clfixer_connect_(struct clfixer *fixer) {
-    char shim[4096], socket_path[128];
-    int seconds;
-    FILE *reply = fdopen(dup(fixer->channel), "r");
-    if (!reply) return;
-    int fields = fscanf(reply, "%4095[^\n] %127[^\n] %d", shim, socket_path, &seconds);
-    fclose(reply);
+    char reply[4352] = "", shim[4096], socket_path[128];
+    int seconds, lines = 0;
+    for (size_t size = 0; lines < 3 && size < sizeof reply - 1;) {
+        ssize_t got = read(fixer->channel, reply + size, 1);
+        if (got == 1) lines += reply[size++] == '\n';
+        else if (got == 0 || errno != EINTR) return;
+    }
+    int fields = sscanf(reply, "%4095[^\n] %127[^\n] %d", shim, socket_path, &seconds);
     void *library = fields == 3 ? dlopen(shim, RTLD_NOW) : NULL;
     if (!library) return;
     void *(*open_session)(const char *, int);

@@ -25,7 +25,7 @@ static bool was_attempted(cl_int status) {
            status == CL_INVALID_COMPILER_OPTIONS;
 }
 
-/* Builds `fixed`, if there is one. If that fails it is released, and `original` is built. */
+/* Builds `fixed`, if there is one. If that fails, `original` is built and `fixed` becomes NULL. */
 static cl_int build_either(const struct opencl *cl, cl_program original, cl_program *fixed,
                            const struct build *build, const struct message *advice) {
     say(message_text(advice, "remark"));
@@ -36,6 +36,10 @@ static cl_int build_either(const struct opencl *cl, cl_program original, cl_prog
         return CL_SUCCESS;
     }
     cl_int status = run(cl, original, build);
+    if (*fixed && status == CL_SUCCESS && !build->compile_only && is_rejected_binary(cl, *fixed, original)) {
+        say(message_text(advice, "if_failed"));
+        return CL_BUILD_PROGRAM_FAILURE;
+    }
     if (*fixed && (status == CL_SUCCESS || did_not_compile(status))) say(message_text(advice, "if_rejected"));
     else if (status == CL_SUCCESS) say(message_text(advice, "if_built"));
     if (did_not_compile(status)) say(message_text(advice, "if_failed"));
@@ -90,8 +94,11 @@ static cl_int replace_build(const struct opencl *cl, cl_program program, cl_prog
 
     cl_int status = build_either(cl, program, &fixed, build, &advice);
     if (was_attempted(status)) {
-        if (!fixed && before != program && !build->compile_only)
+        if (other_count && !fixed && before != program && !build->compile_only) {
             for (size_t i = 0; i < other_count; i++) repeat_build(cl, before, program, others[i]);
+            /* PoCL keeps only the devices of the latest build. */
+            status = run(cl, program, build);
+        }
         set_stand_in(cl, program, fixed, build->compile_only ? message_text(&advice, "if_failed") : NULL);
     }
     free(others);

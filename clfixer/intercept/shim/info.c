@@ -22,6 +22,27 @@ struct info build_info(const struct opencl *cl, cl_program program, cl_device_id
     RETURN_INFO(cl->clGetProgramBuildInfo, program, device, name);
 }
 
+struct info binary_info(const struct opencl *cl, cl_program program) {
+    struct info sizes = program_info(cl, program, CL_PROGRAM_BINARY_SIZES), binary = {0};
+    if (sizes.size == sizeof binary.size) memcpy(&binary.size, sizes.data, sizeof binary.size);
+    free(sizes.data);
+    if (binary.size) binary.data = calloc(1, binary.size + 1);
+    if (binary.data && cl->clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary.data, &binary.data,
+                                            NULL) == CL_SUCCESS)
+        return binary;
+    free(binary.data);
+    return (struct info){0};
+}
+
+bool is_rejected_binary(const struct opencl *cl, cl_program rejected, cl_program accepted) {
+    struct info first = binary_info(cl, rejected);
+    struct info second = first.data ? binary_info(cl, accepted) : (struct info){0};
+    bool same = second.data && first.size == second.size && !memcmp(first.data, second.data, first.size);
+    free(first.data);
+    free(second.data);
+    return same;
+}
+
 cl_int give_info(const void *answer, size_t answer_size, size_t room, void *value, size_t *size) {
     if (value && room < answer_size) return CL_INVALID_VALUE;
     if (value) memcpy(value, answer, answer_size);

@@ -1,6 +1,8 @@
 /* Both ends of a clGet...Info call. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "opencl.h"
 
 /* On the heap, and followed by a NUL. `data` is NULL if the query failed. */
@@ -12,5 +14,12 @@ struct info {
 struct info device_info(const struct opencl *cl, cl_device_id device, cl_uint name);
 struct info program_info(const struct opencl *cl, cl_program program, cl_uint name);
 struct info build_info(const struct opencl *cl, cl_program program, cl_device_id device, cl_uint name);
+
+/* Fails unless the program has one device, as every program of clvk has. */
+struct info binary_info(const struct opencl *cl, cl_program program);
+
+/* clvk validates a module only the first time it sees it. So when a second attempt gives the very module
+   that was just rejected, its success is false. */
+bool is_rejected_binary(const struct opencl *cl, cl_program rejected, cl_program accepted);
 
 cl_int give_info(const void *answer, size_t answer_size, size_t room, void *value, size_t *size);

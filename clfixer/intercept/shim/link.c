@@ -1,5 +1,6 @@
 /* Linking the stand-ins, or failing that the originals. */
 #include "doors.h"
+#include "info.h"
 #include "objects.h"
 #include "session.h"
 
@@ -16,9 +17,17 @@ cl_program on_clLinkProgram(const struct opencl *cl, cl_context context, BUILD_P
     for (cl_uint i = 0; i < count; i++) give_back(cl, inputs[i], built[i]);
 
     if (result != CL_SUCCESS && any_fixed) {
-        if (linked) cl->clReleaseProgram(linked);
-        linked = cl->clLinkProgram(context, BUILD_ARGUMENTS, count, inputs, NULL, NULL, &result);
-        say("clfixer: the fixed sources did not link; the driver gets the originals\n");
+        cl_int second_result = CL_SUCCESS;
+        cl_program second =
+            cl->clLinkProgram(context, BUILD_ARGUMENTS, count, inputs, NULL, NULL, &second_result);
+        if (second_result == CL_SUCCESS && linked && is_rejected_binary(cl, linked, second)) {
+            cl->clReleaseProgram(second);
+        } else {
+            if (linked) cl->clReleaseProgram(linked);
+            linked = second;
+            result = second_result;
+            say("clfixer: the fixed sources did not link; the driver gets the originals\n");
+        }
     }
     for (cl_uint i = 0; result != CL_SUCCESS && i < count; i++) say_findings(inputs[i]);
     if (linked || result == CL_LINK_PROGRAM_FAILURE) notify_application(notify, linked, data);

@@ -31,17 +31,12 @@ static void add_devices(const struct opencl *cl, struct message *request, cl_pro
     free(devices.data);
 }
 
-/* Empty if `source` does not build. Only clvk is probed, and its contexts have one device. */
+/* Empty if `source` does not build. */
 static struct info probe_binary(const struct opencl *cl, cl_program program, const char *source) {
     struct info binary = {0};
     cl_program probe = sibling(cl, program, source);
     if (!probe) return binary;
-    if (cl->clBuildProgram(probe, 0, NULL, "", NULL, NULL) == CL_SUCCESS &&
-        cl->clGetProgramInfo(probe, CL_PROGRAM_BINARY_SIZES, sizeof(size_t), &binary.size, NULL) ==
-            CL_SUCCESS)
-        binary.data = malloc(binary.size);
-    if (!binary.data || cl->clGetProgramInfo(probe, CL_PROGRAM_BINARIES, sizeof(void *), &binary.data, NULL))
-        binary.size = 0;
+    if (cl->clBuildProgram(probe, 0, NULL, "", NULL, NULL) == CL_SUCCESS) binary = binary_info(cl, probe);
     cl->clReleaseProgram(probe);
     return binary;
 }
