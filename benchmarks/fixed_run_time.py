@@ -6,7 +6,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-sys.path[:0] = [str(Path(__file__).parent.parent / folder) for folder in ("corpus", "tests")]
+sys.path.insert(0, str(Path(__file__).parent.parent / "corpus"))
+sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 
 import numpy as np
 import pyopencl as cl
@@ -15,7 +16,8 @@ from running import build, queue
 
 import clfixer
 
-SIZES = (27, 60, 100, 125, 210, 243, 360, 625, 1000, 1331, 2000)
+SIZES = (27, 48, 81, 96, 192, 243, 360, 480, 720, 729)
+"""Plans of one kernel each."""
 GROUPS = 256
 MOST_POINTS_A_GROUP = 4096
 RUNS = 60

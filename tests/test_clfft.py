@@ -41,7 +41,7 @@ def test_check_alone_tells_the_broken_kernels_from_the_sound():
 
 
 def test_the_report_on_a_kernel_with_hundreds_of_divisions_fits_on_a_screen():
-    (kernel,) = harvest([Plan((1000,))], "kernels")
+    (kernel,) = harvest([Plan((720,))], "kernels")
     assert len(json.loads(clfixer("check", *PI, "--format", "json", kernel).stdout)) > 100
     assert clfixer("check", *PI, kernel).stdout.count(b"\n") <= 50
 
