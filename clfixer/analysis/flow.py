@@ -63,6 +63,10 @@ class Flow(Generic[V]):
             self._running.remove(function)
         return frames[arguments]
 
+    def wants(self, function: Node) -> bool:
+        """Whether the function has a site, or leads to one."""
+        return function in self._wanted
+
     def slice(self, function: Node) -> Slice:
         if function not in self._slices:
             part = self._slices[function] = Slice(self.unit, function, self._frame_type.inputs)

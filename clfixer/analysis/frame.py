@@ -348,7 +348,7 @@ class Frame(ABC, Generic[V]):
         while True:
             again, left = self._iterate(node, loop, entry, head)
             new = self.merge(head, again) or {}
-            new = {key: self.widen(key, head[key], value) for key, value in new.items()}
+            new = {key: self.widen(key, head.get(key, value), value) for key, value in new.items()}
             if new == head:
                 break
             head = new

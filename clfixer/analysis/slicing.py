@@ -94,6 +94,9 @@ class Slice:
             elif node.declaration and node.declaration.owner is self._function:
                 self.follow(node.declaration.name)
 
+    def is_needed(self, expression: Node) -> bool:
+        return expression in self._needed
+
     def follow(self, name: str) -> None:
         """Follow every variable of this name. Takes effect with the next `need`."""
         if name in self._names:
