@@ -33,6 +33,11 @@ class Report(NamedTuple):
     """The whole-program cure, for when there is no `fix` or it cannot be applied."""
 
 
+def severity_of(outlook: str) -> Severity:
+    """For a fault that the optimiser is sure to leave (`yes`), or may leave."""
+    return "error" if outlook == "yes" else "warning"
+
+
 class Rule(NamedTuple):
     name: str
     check: Callable[[Unit, Target], Iterable[Report]]
