@@ -100,6 +100,16 @@ def _name(parser: Parser) -> None:
     parser.add_argument("name", nargs="?", metavar="NAME")
 
 
+def _targets(parser: Parser) -> None:
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("name", nargs="?", metavar="NAME")
+    choice.add_argument(
+        "--from-device",
+        metavar="PLATFORM",
+        help="print a target file for this OpenCL platform's first device",
+    )
+
+
 def _inputs(parser: Parser) -> None:
     parser.epilog = EXIT_STATUS
     parser.usage = "%(prog)s [options] PATH..."
@@ -181,5 +191,5 @@ COMMANDS: dict[str, tuple[str, Callable[[Parser], None]]] = {
     "verify": ("run the compile test alone", _verify),
     "run": ("run a program, fixing each kernel that it builds", _run),
     "rules": ("list the rules, or show one rule's page", _name),
-    "targets": ("list the targets, or show one", _name),
+    "targets": ("list the targets, or show one", _targets),
 }

@@ -11,7 +11,11 @@ from clfixer.targets import builtin_targets, load_target
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    if arguments.name is None:
+    if arguments.from_device is not None:
+        from clfixer.cli.device_target import device_target_file  # It loads the compilers and the hook.
+
+        write(sys.stdout, device_target_file(arguments.from_device))
+    elif arguments.name is None:
         rows = [(target.name, target.compiler, target.description) for target in builtin_targets()]
         print_table(("Target", "Compiler", "Devices"), rows)
     else:

@@ -64,6 +64,16 @@ class OpenCl(NamedTuple):
         words = program.options._replace(macros=(), include_dirs=()).words()
         return source, " ".join([*words, *self.target.compiler_options, "-I.", *workspace.include_options])
 
+    def ask(self, action: str, *arguments: str) -> Any:
+        """The answer to one of `opencl_child.py`'s questions about the platform's first device."""
+        words = [action, str(self.platform.number), *arguments]
+        with temporary_folder() as folder:
+            outcome, answer = _ask_child(words, folder, self.platform.embedded, self.time_limit)
+        if answer is None:
+            reason = outcome.mishap or outcome.output.strip().rpartition("\n")[2]
+            raise ClfixerError(f"cannot read the device of {self.platform.title}: {reason}")
+        return answer
+
 
 def find_platform(target: Target) -> OpenCl:
     """The first platform of that name whose compiler works. With no name: PoCL, the wheel's first."""

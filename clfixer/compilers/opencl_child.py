@@ -1,6 +1,6 @@
 """Run as a script, in a process of its own: the only code that loads an OpenCL driver.
 
-Usage: opencl_child.py RESULT survey | RESULT build PLATFORM_NUMBER SOURCE OPTIONS
+Usage: opencl_child.py RESULT ACTION ARGUMENT..., where ACTION is one of the public functions here.
 """
 
 import json
@@ -22,7 +22,7 @@ def survey() -> list[dict[str, str]]:
 def build(platform_number: str, source: str, options: str) -> dict[str, Any]:
     log = ""
     try:
-        device = pyopencl.get_platforms()[int(platform_number)].get_devices()[0]
+        device = _device(platform_number)
         # pyopencl.Program would add a cache, its own include folder and options from the environment.
         program: Any = pyopencl._cl._Program(pyopencl.Context([device]), Path(source).read_bytes())
         try:
@@ -35,6 +35,37 @@ def build(platform_number: str, source: str, options: str) -> dict[str, Any]:
     return {"built": True, "log": log}
 
 
+def describe(platform_number: str, *queries: str) -> dict[str, Any]:
+    device = _device(platform_number)
+    facts: dict[str, Any] = dict.fromkeys(queries)
+    for query in queries:
+        if query != "opencl_c_features":
+            value = getattr(device, query)
+            facts[query] = value.strip() if isinstance(value, str) else value
+        elif device.version >= "OpenCL 3":
+            facts[query] = [feature.name for feature in device.opencl_c_features]
+    return facts
+
+
+def binaries(platform_number: str, *sources: str) -> list[str]:
+    """In hexadecimal; empty for a source that does not build."""
+    device = _device(platform_number)
+    found = []
+    for source in sources:
+        program: Any = pyopencl._cl._Program(pyopencl.Context([device]), Path(source).read_bytes())
+        try:
+            program._build(b"", [device])
+            found.append(program.get_info(pyopencl.program_info.BINARIES)[0].hex())
+        except pyopencl.Error:
+            found.append("")
+    return found
+
+
+def _device(platform_number: str) -> Any:
+    return pyopencl.get_platforms()[int(platform_number)].get_devices()[0]
+
+
 if __name__ == "__main__":
     result, action, *arguments = sys.argv[1:]
-    Path(result).write_text(json.dumps(survey() if action == "survey" else build(*arguments)))
+    actions: dict[str, Any] = {each.__name__: each for each in (survey, build, describe, binaries)}
+    Path(result).write_text(json.dumps(actions[action](*arguments)))

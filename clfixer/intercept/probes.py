@@ -21,8 +21,12 @@ SPIRV_HEADER_BYTES = 20
 OP_CAPABILITY = 2 << 16 | 17
 
 
+def probe_files() -> list[Path]:
+    return [FOLDER / f"{name}.cl" for name in CAPABILITIES]
+
+
 def probe_requests() -> Reply:
-    return [("probe", (FOLDER / f"{name}.cl").read_bytes()) for name in CAPABILITIES]
+    return [("probe", file.read_bytes()) for file in probe_files()]
 
 
 class Gaps:

@@ -1,0 +1,39 @@
+"""A target file from a device at hand."""
+
+import json
+from typing import Any
+
+from clfixer.compilers.opencl import OpenCl, find_platform
+from clfixer.intercept.devices import Device, target_for
+from clfixer.intercept.probes import Gaps, probe_files
+from clfixer.targets import Target
+
+# The loader works these out from the other keys.
+_IMPLIED = ("name", "parse_options")
+
+
+def device_target_file(platform: str) -> str:
+    """For the first device of the platform with that in its name."""
+    opencl = find_platform(Target(platform, platform=platform))
+    facts = opencl.ask("describe", *Device._fields, "max_work_item_sizes", "type", "opencl_c_features")
+    device = Device._make(facts[field] for field in Device._fields)
+    target = target_for(device, _gaps(opencl, device))
+    keys: dict[str, Any] = target._asdict() | {
+        "description": device.name,
+        "platform": "" if device.is_clvk else opencl.platform.title,
+        "device_type": "gpu" if facts["type"] & 4 else "cpu" if facts["type"] & 2 else "accelerator",
+        "work_item_sizes": facts["max_work_item_sizes"][:3],
+        "opencl_c_features": facts["opencl_c_features"] or [],
+    }
+    driver = " ".join(f"{device.version}, driver {device.driver_version}".split())
+    lines = (
+        f"{key} = {json.dumps(value, ensure_ascii=False)}"
+        for key, value in keys.items()
+        if key not in _IMPLIED
+    )
+    return "\n".join([f"# Read from the device: {driver}", *lines, ""])
+
+
+def _gaps(opencl: OpenCl, device: Device) -> frozenset[str]:
+    binaries = opencl.ask("binaries", *map(str, probe_files())) if device.is_clvk else []
+    return Gaps(use_cache=False).of(device, [bytes.fromhex(each) for each in binaries]) or frozenset()
