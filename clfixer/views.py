@@ -63,7 +63,7 @@ def _depends_on_version(unit: Unit) -> bool:
                 return True
     if any(node.kind == Kind.TYPEDEF and node.name.startswith(_LATER_TYPES) for node in unit.declarations):
         return True
-    # With generic pointers an array parameter stays private, which only a pointer parameter or variable trips on.
+    # With generic pointers an array parameter stays private.
     has_array_typedef = any(
         node.kind == Kind.TYPEDEF and b"[" in node.span.code for node in unit.declarations
     )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from clfixer.analysis.hidden import is_skipped
 from clfixer.frontend.search import Cue
@@ -18,7 +19,7 @@ _BASE_ATOMICS = ("add", "sub", "xchg", "inc", "dec", "cmpxchg")
 
 
 def written_pragmas(unit: Unit) -> list[tuple[str, Span]]:
-    """Each extension that the text enables and where, in code that `#if` left out too. Use `unit.analysis`."""
+    """Each extension that the text enables and where, in skipped code too. Use `unit.analysis`."""
     found = []
     for file in unit.files:
         for match in re.finditer(_PRAGMA, file.data) if b"EXTENSION" in file.data else ():
@@ -62,7 +63,7 @@ def has_fp64_fallback(unit: Unit) -> bool:
     """Whether a test for fp64 chooses between more than pragmas and an `#error`."""
     for file in unit.files:
         depth = 0
-        for directive, following in zip(file.directives, file.directives[1:], strict=False):
+        for directive, following in pairwise(file.directives):
             if depth:
                 depth += directive.name.startswith(b"if") - (directive.name == b"endif")
             elif directive.name.startswith((b"if", b"elif")):

@@ -1,6 +1,7 @@
 """Code that `#if` keeps from the check."""
 
 import re
+from itertools import pairwise
 
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
@@ -28,7 +29,7 @@ def unchecked_code(unit: Unit) -> list[tuple[Span, int]]:
         if not directives or is_reentry or _is_never_built(gap):
             continue
         lines = 0
-        for before, after in zip(directives, directives[1:], strict=False):
+        for before, after in pairwise(directives):
             count = sum(bool(line.strip()) for line in file.code[before.end : after.start].splitlines())
             if count and all(_hides(view, file.path, before.end) for view in unit.views):
                 lines += count

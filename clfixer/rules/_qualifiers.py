@@ -1,0 +1,84 @@
+"""Edits to the words in front of a declared name."""
+
+import re
+
+from clfixer.analysis.declarations import written_start
+from clfixer.frontend import lexing
+from clfixer.frontend.tree import Kind, Node, Span
+from clfixer.frontend.unit import Unit
+from clfixer.rewrite.edits import Edit
+
+_SPACES = ("global", "local", "constant", "private", "generic")
+_LINKAGE = rb"(?:(?:static|inline|extern)\s+)*"
+
+
+def specifiers(node: Node) -> Span | None:
+    """From the start of a declaration to its name, in a macro's definition if that spells both."""
+    if start := written_start(node):
+        return Span(start.file, start.start, node.name_span.start)
+    file, offset = node.spelled_at
+    directive = file.directive_at(offset) if file and not file.system else None
+    if file and directive:
+        for name in lexing.mentions(file.code, node.name.encode(), offset, directive.end):
+            return Span(file, offset, name)
+    return None
+
+
+def find_word(span: Span, *words: str) -> Span | None:
+    found = lexing.find_words(span.file.code, [word.encode() for word in words], span.start, span.end)
+    return Span.of_token(span.file, found[0][0]) if found else None
+
+
+def removal(word: Span) -> Edit:
+    """Takes the blank after the word with it."""
+    return Edit(word._replace(end=word.end + word.file.data.startswith(b" ", word.end)), b"")
+
+
+def names_space(unit: Unit, span: Span) -> bool:
+    words = {f"{prefix}{space}".encode() for space in _SPACES for prefix in ("", "__")}
+    return not unit.macros.leading_to(words).isdisjoint(lexing.WORD.findall(span.code))
+
+
+def space_word(unit: Unit, space: str) -> bytes:
+    """In the file's own style."""
+    return (
+        f"__{space}" if b"__global" in unit.main.code or b"__kernel" in unit.main.code else space
+    ).encode()
+
+
+def before_type(span: Span, word: bytes) -> Edit:
+    linkage = re.compile(_LINKAGE).match(span.file.code, span.start, span.end)
+    at = linkage.end() if linkage else span.start
+    return Edit(Span(span.file, at, at), word + b" ")
+
+
+def redeclarations(unit: Unit, node: Node) -> list[Node]:
+    """A function or parameter as its definition and each prototype declare it; anything else alone."""
+    function = node.owner if node.kind == Kind.PARAMETER else node
+    if function is None or function.kind != Kind.FUNCTION:
+        return [node]
+    same = [each for each in unit.declarations if each.declaration is function.declaration]
+    if function is node:
+        return same
+    position = function.parameters.index(node)
+    return [parameter for each in same for parameter in each.parameters[position : position + 1]]
+
+
+def pointing_into(unit: Unit, node: Node, space: str) -> tuple[Edit, ...]:
+    """The edits, if any, that make a plain pointer or a function's result point into a space."""
+    edits = []
+    for each in redeclarations(unit, node):
+        span = specifiers(each) if each.name else each.span
+        is_declarator = span and (b"*" in span.code or each.span.code.endswith(b"]"))
+        if not span or not is_declarator or names_space(unit, span):
+            return ()
+        edits.append(before_type(span, space_word(unit, space)))
+    return tuple(edits)
+
+
+def fresh_name(unit: Unit, stem: str) -> str:
+    name, number = stem, 1
+    while name.encode() in unit.macros.definitions or any(name.encode() in file.code for file in unit.files):
+        number += 1
+        name = f"{stem}{number}"
+    return name

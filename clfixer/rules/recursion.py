@@ -1,0 +1,44 @@
+from collections.abc import Iterator
+
+from clfixer.analysis.calls import CallGraph
+from clfixer.frontend import lexing
+from clfixer.frontend.tree import Kind, Node
+from clfixer.frontend.unit import Unit
+from clfixer.rules._errors import device_severity, report
+from clfixer.rules._rule import Report, Rule
+from clfixer.targets import Target
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    # A cycle needs a function that calls itself, or one that is called before its definition.
+    declared = {
+        node.declaration for node in unit.declarations if node.kind == Kind.FUNCTION and not node.body
+    }
+    reported: set[Node] = set()
+    for function in unit.functions:
+        if function in reported or not (function in declared or _may_name_itself(unit, function)):
+            continue
+        calls = unit.analysis(CallGraph)
+        callees = [call.declaration for call in calls.calls_in[function] if call.declaration]
+        below = calls.reachable_from(callees)
+        if function in below:
+            cycle = calls.leading_to([function]).intersection(below)
+            reported |= cycle
+            call = next(call for call in calls.calls_in[function] if call.declaration in cycle)
+            way = "" if call.declaration is function else f" through `{call.name}`"
+            is_run = any(each.is_kernel for each in calls.leading_to([function]))
+            yield report(
+                call.span,
+                device_severity(target) if is_run else "warning",
+                f"`{function.name}` calls itself{way}, and OpenCL C has no recursion",
+                "write it as a loop, with an array for a stack if it needs one",
+            )
+
+
+def _may_name_itself(unit: Unit, function: Node) -> bool:
+    file, _, end = function.span
+    names = unit.macros.leading_to({function.name.encode()})
+    return function.from_macro or bool(lexing.find_words(file.code, names, function.name_span.end, end))
+
+
+RULE = Rule("recursion", check)
