@@ -213,6 +213,7 @@ class OptimiserFrame(RangeFrame):
         one, other = form_of(left), form_of(right)
         is_capped = operator in "%&" and constant is not None and value.bounds[1] >= constant - 1
         is_doubtful = one.is_doubtful or other.is_doubtful or (operator == "<<" and constant is None)
+        is_doubtful |= operator in "|^" and value.bounds[0] < 0
         form = Form(
             is_doubtful and not is_capped,
             all(form_of(side).is_unrolled or side.constant is not None for side in (left, right)),
@@ -220,7 +221,7 @@ class OptimiserFrame(RangeFrame):
         if constant is not None:
             if operator in ("*", "<<"):
                 factor = constant if operator == "*" else 1 << constant % 32
-                form = form._replace(factor=factor * (1 if one.offset else one.factor))
+                form = form._replace(factor=one.factor * factor, offset=one.offset * factor)
             elif operator == "+":
                 form = form._replace(factor=one.factor, offset=one.offset + constant)
             elif operator == "/" or (operator == ">>" and left.bounds[0] >= 0):
