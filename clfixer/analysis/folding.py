@@ -81,7 +81,7 @@ class Folding:
 
     def _moves(self, step: Step) -> Outlook:
         variable = step.node.children[0].bare.declaration if step.node.is_write else None
-        amount = self.varies(step.index) if step.index else "no"
+        amount = self.varies(step.amount) if step.amount else "no"
         return any_outlook((amount, self.decided(step.node, variable) if variable else "no"))
 
     def is_merged(self, variable: Node) -> Outlook:

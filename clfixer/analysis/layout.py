@@ -1,6 +1,7 @@
 """What a type is made of, and where a program may name such a type."""
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 from clfixer.analysis.pointers import is_pointer
 from clfixer.frontend.search import Cue
@@ -58,6 +59,7 @@ def tables(unit: Unit) -> list[Node]:
     return [node for node in unit.declarations if node.kind == Kind.VARIABLE]
 
 
+@lru_cache(maxsize=64)
 def any_of(*pieces: str) -> Cue:
     """A cue for plain text, inside a word too: `char` finds `convert_uchar4`."""
     encoded = [piece.encode() for piece in dict.fromkeys(pieces)]
@@ -72,3 +74,13 @@ def any_of(*pieces: str) -> Cue:
         return sorted(found)
 
     return Cue(offsets)
+
+
+def space_of(declaration: Node) -> str:
+    """The address space of what `held` gives."""
+    type = declaration.type
+    return (
+        type.element.space
+        if declaration.kind == Kind.PARAMETER and type.kind == TypeKind.POINTER
+        else type.space
+    )

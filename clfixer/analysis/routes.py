@@ -12,10 +12,10 @@ Purpose = Literal["access", "builtin", "call", "null test", "integer", "escape"]
 
 
 class Step(NamedTuple):
-    """A move of a pointer by an amount that is not a constant, or of a variable, where constants may add up."""
+    """A move by an amount that is not a constant, or of a pointer variable, where constants add up."""
 
     node: Node
-    index: Node | None
+    amount: Node | None
     """None for `++` and `--`."""
     stride: Type
 
@@ -59,7 +59,7 @@ class Routes:
         self._names: dict[Node, list[Node]] = {}
 
     def of(self, start: Node) -> list[Use]:
-        """The uses of a pointer expression, of a pointer parameter, or of the memory of any other variable."""
+        """The uses of a pointer expression or parameter, or of the memory of any other variable."""
         if start not in self._uses:
             self._uses[start] = _Walk(self, self._unit).run(start)
         return self._uses[start]

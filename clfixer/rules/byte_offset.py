@@ -53,7 +53,7 @@ def _fine_steps(unit: Unit, use: Use) -> Iterator[Step]:
     folding = unit.analysis(Folding)
     for step in use.route.steps:
         if small_bits(step.stride) and step.stride.size < 4:
-            grain = step.stride.size * (_evident_factor(folding, step.index) if step.index else 1)
+            grain = step.stride.size * (_evident_factor(folding, step.amount) if step.amount else 1)
             if grain % use.type.alignment and folding.moves([step]) != "no":
                 yield step
 

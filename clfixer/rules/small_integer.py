@@ -33,7 +33,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     cue = None if target.int8 and target.int16 else unit.analysis(small_cue)
     if cue is None:
         return
-    accessors = set()
+    accessors: set[Node] = set()
     for memory, all_uses in _memories(unit, target, cue):
         uses = [use for use in all_uses if needs_small_type(unit, target, use)]
         is_buffer = memory.kind != Kind.VARIABLE and memory.type.element.space in HOST_SPACES

@@ -1,0 +1,57 @@
+from collections.abc import Iterator
+
+from clfixer.analysis.layout import HOST_SPACES, held, parts
+from clfixer.analysis.pointers import is_pointer
+from clfixer.analysis.routes import Routes
+from clfixer.frontend.tree import Node, Type, TypeKind
+from clfixer.frontend.unit import Unit
+from clfixer.lowering import WORD_ADDRESSING
+from clfixer.rules._rule import Remark, Report, Rule
+from clfixer.targets import Target
+
+_AGGREGATES = (TypeKind.ARRAY, TypeKind.RECORD)
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    if target.compiler != "clspv":
+        return
+    reported = set()
+    for parameter in (each for kernel in unit.kernels for each in kernel.parameters):
+        is_buffer = is_pointer(parameter.type)
+        if is_buffer and parameter.type.element.space not in HOST_SPACES:
+            continue
+        for union in parts(held(parameter)):
+            follower = _after_aggregate(union)
+            # With 8-bit integers clspv does not check a buffer's layout, and gets the wrong member.
+            is_refused = not (is_buffer and target.int8)
+            if (
+                follower
+                and follower not in reported
+                and (is_refused or _reads_struct(unit, parameter, union))
+            ):
+                reported.add(follower)
+                outcome = "refuses it" if is_refused else "computes wrong results"
+                yield Report(
+                    follower.name_span,
+                    "error",
+                    f"this member overlaps a struct or array in a kernel's argument, and clspv {outcome}",
+                    (Remark(f"`{parameter.name}` holds the union", parameter.name_span),),
+                    lowering=WORD_ADDRESSING,
+                )
+
+
+def _after_aggregate(type: Type) -> Node | None:
+    fields = type.fields if type.is_union else []
+    return next(
+        (field for first, field in zip(fields, fields[1:], strict=False) if first.type.kind in _AGGREGATES),
+        None,
+    )
+
+
+def _reads_struct(unit: Unit, buffer: Node, union: Type) -> bool:
+    others = [field for field in union.fields[1:] if field.type.kind == TypeKind.RECORD]
+    uses = unit.analysis(Routes).of(buffer)
+    return any(member.declaration in others for use in uses for member in use.route.members)
+
+
+RULE = Rule("union-argument", check)
