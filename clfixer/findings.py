@@ -21,10 +21,18 @@ class Note(NamedTuple):
     location: Location | None = None
 
 
+class Replacement(NamedTuple):
+    start: Location
+    end: Location
+    text: str
+
+
 class FixSummary(NamedTuple):
     description: str
     assumption: str | None = None
     """What an unsafe fix rests on."""
+    replacements: tuple[Replacement, ...] = ()
+    """Only for the SARIF report."""
 
     @property
     def safe(self) -> bool:

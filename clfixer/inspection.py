@@ -7,7 +7,7 @@ from types import TracebackType
 from typing import NamedTuple
 
 from clfixer.analysis.hidden import unchecked_code
-from clfixer.findings import Finding, FixSummary, Note
+from clfixer.findings import Finding, FixSummary, Note, Replacement
 from clfixer.frontend.arguments import clang_arguments
 from clfixer.frontend.parser import parse
 from clfixer.frontend.tree import Span
@@ -18,6 +18,7 @@ from clfixer.results import Include, Unchecked
 from clfixer.rules import load_rule
 from clfixer.rules._rule import Remark, Report
 from clfixer.settings import Settings
+from clfixer.sifting import sifted
 from clfixer.views import View, other_views
 
 
@@ -26,16 +27,18 @@ class Fault(NamedTuple):
     report: Report
     unit: Unit
     targets: list[str]
+    replacements: tuple[Replacement, ...] = ()
 
     def findings(self) -> Iterator[Finding]:
         """The finding, and for an error in a header, one more at the input's `#include`."""
         report = self.report
-        fix = FixSummary(report.fix.description, report.fix.assumption) if report.fix else None
+        fix = report.fix and FixSummary(report.fix.description, report.fix.assumption, self.replacements)
         notes = tuple(Note(note.message, note.span.locate() if note.span else None) for note in report.notes)
         location = report.span.locate()
         yield Finding(self.rule, report.severity, report.message, location, notes, fix, tuple(self.targets))
         if report.severity == "error" and report.span.file is not self.unit.main:
-            sites = (each.directives[-1] for each in self.unit.inclusions if each.file is report.span.file)
+            chains = (each.directives for each in self.unit.inclusions if each.file is report.span.file)
+            sites = (chain[-1] for chain in chains if chain and chain[-1].file is self.unit.main)
             for site in list(sites)[:1]:
                 message = f"the included file {location.path} has an error"
                 note = Note(report.message, location)
@@ -72,6 +75,9 @@ class Inspection:
                 self.units.append(look(View(program, target)))
                 for view in other_views(self.units[-1], target):
                     look(view)
+                for build in program.builds()[1:]:
+                    for view in other_views(look(View(build, target)), target):
+                        look(view)
             self.close = stack.pop_all().close
         self.views = tuple(parsed.values())
         for unit in self.views:
@@ -93,7 +99,8 @@ class Inspection:
         added = self.errors - earlier.errors
         if not added or not repairs:
             return bool(added)
-        was_broken = {view for view, _ in earlier.errors}
+        broken = {view.key for view, unit in earlier._views if unit.errors}
+        was_broken = {view.key for view, _ in self._views if broken & {view.key, view._replace(label="").key}}
         unfixable = {
             report.explains.message
             for reports in self._reports
@@ -123,12 +130,26 @@ class Inspection:
             for rule, report in _news(reports, known, view) if view.label else reports:
                 span = report.span
                 key = (rule, span.file.path, span.start, span.end, report.severity, report.message)
-                fault = faults.setdefault(key, Fault(rule, report, unit, []))
+                fault = faults.setdefault(key, Fault(rule, self._with_way_out(report, view), unit, []))
                 if view.target.name not in fault.targets:
                     fault.targets.append(view.target.name)
             places = {place for rule, report in reports for place in _places(rule, report)}
             known = known | places if view.label else places
-        return [self._vetted(fault) for fault in faults.values()]
+        return sifted([self._vetted(fault) for fault in faults.values()], self, self._settings)
+
+    def reports_by_view(self) -> Iterator[tuple[View, Unit, list[tuple[str, Report]]]]:
+        return ((*seen, reports) for seen, reports in zip(self._views, self._reports, strict=True))
+
+    def _with_way_out(self, report: Report, default: View) -> Report:
+        """Says so if an error of the default view does not arise in another."""
+        if default.label or not report.explains:
+            return report
+        line = _line(report.explains.span)
+        for view, unit in self._views:
+            is_other = view.label and view.target.name == default.target.name
+            if is_other and all(_line(error.span) != line for error in unit.errors):
+                return report._replace(notes=(*report.notes, Remark(f"no error when built {view.label}")))
+        return report
 
     @lazy
     def _reports(self) -> list[list[tuple[str, Report]]]:
@@ -161,10 +182,14 @@ def _gaps(unit: Unit) -> set[tuple[str, int, int]]:
     return {(gap.file.path, gap.start, gap.end) for gap in unit.skipped}
 
 
+def _line(span: Span) -> str:
+    return f"{span.file.path}:{span.file.line_of(span.start)}"
+
+
 def _places(rule: str, report: Report) -> set[tuple[str, ...]]:
     """What two views' reports of one fault have in common, though their words may differ."""
     spans = {rule: report.span, **({"": report.explains.span} if report.explains else {})}
-    return {(name, span.file.path, str(span.file.line_of(span.start))) for name, span in spans.items()}
+    return {(name, _line(span)) for name, span in spans.items()}
 
 
 def _news(

@@ -42,7 +42,10 @@ def fix(
         fixer = Fixer(
             program,
             settings,
-            lambda path, fix: inline_headers or (fix.is_local and editable is not None and editable(path)),
+            lambda path, fix: (
+                (inline_headers and program.stands_alone)
+                or (fix.is_local and editable is not None and editable(path))
+            ),
         )
         with closing(fixer):
             findings = findings_of(fixer.run(), program.path)
@@ -66,7 +69,7 @@ def fix(
 
 
 def verify(program: Program, compilers: "Sequence[Compiler]") -> VerifyResult:
-    return VerifyResult(tuple(compiler.compile(program) for compiler in compilers))
+    return VerifyResult(tuple(each.compile(build) for each in compilers for build in program.builds()))
 
 
 @contextmanager

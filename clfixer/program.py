@@ -14,3 +14,15 @@ class Program(NamedTuple):
     """Paths and contents that stand in for files on disk."""
     is_whole: bool = True
     """False for a part that will be linked with others, which may call its functions."""
+    prelude: tuple[str, ...] = ()
+    """The paths, among `headers`, of the texts that the host puts in front."""
+    variants: tuple[BuildOptions, ...] = ()
+    """Other options with which the same text is built too."""
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether one parse tells all, so that what it read may be copied into the source."""
+        return not self.prelude and not self.variants
+
+    def builds(self) -> list["Program"]:
+        return [self, *(self._replace(options=options) for options in self.variants)]

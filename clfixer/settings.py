@@ -17,6 +17,8 @@ class Settings(NamedTuple):
     unsafe: bool = False
     guarantees: tuple[str, ...] = ()
     """Assumptions that the caller makes true, such as `lowering.PADDED_BUFFERS`: their fixes count as safe."""
+    spells_out_fixes: bool = False
+    """Whether findings carry their fixes' replacements, which takes time."""
 
     def allows(self, assumption: str | None) -> bool:
         return assumption is None or self.unsafe or assumption in self.guarantees

@@ -29,7 +29,7 @@ class View(NamedTuple):
 
     @property
     def key(self) -> str:
-        return f"{self.target.name} {self.label}"
+        return f"{self.target.name} {self.label} {self.program.options._replace(std=None).words()}"
 
 
 def other_views(unit: Unit, target: Target) -> Iterator[View]:
@@ -53,6 +53,8 @@ def _depends_on_fp64(unit: Unit) -> bool:
 
 
 def _depends_on_version(unit: Unit) -> bool:
+    if unit.errors:
+        return True
     for file in unit.files:
         if lexing.find_words(file.code, _CHANGED_WORDS, 0, len(file.code)):
             return True

@@ -157,4 +157,4 @@ def test_without_pyopencl_the_extra_is_named():
     child = subprocess.run(
         [sys.executable, "-S", "-c", script], cwd=Path(__file__).parents[1], capture_output=True, text=True
     )
-    assert "install clfixer[verify]" in child.stderr
+    assert "pip install pyopencl" in child.stderr

@@ -78,7 +78,7 @@ class OpenCl(NamedTuple):
 def find_platform(target: Target) -> OpenCl:
     """The first platform of that name whose compiler works. With no name: PoCL, the wheel's first."""
     if find_spec("pyopencl") is None:
-        raise ClfixerError("compiling on an OpenCL platform needs pyopencl: install clfixer[verify]")
+        raise ClfixerError("compiling on an OpenCL platform needs pyopencl: `pip install pyopencl`")
     time_limit = configured_time_limit()
     wanted = target.platform or "pocl"
     installed, broken = [], []

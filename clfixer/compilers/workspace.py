@@ -50,7 +50,10 @@ class Workspace:
         self._waiting: list[str] = []
 
         self.input = SourceFile(program.path, program.source)
-        self.input_name = self._copy(Origin(self.input))
+        self.input_name = self._copy(Origin(self.input, line_shift=-len(program.prelude)))
+        prelude = (SourceFile(path, self._read(path) or b"") for path in program.prelude)
+        copies = [self._copy(Origin(file, whole_line(self.input, 1))) for file in prelude]
+        self._opening = {self.input_name: "".join(f'#include "{name}"\n' for name in copies).encode()}
         # Breadth first, so that a header which the input names itself is blamed on that line.
         for name in self._waiting:
             self._write(name)
@@ -103,7 +106,7 @@ class Workspace:
         # The OpenCL adapter puts text in front, where a byte-order mark would be a stray character.
         file = SourceFile(origin.file.path, origin.file.data.removeprefix(BOM_UTF8))
         text = _DIRECTIVE.sub(partial(self._redirect, origin._replace(file=file)), file.data)
-        (self.folder / name).write_bytes(text or b"\n")
+        (self.folder / name).write_bytes(self._opening.get(name, b"") + text or b"\n")
 
     def _redirect(self, origin: Origin, match: re.Match[bytes]) -> bytes:
         if match["line"]:

@@ -52,6 +52,10 @@ def blank_comments(data: bytes) -> bytes:
     return _COMMENT_OR_QUOTE.sub(blank, data)
 
 
+def comments(data: bytes) -> list[tuple[int, int]]:
+    return [match.span() for match in _COMMENT_OR_QUOTE.finditer(data) if match[0][:1] == b"/"]
+
+
 def tokens(code: bytes, start: int, end: int) -> list[Token]:
     return [Token(match[1], match.start()) for match in _TOKEN.finditer(code, start, end) if match[1]]
 

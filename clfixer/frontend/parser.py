@@ -31,7 +31,8 @@ _WARNING = 2
 @contextmanager
 def parse(program: Program, target: Target, warnings: Iterable[str] = ()) -> Iterator[Unit]:
     """The program as the target's compiler would see it, with the given `-W` options on."""
-    unit = ClangUnit(program, [*clang_arguments(program.options, target), *warnings])
+    prelude = [word for path in program.prelude for word in ("-include", path)]
+    unit = ClangUnit(program, [*clang_arguments(program.options, target), *prelude, *warnings])
     unit.size_t_bits = target.size_t_bits
     unit.targets = (target,)
     unit.views = (unit,)

@@ -56,9 +56,13 @@ def _touches(ranges: list[tuple[int, int]], span: Span) -> bool:
 def apply_edits(file: CodeFile, edits: Iterable[Edit]) -> bytes:
     """The file's bytes with the edits made. Every line keeps its number."""
     pieces, at = [], 0
-    for span, text in sorted(edits, key=lambda edit: edit.span[1:]):
-        breaks = LINE_BREAK.findall(span.text)
-        splice = b"\\" if breaks and file.directive_at(span.start) else b""
-        pieces += [file.data[at : span.start], text, *(splice + each for each in breaks)]
-        at = span.end
+    for edit in sorted(edits, key=lambda edit: edit.span[1:]):
+        pieces += [file.data[at : edit.span.start], replacement_text(edit)]
+        at = edit.span.end
     return b"".join([*pieces, file.data[at:]])
+
+
+def replacement_text(edit: Edit) -> bytes:
+    breaks = LINE_BREAK.findall(edit.span.text)
+    splice = b"\\" if breaks and edit.span.file.directive_at(edit.span.start) else b""
+    return edit.text + b"".join(splice + each for each in breaks)
