@@ -1,0 +1,1 @@
+"""One pass a file. `clfixer.lowering.plan` puts them in order."""

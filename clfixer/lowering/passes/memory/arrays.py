@@ -1,0 +1,66 @@
+"""The array of words for each root, and the parameters that carry it to other functions."""
+
+from clfixer.lowering import build
+from clfixer.lowering.code import Code, Function, Module, Variable
+from clfixer.lowering.passes.memory.groups import Root, Use
+from clfixer.lowering.passes.memory.layout import Layout
+from clfixer.lowering.rewriter import Rewriter
+from clfixer.lowering.types import array, pointer
+
+
+class RootArrays:
+    def __init__(self, rewriter: Rewriter, layouts: list[Layout]) -> None:
+        self._rewriter = rewriter
+        self._layouts = {root: layout for layout in layouts for root in layout.group.roots}
+        self._always_below = _dominators(rewriter.module)
+        self.own = {root: self._variable(root, root.is_buffer) for root in self._layouts}
+        self.passed: dict[Function, dict[Root, Variable]] = {each: {} for each in rewriter.module.functions}
+        self._written: set[Root] = set()
+
+    def roots(self, layout: Layout) -> list[Root]:
+        assert self._rewriter.function
+        owners = self._always_below[self._rewriter.function]
+        return [root for root in layout.group.roots if root.owner is None or root.owner in owners]
+
+    def array(self, root: Root, is_written: bool = False) -> Code:
+        function = self._rewriter.function
+        if is_written:
+            self._written.add(root)
+        if function is None or root.owner in (None, function):
+            return build.name(self.own[root])
+        if root not in self.passed[function]:
+            self.passed[function][root] = self._variable(root, is_pointer=True)
+        return build.name(self.passed[function][root])
+
+    def finish(self) -> None:
+        for function, passed in self.passed.items():
+            function.parameters += passed.values()
+            if passed:
+                # A pointer that crosses a call needs variable pointers.
+                function.inline_always()
+        for root, variable in (
+            *self.own.items(),
+            *(each for row in self.passed.values() for each in row.items()),
+        ):
+            if root.is_buffer and root not in self._written and root.is_const:
+                type = variable.type
+                variable.type = pointer(type.element, type.space, f"const {type.qualifiers}".strip())
+
+    def _variable(self, root: Root, is_pointer: bool) -> Variable:
+        layout = self._layouts[root]
+        qualifiers = (
+            "volatile" if Use.VOLATILE in layout.group.uses and root.space in ("global", "local") else ""
+        )
+        if is_pointer:
+            return Variable(root.variable.name, pointer(layout.unit, root.space, qualifiers))
+        return Variable(root.variable.name, array(layout.unit, layout.length(root)), root.space, qualifiers)
+
+
+def _dominators(module: Module) -> dict[Function, set[Function]]:
+    """For each function, those that are running whenever it is."""
+    found: dict[Function, set[Function]] = {}
+    for function in reversed(module.functions):
+        found[function] = found.get(function, set()) | {function}
+        for callee in function.calls():
+            found[callee] = found.get(callee, found[function]) & found[function]
+    return found

@@ -1,0 +1,98 @@
+"""Which groups become words, and in what steps their pointers count."""
+
+from dataclasses import dataclass
+
+from clfixer.frontend.tree import TypeKind
+from clfixer.lowering.code import Function, Unsupported
+from clfixer.lowering.passes.memory.groups import Group, Groups, Root, Use
+from clfixer.lowering.types import PAIR, UINT, VOID, Type, vector
+from clfixer.targets import Target
+
+_NEEDS_WORDS = frozenset({Use.PUNNED, Use.COMPUTED, Use.EXPOSED})
+
+
+@dataclass(eq=False)
+class Layout:
+    group: Group
+    step: int
+    """The bytes that an offset of one stands for."""
+    is_spread: bool = False
+    """Each 8- or 16-bit lane has a word to itself, so that stores need no atomics."""
+
+    @property
+    def unit(self) -> Type:
+        """What the arrays hold."""
+        return vector(UINT, max(1, self.step // 4))
+
+    @property
+    def pointer(self) -> Type:
+        """An offset, and the number of the object if there are several."""
+        return PAIR if len(self.group.roots) > 1 else UINT
+
+    def length(self, root: Root) -> int:
+        return max(1, -(-root.type.size // (self.step if self.is_spread else self.unit.size)))
+
+
+def needs_words(group: Group, target: Target, private_too: bool) -> bool:
+    if Use.ADDRESSED not in group.uses:
+        return False
+    if not group.uses.isdisjoint(_NEEDS_WORDS):
+        return True
+    parts = _parts(group)
+    if any(part.is_pointer or not part.size for part in parts):
+        return False
+    if all(root.space == "private" for root in group.roots):
+        # clspv cannot index a private array of structs.
+        has_structs = any(part.kind == TypeKind.ARRAY and part.innermost.definition for part in parts)
+        return Use.INDEXED in group.uses and (has_structs or private_too)
+    return not (target.int8 and target.int16) or all(part.scalar.size >= 4 for part in parts)
+
+
+def layouts(groups: Groups, target: Target, private_too: bool) -> dict[Group, Layout]:
+    found = {
+        group: Layout(group, _step(group))
+        for group in groups.all()
+        if needs_words(group, target, private_too)
+    }
+    used: dict[Function | None, int] = {}
+    for group in groups.all():
+        for root in group.roots:
+            if root.space == "local" and not root.is_buffer:
+                used[root.owner] = used.get(root.owner, 0) + root.type.size
+    for layout in found.values():
+        if any(part.is_pointer for part in _parts(layout.group)):
+            raise Unsupported("a pointer kept in memory that is addressed by words")
+        _spread_if_it_fits(layout, used, target.local_memory_bytes)
+    return found
+
+
+def _parts(group: Group) -> set[Type]:
+    return {part for type in {*group.types, *(root.type for root in group.roots)} for part in type.parts()}
+
+
+def _step(group: Group) -> int:
+    parts = _parts(group) - {VOID}
+    is_packed = any(part.definition and part.record.is_packed for part in parts)
+    has_bytes = VOID in group.types or any(part.scalar.size < 4 for part in parts)
+    if is_packed or has_bytes or Use.EXPOSED in group.uses:
+        return 1
+    if Use.BY_LANE in group.uses or any(part.definition for part in parts):
+        return 4
+    return min([16, *(part.innermost.size for part in parts)])
+
+
+def _spread_if_it_fits(layout: Layout, used: dict[Function | None, int], limit: int) -> None:
+    group = layout.group
+    lanes = {part.scalar for part in _parts(group) if part.kind != TypeKind.ARRAY}
+    if len(lanes) != 1 or len(group.roots) != 1 or group.uses & {Use.PUNNED, Use.EXPOSED}:
+        return
+    [lane], [root] = lanes, group.roots
+    if not 0 < lane.bits < 32 or root.is_buffer or root.space != "local" or not root.owner:
+        return
+    # The host sizes local arguments, so nothing is known to be free beside one.
+    if any(each.type.space == "local" for each in root.owner.parameters):
+        return
+    growth = root.type.size * (4 // lane.size - 1)
+    if used[root.owner] + growth <= limit:
+        used[root.owner] += growth
+        layout.step, layout.is_spread = lane.size, True

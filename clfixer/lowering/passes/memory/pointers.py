@@ -1,0 +1,152 @@
+"""Pointers and places as locations, and locations as plain integers."""
+
+from math import gcd
+from typing import TYPE_CHECKING
+
+from clfixer.frontend.tree import COMPARISONS, Kind, TypeKind
+from clfixer.lowering import build
+from clfixer.lowering.build import binary
+from clfixer.lowering.code import Code, Function, Unsupported, Variable
+from clfixer.lowering.passes.memory.groups import Group, Groups, Root, is_null
+from clfixer.lowering.passes.memory.layout import Layout
+from clfixer.lowering.passes.memory.words import Location
+from clfixer.lowering.rewriter import Steps
+from clfixer.lowering.types import INT, UINT, Type
+
+if TYPE_CHECKING:
+    from clfixer.lowering.passes.memory.offsets import Offsets
+
+NULL = build.number(1 << 31, UINT)
+"""No offset reaches it. An address as an integer is the offset with this bit flipped, so that null is 0."""
+_ZERO = build.number(0, UINT)
+_WIDEST = 16
+
+
+class Pointers:
+    def __init__(self, rewriter: "Offsets", groups: Groups, layouts: dict[Group, Layout]) -> None:
+        self._rewriter = rewriter
+        self._groups = groups
+        self._layouts = layouts
+        self.fixed: dict[Variable, Location] = {}
+        """The kernel arguments that never move."""
+
+    def layout(self, group: Group | None) -> Layout | None:
+        return self._layouts.get(group) if group else None
+
+    def layout_of(self, pointer: Code) -> Layout | None:
+        return self.layout(self._groups.of_pointer(pointer))
+
+    def layout_of_holder(self, holder: Variable | Function | str, type: Type) -> Layout | None:
+        return self.layout(self._groups.target(holder)) if type.is_pointer else None
+
+    @staticmethod
+    def root(layout: Layout, variable: Variable) -> Root:
+        return next(root for root in layout.group.roots if root.variable is variable)
+
+    @staticmethod
+    def start(layout: Layout, root: Root) -> Location:
+        return Location(layout, _ZERO, build.number(layout.group.roots.index(root), UINT), _WIDEST)
+
+    @staticmethod
+    def value(location: Location) -> Code:
+        type = location.layout.pointer
+        return build.join(type, [location.total, location.which][: type.count])
+
+    def lowered(self, pointer: Code, layout: Layout) -> Code:
+        """The integers that stand for a pointer."""
+        kind, children, type = pointer.kind, pointer.children, layout.pointer
+        if kind == Kind.CALL:
+            return self._rewriter.call(pointer)
+        if kind == Kind.ASSIGN:
+            return build.assign(*(self.lowered(each, layout) for each in children))
+        if kind == Kind.CONDITIONAL:
+            return build.choose(
+                self._rewriter.visit(children[0]), *(self.lowered(each, layout) for each in children[1:])
+            )
+        if pointer.is_place and not (kind == Kind.NAME and pointer.variable in self.fixed):
+            return self._rewriter.unlowered(pointer).but(type=type)
+        steps: Steps = []
+        value = self.value(self._location(pointer, layout, steps))
+        return build.sequence(steps, value)
+
+    def pointee(self, pointer: Code, layout: Layout, steps: Steps) -> Location:
+        """Where an access through the pointer goes. The language promises that it is aligned for its type."""
+        location, alignment = self._location(pointer, layout, steps), pointer.type.element.alignment
+        if gcd(location.alignment, location.displacement) >= alignment or _is_in_an_array(pointer):
+            return location
+        return Location(layout, location.total, location.which, alignment)
+
+    def place(self, place: Code, layout: Layout, steps: Steps) -> Location:
+        kind = place.kind
+        if kind == Kind.NAME:
+            return self.start(layout, self.root(layout, place.variable))
+        if kind == Kind.MEMBER:
+            return self.place(place.operand, layout, steps).after(place.field.offset)
+        if kind == Kind.UNARY:
+            return self.pointee(place.operand, layout, steps)
+        if kind == Kind.SWIZZLE:
+            raise Unsupported("a subscript on a swizzle in memory")
+        base = (self.place if place.is_lane else self.pointee)(place.operand, layout, steps)
+        return base.moved(self._rewriter.visit(place.children[1]), place.type.size)
+
+    def _location(self, pointer: Code, layout: Layout, steps: Steps) -> Location:
+        kind, children, visit = pointer.kind, pointer.children, self._rewriter.visit
+        if is_null(pointer):
+            return Location(layout, NULL, _ZERO, _WIDEST)
+        if kind == Kind.NAME and pointer.variable in self.fixed:
+            return self.fixed[pointer.variable]
+        if pointer.text == "&x" or (pointer.is_cast and children[0].type.kind == TypeKind.ARRAY):
+            return self.place(children[0], layout, steps)
+        if pointer.is_cast and children[0].type.is_pointer:
+            return self._location(children[0], layout, steps)
+        if pointer.is_cast:
+            if layout.pointer.is_vector:
+                raise Unsupported("a pointer made from an integer that may lie in several objects")
+            return Location(layout, binary(build.convert(visit(children[0]), UINT), "^", NULL), _ZERO, 1)
+        if kind == Kind.BINARY and pointer.text == ",":
+            steps.append(visit(children[0]))
+            return self._location(children[1], layout, steps)
+        if kind == Kind.BINARY:
+            base, index = children if children[0].type.is_pointer else children[::-1]
+            return self._location(base, layout, steps).moved(
+                visit(index), pointer.type.element.size, pointer.text
+            )
+        value = self.lowered(pointer, layout)
+        if not value.type.is_vector:
+            return Location(layout, value, _ZERO, layout.step)
+        offset, which = build.lanes_of(self._rewriter.held(value, steps))
+        return Location(layout, offset, which, layout.step)
+
+    def observed(self, code: Code) -> Code | None:
+        """A comparison or difference of pointers, or one as an integer. None if they stay pointers."""
+        if not (code.type.bits and (code.is_cast or code.text in COMPARISONS or code.text == "-")):
+            return None
+        layout = next(filter(None, map(self.layout_of, code.children)), None)
+        if layout is None:
+            return None
+        steps: Steps = []
+        left, *others = (self._location(each, layout, steps) for each in code.children)
+        if code.is_cast:
+            return build.sequence(steps, build.convert(binary(left.total, "^", NULL), code.type))
+        right = others[0]
+        if left.which.kind == right.which.kind == Kind.INTEGER and not any(map(is_null, code.children)):
+            roots = {layout.group.roots[each.which.value] for each in (left, right) if layout.group.roots}
+            if len(roots) > 1 and all(root.is_buffer for root in roots):
+                raise Unsupported("a comparison of two buffers, which Vulkan cannot tell apart")
+        offsets = [build.convert(each.total, INT) for each in (left, right)]
+        result = binary(offsets[0], code.text, offsets[1])
+        if code.text == "-":
+            size = code.operand.type.element.size // layout.step
+            result = build.convert(binary(result, "/", size) if size > 1 else result, code.type)
+        elif code.text in ("==", "!=") and layout.pointer.is_vector:
+            result = binary(
+                result, "&" if code.text == "==" else "|", binary(left.which, code.text, right.which)
+            )
+            if any(map(is_null, code.children)):
+                result = result.operand
+        return build.sequence(steps, result)
+
+
+def _is_in_an_array(pointer: Code) -> bool:
+    """An array in a packed struct is not aligned for its elements."""
+    return pointer.kind == Kind.IMPLICIT and pointer.operand.type.kind == TypeKind.ARRAY

@@ -1,0 +1,233 @@
+"""Loads and stores of any type on arrays of words."""
+
+from collections.abc import Callable
+from itertools import count
+from math import gcd
+from typing import NamedTuple, Protocol
+
+from clfixer.frontend.tree import Kind, TypeKind
+from clfixer.lowering import PADDED_BUFFERS, build
+from clfixer.lowering.build import binary
+from clfixer.lowering.code import Code, Unsupported
+from clfixer.lowering.packing import as_words, data_size, from_words, leaves, word_count
+from clfixer.lowering.passes.memory.groups import Root, Use
+from clfixer.lowering.passes.memory.layout import Layout
+from clfixer.lowering.rewriter import Rewriter, Steps
+from clfixer.lowering.types import UINT, VOID, Type, vector
+
+_ALL_BITS = 0xFFFFFFFF
+
+
+class Location(NamedTuple):
+    layout: Layout
+    offset: Code
+    """In the layout's steps."""
+    which: Code
+    """The number of the root."""
+    alignment: int
+    """Of the offset, in bytes."""
+    displacement: int = 0
+    """Bytes after the offset."""
+
+    def after(self, size: int) -> "Location":
+        return self._replace(displacement=self.displacement + size)
+
+    def moved(self, index: Code, size: int, operator: str = "+") -> "Location":
+        if index.kind == Kind.INTEGER and index.value >= 0 and operator == "+":
+            return self.after(index.value * size)
+        distance = binary(build.convert(index, UINT), "*", size // self.layout.step)
+        return self._replace(
+            offset=binary(self.offset, operator, distance), alignment=gcd(self.alignment, size)
+        )
+
+    @property
+    def total(self) -> Code:
+        return binary(self.offset, "+", self.displacement // self.layout.step)
+
+
+class Arrays(Protocol):
+    def roots(self, layout: Layout) -> list[Root]:
+        """Those that the current function can reach."""
+
+    def array(self, root: Root, is_written: bool = False) -> Code: ...
+
+
+class Words:
+    def __init__(self, rewriter: Rewriter, arrays: Arrays, private_too: bool) -> None:
+        self._rewriter = rewriter
+        self._arrays = arrays
+        self._private_too = private_too
+        self._sites = count(1)
+
+    def held(self, location: Location, steps: Steps) -> Location:
+        offset, which = (self._rewriter.held(each, steps) for each in (location.offset, location.which))
+        return location._replace(offset=offset, which=which)
+
+    def load(self, location: Location, type: Type) -> Code:
+        steps: Steps = []
+        is_one_unit = type.size == location.layout.unit.size <= location.alignment and not type.is_aggregate
+        if location.layout.pointer.is_vector or location.layout.is_spread or not is_one_unit:
+            location = self.held(location, steps)
+        if not type.is_aggregate:
+            return build.sequence(
+                steps, self.each(location, lambda root: self._load(root, location, type), type)
+            )
+        if type.kind == TypeKind.ARRAY:
+            return build.effects(steps)  # Only a statement such as `array;` has an array as a value.
+        value = self._rewriter.temporary(type)
+        steps += [build.assign(leaf, self.load(location.after(at), leaf.type)) for at, leaf in leaves(value)]
+        return build.sequence(steps, value)
+
+    def store(self, location: Location, value: Code) -> Code:
+        """The location can be evaluated many times."""
+        steps: Steps = []
+        for offset, leaf in leaves(value, lambda record: self._rewriter.held(record, steps)):
+            self._store_leaf(location.after(offset), leaf, steps)
+        return build.effects(steps)
+
+    def _store_leaf(self, location: Location, value: Code, steps: Steps) -> None:
+        if location.layout.is_spread:
+            words = build.convert(value, value.type.with_lanes(UINT))
+        else:
+            words = as_words(value)
+        if value.type.is_float and any(root.space != "private" for root in location.layout.group.roots):
+            words = self._rewriter.opaque(words)  # Or else the optimiser stores a float among the words.
+        is_used_once = words.type == location.layout.unit and _is_aligned(location) and value.type.size >= 4
+        if location.layout.pointer.is_vector or not is_used_once:
+            words = self._rewriter.held(words, steps)
+        steps.append(self.each(location, lambda root: self._store(root, location, words, value.type), VOID))
+
+    def each(self, location: Location, access: Callable[[Root], Code], type: Type) -> Code:
+        """The access to whichever root the location is in."""
+        roots, numbers = self._arrays.roots(location.layout), location.layout.group.roots
+        if location.which.kind == Kind.INTEGER and numbers and numbers[location.which.value] in roots:
+            roots = [numbers[location.which.value]]
+        if not roots:
+            if numbers:
+                raise Unsupported(f"a pointer into `{numbers[0].variable.name}` that outlives it")
+            return build.NOTHING if type == VOID else build.number(0, type)
+        code = access(roots[-1])
+        for root in reversed(roots[:-1]):
+            code = build.choose(binary(location.which, "==", numbers.index(root)), access(root), code)
+        return code
+
+    def cell(self, root: Root, location: Location, number: int = 0, is_written: bool = False) -> Code:
+        """One of the units from an aligned location on."""
+        layout = location.layout
+        if layout.step == 1 and not layout.is_spread:
+            if location.alignment >= 4:
+                index = binary(binary(location.offset, ">>", 2), "+", location.displacement // 4 + number)
+            else:
+                index = binary(binary(location.total, ">>", 2), "+", number)
+        else:
+            index = binary(location.offset, "+", location.displacement // layout.step + number)
+        # Given an index that it can see through, the optimiser addresses by bytes.
+        if root.space != "private" or (self._private_too and index.kind != Kind.INTEGER):
+            index = self._rewriter.opaque(index)
+        return build.subscript(self._arrays.array(root, is_written), index)
+
+    def _read(self, root: Root, location: Location, number: int = 0) -> Code:
+        cell = self.cell(root, location, number)
+        if root.space == "private" and not self._private_too:
+            return cell
+        # A zero of its own, or else loads in two branches become one load through a chosen pointer.
+        return binary(cell, "^", binary(self._rewriter.zero, "*", next(self._sites)))
+
+    def _load(self, root: Root, location: Location, type: Type) -> Code:
+        layout, size = location.layout, data_size(type)
+        if layout.is_spread:
+            lanes = [self._read(root, location, lane) for lane in range(type.count)]
+            return build.convert(build.join(type.with_lanes(UINT), lanes), type)
+        self._check_padding(root, location, size)
+        if layout.step > 4:
+            units = [self._read(root, location, number) for number in range(type.size // layout.step)]
+            return build.reinterpret(build.join(vector(UINT, type.size // 4), units), type)
+        words = [self._read(root, location, number) for number in range(word_count(size))]
+        if _is_aligned(location):
+            return from_words(type, words)
+        if _is_in_one_word(location, size):
+            return from_words(type, [binary(words[0], ">>", _shift(location))])
+        steps: Steps = []
+        words.append(self._read(root, location.after(size - 1)))
+        words = [self._rewriter.held(each, steps) for each in words]
+        shift = self._rewriter.held(_shift(location), steps)
+        joined = [
+            build.call("clfixer_shift_out", UINT, *pair, shift)
+            for pair in zip(words, words[1:], strict=False)
+        ]
+        return build.sequence(steps, from_words(type, joined))
+
+    def _store(self, root: Root, location: Location, value: Code, type: Type) -> Code:
+        layout, size = location.layout, data_size(type)
+        self._check_padding(root, location, size)
+        if layout.is_spread or (_is_aligned(location) and size % 4 == 0):
+            width = layout.unit.count
+            number = type.count if layout.is_spread else -(-size // layout.unit.size)
+            last = value.type.count - 1
+            units = [
+                build.swizzle(value, [min(at * width + lane, last) for lane in range(width)])
+                for at in range(number)
+            ]
+            return build.effects(
+                [build.assign(self.cell(root, location, at, True), unit) for at, unit in enumerate(units)]
+            )
+        words = build.lanes_of(value)[: word_count(size)]
+        masks = [build.number((1 << 8 * min(4, size - 4 * at)) - 1, UINT) for at in range(len(words))]
+        steps: Steps = []
+        shift = self._rewriter.held(_shift(location), steps)
+        if _is_aligned(location) or _is_in_one_word(location, size):
+            for at, (word, mask) in enumerate(zip(words, masks, strict=True)):
+                steps.append(
+                    self._merge(
+                        "set_bits", root, location, at, binary(word, "<<", shift), binary(mask, "<<", shift)
+                    )
+                )
+            return build.effects(steps)
+        none = [build.number(0, UINT)]
+        for at in range(len(words) + 1):
+            word, mask = (
+                build.call("clfixer_shift_in", UINT, *(none + row + none)[at : at + 2], shift)
+                for row in (words, masks)
+            )
+            is_covered = at > 0 and 4 * (at + 1) <= size
+            steps.append(
+                self._merge(
+                    "store_part",
+                    root,
+                    location,
+                    at,
+                    word,
+                    build.number(_ALL_BITS, UINT) if is_covered else mask,
+                )
+            )
+        return build.effects(steps)
+
+    def _merge(
+        self, helper: str, root: Root, location: Location, number: int, word: Code, mask: Code
+    ) -> Code:
+        cell = self.cell(root, location, number, is_written=True)
+        if mask.kind == Kind.INTEGER and mask.value == _ALL_BITS:
+            return build.assign(cell, word)
+        return build.call(f"clfixer_{helper}_{root.space}", VOID, build.address(cell), word, mask)
+
+    def _check_padding(self, root: Root, location: Location, size: int) -> None:
+        if root.is_buffer and (size % 4 or not _is_aligned(location)):
+            is_padded = root.type.size % 4 == 0 and Use.PUNNED not in location.layout.group.uses
+            if not is_padded:
+                self._rewriter.module.assumptions.add(PADDED_BUFFERS)
+
+
+def _is_aligned(location: Location) -> bool:
+    return gcd(location.alignment, location.displacement) % 4 == 0
+
+
+def _is_in_one_word(location: Location, size: int) -> bool:
+    known = min(location.alignment, 4)
+    return location.displacement % known + size <= known
+
+
+def _shift(location: Location) -> Code:
+    """Bits from the start of the word."""
+    if location.alignment >= 4:
+        return build.number(location.displacement % 4 * 8, UINT)
+    return binary(binary(location.total, "&", 3), "<<", 3)

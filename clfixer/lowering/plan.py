@@ -1,0 +1,60 @@
+"""The passes in their order. They come together, since half a cure turns a loud failure into a silent one."""
+
+from typing import NamedTuple
+
+from clfixer.frontend.tree import Kind
+from clfixer.lowering.code import STATEMENTS, Module
+from clfixer.lowering.passes import async_copies
+from clfixer.lowering.passes.arguments import Arguments
+from clfixer.lowering.passes.memory.offsets import lower_memory
+from clfixer.lowering.passes.narrowing_guards import NarrowingGuards
+from clfixer.lowering.passes.preparation import Preparation
+from clfixer.lowering.passes.small_integers import SmallIntegers, is_small
+from clfixer.lowering.passes.struct_copies import StructCopies
+from clfixer.lowering.passes.tidying import Tidying
+from clfixer.lowering.passes.unions import Unions
+from clfixer.lowering.passes.wide_integers import WideIntegers, is_wide
+from clfixer.lowering.types import VOID, Type
+from clfixer.targets import Target
+
+
+class Plan(NamedTuple):
+    """The passes that cost time on the device or rest on an assumption, and so run only when asked for."""
+
+    loop_nests: bool = False
+    private_arrays: bool = False
+    opaque_masks: bool = False
+    small_indices: bool = False
+
+
+def lower(module: Module, target: Target, plan: Plan) -> None:
+    Preparation(module).run()
+    types, builtins = _contents(module)
+    if builtins & async_copies.NAMES:
+        async_copies.AsyncCopies(module).run()
+    Arguments(module, target).run()
+    if any(type.definition and type.record.is_union for type in types):
+        Unions(module).run()
+    lower_memory(module, target, plan.private_arrays)
+    if any(type.is_aggregate for type in types):
+        StructCopies(module, target).run()
+    lacks_small = not (target.int8 and target.int16)
+    if lacks_small and any(is_small(type) or type.size < 4 or type.definition for type in types):
+        SmallIntegers(module).run()
+    if not target.int64 and any(map(is_wide, types)):
+        WideIntegers(module).run()
+    if lacks_small:
+        NarrowingGuards(module, plan.opaque_masks).run()
+    Tidying(module).run()
+
+
+def _contents(module: Module) -> tuple[set[Type], set[str]]:
+    """The types and built-ins in it, so that passes with nothing to do are skipped."""
+    trees = [*(each.declaration for each in module.globals), *(each.body for each in module.functions)]
+    nodes = [code for tree in trees for code in tree.walk()]
+    found = {id(code.type): code.type for code in nodes if code.kind not in STATEMENTS}
+    given = [each.type for function in module.functions for each in function.parameters]
+    outer = {type.element if type.is_pointer else type for type in (*found.values(), *given)} - {VOID}
+    return {part for type in outer for part in type.parts()}, {
+        code.text for code in nodes if code.kind == Kind.CALL
+    }

@@ -1,0 +1,1 @@
+"""Writing lowered code as OpenCL C."""

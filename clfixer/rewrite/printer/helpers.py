@@ -1,0 +1,30 @@
+"""The functions in `rewrite/helpers/` that printed code calls."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+_FOLDER = Path(__file__).parent.with_name("helpers") / "lowering"
+# A comment of one line, the signature on one line, and the body.
+_DEFINITION = re.compile(r"^(?:/\*.*\*/\n)?(\w.* (clfixer_\w+)\(.*\))\n\{\n(?: .*\n)*\}\n", re.M)
+_NAME = re.compile(r"\bclfixer_\w+(?=\()")
+
+
+@cache
+def _library() -> dict[str, re.Match[str]]:
+    files = sorted(_FOLDER.glob("*.cl"))
+    return {match[2]: match for file in files for match in _DEFINITION.finditer(file.read_text("ascii"))}
+
+
+def helper_names() -> list[str]:
+    return list(_library())
+
+
+def helpers_called(text: str) -> Iterable[tuple[str, str]]:
+    """The prototype and definition of each that the text calls, directly or not."""
+    library = _library()
+    names = [name for name in dict.fromkeys(_NAME.findall(text)) if name in library]
+    for name in names:
+        names += [callee for callee in dict.fromkeys(_NAME.findall(library[name][0])) if callee not in names]
+    return [(" ".join(library[name][1].split()) + ";", library[name][0]) for name in names]
