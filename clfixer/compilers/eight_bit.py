@@ -27,6 +27,7 @@ _WRONG_ARITHMETIC = re.compile(
     """,
     re.VERBOSE,
 )
+_SHUFFLE = re.compile(r"= shufflevector <(\d+) x i8>.*<\d+ x i32> <(.*)>")
 
 
 def addresses_bytes(instruction: str) -> bool:
@@ -34,4 +35,15 @@ def addresses_bytes(instruction: str) -> bool:
 
 
 def miscomputes(instruction: str) -> bool:
-    return "i8" in instruction and bool(_WRONG_ARITHMETIC.search(instruction))
+    return "i8" in instruction and (
+        bool(_WRONG_ARITHMETIC.search(instruction)) or _moves_a_lane_down(instruction)
+    )
+
+
+def _moves_a_lane_down(instruction: str) -> bool:
+    """clspv shifts right by a negative amount there. It takes an unused lane from the top."""
+    shuffle = _SHUFFLE.search(instruction)
+    if shuffle is None:
+        return False
+    sources = (int(word) if word.isdecimal() else -1 for word in re.findall(r"i32 (\w+)", shuffle[2]))
+    return any(source % int(shuffle[1]) > lane for lane, source in enumerate(sources))
