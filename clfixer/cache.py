@@ -49,6 +49,10 @@ def write_private(path: str, data: bytes) -> None:
     os.makedirs(cache_folder(), 0o700, exist_ok=True)
     if os.stat(cache_folder()).st_uid != os.geteuid():
         raise PermissionError("the cache folder is another user's")
+    write_owner_only(path, data)
+
+
+def write_owner_only(path: str, data: bytes) -> None:
     os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
     partial = f"{path}.{os.urandom(8).hex()}"
     try:

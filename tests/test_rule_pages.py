@@ -10,8 +10,8 @@ import clfixer
 from clfixer.rules import all_rules
 
 PAGES = Path(__file__).parent.parent / "rules"
-# Its findings come from a compiler, not from `check`.
-CHECKED = sorted(set(all_rules()) - {"compile-failed"})
+# Their findings come from a compiler or a device, not from `check`.
+CHECKED = sorted(set(all_rules()) - {"compile-failed", "not-replayed", "results-differ"})
 
 
 def example(rule, heading):

@@ -80,6 +80,11 @@ def _fix(parser: Parser) -> None:
 def _verify(parser: Parser) -> None:
     _inputs(parser)
     _platform(parser)
+    parser.add_argument(
+        "--replay", action="store_true", help="fix what `run --record` saved, and prove it by running both"
+    )
+    parser.add_argument("--device", metavar="NAME", help="the Vulkan device for --replay (default: lavapipe)")
+    _unsafe(parser)
     parser.set_defaults(fail_on="error")
 
 
@@ -89,6 +94,7 @@ def _run(parser: Parser) -> None:
     _selection(parser)
     _unsafe(parser)
     parser.add_argument("--dump", metavar="DIR", help="save each program, its options and its fixed form")
+    parser.add_argument("--record", metavar="DIR", help="save kernel launches, for `verify --replay`")
     parser.add_argument(
         "--as-target", action="store_true", help="report the target's limits and extensions to the program"
     )

@@ -27,8 +27,9 @@ def execute(arguments: argparse.Namespace) -> int:
         dump=arguments.dump,
         as_target=arguments.as_target,
         cache=not arguments.no_cache,
+        record=arguments.record,
     )
-    session = start(config, outlive=os.getpid())
+    session = start(config._replace(sees_every_buffer=True), outlive=os.getpid())
     # This copy is inherited, so the server also stays for children that the program leaves running.
     fcntl.fcntl(session.lifeline, fcntl.F_DUPFD, SPARE_DESCRIPTOR)
     given = _given_environment()

@@ -5,11 +5,18 @@ import argparse
 from clfixer import pipeline
 from clfixer.cli.batch import Batch
 from clfixer.compilers import find_compiler
+from clfixer.errors import ClfixerError
 from clfixer.report import merge, summary
 from clfixer.settings import Settings
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    if arguments.replay:
+        from clfixer.cli.replay import replay_recordings
+
+        return replay_recordings(arguments)
+    if arguments.unsafe or arguments.device:
+        raise ClfixerError("--unsafe and --device need --replay: without it, `verify` fixes and runs nothing")
     settings = Settings.create(arguments.target)
     batch = Batch(arguments)
     compilers = [find_compiler(target, arguments.platform) for target in settings.targets]

@@ -9,6 +9,7 @@ from clfixer.intercept.advice import Advice, advise, line, unfixed
 from clfixer.intercept.config import Config
 from clfixer.intercept.devices import read_devices, target_for
 from clfixer.intercept.dump import dump
+from clfixer.intercept.padding import guarantees
 from clfixer.intercept.pool import Job
 from clfixer.intercept.probes import Gaps, probe_requests
 from clfixer.intercept.submission import Submission
@@ -35,6 +36,7 @@ class Builds:
                     return probe_requests()
                 targets = tuple(dict.fromkeys(target_for(device, gaps) for device in devices))
             program, settings = submission.program(), self._settings(targets)
+            settings = settings._replace(guarantees=guarantees(self._config, devices))
         except ClfixerError as error:
             return self._reply(submission, Failure(str(error)))
 

@@ -23,6 +23,9 @@ class Config(NamedTuple):
     cache: bool
     seconds: int
     """For fixing one program."""
+    record: str | None = None
+    sees_every_buffer: bool = False
+    """True where the shim is in place before the program starts."""
 
     @classmethod
     def create(
@@ -36,6 +39,7 @@ class Config(NamedTuple):
         dump: str | os.PathLike[str] | None,
         as_target: bool,
         cache: bool,
+        record: str | os.PathLike[str] | None = None,
     ) -> "Config":
         """Raises for every mistake now: once the program runs, clfixer must not get in its way."""
         named = list(targets)
@@ -51,6 +55,7 @@ class Config(NamedTuple):
             as_target,
             cache,
             _seconds(),
+            None if record is None else os.path.abspath(record),
         )
         loaded = config.settings(named).targets
         if config.dump:
@@ -58,6 +63,11 @@ class Config(NamedTuple):
                 os.makedirs(os.path.join(config.dump, "fixed"), exist_ok=True)
             except OSError as error:
                 raise ClfixerError(f"cannot make the dump folder {dump}: {error.strerror}") from None
+        if config.record:
+            try:
+                os.makedirs(config.record, 0o700, exist_ok=True)
+            except OSError as error:
+                raise ClfixerError(f"cannot make the folder {record}: {error.strerror}") from None
         return config._replace(targets=tuple(loaded) if named else ())
 
     def settings(self, targets: Iterable[str | Target]) -> Settings:

@@ -9,6 +9,8 @@ from clfixer.intercept.wire import Reply, Request
 from clfixer.targets import Target, builtin_targets
 from clfixer.targets.implied import with_implied
 
+CLVK_VERSION = "CLVK on Vulkan"
+
 
 class Device(NamedTuple):
     """Each field is the query of that name."""
@@ -28,7 +30,7 @@ class Device(NamedTuple):
 
     @property
     def is_clvk(self) -> bool:
-        return "CLVK on Vulkan" in self.version
+        return CLVK_VERSION in self.version
 
 
 def device_queries() -> Reply:

@@ -16,7 +16,9 @@ from clfixer.intercept.builds import Builds
 from clfixer.intercept.config import Config
 from clfixer.intercept.devices import device_queries
 from clfixer.intercept.disguise import device_answers
+from clfixer.intercept.padding import padding_settings
 from clfixer.intercept.pool import Job, Pool
+from clfixer.intercept.recorder import Recorder
 from clfixer.intercept.wire import Reply, Request
 from clfixer.workers import Limits
 
@@ -43,6 +45,8 @@ class _Server:
             b"hello": partial(_hello, config),
             b"build": Builds(config).answer,
         }
+        if config.record:
+            self._handlers[b"launch"] = Recorder(config.record).answer
         self._pool = Pool(Limits(config.seconds, WORKER_MEMORY_BYTES))
         self._listener = listener
         self._connections: set[socket.socket] = set()
@@ -93,4 +97,6 @@ class _Server:
 
 
 def _hello(config: Config, request: Request) -> Reply:
-    return [*device_queries(), *(device_answers(config.targets) if config.as_target else ())]
+    disguise = device_answers(config.targets) if config.as_target else ()
+    recording = [("record", b"")] if config.record else []
+    return [*device_queries(), *disguise, *padding_settings(config), *recording]

@@ -10,8 +10,10 @@ from numpy.typing import NDArray
 
 from clfixer.options import BuildOptions
 from clfixer.program import Program
-from clfixer.replay.differential import Bench, Outcome, Replayer, Verdict
+from clfixer.replay.bench import Bench
+from clfixer.replay.differential import Outcome, Replayer, Verdict
 from clfixer.replay.launch import Launch, Local, Region, share_memories
+from clfixer.replay.signature import signatures
 from clfixer.targets import load_target
 
 Sizes = int | Sequence[int]
@@ -42,8 +44,8 @@ def compare(
     if not compilation.passed:
         return Verdict(Outcome.DIFFERS, compilation.findings[0].message)
     launch = launch_of(kernel, arguments, global_size, local_size, global_offset)
-    (verdict,) = replayer.replay(original, module, [launch])
-    return verdict
+    with replayer.pair(original, module, signatures(original, replayer.bench.compiler.target)) as judge:
+        return judge(launch)
 
 
 def launch_of(

@@ -1,24 +1,22 @@
 """Runs a launch twice, the original on OpenCL and the fixed program on Vulkan, and compares."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from enum import Enum
-from importlib.util import find_spec
+from functools import partial
 from typing import NamedTuple
 
-from clfixer.compilers.clspv import Clspv, find_clspv
-from clfixer.compilers.opencl import OpenCl, child_environment, find_platform
+from clfixer.compilers.opencl import child_environment
 from clfixer.compilers.workspace import Workspace, temporary_folder
-from clfixer.errors import ClfixerError
 from clfixer.options import BuildOptions
 from clfixer.program import Program
+from clfixer.replay.bench import Bench, vulkan_child
 from clfixer.replay.child import Child, Crashed
 from clfixer.replay.comparison import difference, same_in_another_order
 from clfixer.replay.dispatch import Refused, plan, with_group_size
 from clfixer.replay.launch import Buffer, Build, CannotRun, Launch
 from clfixer.replay.reflection import Reflection, reflect
-from clfixer.replay.signature import Signature, signatures
-from clfixer.targets import Target
+from clfixer.replay.signature import Signature
 
 
 class Outcome(Enum):
@@ -43,37 +41,6 @@ class Verdict(NamedTuple):
         return f"<{self.outcome.value}: {self.reason}>"
 
 
-class Bench(NamedTuple):
-    """The compilers and devices, found once."""
-
-    compiler: Clspv
-    reference: OpenCl
-    device: str | None
-    device_name: str
-
-    @classmethod
-    def find(cls, target: Target, platform: str | None = None, device: str | None = None) -> "Bench":
-        if target.compiler != "clspv":
-            raise ClfixerError(
-                f"replay needs a target that runs on Vulkan, such as clvk-v3d, not {target.name}"
-            )
-        if find_spec("vulkan") is None:
-            raise ClfixerError("replay needs the Vulkan binding: install clfixer[replay]")
-        compiler = find_clspv(target)
-        with closing(vulkan_child(device, compiler.time_limit)) as vulkan:
-            try:
-                name = vulkan.call("name")
-            except CannotRun as error:
-                advice = "lavapipe (Debian: mesa-vulkan-drivers) needs no GPU"
-                raise ClfixerError(f"replay needs a Vulkan device: {error}; {advice}") from None
-        reference = find_platform(target._replace(platform=platform or "", compiler_options=()))
-        return cls(compiler, reference, device, name)
-
-
-def vulkan_child(device: str | None, seconds: float) -> Child:
-    return Child("clfixer.replay.vulkan_device", device, seconds)
-
-
 class Replayer:
     """Holds a process for each device until `close`."""
 
@@ -90,21 +57,17 @@ class Replayer:
     def close(self) -> None:
         self._stack.close()
 
-    def replay(self, original: Program, module: bytes, launches: Iterable[Launch]) -> Iterator[Verdict]:
-        reflection = reflect(module)
-        known = signatures(original, self.bench.compiler.target)
+    @contextmanager
+    def pair(
+        self, original: Program, module: bytes, known: Mapping[str, Signature]
+    ) -> Iterator[Callable[[Launch], Verdict]]:
+        """Gives a function that runs a launch on both."""
         with temporary_folder() as folder:
             program = original._replace(options=original.options.then(self._as_on_clvk()))
             build = Build(
                 folder, *self.bench.reference.source_and_options(program, Workspace(program, folder))
             )
-            for launch in launches:
-                if launch.kernel in known:
-                    yield self._judge(
-                        build, reflection, known[launch.kernel], with_group_size(launch, reflection)
-                    )
-                else:
-                    yield Verdict(Outcome.NOT_COMPARED, "on the target, the program has no such kernel")
+            yield partial(self._judge, build, reflect(module), known)
 
     def _as_on_clvk(self) -> BuildOptions:
         """So that both devices take the same branches of `#if`, and read literals alike."""
@@ -113,7 +76,15 @@ class Replayer:
         undefined = tuple(f"-U{name}" for name in sorted(lacking))
         return BuildOptions(undefined, flags=("-cl-single-precision-constant",))
 
-    def _judge(self, build: Build, reflection: Reflection, signature: Signature, launch: Launch) -> Verdict:
+    def _judge(
+        self, build: Build, reflection: Reflection, known: Mapping[str, Signature], launch: Launch
+    ) -> Verdict:
+        signature = known.get(launch.kernel)
+        if signature is None or len(signature.parameters) != len(launch.arguments):
+            return Verdict(
+                Outcome.NOT_COMPARED, "on the target the kernel is missing, or has other parameters"
+            )
+        launch = with_group_size(launch, reflection)
         try:
             dispatch = plan(launch, reflection)
         except CannotRun as reason:

@@ -35,10 +35,11 @@ class Fact(IntEnum):
     REQUIRED_GROUP_SIZE = 24
     PRINTF_INFO = 38
     PRINTF_BUFFER = 39
+    LOCAL_VARIABLE_SIZE = 42
 
 
 # These name their kernel first.
-_OF_ONE_KERNEL = {*range(3, 12), 24, 26, 27, *range(30, 36), 41, 42}
+_OF_ONE_KERNEL = {*range(3, 12), 24, 26, 27, *range(30, 36), 41}
 
 
 class Statement(NamedTuple):
@@ -74,7 +75,7 @@ def reflect(binary: bytes) -> Reflection:
             text = next((strings[each] for each in ids if each in strings), "")
             if fact == Fact.KERNEL:
                 of_kernels[text] = kernels[result] = []
-            elif fact not in (Fact.ARGUMENT_INFO, Fact.PRINTF_INFO):
+            elif fact not in (Fact.ARGUMENT_INFO, Fact.PRINTF_INFO, Fact.LOCAL_VARIABLE_SIZE):
                 owner = kernels[ids[0]] if fact in _OF_ONE_KERNEL else of_module
                 owner.append(Statement(fact, numbers, text))
         elif opcode != _EXTENSION or string(operands) != "SPV_KHR_non_semantic_info":

@@ -14,6 +14,14 @@ struct info device_info(const struct opencl *cl, cl_device_id device, cl_uint na
     RETURN_INFO(cl->clGetDeviceInfo, device, name);
 }
 
+struct info context_info(const struct opencl *cl, cl_context context, cl_uint name) {
+    RETURN_INFO(cl->clGetContextInfo, context, name);
+}
+
+struct info kernel_info(const struct opencl *cl, cl_kernel kernel, cl_uint name) {
+    RETURN_INFO(cl->clGetKernelInfo, kernel, name);
+}
+
 struct info program_info(const struct opencl *cl, cl_program program, cl_uint name) {
     RETURN_INFO(cl->clGetProgramInfo, program, name);
 }

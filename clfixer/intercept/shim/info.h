@@ -12,6 +12,8 @@ struct info {
 };
 
 struct info device_info(const struct opencl *cl, cl_device_id device, cl_uint name);
+struct info context_info(const struct opencl *cl, cl_context context, cl_uint name);
+struct info kernel_info(const struct opencl *cl, cl_kernel kernel, cl_uint name);
 struct info program_info(const struct opencl *cl, cl_program program, cl_uint name);
 struct info build_info(const struct opencl *cl, cl_program program, cl_device_id device, cl_uint name);
 

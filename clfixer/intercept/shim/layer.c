@@ -41,6 +41,7 @@ EXPORTED cl_int clInitLayer(cl_uint entries, void *const *dispatch, cl_uint *our
     }
 #define COPY(place, result, name, parameters, arguments) underneath[loader].name = dispatch[place];
     CALLS(COPY)
+    USED_CALLS(COPY)
     *our_entries = DISPATCH_ENTRIES;
     *our_dispatch = tables[loader];
     return CL_SUCCESS;

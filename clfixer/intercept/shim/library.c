@@ -42,6 +42,7 @@ const struct opencl *loaded_opencl(void) {
 #define RESOLVE(place, result, name, parameters, arguments)                                                  \
     if (!(cl->name = dlsym(RTLD_NEXT, #name))) cl->name = dlsym(library, #name);
     PRELOADED_CALLS(RESOLVE)
+    USED_CALLS(RESOLVE)
     dlerror(); /* Our failed look-ups are not the application's. */
     if (!atomic_compare_exchange_strong(&found, &expected, cl)) free(cl);
     return found;

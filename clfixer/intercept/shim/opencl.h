@@ -12,6 +12,10 @@ typedef struct _cl_device_id *cl_device_id;
 typedef struct _cl_context *cl_context;
 typedef struct _cl_program *cl_program;
 typedef struct _cl_kernel *cl_kernel;
+typedef struct _cl_mem *cl_mem;
+typedef struct _cl_command_queue *cl_command_queue;
+typedef struct _cl_event *cl_event;
+typedef uint64_t cl_mem_flags;
 typedef void (*program_callback)(cl_program, void *);
 typedef void (*context_callback)(const char *, const void *, size_t, void *);
 
@@ -27,9 +31,19 @@ enum {
     CL_INVALID_COMPILER_OPTIONS = -66,
 
     CL_BUILD_SUCCESS = 0,
+    CL_COMPLETE = 0,
+    CL_MEM_USE_HOST_PTR = 1 << 3,
+    CL_MEM_COPY_HOST_PTR = 1 << 5,
 
     CL_DEVICE_TYPE = 0x1000,
     CL_DEVICE_MAX_WORK_GROUP_SIZE = 0x1004,
+    CL_DEVICE_VERSION = 0x102F,
+    CL_CONTEXT_DEVICES = 0x1081,
+    CL_QUEUE_DEVICE = 0x1091,
+    CL_MEM_SIZE = 0x1102,
+    CL_MEM_CONTEXT = 0x1106,
+    CL_MEM_ASSOCIATED_MEMOBJECT = 0x1107,
+    CL_MEM_OFFSET = 0x1108,
     CL_PROGRAM_REFERENCE_COUNT = 0x1160,
     CL_PROGRAM_CONTEXT = 0x1161,
     CL_PROGRAM_DEVICES = 0x1163,
@@ -38,8 +52,13 @@ enum {
     CL_PROGRAM_BINARIES = 0x1166,
     CL_PROGRAM_BUILD_STATUS = 0x1181,
     CL_PROGRAM_BUILD_OPTIONS = 0x1182,
+    CL_KERNEL_FUNCTION_NAME = 0x1190,
+    CL_KERNEL_NUM_ARGS = 0x1191,
+    CL_KERNEL_CONTEXT = 0x1193,
     CL_KERNEL_PROGRAM = 0x1194,
     CL_KERNEL_WORK_GROUP_SIZE = 0x11B0,
+    CL_EVENT_COMMAND_EXECUTION_STATUS = 0x11D3,
+    CL_BUFFER_CREATE_TYPE_REGION = 0x1220,
     CL_LAYER_API_VERSION = 0x4240,
     CL_LAYER_NAME = 0x4241,
 };
@@ -49,11 +68,21 @@ enum {
 #define INFO_ARGUMENTS name, room, value, size
 #define BUILD_PARAMETERS cl_uint device_count, const cl_device_id *devices, const char *options
 #define BUILD_ARGUMENTS device_count, devices, options
+#define BUFFER_PARAMETERS cl_mem_flags flags, size_t size, void *host, cl_int *status
+#define BUFFER_ARGUMENTS flags, size, host, status
+#define EVENT_PARAMETERS cl_uint event_count, const cl_event *events, cl_event *event
+#define EVENT_ARGUMENTS event_count, events, event
+#define LAUNCH_PARAMETERS                                                                                    \
+    cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,                      \
+        const size_t *global, const size_t *local, EVENT_PARAMETERS
+#define LAUNCH_ARGUMENTS queue, kernel, dimensions, offset, global, local, EVENT_ARGUMENTS
 
 /* X(place in the ICD dispatch table, result, name, parameters, arguments).
    To intercept another call, add it here and define `on_NAME`. */
 #define PRELOADED_CALLS(X)                                                                                   \
     X(3, cl_int, clGetDeviceInfo, (cl_device_id device, INFO_PARAMETERS), (device, INFO_ARGUMENTS))          \
+    X(14, cl_mem, clCreateBuffer, (cl_context context, BUFFER_PARAMETERS), (context, BUFFER_ARGUMENTS))      \
+    X(20, cl_int, clGetMemObjectInfo, (cl_mem buffer, INFO_PARAMETERS), (buffer, INFO_ARGUMENTS))            \
     X(26, cl_program, clCreateProgramWithSource,                                                             \
       (cl_context context, cl_uint count, const char **strings, const size_t *lengths, cl_int *status),      \
       (context, count, strings, lengths, status))                                                            \
@@ -76,9 +105,17 @@ enum {
       (program, room, kernels, count))                                                                       \
     X(36, cl_int, clRetainKernel, (cl_kernel kernel), (kernel))                                              \
     X(37, cl_int, clReleaseKernel, (cl_kernel kernel), (kernel))                                             \
+    X(38, cl_int, clSetKernelArg, (cl_kernel kernel, cl_uint index, size_t size, const void *value),         \
+      (kernel, index, size, value))                                                                          \
     X(39, cl_int, clGetKernelInfo, (cl_kernel kernel, INFO_PARAMETERS), (kernel, INFO_ARGUMENTS))            \
     X(40, cl_int, clGetKernelWorkGroupInfo, (cl_kernel kernel, cl_device_id device, INFO_PARAMETERS),        \
       (kernel, device, INFO_ARGUMENTS))                                                                      \
+    X(59, cl_int, clEnqueueNDRangeKernel, (LAUNCH_PARAMETERS), (LAUNCH_ARGUMENTS))                           \
+    X(60, cl_int, clEnqueueTask, (cl_command_queue queue, cl_kernel kernel, EVENT_PARAMETERS),               \
+      (queue, kernel, EVENT_ARGUMENTS))                                                                      \
+    X(82, cl_mem, clCreateSubBuffer,                                                                         \
+      (cl_mem parent, cl_mem_flags flags, cl_uint kind, const void *description, cl_int *status),            \
+      (parent, flags, kind, description, status))                                                            \
     X(98, cl_int, clCompileProgram,                                                                          \
       (cl_program program, BUILD_PARAMETERS, cl_uint header_count, const cl_program *headers,                \
        const char **header_names, program_callback notify, void *data),                                      \
@@ -87,7 +124,10 @@ enum {
       (cl_context context, BUILD_PARAMETERS, cl_uint count, const cl_program *inputs,                        \
        program_callback notify, void *data, cl_int *status),                                                 \
       (context, BUILD_ARGUMENTS, count, inputs, notify, data, status))                                       \
-    X(137, cl_kernel, clCloneKernel, (cl_kernel kernel, cl_int *status), (kernel, status))
+    X(137, cl_kernel, clCloneKernel, (cl_kernel kernel, cl_int *status), (kernel, status))                   \
+    X(146, cl_mem, clCreateBufferWithProperties,                                                             \
+      (cl_context context, const uint64_t *properties, BUFFER_PARAMETERS),                                   \
+      (context, properties, BUFFER_ARGUMENTS))
 
 /* These depend on a loader's own list of platforms. A process can hold two loaders, and only a layer
    knows which one was called. */
@@ -99,14 +139,30 @@ enum {
       (const intptr_t *properties, cl_device_type type, context_callback notify, void *data, cl_int *status),\
       (properties, type, notify, data, status))
 
+/* The shim makes these calls, and does not intercept them. */
+#define USED_CALLS(X)                                                                                        \
+    X(8, cl_int, clGetContextInfo, (cl_context, INFO_PARAMETERS), )                                          \
+    X(12, cl_int, clGetCommandQueueInfo, (cl_command_queue, INFO_PARAMETERS), )                              \
+    X(18, cl_int, clReleaseMemObject, (cl_mem), )                                                            \
+    X(42, cl_int, clGetEventInfo, (cl_event, INFO_PARAMETERS), )                                             \
+    X(44, cl_int, clReleaseEvent, (cl_event), )                                                              \
+    X(46, cl_int, clFlush, (cl_command_queue), )                                                             \
+    X(48, cl_int, clEnqueueReadBuffer,                                                                       \
+      (cl_command_queue, cl_mem, cl_uint, size_t, size_t, void *, EVENT_PARAMETERS), )                       \
+    X(50, cl_int, clEnqueueCopyBuffer,                                                                       \
+      (cl_command_queue, cl_mem, cl_mem, size_t, size_t, size_t, EVENT_PARAMETERS), )                        \
+    X(83, cl_int, clSetMemObjectDestructorCallback, (cl_mem, void (*)(cl_mem, void *), void *), )            \
+    X(105, cl_int, clEnqueueMarkerWithWaitList, (cl_command_queue, EVENT_PARAMETERS), )
+
 #define CALLS(X) PRELOADED_CALLS(X) LAYER_ONLY_CALLS(X)
-#define DISPATCH_ENTRIES 138
+#define DISPATCH_ENTRIES 147
 #define UNWRAP(...) __VA_ARGS__
 
 /* The functions underneath the shim. */
 struct opencl {
 #define MEMBER(place, result, name, parameters, arguments) result(*name) parameters;
     CALLS(MEMBER)
+    USED_CALLS(MEMBER)
 #undef MEMBER
 };
 

@@ -12,7 +12,7 @@ cl_program sibling(const struct opencl *cl, cl_program program, const char *sour
     return cl->clCreateProgramWithSource(context, 1, &source, NULL, NULL);
 }
 
-static void add_info(struct message *request, const char *name, struct info info) {
+void add_info(struct message *request, const char *name, struct info info) {
     message_add(request, name, info.data, info.size);
     free(info.data);
 }

@@ -1,7 +1,7 @@
 /* Asking the Python side what to build. */
 #pragma once
 
-#include "opencl.h"
+#include "info.h"
 #include "session.h"
 
 /* The arguments of clBuildProgram or clCompileProgram. */
@@ -18,6 +18,9 @@ struct build {
 /* The reply's fields are those of `Advice` in advice.py. */
 struct message ask_for_fix(const struct opencl *cl, struct session *session, cl_program program,
                            const struct build *build);
+
+/* Frees `info`. */
+void add_info(struct message *request, const char *name, struct info info);
 
 /* A new program from `source` in the context of `program`, or NULL. */
 cl_program sibling(const struct opencl *cl, cl_program program, const char *source);

@@ -1,0 +1,45 @@
+"""`clfixer verify --replay`."""
+
+import argparse
+from collections import Counter
+from functools import partial
+
+from clfixer.cli.batch import Batch
+from clfixer.errors import ClfixerError
+from clfixer.replay.bench import Bench
+from clfixer.replay.recording import recordings_of
+from clfixer.report import merge, summary
+from clfixer.report.terminal import counted
+from clfixer.settings import Settings
+
+
+def replay_recordings(arguments: argparse.Namespace) -> int:
+    settings = Settings.create(arguments.target, unsafe=arguments.unsafe)
+    if len(settings.targets) > 1:
+        raise ClfixerError("--replay takes one --target")
+    batch = Batch(arguments)
+    programs = [program for program in batch.programs if recordings_of(program.path)]
+    if not programs:
+        raise ClfixerError("no recorded launches there; `clfixer run --record DIR` makes them")
+    bench = Bench.find(settings.targets[0], arguments.platform, arguments.device)
+    # Only now is it certain that NumPy is installed.
+    from clfixer.replay.differential import Outcome
+    from clfixer.replay.proof import prove
+
+    proofs = batch.in_order(batch.run("Replaying", partial(prove, bench, settings), programs, compiles=True))
+    findings = merge(proof.findings for proof in proofs)
+    outcomes = Counter(outcome for proof in proofs for outcome in proof.outcomes)
+    rewritten = [proof for proof in proofs if proof.was_rewritten]
+    lines = [
+        f"Replayed {batch.describe(len(proofs), settings)}: {summary.tally(findings)}.",
+        f"Launches: {outcomes[Outcome.MATCHES]} matched, {outcomes[Outcome.DIFFERS]} differed, "
+        f"{outcomes[Outcome.NOT_COMPARED]} could not be compared. "
+        f"{sum(proof.outcomes.count(Outcome.MATCHES) for proof in rewritten)} of the matches are in "
+        f"{counted(len(rewritten), 'rewritten program')}.",
+        f"Originals ran on {bench.reference.name}.",
+        f"Fixed programs ran on {bench.device_name}.",
+        *summary.compile_tests(proof.compilation for proof in proofs),
+    ]
+    if set(outcomes) == {Outcome.NOT_COMPARED} and all(finding.severity != "error" for finding in findings):
+        batch.failures.append("no launch could be compared, so nothing is proved")
+    return batch.finish(findings, lines)

@@ -1,0 +1,36 @@
+"""Which buffers the shim pads to whole words, and so which fixes need no --unsafe."""
+
+from collections.abc import Sequence
+
+from clfixer.intercept.config import Config
+from clfixer.intercept.devices import CLVK_VERSION, Device
+from clfixer.intercept.wire import Reply
+from clfixer.lowering import PADDED_BUFFERS
+
+# Parts of devices' version strings. clvk copies back only what is mapped; PoCL's CPUs work in place.
+_LEAVE_HOST_PADDING_ALONE = (CLVK_VERSION, "PoCL HSTR: pthread", "PoCL HSTR: cpu")
+
+
+def padding_settings(config: Config) -> Reply:
+    version = _padded_version(config)
+    if version is None:
+        return []
+    return [
+        ("pad", version.encode()),
+        *(("pad-host-memory", part.encode()) for part in _LEAVE_HOST_PADDING_ALONE),
+    ]
+
+
+def guarantees(config: Config, devices: Sequence[Device]) -> tuple[str, ...]:
+    version = _padded_version(config)
+    return (PADDED_BUFFERS,) if version is not None and version in devices[0].version else ()
+
+
+def _padded_version(config: Config) -> str | None:
+    """What a device's version string must hold for its buffers to be padded."""
+    if not config.sees_every_buffer:
+        return None
+    if not config.targets:
+        return CLVK_VERSION
+    is_lowered = any(each.compiler == "clspv" or not (each.int8 and each.int16) for each in config.targets)
+    return "" if is_lowered else None

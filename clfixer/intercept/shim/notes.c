@@ -1,0 +1,57 @@
+#include "notes.h"
+
+#include <pthread.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct note {
+    uintptr_t key[2];
+    size_t size;
+    char data[];
+};
+
+static void *notes;
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock(void) { pthread_mutex_lock(&mutex); }
+static void unlock(void) { pthread_mutex_unlock(&mutex); }
+
+__attribute__((constructor)) static void survive_fork(void) { pthread_atfork(lock, unlock, unlock); }
+
+static int by_key(const void *left, const void *right) { return memcmp(left, right, sizeof(uintptr_t[2])); }
+
+static struct note *find(const void *handle, cl_uint number) {
+    struct note **node = tfind((uintptr_t[]){(uintptr_t)handle, number}, &notes, by_key);
+    return node ? *node : NULL;
+}
+
+void forget(const void *handle, cl_uint number) {
+    lock();
+    struct note *found = find(handle, number);
+    if (found) tdelete(found, &notes, by_key);
+    unlock();
+    free(found);
+}
+
+void note(const void *handle, cl_uint number, const void *data, size_t size) {
+    forget(handle, number);
+    struct note *added = malloc(sizeof *added + size);
+    if (!added) return;
+    *added = (struct note){{(uintptr_t)handle, number}, size};
+    memcpy(added->data, data, size);
+    lock();
+    struct note **node = tsearch(added, &notes, by_key);
+    if (!node || *node != added) free(added);
+    unlock();
+}
+
+struct info recall(const void *handle, cl_uint number) {
+    struct info copy = {0};
+    lock();
+    struct note *found = find(handle, number);
+    if (found && (copy.data = calloc(1, found->size + 1)))
+        memcpy(copy.data, found->data, copy.size = found->size);
+    unlock();
+    return copy;
+}

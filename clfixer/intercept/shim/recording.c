@@ -1,0 +1,176 @@
+#include "recording.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "buffers.h"
+#include "notes.h"
+#include "objects.h"
+#include "request.h"
+
+/* A note on a kernel of which the Python side wants no more launches. Its other notes are arguments. */
+#define ENOUGH ((cl_uint) - 2)
+#define MOST_WAIT_MILLISECONDS 10000
+
+/* An argument is one of these letters, then its bytes: a value, a size, or a `struct region`. */
+enum { VALUE = 'v', LOCAL = 'l', BUFFER = 'b' };
+
+struct region {
+    uint64_t handle, parent, offset, size;
+};
+
+bool is_recording(void) {
+    static _Thread_local struct session *asked;
+    static _Thread_local bool answer;
+    struct session *session = attached_session();
+    if (session != asked) answer = message_text(session_settings(asked = session), "record");
+    return answer;
+}
+
+static cl_uint argument_count(const struct opencl *cl, cl_kernel kernel) {
+    cl_uint count = 0;
+    cl->clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+    return count;
+}
+
+void inherit_arguments(const struct opencl *cl, cl_kernel kernel, cl_kernel original) {
+    if (!kernel || !is_recording()) return;
+    forget(kernel, ENOUGH);
+    for (cl_uint i = argument_count(cl, kernel); i--;) {
+        struct info argument = recall(original, i);
+        if (argument.data) note(kernel, i, argument.data, argument.size);
+        else forget(kernel, i);
+        free(argument.data);
+    }
+}
+
+static void note_tagged(cl_kernel kernel, cl_uint index, char tag, const void *value, size_t size) {
+    char tagged[1 + size];
+    tagged[0] = tag;
+    memcpy(tagged + 1, value, size);
+    note(kernel, index, tagged, sizeof tagged);
+}
+
+static void note_argument(const struct opencl *cl, cl_kernel kernel, cl_uint index, size_t size,
+                          const void *value) {
+    cl_mem buffer = NULL, parent = NULL;
+    if (value && size == sizeof buffer) memcpy(&buffer, value, size);
+    size_t buffer_size = asked_size(buffer), offset = 0;
+    if (buffer_size) {
+        cl->clGetMemObjectInfo(buffer, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof parent, &parent, NULL);
+        cl->clGetMemObjectInfo(buffer, CL_MEM_OFFSET, sizeof offset, &offset, NULL);
+        struct region region = {(uintptr_t)buffer, (uintptr_t)(parent ? parent : buffer), offset,
+                                buffer_size};
+        note_tagged(kernel, index, BUFFER, &region, sizeof region);
+    } else if (value) {
+        note_tagged(kernel, index, VALUE, value, size);
+    } else {
+        note_tagged(kernel, index, LOCAL, &(uint64_t){size}, sizeof(uint64_t));
+    }
+}
+
+cl_int on_clSetKernelArg(const struct opencl *cl, cl_kernel kernel, cl_uint index, size_t size,
+                         const void *value) {
+    cl_int status =
+        cl->clSetKernelArg(kernel, index, value ? size : padded_local_size(cl, kernel, size), value);
+    if (status == CL_SUCCESS && is_recording()) note_argument(cl, kernel, index, size, value);
+    return status;
+}
+
+/* False if that takes too long: they may wait for an event that this thread is yet to set. */
+static bool await_inputs(const struct opencl *cl, cl_command_queue queue, cl_uint count,
+                         const cl_event *events) {
+    cl_event marker;
+    if (cl->clEnqueueMarkerWithWaitList(queue, count, events, &marker) != CL_SUCCESS) return false;
+    cl->clFlush(queue);
+    cl_int state = !CL_COMPLETE;
+    for (int waited = 0; state > CL_COMPLETE && waited < MOST_WAIT_MILLISECONDS; waited++) {
+        if (waited) usleep(1000);
+        cl->clGetEventInfo(marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    }
+    cl->clReleaseEvent(marker);
+    return state == CL_COMPLETE;
+}
+
+/* Through a copy, since the host may be forbidden to read the buffer itself. */
+static void add_contents(const struct opencl *cl, struct message *request, cl_command_queue queue,
+                         struct region region) {
+    cl_mem buffer = (cl_mem)(uintptr_t)region.handle;
+    cl_context context = NULL;
+    cl_event copied = NULL;
+    if (asked_size(buffer)) cl->clGetMemObjectInfo(buffer, CL_MEM_CONTEXT, sizeof context, &context, NULL);
+    cl_mem copy = context ? cl->clCreateBuffer(context, 0, region.size, NULL, NULL) : NULL;
+    void *data = malloc(region.size);
+    if (copy && data && !cl->clEnqueueCopyBuffer(queue, buffer, copy, 0, 0, region.size, 0, NULL, &copied) &&
+        !cl->clEnqueueReadBuffer(queue, copy, true, 0, region.size, data, 1, &copied, NULL))
+        message_add(request, "contents", data, region.size);
+    if (copied) cl->clReleaseEvent(copied);
+    if (copy) cl->clReleaseMemObject(copy);
+    free(data);
+}
+
+static void describe(const struct opencl *cl, struct message *request, cl_program program,
+                     cl_command_queue queue, cl_kernel kernel) {
+    cl_device_id device = NULL;
+    cl->clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof device, &device, NULL);
+    cl_program built = borrow_built(cl, program);
+    char *folder = getcwd(NULL, 0);
+    message_add_text(request, "request", "launch");
+    message_add_text(request, "folder", folder);
+    add_info(request, "source", program_info(cl, program, CL_PROGRAM_SOURCE));
+    add_info(request, "options", build_info(cl, built, device, CL_PROGRAM_BUILD_OPTIONS));
+    add_info(request, "kernel", kernel_info(cl, kernel, CL_KERNEL_FUNCTION_NAME));
+    for (cl_uint i = 0, count = argument_count(cl, kernel); i < count; i++)
+        add_info(request, "argument", recall(kernel, i));
+    free(folder);
+    give_back(cl, program, built);
+}
+
+static void record(const struct opencl *cl, LAUNCH_PARAMETERS) {
+    static atomic_bool explained;
+    (void)event;
+    bool of_stand_in;
+    cl_program program = program_of(kernel, &of_stand_in);
+    if (!program && !atomic_exchange(&explained, true))
+        say("clfixer: launches of linked or precompiled programs are not recorded\n");
+    struct info enough = recall(kernel, ENOUGH);
+    bool is_done = enough.data;
+    free(enough.data);
+    if (is_done || !program || !global || dimensions < 1 || dimensions > 3) return;
+
+    struct message request = {0};
+    describe(cl, &request, program, queue, kernel);
+    message_add(&request, "global-size", global, dimensions * sizeof *global);
+    message_add(&request, "local-size", local, local ? dimensions * sizeof *local : 0);
+    message_add(&request, "global-offset", offset, offset ? dimensions * sizeof *offset : 0);
+    struct message reply = session_ask(attached_session(), &request);
+    if (message_text(&reply, "wanted")) {
+        bool is_ready = await_inputs(cl, queue, event_count, events);
+        message_add_text(&request, is_ready ? "ready" : "not-ready", "");
+        /* The reply repeats each buffer's `struct region`. */
+        for (struct field field = {0}; is_ready && message_next(&reply, "read", &field);) {
+            struct region region;
+            memcpy(&region, field.value, sizeof region);
+            add_contents(cl, &request, queue, region);
+        }
+        message_free(&reply);
+        reply = session_ask(attached_session(), &request);
+    }
+    if (message_text(&reply, "enough")) note(kernel, ENOUGH, "", 0);
+    say(message_text(&reply, "remark"));
+    message_free(&reply);
+    message_free(&request);
+}
+
+cl_int on_clEnqueueNDRangeKernel(const struct opencl *cl, LAUNCH_PARAMETERS) {
+    if (is_recording()) record(cl, LAUNCH_ARGUMENTS);
+    return cl->clEnqueueNDRangeKernel(LAUNCH_ARGUMENTS);
+}
+
+cl_int on_clEnqueueTask(const struct opencl *cl, cl_command_queue queue, cl_kernel kernel, EVENT_PARAMETERS) {
+    const size_t one = 1;
+    if (is_recording()) record(cl, queue, kernel, 1, NULL, &one, &one, EVENT_ARGUMENTS);
+    return cl->clEnqueueTask(queue, kernel, EVENT_ARGUMENTS);
+}

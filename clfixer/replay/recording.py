@@ -1,0 +1,114 @@
+"""Launches on disk: `NAME.launches/KERNEL-HASH.zip` beside `NAME.cl`. docs/replay.md describes the format."""
+
+import hashlib
+import io
+import json
+import os
+import shlex
+import zlib
+from pathlib import Path
+from typing import Any, NamedTuple
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
+
+from clfixer.cache import write_owner_only
+from clfixer.errors import ClfixerError
+from clfixer.paths import options_path
+from clfixer.program import Program
+from clfixer.replay.launch import Argument, Buffer, Launch, Local
+
+VERSION = 1
+MOST_LAUNCH_BYTES = 64 << 20
+_DESCRIPTION = "launch.json"
+
+
+class Omission(NamedTuple):
+    """A launch that could not be recorded."""
+
+    kernel: str
+    reason: str
+
+
+def write_recording(folder: str, program: Program, entry: Launch | Omission) -> None:
+    source = os.path.join(folder, program.path)
+    archive = _archive(entry)
+    name = f"{entry.kernel[:100]}-{hashlib.sha256(archive).hexdigest()[:10]}.zip"
+    write_owner_only(source, program.source)
+    write_owner_only(options_path(source), os.fsencode(shlex.join(program.options.words()) + "\n"))
+    write_owner_only(str(_launches_folder(source) / name), archive)
+
+
+def recordings_of(source_path: str) -> list[Path]:
+    return sorted(_launches_folder(source_path).glob("*.zip"))
+
+
+def read_recording(path: Path) -> Launch | Omission:
+    try:
+        with ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > 2 * MOST_LAUNCH_BYTES:
+                raise ValueError("it is too large")
+            description = json.loads(archive.read(_DESCRIPTION))
+            if description["version"] != VERSION:
+                raise ValueError(f"it has version {description['version']}, and this clfixer reads {VERSION}")
+            if "not_recorded" in description:
+                return Omission(str(description["kernel"]), str(description["not_recorded"]))
+            memories = tuple(archive.read(f"memory-{n}") for n in range(description["memories"]))
+        return _launch(description, memories)
+    except (OSError, EOFError, BadZipFile, zlib.error, KeyError, TypeError, ValueError) as error:
+        reason = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise ClfixerError(f"cannot read the launch {path}: {reason}") from None
+
+
+def _launches_folder(source_path: str) -> Path:
+    return Path(source_path).with_suffix(".launches")
+
+
+def _archive(entry: Launch | Omission) -> bytes:
+    description: dict[str, object] = {"version": VERSION, "kernel": entry.kernel}
+    members = {}
+    if isinstance(entry, Omission):
+        description["not_recorded"] = entry.reason
+    else:
+        description |= entry._asdict()
+        description |= {"arguments": list(map(_describe, entry.arguments)), "memories": len(entry.memories)}
+        members = {f"memory-{n}": data for n, data in enumerate(entry.memories)}
+    stream = io.BytesIO()
+    with ZipFile(stream, "w") as archive:
+        for name, data in {_DESCRIPTION: json.dumps(description).encode(), **members}.items():
+            # With no date, the same launch gives the same file.
+            archive.writestr(ZipInfo(name), data, ZIP_DEFLATED, compresslevel=1)
+    return stream.getvalue()
+
+
+def _describe(argument: Argument) -> dict[str, Any]:
+    if isinstance(argument, bytes):
+        return {"value": argument.hex()}
+    return {"local": argument.size} if isinstance(argument, Local) else argument._asdict()
+
+
+def _launch(description: dict[str, Any], memories: tuple[bytes, ...]) -> Launch:
+    global_size = _numbers(description["global_size"], least=0)
+    local_size = description["local_size"] and _numbers(description["local_size"], least=1)
+    offset = description["global_offset"] and _numbers(description["global_offset"], least=0)
+    if not 1 <= len(global_size) <= 3 or any(
+        len(each) != len(global_size) for each in (local_size, offset) if each
+    ):
+        raise ValueError("its sizes do not agree in one to three dimensions")
+    arguments = tuple(_argument(each, memories) for each in description["arguments"])
+    return Launch(str(description["kernel"]), arguments, memories, global_size, local_size, offset)
+
+
+def _argument(description: dict[str, Any], memories: tuple[bytes, ...]) -> Argument:
+    if "value" in description:
+        return bytes.fromhex(description["value"])
+    if "local" in description:
+        return Local(*_numbers([description["local"]], least=1))
+    buffer = Buffer(*_numbers([description[field] for field in Buffer._fields], least=0))
+    if buffer.memory >= len(memories) or not 0 < buffer.size <= len(memories[buffer.memory]) - buffer.offset:
+        raise ValueError("a buffer lies outside its memory")
+    return buffer
+
+
+def _numbers(values: list[int], least: int) -> tuple[int, ...]:
+    if not all(type(value) is int and least <= value < 1 << 32 for value in values):
+        raise ValueError(f"{values} are not all whole numbers from {least} to 2^32 - 1")
+    return tuple(values)
