@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from clfixer.analysis.hidden import is_skipped
 from clfixer.frontend.search import Cue
-from clfixer.frontend.tree import Kind, Node, Span
+from clfixer.frontend.tree import Kind, Node, Span, Type
 from clfixer.frontend.unit import Unit
 from clfixer.targets.extensions import FUNCTIONS
 
@@ -80,6 +80,12 @@ def extension_of(function: str) -> str | None:
     return next((name for name, pattern in FUNCTIONS.items() if re.fullmatch(pattern, function)), None)
 
 
+def atomic_extension(function: str, pointer: Type) -> str:
+    kind = "base" if function.removeprefix("atom_") in _BASE_ATOMICS else "extended"
+    width = "int64" if pointer.element.size == 8 else f"{pointer.element.space}_int32"
+    return f"cl_khr_{width}_{kind}_atomics"
+
+
 def extension_uses(unit: Unit) -> list[tuple[str, Node]]:
     """The calls and parameters that need an extension, with its name. Use `unit.analysis`."""
     return [*_calls(unit), *_image_writes(unit)]
@@ -91,9 +97,7 @@ def _calls(unit: Unit) -> Iterator[tuple[str, Node]]:
     for node in unit.search(_FUNCTION):
         if node.kind == Kind.CALL and node.declaration and node.declaration.is_builtin:
             if node.name.startswith("atom_") and node.arguments:
-                kind = "base" if node.name.removeprefix("atom_") in _BASE_ATOMICS else "extended"
-                width = "int64" if node.type.size == 8 else f"{node.arguments[0].type.element.space}_int32"
-                yield f"cl_khr_{width}_{kind}_atomics", node
+                yield atomic_extension(node.name, node.arguments[0].type), node
             elif extension := extension_of(node.name):
                 yield extension, node
 

@@ -30,9 +30,9 @@ def negative_source(unit: Unit, node: Node) -> Node | None:
         return None
     left, right = (child.bare for child in node.children)
     if node.operator == "-":
-        # `1 - x` and `x - lowest` are usually known to be safe; taking a fixed amount off data is not.
-        is_offset = _is_number(right) and not _is_number(left) and _is_data(left)
-        return node if is_offset and not _is_tested(unit, left) else None
+        # `1 - x`, `x - floor(x)` and `x - lowest` are usually known to be safe.
+        is_open = _is_data(left) and (_is_number(right) or right.kind == Kind.SUBSCRIPT)
+        return node if is_open and not _is_tested(unit, left) else None
     if node.operator in ("*", "/") and (left.span.text != right.span.text or left.from_macro):
         sources = [source for side in (left, right) if (source := negative_source(unit, side))]
         return sources[0] if len(sources) == 1 else None

@@ -8,9 +8,9 @@ from clfixer.frontend import lexing
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Diagnostic, Unit
 from clfixer.rewrite.edits import Edit, Fix
+from clfixer.rules._qualifiers import names_space, spaces_vary
 from clfixer.rules._rule import Remark, Report
 
-_SPACE = re.compile(rb"\b(?:__)?(?:global|local|constant|private|generic)\b")
 _CAST_FROM = re.compile(r"casting '[^']*__(global|local|constant)\b")
 
 
@@ -32,25 +32,16 @@ def through_integer(cast: Node) -> Iterator[Report]:
 def _refusal(unit: Unit, error: Diagnostic) -> Report:
     """clang leaves such an expression out of the tree, so only the text is left to go by."""
     fix = None
-    file, start, _ = error.span
+    file, start, _ = opening = error.spelled or error.span
     space = _CAST_FROM.match(error.message)
-    end = lexing.closing_bracket(file.code, start) if space and error.span.text == b"(" else None
-    if space and end and not file.directive_at(start) and not unit.is_configurable:
-        is_plain = not _SPACE.search(file.code, start, end) and not unit.macros.uses(file.code, start, end)
-        if is_plain and file.code.count(b"*", start, end) == 1 and _is_dereferenced(error.span):
-            edit = Edit(Span(file, start + 1, start + 1), f"__{space[1]} ".encode())
-            fix = Fix(f"keep the `{space[1]}` address space in the cast", (edit,))
+    end = lexing.closing_bracket(file.code, start) if space and opening.text == b"(" else None
+    # If the result goes to a plain pointer, address-space-mismatch carries the space on.
+    if space and end and not spaces_vary(unit) and _is_plain(unit, Span(file, start, end)):
+        edit = Edit(Span(file, start + 1, start + 1), f"__{space[1]} ".encode())
+        fix = Fix(f"keep the `{space[1]}` address space in the cast", (edit,))
     note = Remark("not fixed: give the receiving pointer the same address space, or copy the data")
     return Report(error.span, "error", error.message, () if fix else (note,), fix, explains=error)
 
 
-def _is_dereferenced(cast: Span) -> bool:
-    """Then no variable or parameter needs the address space too."""
-    code = cast.file.code
-    before = code[: cast.start].rstrip()
-    if before.endswith(b"("):
-        end = lexing.closing_bracket(code, len(before) - 1) or len(code)
-        if code[end:].lstrip().startswith((b"[", b"->")):
-            return True
-        before = before[:-1].rstrip()
-    return before.endswith(b"*")
+def _is_plain(unit: Unit, cast: Span) -> bool:
+    return cast.code.count(b"*") == 1 and not names_space(unit, cast)

@@ -37,7 +37,7 @@ def report(
 
 
 def limit_severity(target: Target) -> Severity:
-    """clvk reports limits that it does not enforce, and its devices differ."""
+    """For a limit or an extension. A clvk device may have more than its target says."""
     return "warning" if target.compiler == "clspv" else device_severity(target)
 
 

@@ -4,6 +4,7 @@ from clfixer.frontend import lexing
 from clfixer.frontend.tree import Kind, Node, Span, Type, TypeKind
 from clfixer.frontend.unit import Diagnostic, Unit
 from clfixer.rewrite.edits import Edit
+from clfixer.rules._warnings import quoted_name
 
 _TIGHT = (Kind.NAME, Kind.INTEGER, Kind.LITERAL, Kind.PAREN, Kind.CALL, Kind.SUBSCRIPT, Kind.MEMBER)
 
@@ -25,7 +26,7 @@ def refused_at(unit: Unit, error: Diagnostic) -> list[Node]:
 
 def refused_arguments(unit: Unit, error: Diagnostic) -> list[list[Node]]:
     """Of each call of the function that the error names."""
-    name = error.message.split("'")[1].encode()
+    name = quoted_name(error).encode()
     calls = ((node.children[0].spelled_at, node.arguments) for node in refused_at(unit, error))
     return [found for (file, at), found in calls if file and Span.of_token(file, at).text == name]
 

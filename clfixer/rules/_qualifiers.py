@@ -9,6 +9,7 @@ from clfixer.frontend.unit import Unit
 from clfixer.rewrite.edits import Edit
 
 _SPACES = ("global", "local", "constant", "private", "generic")
+_SPACE_WORDS = {f"{prefix}{space}".encode() for space in _SPACES for prefix in ("", "__")}
 _LINKAGE = rb"(?:(?:static|inline|extern)\s+)*"
 
 
@@ -35,8 +36,7 @@ def removal(word: Span) -> Edit:
 
 
 def names_space(unit: Unit, span: Span) -> bool:
-    words = {f"{prefix}{space}".encode() for space in _SPACES for prefix in ("", "__")}
-    return not unit.macros.leading_to(words).isdisjoint(lexing.WORD.findall(span.code))
+    return not unit.macros.leading_to(_SPACE_WORDS).isdisjoint(lexing.WORD.findall(span.code))
 
 
 def space_word(unit: Unit, space: str) -> bytes:
@@ -82,3 +82,13 @@ def fresh_name(unit: Unit, stem: str) -> str:
         number += 1
         name = f"{stem}{number}"
     return name
+
+
+def spaces_vary(unit: Unit) -> bool:
+    """Whether other build options could put the same pointer into another address space."""
+    return any(
+        each.span is None or each.span.file.is_conditional(each.span.start)
+        for name in unit.macros.leading_to(_SPACE_WORDS)
+        for each in unit.macros.definitions.get(name, ())
+        if not re.search(rb"[(;=]", each.body)  # A qualifier or a type, not code.
+    )

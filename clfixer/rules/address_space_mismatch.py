@@ -1,12 +1,13 @@
 import re
 from collections.abc import Iterator
 
+from clfixer.analysis.pointers import is_pointer
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Diagnostic, Unit
 from clfixer.rewrite.edits import Fix
 from clfixer.rules._errors import declared_at, errors_with, receiving_parameter, report
-from clfixer.rules._operands import refused_at
-from clfixer.rules._qualifiers import pointing_into
+from clfixer.rules._operands import refused_arguments, refused_at
+from clfixer.rules._qualifiers import pointing_into, spaces_vary
 from clfixer.rules._rule import Report, Rule
 from clfixer.targets import Target
 
@@ -18,6 +19,15 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     for error in errors_with(unit, "non-overlapping address spaces"):
         message = "these two pointers are in different address spaces"
         yield report(error.span, "error", message, "choose between the values, not the pointers", error)
+    for error in errors_with(unit, "no matching function for call to 'atom"):
+        pointers = [
+            each[0].type for each in refused_arguments(unit, error) if each and is_pointer(each[0].type)
+        ]
+        if any(_space(each.spelling) not in ("global", "local") for each in pointers):
+            message = "this atomic function takes only a pointer to global or local memory"
+            yield report(
+                error.span, "error", message, "not fixed: declare the pointer `global` or `local`", error
+            )
     for error in errors_with(unit, "changes address space of pointer"):
         verb = error.message.partition(" ")[0]
         types = [plain or written for written, plain in re.findall(_TYPE, error.message)]
@@ -53,7 +63,11 @@ def _receiver(unit: Unit, error: Diagnostic, verb: str) -> Node | None:
     assigned = [node.children[0].bare for node in refused_at(unit, error)]
     while len(assigned) == 1 and assigned[0].kind == Kind.SUBSCRIPT:
         assigned = [assigned[0].children[0].bare]
-    return assigned[0].declaration if len(assigned) == 1 and assigned[0].kind == Kind.NAME else None
+    return (
+        assigned[0].declaration
+        if len(assigned) == 1 and assigned[0].kind in (Kind.NAME, Kind.MEMBER)
+        else None
+    )
 
 
 def _fix(unit: Unit, receiver: Node | None, space: str) -> Fix | None:
@@ -61,7 +75,7 @@ def _fix(unit: Unit, receiver: Node | None, space: str) -> Fix | None:
     if receiver is None or space not in ("global", "local", "constant"):
         return None
     named = receiver.owner if receiver.kind == Kind.PARAMETER and receiver.owner else receiver
-    if unit.is_hidden_in_skipped_code(named.name, named.owner):
+    if spaces_vary(unit) or unit.is_hidden_in_skipped_code(named.name, named.owner):
         return None
     edits = pointing_into(unit, receiver, space)
     return Fix(f"make `{receiver.name}` point to {space} memory", edits) if edits else None

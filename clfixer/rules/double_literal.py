@@ -10,7 +10,7 @@ from clfixer.rewrite.edits import Edit, Fix
 from clfixer.rules._errors import errors_with, report
 from clfixer.rules._operands import casting, is_float, refused_arguments, refused_at
 from clfixer.rules._rule import Report, Rule
-from clfixer.rules._warnings import driver_severity
+from clfixer.rules._warnings import driver_severity, quoted_name
 from clfixer.targets import Target
 
 _CONSTANTS = Cue.pattern(
@@ -49,7 +49,7 @@ def _refused(unit: Unit, error: Diagnostic) -> Iterator[Report]:
     literals = {operand: _literals(operand) for operand in doubles}
     if not doubles or not all(literals.values()):
         return
-    what = f"`{error.message.split(chr(39))[1]}` cannot take it beside a float" if is_call else None
+    what = f"`{quoted_name(error)}` cannot take it beside a float" if is_call else None
     message = (
         f"a constant with no `f` is a double, and {what or 'a vector of floats cannot be combined with one'}"
     )

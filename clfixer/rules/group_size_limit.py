@@ -1,8 +1,9 @@
 from collections.abc import Iterator
 from math import prod
 
-from clfixer.analysis.required_size import required_group_size
+from clfixer.frontend.attribute_values import integer_arguments
 from clfixer.frontend.unit import Unit
+from clfixer.frontend.work_items import GROUP_SIZE_ATTRIBUTE
 from clfixer.rules._errors import limit_severity, report
 from clfixer.rules._rule import Report, Rule
 from clfixer.targets import Target
@@ -11,7 +12,7 @@ from clfixer.targets import Target
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     limit = max(target.work_group_size, target.required_work_group_size)
     for kernel in unit.kernels:
-        sizes = required_group_size(kernel) or (1, 1, 1)
+        sizes = integer_arguments(kernel, GROUP_SIZE_ATTRIBUTE) or (1, 1, 1)
         extents = zip("xyz", sizes, target.work_item_sizes, strict=True)
         faults = [f"{prod(sizes)} work-items a group, and the limit is {limit}"] * (prod(sizes) > limit)
         faults += [

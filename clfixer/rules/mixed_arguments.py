@@ -1,12 +1,13 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.intervals import within
-from clfixer.frontend.tree import Kind, Node, Type, TypeKind
+from clfixer.frontend.tree import Node, Type, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.rewrite.edits import Edit, Fix
 from clfixer.rules._errors import errors_with, report
 from clfixer.rules._operands import casting, refused_arguments
 from clfixer.rules._rule import Report, Rule
+from clfixer.rules._warnings import quoted_name
 from clfixer.targets import Target
 
 _INTEGER_FUNCTIONS = (
@@ -26,12 +27,13 @@ _TAKING_INTEGERS = (
     "atom",
     "as_",
 )
+_SUFFIXES = {"float": b".0f", "double": b".0", "unsigned int": b"u"}
 _EXACT_IN_FLOAT = (-(1 << 24), 1 << 24)
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     for error in errors_with(unit, "' is ambiguous"):
-        name = error.message.split("'")[1]
+        name = quoted_name(error)
         calls = refused_arguments(unit, error)
         is_plain = len(calls) == 1 and not name.startswith(_TAKING_INTEGERS)
         fix = _fix(unit, name, calls[0]) if is_plain else None
@@ -66,9 +68,9 @@ def _fits(value: int | None, type: Type) -> bool:
 
 
 def _converted(unit: Unit, argument: Node, wanted: str) -> list[Edit] | None:
-    digits = unit.spellings.plain(argument) if argument.kind == Kind.INTEGER else None
-    if digits and wanted == "float" and digits.text == str(argument.constant).encode():
-        return [Edit.after(digits, b".0f")]
+    digits = unit.spellings.plain(argument)
+    if digits and wanted in _SUFFIXES and digits.text == str(argument.constant).encode():
+        return [Edit.after(digits, _SUFFIXES[wanted])]
     return casting(unit, argument, wanted.replace("unsigned ", "u"))
 
 

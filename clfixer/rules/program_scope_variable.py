@@ -44,7 +44,10 @@ def _held(type: Type) -> Type:
 def _fix(unit: Unit, node: Node) -> Fix | None:
     """If anything writes to the variable, clang rejects the result, and the fix is dropped."""
     span, word = specifiers(node), space_word(unit, "constant")
-    if not span or not node.initializer or (unit.kernels and may_be_declared_unseen(unit, node)):
+    if not span or not node.initializer:
+        return None
+    # Before 2.0 no options build it as it is, so none can be harmed.
+    if unit.program.options.version >= 200 and may_be_declared_unseen(unit, node):
         return None
     if not (node.type.const or _held(node.type).const) and unit.is_hidden_in_skipped_code(node.name):
         return None

@@ -1,38 +1,89 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.declarations import written_start
+from clfixer.analysis.places import access, is_part, root_variable
+from clfixer.frontend.search import Cue
 from clfixer.frontend.tree import Kind, Node, Span, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend.unit import Diagnostic, Unit
 from clfixer.rewrite.edits import Edit, Fix
 from clfixer.rules._errors import noted
 from clfixer.rules._rule import Remark, Report, Rule
 from clfixer.rules._warnings import quoted_name, warnings_of
 from clfixer.targets import Target
 
+_ADDING_TO_PART = Cue.pattern(rb"\+=(?:(?<=\]..)|(?<=\] ..)|(?<=\.\w..)|(?<=\.\w ..))")
 _OPTIONS = ("-Wuninitialized", "-Wsometimes-uninitialized")
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     for warning in warnings_of(unit, *_OPTIONS):
         name = quoted_name(warning)
-        is_sometimes = warning.option == "-Wsometimes-uninitialized"
-        use = noted(warning, "uninitialized use occurs here") or warning.span
-        variable = _variable(unit, use, name)
-        message = f"`{name}` {'may be' if is_sometimes else 'is'} read before it is set, and need not be 0"
-        notes = [Remark("when" + warning.message.partition("whenever")[2], warning.span)] * is_sometimes
-        yield Report(use, "warning", message, tuple(notes), _fix(variable) if variable else None)
+        span = noted(warning, "uninitialized use occurs here") or warning.span
+        use = _use(unit, span, name)
+        if _may_be_impossible(unit, warning) or (use and _is_overwritten_by_callee(unit, use)):
+            continue
+        if use and use.type.space == "local":
+            continue  # clang does not know that another work-item may have set it.
+        condition = warning.message.partition("whenever")[2]
+        message = f"`{name}` {'may be' if condition else 'is'} read before it is set, and need not be 0"
+        notes = (Remark(f"when{condition}", warning.span),) if condition else ()
+        yield Report(
+            span, "warning", message, notes, _fix(use.declaration) if use and use.declaration else None
+        )
+    yield from _accumulators(unit)
 
 
-def _variable(unit: Unit, use: Span, name: str) -> Node | None:
-    names = (node for node in unit.nodes_at(use) if node.kind == Kind.NAME and node.name == name)
-    return next((node.declaration for node in names), None)
+def _accumulators(unit: Unit) -> Iterator[Report]:
+    """Arrays, structs and vectors whose parts are added to and never set: clang does not follow parts."""
+    sums = (
+        node for node in unit.search(_ADDING_TO_PART) if node.kind == Kind.ASSIGN and node.operator == "+="
+    )
+    seen = set()
+    for node in sums:
+        place = node.children[0].bare
+        variable = root_variable(place) if is_part(place) else None
+        if not variable or variable in seen or variable.kind != Kind.VARIABLE or variable.initializer:
+            continue
+        seen.add(variable)
+        if variable.owner and variable.type.space == "private" and not unit.errors:
+            accesses = map(access, unit.uses(variable))
+            if not any(how == "escape" or (how == "write" and by.operator == "=") for how, by in accesses):
+                message = f"`{variable.name}` is added to but never set, and need not start at 0"
+                yield Report(place.span, "warning", message, fix=_fix(variable))
+
+
+def _use(unit: Unit, span: Span, name: str) -> Node | None:
+    return next((node for node in unit.nodes_at(span) if node.kind == Kind.NAME and node.name == name), None)
+
+
+def _may_be_impossible(unit: Unit, warning: Diagnostic) -> bool:
+    """The author may know that a `switch` or a chain of `else if` covers all cases, or that a loop runs."""
+    if "switch default" in warning.message or "loop exits" in warning.message:
+        return True
+    tests = [node for node in unit.nodes_at(warning.span) if node.kind == Kind.IF]
+    outer = tests[-1].parent if tests and "condition is false" in warning.message else None
+    return outer is not None and outer.kind == Kind.IF and outer.children[2:] == tests[-1:]
+
+
+def _is_overwritten_by_callee(unit: Unit, use: Node) -> bool:
+    """As in `sum = add(sum, a, b)`, where the first parameter only serves as a variable."""
+    call = use.user
+    if not (call and call.kind == Kind.CALL and call.declaration and call.declaration.body):
+        return False
+    pairs = zip(call.arguments, call.declaration.parameters, strict=False)
+    uses = (each for argument, parameter in pairs if argument.bare is use for each in unit.uses(parameter))
+    return all(access(each)[0] == "write" and access(each)[1].operator == "=" for each in [*uses][:1])
 
 
 def _fix(variable: Node) -> Fix | None:
-    is_number = variable.type.scalar.kind in (TypeKind.INTEGER, TypeKind.FLOAT, TypeKind.BOOL)
-    if not is_number or variable.initializer or not written_start(variable):
+    if variable.initializer or variable.type.kind == TypeKind.POINTER or not written_start(variable):
         return None
-    edit = Edit.after(variable.name_span, b" = 0")
+    if variable.type.kind not in (TypeKind.ARRAY, TypeKind.RECORD):
+        edit = Edit.after(variable.name_span, b" = 0")
+    elif variable.span.text.endswith((b"]", variable.name.encode())):
+        edit = Edit.after(variable.span, b" = {0}")
+    else:
+        return None
     return Fix("start it at 0", (edit,), f"`{variable.name}` is meant to start at 0")
 
 

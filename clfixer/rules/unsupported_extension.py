@@ -1,61 +1,72 @@
 import re
 from collections.abc import Iterator
 
-from clfixer.analysis.extensions import extension_of, extension_uses, is_tested, requires, written_pragmas
+from clfixer.analysis.extensions import (
+    atomic_extension,
+    extension_of,
+    extension_uses,
+    is_tested,
+    requires,
+    written_pragmas,
+)
 from clfixer.analysis.hidden import is_skipped
+from clfixer.analysis.pointers import is_pointer
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Diagnostic, Unit
-from clfixer.rules._errors import device_severity, errors_with, report
+from clfixer.rules._errors import device_severity, errors_with, limit_severity, report
+from clfixer.rules._operands import refused_arguments
 from clfixer.rules._rule import Report, Rule
+from clfixer.rules._warnings import quoted_name
 from clfixer.targets import Target
-from clfixer.targets.extensions import OPTIONAL_EXTENSIONS
+from clfixer.targets.extensions import FEATURES, OPTIONAL_EXTENSIONS
 
 _UNKNOWN = ("use of undeclared identifier", "unknown type name", "call to undeclared function")
+_NO_ATOMIC = "no matching function for call to 'atom_"
+_UNDECLARED = "cl_intel_subgroups"
 _TYPES = {"cl_khr_fp64": r"(convert_|as_)?double\d*(_rt.)?", "cl_khr_fp16": r"(convert_|as_)?half\d*(_rt.)?"}
-_FEATURES = {
-    "cl_khr_subgroups": "__opencl_c_subgroups",
-    "cl_khr_3d_image_writes": "__opencl_c_3d_image_writes",
-}
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     first_uses: dict[str, Span] = {}
     # clang gives an error for each use. They are one fault, so all get the same report.
-    for error in errors_with(unit, "requires cl_khr_", *_UNKNOWN):
-        extension = _missed_by(error)
-        if extension and _lacks(target, extension):
+    for error in errors_with(unit, "requires cl_khr_", _NO_ATOMIC, *_UNKNOWN):
+        extension = _missed_by(unit, error)
+        if extension and target.lacks(extension):
             span = first_uses.setdefault(extension, error.span)
             yield _report(span, extension, target)._replace(explains=error)
+        elif extension == _UNDECLARED:
+            span = first_uses.setdefault(extension, error.span)
+            message = f"clfixer does not know the functions of `{extension}`, and could not check their calls"
+            yield Report(span, "warning", message, explains=error)
     for extension, node in unit.analysis(extension_uses):
-        if extension in first_uses or "_int32_" in extension or not _lacks(target, extension):
+        if extension in first_uses or "_int32_" in extension or not target.lacks(extension):
             continue
         # Under a target that varies, a program may say what it needs or ask whether it is there.
-        is_aware = requires(unit, extension) or is_tested(
-            unit, extension, _FEATURES.get(extension, extension)
-        )
+        is_aware = requires(unit, extension) or is_tested(unit, extension, FEATURES.get(extension, extension))
         if not (target.varies and is_aware):
             first_uses[extension] = node.span
-            yield _report(node.span, extension, target)
+            yield _report(node.span, extension, target)._replace(severity=limit_severity(target))
     for extension, span in () if target.varies else unit.analysis(written_pragmas):
         is_known = extension in OPTIONAL_EXTENSIONS or extension in _TYPES
         if (
             is_known
             and extension not in first_uses
-            and _lacks(target, extension)
+            and target.lacks(extension)
             and not is_skipped(unit, span)
         ):
             advice = f"put the pragma under `#ifdef {extension}`"
             yield report(span, "warning", f"this enables `{extension}`, which the device lacks", advice)
 
 
-def _lacks(target: Target, extension: str) -> bool:
-    return target.lacks(extension) and _FEATURES.get(extension) not in target.opencl_c_features
-
-
-def _missed_by(error: Diagnostic) -> str | None:
+def _missed_by(unit: Unit, error: Diagnostic) -> str | None:
+    if error.message.startswith(_NO_ATOMIC):
+        pointers = (
+            each[0].type for each in refused_arguments(unit, error) if each and is_pointer(each[0].type)
+        )
+        return next((atomic_extension(quoted_name(error), each) for each in pointers), None)
     if needed := re.search(r"requires (cl_khr_\w+) support", error.message):
         return needed[1]
-    name = error.message.split("'")[1] if error.message.startswith(_UNKNOWN) else ""
+    name = quoted_name(error) if error.message.startswith(_UNKNOWN) else ""
     return next((key for key, pattern in _TYPES.items() if re.fullmatch(pattern, name)), extension_of(name))
 
 

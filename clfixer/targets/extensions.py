@@ -24,3 +24,9 @@ OPTIONAL_EXTENSIONS = (
     "cl_khr_3d_image_writes",
 )
 """clang's SPIR target claims these, whatever the device has."""
+
+FEATURES = {
+    "cl_khr_subgroups": "__opencl_c_subgroups",
+    "cl_khr_3d_image_writes": "__opencl_c_3d_image_writes",
+}
+"""The features of OpenCL C 3.0 that give the same."""

@@ -1,6 +1,6 @@
 """What follows from a target's capabilities, so that a file states each fact once."""
 
-from clfixer.targets.extensions import OPTIONAL_EXTENSIONS
+from clfixer.targets.extensions import FEATURES, OPTIONAL_EXTENSIONS
 from clfixer.targets.target import Target
 
 # clang leaves this macro to the driver. clspv, like any driver of today, is at least OpenCL 1.2.
@@ -47,6 +47,7 @@ def with_implied(target: Target) -> Target:
         absent += [name for name in _OPTIONAL.split() if name not in listed]
     elif not target.varies:
         absent += [name for name in OPTIONAL_EXTENSIONS if target.lacks(name)]
+        absent += [FEATURES[name] for name in absent if name in FEATURES]
     if absent:
         options.append("-Xclang=-cl-ext=" + ",".join(f"-{name}" for name in absent))
     return target._replace(

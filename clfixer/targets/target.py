@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from clfixer.targets.extensions import FEATURES
+
 _FROM_KEYS = ("cl_khr_fp16", "cl_khr_fp64")
 
 
@@ -10,7 +12,7 @@ class Target(NamedTuple):
     description: str = ""
 
     varies: bool = False
-    """It stands for devices that differ: a fault that only some have is a warning, and fp64 may be missing."""
+    """For devices that differ: a fault that only some have is a warning, and fp64 may be missing."""
     other_versions: tuple[Literal["CL1.1", "CL2.0", "CL3.0"], ...] = ()
     """A program whose options name no OpenCL C version is judged under these too."""
 
@@ -62,4 +64,8 @@ class Target(NamedTuple):
     def lacks(self, extension: str) -> bool:
         """False if the target has no list of extensions to tell by."""
         is_known = extension in _FROM_KEYS or any(name not in _FROM_KEYS for name in self.extensions)
-        return is_known and extension not in self.extensions
+        return (
+            is_known
+            and extension not in self.extensions
+            and FEATURES.get(extension) not in self.opencl_c_features
+        )
