@@ -24,7 +24,7 @@ _TAKING_INTEGERS = (
     "upsample",
     "vstore",
     "vload",
-    "atom",
+    "atomic_",
     "as_",
 )
 _SUFFIXES = {"float": b".0f", "double": b".0", "unsigned int": b"u"}
@@ -34,6 +34,8 @@ _EXACT_IN_FLOAT = (-(1 << 24), 1 << 24)
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     for error in errors_with(unit, "' is ambiguous"):
         name = quoted_name(error)
+        if name.startswith("atom_"):
+            continue  # The form that fits is one of an extension which the target lacks.
         calls = refused_arguments(unit, error)
         is_plain = len(calls) == 1 and not name.startswith(_TAKING_INTEGERS)
         fix = _fix(unit, name, calls[0]) if is_plain else None

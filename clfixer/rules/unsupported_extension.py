@@ -21,7 +21,7 @@ from clfixer.targets import Target
 from clfixer.targets.extensions import FEATURES, OPTIONAL_EXTENSIONS
 
 _UNKNOWN = ("use of undeclared identifier", "unknown type name", "call to undeclared function")
-_NO_ATOMIC = "no matching function for call to 'atom_"
+_NO_ATOMIC = "call to 'atom_"
 _UNDECLARED = "cl_intel_subgroups"
 _TYPES = {"cl_khr_fp64": r"(convert_|as_)?double\d*(_rt.)?", "cl_khr_fp16": r"(convert_|as_)?half\d*(_rt.)?"}
 
@@ -59,7 +59,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 
 def _missed_by(unit: Unit, error: Diagnostic) -> str | None:
-    if error.message.startswith(_NO_ATOMIC):
+    if _NO_ATOMIC in error.message:
         pointers = (
             each[0].type for each in refused_arguments(unit, error) if each and is_pointer(each[0].type)
         )
