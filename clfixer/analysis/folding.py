@@ -1,6 +1,7 @@
 """Whether a value is still unknown once the optimiser has inlined, unrolled and folded constants."""
 
 from collections.abc import Iterable, Iterator
+from math import prod
 
 from clfixer.analysis.calls import CallGraph
 from clfixer.analysis.inlining import Outlook, inlining, plain_unrolling
@@ -9,7 +10,7 @@ from clfixer.analysis.routes import Routes, Step
 from clfixer.frontend.tree import LOOPS, Kind, Node
 from clfixer.frontend.unit import Unit
 
-_OPERATIONS = frozenset({Kind.UNARY, Kind.BINARY, Kind.CONDITIONAL})
+_OPERATIONS = frozenset({Kind.UNARY, Kind.BINARY, Kind.CONDITIONAL, Kind.INITIALIZERS})
 _DECIDERS = LOOPS | {Kind.IF, Kind.SWITCH}
 _OPPOSITE: dict[Outlook, Outlook] = {"yes": "no", "maybe": "maybe", "no": "yes"}
 
@@ -36,7 +37,7 @@ class Folding:
         if expression.constant is not None:
             return "no"
         node = expression.bare
-        if node.kind == Kind.CAST:
+        if node.kind in (Kind.CAST, Kind.COMPOUND_LITERAL):
             return self.varies(node.operand)
         if node.kind in _OPERATIONS and node.operator != "*x":
             return any_outlook(map(self.varies, node.children))
@@ -68,6 +69,19 @@ class Folding:
             if len(values) == 1 and values[0].start < node.start and values[0] not in node.ancestors():
                 return self.only_value(values[0])
         return node
+
+    def evident_factor(self, expression: Node | None) -> int:
+        """clspv sees a product with a constant, and nothing cleverer: no mask, no sum and no `mad24`."""
+        node = self.only_value(expression) if expression else None
+        if node is None:
+            return 1
+        if node.constant is not None:
+            return node.constant
+        if node.kind == Kind.CAST:
+            return self.evident_factor(node.operand)
+        if node.operator == "*":
+            return prod(map(self.evident_factor, node.children))
+        return 1 << (node.children[1].constant or 0) % 32 if node.operator == "<<" else 1
 
     def stays_a_loop(self, loop: Node) -> Outlook:
         return _OPPOSITE[plain_unrolling(loop, self._calls)]

@@ -74,10 +74,12 @@ def _narrows(cast: Node) -> bool:
 
 
 def is_only_copied(unit: Unit, place: Node, seen: tuple[Node, ...] = ()) -> bool:
-    """Whether the value at a place is overwritten, or passed on with its bits untouched."""
+    """Whether the value at a place is overwritten, or passed on with no regard to what its bits mean."""
     user = place.user
     if user is None or user.kind == Kind.REINTERPRET:
         return True
+    if user.operator in ("&", "|", "^") and is_packed_word(user.type):
+        return is_only_copied(unit, user, seen)
     if user.operator == "=" and user.children[0].bare is place.bare:
         return True
     receiver = user.children[0].bare if user.operator == "=" else user if user.kind == Kind.VARIABLE else None

@@ -1,10 +1,11 @@
 from collections.abc import Iterator
 
+from clfixer.analysis.folding import Folding
 from clfixer.analysis.layout import buffers
 from clfixer.analysis.live import is_live
 from clfixer.analysis.pointers import is_conversion, pointee, pointer_casts
-from clfixer.analysis.routes import Routes
-from clfixer.frontend.tree import Kind, Node, TypeKind
+from clfixer.analysis.routes import Routes, Use
+from clfixer.frontend.tree import Node, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.lowering import WORD_ADDRESSING
 from clfixer.rules._rule import Remark, Report, Rule
@@ -15,24 +16,14 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     if target.compiler != "clspv":
         return
     for cast in unit.analysis(pointer_casts):
-        if not _makes_floats_integers(cast) or not is_live(unit, cast) or _retypes_buffer(unit, cast):
+        if not _makes_floats_integers(cast) or not is_live(unit, cast):
             continue
-        uses = unit.analysis(Routes).of(cast)
-        atomic = next(
-            (use.node for use in uses if use.purpose == "builtin" and use.node.name.startswith("atom")), None
-        )
-        if atomic:
-            yield Report(
-                cast.span,
-                "error",
-                f"`{atomic.name}` gets floats through this cast, and clspv makes invalid SPIR-V of that",
-                (
-                    Remark(
-                        "declare the memory as `uint`, and convert its values with `as_float` and `as_uint`"
-                    ),
-                ),
-                lowering=WORD_ADDRESSING,
-            )
+        calls = (use.node.name for use in unit.analysis(Routes).of(cast) if use.purpose == "builtin")
+        atomic = next((name for name in calls if name.startswith("atom")), None)
+        if atomic and not _retypes_buffers(unit, cast):
+            message = f"`{atomic}` gets floats through this cast, and clspv makes invalid SPIR-V of that"
+            advice = Remark("declare the memory as `uint`, and convert with `as_float` and `as_uint`")
+            yield Report(cast.span, "error", message, (advice,), lowering=WORD_ADDRESSING)
 
 
 def _makes_floats_integers(cast: Node) -> bool:
@@ -43,17 +34,19 @@ def _makes_floats_integers(cast: Node) -> bool:
     )
 
 
-def _retypes_buffer(unit: Unit, cast: Node) -> bool:
+def _retypes_buffers(unit: Unit, cast: Node) -> bool:
     """clspv types a buffer by its uses, so one that is never read or indexed as floats holds integers."""
-    name = cast.operand.bare
-    if name.kind != Kind.NAME or name.declaration not in unit.analysis(buffers):
-        return False
-    return not any(
-        type.scalar.kind == TypeKind.FLOAT
-        for use in unit.analysis(Routes).of(name.declaration)
-        if use.touches_memory
-        for type in (use.type, *(step.stride for step in use.route.steps))
-    )
+    routes = [unit.analysis(Routes).of(buffer) for buffer in unit.analysis(buffers)]
+    reaching = [uses for uses in routes if any(cast in use.route.casts for use in uses)]
+    return bool(reaching) and not any(_shows_floats(unit, use) for uses in reaching for use in uses)
+
+
+def _shows_floats(unit: Unit, use: Use) -> bool:
+    # The optimiser turns an index that is a product with a power of two into a byte offset, with no type.
+    steps = (step for step in use.route.steps if unit.analysis(Folding).evident_factor(step.amount) % 2)
+    types = (use.type, *(step.stride for step in steps))
+    is_float = any(type.scalar.kind == TypeKind.FLOAT for type in types)
+    return use.touches_memory and (is_float or bool(use.route.members))
 
 
 RULE = Rule("atomic-through-cast", check)

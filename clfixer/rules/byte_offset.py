@@ -53,24 +53,9 @@ def _fine_steps(unit: Unit, use: Use) -> Iterator[Step]:
     folding = unit.analysis(Folding)
     for step in use.route.steps:
         if small_bits(step.stride) and step.stride.size < 4:
-            grain = step.stride.size * (_evident_factor(folding, step.amount) if step.amount else 1)
+            grain = step.stride.size * folding.evident_factor(step.amount)
             if grain % use.type.alignment and folding.moves([step]) != "no":
                 yield step
-
-
-def _evident_factor(folding: Folding, expression: Node) -> int:
-    """clspv sees a product with a constant, and nothing cleverer: no mask, no sum and no `mad24`."""
-    node = folding.only_value(expression)
-    if node.constant is not None:
-        return node.constant
-    if node.kind == Kind.CAST:
-        return _evident_factor(folding, node.operand)
-    if node.kind != Kind.BINARY:
-        return 1
-    left, right = node.children
-    if node.operator == "*":
-        return _evident_factor(folding, left) * _evident_factor(folding, right)
-    return 1 << right.constant % 32 if node.operator == "<<" and right.constant else 1
 
 
 def _hangs_clspv(view: Node, use: Use) -> bool:

@@ -15,8 +15,10 @@ from clfixer.lowering import POINTER_OFFSETS
 from clfixer.rules._rule import Remark, Report, Rule, severity_of
 from clfixer.targets import Target
 
-# `global`, `local` or `constant`, except in a function's parameters.
-_SPACE = Cue.pattern(rb"a(?:l(?<=global)|l(?<=local)|nt(?<=constant))\b(?![^;{}]*\)\s*\{)")
+_SPACES = any_of("global", "local", "constant")
+_SPACES_IN_BODY = Cue(
+    lambda code, start, end: _SPACES.offsets(code, max(code.find(b"{", start, end), start), end)
+)
 _NEAR = 100
 
 
@@ -31,7 +33,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
                 yield Report(
                     place.span,
                     severity_of(outlook),
-                    f"this chooses at run time between pointers into `{one.name}` and `{other.name}`, {outcome}",
+                    f"this chooses between pointers into `{one.name}` and `{other.name}`, {outcome}",
                     (Remark("choose an offset into one array, or access each in a branch of its own"),),
                     lowering=POINTER_OFFSETS,
                 )
@@ -43,7 +45,7 @@ def _choices(unit: Unit) -> Iterator[tuple[Node, list[Node], Outlook]]:
     for node in search_live(unit, any_of("?"), Kind.CONDITIONAL):
         if node.type.kind == TypeKind.POINTER:
             yield node, node.children[1:], unit.analysis(Folding).varies(node.children[0])
-    for variable in (*search_live(unit, _SPACE, Kind.VARIABLE), *unit.analysis(buffers)):
+    for variable in (*search_live(unit, _SPACES_IN_BODY, Kind.VARIABLE), *unit.analysis(buffers)):
         type = variable.type
         if type.kind == TypeKind.POINTER and _may_be_reassigned(unit, variable):
             yield from islice(_merges(unit, variable), 1)
@@ -81,13 +83,9 @@ def _meets_another(write: Node, read: Node, writes: list[Node]) -> bool:
     around = list(read.ancestors())
     loop = next((node for node in write.ancestors() if node.kind in LOOPS and node in around), None)
     # The last assignment that every way to the read passes hides those before it.
+    blocks = {node for node in around if node.kind == Kind.BLOCK}
     sure = [
-        each
-        for each in writes
-        if each.parent in around
-        and each.parent.kind == Kind.BLOCK
-        and each.start < read.start
-        and each not in around
+        each for each in writes if each.parent in blocks and each.start < read.start and each not in around
     ]
     last = max(sure, key=lambda each: each.start, default=None)
     if write is last or (last and write.start < last.start):

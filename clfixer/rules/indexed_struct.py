@@ -43,7 +43,7 @@ def _may_be_indexed(unit: Unit, memory: Node, space: str) -> bool:
 
 
 def _crossing_steps(use: Use, space: str) -> Iterator[Step]:
-    """clspv can flatten private memory only where the index reaches the first member, with no other before."""
+    """Those that clspv turns into arithmetic on a pointer to a member."""
     sources = [pointee(cast.operand.type) for cast in use.route.casts]
     is_punned = any(source.kind == TypeKind.RECORD and not source.is_union for source in sources)
     for step in use.route.steps:

@@ -1,7 +1,7 @@
+import re
 from collections.abc import Iterator
 
 from clfixer.analysis.folding import Folding
-from clfixer.analysis.layout import any_of
 from clfixer.analysis.likeness import is_same
 from clfixer.analysis.live import is_dead, search_live
 from clfixer.analysis.routes import Routes
@@ -12,43 +12,54 @@ from clfixer.lowering import OPAQUE_INDICES
 from clfixer.rules._rule import Remark, Report, Rule
 from clfixer.targets import Target
 
-_MASK = Cue.pattern(rb"&(?<!&&)\s*[\d(~]")
+_INTEGER_DECLARATION = re.compile(rb"int\s+\w+\s*=[^;]*")
+_FIELD_OPERATOR = re.compile(rb">>|[&/%]")
 _ONE_BACK = Cue.pattern(rb"-\s*1[uU]?\s*\]")
-_OUTCOME = "the optimiser addresses the buffer by bytes, and without 8-bit integers that gives wrong results"
+_MESSAGE = "the optimiser makes this a byte address, and without 8-bit integers that gives wrong results"
+
+
+def _field_operators(code: bytes, start: int, end: int) -> list[int]:
+    declarations = _INTEGER_DECLARATION.finditer(code, start, end)
+    return [match.start() for each in declarations for match in _FIELD_OPERATOR.finditer(code, *each.span())]
+
+
+_FIELDS = Cue(_field_operators)
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     if target.int8 or target.compiler != "clspv":
         return
-    rows = {row: None for cue in (any_of(">>"), _MASK) for row in search_live(unit, cue, Kind.VARIABLE)}
-    for row in rows:
+    for row in search_live(unit, _FIELDS, Kind.VARIABLE):
         if accesses := _scaled_accesses(unit, row):
-            cause = Remark(
-                f"`{row.name}` is a field of bits, and only ever scaled to an index", row.name_span
-            )
-            yield Report(accesses[0].span, "error", f"here {_OUTCOME}", (cause,), lowering=OPAQUE_INDICES)
+            cause = Remark(f"`{row.name}` is a field of bits that is only ever scaled", row.name_span)
+            yield Report(accesses[0].span, "error", _MESSAGE, (cause,), lowering=OPAQUE_INDICES)
     for load in search_live(unit, _ONE_BACK, Kind.SUBSCRIPT):
         if store := _earlier_store(unit, load):
             cause = Remark("it carries the value over from this store, one trip earlier", store.span)
-            yield Report(load.span, "error", f"here {_OUTCOME}", (cause,), lowering=OPAQUE_INDICES)
+            yield Report(load.span, "error", _MESSAGE, (cause,), lowering=OPAQUE_INDICES)
 
 
 def _scaled_accesses(unit: Unit, row: Node) -> list[Node]:
-    """`p[row * 64 + ...]` twice: the scale, the element's size and the bit field fold into one mask of bytes."""
-    value = row.initializer.bare if row.initializer else None
-    if value is None or value.operator not in (">>", "&") or not value.children[1].constant:
-        return []
-    found = [_scaled_access(name) for name in unit.analysis(Routes).names(row)]
+    """`p[row * 64 + ...]` twice: the field, the scale and the element's size fold into one mask of bytes."""
+    weight = _field_weight(row.initializer.bare) if row.initializer else None
+    found = list(map(_scaled_access, unit.analysis(Routes).names(row))) if weight else []
     accesses = [each[0] for each in found if each]
     scales = {each[1] for each in found if each}
-    if (
-        len(accesses) < max(len(found), 2)
-        or len(scales) > 1
-        or all(is_same(accesses[0], each) for each in accesses)
-    ):
+    if len(accesses) < len(found) or len(scales) != 1 or scales == {weight}:
         return []
-    is_undone = value.operator == ">>" and scales == {1 << value.children[1].constant % 32}
-    return accesses if not is_undone and unit.analysis(Folding).varies(value) == "yes" else []
+    is_shared = not all(is_same(accesses[0], each) for each in accesses)
+    is_unknown = row.initializer and unit.analysis(Folding).varies(row.initializer) == "yes"
+    return accesses if is_shared and is_unknown and not is_dead(row) else []
+
+
+def _field_weight(value: Node) -> int | None:
+    """For a field of another number's bits, what its lowest bit is worth there."""
+    constant = value.children[1].constant if value.kind == Kind.BINARY else None
+    if not constant:
+        return None
+    if value.operator in ("/", "%") and not value.type.signed and constant.bit_count() == 1:
+        return constant if value.operator == "/" else 1
+    return {">>": 1 << constant % 32, "&": 1}.get(value.operator)
 
 
 def _scaled_access(name: Node) -> tuple[Node, int] | None:
@@ -67,37 +78,30 @@ def _scaled_access(name: Node) -> tuple[Node, int] | None:
 
 def _earlier_store(unit: Unit, load: Node) -> Node | None:
     """`p[j] = ... p[j - 1]` in a plain loop, which the optimiser rewrites to keep the value in a register."""
-    buffer, index = load.children[0], load.children[1].bare
-    loop = next(
-        (node for node in load.ancestors() if node.kind in (Kind.FOR, Kind.IF, Kind.CONDITIONAL)), None
+    buffer, index, user = load.children[0], load.children[1].bare, load.user
+    is_stored = user is not None and user.is_write and user.children[0].bare is load
+    if index.operator != "-" or load.type.space != "global" or is_stored or is_dead(load):
+        return None
+    position = index.children[0].bare
+    places = (each.children[0].bare for each in _plain_trip(unit, load, position) if each.kind == Kind.ASSIGN)
+    stores = (place for place in places if place.kind == Kind.SUBSCRIPT)
+    return next((each for each in stores if all(map(is_same, each.children, (buffer, position)))), None)
+
+
+def _plain_trip(unit: Unit, load: Node, position: Node) -> list[Node]:
+    """The statements of the loop around the load, if it has no branch and counts `position` up by one."""
+    around = next((up for up in load.ancestors() if up.kind in (Kind.FOR, Kind.IF, Kind.CONDITIONAL)), None)
+    loop = around.loop if around and around.kind == Kind.FOR else None
+    if not loop or not loop.condition or not loop.step or loop.step.bare.operator not in ("x++", "++x"):
+        return []
+    terms = position.children if position.operator == "+" else [position]
+    statements = loop.body.children if loop.body.kind == Kind.BLOCK else [loop.body]
+    is_plain = (
+        any(is_same(term, loop.step.bare.operand) for term in terms)
+        and all(each.kind in (Kind.ASSIGN, Kind.DECLARATION) for each in statements)
+        and any(unit.analysis(Folding).varies(end) == "yes" for end in loop.condition.bare.children[1:])
     )
-    parts = loop.loop if loop and loop.kind == Kind.FOR else None
-    if (
-        index.operator != "-"
-        or load.type.space != "global"
-        or not parts
-        or not parts.step
-        or not parts.condition
-    ):
-        return None
-    statements = parts.body.children if parts.body.kind == Kind.BLOCK else [parts.body]
-    if parts.step.bare.operator not in ("x++", "++x") or any(
-        each.kind not in (Kind.ASSIGN, Kind.DECLARATION) for each in statements
-    ):
-        return None
-    counter, user = parts.step.bare.operand.bare.declaration, load.user
-    terms = index.children[0].bare.children if index.children[0].bare.operator == "+" else index.children[:1]
-    if not any(term.bare.kind == Kind.NAME and term.bare.declaration is counter for term in terms):
-        return None
-    if (user and user.is_write and user.children[0].bare is load) or is_dead(load):
-        return None
-    if unit.analysis(Folding).varies(parts.condition.bare.children[-1]) != "yes":
-        return None
-    places = (each.children[0].bare for each in statements if each.kind == Kind.ASSIGN)
-    stores = (
-        place for place in places if place.kind == Kind.SUBSCRIPT and is_same(place.children[0], buffer)
-    )
-    return next((store for store in stores if is_same(store.children[1], index.children[0])), None)
+    return statements if is_plain else []
 
 
 RULE = Rule("invented-byte-address", check)

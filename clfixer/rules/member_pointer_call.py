@@ -30,7 +30,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             yield Report(
                 use.pointer.span,
                 severity_of(outlook),
-                f"`{callee.name}` gets a pointer into a struct's array, and clspv makes invalid SPIR-V{unless}",
+                f"`{callee.name}` gets a struct's array, of which clspv makes invalid SPIR-V{unless}",
                 (Remark(f"`{callee.name}` is defined here", callee.name_span),),
                 _always_inline(unit, callee),
                 lowering=POINTER_OFFSETS,

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from clfixer.analysis.effects import has_effect
 from clfixer.analysis.folding import Folding
 from clfixer.analysis.inlining import Outlook
-from clfixer.analysis.layout import HOST_SPACES, any_of
+from clfixer.analysis.layout import any_of
 from clfixer.analysis.likeness import is_same
 from clfixer.analysis.live import is_dead, search_live
 from clfixer.analysis.origins import are_apart, origins
-from clfixer.frontend.tree import LOOPS, Kind, Node, TypeKind
+from clfixer.analysis.pointers import is_pointer
+from clfixer.frontend.tree import LOOPS, Kind, Node
 from clfixer.frontend.unit import Unit
 from clfixer.lowering import OPAQUE_INDICES
 from clfixer.rules._rule import Remark, Report, Rule, severity_of
@@ -59,9 +60,7 @@ def _last_assignments(arm: Node) -> Iterator[Node]:
         if statement.kind != Kind.ASSIGN:
             return
         yield statement
-        if statement.children[0].bare.kind != Kind.NAME or any(
-            node.kind == Kind.SUBSCRIPT for node in statement.walk()
-        ):
+        if any(node.kind == Kind.SUBSCRIPT or node.operator == "*x" for node in statement.walk()):
             return
 
 
@@ -69,13 +68,21 @@ def _paired(one: Node, other: Node) -> Iterator[tuple[Node, Node]]:
     one, other = one.bare, other.bare
     if one.kind != other.kind or one.type.identity != other.type.identity:
         return
-    if one.kind == Kind.SUBSCRIPT and one.children[0].type.kind != TypeKind.VECTOR:
-        if not one.type.volatile and not has_effect(one) and not has_effect(other):
+    if one.operator == other.operator and _is_load(one):
+        if one.type.volatile == other.type.volatile and not any(
+            map(has_effect, (*one.children, *other.children))
+        ):
             yield one, other
+    elif one.kind == Kind.CAST:
+        yield from _paired(one.operand, other.operand)
     elif one.kind == Kind.BINARY and one.operator == other.operator:
         for side in (0, 1):
             if is_same(one.children[1 - side], other.children[1 - side]):
                 yield from _paired(one.children[side], other.children[side])
+
+
+def _is_load(node: Node) -> bool:
+    return node.operator == "*x" or (node.kind == Kind.SUBSCRIPT and is_pointer(node.children[0].type))
 
 
 def _outlook(unit: Unit, target: Target, branch: Node, one: Node, other: Node) -> Outlook:
@@ -87,11 +94,11 @@ def _outlook(unit: Unit, target: Target, branch: Node, one: Node, other: Node) -
         return "no"
     folding = unit.analysis(Folding)
     if are_apart(unit, *memories):
-        is_in_registers = one.type.space == "private" and any(
-            folding.varies(each.children[1]) != "yes" for each in (one, other)
+        is_in_registers = one.type.space == "private" and not all(
+            each.kind == Kind.SUBSCRIPT and folding.varies(each.operand) == "yes" for each in (one, other)
         )
         is_fault = not target.variable_pointers and not is_in_registers
-    elif one.type.space in HOST_SPACES:
+    elif one.type.space == "global" and one.kind == Kind.SUBSCRIPT:
         is_fault = _splits_in_two(branch, one.children[1].bare, other.children[1].bare) or (
             not target.int8 and _are_two_constants(one.children[1], other.children[1])
         )

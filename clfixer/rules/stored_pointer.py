@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.layout import buffers, element, held, members, tables
+from clfixer.analysis.records import struct_memories
 from clfixer.frontend.tree import Node, Type, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.rules._rule import Remark, Report, Rule
@@ -29,6 +30,18 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             message = f"the table `{table.name}` holds pointers, on which clspv crashes"
             advice = Remark("put the data in one array, with a dimension more or with a table of indices")
             yield Report(table.name_span, "error", message, (advice,))
+    links = {_link(held(each)): None for each in unit.analysis(struct_memories)}
+    for link in links:
+        if link and link not in holders:
+            message = f"`{link.name}` points to its own struct, which clspv refuses"
+            yield Report(link.name_span, "error", message, (Remark("store an index in its place"),))
+
+
+def _link(record: Type) -> Node | None:
+    pointers = (field for field in record.fields if element(field.type).kind == TypeKind.POINTER)
+    return next(
+        (field for field in pointers if element(field.type).element.identity == record.identity), None
+    )
 
 
 def _pointer_member(type: Type) -> Node | None:

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from itertools import pairwise
 
 from clfixer.analysis.layout import HOST_SPACES, held, parts
 from clfixer.analysis.pointers import is_pointer
@@ -42,10 +43,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 def _after_aggregate(type: Type) -> Node | None:
     fields = type.fields if type.is_union else []
-    return next(
-        (field for first, field in zip(fields, fields[1:], strict=False) if first.type.kind in _AGGREGATES),
-        None,
-    )
+    return next((field for first, field in pairwise(fields) if first.type.kind in _AGGREGATES), None)
 
 
 def _reads_struct(unit: Unit, buffer: Node, union: Type) -> bool:
