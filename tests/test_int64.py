@@ -17,6 +17,7 @@ FIXABLE = {
     "low bits of signed": "long a = s; a = a * a + s; out[i] = (int)a;",
     "spelled out": "const unsigned long int a = x, b = a * y; out[i] = b;",
     "loop": "uint sum = 0; for (long k = 0; k < 1000; k += 7) sum += k / 3; out[i] = sum;",
+    "signed remainder": "long a = s; out[i] = a % 70000;",
     "guard": "long a = s; out[i] = a >= 0 && a < 1000 ? a * a / 3 : 0;",
     "index": "long at = get_global_id(0); out[at] = x;",
     "into size_t": "const long a = get_global_id(0) - 3; size_t at = a + 3; out[at] = y;",
@@ -52,6 +53,12 @@ UNFIXABLE = {
     "wide in one call": "uint f(ulong a) { return a / 3; } @ out[i] = f(5) + f((ulong)x * y);",
     "hidden by #if": "ulong a = x;\n#ifdef MORE\n a = a * a >> 32;\n#endif\n out[i] = a;",
     "goto": "ulong a = 1; again: a *= 65536; if (y-- % 4) goto again; out[i] = a / 3;",
+    "least int % -1": "long a = s, b = (int)y | 1; out[i] = a % b;",
+    "overload": "#define F __attribute__((overloadable)) uint f\n F(long a) { return a; }"
+    "F(uint a) { return 7; } @ long a = x & 3; out[i] = f(a + (y & 3));",
+    "own mul_hi": "#define mul_hi(a, b) 1\n @ out[i] = (ulong)x * y >> 32;",
+    "declared twice by one text": "#define BOTH(d) { d; out[i] = a; } { d; out[i] += a * y >> 20; }\n"
+    "@ BOTH(ulong a = x)",
     "fall through": "ulong a = 1; switch (y & 1) { case 0: a <<= 31; case 1: a *= 4; } out[i] = a / 3;",
 }
 
@@ -92,6 +99,25 @@ def test_a_kernels_signature_is_never_changed():
     result = fixed(source)
     assert not result.changed
     assert {finding.line for finding in result.findings} == {1, 2}
+
+
+@pytest.mark.parametrize(("parameter", "value"), [("global S *p", "p[get_global_id(0)].b"), ("S p", "p.b")])
+def test_a_64_bit_member_is_reported_even_if_nothing_reads_it(parameter, value):
+    kernel = f"kernel void k({parameter}, global int *out) {{ *out = {value}; }}"
+    source = f"typedef struct {{ long a; int b; }} S;\n{kernel}"
+    assert not passes_on_pi(source)
+    assert [(each.line, each.severity) for each in clfixer.check(source, **PI).findings] == [(2, "warning")]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "static ulong product(uint a, uint b) { return (ulong)a * b; }",
+        "#define PRODUCT(a, b) ((ulong)(a) * (b))\nstatic uint low(uint a) { return PRODUCT(a, a); }",
+    ],
+)
+def test_a_header_by_itself_keeps_the_bits_that_its_includers_may_use(header):
+    assert fixed(header).source.split("\n")[0] == header.split("\n")[0]
 
 
 def test_a_range_that_holds_only_for_a_32_bit_size_t_gives_no_uint():

@@ -42,6 +42,8 @@ NARROWED = {
     "out[i] = t[R(x) & 3];",
     "macro for labels too": "#define R(a) ((a) / 5)\n @ switch (y) { case R(10): out[i] = R(x % 25); }",
     "macro that assigns": "#define SHRINK(a) a /= 3\n @ uint m = x % 25; SHRINK(m); out[i] = m;",
+    "macro that starts with a sign": "#define T +m / 3\n @ { uint m = x % 25; out[i] = +T; }"
+    "{ float m = y; out[i] += T > 1.5f; }",
     "macro with a free name": "#define THIRD (m / 3)\n @ { uint m = x % 25; out[i] = THIRD; }"
     "{ float m = y; out[i] += THIRD > 1.5f; }",
 }

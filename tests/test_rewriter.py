@@ -4,7 +4,7 @@ from codecs import BOM_UTF8
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from kernels import kernel, passes_on_pi
+from kernels import kernel, outputs, passes_on_pi
 from pycparser import c_ast, c_generator, c_parser
 
 import clfixer
@@ -132,6 +132,26 @@ def test_a_header_is_changed_only_where_that_is_allowed(with_header):
     allowed = pipeline.fix(with_header, SETTINGS, editable=lambda path: True)
     assert (allowed.changed, allowed.findings) == (False, ())
     assert [header.path.rpartition("/")[2] for header in allowed.edited_headers] == ["row.h"]
+
+
+def test_a_shared_header_still_serves_its_other_includers(tmp_path):
+    (tmp_path / "row.h").write_text("#define ROW(a) ((a) % 25 / 5)\nT row(T a) { return a % 25 / 5; }\n")
+    source = kernel('typedef uint T;\n#include "row.h"\n@ out[i] = ROW(x) + row(y);')
+    result = pipeline.fix(Program(source.encode(), str(tmp_path / "k.cl")), SETTINGS, editable=bool)
+    assert result.findings == ()
+    header = result.edited_headers[0].data.decode()
+    other = kernel(f"typedef int T;\n{header}@ int t[ROW(20)] = {{row(-10)}}; out[i] = t[0];")
+    assert set(outputs([other])[0].view("i4")) == {-2}
+
+
+def test_a_helper_stays_inside_the_guard_of_a_header_without_code(tmp_path):
+    macro = "#if 1\n#define ROW(a) ((a) % 25 / 5)\n#endif\n"
+    (tmp_path / "row.h").write_text(f"#ifndef H\n#define H\n{macro}#endif\n")
+    source = kernel('#include "row.h"\n#include "row.h"\n@ out[i] = ROW(x);')
+    result = clfixer.fix(source, path=tmp_path / "k.cl", **PI)
+    assert result.findings == ()
+    assert result.source.index("static") < result.source.index(macro[:6])
+    assert passes_on_pi(result.source)
 
 
 def test_an_inlined_header_builds_elsewhere_with_the_same_line_numbers(with_header):

@@ -19,6 +19,7 @@ WALKED = {
     "for (uint j = 0; j < n; j++) sum += *p++; } out[i] = sum;",
     "set again": f"{START} {LOOP} sum += *p++; p = in; {LOOP} sum ^= *p++; out[i] = sum;",
     "macro argument": f"#define AT(a) (*(a))\n @ {START} {LOOP} {{ sum += AT(p); p++; }} out[i] = sum;",
+    "cast to a vector": f"{START} {LOOP} {{ sum += ((uint2)p[1] + (uint2)p++[2]).y; }} out[i] = sum;",
     "name taken": f"{START} uint p_offset = 1; {LOOP} {{ sum += *p; p += p_offset; }} out[i] = sum;",
 }
 SOUND = {

@@ -47,5 +47,6 @@ class CallGraph:
     def has_unseen_callers(self, function: Node) -> bool:
         """Whether the host, another file or other build options may call it."""
         unit = self._unit
-        is_exported = function.storage != "static" and not (unit.program.is_whole and unit.kernels)
+        # A file without kernels may be a header, whose includers call its static functions too.
+        is_exported = not unit.kernels or (function.storage != "static" and not unit.program.is_whole)
         return function.is_kernel or is_exported or unit.is_hidden_in_skipped_code(function.name)

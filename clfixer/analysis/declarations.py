@@ -86,6 +86,11 @@ def is_overloaded(function: Node) -> bool:
     return any(attribute.name == "overloadable" for attribute in function.attributes)
 
 
+def redefines(unit: Unit, words: set[bytes]) -> bool:
+    """Whether a macro or a declaration at program scope gives one of the words a meaning."""
+    return not words.isdisjoint([*unit.macros.definitions, *(n.name.encode() for n in unit.declarations)])
+
+
 def is_complete_program(unit: Unit) -> bool:
     """Whether no other file can name what this one defines. A file without kernels is some program's part."""
     return unit.program.is_whole and bool(unit.kernels)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from clfixer.analysis import intervals
 from clfixer.analysis.calls import CallGraph
+from clfixer.analysis.declarations import is_overloaded
 from clfixer.analysis.frame import Observation
 from clfixer.analysis.intervals import Bounds
 from clfixer.analysis.ranges import INT, UINT, Range
@@ -92,6 +93,10 @@ def _operation(node: Node) -> str:
     return node.operator
 
 
+def _may_be(values: list[Range], number: int) -> bool:
+    return any(intervals.within((number, number), value.bounds) for value in values)
+
+
 def _fixed_width(unit: Unit, web: Web, node: Node) -> Obstacle | None:
     """Why the member cannot change its type whatever its values are."""
     kind = node.kind
@@ -102,6 +107,8 @@ def _fixed_width(unit: Unit, web: Web, node: Node) -> Obstacle | None:
         if kind != Kind.VARIABLE and function and unit.analysis(CallGraph).has_unseen_callers(function):
             who = "the host passes" if function.is_kernel else "code that is not seen here may pass"
             return Obstacle(f"{who} all 8 bytes", node)
+        if kind == Kind.PARAMETER and function and is_overloaded(function):
+            return Obstacle("its type tells overloads apart", node)
         if kind == Kind.VARIABLE and (node.type.space != "private" or node.storage):
             return Obstacle("it is in memory", node)
         if kind == Kind.VARIABLE and node.parent and not set(node.parent.children) <= set(web.members):
@@ -196,6 +203,11 @@ class _Trial:
                 yield Obstacle(f"`{node.name}` would get arguments of two types", node)
         if operation in _GROWING or operation == "/":
             yield from self._overflow(node)
+        elif operation == "%" and all(map(self._is_signed, node.children)):
+            dividend, divisor = map(self._values, node.children)
+            # The quotient of these two overflows, which makes their remainder undefined too.
+            if _may_be(dividend, INT[0]) and _may_be(divisor, -1):
+                yield Obstacle("this may not fit in 32 bits", node)
 
     def _overflow(self, node: Node) -> Iterator[Obstacle]:
         """Signed arithmetic must not come to overflow, which is undefined."""

@@ -110,7 +110,9 @@ class Spellings:
         if call is None or call[1] != len(tokens) - 1:
             return None
         arguments = {key: _joined(value, {}) for key, value in macro.bind(call[0]).items()}
-        return Span(file, step.start, step.end), _joined(macro.body, arguments)
+        text = _joined(macro.body, arguments)
+        before, after = file.data[step.start - 1 : step.start], file.data[step.end : step.end + 1]
+        return Span(file, step.start, step.end), _gap(before, text) + text + _gap(text, after)
 
     def _alignment(self, function: Node) -> Alignment | None:
         if function not in self._alignments:
@@ -144,7 +146,8 @@ class Spellings:
 
     def _in_definition(self, span: Span, name: bytes) -> Spelling | None:
         unit = self._unit
-        if unit.is_hidden_in_skipped_code(name.decode("utf-8", "replace")):
+        # A file without kernels is a part of programs whose uses of the macro are not seen.
+        if not unit.kernels or unit.is_hidden_in_skipped_code(name.decode("utf-8", "replace")):
             return None
         names = unit.macros.leading_to({name})
         functions: dict[Node, None] = {}
@@ -209,11 +212,14 @@ def _joined(tokens: list[SpelledToken], arguments: dict[bytes, bytes]) -> bytes:
     text = b""
     for index, token in enumerate(tokens):
         piece = arguments.get(token.text, token.text)
-        seam = text[-1:] + piece[:1]
-        if index and (tokens[index - 1].end != token.start or len(lexing.tokens(seam, 0, 2)) < len(seam)):
-            text += b" "
-        text += piece
+        text += (b" " if index and tokens[index - 1].end != token.start else _gap(text, piece)) + piece
     return text
+
+
+def _gap(left: bytes, right: bytes) -> bytes:
+    """A blank, if the two texts would otherwise run together into a token or a comment."""
+    seam = (left[-1:] + right[:1]).strip()
+    return b" " * (len(lexing.tokens(lexing.blank_comments(seam), 0, 2)) < len(seam))
 
 
 def _overlap(one: Span, other: Span) -> bool:

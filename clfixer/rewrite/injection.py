@@ -7,6 +7,7 @@ import re
 import zlib
 from pathlib import Path
 
+from clfixer.analysis.declarations import redefines
 from clfixer.frontend import lexing
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Span
@@ -46,9 +47,7 @@ class Injector:
     def can_inject(self, helper: Helper) -> bool:
         """False if the program gives one of the helper's words a meaning of its own."""
         if helper not in self._usable:
-            unit = self._unit
-            taken = {*unit.macros.definitions, *(node.name.encode() for node in unit.declarations)}
-            self._usable[helper] = helper.words.isdisjoint(taken)
+            self._usable[helper] = not redefines(self._unit, helper.words)
         return self._usable[helper]
 
     def name(self, helper: Helper, file: CodeFile) -> bytes:
@@ -96,6 +95,8 @@ def _placed(file: CodeFile, text: bytes) -> Edit:
     at = file.line_starts[0]
     # Blanked comments have no line breaks, so each of these lines starts outside one.
     for line_end in (*LINE_BREAK.finditer(file.code), None):
+        if file.guard_end and at > file.directives[-1].start:
+            break
         end = line_end.start() if line_end else len(file.code)
         code = file.code[at:end].strip()
         is_directive = code.startswith(b"#") or file.directive_at(at - 1) is not None

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from clfixer.analysis.places import access
 from clfixer.frontend.search import Cue
-from clfixer.frontend.tree import LOOPS, Kind, Node, Span
+from clfixer.frontend.tree import LOOPS, Kind, Node, Span, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.rewrite.edits import Edit
 
@@ -78,6 +78,9 @@ def _edits(unit: Unit, pointer: Node, offset: bytes) -> Iterator[Edit]:
             continue
         if how == "escape":
             raise _Unsupported
+        # `(float4)(p + n)[0]` would start with a vector literal.
+        if operand := _vector_cast_operand(use):
+            yield from (Edit.before(text(operand), b"("), Edit.after(text(operand), b")"))
         if how == "read":
             yield Edit(text(use), b"(%s + %s)" % (name, offset))
         elif is_step(write):
@@ -92,6 +95,12 @@ def _edits(unit: Unit, pointer: Node, offset: bytes) -> Iterator[Edit]:
             if write.children[1].bare.kind == Kind.INTEGER:  # After a comma, 0 is no null pointer.
                 raise _Unsupported
             yield from reset(write.children[1])
+
+
+def _vector_cast_operand(name: Node) -> Node | None:
+    """The expression that starts with the name and is cast to a vector."""
+    outer = next(up for up in name.ancestors() if up.first_token != name.first_token)
+    return outer.operand if outer.kind == Kind.CAST and outer.type.kind == TypeKind.VECTOR else None
 
 
 def _is_in_loop(node: Node) -> bool:

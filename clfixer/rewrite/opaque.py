@@ -13,16 +13,23 @@ def can_make_opaque(unit: Unit) -> bool:
     return unit.analysis(Injector).can_inject(_ZERO)
 
 
-def made_opaque(unit: Unit, part: Node) -> tuple[Edit, ...] | None:
-    """The edits that subtract the zero from an integer expression; None if no text allows it."""
+def made_opaque(unit: Unit, part: Node, *, is_local: bool = True) -> tuple[Edit, ...] | None:
+    """The edits that subtract the zero from an integer expression; None if no text allows it.
+
+    Local ones leave a header's macros alone: another includer may need one to be a constant.
+    """
     for spelling in unit.spellings.of(part):
+        is_shared = spelling.span.file is not unit.main or not unit.kernels
+        if is_local and is_shared and spelling.in_definition:
+            continue
         if len(spelling.nodes) > 1 and not all(map(_tolerates_zero, spelling.nodes)):
             continue
         span = spelling.span
         types = [node.written.type.scalar for node in spelling.nodes]
         zero = unit.analysis(Injector).name(_ZERO, span.file) + b"()"
         # An int is right for every type, but beside a uint it draws a warning in clvk's build log.
-        if not unit.is_configurable and all(not each.signed and each.integer_bits >= 32 for each in types):
+        may_vary = is_shared or unit.is_configurable
+        if not may_vary and all(not each.signed and each.integer_bits >= 32 for each in types):
             zero = b"(uint)" + zero
         is_operation = part.kind in (Kind.BINARY, Kind.ASSIGN, Kind.CONDITIONAL)
         if is_operation and (part.operator not in _BINDS_AS_TIGHTLY or len(spelling.nodes) > 1):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from clfixer.analysis.declarations import redefines
 from clfixer.analysis.shrinking import NewType, is_source
 from clfixer.analysis.webs import DECLARATIONS, HighHalf, Web, is_folded
 from clfixer.frontend import lexing
@@ -82,9 +83,12 @@ class _Retyper:
         name = node.name_span
         if name.file is not file or (node.name and name.text != node.name.encode()):
             raise Uneditable(node)
-        if node.from_macro and file.code[start : name.start].count(b"(") != file.code[
-            start : name.start
-        ].count(b")"):
+        before = file.code[start : name.start]
+        if node.from_macro and before.count(b"(") != before.count(b")"):
+            raise Uneditable(node)
+        # A macro may repeat its argument, and a header may be read twice: then one text declares several.
+        twins = (each for each in self._unit.nodes_at(name) if each.kind == node.kind and each is not node)
+        if any(each.name_span == name and each not in self._members for each in twins):
             raise Uneditable(node)
         return self._type_words(node, Span(file, start, name.start if node.name else end))
 
@@ -126,6 +130,8 @@ class _Retyper:
             yield Edit.after(span, b")")
 
     def _high_half(self, shift: Node, half: HighHalf) -> Iterator[Edit]:
+        if redefines(self._unit, {b"mul_hi"}):
+            raise Uneditable(shift)
         whole = self._text(shift, starting=b"(" if shift.children[0].written.kind == Kind.PAREN else b"")
         if half.variable:
             name = f"{half.variable.name}_high".encode()

@@ -3,6 +3,7 @@ from collections.abc import Iterator
 
 from clfixer.analysis import intervals
 from clfixer.analysis.calls import CallGraph
+from clfixer.analysis.layout import element, held, members
 from clfixer.analysis.ranges import INT, UINT
 from clfixer.analysis.shrinking import Observations, Obstacle, is_source, shrink, sites_of
 from clfixer.analysis.size_width import typed_by, value_ranges
@@ -93,9 +94,13 @@ def _missing(unit: Unit) -> Iterator[Report]:
         yield _report(unit, web, observations)
     for kernel in unit.kernels:
         for parameter in kernel.parameters:
-            if parameter.type.kind == TypeKind.POINTER and is_wide(parameter.type.element):
+            if parameter.type.kind == TypeKind.POINTER and is_wide(held(parameter)):
                 message = "this buffer holds 64-bit integers, which the device lacks"
                 yield Report(parameter.span, "error", message, lowering=WIDE_INTEGERS)
+            elif wide := [each for each in members(held(parameter)) if is_wide(element(each.type))]:
+                # Even if nothing reads it, unless the optimiser happens to do away with the struct.
+                message = f"the member `{wide[0].name}` may need 64-bit integers, which the device lacks"
+                yield Report(parameter.span, "warning", message, lowering=WIDE_INTEGERS)
 
 
 def _report(unit: Unit, web: Web, observations: Observations) -> Report:

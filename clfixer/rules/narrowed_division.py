@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from clfixer.analysis.narrowing import Narrowing, narrowed_divisions
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
+from clfixer.lowering import OPAQUE_OPERANDS
 from clfixer.rewrite.edits import Edit, Fix
 from clfixer.rewrite.opaque import can_make_opaque, made_opaque
 from clfixer.rules._rule import Remark, Report, Rule
@@ -29,14 +30,13 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             f"the optimiser {verb} do this {what} in {narrowing.bits} bits, {_OUTCOMES[narrowing.bits]}",
             (*_causes(narrowing), *withheld),
             fix,
+            lowering=OPAQUE_OPERANDS,
         )
         yield report
         for distance in narrowing.repeats:
             edits = tuple(Edit(span.shifted(distance), text) for span, text in fix.edits) if fix else ()
             moved = Fix(_DESCRIPTION, edits, is_local=True) if fix else None
-            yield Report(
-                division.span.shifted(distance), report.severity, report.message, report.notes, moved
-            )
+            yield report._replace(span=division.span.shifted(distance), fix=moved)
 
 
 def _causes(narrowing: Narrowing) -> Iterator[Remark]:
@@ -56,12 +56,14 @@ def _fix(unit: Unit, division: Node) -> Fix | None:
     # One wide operand is enough. The dividend comes first: a constant divisor is cheap to divide by.
     dividend, divisor = division.children
     operands = [divisor] if division.kind == Kind.ASSIGN else [dividend, divisor]
-    for operand in operands:
-        for part in _parts(operand):
-            if edits := made_opaque(unit, part):
-                return Fix(_DESCRIPTION, edits, is_local=True)
-    expanded = unit.spellings.expanded_once(division)
-    return Fix(_DESCRIPTION, (Edit(*expanded),), is_local=True, is_preparation=True) if expanded else None
+    for is_local in (True, False):
+        for operand in operands:
+            for part in _parts(operand):
+                if edits := made_opaque(unit, part, is_local=is_local):
+                    return Fix(_DESCRIPTION, edits, is_local=is_local)
+        if expanded := unit.spellings.expanded_once(division):
+            return Fix(_DESCRIPTION, (Edit(*expanded),), is_local=True, is_preparation=True)
+    return None
 
 
 def _parts(operand: Node) -> Iterator[Node]:
