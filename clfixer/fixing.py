@@ -28,11 +28,11 @@ class Fixer:
         self._added_lines: dict[str, list[tuple[int, int]]] = {}
         self._refused: set[tuple[str, str, int]] = set()
 
-    def run(self) -> list[Fault]:
-        """Fix all that can be fixed, and return what is left."""
+    def run(self, *, is_sound: bool = False) -> list[Fault]:
+        """Fix all that can be fixed, and return what is left. A sound program needs no cure for the compiler."""
         for _ in range(MAX_ROUNDS):
             faults = [self._permitted(fault) for fault in self.inspection.faults]
-            by_fix = self._applicable(faults)
+            by_fix = self._applicable([fault for fault in faults if not (is_sound and fault.is_prediction)])
             if not by_fix:
                 return faults
             self._attempt(by_fix, compatible(by_fix))

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from clfixer.analysis.hidden import unchecked_code
 from clfixer.findings import Finding, FixSummary, Note, Replacement
-from clfixer.frontend.arguments import clang_arguments
-from clfixer.frontend.parser import parse
+from clfixer.frontend.parser import parse, parse_key
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
 from clfixer.lazy import lazy
@@ -33,6 +32,8 @@ class Fault(NamedTuple):
         """The finding, and for an error in a header, one more at the input's `#include`."""
         report = self.report
         fix = report.fix and FixSummary(report.fix.description, report.fix.assumption, self.replacements)
+        if report.lowering and not fix:
+            fix = FixSummary(report.lowering.description, report.lowering.assumption)
         notes = tuple(Note(note.message, note.span.locate() if note.span else None) for note in report.notes)
         location = report.span.locate()
         yield Finding(self.rule, report.severity, report.message, location, notes, fix, tuple(self.targets))
@@ -43,6 +44,11 @@ class Fault(NamedTuple):
                 message = f"the included file {location.path} has an error"
                 note = Note(report.message, location)
                 yield Finding(self.rule, "error", message, site.locate(), (note,), fix, tuple(self.targets))
+
+    @property
+    def is_prediction(self) -> bool:
+        """Whether the compile test would show this fault, so that passing it disproves the finding."""
+        return self.report.lowering is not None and not self.report.lowering.is_silent
 
     def without_fix(self, reason: str) -> "Fault":
         notes = (*self.report.notes, Remark(f"not fixed: {reason}"))
@@ -56,7 +62,9 @@ class Inspection:
         self.program = program
         self._settings = settings
         # Whatever another rule explains is no syntax error, so that one goes last.
-        self._rules = [load_rule(name) for name in sorted(settings.rules, key="syntax-error".__eq__)]
+        rules = map(load_rule, sorted(settings.rules, key="syntax-error".__eq__))
+        language = program.language
+        self._rules = [rule for rule in rules if language in rule.languages]
         warnings = [option for rule in self._rules for option in rule.warnings]
         parsed: dict[tuple[str, ...], Unit] = {}
         self.units: list[Unit] = []
@@ -65,7 +73,7 @@ class Inspection:
         with ExitStack() as stack:
 
             def look(view: View) -> Unit:
-                arguments = tuple(clang_arguments(view.program.options, view.target))
+                arguments = parse_key(view.program, view.target)
                 if arguments not in parsed:
                     parsed[arguments] = stack.enter_context(parse(view.program, view.target, warnings))
                 self._views.append((view, parsed[arguments]))
@@ -92,7 +100,9 @@ class Inspection:
     @lazy
     def errors(self) -> Counter[tuple[str, str]]:
         """How often clang gave each error, by view."""
-        return Counter((view.key, error.message) for view, unit in self._views for error in unit.errors)
+        return Counter(
+            (view.key, each.message) for view, unit in self._views for each in unit.diagnostics if each.is_error
+        )
 
     def is_worse_than(self, earlier: "Inspection", *, repairs: bool) -> bool:
         """Whether a fix has added an error. One that `repairs` may uncover errors that have fixes in turn."""

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
+from clfixer import kernel_log
 from clfixer.errors import ClfixerError
 from clfixer.inspection import Inspection, findings_of
 from clfixer.program import Program
@@ -20,6 +21,9 @@ _RECURSION_LIMIT = 50_000
 
 
 def check(program: Program, settings: Settings) -> CheckResult:
+    if logged := kernel_log.entries(program):
+        results = [check(entry.program, settings) for entry in logged]
+        return CheckResult(*(sum(column, ()) for column in zip(*results, strict=True)))
     with _room_to_work(program), Inspection(program, settings) as inspection:
         return CheckResult(
             findings_of(inspection.faults, program.path), inspection.includes, inspection.unchecked
@@ -34,10 +38,20 @@ def fix(
     inline_headers: bool = False,
     editable: Callable[[str], bool] | None = None,
 ) -> FixResult:
-    """Headers that must change are inlined with `inline_headers`, or else edited if they are `editable`."""
+    """Headers that must change are inlined with `inline_headers`, or else edited if they are `editable`.
+
+    Lowering prints the program anew, so it needs `inline_headers`, which says that the result is a copy,
+    or else `settings.unsafe`.
+    """
     from clfixer.fixing import Fixer
+    from clfixer.repairing import Repairer
     from clfixer.rewrite.inlining import with_headers_inlined
 
+    if logged := kernel_log.entries(program):
+        parts = [fix(entry.program, settings, compilers=compilers) for entry in logged]
+        data = kernel_log.joined(program, logged, [part.data for part in parts])
+        columns = list(zip(*parts, strict=True))[2:]
+        return FixResult(data, data != program.source, *(sum(column, ()) for column in columns))
     with _room_to_work(program):
         fixer = Fixer(
             program,
@@ -47,21 +61,24 @@ def fix(
                 or (fix.is_local and editable is not None and editable(path))
             ),
         )
+        repairer = Repairer(settings, lambda each: verify(each, compilers), inline_headers or settings.unsafe)
         with closing(fixer):
-            findings = findings_of(fixer.run(), program.path)
+            faults = fixer.run(is_sound=bool(compilers) and repairer.is_sound(fixer.inspection))
             final = fixer.inspection
+            repair = repairer.repair(final, faults)
+            findings, verified = findings_of(repair.left, program.path), repair.verified
             before = dict(fixer.includes)
             edited = tuple(header for header in final.includes if header.data != before.get(header.path))
             data = final.program.source
-            if inline_headers:
+            if repair.printed:
+                data, edited = repair.printed, () if inline_headers else edited
+            elif inline_headers:
                 data, edited = with_headers_inlined(final.units, {header.path for header in edited}), ()
-    # The compilers get headers apart from the source, so that their lines are the user's.
-    verified = verify(final.program, compilers)
     return FixResult(
         data,
         data != program.source,
         fixer.on_input_lines(findings + verified.findings),
-        tuple(fixer.fixed),
+        (*fixer.fixed, *fixer.on_input_lines(repair.fixed)),
         fixer.includes,
         edited,
         verified.compilations,
@@ -69,7 +86,8 @@ def fix(
 
 
 def verify(program: Program, compilers: "Sequence[Compiler]") -> VerifyResult:
-    return VerifyResult(tuple(each.compile(build) for each in compilers for build in program.builds()))
+    builds = [entry.program for entry in kernel_log.entries(program)] or program.builds()
+    return VerifyResult(tuple(each.compile(build) for each in compilers for build in builds))
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """What the pipeline returns."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from clfixer.findings import Finding, Location
@@ -16,6 +17,10 @@ class Compilation(NamedTuple):
     """The name and version of the compiler that ran."""
     findings: tuple[Finding, ...]
     log: str = ""
+    is_conclusive: bool = False
+    """Whether this was the target's whole compile test, and not a build on some platform."""
+    failed_kernels: frozenset[str] = frozenset()
+    """Those that the findings name. A crash names none."""
 
     @property
     def passed(self) -> bool:
@@ -45,6 +50,19 @@ class VerifyResult(NamedTuple):
     @property
     def passed(self) -> bool:
         return all(compilation.passed for compilation in self.compilations)
+
+    @property
+    def is_proof(self) -> bool:
+        """Whether it shows that no fault is left of those that a compile test can show."""
+        return self.passed and any(compilation.is_conclusive for compilation in self.compilations)
+
+    @property
+    def failed_kernels(self) -> frozenset[str]:
+        return frozenset(name for each in self.compilations for name in each.failed_kernels)
+
+    def with_findings(self, change: Callable[[Finding], Finding]) -> "VerifyResult":
+        changed = (each._replace(findings=tuple(map(change, each.findings))) for each in self.compilations)
+        return VerifyResult(tuple(changed))
 
 
 class FixResult(NamedTuple):

@@ -59,7 +59,9 @@ class Clspv(NamedTuple):
                     faults += module_faults.faults(
                         problem._replace(sites=sites.get(problem.kind, problem.sites))
                     )
-            return verdict(self.name, self.target.name, workspace, faults, build.log), build.module
+            compilation = verdict(self.name, self.target.name, workspace, faults, build.log)
+            failed = {name for problem in build.problems for site in problem.sites for name in site.kernels}
+            return compilation._replace(is_conclusive=True, failed_kernels=frozenset(failed)), build.module
 
     def _build(self, workspace: Workspace, options: list[str]) -> Build:
         path = workspace.folder / _MODULE

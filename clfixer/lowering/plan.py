@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from clfixer.frontend.tree import Kind
-from clfixer.lowering.code import STATEMENTS, Module
+from clfixer.lowering.code import STATEMENTS, Module, Unsupported
 from clfixer.lowering.passes import async_copies
 from clfixer.lowering.passes.arguments import Arguments
 from clfixer.lowering.passes.memory.offsets import lower_memory
@@ -18,6 +18,10 @@ from clfixer.lowering.types import VOID, Type
 from clfixer.targets import Target
 
 
+# A literal can be a `double` where the device has none: it is converted before any use.
+_WITHOUT_STORAGE = STATEMENTS | {Kind.LITERAL}
+
+
 class Plan(NamedTuple):
     """The passes that cost time on the device or rest on an assumption, and so run only when asked for."""
 
@@ -30,6 +34,8 @@ class Plan(NamedTuple):
 def lower(module: Module, target: Target, plan: Plan) -> None:
     Preparation(module).run()
     types, builtins = _contents(module)
+    if not target.fp64 and any(type.is_float and type.scalar.size == 8 for type in types):
+        raise Unsupported("`double`, which the device lacks")
     if builtins & async_copies.NAMES:
         async_copies.AsyncCopies(module).run()
     Arguments(module, target).run()
@@ -52,7 +58,7 @@ def _contents(module: Module) -> tuple[set[Type], set[str]]:
     """The types and built-ins in it, so that passes with nothing to do are skipped."""
     trees = [*(each.declaration for each in module.globals), *(each.body for each in module.functions)]
     nodes = [code for tree in trees for code in tree.walk()]
-    found = {id(code.type): code.type for code in nodes if code.kind not in STATEMENTS}
+    found = {id(code.type): code.type for code in nodes if code.kind not in _WITHOUT_STORAGE}
     given = [each.type for function in module.functions for each in function.parameters]
     outer = {type.element if type.is_pointer else type for type in (*found.values(), *given)} - {VOID}
     return {part for type in outer for part in type.parts()}, {

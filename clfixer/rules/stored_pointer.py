@@ -4,6 +4,7 @@ from clfixer.analysis.layout import buffers, element, held, members, tables
 from clfixer.analysis.records import struct_memories
 from clfixer.frontend.tree import Node, Type, TypeKind
 from clfixer.frontend.unit import Unit
+from clfixer.lowering import POINTER_OFFSETS
 from clfixer.rules._rule import Remark, Report, Rule
 from clfixer.targets import Target
 
@@ -29,7 +30,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         if table.initializer and (is_array_of_pointers or _pointer_member(type)):
             message = f"the table `{table.name}` holds pointers, on which clspv crashes"
             advice = Remark("put the data in one array, with a dimension more or with a table of indices")
-            yield Report(table.name_span, "error", message, (advice,))
+            yield Report(table.name_span, "error", message, (advice,), lowering=POINTER_OFFSETS)
     links = {_link(held(each)): None for each in unit.analysis(struct_memories)}
     for link in links:
         if link and link not in holders:

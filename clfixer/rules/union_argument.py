@@ -6,7 +6,7 @@ from clfixer.analysis.pointers import is_pointer
 from clfixer.analysis.routes import Routes
 from clfixer.frontend.tree import Node, Type, TypeKind
 from clfixer.frontend.unit import Unit
-from clfixer.lowering import WORD_ADDRESSING
+from clfixer.lowering import UNIONS
 from clfixer.rules._rule import Remark, Report, Rule
 from clfixer.targets import Target
 
@@ -37,7 +37,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
                     "error",
                     f"this member overlaps a struct or array in a kernel's argument, and clspv {outcome}",
                     (Remark(f"`{parameter.name}` holds the union", parameter.name_span),),
-                    lowering=WORD_ADDRESSING,
+                    lowering=UNIONS,
                 )
 
 

@@ -20,7 +20,7 @@ _PUNCTUATION = re.compile(r"[();]")
 class Hints:
     def __init__(self, declaration: Node) -> None:
         self._text = _QUOTED.sub('""', details.pretty_text(declaration))
-        self._accessors = iter([name for name in _ACCESSOR.findall(self._text) if name])
+        self._accessors: Iterator[str] = iter([name for name in _ACCESSOR.findall(self._text) if name])
 
     def accessor(self, expected: str | None = None) -> str:
         """The next name after a `.` or `->`."""

@@ -1,0 +1,61 @@
+"""What `fix` does after the local edits: the compile test, and lowering if a fault is left that it cures."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+from clfixer.findings import Finding
+from clfixer.inspection import Fault, Inspection
+from clfixer.program import Program
+from clfixer.results import VerifyResult
+from clfixer.rules._rule import Remark
+from clfixer.settings import Settings
+
+_IN_PLACE = "not fixed: this replaces the source with its printed form; use --output-dir, or --unsafe"
+
+
+class Repair(NamedTuple):
+    printed: bytes | None
+    """None if the program is not lowered."""
+    left: list[Fault]
+    fixed: list[Finding]
+    verified: VerifyResult
+
+
+class Repairer:
+    def __init__(
+        self, settings: Settings, verify: Callable[[Program], VerifyResult], may_print: bool
+    ) -> None:
+        self._settings = settings
+        self._verify = cache(verify)
+        self._may_print = may_print
+
+    def is_sound(self, inspection: Inspection) -> bool:
+        """Whether the compile test passes although edits are on offer that only serve to pass it."""
+        offers = [fault.report for fault in inspection.faults if fault.is_prediction and fault.report.fix]
+        is_in_doubt = bool(offers) and all(report.severity != "error" for report in offers)
+        return is_in_doubt and self._verify(inspection.program).is_proof
+
+    def repair(self, inspection: Inspection, faults: list[Fault]) -> Repair:
+        # The compilers get headers apart from the source, so that their lines are the user's.
+        program = inspection.program
+        verified = self._verify(program)
+        if verified.is_proof:
+            faults = [fault for fault in faults if not fault.is_prediction]
+        is_on_vulkan = any(target.compiler == "clspv" for target in self._settings.targets)
+        if not any(fault.report.lowering for fault in faults) and (verified.passed or not is_on_vulkan):
+            return Repair(None, faults, [], verified)
+        if not self._may_print:
+            return Repair(None, list(map(_withheld, faults)), [], verified)
+        from clfixer.lowering.curing import cure
+
+        return cure(
+            inspection, faults, self._settings, lambda data: self._verify(program._replace(source=data))
+        )
+
+
+def _withheld(fault: Fault) -> Fault:
+    report = fault.report
+    if not report.lowering:
+        return fault
+    return fault._replace(report=report._replace(notes=(*report.notes, Remark(_IN_PLACE))))
