@@ -1,0 +1,250 @@
+"""Where one work-item reads what another writes, and no barrier for that memory lies between."""
+
+from collections.abc import Iterator
+from math import prod
+from typing import NamedTuple
+
+from clfixer.analysis.calls import CallGraph
+from clfixer.analysis.divergence import meetings
+from clfixer.analysis.launch import Launch, launches
+from clfixer.analysis.pointers import is_pointer
+from clfixer.analysis.terms import Group, Term
+from clfixer.analysis.tracing import Access, Barrier, Event, Tracer
+from clfixer.frontend import work_items
+from clfixer.frontend.search import Cue
+from clfixer.frontend.tree import Kind, Node, Type, TypeKind
+from clfixer.frontend.unit import Unit
+
+_LOCAL = Cue.word(*work_items.SPACE_WORDS["local"])
+_PARTS = frozenset({Kind.SUBSCRIPT, Kind.MEMBER, Kind.SWIZZLE})
+_MOST_PARTNERS = 64
+# By the number of dimensions whose extent is open, largest first.
+_SIZES = {
+    0: [()],
+    1: [(256,), (128,), (64,), (32,), (16,), (8,), (4,), (2,)],
+    2: [(16, 16), (8, 8), (4, 4), (2, 2), (64, 1), (16, 1)],
+    3: [(4, 4, 4), (2, 2, 2), (8, 8, 1), (64, 1, 1)],
+}
+# With no array's size to go by, `memory[id + 64]` may well be a second block, and not a neighbour's.
+_LARGEST_BLIND_GUESS = 64
+_LARGEST_GROUP = 1024
+
+
+class Example(NamedTuple):
+    writer: tuple[int, ...]
+    reader: tuple[int, ...]
+    """Local ids, in the dimensions in which the group extends."""
+
+
+class Exchange(NamedTuple):
+    earlier: Access
+    later: Access
+    space: str
+    barrier: Node | None
+    """The first between them. Its flags miss the space."""
+    example: Example | None
+    """None if the addresses are not known."""
+
+
+def find_exchanges(unit: Unit, users: list[Node], buffers: dict[Node, set[str]]) -> list[Exchange]:
+    """In the local memory of the `users`, and the named global buffers. One for each later access."""
+    sites = {
+        function: _sites(unit, function, function in users, buffers.get(function, set()))
+        for function in unit.functions
+    }
+    leading = unit.analysis(CallGraph).leading_to(function for function, found in sites.items() if found)
+    for call in meetings(unit, unit.functions) if leading else ():
+        if call.function:
+            sites[call.function].append(call)
+    found: dict[tuple[Node, Node | None], Exchange] = {}
+    for launch, roots in launches(unit, leading).items():
+        tracer = Tracer(unit, launch, sites)
+        for root in roots:
+            for exchange in _Search(tracer.trace(root), launch).exchanges():
+                found.setdefault((exchange.later.path[-1], exchange.barrier), exchange)
+    return list(found.values())
+
+
+def _sites(unit: Unit, function: Node, uses_local: bool, buffers: set[str]) -> list[Node]:
+    if not uses_local and not buffers:
+        return []
+    declared = [
+        variable
+        for node in unit.search(Cue.word(*buffers), function) + unit.search(_LOCAL, function) * uses_local
+        for variable in (node.children if node.kind == Kind.DECLARATION else [node])
+        if variable.kind == Kind.VARIABLE
+    ]
+    variables = [
+        variable
+        for variable in dict.fromkeys([*function.parameters, *declared])
+        if variable.name in buffers or (uses_local and _space(variable.type) == "local")
+    ]
+    found = (_site(use) for variable in variables for use in unit.uses(variable))
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def _space(type: Type) -> str:
+    return type.element.space if type.kind == TypeKind.POINTER else type.space
+
+
+def _site(use: Node) -> Node | None:
+    """The load, store or call that a mention of a variable gives an address to."""
+    node = use
+    while user := node.user:
+        is_first = user.children[0].bare is node
+        is_address = is_pointer(node.type)
+        if user.kind == Kind.CALL and is_address:
+            return user
+        if is_first and user.is_write:
+            return None if is_address else user
+        goes_on = (is_first and user.kind in _PARTS) or user.operator in ("*x", "&x")
+        if not goes_on and not (is_address and is_pointer(user.type) and user.kind != Kind.VARIABLE):
+            break
+        node = user
+    return None if is_pointer(node.type) or any(up.kind == Kind.SIZEOF for up in node.ancestors()) else node
+
+
+class _Search:
+    def __init__(self, events: list[Event], launch: Launch) -> None:
+        self._events = events
+        self._launch = launch
+        self._touched: dict[tuple[Group, Term, frozenset[Term]], dict[int, set[int]]] = {}
+        self._groups: dict[tuple[int, ...], Group] = {}
+        self._chosen: dict[Node | None, Group | None] = {}
+
+    def exchanges(self) -> Iterator[Exchange]:
+        reported = set()
+        for space, fence in work_items.FENCES.items():
+            for earlier, later, barrier in self._pairs(space, fence.bit):
+                if (later.path[-1], barrier) in reported:
+                    continue
+                if earlier.address.is_known and later.address.is_known:
+                    example = self._example(earlier, later)
+                    if example is None:
+                        continue
+                elif barrier and space == "local":
+                    example = None  # The barrier shows that the data is meant for others.
+                else:
+                    continue
+                reported.add((later.path[-1], barrier))
+                yield Exchange(earlier, later, space, barrier, example)
+
+    def _pairs(self, space: str, bit: int) -> Iterator[tuple[Access, Access, Node | None]]:
+        """Accesses to one variable that clash if they touch the same element, nearest first."""
+        pending: dict[tuple[Node, bool], dict[Access, Node | None]] = {}
+        for event in self._events:
+            if isinstance(event, Barrier):
+                for (variable, is_read), accesses in pending.items():
+                    if not accesses or self._is_skipped(event, variable):
+                        continue
+                    # Waiting is enough to keep a store behind a load that has had its value.
+                    if event.fences & bit or is_read:
+                        accesses.clear()
+                    accesses.update({each: event.call for each, passed in accesses.items() if not passed})
+                continue
+            base = event.address.base
+            if base is None or _space(base.type) != space:
+                continue
+            is_read = event.how == "read"
+            sides = (False,) if is_read else (False, True)
+            for side in sides:
+                for earlier, barrier in list(pending.get((base, side), {}).items())[:-_MOST_PARTNERS:-1]:
+                    if (barrier or space == "local") and _may_clash(earlier, event):
+                        yield earlier, event, barrier
+            pending.setdefault((base, is_read), {})[event] = None
+
+    def _is_skipped(self, barrier: Barrier, base: Node) -> bool:
+        """Whether a test of the group's size leads round it."""
+        tests = [test for test in barrier.guard if test.is_known and not test.varies]
+        group = self._group(base) if tests else None
+        return group is not None and not all(group.values(test)[0] for test in tests)
+
+    def _example(self, earlier: Access, later: Access) -> Example | None:
+        group = self._group(later.address.base)
+        if group is None:
+            return None
+        is_earlier_written = _strength(earlier) > _strength(later)
+        write, read = (earlier, later) if is_earlier_written else (later, earlier)
+        writers, readers = self._elements(group, write), self._elements(group, read)
+        for element in sorted(writers.keys() & readers.keys()):
+            # One that has stored the element itself has no need of the others' stores.
+            alone = readers[element] if write.how == "atomic" else readers[element] - writers[element]
+            for reader in sorted(alone):
+                if others := writers[element] - {reader}:
+                    ids = (group.ids[item] for item in (min(others), reader))
+                    return Example(
+                        *(each[: 1 + max(d for d in range(3) if not d or group.size[d] > 1)] for each in ids)
+                    )
+        return None
+
+    def _elements(self, group: Group, access: Access) -> dict[int, set[int]]:
+        """The work-items that touch each address. Tests that cannot be worked out count as passed."""
+        key = group, access.address, access.guard
+        if key not in self._touched:
+            tests = [group.each(test) for test in access.guard if test.is_known]
+            touched = self._touched[key] = {}
+            for item, (address, *passed) in enumerate(zip(group.each(access.address), *tests, strict=True)):
+                if all(passed):
+                    touched.setdefault(address, set()).add(item)
+        return self._touched[key]
+
+    def _group(self, base: Node | None) -> Group | None:
+        """The required group, or else the largest that the kernel's use of the variable fits."""
+        if base not in self._chosen:
+            groups = self._candidates(base)
+            is_free = not self._launch.is_required
+            self._chosen[base] = next(
+                (each for each in groups if not is_free or self._fits(each, base)), None
+            )
+        return self._chosen[base]
+
+    def _candidates(self, base: Node | None) -> Iterator[Group]:
+        required = self._launch.size
+        is_blind = not self._launch.is_required and not (base and _capacity(base))
+        for extents in _SIZES[required.count(0)]:
+            free = iter(extents)
+            size = tuple(extent or next(free) for extent in required)
+            if prod(size) <= (_LARGEST_BLIND_GUESS if is_blind else _LARGEST_GROUP):
+                if size not in self._groups:
+                    self._groups[size] = Group(size)
+                yield self._groups[size]
+
+    def _fits(self, group: Group, base: Node | None) -> bool:
+        """Whether no access runs past the array's end, and no two work-items fill the same element."""
+        capacity = _capacity(base) if base else 0
+        filled: dict[int, set[int]] = {}
+        for event in self._events:
+            if isinstance(event, Barrier):
+                filled = {}
+            elif event.address.base is base and event.address.is_known and event.address.varies:
+                is_filling = event.how == "write" and not _doubts(event)
+                is_bounded = capacity and not event.address.is_hosted
+                elements = self._elements(group, event) if is_filling or is_bounded else {}
+                if is_bounded and any(capacity <= address < 1 << 31 for address in elements):
+                    return False
+                for address, items in elements.items() if is_filling else ():
+                    if len(items) > 1 or filled.setdefault(address, items) != items:
+                        return False
+        return True
+
+
+def _capacity(variable: Node) -> int:
+    return max(variable.type.size, 0) if variable.kind == Kind.VARIABLE else 0
+
+
+def _strength(access: Access) -> int:
+    return {"read": 0, "atomic": 1}.get(access.how, 2)
+
+
+def _doubts(access: Access) -> set[Term]:
+    return {test for test in access.guard if not test.is_known}
+
+
+def _may_clash(one: Access, other: Access) -> bool:
+    if _strength(one) == _strength(other):
+        return False
+    write, read = (one, other) if _strength(one) > _strength(other) else (other, one)
+    is_own = write.address is read.address and write.address.is_known and write.guard <= read.guard
+    # Tests of which nothing is known may rule each other out, unless one access is under all of the other's.
+    first, second = _doubts(one), _doubts(other)
+    return (write.how == "atomic" or not is_own) and (first <= second or second <= first)

@@ -1,0 +1,60 @@
+"""What a kernel's source tells of the work-groups that it runs in."""
+
+from typing import NamedTuple
+
+from clfixer.analysis.calls import CallGraph
+from clfixer.frontend import work_items
+from clfixer.frontend.attribute_values import integer_arguments
+from clfixer.frontend.search import Cue
+from clfixer.frontend.tree import Node
+from clfixer.frontend.unit import Unit
+from clfixer.frontend.work_items import Query
+
+_WIDEST_SUB_GROUP = 64
+_LOCAL_IDS = work_items.asking(Query.LOCAL_ID)
+_LOCAL_MEMORY = Cue.word(*work_items.SPACE_WORDS["local"])
+
+
+class Launch(NamedTuple):
+    size: tuple[int, ...] = (0, 0, 0)
+    """0 for an extent that is not known."""
+    sub_group: int = _WIDEST_SUB_GROUP
+    """A multiple of the sub-group's size."""
+
+    @property
+    def is_required(self) -> bool:
+        return all(self.size)
+
+    def extent(self, dimension: int | None) -> int:
+        if dimension is None:
+            return 0
+        return self.size[dimension] if 0 <= dimension < len(self.size) else 1
+
+
+def launches(unit: Unit, functions: set[Node]) -> dict[Launch, list[Node]]:
+    """The kernels among the functions, and those that nothing here calls, by how they are launched."""
+    calls = unit.analysis(CallGraph)
+    found: dict[Launch, list[Node]] = {}
+    for function in unit.functions:
+        if function in functions and (function.is_kernel or not calls.calls_to[function]):
+            found.setdefault(_launch(unit, function) if function.is_kernel else Launch(), []).append(function)
+    return found
+
+
+def _launch(unit: Unit, kernel: Node) -> Launch:
+    size = integer_arguments(kernel, work_items.GROUP_SIZE_ATTRIBUTE) or _implied_size(unit, kernel)
+    (width,) = integer_arguments(kernel, work_items.SUB_GROUP_SIZE_ATTRIBUTE) or (_WIDEST_SUB_GROUP,)
+    return Launch(tuple(size), width)
+
+
+def _implied_size(unit: Unit, kernel: Node) -> tuple[int, ...]:
+    """Work-items that share local memory need an id in each dimension in which the group extends."""
+    dimensions = {
+        work_items.dimension_of(node)
+        for function in unit.analysis(CallGraph).reachable_from([kernel])
+        for node in unit.search(_LOCAL_IDS, function)
+        if (builtin := work_items.builtin_of(node)) and builtin.query == Query.LOCAL_ID
+    }
+    if not dimensions or None in dimensions or not unit.search(_LOCAL_MEMORY, kernel):
+        return Launch().size
+    return tuple(int(dimension not in dimensions) for dimension in range(3))

@@ -1,0 +1,488 @@
+"""Data flow that finds which values, and which paths, are the same for all the work-items of a group."""
+
+from collections.abc import Hashable, Iterable
+from typing import NamedTuple
+
+from clfixer.analysis import variation
+from clfixer.analysis.flow import Flow
+from clfixer.analysis.frame import Frame, Observation, State
+from clfixer.analysis.launch import Launch
+from clfixer.analysis.places import is_part
+from clfixer.analysis.pointers import is_pointer
+from clfixer.analysis.private_memory import follow_pointers, is_private, part_key, part_keys
+from clfixer.analysis.variation import HOSTED, UNIFORM, Variation, either, exactly, mixed
+from clfixer.frontend import work_items
+from clfixer.frontend.tree import LOOPS, Kind, Loop, Node, Type, TypeKind
+from clfixer.frontend.unit import Unit
+from clfixer.frontend.work_items import Scope
+
+_BRANCHING = LOOPS | {Kind.IF, Kind.SWITCH}
+_CONVERSIONS = frozenset({Kind.IMPLICIT, Kind.CAST, Kind.PAREN})
+_LEAVING = {Kind.RETURN: "return", Kind.BREAK: "leave", Kind.CONTINUE: "skip ahead", Kind.GOTO: "jump"}
+
+
+class Region(NamedTuple):
+    """Code at whose end the work-items that parted in it are together again.
+
+    In a state, it is the key of what has parted them. For a `goto`, the region ends at the label.
+    """
+
+    node: Node
+    is_trip: bool = False
+
+
+class UniformityFlow(Flow[Variation]):
+    def __init__(self, unit: Unit, launch: Launch, sites: dict[Node, list[Node]]) -> None:
+        """A site's observation is what keeps work-items from it, within its function, and its arguments."""
+        super().__init__(unit, _Frame, sites)
+        self.launch = launch
+        self.parting: dict[Node, set[Node]] = {}
+        """For each site, the constructs in which work-items part before it."""
+        self.labels: dict[Node, Node] = {}
+
+
+class _Frame(Frame[Variation]):
+    flow: UniformityFlow
+
+    def __init__(self, flow: Flow[Variation], function: Node, arguments: tuple[Variation, ...]) -> None:
+        super().__init__(flow, function, arguments)
+        self.stored: dict[Node, Variation] = {}
+        """What the call writes to its callers' variables."""
+        self._whole = Region(function)
+        self._open = [self._whole]
+        self._exits: dict[Region, dict[Region, Node]] = {}
+        self._arrivals: dict[Node, State[Variation] | None] = {}
+        self._awaited: set[Region] = set()
+        """Regions that a `goto` has left, and whose end is still ahead."""
+        if not self.slice.is_structured:
+            self.flow.labels |= self._find_labels()
+        self.slice.is_structured = True
+        pointers = [p for p, value in zip(function.parameters, arguments, strict=False) if value.targets]
+        follow_pointers(flow.unit, self.slice, pointers)
+        # More parameters may be followed now.
+        for parameter, value in zip(function.parameters, arguments, strict=False):
+            self.store(parameter, value)
+
+    def _find_labels(self) -> dict[Node, Node]:
+        """The label of each `goto`."""
+        from clfixer.frontend.details import goto_label
+
+        nodes = list(self.function.walk())
+        labels = {node.name: node for node in nodes if node.kind == Kind.LABEL}
+        for label in labels.values():
+            self.slice.mark(label)
+        self.slice.need([])
+        names = {node: goto_label(node) for node in nodes if node.kind == Kind.GOTO}
+        return {node: labels[name] for node, name in names.items() if name in labels}
+
+    # Values.
+
+    @classmethod
+    def inputs(cls, node: Node) -> Iterable[Node]:
+        return () if node.kind == Kind.SIZEOF else node.arguments if node.kind == Kind.CALL else node.children
+
+    @classmethod
+    def distinct(cls, sites: list[Node]) -> Iterable[Node]:
+        return [argument for site in sites for argument in shared_arguments(site)]
+
+    @classmethod
+    def describes(cls, type: Type) -> bool:
+        return True
+
+    @classmethod
+    def unknown(cls, type: Type) -> Variation:
+        return HOSTED
+
+    def compute(self, node: Node) -> Variation:
+        kind = node.kind
+        if kind == Kind.NAME and node.declaration in self.state:
+            return self._with_targets(self.state[node.declaration], node)
+        if kind in (Kind.NAME, Kind.INTEGER, Kind.SIZEOF):
+            if node.constant is not None:
+                return exactly(node.constant)
+            is_own = node.declaration and is_private(node.declaration)
+            return self._with_targets(UNIFORM, node) if is_own else HOSTED
+        if kind in _CONVERSIONS:
+            return self._fitted(self.evaluate(node.operand), node.type)
+        if kind == Kind.CALL:
+            return self._builtin(node, [self.evaluate(argument) for argument in node.arguments])
+        if kind == Kind.STATEMENT_VALUE:
+            self.execute_children(node)
+            return mixed(*(self.compute(each) for each in node.walk() if each.kind == Kind.NAME))
+        values = [self.evaluate(child) for child in node.children]
+        if kind == Kind.UNARY and node.operator != "*x":
+            return self._unary(node, values[0])
+        if kind == Kind.COMPOUND_LITERAL and values:
+            return values[-1]
+        if kind == Kind.INITIALIZERS:
+            return mixed(*values)._replace(parts=tuple(zip(part_keys(node), values, strict=False)))
+        if kind in (Kind.UNARY, Kind.SUBSCRIPT, Kind.MEMBER, Kind.SWIZZLE) and values:
+            return self._element(node, values)
+        return mixed(*values)
+
+    def _with_targets(self, value: Variation, name: Node) -> Variation:
+        if name.type.kind == TypeKind.ARRAY and name.declaration in self.slice.escaped:
+            return value._replace(targets=value.targets | {name.declaration})
+        return value
+
+    def _element(self, node: Node, values: list[Variation]) -> Variation:
+        whole = values[0]
+        if whole.parts and (part := dict(whole.parts).get(part_key(self.flow.unit, node))):
+            return part
+        loaded = mixed(*values, *(self.state.get(target, UNIFORM) for target in whole.targets))
+        if node.type.kind != TypeKind.ARRAY and not (node.user and node.user.operator == "&x"):
+            loaded = loaded._replace(targets=loaded.targets if is_pointer(node.type) else frozenset())
+        if whole.targets or node.type.space in ("private", ""):
+            return loaded
+        return loaded._replace(is_hosted=True, is_data=bool(loaded.scope))
+
+    def _unary(self, node: Node, value: Variation) -> Variation:
+        if node.operator == "&x":
+            return mixed(value)._replace(targets=self._variables_at(node.operand) | value.targets)
+        if node.operator == "!x":
+            return self.operate(node, "==", node.type, value, exactly(0))
+        if node.operator in ("-x", "~x"):
+            return self.operate(node, "-", node.type, exactly(-(node.operator == "~x")), value)
+        return value
+
+    def _builtin(self, call: Node, arguments: list[Variation]) -> Variation:
+        builtin = work_items.builtin_of(call)
+        value = mixed(*arguments)
+        if builtin is None:
+            return self._library(call, value, arguments)
+        if builtin.query:
+            dimension = arguments[0].constant if arguments else None
+            answer = variation.answer(builtin.query, dimension, self.flow.launch)
+        elif builtin.result is None:
+            return value
+        elif builtin.is_summary:
+            return value._replace(scope=min(value.scope, builtin.result))
+        else:
+            answer = Variation(builtin.result, slopes=None, is_data=builtin.is_atomic)
+            answer = answer if answer.scope else HOSTED
+        whom = "sub-group" if builtin.result == Scope.SUB_GROUP else "work-item"
+        return answer.via(call, f"`{call.name}` gives each {whom} its own value")
+
+    def _library(self, call: Node, value: Variation, arguments: list[Variation]) -> Variation:
+        """A function without a body: it may read and write what its arguments point to."""
+        if call.name in ("mul24", "mad24") and len(arguments) > 1:
+            product = self.operate(call, "*", call.type, *arguments[:2])
+            return self.operate(call, "+", call.type, product, (*arguments, exactly(0))[2])
+        value = mixed(value, *(self.state.get(target, UNIFORM) for target in value.targets))
+        self._write_through(value.targets, value, call)
+        loads = any(is_pointer(each.type) or each.type.kind == TypeKind.OTHER for each in call.arguments)
+        return value._replace(
+            targets=frozenset(),
+            is_hosted=value.is_hosted or not arguments or call.name.startswith("get_"),
+            is_data=value.is_data or (loads and bool(value.scope)),
+        )
+
+    def _fitted(self, value: Variation, type: Type) -> Variation:
+        """Without a linear form that the type cannot hold."""
+        if (
+            value.slopes is None
+            or is_pointer(type)
+            or value.parts
+            or (value.modulus == 1 and not value.scope)
+        ):
+            return value
+        if type.kind == TypeKind.BOOL:
+            return variation.operate("!=", value, exactly(0), self.flow.launch)
+        if type.kind != TypeKind.INTEGER:
+            return mixed(value)
+        low, high = (value.residue + each for each in variation.spread(value, self.flow.launch))
+        fits = type.integer_bits >= 32 if value.modulus else type.limits[0] <= low and high <= type.limits[1]
+        if not fits and value.constant is not None:
+            return exactly((value.residue - type.limits[0]) % (1 << type.integer_bits) + type.limits[0])
+        return value if fits else mixed(value)
+
+    def operate(self, node: Node, operator: str, type: Type, left: Variation, right: Variation) -> Variation:
+        if is_pointer(type):
+            return mixed(left, right)
+        return self._fitted(variation.operate(operator, left, right, self.flow.launch), type)
+
+    def update(self, write: Node, old: Variation, operand: Variation | None) -> Observation[Variation]:
+        operator = write.operator.strip("x")[0] if operand is None else write.operator[:-1]
+        new = self.operate(write, operator, write.type, old, operand or exactly(1))
+        # Whatever the host starts it at, a bound that is halved and halved comes to split the group.
+        is_halved = (
+            operator in ("/", ">>") and not new.scope and any(r.node.kind in LOOPS for r in self._open)
+        )
+        return Observation(new._replace(is_data=True) if is_halved else new, ())
+
+    def join(self, one: Variation, other: Variation) -> Variation:
+        return either(one, other)
+
+    def widen(self, key: Hashable, old: Variation, new: Variation) -> Variation:
+        return new
+
+    def merge(self, *states: State[Variation] | None) -> State[Variation] | None:
+        """A variable that only one path has set, and a region that only one has parted in, are kept."""
+        merged = None
+        for state in states:
+            if merged is None or state is None:
+                merged = state if merged is None else merged
+            else:
+                shared = {key: either(value, state[key]) for key, value in merged.items() if key in state}
+                merged = {**merged, **state, **shared}
+        return merged
+
+    # Variables.
+
+    def follows(self, variable: Node) -> bool:
+        return variable in self.slice.writes and is_private(variable)
+
+    def store(self, variable: Node, value: Variation | None) -> None:
+        super().store(variable, value and value.via(variable, f"`{variable.name}` gets its value here"))
+
+    def assign(self, target: Node, value: Variation) -> None:
+        place = target.bare
+        path = []
+        while is_part(place) and not _is_array_parameter(place.children[0].bare):
+            path.append(place)
+            place = place.children[0].bare
+        indices = [self._peek(index) for part in path for index in part.children[1:]]
+        variable = place.declaration if place.kind == Kind.NAME else None
+        if variable is None:
+            address = mixed(*map(self._peek, place.children), *indices)
+            self._write_through(address.targets, mixed(value, address), target)
+        elif self.follows(variable):
+            # Those that have returned have no more use for this function's variables.
+            value = self._under(value, self._control_of(r for r in self.state if r != self._whole))
+            value = value.via(target, f"`{variable.name}` is set here")
+            self.state[variable] = self._with_part(variable, path, indices, value) if path else value
+
+    def _with_part(
+        self, variable: Node, path: list[Node], indices: list[Variation], value: Variation
+    ) -> Variation:
+        old = self.state.get(variable, UNIFORM)
+        key = part_key(self.flow.unit, path[-1])
+        parts = dict(old.parts)
+        if key is None:
+            parts.clear()
+        else:
+            parts[key] = mixed(parts.get(key, old), value, *indices) if path[1:] else value
+        return mixed(old, value, *indices)._replace(parts=tuple(parts.items()))
+
+    def _peek(self, node: Node) -> Variation:
+        """The value of part of a target, whose effects have taken place already."""
+        before = self.state.copy()
+        value = self.evaluate(node)
+        self.resume(before)
+        return value
+
+    def _variables_at(self, place: Node) -> frozenset[Node]:
+        place = place.bare
+        while is_part(place):
+            place = place.children[0].bare
+        variable = place.declaration if place.kind == Kind.NAME else None
+        return frozenset([variable] if variable and is_private(variable) else [])
+
+    def _write_through(self, targets: Iterable[Node], value: Variation, writer: Node) -> None:
+        for target in targets:
+            new = self._under(value._replace(targets=frozenset()), self._control_of(self.state))
+            new = new.via(writer, f"`{target.name}` is set through a pointer here")
+            self.state[target] = mixed(self.state.get(target, UNIFORM), new)
+            if target.owner is not self.function:
+                self.stored[target] = mixed(self.stored.get(target, UNIFORM), new)
+
+    def call(self, node: Node, callee: Node) -> Variation:
+        is_needed = self.flow.wants(callee) or self.slice.is_needed(node)
+        if not is_needed:
+            self.execute_children(node)
+            return UNIFORM
+        arguments = [self.evaluate(argument) for argument in node.arguments]
+        passed = tuple(
+            mixed(each, *(self.state.get(t, UNIFORM) for t in each.targets)) if each.targets else each
+            for each in arguments
+        )
+        passed = tuple(
+            value.via(argument, f"it is passed to `{callee.name}` here")
+            for argument, value in zip(node.arguments, passed, strict=True)
+        )
+        frame = self.flow.enter(callee, passed) if callee.body else None
+        if not isinstance(frame, _Frame):
+            return self._library(node, mixed(*arguments), arguments)
+        self.callees[node] = frame
+        for target, value in frame.stored.items():
+            self._write_through([target], value, node)
+        return (frame.result or UNIFORM).via(node, f"`{callee.name}` returns it")
+
+    # Control.
+
+    def _control_of(self, keys: Iterable[Hashable]) -> Variation:
+        return mixed(*(self.state[key] for key in keys if isinstance(key, Region)))
+
+    @staticmethod
+    def _under(value: Variation, control: Variation) -> Variation:
+        """What only some work-items compute is not what the others have."""
+        if not control.scope or (control.excuse and value.scope >= control.scope):
+            return value
+        parts = tuple((key, mixed(part, control)) for key, part in value.parts)
+        return mixed(value, control)._replace(parts=parts)
+
+    def _part(self, region: Region, cause: Variation) -> None:
+        if cause.scope and self.is_reachable:
+            self.state[region] = mixed(self.state.get(region, UNIFORM), cause)._replace(
+                is_hosted=False, targets=frozenset()
+            )
+
+    def _close(self, region: Region) -> Variation:
+        """Bring the work-items together, except those that jumped further. Returns what had parted them."""
+        self._open.pop()
+        self._awaited.discard(region)
+        cause = self.state.get(region, UNIFORM)
+        self._settle()
+        return cause
+
+    def _settle(self) -> None:
+        while ended := [key for key in self.state if isinstance(key, Region) and not self._is_open(key)]:
+            for region in ended:
+                cause = self.state.pop(region)
+                for target, jump in self._exits.get(region, {}).items():
+                    self._part(target, cause.via(jump, f"some work-items {_LEAVING[jump.kind]} here"))
+
+    def _is_open(self, region: Region) -> bool:
+        return region in self._open or region in self._awaited
+
+    def _jump(self, jump: Node, target: Region) -> None:
+        """Note the regions in which work-items have parted, and whose end this jump misses."""
+        for region in self.state:
+            if isinstance(region, Region) and region != target and _ends_before(region, target):
+                self._exits.setdefault(region, {}).setdefault(target, jump)
+
+    def outcomes(
+        self, node: Node, sides: list[Node], values: list[Variation]
+    ) -> tuple[State[Variation] | None, State[Variation] | None]:
+        operator = node.operator if values[1:] else "!="
+        verdict = variation.operate(operator, values[0], (*values, exactly(0))[1], self.flow.launch)
+        self._part(self._open[-1], verdict.via(node, "this test does not come out the same for all"))
+        known = verdict.constant
+        return None if known == 0 else self.snapshot(), None if known else self.snapshot()
+
+    def selected(self, subject: Node, value: Variation) -> None:
+        self._part(self._open[-1], value.via(subject, "this does not choose the same case for all"))
+
+    def assume(
+        self, condition: Node, subject: Node, value: Variation, operator: str, bound: Variation | None
+    ) -> bool:
+        return True
+
+    def entered(self, node: Node, loop: Loop, entry: State[Variation]) -> None:
+        self._open.append(Region(node, is_trip=True))
+
+    def rejoined(self, node: Node) -> None:
+        self._close(Region(node, is_trip=True))
+
+    def binary(self, node: Node) -> Observation[Variation]:
+        if node.operator not in ("&&", "||") or node.type.kind == TypeKind.VECTOR:
+            return super().binary(node)
+        self._open.append(Region(node))
+        when_true, when_false = self.branch(node)
+        self.resume(self.merge(when_true, when_false))
+        cause = self._close(Region(node))
+        is_known = when_true is None or when_false is None
+        return Observation(exactly(int(when_false is None)) if is_known else cause, ())
+
+    def conditional(self, node: Node) -> Variation:
+        if node.children[0].type.kind == TypeKind.VECTOR:
+            return mixed(*map(self.evaluate, node.children))
+        self._open.append(Region(node))
+        value = super().conditional(node)
+        return self._under(value, self._close(Region(node)))
+
+    def evaluate(self, node: Node) -> Variation:
+        if node not in self.flow.sites or not self.is_reachable:
+            return super().evaluate(node)
+        earlier = self.observations.get(node)
+        value = super().evaluate(node)
+        self._observe(node, earlier)
+        return value
+
+    def _observe(self, site: Node, earlier: Observation[Variation] | None) -> None:
+        regions = [key for key in self.state if isinstance(key, Region)]
+        self.flow.parting.setdefault(site, set()).update(region.node for region in regions)
+        control = mixed(earlier.value if earlier else UNIFORM, self._control_of(regions))
+        self.observations[site] = Observation(control, tuple(map(self._peek, shared_arguments(site))))
+
+    def run(self) -> None:
+        """Again for as long as a backward `goto` brings something new to its label."""
+        entry, arrivals = self.state, None
+        while arrivals != self._arrivals:
+            arrivals = self._arrivals.copy()
+            self._awaited.clear()
+            self.resume(entry.copy())
+            super().run()
+
+    def execute(self, node: Node) -> None:
+        kind = node.kind
+        if node not in self.slice.relevant:
+            return
+        if kind == Kind.LABEL:
+            self._label(node)
+        elif not self.is_reachable:
+            super().execute(node)
+        elif kind in _BRANCHING:
+            self._open.append(Region(node))
+            super().execute(node)
+            self._close(Region(node))
+        elif kind in _LEAVING:
+            self._leave(node)
+        elif kind == Kind.BLOCK and node in self.flow.sites:
+            self._observe_block(node)
+        else:
+            super().execute(node)
+
+    def _observe_block(self, block: Node) -> None:
+        """Whatever parts work-items anywhere in a block, and lasts, is still there at its end."""
+        super().execute(block)
+        if self.is_reachable:
+            self._observe(block, self.observations.get(block))
+
+    def _label(self, label: Node) -> None:
+        arrived = self._arrivals.get(label)
+        self.resume(self.merge(self.snapshot(), arrived and arrived.copy()))
+        self._awaited.discard(Region(label))
+        # Those who jump back stay apart until they are through the code that sent them.
+        self._awaited |= {
+            key for key in self.state if isinstance(key, Region) and key.node.start > label.start
+        }
+        self._settle()
+        self.execute_children(label)
+
+    def _leave(self, jump: Node) -> None:
+        kind = jump.kind
+        if kind == Kind.GOTO:
+            if label := self.flow.labels.get(jump):
+                if label.start > jump.start:
+                    self._awaited.add(Region(label))
+                    self._jump(jump, Region(label))
+                self._arrivals[label] = self.merge(self._arrivals.get(label), self.snapshot())
+                self.resume(None)
+            return
+        if kind == Kind.RETURN:
+            control = self._control_of(self.state)
+            self._jump(jump, self._whole)
+            super().execute(jump)
+            self.result = self.result and self._under(self.result, control)
+            return
+        holders = LOOPS if kind == Kind.CONTINUE else LOOPS | {Kind.SWITCH}
+        holder = next(up for up in jump.ancestors() if up.kind in holders)
+        self._jump(jump, Region(holder, is_trip=kind == Kind.CONTINUE))
+        super().execute(jump)
+
+
+def shared_arguments(site: Node) -> list[Node]:
+    builtin = work_items.builtin_of(site)
+    return site.arguments[builtin.shared_arguments] if builtin else []
+
+
+def _ends_before(region: Region, target: Region) -> bool:
+    if target.node.kind == Kind.LABEL:
+        return region.node.start < target.node.start and region.node not in target.node.ancestors()
+    return region.is_trip if region.node is target.node else target.node in region.node.ancestors()
+
+
+def _is_array_parameter(node: Node) -> bool:
+    declaration = node.declaration if node.kind == Kind.NAME else None
+    return bool(declaration and declaration.kind == Kind.PARAMETER and is_pointer(declaration.type))

@@ -1,0 +1,110 @@
+"""The rules `missing-barrier` and `missing-fence`."""
+
+import numpy as np
+import pytest
+from barrier_cases import LOCK_STEP, expected, program
+from running import run_kernel
+
+import clfixer
+
+RULES = ["missing-barrier", "missing-fence"]
+LOCAL, GLOBAL = "CLK_LOCAL_MEM_FENCE", "CLK_GLOBAL_MEM_FENCE"
+FENCES = {
+    "none": "tile[l] = g;\n barrier(0); // warning\n data[g] = tile[l ^ 1];",
+    "the other": f"tile[l] = g;\n barrier({GLOBAL}); // warning\n data[g] = tile[l ^ 1];",
+    "both": f"tile[l] = g; barrier({GLOBAL} | {LOCAL}); data[g] = tile[l ^ 1];",
+    "loaded index": "tile[l] = g;\n barrier(0); // warning\n data[g] = tile[data[g]];",
+    "own element": "tile[l] = g; barrier(0); data[g] = tile[l];",
+    "a later one has it": "tile[l] = g; barrier(0); SYNC; data[g] = tile[l ^ 1];",
+    "host's flags": "tile[l] = g; barrier(n); data[g] = tile[l ^ 1];",
+    "buffer": "data[g] = l;\n SYNC; // warning\n tile[l] = data[g ^ 1];",
+    "own part of a buffer": "data[g] = l; SYNC; tile[l] = data[g];",
+    "in place": "tile[l] = data[g]; SYNC; data[g ^ 1] = tile[l];",
+    "in a helper": "void wait(int f) { barrier(f); // warning\n } @ tile[l] = g; wait(0); data[g] = tile[0];",
+}
+
+
+def found(source, rule):
+    findings = clfixer.check(source, select=[*RULES, "syntax-error"]).findings
+    assert {finding.rule for finding in findings} <= {rule}, findings
+    return [(finding.line, finding.severity) for finding in findings]
+
+
+def run(source):
+    return run_kernel(source, "k", [np.arange(64, dtype=np.int32), np.int32(3)], 64, 64)[0].tolist()
+
+
+@pytest.mark.parametrize("name", LOCK_STEP)
+def test_lock_step(name):
+    source = program(LOCK_STEP[name])
+    assert found(source, "missing-barrier") == expected(source)
+
+
+@pytest.mark.parametrize("name", FENCES)
+def test_fence(name):
+    source = program(FENCES[name])
+    assert found(source, "missing-fence") == expected(source)
+
+
+def test_notes_name_two_work_items():
+    (finding,) = clfixer.check(program("tile[l] = g;\n data[g] = tile[l ^ 4];"), select=RULES).findings
+    assert [note.message for note in finding.notes] == [
+        "work-item 0 writes `tile` here",
+        "then work-item 4 reads the same element here",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("above", "barrier", "fixed"),
+    [
+        ("", "barrier(0)", f"barrier({LOCAL})"),
+        ("", f"barrier({GLOBAL})", f"barrier({GLOBAL} | {LOCAL})"),
+        ("#define BAR() barrier(0)\n", "BAR()", f"#define BAR() barrier({LOCAL})"),
+        ("", "barrier(1 ? 0 : 2)", f"barrier((1 ? 0 : 2) | {LOCAL})"),
+    ],
+)
+def test_fence_fix_is_safe(above, barrier, fixed):
+    source = program(f"{above}@ tile[l] = g; {barrier}; data[g] = tile[63 - l];")
+    result = clfixer.fix(source, select=RULES)
+    assert fixed in result.source
+    assert result.findings == ()
+    assert run(result.source) == list(range(63, -1, -1))
+
+
+@pytest.mark.parametrize(
+    ("body", "result"),
+    [
+        ("tile[l] = g;\n data[g] = tile[63 - l];", list(range(63, -1, -1))),
+        (
+            "tile[l] = g; SYNC; for (int s = 32; s; s /= 2) {\n if (l < s) tile[l] += tile[l + s];\n }\n"
+            "data[g] = tile[0];",
+            [2016] * 64,
+        ),
+        (
+            "for (int i = 0; i < n; i++) {\n tile[l] = l + i; SYNC; data[g] += tile[63 - l];\n }",
+            [i + 3 * (63 - i) + 3 for i in range(64)],
+        ),
+    ],
+)
+def test_barrier_fix_gives_what_was_meant(body, result):
+    source = program(body)
+    assert not clfixer.fix(source, select=RULES).changed
+    fixed = clfixer.fix(source, select=[*RULES, "barrier-divergence"], unsafe=True)
+    assert fixed.findings == ()
+    assert fixed.source.count("\n") == source.count("\n")
+    assert run(fixed.source) == result
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "if (l < 32) { tile[l] = g; data[g] = tile[l ^ 1]; }",
+        "if (g >= n) return; tile[l] = g; data[g] = tile[l ^ 1];",
+        "void f(local int *t, int l) { t[l] = 1; t[l + 32] = t[l ^ 1]; } @ if (l < 32) f(tile, l);",
+        "for (int i = 0; i < n; i++) { tile[l] = tile[l ^ 1]; SYNC; }",
+    ],
+)
+def test_no_barrier_is_added_that_would_diverge_or_not_help(body):
+    result = clfixer.fix(program(body), select=RULES, unsafe=True)
+    assert result.findings
+    assert not result.changed
