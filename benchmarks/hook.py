@@ -24,7 +24,7 @@ from clfixer.targets import load_target
 
 TARGET = "clvk-v3d"
 PLANS = [Plan((size,)) for size in (64, 100, 1000, 1024, 2197, 3125, 8000, 44100)]
-HOOK = [sys.executable, "-m", "clfixer", "run", "--target", TARGET]
+HOOK = [sys.executable, "-m", "clfixer", "run", "--target", TARGET, "--ignore", "compile-failed"]
 
 CACHED_BUDGET_MS = 2
 UNCACHED_BUDGET = 0.5

@@ -125,7 +125,8 @@ def test_fixed_source_that_does_not_build():
     outcomes, stderr = build("k.cl")
     (remark,) = remarks(stderr)
     assert outcomes == ["right"]
-    assert remark.endswith("the fixed source did not build; the driver gets the original source")
+    assert "the fixed source did not build; the driver gets the original source" in remark
+    assert remark.endswith("which may compute wrong results")
 
 
 def test_a_build_that_fails_anyway_shows_the_findings_at_their_lines():

@@ -49,7 +49,7 @@ def everything(fixed):
 def on_vulkan(module, launch, seconds=60):
     reflection = reflect(module)
     with closing(vulkan_child(None, seconds)) as device:
-        return device.call("run", plan(with_group_size(launch, reflection), reflection))[0]
+        return device.call("run", plan(with_group_size(launch, reflection), reflection))
 
 
 def test_every_kind_of_argument_and_range_reaches_the_kernel():

@@ -38,12 +38,13 @@ class Advice(NamedTuple):
 def advise(name: str, result: FixResult) -> Advice:
     findings = sorted((*result.fixed, *result.findings), key=lambda finding: finding.location[:3])
     report = render(Report(findings), "text")
+    risk = ", which may compute wrong results" if any(each.severity == "error" for each in findings) else ""
     return Advice(
         result.data if result.changed else None,
         if_built=_left_over(result.findings),
-        if_rejected=line(f"{name}: the fixed source did not build; {ORIGINAL}"),
+        if_rejected=line(f"{name}: the fixed source did not build; {ORIGINAL}{risk}"),
         if_failed=line(f"{name} did not build. Findings in its original source:") + report if report else "",
-        if_devices_differ=line(f"{name}: its devices' builds need different fixes; {ORIGINAL}"),
+        if_devices_differ=line(f"{name}: its devices' builds need different fixes; {ORIGINAL}{risk}"),
     )
 
 

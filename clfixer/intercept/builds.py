@@ -5,6 +5,7 @@ from functools import cache, partial
 from clfixer import pipeline
 from clfixer.cache import ProgramEntry
 from clfixer.errors import ClfixerError
+from clfixer.intercept import repair
 from clfixer.intercept.advice import Advice, advise, line, unfixed
 from clfixer.intercept.config import Config
 from clfixer.intercept.devices import read_devices, target_for
@@ -24,6 +25,8 @@ class Builds:
         self._config = config
         self._settings = cache(config.settings)
         self._gaps = Gaps(config.cache)
+        self._caveat: str | None = None
+        """Said once: None until it is due, and empty afterwards."""
 
     def answer(self, request: Request) -> Reply | Job:
         devices = read_devices(request)
@@ -40,15 +43,21 @@ class Builds:
         except ClfixerError as error:
             return self._reply(submission, Failure(str(error)))
 
+        if self._caveat is None and devices[0].is_clvk and repair.is_missed(program, settings):
+            self._caveat = line(repair.CAVEAT)
         entry: ProgramEntry[Advice] | None = None
         if self._config.cache:
-            entry = ProgramEntry(program, ("advice", settings))
+            entry = ProgramEntry(program, ("advice", settings, repair.installed_tools()))
             if advice := entry.load():
                 return self._reply(submission, advice)
-        return Job(partial(_fix, program, settings, entry), partial(self._reply, submission))
+        return Job(
+            partial(_fix, program, settings, entry, self._config.seconds), partial(self._reply, submission)
+        )
 
     def _reply(self, submission: Submission, outcome: Advice | Failure) -> Reply:
         advice = unfixed(submission.path, outcome.reason) if isinstance(outcome, Failure) else outcome
+        if self._caveat:
+            advice, self._caveat = advice._replace(remark=self._caveat + advice.remark), ""
         if self._config.dump:
             try:
                 dump(self._config.dump, submission, advice.source)
@@ -57,8 +66,9 @@ class Builds:
         return advice.fields()
 
 
-def _fix(program: Program, settings: Settings, entry: ProgramEntry[Advice] | None) -> Advice:
-    result = pipeline.fix(program, settings, inline_headers=True)
+def _fix(program: Program, settings: Settings, entry: ProgramEntry[Advice] | None, seconds: int) -> Advice:
+    compilers = repair.compilers(program, settings, seconds)
+    result = pipeline.fix(program, settings, compilers=compilers, inline_headers=True)
     advice = advise(program.path, result)
     if entry:
         entry.store(advice, result.includes)

@@ -96,7 +96,7 @@ class Replayer:
         except CannotRun as reason:
             return Verdict(Outcome.NOT_COMPARED, f"the original does not run: {reason}")
         try:
-            actual = tuple(self._vulkan.call("run", dispatch)[0][: len(expected)])
+            actual = tuple(self._vulkan.call("run", dispatch)[: len(expected)])
         except Crashed as reason:
             return Verdict(Outcome.DIFFERS, f"on Vulkan it {reason}")
         except CannotRun as reason:

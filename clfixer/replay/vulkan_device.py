@@ -1,7 +1,9 @@
 """Runs dispatches on a Vulkan device. Only a child process imports this."""
 
 import struct
+from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 import vulkan as vk
@@ -44,19 +46,25 @@ class Device:
         vk.vkGetPhysicalDeviceProperties2(self._physical, properties)
         return f"{self._properties.deviceName}, {vk.ffi.string(driver.driverInfo).decode()}"
 
-    def run(self, dispatch: Dispatch, repeats: int = 1) -> tuple[list[bytes], list[float]]:
-        """The memories afterwards, and the device's seconds for each repeat."""
-        self._require_room(dispatch)
+    def run(self, dispatch: Dispatch) -> list[bytes]:
+        """The memories afterwards."""
         with ExitStack() as self._garbage:
-            buffers, views = [], []
-            for data in dispatch.memories:
-                buffer, view = self._buffer(data)
-                buffers.append(buffer)
-                views.append(view)
-            timer = self._create("QueryPool", queryType=vk.VK_QUERY_TYPE_TIMESTAMP, queryCount=2)
-            commands = self._record(dispatch, buffers, timer)
-            seconds = [self._submit(commands, timer) for _ in range(repeats)]
-            return [view[: len(data)] for view, data in zip(views, dispatch.memories, strict=True)], seconds
+            submit, views = self._prepare(dispatch)
+            submit()
+            return [view[: len(data)] for view, data in zip(views, dispatch.memories, strict=True)]
+
+    def time(self, dispatch: Dispatch, repeats: int) -> list[float]:
+        """The seconds of each repeat, by the device's clock."""
+        with ExitStack() as self._garbage:
+            submit, _ = self._prepare(dispatch)
+            return [submit() for _ in range(repeats)]
+
+    def _prepare(self, dispatch: Dispatch) -> tuple[Callable[[], float], list[Any]]:
+        self._require_room(dispatch)
+        made = [self._buffer(data) for data in dispatch.memories]
+        timer = self._create("QueryPool", queryType=vk.VK_QUERY_TYPE_TIMESTAMP, queryCount=2)
+        commands = self._record(dispatch, [buffer for buffer, _ in made], timer)
+        return partial(self._submit, commands, timer), [view for _, view in made]
 
     def _open(self) -> None:
         families = vk.vkGetPhysicalDeviceQueueFamilyProperties(self._physical)

@@ -1,4 +1,7 @@
-"""OpenCV on regions inside larger images, so that sizes, strides and offsets are odd, and on many types."""
+"""OpenCV on regions inside larger images, so that sizes, strides and offsets are odd, and on many types.
+
+Arguments name the operations; the default is all. `--full-hd` before them takes one large image instead.
+"""
 
 import os
 import sys
@@ -14,6 +17,8 @@ if not cv2.ocl.useOpenCL():
 generator = np.random.default_rng(1)
 SHAPES = [(37, 53, 3, 5), (48, 64, 0, 0), (29, 71, 2, 1)]
 """Rows, columns, and the region's top and left."""
+PERIOD = 8191
+"""Pixels repeat, so that recordings of large images stay small."""
 
 
 class Images:
@@ -25,10 +30,10 @@ class Images:
     def __call__(self, kind=np.uint8, channels=1):
         shape = (*self.whole, channels)
         if kind is np.float32:
-            pixels = generator.random(shape, kind)
+            pixels = generator.random(PERIOD, kind)
         else:
-            pixels = generator.integers(np.iinfo(kind).min, np.iinfo(kind).max, shape, kind, endpoint=True)
-        return cv2.UMat(cv2.UMat(pixels), *self.region)
+            pixels = generator.integers(np.iinfo(kind).min, np.iinfo(kind).max, PERIOD, kind, endpoint=True)
+        return cv2.UMat(cv2.UMat(np.resize(pixels, shape)), *self.region)
 
     def mask(self):
         return cv2.compare(self(), self(), cv2.CMP_GT)
@@ -104,8 +109,9 @@ OPERATIONS = {
     "stereo": lambda image: cv2.StereoBM.create(16, 9).compute(image(), image()),
 }
 
-for name in sys.argv[1:] or OPERATIONS:
-    for shape in SHAPES:
+is_large = sys.argv[1:2] == ["--full-hd"]
+for name in sys.argv[1 + is_large :] or OPERATIONS:
+    for shape in [(1080, 1920, 0, 0)] if is_large else SHAPES:
         result = OPERATIONS[name](Images(*shape))
         sys.stdout.buffer.write(
             np.asarray(result.get() if isinstance(result, cv2.UMat) else result).tobytes()

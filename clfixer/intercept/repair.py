@@ -1,0 +1,60 @@
+"""The compile test inside the hook: some faults are made by the optimiser, and only it can show them."""
+
+import os
+import shutil
+import time
+from functools import cache
+from typing import NamedTuple
+
+from clfixer.compilers.clspv import Clspv, find_clspv
+from clfixer.program import Program
+from clfixer.results import Compilation
+from clfixer.settings import Settings
+
+CAVEAT = (
+    "without clspv and spirv-val on PATH, wrong results that the optimiser causes go unnoticed; "
+    "--ignore compile-failed accepts that"
+)
+_SHARE_OF_TIME = 0.75
+"""Of the hook's limit. A compiler that used it all would cost the program its static fixes too."""
+
+_find_clspv = cache(find_clspv)
+
+
+class _Hurried(NamedTuple):
+    compiler: Clspv
+    deadline: float
+
+    @property
+    def name(self) -> str:
+        return self.compiler.name
+
+    def compile(self, program: Program) -> Compilation:
+        # A failure takes a second run, to find its lines.
+        left = max(1, (self.deadline - time.monotonic()) // 2)
+        return self.compiler._replace(time_limit=min(self.compiler.time_limit, left)).compile(program)
+
+
+@cache
+def installed_tools() -> tuple[tuple[str, int], ...]:
+    """Empty unless all are on PATH. It tells one clspv from another without starting either."""
+    paths = [path for path in map(shutil.which, ("clspv", "spirv-val")) if path]
+    return tuple((path, os.stat(path).st_mtime_ns) for path in paths) if len(paths) == 2 else ()
+
+
+def is_missed(program: Program, settings: Settings) -> bool:
+    """Only without 8-bit integers does clvk run a wrong module and say nothing."""
+    is_at_risk = not all(target.int8 for target in settings.targets)
+    return is_at_risk and _wants_compiler(program, settings) and not installed_tools()
+
+
+def _wants_compiler(program: Program, settings: Settings) -> bool:
+    on_vulkan = any(target.compiler == "clspv" for target in settings.targets)
+    return on_vulkan and program.is_whole and "compile-failed" in settings.rules
+
+
+def compilers(program: Program, settings: Settings, seconds: int) -> list[_Hurried]:
+    if not (_wants_compiler(program, settings) and installed_tools()):
+        return []
+    deadline = time.monotonic() + seconds * _SHARE_OF_TIME
+    return [_Hurried(_find_clspv(each), deadline) for each in settings.targets if each.compiler == "clspv"]
