@@ -18,6 +18,9 @@ NARROWED = {
     "guard on a sum": "if (x + y < 200) out[i] = (x + y) / 7;",
     "guard with an offset": "if (x - 5 < 200) out[i] = x / 7;",
     "guard in a flag": "uint inside = x < 200; if (inside) out[i] = x / 7;",
+    "guard on the original": "if (get_global_id(0) < 200) out[i] = i / 7;",
+    "guard on a copy": "uint m = s; if (m < 200) out[i] = x / 7;",
+    "guards joined by &": "if ((x < 200) & (y < 200)) out[i] = x / 7 + y / 7;",
     "guard in ?:": "out[i] = x < 200 ? x / 7 : y;",
     "long loop": "for (uint k = 0; k < 300; k++) out[i] += k / 3 * y;",
     "across a call": "uint f(uint a) { return a / 5; } @ out[i] = f(x % 25) + f(y);",
@@ -32,6 +35,8 @@ NARROWED = {
     "vector": "uint4 v = ((uint4)(x, y, x + 1, y + 1) & 255u) / 5; out[i] = v.x + v.y * v.z + v.w;",
     "vector compound": "int2 v = (int2)(s, y) % 100; v /= 7; out[i] = v.x * v.y;",
     "member": "struct { uint a, b; } p; p.a = x % 25; p.b = y; out[i] = p.a / 5 + p.b;",
+    "member from braces": "struct { float f; uint a; } p = {1, x % 25}; out[i] = p.a / 5;",
+    "lane": "int2 c; c.x = x % 25; c.y = y; out[i] = c.x / 5 + c.y;",
     "mad24": "out[i] = mad24(x & 15, 3u, 1u) / 7;",
     "in as_type": "out[i] = as_uint(s % 100 / 7);",
     "macro": "#define ROW(a) ((a) / 5)\n @ out[i] = ROW(x % 25) + ROW(y & 127);",
@@ -66,6 +71,7 @@ SOUND = {
     "unrolled on request": '_Pragma("unroll") for (uint k = 0; k < 100; k++) out[i] += k / 3 * y;',
     "signed guard": "if (s < 200) out[i] = s / 7;",
     "reassigned": "uint m = x % 25; m = y; out[i] = m / 5;",
+    "guard after a copy parts": "uint m = x; x = y; if (x < 200) out[i] = m / 7;",
     "shadowed": "uint m = x % 25; { uint m = y; out[i] = m / 5; } out[i] += m;",
     "constant": "enum { N = 100 / 7 }; uint t[N] = {1}; out[i] = t[0] + 200 % 7;",
     "not inlined": "__attribute__((noinline)) uint f(uint a) { return a / 7; } @ out[i] = f(x & 255);",
@@ -93,6 +99,13 @@ def test_what_breaks_on_a_pi_is_an_error_and_is_cured(body):
 def test_what_builds_on_a_pi_is_left_alone(body):
     assert passes_on_pi(kernel(body))
     assert clfixer.check(kernel(body), **PI).findings == ()
+
+
+def test_a_value_that_may_be_moved_under_a_guard_is_a_warning_and_is_cured():
+    source = kernel("uint m = x + 1; if (x < 200) out[i] = m / 7;")
+    assert not passes_on_pi(source)
+    assert [finding.severity for finding in clfixer.check(source, **PI).findings] == ["warning"]
+    assert passes_on_pi(fixed(source).source)
 
 
 def test_fixes_keep_results():

@@ -217,14 +217,18 @@ class Frame(ABC, Generic[V]):
             when_true, when_false = self.branch(node.operand)
             return when_false, when_true
         if operator in ("&&", "||"):
-            goes_on = int(operator == "||")
-            first = self.branch(node.children[0])
-            self.resume(first[goes_on])
-            second = list(self.branch(node.children[1]))
-            second[1 - goes_on] = self.merge(first[1 - goes_on], second[1 - goes_on])
-            return second[0], second[1]
+            return self.branch_on_two(node)
         sides = node.children if operator in COMPARISONS else [node]
         return self.outcomes(node, sides, [self.evaluate(side) for side in sides])
+
+    def branch_on_two(self, node: Node) -> tuple[State[V] | None, State[V] | None]:
+        """The same for the "and" or the "or" of two conditions."""
+        goes_on = int("|" in node.operator)
+        first = self.branch(node.children[0])
+        self.resume(first[goes_on])
+        second = list(self.branch(node.children[1]))
+        second[1 - goes_on] = self.merge(first[1 - goes_on], second[1 - goes_on])
+        return second[0], second[1]
 
     def outcomes(
         self, node: Node, sides: list[Node], values: list[V]

@@ -19,6 +19,7 @@ from clfixer.frontend.tree import COMPARISONS, LOOPS, Kind, Loop, Node, Type, Ty
 from clfixer.frontend.unit import Unit
 
 _LANES = "xyzw"
+_WRAPPERS = (Kind.PAREN, Kind.IMPLICIT, Kind.CAST, Kind.REINTERPRET)
 
 
 class Form(NamedTuple):
@@ -126,8 +127,14 @@ class OptimiserFrame(RangeFrame):
     def assign(self, target: Node, value: Range) -> None:
         part = target.bare
         variable = root_variable(part)
-        if not variable or variable.type.kind == TypeKind.VECTOR or part.kind == Kind.NAME:
+        if not variable or part.kind == Kind.NAME:
             super().assign(target, value)
+        elif variable.type.kind == TypeKind.VECTOR:
+            is_one_lane = part.kind == Kind.SWIZZLE and part.type.kind != TypeKind.VECTOR
+            texts = (f"{variable.name}.{lane}".encode() for lane in _LANES if is_one_lane)
+            lanes: State[Range] = {text: self.state[text] for text in texts if text in self.state}
+            super().assign(target, value)
+            self.state.update(lanes)
         if variable and part.kind != Kind.NAME and variable.type.space == "private":
             self._remember(_text(part), value)
 
@@ -136,14 +143,40 @@ class OptimiserFrame(RangeFrame):
         parts = variable.initializer.bare if variable.initializer else None
         parts = parts.operand if parts and parts.kind == Kind.COMPOUND_LITERAL else parts
         if parts and parts.kind == Kind.INITIALIZERS:
-            is_vector = variable.type.kind == TypeKind.VECTOR
-            for index, part in enumerate(parts.children[: len(_LANES) if is_vector else None]):
-                if part.type.kind != TypeKind.INTEGER or part in self.slice.writing:
+            for selector, part in zip(_selectors(variable.type), parts.children, strict=False):
+                if part.type.kind not in (TypeKind.INTEGER, TypeKind.FLOAT) or part in self.slice.writing:
                     break
-                selector = f".{_LANES[index]}" if is_vector else f"[{index}]"
                 self._remember((variable.name + selector).encode(), self.evaluate(part))
 
+    def _definition(self, key: Hashable) -> Node | None:
+        """The arithmetic that a variable stands for wherever it is used."""
+        writes = self.slice.writes
+        value = key.initializer if isinstance(key, Node) and writes.get(key) == [] else None
+        if not value or value in self.slice.relevant or not value.type.integer_bits:
+            return None
+        for part in value.walk():
+            variable = part.declaration if part.kind == Kind.NAME else None
+            if not _is_arithmetic(part) or (variable and variable.owner and writes.get(variable) != []):
+                return None
+        return value
+
     def restrict(self, condition: Node, subject: Node, bounds: Bounds, bound: Range | None) -> None:
+        # To the optimiser a copy is the same value, so a guard on either holds for both.
+        self._restrict(condition, subject, bounds, bound)
+        while (value := self._definition(subject.declaration)) and (source := _copied(value)):
+            if not intervals.within(bounds, source.type.limits):
+                break
+            subject = source
+            self._restrict(condition, subject, bounds, bound)
+        for key, old in list(self.state.items()):
+            if old.constant is None and (value := self._definition(key)):
+                new = self.evaluate(value)
+                if new.bounds != old.bounds and intervals.within(new.bounds, old.bounds):
+                    # Other arithmetic gains from the guard only if it is moved under it.
+                    self.state[key] = new if _copied(value) else _doubted(new)
+                    self._repeats = {}
+
+    def _restrict(self, condition: Node, subject: Node, bounds: Bounds, bound: Range | None) -> None:
         self._repeats = {}
         in_loop = condition.user is not None and condition.user.kind in LOOPS
         is_doubtful = bound is not None and bound.constant is None and not in_loop
@@ -151,13 +184,15 @@ class OptimiserFrame(RangeFrame):
         if variable is None:
             self._remember(_text(subject), Range(bounds, condition, DOUBTFUL if is_doubtful else None))
             if (inner := _undone(subject, bounds)) and intervals.within(inner, subject.type.limits):
-                self.restrict(condition, subject.children[0].bare, inner, bound)
+                self._restrict(condition, subject.children[0].bare, inner, bound)
             return
         super().restrict(condition, subject, bounds, bound)
         if is_doubtful and variable in self.state:
             self.state[variable] = _doubted(self.state[variable])
 
     def branch(self, node: Node) -> tuple[State[Range] | None, State[Range] | None]:
+        if node not in self.slice.relevant and node.bare.operator in ("&", "|") and _is_test(node):
+            return self.branch_on_two(node.bare)
         # A flag that holds a comparison stands for it.
         flag = node.bare.declaration if node.bare.kind == Kind.NAME else None
         if flag and flag.initializer and self.slice.writes.get(flag) == []:
@@ -286,6 +321,39 @@ class OptimiserFrame(RangeFrame):
             return False
         values = [self.evaluate(side) for side in test.children]
         return any(value.constant is not None or form_of(value).is_unrolled for value in values)
+
+
+def _selectors(type: Type) -> Iterable[str]:
+    """What follows a variable's name to pick each part that its initialiser lists."""
+    if type.kind == TypeKind.ARRAY:
+        return (f"[{index}]" for index in range(type.count))
+    return (
+        f".{name}" for name in (_LANES if type.kind == TypeKind.VECTOR else (f.name for f in type.fields))
+    )
+
+
+def _is_arithmetic(node: Node) -> bool:
+    if node.kind == Kind.CALL:
+        return node.name.startswith("get_")
+    return node.kind in (*_WRAPPERS, Kind.NAME, Kind.INTEGER, Kind.BINARY) and node.operator not in (
+        "&&",
+        "||",
+    )
+
+
+def _copied(value: Node) -> Node | None:
+    """The variable or work-item query whose bits these are."""
+    while value.kind in _WRAPPERS and value.operand.type.integer_bits == value.type.integer_bits:
+        value = value.operand
+    return value if value.kind in (Kind.NAME, Kind.CALL) else None
+
+
+def _is_test(node: Node) -> bool:
+    """Whether it is a comparison of scalars, or several joined by `&` and `|`."""
+    node = node.bare
+    if node.operator in ("&", "|"):
+        return all(map(_is_test, node.children))
+    return node.operator in COMPARISONS and node.type.kind != TypeKind.VECTOR
 
 
 def _undone(node: Node, bounds: Bounds) -> Bounds | None:
