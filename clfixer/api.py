@@ -1,18 +1,22 @@
 """The Python API. These functions write no file and print nothing."""
 
 import os
-from collections.abc import Iterable, Mapping
-from typing import TypedDict, Unpack
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypedDict, TypeVar, Unpack
 
 from clfixer import pipeline
 from clfixer.compilers import find_compiler
+from clfixer.errors import ClfixerError
 from clfixer.inputs import require_text
+from clfixer.language import EVERY_LANGUAGE, Language
+from clfixer.limits import Measure
 from clfixer.options import BuildOptions
 from clfixer.program import Program
 from clfixer.results import CheckResult, FixResult, VerifyResult
 from clfixer.settings import Settings
 from clfixer.targets import Target
 
+Result = TypeVar("Result")
 Names = str | Iterable[str]
 Targets = str | Target | Iterable[str | Target]
 FilePath = str | os.PathLike[str]
@@ -27,6 +31,8 @@ class Build(TypedDict, total=False):
     """`{"N": 8, "FAST": None}` or `["N=8", "FAST"]`."""
     include_dirs: FilePath | Iterable[FilePath]
     std: str | None
+    language: Language | None
+    """`"opencl"`, `"hip"` or `"cuda"`. Without it the suffix of `path` tells, or else the text."""
     path: FilePath
     """The name that findings carry. `#include "..."` looks in its folder first."""
 
@@ -41,7 +47,8 @@ def check(
     **build: Unpack[Build],
 ) -> CheckResult:
     """Report what is wrong with `source` on the targets. Needs no compiler."""
-    return pipeline.check(_program(source, **build), _settings(target, select, extend_select, ignore))
+    program, settings = _program(source, **build), _settings(target, select, extend_select, ignore)
+    return _within_limits(lambda each: pipeline.check(each, settings), program)
 
 
 def fix(
@@ -60,7 +67,9 @@ def fix(
     settings = _settings(target, select, extend_select, ignore, unsafe)
     compilers = [find_compiler(each, platform) for each in settings.targets] if verify or platform else []
     program = _program(source, **build)
-    result = pipeline.fix(program, settings, compilers=compilers, inline_headers=True)
+    result = _within_limits(
+        lambda each: pipeline.fix(each, settings, compilers=compilers, inline_headers=True), program
+    )
     # The pipeline also inlines the headers beside the source, for copies that move. This one stays.
     return result if result.fixed else result._replace(data=program.source, changed=False)
 
@@ -71,6 +80,27 @@ def verify(
     """Compile `source` with each target's own compiler, or on the OpenCL platform that is named."""
     compilers = [find_compiler(each, platform) for each in _settings(target).targets]
     return pipeline.verify(_program(source, **build), compilers)
+
+
+def _within_limits(task: Callable[[Program], Result], program: Program) -> Result:
+    """A program that could overflow clang's stack, which would end the caller, gets a process of its own."""
+    measure = Measure(program)
+    if reason := measure.excess(crashed=False):
+        raise ClfixerError(f"{program.path}: {reason}")
+    if measure.is_shallow:
+        return task(program)
+    from clfixer.workers import Failure, Limits, map_isolated
+
+    [outcome] = map_isolated(
+        task,
+        [program],
+        jobs=1,
+        limits=Limits(seconds=0),
+        diagnose=lambda _, crashed: measure.excess(crashed=crashed),
+    )
+    if isinstance(outcome, Failure):
+        raise ClfixerError(outcome.about(program.path))
+    return outcome
 
 
 def _settings(
@@ -100,10 +130,13 @@ def _program(
     defines: Mapping[str, object] | Names = (),
     include_dirs: FilePath | Iterable[FilePath] = (),
     std: str | None = None,
+    language: Language | None = None,
     path: FilePath = "<source>",
 ) -> Program:
     if not isinstance(source, str | bytes):
         raise TypeError(f"source must be the kernel's text, as str or bytes, not {type(source).__name__}")
+    if language not in (None, *EVERY_LANGUAGE):
+        raise ValueError(f"language must be one of {', '.join(EVERY_LANGUAGE)}, not {language!r}")
     data = source.encode("utf-8", "surrogateescape") if isinstance(source, str) else source
     require_text(data, os.fspath(path))
     if isinstance(defines, Mapping):
@@ -115,7 +148,9 @@ def _program(
         *(word for folder in folders for word in ("-I", os.fspath(folder))),
         *([f"-cl-std={std}"] if std else []),
     ]
-    return Program(data, os.fspath(path), given.then(BuildOptions.from_words(words)))
+    return Program(
+        data, os.fspath(path), given.then(BuildOptions.from_words(words)._replace(language=language))
+    )
 
 
 def _definition(name: str, value: object) -> str:

@@ -112,7 +112,7 @@ class ProgramEntry(Generic[Value]):
     """The place of a value that also depends on a program and on every header that it might include."""
 
     def __init__(self, program: Program, key: object) -> None:
-        found = _reachable_headers(program)
+        found = reachable_headers(program)
         self._headers = [*program.headers, *(found or ())]
         self._entry: Entry[Value] | None = None
         if found is not None:
@@ -130,7 +130,7 @@ class ProgramEntry(Generic[Value]):
             self._entry.store(value)
 
 
-def _reachable_headers(program: Program) -> list[tuple[str, bytes]] | None:
+def reachable_headers(program: Program) -> list[tuple[str, bytes]] | None:
     """Every file on the search path that an `#include` names, whether or not it is the one chosen.
 
     So the key also changes when a header appears. None if a macro hides a name.

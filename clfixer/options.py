@@ -5,8 +5,13 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from clfixer.errors import ClfixerError
+from clfixer.language import Language
 
 VERSIONS = {"CL1.0": 100, "CL1.1": 110, "CL1.2": 120, "CL2.0": 200, "CL3.0": 300}
+
+_CPP_OPTIONS = tuple(f"{option}={name}++" for option in ("-cl-std", "-std", "--std") for name in ("c", "gnu"))
+_CPP_VERSIONS = ("11", "14", "17", "20", "23")
+_LANGUAGES: dict[str, Language] = {"hip": "hip", "cuda": "cuda", "cu": "cuda", "cl": "opencl"}
 
 
 class BuildOptions(NamedTuple):
@@ -17,6 +22,10 @@ class BuildOptions(NamedTuple):
     """A key of VERSIONS."""
     flags: tuple[str, ...] = ()
     """All other words, such as `-cl-fast-relaxed-math`."""
+    language: Language | None = None
+    """From `-x`. Without it the file's name and text tell."""
+    cpp_std: str | None = None
+    """For HIP and CUDA, such as `c++20`."""
 
     @classmethod
     def parse(cls, text: str) -> "BuildOptions":
@@ -28,7 +37,7 @@ class BuildOptions(NamedTuple):
     @classmethod
     def from_words(cls, words: Iterable[str]) -> "BuildOptions":
         macros, include_dirs, flags = [], [], []
-        std = None
+        std = language = cpp_std = None
         remaining = iter(words)
         for word in remaining:
             if word[:2] in ("-D", "-U", "-I"):
@@ -39,11 +48,17 @@ class BuildOptions(NamedTuple):
                     include_dirs.append(value)
                 else:
                     macros.append(word[:2] + value)
+            elif word.startswith(_CPP_OPTIONS):
+                cpp_std = _cpp_standard(word.partition("=")[2])
+            elif word in ("-x", "-xhip", "-xcuda"):
+                value = word[2:] or next(remaining, "")
+                language = _LANGUAGES.get(value)
+                flags += [] if language else [word, value]  # For an OpenCL driver, as `-x spir` is.
             elif word.startswith("-cl-std="):
                 std = _standard(word.partition("=")[2])
             else:
                 flags.append(word)
-        return cls(tuple(macros), tuple(include_dirs), std, tuple(flags))
+        return cls(tuple(macros), tuple(include_dirs), std, tuple(flags), language, cpp_std)
 
     @property
     def version(self) -> int:
@@ -57,6 +72,8 @@ class BuildOptions(NamedTuple):
             self.include_dirs + later.include_dirs,
             later.std or self.std,
             self.flags + later.flags,
+            later.language or self.language,
+            later.cpp_std or self.cpp_std,
         )
 
     def words(self) -> list[str]:
@@ -69,3 +86,10 @@ def _standard(name: str) -> str:
     if std not in VERSIONS:
         raise ClfixerError(f"unknown OpenCL C version {name!r}; choose from {', '.join(VERSIONS)}")
     return std
+
+
+def _cpp_standard(name: str) -> str:
+    family, _, version = name.partition("++")
+    if family not in ("c", "gnu") or version not in _CPP_VERSIONS:
+        raise ClfixerError(f"unknown C++ version {name!r}; choose from c++{', c++'.join(_CPP_VERSIONS)}")
+    return name

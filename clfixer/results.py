@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from clfixer.findings import Finding, Location
+from clfixer.findings import Finding, Location, Note
 
 
 class Include(NamedTuple):
@@ -38,10 +38,13 @@ class CheckResult(NamedTuple):
     findings: tuple[Finding, ...]
     includes: tuple[Include, ...] = ()
     unchecked: tuple[Unchecked, ...] = ()
+    skipped: tuple[Note, ...] = ()
+    """Kernels in host source that could not be read, and why."""
 
 
 class VerifyResult(NamedTuple):
     compilations: tuple[Compilation, ...]
+    skipped: tuple[Note, ...] = ()
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -77,6 +80,7 @@ class FixResult(NamedTuple):
     edited_headers: tuple[Include, ...] = ()
     """New contents for headers that the caller allowed to change."""
     compilations: tuple[Compilation, ...] = ()
+    skipped: tuple[Note, ...] = ()
 
     @property
     def source(self) -> str:

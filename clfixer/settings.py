@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from clfixer.errors import ClfixerError
-from clfixer.rules import load_rule, rule_names
+from clfixer.rules import load_rule, rule_names, unknown_rule
 from clfixer.targets import Target, load_target
 
 # Choosing other rules must not make source that does not parse look clean.
@@ -53,5 +53,5 @@ def _rules(lists: Iterable[str], known: list[str]) -> set[str]:
     names = _split(lists)
     for name in names:
         if name not in known:
-            raise ClfixerError(f"unknown rule {name!r}; choose from {', '.join(known)}")
+            raise ClfixerError(unknown_rule(name))
     return set(names)

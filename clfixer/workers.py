@@ -8,6 +8,7 @@ import pickle
 import resource
 import select
 import signal
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Generic, NamedTuple, NoReturn, TypeVar
@@ -19,17 +20,22 @@ Result = TypeVar("Result")
 
 TICK_MILLISECONDS = 200
 CLEAN_UP_MILLISECONDS = 1000
+SLOW_SECONDS = 2
 
 
 class Limits(NamedTuple):
     """For one item."""
 
     seconds: int
+    """0 for no limit."""
     memory_bytes: int | None = None
 
 
 class Failure(NamedTuple):
     reason: str
+
+    def about(self, path: str) -> str:
+        return f"{path}: {self.reason.removeprefix(f'{path}: ')}"
 
 
 def map_isolated(
@@ -39,8 +45,12 @@ def map_isolated(
     jobs: int,
     limits: Limits,
     on_progress: Callable[[int], None] = lambda done: None,
+    diagnose: Callable[[Item, bool], str | None] = lambda item, crashed: None,
 ) -> list[Result | Failure]:
-    """`task` of each item, in order. `on_progress` is called several times a second."""
+    """`task` of each item, in order. `on_progress` is called several times a second.
+
+    `diagnose` is asked about an item that has crashed or is slow. If it has a reason, the item fails with it.
+    """
     results: dict[int, Result | Failure] = {}
     waiting = list(reversed(range(len(items))))
     workers: dict[int, _Worker[Result]] = {}
@@ -55,11 +65,17 @@ def map_isolated(
             for descriptor, _ in replies.poll(TICK_MILLISECONDS):
                 worker = workers[descriptor]
                 results[worker.index] = worker.finish()
+                if not worker.alive:
+                    reason = worker.refusal or diagnose(items[worker.index], worker.overflowed)
+                    results[worker.index] = Failure(reason) if reason else results[worker.index]
                 if waiting and worker.alive:
                     worker.begin(waiting.pop())
                 else:
                     replies.unregister(descriptor)
                     workers.pop(descriptor).close()
+            for worker in workers.values():
+                if worker.turns_slow() and (reason := diagnose(items[worker.index], False)):
+                    worker.refuse(reason)
             on_progress(len(results))
     finally:
         for worker in workers.values():
@@ -79,6 +95,9 @@ class _Worker(Generic[Result]):
         self.index = -1
         self.alive = True
         self.interrupted = False
+        self.overflowed = False
+        self.refusal: str | None = None
+        self._slow_at: float | None = None
         requests, self.requests = os.pipe()
         reply_source, reply_sink = os.pipe()
         self.replies = open(reply_source, "rb")  # noqa: SIM115
@@ -93,6 +112,7 @@ class _Worker(Generic[Result]):
 
     def begin(self, index: int) -> None:
         self.index = index
+        self._slow_at = time.monotonic() + SLOW_SECONDS
         with suppress(BrokenPipeError):  # `finish` finds it dead.
             os.write(self.requests, index.to_bytes(4))
 
@@ -100,8 +120,22 @@ class _Worker(Generic[Result]):
         try:
             result: Result | Failure = pickle.load(self.replies)
         except (EOFError, pickle.UnpicklingError):
-            return Failure(_cause_of_death(self._reap(), self.limits))
+            status = self._reap()
+            self.overflowed = -status in (signal.SIGSEGV, signal.SIGBUS)
+            return Failure(_cause_of_death(status, self.limits))
+        if self.refusal:  # It replied just before it was killed.
+            self._reap()
         return result
+
+    def turns_slow(self) -> bool:
+        """True once for an item."""
+        is_slow = self._slow_at is not None and time.monotonic() > self._slow_at
+        self._slow_at = None if is_slow else self._slow_at
+        return is_slow
+
+    def refuse(self, reason: str) -> None:
+        self.refusal = reason
+        os.kill(self.pid, signal.SIGKILL)
 
     def interrupt(self) -> None:
         self.interrupted = self.alive
@@ -114,9 +148,10 @@ class _Worker(Generic[Result]):
             hang_up = select.poll()
             hang_up.register(self.replies, select.POLLHUP)
             hang_up.poll(CLEAN_UP_MILLISECONDS)
-            os.kill(self.pid, signal.SIGKILL)
         self._close_pipes()
         if self.alive:
+            # A child that another thread forked may hold its pipe open.
+            os.kill(self.pid, signal.SIGKILL)
             self._reap()
 
     def _close_pipes(self) -> None:

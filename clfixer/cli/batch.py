@@ -4,24 +4,28 @@ import argparse
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TextIO, TypeVar
+from functools import cache
+from typing import TYPE_CHECKING, TextIO, TypeVar
 
 from clfixer.cache import cached
 from clfixer.cli import CANNOT_DO_THE_JOB
 from clfixer.cli.console import complain, wants_colour, write
 from clfixer.cli.parser import positive
 from clfixer.cli.progress import Progress
-from clfixer.discovery import find_sources, is_source
+from clfixer.cli.sources import Sources
+from clfixer.discovery import is_source
+from clfixer.embedded import has_kernel, is_host
 from clfixer.errors import ClfixerError
 from clfixer.findings import Finding
-from clfixer.inputs import read_program
-from clfixer.options import BuildOptions
 from clfixer.program import Program
-from clfixer.report import Report, render
+from clfixer.report import Report, merge, render
 from clfixer.report.terminal import counted, harmless
 from clfixer.results import CheckResult, FixResult
 from clfixer.settings import Settings
 from clfixer.workers import Failure, Limits, map_isolated
+
+if TYPE_CHECKING:
+    from clfixer.compilers import Compiler
 
 Result = TypeVar("Result")
 Parsed = TypeVar("Parsed", CheckResult, FixResult)
@@ -31,16 +35,19 @@ STATIC_LIMITS = Limits(seconds=120, memory_bytes=4 << 30)
 COMPILING_LIMITS = Limits(seconds=1800)
 
 
-class Batch:
-    """Making one reads every input, so that a bad one stops the command before any work is done."""
-
+class Batch(Sources):
     def __init__(self, arguments: argparse.Namespace, *, skip_folder: str | None = None) -> None:
+        super().__init__(arguments, skip_folder=skip_folder)
         self.arguments = arguments
-        std = [] if arguments.std is None else [f"-cl-std={arguments.std}"]
-        options = BuildOptions.from_words([*arguments.build_words, *std])
-        paths = find_sources(arguments.paths, skip_folder=skip_folder)
-        self.programs = [read_program(path, options) for path in paths]
         self.failures: list[str] = []
+        self.baselines = None
+        if getattr(arguments, "write_baseline", False) or any(
+            each.baseline for each in self.profiles.values()
+        ):
+            from clfixer.cli.baselines import Baselines
+
+            self.baselines = Baselines(arguments, self.profiles)
+        self._failing_warnings: set[Finding] = set()
 
     def run(
         self,
@@ -56,29 +63,74 @@ class Batch:
         jobs = self.arguments.jobs or _cores()
         with Progress(verb, len(queue)) as progress:
             outcomes = map_isolated(
-                task, queue, jobs=jobs, limits=_limits(compiles), on_progress=progress.show
+                task,
+                queue,
+                jobs=jobs,
+                limits=_limits(compiles),
+                on_progress=progress.show,
+                diagnose=_beyond_limits,
             )
         results = {}
         for program, outcome in zip(queue, outcomes, strict=True):
             if isinstance(outcome, Failure):
-                self.failures.append(f"{program.path}: {outcome.reason.removeprefix(f'{program.path}: ')}")
+                self.failures.append(outcome.about(program.path))
             else:
                 results[program.path] = outcome
         return results
 
     def caching(self, key: object, task: Callable[[Program], Parsed]) -> Callable[[Program], Parsed]:
-        """`key` is all that the task depends on, apart from its program."""
+        """`key` is all that the task depends on, apart from its program and that one's settings."""
         if self.arguments.no_cache:
             return task
-        return lambda program: cached(program, key, lambda: task(program))
+        return lambda program: cached(program, (key, self.settings(program)), lambda: task(program))
+
+    def compilers(self) -> "dict[str, list[Compiler]]":
+        """By path. A missing one stops the command."""
+        from clfixer.compilers import find_compiler
+
+        find = cache(lambda target: find_compiler(target, self.arguments.platform))
+        return {program.path: list(map(find, self.settings(program).targets)) for program in self.programs}
 
     def in_order(self, results: Mapping[str, Result]) -> list[Result]:
         return [results[program.path] for program in self.programs if program.path in results]
 
-    def describe(self, done: int, settings: Settings) -> str:
+    def without_included_headers(self, results: Mapping[str, Parsed]) -> dict[str, Parsed]:
+        """A header named with its includer counts as that one sees it: alone, it may not build."""
+        real = cache(os.path.realpath)
+        included = {real(header.path) for result in results.values() for header in result.includes}
+        headers = {
+            path
+            for path, source in ((each.path, each.source) for each in self.programs if each.path in results)
+            if not is_source(path) or (real(path) in included and not has_kernel(source))
+            if not is_host(path, source)
+        }
+        seen = {real(each.path) for path in results if path not in headers for each in results[path].includes}
+        return {
+            path: result for path, result in results.items() if path not in headers or real(path) not in seen
+        }
+
+    def reported(self, findings: Mapping[str, Sequence[Finding]]) -> list[Finding]:
+        """Of each input's findings, all that are new, once each and in order."""
+        ordered = {each.path: findings[each.path] for each in self.programs if each.path in findings}
+        self.weigh(ordered)
+        return self.baselines.new(ordered) if self.baselines else merge(ordered.values())
+
+    def weigh(self, findings: Mapping[str, Sequence[Finding]]) -> None:
+        """Note which of these fail the run even as warnings."""
+        for path, each in findings.items():
+            if self.profiles[path].fail_on != "error":
+                self._failing_warnings.update(each)
+
+    def describe(self, done: int, settings: Settings | None = None) -> str:
         """Such as `3 files for clvk-v3d`."""
         files = counted(done + len(self.failures), "file")
-        targets = ", ".join(target.name for target in settings.targets)
+        targets = ", ".join(
+            dict.fromkeys(
+                target.name
+                for each in ([settings] if settings else self.all_settings)
+                for target in each.targets
+            )
+        )
         return f"{f'{done} of ' if self.failures else ''}{files} for {targets}"
 
     def finish(
@@ -96,36 +148,25 @@ class Batch:
         write(stream, render(report, self.arguments.format))
         for failure in failures:
             complain(failure)
-        lines = "".join(harmless(line) + "\n" for line in summary)
+        known = self.baselines.summary() if self.baselines else ()
+        lines = "".join(harmless(line) + "\n" for line in (*summary, *known))
         if self.arguments.format == "text":
             write(stream, lines)
         elif stream is sys.stdout:
             write(sys.stderr, lines)
         if failures:
             return CANNOT_DO_THE_JOB
-        failing = ("error", self.arguments.fail_on)
-        return int(any(finding.severity in failing for finding in (*findings, *unwritten)))
+        return int(
+            any(
+                each.severity == "error" or each in self._failing_warnings for each in (*findings, *unwritten)
+            )
+        )
 
 
-def rule_settings(arguments: argparse.Namespace, *, unsafe: bool = False) -> Settings:
-    return Settings.create(
-        arguments.target, arguments.select, arguments.extend_select, arguments.ignore, unsafe
-    )
+def _beyond_limits(program: Program, crashed: bool) -> str | None:
+    from clfixer.limits import Measure
 
-
-def without_included_headers(results: Mapping[str, Parsed]) -> dict[str, Parsed]:
-    """A header that is named along with its includer counts as that one sees it: alone, it may not build."""
-    included = {
-        os.path.realpath(header.path)
-        for path, result in results.items()
-        if is_source(path)
-        for header in result.includes
-    }
-    return {
-        path: result
-        for path, result in results.items()
-        if is_source(path) or os.path.realpath(path) not in included
-    }
+    return Measure(program).excess(crashed=crashed)
 
 
 def _cores() -> int:

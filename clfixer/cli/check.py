@@ -2,23 +2,36 @@
 
 import argparse
 
-from clfixer.cli.batch import Batch, rule_settings, without_included_headers
+from clfixer.cli.batch import Batch
+from clfixer.cli.routing import pipeline_for
+from clfixer.errors import ClfixerError
 from clfixer.program import Program
-from clfixer.report import merge, summary
+from clfixer.report import summary
 from clfixer.results import CheckResult
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    settings = rule_settings(arguments)
+    if arguments.write_baseline and arguments.baseline == "":
+        raise ClfixerError("--write-baseline is not allowed with --no-baseline")
     batch = Batch(arguments)
 
     def check(program: Program) -> CheckResult:
-        from clfixer import pipeline  # A cached run never loads libclang.
+        return pipeline_for(program).check(program, batch.settings(program))
 
-        return pipeline.check(program, settings)
-
-    results = batch.run("Checking", batch.caching(("check", settings), check), batch.programs)
-    findings = merge(result.findings for result in batch.in_order(without_included_headers(results)))
-    headline = f"Checked {batch.describe(len(results), settings)}: {summary.tally(findings)}."
-    hidden = summary.unchecked(each for result in results.values() for each in result.unchecked)
-    return batch.finish(findings, [*summary.by_rule(findings), headline, *summary.fixable(findings), *hidden])
+    results = batch.run("Checking", batch.caching("check", check), batch.programs)
+    counted = batch.without_included_headers(results)
+    findings = batch.reported({path: result.findings for path, result in counted.items()})
+    if batch.baselines and arguments.write_baseline:
+        if batch.failures:
+            raise ClfixerError(f"{min(batch.failures)}; no baseline was written")
+        batch.baselines.write()
+    lines = [
+        *summary.skipped(
+            [note for result in batch.in_order(results) for note in result.skipped], arguments.show_all
+        ),
+        *summary.by_rule(findings),
+        f"Checked {batch.describe(len(results))}: {summary.tally(findings)}.",
+        *summary.fixable(findings),
+        *summary.unchecked(each for result in counted.values() for each in result.unchecked),
+    ]
+    return batch.finish(findings, lines)

@@ -5,12 +5,11 @@ import os
 import sys
 from collections.abc import Sequence
 
-from clfixer import pipeline
-from clfixer.cli.batch import Batch, rule_settings, without_included_headers
+from clfixer.cli.batch import Batch
 from clfixer.cli.console import wants_colour, write
 from clfixer.cli.output_dir import OutputDir
+from clfixer.cli.routing import pipeline_for
 from clfixer.cli.workspace import Workspace
-from clfixer.compilers import find_compiler
 from clfixer.discovery import STDIN, STDIN_FILE_NAME
 from clfixer.paths import relative_name
 from clfixer.program import Program
@@ -22,20 +21,21 @@ from clfixer.writing import Change, write_all
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    settings = rule_settings(arguments, unsafe=arguments.unsafe)
     batch = Batch(arguments, skip_folder=arguments.output_dir)
     output_dir = None if arguments.output_dir is None else OutputDir(arguments.output_dir, batch.programs)
     compiles = arguments.verify or arguments.platform is not None
-    compilers = [find_compiler(target, arguments.platform) for target in settings.targets if compiles]
-    workspace = Workspace(arguments.paths)
+    compilers = batch.compilers() if compiles else {}
+    workspace = Workspace([batch.stdin or path if path == STDIN else path for path in arguments.paths])
 
     def fix(program: Program) -> FixResult:
+        pipeline, settings = pipeline_for(program), batch.settings(program)
+        own = compilers.get(program.path, ())
         if output_dir:
-            return pipeline.fix(program, settings, compilers=compilers, inline_headers=True)
-        return pipeline.fix(program, settings, compilers=compilers, editable=workspace.is_editable)
+            return pipeline.fix(program, settings, compilers=own, inline_headers=True)
+        return pipeline.fix(program, settings, compilers=own, editable=workspace.is_editable)
 
     # A compiler can change unnoticed, so its verdict is never cached.
-    task = fix if compiles else batch.caching(("fix", settings, output_dir is None, workspace.scope()), fix)
+    task = fix if compiles else batch.caching(("fix", output_dir is None, workspace.scope()), fix)
 
     def fix_all(programs: list[Program]) -> dict[str, FixResult]:
         return batch.run("Fixing", task, programs, compiles=compiles)
@@ -45,25 +45,27 @@ def execute(arguments: argparse.Namespace) -> int:
         results = fix_all(batch.programs)
         write_all(output_dir.changes(results))
         changed = sum(bool(result.fixed) for result in results.values())
-        results = without_included_headers(results)
+        results = batch.without_included_headers(results)
     else:
-        results = workspace.settle(batch.programs, fix_all)
+        results = workspace.settle(batch.programs, lambda each: batch.without_included_headers(fix_all(each)))
         changes = workspace.changes()
         changed = len(changes)
         stdout_is_taken = arguments.diff or STDIN in arguments.paths
         if arguments.diff:
             _print_patches(changes)
         else:
-            write_all(change for change in changes if change.path != STDIN)
+            write_all(change for change in changes if change.path != batch.stdin)
             for program in batch.programs:
-                if program.path == STDIN:
+                if program.path == batch.stdin:
                     # An editor replaces its buffer with this, so after a failure it is the input.
-                    _print(results[STDIN].data if STDIN in results else program.source)
+                    _print(results[program.path].data if program.path in results else program.source)
 
     ordered = batch.in_order(results)
-    left = merge(result.findings for result in ordered)
+    left = batch.reported({path: result.findings for path, result in results.items()})
+    batch.weigh({path: result.fixed for path, result in results.items()})
     fixed = merge(result.fixed for result in ordered)
-    lines = list(summary.by_rule(left))
+    skipped = [note for result in ordered for note in result.skipped]
+    lines = [*summary.skipped(skipped, arguments.show_all), *summary.by_rule(left)]
     if changed:
         verb = "Would fix" if arguments.diff else "Fixed"
         lines.append(f"{verb} {counted(len(fixed), 'finding')} in {counted(changed, 'file')}.")
@@ -71,7 +73,7 @@ def execute(arguments: argparse.Namespace) -> int:
     if output_dir:
         lines.append(f"Wrote {counted(done, 'file')} under {arguments.output_dir}.")
     after = "" if not changed else " would be left" if arguments.diff else " left"
-    lines.append(f"Checked {batch.describe(done, settings)}: {summary.tally(left)}{after}.")
+    lines.append(f"Checked {batch.describe(done)}: {summary.tally(left)}{after}.")
     lines += summary.fixable([f for f in left if f.fix and not f.fix.safe and not arguments.unsafe])
     lines += summary.compile_tests(compilation for result in ordered for compilation in result.compilations)
     stream = sys.stderr if stdout_is_taken else sys.stdout

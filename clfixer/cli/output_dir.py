@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from clfixer.discovery import STDIN, STDIN_FILE_NAME
 from clfixer.errors import ClfixerError
-from clfixer.inputs import read_options_file
+from clfixer.inputs import read_options_files
 from clfixer.paths import is_within, options_path, relative_name
 from clfixer.program import Program
 from clfixer.results import FixResult
@@ -19,11 +19,13 @@ class OutputDir:
         if not folder or (os.path.lexists(folder) and not os.path.isdir(folder)):
             raise ClfixerError(f"--output-dir {folder!r} is not a folder")
         self._folder = folder
-        self._options = {program.path: read_options_file(program.path) for program in programs}
+        self._options = {program.path: read_options_files(program.path) for program in programs}
         self._sources: dict[str, str] = {}
         for program in programs:
             self._claim(self._output(program.path), program.path)
             self._claim(options_path(self._output(program.path)), options_path(program.path))
+            for name in self._options[program.path]:
+                self._claim(self._output(name), name)
         self._protect(self._sources.values())
 
     def changes(self, results: Mapping[str, FixResult]) -> list[Change]:
@@ -32,9 +34,13 @@ class OutputDir:
         for path, result in results.items():
             output, options = self._output(path), self._options[path]
             changes.append(Change(output, result.data))
+            copies = {
+                os.path.join(os.path.dirname(output), os.path.basename(n)): d for n, d in options.items()
+            }
             # Options left by an earlier run are emptied, or the output would be built with them.
-            if options is not None or os.path.exists(options_path(output)):
-                changes.append(Change(options_path(output), options or b""))
+            if os.path.exists(options_path(output)):
+                copies.setdefault(options_path(output), b"")
+            changes += (Change(*copy) for copy in copies.items())
         return changes
 
     def _output(self, path: str) -> str:

@@ -17,13 +17,9 @@ class Parser(argparse.ArgumentParser):
 
 
 def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
-    # Only the one command's parser is built: all six would show in the start-up time.
+    # Only the one command's parser is built: all of them would show in the start-up time.
     command, *rest = words if words and words[0] in COMMANDS else _overview(words)
-    summary, declare = COMMANDS[command]
-    parser = Parser(
-        prog=f"clfixer {command}", description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False
-    )
-    declare(parser)
+    parser = command_parser(command)
     arguments, leftovers = parser.parse_known_args(rest, argparse.Namespace(command=command))
     # argparse takes only the first run of paths; compilers let options and files mix.
     for index, word in enumerate(leftovers):
@@ -33,6 +29,15 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
         if word != "--":
             arguments.paths.append(word)
     return arguments
+
+
+def command_parser(command: str) -> Parser:
+    summary, declare = COMMANDS[command]
+    parser = Parser(
+        prog=f"clfixer {command}", description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False
+    )
+    declare(parser)
+    return parser
 
 
 def positive(text: str) -> int:
@@ -56,13 +61,23 @@ def _overview(words: Sequence[str]) -> NoReturn:
 
 
 def _check(parser: Parser) -> None:
+    _findings(parser)
+    parser.add_argument("--write-baseline", action="store_true", help="accept all of today's findings")
+
+
+def _findings(parser: Parser) -> None:
     _inputs(parser)
     _selection(parser)
     _fail_on(parser)
+    baseline = parser.add_mutually_exclusive_group()
+    baseline.add_argument("--baseline", metavar="FILE", help="leave out the findings that this file holds")
+    baseline.add_argument(
+        "--no-baseline", dest="baseline", action="store_const", const="", help="show known findings too"
+    )
 
 
 def _fix(parser: Parser) -> None:
-    _check(parser)
+    _findings(parser)
     _unsafe(parser)
     destination = parser.add_mutually_exclusive_group()
     destination.add_argument("--diff", action="store_true", help="print the patch, write nothing")
@@ -124,13 +139,32 @@ def _inputs(parser: Parser) -> None:
     _build_option(parser, "-D", "NAME[=VALUE]", "define a macro")
     _build_option(parser, "-U", "NAME", "undefine a macro")
     _build_option(parser, "-I", "DIR", "look for headers here")
-    parser.add_argument("--std", "-cl-std", metavar="VERSION", help="the OpenCL C version (default: CL1.2)")
+    parser.add_argument(
+        "--std", "-cl-std", metavar="VERSION", help="the OpenCL C or C++ version (default: CL1.2, c++17)"
+    )
     parser.add_argument("--format", choices=FORMATS, default="text", help="of the report (default: text)")
     parser.add_argument("--show-all", action="store_true", help="show every finding in full, ungrouped")
     parser.add_argument(
         "-j", "--jobs", type=positive, metavar="N", help="files at a time (default: all cores)"
     )
     _no_cache(parser)
+    _configuration(parser)
+
+
+def _configuration(parser: Parser) -> None:
+    choice = parser.add_mutually_exclusive_group()
+    choice.add_argument("--config", metavar="FILE", help="use this configuration for every file")
+    choice.add_argument("--no-config", action="store_true", help="read no configuration")
+    parser.add_argument(
+        "--force-exclude",
+        action="store_true",
+        help="leave out named files that are excluded or hold no kernel",
+    )
+    parser.add_argument("--stdin-filename", metavar="PATH", help="treat standard input as this file")
+
+
+def _completion(parser: Parser) -> None:
+    parser.add_argument("shell", choices=("bash", "zsh", "fish"))
 
 
 def _build_option(parser: Parser, flag: str, metavar: str, summary: str) -> None:
@@ -168,7 +202,6 @@ def _fail_on(parser: Parser) -> None:
     parser.add_argument(
         "--fail-on",
         choices=("warning", "error"),
-        default="warning",
         help="the least severity that gives exit status 1 (default: warning)",
     )
 
@@ -198,4 +231,5 @@ COMMANDS: dict[str, tuple[str, Callable[[Parser], None]]] = {
     "run": ("run a program, fixing each kernel that it builds", _run),
     "rules": ("list the rules, or show one rule's page", _name),
     "targets": ("list the targets, or show one", _targets),
+    "completion": ("print a script that makes a shell complete this command", _completion),
 }

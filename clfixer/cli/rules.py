@@ -2,12 +2,11 @@
 
 import argparse
 import sys
-from difflib import get_close_matches
 
 from clfixer.cli.console import is_capable_terminal, write
 from clfixer.cli.table import print_table
 from clfixer.errors import ClfixerError
-from clfixer.rules import all_rules
+from clfixer.rules import all_rules, unknown_rule
 
 PAGE_WIDTH = 100
 
@@ -25,9 +24,7 @@ def execute(arguments: argparse.Namespace) -> int:
     elif arguments.name in rules:
         _show(rules[arguments.name].page())
     else:
-        close = get_close_matches(arguments.name, rules, n=1)
-        hint = f"did you mean {close[0]!r}?" if close else "`clfixer rules` lists them"
-        raise ClfixerError(f"unknown rule {arguments.name!r}; {hint}")
+        raise ClfixerError(unknown_rule(arguments.name))
     return 0
 
 

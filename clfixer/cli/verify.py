@@ -2,12 +2,12 @@
 
 import argparse
 
-from clfixer import pipeline
 from clfixer.cli.batch import Batch
-from clfixer.compilers import find_compiler
+from clfixer.cli.routing import pipeline_for
 from clfixer.errors import ClfixerError
-from clfixer.report import merge, summary
-from clfixer.settings import Settings
+from clfixer.program import Program
+from clfixer.report import summary
+from clfixer.results import VerifyResult
 
 
 def execute(arguments: argparse.Namespace) -> int:
@@ -17,15 +17,18 @@ def execute(arguments: argparse.Namespace) -> int:
         return replay_recordings(arguments)
     if arguments.unsafe or arguments.device:
         raise ClfixerError("--unsafe and --device need --replay: without it, `verify` fixes and runs nothing")
-    settings = Settings.create(arguments.target)
     batch = Batch(arguments)
-    compilers = [find_compiler(target, arguments.platform) for target in settings.targets]
-    results = batch.in_order(
-        batch.run(
-            "Compiling", lambda program: pipeline.verify(program, compilers), batch.programs, compiles=True
-        )
-    )
-    findings = merge(result.findings for result in results)
-    headline = f"Compiled {batch.describe(len(results), settings)}: {summary.tally(findings)}."
-    compilations = (compilation for result in results for compilation in result.compilations)
-    return batch.finish(findings, [headline, *summary.compile_tests(compilations)])
+    compilers = batch.compilers()
+
+    def verify(program: Program) -> VerifyResult:
+        return pipeline_for(program).verify(program, compilers[program.path])
+
+    results = batch.run("Compiling", verify, batch.programs, compiles=True)
+    findings = batch.reported({path: result.findings for path, result in results.items()})
+    ordered = batch.in_order(results)
+    lines = [
+        *summary.skipped([note for result in ordered for note in result.skipped], arguments.show_all),
+        f"Compiled {batch.describe(len(results))}: {summary.tally(findings)}.",
+        *summary.compile_tests(compilation for result in ordered for compilation in result.compilations),
+    ]
+    return batch.finish(findings, lines)

@@ -5,7 +5,6 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
-from clfixer.cli.batch import without_included_headers
 from clfixer.cli.console import complain
 from clfixer.discovery import STDIN
 from clfixer.errors import ClfixerError
@@ -44,7 +43,7 @@ class Workspace:
         read: dict[str, list[Include]] = {}
         pending = list(programs)
         while pending:
-            fresh = without_included_headers(fix_all(pending))
+            fresh = fix_all(pending)
             for program in pending:
                 path, result = program.path, fresh.get(program.path)
                 if result is None:

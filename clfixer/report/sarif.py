@@ -4,7 +4,7 @@ import json
 import os
 from urllib.parse import quote
 
-from clfixer.findings import Finding, Location
+from clfixer.findings import Finding, FixSummary, Location
 from clfixer.report import Report
 from clfixer.report.json import fix_object
 from clfixer.rules import all_rules
@@ -49,8 +49,36 @@ def _result(finding: Finding, rule_index: int) -> dict[str, object]:
             {"id": index, "message": _message(note.message), **_location(note.location or finding.location)}
             for index, note in enumerate(finding.notes)
         ],
+        **({"fixes": [_fix(finding.fix)]} if finding.fix and finding.fix.replacements else {}),
         "properties": {"targets": finding.targets, "fix": fix_object(finding.fix) if finding.fix else None},
     }
+
+
+def _fix(fix: FixSummary) -> dict[str, object]:
+    by_path: dict[str, list[object]] = {}
+    for start, end, text in fix.replacements:
+        region = {
+            "startLine": start.line,
+            "startColumn": start.column,
+            "endLine": end.line,
+            "endColumn": end.column,
+        }
+        by_path.setdefault(start.path, []).append(
+            {"deletedRegion": region, "insertedContent": {"text": text}}
+        )
+    return {
+        "description": _message(
+            fix.description + ("" if fix.safe else f" (unsafe; assumes: {fix.assumption})")
+        ),
+        "artifactChanges": [
+            {"artifactLocation": _artifact(path), "replacements": replacements}
+            for path, replacements in by_path.items()
+        ],
+    }
+
+
+def _artifact(path: str) -> dict[str, str]:
+    return {"uri": ("file://" if os.path.isabs(path) else "") + quote(os.fsencode(os.path.normpath(path)))}
 
 
 def _message(text: str) -> dict[str, str]:
@@ -59,10 +87,9 @@ def _message(text: str) -> dict[str, str]:
 
 
 def _location(location: Location) -> dict[str, object]:
-    scheme = "file://" if os.path.isabs(location.path) else ""
     return {
         "physicalLocation": {
-            "artifactLocation": {"uri": scheme + quote(os.fsencode(os.path.normpath(location.path)))},
+            "artifactLocation": _artifact(location.path),
             "region": {
                 "startLine": location.line,
                 "startColumn": location.column,

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from clfixer.findings import Finding
+from clfixer.findings import Finding, Note
 from clfixer.report.terminal import counted
 from clfixer.results import Compilation, Unchecked
 
 FEWEST_FILES_FOR_TABLE = 4
+MOST_SKIPPED_LISTED = 3
 
 
 def tally(findings: Sequence[Finding]) -> str:
@@ -38,6 +39,14 @@ def unchecked(hidden: Iterable[Unchecked]) -> Iterator[str]:
         lines = counted(sum(each.lines for each in distinct), "line")
         files = counted(len({each.directive.path for each in distinct}), "file")
         yield f"`#if` hid {lines} in {files} from the check; `--extend-select unchecked-code` shows where."
+
+
+def skipped(notes: Sequence[Note], show_all: bool) -> Iterator[str]:
+    listed = notes if show_all else notes[:MOST_SKIPPED_LISTED]
+    yield from (f"{place.path}:{place.line}: skipped: {reason}." for reason, place in listed if place)
+    if len(listed) < len(notes):
+        more = counted(len(notes) - len(listed), "more kernel")
+        yield f"Skipped {more} in host source; `--show-all` lists them."
 
 
 def compile_tests(compilations: Iterable[Compilation]) -> Iterator[str]:

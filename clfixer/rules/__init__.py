@@ -5,11 +5,16 @@ from functools import cache
 from importlib import import_module
 
 from clfixer.rules._rule import Rule
+from clfixer.spelling_hint import did_you_mean
 
 
 def rule_names() -> list[str]:
     files = sorted(os.listdir(os.path.dirname(__file__)))
     return [name[:-3].replace("_", "-") for name in files if name.endswith(".py") and name[0] != "_"]
+
+
+def unknown_rule(name: str) -> str:
+    return f"unknown rule {name!r}; {did_you_mean(name, rule_names(), '`clfixer rules` lists them')}"
 
 
 def load_rule(name: str) -> Rule:

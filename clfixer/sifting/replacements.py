@@ -15,7 +15,7 @@ def with_replacements(fault: Fault) -> Fault:
     # As in `fix`: only what is right for every includer is offered for a header.
     if not fix.is_local and list(files) != [fault.unit.main]:
         return fault
-    replacements = []
+    replacements: list[Replacement] = []
     for file in files:
         own = [edit for edit in fix.edits if edit.span.file is file]
         edits = [*fault.unit.analysis(Injector).definitions(file, own), *own]

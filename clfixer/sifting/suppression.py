@@ -11,10 +11,9 @@ from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
 from clfixer.inspection import Fault
-from clfixer.rules import rule_names
+from clfixer.rules import rule_names, unknown_rule
 from clfixer.rules._rule import Report
 from clfixer.settings import Settings
-from clfixer.spelling_hint import did_you_mean
 
 UNUSED = "unused-suppression"
 WHOLE_FILE = 0
@@ -90,8 +89,7 @@ def _complaint(idle: Suppression, units: Sequence[Unit], settings: Settings) -> 
             "this suppresses nothing: write `ignore[RULE]`, `ignore-next-line[RULE]` or `ignore-file[RULE]`"
         )
     if idle.rule not in rule_names():
-        hint = did_you_mean(idle.rule, rule_names(), "`clfixer rules` lists them")
-        return f"this suppresses the unknown rule {idle.rule!r}; {hint}"
+        return f"this names an {unknown_rule(idle.rule)}"
     if idle.rule == "compile-failed":
         return "a comment cannot suppress a failed compile test"
     if idle.rule == UNUSED or idle.rule not in settings.rules or not _was_checked(idle, units):

@@ -3,6 +3,7 @@
 from typing import Any, Literal, get_args, get_origin
 
 from clfixer.errors import ClfixerError
+from clfixer.spelling_hint import did_you_mean
 from clfixer.targets.target import Target
 
 _KINDS = {key: kind for key, kind in Target.__annotations__.items() if key != "name"} | {"extends": str}
@@ -11,6 +12,7 @@ _WORDING = {
     int: "a positive integer",
     str: "a string",
     _KINDS["other_versions"]: "a list of 'CL1.1', 'CL2.0' or 'CL3.0'",
+    _KINDS["lanes"]: "a list of 32, 64 or both",
     tuple[str, ...]: "a list of strings",
     tuple[int, int, int]: "a list of three positive integers",
 }
@@ -20,7 +22,7 @@ def checked_keys(table: dict[str, Any], file: str) -> dict[str, Any]:
     for key, value in table.items():
         if key not in _KINDS:
             raise ClfixerError(f"{file}: unknown key {key!r}; {_hint(key)}")
-        if not _fits(value, _KINDS[key]):
+        if not _fits(value, _KINDS[key]) or (key == "lanes" and not value):
             wanted = _WORDING.get(_KINDS[key]) or " or ".join(map(repr, get_args(_KINDS[key])))
             raise ClfixerError(f"{file}: {key} must be {wanted}, not {value!r}")
     return {key: tuple(value) if isinstance(value, list) else value for key, value in table.items()}
@@ -42,7 +44,4 @@ def _fits(value: object, kind: Any) -> bool:
 
 
 def _hint(key: str) -> str:
-    from difflib import get_close_matches  # Only a mistake pays for this import.
-
-    close = get_close_matches(key, _KINDS, n=1)
-    return f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(sorted(_KINDS))}"
+    return did_you_mean(key, _KINDS, f"the keys are {', '.join(sorted(_KINDS))}")

@@ -1,0 +1,56 @@
+"""Leaving out of a run's findings those that a baseline holds, or writing them to it."""
+
+import argparse
+import os
+from collections.abc import Iterator, Mapping, Sequence
+
+from clfixer.baseline import Baseline
+from clfixer.config.profile import Profile
+from clfixer.discovery import STDIN
+from clfixer.errors import ClfixerError
+from clfixer.findings import Finding
+from clfixer.paths import is_within
+from clfixer.report import merge
+from clfixer.report.terminal import counted
+from clfixer.writing import write_all
+
+ByInput = Mapping[str, Sequence[Finding]]
+
+
+class Baselines:
+    def __init__(self, arguments: argparse.Namespace, profiles: Mapping[str, Profile]) -> None:
+        self._writes = getattr(arguments, "write_baseline", False)
+        self._roots = [os.path.realpath(path) for path in arguments.paths]
+        self._paths = {path: profile.baseline for path, profile in profiles.items()}
+        if self._writes and STDIN in arguments.paths:
+            raise ClfixerError("--write-baseline needs files, not standard input")
+        if self._writes and not any(self._paths.values()):
+            raise ClfixerError("--write-baseline needs `baseline` in clfixer.toml, or --baseline FILE")
+        paths = dict.fromkeys(filter(None, self._paths.values()))
+        self._files = {path: Baseline(path, may_be_new=self._writes) for path in paths}
+        self._known: dict[str, list[Finding]] = {}
+
+    def new(self, findings: ByInput) -> list[Finding]:
+        """Merged, and in the order of the inputs."""
+        known: set[int] = set()
+        for path, baseline in self._files.items():
+            own = merge(each for name, each in findings.items() if self._paths[name] == path)
+            self._known[path] = own if self._writes else baseline.split(own)[1]
+            known.update(map(id, self._known[path]))
+        return [finding for finding in merge(findings.values()) if id(finding) not in known]
+
+    def write(self) -> None:
+        def was_checked(path: str) -> bool:
+            return any(is_within(os.path.realpath(path), root) for root in self._roots)
+
+        write_all(baseline.updated(self._known[path], was_checked) for path, baseline in self._files.items())
+
+    def summary(self) -> Iterator[str]:
+        for path, known in self._known.items():
+            count = counted(len(known), "known finding")
+            if self._writes:
+                yield f"Wrote {count} to {path}."
+            elif known:
+                yield f"Left out {count} of {path}; `--no-baseline` shows all."
+            if broken := {finding.path for finding in known if finding.rule == "syntax-error"}:
+                yield f"Known syntax errors keep {counted(len(broken), 'file')} from being checked in full."

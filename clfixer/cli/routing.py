@@ -1,0 +1,40 @@
+"""The way that a file takes through the pipeline. It is imported late: a cached run never loads libclang."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Protocol
+
+from clfixer.embedded import is_host
+from clfixer.program import Program
+from clfixer.results import CheckResult, FixResult, VerifyResult
+from clfixer.settings import Settings
+
+if TYPE_CHECKING:
+    from clfixer.compilers import Compiler
+
+
+class Pipeline(Protocol):
+    def check(self, program: Program, settings: Settings, /) -> CheckResult: ...
+
+    def fix(
+        self,
+        program: Program,
+        settings: Settings,
+        /,
+        *,
+        compilers: "Sequence[Compiler]" = ...,
+        inline_headers: bool = ...,
+        editable: Callable[[str], bool] | None = ...,
+    ) -> FixResult: ...
+
+    def verify(self, program: Program, compilers: "Sequence[Compiler]", /) -> VerifyResult: ...
+
+
+def pipeline_for(program: Program) -> Pipeline:
+    texts = dict(program.headers)
+    if is_host(program.path, program.source) or any(is_host(path, texts[path]) for path in program.prelude):
+        from clfixer.embedded import hosts
+
+        return hosts
+    from clfixer import pipeline
+
+    return pipeline

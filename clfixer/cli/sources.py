@@ -1,0 +1,90 @@
+"""Each input with the options and settings that its configuration and the command line give it."""
+
+import argparse
+from functools import cache
+
+from clfixer.config import Configuration
+from clfixer.config.profile import Profile
+from clfixer.discovery import STDIN, find_sources
+from clfixer.errors import ClfixerError
+from clfixer.inputs import read_program, read_text_file, with_prelude
+from clfixer.options import BuildOptions
+from clfixer.program import Program
+from clfixer.settings import Settings
+
+
+class Sources:
+    """Making one reads every input, so that a bad one stops the command before any work is done."""
+
+    def __init__(self, arguments: argparse.Namespace, *, skip_folder: str | None = None) -> None:
+        self._arguments = arguments
+        self._configuration = Configuration(arguments.config, search=not arguments.no_config)
+        std = [] if arguments.std is None else [f"-cl-std={arguments.std}"]
+        self._options = BuildOptions.from_words([*arguments.build_words, *std])
+        self._given = _given_profile(arguments)
+        self._settings = cache(self._create_settings)
+        self._read_prelude = cache(read_text_file)
+        self.profiles: dict[str, Profile] = {}
+        self.stdin: str | None = None
+        """The path that standard input goes by, if it is read."""
+        paths = find_sources(
+            arguments.paths,
+            skip_folder=skip_folder,
+            excludes=self._configuration.excludes,
+            filter_named=arguments.force_exclude,
+        )
+        if arguments.stdin_filename is not None and arguments.paths != [STDIN]:
+            raise ClfixerError("--stdin-filename needs `-` as the only path")
+        self.programs = [self._read(path) for path in paths]
+        # A mistake in the options is one even with nothing to check.
+        self.all_settings = [self.settings(each) for each in self.programs] or [self._settings(self._given)]
+
+    def settings(self, program: Program) -> Settings:
+        return self._settings(self.profiles[program.path])
+
+    def _read(self, path: str) -> Program:
+        is_stdin = path == STDIN
+        if is_stdin:
+            path = self.stdin = self._arguments.stdin_filename or STDIN
+        profile = self.profiles[path] = self._configuration.profile(path).then(self._given)
+        program = read_program(path, self._options, _configured_options(profile), from_stdin=is_stdin)
+        if self._configuration.is_prelude(path):
+            program = program._replace(is_whole=False)
+        return with_prelude(program, profile.prelude or (), self._read_prelude)
+
+    def _create_settings(self, profile: Profile) -> Settings:
+        settings = Settings.create(
+            profile.targets or (),
+            profile.select,
+            profile.extend_select,
+            profile.ignore,
+            getattr(self._arguments, "unsafe", False),
+        )
+        wants_edits = (self._arguments.command, self._arguments.format) == ("check", "sarif")
+        return settings._replace(spells_out_fixes=wants_edits)
+
+
+def _given_profile(arguments: argparse.Namespace) -> Profile:
+    def names(option: str) -> tuple[str, ...]:
+        return tuple(
+            name.strip() for each in getattr(arguments, option, None) or () for name in each.split(",")
+        )
+
+    return Profile(
+        targets=names("target") or None,
+        select=names("select") or None,
+        extend_select=names("extend_select"),
+        ignore=names("ignore"),
+        fail_on=arguments.fail_on,
+        baseline=getattr(arguments, "baseline", ""),
+    )
+
+
+def _configured_options(profile: Profile) -> list[BuildOptions]:
+    """One for each set of defines."""
+    words = [*profile.build_options, *(f"-I{folder}" for folder in profile.include_dirs)]
+    words += [f"-cl-std={profile.std}"] if profile.std else []
+    return [
+        BuildOptions.from_words([*words, *(f"-D{define}" for define in profile.defines + defines)])
+        for defines in profile.define_sets or [()]
+    ]

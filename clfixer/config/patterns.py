@@ -1,0 +1,24 @@
+"""Path patterns, as in `.gitignore`."""
+
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+
+
+def matches(patterns: Iterable[str], parts: Sequence[str]) -> bool:
+    """Whether a pattern names the path with these parts, or a folder that holds it."""
+    return any(_matches(pattern, parts) for pattern in patterns)
+
+
+def _matches(pattern: str, parts: Sequence[str]) -> bool:
+    steps = [step for step in pattern.split("/") if step not in ("", ".")]
+    if "/" not in pattern.rstrip("/"):
+        steps.insert(0, "**")
+    reached = {0}
+    for step in steps:
+        if step == "**":
+            reached = set(range(min(reached), len(parts) + 1))
+        else:
+            reached = {at + 1 for at in reached if at < len(parts) and fnmatchcase(parts[at], step)}
+        if not reached:
+            return False
+    return True

@@ -1,0 +1,41 @@
+"""Kernels in string literals of Python and C++ source. This module only tells which files hold some."""
+
+import re
+from typing import TYPE_CHECKING
+
+from clfixer.language import includes_runtime
+
+if TYPE_CHECKING:
+    from clfixer.embedded.literal import Literal
+    from clfixer.findings import Note
+
+PYTHON_SUFFIX = ".py"
+HOST_SUFFIXES = (PYTHON_SUFFIX, ".cpp", ".cc", ".cxx", ".hpp", ".hh", ".hxx", ".h", ".inc", ".inl")
+_KERNEL = rb"\b(?:__)?kernel\s+(?:__attribute__|void\b)|\bvoid\s+(?:__)?kernel\s+\w|\b__kernel\b"
+
+
+def has_kernel(text: bytes) -> bool:
+    return b"kernel" in text and re.search(_KERNEL, text) is not None
+
+
+def is_host(path: str, data: bytes) -> bool:
+    """Whether the file is read for its literals, and not as a kernel itself."""
+    if path.endswith(PYTHON_SUFFIX):
+        return True
+    return b'R"' in data and not includes_runtime(data) and any(find_literals(path, data))
+
+
+def holds_kernels(path: str, data: bytes) -> bool:
+    """Whether a folder search takes this file, which has one of the HOST_SUFFIXES."""
+    return has_kernel(data) and (b"pyopencl" in data if path.endswith(PYTHON_SUFFIX) else is_host(path, data))
+
+
+def find_literals(path: str, data: bytes) -> "tuple[list[Literal], list[Note]]":
+    """The kernels, and why others are skipped."""
+    if path.endswith(PYTHON_SUFFIX):
+        from clfixer.embedded.python import python_literals
+
+        return python_literals(path, data)
+    from clfixer.embedded.cpp import raw_strings
+
+    return raw_strings(path, data)

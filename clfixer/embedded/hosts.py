@@ -1,0 +1,159 @@
+"""The pipeline for a file that is, or whose prelude is, host source: one run for each literal."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from clfixer import pipeline
+from clfixer.embedded import find_literals, is_host
+from clfixer.embedded.literal import Literal
+from clfixer.errors import ClfixerError
+from clfixer.findings import Finding, Note
+from clfixer.program import Program
+from clfixer.results import CheckResult, Compilation, FixResult, Include, VerifyResult
+from clfixer.settings import Settings
+
+if TYPE_CHECKING:
+    from clfixer.compilers import Compiler
+
+
+def check(file: Program, settings: Settings) -> CheckResult:
+    kernels = _Kernels(file)
+    results = [(literal, pipeline.check(program, settings)) for literal, program in kernels.programs]
+    return CheckResult(
+        tuple(finding for literal, result in results for finding in _placed(result.findings, literal)),
+        kernels.includes(result.includes for _, result in results),
+        tuple(
+            each._replace(directive=literal.locate(each.directive)) if literal else each
+            for literal, result in results
+            for each in result.unchecked
+        ),
+        skipped=kernels.skipped,
+    )
+
+
+def fix(
+    file: Program,
+    settings: Settings,
+    *,
+    compilers: "Sequence[Compiler]" = (),
+    inline_headers: bool = False,
+    editable: Callable[[str], bool] | None = None,
+) -> FixResult:
+    """Only the file itself is edited. A prelude that is host source is fixed when it is the input."""
+    kernels = _Kernels(file)
+    whole = FixResult(file.source, False, (), skipped=kernels.skipped)
+    includes = []
+    # From the end, so that the literals still to come stay where they were.
+    for index, (literal, program) in reversed(list(enumerate(kernels.programs))):
+        result = pipeline.fix(program, settings, compilers=compilers)
+        data, after = result.data, literal
+        if literal and (rewritten := _rewritten(whole.data, index, literal, result.data)):
+            data, after = rewritten
+        elif literal:
+            data, result = whole.data, _withheld(program, settings, compilers)
+        includes.append(result.includes)
+        whole = whole._replace(
+            data=data,
+            findings=_placed(result.findings, after) + whole.findings,
+            fixed=_placed(result.fixed, literal) + whole.fixed,
+            compilations=_compilations(result.compilations, after) + whole.compilations,
+        )
+    return whole._replace(changed=whole.data != file.source, includes=kernels.includes(includes))
+
+
+def verify(file: Program, compilers: "Sequence[Compiler]") -> VerifyResult:
+    kernels = _Kernels(file)
+    compilations = (
+        compilation
+        for literal, program in kernels.programs
+        for compilation in _compilations(pipeline.verify(program, compilers).compilations, literal)
+    )
+    return VerifyResult(tuple(compilations), skipped=kernels.skipped)
+
+
+class _Kernels:
+    def __init__(self, file: Program) -> None:
+        self._stored = {path: data for path, data in file.headers if is_host(path, data)}
+        headers = tuple(
+            (path, _unwrapped(path, data) if path in self._stored else data) for path, data in file.headers
+        )
+        plain = file._replace(headers=headers)
+        self.programs: list[tuple[Literal | None, Program]] = [(None, plain)]
+        self.skipped: tuple[Note, ...] = ()
+        if is_host(file.path, file.source):
+            literals, skipped = find_literals(file.path, file.source)
+            self.programs = [(literal, _program(plain, literal)) for literal in literals]
+            self.skipped = tuple(skipped)
+
+    def includes(self, by_literal: Iterable[Iterable[Include]]) -> tuple[Include, ...]:
+        """As they are on disk."""
+        read = {path: self._stored.get(path, data) for includes in by_literal for path, data in includes}
+        return tuple(Include(*each) for each in read.items())
+
+
+def _program(file: Program, literal: Literal) -> Program:
+    first, *others = (
+        literal.options.then(build.options)._replace(language="opencl") for build in file.builds()
+    )
+    is_whole = file.is_whole and literal.is_whole
+    return file._replace(source=literal.text, options=first, variants=tuple(others), is_whole=is_whole)
+
+
+def _unwrapped(path: str, data: bytes) -> bytes:
+    """A prelude's literals, each on the lines that it has in its file."""
+    literals, skipped = find_literals(path, data)
+    if not literals:
+        raise ClfixerError(f"the prelude {path} cannot be used: {skipped[0].message}")
+    text = b""
+    for literal in literals:
+        for number, line in enumerate(literal.text.split(b"\n"), 1):
+            start = literal.locate(literal.start._replace(line=number, column=1))
+            text += b"\n" * max(bool(text), start.line - 1 - text.count(b"\n")) + line
+    return text
+
+
+def _rewritten(data: bytes, index: int, literal: Literal, text: bytes) -> tuple[bytes, Literal] | None:
+    """The host with the literal changed, if reading it back gives exactly that text."""
+    if text == literal.text:
+        return data, literal
+    pieces, at = [], 0
+    for start, end, replacement in literal.edits_for(text):
+        pieces += [data[at:start], replacement]
+        at = end
+    changed = b"".join([*pieces, data[at:]])
+    try:
+        before, after = (find_literals(literal.host.path, each)[0] for each in (data, changed))
+    except ClfixerError:
+        return None
+    wanted = [text if number == index else each.text for number, each in enumerate(before)]
+    return (changed, after[index]) if [each.text for each in after] == wanted else None
+
+
+def _withheld(program: Program, settings: Settings, compilers: "Sequence[Compiler]") -> FixResult:
+    note = Note("not fixed: the fixed text cannot be written inside this kind of literal")
+    checked, verified = pipeline.check(program, settings), pipeline.verify(program, compilers)
+    findings = tuple(
+        each._replace(fix=None, notes=(*each.notes, note)) if each.fix else each
+        for each in checked.findings + verified.findings
+    )
+    return FixResult(program.source, False, findings, (), checked.includes, (), verified.compilations)
+
+
+def _compilations(compilations: Iterable[Compilation], literal: Literal | None) -> tuple[Compilation, ...]:
+    return tuple(each._replace(findings=_placed(each.findings, literal)) for each in compilations)
+
+
+def _placed(findings: Iterable[Finding], literal: Literal | None) -> tuple[Finding, ...]:
+    return tuple(_on_host(finding, literal) if literal else finding for finding in findings)
+
+
+def _on_host(finding: Finding, literal: Literal) -> Finding:
+    notes = tuple(Note(message, place and literal.locate(place)) for message, place in finding.notes)
+    fix = finding.fix
+    if fix and fix.replacements:
+        is_inside = all(each.start.path == literal.host.path for each in fix.replacements)
+        # `fix` reads its result back. Here nothing does, so only what needs no escape is offered.
+        is_plain = all(set("\"'\\\n").isdisjoint(each.text) for each in fix.replacements)
+        parts = (part for each in fix.replacements for part in literal.replacements(each))
+        fix = fix._replace(replacements=tuple(parts) if is_inside and is_plain else ())
+    return finding._replace(location=literal.locate(finding.location), notes=notes, fix=fix)

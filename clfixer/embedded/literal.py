@@ -1,0 +1,116 @@
+"""A string's value, and the way from there back to the host file."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from difflib import SequenceMatcher
+from itertools import accumulate
+from typing import NamedTuple
+
+from clfixer.findings import Location, Replacement
+from clfixer.lazy import lazy
+from clfixer.options import BuildOptions
+from clfixer.source import SourceFile, display
+
+_WORD_OR_BYTE = re.compile(rb"[\w\x80-\xff]+|.", re.DOTALL)
+
+HostEdit = tuple[int, int, bytes]
+
+
+class Piece(NamedTuple):
+    """What stands between one pair of quotes."""
+
+    text: bytes
+    offsets: list[int]
+    """In the host file: of each byte of the text, and of its end."""
+    escape: Callable[[bytes], bytes]
+
+
+def read_piece(
+    host: SourceFile,
+    start: int,
+    end: int,
+    special: re.Pattern[bytes],
+    value: Callable[[bytes], bytes],
+    escape: Callable[[bytes], bytes],
+) -> Piece:
+    """What `special` matches stands for its `value`, and the rest for itself."""
+    parts, offsets = [], list[int]()
+    for match in special.finditer(host.data, start, end):
+        meaning = value(match[0])
+        parts += [host.data[start : match.start()], meaning]
+        offsets += [*range(start, match.start()), *[match.start()] * len(meaning)]
+        start = match.end()
+    return Piece(b"".join([*parts, host.data[start:end]]), [*offsets, *range(start, end + 1)], escape)
+
+
+class Literal:
+    """One or more pieces, which the host's language joins."""
+
+    def __init__(self, host: SourceFile, pieces: Sequence[Piece], *, is_whole: bool = True) -> None:
+        self.host = host
+        self.text = b"".join(piece.text for piece in pieces)
+        self.start = host.locate(pieces[0].offsets[0])
+        self.is_whole = is_whole
+        self.options = BuildOptions()
+        """Those that the host's source shows."""
+        self._pieces = list(
+            zip(accumulate((len(piece.text) for piece in pieces), initial=0), pieces, strict=False)
+        )
+
+    def locate(self, location: Location) -> Location:
+        if location.path != self.host.path:
+            return location
+        first = self._offset(location)
+        last = self._offset(location._replace(column=location.column + location.length))
+        edits = list(self._host_edits(first, last, b""))
+        return self.host.locate(*edits[0][:2])
+
+    def replacements(self, replacement: Replacement) -> Iterator[Replacement]:
+        first, last = self._offset(replacement.start), self._offset(replacement.end)
+        for start, end, text in self._host_edits(first, last, replacement.text.encode()):
+            yield Replacement(self.host.locate(start), self.host.locate(end), display(text))
+
+    def edits_for(self, text: bytes) -> list[HostEdit]:
+        """The least that gives the string this value."""
+        return [edit for change in _differences(self.text, text) for edit in self._host_edits(*change)]
+
+    @lazy
+    def _kernel(self) -> SourceFile:
+        return SourceFile(self.host.path, self.text)
+
+    def _offset(self, location: Location) -> int:
+        start = self._kernel.offset_of(location.line)
+        line = self.text[start : self._kernel.offset_of(location.line, len(self.text) + 1)]
+        before = line.decode("utf-8", "surrogateescape")[: location.column - 1]
+        return start + len(before.encode("utf-8", "surrogateescape"))
+
+    def _host_edits(self, start: int, end: int, text: bytes) -> Iterator[HostEdit]:
+        """One for each piece that the range touches, so that what lies between pieces stays."""
+        for first, piece in self._pieces:
+            last = first + len(piece.text)
+            if start < last or piece is self._pieces[-1][1]:
+                inside = max(start, first) - first, min(end, last) - first
+                yield piece.offsets[inside[0]], piece.offsets[inside[1]], piece.escape(text)
+                text = b""
+                if end <= last:
+                    return
+
+
+def _differences(old: bytes, new: bytes) -> Iterator[tuple[int, int, bytes]]:
+    old_lines, new_lines = old.splitlines(keepends=True), new.splitlines(keepends=True)
+    # Edits keep every line in its place. Where lines did move, comparing words would take too long.
+    if len(old_lines) != len(new_lines):
+        yield from _changed(old_lines, new_lines, 0)
+        return
+    for at, before, after in zip(
+        accumulate(map(len, old_lines), initial=0), old_lines, new_lines, strict=False
+    ):
+        if before != after:
+            yield from _changed(_WORD_OR_BYTE.findall(before), _WORD_OR_BYTE.findall(after), at)
+
+
+def _changed(old: list[bytes], new: list[bytes], at: int) -> Iterator[tuple[int, int, bytes]]:
+    offsets = list(accumulate(map(len, old), initial=at))
+    for tag, first, last, new_first, new_last in SequenceMatcher(None, old, new).get_opcodes():
+        if tag != "equal":
+            yield offsets[first], offsets[last], b"".join(new[new_first:new_last])
