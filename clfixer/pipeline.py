@@ -45,6 +45,7 @@ def fix(
     """
     from clfixer.fixing import Fixer
     from clfixer.repairing import Repairer
+    from clfixer.rewrite.edits import SAME_OPTIONS
     from clfixer.rewrite.inlining import with_headers_inlined
 
     if logged := kernel_log.entries(program):
@@ -52,6 +53,8 @@ def fix(
         data = kernel_log.joined(program, logged, [part.data for part in parts])
         columns = list(zip(*parts, strict=True))[2:]
         return FixResult(data, data != program.source, *(sum(column, ()) for column in columns))
+    if inline_headers:
+        settings = settings._replace(guarantees=(*settings.guarantees, SAME_OPTIONS))
     with _room_to_work(program):
         fixer = Fixer(
             program,

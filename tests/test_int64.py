@@ -7,6 +7,9 @@ from hypothesis import strategies as st
 from kernels import EDGE_VALUES, kernel, outputs, passes_on_pi
 
 import clfixer
+from clfixer import pipeline
+from clfixer.program import Program
+from clfixer.settings import Settings
 
 PI = {"target": "clvk-v3d", "select": ["int64"]}
 
@@ -125,6 +128,25 @@ def test_a_range_that_holds_only_for_a_32_bit_size_t_gives_no_uint():
     result = fixed(source)
     assert "size_t a" in result.source
     assert np.array_equal(outputs([source]), outputs([result.source]))
+
+
+@pytest.mark.parametrize(
+    ("body", "is_safe"),
+    [
+        ("ulong a = x % N; out[i] = a * a / 7;", False),
+        ("#define M (N + 1)\n enum { E = M }; @ ulong a = x % E; out[i] = a * a / 7;", False),
+        ("out[i] = (ulong)x * y >> N;", False),
+        ("ulong a = x % N; out[i] = a * a + N;", True),
+        ("ulong a = x % 1000; out[i] = a * a / 7 + N;", True),
+    ],
+)
+def test_a_proof_that_rests_on_an_option_serves_only_a_copy(body, is_safe):
+    source = f"#ifndef N\n#define N 32\n#endif\n{kernel(body)}"
+    in_place = pipeline.fix(Program(source.encode()), Settings.create([PI["target"]], PI["select"]))
+    assert in_place.changed == is_safe
+    copy = fixed(source).source
+    assert "#ifndef N" in copy
+    assert "ulong" not in copy
 
 
 def test_a_type_that_options_choose_is_left():

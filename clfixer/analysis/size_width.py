@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 
 from clfixer.analysis.calls import CallGraph
+from clfixer.analysis.configurable import may_vary
 from clfixer.analysis.flow import Flow
 from clfixer.analysis.frame import Observation
 from clfixer.analysis.intervals import Bounds
@@ -14,11 +15,13 @@ _DEPENDS = "depends on the width of size_t"
 _TYPED_BY_ARGUMENTS = frozenset({"min", "max", "clamp", "abs", "select", "mul_hi", "mad_hi", "rotate"})
 
 
-def value_ranges(unit: Unit, sites: dict[Node, list[Node]]) -> dict[Node, list[Observation[Range]]]:
+def value_ranges(
+    unit: Unit, sites: dict[Node, list[Node]], *, for_any_options: bool = False
+) -> dict[Node, list[Observation[Range]]]:
     """For the expressions listed by function, from every caller that there may be."""
     calls = unit.analysis(CallGraph)
     roots = [each for each in unit.functions if not calls.calls_to[each] or calls.has_unseen_callers(each)]
-    return Flow(unit, _Frame, sites).observe(roots)
+    return Flow(unit, _AnyOptionsFrame if for_any_options else _Frame, sites).observe(roots)
 
 
 def depends_on_width(value: Range) -> bool:
@@ -104,6 +107,12 @@ class _Frame(RangeFrame):
         super().restrict(condition, subject, bounds, bound)
         if self._tests_size and subject.declaration in self.state:
             self.state[subject.declaration] = self.state[subject.declaration]._replace(form=_DEPENDS)
+
+
+class _AnyOptionsFrame(_Frame):
+    def _constant(self, node: Node) -> Range:
+        varies = node.constant is not None and may_vary(self.flow.unit, node)
+        return self.unknown(node.type) if varies else super()._constant(node)
 
 
 def _marked(value: Range, *sources: Range | None) -> Range:

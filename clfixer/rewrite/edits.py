@@ -8,6 +8,9 @@ from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Span
 from clfixer.source import LINE_BREAK
 
+SAME_OPTIONS = "other build options do not change the constants that it rests on"
+"""An assumption that holds for a copy, which is built with its input's options."""
+
 
 class Edit(NamedTuple):
     span: Span

@@ -1,8 +1,10 @@
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 
 from clfixer.analysis import intervals
 from clfixer.analysis.calls import CallGraph
+from clfixer.analysis.configurable import may_vary
 from clfixer.analysis.layout import element, held, members
 from clfixer.analysis.ranges import INT, UINT
 from clfixer.analysis.shrinking import Observations, Obstacle, is_source, shrink, sites_of
@@ -12,7 +14,7 @@ from clfixer.frontend.search import Cue
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.lowering import WIDE_INTEGERS
-from clfixer.rewrite.edits import Fix
+from clfixer.rewrite.edits import SAME_OPTIONS, Fix
 from clfixer.rewrite.retyping import Uneditable, retyping_edits
 from clfixer.rules._rule import Remark, Report, Rule
 from clfixer.targets import Target
@@ -89,9 +91,10 @@ def _lossy(unit: Unit, conversions: list[Node]) -> Iterator[Report]:
 def _missing(unit: Unit) -> Iterator[Report]:
     live = set(unit.analysis(CallGraph).reachable_from(unit.kernels or unit.functions))
     webs = [web for web in find_webs(unit) if any((node.function or node) in live for node in web.members)]
-    observations = value_ranges(unit, _by_function([site for web in webs for site in sites_of(web)]))
+    sites = _by_function([site for web in webs for site in sites_of(web)])
+    ranges = cache(partial(value_ranges, unit, sites))
     for web in webs:
-        yield _report(unit, web, observations)
+        yield _report(unit, web, ranges)
     for kernel in unit.kernels:
         for parameter in kernel.parameters:
             if parameter.type.kind == TypeKind.POINTER and is_wide(held(parameter)):
@@ -103,22 +106,35 @@ def _missing(unit: Unit) -> Iterator[Report]:
                 yield Report(parameter.span, "warning", message, lowering=WIDE_INTEGERS)
 
 
-def _report(unit: Unit, web: Web, observations: Observations) -> Report:
+def _report(unit: Unit, web: Web, ranges: Callable[..., Observations]) -> Report:
     first = next((node for node in web.members if is_source(web, node)), web.members[0])
     subject = f"`{first.name}`" if first.kind in DECLARATIONS else "this"
     verb = "returns" if first.kind == Kind.FUNCTION else "is"
     message = f"{subject} {verb} a 64-bit integer, which the device lacks"
     span = first.name_span if first.kind in DECLARATIONS else first.span
-    outcome = shrink(unit, web, observations)
+    outcome = shrink(unit, web, ranges())
     if not isinstance(outcome, Obstacle):
+        assumption = None
+        if unit.is_configurable:
+            general = shrink(unit, web, ranges(for_any_options=True))
+            if isinstance(general, Obstacle) or _high_half_may_vary(unit, web):
+                assumption = SAME_OPTIONS
+            else:
+                outcome = general
         try:
             how = "mul_hi and " if web.high_halves else ""
-            fix = Fix(f"use {how}`{outcome.name}`, with the same results", retyping_edits(unit, web, outcome))
+            edits = retyping_edits(unit, web, outcome)
+            fix = Fix(f"use {how}`{outcome.name}`, with the same results", edits, assumption)
             return Report(span, "error", message, fix=fix, lowering=WIDE_INTEGERS)
         except Uneditable as error:
             outcome = Obstacle("macros or build options decide this text", error.node)
     note = Remark(f"32 bits will not do: {outcome.reason}", outcome.node.span)
     return Report(span, "error", message, (note,), lowering=WIDE_INTEGERS)
+
+
+def _high_half_may_vary(unit: Unit, web: Web) -> bool:
+    parts = (part for shift, half in web.high_halves.items() for part in (shift.children[1], *half.factors))
+    return any(part.constant is not None and may_vary(unit, part) for part in parts)
 
 
 RULE = Rule("int64", check, fixable=True, warnings=_TRUNCATIONS)
