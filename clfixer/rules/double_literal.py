@@ -28,7 +28,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         yield from _refused(unit, error)
     if "-cl-single-precision-constant" in (*target.parse_options, *unit.program.options.flags):
         return
-    if not target.fp64:
+    if not target.fp64 and not target.varies:
         yield from _narrowed(unit)
     if (target.varies or not target.fp64) and any(b"M_" in file.code for file in unit.files):
         yield from _constants(unit, target)
