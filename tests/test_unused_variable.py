@@ -35,3 +35,15 @@ def test_it_is_removed_or_else_marked(before, after):
 def test_a_table_goes():
     source = kernel("out[i] = 1;", "static constant float t[2] = {\n1,\n2};")
     assert fixed(RULE, source) == kernel("out[i] = 1;", "\n\n")
+
+
+@pytest.mark.parametrize(
+    ("body", "macro"),
+    [
+        ("float a; if (n) a = TWO;", "1; out[i] = 2"),
+        ("float a = TWO;", "1; out[i] = 2"),
+        ("float a = TWO;", "1, b = 2; out[i] = b"),
+    ],
+)
+def test_what_a_macro_adds_after_the_value_stays(body, macro):
+    assert "TWO;" in fixed(RULE, kernel(f"{body} out[20] = 1;", f"#define TWO {macro}"))

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from itertools import pairwise
 
 from clfixer.analysis.declarations import split_at_commas, written_declaration
 from clfixer.analysis.effects import has_effect, is_statement
@@ -37,8 +38,19 @@ def _obstacle(unit: Unit, variable: Node) -> str | None:
 
 
 def _removal(unit: Unit, variable: Node) -> Fix | None:
-    edits = [_declarator_removal(unit, variable), *(_store_removal(use) for use in unit.uses(variable))]
-    return Fix("remove it", tuple(filter(None, edits))) if all(edits) else None
+    edits = {variable: _declarator_removal(unit, variable)}
+    edits |= {use.user or use: _store_removal(use) for use in unit.uses(variable)}
+    if any(edit is None or _takes_more(edit.span, node) for node, edit in edits.items()):
+        return None
+    return Fix("remove it", tuple(filter(None, edits.values())))
+
+
+def _takes_more(span: Span, node: Node) -> bool:
+    """Whether a macro in the text goes on past the node, with another statement or declarator."""
+    for inner, outer in pairwise([node, *node.ancestors()]):
+        for later in outer.children[outer.children.index(inner) + 1 :][:1]:
+            return (later.name_span.start if later.kind == Kind.VARIABLE else later.start) < span.end
+    return False
 
 
 def _declarator_removal(unit: Unit, variable: Node) -> Edit | None:
