@@ -12,7 +12,7 @@ from clfixer.frontend.parser import parse
 from clfixer.frontend.tree import Node
 from clfixer.frontend.unit import Unit
 from clfixer.inspection import Fault, Inspection
-from clfixer.lowering import LOOP_NESTS, SMALL_INDICES
+from clfixer.lowering import SMALL_INDICES
 from clfixer.lowering.code import Unsupported
 from clfixer.lowering.lifting.modules import lift
 from clfixer.lowering.plan import Plan
@@ -35,8 +35,7 @@ def cure(
     with ExitStack() as stack:
         try:
             renderer = _renderer(inspection, settings, stack)
-            has_nests = any(fault.report.lowering == LOOP_NESTS for fault in faults)
-            plan = Plan(loop_nests=has_nests, small_indices=settings.allows(SMALL_INDICES))
+            plan = Plan(small_indices=settings.allows(SMALL_INDICES))
             printed, after = RepairLoop(renderer, verify).run(plan)
         except Unsupported as reason:
             return Repair(None, [_refused(fault, reason) for fault in faults], [], _explained(before, reason))

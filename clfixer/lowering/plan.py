@@ -6,6 +6,8 @@ from clfixer.frontend.tree import Kind
 from clfixer.lowering.code import STATEMENTS, Module, Unsupported
 from clfixer.lowering.passes import async_copies
 from clfixer.lowering.passes.arguments import Arguments
+from clfixer.lowering.passes.index_width import IndexWidth
+from clfixer.lowering.passes.loop_nests import TROUBLED_DEPTH, LoopNests, deepest_nest
 from clfixer.lowering.passes.memory.offsets import lower_memory
 from clfixer.lowering.passes.narrowing_guards import NarrowingGuards
 from clfixer.lowering.passes.preparation import Preparation
@@ -38,6 +40,9 @@ def lower(module: Module, target: Target, plan: Plan) -> None:
         raise Unsupported("`double`, which the device lacks")
     if builtins & async_copies.NAMES:
         async_copies.AsyncCopies(module).run()
+    lacks_wide = not target.int64 and any(map(is_wide, types))
+    if lacks_wide and target.size_t_bits == 32:
+        IndexWidth(module, plan.small_indices).run()
     Arguments(module, target).run()
     if any(type.definition and type.record.is_union for type in types):
         Unions(module).run()
@@ -47,10 +52,12 @@ def lower(module: Module, target: Target, plan: Plan) -> None:
     lacks_small = not (target.int8 and target.int16)
     if lacks_small and any(is_small(type) or type.size < 4 or type.definition for type in types):
         SmallIntegers(module).run()
-    if not target.int64 and any(map(is_wide, types)):
+    if lacks_wide:
         WideIntegers(module).run()
     if lacks_small:
         NarrowingGuards(module, plan.opaque_masks).run()
+    if plan.loop_nests or deepest_nest(module) >= TROUBLED_DEPTH:
+        LoopNests(module).run()
     Tidying(module).run()
 
 

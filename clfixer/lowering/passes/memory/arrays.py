@@ -42,7 +42,11 @@ class RootArrays:
             *self.own.items(),
             *(each for row in self.passed.values() for each in row.items()),
         ):
-            if root.is_buffer and root not in self._written and root.is_const:
+            if (
+                root.is_const
+                and root not in self._written
+                and Use.ATOMIC not in self._layouts[root].group.uses
+            ):
                 type = variable.type
                 variable.type = pointer(type.element, type.space, f"const {type.qualifiers}".strip())
 

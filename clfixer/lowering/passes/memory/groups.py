@@ -28,6 +28,7 @@ class Use:
     """To or from an integer."""
     NULL = "null"
     VOLATILE = "volatile"
+    ATOMIC = "atomic"
     BY_LANE = "by lane"
     """Less than a whole element may be written, or is passed to a built-in."""
     INDEXED = "indexed"
@@ -205,10 +206,10 @@ class Groups:
             if code.function:
                 self._join(self.target(code.function.parameters[index]), argument)
             else:
-                # Vectors of pairs and halves have no built-ins to load them.
-                element = argument.type.element
-                has_none = element.bits == 64 or element.name == "half"
-                self._note(self.of_pointer(argument), argument.type, Use.BY_LANE, *[Use.COMPUTED] * has_none)
+                uses = [Use.BY_LANE, Use.ATOMIC] if code.text.startswith("atom") else [Use.BY_LANE]
+                if argument.type.element.bits == 64 or argument.type.element.name == "half":
+                    uses.append(Use.COMPUTED)  # No built-in will load or store what these become.
+                self._note(self.of_pointer(argument), argument.type, *uses)
 
     def _flow(self, code: Code) -> None:
         kind, children = code.kind, code.children

@@ -42,8 +42,8 @@ def needs_words(group: Group, target: Target, private_too: bool) -> bool:
     if any(part.is_pointer or not part.size for part in parts):
         return False
     if all(root.space == "private" for root in group.roots):
-        # clspv cannot index a private array of structs.
-        has_structs = any(part.kind == TypeKind.ARRAY and part.innermost.definition for part in parts)
+        # clspv cannot index private arrays of structs or in structs.
+        has_structs = any(part.definition for part in parts)
         return Use.INDEXED in group.uses and (has_structs or private_too)
     return not (target.int8 and target.int16) or all(part.scalar.size >= 4 for part in parts)
 

@@ -22,15 +22,15 @@ def lower_memory(module: Module, target: Target, private_too: bool) -> None:
     groups = Groups(module)
     if specialise(module, groups, lambda group: needs_words(group, target, private_too)):
         groups = Groups(module)
-    Offsets(module, groups, layouts(groups, target, private_too), private_too).run()
+    Offsets(module, groups, layouts(groups, target, private_too)).run()
 
 
 class Offsets(Retyper):
-    def __init__(self, module: Module, groups: Groups, found: dict[Group, Layout], private_too: bool) -> None:
+    def __init__(self, module: Module, groups: Groups, found: dict[Group, Layout]) -> None:
         super().__init__(module)
         self._groups = groups
         self._arrays = RootArrays(self, list(found.values()))
-        self._words = Words(self, self._arrays, private_too)
+        self._words = Words(self, self._arrays)
         self._pointers = Pointers(self, groups, found)
 
     def run(self) -> None:

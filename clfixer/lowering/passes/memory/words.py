@@ -53,10 +53,9 @@ class Arrays(Protocol):
 
 
 class Words:
-    def __init__(self, rewriter: Rewriter, arrays: Arrays, private_too: bool) -> None:
+    def __init__(self, rewriter: Rewriter, arrays: Arrays) -> None:
         self._rewriter = rewriter
         self._arrays = arrays
-        self._private_too = private_too
         self._sites = count(1)
 
     def held(self, location: Location, steps: Steps) -> Location:
@@ -122,14 +121,17 @@ class Words:
         else:
             index = binary(location.offset, "+", location.displacement // layout.step + number)
         # Given an index that it can see through, the optimiser addresses by bytes.
-        if root.space != "private" or (self._private_too and index.kind != Kind.INTEGER):
+        if root.space != "private" or index.kind != Kind.INTEGER:
             index = self._rewriter.opaque(index)
         return build.subscript(self._arrays.array(root, is_written), index)
 
     def _read(self, root: Root, location: Location, number: int = 0) -> Code:
         cell = self.cell(root, location, number)
-        if root.space == "private" and not self._private_too:
+        if cell.children[1].kind == Kind.INTEGER:
             return cell
+        if root.space == "global" and {Use.VOLATILE, Use.ATOMIC} <= location.layout.group.uses:
+            # clspv drops `volatile`, and a compare-and-swap loop would spin on a stale value.
+            return build.call("atomic_or", UINT, build.address(cell), build.number(0, UINT))
         # A zero of its own, or else loads in two branches become one load through a chosen pointer.
         return binary(cell, "^", binary(self._rewriter.zero, "*", next(self._sites)))
 

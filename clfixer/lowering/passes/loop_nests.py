@@ -1,0 +1,37 @@
+"""clspv misplaces the end of a deep nest of loops that have no test between them. So each gets a test."""
+
+from itertools import count
+
+from clfixer.frontend.tree import LOOPS, Kind
+from clfixer.lowering import build
+from clfixer.lowering.code import Code, Function, Module
+from clfixer.lowering.rewriter import Rewriter
+
+TROUBLED_DEPTH = 4
+
+
+def deepest_nest(module: Module) -> int:
+    """Through calls too, since clspv inlines them."""
+    depths: dict[Function, int] = {}
+
+    def depth(code: Code) -> int:
+        inner = max(map(depth, code.children), default=0) + (code.kind in LOOPS)
+        return max(inner, depths[code.function]) if code.function else inner
+
+    for function in module.functions:
+        depths[function] = depth(function.body)
+    return max(depths.values(), default=0)
+
+
+class LoopNests(Rewriter):
+    def __init__(self, module: Module) -> None:
+        super().__init__(module)
+        self._numbers = count(1)
+
+    def visit(self, code: Code) -> Code:
+        code = self.descend(code)
+        if code.kind not in LOOPS:
+            return code
+        # Each test is another, or the optimiser would know the inner ones from the outer.
+        always = build.binary(self.zero, "!=", next(self._numbers))
+        return Code(Kind.IF, children=[always, code], line=code.line)
