@@ -101,7 +101,10 @@ class Inspection:
     def errors(self) -> Counter[tuple[str, str]]:
         """How often clang gave each error, by view."""
         return Counter(
-            (view.key, each.message) for view, unit in self._views for each in unit.diagnostics if each.is_error
+            (view.key, each.message)
+            for view, unit in self._views
+            for each in unit.diagnostics
+            if each.is_error
         )
 
     def is_worse_than(self, earlier: "Inspection", *, repairs: bool) -> bool:

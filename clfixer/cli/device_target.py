@@ -13,7 +13,7 @@ _IMPLIED = ("name", "parse_options")
 
 
 def device_target_file(platform: str) -> str:
-    """For the first device of the platform with that in its name."""
+    """For the first device of the platform with that in its name. Keys at their default are left out."""
     opencl = find_platform(Target(platform, platform=platform))
     facts = opencl.ask("describe", *Device._fields, "max_work_item_sizes", "type", "opencl_c_features")
     device = Device._make(facts[field] for field in Device._fields)
@@ -22,14 +22,14 @@ def device_target_file(platform: str) -> str:
         "description": device.name,
         "platform": "" if device.is_clvk else opencl.platform.title,
         "device_type": "gpu" if facts["type"] & 4 else "cpu" if facts["type"] & 2 else "accelerator",
-        "work_item_sizes": facts["max_work_item_sizes"][:3],
-        "opencl_c_features": facts["opencl_c_features"] or [],
+        "work_item_sizes": tuple(facts["max_work_item_sizes"][:3]),
+        "opencl_c_features": tuple(facts["opencl_c_features"] or ()),
     }
     driver = " ".join(f"{device.version}, driver {device.driver_version}".split())
     lines = (
         f"{key} = {json.dumps(value, ensure_ascii=False)}"
         for key, value in keys.items()
-        if key not in _IMPLIED
+        if key not in _IMPLIED and value != Target._field_defaults[key]
     )
     return "\n".join([f"# Read from the device: {driver}", *lines, ""])
 
