@@ -187,7 +187,9 @@ BODIES = {
 @pytest.mark.parametrize("name", BODIES)
 def test_constructs(name):
     source = f"kernel void k(global const uint *in, global uint *out) {{ uint i = get_global_id(0); {BODIES[name]} }}"
-    assert_same(source, [words(512), np.zeros(512, np.uint32)], group=ITEMS)
+    # Debian's lavapipe loses work-items in any compare-and-swap loop once a group is wider than its vectors.
+    group = 4 if "atomic_cmpxchg" in source else ITEMS
+    assert_same(source, [words(512), np.zeros(512, np.uint32)], group=group)
 
 
 @pytest.mark.parametrize("name", ["local bytes", "walking a private array", "indices a constant apart"])
