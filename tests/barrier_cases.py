@@ -14,6 +14,7 @@ OPENCL = {
 #define GLOBAL_ID(d) get_global_id(d)
 #define GROUP_ID(d) get_group_id(d)
 #define GROUP_SIZE(d) get_local_size(d)
+#define LAUNCH_SIZE(d) get_global_size(d)
 #define ATOMIC_ADD atomic_add
 #define SHARED local
 #define SHARED_POINTER(type) local type *
@@ -63,6 +64,7 @@ DIVERGENCE = {
     "set in a uniform branch": "int x = 0; if (n) x = 1; if (x) SYNC;",
     "reassigned": "int x = l; data[x] = 0; x = n; if (x) SYNC;",
     "reassigned on one path": "int x = l; if (n) x = 0; if (x) SYNC; // error",
+    "same on both paths": "int x; if (l) x = 1; else x = 1; if (x) SYNC;",
     "float": "float x = l * 0.5f; if (x > 3.0f) SYNC; // error",
     "library": "if (min(l, 4) == 4) SYNC; // error",
     "dead code": "if (0) { if (l) SYNC; }",
@@ -126,12 +128,24 @@ DIVERGENCE = {
     "callee returns early": "DEVICE void f(int x) { if (x) return; } @ f(l); SYNC;",
     "out parameter": """DEVICE void f(int *a, int *b) { *a = LOCAL_ID(0); *b = GROUP_ID(0); } @
         int a, b; f(&a, &b); if (b) SYNC;\n if (a) SYNC; // error""",
+    "reset by a call": "DEVICE void f(int *p) { *p = 0; } @ int x = l; f(&x); if (x) SYNC;",
+    "reset for some": """DEVICE void f(int *p, int c) { if (c) return; *p = 0; } @
+        int x = 1; f(&x, l); if (x) SYNC; // error""",
+    "reset by some": "DEVICE void f(int *p) { *p = 0; } @ int x = 1; if (l) f(&x); if (x) SYNC; // error",
+    "two calls deep": """DEVICE void f(int *p) { *p = LOCAL_ID(0); } DEVICE void h(int *p) { f(p); } @
+        int x = 0; h(&x); if (x) SYNC; // error""",
+    "fields by pointer": """struct P { int a, b; };
+        DEVICE void set(struct P *p) { p->a = LOCAL_ID(0); p->b = GROUP_ID(0); }
+        DEVICE void use(struct P *p) { if (p->b) SYNC;
+            if (p->a) SYNC; // error
+        } @ struct P p; set(&p); use(&p);""",
     "array parameter": """DEVICE void f(int a[1], int x) { a[0] = x; } @
         int a[1]; f(a, l); if (a[0]) SYNC; // error""",
     "macro": "#define WAIT_IF(c) if (c) SYNC\n @ WAIT_IF(n);\n WAIT_IF(l); // error",
     "macro that returns": "#define ONLY_FIRST if (l) return;\n @ ONLY_FIRST SYNC; // error",
     # Launches.
     "guard": "if (g >= n) return; SYNC; // warning",
+    "within the launch": "[64] if (l % 64 < 64 && g < LAUNCH_SIZE(0)) SYNC;",
     "stride": "for (int i = l; i < 256; i += GROUP_SIZE(0)) SYNC; // warning",
     "may be the size": "if (l < 128) SYNC; // warning",
     "required size": "[64] if (l < 64 && LOCAL_ID(1) == 0) SYNC;",
@@ -183,6 +197,7 @@ LOCK_STEP = {
         } @ put(tile, l); data[g] = get(tile, 63 - l);""",
     "barrier in a call": "DEVICE void wait() { SYNC; } @ tile[l] = g; wait(); data[g] = tile[l ^ 1];",
     "macro": "#define AT(i) tile[i]\n @ AT(l) = g;\n data[g] = AT(l ^ 1); // warning",
+    "kept apart by data": "tile[l] = g & 1; SYNC; int first = tile[1]; if (!tile[l]) tile[l] = first;",
     "either or": "if (n == 1) tile[l] = g; if (n == 2) data[g] = tile[l ^ 1];",
     "cases": "switch (n) { case 1: tile[l] = g; break; case 2: data[g] = tile[l ^ 1]; }",
     "same test": "if (g < n) tile[l] = g;\n if (g < n) data[g] = tile[l ^ 1]; // warning",

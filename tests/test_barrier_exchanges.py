@@ -17,6 +17,7 @@ FENCES = {
     "own element": "tile[l] = g; barrier(0); data[g] = tile[l];",
     "a later one has it": "tile[l] = g; barrier(0); SYNC; data[g] = tile[l ^ 1];",
     "host's flags": "tile[l] = g; barrier(n); data[g] = tile[l ^ 1];",
+    "two stores": "[32] tile[l] = g;\n barrier(0); // warning\n tile[l + 1] = g;",
     "buffer": "data[g] = l;\n SYNC; // warning\n tile[l] = data[g ^ 1];",
     "own part of a buffer": "data[g] = l; SYNC; tile[l] = data[g];",
     "in place": "tile[l] = data[g]; SYNC; data[g ^ 1] = tile[l];",

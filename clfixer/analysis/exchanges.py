@@ -7,6 +7,7 @@ from typing import NamedTuple
 from clfixer.analysis.calls import CallGraph
 from clfixer.analysis.divergence import meetings
 from clfixer.analysis.launch import Launch, launches
+from clfixer.analysis.outline import Outlines
 from clfixer.analysis.pointers import is_pointer
 from clfixer.analysis.terms import Group, Term
 from clfixer.analysis.tracing import Access, Barrier, Event, Tracer
@@ -46,14 +47,22 @@ class Exchange(NamedTuple):
     """None if the addresses are not known."""
 
 
-def find_exchanges(unit: Unit, users: list[Node], buffers: dict[Node, set[str]]) -> list[Exchange]:
-    """In the local memory of the `users`, and the named global buffers. One for each later access."""
+def find_exchanges(
+    unit: Unit, suspects: list[Node], users: list[Node], buffers: dict[Node, set[str]]
+) -> list[Exchange]:
+    """One for each later access, in the kernels that lead to a suspect function.
+
+    Only the local memory of the `users` and the named global buffers are looked at.
+    """
+    calls = unit.analysis(CallGraph)
+    leading = calls.leading_to(suspects)
     sites = {
         function: _sites(unit, function, function in users, buffers.get(function, set()))
-        for function in unit.functions
+        for function in calls.reachable_from(leading)
     }
-    leading = unit.analysis(CallGraph).leading_to(function for function, found in sites.items() if found)
-    for call in meetings(unit, unit.functions) if leading else ():
+    leading &= calls.leading_to(function for function, found in sites.items() if found)
+    holders = [each for namesakes in unit.analysis(Outlines).holders.values() for each in namesakes]
+    for call in meetings(unit, [each for each in holders if each in sites and leading]):
         if call.function:
             sites[call.function].append(call)
     found: dict[tuple[Node, Node | None], Exchange] = {}
@@ -149,7 +158,7 @@ class _Search:
             sides = (False,) if is_read else (False, True)
             for side in sides:
                 for earlier, barrier in list(pending.get((base, side), {}).items())[:-_MOST_PARTNERS:-1]:
-                    if (barrier or space == "local") and _may_clash(earlier, event):
+                    if (barrier or space == "local") and _may_clash(earlier, event, barrier):
                         yield earlier, event, barrier
             pending.setdefault((base, is_read), {})[event] = None
 
@@ -181,11 +190,11 @@ class _Search:
         """The work-items that touch each address. Tests that cannot be worked out count as passed."""
         key = group, access.address, access.guard
         if key not in self._touched:
-            tests = [group.each(test) for test in access.guard if test.is_known]
             touched = self._touched[key] = {}
-            for item, (address, *passed) in enumerate(zip(group.each(access.address), *tests, strict=True)):
-                if all(passed):
-                    touched.setdefault(address, set()).add(item)
+            items = group.passing(access.guard)
+            addresses = list(group.each(access.address)) if items else []
+            for item in items:
+                touched.setdefault(addresses[item], set()).add(item)
         return self._touched[key]
 
     def _group(self, base: Node | None) -> Group | None:
@@ -240,8 +249,16 @@ def _doubts(access: Access) -> set[Term]:
     return {test for test in access.guard if not test.is_known}
 
 
-def _may_clash(one: Access, other: Access) -> bool:
+def _may_clash(one: Access, other: Access, barrier: Node | None) -> bool:
     if _strength(one) == _strength(other):
+        # Two stores are left to their race, unless a barrier was meant to put them in order.
+        are_known = one.address.is_known and other.address.is_known
+        if not barrier or not are_known or one.how == "atomic":
+            return False
+    # What it has loaded may be just what keeps a work-item from storing where others load.
+    if one.how == "read" and any(
+        test.varies and not test.is_hosted for test in _doubts(other) - _doubts(one)
+    ):
         return False
     write, read = (one, other) if _strength(one) > _strength(other) else (other, one)
     is_own = write.address is read.address and write.address.is_known and write.guard <= read.guard

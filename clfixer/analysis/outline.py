@@ -37,15 +37,23 @@ class Outlines:
         """By name, the functions that may lead to a barrier or another meeting."""
         macros = unit.macros
         self._meetings = {f: work_items.meeting_words(f.span.file.code, *f.span[1:]) for f in unit.functions}
-        structural, hidden = set(), set()
+        structural, hidden, pasting = set(), set(), set()
         for name, definitions in macros.definitions.items():
             for body, _ in definitions:
-                if b"##" in body or work_items.meeting_words(body, 0, len(body)):
+                if work_items.meeting_words(body, 0, len(body)):
                     hidden.add(name)
+                elif b"##" in body:
+                    pasting.add(name)
                 elif _STRUCTURE.search(body):
                     structural.add(name)
-        self._leads = self._find_holders(hidden)
-        self._confusing = macros.leading_to({*self._leads, *structural, *_JUMPS}) & macros.definitions.keys()
+        has_meetings = hidden or any(
+            work_items.meeting_words(f.code, 0, len(f.code)) for f in unit.files * bool(pasting)
+        )
+        # A pasted name may be that of any function.
+        self._leads = self._find_holders(hidden | pasting if has_meetings else hidden)
+        self._confusing = (
+            macros.leading_to({*self._leads, *structural, *pasting, *_JUMPS}) & macros.definitions.keys()
+        )
         self._outlines: dict[Node, Outline | None] = {}
 
     def _find_holders(self, hidden: set[bytes]) -> set[bytes]:

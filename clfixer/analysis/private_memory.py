@@ -27,7 +27,10 @@ def part_key(unit: Unit, part: Node) -> Hashable:
     if part.kind == Kind.SWIZZLE:
         lane = _LANE.search(part.span.code)
         return lane and (b"xyzw".index(lane[1]) if lane[1] else int(lane[2], 16))
-    fields = fields_of(unit, part.children[0].type) if part.kind == Kind.MEMBER else []
+    if part.kind != Kind.MEMBER:
+        return None
+    whole = part.children[0].type
+    fields = fields_of(unit, whole.element if is_pointer(whole) else whole)
     record = fields[0].parent if fields else None
     if record is None or record.span.code.startswith(b"union") or part.declaration not in fields:
         return None

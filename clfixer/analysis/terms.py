@@ -139,6 +139,7 @@ class Group:
         self.size = size
         self.ids = [each[::-1] for each in product(*map(range, reversed(size)))]
         self._values: dict[Term, list[int]] = {}
+        self._passing: dict[frozenset[Term], list[int]] = {}
 
     def values(self, term: Term) -> list[int]:
         """Of a known term: one for each work-item, or a single one for all."""
@@ -149,6 +150,19 @@ class Group:
     def each(self, term: Term) -> Iterable[int]:
         values = self.values(term)
         return values if term.varies else repeat(values[0], len(self.ids))
+
+    def passing(self, tests: frozenset[Term]) -> list[int]:
+        """The work-items that pass the tests. One that cannot be worked out counts as passed."""
+        if tests not in self._passing:
+            items = list(range(len(self.ids)))
+            for test in sorted(tests, key=lambda test: test.varies):
+                if items and test.is_known:
+                    values = self.values(test)
+                    items = (
+                        [item for item in items if values[item]] if test.varies else items * bool(values[0])
+                    )
+            self._passing[tests] = items
+        return self._passing[tests]
 
     def _compute(self, term: Term) -> list[int]:
         if term.operator == "id":

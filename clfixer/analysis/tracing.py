@@ -22,7 +22,8 @@ _EVERY_FENCE = -1
 _TRIPS = 2
 _HALVING_TRIPS = 9
 _HALVING = frozenset({">>=", "<<=", "/=", "*="})
-_MOST_TRIPS = 100
+# After this many trips in one kernel, each further loop makes just one.
+_MOST_TRIPS = 60
 _PLACES = frozenset({Kind.SUBSCRIPT, Kind.MEMBER, Kind.SWIZZLE})
 _CONVERSIONS = frozenset({Kind.IMPLICIT, Kind.CAST, Kind.PAREN})
 _JUMPS = frozenset({Kind.RETURN, Kind.BREAK, Kind.CONTINUE})
@@ -58,6 +59,11 @@ class Tracer(Flow[Term]):
         self.launch = launch
         self.terms = Terms()
         self.trips = 0
+        calls = [
+            call for callee, calls in self.calls.calls_to.items() if self.wants(callee) for call in calls
+        ]
+        self.busy = {up for node in (*self.sites, *calls) for up in node.ancestors()}
+        """All that has an access or a barrier in it."""
 
     def trace(self, root: Node) -> list[Event]:
         self.trips = 0
@@ -208,6 +214,8 @@ class _Frame(Frame[Term]):
         size = self.flow.launch.extent(dimension)
         if dimension is None or query == Query.SUB_GROUP_SIZE:
             return UNKNOWN
+        if query == Query.LAUNCH_SIZE:
+            return self.terms.hosted((query, dimension))
         if query == Query.GROUP_SIZE:
             return self.terms.number(size) if size else self.terms.make("size", value=dimension)
         is_zero = query == Query.GROUP_ID or size == 1
@@ -386,7 +394,8 @@ class _Frame(Frame[Term]):
         halves = any(write.operator in _HALVING for inside in writes.values() for write in inside)
         head, left = self.snapshot(), None
         trips: list[list[Event]] = []
-        while head and len(trips) < (_HALVING_TRIPS if halves else _TRIPS):
+        most = _HALVING_TRIPS if halves else _TRIPS if node in self.flow.busy else 0
+        while head and len(trips) < most:
             if trips and self.flow.trips > _MOST_TRIPS:
                 break
             self.flow.trips += 1
@@ -405,9 +414,9 @@ class _Frame(Frame[Term]):
 
     def _skip_to_last_trip(self, trips: list[list[Event]], unfinished: frozenset[Term]) -> None:
         """What follows a loop meets only what is after its last barrier: known if all trips share it."""
-        barriers = [index for index, event in enumerate(trips[-1]) if isinstance(event, Barrier)]
         if not any(isinstance(event, Barrier) for trip in trips for event in trip):
             return
+        barriers = [index for index, event in enumerate(trips[-1]) if isinstance(event, Barrier)]
         tail = trips[-1][barriers[-1] + 1 :] if barriers and trips[1:] else []
         earlier = {_essence(event) for event in trips[0] if isinstance(event, Access)}
         self.events.append(Barrier(None, guard=unfinished))

@@ -45,12 +45,10 @@ class Traffic:
             self._named[name] = namesakes if function in namesakes else [*namesakes, function]
         self._orders: dict[Node, str] = {}
 
-    def is_local_memory_in_order(self) -> bool:
-        """Whether a barrier for local memory plainly lies between every store and load."""
-        orders = map(self._order, self.users)
-        return not any(
-            _UNCLEAR in each or _READ + _WRITE in each or _WRITE + _READ in each for each in orders
-        )
+    def is_in_order(self, function: Node) -> bool:
+        """Whether a barrier for local memory plainly lies between every store and load, in its callees too."""
+        order = self._order(function)
+        return not any(each in order for each in (_UNCLEAR, _READ + _WRITE, _WRITE + _READ))
 
     def _order(self, function: Node) -> str:
         if function not in self._orders:

@@ -46,8 +46,8 @@ class _Frame(Frame[Variation]):
 
     def __init__(self, flow: Flow[Variation], function: Node, arguments: tuple[Variation, ...]) -> None:
         super().__init__(flow, function, arguments)
-        self.stored: dict[Node, Variation] = {}
-        """What the call writes to its callers' variables."""
+        self.outputs: State[Variation] = {}
+        """Its callers' variables that it has pointers to, as it leaves them."""
         self._whole = Region(function)
         self._open = [self._whole]
         self._exits: dict[Region, dict[Region, Node]] = {}
@@ -62,6 +62,7 @@ class _Frame(Frame[Variation]):
         # More parameters may be followed now.
         for parameter, value in zip(function.parameters, arguments, strict=False):
             self.store(parameter, value)
+            self.state.update((key, held) for key, held in value.parts if key in value.targets)
 
     def _find_labels(self) -> dict[Node, Node]:
         """The label of each `goto`."""
@@ -96,14 +97,15 @@ class _Frame(Frame[Variation]):
     def compute(self, node: Node) -> Variation:
         kind = node.kind
         if kind == Kind.NAME and node.declaration in self.state:
-            return self._with_targets(self.state[node.declaration], node)
+            return self._with_targets(self.state[node.declaration].settled, node)
         if kind in (Kind.NAME, Kind.INTEGER, Kind.SIZEOF):
             if node.constant is not None:
                 return exactly(node.constant)
             is_own = node.declaration and is_private(node.declaration)
             return self._with_targets(UNIFORM, node) if is_own else HOSTED
         if kind in _CONVERSIONS:
-            return self._fitted(self.evaluate(node.operand), node.type)
+            value = self._fitted(self.evaluate(node.operand), node.type)
+            return value._replace(is_whole=False) if kind == Kind.CAST and value.is_whole else value
         if kind == Kind.CALL:
             return self._builtin(node, [self.evaluate(argument) for argument in node.arguments])
         if kind == Kind.STATEMENT_VALUE:
@@ -127,7 +129,15 @@ class _Frame(Frame[Variation]):
 
     def _element(self, node: Node, values: list[Variation]) -> Variation:
         whole = values[0]
-        if whole.parts and (part := dict(whole.parts).get(part_key(self.flow.unit, node))):
+        if variable := _pointee(node, whole):
+            whole = values[0] = self.state.get(variable, UNIFORM)
+            if node.kind == Kind.UNARY:
+                return whole.settled
+        if (
+            whole.parts
+            and not (whole.targets and node.kind == Kind.SUBSCRIPT)
+            and (part := dict(whole.parts).get(part_key(self.flow.unit, node)))
+        ):
             return part
         loaded = mixed(*values, *(self.state.get(target, UNIFORM) for target in whole.targets))
         if node.type.kind != TypeKind.ARRAY and not (node.user and node.user.operator == "&x"):
@@ -138,7 +148,10 @@ class _Frame(Frame[Variation]):
 
     def _unary(self, node: Node, value: Variation) -> Variation:
         if node.operator == "&x":
-            return mixed(value)._replace(targets=self._variables_at(node.operand) | value.targets)
+            targets = self._variables_at(node.operand)
+            if targets and node.operand.bare.kind == Kind.NAME:
+                return Variation(targets=targets, is_whole=True)
+            return mixed(value)._replace(targets=targets | value.targets)
         if node.operator == "!x":
             return self.operate(node, "==", node.type, value, exactly(0))
         if node.operator in ("-x", "~x"):
@@ -244,13 +257,22 @@ class _Frame(Frame[Variation]):
         indices = [self._peek(index) for part in path for index in part.children[1:]]
         variable = place.declaration if place.kind == Kind.NAME else None
         if variable is None:
-            address = mixed(*map(self._peek, place.children), *indices)
-            self._write_through(address.targets, mixed(value, address), target)
-        elif self.follows(variable):
-            # Those that have returned have no more use for this function's variables.
-            value = self._under(value, self._control_of(r for r in self.state if r != self._whole))
-            value = value.via(target, f"`{variable.name}` is set here")
-            self.state[variable] = self._with_part(variable, path, indices, value) if path else value
+            pieces = [self._peek(child) for child in place.children]
+            variable = _pointee(place, pieces[0]) if pieces else None
+            if variable is None:
+                address = mixed(*pieces, *indices)
+                self._write_through(address.targets, mixed(value, address), target)
+                return
+            path += [place] * (place.kind == Kind.MEMBER)
+        elif not self.follows(variable):
+            return
+        value = self._under(value, self._control_over(variable)).via(target, f"`{variable.name}` is set here")
+        self.state[variable] = self._with_part(variable, path, indices, value) if path else value
+
+    def _control_over(self, variable: Node) -> Variation:
+        # Those that have returned have no more use for this function's own variables.
+        is_own = variable.owner is self.function
+        return self._control_of(key for key in self.state if not is_own or key != self._whole)
 
     def _with_part(
         self, variable: Node, path: list[Node], indices: list[Variation], value: Variation
@@ -283,8 +305,6 @@ class _Frame(Frame[Variation]):
             new = self._under(value._replace(targets=frozenset()), self._control_of(self.state))
             new = new.via(writer, f"`{target.name}` is set through a pointer here")
             self.state[target] = mixed(self.state.get(target, UNIFORM), new)
-            if target.owner is not self.function:
-                self.stored[target] = mixed(self.stored.get(target, UNIFORM), new)
 
     def call(self, node: Node, callee: Node) -> Variation:
         is_needed = self.flow.wants(callee) or self.slice.is_needed(node)
@@ -293,20 +313,28 @@ class _Frame(Frame[Variation]):
             return UNIFORM
         arguments = [self.evaluate(argument) for argument in node.arguments]
         passed = tuple(
-            mixed(each, *(self.state.get(t, UNIFORM) for t in each.targets)) if each.targets else each
-            for each in arguments
-        )
-        passed = tuple(
-            value.via(argument, f"it is passed to `{callee.name}` here")
-            for argument, value in zip(node.arguments, passed, strict=True)
+            self._with_contents(value).via(argument, f"it is passed to `{callee.name}` here")
+            for argument, value in zip(node.arguments, arguments, strict=True)
         )
         frame = self.flow.enter(callee, passed) if callee.body else None
         if not isinstance(frame, _Frame):
             return self._library(node, mixed(*arguments), arguments)
         self.callees[node] = frame
-        for target, value in frame.stored.items():
-            self._write_through([target], value, node)
-        return (frame.result or UNIFORM).via(node, f"`{callee.name}` returns it")
+        for variable, value in frame.outputs.items():
+            if isinstance(variable, Node) and value != self.state.get(variable, UNIFORM):
+                self.state[variable] = self._under(value, self._control_over(variable))
+        return (frame.result or UNIFORM).settled.via(node, f"`{callee.name}` returns it")
+
+    def _with_contents(self, pointer: Variation) -> Variation:
+        """The callee finds what a pointer leads to among its parts."""
+        if not pointer.targets:
+            return pointer
+        contents = [(each, self.state.get(each, UNIFORM)) for each in sorted(pointer.targets, key=id)]
+        return pointer._replace(parts=tuple(contents))
+
+    def _note_outputs(self, state: State[Variation]) -> None:
+        foreign = (key for key in state if isinstance(key, Node) and key.owner is not self.function)
+        self.outputs = self.merge(self.outputs, {key: state[key] for key in foreign}) or {}
 
     # Control.
 
@@ -319,7 +347,7 @@ class _Frame(Frame[Variation]):
         if not control.scope or (control.excuse and value.scope >= control.scope):
             return value
         parts = tuple((key, mixed(part, control)) for key, part in value.parts)
-        return mixed(value, control)._replace(parts=parts)
+        return mixed(value, control)._replace(parts=parts, agreed=value.number)
 
     def _part(self, region: Region, cause: Variation) -> None:
         if cause.scope and self.is_reachable:
@@ -413,6 +441,7 @@ class _Frame(Frame[Variation]):
             self._awaited.clear()
             self.resume(entry.copy())
             super().run()
+        self._note_outputs(self.state)
 
     def execute(self, node: Node) -> None:
         kind = node.kind
@@ -461,10 +490,12 @@ class _Frame(Frame[Variation]):
                 self.resume(None)
             return
         if kind == Kind.RETURN:
-            control = self._control_of(self.state)
+            for child in jump.children:
+                value = self._under(self.evaluate(child), self._control_of(self.state))
+                self.result = either(self.result, value) if self.result else value
             self._jump(jump, self._whole)
-            super().execute(jump)
-            self.result = self.result and self._under(self.result, control)
+            self._note_outputs(self.state)
+            self.resume(None)
             return
         holders = LOOPS if kind == Kind.CONTINUE else LOOPS | {Kind.SWITCH}
         holder = next(up for up in jump.ancestors() if up.kind in holders)
@@ -475,6 +506,12 @@ class _Frame(Frame[Variation]):
 def shared_arguments(site: Node) -> list[Node]:
     builtin = work_items.builtin_of(site)
     return site.arguments[builtin.shared_arguments] if builtin else []
+
+
+def _pointee(place: Node, pointer: Variation) -> Node | None:
+    """The one variable that `*pointer` is, or that `pointer->field` is in."""
+    is_direct = place.kind in (Kind.UNARY, Kind.MEMBER) and pointer.is_whole and not pointer.scope
+    return next(iter(pointer.targets)) if is_direct and len(pointer.targets) == 1 else None
 
 
 def _ends_before(region: Region, target: Region) -> bool:

@@ -43,7 +43,11 @@ class Variation(NamedTuple):
     parts: tuple[tuple[Hashable, "Variation"], ...] = ()
     """What is known of single fields, lanes and elements."""
     targets: frozenset[Node] = frozenset()
-    """The private variables that it may point to. It varies as far as they do."""
+    """The private variables that it may point to."""
+    is_whole: bool = False
+    """It points to the start of a variable of its own type."""
+    agreed: int | None = None
+    """The number that it is for every work-item, although they may have set it in different places."""
 
     @property
     def constant(self) -> int | None:
@@ -52,6 +56,14 @@ class Variation(NamedTuple):
     @property
     def strength(self) -> tuple[bool, bool, int]:
         return self.scope > Scope.GROUP, not self.excuse, self.scope
+
+    @property
+    def number(self) -> int | None:
+        return self.constant if self.agreed is None else self.agreed
+
+    @property
+    def settled(self) -> "Variation":
+        return self if self.agreed is None else exactly(self.agreed)
 
     def via(self, node: Node, step: str) -> "Variation":
         if not self.scope or (node, step) in self.trail:
@@ -90,6 +102,8 @@ def either(one: Variation, other: Variation) -> Variation:
     result = mixed(one, other)._replace(
         parts=tuple((key, either(part, theirs[key])) for key, part in one.parts if key in theirs),
         query=one.query if one.query == other.query else None,
+        is_whole=one.is_whole and other.is_whole,
+        agreed=one.number if one.number == other.number else None,
     )
     if one.slopes is None or one.slopes != other.slopes:
         return result
@@ -105,6 +119,8 @@ def answer(query: str, dimension: int | None, launch: Launch) -> Variation:
         return exactly(size) if size else Variation(modulus=period, query=(query, dimension))
     if query == Query.SUB_GROUP_SIZE:
         return Variation(query=(query, 0))
+    if query == Query.LAUNCH_SIZE:
+        return Variation(modulus=period, is_hosted=True, query=(query, dimension))
     if query == Query.GROUP_ID:
         return HOSTED
     is_global = query == Query.GLOBAL_ID
@@ -151,6 +167,10 @@ def operate(operator: str, left: Variation, right: Variation, launch: Launch) ->
         # A mask made from the group's size takes that to be a power of two.
         step = gcd(right.modulus, right.residue) or 1
         return _linear(result, _LEVEL, step if step in _STAND_INS else step & -step, 0)
+    if operator == "%" and second and left.slopes and not left.modulus:
+        low, high = (left.residue + each for each in spread(left, launch))
+        if low >= 0 and high < second:
+            return left
     # An id's remainder no longer tells where in the launch the group is.
     return result._replace(is_hosted=right.is_hosted) if operator in ("%", "&") and left.scope else result
 
@@ -216,6 +236,8 @@ def _quotient(result: Variation, left: Variation, right: Variation, launch: Laun
 def _compare(operator: str, left: Variation, right: Variation, launch: Launch) -> Variation:
     if operator in (">", "<="):
         left, right, operator = right, left, "<" if operator == ">" else ">="
+    if left.query and left.query[0] == Query.GLOBAL_ID and right.query == (Query.LAUNCH_SIZE, left.query[1]):
+        return exactly(int(operator in ("<", "!=")))
     # A group of one cannot part, so code that is kept for it does not count.
     if left.query == (Query.GROUP_SIZE, 0) and right.constant == 1 + (operator in ("<", ">=")):
         return exactly(int(operator in ("!=", ">=")))

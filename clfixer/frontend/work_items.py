@@ -22,6 +22,7 @@ class Query:
     GLOBAL_ID: Final = "global id"
     GROUP_ID: Final = "group id"
     GROUP_SIZE: Final = "group size"
+    LAUNCH_SIZE: Final = "launch size"
     SUB_GROUP_SIZE: Final = "sub-group size"
 
 
@@ -66,6 +67,7 @@ _BUILTINS = {
     "get_group_id": Builtin(Query.GROUP_ID),
     "get_local_size": Builtin(Query.GROUP_SIZE),
     "get_enqueued_local_size": Builtin(Query.GROUP_SIZE),
+    "get_global_size": Builtin(Query.LAUNCH_SIZE),
     "get_local_linear_id": _PER_ITEM,
     "get_global_linear_id": _PER_ITEM,
     "get_sub_group_size": Builtin(Query.SUB_GROUP_SIZE),
@@ -99,7 +101,7 @@ _BUILTINS = {
     "sub_group_non_uniform_*": _VOTE,
     "sub_group_*": _PER_ITEM,
     "intel_sub_group_*": _PER_ITEM,
-    # HIP and CUDA. The front end shows `threadIdx.x` as `threadIdx(0)`, and a block's `sync` with no argument.
+    # HIP and CUDA. The front end shows `threadIdx.x` as `threadIdx(0)`, a block's `sync` with no argument.
     "threadIdx": Builtin(Query.LOCAL_ID),
     "blockIdx": Builtin(Query.GROUP_ID),
     "blockDim": Builtin(Query.GROUP_SIZE),

@@ -15,15 +15,15 @@ _VERBS = {"read": "reads", "atomic": "updates"}
 def exchanges(unit: Unit) -> "list[Exchange]":
     """Get it with `unit.analysis(exchanges)`."""
     traffic = Traffic(unit)
-    users = [] if traffic.is_local_memory_in_order() else traffic.users
+    suspects = [function for function in traffic.users if not traffic.is_in_order(function)]
     buffers = {
         function: names for function in unit.functions if (names := traffic.buffers_read_back(function))
     }
-    if not users and not buffers:
+    if not suspects and not buffers:
         return []
     from clfixer.analysis.exchanges import find_exchanges
 
-    return find_exchanges(unit, users, buffers)
+    return find_exchanges(unit, [*suspects, *buffers], traffic.users, buffers)
 
 
 def variable_name(exchange: "Exchange") -> str:

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
-from clfixer.rewrite.edits import Fix
+from clfixer.rewrite.edits import Edit, Fix
 from clfixer.rules._exchanges import exchanges, story, variable_name
 from clfixer.rules._rule import Report, Rule
 from clfixer.targets import Target
@@ -15,20 +15,30 @@ _ASSUMPTION = "the whole group was meant to finish the earlier access before the
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    lines = set()
+    by_line: dict[object, Exchange] = {}
     for exchange in unit.analysis(exchanges):
         span = exchange.later.path[-1].span
-        line = span.file, span.locate().line
-        if exchange.barrier is None and line not in lines:
-            lines.add(line)
-            message = (
-                f"work-items share `{variable_name(exchange)}` with no barrier between, which needs lock-step"
-            )
-            yield Report(span, "warning", message, story(exchange), _fix(unit, exchange))
-
-
-def _fix(unit: Unit, exchange: "Exchange") -> Fix | None:
+        if exchange.barrier is None:
+            by_line.setdefault((span.file, span.locate().line), exchange)
+    if not by_line:
+        return
     from clfixer.analysis.divergence import arrivals
+
+    places = [_place_for_barrier(exchange) for exchange in by_line.values()]
+    ways = list(arrivals(unit, [block for block, _ in filter(None, places)]))
+    uniform = {way.site for way in ways} - {way.site for way in ways if way.control.scope}
+    for exchange, place in zip(by_line.values(), places, strict=True):
+        yield Report(
+            exchange.later.path[-1].span,
+            "warning",
+            f"work-items share `{variable_name(exchange)}` with no barrier between, which needs lock-step",
+            story(exchange),
+            Fix("add a barrier", (place[1],), _ASSUMPTION) if place and place[0] in uniform else None,
+        )
+
+
+def _place_for_barrier(exchange: "Exchange") -> tuple[Node, Edit] | None:
+    """The block in which a barrier would part the two accesses, and the edit that puts it there."""
     from clfixer.rewrite.barriers import barrier_at_end, barrier_before
 
     trips = zip(exchange.earlier.trips, exchange.later.trips, strict=False)
@@ -36,17 +46,12 @@ def _fix(unit: Unit, exchange: "Exchange") -> Fix | None:
     lineages = (_lineage(access.path) for access in (exchange.earlier, exchange.later))
     statement = next((other for one, other in zip(*lineages, strict=False) if one is not other), None)
     if carrier and carrier.loop:
-        block = carrier.loop.body
-        edit = barrier_at_end(block)
+        block, edit = carrier.loop.body, barrier_at_end(carrier.loop.body)
     elif statement and statement.parent and statement.parent.kind == Kind.BLOCK:
-        block = statement.parent
-        edit = barrier_before(statement)
+        block, edit = statement.parent, barrier_before(statement)
     else:
         return None
-    ways = list(arrivals(unit, [block])) if edit else []
-    if not edit or not ways or any(way.control.scope for way in ways):
-        return None
-    return Fix("add a barrier", (edit,), _ASSUMPTION)
+    return (block, edit) if edit else None
 
 
 def _lineage(path: tuple[Node, ...]) -> list[Node]:
