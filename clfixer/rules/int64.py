@@ -97,7 +97,7 @@ def _missing(unit: Unit) -> Iterator[Report]:
         yield _report(unit, web, ranges)
     for kernel in unit.kernels:
         for parameter in kernel.parameters:
-            if parameter.type.kind == TypeKind.POINTER and is_wide(held(parameter)):
+            if parameter.type.kind == TypeKind.POINTER and is_wide(parameter.type.element):
                 message = "this buffer holds 64-bit integers, which the device lacks"
                 yield Report(parameter.span, "error", message, lowering=WIDE_INTEGERS)
             elif wide := [each for each in members(held(parameter)) if is_wide(element(each.type))]:
