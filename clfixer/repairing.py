@@ -12,6 +12,7 @@ from clfixer.rules._rule import Remark
 from clfixer.settings import Settings
 
 _IN_PLACE = "not fixed: this replaces the source with its printed form; use --output-dir, or --unsafe"
+_ONE_BUILD = "not fixed: a printed form would hold the prelude, or only one set of defines; use `clfixer run`"
 
 
 class Repair(NamedTuple):
@@ -45,8 +46,9 @@ class Repairer:
         is_on_vulkan = any(target.compiler == "clspv" for target in self._settings.targets)
         if not any(fault.report.lowering for fault in faults) and (verified.passed or not is_on_vulkan):
             return Repair(None, faults, [], verified)
-        if not self._may_print:
-            return Repair(None, list(map(_withheld, faults)), [], verified)
+        if not self._may_print or not program.stands_alone:
+            reason = _IN_PLACE if program.stands_alone else _ONE_BUILD
+            return Repair(None, [_withheld(fault, reason) for fault in faults], [], verified)
         from clfixer.lowering.curing import cure
 
         return cure(
@@ -54,8 +56,8 @@ class Repairer:
         )
 
 
-def _withheld(fault: Fault) -> Fault:
+def _withheld(fault: Fault, reason: str) -> Fault:
     report = fault.report
     if not report.lowering:
         return fault
-    return fault._replace(report=report._replace(notes=(*report.notes, Remark(_IN_PLACE))))
+    return fault._replace(report=report._replace(notes=(*report.notes, Remark(reason))))

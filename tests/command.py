@@ -70,3 +70,7 @@ def snapshot(folder="."):
 def git(*words, **options):
     identity = ["-c", "user.name=test", "-c", "user.email=test@localhost", "-c", "commit.gpgsign=false"]
     return subprocess.run(["git", *identity, *words], check=True, capture_output=True, **options).stdout
+
+
+def places(*words, **options):
+    return [(os.path.normpath(f["path"]), f["line"], f["rule"]) for f in findings(*words, **options)]

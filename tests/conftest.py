@@ -26,3 +26,10 @@ def environment(tmp_path_factory):
         patch.setenv("PATH", os.pathsep.join(folders))
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """An empty working directory."""
+    (tmp_path / "project").mkdir()
+    monkeypatch.chdir(tmp_path / "project")

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING
 
 from clfixer import pipeline
 from clfixer.embedded import find_literals, is_host
-from clfixer.embedded.literal import Literal
+from clfixer.embedded.literal import Change, Literal, changed
 from clfixer.errors import ClfixerError
-from clfixer.findings import Finding, Note
+from clfixer.findings import Finding, Note, Replacement
 from clfixer.program import Program
 from clfixer.results import CheckResult, Compilation, FixResult, Include, VerifyResult
 from clfixer.settings import Settings
+from clfixer.source import display
 
 if TYPE_CHECKING:
     from clfixer.compilers import Compiler
@@ -44,10 +45,10 @@ def fix(
     whole = FixResult(file.source, False, (), skipped=kernels.skipped)
     includes = []
     # From the end, so that the literals still to come stay where they were.
-    for index, (literal, program) in reversed(list(enumerate(kernels.programs))):
+    for literal, program in reversed(kernels.programs):
         result = pipeline.fix(program, settings, compilers=compilers)
         data, after = result.data, literal
-        if literal and (rewritten := _rewritten(whole.data, index, literal, result.data)):
+        if literal and (rewritten := _rewritten(whole.data, literal, literal.changes_for(result.data))):
             data, after = rewritten
         elif literal:
             data, result = whole.data, _withheld(program, settings, compilers)
@@ -112,21 +113,19 @@ def _unwrapped(path: str, data: bytes) -> bytes:
     return text
 
 
-def _rewritten(data: bytes, index: int, literal: Literal, text: bytes) -> tuple[bytes, Literal] | None:
-    """The host with the literal changed, if reading it back gives exactly that text."""
-    if text == literal.text:
+def _rewritten(data: bytes, literal: Literal, changes: list[Change]) -> tuple[bytes, Literal] | None:
+    """The host with the literal changed, if reading it back gives exactly the text that is meant."""
+    if not changes:
         return data, literal
-    pieces, at = [], 0
-    for start, end, replacement in literal.edits_for(text):
-        pieces += [data[at:start], replacement]
-        at = end
-    changed = b"".join([*pieces, data[at:]])
+    result = changed(data, literal.on_host(changes))
     try:
-        before, after = (find_literals(literal.host.path, each)[0] for each in (data, changed))
+        before, after = (find_literals(literal.host.path, each)[0] for each in (data, result))
     except ClfixerError:
         return None
-    wanted = [text if number == index else each.text for number, each in enumerate(before)]
-    return (changed, after[index]) if [each.text for each in after] == wanted else None
+    index = sum(each.start[:3] < literal.start[:3] for each in before)
+    wanted = [each.text for each in before]
+    wanted[index] = changed(literal.text, changes)
+    return (result, after[index]) if [each.text for each in after] == wanted else None
 
 
 def _withheld(program: Program, settings: Settings, compilers: "Sequence[Compiler]") -> FixResult:
@@ -151,9 +150,16 @@ def _on_host(finding: Finding, literal: Literal) -> Finding:
     notes = tuple(Note(message, place and literal.locate(place)) for message, place in finding.notes)
     fix = finding.fix
     if fix and fix.replacements:
-        is_inside = all(each.start.path == literal.host.path for each in fix.replacements)
-        # `fix` reads its result back. Here nothing does, so only what needs no escape is offered.
-        is_plain = all(set("\"'\\\n").isdisjoint(each.text) for each in fix.replacements)
-        parts = (part for each in fix.replacements for part in literal.replacements(each))
-        fix = fix._replace(replacements=tuple(parts) if is_inside and is_plain else ())
+        fix = fix._replace(replacements=_host_replacements(fix.replacements, literal))
     return finding._replace(location=literal.locate(finding.location), notes=notes, fix=fix)
+
+
+def _host_replacements(replacements: Sequence[Replacement], literal: Literal) -> tuple[Replacement, ...]:
+    host = literal.host
+    if any(each.start.path != host.path for each in replacements):
+        return ()
+    changes = list(map(literal.change_for, replacements))
+    edits = literal.on_host(changes) if _rewritten(host.data, literal, changes) else []
+    return tuple(
+        Replacement(host.locate(start), host.locate(end), display(text)) for start, end, text in edits
+    )

@@ -1,7 +1,7 @@
 """A string's value, and the way from there back to the host file."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import accumulate
 from typing import NamedTuple
@@ -9,11 +9,12 @@ from typing import NamedTuple
 from clfixer.findings import Location, Replacement
 from clfixer.lazy import lazy
 from clfixer.options import BuildOptions
-from clfixer.source import SourceFile, display
+from clfixer.source import SourceFile
 
 _WORD_OR_BYTE = re.compile(rb"[\w\x80-\xff]+|.", re.DOTALL)
 
-HostEdit = tuple[int, int, bytes]
+Change = tuple[int, int, bytes]
+"""A range of bytes, and what takes its place."""
 
 
 class Piece(NamedTuple):
@@ -65,14 +66,15 @@ class Literal:
         edits = list(self._host_edits(first, last, b""))
         return self.host.locate(*edits[0][:2])
 
-    def replacements(self, replacement: Replacement) -> Iterator[Replacement]:
-        first, last = self._offset(replacement.start), self._offset(replacement.end)
-        for start, end, text in self._host_edits(first, last, replacement.text.encode()):
-            yield Replacement(self.host.locate(start), self.host.locate(end), display(text))
+    def changes_for(self, text: bytes) -> list[Change]:
+        """The least that turns the value into this text."""
+        return list(_differences(self.text, text))
 
-    def edits_for(self, text: bytes) -> list[HostEdit]:
-        """The least that gives the string this value."""
-        return [edit for change in _differences(self.text, text) for edit in self._host_edits(*change)]
+    def change_for(self, replacement: Replacement) -> Change:
+        return self._offset(replacement.start), self._offset(replacement.end), replacement.text.encode()
+
+    def on_host(self, changes: Iterable[Change]) -> list[Change]:
+        return [edit for change in changes for edit in self._host_edits(*change)]
 
     @lazy
     def _kernel(self) -> SourceFile:
@@ -84,7 +86,7 @@ class Literal:
         before = line.decode("utf-8", "surrogateescape")[: location.column - 1]
         return start + len(before.encode("utf-8", "surrogateescape"))
 
-    def _host_edits(self, start: int, end: int, text: bytes) -> Iterator[HostEdit]:
+    def _host_edits(self, start: int, end: int, text: bytes) -> Iterator[Change]:
         """One for each piece that the range touches, so that what lies between pieces stays."""
         for first, piece in self._pieces:
             last = first + len(piece.text)
@@ -96,20 +98,28 @@ class Literal:
                     return
 
 
-def _differences(old: bytes, new: bytes) -> Iterator[tuple[int, int, bytes]]:
+def changed(data: bytes, changes: Iterable[Change]) -> bytes:
+    pieces, at = [], 0
+    for start, end, text in changes:
+        pieces += [data[at:start], text]
+        at = end
+    return b"".join([*pieces, data[at:]])
+
+
+def _differences(old: bytes, new: bytes) -> Iterator[Change]:
     old_lines, new_lines = old.splitlines(keepends=True), new.splitlines(keepends=True)
     # Edits keep every line in its place. Where lines did move, comparing words would take too long.
     if len(old_lines) != len(new_lines):
-        yield from _changed(old_lines, new_lines, 0)
+        yield from _compared(old_lines, new_lines, 0)
         return
     for at, before, after in zip(
         accumulate(map(len, old_lines), initial=0), old_lines, new_lines, strict=False
     ):
         if before != after:
-            yield from _changed(_WORD_OR_BYTE.findall(before), _WORD_OR_BYTE.findall(after), at)
+            yield from _compared(_WORD_OR_BYTE.findall(before), _WORD_OR_BYTE.findall(after), at)
 
 
-def _changed(old: list[bytes], new: list[bytes], at: int) -> Iterator[tuple[int, int, bytes]]:
+def _compared(old: list[bytes], new: list[bytes], at: int) -> Iterator[Change]:
     offsets = list(accumulate(map(len, old), initial=at))
     for tag, first, last, new_first, new_last in SequenceMatcher(None, old, new).get_opcodes():
         if tag != "equal":

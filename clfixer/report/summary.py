@@ -1,5 +1,6 @@
 """The last lines of a run."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -34,10 +35,10 @@ def fixable(findings: Sequence[Finding]) -> Iterator[str]:
 
 
 def unchecked(hidden: Iterable[Unchecked]) -> Iterator[str]:
-    distinct = set(hidden)
+    distinct = {(os.path.realpath(directive.path), directive.line): lines for directive, lines in hidden}
     if distinct:
-        lines = counted(sum(each.lines for each in distinct), "line")
-        files = counted(len({each.directive.path for each in distinct}), "file")
+        lines = counted(sum(distinct.values()), "line")
+        files = counted(len({path for path, _ in distinct}), "file")
         yield f"`#if` hid {lines} in {files} from the check; `--extend-select unchecked-code` shows where."
 
 

@@ -17,6 +17,8 @@ _NO_NAME = re.compile(
 )
 _STATEMENT_END = re.compile(rb"[;{}]|\Z")
 MOST_NAMES_LISTED = 20
+MOST_SEPARATE_NAMES = 3
+"""A few may be slips of the pen. More mean that a part of the program is missing."""
 
 
 def without_follow_on_errors(faults: list[Fault]) -> list[Fault]:
@@ -64,6 +66,9 @@ def _names(errors: list[Fault], unit: Unit) -> list[Fault]:
     if not missing:
         return errors
     name, *others = missing
+    if len(missing) > MOST_SEPARATE_NAMES:
+        listed = {id(missing[other]) for other in others}
+        kept = [error for error in kept if id(error) not in listed]
     advice = (
         f"if the host defines it, give `-D {name}=VALUE`, or set `defines` or `prelude` in clfixer.toml"
         + (f"; also missing: {', '.join(others[:MOST_NAMES_LISTED])}" if others else "")

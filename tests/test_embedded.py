@@ -1,0 +1,135 @@
+"""Kernels in Python and C++ source."""
+
+import ast
+import subprocess
+
+import pytest
+from command import NARROWED, PI, clfixer, findings, places, put
+from hypothesis import given
+from hypothesis import strategies as st
+
+import clfixer as api
+from clfixer.embedded import find_literals, hosts
+from clfixer.embedded.literal import changed
+from clfixer.program import Program
+from clfixer.settings import Settings
+
+pytestmark = pytest.mark.usefixtures("project")
+KERNEL = NARROWED.decode()
+ON_PI = Settings.create(["clvk-v3d"], ["narrowed-division"])
+# The only place for a helper is a line of its own.
+GUARDED = f"#if 1\n{KERNEL}#endif"
+
+
+def python(literal, then=""):
+    return f"import pyopencl as cl\né = cl.Program(context, {literal}){then}\n"
+
+
+def value(source):
+    return ast.parse(source).body[1].value.args[1].value
+
+
+LITERALS = [
+    '"""{}"""'.format,
+    "r'''{}'''".format,
+    lambda text: '"""\\\n' + text.replace("uint", r"\x75int") + '"""',
+    repr,
+    lambda text: "(" + "  # it's kept\n".join(map(repr, text.splitlines(keepends=True))) + ")",
+]
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("kernel", [KERNEL, GUARDED])
+@pytest.mark.parametrize("spell", LITERALS)
+def test_finding_and_fix_land_in_the_python_literal(spell, kernel, newline):
+    source = python(spell(kernel)).replace("\n", newline)
+    file = Program(source.encode(), "host.py")
+    [finding] = hosts.check(file, ON_PI).findings
+    assert source.splitlines()[finding.line - 1][finding.column - 1 :][: finding.location.length] == "me / 5u"
+    result = hosts.fix(file, ON_PI)
+    assert value(result.source) == api.fix(kernel, target="clvk-v3d").source != kernel
+    assert result.source.count("it's kept") == source.count("it's kept")
+    assert result.source.count("\n") == result.source.count(newline)
+
+
+@given(st.text("ab \n\\\"'é", max_size=12), st.text("ab \n\\\"'é", max_size=12))
+def test_any_new_text_is_escaped(old, new):
+    source = python(f"{KERNEL!r} {old!r}").encode()
+    [literal], _ = find_literals("host.py", source)
+    edits = literal.on_host(literal.changes_for((KERNEL + new).encode()))
+    assert value(changed(source, edits)) == KERNEL + new
+
+
+def test_fix_that_the_literal_cannot_hold_is_withheld():
+    source = python(f'r"#if 1" "\\n" {KERNEL!r} "#endif"')
+    result = hosts.fix(Program(source.encode(), "host.py"), ON_PI)
+    [finding] = result.findings
+    assert not result.changed and not finding.fix and "literal" in finding.notes[-1].message
+
+
+def test_each_literal_of_a_file_is_fixed_with_its_own_options():
+    named = KERNEL.replace("/ 5u", "/ N")
+    source = (
+        f'SOURCE = """{KERNEL}"""\n' + python("SOURCE") + python(f'"""{named}"""', '.build(["-D", "N=5u"])')
+    )
+    put("host.py", source.encode())
+    put("plain.py", b"print()")
+    assert places("check", *PI, ".") == [("host.py", line, "narrowed-division") for line in (4, 13)]
+    assert {line for _, line, _ in places("verify", *PI, ".")} == {4, 13}
+    done = clfixer("fix", *PI, ".", "--verify")
+    assert (
+        done.returncode == 0 and b"Fixed 2 findings in 1 file" in done.stdout and b"2 passed" in done.stdout
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "reason"),
+    [
+        ("h.py", python('"kernel void k(global %s *p) {}" % name'), "template"),
+        ("h.py", python('f"kernel void k(global {name} *p) {{}}"'), "template"),
+        ("h.py", python('"kernel void k(global {} *p) {{}}".format(name)'), "template"),
+        ("h.py", python('Template("kernel void k(global ${name} *p) {}").render()'), "template"),
+        ("h.py", python('types + "kernel void k(global real *p) {}"'), "joined"),
+        ("h.py", 's = "kernel void k(global real *p) {"\ns += "}"\n' + python("s"), "as it is"),
+        ("h.py", python("open(name).read()"), "no kernel"),
+        ("h.cpp", 'auto s = fmt::format(R"(kernel void k(global {} *p) {{}})", name);', "template"),
+        ("h.cpp", 'auto s = R"(kernel void k(global %s *p) {})";', "template"),
+        ("h.cpp", 'auto s = R"(kernel void k(global ${T} *p) {})";', "template"),
+        ("h.cpp", 'auto s = types + R"(kernel void k(global real *p) {})";', "joined"),
+    ],
+)
+def test_what_is_not_a_whole_kernel_is_said_to_be_skipped(name, source, reason):
+    result = hosts.check(Program(source.encode(), name), ON_PI)
+    [note] = result.skipped
+    assert reason in note.message and not result.findings
+
+
+def test_summary_names_what_was_skipped():
+    done = clfixer("check", put("h.py", python('"kernel void k(global %s *p) {}" % name').encode()))
+    assert done.returncode == 0 and b"h.py:2: skipped: it is a template" in done.stdout
+
+
+def test_cpp_program_holds_the_fixed_kernel():
+    first, second = KERNEL.split("    out[1]")
+    source = f"""#include <cstdio>
+// R"(kernel void commented out)"
+const char *other = R"(not one)", quote = '"';
+const char *source = R"cl({first})cl" // too long for one
+R"(    out[1]{second})";
+int main() {{ std::fputs(source, stdout); }}
+"""
+    put("host.cpp", source.encode())
+    assert places("check", *PI, ".") == [("host.cpp", 8, "narrowed-division")]
+    assert findings("fix", *PI, ".") == []
+    subprocess.run(["g++", "host.cpp", "-o", "host"], check=True)
+    assert subprocess.check_output("./host") == api.fix(KERNEL, target="clvk-v3d").data
+
+
+def test_kernel_files_that_are_raw_strings_can_be_preludes():
+    put("clfixer.toml", b'prelude = ["common.opencl"]')
+    fifth = b"uint fifth(uint x)\n{\n    return x % 25u / 5u;\n}\n"
+    put("common.opencl", b'// For #include.\nR"(\ntypedef uint index;\n)"\n\nR"(\n' + fifth + b')"\n')
+    put("k.opencl", b'R"(\nkernel void k(global index *out) { out[1] = fifth(out[0]); }\n)"\n')
+    assert places("check", *PI, "k.opencl") == [("common.opencl", 9, "narrowed-division")]
+    assert places("fix", *PI, ".") == []
+    assert clfixer("verify", *PI, "k.opencl").returncode == 0

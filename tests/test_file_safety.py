@@ -1,0 +1,114 @@
+"""Odd files, accidents and limits. Modes, links, full disks and hangs are tested with the commands."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from command import COMMAND, NARROWED, PI, clfixer, findings, put, snapshot
+
+import clfixer as api
+
+pytestmark = pytest.mark.usefixtures("project")
+PLAIN = NARROWED.replace(b"{\n", b"{ /*note*/\n").replace(b"/ 5u;", b"/ 5u; //note")
+FORMS = {
+    "bom.cl": lambda data: b"\xef\xbb\xbf" + data,
+    "crlf.cl": lambda data: data.replace(b"\n", b"\r\n"),
+    "latin.cl": lambda data: data.replace(b"note", "café ÿ".encode("latin-1")),
+    "gbk.cl": lambda data: data.replace(b"note", "除以五".encode("gbk")),
+    "tabs.cl": lambda data: data.replace(b"    ", b"\t\t\t\t"),
+    "unended.cl": bytes.rstrip,
+    "my kernels/é ü.cl": bytes,
+    os.fsdecode(b"caf\xe9.cl"): bytes,
+}
+DOUBLING = "#define A0 *p\n" + "".join(f"#define A{n + 1} A{n} + A{n}\n" for n in range(40))
+PAST_LIMITS = [
+    (DOUBLING + "kernel void k(global int *p) { *p = A40; }", "macros expand"),
+    (
+        f"#define D(x) x + x\nkernel void k(global int *p) {{ *p = {'D(' * 40}*p{')' * 40}; }}",
+        "macros expand",
+    ),
+    (f"kernel void k(global int *p) {{ *p = {'!' * 50_000}*p; }}", "nested too deeply"),
+    (f"kernel void k(global int *p) {{ {'if (*p) *p = 1; else ' * 20_000}; }}", "nested too deeply"),
+    (f"#define N {'!' * 500}\nkernel void k(global int *p) {{ *p = {'N ' * 100}*p; }}", "nested too deeply"),
+]
+
+
+def without_helper_names(data):
+    name = b"clfixer_zero_" + data.partition(b"clfixer_zero_")[2][:6]
+    return data.replace(name, b"helper")
+
+
+def test_form_of_a_file_changes_no_finding_and_no_byte_outside_the_fix():
+    put("plain.cl", PLAIN)
+    for name, form in FORMS.items():
+        put(name, form(PLAIN))
+    found = {os.path.normpath(each.pop("path")): each for each in findings("check", *PI, ".")}
+    seen = {name: (each["line"], each["column"], each["message"]) for name, each in found.items()}
+    assert seen == dict.fromkeys([*FORMS, "plain.cl"], seen["plain.cl"])
+    assert clfixer("fix", *PI, ".").returncode == 0
+    fixed = {name: without_helper_names(data) for name, data in snapshot().items()}
+    assert fixed == {name: form(fixed["plain.cl"]) for name, form in (FORMS | {"plain.cl": bytes}).items()}
+
+
+@pytest.mark.parametrize("moment", ["open", "os.chmod", "os.rename"])
+def test_kill_in_mid_fix_leaves_each_file_old_or_new(moment):
+    files = [put(name, NARROWED) for name in ("a.cl", "b.cl")]
+    script = f"""
+import os, sys
+from clfixer.cli import main
+events = []
+def kill_at_the_second_file(event, arguments):
+    if event == {moment!r} and (event == "os.chmod" or ".clfixer-" in str(arguments[0])):
+        events.append(event)
+        if len(events) == 2:
+            os.kill(os.getpid(), 9)
+sys.addaudithook(kill_at_the_second_file)
+main(["fix", "--target=clvk-v3d", "."])
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGKILL
+    fixed = api.fix(NARROWED, target="clvk-v3d").data
+    assert {file.read_bytes() for file in files} <= {NARROWED, fixed}
+    assert clfixer("fix", *PI, ".").returncode == 0 and {file.read_bytes() for file in files} == {fixed}
+
+
+def test_file_edited_during_the_fix_is_not_overwritten():
+    kernel = put("k.cl", NARROWED)
+    os.mkfifo("k.options")
+    with subprocess.Popen([*COMMAND, "fix", *PI, "k.cl"], stderr=subprocess.PIPE) as run:
+        # Opening the pipe returns once clfixer has read the kernel and wants its options.
+        with open("k.options", "wb"):
+            kernel.write_bytes(b"the user's edit")
+        assert b"k.cl: changed while clfixer worked" in run.stderr.read()
+    assert run.returncode == 2 and kernel.read_bytes() == b"the user's edit"
+
+
+def test_prelude_outside_the_given_paths_is_not_edited():
+    put("clfixer.toml", b'prelude = ["common.h"]')
+    put("common.h", b"static uint fifth(uint x) { return x % 25u / 5u; }\n")
+    put("src/k.cl", b"kernel void k(global uint *out) { out[1] = fifth(out[0]); }\n")
+    before = snapshot()
+    assert clfixer("fix", *PI, "src").returncode == 1 and snapshot() == before
+
+
+def test_command_refuses_each_file_past_a_limit_and_does_the_rest():
+    for number, (source, _) in enumerate(PAST_LIMITS[1:3]):
+        put(f"{number}.cl", source.encode())
+    put("k.cl", NARROWED)
+    done = clfixer("fix", *PI, ".")
+    macros, nesting = done.stderr.decode().splitlines()
+    assert "0.cl: its macros expand" in macros and "1.cl: nested too deeply" in nesting
+    assert done.returncode == 2 and Path("k.cl").read_bytes() != NARROWED
+
+
+@pytest.mark.parametrize(("source", "reason"), PAST_LIMITS, ids=range(len(PAST_LIMITS)))
+def test_api_refuses_and_its_caller_lives(source, reason):
+    with pytest.raises(api.ClfixerError, match=reason):
+        api.check(source)
+
+
+def test_stated_nesting_is_analysed():
+    source = NARROWED.replace(b"me / 5u", b"(uint)(" * 400 + b"me / 5u" + b")" * 400)
+    assert api.fix(source, target="clvk-v3d").changed
