@@ -5,7 +5,7 @@ import re
 from clfixer.compilers.faults import Fault, Position
 from clfixer.compilers.process import Outcome
 
-_POSITION = r"(?P<file>\S.*?):(?P<line>\d+):(?P<column>\d+)"
+_POSITION = r"(?P<file>\S.*?):(?P<line>\d{1,10}):(?P<column>\d{1,10})"
 _KIND = r"(?:fatal )?(?P<kind>error|warning|note)"
 _FORMATS = (
     # PoCL puts the kind first, and adds where a macro's text was spelled.

@@ -5,7 +5,6 @@ import selectors
 import shutil
 import signal
 import socket
-import struct
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -68,7 +67,7 @@ class _Server:
         self._connections.add(connection)
         try:
             request = wire.receive(connection)
-        except (OSError, struct.error):
+        except OSError:
             self._reply(connection, ())
             return
         try:

@@ -16,6 +16,13 @@ _LENGTH = struct.Struct("=Q")
 
 
 def receive(connection: socket.socket) -> Request:
+    try:
+        return _read(connection)
+    except (struct.error, ValueError, OverflowError, MemoryError):
+        raise ConnectionError("a malformed message") from None
+
+
+def _read(connection: socket.socket) -> Request:
     with connection.makefile("rb") as stream:
         (size,) = _LENGTH.unpack(stream.read(_LENGTH.size))
         data = stream.read(size)
