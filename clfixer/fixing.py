@@ -29,7 +29,7 @@ class Fixer:
         self._refused: set[tuple[str, str, int]] = set()
 
     def run(self, *, is_sound: bool = False) -> list[Fault]:
-        """Fix all that can be fixed, and return what is left. A sound program needs no cure for the compiler."""
+        """Fix all that can be fixed, and return what is left. A sound program passes the compile test."""
         for _ in range(MAX_ROUNDS):
             faults = [self._permitted(fault) for fault in self.inspection.faults]
             by_fix = self._applicable([fault for fault in faults if not (is_sound and fault.is_prediction)])

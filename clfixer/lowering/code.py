@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import STEPS, Kind
+from clfixer.lowering.contents import Contents
 from clfixer.lowering.types import VOID, Field, Type
 
 PRAGMA = "pragma"
@@ -142,6 +143,7 @@ class Function:
     is_kernel: bool = False
     specifiers: str = ""
     attributes: list[str] = field(default_factory=list)
+    contents: Contents = field(default_factory=Contents)
     zero: Variable | None = None
     """The zero that the optimiser cannot see, once a pass has asked for it."""
 

@@ -1,31 +1,31 @@
 """The passes in their order. They come together, since half a cure turns a loud failure into a silent one."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
-from clfixer.frontend.tree import Kind
-from clfixer.lowering.code import STATEMENTS, Module, Unsupported
+from clfixer.frontend.tree import LOOPS, Kind
+from clfixer.lowering.code import Module, Unsupported
+from clfixer.lowering.contents import Contents, contents_of
 from clfixer.lowering.passes import async_copies
 from clfixer.lowering.passes.arguments import Arguments
 from clfixer.lowering.passes.index_width import IndexWidth
+from clfixer.lowering.passes.loop_exits import LoopExits
 from clfixer.lowering.passes.loop_nests import TROUBLED_DEPTH, LoopNests, deepest_nest
 from clfixer.lowering.passes.memory.offsets import lower_memory
-from clfixer.lowering.passes.narrowing_guards import NarrowingGuards
+from clfixer.lowering.passes.narrowing_guards import DIVISIONS, NarrowingGuards
 from clfixer.lowering.passes.preparation import Preparation
-from clfixer.lowering.passes.small_integers import SmallIntegers, is_small
+from clfixer.lowering.passes.small_integers import SmallIntegers
+from clfixer.lowering.passes.struct_calls import StructCalls
 from clfixer.lowering.passes.struct_copies import StructCopies
 from clfixer.lowering.passes.tidying import Tidying
 from clfixer.lowering.passes.unions import Unions
 from clfixer.lowering.passes.wide_integers import WideIntegers, is_wide
-from clfixer.lowering.types import VOID, Type
+from clfixer.lowering.types import Type
 from clfixer.targets import Target
 
 
-# A literal can be a `double` where the device has none: it is converted before any use.
-_WITHOUT_STORAGE = STATEMENTS | {Kind.LITERAL}
-
-
 class Plan(NamedTuple):
-    """The passes that cost time on the device or rest on an assumption, and so run only when asked for."""
+    """The passes that cost time or rest on an assumption, and so run only when asked for."""
 
     loop_nests: bool = False
     private_arrays: bool = False
@@ -34,40 +34,41 @@ class Plan(NamedTuple):
 
 
 def lower(module: Module, target: Target, plan: Plan) -> None:
-    Preparation(module).run()
-    types, builtins = _contents(module)
-    if not target.fp64 and any(type.is_float and type.scalar.size == 8 for type in types):
+    for function in module.functions:
+        signature = [function.result, *(each.type for each in function.parameters)]
+        function.contents = contents_of(function.body, signature)
+    contents = [function.contents for function in module.functions]
+    contents += [contents_of(each.declaration) for each in module.globals]
+    if not target.fp64 and any(map(_with(lambda type: type.is_float and type.scalar.size == 8), contents)):
         raise Unsupported("`double`, which the device lacks")
-    if builtins & async_copies.NAMES:
-        async_copies.AsyncCopies(module).run()
-    lacks_wide = not target.int64 and any(map(is_wide, types))
-    if lacks_wide and target.size_t_bits == 32:
-        IndexWidth(module, plan.small_indices).run()
-    Arguments(module, target).run()
-    if any(type.definition and type.record.is_union for type in types):
-        Unions(module).run()
-    lower_memory(module, target, plan.private_arrays)
-    if any(type.is_aggregate for type in types):
-        StructCopies(module, target).run()
+    has_wide, has_records = _with(is_wide), _with(lambda type: type.definition is not None)
     lacks_small = not (target.int8 and target.int16)
-    if lacks_small and any(is_small(type) or type.size < 4 or type.definition for type in types):
-        SmallIntegers(module).run()
-    if lacks_wide:
-        WideIntegers(module).run()
+
+    Preparation(module).run()
+    if any(each.texts & async_copies.NAMES for each in contents):
+        async_copies.AsyncCopies(module).run()
+    if not target.int64 and target.size_t_bits == 32:
+        IndexWidth(module, plan.small_indices).run(has_wide)
+    Arguments(module, target).run()
+    if any(map(_with(lambda type: type.definition is not None and type.record.is_union), contents)):
+        Unions(module).run(has_records)
+    lower_memory(module, target, plan.private_arrays)
+    LoopExits(module).run(lambda each: Kind.RETURN in each.kinds)
+    StructCalls(module).run(has_records)
+    StructCopies(module, target).run(_with(lambda type: type.is_aggregate))
     if lacks_small:
-        NarrowingGuards(module, plan.opaque_masks).run()
+        # Halves, bools and records can be loaded and stored as small integers.
+        SmallIntegers(module).run(_with(lambda type: 0 < type.scalar.size < 4 or type.definition is not None))
+    if not target.int64:
+        WideIntegers(module, target.compiler == "clspv").run(has_wide)
+    if lacks_small:
+        NarrowingGuards(module, plan.opaque_masks).run(
+            lambda each: plan.opaque_masks or Kind.SWITCH in each.kinds or bool(each.texts & DIVISIONS)
+        )
     if plan.loop_nests or deepest_nest(module) >= TROUBLED_DEPTH:
-        LoopNests(module).run()
+        LoopNests(module).run(lambda each: bool(each.kinds & LOOPS))
     Tidying(module).run()
 
 
-def _contents(module: Module) -> tuple[set[Type], set[str]]:
-    """The types and built-ins in it, so that passes with nothing to do are skipped."""
-    trees = [*(each.declaration for each in module.globals), *(each.body for each in module.functions)]
-    nodes = [code for tree in trees for code in tree.walk()]
-    found = {id(code.type): code.type for code in nodes if code.kind not in _WITHOUT_STORAGE}
-    given = [each.type for function in module.functions for each in function.parameters]
-    outer = {type.element if type.is_pointer else type for type in (*found.values(), *given)} - {VOID}
-    return {part for type in outer for part in type.parts()}, {
-        code.text for code in nodes if code.kind == Kind.CALL
-    }
+def _with(test: Callable[[Type], bool]) -> Callable[[Contents], bool]:
+    return lambda contents: any(map(test, contents.types))

@@ -31,7 +31,7 @@ class Renderer:
         self._settings = settings
 
     def render(self, plans: Plans) -> Printed:
-        """Only the given kernels. Those that cannot be lowered join `refusals` and are printed as they are."""
+        """Only the given kernels. Those that cannot be lowered join `refusals` and stay as they are."""
         groups: dict[Plan | None, list[Node]] = {}
         for kernel, plan in plans.items():
             groups.setdefault(None if kernel in self.refusals else plan, []).append(kernel)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from clfixer.frontend.tree import Kind, TypeKind
 from clfixer.lowering import build
 from clfixer.lowering.code import EMPTY, PRAGMA, Code, Function, Module, Unsupported, Variable
+from clfixer.lowering.contents import Contents
 from clfixer.lowering.types import INT, Record, Type
 
 Steps = list[Code]
@@ -34,16 +35,22 @@ class Rewriter:
         self.prologue: list[Code] = []
         """Statements for after those."""
 
-    def run(self) -> None:
+    def run(self, has_work: Callable[[Contents], bool] | None = None) -> None:
         for each in self.module.globals:
             each.declaration = self.visit(each.declaration)
         for function in self.module.functions:
+            if has_work and not has_work(function.contents):
+                continue
             self.function, self.declarations, self.prologue = function, [], []
             self.enter(function)
             if function.body is not EMPTY:
                 body = self.visit(function.body)
                 function.body = with_prologue(body, [*map(self.declared, self.declarations), *self.prologue])
         self.function = None
+        self.finish()
+
+    def finish(self) -> None:
+        """After the last function."""
 
     def enter(self, function: Function) -> None:
         """Rewrite the signature."""
@@ -58,8 +65,7 @@ class Rewriter:
         children = code.children
         if not children:
             return code
-        visit = self.visit
-        visited = [visit(child) for child in children]
+        visited = list(map(self.visit, children))
         return code if visited == children else code.but(children=visited)
 
     def _enclosing(self) -> Function:
@@ -81,7 +87,7 @@ class Rewriter:
 
     def temporary(self, type: Type) -> Code:
         self._enclosing()
-        variable = Variable("t", type)
+        variable = Variable("tmp", type)
         self.declarations.append(build.declare(variable))
         return build.name(variable)
 
@@ -173,7 +179,8 @@ class Retyper(Rewriter):
         return self.visit(declaration)
 
     def descend(self, code: Code) -> Code:
-        code = super().descend(code)
+        if code.children:
+            code = Rewriter.descend(self, code)
         type = self.retype(code.type)
         if type is code.type:
             return code

@@ -42,6 +42,15 @@ class Type:
     """Of what a pointer points to."""
     qualifiers: str = ""
     """Of what a pointer points to."""
+    bits: int = field(init=False, compare=False)
+    """The width of an integer or of an integer vector's lanes; 0 for other types."""
+    is_pointer: bool = field(init=False, compare=False)
+
+    def __post_init__(self) -> None:
+        # Stored, since every pass asks these of every node.
+        scalar = self.scalar
+        object.__setattr__(self, "bits", scalar.size * 8 if scalar.kind == TypeKind.INTEGER else 0)
+        object.__setattr__(self, "is_pointer", self.kind == TypeKind.POINTER)
 
     @property
     def element(self) -> "Type":
@@ -72,22 +81,12 @@ class Type:
         return self.kind == TypeKind.VECTOR
 
     @property
-    def is_pointer(self) -> bool:
-        return self.kind == TypeKind.POINTER
-
-    @property
     def is_aggregate(self) -> bool:
         return self.kind in (TypeKind.ARRAY, TypeKind.RECORD)
 
     @property
     def is_float(self) -> bool:
         return self.scalar.kind == TypeKind.FLOAT
-
-    @property
-    def bits(self) -> int:
-        """The width of an integer or of an integer vector's lanes; 0 for other types."""
-        scalar = self.scalar
-        return scalar.size * 8 if scalar.kind == TypeKind.INTEGER else 0
 
     @property
     def limits(self) -> tuple[int, int]:

@@ -13,6 +13,7 @@ _QUOTED = re.compile(r"\"(?:[^\"\\\n]|\\.)*\"|'(?:[^'\\\n]|\\.)+'|\((?:unnamed|a
 # Numbers are matched so that their points are not taken for members.
 _ACCESSOR = re.compile(r"(?<![\w$])\d[\w.]*|(?:\.|->)([A-Za-z_$][\w$]*)")
 _LOOP_HINTS = re.compile(r"(?:\s*(?:#pragma .*|__attribute__\(\(opencl_unroll_hint.*?\)\)(?= |\n)))+")
+_RESPELLED = {"unroll (enable)": "unroll", "unroll (disable)": "unroll 0", "_hint(0)": "_hint"}
 _FOR = re.compile(r"\bfor \(")
 _PUNCTUATION = re.compile(r"[();]")
 
@@ -53,8 +54,10 @@ class Hints:
         match = next(self._loop_hints, None)
         if match is None:
             raise Unsupported("an attribute on a statement")
-        lines = [line.strip().replace("unroll (enable)", "unroll") for line in match[0].strip().splitlines()]
-        lines = [line.replace("opencl_unroll_hint(0)", "opencl_unroll_hint") for line in lines]
+        text = match[0]
+        for rendered, written in _RESPELLED.items():
+            text = text.replace(rendered, written)
+        lines = [line.strip() for line in text.strip().splitlines()]
         return " ".join(f'_Pragma("{line[8:]}")' if line[0] == "#" else line for line in lines)
 
     @lazy

@@ -48,9 +48,9 @@ class FloatingPragmas:
     def _read(self, file: CodeFile) -> None:
         for directive in file.directives:
             span = Span.of_directive(file, directive)
-            if directive.name == b"pragma" and _FLOATING.search(span.code):
-                if not any(gap.encloses(span) for gap in self._unit.skipped):
-                    self._found.append((span, " ".join(directive.rest.decode("latin-1").split())))
+            is_floating = directive.name == b"pragma" and _FLOATING.search(span.code)
+            if is_floating and not any(gap.encloses(span) for gap in self._unit.skipped):
+                self._found.append((span, " ".join(directive.rest.decode("latin-1").split())))
         if any(b"Pragma" in line and _FLOATING.search(line) for line in file.data.splitlines()):
             raise Unsupported("a floating-point pragma in `_Pragma`")
 

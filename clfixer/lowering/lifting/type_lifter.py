@@ -57,8 +57,8 @@ class TypeLifter(dict[tree.Type, Type]):
             return types.vector(self[type.element], type.count)
         if kind == TypeKind.POINTER:
             return self.pointer_to(type.element, type.size)
-        if kind == TypeKind.ARRAY and type.count >= 0:
-            return types.array(self[type.element], type.count)
+        if kind == TypeKind.ARRAY:
+            return types.array(self[type.element], max(type.count, 0))
         if kind == TypeKind.RECORD:
             return self._record(type)
         if kind in (TypeKind.VOID, TypeKind.BOOL):

@@ -4,7 +4,7 @@ from itertools import count
 
 from clfixer.frontend.tree import LOOPS, Kind
 from clfixer.lowering import build
-from clfixer.lowering.code import Code, Function, Module
+from clfixer.lowering.code import STATEMENTS, Code, Function, Module
 from clfixer.lowering.rewriter import Rewriter
 
 TROUBLED_DEPTH = 4
@@ -15,8 +15,11 @@ def deepest_nest(module: Module) -> int:
     depths: dict[Function, int] = {}
 
     def depth(code: Code) -> int:
-        inner = max(map(depth, code.children), default=0) + (code.kind in LOOPS)
-        return max(inner, depths[code.function]) if code.function else inner
+        if code.kind in STATEMENTS:
+            return max(map(depth, code.children), default=0) + (code.kind in LOOPS)
+        if not any(depths.values()):
+            return 0
+        return max((depths[each.function] for each in code.walk() if each.function), default=0)
 
     for function in module.functions:
         depths[function] = depth(function.body)
@@ -29,7 +32,7 @@ class LoopNests(Rewriter):
         self._numbers = count(1)
 
     def visit(self, code: Code) -> Code:
-        code = self.descend(code)
+        code = self.descend(code) if code.kind in STATEMENTS else code
         if code.kind not in LOOPS:
             return code
         # Each test is another, or the optimiser would know the inner ones from the outer.

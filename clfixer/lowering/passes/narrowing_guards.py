@@ -1,9 +1,11 @@
-"""The optimiser divides and switches in 8 or 16 bits when it knows that the operands fit. It must not know."""
+"""The optimiser divides and switches in 8 or 16 bits if it knows that the operands fit. So hide that."""
 
 from clfixer.frontend.tree import Kind
 from clfixer.lowering import build
 from clfixer.lowering.code import Code, Module
 from clfixer.lowering.rewriter import Rewriter
+
+DIVISIONS = frozenset({"/", "%", "/=", "%="})
 
 
 def is_constant(code: Code) -> bool:
@@ -29,7 +31,7 @@ class NarrowingGuards(Rewriter):
             return code.but(children=[self.opaque(code.operand), code.children[1]])
         if code.kind not in (Kind.BINARY, Kind.ASSIGN, Kind.CONDITIONAL) or code.type.bits < 32:
             return code
-        if code.text in ("/", "%", "/=", "%="):
+        if code.text in DIVISIONS:
             return self._division(code)
         if self._masks_too and not is_constant(code):
             if code.text in ("&", "&=", ">>", ">>=") and is_constant(code.children[1]):

@@ -9,6 +9,7 @@ from clfixer.lowering.code import (
     Code,
     Function,
     Global,
+    Module,
     Unsupported,
     Variable,
 )
@@ -18,10 +19,12 @@ from clfixer.lowering.rewriter import Rewriter, Steps
 
 
 class Preparation(Rewriter):
-    def run(self) -> None:
+    def __init__(self, module: Module) -> None:
+        super().__init__(module)
         self._callable: dict[Function, Function] = {}
         self._strings: dict[str, Code] = {}
-        super().run()
+
+    def finish(self) -> None:
         for kernel, copy in self._callable.items():
             self.module.functions.insert(self.module.functions.index(kernel), copy)
 

@@ -27,7 +27,7 @@ class SmallIntegers(Retyper):
         kind, type = code.kind, code.type
         if kind == Kind.CALL and code.text == "printf":
             return self._printf(code)
-        is_small_result = self.retype(type) is not type and is_small(type)
+        is_small_result = is_small(type)
         if is_small_result and code.is_write and code.text != "=":
             return self.visit(self.spelled_out(code))
         new = self.descend(code)

@@ -2,17 +2,17 @@
 
 from clfixer.frontend.tree import Kind
 from clfixer.lowering import build
-from clfixer.lowering.code import Code, Unsupported
+from clfixer.lowering.code import Code, Module, Unsupported
 from clfixer.lowering.packing import image, image_initializer
 from clfixer.lowering.rewriter import Retyper, Steps
 from clfixer.lowering.types import UINT, VOID, Field, Record, Type, array, integer, pointer
 
 
 class Unions(Retyper):
-    def run(self) -> None:
+    def __init__(self, module: Module) -> None:
+        super().__init__(module)
         self._unions: set[Record] = set()
         self._is_static = False
-        super().run()
 
     def replacement(self, type: Type) -> Type | None:
         record = type.definition

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from clfixer.frontend.tree import COMPARISONS, Kind
 from clfixer.lowering import build
 from clfixer.lowering.build import binary, call
-from clfixer.lowering.code import Code, Unsupported
+from clfixer.lowering.code import Code, Module, Unsupported
 from clfixer.lowering.passes import pairs
 from clfixer.lowering.rewriter import Retyper, Steps
 from clfixer.lowering.types import INT, PAIR, UINT, Type, vector
@@ -18,6 +18,10 @@ def is_wide(type: Type) -> bool:
 
 
 class WideIntegers(Retyper):
+    def __init__(self, module: Module, is_for_clvk: bool) -> None:
+        super().__init__(module)
+        self._is_for_clvk = is_for_clvk
+
     def replacement(self, type: Type) -> Type | None:
         if is_wide(type) and type.count == 16:
             raise Unsupported("a vector of sixteen 64-bit integers")
@@ -26,7 +30,7 @@ class WideIntegers(Retyper):
     def visit(self, code: Code) -> Code:
         kind, type, children = code.kind, code.type, code.children
         is_wide_result = is_wide(type)
-        if not is_wide_result and not any(is_wide(each.type) for each in children):
+        if not is_wide_result and 64 not in [each.type.bits for each in children]:
             return self.descend(code)
         if kind == Kind.INTEGER:
             return pairs.constant(code.value)
@@ -34,11 +38,9 @@ class WideIntegers(Retyper):
             return self.visit(self.spelled_out(code))
         if kind == Kind.SWITCH and is_wide(code.operand.type):
             return self._switch(code)
-        if code.is_cast or (
-            kind == Kind.CALL and code.text.startswith("convert_") and "sat" not in code.text
-        ):
-            if type.bits == 32 and type.count == 1:
-                return build.convert(self._low(code.operand), type)
+        is_cut = code.is_cast or (code.text.startswith("convert_") and "sat" not in code.text)
+        if is_cut and type.bits == 32 and not type.is_vector:
+            return build.convert(self._low(code.operand), type)
         if code.is_lane and is_wide_result:
             if children[1].kind != Kind.INTEGER:
                 raise Unsupported("a variable subscript on a vector of 64-bit integers")
@@ -106,7 +108,8 @@ class WideIntegers(Retyper):
         if code.text in ("any", "all"):
             highs = build.swizzle(new.operand, range(1, 2 * given[0].count, 2))
             return call(code.text, INT, build.reinterpret(highs, highs.type.with_lanes(INT)))
-        if code.text == "bitselect":
+        # clvk prints an argument by its size and format, not its type.
+        if code.text == "bitselect" or (code.text == "printf" and self._is_for_clvk):
             return new
         return self._lanewise(code.type, new.children, given, lambda *lanes: pairs.builtin(code, *lanes))
 
@@ -133,10 +136,12 @@ class WideIntegers(Retyper):
 
     def _low(self, code: Code) -> Code:
         """The low word alone, without computing the high one where it has no say."""
-        if code.kind == Kind.INTEGER or code.type.bits == 32:
+        if code.kind == Kind.INTEGER or 0 < code.type.bits <= 32:
             return build.convert(code if code.kind == Kind.INTEGER else self.visit(code), UINT)
         if code.is_cast and code.operand.type.bits:
             return self._low(code.operand)
+        if code.kind == Kind.UNARY and code.text in ("-x", "~x"):
+            return build.unary(code.text, self._low(code.operand))
         if code.kind == Kind.BINARY and code.text in ("+", "-", "*", "&", "|", "^"):
             return binary(self._low(code.operand), code.text, self._low(code.children[1]))
         return build.swizzle(self.visit(code), [0])

@@ -17,14 +17,16 @@ def _library() -> dict[str, re.Match[str]]:
     return {match[2]: match for file in files for match in _DEFINITION.finditer(file.read_text("ascii"))}
 
 
-def helper_names() -> list[str]:
-    return list(_library())
+@cache
+def reserved_names() -> frozenset[str]:
+    """The helpers, and the built-ins that they call."""
+    return frozenset(name for match in _library().values() for name in re.findall(r"(\w+)\(", match[0]))
 
 
-def helpers_called(text: str) -> Iterable[tuple[str, str]]:
-    """The prototype and definition of each that the text calls, directly or not."""
+def helpers_called(called: Iterable[str]) -> list[tuple[str, str]]:
+    """The prototype and definition of each helper among these names, and of those that it needs."""
     library = _library()
-    names = [name for name in dict.fromkeys(_NAME.findall(text)) if name in library]
+    names = [name for name in dict.fromkeys(called) if name in library]
     for name in names:
         names += [callee for callee in dict.fromkeys(_NAME.findall(library[name][0])) if callee not in names]
     return [(" ".join(library[name][1].split()) + ";", library[name][0]) for name in names]

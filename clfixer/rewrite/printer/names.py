@@ -6,7 +6,7 @@ from itertools import count
 
 from clfixer.frontend.tree import TypeKind
 from clfixer.lowering.code import Function, Variable
-from clfixer.lowering.types import Record, Type
+from clfixer.lowering.types import Field, Record, Type
 
 
 def attribute(text: str) -> str:
@@ -58,14 +58,14 @@ class Names:
         declared = self.declarator(variable.type, self.introduce(variable), words(space, variable.qualifiers))
         return words(variable.storage, declared, attribute(variable.attributes))
 
+    def _field(self, field: Field) -> str:
+        return words(self.declarator(field.type, field.name, field.qualifiers), attribute(field.attributes))
+
     def _record(self, record: Record) -> str:
         keyword = "union" if record.is_union else "struct"
         if record not in self._tags:
             self._tags[record] = tag = _unused(record.name, set(self._tags.values()))
-            fields = "".join(
-                f" {words(self.declarator(each.type, each.name, each.qualifiers), attribute(each.attributes))};"
-                for each in record.fields
-            )
+            fields = "".join(f" {self._field(each)};" for each in record.fields)
             self.record_definitions.append(
                 f"{words(keyword, attribute(record.attributes), tag)} {{{fields} }};"
             )

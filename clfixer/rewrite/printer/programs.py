@@ -13,7 +13,7 @@ from clfixer.frontend.tree import Kind
 from clfixer.frontend.unit import Unit
 from clfixer.lowering.code import Function, Module
 from clfixer.lowering.lifting.pragmas import enabled_extensions
-from clfixer.rewrite.printer.helpers import helper_names, helpers_called
+from clfixer.rewrite.printer.helpers import helpers_called, reserved_names
 from clfixer.rewrite.printer.names import Names
 from clfixer.rewrite.printer.statements import Line, StatementPrinter
 from clfixer.targets import Target
@@ -37,7 +37,8 @@ class _Piece(NamedTuple):
 
 def print_program(modules: Sequence[Module], unit: Unit, target: Target) -> Printed:
     functions = [function for module in modules for function in module.functions]
-    names = _name_functions(functions, unit)
+    calls = [code for function in functions for code in function.body.walk() if code.kind == Kind.CALL]
+    names = _name_functions(functions, {code.text for code in calls}, unit)
     printer = StatementPrinter(names)
     pieces = [
         _Piece(each.file, [Line(each.line, 0, printer.variable(each.declaration))], is_variable=True)
@@ -47,9 +48,9 @@ def print_program(modules: Sequence[Module], unit: Unit, target: Target) -> Prin
     pieces += [
         _Piece(each.file, printer.function(each)) for each in functions if each.body.kind != Kind.EMPTY
     ]
-    called = {callee for function in functions for callee in function.calls()}
+    called = {code.function for code in calls}
     prototypes = [printer.prototype(each) for each in functions if each in called]
-    helpers = list(helpers_called(" ".join(line.text for piece in pieces for line in piece.lines)))
+    helpers = helpers_called(code.text for code in calls)
     storage = "static " if unit.program.options.version >= 120 else ""
     extensions = sorted(enabled_extensions(unit).intersection(target.extensions))
     page = _Page(unit.main)
@@ -65,9 +66,8 @@ def print_program(modules: Sequence[Module], unit: Unit, target: Target) -> Prin
     return page.printed(unit)
 
 
-def _name_functions(functions: list[Function], unit: Unit) -> Names:
-    builtins = {code.text for each in functions for code in each.body.walk() if code.kind == Kind.CALL}
-    names = Names({*builtins, *helper_names()}, has_generic=unit.program.options.version >= 200)
+def _name_functions(functions: list[Function], builtins: set[str], unit: Unit) -> Names:
+    names = Names({*builtins, *reserved_names()}, has_generic=unit.program.options.version >= 200)
     # The host and other programs know these by name, and overloads share theirs.
     fixed = [each for each in functions if each.is_kernel or each.body.kind == Kind.EMPTY]
     fixed += [each for each in functions if "overloadable" in each.attributes]

@@ -184,9 +184,10 @@ class Groups:
     def _store(self, variable: Variable, value: Code) -> None:
         if variable.type.is_pointer:
             self._join(self.target(variable), value)
-        elif self._has_addresses and variable.type.bits and (group := self._of_address(value)):
-            if self._integers.setdefault(variable, group).find() is not group:
-                raise Unsupported(f"`{variable.name}`, which holds addresses in several objects")
+            return
+        group = self._of_address(value) if self._has_addresses and variable.type.bits else None
+        if group and self._integers.setdefault(variable, group).find() is not group:
+            raise Unsupported(f"`{variable.name}`, which holds addresses in several objects")
 
     def _write(self, code: Code) -> None:
         place = code.operand

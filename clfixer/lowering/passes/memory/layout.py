@@ -39,7 +39,7 @@ def needs_words(group: Group, target: Target, private_too: bool) -> bool:
     if not group.uses.isdisjoint(_NEEDS_WORDS):
         return True
     parts = _parts(group)
-    if any(part.is_pointer or not part.size for part in parts):
+    if any(part.is_pointer or (part.kind == TypeKind.OTHER and not part.size) for part in parts):
         return False
     if all(root.space == "private" for root in group.roots):
         # clspv cannot index private arrays of structs or in structs.
@@ -78,7 +78,7 @@ def _step(group: Group) -> int:
         return 1
     if Use.BY_LANE in group.uses or any(part.definition for part in parts):
         return 4
-    return min([16, *(part.innermost.size for part in parts)])
+    return min([16, *(part.innermost.size or 4 for part in parts)])
 
 
 def _spread_if_it_fits(layout: Layout, used: dict[Function | None, int], limit: int) -> None:

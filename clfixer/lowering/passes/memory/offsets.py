@@ -33,8 +33,7 @@ class Offsets(Retyper):
         self._words = Words(self, self._arrays)
         self._pointers = Pointers(self, groups, found)
 
-    def run(self) -> None:
-        super().run()
+    def finish(self) -> None:
         self._arrays.finish()
 
     def replacement(self, type: Type) -> Type | None:
@@ -81,6 +80,8 @@ class Offsets(Retyper):
 
     def visit(self, code: Code) -> Code:
         kind, pointers = code.kind, self._pointers
+        if kind == Kind.INTEGER:
+            return code
         if kind == Kind.VARIABLE:
             return self._variable(code)
         if code.type.is_pointer:

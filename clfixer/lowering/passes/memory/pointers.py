@@ -137,7 +137,9 @@ class Pointers:
         result = binary(offsets[0], code.text, offsets[1])
         if code.text == "-":
             size = code.operand.type.element.size // layout.step
-            result = build.convert(binary(result, "/", size) if size > 1 else result, code.type)
+            result = build.convert(
+                binary(self._rewriter.opaque(result), "/", size) if size > 1 else result, code.type
+            )
         elif code.text in ("==", "!=") and layout.pointer.is_vector:
             result = binary(
                 result, "&" if code.text == "==" else "|", binary(left.which, code.text, right.which)

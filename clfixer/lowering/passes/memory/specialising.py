@@ -26,7 +26,7 @@ def specialise(module: Module, groups: Groups, needs_words: Callable[[Group], bo
     if not shared:
         return False
     before = len(module.functions)
-    _Specialiser(module, shared).run()
+    _Specialiser(module, shared).copy_callees()
     return len(module.functions) > before
 
 
@@ -35,7 +35,7 @@ class _Specialiser(Rewriter):
         super().__init__(module)
         self._copies: dict[Function, list[Function]] = {function: [] for function in shared}
 
-    def run(self) -> None:
+    def copy_callees(self) -> None:
         done = []
         for original in reversed(self.module.functions):
             for function in self._copies.get(original) or [original]:

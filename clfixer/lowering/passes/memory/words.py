@@ -1,7 +1,7 @@
 """Loads and stores of any type on arrays of words."""
 
 from collections.abc import Callable
-from itertools import count
+from itertools import count, pairwise
 from math import gcd
 from typing import NamedTuple, Protocol
 
@@ -64,7 +64,9 @@ class Words:
 
     def load(self, location: Location, type: Type) -> Code:
         steps: Steps = []
-        is_one_unit = type.size == location.layout.unit.size <= location.alignment and not type.is_aggregate
+        is_one_unit = (
+            type.size == location.layout.unit.size and _is_aligned(location) and not type.is_aggregate
+        )
         if location.layout.pointer.is_vector or location.layout.is_spread or not is_one_unit:
             location = self.held(location, steps)
         if not type.is_aggregate:
@@ -122,7 +124,7 @@ class Words:
             index = binary(location.offset, "+", location.displacement // layout.step + number)
         # Given an index that it can see through, the optimiser addresses by bytes.
         if root.space != "private" or index.kind != Kind.INTEGER:
-            index = self._rewriter.opaque(index)
+            index = binary(index, "^", self._own_zero())
         return build.subscript(self._arrays.array(root, is_written), index)
 
     def _read(self, root: Root, location: Location, number: int = 0) -> Code:
@@ -132,8 +134,11 @@ class Words:
         if root.space == "global" and {Use.VOLATILE, Use.ATOMIC} <= location.layout.group.uses:
             # clspv drops `volatile`, and a compare-and-swap loop would spin on a stale value.
             return build.call("atomic_or", UINT, build.address(cell), build.number(0, UINT))
-        # A zero of its own, or else loads in two branches become one load through a chosen pointer.
-        return binary(cell, "^", binary(self._rewriter.zero, "*", next(self._sites)))
+        return binary(cell, "^", self._own_zero())
+
+    def _own_zero(self) -> Code:
+        """Another for each access, or else those in two branches become one, through a chosen pointer."""
+        return binary(self._rewriter.zero, "*", next(self._sites))
 
     def _load(self, root: Root, location: Location, type: Type) -> Code:
         layout, size = location.layout, data_size(type)
@@ -153,10 +158,7 @@ class Words:
         words.append(self._read(root, location.after(size - 1)))
         words = [self._rewriter.held(each, steps) for each in words]
         shift = self._rewriter.held(_shift(location), steps)
-        joined = [
-            build.call("clfixer_shift_out", UINT, *pair, shift)
-            for pair in zip(words, words[1:], strict=False)
-        ]
+        joined = [build.call("clfixer_shift_out", UINT, *pair, shift) for pair in pairwise(words)]
         return build.sequence(steps, from_words(type, joined))
 
     def _store(self, root: Root, location: Location, value: Code, type: Type) -> Code:

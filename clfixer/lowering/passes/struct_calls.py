@@ -1,0 +1,48 @@
+"""Structs cross calls by address, and the function is inlined. By value, clspv copies them as bytes."""
+
+from clfixer.frontend.tree import Kind
+from clfixer.lowering import build
+from clfixer.lowering.code import Code, Function, Variable
+from clfixer.lowering.rewriter import Rewriter, Steps
+from clfixer.lowering.types import VOID, pointer
+
+
+class StructCalls(Rewriter):
+    _result: Variable | None = None
+
+    def enter(self, function: Function) -> None:
+        self._result = None
+        if function.is_kernel:
+            return
+        for index, parameter in enumerate(function.parameters):
+            if parameter.type.definition:
+                given = Variable(f"{parameter.name}_given", pointer(parameter.type, "private"))
+                function.parameters[index] = given
+                self.prologue.append(build.declare(parameter, build.dereference(build.name(given))))
+                function.inline_always()
+        if function.result.definition:
+            self._result = Variable("result", pointer(function.result, "private"))
+            function.parameters.append(self._result)
+            function.result = VOID
+            function.inline_always()
+            # Such a function now writes memory.
+            function.attributes = [each for each in function.attributes if each not in ("const", "pure")]
+
+    def visit(self, code: Code) -> Code:
+        code = self.descend(code)
+        if code.kind == Kind.RETURN and self._result:
+            store = build.assign(build.dereference(build.name(self._result)), code.operand)
+            return build.block([store, Code(Kind.RETURN)]).but(line=code.line)
+        if not code.function:
+            return code
+        arguments = [self._by_address(each) if each.type.definition else each for each in code.children]
+        if not code.type.definition:
+            return code.but(children=arguments)
+        result = self.temporary(code.type)
+        return build.sequence([code.but(type=VOID, children=[*arguments, build.address(result)])], result)
+
+    def _by_address(self, value: Code) -> Code:
+        steps: Steps = []
+        is_own = value.kind == Kind.NAME and value.space == "private" and not value.variable.qualifiers
+        address = build.address(value if is_own else self.copied(value, steps))
+        return build.sequence(steps, address)
