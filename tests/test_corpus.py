@@ -34,7 +34,15 @@ def test_kernels_are_generated_for_the_target(tmp_path):
 
 @pytest.mark.parametrize(
     ("library", "operation"),
-    [("pyopencl", "arithmetic"), ("opencv", "add"), ("clblast", "axpy"), ("vkfft", "100")],
+    [
+        ("pyopencl", "arithmetic"),
+        ("opencv", "add"),
+        ("clblast", "axpy"),
+        ("vkfft", "100"),
+        ("opencv_regions", "flip"),
+        ("pyopencl_slices", "bytes"),
+        ("pyfai", "peaks"),
+    ],
 )
 def test_a_librarys_programs_parse_with_their_options(library, operation, tmp_path):
     programs = harvest_libraries.harvest(library, tmp_path / library, operations=[operation])

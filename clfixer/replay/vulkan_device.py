@@ -1,6 +1,7 @@
 """Runs dispatches on a Vulkan device. Only a child process imports this."""
 
 import struct
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
@@ -54,7 +55,7 @@ class Device:
             return [view[: len(data)] for view, data in zip(views, dispatch.memories, strict=True)]
 
     def time(self, dispatch: Dispatch, repeats: int) -> list[float]:
-        """The seconds of each repeat, by the device's clock."""
+        """The seconds of each repeat, by a GPU's clock, or in CPU time, which other work disturbs less."""
         with ExitStack() as self._garbage:
             submit, _ = self._prepare(dispatch)
             return [submit() for _ in range(repeats)]
@@ -184,8 +185,11 @@ class Device:
         return commands
 
     def _submit(self, commands: Any, timer: Any) -> float:
+        used = time.process_time()
         vk.vkQueueSubmit(self._queue, 1, [vk.VkSubmitInfo(pCommandBuffers=[commands])], None)
         vk.vkQueueWaitIdle(self._queue)
+        if self._properties.deviceType == vk.VK_PHYSICAL_DEVICE_TYPE_CPU:
+            return time.process_time() - used
         ticks = bytearray(16)
         flags = vk.VK_QUERY_RESULT_64_BIT | vk.VK_QUERY_RESULT_WAIT_BIT
         vk.vkGetQueryPoolResults(self._device, timer, 0, 2, len(ticks), vk.ffi.from_buffer(ticks), 8, flags)
