@@ -29,7 +29,7 @@ def may_change(name: str) -> Cue:
             if _CHANGING_AFTER.match(code, at + len(word)) or _is_taken_over(code, at)
         ]
 
-    return Cue(offsets)
+    return Cue(offsets, {word})
 
 
 def _is_taken_over(code: bytes, at: int) -> bool:
@@ -105,7 +105,8 @@ class Slice:
         for parameter in self._function.parameters:
             if parameter.name == name:
                 self.writes.setdefault(parameter, [])
-        for node in self._unit.search(may_change(name), self._function):
+        cue = Cue.word(name) if self._unit.has_references else may_change(name)
+        for node in self._unit.search(cue, self._function):
             if node.kind == Kind.VARIABLE and node.name == name:
                 self.writes.setdefault(node, [])
                 self.mark(node)

@@ -1,12 +1,16 @@
 """What the program's macros could expand to, judged from their text alone."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Set
 from typing import NamedTuple
 
 from clfixer.frontend import lexing
 from clfixer.frontend.search import Cue
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Span
+from clfixer.lazy import lazy
+
+_PASTE = re.compile(rb"(\w*)(?:[\s\\]*##[\s\\]*(\w*))+")
 
 
 class Definition(NamedTuple):
@@ -58,16 +62,50 @@ class MacroTable:
     def hiding(self, cue: Cue) -> set[bytes]:
         """The macros whose expansion may hold the cue."""
         if cue not in self._hiding:
-            self._hiding[cue] = self.leading_to(
-                {
-                    name
-                    for name, definitions in self.definitions.items()
-                    if any(
-                        each.is_opaque or cue.offsets(each.body, 0, len(each.body)) for each in definitions
-                    )
-                }
-            )
+            self._hiding[cue] = self._spelling(cue.words) if cue.words else self._matching(cue)
         return self._hiding[cue]
+
+    def _matching(self, cue: Cue) -> set[bytes]:
+        return self._opaque | self.leading_to(
+            {
+                name
+                for name, definitions in self.definitions.items()
+                if name not in self._opaque
+                and any(cue.offsets(each.body, 0, len(each.body)) for each in definitions)
+            }
+        )
+
+    @lazy
+    def _opaque(self) -> set[bytes]:
+        names = {name for name, each in self.definitions.items() if any(one.is_opaque for one in each)}
+        return self.leading_to(names)
+
+    def _spelling(self, words: Set[bytes]) -> set[bytes]:
+        """The macros that may bring one of the words, by naming it or by pasting it together."""
+        found = self.leading_to(set(words))
+        while new := {
+            name
+            for name, first, last in self._pastes
+            if name not in found and any(word.startswith(first) and word.endswith(last) for word in found)
+        }:
+            found |= self.leading_to(new)
+        return found
+
+    @lazy
+    def _pastes(self) -> list[tuple[bytes, bytes, bytes]]:
+        """Each `##` chain: its macro, and what the result must start and end with."""
+        found = []
+        for name, definitions in self.definitions.items():
+            for body, _ in definitions:
+                if body.count(b"(") != body.count(b")"):
+                    found.append((name, b"", b""))  # It takes in what follows it, unseen.
+                if b"##" in body:
+                    parameters = lexing.WORD.findall(body.partition(b")")[0]) if body[:1] == b"(" else []
+                    variable = {*parameters, b"__VA_ARGS__"}
+                    for ends in _PASTE.findall(body):
+                        first, last = (b"" if end in variable else end for end in ends)
+                        found.append((name, first, last))
+        return found
 
     def hides(self, cue: Cue) -> bool:
         """Whether the cue may be in a `-D` value or be pasted together, and so be in no file's text."""

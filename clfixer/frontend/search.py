@@ -7,7 +7,7 @@ built. Wherever text is no guide (macros, `#include`, spliced lines) everything 
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from functools import lru_cache
 from operator import attrgetter
 from typing import TYPE_CHECKING
@@ -19,14 +19,19 @@ if TYPE_CHECKING:
     from clfixer.frontend.macros import MacroTable
 
 _START = attrgetter("start")
+_OPENING = re.compile(rb"[\s\\]*\(")
 _UNRELIABLE = (b"??", b"%:")
 _SPLICED_TOKEN = re.compile(rb"\\(?<=\S\\)[ \t]*(?:\r\n?|\n)\S")
 
 
 class Cue:
-    def __init__(self, offsets: Callable[[bytes, int, int], list[int]]) -> None:
+    def __init__(
+        self, offsets: Callable[[bytes, int, int], list[int]], words: Set[bytes] = frozenset()
+    ) -> None:
         self.offsets = offsets
         """Where the cue matches in a range of comment-free text."""
+        self.words = words
+        """If given, every match is one of these identifiers, which rules out most macros."""
 
     @staticmethod
     def pattern(pattern: bytes) -> "Cue":
@@ -38,13 +43,16 @@ class Cue:
     @lru_cache(maxsize=1024)
     def word(*words: str) -> "Cue":
         encoded = {word.encode() for word in words}
-        return Cue(lambda code, start, end: [at for at, _ in lexing.find_words(code, encoded, start, end)])
+        return Cue(
+            lambda code, start, end: [at for at, _ in lexing.find_words(code, encoded, start, end)], encoded
+        )
 
 
 class Searcher:
     def __init__(self, macros: "MacroTable") -> None:
         self._macros = macros
         self._found: dict[tuple[Node, Cue], list[Node]] = {}
+        self._macro_arguments: dict[Node, dict[bytes, list[int]]] = {}
         self._macro_uses: dict[Node, list[tuple[int, bytes]] | None] = {}
 
     def search(self, function: Node, cue: Cue, only: list[int] | None = None) -> list[Node]:
@@ -63,8 +71,25 @@ class Searcher:
         offsets = cue.offsets(file.code, start, end) if only is None else only
         if uses:
             hiding = self._macros.hiding(cue)
-            offsets = sorted(offsets + [at for at, name in uses if name in hiding])
+            offsets = offsets + [at for at, name in uses if name in hiding]
+            if cue.words:
+                # A macro can do anything with its argument, whatever stands beside it here.
+                arguments = self._arguments_in(function, uses)
+                offsets += (at for word in cue.words & arguments.keys() for at in arguments[word])
+            offsets.sort()
         return self.descend(function, offsets) if offsets else []
+
+    def _arguments_in(self, function: Node, uses: list[tuple[int, bytes]]) -> dict[bytes, list[int]]:
+        """Where the function has each word among the arguments of a macro."""
+        if function not in self._macro_arguments:
+            found = self._macro_arguments[function] = {}
+            code, done = function.span.file.code, 0
+            for at, name in uses:
+                while opening := _OPENING.match(code, max(at + len(name), done)):
+                    done = lexing.closing_bracket(code, opening.start()) or function.span.end
+                    for word in lexing.WORD.finditer(code, opening.end(), done):
+                        found.setdefault(word[0], []).append(word.start())
+        return self._macro_arguments[function]
 
     def _uses_in(self, function: Node) -> list[tuple[int, bytes]] | None:
         """Where the function names a macro; None if its text is no guide to its tree."""
