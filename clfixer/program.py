@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from clfixer.language import Language, language_of
 from clfixer.options import BuildOptions
 
 
@@ -18,6 +19,10 @@ class Program(NamedTuple):
     """The paths, among `headers`, of the texts that the host puts in front."""
     variants: tuple[BuildOptions, ...] = ()
     """Other options with which the same text is built too."""
+
+    @property
+    def language(self) -> Language:
+        return self.options.language or language_of(self.path, self.source)
 
     @property
     def stands_alone(self) -> bool:

@@ -35,6 +35,8 @@ class View(NamedTuple):
 def other_views(unit: Unit, target: Target) -> Iterator[View]:
     """`unit` is the program as the target sees it by default."""
     program = unit.program
+    if program.language != "opencl":
+        return
     programs = {"": program}
     if target.other_versions and not program.options.std and _depends_on_version(unit):
         for std in target.other_versions:

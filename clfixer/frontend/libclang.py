@@ -193,7 +193,7 @@ def child_lister() -> Callable[[Cursor], list[Cursor]]:
     return children
 
 
-def fields(record: CType) -> list[Cursor]:
+def fields(record: CType, visit: Callable[..., Any] = _visit_fields) -> list[Cursor]:
     """Unlike a record's children, these include its nameless members."""
     found = []
 
@@ -201,7 +201,7 @@ def fields(record: CType) -> list[Cursor]:
         found.append(cursor)
         return _CONTINUE
 
-    _visit_fields(record, _ChildVisitor(collect), None)
+    visit(record, _ChildVisitor(collect), None)
     return found
 
 

@@ -1,7 +1,7 @@
 """Parsing a program with libclang."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from ctypes import POINTER, byref, c_char_p, c_uint
 
@@ -32,7 +32,12 @@ _WARNING = 2
 def parse(program: Program, target: Target, warnings: Iterable[str] = ()) -> Iterator[Unit]:
     """The program as the target's compiler would see it, with the given `-W` options on."""
     prelude = [word for path in program.prelude for word in ("-include", path)]
-    unit = ClangUnit(program, [*clang_arguments(program.options, target), *prelude, *warnings])
+    if program.language == "opencl":
+        unit = ClangUnit(program, [*clang_arguments(program.options, target), *prelude, *warnings])
+    else:
+        from clfixer.frontend.hip_parser import HipUnit  # It builds on this module.
+
+        unit = HipUnit(program, target, [*prelude, *warnings])
     unit.size_t_bits = target.size_t_bits
     unit.targets = (target,)
     unit.views = (unit,)
@@ -42,7 +47,20 @@ def parse(program: Program, target: Target, warnings: Iterable[str] = ()) -> Ite
         unit.close()
 
 
+def parse_key(program: Program, target: Target) -> tuple[str, ...]:
+    """Equal where two parses of one source would be."""
+    if program.language == "opencl":
+        return tuple(clang_arguments(program.options, target))
+    from clfixer.frontend.hip_arguments import hip_arguments
+
+    return tuple(hip_arguments(program, target))
+
+
 class ClangUnit(Unit):
+    tree_type = Tree
+    stand_ins: Sequence[tuple[bytes, bytes]] = ()
+    """Paths and contents of system headers that are on no disk."""
+
     def __init__(self, program: Program, arguments: list[str]) -> None:
         self.program = program
         self.main = CodeFile(program.path, program.source)
@@ -58,6 +76,7 @@ class ClangUnit(Unit):
         path = os.fsencode(os.path.join(".", self.main.path))
         contents = [
             (path, self.main.data),
+            *self.stand_ins,
             *((os.fsencode(name), data) for name, data in self.program.headers),
         ]
         files = (UnsavedFile * len(contents))(
@@ -70,7 +89,7 @@ class ClangUnit(Unit):
         ):
             raise ClfixerError(f"{self.main.path}: clang could not parse this file")
         self._handles.append(handle)
-        return Tree(handle, path, self.main, known)
+        return self.tree_type(handle, path, self.main, known)
 
     def close(self) -> None:
         for handle in self._handles:
@@ -112,6 +131,7 @@ class ClangUnit(Unit):
         position = libclang.diagnostic_position(handle)
         note_set = libclang.diagnostic_notes(handle)
         notes = [libclang.set_item(note_set, index) for index in range(libclang.set_size(note_set))]
+        places = [self._user_span(tree.shown_at(libclang.diagnostic_position(note))) for note in notes]
         return Diagnostic(
             libclang.diagnostic_severity(handle) > _WARNING,
             libclang.take_text(libclang.diagnostic_spelling(handle)),
@@ -120,9 +140,10 @@ class ClangUnit(Unit):
             self._user_span(tree.spelled_at(position)),
             tuple(
                 (libclang.take_text(libclang.diagnostic_spelling(note)), span)
-                for note in notes
-                if (span := self._user_span(tree.shown_at(libclang.diagnostic_position(note))))
+                for note, span in zip(notes, places, strict=True)
+                if span
             ),
+            not all(places),
         )
 
     @staticmethod

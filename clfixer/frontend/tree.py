@@ -37,6 +37,7 @@ class Kind:
     CONTINUE: Final = "continue"
     RETURN: Final = "return"
     EMPTY: Final = "empty"
+    ASSEMBLY: Final = "assembly"  # operands; in HIP and CUDA only
     ANNOTATED: Final = "annotated"  # a statement under an attribute or `#pragma unroll`
 
     INTEGER: Final = "integer"

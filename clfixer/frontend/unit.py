@@ -1,6 +1,6 @@
 """A parsed program, as analyses and rules see it."""
 
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
 from clfixer.frontend import lexing
@@ -28,6 +28,19 @@ class Diagnostic(NamedTuple):
     spelled: Span | None
     """The token itself, in a macro's body if it comes from one. None if it is in no file of the user's."""
     notes: tuple[tuple[str, Span], ...] = ()
+    has_system_note: bool = False
+    """It has notes that are left out, because they point into a system header."""
+
+
+class Gap(NamedTuple):
+    """HIP or CUDA that was not understood, and may well be right."""
+
+    error: Diagnostic
+    function: Node | None
+    name: str
+    """Of the function; empty for a missing header or a declaration."""
+    span: Span
+    is_device_function: bool
 
 
 class Inclusion(NamedTuple):
@@ -54,6 +67,14 @@ class Unit:
     skipped: list[Span]
     """What `#if` left out."""
     spellings: "Spellings"
+
+    # HIP and CUDA. There `functions` has those for the device that were understood.
+    host_functions: Sequence[Node] = ()
+    gaps: Sequence[Gap] = ()
+    is_nvidia = False
+    """Whether the program's `#if`s saw NVIDIA's platform."""
+    has_references = False
+    """Whether a variable can change where its name stands as if it were only read."""
 
     @lazy
     def files(self) -> list[CodeFile]:

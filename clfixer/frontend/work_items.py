@@ -49,7 +49,7 @@ class Fence(NamedTuple):
 
 FENCES = {"local": Fence(1, "CLK_LOCAL_MEM_FENCE"), "global": Fence(2, "CLK_GLOBAL_MEM_FENCE")}
 LOCAL_BARRIER = b"barrier(CLK_LOCAL_MEM_FENCE);"
-SPACE_WORDS = {"local": ("local", "__local"), "global": ("global", "__global")}
+SPACE_WORDS = {"local": ("local", "__local", "__shared__"), "global": ("global", "__global")}
 GROUP_SIZE_ATTRIBUTE = "reqd_work_group_size"
 SUB_GROUP_SIZE_ATTRIBUTE = "intel_reqd_sub_group_size"
 

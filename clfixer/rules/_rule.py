@@ -7,6 +7,7 @@ from typing import NamedTuple
 from clfixer.findings import Severity
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Diagnostic, Unit
+from clfixer.language import OPENCL, Language
 from clfixer.lowering import Lowering
 from clfixer.rewrite.edits import Fix
 from clfixer.targets import Target
@@ -45,6 +46,7 @@ class Rule(NamedTuple):
     default: bool = True
     warnings: tuple[str, ...] = ()
     """The `-W` options whose diagnostics it reads."""
+    languages: tuple[Language, ...] = OPENCL
 
     def page(self) -> str:
         # A wheel carries the pages in the package; a checkout has them at its top.

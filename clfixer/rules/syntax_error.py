@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from clfixer.frontend.unit import Unit
+from clfixer.language import EVERY_LANGUAGE
 from clfixer.rules._rule import Remark, Report, Rule
 from clfixer.targets import Target
 
@@ -13,4 +14,4 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         yield Report(error.span, "error", error.message, tuple(notes), explains=error)
 
 
-RULE = Rule("syntax-error", check)
+RULE = Rule("syntax-error", check, languages=EVERY_LANGUAGE)

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from clfixer.analysis.hidden import unchecked_code
 from clfixer.frontend.unit import Unit
+from clfixer.language import EVERY_LANGUAGE
 from clfixer.rules._rule import Remark, Report, Rule
 from clfixer.targets import Target
 
@@ -14,4 +15,4 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         )
 
 
-RULE = Rule("unchecked-code", check, default=False)
+RULE = Rule("unchecked-code", check, default=False, languages=EVERY_LANGUAGE)

@@ -5,6 +5,7 @@ from clfixer.analysis.declarations import split_at_commas
 from clfixer.frontend import lexing
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
+from clfixer.language import EVERY_LANGUAGE
 from clfixer.rewrite.edits import Edit, Fix
 from clfixer.rules._rule import Remark, Report, Rule
 from clfixer.rules._warnings import driver_severity, quoted_name, warnings_of
@@ -93,4 +94,4 @@ def _with_blanks(span: Span) -> Span:
     return Span(file, start, end)
 
 
-RULE = Rule("unknown-attribute", check, fixable=True)
+RULE = Rule("unknown-attribute", check, fixable=True, languages=EVERY_LANGUAGE)

@@ -61,6 +61,23 @@ class Target(NamedTuple):
     push_constant_bytes: int = 128
     uniform_buffer_bytes: int = 16384
 
+    architecture: str = ""
+    """What HIP and CUDA are compiled for, such as `gfx900` or `sm_80`."""
+    lanes: tuple[Literal[32, 64], ...] = (32, 64)
+    """The widths that a wavefront may have."""
+    lane_mask_bits: Literal[32, 64] = 64
+    """Of the masks that the `*_sync` intrinsics take. HIP on AMD wants 64 with 32 lanes too."""
+    lock_step: bool = False
+    """Whether the lanes of a wavefront run each instruction together."""
+    ptx: bool = False
+    """Whether the compiler takes PTX, and the intrinsics that only CUDA has."""
+    shared_memory_bytes: int = 0
+    """For HIP and CUDA, where it is not `local_memory_bytes`."""
+    device_reset: bool = True
+    managed_memory: bool = True
+    exit_destructors: bool = True
+    """Whether the runtime's destructors survive the end of the process."""
+
     def lacks(self, extension: str) -> bool:
         """False if the target has no list of extensions to tell by."""
         is_known = extension in _FROM_KEYS or any(name not in _FROM_KEYS for name in self.extensions)
