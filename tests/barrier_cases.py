@@ -191,6 +191,8 @@ LOCK_STEP = {
     "atomics": "ATOMIC_ADD(&tile[l], 1); ATOMIC_ADD(&tile[l ^ 1], 1);",
     "transpose": """SHARED int t[8][8]; int y = LOCAL_ID(1); t[y][l] = g;
         data[g] = t[l][y]; // warning""",
+    "ids in a struct": """struct P { int x, y; }; @ struct P at = {l, 63 - l}; tile[at.x] = g;
+        data[g] = tile[at.y]; // warning""",
     "alias": "SHARED_POINTER(int) p = tile + 1; tile[l] = g;\n if (l < 63) data[g] = p[l]; // warning",
     "across calls": """DEVICE void put(SHARED_POINTER(int) t, int i) { t[i] = i; }
         DEVICE int get(SHARED_POINTER(int) t, int i) { return t[i]; // warning

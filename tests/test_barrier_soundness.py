@@ -1,4 +1,4 @@
-"""Random kernels, run on PoCL with a log in place of each barrier: if the logs differ, the rule must speak."""
+"""Random kernels, run on PoCL with a log in place of each barrier: where logs differ, the rule must speak."""
 
 import random
 from itertools import count

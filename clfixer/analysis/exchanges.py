@@ -264,4 +264,4 @@ def _may_clash(one: Access, other: Access, barrier: Node | None) -> bool:
     is_own = write.address is read.address and write.address.is_known and write.guard <= read.guard
     # Tests of which nothing is known may rule each other out, unless one access is under all of the other's.
     first, second = _doubts(one), _doubts(other)
-    return (write.how == "atomic" or not is_own) and (first <= second or second <= first)
+    return (write.how == "atomic" or not is_own) and (bool(barrier) or first <= second or second <= first)

@@ -11,6 +11,7 @@ from clfixer.analysis.flow import Flow
 from clfixer.analysis.frame import Frame, Observation, State
 from clfixer.analysis.launch import Launch
 from clfixer.analysis.pointers import is_pointer
+from clfixer.analysis.private_memory import part_key
 from clfixer.analysis.terms import UNKNOWN, Term, Terms
 from clfixer.frontend import work_items
 from clfixer.frontend.tree import Kind, Loop, Node, Type, TypeKind
@@ -23,7 +24,7 @@ _TRIPS = 2
 _HALVING_TRIPS = 9
 _HALVING = frozenset({">>=", "<<=", "/=", "*="})
 # After this many trips in one kernel, each further loop makes just one.
-_MOST_TRIPS = 60
+_MOST_TRIPS = 45
 _PLACES = frozenset({Kind.SUBSCRIPT, Kind.MEMBER, Kind.SWIZZLE})
 _CONVERSIONS = frozenset({Kind.IMPLICIT, Kind.CAST, Kind.PAREN})
 _JUMPS = frozenset({Kind.RETURN, Kind.BREAK, Kind.CONTINUE})
@@ -58,6 +59,7 @@ class Tracer(Flow[Term]):
         super().__init__(unit, _Frame, sites)
         self.launch = launch
         self.terms = Terms()
+        self.cores: dict[Node, Node | Term] = {}
         self.trips = 0
         calls = [
             call for callee, calls in self.calls.calls_to.items() if self.wants(callee) for call in calls
@@ -97,14 +99,18 @@ class _Frame(Frame[Term]):
 
     @classmethod
     def inputs(cls, node: Node) -> Iterable[Node]:
-        if node.kind in _PLACES:
-            return node.children
+        if _is_foreign_load(node):
+            return ()
+        if node.kind in _PLACES or _parts(node):
+            return _parts(node) or node.children
         children = node.arguments if node.kind == Kind.CALL else node.children * (node.kind != Kind.SIZEOF)
         return [child for child in children if cls.describes(child.type)]
 
     @classmethod
     def distinct(cls, sites: list[Node]) -> Iterable[Node]:
-        return [site.children[0] if site.is_write else site for site in sites]
+        return [
+            part for site in sites for part in _address_parts(site.children[0] if site.is_write else site)
+        ]
 
     @classmethod
     def describes(cls, type: Type) -> bool:
@@ -114,8 +120,30 @@ class _Frame(Frame[Term]):
     def unknown(cls, type: Type) -> Term:
         return UNKNOWN
 
+    def evaluate(self, node: Node) -> Term:
+        """Trips repeat each expression, so what changes nothing in it is skipped from the second time on."""
+        core = self.flow.cores.get(node)
+        if core is None:
+            core = self.flow.cores[node] = self._core(node)
+        if isinstance(core, Term):
+            return core
+        return (core.kind == Kind.NAME and self.state.get(core.declaration)) or super().evaluate(core)
+
+    def _core(self, node: Node) -> Node | Term:
+        while node.kind in _CONVERSIONS and node not in self.flow.sites and _keeps_value(node):
+            node = node.operand
+        is_number = node.kind == Kind.INTEGER or (
+            node.kind in _CONVERSIONS and node.bare.kind == Kind.INTEGER
+        )
+        return self.terms.number(node.constant) if is_number and node.constant is not None else node
+
     def compute(self, node: Node) -> Term:
         kind = node.kind
+        if kind in _PLACES and (part := self._part(node)):
+            return part
+        if node not in self.flow.sites and _is_foreign_load(node):
+            self.execute_children(node)
+            return UNKNOWN
         if _is_place(node):
             address = self._address(node)
             if node.type.kind == TypeKind.ARRAY:
@@ -131,13 +159,7 @@ class _Frame(Frame[Term]):
             known = self.state.get(node.declaration) if kind == Kind.NAME else None
             return known or (UNKNOWN if node.constant is None else self.terms.number(node.constant))
         elif kind in _CONVERSIONS:
-            source = node.operand.type
-            value = self.evaluate(node.operand)
-            return (
-                value
-                if node.type.integer_bits > source.integer_bits > 0
-                else self._fitted(value, node.type, source)
-            )
+            return self._fitted(self.evaluate(node.operand), node.type)
         elif node.operator == "&x":
             return self._address(node.operand.bare)
         elif node.operator in ("!x", "-x", "~x"):
@@ -149,10 +171,10 @@ class _Frame(Frame[Term]):
             self.execute_children(node)
         return UNKNOWN
 
-    def _fitted(self, value: Term, type: Type, source: Type | None = None) -> Term:
+    def _fitted(self, value: Term, type: Type) -> Term:
         if type.kind == TypeKind.BOOL:
             return self.terms.apply("!=", value, self.terms.number(0))
-        if type.kind != TypeKind.INTEGER or value.is_hosted or (source and source.limits == type.limits):
+        if type.kind != TypeKind.INTEGER or value.is_hosted:
             return value
         # Ids are small, so only a change of sign or a small type can wrap them.
         if type.integer_bits >= 32 and value.operator in ("id", "size"):
@@ -253,6 +275,21 @@ class _Frame(Frame[Term]):
     def follows(self, variable: Node) -> bool:
         is_array = variable.kind == Kind.PARAMETER and variable.type.kind == TypeKind.ARRAY
         return is_array or (self.describes(variable.type) and super().follows(variable))
+
+    def declare(self, variable: Node) -> None:
+        """Of a struct or a vector, such as a pair of ids, the parts are followed if they never change."""
+        parts = _parts(variable.initializer) if variable.initializer else []
+        if not parts or self.slice.writes[variable] or not super().follows(variable):
+            super().declare(variable)
+            return
+        for position, part in enumerate(parts):
+            self.state[variable, position] = self.evaluate(part)
+
+    def _part(self, node: Node) -> Term | None:
+        whole = node.children[0].bare if node.children else node
+        if whole.kind != Kind.NAME or (whole.declaration, 0) not in self.state:
+            return None
+        return self.state.get((whole.declaration, part_key(self.flow.unit, node)))
 
     def _record(self, node: Node, how: str, address: Term) -> None:
         if address.base and node in self.flow.sites and self.is_reachable:
@@ -421,6 +458,38 @@ class _Frame(Frame[Term]):
         earlier = {_essence(event) for event in trips[0] if isinstance(event, Access)}
         self.events.append(Barrier(None, guard=unfinished))
         self.events += [event for event in tail if isinstance(event, Access) and _essence(event) in earlier]
+
+
+def _keeps_value(conversion: Node) -> bool:
+    source, result = conversion.operand.type, conversion.type
+    if source.kind == result.kind == TypeKind.INTEGER:
+        return result.size > source.size or (result.size == source.size and result.signed == source.signed)
+    return conversion.kind == Kind.PAREN or (is_pointer(source) and is_pointer(result))
+
+
+def _is_foreign_load(node: Node) -> bool:
+    """Whether it reads a buffer: where from is of no interest, since the value is unknown anyway."""
+    is_element = node.kind in _PLACES and node.type.kind != TypeKind.ARRAY
+    return (
+        is_element
+        and node.type.space in ("global", "constant")
+        and not (node.user and node.user.operator == "&x")
+    )
+
+
+def _address_parts(place: Node) -> list[Node]:
+    place = place.bare
+    return [*_address_parts(place.children[0]), *place.children[1:]] if _is_foreign_load(place) else [place]
+
+
+def _parts(value: Node) -> list[Node]:
+    """The items of a struct's or vector's initialiser, if all are single integers."""
+    if value.type.kind not in (TypeKind.RECORD, TypeKind.VECTOR):
+        return []
+    value = value.bare
+    items = value.operand if value.kind == Kind.COMPOUND_LITERAL else value
+    parts = items.children if items.kind == Kind.INITIALIZERS else []
+    return parts if all(part.type.kind == TypeKind.INTEGER for part in parts) else []
 
 
 def _essence(access: Access) -> Hashable:

@@ -46,7 +46,7 @@ class Traffic:
         self._orders: dict[Node, str] = {}
 
     def is_in_order(self, function: Node) -> bool:
-        """Whether a barrier for local memory plainly lies between every store and load, in its callees too."""
+        """Whether a barrier for local memory plainly parts every store and load, in its callees too."""
         order = self._order(function)
         return not any(each in order for each in (_UNCLEAR, _READ + _WRITE, _WRITE + _READ))
 
