@@ -136,12 +136,10 @@ def test_a_dereferenced_cast_gets_its_address_space():
     assert fixed(RULE, kernel(body % ("", "")), like=kernel(body % ("global ", "global ")))
 
 
-def test_byte_offsets_are_reported_where_clspv_gets_them_wrong():
-    for offset, is_sound in (("n", False), ("4 * i", True)):
-        source = kernel(f"*(global float *)((global char *)out + {offset}) = 1;")
-        assert clfixer.verify(source, target="clvk-v3d").passed == is_sound
-        assert bool(findings(RULE, source, target="clvk-v3d")) != is_sound
-        assert not findings(RULE, source, target="clvk")
+def test_byte_offsets_from_the_host_are_left_to_their_own_rule():
+    source = kernel("*(global float *)((global char *)out + n) = 1;")
+    assert not findings(RULE, source, target="clvk-v3d")
+    assert findings("byte-offset", source, target="clvk-v3d")
 
 
 OFFSETS = st.recursive(

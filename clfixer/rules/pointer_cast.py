@@ -37,7 +37,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 
 def _explicit(unit: Unit, target: Target, cast: Node) -> Iterator[Report]:
-    fault = _type_fault(unit, cast) or _alignment_fault(unit, target, cast)
+    fault = _type_fault(unit, cast) or _alignment_fault(unit, cast)
     loses_const = drops_const(cast)
     if fault:
         # Where clspv has no bytes, a vector of them is no better than the cast.
@@ -64,18 +64,15 @@ def _type_fault(unit: Unit, cast: Node) -> str | None:
     return f"reads `{_name(have)}` data as `{_name(want)}`{sizes}"
 
 
-def _alignment_fault(unit: Unit, target: Target, cast: Node) -> str | None:
+def _alignment_fault(unit: Unit, cast: Node) -> str | None:
     have, want = pointee(cast.operand.type), pointee(cast.type)
     if have.kind == TypeKind.VOID or want.alignment <= max(have.alignment, 1):
         return None
     from clfixer.analysis.addresses import Addresses, HostAddresses
 
-    is_bytes = is_raw(have)
-    known = unit.analysis(HostAddresses if is_bytes and target.int8 else Addresses).alignment(cast.operand)
+    known = unit.analysis(HostAddresses if is_raw(have) else Addresses).alignment(cast.operand)
     if known >= want.alignment:
         return None
-    if is_bytes and not target.int8:
-        return f"reaches `{_name(want)}` by a byte offset, which may go wrong without 8-bit integers"
     return (
         f"turns {_change(cast)}, which needs an address that is a multiple of {want.alignment}; "
         f"this one is only known to be a multiple of {known}"

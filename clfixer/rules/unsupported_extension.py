@@ -77,6 +77,8 @@ def _report(span: Span, extension: str, target: Target) -> Report:
     advice = f"offer another way under `#ifndef {extension}`"
     if target.varies:
         advice += ", or state the need with `#pragma OPENCL EXTENSION`"
+    elif extension == "cl_khr_fp64":
+        advice += ", or use `float`: it is less precise, and the host must then pass floats too"
     return report(span, device_severity(target), message, advice)
 
 
