@@ -68,7 +68,7 @@ def directives(code: bytes) -> list[Directive]:
 def mentions(code: bytes, word: bytes, start: int = 0, end: int | None = None) -> Iterator[int]:
     """The offsets of `word` as a whole identifier."""
     size = len(word)
-    at = code.find(word, start, end)
+    at = code.find(word, start, end) if word else -1  # A parameter may have no name.
     while at >= 0:
         after = at + size
         if (not at or code[at - 1] not in WORD_BYTES) and (
