@@ -27,6 +27,11 @@ def are_apart(unit: Unit, one: Node, other: Node) -> bool:
     return False
 
 
+def is_load(node: Node) -> bool:
+    """Whether the bare expression is a place that a pointer or an array leads to."""
+    return node.operator == "*x" or (node.kind == Kind.SUBSCRIPT and is_pointer(node.children[0].type))
+
+
 def values_of(unit: Unit, variable: Node) -> list[Node]:
     """What a pointer variable is given, other than by a caller."""
     assigned = (write for write in unit.analysis(Folding).writes(variable) if write.operator == "=")

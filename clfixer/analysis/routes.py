@@ -172,7 +172,7 @@ class _Walk:
             if parent.kind == Kind.MEMBER:
                 route = route._replace(members=(*route.members, parent))
             elif parent.kind != Kind.PAREN:
-                self._found.append(Use("access", place, pointer, route))
+                self._found.append(Use("access", place.bare, pointer, route))
                 return
             place = parent
         self._pending.append((place, route))

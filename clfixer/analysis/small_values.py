@@ -6,6 +6,7 @@ from typing import NamedTuple
 from clfixer.analysis.folding import Folding, any_outlook
 from clfixer.analysis.inlining import Outlook
 from clfixer.analysis.layout import any_of
+from clfixer.analysis.origins import is_load
 from clfixer.analysis.routes import Routes
 from clfixer.analysis.small_data import is_only_copied, is_packed_word
 from clfixer.frontend.search import Cue
@@ -46,8 +47,10 @@ def lasting_values(unit: Unit, node: Node) -> Iterator[SmallValue]:
     elif node.kind in (Kind.CAST, Kind.COMPOUND_LITERAL, Kind.REINTERPRET) and _is_small(node.type):
         if node.kind == Kind.CAST:
             yield from _conversion(folding, node, node.operand)
-        if node.kind == Kind.REINTERPRET and not (is_packed_word(node.type) and is_only_copied(unit, node)):
-            yield SmallValue(node, node.type, folding.varies(node.operand), "this vector")
+        # The optimiser takes a lane from a computed word by a shift, but narrows a load.
+        is_loaded = node.kind == Kind.REINTERPRET and is_load(folding.only_value(node.operand))
+        if is_loaded and not (is_packed_word(node.type) and is_only_copied(unit, node)):
+            yield SmallValue(node, node.type, "yes", "this view of a loaded value")
         yield from _use(folding, node)
 
 
@@ -83,7 +86,8 @@ def _use(folding: Folding, value: Node) -> Iterator[SmallValue]:
     elif user.operator == "=" and user.children[0].bare is value:
         yield from _conversion(folding, user, user.children[1])
     elif type.kind == TypeKind.VECTOR:
-        if user.kind in (Kind.BINARY, Kind.ASSIGN) and user.operator not in _BITWISE:
+        is_shuffle = user.kind == Kind.SWIZZLE and user.type.kind == TypeKind.VECTOR
+        if is_shuffle or (user.kind in (Kind.BINARY, Kind.ASSIGN) and user.operator not in _BITWISE):
             yield SmallValue(user, type, folding.varies(value), "this operation on vectors")
     elif type.signed and user.operator in _ORDERINGS:
         if any(side.constant is not None for side in user.children):

@@ -59,7 +59,11 @@ def _fine_steps(unit: Unit, use: Use) -> Iterator[Step]:
 
 
 def _hangs_clspv(view: Node, use: Use) -> bool:
-    if view.kind != Kind.CAST or use.type.integer_bits != 64:
+    """It takes a variable that points to the bytes of one struct in an array."""
+    is_kept = (
+        view.kind == Kind.CAST and view.user is not None and view.user.kind in (Kind.VARIABLE, Kind.ASSIGN)
+    )
+    if not is_kept or view.operand.bare.kind == Kind.NAME or use.type.integer_bits != 64:
         return False
     types = (field.type for field in members(pointee(view.operand.type)))
     return any(type.kind == TypeKind.VECTOR and type.element.kind == TypeKind.FLOAT for type in types)

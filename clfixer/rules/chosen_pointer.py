@@ -25,11 +25,15 @@ _NEAR = 100
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     if target.compiler != "clspv":
         return
+    reported = set()
     for place, values, outlook in _choices(unit):
         memories = list(dict.fromkeys(origin for value in values for origin in origins(unit, value)))
+        if frozenset(memories) in reported:
+            continue
         for one, other in combinations(memories, 2):
             outcome = _outcome(target, one, other)
             if outcome and outlook != "no" and are_apart(unit, one, other) and not is_dead(place):
+                reported.add(frozenset(memories))
                 yield Report(
                     place.span,
                     severity_of(outlook),

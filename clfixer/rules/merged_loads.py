@@ -7,8 +7,8 @@ from clfixer.analysis.inlining import Outlook
 from clfixer.analysis.layout import any_of
 from clfixer.analysis.likeness import is_same
 from clfixer.analysis.live import is_dead, search_live
-from clfixer.analysis.origins import are_apart, origins
-from clfixer.analysis.pointers import is_pointer
+from clfixer.analysis.origins import are_apart, is_load, origins
+from clfixer.analysis.routes import Routes
 from clfixer.frontend.tree import LOOPS, Kind, Node
 from clfixer.frontend.unit import Unit
 from clfixer.lowering import OPAQUE_INDICES
@@ -25,7 +25,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         return
     for cue, kind in ((any_of("?"), Kind.CONDITIONAL), (any_of("else"), Kind.IF)):
         for branch in search_live(unit, cue, kind):
-            loads = next(_final_loads(branch), None)
+            loads = next(_final_loads(unit, branch), None)
             outlook = _outlook(unit, target, branch, *loads) if loads else "no"
             if loads and outlook != "no" and not is_dead(branch):
                 yield Report(
@@ -35,23 +35,38 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
                     f"{'cannot' if outlook == 'yes' else 'may not'} handle",
                     (
                         Remark("the other load", loads[1].span),
-                        Remark("let the branches choose an index and load once, or load both before them"),
+                        Remark(
+                            "keep the data in one buffer, let the branches choose an index, and load once"
+                        ),
                     ),
                     lowering=OPAQUE_INDICES,
                 )
 
 
-def _final_loads(branch: Node) -> Iterator[tuple[Node, Node]]:
+def _final_loads(unit: Unit, branch: Node) -> Iterator[tuple[Node, Node]]:
     """Two loads, one in each arm, whose values are used alike."""
     if len(branch.children) < 3:
         return
     _, first, second = branch.children
     if branch.kind == Kind.CONDITIONAL:
-        yield from _paired(first, second)
+        yield from _paired(_just_loaded(unit, first), _just_loaded(unit, second))
         return
     for one, other in zip(_last_assignments(first), _last_assignments(second), strict=False):
         if one.operator == other.operator and is_same(one.children[0], other.children[0]):
             yield from _paired(one.children[1], other.children[1])
+
+
+def _just_loaded(unit: Unit, arm: Node) -> Node:
+    """The arm, or the load that it names if that was done for it alone, with only declarations between."""
+    variable = arm.bare.declaration if arm.bare.kind == Kind.NAME else None
+    if not variable or not variable.initializer or not is_load(variable.initializer.bare):
+        return arm
+    uses, declaration = unit.analysis(Routes).names(variable), variable.parent
+    if len(uses) > 1 or not declaration or not declaration.parent:
+        return arm
+    later = [each for each in declaration.parent.children if declaration.start <= each.start <= arm.start]
+    is_near = all(each.kind == Kind.DECLARATION for each in later[:-1])
+    return variable.initializer if is_near and later[-1].kind not in LOOPS else arm
 
 
 def _last_assignments(arm: Node) -> Iterator[Node]:
@@ -68,7 +83,7 @@ def _paired(one: Node, other: Node) -> Iterator[tuple[Node, Node]]:
     one, other = one.bare, other.bare
     if one.kind != other.kind or one.type.identity != other.type.identity:
         return
-    if one.operator == other.operator and _is_load(one):
+    if one.operator == other.operator and is_load(one):
         if one.type.volatile == other.type.volatile and not any(
             map(has_effect, (*one.children, *other.children))
         ):
@@ -79,10 +94,6 @@ def _paired(one: Node, other: Node) -> Iterator[tuple[Node, Node]]:
         for side in (0, 1):
             if is_same(one.children[1 - side], other.children[1 - side]):
                 yield from _paired(one.children[side], other.children[side])
-
-
-def _is_load(node: Node) -> bool:
-    return node.operator == "*x" or (node.kind == Kind.SUBSCRIPT and is_pointer(node.children[0].type))
 
 
 def _outlook(unit: Unit, target: Target, branch: Node, one: Node, other: Node) -> Outlook:
@@ -128,7 +139,11 @@ def _are_two_constants(one: Node, other: Node) -> bool:
 def _is_loaded_before(branch: Node, load: Node) -> bool:
     """Then the optimiser has the value already."""
     file, start, _ = (branch.function or branch).span
-    return _squeezed(load.span.code) in _squeezed(file.code[start : branch.children[1].start])
+    if load.kind != Kind.SUBSCRIPT:  # `*p` is also how `p` is declared.
+        start = branch.start
+    return _squeezed(load.span.code) in _squeezed(
+        file.code[start : min(load.start, branch.children[1].start)]
+    )
 
 
 def _squeezed(code: bytes) -> bytes:

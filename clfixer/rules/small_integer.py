@@ -57,7 +57,7 @@ def _memories(unit: Unit, target: Target, cue: Cue) -> Iterator[tuple[Node, list
 
 
 def _memory_report(unit: Unit, target: Target, memory: Node, uses: list[Use]) -> Report | None:
-    outlooks = {_stays_in_memory(unit, memory, use): use for use in reversed(uses) if _is_widened(unit, use)}
+    outlooks = {_stays_in_memory(unit, use): use for use in reversed(uses) if _is_widened(unit, use)}
     use = outlooks.get("yes") or outlooks.get("maybe")
     small = missing_part(target, use.type) if use else None
     if use is None or small is None:
@@ -73,10 +73,10 @@ def _memory_report(unit: Unit, target: Target, memory: Node, uses: list[Use]) ->
     )
 
 
-def _stays_in_memory(unit: Unit, memory: Node, use: Use) -> Outlook:
-    if memory.kind != Kind.VARIABLE or memory.type.space == "local":
+def _stays_in_memory(unit: Unit, use: Use) -> Outlook:
+    if use.type.space == "local":
         return "yes"
-    if memory.type.space in HOST_SPACES:
+    if use.type.space in HOST_SPACES:
         # clspv hides a table's loads from the optimiser, so unrolling does not fold them.
         return "yes" if use.route.steps else "no"
     return unit.analysis(Folding).moves(use.route.steps)
