@@ -7,8 +7,11 @@ from itertools import product
 import numpy as np
 from running import run_kernel
 
+from clfixer import pipeline
 from clfixer.compilers import find_compiler
+from clfixer.options import BuildOptions
 from clfixer.program import Program
+from clfixer.settings import Settings
 from clfixer.targets import load_target
 
 EDGE_VALUES = [
@@ -54,6 +57,12 @@ def _pi():
 
 def passes_on_pi(source):
     return _pi().compile(Program(source.encode())).passed
+
+
+def edited(source, select, options=""):
+    """What `fix` does to a file in place, where it makes local edits and prints nothing anew."""
+    program = Program(source.encode(), options=BuildOptions.parse(options))
+    return pipeline.fix(program, Settings.create(["clvk-v3d"], select))
 
 
 def outputs(sources):

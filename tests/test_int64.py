@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from kernels import EDGE_VALUES, kernel, outputs, passes_on_pi
+from kernels import EDGE_VALUES, edited, kernel, outputs, passes_on_pi
 
 import clfixer
 from clfixer import pipeline
@@ -67,14 +67,14 @@ UNFIXABLE = {
 
 
 def fixed(source):
-    return clfixer.fix(source, **PI)
+    return edited(source, ["int64"])
 
 
 @pytest.mark.parametrize("body", FIXABLE.values(), ids=FIXABLE)
 def test_is_fixed_and_then_builds_on_a_pi(body):
     source = kernel(body)
     assert {finding.rule for finding in clfixer.check(source, **PI).findings} == {"int64"}
-    result = clfixer.fix(source, target="clvk-v3d")
+    result = edited(source, None)
     assert result.findings == ()
     assert passes_on_pi(result.source)
     assert not fixed(result.source).changed
@@ -144,14 +144,14 @@ def test_a_proof_that_rests_on_an_option_serves_only_a_copy(body, is_safe):
     source = f"#ifndef N\n#define N 32\n#endif\n{kernel(body)}"
     in_place = pipeline.fix(Program(source.encode()), Settings.create([PI["target"]], PI["select"]))
     assert in_place.changed == is_safe
-    copy = fixed(source).source
+    copy = clfixer.fix(source, **PI).source
     assert "#ifndef N" in copy
     assert "ulong" not in copy
 
 
 def test_a_type_that_options_choose_is_left():
     source = kernel("T a = x; out[i] = a * 3;")
-    assert not clfixer.fix(source, options="-DT=ulong", **PI).changed
+    assert not edited(source, ["int64"], "-DT=ulong").changed
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from kernels import EDGE_VALUES, kernel, outputs, passes_on_pi
+from kernels import EDGE_VALUES, edited, kernel, outputs, passes_on_pi
 
 import clfixer
 
@@ -23,6 +23,7 @@ NARROWED = {
     "guards joined by &": "if ((x < 200) & (y < 200)) out[i] = x / 7 + y / 7;",
     "guard in ?:": "out[i] = x < 200 ? x / 7 : y;",
     "long loop": "for (uint k = 0; k < 300; k++) out[i] += k / 3 * y;",
+    "step in the test": "uint k = 0; do out[i] += k / 18 * y; while (++k < 1000);",
     "across a call": "uint f(uint a) { return a / 5; } @ out[i] = f(x % 25) + f(y);",
     "out of a call": "uint f(uint a) { return a % 25; } @ out[i] = f(x) / 5;",
     "scaled": "uint m = x % 25; out[i] = 5 * m % 10 + (5 * m + 1) % 5 + 3 * m / 15;",
@@ -80,8 +81,8 @@ SOUND = {
 }
 
 
-def fixed(source, **keywords):
-    return clfixer.fix(source, **PI, **keywords)
+def fixed(source, options=""):
+    return edited(source, PI["select"], options)
 
 
 @pytest.mark.parametrize("body", NARROWED.values(), ids=NARROWED)
@@ -106,6 +107,20 @@ def test_a_value_that_may_be_moved_under_a_guard_is_a_warning_and_is_cured():
     assert not passes_on_pi(source)
     assert [finding.severity for finding in clfixer.check(source, **PI).findings] == ["warning"]
     assert passes_on_pi(fixed(source).source)
+
+
+@pytest.mark.parametrize(
+    ("body", "builds"),
+    [
+        ("if (x > 200) x = 200; out[i] = x / 7;", False),
+        ("uint m = x % 100; for (uint k = 0; k < y; k++) { out[i] += m; m = (m + 1) % 10; }", True),
+        ("for (uint k = 1000; k > 0; k--) out[i] += k / 18 * y;", True),
+    ],
+)
+def test_what_is_in_doubt_is_a_warning_and_is_still_fixed(body, builds):
+    assert passes_on_pi(kernel(body)) == builds
+    assert {finding.severity for finding in clfixer.check(kernel(body), **PI).findings} == {"warning"}
+    assert passes_on_pi(fixed(kernel(body)).source)
 
 
 def test_fixes_keep_results():

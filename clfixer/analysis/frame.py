@@ -234,7 +234,10 @@ class Frame(ABC, Generic[V]):
         self, node: Node, sides: list[Node], values: list[V]
     ) -> tuple[State[V] | None, State[V] | None]:
         """The states after a comparison of two sides, or a test of one, comes out true and false."""
-        if node in self.slice.writing or not self.slice.is_structured or not self.is_reachable:
+        # After `++k`, the variable holds the value that is tested.
+        sides = [side.operand if side.operator in ("++x", "--x") else side for side in sides]
+        is_changing = not self.slice.writing.isdisjoint(sides)
+        if is_changing or not self.slice.is_structured or not self.is_reachable:
             return self.snapshot(), self.snapshot()
         before = self.state
         outcomes = []

@@ -299,21 +299,24 @@ class OptimiserFrame(RangeFrame):
         return tuple(map(_doubted, arguments))
 
     def entered(self, node: Node, loop: Loop, entry: State[Range]) -> None:
-        steps = [
-            part for part in (loop.step or loop.body).walk() if part in self.slice.writing and part.is_write
-        ]
-        for step in steps:
-            counter = root_variable(step.children[0])
-            first, now = entry.get(counter), self.state.get(counter)
-            if not counter or not first or not now or now.constant is not None:
+        test = loop.condition.bare if loop.condition else None
+        for variable, writes in self.slice.writes.items():
+            first, now = entry.get(variable), self.state.get(variable)
+            if not now or now.constant is not None:
+                continue
+            step = next((write for write in writes if node in write.ancestors()), None)
+            if not step:
                 continue
             outlook = "no"
-            if (first.constant is not None or form_of(first).is_unrolled) and self._has_fixed_end(loop):
+            is_fixed = first and (first.constant is not None or form_of(first).is_unrolled)
+            if is_fixed and self._has_fixed_end(loop):
                 outlook = unrolling(node, loop, step, now.bounds, self.flow.calls)
-            counts_down = counter.type.signed and "-" in step.operator
-            is_doubtful = outlook == "maybe" or counts_down or (form_of(now).is_doubtful and not loop.step)
+            # LLVM is sure only of a bound that the loop's own test sets on a rising counter.
+            is_tested = now.cause is test and "-" not in step.operator and step.operator not in ("/=", ">>=")
             self._repeats = {}
-            self.state[counter] = now._replace(form=Form(is_doubtful, outlook == "yes"))
+            self.state[variable] = now._replace(
+                form=Form(outlook == "maybe" or not is_tested, outlook == "yes")
+            )
 
     def _has_fixed_end(self, loop: Loop) -> bool:
         test = loop.condition.bare if loop.condition else None
