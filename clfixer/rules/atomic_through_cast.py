@@ -49,4 +49,4 @@ def _shows_floats(unit: Unit, use: Use) -> bool:
     return use.touches_memory and (is_float or bool(use.route.members))
 
 
-RULE = Rule("atomic-through-cast", check)
+RULE = Rule("atomic-through-cast", check, fixable=True)

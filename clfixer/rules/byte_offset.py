@@ -73,4 +73,4 @@ def _has_struct_buffer(unit: Unit) -> bool:
     return any(pointee(each.type).kind == TypeKind.RECORD for each in unit.analysis(buffers))
 
 
-RULE = Rule("byte-offset", check)
+RULE = Rule("byte-offset", check, fixable=True)

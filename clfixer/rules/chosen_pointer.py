@@ -7,7 +7,7 @@ from clfixer.analysis.layout import any_of, buffers, element, space_of
 from clfixer.analysis.live import is_dead, search_live
 from clfixer.analysis.origins import are_apart, origins, values_of
 from clfixer.analysis.routes import Routes
-from clfixer.frontend.lexing import mentions
+from clfixer.frontend.lexing import find_words, mentions
 from clfixer.frontend.search import Cue
 from clfixer.frontend.tree import LOOPS, Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
@@ -67,7 +67,8 @@ def _may_be_reassigned(unit: Unit, variable: Node) -> bool:
         for at in mentions(file.code, variable.name.encode(), start, end)
     )
     assignments = sum(text.startswith(b"=") for text in followers) + (variable.kind == Kind.PARAMETER)
-    return not variable.type.const and (assignments > 1 or bool(unit.macros.uses(file.code, start, end)))
+    assigning_macros = find_words(file.code, unit.macros.hiding(any_of("=")), start, end)
+    return not variable.type.const and (assignments > 1 or bool(assigning_macros))
 
 
 def _merges(unit: Unit, variable: Node) -> Iterator[tuple[Node, list[Node], Outlook]]:
@@ -108,4 +109,4 @@ def _outcome(target: Target, one: Node, other: Node) -> str | None:
     return "which needs variable pointers, and the device lacks them"
 
 
-RULE = Rule("chosen-pointer", check)
+RULE = Rule("chosen-pointer", check, fixable=True)

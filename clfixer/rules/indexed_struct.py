@@ -64,4 +64,4 @@ def _is_later_array(member: Node) -> bool:
     return first.type.kind != TypeKind.ARRAY
 
 
-RULE = Rule("indexed-struct", check)
+RULE = Rule("indexed-struct", check, fixable=True)

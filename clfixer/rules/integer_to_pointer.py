@@ -46,4 +46,4 @@ def _addresses(folding: Folding, expression: Node) -> Iterator[Node]:
             yield from _addresses(folding, child)
 
 
-RULE = Rule("integer-to-pointer", check)
+RULE = Rule("integer-to-pointer", check, fixable=True)

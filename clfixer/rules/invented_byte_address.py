@@ -104,4 +104,4 @@ def _plain_trip(unit: Unit, load: Node, position: Node) -> list[Node]:
     return statements if is_plain else []
 
 
-RULE = Rule("invented-byte-address", check)
+RULE = Rule("invented-byte-address", check, fixable=True)

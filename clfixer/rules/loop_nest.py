@@ -55,4 +55,4 @@ def _bounds(node: Node) -> list[Node]:
     return [*start.children[-1:], *loop.condition.bare.children[-1:]]
 
 
-RULE = Rule("loop-nest", check)
+RULE = Rule("loop-nest", check, fixable=True)

@@ -150,4 +150,4 @@ def _squeezed(code: bytes) -> bytes:
     return b"".join(code.split())
 
 
-RULE = Rule("merged-loads", check)
+RULE = Rule("merged-loads", check, fixable=True)

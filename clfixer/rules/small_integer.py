@@ -101,4 +101,4 @@ def _value_reports(unit: Unit, target: Target, nodes: list[Node]) -> Iterator[Re
             yield Report(span, severity_of(outlook), message, lowering=SMALL_INTEGERS)
 
 
-RULE = Rule("small-integer", check)
+RULE = Rule("small-integer", check, fixable=True)

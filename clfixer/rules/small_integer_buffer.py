@@ -55,4 +55,4 @@ def _spoils_the_buffer(view: Node, uses: list[Use], small: Type) -> bool:
     )
 
 
-RULE = Rule("small-integer-buffer", check)
+RULE = Rule("small-integer-buffer", check, fixable=True)

@@ -49,4 +49,4 @@ def _pointer_member(type: Type) -> Node | None:
     return next((field for field in members(type) if element(field.type).kind == TypeKind.POINTER), None)
 
 
-RULE = Rule("stored-pointer", check)
+RULE = Rule("stored-pointer", check, fixable=True)

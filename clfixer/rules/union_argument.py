@@ -52,4 +52,4 @@ def _reads_struct(unit: Unit, buffer: Node, union: Type) -> bool:
     return any(member.declaration in others for use in uses for member in use.route.members)
 
 
-RULE = Rule("union-argument", check)
+RULE = Rule("union-argument", check, fixable=True)

@@ -48,4 +48,4 @@ def _has_void_pointer(type: Type, seen: tuple[str, ...] = ()) -> bool:
     )
 
 
-RULE = Rule("void-pointer", check)
+RULE = Rule("void-pointer", check, fixable=True)
