@@ -8,7 +8,7 @@ on one Vulkan device that can run both.
 """
 
 import argparse
-import gzip
+import lzma
 import pickle
 import statistics
 from collections.abc import Iterable, Iterator
@@ -103,7 +103,7 @@ def main() -> None:
     parser.add_argument("--load", metavar="FILE", help="a pickle: load only your own")
     arguments = parser.parse_args()
     if arguments.load:
-        with gzip.open(arguments.load) as file:
+        with lzma.open(arguments.load) as file:
             measure(
                 (pickle.load(file) for _ in iter(lambda: file.peek(1), b"")),
                 arguments.device,
@@ -112,7 +112,7 @@ def main() -> None:
         return
     pairs = compile_pairs(recorded(arguments.paths) if arguments.paths else pass_kernels())
     if arguments.save:
-        with gzip.open(arguments.save, "wb", compresslevel=4) as file:
+        with lzma.open(arguments.save, "wb", preset=0) as file:
             for pair in pairs:
                 pickle.dump(pair, file)
     else:
