@@ -65,8 +65,9 @@ def fix(
 ) -> FixResult:
     """Rewrite `source` for the targets. A header that has to change is inlined."""
     settings = _settings(target, select, extend_select, ignore, unsafe)
-    compilers = [find_compiler(each, platform) for each in settings.targets] if verify or platform else []
     program = _program(source, **build)
+    compiled_for = settings.targets if verify or platform else ()
+    compilers = [find_compiler(each, platform, program.language) for each in compiled_for]
     result = _within_limits(
         lambda each: pipeline.fix(each, settings, compilers=compilers, inline_headers=True), program
     )
@@ -78,8 +79,9 @@ def verify(
     source: str | bytes, *, target: Targets = (), platform: str | None = None, **build: Unpack[Build]
 ) -> VerifyResult:
     """Compile `source` with each target's own compiler, or on the OpenCL platform that is named."""
-    compilers = [find_compiler(each, platform) for each in _settings(target).targets]
-    return pipeline.verify(_program(source, **build), compilers)
+    program = _program(source, **build)
+    compilers = [find_compiler(each, platform, program.language) for each in _settings(target).targets]
+    return pipeline.verify(program, compilers)
 
 
 def _within_limits(task: Callable[[Program], Result], program: Program) -> Result:

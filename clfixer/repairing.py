@@ -43,7 +43,9 @@ class Repairer:
         verified = self._verify(program)
         if verified.is_proof:
             faults = [fault for fault in faults if not fault.is_prediction]
-        is_on_vulkan = any(target.compiler == "clspv" for target in self._settings.targets)
+        is_on_vulkan = program.language == "opencl" and any(
+            target.compiler == "clspv" for target in self._settings.targets
+        )
         if not any(fault.report.lowering for fault in faults) and (verified.passed or not is_on_vulkan):
             return Repair(None, faults, [], verified)
         if not self._may_print or not program.stands_alone:

@@ -62,6 +62,8 @@ class ConstFlow:
         """Take a declaration or a cast as pointing to const. Raises Obstacle."""
         if holder in self.holders:
             return
+        if not is_pointer(held_type(holder)) or (self._unit.has_references and _is_open_ended(holder)):
+            raise Obstacle("the pointer cannot be followed from here", holder)
         self.holders.append(holder)
         if pointee(held_type(holder)).kind == TypeKind.POINTER:
             raise Obstacle("this points to another pointer", holder)
@@ -95,7 +97,8 @@ class ConstFlow:
             raise Obstacle(f"that would change the signature of kernel `{name}`", function)
         if not function.body or may_be_declared_unseen(self._unit, function):
             raise Obstacle(f"`{name}` may also be declared in code that is not seen", function)
-        if is_overloaded(function):
+        namesakes = [each for each in self._unit.functions if each.name == name]
+        if is_overloaded(function) or namesakes != [function]:
             raise Obstacle(f"`{name}` is overloadable, so a call could change its meaning", function)
         return prototypes(self._unit, function)
 
@@ -114,11 +117,13 @@ class ConstFlow:
 
     def _converted(self, conversion: Node) -> None:
         type = conversion.type
+        if type.identity == "<dependent type>":  # What C++ keeps of a conversion that it refuses.
+            return self.follow(conversion)
         if not is_pointer(type) or points_to_const(type):
-            return
+            return None
         if conversion.kind == Kind.CAST:
             self.hold(conversion)
-            return
+            return None
         is_untyped = TypeKind.VOID in (pointee(type).kind, pointee(conversion.operand.type).kind)
         if not is_untyped and not keeps_pointee(conversion):
             raise Obstacle("the pointer is also converted to another type", conversion)
@@ -177,6 +182,11 @@ class ConstFlow:
             if value is item:
                 return field
         return None
+
+
+def _is_open_ended(holder: Node) -> bool:
+    """In C++: a reference, or a field, which host code and constructors set too."""
+    return holder.kind == Kind.FIELD or held_type(holder).spelling.endswith("&")
 
 
 def held_type(holder: Node) -> Type:

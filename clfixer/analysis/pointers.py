@@ -5,7 +5,7 @@ from clfixer.frontend.tree import Kind, Node, Type, TypeKind
 from clfixer.frontend.unit import Diagnostic, Unit
 
 # A type name that ends in `*`, before a bracket or at the end of a line, as in a macro's body.
-_POINTER_CAST = Cue.pattern(rb"\*[ \t]*+(?:[)\\\r\n]|\Z|const\b|restrict\b|volatile\b|__restrict)")
+_POINTER_CAST = Cue.pattern(rb"\*[ \t]*+(?:[)>\\\r\n]|\Z|const\b|restrict\b|volatile\b|__restrict)")
 # clang points at a variable's name, at `=` or at `?`, and not at the value that it converts.
 _RECEIVERS = frozenset({Kind.VARIABLE, Kind.ASSIGN, Kind.CONDITIONAL})
 
@@ -61,6 +61,8 @@ def base_pointer(node: Node) -> Node:
 
 def fields_of(unit: Unit, type: Type) -> list[Node]:
     """Of a struct or union that is defined at program scope."""
+    if unit.has_references:  # In C++ it may be anywhere, and vectors are structs.
+        return type.fields
     records = (node for node in unit.declarations if node.kind == Kind.RECORD and node.children)
     members = next((node.children for node in records if node.type.identity == type.identity), [])
     return [member for member in members if member.kind == Kind.FIELD]

@@ -114,7 +114,8 @@ def _declarations(function: Node, space: str) -> Iterator[tuple[int, bytes, bool
     file, start, end = function.span
     code = file.code
     body = code.find(b"{", start, end)
-    word = min(_WORDS[space], key=len)
+    is_shared = space == "local" and code.find(b"__shared__", start, end) >= 0
+    word = b"__shared__" if is_shared else min(_WORDS[space], key=len)
     at = code.find(word, start, end)
     while at >= 0:
         after = at + len(word)
@@ -136,5 +137,7 @@ def _use(code: bytes, at: int, name: bytes) -> str:
 
 
 def _has_fence(code: bytes, at: int, space: str) -> bool:
+    if code.startswith((b"__syncthreads", b"sync"), at):
+        return True
     flags = _FLAGS.match(code, at)
     return flags is not None and FENCES[space].flag.encode() in flags[1]

@@ -88,8 +88,11 @@ class Batch(Sources):
         """By path. A missing one stops the command."""
         from clfixer.compilers import find_compiler
 
-        find = cache(lambda target: find_compiler(target, self.arguments.platform))
-        return {program.path: list(map(find, self.settings(program).targets)) for program in self.programs}
+        find = cache(lambda target, language: find_compiler(target, self.arguments.platform, language))
+        return {
+            program.path: [find(target, program.language) for target in self.settings(program).targets]
+            for program in self.programs
+        }
 
     def in_order(self, results: Mapping[str, Result]) -> list[Result]:
         return [results[program.path] for program in self.programs if program.path in results]

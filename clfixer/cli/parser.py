@@ -139,6 +139,7 @@ def _inputs(parser: Parser) -> None:
     _build_option(parser, "-D", "NAME[=VALUE]", "define a macro")
     _build_option(parser, "-U", "NAME", "undefine a macro")
     _build_option(parser, "-I", "DIR", "look for headers here")
+    _build_option(parser, "-x", "LANGUAGE", "cl, hip or cuda (default: by the suffix, or else the text)")
     parser.add_argument(
         "--std", "-cl-std", metavar="VERSION", help="the OpenCL C or C++ version (default: CL1.2, c++17)"
     )

@@ -2,6 +2,7 @@
 
 from typing import Protocol
 
+from clfixer.language import Language
 from clfixer.program import Program
 from clfixer.results import Compilation
 from clfixer.targets import Target
@@ -16,12 +17,16 @@ class Compiler(Protocol):
         """Findings count the lines of `program.source` itself, whatever its `#line` marks say."""
 
 
-def find_compiler(target: Target, platform: str | None = None) -> Compiler:
+def find_compiler(target: Target, platform: str | None = None, language: Language = "opencl") -> Compiler:
     """The target's own compiler, or in its place the OpenCL platform with `platform` in its name."""
     # Imported here so that `check` does not pay for them.
     from clfixer.compilers.clspv import find_clspv
     from clfixer.compilers.opencl import find_platform
 
+    if language != "opencl":
+        from clfixer.compilers.hip import find_hip_compiler
+
+        return find_hip_compiler(target, language, platform)
     if platform:
         return find_platform(target._replace(platform=platform, compiler_options=()))
     return find_clspv(target) if target.compiler == "clspv" else find_platform(target)

@@ -52,6 +52,13 @@ def is_nvidia(architecture: str) -> bool:
 
 
 def hip_arguments(program: Program, target: Target) -> list[str]:
+    # Any -isystem makes libclang-ng drop its own C++ library.
+    own = (f"{RESOURCE_INCLUDE}/cuda_wrappers", _LIBCXX, RESOURCE_INCLUDE)
+    return ["-nostdinc++", *(f"-isystem{folder}" for folder in own), *compiler_arguments(program, target)]
+
+
+def compiler_arguments(program: Program, target: Target) -> list[str]:
+    """For a clang that finds its own headers."""
     architecture = architectures(program, target)[0]
     nvidia = is_nvidia(architecture)
     lanes = 32 if nvidia else max(target.lanes)
@@ -64,9 +71,6 @@ def hip_arguments(program: Program, target: Target) -> list[str]:
         "-ferror-limit=0",
         "-fno-spell-checking",
         *_LENIENT,
-        # Any -isystem makes libclang-ng drop its own C++ library.
-        "-nostdinc++",
-        *(f"-isystem{folder}" for folder in (f"{RESOURCE_INCLUDE}/cuda_wrappers", _LIBCXX, RESOURCE_INCLUDE)),
         *(platform_macros(program, nvidia, lanes)),
     ]
     if real:
@@ -75,7 +79,7 @@ def hip_arguments(program: Program, target: Target) -> list[str]:
     else:
         words += [
             f"-isystem{PRELUDE}",
-            f"-include{PRELUDE}/device.h",
+            "-includeclfixer/device.h",
             *_prelude_macros(program, nvidia, lanes),
         ]
     folders = (f"-I{folder}" for folder in program.options.include_dirs if folder != real)
@@ -126,7 +130,7 @@ def stand_in_headers(program: Program, target: Target) -> list[tuple[bytes, byte
         # clang's wrapper for CUDA asks for this one, which comes with a library and not with the runtime.
         return [(os.fsencode(os.path.join(PRELUDE, "curand_mtgp32_kernel.h")), b"\n")]
     return [
-        (os.fsencode(os.path.join(PRELUDE, name)), b"#include <%s>\n" % os.fsencode(f"{PRELUDE}/{ours}"))
+        (os.fsencode(os.path.join(PRELUDE, name)), f"#include <clfixer/{ours}>\n".encode())
         for ours, names in _STAND_INS.items()
         for name in names.split()
     ]

@@ -48,7 +48,11 @@ class Fence(NamedTuple):
 
 
 FENCES = {"local": Fence(1, "CLK_LOCAL_MEM_FENCE"), "global": Fence(2, "CLK_GLOBAL_MEM_FENCE")}
-LOCAL_BARRIER = b"barrier(CLK_LOCAL_MEM_FENCE);"
+LOCAL_BARRIER = {
+    "opencl": b"barrier(CLK_LOCAL_MEM_FENCE);",
+    "hip": b"__syncthreads();",
+    "cuda": b"__syncthreads();",
+}
 SPACE_WORDS = {"local": ("local", "__local", "__shared__"), "global": ("global", "__global")}
 GROUP_SIZE_ATTRIBUTE = "reqd_work_group_size"
 SUB_GROUP_SIZE_ATTRIBUTE = "intel_reqd_sub_group_size"
@@ -109,6 +113,9 @@ _BUILTINS = {
     "__syncthreads": Builtin(meeting=Scope.GROUP, is_barrier=True),
     "__syncthreads_*": _GROUP_SUMMARY,
     "sync": Builtin(meeting=Scope.GROUP, is_barrier=True),
+    # Their masks and groups say who meets, so any may call them.
+    "__syncwarp": Builtin(meeting=Scope.ITEM),
+    "sync_group": Builtin(meeting=Scope.ITEM),
     "atomic*": _ATOMIC,
     "__lane_id": _PER_ITEM,
     "thread_rank": _PER_ITEM,

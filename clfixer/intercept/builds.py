@@ -5,7 +5,7 @@ from functools import cache, partial
 from clfixer import pipeline
 from clfixer.cache import ProgramEntry
 from clfixer.errors import ClfixerError
-from clfixer.intercept import repair
+from clfixer.intercept import repair, rtc
 from clfixer.intercept.advice import Advice, advise, line, unfixed
 from clfixer.intercept.config import Config
 from clfixer.intercept.devices import read_devices, target_for
@@ -45,6 +45,17 @@ class Builds:
 
         if self._caveat is None and devices[0].is_clvk and repair.is_missed(program, settings):
             self._caveat = line(repair.CAVEAT)
+        return self._advice(submission, program, settings)
+
+    def answer_rtc(self, request: Request) -> Reply | Job:
+        submission = rtc.read_submission(request)
+        try:
+            settings = self._settings(self._config.targets or (rtc.built_for(submission),))
+            return self._advice(submission, submission.program(), settings)
+        except ClfixerError as error:
+            return self._reply(submission, Failure(str(error)))
+
+    def _advice(self, submission: Submission, program: Program, settings: Settings) -> Reply | Job:
         entry: ProgramEntry[Advice] | None = None
         if self._config.cache:
             entry = ProgramEntry(program, ("advice", settings, repair.installed_tools()))
@@ -67,7 +78,7 @@ class Builds:
 
 
 def _fix(program: Program, settings: Settings, entry: ProgramEntry[Advice] | None, seconds: int) -> Advice:
-    compilers = repair.compilers(program, settings, seconds)
+    compilers = repair.compilers(program, settings, seconds) if program.language == "opencl" else []
     result = pipeline.fix(program, settings, compilers=compilers, inline_headers=True)
     advice = advise(program.path, result)
     if entry:

@@ -15,9 +15,9 @@ def dump(folder: str, submission: Submission, fixed: bytes | None) -> None:
     )
     stem, fixed_stem = os.path.join(folder, submission.name), os.path.join(folder, "fixed", submission.name)
     changes = [
-        Change(f"{stem}.cl", submission.source),
+        Change(stem + submission.suffix, submission.source),
         Change(f"{stem}.options", options),
-        Change(f"{fixed_stem}.cl", fixed or submission.source),
+        Change(fixed_stem + submission.suffix, fixed or submission.source),
         Change(f"{fixed_stem}.options", options),
     ]
     for name, text in submission.headers:

@@ -40,9 +40,11 @@ def serve(config: Config, listener_descriptor: int, lifeline: int, outlive: int)
 
 class _Server:
     def __init__(self, config: Config, listener: socket.socket) -> None:
+        builds = Builds(config)
         self._handlers: dict[bytes, Callable[[Request], Reply | Job]] = {
             b"hello": partial(_hello, config),
-            b"build": Builds(config).answer,
+            b"build": builds.answer,
+            b"rtc": builds.answer_rtc,
         }
         if config.record:
             self._handlers[b"launch"] = Recorder(config.record).answer

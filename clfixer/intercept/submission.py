@@ -12,7 +12,7 @@ from clfixer.program import Program
 EMBEDDED_HEADERS = "embedded"
 """The folder, which exists nowhere, of the headers given to `clCompileProgram`."""
 
-_KERNEL_NAME = re.compile(rb"kernel\b[^;{]{0,300}?\bvoid\s+(?:__attribute__\S*\s+)*(\w{1,60})")
+_KERNEL_NAME = re.compile(rb"(?:kernel\b|__global__)[^;{]{0,300}?\bvoid\s+(?:__attribute__\S*\s+)*(\w{1,60})")
 
 
 class Submission(NamedTuple):
@@ -27,6 +27,7 @@ class Submission(NamedTuple):
     """The application's working directory."""
     searches_folder: bool
     """Whether the driver looks for headers there first, as PoCL does and clvk does not."""
+    suffix: str = ".cl"
 
     @classmethod
     def read(cls, request: Request, *, searches_folder: bool) -> "Submission":
@@ -44,7 +45,7 @@ class Submission(NamedTuple):
 
     @property
     def path(self) -> str:
-        return f"{self.name}.cl"
+        return self.name + self.suffix
 
     def program(self) -> Program:
         options = BuildOptions.parse(self.options)

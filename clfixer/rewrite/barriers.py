@@ -36,7 +36,7 @@ def out_of_branch(unit: Unit, barrier: Node, branch: Node) -> tuple[Edit, ...] |
     return (Edit(statement, b"} " + text + b" " + header + b" {"),)
 
 
-def barrier_before(statement: Node) -> Edit | None:
+def barrier_before(unit: Unit, statement: Node) -> Edit | None:
     block = statement.parent
     if not block or not _has_braces(block) or statement.kind in _JUMPS - {Kind.RETURN}:
         return None
@@ -48,14 +48,16 @@ def barrier_before(statement: Node) -> Edit | None:
         return None
     if position and block.children[position - 1].start == statement.start:
         return None
-    return Edit.before(Span(file, statement.start, statement.start), LOCAL_BARRIER + b" ")
+    return Edit.before(
+        Span(file, statement.start, statement.start), LOCAL_BARRIER[unit.program.language] + b" "
+    )
 
 
-def barrier_at_end(block: Node) -> Edit | None:
+def barrier_at_end(unit: Unit, block: Node) -> Edit | None:
     if block.kind != Kind.BLOCK or not _has_braces(block):
         return None
     file, _, end = block.span
-    return Edit.before(Span(file, end - 1, end), LOCAL_BARRIER + b" ")
+    return Edit.before(Span(file, end - 1, end), LOCAL_BARRIER[unit.program.language] + b" ")
 
 
 def _has_braces(block: Node) -> bool:

@@ -17,9 +17,13 @@ _MOST_NAMED = 3
 
 def add_const(unit: Unit, conversion: Node) -> tuple[Fix | None, tuple[Remark, ...]]:
     """The fix for a cast or implicit conversion that drops const, or the note that says why there is none."""
+    return add_const_to(unit, conversion.operand)
+
+
+def add_const_to(unit: Unit, pointer: Node) -> tuple[Fix | None, tuple[Remark, ...]]:
     flow = ConstFlow(unit)
     try:
-        flow.follow(conversion.operand)
+        flow.follow(pointer)
         # The list grows: an edit in a macro's body changes all its uses, whose pointers flow on.
         for holder in flow.holders:
             for twin in _other_expansions(unit, holder):
@@ -52,7 +56,9 @@ def _called(holder: Node) -> str:
 
 def _edits(unit: Unit, holder: Node, holders: list[Node]) -> list[Edit]:
     if holder.kind == Kind.CAST and not holder.from_macro:
-        start: Span | None = Span(holder.span.file, holder.start + 1, holder.start + 1)
+        opening = re.match(rb"\(|(?:static|reinterpret)_cast\s*<", holder.span.code)
+        after = holder.start + opening.end() if opening else 0
+        start = Span(holder.span.file, after, after) if opening else None
     else:
         start = _start_in_macro(holder) or (written_start(holder) if holder.kind != Kind.CAST else None)
     if start is None:

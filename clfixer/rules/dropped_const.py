@@ -1,9 +1,12 @@
+import re
 from collections.abc import Iterator
 
-from clfixer.analysis.pointers import conversions_at, drops_const, keeps_pointee, pointee
+from clfixer.analysis.pointers import conversions_at, drops_const, is_pointer, keeps_pointee, pointee
+from clfixer.frontend.hip_errors import loses_const
 from clfixer.frontend.tree import Kind, Node, TypeKind
-from clfixer.frontend.unit import Unit
-from clfixer.rules._adding_const import add_const
+from clfixer.frontend.unit import Diagnostic, Unit
+from clfixer.language import EVERY_LANGUAGE
+from clfixer.rules._adding_const import add_const, add_const_to
 from clfixer.rules._rule import Remark, Report, Rule
 from clfixer.rules._warnings import driver_severity, warnings_of
 from clfixer.targets import Target
@@ -12,6 +15,7 @@ _OPTION = "-Wincompatible-pointer-types-discards-qualifiers"
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
+    yield from _refused(unit) if unit.program.language != "opencl" else ()
     seen: set[Node] = set()
     for diagnostic in warnings_of(unit, _OPTION):
         dropping = [each for each in conversions_at(unit, diagnostic) if _drops_only_const(each)]
@@ -29,6 +33,26 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
                 yield Report(conversion.span, driver_severity(unit), message, notes, fix)
 
 
+def _refused(unit: Unit) -> Iterator[Report]:
+    """C++ refuses what C warns of. There is then no conversion in the tree, only the value."""
+    for error in filter(loses_const, unit.errors):
+        value = _refused_value(unit, error)
+        fix, notes = add_const_to(unit, value) if value and value.function in unit.functions else (None, ())
+        message = f"this points to `const`, which is lost by {_receiver(value)}" if value else error.message
+        yield Report(value.span if value else error.span, "error", message, notes, fix, error)
+
+
+def _refused_value(unit: Unit, error: Diagnostic) -> Node | None:
+    for node in reversed(unit.nodes_at(error.span)):
+        if node.kind == Kind.CALL and error.notes and node.span.start == error.span.start:
+            place = re.search(r"(\d+)\w\w argument", error.notes[0][0])
+            return next(iter(node.children[int(place[1]) :]), None) if place else None
+        if node.kind in (Kind.VARIABLE, Kind.ASSIGN, Kind.RETURN) and node.children and not error.notes:
+            value = node.children[-1]
+            return value if is_pointer(value.written.type) else None
+    return None
+
+
 def _drops_only_const(conversion: Node) -> bool:
     kinds = pointee(conversion.type).kind, pointee(conversion.operand.type).kind
     return drops_const(conversion) and (keeps_pointee(conversion) or TypeKind.VOID in kinds)
@@ -44,4 +68,4 @@ def _receiver(conversion: Node) -> str:
     return f"storing it in `{named.name}`" if named and named.name else "storing it"
 
 
-RULE = Rule("dropped-const", check, fixable=True)
+RULE = Rule("dropped-const", check, fixable=True, languages=EVERY_LANGUAGE)

@@ -5,6 +5,7 @@ from functools import cache, partial
 from clfixer.analysis import intervals
 from clfixer.analysis.calls import CallGraph
 from clfixer.analysis.configurable import may_vary
+from clfixer.analysis.lanes import Lanes
 from clfixer.analysis.layout import element, held, members
 from clfixer.analysis.ranges import INT, UINT
 from clfixer.analysis.shrinking import Observations, Obstacle, is_source, shrink, sites_of
@@ -13,6 +14,8 @@ from clfixer.analysis.webs import DECLARATIONS, Web, find_webs, is_wide
 from clfixer.frontend.search import Cue
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
+from clfixer.frontend.wavefronts import BALLOTS
+from clfixer.language import EVERY_LANGUAGE
 from clfixer.lowering import WIDE_INTEGERS
 from clfixer.rewrite.edits import SAME_OPTIONS, Fix
 from clfixer.rewrite.retyping import Uneditable, retyping_edits
@@ -43,13 +46,22 @@ _WIDE_TEXT = Cue(_wide_text)
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     truncations = [each for each in unit.diagnostics if each.option in _TRUNCATIONS]
-    if (target.int64 and not truncations) or not unit.may_contain(_WIDE_TEXT):
+    has_int64 = target.int64 or unit.program.language != "opencl"
+    if (has_int64 and not truncations) or not unit.may_contain(_WIDE_TEXT):
         return
-    if not target.int64:
+    if not has_int64:
         yield from _missing(unit)
         return
     conversions = {node for each in truncations for node in unit.nodes_at(each.span) if _truncates(node)}
+    conversions = {
+        node for node in conversions if node.function in unit.functions and not _is_lane_mask(unit, node)
+    }
     yield from _lossy(unit, sorted(conversions, key=lambda node: node.start))
+
+
+def _is_lane_mask(unit: Unit, node: Node) -> bool:
+    """That is truncated-ballot's, and no fault with 32 lanes."""
+    return unit.program.language != "opencl" and unit.analysis(Lanes).comes_from(node, BALLOTS)
 
 
 def _truncates(node: Node) -> bool:
@@ -137,4 +149,4 @@ def _high_half_may_vary(unit: Unit, web: Web) -> bool:
     return any(part.constant is not None and may_vary(unit, part) for part in parts)
 
 
-RULE = Rule("int64", check, fixable=True, warnings=_TRUNCATIONS)
+RULE = Rule("int64", check, fixable=True, warnings=_TRUNCATIONS, languages=EVERY_LANGUAGE)

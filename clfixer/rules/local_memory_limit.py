@@ -2,22 +2,33 @@ from collections.abc import Iterator
 
 from clfixer.analysis.calls import CallGraph
 from clfixer.analysis.places import access
+from clfixer.frontend.search import Cue
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
+from clfixer.language import EVERY_LANGUAGE
 from clfixer.rules._rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 _MOST_NOTES = 5
+_SHARED = Cue.word("__shared__")
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    limit = target.local_memory_bytes
-    declared = {kernel: _local_variables(kernel) for kernel in unit.kernels}
-    if sum(map(_size, declared.values())) <= limit:
+    is_opencl = unit.program.language == "opencl"
+    limit = (
+        target.local_memory_bytes if is_opencl else target.shared_memory_bytes or target.local_memory_bytes
+    )
+    if is_opencl:
+        declared, outside = {kernel: _local_variables(kernel) for kernel in unit.kernels}, []
+    else:
+        declared = {function: _shared(unit.search(_SHARED, function)) for function in unit.functions}
+        outside = _shared(unit.declarations)
+    if sum(map(_size, [outside, *declared.values()])) <= limit:
         return
     for kernel in unit.kernels:
         called = unit.analysis(CallGraph).reachable_from([kernel]) if len(declared) > 1 else [kernel]
         variables = [variable for function in called for variable in declared.get(function, [])]
+        variables += [each for each in outside if any(use.function in called for use in unit.uses(each))]
         used = [variable for variable in variables if next(_accesses(unit, variable), None)]
         if _size(used) <= limit:
             continue
@@ -44,6 +55,15 @@ def _local_variables(kernel: Node) -> list[Node]:
         for variable in statement.children
         if variable.kind == Kind.VARIABLE and variable.type.space == "local" and variable.type.size > 0
     ]
+
+
+def _shared(nodes: list[Node]) -> list[Node]:
+    """HIP and CUDA allow them anywhere. The cue leads to a declaration's first variable only."""
+    found = (each for node in nodes for each in (node.children if node.kind == Kind.DECLARATION else [node]))
+    variables = (
+        each for each in dict.fromkeys(found) if each.kind == Kind.VARIABLE and each.storage != "extern"
+    )
+    return [each for each in variables if each.type.space == "local" and each.type.size > 0]
 
 
 def _accesses(unit: Unit, variable: Node) -> Iterator[str]:
@@ -75,4 +95,4 @@ def _amount(size: int) -> str:
     return f"{size} bytes" if size % 1024 else f"{size // 1024} KiB"
 
 
-RULE = Rule("local-memory-limit", check)
+RULE = Rule("local-memory-limit", check, languages=EVERY_LANGUAGE)

@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING
 
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
+from clfixer.language import EVERY_LANGUAGE
 from clfixer.rewrite.edits import Edit, Fix
 from clfixer.rules._exchanges import exchanges, story, variable_name
 from clfixer.rules._rule import Report, Rule
@@ -24,7 +25,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         return
     from clfixer.analysis.divergence import arrivals
 
-    places = [_place_for_barrier(exchange) for exchange in by_line.values()]
+    places = [_place_for_barrier(unit, exchange) for exchange in by_line.values()]
     ways = list(arrivals(unit, [block for block, _ in filter(None, places)]))
     uniform = {way.site for way in ways} - {way.site for way in ways if way.control.scope}
     for exchange, place in zip(by_line.values(), places, strict=True):
@@ -37,7 +38,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         )
 
 
-def _place_for_barrier(exchange: "Exchange") -> tuple[Node, Edit] | None:
+def _place_for_barrier(unit: Unit, exchange: "Exchange") -> tuple[Node, Edit] | None:
     """The block in which a barrier would part the two accesses, and the edit that puts it there."""
     from clfixer.rewrite.barriers import barrier_at_end, barrier_before
 
@@ -46,9 +47,9 @@ def _place_for_barrier(exchange: "Exchange") -> tuple[Node, Edit] | None:
     lineages = (_lineage(access.path) for access in (exchange.earlier, exchange.later))
     statement = next((other for one, other in zip(*lineages, strict=False) if one is not other), None)
     if carrier and carrier.loop:
-        block, edit = carrier.loop.body, barrier_at_end(carrier.loop.body)
+        block, edit = carrier.loop.body, barrier_at_end(unit, carrier.loop.body)
     elif statement and statement.parent and statement.parent.kind == Kind.BLOCK:
-        block, edit = statement.parent, barrier_before(statement)
+        block, edit = statement.parent, barrier_before(unit, statement)
     else:
         return None
     return (block, edit) if edit else None
@@ -59,4 +60,4 @@ def _lineage(path: tuple[Node, ...]) -> list[Node]:
     return [node for step in path for node in (*reversed(list(step.ancestors())), step)]
 
 
-RULE = Rule("missing-barrier", check, fixable=True)
+RULE = Rule("missing-barrier", check, fixable=True, languages=EVERY_LANGUAGE)

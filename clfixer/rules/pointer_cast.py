@@ -15,6 +15,7 @@ from clfixer.analysis.pointers import (
 )
 from clfixer.frontend.tree import Kind, Node, Type, TypeKind
 from clfixer.frontend.unit import Unit
+from clfixer.language import EVERY_LANGUAGE
 from clfixer.rewrite.edits import Edit, Fix
 from clfixer.rules._adding_const import add_const
 from clfixer.rules._address_spaces import refused_conversions, through_integer
@@ -28,6 +29,14 @@ _QUALIFIER = re.compile(r"\b(?:const|volatile|__global|__local|__constant|__priv
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
+    if unit.program.language != "opencl":
+        yield from (
+            report
+            for cast in pointer_casts(unit)
+            if _is_judged(cast)
+            for report in _explicit(unit, target, cast)
+        )
+        return
     yield from refused_conversions(unit)
     implicit = (node for each in warnings_of(unit, *_IMPLICIT) for node in conversions_at(unit, each))
     for conversion in dict.fromkeys(implicit):
@@ -36,12 +45,23 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         yield from _explicit(unit, target, cast) if is_conversion(cast) else through_integer(cast)
 
 
+def _is_judged(cast: Node) -> bool:
+    """In C++: not `const_cast`, which says that it is meant, nor a type that a template leaves open."""
+    if not is_conversion(cast) or cast.span.code.startswith(b"const_cast"):
+        return False
+    types = pointee(cast.type), pointee(cast.operand.type)
+    return all(type.kind == TypeKind.VOID or type.size > 0 for type in types)
+
+
 def _explicit(unit: Unit, target: Target, cast: Node) -> Iterator[Report]:
     fault = _type_fault(unit, cast) or _alignment_fault(unit, cast)
     loses_const = drops_const(cast)
     if fault:
         # Where clspv has no bytes, a vector of them is no better than the cast.
         can_fix = target.int8 or pointee(cast.operand.type).scalar.size > 1
+        if unit.program.language != "opencl":
+            yield Report(cast.span, "warning", f"this cast {'drops `const` and ' * loses_const}{fault}")
+            return
         fix = typed_access(unit, cast) if can_fix else None
         note = Remark("not fixed: no `vloadn`, `vstoren` or `as_type` is certain to mean the same here")
         message = f"this cast {'drops `const` and ' * loses_const}{fault}"
@@ -139,4 +159,4 @@ def _name(type: Type) -> str:
     return _QUALIFIER.sub("", type.spelling)
 
 
-RULE = Rule("pointer-cast", check, fixable=True)
+RULE = Rule("pointer-cast", check, fixable=True, languages=EVERY_LANGUAGE)

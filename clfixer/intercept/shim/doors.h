@@ -13,6 +13,10 @@ const struct opencl *loaded_opencl(void);
 
 /* The preloaded function of that name, or NULL. */
 void *preloaded_function(const char *name);
+void *preloaded_rtc_function(const char *name);
+
+/* A loaded library that has this symbol, or NULL. */
+void *open_library_with(const char *symbol);
 
 /* Runs the application's callback, whose OpenCL calls are new ones. */
 void notify_application(program_callback notify, cl_program program, void *data);

@@ -21,7 +21,7 @@ static int copy_path(struct dl_phdr_info *object, size_t size, void *data) {
     return 1;
 }
 
-static void *open_library_with(const char *symbol) {
+void *open_library_with(const char *symbol) {
     /* dlopen inside the callback could deadlock. Object 0 is the program itself. */
     for (int index = 1;; index++) {
         struct nth_object object = {.left = index};

@@ -32,5 +32,5 @@ void *preloaded_function(const char *wanted) {
 #define MATCH(place, result, name, parameters, arguments)                                                    \
     if (!strcmp(wanted, #name)) return preloaded_##name;
     PRELOADED_CALLS(MATCH)
-    return NULL;
+    return preloaded_rtc_function(wanted);
 }

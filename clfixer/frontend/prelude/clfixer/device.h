@@ -38,6 +38,9 @@ typedef unsigned long long ullong;
 
 #include "vectors.h"
 #include "mathematics.h"
+#ifndef CLFIXER_AS_ROCM
+#include "cuda_only.h"
+#endif
 
 struct dim3 {
     unsigned x, y, z;
@@ -50,40 +53,39 @@ extern const __device__ dim3 blockDim, gridDim;
 // A constant, as it was before ROCm 7, so that code which relies on that can be analysed.
 constexpr int warpSize = CLFIXER_LANES;
 
-#define hipThreadIdx_x threadIdx.x
-#define hipThreadIdx_y threadIdx.y
-#define hipThreadIdx_z threadIdx.z
-#define hipBlockIdx_x blockIdx.x
-#define hipBlockIdx_y blockIdx.y
-#define hipBlockIdx_z blockIdx.z
-#define hipBlockDim_x blockDim.x
-#define hipBlockDim_y blockDim.y
-#define hipBlockDim_z blockDim.z
-#define hipGridDim_x gridDim.x
-#define hipGridDim_y gridDim.y
-#define hipGridDim_z gridDim.z
+#include "old_names.h"
 
 extern "C" __device__ void __syncthreads();
 __device__ void __threadfence(), __threadfence_block(), __threadfence_system();
 __device__ int __syncthreads_count(int), __syncthreads_and(int), __syncthreads_or(int);
 
-// Lanes. A mask of any width is taken: the rules say what is wrong with it.
+// Lanes. For the rules a mask of any width is taken. The compile test refuses what ROCm does.
+#ifdef CLFIXER_AS_ROCM
+struct clfixer_lanes_named {
+    template <class T> __device__ clfixer_lanes_named(T) {
+        static_assert(sizeof(T) == 8, "a mask must have 64 bits");
+    }
+};
+#else
+typedef clfixer::ullong clfixer_lanes_named;
+#endif
 typedef CLFIXER_LANE_MASK clfixer_mask;
-__device__ void __syncwarp(clfixer::ullong mask = ~0ull);
+__device__ void __syncwarp(clfixer_lanes_named mask = ~0ull);
 __device__ unsigned __lane_id();
-__device__ int __all(int), __any(int), __all_sync(clfixer::ullong, int), __any_sync(clfixer::ullong, int),
-    __uni_sync(clfixer::ullong, int);
-__device__ clfixer_mask __ballot(int), __ballot64(int), __ballot_sync(clfixer::ullong, int), __activemask(),
+__device__ int __all(int), __any(int),
+    __all_sync(clfixer_lanes_named, int), __any_sync(clfixer_lanes_named, int);
+__device__ clfixer_mask __ballot(int), __ballot64(int),
+    __ballot_sync(clfixer_lanes_named, int), __activemask(),
     __lanemask_lt(), __lanemask_gt(), __lanemask_eq();
 template <class T> __device__ clfixer_mask __match_any(T);
 template <class T> __device__ clfixer_mask __match_all(T, int *);
-template <class T> __device__ clfixer_mask __match_any_sync(clfixer::ullong, T);
-template <class T> __device__ clfixer_mask __match_all_sync(clfixer::ullong, T, int *);
+template <class T> __device__ clfixer_mask __match_any_sync(clfixer_lanes_named, T);
+template <class T> __device__ clfixer_mask __match_all_sync(clfixer_lanes_named, T, int *);
 #define CLFIXER_SHUFFLE(name)                                                                                \
     template <class T> __device__ T name(T, int, int width = warpSize);                                      \
-    template <class T> __device__ T name##_sync(clfixer::ullong, T, int, int width = warpSize);
+    template <class T> __device__ T name##_sync(clfixer_lanes_named, T, int, int width = warpSize);
 CLFIXER_SHUFFLE(__shfl) CLFIXER_SHUFFLE(__shfl_up) CLFIXER_SHUFFLE(__shfl_down) CLFIXER_SHUFFLE(__shfl_xor)
-#define CLFIXER_REDUCE(name) template <class T> __device__ T __reduce_##name##_sync(clfixer::ullong, T);
+#define CLFIXER_REDUCE(name) template <class T> __device__ T __reduce_##name##_sync(clfixer_lanes_named, T);
 CLFIXER_REDUCE(add) CLFIXER_REDUCE(min) CLFIXER_REDUCE(max)
 CLFIXER_REDUCE(and) CLFIXER_REDUCE(or) CLFIXER_REDUCE(xor)
 
@@ -100,16 +102,8 @@ CLFIXER_ATOMIC(CLFIXER_UPDATE, atomicXor) CLFIXER_ATOMIC(CLFIXER_UPDATE, atomicE
 CLFIXER_ATOMIC(CLFIXER_SWAP, atomicCAS)
 CLFIXER_UPDATE(unsafeAtomicAdd) CLFIXER_UPDATE(safeAtomicAdd) CLFIXER_UPDATE(atomicAddNoRet)
 
-#define CLFIXER_LOAD(name) template <class T> __device__ T name(const T *);
-CLFIXER_LOAD(__ldg) CLFIXER_LOAD(__ldca) CLFIXER_LOAD(__ldcg) CLFIXER_LOAD(__ldcs) CLFIXER_LOAD(__ldcv)
-CLFIXER_LOAD(__ldlu)
-#define CLFIXER_STORE(name) template <class T> __device__ void name(T *, typename clfixer::same<T>::type);
-CLFIXER_STORE(__stcg) CLFIXER_STORE(__stcs) CLFIXER_STORE(__stwb) CLFIXER_STORE(__stwt)
-
-__device__ void __trap(), __brkpt(), __nanosleep(unsigned), abort();
-__device__ size_t __cvta_generic_to_shared(const void *), __cvta_generic_to_global(const void *);
-__device__ unsigned __isGlobal(const void *), __isShared(const void *), __isConstant(const void *),
-    __isLocal(const void *);
+template <class T> __device__ T __ldg(const T *);
+__device__ void abort();
 __device__ long clock();
 __device__ long long clock64(), wall_clock64(), __clock(), __clock64();
 

@@ -89,12 +89,3 @@ __device__ unsigned __float_as_uint(float), __brev(unsigned), __umul24(unsigned,
 #define CLFIXER_BITS3(name) __device__ unsigned name(unsigned, unsigned, unsigned);
 CLFIXER_FOUR(CLFIXER_BITS3, __funnelshift_l, __funnelshift_lc, __funnelshift_r, __funnelshift_rc)
 CLFIXER_BITS3(__byte_perm) CLFIXER_BITS3(__bitextract_u32)
-template <class A, class B, class Sum> __device__ Sum __dp4a(A, B, Sum);
-template <class A, class B, class Sum> __device__ Sum __dp2a_lo(A, B, Sum);
-template <class A, class B, class Sum> __device__ Sum __dp2a_hi(A, B, Sum);
-#define CLFIXER_PACKED(name) __device__ unsigned __v##name##2(unsigned, unsigned), __v##name##4(unsigned, unsigned);
-CLFIXER_FOUR(CLFIXER_PACKED, add, sub, cmpeq, cmpne) CLFIXER_FOUR(CLFIXER_PACKED, addss, addus, subss, subus)
-CLFIXER_FOUR(CLFIXER_PACKED, maxs, maxu, mins, minu) CLFIXER_FOUR(CLFIXER_PACKED, avgs, avgu, sads, sadu)
-CLFIXER_FOUR(CLFIXER_PACKED, absdiffs, absdiffu, seteq, setne)
-CLFIXER_FOUR(CLFIXER_PACKED, cmpges, cmpgeu, cmpgts, cmpgtu)
-CLFIXER_FOUR(CLFIXER_PACKED, cmples, cmpleu, cmplts, cmpltu)

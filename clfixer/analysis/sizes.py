@@ -1,0 +1,63 @@
+"""Sizes in host code as sums of products, so that two can be compared without knowing their variables."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from clfixer.analysis.host_memory import HostMemory, Place, place_of, uncast
+from clfixer.frontend.tree import Kind, Node
+
+Size = dict[frozenset[tuple[Place, int]], int]
+"""For each product of variables, with their powers, its factor."""
+
+_MOST_TERMS = 64
+
+
+def size_of(memory: HostMemory, expression: Node | int, depth: int = 0) -> Size | None:
+    """None if it rests on something that may change."""
+    value = expression if isinstance(expression, int) else expression.constant
+    if value is not None:
+        return {frozenset(): value}
+    assert isinstance(expression, Node)
+    node = uncast(expression)
+    if node.kind == Kind.BINARY and node.operator == "*":
+        return product(memory, node.children, depth)
+    if node.kind == Kind.BINARY and node.operator in ("+", "-"):
+        left, right = (size_of(memory, child, depth) for child in node.children)
+        return (
+            None if left is None or right is None else added(left, right, 1 if node.operator == "+" else -1)
+        )
+    if node.kind == Kind.SIZEOF:
+        return {frozenset({((node.span.code.decode("latin-1"),), 1)}): 1}
+    place = place_of(node) if node.kind in (Kind.NAME, Kind.MEMBER) and node.type.integer_bits else None
+    if place is None or not all(memory.is_steady(place[:end]) for end in range(1, len(place) + 1)):
+        return None
+    variable = place[0]
+    start = variable.initializer if len(place) == 1 and isinstance(variable, Node) and depth < 8 else None
+    expanded = size_of(memory, start, depth + 1) if start else None
+    return {frozenset({(place, 1)}): 1} if expanded is None else expanded
+
+
+def product(memory: HostMemory, factors: Iterable[Node | int], depth: int = 0) -> Size | None:
+    total: Size = {frozenset(): 1}
+    for factor in factors:
+        size = size_of(memory, factor, depth)
+        if size is None or len(size) * len(total) > _MOST_TERMS:
+            return None
+        terms: Size = {}
+        for one, first in total.items():
+            for other, second in size.items():
+                term = frozenset((Counter(dict(one)) + Counter(dict(other))).items())
+                terms[term] = terms.get(term, 0) + first * second
+        total = terms
+    return total
+
+
+def added(left: Size, right: Size, sign: int = 1) -> Size:
+    sums = {term: left.get(term, 0) + sign * right.get(term, 0) for term in left | right}
+    return {term: factor for term, factor in sums.items() if factor}
+
+
+def exceeds(one: Size, other: Size) -> bool:
+    """Whether it is the larger for all positive values of the variables."""
+    difference = added(one, other, -1)
+    return bool(difference) and all(factor > 0 for factor in difference.values())

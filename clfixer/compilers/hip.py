@@ -1,0 +1,138 @@
+"""The compile test for HIP and CUDA: hiprtc, NVRTC, or clang all the way to an object."""
+
+import os
+import re
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from clfixer.compilers import build_log
+from clfixer.compilers.faults import Fault
+from clfixer.compilers.hip_tools import HOW_TO_INSTALL, NAMES, Tool, find_tool
+from clfixer.compilers.process import configured_time_limit, run
+from clfixer.compilers.verdict import verdict
+from clfixer.compilers.workspace import Workspace, temporary_folder
+from clfixer.errors import ClfixerError
+from clfixer.frontend import hip_arguments
+from clfixer.frontend.hip_arguments import PRELUDE, architectures, is_nvidia
+from clfixer.frontend.lexing import blank_comments
+from clfixer.language import Language
+from clfixer.program import Program
+from clfixer.results import Compilation
+from clfixer.targets import Target
+
+_HERE = Path(__file__).parent
+# The run-time compilers have these built in.
+_RUNTIME_HEADERS = ("hip/hip_runtime.h", "cuda_runtime.h", "cuda.h", "device_launch_parameters.h")
+_NOT_FOR_RTC = (
+    rb"#\s*include\s*<(?!%s>)|<<<|\bmain\s*\(|\b(?:hip|cuda)[A-Z]\w+\s*\("
+    % ">|".join(_RUNTIME_HEADERS).encode()
+)
+_FIRST_HIPRTC_WITH_SYNC = (6, 2)
+_NVRTC_ERROR = r"(?m)^(.+)\((\d+)\): (?:catastrophic )?error[^:]*:"
+
+
+class HipCompiler(NamedTuple):
+    target: Target
+    tools: tuple[Tool, ...]
+    """The best first."""
+    time_limit: float
+
+    @property
+    def name(self) -> str:
+        return self.tools[0].title
+
+    def compile(self, program: Program) -> Compilation:
+        with temporary_folder() as folder:
+            workspace = Workspace(program, folder)
+            code = b"\n".join(blank_comments(path.read_bytes()) for path in folder.glob("clfixer-file-*"))
+            tool = next((each for each in self.tools if _suits(each, code)), self.tools[-1])
+            (folder / "input.cpp").write_text(f'#include "{workspace.input_name}"\n')
+            faults: list[Fault] = []
+            log = ""
+            for architecture in (built := architectures(program, self.target)):
+                make = _clang_command if tool.name == "clang" else _rtc_command
+                command = [
+                    *make(tool, program, self.target, architecture, folder),
+                    *workspace.include_options,
+                ]
+                outcome = run(command, folder, self.time_limit, os.environ | {"TMPDIR": str(folder)})
+                log += outcome.output
+                if outcome.status:
+                    text = re.sub(_NVRTC_ERROR, r"\1:\2:0: error:", outcome.output)
+                    faults = build_log.failure(f"{tool.name} for {architecture}", outcome, text)
+                    break
+            title = f"{tool.title} for {' and '.join(built)}"
+            return verdict(
+                title, self.target.name, workspace, [_placed(each, workspace) for each in faults], log
+            )
+
+
+def find_hip_compiler(target: Target, language: Language, wanted: str | None) -> HipCompiler:
+    """`wanted` chooses one of the three, if it names one."""
+    program = Program(b"", options=Program(b"").options._replace(language=language))
+    own = "nvrtc" if is_nvidia(architectures(program, target)[0]) else "hiprtc"
+    names = [wanted.lower()] if wanted and wanted.lower() in NAMES else [own, "clang"]
+    if names[0] not in (own, "clang"):
+        raise ClfixerError(f"{names[0]} does not compile {language.upper()} for the target {target.name}")
+    tools = tuple(filter(None, map(find_tool, names)))
+    if not tools:
+        choices = " or ".join(HOW_TO_INSTALL[name] for name in names)
+        raise ClfixerError(f"compiling {language.upper()} for {target.name} needs {choices}")
+    return HipCompiler(target, tools, configured_time_limit())
+
+
+def _suits(tool: Tool, code: bytes) -> bool:
+    is_too_old = tool.name == "hiprtc" and tool.version < _FIRST_HIPRTC_WITH_SYNC
+    lacks_intrinsics = is_too_old and re.search(rb"\b__(?:\w+_sync|activemask|match_a\w+)\s*\(", code)
+    return tool.name == "clang" or not (lacks_intrinsics or re.search(_NOT_FOR_RTC, code))
+
+
+def _rtc_command(tool: Tool, program: Program, target: Target, architecture: str, folder: Path) -> list[str]:
+    for name in _RUNTIME_HEADERS:
+        _write(folder / "runtime" / name, b"\n")
+    if tool.name == "nvrtc":
+        words = ["-default-device", f"-I{PRELUDE}/clfixer", *hip_arguments.platform_macros(program, True, 32)]
+        words += [f"--pre-include={_HERE}/hip_on_nvidia.h"] * (program.language == "hip")
+    else:
+        # ROCm 6.2 and 6.3 keep the `*_sync` intrinsics behind this.
+        words = ["-DHIP_ENABLE_WARP_SYNC_BUILTINS", *_width_options(target, architecture)]
+    return [
+        *(sys.executable, "-P", str(_HERE / "rtc_child.py"), tool.path, tool.name, "input.cpp"),
+        *(f"--gpu-architecture={architecture}", f"-std={program.options.cpp_std or 'c++17'}"),
+        *(*words, *program.options.macros, f"-I{folder}/runtime", f"-I{folder}"),
+    ]
+
+
+def _clang_command(
+    tool: Tool, program: Program, target: Target, architecture: str, folder: Path
+) -> list[str]:
+    lanes = target.lanes if target.architecture else (64 if architecture == "gfx900" else 32,)
+    device = target._replace(architecture=architecture, lanes=lanes)
+    for name, text in hip_arguments.stand_in_headers(program, device):
+        _write(folder / "runtime" / os.path.relpath(os.fsdecode(name), PRELUDE), text)
+    # The prelude only declares, so there is nothing to link. PTX is as far as clang goes without a toolkit.
+    output = ["-S"] if is_nvidia(architecture) else ["-S", "-Xclang", "-emit-obj", "-DCLFIXER_AS_ROCM"]
+    return [
+        *(
+            tool.path,
+            *hip_arguments.compiler_arguments(program, device),
+            *_width_options(target, architecture),
+        ),
+        *(f"-isystem{folder}/runtime", *output, "-O1", "-o", "output", "input.cpp"),
+    ]
+
+
+def _width_options(target: Target, architecture: str) -> list[str]:
+    return ["-mwavefrontsize64"] if target.lanes == (64,) and re.match(r"gfx1\d\d\d", architecture) else []
+
+
+def _write(path: Path, text: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text)
+
+
+def _placed(fault: Fault, workspace: Workspace) -> Fault:
+    """An error inside the compiler's own headers belongs where the program leads to it."""
+    places = [fault.position, *(position for _, position in fault.notes)]
+    return fault._replace(position=next((each for each in places if each and workspace.locate(each)), None))

@@ -1,0 +1,44 @@
+from collections.abc import Iterator
+
+from clfixer.analysis.host_memory import HostMemory, Memory, is_library_call
+from clfixer.analysis.places import is_part
+from clfixer.frontend.tree import Kind, Node, TypeKind
+from clfixer.frontend.unit import Unit
+from clfixer.language import HIP
+from clfixer.rules._rule import Remark, Report, Rule
+from clfixer.targets import Target
+
+_TOUCHING = ("memcpy", "memmove", "memset", "memcmp", "fread", "fwrite", "strlen", "strcpy", "free")
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    memory = unit.analysis(HostMemory)
+    if all(allocation.block.memory != Memory.DEVICE for allocation in memory.allocations):
+        return
+    for node in (node for nodes in memory.nodes.values() for node in nodes):
+        is_call = is_library_call(node, *_TOUCHING)
+        for pointer in node.arguments if is_call else node.children[:1] if _is_access(node) else ():
+            block = memory.block_of(pointer) if pointer.type.kind == TypeKind.POINTER else None
+            if block and block.memory == Memory.DEVICE:
+                who = f"`{node.name}` is given" if is_call else "the host reads or writes"
+                advice = Remark("copy it to the host first, or allocate managed or pinned memory")
+                origin = Remark("it is allocated on the device here", block.origin.span)
+                yield Report(node.span, "error", f"{who} memory that is on the device", (origin, advice))
+
+
+def _is_access(node: Node) -> bool:
+    """As opposed to working out an address or a size."""
+    if node.kind not in (Kind.SUBSCRIPT, Kind.MEMBER) and node.operator != "*x":
+        return False
+    if any(up.kind == Kind.SIZEOF for up in node.ancestors()):
+        return False
+    while (user := node.user) and is_part(user) and user.children[0].bare is node:
+        node = user
+    if user is None or user.operator == "&x" or node.type.kind in (TypeKind.ARRAY, TypeKind.OTHER):
+        return False
+    # A constant reference, as in a call or in `decltype`, reads nothing yet.
+    is_scalar = node.type.kind != TypeKind.RECORD
+    return user.is_write or (is_scalar and (node.parent is not user or user.kind == Kind.CALL))
+
+
+RULE = Rule("device-pointer-on-host", check, languages=HIP)

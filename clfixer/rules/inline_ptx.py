@@ -1,0 +1,51 @@
+import re
+from collections.abc import Iterator
+
+from clfixer.analysis.platforms import is_nvidias_branch
+from clfixer.frontend import lexing
+from clfixer.frontend.search import Cue
+from clfixer.frontend.tree import Kind, Node, Span
+from clfixer.frontend.unit import Unit
+from clfixer.language import HIP
+from clfixer.rewrite.edits import Edit, Fix
+from clfixer.rules._rule import Remark, Report, Rule
+from clfixer.rules._wavefronts import amd_severity
+from clfixer.targets import Target
+
+_ASM = Cue.word("asm", "__asm", "__asm__")
+# PTX joins an instruction's types and modes with dots, and has named registers. AMD's uses underscores.
+_PTX = rb'(?:["{;\s]|\\[nt])(?:[a-z][a-z\d]+(?:\.[a-z][\w:]*)+[\s;"]|(?:trap|exit|brkpt);|\.reg\b)|%%?(?:lane|warp|sm)id'
+_LANE = rb'\w+\s*(?:\w*volatile\w*\s*)?\(\s*"\s*mov\.[usb]32\s+%0\s*,\s*%%?laneid\s*;\s*"\s*:\s*"=r"\s*\(\s*(\w+)\s*\)\s*\)'
+_LANE_NUMBER = b"(threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) % warpSize"
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    if target.ptx or not unit.may_contain(_ASM):
+        return
+    for node in unit.search(_ASM):
+        text = _text(node) if node.kind == Kind.ASSEMBLY else None
+        if not text or not re.search(_PTX, text.text) or is_nvidias_branch(unit, node):
+            continue
+        lane = re.fullmatch(_LANE, text.text)
+        fix = (
+            Fix("compute the lane's number", (Edit(text, lane[1] + b" = " + _LANE_NUMBER),)) if lane else None
+        )
+        refusals = (error for error in unit.errors if error.message.endswith("in asm") and error.spelled)
+        yield Report(
+            node.span,
+            amd_severity(unit, target),
+            "this is PTX, which only NVIDIA's compiler takes",
+            () if fix else (Remark("keep it under `#ifdef __CUDA_ARCH__`, with C++ for the other devices"),),
+            fix,
+            next((error for error in refusals if text.encloses(error.spelled or error.span)), None),
+        )
+
+
+def _text(statement: Node) -> Span | None:
+    """As it is written, in a macro's body if it comes from one."""
+    file, start = statement.spelled_at
+    end = lexing.closing_bracket(file.code, start) if file else None
+    return Span(file, start, end) if file and end else None
+
+
+RULE = Rule("inline-ptx", check, fixable=True, languages=HIP)

@@ -1,0 +1,100 @@
+import re
+from collections.abc import Iterator
+
+from clfixer.analysis.calls import CallGraph
+from clfixer.analysis.lanes import Lanes, function_of, is_builtin
+from clfixer.analysis.masks import MaskFlow
+from clfixer.analysis.platforms import is_nvidias_branch
+from clfixer.frontend import wavefronts
+from clfixer.frontend.tree import Kind, Node
+from clfixer.frontend.unit import Unit
+from clfixer.language import HIP
+from clfixer.rewrite.edits import Edit, Fix
+from clfixer.rules._rule import Remark, Report, Rule
+from clfixer.rules._wavefronts import amd_severity, shared_text, widening, width_severity
+from clfixer.targets import Target
+
+_FULL = (1 << 32) - 1
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    lanes = unit.analysis(Lanes)
+    for call in lanes.calls if target.lane_mask_bits == 64 else ():
+        if call.name not in wavefronts.MASKED or not call.arguments or is_nvidias_branch(unit, call):
+            continue
+        mask = call.arguments[0].written
+        if 0 < mask.type.integer_bits <= 32 and not _widens_by_itself(unit, mask):
+            fix, notes = _fix(unit, call, mask)
+            message = f"`{call.name}` is given a 32-bit mask, and on AMD it takes only one of 64 bits"
+            yield Report(mask.span, amd_severity(unit, target), message, notes, fix)
+        elif 64 in target.lanes and lanes.fixed(mask) == _FULL and not _may_run_in_half(unit, call):
+            edit = _every_lane(unit, mask)
+            assumption = "all the lanes of the wavefront make this call"
+            fix = Fix("name every lane", (edit,), assumption) if edit else None
+            message = "this mask leaves out the upper 32 lanes of a wavefront of 64"
+            yield Report(mask.span, width_severity(target), message, fix=fix)
+
+
+def _widens_by_itself(unit: Unit, mask: Node) -> bool:
+    """What has 32 bits only because the program was parsed as NVIDIA's compiler sees it."""
+    lanes = unit.analysis(Lanes)
+    ballots = [node for node in lanes.sources(mask) if is_builtin(node, wavefronts.BALLOTS)]
+    if not unit.is_nvidia or not ballots:
+        return unit.is_nvidia and lanes.follows_device(mask)
+    return not any(MaskFlow(unit, ballot).losses for ballot in ballots)
+
+
+def _fix(unit: Unit, call: Node, mask: Node) -> tuple[Fix | None, tuple[Remark, ...]]:
+    has_wide_target = any(64 in target.lanes for target in unit.targets)
+    if _is_full(mask):
+        if has_wide_target and _may_run_in_half(unit, call):
+            return None, (Remark("not fixed: with 64 lanes only half of a wavefront may get here"),)
+        edit = _every_lane(unit, mask)
+        return (Fix("name every lane with `~0ull`", (edit,)) if edit else None), ()
+    if not has_wide_target and (span := unit.spellings.only(mask)):
+        edits = Edit.before(span, b"(unsigned long long)(unsigned)("), Edit.after(span, b")")
+        return Fix("convert the mask to 64 bits", edits), ()
+    ballots = [node for node in unit.analysis(Lanes).sources(mask) if is_builtin(node, wavefronts.BALLOTS)]
+    if ballots and ballots[0].function is call.function:
+        return widening(unit, MaskFlow(unit, ballots[0]))
+    return None, (Remark("not fixed: only the author knows which of the upper 32 lanes take part"),)
+
+
+def _is_full(mask: Node) -> bool:
+    return mask.constant in (_FULL, -1)
+
+
+def _every_lane(unit: Unit, mask: Node) -> Edit | None:
+    """A `ull` suffix would build, and leave out the upper 32 lanes."""
+
+    def is_mask(node: Node) -> bool:
+        call = node.user
+        if not call or not is_builtin(call, wavefronts.MASKED) or call.arguments[0].bare is not node.bare:
+            return False
+        return _is_full(node.written) and (node.bare is mask.bare or not _may_run_in_half(unit, call))
+
+    span = shared_text(unit, mask, is_mask)
+    directive = span and span.file.directive_at(span.start)
+    # A macro in a header has users that are not seen.
+    if directive and span and span.file is not unit.main and re.match(rb"\s*\w+\s", directive.rest):
+        span = unit.spellings.only(mask)
+    return Edit(span, b"~0ull") if span else None
+
+
+def _may_run_in_half(unit: Unit, call: Node) -> bool:
+    """Whether a test lets whole groups of 32 threads through, as `if (warp == 0)` does."""
+    lanes, graph = unit.analysis(Lanes), unit.analysis(CallGraph)
+    sites = [call, *(site for each in graph.leading_to([function_of(call)]) for site in graph.calls_to[each])]
+    tests = (up.children[0] for site in sites for up in site.ancestors() if up.kind == Kind.IF)
+    return any(_parts_at_32(lanes, node) for test in tests for node in lanes.sources(test))
+
+
+def _parts_at_32(lanes: Lanes, node: Node) -> bool:
+    if node.kind != Kind.BINARY or node.operator not in ("<", "<=", ">", ">=", "/", ">>"):
+        return False
+    position, bound = node.children
+    wanted = {"<=": 31, ">": 31, ">>": 5}.get(node.operator, 32)
+    return lanes.fixed(bound) == wanted and lanes.comes_from(position, ("threadIdx",))
+
+
+RULE = Rule("narrow-lane-mask", check, fixable=True, languages=HIP)

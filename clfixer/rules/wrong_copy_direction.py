@@ -1,0 +1,48 @@
+from collections.abc import Iterator
+
+from clfixer.analysis.host_copies import Copy, copies
+from clfixer.analysis.host_memory import HostMemory, Memory
+from clfixer.frontend.tree import Kind
+from clfixer.frontend.unit import Unit
+from clfixer.language import HIP
+from clfixer.rewrite.edits import Edit, Fix
+from clfixer.rules._rule import Remark, Report, Rule
+from clfixer.targets import Target
+
+# Pinned and managed memory can stand on either side.
+_SIDES: dict[str, str] = {Memory.HOST: "Host", Memory.DEVICE: "Device"}
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    memory = unit.analysis(HostMemory)
+    for copy in copies(unit):
+        if not copy.direction or not copy.source:
+            continue
+        blocks = [memory.block_of(side) for side in (copy.source, copy.destination)]
+        actual, notes = list(copy.direction), []
+        for index, (role, block) in enumerate(zip(("source", "destination"), blocks, strict=True)):
+            if block and _SIDES.get(block.memory, actual[index]) != actual[index]:
+                actual[index] = _SIDES[block.memory]
+                origin = block.origin.name_span if block.origin.kind == Kind.VARIABLE else block.origin.span
+                notes.append(Remark(f"the {role} is {block.memory} memory, from here", origin))
+        if notes:
+            stated, real = (" to ".join(sides).lower() for sides in (copy.direction, actual))
+            message = f"this copy is said to go from {stated}, and its pointers go from {real}"
+            yield Report(
+                copy.call.span,
+                "error",
+                message,
+                tuple(notes),
+                _fix(unit, copy, actual) if all(blocks) else None,
+            )
+
+
+def _fix(unit: Unit, copy: Copy, sides: list[str]) -> Fix | None:
+    span = unit.spellings.only(copy.kind) if copy.kind else None
+    if not span or not copy.kind:
+        return None
+    name = f"{copy.kind.name.partition('Memcpy')[0]}Memcpy{'To'.join(sides)}"
+    return Fix(f"use `{name}`", (Edit(span, name.encode()),), "the two pointers are in the right order")
+
+
+RULE = Rule("wrong-copy-direction", check, fixable=True, languages=HIP)
