@@ -15,6 +15,7 @@ from clfixer.lowering.passes.memory.offsets import lower_memory
 from clfixer.lowering.passes.narrowing_guards import DIVISIONS, NarrowingGuards
 from clfixer.lowering.passes.preparation import Preparation
 from clfixer.lowering.passes.small_integers import SmallIntegers
+from clfixer.lowering.passes.store_runs import StoreRuns
 from clfixer.lowering.passes.struct_calls import StructCalls
 from clfixer.lowering.passes.struct_copies import StructCopies
 from clfixer.lowering.passes.tidying import Tidying
@@ -52,6 +53,8 @@ def lower(module: Module, target: Target, plan: Plan) -> None:
     Arguments(module, target).run()
     if any(map(_with(lambda type: type.definition is not None and type.record.is_union), contents)):
         Unions(module).run(has_records)
+    if not (target.int8 or target.int16):
+        StoreRuns(module).run(_with(lambda type: type.bits in (8, 16)))
     lower_memory(module, target, plan.private_arrays)
     LoopExits(module).run(lambda each: Kind.RETURN in each.kinds)
     StructCalls(module).run(has_records)
