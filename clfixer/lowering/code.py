@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import count
 
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import STEPS, Kind
@@ -169,6 +170,8 @@ class Module:
     """Each comes after those that it calls."""
     globals: list[Global] = field(default_factory=list)
     assumptions: set[str] = field(default_factory=set)
+    numbers: Iterator[int] = field(default_factory=lambda: count(1))
+    """For opaque zeros that must differ."""
 
     @property
     def kernels(self) -> list[Function]:

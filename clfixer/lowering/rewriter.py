@@ -85,6 +85,10 @@ class Rewriter:
             return build.binary(build.number(code), "^", self.zero)
         return build.binary(code, "^", self.zero)
 
+    def tested_zero(self) -> Code:
+        """For a branch, which teaches the optimiser the value of what it tests. Each is another."""
+        return build.call("mul_hi", INT, build.number(0), build.number(next(self.module.numbers)))
+
     def temporary(self, type: Type) -> Code:
         self._enclosing()
         variable = Variable("tmp", type)

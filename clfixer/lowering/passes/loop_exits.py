@@ -29,7 +29,7 @@ class LoopExits(Rewriter):
 
         def test(then: Code) -> Code:
             # Opaque, or else the optimiser threads the jumps together again.
-            return Code(Kind.IF, children=[self.opaque(is_leaving), then])
+            return Code(Kind.IF, children=[build.binary(is_leaving, "!=", self.tested_zero()), then])
 
         def inside(statement: Code) -> Code:
             if statement.kind == Kind.RETURN:

@@ -1,7 +1,5 @@
 """clspv misplaces the end of a deep nest of loops that have no test between them. So each gets a test."""
 
-from itertools import count
-
 from clfixer.frontend.tree import LOOPS, Kind
 from clfixer.lowering import build
 from clfixer.lowering.code import STATEMENTS, Code, Function, Module
@@ -27,14 +25,9 @@ def deepest_nest(module: Module) -> int:
 
 
 class LoopNests(Rewriter):
-    def __init__(self, module: Module) -> None:
-        super().__init__(module)
-        self._numbers = count(1)
-
     def visit(self, code: Code) -> Code:
         code = self.descend(code) if code.kind in STATEMENTS else code
         if code.kind not in LOOPS:
             return code
-        # Each test is another, or the optimiser would know the inner ones from the outer.
-        always = build.binary(self.zero, "!=", next(self._numbers))
+        always = build.binary(self.tested_zero(), "==", 0)
         return Code(Kind.IF, children=[always, code], line=code.line)

@@ -28,7 +28,7 @@ class NarrowingGuards(Rewriter):
             return code
         code = self.descend(code)
         if code.kind == Kind.SWITCH:
-            return code.but(children=[self.opaque(code.operand), code.children[1]])
+            return code.but(children=[build.binary(code.operand, "^", self.tested_zero()), code.children[1]])
         if code.kind not in (Kind.BINARY, Kind.ASSIGN, Kind.CONDITIONAL) or code.type.bits < 32:
             return code
         if code.text in DIVISIONS:

@@ -1,9 +1,9 @@
-"""Structs are copied member by member. As a whole, 8 bytes become a 64-bit load, and others a `memcpy`."""
+"""Structs and arrays are copied and initialised piece by piece. As a whole, they become integers or bytes."""
 
 from clfixer.frontend.tree import Kind, TypeKind
 from clfixer.lowering import build
 from clfixer.lowering.code import Code, Function, Module
-from clfixer.lowering.packing import leaves
+from clfixer.lowering.packing import image, leaves
 from clfixer.lowering.rewriter import Rewriter, Steps
 from clfixer.lowering.types import Type
 from clfixer.targets import Target
@@ -40,8 +40,9 @@ class StructCopies(Rewriter):
 
     def _initialised(self, code: Code) -> Code:
         variable, value = code.variable, code.operand
-        is_table = variable.type.innermost.kind != TypeKind.RECORD and variable.type.size > _WIDEST_INTEGER
-        if is_table or value.kind == Kind.CALL or self.function is None:
+        is_plain = variable.type.kind == TypeKind.ARRAY and not variable.type.element.is_aggregate
+        is_table = is_plain and "const" in variable.qualifiers and variable.type.size > _WIDEST_INTEGER
+        if (is_table and any(image(value) or b"")) or self.function is None:
             return code
         variable.qualifiers = variable.qualifiers.replace("const", "").strip()
         steps: Steps = []

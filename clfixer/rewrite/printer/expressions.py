@@ -4,7 +4,7 @@ import math
 import struct
 from collections.abc import Callable
 
-from clfixer.frontend.tree import Kind, TypeKind
+from clfixer.frontend.tree import COMPARISONS, Kind, TypeKind
 from clfixer.lowering.code import BRACED, Code, Unsupported
 from clfixer.lowering.types import POINTER_SIZED, Type, integer
 from clfixer.rewrite.printer.names import Names
@@ -83,7 +83,9 @@ class ExpressionPrinter:
         if operator == ",":
             return f"{self.text(left)}, {self.text(right)}", COMMA
         left_level, right_level = level, level + 1
-        if operator in _EASILY_MISREAD:
+        if operator in COMPARISONS:
+            left_level = right_level = _BINARY["<<"]
+        elif operator in _EASILY_MISREAD:
             right_level = _BINARY["&&"] + 1 if operator == "||" else _PREFIX
             left_level = level if left.text == operator else right_level
         return f"{self.text(left, left_level)} {operator} {self.text(right, right_level)}", level

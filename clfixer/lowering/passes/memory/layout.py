@@ -42,9 +42,9 @@ def needs_words(group: Group, target: Target, private_too: bool) -> bool:
     if any(part.is_pointer or (part.kind == TypeKind.OTHER and not part.size) for part in parts):
         return False
     if all(root.space == "private" for root in group.roots):
-        # clspv cannot index private arrays of structs or in structs.
-        has_structs = any(part.definition for part in parts)
-        return Use.INDEXED in group.uses and (has_structs or private_too)
+        # Of private objects, clspv can index only a plain array.
+        is_nested = any(part.definition or (part.inner and part.inner.is_aggregate) for part in parts)
+        return Use.INDEXED in group.uses and (is_nested or private_too)
     return not (target.int8 and target.int16) or all(part.scalar.size >= 4 for part in parts)
 
 
@@ -87,12 +87,12 @@ def _spread_if_it_fits(layout: Layout, used: dict[Function | None, int], limit: 
     if len(lanes) != 1 or len(group.roots) != 1 or group.uses & {Use.PUNNED, Use.EXPOSED}:
         return
     [lane], [root] = lanes, group.roots
-    if not 0 < lane.bits < 32 or root.is_buffer or root.space != "local" or not root.owner:
+    if not 0 < lane.bits < 32 or root.is_buffer or root.space == "constant" or not root.owner:
         return
-    # The host sizes local arguments, so nothing is known to be free beside one.
-    if any(each.type.space == "local" for each in root.owner.parameters):
-        return
-    growth = root.type.size * (4 // lane.size - 1)
-    if used[root.owner] + growth <= limit:
-        used[root.owner] += growth
-        layout.step, layout.is_spread = lane.size, True
+    if root.space == "local":
+        grown = used[root.owner] + root.type.size * (4 // lane.size - 1)
+        # The host sizes local arguments, so nothing is known to be free beside one.
+        if grown > limit or any(each.type.space == "local" for each in root.owner.parameters):
+            return
+        used[root.owner] = grown
+    layout.step, layout.is_spread = lane.size, True

@@ -1,7 +1,7 @@
 """Loads and stores of any type on arrays of words."""
 
 from collections.abc import Callable
-from itertools import count, pairwise
+from itertools import pairwise
 from math import gcd
 from typing import NamedTuple, Protocol
 
@@ -56,7 +56,6 @@ class Words:
     def __init__(self, rewriter: Rewriter, arrays: Arrays) -> None:
         self._rewriter = rewriter
         self._arrays = arrays
-        self._sites = count(1)
 
     def held(self, location: Location, steps: Steps) -> Location:
         offset, which = (self._rewriter.held(each, steps) for each in (location.offset, location.which))
@@ -138,7 +137,7 @@ class Words:
 
     def _own_zero(self) -> Code:
         """Another for each access, or else those in two branches become one, through a chosen pointer."""
-        return binary(self._rewriter.zero, "*", next(self._sites))
+        return binary(self._rewriter.zero, "*", next(self._rewriter.module.numbers))
 
     def _load(self, root: Root, location: Location, type: Type) -> Code:
         layout, size = location.layout, data_size(type)
