@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from clfixer.findings import Finding
 from clfixer.inspection import Fault, Inspection
+from clfixer.lowering import OPAQUE_OPERANDS
 from clfixer.program import Program
 from clfixer.results import VerifyResult
 from clfixer.rules._rule import Remark
@@ -34,8 +35,9 @@ class Repairer:
     def is_sound(self, inspection: Inspection) -> bool:
         """Whether the compile test passes although edits are on offer that only serve to pass it."""
         offers = [fault.report for fault in inspection.faults if fault.is_prediction and fault.report.fix]
-        is_in_doubt = bool(offers) and all(report.severity != "error" for report in offers)
-        return is_in_doubt and self._verify(inspection.program).is_proof
+        # That analysis is exact enough to save compiling each clFFT kernel twice more.
+        is_certain = any(each.severity == "error" and each.lowering == OPAQUE_OPERANDS for each in offers)
+        return bool(offers) and not is_certain and self._verify(inspection.program).is_proof
 
     def repair(self, inspection: Inspection, faults: list[Fault]) -> Repair:
         # The compilers get headers apart from the source, so that their lines are the user's.
@@ -46,7 +48,8 @@ class Repairer:
         is_on_vulkan = program.language == "opencl" and any(
             target.compiler == "clspv" for target in self._settings.targets
         )
-        if not any(fault.report.lowering for fault in faults) and (verified.passed or not is_on_vulkan):
+        has_failed = is_on_vulkan and not verified.passed and "compile-failed" in self._settings.rules
+        if not (has_failed or any(fault.report.lowering for fault in faults)):
             return Repair(None, faults, [], verified)
         if not self._may_print or not program.stands_alone:
             reason = _IN_PLACE if program.stands_alone else _ONE_BUILD

@@ -23,7 +23,7 @@ BYTES = """kernel void bytes(global uchar *p, uchar add)
 """
 INCURABLE = {
     "double": "kernel void bad(global double *p)\n{\n    p[0] *= p[1];\n}\n",
-    "stored pointer": "struct S { global int *p; };\nkernel void bad(global struct S *s)\n{\n    *s->p = 1;\n}\n",
+    "stored pointer": "struct S { global int *p; };\nkernel void bad(global struct S *s) { *s->p = 1; }\n",
 }
 
 

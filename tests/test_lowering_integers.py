@@ -13,13 +13,14 @@ SLOT = 64
 """Bytes for each result."""
 
 PUT = "".join(
-    f"__attribute__((overloadable)) void put(global uchar *to, {type} value) {{ *(global {type} *)to = value; }}\n"
+    f"__attribute__((overloadable)) void put(global uchar *p, {type} x) {{ *(global {type} *)p = x; }}\n"
     for type in (scalar + lanes for scalar in ALL for lanes in ("", "2", "4", "8", "16"))
 )
 
 # Of a, b, c of type T. Divisors are never 0, and never -1 under the least value.
 OPERATIONS = """
-    a + b; a - b; a * b; -a; ~a; a & b; a | b; a ^ b; a << b; a >> b; a << 3; a >> 5; a / DIVISOR; a % DIVISOR;
+    a + b; a - b; a * b; -a; ~a; a & b; a | b; a ^ b; a << b; a >> b; a << 3; a >> 5; a / DIVISOR;
+    a % DIVISOR;
     a / (T)(8); a % (T)(16); a / (T)(7); a < b; a <= b; a > b; a >= b; a == b; a != b; !a; a && b; a || b;
     c ? a : b; abs(a); abs_diff(a, b); add_sat(a, b); sub_sat(a, b); hadd(a, b); rhadd(a, b); min(a, b);
     max(a, b); clamp(a, min(b, c), max(b, c)); clz(a); popcount(a); mul_hi(a, b); mad_hi(a, b, c);
@@ -73,11 +74,15 @@ def test_conversions(type):
 
 def test_reinterpreting_and_vector_built_ins():
     expressions = """
-        as_uint2(a); as_ushort4(a); as_long(a); as_char8(as_ulong(b)); as_short(a.hi.lo); as_uchar2(as_short(b.s70));
-        as_uchar16((uint4)(as_uint2(a), as_uint2(b))); as_ulong2((uchar16)(a, b)); any(as_char8(a)); all(as_char2(a.s01));
-        any(as_long2((uchar16)(b, c))); shuffle(a, b); shuffle2(a, b, c.lo); upsample(a, b); upsample(as_char8(a), b);
+        as_uint2(a); as_ushort4(a); as_long(a); as_char8(as_ulong(b)); as_short(a.hi.lo);
+        as_uchar2(as_short(b.s70));
+        as_uchar16((uint4)(as_uint2(a), as_uint2(b))); as_ulong2((uchar16)(a, b)); any(as_char8(a));
+        all(as_char2(a.s01));
+        any(as_long2((uchar16)(b, c))); shuffle(a, b); shuffle2(a, b, c.lo); upsample(a, b);
+        upsample(as_char8(a), b);
         upsample(as_short4(a), as_ushort4(b)); upsample(as_int2(a), as_uint2(b)); (a.s012 + b.s567).zyxx;
-        (d = a, d.odd += b.even, d); (d = a, d.s3 = 300, d); (uchar8)(as_uint2(a).x); (ulong4)(as_ulong(a), 1, (ulong2)(a.s0)).wzxy;
+        (d = a, d.odd += b.even, d); (d = a, d.s3 = 300, d); (uchar8)(as_uint2(a).x);
+        (ulong4)(as_ulong(a), 1, (ulong2)(a.s0)).wzxy;
         ((long3)(as_long(a), as_long(b), 5) >> 7).zyxx; as_uchar4(a.s123).xy"""
     check("uchar8", [each.strip() for each in expressions.split(";")])
 
@@ -120,11 +125,13 @@ def test_tables_structs_switches_and_arguments():
         constant Entry entries[3] = {{1, -2, -(1L << 40), true}, {200, 300}, {.total = 7, .tag = 9}};
         constant char signs[] = "\\x80\\x7f\\xff";
         short twice(char x) { return x * 200; }
-        kernel void k(global long *out, uchar u, char s, short h, uchar2 pair, short4 four, Colour colour, long big, Entry given) {
+        kernel void k(global long *out, uchar u, char s, short h, uchar2 pair, short4 four, Colour
+            colour, long big, Entry given) {
             size_t i = get_local_id(0);
             Entry e = i & 4 ? given : entries[i % 3];
             const uchar primes[5] = {2, 3, 5, 7, 251};
-            long sum = u + s * 3 + twice(h) + pair.y + four.w + colour.b * colour.r + signs[i & 3] + primes[i % 5];
+            long sum = u + s * 3 + twice(h) + pair.y + four.w + colour.b * colour.r + signs[i & 3] +
+                primes[i % 5];
             switch (e.total) { case 7: sum += 1; break; case -(1L << 40): sum += 2; default: sum += 4; }
             switch (e.tag) { case 200: sum += 8; break; case 1: sum += 16; break; case 9: sum += 32; }
             for (uchar wraps = 250; wraps != 3; wraps++) sum += wraps;

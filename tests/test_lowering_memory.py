@@ -31,7 +31,8 @@ def random_access(chance, space, limit):
         )
     value = f"vload{lanes}(0, {pointer})" if by_function else f"*{pointer}"
     picked = ["v"] if lanes == 1 else [f"v.s{lane}" for lane in range(lanes)]
-    return f"{{ {type} v = {value}; {''.join(f'sum = sum * 33 + (uint)({each} ^ {each} >> 7); ' for each in picked)}}}"
+    sums = "".join(f"sum = sum * 33 + (uint)({each} ^ {each} >> 7); " for each in picked)
+    return f"{{ {type} v = {value}; {sums}}}"
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -133,7 +134,8 @@ BODIES = {
         local short2 pairs[8][8];
         plain[i] = in[i]; punned[i] = in[i] >> 8; pairs[i / 8][i % 8] = as_short2(in[i]);
         barrier(CLK_LOCAL_MEM_FENCE);
-        out[i] = plain[63 - i] + ((local char *)punned)[i ^ 5] + pairs[i % 8][i / 8].y + vload2(i / 2, plain).y;""",
+        out[i] = plain[63 - i] + ((local char *)punned)[i ^ 5] +
+            pairs[i % 8][i / 8].y + vload2(i / 2, plain).y;""",
     "float atomics": """
         global float *total = (global float *)out + 100;
         union { float f; uint u; } seen, next;
@@ -161,7 +163,8 @@ BODIES = {
         float f = as_float(in[i] & 0x8fffffff ^ 0x40000000 - (i << 23));
         vstore_half(f, i, halves); vstore_half_rtz(f, i + 64, halves);
         vstore_half_rtp(f, i + 128, halves); vstore_half_rtn(f, i + 192, halves);
-        vstore4(as_uint4(vload_half4(i, (global const half *)in)) & 0xffbfffff & (isnan(vload_half4(i, (global const half *)in)) ? 0u : ~0u), i, out + 128);""",
+        float4 four = vload_half4(i, (global const half *)in);
+        vstore4(as_uint4(isnan(four) ? 7.0f : four), i, out + 128);""",
     "second results": """
         global float *whole = (global float *)((global char *)out + 256);
         out[i] = as_uint(modf(i * 0.25f, whole + i));""",
@@ -177,16 +180,22 @@ BODIES = {
     "deep loop nests": """
         int r = in[i] % 3;
         for (int a = -r; a <= r; a++) for (int b = -r; b <= r; b++) if (in[i] & 4)
-            for (int c = -r; c <= r; c++) for (int d = -r; d <= r; d++) out[i] += in[(i + a * c + b * d) & 255];""",
+            for (int c = -r; c <= r; c++) for (int d = -r; d <= r; d++)
+                out[i] += in[(i + a * c + b * d) & 255];""",
     "indices a constant apart": """
         int row = i >> 2, column = i & 3;
         out[i] = in[(row + 32) * 8 + column] + in[row * 8 + column] + (in[i] & 255) / 7 % 5;""",
 }
 
 
+def kernel(name):
+    head = "kernel void k(global const uint *in, global uint *out)"
+    return f"{head} {{ uint i = get_global_id(0); {BODIES[name]} }}"
+
+
 @pytest.mark.parametrize("name", BODIES)
 def test_constructs(name):
-    source = f"kernel void k(global const uint *in, global uint *out) {{ uint i = get_global_id(0); {BODIES[name]} }}"
+    source = kernel(name)
     # Debian's lavapipe loses work-items in any compare-and-swap loop once a group is wider than its vectors.
     group = 4 if "atomic_cmpxchg" in source else ITEMS
     assert_same(source, [words(512), np.zeros(512, np.uint32)], group=group)
@@ -194,7 +203,7 @@ def test_constructs(name):
 
 @pytest.mark.parametrize("name", ["local bytes", "walking a private array", "indices a constant apart"])
 def test_the_repair_passes_change_no_result(name):
-    source = f"kernel void k(global const uint *in, global uint *out) {{ uint i = get_global_id(0); {BODIES[name]} }}"
+    source = kernel(name)
     plan = {"loop_nests": True, "private_arrays": True, "opaque_masks": True}
     assert_same(source, [words(512), np.zeros(512, np.uint32)], group=ITEMS, **plan)
 

@@ -17,9 +17,12 @@ CORPUS = Path(__file__).parent.parent / "corpus"
 PROGRAMS = {
     "brackets": """
         kernel void k(global int *p, int a, int b, int c) {
-            p[0] = a - (b - c) * -(-a) + - --b + (a << (b & c)) / (a, b) + (a ? b : c ? a : b) + ((a ? b : c) ? 1 : 2);
-            p[1] = (a = b) + (a == (b < c)) + (a & b == c) + (a || b && c) + ((a || b) && c) + !(a > b) + sizeof(p[0]);
-            *p++ = (*p)++ + (-2147483647 - 1) + 0xffffffffu + 'a' + (char)300 + (1L << 40) + 2[p] + ({ a += 2; a * b; });
+            p[0] = a - (b - c) * -(-a) + - --b + (a << (b & c)) / (a, b) + (a ? b : c ? a : b) +
+                ((a ? b : c) ? 1 : 2);
+            p[1] = (a = b) + (a == (b < c)) + (a & b == c) + (a || b && c) + ((a || b) && c) +
+                !(a > b) + sizeof(p[0]);
+            *p++ = (*p)++ + (-2147483647 - 1) + 0xffffffffu + 'a' + (char)300 + (1L << 40) + 2[p] +
+                ({ a += 2; a * b; });
         }""",
     "vectors in macros": """
         #define SPLAT(x) (float4)(x * 2)
@@ -28,7 +31,8 @@ PROGRAMS = {
         #define ARROW(q) q->zw
         kernel void k(global float4 *p, float s, int4 m) {
             float4 braced = {1, s, p[3].lo};
-            p[0] = SPLAT(s + 1) + BACK(p[1]) + LITERAL + BACK(LITERAL) + braced + (float4)(ARROW(p), sizeof(p->xy), 0.1);
+            p[0] = SPLAT(s + 1) + BACK(p[1]) + LITERAL + BACK(LITERAL) +
+                braced + (float4)(ARROW(p), sizeof(p->xy), 0.1);
             float16 w = (float16)(p[0], p[1], p[2].even, p[2].odd, as_float4(m));
             p[1].s30 = w.sfA + w.hi.lo.hi;
             p[2] = m > 0 ? p[0] : (float4)(1e-40f, -0.0f, 3.4028235e38f, INFINITY);
@@ -53,7 +57,8 @@ PROGRAMS = {
         #define FOREVER for (;;)
         #define STEP(i) for (; i < 9;)
         static inline __attribute__((noinline)) int f(const int a[2], int (*row)[2]);
-        kernel __attribute__((reqd_work_group_size(2 * 4, 1, 1))) void k(global int *restrict p, volatile local int *l) {
+        kernel __attribute__((reqd_work_group_size(2 * 4, 1, 1)))
+            void k(global int *restrict p, volatile local int *l) {
             const int n = 2;
             local int shared[4] __attribute__((aligned(16)));
             int own[2] = {0, 1};
