@@ -29,7 +29,7 @@ from clfixer.report import FORMATS, Report, render
 from clfixer.settings import Settings
 from clfixer.workers import Failure, Limits, map_isolated
 
-LIMITS = Limits(seconds=60, memory_bytes=2 << 30)
+LIMITS = Limits(seconds=30, memory_bytes=2 << 30)
 TARGETS = ("portable", "clvk-v3d")
 
 

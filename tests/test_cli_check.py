@@ -239,6 +239,8 @@ def test_check_imports_nothing_heavy():
     modules = imported("check", *PI, "k.cl", "--no-cache")
     assert "clfixer.pipeline" in modules
     assert not modules & {"rich", "pyopencl", "numpy", "multiprocessing", "subprocess"}
+    optional = ("config.file", "baseline", "limits", "embedded.literal", "sifting.suppression")
+    assert not modules & {f"clfixer.{name}" for name in optional}
 
 
 def test_cache_spares_the_analysis_until_something_changes():

@@ -104,6 +104,18 @@ def test_what_is_not_a_whole_kernel_is_said_to_be_skipped(name, source, reason):
     assert reason in note.message and not result.findings
 
 
+def test_pyopencl_headers_are_found_and_not_judged():
+    kernel = "#include <pyopencl-complex.h>\nkernel void k(global cfloat_t *p) { *p = cfloat_conj(*p); }"
+    assert hosts.check(Program(python(repr(kernel)).encode(), "h.py"), Settings.create()).findings == ()
+
+
+def test_literal_that_is_built_twice_is_checked_for_both():
+    builds = "".join(python("SOURCE", f'.build("-DN={n}u")') for n in (4, 5))
+    source = f"SOURCE = {KERNEL.replace('/ 5u', '/ N')!r}\n{builds}"
+    [finding] = hosts.check(Program(source.encode(), "h.py"), ON_PI).findings
+    assert "-DN=5u" in finding.notes[0].message
+
+
 def test_summary_names_what_was_skipped():
     done = clfixer("check", put("h.py", python('"kernel void k(global %s *p) {}" % name').encode()))
     assert done.returncode == 0 and b"h.py:2: skipped: it is a template" in done.stdout

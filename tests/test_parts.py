@@ -50,6 +50,10 @@ def test_parts_are_checked_fixed_and_compiled_behind_their_prelude():
     put("k.cl", b"kernel void k(global index *out)\n{\n    out[1] = small(out[0]) / 5u;\n}\n")
     before = snapshot()
     assert places("check", ".") == [("k.cl", 3, "narrowed-division")]
+    assert places("check", "../k.cl", cwd=put("sub/notes", b"").parent) == [
+        ("../k.cl", 3, "narrowed-division")
+    ]
+    Path("sub/notes").unlink()
     assert places("verify", "k.cl") == [("k.cl", 3, "compile-failed")]
     assert places("fix", ".", "--verify") == []
     assert [name for name, data in snapshot().items() if data != before[name]] == ["k.cl"]

@@ -67,7 +67,7 @@ def damaged(data: bytes, random: Random) -> bytes:
 
 def mutated(source: bytes, random: Random) -> bytes:
     """Mostly in ways that leave a kernel able to build, since only those reach the analyses."""
-    for _ in range(random.randint(1, 4)):
+    for _ in range(random.choice([1, 1, 2, 3])):
         change = random.choices([_substitute, _restate, _hide_in_macro, _pad, damaged], [10, 4, 3, 2, 1])[0]
         source = change(source, random) or source
     return source

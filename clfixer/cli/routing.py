@@ -30,8 +30,7 @@ class Pipeline(Protocol):
 
 
 def pipeline_for(program: Program) -> Pipeline:
-    texts = dict(program.headers)
-    if is_host(program.path, program.source) or any(is_host(path, texts[path]) for path in program.prelude):
+    if any(is_host(*file) for file in ((program.path, program.source), *program.headers)):
         from clfixer.embedded import hosts
 
         return hosts

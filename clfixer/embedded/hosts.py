@@ -8,6 +8,7 @@ from clfixer.embedded import find_literals, is_host
 from clfixer.embedded.literal import Change, Literal, changed
 from clfixer.errors import ClfixerError
 from clfixer.findings import Finding, Note, Replacement
+from clfixer.options import BuildOptions
 from clfixer.program import Program
 from clfixer.results import CheckResult, Compilation, FixResult, Include, VerifyResult
 from clfixer.settings import Settings
@@ -93,8 +94,9 @@ class _Kernels:
 
 
 def _program(file: Program, literal: Literal) -> Program:
-    first, *others = (
-        literal.options.then(build.options)._replace(language="opencl") for build in file.builds()
+    last = BuildOptions(include_dirs=literal.library_dirs, language="opencl")
+    first, *others = dict.fromkeys(
+        own.then(build.options).then(last) for own in literal.builds for build in file.builds()
     )
     is_whole = file.is_whole and literal.is_whole
     return file._replace(source=literal.text, options=first, variants=tuple(others), is_whole=is_whole)
@@ -143,7 +145,12 @@ def _compilations(compilations: Iterable[Compilation], literal: Literal | None) 
 
 
 def _placed(findings: Iterable[Finding], literal: Literal | None) -> tuple[Finding, ...]:
-    return tuple(_on_host(finding, literal) if literal else finding for finding in findings)
+    if literal is None:
+        return tuple(findings)
+    # A library's headers are not the user's to mend. An error there still shows at the `#include`.
+    return tuple(
+        _on_host(each, literal) for each in findings if not each.path.startswith(literal.library_dirs)
+    )
 
 
 def _on_host(finding: Finding, literal: Literal) -> Finding:

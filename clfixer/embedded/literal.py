@@ -52,8 +52,10 @@ class Literal:
         self.text = b"".join(piece.text for piece in pieces)
         self.start = host.locate(pieces[0].offsets[0])
         self.is_whole = is_whole
-        self.options = BuildOptions()
-        """Those that the host's source shows."""
+        self.builds = [BuildOptions()]
+        """The options of each, as far as the host's source shows them."""
+        self.library_dirs: tuple[str, ...] = ()
+        """Where the library that builds it looks for headers of its own."""
         self._pieces = list(
             zip(accumulate((len(piece.text) for piece in pieces), initial=0), pieces, strict=False)
         )

@@ -1,12 +1,14 @@
 """Kernels in the string literals that Python source hands to `pyopencl.Program`."""
 
 import ast
+import os
 import re
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from importlib.util import find_spec
 
 from clfixer.embedded import has_kernel
 from clfixer.embedded.literal import Literal, Piece, read_piece
@@ -40,14 +42,20 @@ def python_literals(path: str, data: bytes) -> tuple[list[Literal], list[Note]]:
         for node, calls in module.strings():
             literal = _literal(host, node) if calls else None
             if literal:
-                literal.is_whole = all(module.method(call) != "compile" for call in calls)
-                literal.options = module.options(calls[0])
+                literal.is_whole = b"link_program" not in data
+                literal.builds = list(map(module.options, calls))
+                literal.library_dirs = _pyopencl_headers() if b"pyopencl-" in literal.text else ()
                 literals.append(literal)
             else:
                 skipped.append(Note(module.why_skipped(node), _place(host, node)))
     if not literals and not skipped:
         skipped.append(Note("no kernel is written out in this file", host.locate(0)))
     return literals, skipped
+
+
+def _pyopencl_headers() -> tuple[str, ...]:
+    package = find_spec("pyopencl")
+    return (os.path.join(os.path.dirname(package.origin), "cl"),) if package and package.origin else ()
 
 
 class _Module:
@@ -91,13 +99,9 @@ class _Module:
             return "it is joined with other text"
         return "this file does not hand it to `Program` as it is"
 
-    def method(self, call: ast.Call) -> str:
-        """The one that is called on the new program."""
-        return _name(self._parents[call])
-
     def options(self, call: ast.Call) -> BuildOptions:
         build = self._parents.get(self._parents[call])
-        if self.method(call) in ("build", "compile") and isinstance(build, ast.Call):
+        if _name(self._parents[call]) in ("build", "compile") and isinstance(build, ast.Call):
             for given in (*build.args[:1], *(each.value for each in build.keywords if each.arg == "options")):
                 with suppress(ValueError, TypeError, ClfixerError):
                     words = ast.literal_eval(self._value(given))
