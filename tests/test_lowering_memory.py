@@ -73,7 +73,7 @@ def random_record(chance, depth, definitions):
     return f"R{len(definitions) - 1}", paths
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", [*range(8), 62])
 def test_generated_records(seed):
     chance, definitions = random.Random(seed), []
     type, paths = random_record(chance, 2, definitions)
@@ -129,6 +129,13 @@ BODIES = {
         bytes[i + 1] = in[i];
         vstore3((uchar3)(i, 200, in[i]), i, bytes + 71);
         ((global short *)(bytes + 302))[i] -= i;""",
+    "stores side by side": """
+        global uchar *p = (global uchar *)out + 13 * i;
+        global short *q = (global short *)(out + 256);
+        uint x = in[i], at = 5 * i;
+        p[0 ^ 2] = x; p[1] = x >> 8; p[0] = convert_uchar_sat(x);
+        p[4] = 1; p[5] = p[4] + x; p[6] = 3; p[6] = x; p[7] = 4; p[9] = x++; p[8] = x;
+        q[at] = x; q[at + 1] = -x; q[at + 2] = 7; q[at + 3] = x >> 16;""",
     "local bytes": """
         local uchar plain[64], punned[64];
         local short2 pairs[8][8];
@@ -225,6 +232,12 @@ def test_tables_and_local_arguments(target):
         }"""
     arguments = [np.zeros(ITEMS, np.int32), np.int32([5, 6, 7]), Local(128), words(128) >> 4]
     assert_same(source, arguments, group=ITEMS, target=target)
+
+
+def test_stores_side_by_side_are_merged():
+    source = "kernel void k(global uchar *p, uint x) { p[0] = x; p[1] = 1; p[2] = 2; p[3] = %s; }"
+    assert "atomic" not in lowered(source % "3")
+    assert "atomic" in lowered(source % "p[0]")
 
 
 def test_local_arrays_stay_packed_when_spreading_would_pass_the_limit():

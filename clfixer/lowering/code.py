@@ -10,6 +10,8 @@ from clfixer.lowering.contents import Contents
 from clfixer.lowering.types import VOID, Field, Type
 
 PRAGMA = "pragma"
+UNION_VIEW = "view"
+"""The text of a cast to a union's member, which promises no more alignment than the union has."""
 BRACED = "{}"
 """The text of a vector literal that was written as an initialiser, which needs no temporary."""
 

@@ -14,7 +14,8 @@ from clfixer.lowering.passes.loop_nests import TROUBLED_DEPTH, LoopNests, deepes
 from clfixer.lowering.passes.memory.offsets import lower_memory
 from clfixer.lowering.passes.narrowing_guards import DIVISIONS, NarrowingGuards
 from clfixer.lowering.passes.preparation import Preparation
-from clfixer.lowering.passes.small_integers import SmallIntegers
+from clfixer.lowering.passes.small_integers import SmallIntegers, is_small
+from clfixer.lowering.passes.store_merging import StoreMerging
 from clfixer.lowering.passes.store_runs import StoreRuns
 from clfixer.lowering.passes.struct_calls import StructCalls
 from clfixer.lowering.passes.struct_copies import StructCopies
@@ -55,6 +56,8 @@ def lower(module: Module, target: Target, plan: Plan) -> None:
         Unions(module).run(has_records)
     if not (target.int8 or target.int16):
         StoreRuns(module).run(_with(lambda type: type.bits in (8, 16)))
+    if lacks_small:
+        StoreMerging(module).run(_with(is_small))
     lower_memory(module, target, plan.private_arrays)
     LoopExits(module).run(lambda each: Kind.RETURN in each.kinds)
     StructCalls(module).run(has_records)

@@ -2,7 +2,7 @@
 
 from clfixer.frontend.tree import Kind
 from clfixer.lowering import build
-from clfixer.lowering.code import Code, Module, Unsupported
+from clfixer.lowering.code import UNION_VIEW, Code, Module, Unsupported
 from clfixer.lowering.packing import image, image_initializer
 from clfixer.lowering.rewriter import Retyper, Steps
 from clfixer.lowering.types import UINT, VOID, Field, Record, Type, array, integer, pointer
@@ -64,7 +64,5 @@ class Unions(Retyper):
 
 
 def _viewed(union: Code, type: Type) -> Code:
-    space = union.space
-    return Code(
-        Kind.CAST, pointer(type, space), [Code(Kind.CAST, pointer(VOID, space), [build.address(union)])]
-    )
+    untyped = Code(Kind.CAST, pointer(VOID, union.space), [build.address(union)])
+    return Code(Kind.CAST, pointer(type, union.space), [untyped], text=UNION_VIEW)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from clfixer.frontend.tree import COMPARISONS, Kind, TypeKind
 from clfixer.lowering import build
 from clfixer.lowering.build import binary
-from clfixer.lowering.code import Code, Function, Unsupported, Variable
+from clfixer.lowering.code import UNION_VIEW, Code, Function, Unsupported, Variable
 from clfixer.lowering.passes.memory.groups import Group, Groups, Root, is_null
 from clfixer.lowering.passes.memory.layout import Layout
 from clfixer.lowering.passes.memory.words import Location
@@ -72,7 +72,7 @@ class Pointers:
     def pointee(self, pointer: Code, layout: Layout, steps: Steps) -> Location:
         """Where an access through the pointer goes. The language promises that it is aligned for its type."""
         location, alignment = self._location(pointer, layout, steps), pointer.type.element.alignment
-        if gcd(location.alignment, location.displacement) >= alignment or _is_in_an_array(pointer):
+        if gcd(location.alignment, location.displacement) >= alignment or _may_be_packed(pointer):
             return location
         return Location(layout, location.total, location.which, alignment)
 
@@ -149,6 +149,7 @@ class Pointers:
         return build.sequence(steps, result)
 
 
-def _is_in_an_array(pointer: Code) -> bool:
-    """An array in a packed struct is not aligned for its elements."""
-    return pointer.kind == Kind.IMPLICIT and pointer.operand.type.kind == TypeKind.ARRAY
+def _may_be_packed(pointer: Code) -> bool:
+    """An array or union in a packed struct is not aligned for its members."""
+    is_array = pointer.kind == Kind.IMPLICIT and pointer.operand.type.kind == TypeKind.ARRAY
+    return is_array or pointer.text == UNION_VIEW
