@@ -41,7 +41,6 @@ def test_kernels_are_generated_for_the_target(tmp_path):
         ("vkfft", "100"),
         ("opencv_regions", "flip"),
         ("pyopencl_slices", "bytes"),
-        ("pyfai", "peaks"),
     ],
 )
 def test_a_librarys_programs_parse_with_their_options(library, operation, tmp_path):

@@ -17,6 +17,8 @@ def replay_recordings(arguments: argparse.Namespace) -> int:
     settings = Settings.create(arguments.target, unsafe=arguments.unsafe)
     if len(settings.targets) > 1:
         raise ClfixerError("--replay takes one --target")
+    # A recording is whole as it is: a project's preludes and defines do not belong in it.
+    arguments.config, arguments.no_config = None, True
     batch = Batch(arguments)
     programs = [program for program in batch.programs if recordings_of(program.path)]
     if not programs:
