@@ -52,8 +52,8 @@ def lower(module: Module, target: Target, plan: Plan) -> None:
     if not target.int64 and target.size_t_bits == 32:
         IndexWidth(module, plan.small_indices).run(has_wide)
     Arguments(module, target).run()
-    if any(map(_with(lambda type: type.definition is not None and type.record.is_union), contents)):
-        Unions(module).run(has_records)
+    unions = {type for each in contents for type in each.types if type.definition and type.record.is_union}
+    Unions(module).run(_with(unions.__contains__))
     if not (target.int8 or target.int16):
         StoreRuns(module).run(_with(lambda type: type.bits in (8, 16)))
     if lacks_small:
@@ -63,8 +63,8 @@ def lower(module: Module, target: Target, plan: Plan) -> None:
     StructCalls(module).run(has_records)
     StructCopies(module, target).run(_with(lambda type: type.is_aggregate))
     if lacks_small:
-        # Halves, bools and records can be loaded and stored as small integers.
-        SmallIntegers(module).run(_with(lambda type: 0 < type.scalar.size < 4 or type.definition is not None))
+        # Halves and bools too are loaded and stored as small integers.
+        SmallIntegers(module).run(_with(lambda type: 0 < type.scalar.size < 4))
     if not target.int64:
         WideIntegers(module, target.compiler == "clspv").run(has_wide)
     if lacks_small:

@@ -108,7 +108,9 @@ class Words:
             return build.NOTHING if type == VOID else build.number(0, type)
         code = access(roots[-1])
         for root in reversed(roots[:-1]):
-            code = build.choose(binary(location.which, "==", numbers.index(root)), access(root), code)
+            # Opaque, or else the optimiser threads one choice into the next and merges the accesses.
+            number = binary(self._rewriter.tested_zero(), "+", numbers.index(root))
+            code = build.choose(binary(location.which, "==", number), access(root), code)
         return code
 
     def cell(self, root: Root, location: Location, number: int = 0, is_written: bool = False) -> Code:
