@@ -186,6 +186,10 @@ class Inspection:
     @staticmethod
     def _vetted(fault: Fault) -> Fault:
         fix = fault.report.fix
+        if any(gap.function and gap.function.span.encloses(fault.report.span) for gap in fault.unit.gaps):
+            # What was not understood may be just what makes this right.
+            fault = fault._replace(report=fault.report._replace(severity="warning"))
+            return fault.without_fix("the function was understood only in part") if fix else fault
         if fix and not fix.is_local and fault.unit.errors and not fault.report.explains:
             return fault.without_fix("clang could not parse all of the program, so the fix cannot be proved")
         return fault

@@ -24,6 +24,23 @@ OPENCL = {
     "size": "__attribute__((reqd_work_group_size({}, 1, 1)))",
 }
 
+HIP = {
+    "words": """
+#define SYNC __syncthreads()
+#define LOCAL_ID(d) threadIdx.d
+#define GLOBAL_ID(d) (blockIdx.d * blockDim.d + threadIdx.d)
+#define GROUP_ID(d) blockIdx.d
+#define GROUP_SIZE(d) blockDim.d
+#define LAUNCH_SIZE(d) (gridDim.d * blockDim.d)
+#define ATOMIC_ADD atomicAdd
+#define SHARED __shared__
+#define SHARED_POINTER(type) type *
+#define DEVICE static __device__
+""",
+    "kernel": "__global__ void {size} k(int *data, int n)",
+    "size": "__launch_bounds__({})",
+}
+
 
 def program(case, language=OPENCL):
     """The words are written out, since macros would send every case past the checks that read plain text."""
@@ -41,7 +58,7 @@ def program(case, language=OPENCL):
     for name, parameter, meaning in re.findall(r"#define (\w+)(?:\((\w+)\))? (.*)", language["words"]):
         use = rf"\b{name}\(([^)]*)\)" if parameter else rf"\b{name}\b"
         text = re.sub(use, re.sub(rf"\b{parameter}\b", r"\\1", meaning) if parameter else meaning, text)
-    return text
+    return re.sub(r"(?<=Idx\.|Dim\.)\d", lambda axis: "xyz"[int(axis[0])], text)
 
 
 def expected(source):

@@ -17,6 +17,7 @@ from clfixer.frontend.tree import Kind, Node, Type, TypeKind
 from clfixer.frontend.unit import Unit
 
 _LOCAL = Cue.word(*work_items.SPACE_WORDS["local"])
+_POINTER = Cue.pattern(rb"\*[\w\s]*=|auto\b")
 _PARTS = frozenset({Kind.SUBSCRIPT, Kind.MEMBER, Kind.SWIZZLE})
 _MOST_PARTNERS = 64
 # By the number of dimensions whose extent is open, largest first.
@@ -77,16 +78,18 @@ def find_exchanges(
 def _sites(unit: Unit, function: Node, uses_local: bool, buffers: set[str]) -> list[Node]:
     if not uses_local and not buffers:
         return []
+    spaces = ("local", "generic") if unit.has_references else ("local",)
     declared = [
         variable
-        for node in unit.search(Cue.word(*buffers), function) + unit.search(_LOCAL, function) * uses_local
+        for cue in (Cue.word(*buffers), *[_LOCAL] * uses_local, *[_POINTER] * unit.has_references)
+        for node in unit.search(cue, function)
         for variable in (node.children if node.kind == Kind.DECLARATION else [node])
         if variable.kind == Kind.VARIABLE
     ]
     variables = [
         variable
         for variable in dict.fromkeys([*function.parameters, *declared])
-        if variable.name in buffers or (uses_local and _space(variable.type) == "local")
+        if variable.name in buffers or (uses_local and _space(variable.type) in spaces)
     ]
     found = (_site(use) for variable in variables for use in unit.uses(variable))
     return list(dict.fromkeys(filter(None, found)))
@@ -133,6 +136,8 @@ class _Search:
                         continue
                 elif barrier and space == "local":
                     example = None  # The barrier shows that the data is meant for others.
+                elif space == "local" and (_is_tally(earlier, later) or _is_tally(later, earlier)):
+                    example = None
                 else:
                     continue
                 reported.add((later.path[-1], barrier))
@@ -239,6 +244,13 @@ class _Search:
 
 def _capacity(variable: Node) -> int:
     return max(variable.type.size, 0) if variable.kind == Kind.VARIABLE else 0
+
+
+def _is_tally(atomic: Access, plain: Access) -> bool:
+    """Bins that the data picks and each work-item clears or reads: an atomic shows that they are shared."""
+    base = atomic.address.base
+    is_table = base is not None and is_pointer(base.type) and base.type.element.kind == TypeKind.INTEGER
+    return is_table and atomic.how == "atomic" and plain.address.is_known and bool(plain.address.varies)
 
 
 def _strength(access: Access) -> int:

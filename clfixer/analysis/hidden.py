@@ -5,12 +5,14 @@ from itertools import pairwise
 
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
+from clfixer.language import Language
 
 # No build option of an OpenCL driver turns on what these tests leave out.
 _NEVER_BUILT = (
     rb"#\s*(?:el)?if\s*\(?\s*(?:0|false)\s*\)?\s*$"
     rb"|__cplusplus|__CUDA|__HIP|__METAL|_MSC_VER|__CDT_PARSER__|__OPENCL_VERSION__\s*\)?\s*$"
 )
+_NEVER_IN_HIP = rb"#\s*(?:el)?if\s*\(?\s*(?:0|false)\s*\)?\s*$|__cplusplus|__METAL|_MSC_VER|_WIN|__OPENCL"
 
 
 def is_skipped(unit: Unit, span: Span) -> bool:
@@ -26,7 +28,7 @@ def unchecked_code(unit: Unit) -> list[tuple[Span, int]]:
         file = gap.file
         directives = file.directives_in(gap.start, gap.end)
         is_reentry = sum(each.file is file for each in unit.inclusions) > 1
-        if not directives or is_reentry or _is_never_built(gap):
+        if not directives or is_reentry or _is_never_built(gap, unit.program.language):
             continue
         lines = 0
         for before, after in pairwise(directives):
@@ -44,7 +46,7 @@ def _hides(view: Unit, path: str, offset: int) -> bool:
     )
 
 
-def _is_never_built(gap: Span) -> bool:
+def _is_never_built(gap: Span, language: Language) -> bool:
     *earlier, first = gap.file.directives_in(0, gap.start + 1)
     test, depth = first, 0
     while earlier and (depth or not test.name.startswith((b"if", b"elif"))):
@@ -52,4 +54,6 @@ def _is_never_built(gap: Span) -> bool:
         test = earlier.pop()
         depth += test.name == b"endif"
     text = gap.file.code[test.start : test.end]
-    return bool(re.search(_NEVER_BUILT, text)) or (test is not first and test.rest.strip() == b"1")
+    return bool(re.search(_NEVER_BUILT if language == "opencl" else _NEVER_IN_HIP, text)) or (
+        test is not first and test.rest.strip() == b"1"
+    )

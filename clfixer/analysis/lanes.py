@@ -14,6 +14,7 @@ from clfixer.frontend.unit import Unit
 from clfixer.lazy import lazy
 
 WIDTHS = (32, 64)
+THREAD_NUMBERS = ("threadIdx", "thread_rank", "get_global_id")
 _CROSS_LANE = Cue.word(*sorted(wavefronts.ALL))
 _ANY_SIGN = Cue.pattern(
     rb"__(?:shfl|ballot|activemask|match_a|lane|reduce_|a(?:ny|ll)_sync|syncwarp)|warpSize"
@@ -155,10 +156,10 @@ class Lanes:
     def _is_plain_width(self, divisor: Node) -> bool:
         """`warpSize` with nothing but constants, as opposed to a number that it has some part in."""
         calls = {node.name for node in self.sources(divisor) if node.kind == Kind.CALL}
-        return "warpSize" in calls and calls.isdisjoint(("threadIdx", "blockDim", "blockIdx", "gridDim"))
+        return "warpSize" in calls and calls.isdisjoint((*THREAD_NUMBERS, "blockDim", "blockIdx", "gridDim"))
 
     def _is_position(self, expression: Node) -> bool:
-        return self.comes_from(expression, ("threadIdx", "blockDim", "thread_rank"))
+        return self.comes_from(expression, (*THREAD_NUMBERS, "blockDim", "get_global_size"))
 
     @lazy
     def open_shuffles(self) -> list[Node]:

@@ -55,6 +55,9 @@ def _implied_size(unit: Unit, kernel: Node) -> tuple[int, ...]:
         for node in unit.search(_LOCAL_IDS, function)
         if (builtin := work_items.builtin_of(node)) and builtin.query == Query.LOCAL_ID
     }
+    # In HIP and CUDA, a kernel is as good as always launched with the most threads that it says it can take.
+    if dimensions == {0} and (bounds := integer_arguments(kernel, "launch_bounds")):
+        return bounds[0], 1, 1
     if not dimensions or None in dimensions or not unit.search(_LOCAL_MEMORY, kernel):
         return Launch().size
     return tuple(int(dimension not in dimensions) for dimension in range(3))

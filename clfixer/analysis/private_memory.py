@@ -30,9 +30,9 @@ def part_key(unit: Unit, part: Node) -> Hashable:
     if part.kind != Kind.MEMBER:
         return None
     whole = part.children[0].type
-    fields = fields_of(unit, whole.element if is_pointer(whole) else whole)
-    record = fields[0].parent if fields else None
-    if record is None or record.span.code.startswith(b"union") or part.declaration not in fields:
+    record = whole.element if is_pointer(whole) else whole
+    fields = fields_of(unit, record)
+    if record.is_union or part.declaration not in fields:
         return None
     return fields.index(part.declaration)
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from clfixer.analysis.outline import Outlines
+from clfixer.analysis.pointers import is_pointer
 from clfixer.frontend import lexing
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
@@ -114,6 +115,10 @@ def _declarations(function: Node, space: str) -> Iterator[tuple[int, bytes, bool
     file, start, end = function.span
     code = file.code
     body = code.find(b"{", start, end)
+    if space == "local" and code.find(b"__device__", start, body) >= 0:
+        # In HIP and CUDA any pointer that a helper is given may lead there.
+        pointers = (each for each in function.parameters if is_pointer(each.type) and each.name)
+        yield from ((each.name_span.start, each.name.encode(), True) for each in pointers)
     is_shared = space == "local" and code.find(b"__shared__", start, end) >= 0
     word = b"__shared__" if is_shared else min(_WORDS[space], key=len)
     at = code.find(word, start, end)

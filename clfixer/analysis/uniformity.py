@@ -7,7 +7,7 @@ from clfixer.analysis import variation
 from clfixer.analysis.flow import Flow
 from clfixer.analysis.frame import Frame, Observation, State
 from clfixer.analysis.launch import Launch
-from clfixer.analysis.places import is_part
+from clfixer.analysis.places import access, is_part
 from clfixer.analysis.pointers import is_pointer
 from clfixer.analysis.private_memory import follow_pointers, is_private, part_key, part_keys
 from clfixer.analysis.variation import HOSTED, UNIFORM, Variation, either, exactly, mixed
@@ -102,6 +102,8 @@ class _Frame(Frame[Variation]):
             if node.constant is not None:
                 return exactly(node.constant)
             is_own = node.declaration and is_private(node.declaration)
+            if node.declaration and is_own and node.declaration.owner is not self.function:
+                return self._captured(node.declaration)
             return self._with_targets(UNIFORM, node) if is_own else HOSTED
         if kind in _CONVERSIONS:
             value = self._fitted(self.evaluate(node.operand), node.type)
@@ -121,6 +123,11 @@ class _Frame(Frame[Variation]):
         if kind in (Kind.UNARY, Kind.SUBSCRIPT, Kind.MEMBER, Kind.SWIZZLE) and values:
             return self._element(node, values)
         return mixed(*values)
+
+    def _captured(self, variable: Node) -> Variation:
+        """A lambda sees an outer variable as it was declared, if nothing changes it."""
+        is_steady = all(access(use)[0] == "read" for use in self.flow.unit.uses(variable))
+        return self.evaluate(variable.initializer) if variable.initializer and is_steady else HOSTED
 
     def _with_targets(self, value: Variation, name: Node) -> Variation:
         if name.type.kind == TypeKind.ARRAY and name.declaration in self.slice.escaped:

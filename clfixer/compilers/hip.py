@@ -90,9 +90,10 @@ def _suits(tool: Tool, code: bytes) -> bool:
 
 def _rtc_command(tool: Tool, program: Program, target: Target, architecture: str, folder: Path) -> list[str]:
     for name in _RUNTIME_HEADERS:
-        _write(folder / "runtime" / name, b"\n")
+        _write(folder / "runtime" / name, b'#ifndef hipThreadIdx_x\n#include "old_names.h"\n#endif\n')
+    _write(folder / "runtime" / "old_names.h", Path(PRELUDE, "clfixer", "old_names.h").read_bytes())
     if tool.name == "nvrtc":
-        words = ["-default-device", f"-I{PRELUDE}/clfixer", *hip_arguments.platform_macros(program, True, 32)]
+        words = ["-default-device", *hip_arguments.platform_macros(program, True, 32)]
         words += [f"--pre-include={_HERE}/hip_on_nvidia.h"] * (program.language == "hip")
     else:
         # ROCm 6.2 and 6.3 keep the `*_sync` intrinsics behind this.

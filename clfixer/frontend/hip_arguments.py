@@ -64,7 +64,11 @@ def compiler_arguments(program: Program, target: Target) -> list[str]:
     lanes = 32 if nvidia else max(target.lanes)
     real = real_headers(program, nvidia)
     words = [
-        *(("-xcuda", "-nocudainc", "-nocudalib") if nvidia else ("-xhip", "-nogpuinc", "-nogpulib")),
+        *(
+            ("-xcuda", "-nocudainc", "-nocudalib", "-fgpu-rdc")
+            if nvidia
+            else ("-xhip", "-nogpuinc", "-nogpulib")
+        ),
         f"--offload-arch={architecture}",
         "--cuda-device-only",
         f"-std={program.options.cpp_std or 'c++17'}",
@@ -76,6 +80,7 @@ def compiler_arguments(program: Program, target: Target) -> list[str]:
     if real:
         first = ("__clang_cuda_runtime_wrapper.h",) if nvidia else ("__clang_hip_runtime_wrapper.h", _HIP)
         words += [f"-isystem{real}", f"-idirafter{PRELUDE}", *(f"-include{name}" for name in first)]
+        words += ["-D_ALLOW_UNSUPPORTED_LIBCPP", "-Xclang=-target-sdk-version=12.0"] * nvidia
     else:
         words += [
             f"-isystem{PRELUDE}",

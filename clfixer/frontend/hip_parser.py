@@ -2,9 +2,17 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from clfixer.frontend import hip_errors, lexing, libclang
-from clfixer.frontend.hip_arguments import architectures, hip_arguments, is_nvidia, stand_in_headers
+from clfixer.frontend.hip_arguments import (
+    architectures,
+    hip_arguments,
+    is_nvidia,
+    real_headers,
+    stand_in_headers,
+)
+from clfixer.frontend.hip_instances import size_shared_arrays
 from clfixer.frontend.hip_tree import FUNCTIONS, HipNode, HipTree, is_system
 from clfixer.frontend.libclang import Cursor
 from clfixer.frontend.macros import MacroTable
@@ -23,6 +31,7 @@ _CLASSES = frozenset({2, 3, 4, 31, 32})
 _LAST_DECLARATION = 39
 _STATIC_ASSERT = 602
 _OLD_NAME = rb"hip(Thread|Block|Grid)(Idx|Dim)_([xyz])"
+_NO_HALF = r"^(?:unknown type name|use of undeclared identifier) '(?:(?:__)?half2?|(?:__)?nv_bfloat162?)'"
 _INNER_FUNCTION = Cue.pattern(rb"\]\s*+(?:[({]|__|mutable|->|<\s*(?:class|typename))|struct\b|class\b")
 
 
@@ -34,10 +43,20 @@ class HipUnit(ClangUnit):
     def __init__(self, program: Program, target: Target, warnings: Iterable[str]) -> None:
         self.stand_ins = stand_in_headers(program, target)
         self.is_nvidia = is_nvidia(architectures(program, target)[0])
+        self._has_real_headers = real_headers(program, self.is_nvidia) is not None
         super().__init__(program, [*hip_arguments(program, target), *warnings])
+        if not self._has_real_headers and any(re.search(_NO_HALF, each.message) for each in self.diagnostics):
+            # hiprtc has it built in, and many programs get it by way of a header that is not at hand.
+            self.close()
+            del self.diagnostics
+            super().__init__(program, [*self._arguments, "-includeclfixer/half.h"])
+        self._doubts: list[Diagnostic] = []
         self.errors, self.gaps = self._verdicts()
-        self.functions = self._understood(on_device=True)
-        self.host_functions = self._understood(on_device=False)
+        self.functions = [function for function, is_device in self._definitions.items() if is_device]
+        self.host_functions = [function for function, is_device in self._definitions.items() if not is_device]
+        for function, is_device in self._definitions.items():
+            function.is_analysed = is_device
+        size_shared_arrays(self)
 
     @lazy
     def macros(self) -> MacroTable:
@@ -94,15 +113,6 @@ class HipUnit(ClangUnit):
         words = self.macros.leading_to({b"__device__", b"__global__"})
         return not words.isdisjoint(lexing.WORD.findall(text.code))
 
-    def _understood(self, *, on_device: bool) -> list[Node]:
-        damaged = {gap.function for gap in self.gaps}
-        found = [
-            f for f, is_device in self._definitions.items() if is_device == on_device and f not in damaged
-        ]
-        for function in found:
-            function.is_analysed = on_device
-        return [*found]
-
     def _verdicts(self) -> tuple[list[Diagnostic], list[Gap]]:
         certain: list[Diagnostic] = []
         gaps: dict[object, Gap] = {}
@@ -113,13 +123,16 @@ class HipUnit(ClangUnit):
             if not is_shaken and function not in gaps and hip_errors.is_certain(error, is_header=is_header):
                 certain.append(error)
                 continue
+            self._doubts.append(error)
             is_shaken |= function is None
             if function:
                 gap = Gap(error, function, function.name, function.name_span, self._definitions[function])
                 gaps.setdefault(function, gap)
+            elif not error.span.end and self._has_real_headers:
+                continue  # They were made for another clang. If that matters, the program's code will show it.
             elif header := hip_errors.missing_header(error):
                 gaps.setdefault(header, Gap(error, None, "", error.span, False))
-            elif lost := self._lost_function(error.span):
+            elif error.span.end and (lost := self._lost_function(error.span)):
                 gaps.setdefault(lost, Gap(error, None, lost.text.decode("utf-8", "replace"), lost, True))
             elif not gaps:
                 gaps[None] = Gap(error, None, "", error.span, False)
@@ -142,19 +155,21 @@ class HipUnit(ClangUnit):
         if end < 0 or b";" in code[place.start : end] or not self._names_device(Span(file, start, end)):
             return None
         tokens = lexing.tokens(code, start, end)
-        for name, following in zip(tokens, tokens[1:], strict=False):
+        for name, following in pairwise(tokens):
             is_mark = name.text.startswith(b"__") or name.text in self.macros.definitions
             if following.text == b"(" and lexing.WORD.match(name.text) and not is_mark:
                 return Span(file, name.start, name.end)
         return None
 
     def is_hidden_in_skipped_code(self, name: str, within: Node | None = None) -> bool:
-        unseen = (
-            [] if within else [f for f, is_device in self._definitions.items() if not f.body and is_device]
+        """Code with an error may be missing from the tree as well."""
+        lines = (
+            each.span.locate().source_line
+            for each in self._doubts
+            if not within or _holds(within.span, each.span)
         )
-        word = name.encode()
         return super().is_hidden_in_skipped_code(name, within) or any(
-            next(lexing.mentions(function.span.code, word), None) is not None for function in unseen
+            name in re.findall(r"\w+", line) for line in lines
         )
 
 

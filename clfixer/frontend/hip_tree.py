@@ -30,7 +30,7 @@ _VARIABLE, _PARAMETER = 9, 10
 _LAST_DECLARATION = 39
 _OVERLOADS = 49
 _INVALID = range(70, 74)
-_UNEXPOSED, _NAME, _MEMBER, _CALL, _SUBSCRIPT = 100, 101, 102, 103, 113
+_UNEXPOSED, _NAME, _MEMBER, _CALL, _SUBSCRIPT, _BINARY = 100, 101, 102, 103, 113, 114
 LAMBDA = 144
 _IF, _SWITCH, _WHILE, _RANGE_FOR = 205, 206, 207, 225
 _CONSTANT, _DEVICE, _GLOBAL, _SHARED = 412, 413, 414, 416
@@ -47,6 +47,11 @@ _KINDS = {
 }
 _POSITIONS = ("threadIdx", "blockIdx", "blockDim", "gridDim")
 _DIMENSIONS = {"x": 0, "y": 1, "z": 2}
+_IDIOMS = {
+    frozenset({frozenset({b"blockIdx", b"blockDim"}), frozenset({b"threadIdx"})}): "get_global_id",
+    frozenset({frozenset({b"gridDim", b"blockDim"})}): "get_global_size",
+}
+_SHORTEST_IDIOM, _LONGEST_IDIOM = 20, 48
 _LAUNCHERS = ("__hipPushCall", "__cudaPushCall", "hipConfigureCall", "cudaConfigureCall")
 _COMPARISONS = ("==", "!=", "<=", ">=")
 
@@ -101,9 +106,26 @@ class HipNode(ClangNode):
     @lazy
     def kind(self) -> str:
         code = self.cursor.kind
-        if code in _RESHAPED or code in (_IF, _SWITCH, LAMBDA):
+        if code == LAMBDA:
+            return Kind.OTHER if self.is_closure else Kind.FUNCTION
+        if self._is_reshaped or code in (_IF, _SWITCH):
             return self._shape.kind
         return _KINDS.get(code) or super().kind
+
+    @lazy
+    def _is_reshaped(self) -> bool:
+        return self.cursor.kind in _RESHAPED or (self.cursor.kind == _BINARY and self._idiom is not None)
+
+    @lazy
+    def _idiom(self) -> tuple[str, int] | None:
+        """The OpenCL built-in that `blockIdx.x * blockDim.x + threadIdx.x` or its like spells out, and the axis."""
+        if self.from_macro or not _SHORTEST_IDIOM <= self.extent.end - self.extent.start <= _LONGEST_IDIOM:
+            return None
+        code = b"".join(self.span.code.split())
+        axis = code[-1:]
+        terms = frozenset(frozenset(term.split(b"*")) for term in code.replace(b"." + axis, b"").split(b"+"))
+        is_whole = axis in b"xyz" and code.count(b".") == sum(map(len, terms))
+        return (_IDIOMS[terms], b"xyz".index(axis)) if is_whole and terms in _IDIOMS else None
 
     @lazy
     def children(self) -> list[Node]:
@@ -111,7 +133,7 @@ class HipNode(ClangNode):
 
     @lazy
     def operator(self) -> str:
-        return self._shape.operator if self.cursor.kind in _RESHAPED else super().operator
+        return self._shape.operator if self._is_reshaped else super().operator
 
     @lazy
     def constant(self) -> int | None:
@@ -123,6 +145,17 @@ class HipNode(ClangNode):
         if code == LAMBDA and self.is_closure:
             return Shape(Kind.OTHER, self._changed_captures())
         parts = self._parts()
+        if code == _BINARY and self._idiom:
+            name, axis = self._idiom
+            named = (node.declaration for part in parts for node in part.walk() if node.name in _POSITIONS)
+            return Shape(
+                Kind.CALL, [self._twin(Kind.OTHER, []), self._number(axis)], "", name, next(named, None)
+            )
+        # The real headers make `threadIdx.x` a property or a conversion, which hide calls.
+        if (code == _CALL or (code == _UNEXPOSED and parts[1:])) and (
+            position := self._position_shape(parts)
+        ):
+            return position
         if code == _NAME:
             return self._name_shape(parts)
         if code == _MEMBER:
@@ -167,6 +200,11 @@ class HipNode(ClangNode):
             child.parent = node
         return node
 
+    def _number(self, value: int) -> Node:
+        node = self._twin(Kind.INTEGER, [])
+        node.constant = value
+        return node
+
     def _address_of(self, place: Node) -> Node:
         assert isinstance(place, HipNode)
         node = place._twin(Kind.UNARY, [place], "&x")
@@ -190,11 +228,26 @@ class HipNode(ClangNode):
         whole = parts[0].bare if parts else None
         if whole and whole.kind == Kind.NAME and whole.name in _POSITIONS:
             variable = whole.declaration
-            if variable and variable.is_builtin and self._spelling in _DIMENSIONS:
-                dimension = self._twin(Kind.INTEGER, [])
-                dimension.constant = _DIMENSIONS[self._spelling]
+            is_number = self._plain_type.kind == TypeKind.INTEGER
+            if variable and variable.is_builtin and is_number and self._spelling in _DIMENSIONS:
+                dimension = self._number(_DIMENSIONS[self._spelling])
                 return Shape(Kind.CALL, [parts[0], dimension], "", whole.name, variable)
         return Shape(Kind.MEMBER, parts)
+
+    def _position_shape(self, parts: list[Node]) -> Shape | None:
+        if self.from_macro or self.extent.end - self.extent.start > len("threadIdx.x"):
+            return None
+        name, _, axis = self.span.code.decode("latin-1").partition(".")
+        names = (
+            node for part in parts for node in part.walk() if node.kind == Kind.NAME and node.name == name
+        )
+        found = next(names, None) if name in _POSITIONS and axis in _DIMENSIONS else None
+        variable = found.declaration if found else None
+        if variable is None or not variable.is_builtin:
+            return None
+        return Shape(
+            Kind.CALL, [self._twin(Kind.OTHER, []), self._number(_DIMENSIONS[axis])], "", name, variable
+        )
 
     def _call_shape(self, parts: list[Node]) -> Shape:
         target = libclang.cursor_referenced(self.cursor)
@@ -214,8 +267,8 @@ class HipNode(ClangNode):
             del parts[1]
         self._bind_references(parts, target)
         if self._spelling == "sync" and target.kind in FUNCTIONS and is_system(target):
-            groups = (node.type.identity for part in parts for node in part.walk())
-            is_block = any(identity.endswith("::thread_block") for identity in groups)
+            groups = parts[1:] or parts[0].children
+            is_block = any(group.bare.type.identity.endswith("::thread_block") for group in groups)
             return Shape(Kind.CALL, parts[:1], "", "sync" if is_block else "sync_group")
         return Shape(Kind.CALL, parts)
 
@@ -237,10 +290,6 @@ class HipNode(ClangNode):
                 return Shape(Kind.CALL, parts)
             if len(parts) == 2 and self.span.file.code[first.span.end : parts[1].start].strip() == b"=":
                 return Shape(Kind.ASSIGN, parts, "=")
-            # With the real headers, `threadIdx.x` is a property that hides a call.
-            if first.bare.name in _POSITIONS and self.span.code[-2:] in (b".x", b".y", b".z"):
-                self._spelling = self.span.code[-1:].decode()
-                return self._member_shape(parts[:1])
         return Shape(Kind.OTHER, parts)
 
     def _changed_captures(self) -> list[Node]:
@@ -260,7 +309,9 @@ class HipNode(ClangNode):
     def lambda_function(self) -> "HipNode":
         function = self.tree.declaration(self.cursor)
         function.adopt(self.cursor)
-        holder = self.user
+        holder = self.parent
+        while isinstance(holder, HipNode) and holder.cursor.kind in (_UNEXPOSED, _CALL):
+            holder = holder.parent
         function.name = holder.name if holder and holder.kind == Kind.VARIABLE else "lambda"
         return function
 
@@ -293,7 +344,7 @@ class HipNode(ClangNode):
 
     @lazy
     def name(self) -> str:
-        if self.cursor.kind in _RESHAPED and self._shape.name:
+        if self._is_reshaped and self._shape.name:
             return self._shape.name
         if self._overloads:
             return libclang.take_text(libclang.cursor_spelling(self._overloads))
@@ -303,7 +354,7 @@ class HipNode(ClangNode):
 
     @lazy
     def declaration(self) -> Node | None:
-        if self.cursor.kind in _RESHAPED and self._shape.declaration:
+        if self._is_reshaped and self._shape.declaration:
             return self._shape.declaration
         target = libclang.cursor_referenced(self.cursor)
         if self.cursor.kind == LAMBDA:
@@ -341,6 +392,16 @@ class HipNode(ClangNode):
         return super().loop
 
     @property
+    def function(self) -> Node | None:
+        """A name may have led to a variable, and so into its initialiser, past its statement."""
+        for node in (self, *self.ancestors()):
+            if node.kind in (Kind.VARIABLE, Kind.PARAMETER):
+                return node.owner
+            if node.kind == Kind.FUNCTION and node is not self:
+                return node
+        return None
+
+    @property
     def body(self) -> Node | None:
         return self.block if self.is_analysed else None
 
@@ -362,7 +423,9 @@ class HipNode(ClangNode):
     def is_builtin(self) -> bool:
         if self.cursor.kind > _LAST_DECLARATION:
             return False
-        return is_system(self.cursor) or self._spelling.startswith(("__builtin_", "__nvvm_", "__atomic_"))
+        return is_system(self.cursor) or self._spelling.startswith(
+            ("__builtin_", "__nvvm_", "__atomic_", "__sync")
+        )
 
     @lazy
     def owner(self) -> Node | None:

@@ -68,7 +68,7 @@ class Unit:
     """What `#if` left out."""
     spellings: "Spellings"
 
-    # HIP and CUDA. There `functions` has those for the device that were understood.
+    # HIP and CUDA. There `functions` has those for the device.
     host_functions: Sequence[Node] = ()
     gaps: Sequence[Gap] = ()
     is_nvidia = False

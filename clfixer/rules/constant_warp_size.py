@@ -19,9 +19,9 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     if not unit.may_contain(_WARP_SIZE):
         return
     outside = [node for each in unit.declarations if each.kind != Kind.FUNCTION for node in _outside(each)]
-    inside = [
-        node for each in (*unit.functions, *unit.host_functions) for node in unit.search(_WARP_SIZE, each)
-    ]
+    # clang lists an array's sizes out of order, so a search may step over one.
+    users = [each for each in (*unit.functions, *unit.host_functions) if unit.search(_WARP_SIZE, each)]
+    inside = [node for function in users for node in function.walk()]
     for node in dict.fromkeys(outside + inside):
         need = _need(unit, node) if is_builtin(node, ("warpSize",)) else None
         if need and (unit.is_nvidia or not unit.analysis(Tailoring).covers(node.span)):

@@ -66,7 +66,8 @@ def _fix(unit: Unit, node: Node, width: int) -> tuple[Fix | None, tuple[Remark, 
     edits = []
     for constant, text in texts.items():
         span = unit.spellings.only(constant) if constant.constant is not None else None
-        if span is None or constant.parent is None or constant.parent.constant is not None:
+        user = constant.user
+        if span is None or user is None or (user.type.const if user.kind == Kind.VARIABLE else user.constant):
             return None, (Remark("not fixed: `warpSize` cannot simply stand here", constant.span),)
         edits.append(Edit(span, text))
     if other := _other_use(lanes, node, width, set(texts)):

@@ -3,7 +3,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from clfixer.analysis.calls import CallGraph
-from clfixer.analysis.lanes import Lanes, function_of
+from clfixer.analysis.lanes import THREAD_NUMBERS, Lanes, function_of
 from clfixer.analysis.platforms import Tailoring
 from clfixer.frontend.search import Cue
 from clfixer.frontend.tree import LOOPS, Kind, Node, Span
@@ -77,7 +77,7 @@ def _step(lanes: Lanes, statement: Node) -> _Step | None:
         if node.kind == Kind.SUBSCRIPT and node.children[0].span.code == array:
             other = node.children[1].bare
             is_moved = other.operator in ("+", "-", "^") and other.children[0].span.code == index
-            if is_moved and lanes.comes_from(place.children[1], ("threadIdx", "thread_rank")):
+            if is_moved and lanes.comes_from(place.children[1], THREAD_NUMBERS):
                 return _Step(statement, write, node, other.children[1])
     return None
 
@@ -111,7 +111,7 @@ def _fix(unit: Unit, steps: list[_Step]) -> Fix | None:
             for up in step.write.ancestors()
             if up.kind == Kind.IF and step.statement.span.encloses(up.span)
         )
-        if any(unit.analysis(Lanes).comes_from(test, ("threadIdx",)) for test in tests):
+        if any(unit.analysis(Lanes).comes_from(test, THREAD_NUMBERS) for test in tests):
             return None
         whole, value = unit.spellings.plain(step.write), unit.spellings.plain(step.neighbour)
         semicolon = whole.file.code.find(b";", whole.end) if whole else -1

@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 
 from clfixer.analysis.calls import CallGraph
-from clfixer.analysis.lanes import Lanes, function_of, is_builtin
+from clfixer.analysis.lanes import THREAD_NUMBERS, Lanes, function_of, is_builtin
 from clfixer.analysis.masks import MaskFlow
 from clfixer.analysis.platforms import is_nvidias_branch
 from clfixer.frontend import wavefronts
@@ -94,7 +94,7 @@ def _parts_at_32(lanes: Lanes, node: Node) -> bool:
         return False
     position, bound = node.children
     wanted = {"<=": 31, ">": 31, ">>": 5}.get(node.operator, 32)
-    return lanes.fixed(bound) == wanted and lanes.comes_from(position, ("threadIdx",))
+    return lanes.fixed(bound) == wanted and lanes.comes_from(position, THREAD_NUMBERS)
 
 
 RULE = Rule("narrow-lane-mask", check, fixable=True, languages=HIP)

@@ -17,6 +17,7 @@ from clfixer.frontend.tree import Kind, Node, Type, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.language import EVERY_LANGUAGE
 from clfixer.rewrite.edits import Edit, Fix
+from clfixer.rules import _cpp_casts
 from clfixer.rules._adding_const import add_const
 from clfixer.rules._address_spaces import refused_conversions, through_integer
 from clfixer.rules._rule import Remark, Report, Rule
@@ -30,12 +31,8 @@ _QUALIFIER = re.compile(r"\b(?:const|volatile|__global|__local|__constant|__priv
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     if unit.program.language != "opencl":
-        yield from (
-            report
-            for cast in pointer_casts(unit)
-            if _is_judged(cast)
-            for report in _explicit(unit, target, cast)
-        )
+        for cast in filter(_cpp_casts.is_judged, pointer_casts(unit)):
+            yield from _in_cpp(unit, cast)
         return
     yield from refused_conversions(unit)
     implicit = (node for each in warnings_of(unit, *_IMPLICIT) for node in conversions_at(unit, each))
@@ -45,12 +42,20 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         yield from _explicit(unit, target, cast) if is_conversion(cast) else through_integer(cast)
 
 
-def _is_judged(cast: Node) -> bool:
-    """In C++: not `const_cast`, which says that it is meant, nor a type that a template leaves open."""
-    if not is_conversion(cast) or cast.span.code.startswith(b"const_cast"):
-        return False
-    types = pointee(cast.type), pointee(cast.operand.type)
-    return all(type.kind == TypeKind.VOID or type.size > 0 for type in types)
+def _in_cpp(unit: Unit, cast: Node) -> Iterator[Report]:
+    fault = None if _cpp_casts.is_custom(cast) else _type_fault(unit, cast)
+    if not fault and (excess := _cpp_casts.misalignment(cast)):
+        fault = f"turns {_change(cast)} at {excess} bytes past a multiple of {pointee(cast.type).alignment}"
+    if fault:
+        yield Report(cast.span, "warning", f"this cast {'drops `const` and ' * drops_const(cast)}{fault}")
+    elif drops_const(cast):
+        yield _dropping_const(unit, cast)
+
+
+def _dropping_const(unit: Unit, cast: Node) -> Report:
+    fix, notes = add_const(unit, cast)
+    change = "" if keeps_pointee(cast) else f" and turns {_change(cast)}"
+    return Report(cast.span, "warning", f"this cast drops `const`{change}", notes, fix)
 
 
 def _explicit(unit: Unit, target: Target, cast: Node) -> Iterator[Report]:
@@ -59,17 +64,12 @@ def _explicit(unit: Unit, target: Target, cast: Node) -> Iterator[Report]:
     if fault:
         # Where clspv has no bytes, a vector of them is no better than the cast.
         can_fix = target.int8 or pointee(cast.operand.type).scalar.size > 1
-        if unit.program.language != "opencl":
-            yield Report(cast.span, "warning", f"this cast {'drops `const` and ' * loses_const}{fault}")
-            return
         fix = typed_access(unit, cast) if can_fix else None
         note = Remark("not fixed: no `vloadn`, `vstoren` or `as_type` is certain to mean the same here")
         message = f"this cast {'drops `const` and ' * loses_const}{fault}"
         yield Report(cast.span, "warning", message, () if fix else (note,), fix)
     elif loses_const:
-        fix, notes = add_const(unit, cast)
-        change = "" if keeps_pointee(cast) else f" and turns {_change(cast)}"
-        yield Report(cast.span, "warning", f"this cast drops `const`{change}", notes, fix)
+        yield _dropping_const(unit, cast)
 
 
 def _type_fault(unit: Unit, cast: Node) -> str | None:

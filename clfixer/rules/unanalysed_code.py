@@ -5,26 +5,23 @@ from clfixer.language import HIP
 from clfixer.rules._rule import Remark, Report, Rule
 from clfixer.targets import Target
 
-_MOST_NAMED = 12
+_MOST_NOTES = 12
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     for gap in unit.gaps:
         if gap.is_device_function:
-            yield Report(
-                gap.span, "warning", f"device function `{gap.name}` was not analysed", (_reason(gap),)
-            )
+            message = f"device function `{gap.name}` was not {'fully ' if gap.function else ''}analysed"
+            yield Report(gap.span, "warning", message, (_reason(gap),))
         elif not gap.name:
-            yield Report(
-                gap.span, "warning", f"this was not understood: {gap.error.message}", (_advice(gap),)
-            )
+            message = f"this was not understood: {gap.error.message}"
+            yield Report(gap.span, "warning", message, (_advice(gap),))
     # Host code leans on many libraries, and one finding can name all that they cost.
     if hosts := [gap for gap in unit.gaps if gap.name and not gap.is_device_function]:
         names = ", ".join(f"`{gap.name}`" for gap in hosts)
-        message = f"host function {names} was" if len(hosts) == 1 else f"host functions {names} were"
-        yield Report(
-            hosts[0].span, "warning", f"{message} not analysed", tuple(map(_reason, hosts[:_MOST_NAMED]))
-        )
+        subject = f"host function {names} was" if len(hosts) == 1 else f"host functions {names} were"
+        notes = tuple(map(_reason, hosts[:_MOST_NOTES]))
+        yield Report(hosts[0].span, "warning", f"{subject} not fully analysed", notes)
 
 
 def _reason(gap: Gap) -> Remark:

@@ -12,7 +12,7 @@
 #define __forceinline__ inline __attribute__((always_inline))
 #define __align__(n) __attribute__((aligned(n)))
 #define __builtin_align__(n) __align__(n)
-#define __launch_bounds__(...)
+#define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
 #define __cluster_dims__(...)
 #define __maxnreg__(...)
 #define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
@@ -123,9 +123,9 @@ CLFIXER_FETCH(tex1Dfetch) CLFIXER_FETCH(tex1D) CLFIXER_FETCH(tex2D) CLFIXER_FETC
 CLFIXER_FETCH(tex1DLayered) CLFIXER_FETCH(tex2DLayered) CLFIXER_FETCH(texCubemap) CLFIXER_FETCH(tex2Dgather)
 CLFIXER_FETCH(tex1DLod) CLFIXER_FETCH(tex2DLod) CLFIXER_FETCH(tex3DLod)
 CLFIXER_FETCH(surf1Dread) CLFIXER_FETCH(surf2Dread) CLFIXER_FETCH(surf3Dread)
-template <class... Arguments> __device__ void surf1Dwrite(Arguments...);
-template <class... Arguments> __device__ void surf2Dwrite(Arguments...);
-template <class... Arguments> __device__ void surf3Dwrite(Arguments...);
+#define CLFIXER_WRITE(name) template <class... Arguments> __device__ void name(Arguments...);
+CLFIXER_WRITE(surf1Dwrite) CLFIXER_WRITE(surf2Dwrite) CLFIXER_WRITE(surf3Dwrite)
+CLFIXER_WRITE(surf1DLayeredwrite) CLFIXER_WRITE(surf2DLayeredwrite)
 enum { cudaBoundaryModeZero, cudaBoundaryModeClamp, cudaBoundaryModeTrap };
 enum { hipBoundaryModeZero, hipBoundaryModeTrap, hipBoundaryModeClamp };
 
@@ -135,7 +135,8 @@ extern "C" CLFIXER_BOTH int __hipPushCallConfiguration(dim3, dim3, size_t = 0, h
     __cudaPushCallConfiguration(dim3, dim3, size_t = 0, cudaStream_t = 0),
     hipConfigureCall(dim3, dim3, size_t = 0, hipStream_t = 0),
     cudaConfigureCall(dim3, dim3, size_t = 0, cudaStream_t = 0),
-    cudaLaunchDevice(...);
+    cudaLaunchDevice(void *, void *, dim3, dim3, unsigned, cudaStream_t);
+extern "C" __device__ void *cudaGetParameterBuffer(size_t, size_t);
 #define hipLaunchKernelGGL(kernel, grid, block, bytes, stream, ...)                                          \
     kernel<<<(grid), (block), (bytes), (stream)>>>(__VA_ARGS__)
 }

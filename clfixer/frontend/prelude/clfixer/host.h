@@ -59,5 +59,7 @@ hipError_t hipHostMalloc(void **, size_t, unsigned = 0), hipHostFree(void *), hi
     hipDeviceGetName(...), hipModuleLoad(...), hipModuleLoadData(...), hipModuleUnload(...),
     hipModuleGetFunction(...), hipModuleGetGlobal(...), hipModuleLaunchKernel(...);
 }
+#define hipStreamDefault 0
+#define cudaStreamDefault 0
 #define CUDART_CB
 #define CUDARTAPI

@@ -13,7 +13,7 @@ enum RT(MemcpyKind) {
 enum {
     RT(HostAllocDefault), RT(HostAllocPortable), RT(HostAllocMapped), RT(HostAllocWriteCombined),
     RT(HostRegisterDefault), RT(HostRegisterPortable), RT(HostRegisterMapped), RT(MemAttachGlobal),
-    RT(MemAttachHost), RT(MemAttachSingle), RT(StreamDefault), RT(StreamNonBlocking), RT(EventDefault),
+    RT(MemAttachHost), RT(MemAttachSingle), RT(StreamNonBlocking), RT(EventDefault),
     RT(EventBlockingSync), RT(EventDisableTiming), RT(DeviceMapHost), RT(DeviceScheduleBlockingSync),
     RT(CpuDeviceId), RT(ComputeModeDefault), RT(ComputeModeProhibited), RT(FuncCachePreferNone),
     RT(FuncCachePreferShared), RT(FuncCachePreferL1), RT(FuncAttributeMaxDynamicSharedMemorySize),
@@ -82,3 +82,42 @@ CLFIXER_FOUR(CLFIXER_CALL, LaunchCooperativeKernel, OccupancyMaxPotentialBlockSi
 CLFIXER_FOUR(CLFIXER_CALL, StreamBeginCapture, StreamEndCapture, GraphInstantiate, GraphLaunch)
 CLFIXER_FOUR(CLFIXER_CALL, GraphCreate, GraphDestroy, GraphExecDestroy, DeviceGetStreamPriorityRange)
 CLFIXER_CALL(OccupancyMaxActiveBlocksPerMultiprocessor)
+
+enum RT(ChannelFormatKind) { RT(ChannelFormatKindSigned), RT(ChannelFormatKindUnsigned), RT(ChannelFormatKindFloat) };
+enum RT(TextureAddressMode) { RT(AddressModeWrap), RT(AddressModeClamp), RT(AddressModeMirror), RT(AddressModeBorder) };
+enum RT(TextureFilterMode) { RT(FilterModePoint), RT(FilterModeLinear) };
+enum RT(TextureReadMode) { RT(ReadModeElementType), RT(ReadModeNormalizedFloat) };
+enum RT(ResourceType) { RT(ResourceTypeArray), RT(ResourceTypeLinear), RT(ResourceTypePitch2D) };
+enum { RT(ArrayDefault), RT(ArrayLayered), RT(ArraySurfaceLoadStore), RT(ArrayCubemap) = 4 };
+struct RT(ChannelFormatDesc) { int x, y, z, w; RT(ChannelFormatKind) f; };
+struct RT(Extent) { size_t width, height, depth; };
+struct RT(Pos) { size_t x, y, z; };
+struct RT(PitchedPtr) { void *ptr; size_t pitch, xsize, ysize; };
+struct RT(Memcpy3DParms) {
+    RT(Array_t) srcArray, dstArray;
+    RT(Pos) srcPos, dstPos;
+    RT(PitchedPtr) srcPtr, dstPtr;
+    RT(Extent) extent;
+    RT(MemcpyKind) kind;
+};
+struct RT(ResourceDesc) {
+    RT(ResourceType) resType;
+    union {
+        struct { RT(Array_t) array; } array;
+        struct { void *devPtr; RT(ChannelFormatDesc) desc; size_t sizeInBytes, width, height, pitchInBytes; }
+            linear, pitch2D;
+    } res;
+};
+struct RT(TextureDesc) {
+    RT(TextureAddressMode) addressMode[3];
+    RT(TextureFilterMode) filterMode;
+    RT(TextureReadMode) readMode;
+    int normalizedCoords, sRGB;
+};
+template <class T = void, class... Bits> RT(ChannelFormatDesc) RT(CreateChannelDesc)(Bits...);
+RT(Extent) CLFIXER_JOIN(make_, RT(Extent))(size_t, size_t, size_t);
+RT(Pos) CLFIXER_JOIN(make_, RT(Pos))(size_t, size_t, size_t);
+RT(PitchedPtr) CLFIXER_JOIN(make_, RT(PitchedPtr))(void *, size_t, size_t, size_t);
+CLFIXER_FOUR(CLFIXER_CALL, CreateTextureObject, DestroyTextureObject, CreateSurfaceObject, DestroySurfaceObject)
+CLFIXER_FOUR(CLFIXER_CALL, MallocArray, Malloc3DArray, Malloc3D, FreeArray)
+CLFIXER_FOUR(CLFIXER_CALL, Memcpy3D, MemcpyToArray, Memcpy2DToArray, GetChannelDesc)

@@ -1,0 +1,56 @@
+"""Runs the wavefront fixes beside their originals on an NVIDIA GPU.
+
+`write FILE` needs clfixer and `run FILE` needs CuPy, so the two can be on different machines.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+BLOCKS, THREADS, ITEMS, INPUTS = 2, 128, 1024, 20
+
+
+def write(path: Path) -> None:
+    sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+    from wavefront_cases import FIXED, FIXED_FOR_NVIDIA, flat
+
+    import clfixer
+
+    pairs = {}
+    for table, target in ((FIXED, "portable"), (FIXED_FOR_NVIDIA, "nvidia")):
+        for name, (_, source) in flat(table).items():
+            result = clfixer.fix(source, unsafe=True, language="cuda", target=target)
+            if not result.changed:
+                raise SystemExit(f"{name}: nothing was fixed")
+            pairs[name] = source, result.source
+    path.write_text(json.dumps(pairs))
+
+
+def run(path: Path) -> None:
+    import cupy
+    import numpy as np
+
+    inputs = np.random.default_rng(1).integers(0, 100, (INPUTS, ITEMS), dtype=np.int32)
+
+    def results(source: str) -> np.ndarray:
+        kernel = cupy.RawKernel(source, "k", ("-std=c++17",))
+        buffers = cupy.asarray(inputs)
+        for buffer in buffers:
+            kernel((BLOCKS,), (THREADS,), (buffer,))
+        return buffers.get()
+
+    pairs = json.loads(path.read_text())
+    differing = []
+    for name, sources in pairs.items():
+        before, after = map(results, sources)
+        differing += [name] * (not np.array_equal(before, after) or np.array_equal(before, inputs))
+    device = cupy.cuda.runtime.getDeviceProperties(0)["name"].decode()
+    print(
+        f"{device}: {len(pairs) - len(differing)} of {len(pairs)} fixed kernels give their originals' results"
+    )
+    if differing:
+        raise SystemExit("\n".join(differing))
+
+
+if __name__ == "__main__":
+    {"write": write, "run": run}[sys.argv[1]](Path(sys.argv[2]))

@@ -1,0 +1,51 @@
+"""The shared memory of a kernel template, whose size only its instances have."""
+
+from collections.abc import Iterator
+
+from clfixer.frontend import libclang
+from clfixer.frontend.hip_tree import FUNCTIONS, HipNode, HipTree
+from clfixer.frontend.hip_types import PlacedType
+from clfixer.frontend.libclang import Cursor
+from clfixer.frontend.search import Cue
+from clfixer.frontend.tree import Kind, Type
+from clfixer.frontend.unit import Unit
+
+# Values of CXCursorKind.
+_VARIABLE = 9
+_TEMPLATE = 30
+_STATEMENTS = range(200, 300)
+_SHARED = Cue.word("__shared__")
+
+
+def size_shared_arrays(unit: Unit) -> None:
+    """Gives each the type that it has in the launched instance that needs the most."""
+    for kernel in unit.kernels:
+        assert isinstance(kernel, HipNode)
+        declared = unit.search(_SHARED, kernel) if kernel.cursor.kind == _TEMPLATE else []
+        statements = [node for node in declared if node.kind == Kind.DECLARATION]
+        instances = (
+            [dict(_variables(kernel.tree, each)) for each in _launched(unit, kernel)] if statements else []
+        )
+        largest = max(instances, key=lambda types: sum(type.size for type in types.values()), default={})
+        for variable in (each for statement in statements for each in statement.children):
+            assert isinstance(variable, HipNode)
+            type = largest.get(libclang.cursor_position(variable.cursor).raw)
+            if type and variable.type.size < 0 and variable.type.space == "local":
+                variable.type = PlacedType(type, lambda: "local", lambda: "generic")
+
+
+def _launched(unit: Unit, kernel: HipNode) -> Iterator[Cursor]:
+    for function in unit.host_functions:
+        for node in unit.search(Cue.word(kernel.name), function):
+            if isinstance(node, HipNode) and node.kind == Kind.NAME and node.declaration is kernel:
+                instance = libclang.cursor_definition(libclang.cursor_referenced(node.cursor))
+                yield from [instance] * (instance.kind in FUNCTIONS)
+
+
+def _variables(tree: HipTree, parent: Cursor) -> Iterator[tuple[int, Type]]:
+    """By their places, which an instance's variables share with the template's."""
+    for cursor in tree.list_children(parent):
+        if cursor.kind == _VARIABLE:
+            yield libclang.cursor_position(cursor).raw, tree.types.of(libclang.cursor_type(cursor))
+        elif cursor.kind in _STATEMENTS:
+            yield from _variables(tree, cursor)

@@ -1,0 +1,102 @@
+import re
+
+import pytest
+from wavefront_cases import CLEAN, FIXED, FIXED_FOR_NVIDIA, LADDER, UNFIXED, VOTE, flat, program
+
+import clfixer
+from clfixer.rules.cuda_only_intrinsic import _NAMES
+
+LANGUAGES = pytest.mark.parametrize("language", ["hip", "cuda"])
+
+
+def rules(source, **options):
+    return {finding.rule for finding in clfixer.check(source, **options).findings}
+
+
+@LANGUAGES
+@pytest.mark.parametrize("name", flat(FIXED))
+def test_fixed(name, language):
+    rule, source = flat(FIXED)[name]
+    assert rule in rules(source, language=language)
+    result = clfixer.fix(source, unsafe=True, language=language)
+    assert result.findings == ()
+    assert result.source.count("\n") == source.count("\n")
+
+
+@LANGUAGES
+@pytest.mark.parametrize("name", flat(UNFIXED))
+def test_reported_without_a_fix(name, language):
+    rule, source = flat(UNFIXED)[name]
+    findings = clfixer.check(source, select=rule, language=language).findings
+    assert {(finding.rule, finding.fix) for finding in findings} == {(rule, None)}
+
+
+@LANGUAGES
+@pytest.mark.parametrize("name", CLEAN)
+def test_clean(name, language):
+    assert rules(program(CLEAN[name]), language=language) == set()
+
+
+def in_one_file(sources):
+    """One compilation for all: each kernel in a namespace, and its macros ended."""
+    ends = ("".join(f"#undef {name}\n" for name in re.findall(r"#define (\w+)", each)) for each in sources)
+    parts = (
+        f"namespace case{index} {{\n{source.replace('void k(', f'void k{index}(')}}}\n{end}"
+        for index, (source, end) in enumerate(zip(sources, ends, strict=True))
+    )
+    return "".join(parts)
+
+
+@pytest.mark.parametrize("target", ["gfx900", "rdna", "nvidia"])
+def test_fixes_compile_for_32_and_64_lanes(target):
+    fixed = [clfixer.fix(source, unsafe=True, language="hip").source for _, source in flat(FIXED).values()]
+    assert clfixer.verify(in_one_file(fixed), target=target, language="hip").findings == ()
+
+
+def test_lock_step_is_mended_for_nvidia_alone():
+    ((_, source),) = flat(FIXED_FOR_NVIDIA).values()
+    options = {"language": "cuda", "select": "lock-step-assumption", "unsafe": True}
+    result = clfixer.fix(source, target="nvidia", verify=True, **options)
+    assert (result.changed, result.findings) == (True, ())
+    assert not clfixer.fix(source, **options).changed
+    assert not clfixer.fix(source, target="gfx900", **options).findings
+
+
+@pytest.mark.parametrize(
+    ("body", "severities"),
+    [
+        (f"x = __popc({VOTE});", {"portable": "warning", "cdna": "error"}),
+        ("x = __any_sync(0xffffffff, x);", {"portable": "error", "cdna": "error", "bc250": "error"}),
+        (LADDER.replace("16", "32"), {"portable": "warning", "bc250": "error", "nvidia": "error"}),
+        (
+            "__shared__ int a[warpSize];",
+            {"portable": "warning", "cdna": "warning", "bc250": "warning", "nvidia": "error"},
+        ),
+    ],
+)
+def test_severity_follows_the_target(body, severities):
+    for target in ("portable", "cdna", "bc250", "nvidia"):
+        findings = clfixer.check(program(body), target=target, language="hip").findings
+        assert (
+            [each.severity for each in findings] == [severities[target]]
+            if target in severities
+            else not findings
+        )
+
+
+def test_cuda_is_only_warned_of_what_amd_refuses():
+    (finding,) = clfixer.check(program("x = __any_sync(0xffffffff, x);"), path="a.cu").findings
+    assert finding.severity == "warning"
+
+
+def test_only_the_mask_changes_without_unsafe():
+    source = program(f"#define FULL 0xffffffff\n @ x = __any_sync(FULL, x) + __popc({VOTE});")
+    assert clfixer.fix(source).source == source.replace("0xffffffff", "~0ull")
+
+
+def test_hiprtc_lacks_what_is_said_to_be_cudas_alone():
+    names = "ldca ldcg ldcs ldcv ldlu stcg stcs stwb stwt nanosleep trap brkpt dp4a dp2a_lo vadd4 vcmpeq2 isShared"
+    calls = [f"__{name}(v);" for name in names.split()]
+    assert all(re.match(_NAMES, call) for call in calls)
+    result = clfixer.verify(program("\n".join(calls)), target="gfx900", platform="hiprtc", language="hip")
+    assert len({finding.line for finding in result.findings}) == len(calls)

@@ -1,0 +1,144 @@
+"""Cases for the wavefront rules: the body of a kernel, with any text before an `@` above it.
+
+`t` is the thread's number in its block and `x` its item of `v`. What `x` ends as is stored.
+"""
+
+LADDER = "for (int s = 16; s > 0; s >>= 1) x += __shfl_down_sync(~0ull, x, s);"
+VOTE = "__ballot_sync(~0ull, x & 1)"
+
+FIXED = {
+    "narrow-lane-mask": {
+        "literal": "x += __shfl_xor_sync(0xffffffff, x, 1);",
+        "macro": "#define FULL 0xFFFFFFFFu\n @ x = __any_sync(FULL, x == 3) + __shfl_xor_sync(FULL, x, 2);",
+        "macro with other uses": "#define ALL 0xffffffffu\n @ x = __shfl_xor_sync(ALL, x, 2) + (ALL >> 30);",
+        "in a macro": "#define SWAP(a) __shfl_xor_sync(0xffffffff, a, 1)\n @ x = SWAP(x) + SWAP(t);",
+        "constant": "constexpr unsigned full = ~0u; @ x = __shfl_xor_sync(full, x, 4);",
+        "minus one": "x = __all_sync(-1, x < 99);",
+        "suffix": "x += __shfl_xor_sync(0xffffffffull, x, 1);",
+        "template": "template <class T> __device__ T f(T a) { return __shfl_xor_sync(0xffffffff, a, 1); } @ x = f(x);",
+        "lambda": "auto f = [](int a) { return __shfl_xor_sync(0xffffffff, a, 1); }; x = f(x);",
+        "method": "namespace n { struct S { __device__ int f(int a) { return __any_sync(~0u, a > 90); } }; }"
+        "@ x = n::S().f(x);",
+    },
+    "truncated-ballot": {
+        "variable": f"unsigned m = {VOTE}; x = __popc(m);",
+        "direct": f"x = __popc({VOTE});",
+        "signed": f"const int m = {VOTE}; x = __ffs(m);",
+        "assigned": f"uint32_t m = 0; m = {VOTE}; x = __popc(m) + !m;",
+        "walked": f"unsigned m = {VOTE}; while (m) {{ x += __ffs(m); m &= m - 1; }}",
+        "own bit": f"unsigned m = {VOTE}; x = (m >> t % warpSize) & 1;",
+        "as a mask": f"unsigned m = {VOTE}; if (x & 1) x = __all_sync(m, x > 9);",
+        "template": "template <class T> __device__ int f(T a) { unsigned m = __ballot_sync(~0ull, a > 50);"
+        "return __popc(m); } @ x = f(x);",
+    },
+    "lane-mask-shift": {
+        "rank": f"int lane = t % warpSize; x = __popcll({VOTE} & ((1u << lane) - 1));",
+        "variable": f"unsigned below = (1u << (t & (warpSize - 1))) - 1; x = __popc({VOTE} & below);",
+        "wide receiver": f"unsigned long long own = 1 << t % warpSize; x = ({VOTE} & own) != 0;",
+    },
+    "hard-coded-width": {
+        "ladder": LADDER + " if (t % warpSize) x = 0;",
+        "rising ladder": "int lane = t % warpSize; for (int s = 1; s < 32; s *= 2) {"
+        "int y = __shfl_up_sync(~0ull, x, s); if (lane >= s) x += y; }",
+        "lane": f"int lane = t & 31, warp = t >> 5; x = __popcll({VOTE} & ((1ull << lane) - 1)) + 100 * warp;",
+        "macro": f"#define WARP 32\n @ auto m = {VOTE}; if (t % WARP == 0) x = __popcll(m);",
+        "helper": "__device__ int sum(int a) { for (int s = warpSize / 2; s; s /= 2)"
+        "a += __shfl_xor_sync(~0ull, a, s); return a; } @ int lane = t % 32; x = sum(x) * (lane == 0);",
+    },
+    "shuffle-without-width": {
+        "reduction": LADDER + " if (t % 32) x = 0;",
+        "broadcast": "int lane = t % 32; x = __shfl_sync(~0ull, x, 0) + lane;",
+        "butterfly": "for (int s = 16; s; s /= 2) x += __shfl_xor_sync(~0ull, x, s);",
+        "written out": "".join(f"x += __shfl_down_sync(~0ull, x, {step});" for step in (16, 8, 4, 2, 1)),
+    },
+    "cuda-only-intrinsic": {
+        "load": "x += __ldcs(v + 512 + t);",
+        "barrier": "__shared__ int s[128]; s[t] = x; __syncwarp(); x = s[t ^ 1];",
+    },
+    "inline-ptx": {"lane": 'unsigned id; asm volatile("mov.u32 %0, %%laneid;" : "=r"(id)); x += id;'},
+}
+"""Each draws its rule, and `fix --unsafe` leaves nothing."""
+
+FIXED_FOR_NVIDIA = {
+    "lock-step-assumption": {
+        "tail": "__shared__ volatile int s[160]; s[t] = x; __syncthreads(); if (t < 32) {"
+        + "".join(f" s[t] += s[t + {step}];" for step in (32, 16, 8, 4, 2, 1))
+        + "} x = t ? 0 : s[0];",
+    },
+}
+
+UNFIXED = {
+    "narrow-lane-mask": {
+        "some lanes": "if (t < 16) x = __shfl_xor_sync(0xffff, x, 1);",
+        "first warp": "if (t < 32) x = __shfl_xor_sync(0xffffffff, x, 1);",
+        "parameter": "__device__ int f(unsigned m, int a) { return __any_sync(m, a); } @ x = f(3, x);",
+    },
+    "truncated-ballot": {
+        "stored": f"v[512] = {VOTE};",
+        "cast": f"x = __popcll((unsigned){VOTE});",
+        "leading zeros": f"x = __clz({VOTE});",
+        "inverted": f"unsigned m = {VOTE}; x = __popc(~m);",
+        "returned": "__device__ unsigned f(int a) { return __ballot_sync(~0ull, a); } @ x = f(x);",
+        "compared": f"x = {VOTE} == 0xffffffff;",
+    },
+    "lane-mask-shift": {"ones": f"x = __popcll({VOTE} & (~0u << t % warpSize));"},
+    "hard-coded-width": {"other 32": f"int warp = t / 32; x = __popcll({VOTE}) + v[512 + 32 * warp];"},
+    "constant-warp-size": {
+        "template": "template <int N> __device__ int f() { return N; } @ x = f<warpSize>();",
+        "constexpr": "constexpr int half_ = warpSize / 2; x += half_;",
+        "through a constant": "const int w = warpSize; int a[w] = {}; x = a[t % w];",
+        "rows": "__shared__ int a[2][warpSize]; a[0][t % 2] = 0;",
+        "field": "struct S { int a[warpSize]; }; @ ",
+    },
+    "lock-step-assumption": {
+        "loop": "extern __shared__ volatile int s[]; for (int d = 16; d; d /= 2) s[t] += s[t + d];",
+    },
+    "cuda-only-intrinsic": {
+        "bytes": "x = __vadd4(x, 1);",
+        "divergent": "if (t < 32) __syncwarp();",
+    },
+    "inline-ptx": {
+        "float": 'float f = x; asm("ex2.approx.f32 %0, %0;" : "+f"(f)); x = f;',
+        "macro": '#define WAIT asm volatile("cp.async.wait_all;\\n" ::)\n @ WAIT;',
+    },
+}
+
+CLEAN = {
+    "portable reduction": LADDER.replace("16", "warpSize / 2") + " if (t % warpSize) x = 0;",
+    "groups of 32": LADDER.replace("x, s)", "x, s, 32)") + " if (t % 32) x = 0;",
+    "butterfly of 32": "int lane = t % 32; for (int s = 16; s; s /= 2) x += __shfl_xor_sync(~0ull, x, s); x *= !lane;",
+    "groups of 8": "for (int s = 4; s; s /= 2) x += __shfl_xor_sync(~0ull, x, s);",
+    "tile": f"int column = t % 32, row = t / 32; x = row * column + __popcll({VOTE});",
+    "no lanes": "int lane = t % 32; x = 1u << lane;",
+    "wide": f"unsigned long long m = {VOTE}; x = __popcll(m & ((1ull << t % warpSize) - 1));",
+    "auto": f"auto m = {VOTE}; if (x & 1) x = __all_sync(m, x > 9);",
+    "active": "x = __all_sync(__activemask(), x);",
+    "truth": f"bool some = {VOTE}; x = some + ({VOTE} != 0);",
+    "own half": f"unsigned m = {VOTE} >> (t & 32); x = __popc(m);",
+    "both halves": f"auto m = {VOTE}; unsigned low = m, high = m >> 32; x = __popc(low) + __popc(high);",
+    "chosen width": "#ifdef __GFX9__\n#define WAVE 64\n#else\n#define WAVE 32\n#endif\n"
+    f"@ int lane = t % WAVE; x = __popcll({VOTE}) + lane;",
+    "tested width": "if (warpSize == 64) x += __shfl_down_sync(~0ull, x, 32);"
+    + "".join(f"x += __shfl_down_sync(~0ull, x, {step});" for step in (16, 8, 4, 2, 1)),
+    "kept for NVIDIA": '\n#ifdef __CUDA_ARCH__\n asm("mov.u32 %0, %%laneid;" : "=r"(x)); x = __vadd4(x, 1);\n#endif\n',
+    "own intrinsic": "__device__ int __dp4a(int a, int b, int c) { return a * b + c; } @ x = __dp4a(x, 2, 3);",
+    "compiler barrier": 'asm volatile("" ::: "memory");',
+    "variable size": "const int n = blockDim.x / warpSize; x += n;",
+}
+
+
+def program(case):
+    above, _, body = case.rpartition("@")
+    return f"""typedef unsigned int uint32_t;
+{above}
+extern "C" __global__ void k(int *v)
+{{
+    int t = threadIdx.x, x = v[blockIdx.x * blockDim.x + t];
+    {body}
+    v[blockIdx.x * blockDim.x + t] = x;
+}}
+"""
+
+
+def flat(table):
+    return {f"{rule}: {name}": (rule, program(case)) for rule in table for name, case in table[rule].items()}
