@@ -119,6 +119,7 @@ CASES = [
     Case(DOUBLE, "#define GAIN$(a) pow(2.0, a)\n@ r = GAIN$(x) + GAIN$(1.0f);", 2**V + 2),
     Case(DOUBLE, "#define K$ 0.1\n@ float2 z = x; r = (z * K$).x + (sizeof(K$) != 8);", V / 10),
     Case(DOUBLE, "#define MUL$(a, b) ((a) * (b))\n@ float2 z = x; r = MUL$(z, 0.5).x;", V / 2),
+    Case(DOUBLE, "@ float2 z = x; r = (z * (1e300 / 1e299)).x;", 10 * V),
     Case(DOUBLE, "@ r = x * M_PI_2;", V * np.pi / 2, is_safe=False),
     Case(
         "mixed-arguments",
@@ -172,6 +173,7 @@ CASES = [
         V + 1,
         False,
     ),
+    Case("uninitialized-variable", "@ int bins[2]; bins[i & 1]++; r = bins[1];", I & 1, False),
     Case("comma-for-vector", "@ float2 z = (x, 2.0f); r = z.x;", V, False),
     Case(
         "inline-without-static",

@@ -46,6 +46,8 @@ SOUND = [
         "inline-without-static",
         "__attribute__((always_inline)) inline int one(void) { return 1; } @ u[0] = one();",
     ),
+    ("inline-without-static", "inline int one(void); int one(void) { return 1; } @ u[0] = one();"),
+    ("uninitialized-variable", "@ uint h[2]; h[0] = h[1] = 0; h[u[0]]++; u[1] = h[1];"),
     ("builtin-redefined", "#if __OPENCL_C_VERSION__ < 200\nint ctz(int a) { return a; }\n#endif\n@"),
     (
         "builtin-redefined",
@@ -86,8 +88,16 @@ UNFIXED = [
     ),
     ("address-space-mismatch", "@ local float t[2]; global float *p = t;"),
     ("address-space-mismatch", "@ local float t[2]; v[0] = *(u[0] ? v : t);"),
+    ("address-space-mismatch", "@ local float t[2]; float *p = t, mine; mine = v[0]; v[1] = mine + *p;"),
+    ("address-space-mismatch", "@ local float t[2]; float mine[2], *p; p = t; mine[0] = *p; v[1] = mine[0];"),
     ("address-space-mismatch", "@ int n = 0; atomic_inc(&n);"),
+    ("address-space-mismatch", "constant float t[4] = {1}; @ vstore4(vload4(0, v), 0, t);"),
+    ("address-space-mismatch", "@ float t[4]; async_work_group_copy(t, v, 4, 0);"),
     ("address-space-on-value", "@ global int shared;"),
+    ("address-space-on-value", "struct S { global float a; }; @"),
+    ("address-space-on-value", "global float one(void) { return 1; } @"),
+    ("program-scope-variable", "constant float filled_by_host[4]; @"),
+    ("mixed-arguments", f"{FP64}@ double d = v[0]; float4 z = v[1]; z = z * d;"),
     ("program-scope-variable", "int count = 0; @ count++;"),
     ("program-scope-variable", "int count; @ u[0] = count;"),
     ("static-variable", "@ static int calls = 0; u[0] = calls++;"),
@@ -96,12 +106,16 @@ UNFIXED = [
     ("constant-in-function", "@ constant int large[1000] = {1}; u[0] = large[u[1]];"),
     ("misplaced-local", "@ local int count = 0;"),
     ("misplaced-local", "int f(void) { local int t[4]; return sizeof(t); } @ u[0] = f();"),
+    ("misplaced-local", "#define S(a) sizeof(a)\nint f(void) { local int t[4]; return S(t); } @ u[0] = f();"),
+    ("misplaced-local", "typedef float T; @ { typedef int T; local T t[4]; t[0] = 7; v[0] = t[0] / 2; }"),
+    ("misplaced-local", "struct S { char a; }; @ { struct S { int a; }; local struct S s; s.a = u[0]; }"),
     ("misplaced-local", "#define T t[0]\n@ { local int t[4]; T = 1; }"),
     ("mixed-arguments", "@ int s = u[0]; u[1] = min(s, u[2]);"),
     ("mixed-arguments", "@ u[1] = max(u[2], -1);"),
     ("mixed-arguments", f"{FP64}@ double d = v[0]; v[1] = fmax(d, v[1]);"),
     ("half-value", "@ ((global half *)v)[0] += 1.0f;"),
     ("vector-subscript", "@ float4 z = v[0]; v[1] = z[u[0]];"),
+    ("vector-subscript", "#define X(a) a[0]\n@ float4 z = 1; v[1] = X(z);\n#ifdef B\nv[2] = X(v);\n#endif"),
     ("builtin-redefined", "kernel void normalize(global float *v) { v[0] = 1; } @"),
     ("kernel-argument-type", "typedef struct { bool on; } S; kernel void k(S s) {} @"),
     (
@@ -205,6 +219,39 @@ def test_the_target_decides(rule, text, severities):
         assert [each.severity for each in found(kernel(text), rule, target=target)] == [severity] * bool(
             severity
         )
+
+
+@pytest.mark.parametrize(
+    ("body", "keywords"),
+    [
+        ("double d = v[0];\n v[1] = sqrt(d);", {}),
+        ("double d = v[0];\n v[1] = d;", {"std": "CL3.0"}),
+        ("double d = v[0];\n v[1] = sqrt(d) + (vload4(0, v) * d).x;", {"target": "apple"}),
+        ("double2 a = v[0], b;\n b = a;\n v[1] = dot(a, b);", {"target": "apple"}),
+    ],
+)
+def test_double_on_a_device_without_it_is_one_fault(body, keywords):
+    findings = clfixer.check(kernel(body), **keywords).findings
+    assert [(each.rule, each.line) for each in findings] == [("unsupported-extension", 4)]
+
+
+def test_what_follows_from_a_missing_type_is_part_of_that_fault():
+    source = "typedef double2 Pair;\nstatic double2 first(Pair a) { return a.x; }\n"
+    assert [each.rule for each in clfixer.check(source, target="apple").findings] == ["unsupported-extension"]
+
+
+@pytest.mark.parametrize(
+    ("text", "cured"),
+    [
+        (f"{FP16}@ half4 h = v[0]; h = h * 0.5; v[1] = h.x;", "h * (half)0.5;"),
+        ("@ half h[2]; h[0] = v[0]; v[1] = h[0];", "cl_khr_fp16 : enable"),
+    ],
+)
+def test_halves_are_cured_only_when_asked(text, cured):
+    assert not clfixer.fix(kernel(text)).changed
+    result = clfixer.fix(kernel(text), unsafe=True)
+    assert result.findings == ()
+    assert cured in result.source
 
 
 def test_inline_goes_where_there_is_no_static():

@@ -8,6 +8,8 @@ from clfixer.frontend.unit import Unit
 from clfixer.rewrite.edits import Edit, Fix
 from clfixer.rules._qualifiers import fresh_name, redeclarations
 
+_TYPE_DECLARATIONS = (Kind.TYPEDEF, Kind.RECORD, Kind.ENUM, Kind.ENUMERATOR)
+
 
 def hoist_local(unit: Unit, variable: Node) -> Fix | None:
     declaration = written_declaration(unit, variable)
@@ -34,11 +36,7 @@ def hoist_local(unit: Unit, variable: Node) -> Fix | None:
     before = one_line(Span(scope.file, scope.start, variable.name_span.start))
     sizes = one_line(Span(scope.file, variable.name_span.end, declaration.span.end - 1))
     is_array = variable.type.kind == TypeKind.ARRAY
-    if (
-        not owner.is_kernel
-        and is_array
-        and (b"sizeof" in scope.code or sizes.count(b"(") > sizes.count(b"["))
-    ):
+    if not owner.is_kernel and is_array and not _works_as_pointer(unit, scope, uses, sizes):
         return None
     if any(scope.file.code[: use.start].rstrip().endswith((b".", b"->")) for use in uses):
         return None
@@ -73,6 +71,24 @@ def _is_movable(unit: Unit, variable: Node, declaration: Declaration) -> bool:
         and not any(
             node.kind == Kind.NAME and node.declaration and node.declaration.owner for node in variable.walk()
         )
+        and unit.macros.leading_to(_inner_type_names(variable)).isdisjoint(words)
+    )
+
+
+def _inner_type_names(variable: Node) -> set[bytes]:
+    """What the variable's function declares, beside variables. Elsewhere these may mean other things."""
+    nodes = variable.owner.walk() if variable.owner else ()
+    return {node.name.encode() for node in nodes if node.kind in _TYPE_DECLARATIONS}
+
+
+def _works_as_pointer(unit: Unit, scope: Span, uses: list[Span], sizes: bytes) -> bool:
+    """Whether nothing asks for the array's own size, type or address, and it has no attribute."""
+    code = scope.file.code
+    asking = unit.macros.leading_to({b"sizeof", b"__typeof__", b"__alignof__"})
+    return (
+        not lexing.find_words(code, asking, *scope[1:])
+        and sizes.count(b"(") <= sizes.count(b"[")
+        and not any(code.endswith(b"&", 0, use.start) and code[use.end] != ord("[") for use in uses)
     )
 
 

@@ -5,7 +5,9 @@ from clfixer.frontend.tree import Kind, Node, Span, Type, TypeKind
 from clfixer.frontend.unit import Diagnostic, Unit
 from clfixer.rewrite.edits import Edit
 from clfixer.rules._warnings import quoted_name
+from clfixer.targets import Target
 
+_NUMBER_TYPES = {"cl_khr_fp64": 8, "cl_khr_fp16": 2}
 _TIGHT = (Kind.NAME, Kind.INTEGER, Kind.LITERAL, Kind.PAREN, Kind.CALL, Kind.SUBSCRIPT, Kind.MEMBER)
 
 
@@ -29,6 +31,13 @@ def refused_arguments(unit: Unit, error: Diagnostic) -> list[list[Node]]:
     name = quoted_name(error).encode()
     calls = ((node.children[0].spelled_at, node.arguments) for node in refused_at(unit, error))
     return [found for (file, at), found in calls if file and Span.of_token(file, at).text == name]
+
+
+def missing_number_type(unit: Unit, error: Diagnostic, target: Target) -> str | None:
+    """The extension for an operand's type, if the target lacks it: then no built-in takes that operand."""
+    types = [operand.type for node in refused_at(unit, error) for operand in node.children]
+    needed = (name for name, size in _NUMBER_TYPES.items() if any(is_float(each, size) for each in types))
+    return next(filter(target.lacks, needed), None)
 
 
 def own_text(unit: Unit, node: Node) -> Span | None:

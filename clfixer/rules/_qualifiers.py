@@ -4,7 +4,7 @@ import re
 
 from clfixer.analysis.declarations import written_start
 from clfixer.frontend import lexing
-from clfixer.frontend.tree import Kind, Node, Span
+from clfixer.frontend.tree import Kind, Node, Span, Type, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.rewrite.edits import Edit
 
@@ -66,6 +66,8 @@ def redeclarations(unit: Unit, node: Node) -> list[Node]:
 
 def pointing_into(unit: Unit, node: Node, space: str) -> tuple[Edit, ...]:
     """The edits, if any, that make a plain pointer or a function's result point into a space."""
+    if _shares_declaration_with_value(unit, node):
+        return ()
     edits = []
     for each in redeclarations(unit, node):
         span = specifiers(each) if each.name else each.span
@@ -74,6 +76,17 @@ def pointing_into(unit: Unit, node: Node, space: str) -> tuple[Edit, ...]:
             return ()
         edits.append(before_type(span, space_word(unit, space)))
     return tuple(edits)
+
+
+def _shares_declaration_with_value(unit: Unit, node: Node) -> bool:
+    """In `float *p, x;` the space would also apply to `x`, and in `local` all work-items would share that."""
+    statements = (each for each in unit.nodes_at(node.name_span) if each.kind == Kind.DECLARATION)
+    others = (child for each in statements for child in each.children)
+    return any(each.kind == Kind.VARIABLE and not _holds_pointers(each.type) for each in others)
+
+
+def _holds_pointers(type: Type) -> bool:
+    return _holds_pointers(type.element) if type.kind == TypeKind.ARRAY else type.kind == TypeKind.POINTER
 
 
 def fresh_name(unit: Unit, stem: str) -> str:

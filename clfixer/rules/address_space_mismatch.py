@@ -1,6 +1,7 @@
 import re
 from collections.abc import Iterator
 
+from clfixer.analysis.builtin_names import is_builtin_name
 from clfixer.analysis.pointers import is_pointer
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Diagnostic, Unit
@@ -9,9 +10,11 @@ from clfixer.rules._errors import declared_at, errors_with, receiving_parameter,
 from clfixer.rules._operands import refused_arguments, refused_at
 from clfixer.rules._qualifiers import pointing_into, spaces_vary
 from clfixer.rules._rule import Report, Rule
+from clfixer.rules._warnings import quoted_name
 from clfixer.targets import Target
 
 _VERBS = {"passing": "passed", "initializing": "assigned", "assigning": "assigned", "returning": "returned"}
+_STORING = ("vstore", "sincos", "fract", "frexp", "modf", "remquo", "lgamma_r")
 _TYPE = r"(?<!aka )'([^']*)'(?: \(aka '([^']*)'\))?"
 
 
@@ -19,15 +22,13 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     for error in errors_with(unit, "non-overlapping address spaces"):
         message = "these two pointers are in different address spaces"
         yield report(error.span, "error", message, "choose between the values, not the pointers", error)
-    for error in errors_with(unit, "no matching function for call to 'atom"):
-        pointers = [
-            each[0].type for each in refused_arguments(unit, error) if each and is_pointer(each[0].type)
-        ]
-        if any(_space(each.spelling) not in ("global", "local") for each in pointers):
-            message = "this atomic function takes only a pointer to global or local memory"
-            yield report(
-                error.span, "error", message, "not fixed: declare the pointer `global` or `local`", error
-            )
+    for error in errors_with(unit, "no matching function"):
+        name = quoted_name(error)
+        for arguments in refused_arguments(unit, error) if is_builtin_name(name) else ():
+            spaces = [_space(each.type.spelling) for each in arguments if is_pointer(each.type)]
+            if wanted := _wanted_by_builtin(name, spaces):
+                advice = "not fixed: declare the data in such an address space, or copy it there"
+                yield report(error.span, "error", f"`{name}` takes only {wanted}", advice, error)
     for error in errors_with(unit, "changes address space of pointer"):
         verb = error.message.partition(" ")[0]
         types = [plain or written for written, plain in re.findall(_TYPE, error.message)]
@@ -41,6 +42,19 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         fix = _fix(unit, _receiver(unit, error, verb), have) if is_single else None
         advice = "not fixed: give both the same address space; a function needs one copy for each space"
         yield report(error.span, "error", message, fix or advice, error)
+
+
+def _wanted_by_builtin(name: str, spaces: list[str]) -> str | None:
+    """What the function takes, if pointers into these spaces are not that."""
+    if name.startswith("atom"):
+        return "a pointer to global or local memory" if {*spaces[:1]} - {"global", "local"} else None
+    if name.startswith("async_"):
+        is_wrong = len(spaces) == 2 and sorted(spaces) != ["global", "local"]
+        return "one pointer to global and one to local memory" if is_wrong else None
+    if name == "prefetch":
+        return "a pointer to global memory" if {*spaces} - {"global"} else None
+    is_wrong = name.startswith(_STORING) and "constant" in spaces
+    return "a pointer to memory that is not constant" if is_wrong else None
 
 
 def _space(type: str) -> str:

@@ -11,13 +11,15 @@ from clfixer.targets import Target
 _ERRORS = (
     "parameter may not be qualified with an address space",
     "function scope variable cannot be declared in global address space",
+    "field may not be qualified with an address space",
+    "return type cannot be qualified with address space",
 )
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     for error in errors_with(unit, *_ERRORS):
         node = declared_at(unit, error.span)
-        message = "this value is private: an address space is for what a pointer points to"
+        message = "this value takes no address space: that is for what a pointer points to"
         advice = "not fixed: remove the address space, or add the `*` that is missing"
         yield report(error.span, "error", message, (node and _fix(unit, node)) or advice, error)
 

@@ -17,6 +17,7 @@ _CONSTANTS = Cue.pattern(
     rb"M_(?<!\wM_)(?:E|LOG2E|LOG10E|LN2|LN10|PI(?:_[24])?|[12]_PI|2_SQRTPI|SQRT(?:1_)?2)\b"
 )
 _ANY_LITERAL = Cue.pattern(rb"\.|\d[eEpP]|M_")
+_FLOAT_RANGE = (1e-45, 3.4028235e38)
 _ADVICE = "not fixed: write the constant with an `f`, or `M_PI` as `M_PI_F`"
 _LESS_PRECISE = "single precision is enough here, also on devices that have double"
 
@@ -42,7 +43,7 @@ def _refused(unit: Unit, error: Diagnostic) -> Iterator[Report]:
     doubles = [
         operand
         for group in groups
-        if any(is_float(each.type, 4) for each in group)
+        if any(is_float(each.type, 4) or is_float(each.type, 2) for each in group)
         for operand in group
         if is_float(operand.type, 8)
     ]
@@ -53,15 +54,19 @@ def _refused(unit: Unit, error: Diagnostic) -> Iterator[Report]:
     message = (
         f"a constant with no `f` is a double, and {what or 'a vector of floats cannot be combined with one'}"
     )
+    has_floats = any(is_float(each.type, 4) for group in groups for each in group)
+    wanted = "float" if has_floats else "half"
     edits: list[Edit] = []
     for operand, found in literals.items():
-        suffixes = [_suffix(unit, literal) for literal in found or ()]
-        changes = list(filter(None, suffixes)) if all(suffixes) else casting(unit, operand, "float")
+        suffixes = [_suffix(unit, literal) if has_floats else None for literal in found or ()]
+        changes = list(filter(None, suffixes)) if all(suffixes) else casting(unit, operand, wanted)
         if not changes:
             yield report(error.span, "error", message, _ADVICE, error)
             return
         edits += changes
-    yield report(error.span, "error", message, Fix("make it a float", tuple(dict.fromkeys(edits))), error)
+    assumption = None if has_floats else "half precision is enough for this constant"
+    fix = Fix(f"make it a {wanted}", tuple(dict.fromkeys(edits)), assumption)
+    yield report(error.span, "error", message, fix, error)
 
 
 def _literals(node: Node) -> list[Node] | None:
@@ -99,7 +104,17 @@ def _suffix(unit: Unit, literal: Node) -> Edit | None:
         literal.from_macro and not token.text.startswith(b"M_") and _is_shared(unit, literal)
     ):
         return None
-    return Edit.after(token, b"_F" if token.text.startswith(b"M_") else b"f")
+    if token.text.startswith(b"M_"):
+        return Edit.after(token, b"_F")
+    return Edit.after(token, b"f") if _is_in_float_range(token.text) else None
+
+
+def _is_in_float_range(number: bytes) -> bool:
+    try:
+        value = float.fromhex(number.decode()) if number.lower().startswith(b"0x") else float(number)
+    except (ValueError, OverflowError):
+        return False
+    return not value or _FLOAT_RANGE[0] <= value <= _FLOAT_RANGE[1]
 
 
 def _is_shared(unit: Unit, literal: Node) -> bool:

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from clfixer.analysis.declarations import one_line, split_at_commas
@@ -11,7 +12,7 @@ from clfixer.rules._operands import is_float, own_text
 from clfixer.rules._rule import Report, Rule
 from clfixer.targets import Target
 
-_VALUES = ("half' is not allowed", "'half') is not allowed", "half precision constant requires")
+_VALUE = r"\bhalf(\[\d*\])*'\)? is not allowed|half precision constant requires"
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
@@ -26,7 +27,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         edits = _load(unit, error) if is_load else _store(unit, error)
         cure = Fix(f"use `{function}`", edits, assumption) if edits else f"not fixed: use `{function}`"
         yield report(error.span, "error", f"a `half` cannot be {verb} directly {reason}", cure, error)
-    for error in errors_with(unit, *_VALUES):
+    for error in (each for each in unit.errors if re.search(_VALUE, each.message)):
         fix = enabling(unit, "cl_khr_fp16") if target.fp16 else None
         advice = "compute in `float`, and use `vload_half` and `vstore_half` for buffers"
         yield report(error.span, "error", f"there are no `half` values {reason}", fix or advice, error)

@@ -7,7 +7,7 @@ from clfixer.frontend.tree import Node, Span
 from clfixer.frontend.unit import Unit
 from clfixer.rewrite.edits import Edit, Fix
 from clfixer.rules._errors import report
-from clfixer.rules._qualifiers import find_word, redeclarations, removal
+from clfixer.rules._qualifiers import find_word, redeclarations, removal, specifiers
 from clfixer.rules._rule import Report, Rule
 from clfixer.targets import Target
 
@@ -22,13 +22,22 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             continue
         declarations = redeclarations(unit, function)
         # In C99 one declaration without `inline`, or with `extern`, makes this a real definition.
-        if any(each.storage or not each.is_inline for each in declarations):
+        if any(each.storage or not _says_inline(unit, each) for each in declarations):
             continue
         if any(each.name in ("always_inline", "gnu_inline") for each in function.attributes):
             continue
         if function in unit.analysis(live_functions):
             message = f"`{function.name}` is `inline` but not `static`, so it may have no body to link to"
             yield report(function.name_span, "warning", message, _cure(unit, declarations))
+
+
+def _says_inline(unit: Unit, function: Node) -> bool:
+    """clang takes a declaration for inline also if only an earlier one says so."""
+    span = specifiers(function) if function.is_inline else None
+    if span is None:
+        return function.is_inline
+    spellings = unit.macros.leading_to({b"inline", b"__inline", b"__inline__"})
+    return not spellings.isdisjoint(lexing.WORD.findall(span.code))
 
 
 def _cure(unit: Unit, declarations: list[Node]) -> Fix | str:

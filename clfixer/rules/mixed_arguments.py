@@ -5,7 +5,7 @@ from clfixer.frontend.tree import Node, Type, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.rewrite.edits import Edit, Fix
 from clfixer.rules._errors import errors_with, report
-from clfixer.rules._operands import casting, refused_arguments
+from clfixer.rules._operands import casting, missing_number_type, refused_arguments
 from clfixer.rules._rule import Report, Rule
 from clfixer.rules._warnings import quoted_name
 from clfixer.targets import Target
@@ -34,13 +34,17 @@ _EXACT_IN_FLOAT = (-(1 << 24), 1 << 24)
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     for error in errors_with(unit, "' is ambiguous"):
         name = quoted_name(error)
-        if name.startswith("atom_"):
+        if name.startswith("atom_") or missing_number_type(unit, error, target):
             continue  # The form that fits is one of an extension which the target lacks.
         calls = refused_arguments(unit, error)
         is_plain = len(calls) == 1 and not name.startswith(_TAKING_INTEGERS)
         fix = _fix(unit, name, calls[0]) if is_plain else None
         message = f"the types of the arguments fit no one form of `{name}` best"
         yield report(error.span, "error", message, fix or "not fixed: cast the arguments to one type", error)
+    for error in errors_with(unit, "scalar operand type has greater rank"):
+        if not missing_number_type(unit, error, target):
+            message = "a vector cannot be combined with a scalar of a wider type than its components'"
+            yield report(error.span, "error", message, "not fixed: cast the one or convert the other", error)
 
 
 def _fix(unit: Unit, name: str, arguments: list[Node]) -> Fix | None:

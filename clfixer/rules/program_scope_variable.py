@@ -15,6 +15,12 @@ _ADVICE = "not fixed: data that changes belongs in a buffer that the host passes
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
+    for unset in errors_with(unit, "variable in constant address space must be initialized"):
+        if any(node.name_span == unset.span for node in unit.declarations if node.kind == Kind.VARIABLE):
+            advice = (
+                "not fixed: give it its values here, or make it a `constant` argument that the host fills"
+            )
+            yield report(unset.span, "error", "a `constant` variable needs an initialiser", advice, unset)
     errors = errors_with(unit, "program scope variable must reside", "global sampler requires a const")
     may_lack_globals = unit.program.options.version >= 200 and _FEATURE not in target.opencl_c_features
     if not errors and not may_lack_globals:

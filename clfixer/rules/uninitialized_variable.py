@@ -12,6 +12,7 @@ from clfixer.rules._warnings import quoted_name, warnings_of
 from clfixer.targets import Target
 
 _ADDING_TO_PART = Cue.pattern(rb"\+=(?:(?<=\]..)|(?<=\] ..)|(?<=\.\w..)|(?<=\.\w ..))")
+_UPDATING_ELEMENT = Cue.pattern(rb"\](?:\+\+|--| ?[-*|^]=)")
 _OPTIONS = ("-Wuninitialized", "-Wsometimes-uninitialized")
 
 
@@ -34,12 +35,11 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 
 def _accumulators(unit: Unit) -> Iterator[Report]:
-    """Arrays, structs and vectors whose parts are added to and never set: clang does not follow parts."""
-    sums = (
-        node for node in unit.search(_ADDING_TO_PART) if node.kind == Kind.ASSIGN and node.operator == "+="
-    )
+    """Arrays, structs and vectors whose parts are updated and never set: clang does not follow parts."""
+    found = (node for cue in (_ADDING_TO_PART, _UPDATING_ELEMENT) for node in unit.search(cue))
+    updates = (node for node in found if node.is_write and node.operator != "=")
     seen = set()
-    for node in sums:
+    for node in updates:
         place = node.children[0].bare
         variable = root_variable(place) if is_part(place) else None
         if not variable or variable in seen or variable.kind != Kind.VARIABLE or variable.initializer:
@@ -48,7 +48,7 @@ def _accumulators(unit: Unit) -> Iterator[Report]:
         if variable.owner and variable.type.space == "private" and not unit.errors:
             accesses = map(access, unit.uses(variable))
             if not any(how == "escape" or (how == "write" and by.operator == "=") for how, by in accesses):
-                message = f"`{variable.name}` is added to but never set, and need not start at 0"
+                message = f"`{variable.name}` is updated but never set, and need not start at 0"
                 yield Report(place.span, "warning", message, fix=_fix(variable))
 
 

@@ -1,6 +1,7 @@
 import re
 from collections.abc import Iterator
 
+from clfixer.analysis.declarations import split_at_commas
 from clfixer.analysis.extensions import (
     atomic_extension,
     extension_of,
@@ -13,8 +14,8 @@ from clfixer.analysis.hidden import is_skipped
 from clfixer.analysis.pointers import is_pointer
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Diagnostic, Unit
-from clfixer.rules._errors import device_severity, errors_with, limit_severity, report
-from clfixer.rules._operands import refused_arguments
+from clfixer.rules._errors import device_severity, limit_severity, report
+from clfixer.rules._operands import missing_number_type, refused_arguments
 from clfixer.rules._rule import Report, Rule
 from clfixer.rules._warnings import quoted_name
 from clfixer.targets import Target
@@ -22,15 +23,22 @@ from clfixer.targets.extensions import FEATURES, OPTIONAL_EXTENSIONS
 
 _UNKNOWN = ("use of undeclared identifier", "unknown type name", "call to undeclared function")
 _NO_ATOMIC = "call to 'atom_"
+_NO_FORM = (_NO_ATOMIC, "is ambiguous", "no matching function", "operand type has greater rank")
+_LOST_NAME = r"undeclared identifier '(\w+)|(\w+)' \(aka '[^']*int'"
 _UNDECLARED = "cl_intel_subgroups"
 _TYPES = {"cl_khr_fp64": r"(convert_|as_)?double\d*(_rt.)?", "cl_khr_fp16": r"(convert_|as_)?half\d*(_rt.)?"}
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     first_uses: dict[str, Span] = {}
+    lost: dict[str, str] = {}
     # clang gives an error for each use. They are one fault, so all get the same report.
-    for error in errors_with(unit, "requires cl_khr_", _NO_ATOMIC, *_UNKNOWN):
-        extension = _missed_by(unit, error)
+    for error in unit.errors:
+        extension = _missed_by(unit, error, target)
+        if extension in _TYPES and error.message.startswith(_UNKNOWN):
+            lost |= dict.fromkeys(_declared_after(error.span), extension)
+        elif not extension and (name := re.search(_LOST_NAME, error.message)):
+            extension = lost.get(name[1] or name[2])
         if extension and target.lacks(extension):
             span = first_uses.setdefault(extension, error.span)
             yield _report(span, extension, target)._replace(explains=error)
@@ -58,13 +66,24 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             yield report(span, "warning", f"this enables `{extension}`, which the device lacks", advice)
 
 
-def _missed_by(unit: Unit, error: Diagnostic) -> str | None:
+def _declared_after(type_name: Span) -> list[str]:
+    """Of a type that it does not know, clang drops the variables and takes the typedefs for `int`."""
+    file, start, _ = type_name
+    first = Span.of_token(file, start).end
+    declarators = split_at_commas(Span(file, first, len(file.code))) or []
+    names = (re.match(rb"[\s*]*(\w+)\s*(?:[=(\[]|\Z)", each.code) for each in declarators)
+    return [name[1].decode() for name in names if name]
+
+
+def _missed_by(unit: Unit, error: Diagnostic, target: Target) -> str | None:
     if _NO_ATOMIC in error.message:
         pointers = (
             each[0].type for each in refused_arguments(unit, error) if each and is_pointer(each[0].type)
         )
         return next((atomic_extension(quoted_name(error), each) for each in pointers), None)
-    if needed := re.search(r"requires (cl_khr_\w+) support", error.message):
+    if any(fragment in error.message for fragment in _NO_FORM):
+        return missing_number_type(unit, error, target)
+    if needed := re.search(r"requires (cl_khr_\w+)", error.message):
         return needed[1]
     name = quoted_name(error) if error.message.startswith(_UNKNOWN) else ""
     return next((key for key, pattern in _TYPES.items() if re.fullmatch(pattern, name)), extension_of(name))

@@ -30,7 +30,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             advice = (
                 "not fixed: name the component, as in `.s0`; for a run-time index, `vstoren` into an array"
             )
-            yield report(node.span, device_severity(target), message, _fix(node) or advice)
+            yield report(node.span, device_severity(target), message, _fix(unit, node) or advice)
 
 
 def _doubtful_brackets(code: bytes, start: int, end: int, vectors: set[bytes]) -> list[int]:
@@ -55,7 +55,7 @@ def _is_array(code: bytes, name: bytes, start: int, end: int) -> bool:
     )
 
 
-def _fix(subscript: Node) -> Fix | None:
+def _fix(unit: Unit, subscript: Node) -> Fix | None:
     vector, index = subscript.children
     file, at = index.spelled_at
     lane = index.constant
@@ -65,6 +65,9 @@ def _fix(subscript: Node) -> Fix | None:
     rest = re.compile(rb"\w+\s*\]").match(file.code, at)
     if rest is None or file.code[opening] != ord("["):
         return None
+    directive = file.directive_at(at)
+    if directive and unit.is_hidden_in_skipped_code(lexing.WORD.findall(directive.rest)[0].decode()):
+        return None  # That code may give the macro an array.
     return Fix(f"write `.s{lane:x}`", (Edit(Span(file, opening, rest.end()), b".s%x" % lane),))
 
 
