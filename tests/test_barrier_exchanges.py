@@ -47,6 +47,19 @@ def test_fence(name):
     assert found(source, "missing-fence") == expected(source)
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "tile[l] = 0; SYNC; atomic_inc(&tile[data[g]]); SYNC; data[g] = tile[l];",
+        "tile[l] = 0;\n atomic_inc(&tile[data[g]]); // warning\n SYNC; data[g] = tile[l];",
+        "tile[l] = 0; SYNC; atomic_inc(tile + data[g]);\n data[g] = tile[l]; // warning\n",
+    ],
+)
+def test_histogram(body):
+    source = program(body)
+    assert found(source, "missing-barrier") == expected(source)
+
+
 def test_notes_name_two_work_items():
     (finding,) = clfixer.check(program("tile[l] = g;\n data[g] = tile[l ^ 4];"), select=RULES).findings
     assert [note.message for note in finding.notes] == [
