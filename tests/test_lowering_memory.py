@@ -10,6 +10,11 @@ from clfixer.lowering.code import Unsupported
 from clfixer.replay import Local
 
 SIZES = {"char": 1, "uchar": 1, "short": 2, "ushort": 2, "int": 4, "uint": 4, "long": 8}
+ALIASING_TYPES = "".join(
+    f"typedef {scalar}{lanes} __attribute__((may_alias)) aliasing_{scalar}{lanes};"
+    for scalar in SIZES
+    for lanes in ("", 2, 4, 8)
+)
 
 
 def random_access(chance, space, limit):
@@ -21,7 +26,7 @@ def random_access(chance, space, limit):
     if size * lanes + step > limit:
         return ""
     at = f"p + (sum >> 5) % {(limit - size * lanes) // step} * {step}"
-    pointer = f"({space} {scalar if by_function else type} *)({at})"
+    pointer = f"({space} {scalar if by_function else 'aliasing_' + type} *)({at})"
     ramp = f"({type})({', '.join(f'({scalar})(sum * {2 * lane + 3})' for lane in range(lanes))})"
     if chance.random() < 0.5:
         return (
@@ -45,6 +50,7 @@ def test_generated_accesses(space, seed):
         "private": "long8 own[2]; uchar *p = (uchar *)own;",
     }[space]
     source = f"""
+        {ALIASING_TYPES}
         kernel void k(global uchar *bytes, global uint *sums) {{
             uint i = get_global_id(0), sum = sums[i];
             {memory}
@@ -143,6 +149,17 @@ BODIES = {
         barrier(CLK_LOCAL_MEM_FENCE);
         out[i] = plain[63 - i] + ((local char *)punned)[i ^ 5] +
             pairs[i % 8][i / 8].y + vload2(i / 2, plain).y;""",
+    "bools": """
+        local bool flags[64], one;
+        bool own[4] = {0}, any = 0.5f * (i & 1);
+        flags[i] = in[i] & 6; own[i & 3] = (long)in[i] << 32; any |= i & 8;
+        if (!i) one = true;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[i] = flags[63 - i] + one * 2 + own[1] * 4 + (uchar)any * 8;""",
+    "text": """
+        constant char *word = i & 1 ? "hello" : "ab";
+        while (*word) out[i] += *word++;
+        ((global uchar *)out)[300 + i] = "xyz"[i % 3];""",
     "float atomics": """
         global float *total = (global float *)out + 100;
         union { float f; uint u; } seen, next;

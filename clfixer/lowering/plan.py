@@ -8,6 +8,7 @@ from clfixer.lowering.code import Module, Unsupported
 from clfixer.lowering.contents import Contents, contents_of
 from clfixer.lowering.passes import async_copies
 from clfixer.lowering.passes.arguments import Arguments
+from clfixer.lowering.passes.booleans import Booleans
 from clfixer.lowering.passes.index_width import IndexWidth
 from clfixer.lowering.passes.loop_exits import LoopExits
 from clfixer.lowering.passes.loop_nests import TROUBLED_DEPTH, LoopNests, deepest_nest
@@ -22,7 +23,7 @@ from clfixer.lowering.passes.struct_copies import StructCopies
 from clfixer.lowering.passes.tidying import Tidying
 from clfixer.lowering.passes.unions import Unions
 from clfixer.lowering.passes.wide_integers import WideIntegers, is_wide
-from clfixer.lowering.types import Type
+from clfixer.lowering.types import BOOL, Type
 from clfixer.targets import Target
 
 
@@ -63,6 +64,7 @@ def lower(module: Module, target: Target, plan: Plan) -> None:
     StructCalls(module).run(has_records)
     StructCopies(module, target).run(_with(lambda type: type.is_aggregate))
     if lacks_small:
+        Booleans(module).run(lambda each: BOOL in each.types)
         # Halves and bools too are loaded and stored as small integers.
         SmallIntegers(module).run(_with(lambda type: 0 < type.scalar.size < 4))
     if not target.int64:
