@@ -44,7 +44,7 @@ def test_language(path, text, language):
         "namespace a { inline namespace { __global__ void k() { @ } } }",
         'extern "C" { __global__ void k() { @ } }',
         "template <class T> struct S { struct In { __device__ In() { @ } }; };",
-        "template <class T> struct S { __device__ void f(); }; template <class T> __device__ void S<T>::f() { @ }",
+        "template <int> struct S { __device__ void f(); }; template <int N> __device__ void S<N>::f() { @ }",
         "template <int> __device__ void f(); template <> __device__ void f<2>() { @ }",
         "struct S { friend __device__ void f(S) { @ } };",
         "__device__ void f() { struct L { __device__ void g() { @ } }; }",
@@ -99,7 +99,8 @@ def test_opencls_rules_leave_hip_alone():
 
 
 def test_the_real_headers_are_used_when_named():
-    source = f"#include <hip/hip_runtime.h>\n__global__ void k(int *v) {{ {BAD} *v = __bitinsert_u32(1, 2, 3, 4); }}"
+    source = f"""#include <hip/hip_runtime.h>
+__global__ void k(int *v) {{ {BAD} *v = __bitinsert_u32(1, 2, 3, 4); }}"""
     assert "unanalysed-code" in rules(source)
     assert found(source, include_dirs="/usr/include") == [(2, "barrier-divergence", "error")]
 

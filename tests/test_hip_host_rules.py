@@ -13,7 +13,8 @@ HOST = {
         k<<<1, 64>>>(d + 1); hipLaunchKernelGGL(k, 1, 64, 0, 0, &d[2]);
         CHECK(hipMemcpy(&h[0], d, h.size() * sizeof d[0], hipMemcpyDeviceToHost)); hipFree(d);""",
     "ignored": "float *d; hipMalloc((void **)&d, n); // untested-allocation\n k<<<1, 1>>>(d);",
-    "status kept": "float *d; auto e = hipMalloc(&d, n); // untested-allocation\n k<<<1, 1>>>(d); if (e) return;",
+    "status kept": "float *d; auto e = hipMalloc(&d, n); // untested-allocation\n"
+    " k<<<1, 1>>>(d); if (e) return;",
     "status tested": "float *d; hipError_t e; e = hipMalloc(&d, n); if (e) return; k<<<1, 1>>>(d);",
     "statuses joined": "float *d; int e = 0; e |= hipMalloc(&d, n); if (e) return; k<<<1, 1>>>(d);",
     "pointer tested": "float *d = 0; hipMalloc(&d, n); if (!d) return; k<<<1, 1>>>(d);",
@@ -27,8 +28,8 @@ HOST = {
     "elements for bytes": """float *d; CHECK(hipMalloc(&d, n));
         hipMemcpy(d, in, n * sizeof(float), hipMemcpyHostToDevice); // oversized-copy""",
     "small source": ALLOCATE + "float h[8]; hipMemcpy(d, h, 64, hipMemcpyHostToDevice); // oversized-copy",
-    "heap source": """size_t bytes = n * sizeof(double); float *h = new float[n]; CHECK(hipMalloc(out, bytes));
-        hipMemcpyHtoD(*out, h, bytes); // oversized-copy""",
+    "heap source": """size_t bytes = n * sizeof(double); float *h = new float[n];
+        CHECK(hipMalloc(out, bytes)); hipMemcpyHtoD(*out, h, bytes); // oversized-copy""",
     "one more": ALLOCATE + "hipMemset(d, 0, (n + 1) * sizeof(float)); // oversized-copy",
     "offset": ALLOCATE + "hipMemset(d + 1, 0, n * sizeof(float)); // oversized-copy",
     "rest": ALLOCATE + "hipMemset(d + 1, 0, (n - 1) * sizeof(float));",
@@ -36,6 +37,11 @@ HOST = {
     "grown vector": ALLOCATE + "std::vector<short> h(n); h.resize(2 * n); hipMemcpyDtoH(h.data(), d, 4 * n);",
     "changed count": ALLOCATE + "n /= 4; hipMemset(d, 0, n * 16);",
     "allocated again": ALLOCATE + "CHECK(hipMalloc(&d, 8 * n)); hipMemset(d, 0, 8 * n);",
+    "smaller again": ALLOCATE + "CHECK(hipMalloc(&d, n)); hipMemset(d, 0, 4 * n); // oversized-copy",
+    "maybe again": ALLOCATE + "if (in) CHECK(hipMalloc(&d, n)); hipMemset(d, 0, 4 * n);",
+    "by length": """std::vector<int> h(n); CHECK(hipMalloc(out, h.size()));
+        hipMemcpyHtoD(*out, h.data(), h.size() * 4); // oversized-copy""",
+    "reused": ALLOCATE + "hipFree(d); d = new float; *d = 1;",
     "symbol": "hipMemcpyToSymbol(HIP_SYMBOL(table), in, 5 * sizeof(float)); // oversized-copy",
     "direction": ALLOCATE + "float h; hipMemcpy(&h, d, 4, hipMemcpyHostToDevice); // wrong-copy-direction",
     "one side known": ALLOCATE + "hipMemcpy(d, in, 4, hipMemcpyDeviceToHost); // wrong-copy-direction",
@@ -45,9 +51,11 @@ HOST = {
     "alias": ALLOCATE + "float *p = d + 2; *p += 1; // device-pointer-on-host",
     "library": ALLOCATE + "memcpy(d, in, 4); // device-pointer-on-host",
     "field": "Plan *p; CHECK(hipMalloc(&p, sizeof *p)); p->size = 1; // device-pointer-on-host",
-    "field's address": "Plan *p; CHECK(hipMalloc(&p, sizeof *p)); hipMemset(&p->size, 0, 4); k<<<1, 1>>>(p->fixed);",
+    "field's address": "Plan *p; CHECK(hipMalloc(&p, sizeof *p)); hipMemset(&p->size, 0, 4);"
+    " k<<<1, 1>>>(p->fixed);",
     "in a struct": "Plan p; CHECK(hipMalloc(&p.table, n)); p.table[0] = 1; // device-pointer-on-host",
-    "host's array": "float *d[2]; for (int i = 0; i < 2; i++) { CHECK(hipMalloc(&d[i], n)); k<<<1, 1>>>(d[i]); }",
+    "host's array": "float *d[2]; for (int i = 0; i < 2; i++) { CHECK(hipMalloc(&d[i], n));"
+    " k<<<1, 1>>>(d[i]); }",
     "either": "float *p; if (n) CHECK(hipMalloc(&p, n)); else p = new float; if (!n) *p = 0;",
     "swapped": ALLOCATE + "float h, *p = &h; std::swap(d, p); *d = 0;",
     "device lambda": ALLOCATE + "auto f = [=] __device__(int i) { d[i] = 0; };",

@@ -13,9 +13,18 @@ FIXED = {
         "macro with other uses": "#define ALL 0xffffffffu\n @ x = __shfl_xor_sync(ALL, x, 2) + (ALL >> 30);",
         "in a macro": "#define SWAP(a) __shfl_xor_sync(0xffffffff, a, 1)\n @ x = SWAP(x) + SWAP(t);",
         "constant": "constexpr unsigned full = ~0u; @ x = __shfl_xor_sync(full, x, 4);",
+        "first warp": "if (t < 32) x = __shfl_xor_sync(0xffffffff, x, 1);",
+        "block reduction": """#define FULL 0xffffffff
+            __device__ int sum(int a) {
+                for (int s = 16; s; s /= 2) a += __shfl_down_sync(FULL, a, s);
+                return a;
+            } @ __shared__ int sums[32]; int lane = t % 32, warp = t / 32;
+            x = sum(x); if (lane == 0) sums[warp] = x; __syncthreads();
+            if (warp == 0) x = sum(lane < blockDim.x / 32 ? sums[lane] : 0);""",
         "minus one": "x = __all_sync(-1, x < 99);",
         "suffix": "x += __shfl_xor_sync(0xffffffffull, x, 1);",
-        "template": "template <class T> __device__ T f(T a) { return __shfl_xor_sync(0xffffffff, a, 1); } @ x = f(x);",
+        "template": "template <class T> __device__ T f(T a) { return __shfl_xor_sync(0xffffffff, a, 1); }"
+        " @ x = f(x);",
         "lambda": "auto f = [](int a) { return __shfl_xor_sync(0xffffffff, a, 1); }; x = f(x);",
         "method": "namespace n { struct S { __device__ int f(int a) { return __any_sync(~0u, a > 90); } }; }"
         "@ x = n::S().f(x);",
@@ -40,8 +49,10 @@ FIXED = {
         "ladder": LADDER + " if (t % warpSize) x = 0;",
         "rising ladder": "int lane = t % warpSize; for (int s = 1; s < 32; s *= 2) {"
         "int y = __shfl_up_sync(~0ull, x, s); if (lane >= s) x += y; }",
-        "lane": f"int lane = t & 31, warp = t >> 5; x = __popcll({VOTE} & ((1ull << lane) - 1)) + 100 * warp;",
+        "lane": f"int lane = t & 31, warp = t >> 5;"
+        f" x = __popcll({VOTE} & ((1ull << lane) - 1)) + 100 * warp;",
         "macro": f"#define WARP 32\n @ auto m = {VOTE}; if (t % WARP == 0) x = __popcll(m);",
+        "unnamed": f"int i = t % 32; auto m = {VOTE}; if (i == 0) x = __popcll(m);",
         "helper": "__device__ int sum(int a) { for (int s = warpSize / 2; s; s /= 2)"
         "a += __shfl_xor_sync(~0ull, a, s); return a; } @ int lane = t % 32; x = sum(x) * (lane == 0);",
     },
@@ -70,7 +81,6 @@ FIXED_FOR_NVIDIA = {
 UNFIXED = {
     "narrow-lane-mask": {
         "some lanes": "if (t < 16) x = __shfl_xor_sync(0xffff, x, 1);",
-        "first warp": "if (t < 32) x = __shfl_xor_sync(0xffffffff, x, 1);",
         "parameter": "__device__ int f(unsigned m, int a) { return __any_sync(m, a); } @ x = f(3, x);",
     },
     "truncated-ballot": {
@@ -106,7 +116,8 @@ UNFIXED = {
 CLEAN = {
     "portable reduction": LADDER.replace("16", "warpSize / 2") + " if (t % warpSize) x = 0;",
     "groups of 32": LADDER.replace("x, s)", "x, s, 32)") + " if (t % 32) x = 0;",
-    "butterfly of 32": "int lane = t % 32; for (int s = 16; s; s /= 2) x += __shfl_xor_sync(~0ull, x, s); x *= !lane;",
+    "butterfly of 32": "int lane = t % 32; for (int s = 16; s; s /= 2) x += __shfl_xor_sync(~0ull, x, s);"
+    " x *= !lane;",
     "groups of 8": "for (int s = 4; s; s /= 2) x += __shfl_xor_sync(~0ull, x, s);",
     "tile": f"int column = t % 32, row = t / 32; x = row * column + __popcll({VOTE});",
     "no lanes": "int lane = t % 32; x = 1u << lane;",
@@ -120,8 +131,10 @@ CLEAN = {
     f"@ int lane = t % WAVE; x = __popcll({VOTE}) + lane;",
     "tested width": "if (warpSize == 64) x += __shfl_down_sync(~0ull, x, 32);"
     + "".join(f"x += __shfl_down_sync(~0ull, x, {step});" for step in (16, 8, 4, 2, 1)),
-    "kept for NVIDIA": '\n#ifdef __CUDA_ARCH__\n asm("mov.u32 %0, %%laneid;" : "=r"(x)); x = __vadd4(x, 1);\n#endif\n',
-    "own intrinsic": "__device__ int __dp4a(int a, int b, int c) { return a * b + c; } @ x = __dp4a(x, 2, 3);",
+    "kept for NVIDIA": '\n#ifdef __CUDA_ARCH__\n asm("mov.u32 %0, %%laneid;" : "=r"(x));'
+    " x = __vadd4(x, 1);\n#endif\n",
+    "own intrinsic": "__device__ int __dp4a(int a, int b, int c) { return a * b + c; }"
+    " @ x = __dp4a(x, 2, 3);",
     "compiler barrier": 'asm volatile("" ::: "memory");',
     "variable size": "const int n = blockDim.x / warpSize; x += n;",
 }

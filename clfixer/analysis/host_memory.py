@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Final, NamedTuple
 
 from clfixer.analysis.pointers import is_pointer
-from clfixer.frontend.tree import Kind, Node, TypeKind
+from clfixer.frontend.tree import LOOPS, Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 
 Place = tuple[Node | str, ...]
@@ -24,6 +24,7 @@ _ALLOCATORS = {
     **dict.fromkeys(("HostMalloc", "MallocHost", "HostAlloc"), Memory.PINNED),
     "MallocManaged": Memory.MANAGED,
 }
+_BRANCHES = (Kind.IF, Kind.CONDITIONAL, Kind.SWITCH, Kind.FOR, Kind.WHILE)
 _KEEPS_SIZE = ("data", "size", "begin", "end", "cbegin", "cend", "at", "front", "back", "empty")
 
 
@@ -36,6 +37,9 @@ class Block(NamedTuple):
     """Their product is its size in bytes. Empty if that is not known."""
     offsets: tuple[tuple[Node, int], ...] = ()
     """How far into it a pointer is: counts, each with the size of what it counts."""
+
+
+Setting = tuple[Node, Node | Block | None]
 
 
 class Allocation(NamedTuple):
@@ -52,7 +56,7 @@ class HostMemory:
         self._unit = unit
         self.nodes = {function: list(function.walk()) for function in unit.host_functions}
         self.allocations: list[Allocation] = []
-        self._settings: dict[Place, list[tuple[Node, Node | Block | None]]] = {}
+        self._settings: dict[Place, list[Setting]] = {}
         """For each place, all that sets it: to an expression, to a new block, or to what is not known."""
         for declaration in unit.declarations:
             if declaration.kind == Kind.VARIABLE and is_pointer(declaration.type):
@@ -102,7 +106,7 @@ class HostMemory:
         if node.operator == "&x":
             target = node.operand.bare
             if target.kind == Kind.SUBSCRIPT:
-                return self._moved(*target.children, depth)
+                return self._moved(target.children[0], target.children[1], depth)
             return _variable_block(target) if target.kind == Kind.NAME else None
         if node.kind == Kind.CALL:
             is_data = node.name == "data" and node.children[0].children
@@ -126,7 +130,7 @@ class HostMemory:
 
     def _held(self, node: Node, depth: int) -> Block | None:
         place = place_of(node)
-        settings = self._settings.get(place, []) if place else []
+        settings = _reaching(self._settings.get(place, []), node) if place else []
         if not place or not settings or not self._is_fully_seen(place, node, [site for site, _ in settings]):
             return None
         blocks = [
@@ -149,12 +153,13 @@ class HostMemory:
         prefixes = (self._settings.get(place[:length], ()) for length in range(1, len(place)))
         first = min(sites, key=lambda site: site.start)
         is_replaced = any(site.start > first.start for settings in prefixes for site, _ in settings)
-        return not is_replaced and first.start < use.start and _scope_of(first) in use.ancestors()
+        return not is_replaced and first.start < use.start and _scope_of(first) in set(use.ancestors())
 
     def _vector_block(self, name: Node) -> Block | None:
         variable = name.declaration if name.kind == Kind.NAME else None
-        identity = re.fullmatch(r"std::vector<([^,<]+)>", name.type.identity)
-        if not variable or not identity or variable.kind != Kind.VARIABLE or not variable.owner:
+        # With an allocator of its own, a vector may be anywhere.
+        is_vector = re.fullmatch(r"std::vector<(?:[^,<]+|HIP_vector_type<[^<]+>)>", name.type.identity)
+        if not variable or not is_vector or variable.kind != Kind.VARIABLE or not variable.owner:
             return None
         made = variable.initializer.bare if variable.initializer else None
         count = made.children[0] if made and made.children and b"{" not in made.span.code else None
@@ -167,6 +172,23 @@ class HostMemory:
                 count = None
         is_sized = count and count.type.integer_bits and element and element.size > 0
         return Block(Memory.HOST, variable, (count, element.size) if count and element and is_sized else ())
+
+
+def _reaching(settings: list[Setting], use: Node) -> list[Setting]:
+    """Within one function and outside loops, those that may come last before the use."""
+    around = set(use.ancestors())
+    loops = {up for up in around if up.kind in LOOPS}
+    function = use.function
+    has_escaped = any(
+        value is None and not site.is_write and site.start < use.start for site, value in settings
+    )
+    if not function or has_escaped or b"goto" in function.span.code:
+        return settings
+    if any(site.function is not function or not loops.isdisjoint(site.ancestors()) for site, _ in settings):
+        return settings
+    earlier = [each for each in settings if each[0].span.end <= use.span.start]
+    sure = [index for index, (site, _) in enumerate(earlier) if _scope_of(site) in around]
+    return earlier[sure[-1] :] if sure else earlier
 
 
 def runtime_name(node: Node) -> str:
@@ -242,7 +264,9 @@ def _scope_of(site: Node) -> Node | None:
     """The innermost code that may be passed over, not counting the `do` block of a checking macro."""
     node = site
     for up in site.ancestors():
-        is_branch = up.kind in (Kind.IF, Kind.CONDITIONAL, Kind.SWITCH) and node is not up.children[0]
+        is_branch = (up.kind in _BRANCHES or up.operator in ("&&", "||")) and node is not up.children[0]
+        if is_branch and up.kind == Kind.SWITCH:
+            return site
         if is_branch or up.kind == Kind.FUNCTION:
             return node
         node = up

@@ -22,6 +22,7 @@ _ANY_SIGN = Cue.pattern(
 _SPLITTING = Cue.pattern(rb"[%/&]|>>")
 _RETURN = Cue.word("return")
 _LANE_WORD = r"(?i)lane|warp|wave|^[wl]_?id"
+_SPANNING = wavefronts.BALLOTS | wavefronts.REDUCTIONS
 _FEWEST_STEPS = 3
 
 
@@ -119,7 +120,7 @@ class Lanes:
     def whole_use_near(self, node: Node) -> Node | None:
         """Something in the same kernel that spans all the lanes that the device has."""
         found = [
-            *self.calls_near(node, wavefronts.BALLOTS | wavefronts.REDUCTIONS),
+            *(call for call in self.calls_near(node, _SPANNING) if not _only_names_lanes(call)),
             *(split.node for split in self.splits_near(node) if split.width is None),
             *(each.shuffle for each in self.ladders_near(node) if each.width is None),
         ]
@@ -151,7 +152,7 @@ class Lanes:
             return None
         if self.follows_device(divisor):
             return Split(node, None)
-        return Split(node, width) if _is_about_lanes(node) else None
+        return Split(node, width) if _is_about_lanes(self.unit, node) else None
 
     def _is_plain_width(self, divisor: Node) -> bool:
         """`warpSize` with nothing but constants, as opposed to a number that it has some part in."""
@@ -235,13 +236,25 @@ def width_of(shuffle: Node) -> Node | None:
     return next(iter(shuffle.arguments[2 + shuffle.name.endswith("_sync") :]), None)
 
 
-def _is_about_lanes(split: Node) -> bool:
+def _only_names_lanes(call: Node) -> bool:
+    user = next((up for up in call.ancestors() if up.kind == Kind.CALL), None)
+    return call.name == "__activemask" and user is not None and user.name in wavefronts.MASKED
+
+
+def _is_about_lanes(unit: Unit, split: Node) -> bool:
     """Tiles are 32 wide too, so the names around it must say so, or a test for the first of a group."""
     user = split.user
     while user and user.kind in (Kind.CAST, Kind.BINARY) and user.operator not in ("==", "!=", "<<"):
         user = user.user
     if user and (user.operator in ("==", "!=", "<<", "!x") or user.kind == Kind.SUBSCRIPT):
         return split.user is user or bool(re.search(_LANE_WORD, split.span.code.decode("latin-1")))
+    if user and user.kind == Kind.VARIABLE and user.owner and split.operator in ("%", "&"):
+        tests = (use.user for use in unit.uses(user))
+        if any(
+            test and (test.operator == "!x" or (test.operator == "==" and test.children[1].constant == 0))
+            for test in tests
+        ):
+            return True
     holder = user.children[0].bare if user and user.kind == Kind.ASSIGN else user
     named = split.function if user and user.kind == Kind.RETURN else holder
     words = (split.children[1].span.code.decode("latin-1"), named.name if named else "")

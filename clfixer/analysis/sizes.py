@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from clfixer.analysis.host_memory import HostMemory, Place, place_of, uncast
+from clfixer.analysis.host_memory import HostMemory, Place, is_library_call, place_of, uncast
 from clfixer.frontend.tree import Kind, Node
 
 Size = dict[frozenset[tuple[Place, int]], int]
@@ -26,6 +26,8 @@ def size_of(memory: HostMemory, expression: Node | int, depth: int = 0) -> Size 
         return (
             None if left is None or right is None else added(left, right, 1 if node.operator == "+" else -1)
         )
+    if is_library_call(node, "size") and node.children[0].children:
+        return _vector_length(memory, node.children[0].children[0].bare, depth)
     if node.kind == Kind.SIZEOF:
         return {frozenset({((node.span.code.decode("latin-1"),), 1)}): 1}
     place = place_of(node) if node.kind in (Kind.NAME, Kind.MEMBER) and node.type.integer_bits else None
@@ -35,6 +37,14 @@ def size_of(memory: HostMemory, expression: Node | int, depth: int = 0) -> Size 
     start = variable.initializer if len(place) == 1 and isinstance(variable, Node) and depth < 8 else None
     expanded = size_of(memory, start, depth + 1) if start else None
     return {frozenset({(place, 1)}): 1} if expanded is None else expanded
+
+
+def _vector_length(memory: HostMemory, vector: Node, depth: int) -> Size | None:
+    block = memory.block_of(vector)
+    if block and block.factors:
+        return size_of(memory, block.factors[0], depth + 1)
+    place = place_of(vector) if vector.kind == Kind.NAME and vector.type.const else None
+    return {frozenset({((*place, "size"), 1)}): 1} if place else None
 
 
 def product(memory: HostMemory, factors: Iterable[Node | int], depth: int = 0) -> Size | None:

@@ -46,16 +46,10 @@ def _numbers(version: str) -> tuple[int, ...]:
 def _libraries(name: str) -> Iterator[str]:
     variable, usual = ("ROCM_PATH", "/opt/rocm") if name == "hiprtc" else ("CUDA_HOME", "/usr/local/cuda")
     wheels = find_spec("nvidia")
-    roots = [
-        *filter(None, (os.environ.get(variable), os.environ.get("CONDA_PREFIX"), sys.prefix)),
-        *(
-            each
-            for folder in (wheels and wheels.submodule_search_locations) or ()
-            for each in Path(folder).iterdir()
-        ),
-        usual,
-    ]
-    for root in roots:
+    folders = (wheels.submodule_search_locations or ()) if wheels else ()
+    roots = [os.environ.get(variable), os.environ.get("CONDA_PREFIX"), sys.prefix]
+    roots += [*(str(wheel) for folder in folders for wheel in sorted(Path(folder).iterdir())), usual]
+    for root in filter(None, roots):
         yield from sorted(map(str, Path(root).glob(f"lib*/lib{name}.so*")))
     # Up to ROCm 5, hiprtc is part of the runtime.
     yield from filter(None, map(find_library, (name, "amdhip64") if name == "hiprtc" else (name,)))

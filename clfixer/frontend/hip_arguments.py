@@ -117,7 +117,8 @@ def _prelude_macros(program: Program, nvidia: bool, lanes: int) -> list[str]:
         f"-DCLFIXER_LANE_MASK={'unsigned' if nvidia else 'unsigned long long'}",
     ]
     if program.language == "cuda":
-        words += ["-DCLFIXER_CUDA", "-D__CUDACC__", "-D__CUDACC_VER_MAJOR__=12", "-D__CUDACC_VER_MINOR__=0"]
+        words += ["-DCLFIXER_CUDA"] * nvidia
+        words += ["-D__CUDACC__", "-D__CUDACC_VER_MAJOR__=12", "-D__CUDACC_VER_MINOR__=0"]
         words += ["-DCUDA_VERSION=12000", "-DCUDART_VERSION=12000"]
     else:
         words += ["-DHIP_VERSION_MAJOR=6", "-DHIP_VERSION_MINOR=4", "-DHIP_VERSION=60400000"]

@@ -38,11 +38,19 @@ def loses_const(error: Diagnostic) -> bool:
     return bool(is_argument or re.match(_LOST_CONST, error.message))
 
 
+def is_operator_clash(error: Diagnostic) -> bool:
+    """Only the compound assignments: those the prelude declares just as HIP does."""
+    is_ambiguous = re.match(
+        r"use of overloaded operator '[-+*/]=' is ambiguous.*HIP_vector_type", error.message
+    )
+    return bool(is_ambiguous and error.notes and error.has_system_note)
+
+
 def is_certain(error: Diagnostic, *, is_header: bool) -> bool:
     """Whether every compiler would give it, supposing that all before it was understood."""
     if error.spelled is None:
         return False
-    if loses_const(error) or re.match(_CERTAIN, error.message):
+    if loses_const(error) or is_operator_clash(error) or re.match(_CERTAIN, error.message):
         return True
     if re.match(_OWN_DECLARATION, error.message):
         return bool(error.notes) and not error.has_system_note and "'__" not in error.message

@@ -129,7 +129,7 @@ class HipUnit(ClangUnit):
                 gap = Gap(error, function, function.name, function.name_span, self._definitions[function])
                 gaps.setdefault(function, gap)
             elif not error.span.end and self._has_real_headers:
-                continue  # They were made for another clang. If that matters, the program's code will show it.
+                continue  # They were made for another clang. If that matters, the program shows it.
             elif header := hip_errors.missing_header(error):
                 gaps.setdefault(header, Gap(error, None, "", error.span, False))
             elif error.span.end and (lost := self._lost_function(error.span)):

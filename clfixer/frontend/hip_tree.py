@@ -118,7 +118,7 @@ class HipNode(ClangNode):
 
     @lazy
     def _idiom(self) -> tuple[str, int] | None:
-        """The OpenCL built-in that `blockIdx.x * blockDim.x + threadIdx.x` or its like spells out, and the axis."""
+        """The OpenCL built-in that text such as `gridDim.x * blockDim.x` spells out, and its axis."""
         if self.from_macro or not _SHORTEST_IDIOM <= self.extent.end - self.extent.start <= _LONGEST_IDIOM:
             return None
         code = b"".join(self.span.code.split())

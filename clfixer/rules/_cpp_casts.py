@@ -33,7 +33,7 @@ def misalignment(cast: Node) -> int:
     address = cast.operand.bare
     if address.operator == "&x":
         address = address.operand.bare
-    counts = []
+    counts: list[Node] = []
     while (address.kind == Kind.SUBSCRIPT and not counts) or address.operator == "+":
         counts.append(address.children[1])
         address = address.children[0].bare

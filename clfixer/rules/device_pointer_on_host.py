@@ -34,11 +34,14 @@ def _is_access(node: Node) -> bool:
         return False
     while (user := node.user) and is_part(user) and user.children[0].bare is node:
         node = user
-    if user is None or user.operator == "&x" or node.type.kind in (TypeKind.ARRAY, TypeKind.OTHER):
+    if user is None or user.operator == "&x" or node.type.kind == TypeKind.ARRAY:
         return False
+    if node.type.kind == TypeKind.OTHER:  # A template's loads do not show yet.
+        return user.is_write or (user.kind in (Kind.VARIABLE, Kind.RETURN) and node.kind != Kind.MEMBER)
     # A constant reference, as in a call or in `decltype`, reads nothing yet.
     is_scalar = node.type.kind != TypeKind.RECORD
-    return user.is_write or (is_scalar and (node.parent is not user or user.kind == Kind.CALL))
+    is_copied = user.kind == Kind.VARIABLE and b"&" not in user.span.code.partition(b"=")[0]
+    return user.is_write or is_copied or (is_scalar and (node.parent is not user or user.kind == Kind.CALL))
 
 
 RULE = Rule("device-pointer-on-host", check, languages=HIP)

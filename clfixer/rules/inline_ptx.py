@@ -14,8 +14,14 @@ from clfixer.targets import Target
 
 _ASM = Cue.word("asm", "__asm", "__asm__")
 # PTX joins an instruction's types and modes with dots, and has named registers. AMD's uses underscores.
-_PTX = rb'(?:["{;\s]|\\[nt])(?:[a-z][a-z\d]+(?:\.[a-z][\w:]*)+[\s;"]|(?:trap|exit|brkpt);|\.reg\b)|%%?(?:lane|warp|sm)id'
-_LANE = rb'\w+\s*(?:\w*volatile\w*\s*)?\(\s*"\s*mov\.[usb]32\s+%0\s*,\s*%%?laneid\s*;\s*"\s*:\s*"=r"\s*\(\s*(\w+)\s*\)\s*\)'
+_PTX = (
+    rb'(?:["{;\s]|\\[nt])(?:[a-z][a-z\d]+(?:\.[a-z][\w:]*)+[\s;"]|(?:trap|exit|brkpt);|\.reg\b)'
+    rb"|%%?(?:lane|warp|sm)id"
+)
+_LANE = (
+    rb'\w+\s*(?:\w*volatile\w*\s*)?\(\s*"\s*mov\.[usb]32\s+%0\s*,\s*%%?laneid\s*;\s*"'
+    rb'\s*:\s*"=r"\s*\(\s*(\w+)\s*\)\s*\)'
+)
 _LANE_NUMBER = b"(threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) % warpSize"
 
 

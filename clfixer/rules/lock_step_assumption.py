@@ -42,7 +42,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
                 )
                 yield Report(first.span, "error" if reach > max(target.lanes) else "warning", message)
             elif not target.lock_step:
-                message = "these steps need the lanes of a warp to run in lock step, which ended with NVIDIA's Volta"
+                message = "these steps need lanes to run in lock step, which ended with NVIDIA's Volta"
                 fix = _fix(unit, steps)
                 advice = Remark("read, wait with `__syncwarp`, write and wait again; or use shuffles")
                 yield Report(first.span, "warning", message, () if fix else (advice,), fix)

@@ -1,4 +1,3 @@
-import re
 from collections.abc import Iterator
 
 from clfixer.analysis.calls import CallGraph
@@ -47,10 +46,8 @@ def _widens_by_itself(unit: Unit, mask: Node) -> bool:
 def _fix(unit: Unit, call: Node, mask: Node) -> tuple[Fix | None, tuple[Remark, ...]]:
     has_wide_target = any(64 in target.lanes for target in unit.targets)
     if _is_full(mask):
-        if has_wide_target and _may_run_in_half(unit, call):
-            return None, (Remark("not fixed: with 64 lanes only half of a wavefront may get here"),)
         edit = _every_lane(unit, mask)
-        return (Fix("name every lane with `~0ull`", (edit,)) if edit else None), ()
+        return (Fix("name every lane, in 64 bits", (edit,)) if edit else None), ()
     if not has_wide_target and (span := unit.spellings.only(mask)):
         edits = Edit.before(span, b"(unsigned long long)(unsigned)("), Edit.after(span, b")")
         return Fix("convert the mask to 64 bits", edits), ()
@@ -66,19 +63,22 @@ def _is_full(mask: Node) -> bool:
 
 def _every_lane(unit: Unit, mask: Node) -> Edit | None:
     """A `ull` suffix would build, and leave out the upper 32 lanes."""
-
-    def is_mask(node: Node) -> bool:
-        call = node.user
-        if not call or not is_builtin(call, wavefronts.MASKED) or call.arguments[0].bare is not node.bare:
-            return False
-        return _is_full(node.written) and (node.bare is mask.bare or not _may_run_in_half(unit, call))
-
-    span = shared_text(unit, mask, is_mask)
-    directive = span and span.file.directive_at(span.start)
-    # A macro in a header has users that are not seen.
-    if directive and span and span.file is not unit.main and re.match(rb"\s*\w+\s", directive.rest):
+    text = _full_mask(unit, mask)
+    span = shared_text(unit, mask, lambda node: _full_mask(unit, node.written) == text)
+    # A header's macro has users that are not seen.
+    if span and span.file is not unit.main and span.file.directive_at(span.start):
         span = unit.spellings.only(mask)
-    return Edit(span, b"~0ull") if span else None
+    return Edit(span, text) if span and text else None
+
+
+def _full_mask(unit: Unit, mask: Node) -> bytes | None:
+    """What should stand for it; None if it is no full mask of an intrinsic's."""
+    call = mask.user
+    if not call or not is_builtin(call, wavefronts.MASKED) or call.arguments[0].bare is not mask.bare:
+        return None
+    is_half = any(64 in target.lanes for target in unit.targets) and _may_run_in_half(unit, call)
+    # A lane that is named must make the call. AMD's run in lock step, so there the active ones are those.
+    return (b"(warpSize == 32 ? ~0ull : __activemask())" if is_half else b"~0ull") if _is_full(mask) else None
 
 
 def _may_run_in_half(unit: Unit, call: Node) -> bool:

@@ -26,8 +26,8 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
                 origin = block.origin.name_span if block.origin.kind == Kind.VARIABLE else block.origin.span
                 notes.append(Remark(f"the {role} is {block.memory} memory, from here", origin))
         if notes:
-            stated, real = (" to ".join(sides).lower() for sides in (copy.direction, actual))
-            message = f"this copy is said to go from {stated}, and its pointers go from {real}"
+            stated = " to ".join(copy.direction).lower()
+            message = f"this copy is said to go from {stated}, and {notes[0].message.partition(',')[0]}"
             yield Report(
                 copy.call.span,
                 "error",

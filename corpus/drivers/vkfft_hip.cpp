@@ -51,8 +51,8 @@ int main(int argc, char **argv) {
         configuration.device = &device;
         configuration.doublePrecision = strchr(argv[i], 'd') != nullptr;
         configuration.performR2C = strchr(argv[i], 'r') != nullptr;
-        configuration.FFTdim = sscanf(argv[i] + strspn(argv[i], "dr"), "%" SCNu64 "x%" SCNu64 "x%" SCNu64, size,
-                                      size + 1, size + 2);
+        configuration.FFTdim = sscanf(argv[i] + strspn(argv[i], "dr"), "%" SCNu64 "x%" SCNu64 "x%" SCNu64,
+                                      size, size + 1, size + 2);
         configuration.makeForwardPlanOnly = 1;
         VkFFTApplication application = {};
         if (VkFFTResult error = initializeVkFFT(&application, configuration)) {

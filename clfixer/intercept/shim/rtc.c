@@ -90,7 +90,9 @@ static void *sibling(const char *prefix, const struct message *facts, const char
     const char **headers = calloc(2 * count + 1, sizeof *headers);
     if (!headers) return NULL;
     struct field header = {0}, name = {0};
-    for (int i = 0; message_next(facts, "header", &header) && message_next(facts, "header-name", &name); i++) {
+    for (int i = 0; i < count; i++) {
+        message_next(facts, "header", &header);
+        message_next(facts, "header-name", &name);
         headers[i] = header.value;
         headers[count + i] = name.value;
     }

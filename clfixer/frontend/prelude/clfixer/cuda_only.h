@@ -16,7 +16,8 @@ __device__ int __uni_sync(unsigned, int);
 template <class A, class B, class Sum> __device__ Sum __dp4a(A, B, Sum);
 template <class A, class B, class Sum> __device__ Sum __dp2a_lo(A, B, Sum);
 template <class A, class B, class Sum> __device__ Sum __dp2a_hi(A, B, Sum);
-#define CLFIXER_PACKED(name) __device__ unsigned __v##name##2(unsigned, unsigned), __v##name##4(unsigned, unsigned);
+#define CLFIXER_PACKED(name)                                                                                 \
+    __device__ unsigned __v##name##2(unsigned, unsigned), __v##name##4(unsigned, unsigned);
 CLFIXER_FOUR(CLFIXER_PACKED, add, sub, cmpeq, cmpne) CLFIXER_FOUR(CLFIXER_PACKED, addss, addus, subss, subus)
 CLFIXER_FOUR(CLFIXER_PACKED, maxs, maxu, mins, minu) CLFIXER_FOUR(CLFIXER_PACKED, avgs, avgu, sads, sadu)
 CLFIXER_FOUR(CLFIXER_PACKED, absdiffs, absdiffu, seteq, setne)

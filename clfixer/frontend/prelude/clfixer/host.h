@@ -34,7 +34,8 @@ typedef struct clfixer_module *hipModule_t;
 typedef struct clfixer_function *hipFunction_t;
 enum hipDeviceAttribute_t {
     hipDeviceAttributeManagedMemory, hipDeviceAttributeConcurrentManagedAccess, hipDeviceAttributeWarpSize,
-    hipDeviceAttributePageableMemoryAccess, hipDeviceAttributeMultiprocessorCount, hipDeviceAttributeClockRate,
+    hipDeviceAttributePageableMemoryAccess, hipDeviceAttributeMultiprocessorCount,
+    hipDeviceAttributeClockRate,
     hipDeviceAttributeMaxThreadsPerBlock, hipDeviceAttributeMaxSharedMemoryPerBlock,
     hipDeviceAttributeCanMapHostMemory, hipDeviceAttributeCooperativeLaunch
 };

@@ -78,13 +78,18 @@ CLFIXER_FOUR(CLFIXER_CALL, Memcpy2D, Memcpy2DAsync, Memset2D, MemcpyPeer)
 CLFIXER_FOUR(CLFIXER_CALL, MemcpyToSymbolAsync, MemcpyFromSymbolAsync, MemcpyPeerAsync, MemPrefetchAsync)
 CLFIXER_FOUR(CLFIXER_CALL, MemAdvise, HostRegister, HostUnregister, StreamAttachMemAsync)
 CLFIXER_FOUR(CLFIXER_CALL, FuncSetAttribute, FuncGetAttributes, FuncSetCacheConfig, LaunchKernel)
-CLFIXER_FOUR(CLFIXER_CALL, LaunchCooperativeKernel, OccupancyMaxPotentialBlockSize, ProfilerStart, ProfilerStop)
+CLFIXER_FOUR(CLFIXER_CALL, LaunchCooperativeKernel, MemsetD32, ProfilerStart, ProfilerStop)
+CLFIXER_CALL(OccupancyMaxPotentialBlockSize)
 CLFIXER_FOUR(CLFIXER_CALL, StreamBeginCapture, StreamEndCapture, GraphInstantiate, GraphLaunch)
 CLFIXER_FOUR(CLFIXER_CALL, GraphCreate, GraphDestroy, GraphExecDestroy, DeviceGetStreamPriorityRange)
 CLFIXER_CALL(OccupancyMaxActiveBlocksPerMultiprocessor)
 
-enum RT(ChannelFormatKind) { RT(ChannelFormatKindSigned), RT(ChannelFormatKindUnsigned), RT(ChannelFormatKindFloat) };
-enum RT(TextureAddressMode) { RT(AddressModeWrap), RT(AddressModeClamp), RT(AddressModeMirror), RT(AddressModeBorder) };
+enum RT(ChannelFormatKind) {
+    RT(ChannelFormatKindSigned), RT(ChannelFormatKindUnsigned), RT(ChannelFormatKindFloat)
+};
+enum RT(TextureAddressMode) {
+    RT(AddressModeWrap), RT(AddressModeClamp), RT(AddressModeMirror), RT(AddressModeBorder)
+};
 enum RT(TextureFilterMode) { RT(FilterModePoint), RT(FilterModeLinear) };
 enum RT(TextureReadMode) { RT(ReadModeElementType), RT(ReadModeNormalizedFloat) };
 enum RT(ResourceType) { RT(ResourceTypeArray), RT(ResourceTypeLinear), RT(ResourceTypePitch2D) };
@@ -118,6 +123,7 @@ template <class T = void, class... Bits> RT(ChannelFormatDesc) RT(CreateChannelD
 RT(Extent) CLFIXER_JOIN(make_, RT(Extent))(size_t, size_t, size_t);
 RT(Pos) CLFIXER_JOIN(make_, RT(Pos))(size_t, size_t, size_t);
 RT(PitchedPtr) CLFIXER_JOIN(make_, RT(PitchedPtr))(void *, size_t, size_t, size_t);
-CLFIXER_FOUR(CLFIXER_CALL, CreateTextureObject, DestroyTextureObject, CreateSurfaceObject, DestroySurfaceObject)
+CLFIXER_FOUR(CLFIXER_CALL, CreateTextureObject, DestroyTextureObject, CreateSurfaceObject, Memset3D)
+CLFIXER_CALL(DestroySurfaceObject)
 CLFIXER_FOUR(CLFIXER_CALL, MallocArray, Malloc3DArray, Malloc3D, FreeArray)
 CLFIXER_FOUR(CLFIXER_CALL, Memcpy3D, MemcpyToArray, Memcpy2DToArray, GetChannelDesc)

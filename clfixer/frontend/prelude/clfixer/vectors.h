@@ -26,13 +26,16 @@ template <class T, unsigned n> struct HIP_vector_type : clfixer_lanes<T, n> {
     typedef T value_type;
     HIP_vector_type() = default;
     template <CLFIXER_NUMBER(U), class... Rest>
-    CLFIXER_BOTH constexpr HIP_vector_type(U first, Rest... rest) : clfixer_lanes<T, n>{T(first), T(rest)...} {}
+    CLFIXER_BOTH constexpr HIP_vector_type(U first, Rest... rest)
+        : clfixer_lanes<T, n>{T(first), T(rest)...} {}
     template <class U> CLFIXER_BOTH explicit HIP_vector_type(const HIP_vector_type<U, n> &);
     CLFIXER_BOTH HIP_vector_type operator-() const, operator~() const;
     CLFIXER_BOTH T &operator[](size_t);
     CLFIXER_BOTH const T &operator[](size_t) const;
-    template <class = void> friend CLFIXER_BOTH bool operator==(HIP_vector_type, HIP_vector_type) { return 0; }
-    template <class = void> friend CLFIXER_BOTH bool operator!=(HIP_vector_type, HIP_vector_type) { return 0; }
+    template <class = void>
+    friend CLFIXER_BOTH bool operator==(HIP_vector_type, HIP_vector_type) { return 0; }
+    template <class = void>
+    friend CLFIXER_BOTH bool operator!=(HIP_vector_type, HIP_vector_type) { return 0; }
     CLFIXER_VECTOR_OPERATOR(+) CLFIXER_VECTOR_OPERATOR(-) CLFIXER_VECTOR_OPERATOR(*)
     CLFIXER_VECTOR_OPERATOR(/) CLFIXER_VECTOR_OPERATOR(%) CLFIXER_VECTOR_OPERATOR(&)
     CLFIXER_VECTOR_OPERATOR(|) CLFIXER_VECTOR_OPERATOR(^) CLFIXER_VECTOR_OPERATOR(<<)
