@@ -2,9 +2,10 @@
 
 import gc
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from functools import wraps
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from clfixer import kernel_log
 from clfixer.errors import ClfixerError
@@ -16,20 +17,46 @@ from clfixer.settings import Settings
 if TYPE_CHECKING:
     from clfixer.compilers import Compiler
 
+P = ParamSpec("P")
+R = TypeVar("R")
+
 # Analyses recurse along an expression, and generators write sums of thousands of terms.
 _RECURSION_LIMIT = 50_000
 
 
+def _with_room_to_work(
+    step: "Callable[Concatenate[Program, P], R]",
+) -> "Callable[Concatenate[Program, P], R]":
+    @wraps(step)
+    def run(program: Program, /, *arguments: P.args, **keywords: P.kwargs) -> R:
+        # Threads may be in here together, so the limit is only ever raised.
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+        # Collecting while a tree is alive only walks it again and again.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return step(program, *arguments, **keywords)
+        except RecursionError:
+            raise ClfixerError(f"{program.path}: nested too deeply to analyse") from None
+        finally:
+            if was_collecting:
+                gc.enable()
+
+    return run
+
+
+@_with_room_to_work
 def check(program: Program, settings: Settings) -> CheckResult:
     if logged := kernel_log.entries(program):
         results = [check(entry.program, settings) for entry in logged]
         return CheckResult(*(sum(column, ()) for column in zip(*results, strict=True)))
-    with _room_to_work(program), Inspection(program, settings) as inspection:
+    with Inspection(program, settings) as inspection:
         return CheckResult(
             findings_of(inspection.faults, program.path), inspection.includes, inspection.unchecked
         )
 
 
+@_with_room_to_work
 def fix(
     program: Program,
     settings: Settings,
@@ -55,28 +82,27 @@ def fix(
         return FixResult(data, data != program.source, *(sum(column, ()) for column in columns))
     if inline_headers:
         settings = settings._replace(guarantees=(*settings.guarantees, SAME_OPTIONS))
-    with _room_to_work(program):
-        fixer = Fixer(
-            program,
-            settings,
-            lambda path, fix: (
-                (inline_headers and program.stands_alone)
-                or (fix.is_local and editable is not None and editable(path))
-            ),
-        )
-        repairer = Repairer(settings, lambda each: verify(each, compilers), inline_headers or settings.unsafe)
-        with closing(fixer):
-            faults = fixer.run(is_sound=bool(compilers) and repairer.is_sound(fixer.inspection))
-            final = fixer.inspection
-            repair = repairer.repair(final, faults)
-            findings, verified = findings_of(repair.left, program.path), repair.verified
-            before = dict(fixer.includes)
-            edited = tuple(header for header in final.includes if header.data != before.get(header.path))
-            data = final.program.source
-            if repair.printed:
-                data, edited = repair.printed, () if inline_headers else edited
-            elif inline_headers:
-                data, edited = with_headers_inlined(final.units, {header.path for header in edited}), ()
+    fixer = Fixer(
+        program,
+        settings,
+        lambda path, fix: (
+            (inline_headers and program.stands_alone)
+            or (fix.is_local and editable is not None and editable(path))
+        ),
+    )
+    repairer = Repairer(settings, lambda each: verify(each, compilers), inline_headers or settings.unsafe)
+    with closing(fixer):
+        faults = fixer.run(is_sound=bool(compilers) and repairer.is_sound(fixer.inspection))
+        final = fixer.inspection
+        repair = repairer.repair(final, faults)
+        findings, verified = findings_of(repair.left, program.path), repair.verified
+        before = dict(fixer.includes)
+        edited = tuple(header for header in final.includes if header.data != before.get(header.path))
+        data = final.program.source
+        if repair.printed:
+            data, edited = repair.printed, () if inline_headers else edited
+        elif inline_headers:
+            data, edited = with_headers_inlined(final.units, {header.path for header in edited}), ()
     return FixResult(
         data,
         data != program.source,
@@ -91,19 +117,3 @@ def fix(
 def verify(program: Program, compilers: "Sequence[Compiler]") -> VerifyResult:
     builds = [entry.program for entry in kernel_log.entries(program)] or program.builds()
     return VerifyResult(tuple(each.compile(build) for each in compilers for build in builds))
-
-
-@contextmanager
-def _room_to_work(program: Program) -> Iterator[None]:
-    # Threads may be in here together, so the limit is only ever raised.
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
-    # Collecting while a tree grows only walks it again and again.
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    except RecursionError:
-        raise ClfixerError(f"{program.path}: nested too deeply to analyse") from None
-    finally:
-        if was_collecting:
-            gc.enable()

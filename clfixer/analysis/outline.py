@@ -46,11 +46,13 @@ class Outlines:
                     pasting.add(name)
                 elif _STRUCTURE.search(body):
                     structural.add(name)
-        has_meetings = hidden or any(
-            work_items.meeting_words(f.code, 0, len(f.code)) for f in unit.files * bool(pasting)
+        has_meetings = (
+            hidden
+            or any(self._meetings.values())
+            or any(work_items.meeting_words(f.code, 0, len(f.code)) for f in unit.files)
         )
         # A pasted name may be that of any function.
-        self._leads = self._find_holders(hidden | pasting if has_meetings else hidden)
+        self._leads = self._find_holders(hidden | pasting) if has_meetings else set()
         self._confusing = (
             macros.leading_to({*self._leads, *structural, *pasting, *_JUMPS}) & macros.definitions.keys()
         )

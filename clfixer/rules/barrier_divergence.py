@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from clfixer.analysis.calls import CallGraph
 from clfixer.analysis.outline import Outlines
 from clfixer.frontend import work_items
 from clfixer.frontend.tree import Kind, Node, Span
@@ -26,6 +27,8 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         return
     from clfixer.analysis.divergence import arrivals, meetings
 
+    calls_to = unit.analysis(CallGraph).calls_to
+    holders = [each for each in holders if calls_to[each] or not outlines.of(each)]
     worst: dict[Node, Report] = {}
     for arrival in arrivals(unit, meetings(unit, holders)):
         report = _report(unit, arrival)
