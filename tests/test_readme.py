@@ -1,4 +1,5 @@
 import re
+import shutil
 
 from command import ROOT, clfixer
 
@@ -16,3 +17,10 @@ def test_links_lead_somewhere():
     for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
         for link in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
             assert (page.parent / link).exists(), f"{page.name}: {link}"
+
+
+def test_the_raspberry_pi_page_ends_with_a_kernel_that_builds(tmp_path):
+    shutil.copytree(ROOT / "corpus/examples", tmp_path / "corpus/examples")
+    page = (ROOT / "docs/raspberry-pi.md").read_text()
+    commands = re.findall(r"^clfixer ((?:check|fix|verify) .*)", page, re.MULTILINE)
+    assert [clfixer(*command.split(), cwd=tmp_path).returncode for command in commands] == [1, 0, 0]
