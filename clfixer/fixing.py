@@ -68,8 +68,9 @@ class Fixer:
             return fault.without_fix("clang would reject the fixed source")
         for file in {edit.span.file for edit in fix.edits} - {fault.unit.main}:
             if not self._may_edit(file.path, fix):
+                hint = "; --output-dir fixes a copy" if fault.unit.program.stands_alone else ""
                 return fault.without_fix(
-                    f"it must change {file.path}, which other programs may include; --output-dir fixes a copy"
+                    f"it must change {file.path}, which other programs may include{hint}"
                 )
         return fault
 
