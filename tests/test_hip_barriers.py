@@ -92,3 +92,9 @@ def test_the_barrier_that_is_added_is_the_languages():
 def test_a_wavefronts_barrier_counts():
     source = program("tile[l] = g; __syncwarp(); data[g] = tile[l ^ 1];", HIP)
     assert found(source, "missing-barrier") == []
+
+
+@pytest.mark.parametrize("place", ["extern SHARED int s[]; @", "@ extern SHARED int s[];"])
+def test_dynamic_shared_memory_needs_barriers_too(place):
+    source = program(place + "s[l] = g;\n data[g] = s[l ^ 1]; // warning", HIP)
+    assert found(source, "missing-barrier") == expected(source)

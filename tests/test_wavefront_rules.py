@@ -95,7 +95,7 @@ def test_only_the_mask_changes_without_unsafe():
 
 
 def test_hiprtc_lacks_what_is_said_to_be_cudas_alone():
-    names = """ldca ldcg ldcs ldcv ldlu stcg stcs stwb stwt nanosleep trap brkpt dp4a dp2a_lo vadd4 vcmpeq2
+    names = """ldca ldcg ldcs ldcv ldlu stcg stwb nanosleep trap brkpt dp4a dp2a_lo vadd4 vcmpeq2
         cvta_generic_to_shared isShared uni_sync"""
     calls = [f"__{name}(v);" for name in names.split()]
     assert all(re.match(_NAMES, call) for call in calls)

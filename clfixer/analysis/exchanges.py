@@ -11,6 +11,7 @@ from clfixer.analysis.outline import Outlines
 from clfixer.analysis.pointers import is_pointer
 from clfixer.analysis.terms import Group, Term
 from clfixer.analysis.tracing import Access, Barrier, Event, Tracer
+from clfixer.analysis.traffic import shared_by_program
 from clfixer.frontend import work_items
 from clfixer.frontend.search import Cue
 from clfixer.frontend.tree import Kind, Node, Type, TypeKind
@@ -88,10 +89,11 @@ def _sites(unit: Unit, function: Node, uses_local: bool, buffers: set[str]) -> l
     ]
     variables = [
         variable
-        for variable in dict.fromkeys([*function.parameters, *declared])
+        for variable in dict.fromkeys([*function.parameters, *declared, *shared_by_program(unit)])
         if variable.name in buffers or (uses_local and _space(variable.type) in spaces)
     ]
-    found = (_site(use) for variable in variables for use in unit.uses(variable))
+    uses = (use for each in variables for use in unit.uses(each) if each.owner or use.function is function)
+    found = map(_site, uses)
     return list(dict.fromkeys(filter(None, found)))
 
 

@@ -32,6 +32,11 @@ class Traffic:
             if node.kind == Kind.TYPEDEF
             and lexing.find_words(node.span.file.code, _WORDS["local"], *node.span[1:])
         }
+        self._hiding |= {
+            name
+            for name in (variable.name.encode() for variable in shared_by_program(unit))
+            if sum(file.code.count(name + b"[") for file in unit.files) > 1
+        }
         self._declared = {function: list(_declarations(function, "local")) for function in unit.functions}
         self.users = [
             function
@@ -108,6 +113,12 @@ class Traffic:
                 if any(_use(code, at, name) in (_READ, _UNCLEAR) for at in late):
                     found.add(name.decode("utf-8", "replace"))
         return found
+
+
+def shared_by_program(unit: Unit) -> list[Node]:
+    """HIP and CUDA also allow local memory at program scope."""
+    declared = unit.declarations if unit.has_references else []
+    return [node for node in declared if node.kind == Kind.VARIABLE and node.type.space == "local"]
 
 
 def _declarations(function: Node, space: str) -> Iterator[tuple[int, bytes, bool]]:

@@ -32,7 +32,7 @@ _STAND_INS = {
 }
 # Without any of these, a program needs neither the host's interface nor the C library.
 _HOST_SIDE = rb"#[ \t]*include(?![ \t]*<hip/hip_runtime\.h>)|<<<|\b(?:hip|cuda)(?!Thread|Block|Grid)[A-Z]"
-_LIBRARY_NAMES = (b"main", b"std::", b"INFINITY", b"NAN", b"M_PI", b"_MAX", b"_MIN")
+_LIBRARY_NAMES = (b" main(", b" main (", b"\nmain(", b"std::", b"INFINITY", b"NAN", b"M_PI", b"_MAX", b"_MIN")
 _FIXED_WIDTH = rb"\bu?int(?:8|16|32|64|ptr)_t\b"
 # nvcc takes the first two, which clang makes errors.
 _LENIENT = ("-Wno-c++11-narrowing", "-Wno-register", "-Wno-unknown-cuda-version", "-Wno-macro-redefined")
