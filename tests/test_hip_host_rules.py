@@ -71,6 +71,10 @@ BC250 = {
     "managed": "void *p; CHECK(hipMallocManaged(&p, 8)); // managed-memory\n" + FINISH,
     "asked first": "void *p, *q; if (argc) CHECK(hipMallocManaged(&p, 8)); else CHECK(hipHostMalloc(&q, 8));"
     + FINISH,
+    "returned first": """auto get = [](void *p, void *q) {
+        hipError_t e = hipMallocManaged(&p, 8); if (e == hipSuccess) return p;
+        CHECK(hipHostMalloc(&q, 8)); return q; };"""
+    + FINISH,
     "unrelated": "void *p, *q; CHECK(hipMallocManaged(&p, 8)); // managed-memory\n CHECK(hipMalloc(&q, 8));"
     + FINISH,
     "return": "if (!argc) return 2;\n hipSetDevice(0);\n return 0; // exit-destructors",

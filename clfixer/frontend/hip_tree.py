@@ -6,6 +6,7 @@ is that operator, a lambda is a function of its own, and a call of a template le
 
 import ctypes
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from clfixer.frontend import libclang
@@ -167,9 +168,7 @@ class HipNode(ClangNode):
         if code == LAMBDA:
             return Shape(Kind.FUNCTION, [part for part in parts if part.kind in (Kind.PARAMETER, Kind.BLOCK)])
         if code in (_IF, _SWITCH):
-            # With a declaration in its brackets it is a construct that analyses do not know.
-            is_plain = parts and parts[0].kind not in (Kind.VARIABLE, Kind.DECLARATION) and len(parts) <= 3
-            return Shape((Kind.IF if code == _IF else Kind.SWITCH) if is_plain else Kind.OTHER, parts)
+            return self._choice_shape(Kind.IF if code == _IF else Kind.SWITCH, parts)
         if code == _VARIABLE and parts and self._is_reference and self._has_initializer:
             parts[-1] = self._address_of(parts[-1])
         return Shape("", parts)
@@ -210,6 +209,21 @@ class HipNode(ClangNode):
         node = place._twin(Kind.UNARY, [place], "&x")
         node.parent, node.type, node.declaration, node.constant = self, AddressType(place.type), None, None
         return node
+
+    def _choice_shape(self, kind: str, parts: list[Node]) -> Shape:
+        """`if (int x = f(); x)` is shown as the declaration, and then a plain `if`."""
+        count = 0
+        for part, following in pairwise(parts[:-1][:3]):
+            between = b"" if part.from_macro else part.span.file.code[part.span.end : following.start]
+            ends_statement = not count and between.lstrip().startswith(b";")
+            if part.kind not in (Kind.VARIABLE, Kind.DECLARATION) and not ends_statement:
+                break
+            count += 1
+        if not count:
+            return Shape(kind, parts)
+        choice = self._twin(kind, parts[count:])
+        choice.start = parts[count - 1].span.end
+        return Shape(Kind.ANNOTATED, [*parts[:count], choice])
 
     def _name_shape(self, parts: list[Node]) -> Shape:
         """Its parts are template arguments."""

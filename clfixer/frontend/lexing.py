@@ -7,8 +7,10 @@ from typing import NamedTuple
 _SPLICE = rb"\\[ \t]*(?:\r\n?|\n)"
 _COMMENT_OR_QUOTE = re.compile(
     rb"/(?:\*.*?(?:\*/|\Z)|/(?:" + _SPLICE + rb"|[^\r\n])*)"
+    # C++ has raw strings, and quotes between digits.
+    rb"|\"(?<=\WR\")([^\s()\\]{0,16})\(.*?\)\1\""
     rb"|\"(?:" + _SPLICE + rb"|\\.|[^\"\\\r\n])*\""
-    rb"|'(?:\\.|[^'\\\r\n])*'",
+    rb"|'(?<!\d')(?:\\.|[^'\\\r\n])*'",
     re.DOTALL,
 )
 _TOKEN = re.compile(

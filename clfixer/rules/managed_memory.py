@@ -58,7 +58,10 @@ def _is_alternative(second: Node, first: Node) -> bool:
             and node not in around
         ):
             return second.span.start > first.span.start or up in around
-    tests = (up for up in first.ancestors() if up.kind == Kind.IF and up.span.end <= second.span.start)
+    statements = second.function.walk() if second.function else ()
+    tests = (
+        up for up in statements if up.kind == Kind.IF and first.span.end <= up.span.end <= second.span.start
+    )
     return any(node.kind == Kind.RETURN and _succeeds(test) for test in tests for node in test.walk())
 
 
