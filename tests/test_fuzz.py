@@ -8,6 +8,7 @@ import sys
 import pytest
 from command import ROOT
 
+import clfixer
 from clfixer.compilers import build_log
 from clfixer.compilers.process import Outcome
 from clfixer.intercept import wire
@@ -31,3 +32,7 @@ def test_malformed_message_is_a_broken_connection(message):
         with theirs:
             theirs.sendall(message)
         wire.receive(ours)
+
+
+def test_hidden_code_that_opens_with_a_spliced_line():
+    assert clfixer.check("\\\n#ifdef WIDE\ntypedef long T;\n#endif\n").unchecked

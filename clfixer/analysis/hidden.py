@@ -47,7 +47,7 @@ def _hides(view: Unit, path: str, offset: int) -> bool:
 
 
 def _is_never_built(gap: Span, language: Language) -> bool:
-    *earlier, first = gap.file.directives_in(0, gap.start + 1)
+    earlier, first = gap.file.directives_in(0, gap.start), gap.file.directives_in(gap.start, gap.end)[0]
     test, depth = first, 0
     while earlier and (depth or not test.name.startswith((b"if", b"elif"))):
         depth -= test.name.startswith(b"if")
