@@ -50,7 +50,7 @@ def test_an_unknown_target_lists_the_known_ones(name):
     ("content", "complaint"),
     [
         (b"local_memory = 1", "unknown key 'local_memory'; did you mean 'local_memory_bytes'?"),
-        (b"zzz = 1", "the keys are attributes, "),
+        (b"zzz = 1", "the keys are architecture, "),
         (b"int8 = 0", "int8 must be true or false, not 0"),
         (b"work_group_size = true", "must be a positive integer"),
         (b"local_memory_bytes = -1", "must be a positive integer"),
