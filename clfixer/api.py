@@ -13,11 +13,10 @@ from clfixer.limits import Measure
 from clfixer.options import BuildOptions
 from clfixer.program import Program
 from clfixer.results import CheckResult, FixResult, VerifyResult
-from clfixer.settings import Settings
+from clfixer.settings import Names, Settings, listed
 from clfixer.targets import Target
 
 Result = TypeVar("Result")
-Names = str | Iterable[str]
 Targets = str | Target | Iterable[str | Target]
 FilePath = str | os.PathLike[str]
 
@@ -114,15 +113,11 @@ def _settings(
 ) -> Settings:
     return Settings.create(
         [target] if isinstance(target, str | Target) else list(target),
-        None if select is None else _names(select),
-        _names(extend_select),
-        _names(ignore),
+        None if select is None else listed(select),
+        listed(extend_select),
+        listed(ignore),
         unsafe,
     )
-
-
-def _names(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
 
 
 def _program(
@@ -146,7 +141,7 @@ def _program(
     folders = [include_dirs] if isinstance(include_dirs, str | os.PathLike) else include_dirs
     given = BuildOptions.parse(options) if isinstance(options, str) else BuildOptions.from_words(options)
     words = [
-        *(word for define in _names(defines) for word in ("-D", define)),
+        *(word for define in listed(defines) for word in ("-D", define)),
         *(word for folder in folders for word in ("-I", os.fspath(folder))),
         *([f"-cl-std={std}"] if std else []),
     ]

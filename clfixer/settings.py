@@ -10,6 +10,12 @@ from clfixer.targets import Target, load_target
 # Choosing other rules must not make source that does not parse look clean.
 _ALWAYS_SELECTED = "syntax-error"
 
+Names = str | Iterable[str]
+
+
+def listed(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
 
 class Settings(NamedTuple):
     targets: tuple[Target, ...]

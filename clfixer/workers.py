@@ -31,6 +31,14 @@ class Limits(NamedTuple):
     memory_bytes: int | None = None
 
 
+def time_limit(default: int) -> int:
+    """Seconds for one item, which the user can set."""
+    text = os.environ.get("CLFIXER_TIME_LIMIT") or str(default)
+    if not text.isdecimal() or not int(text):
+        raise ClfixerError(f"CLFIXER_TIME_LIMIT: {text!r} is not a positive number of seconds")
+    return min(int(text), 1 << 30)
+
+
 class Failure(NamedTuple):
     reason: str
 
@@ -53,12 +61,12 @@ def map_isolated(
     """
     results: dict[int, Result | Failure] = {}
     waiting = list(reversed(range(len(items))))
-    workers: dict[int, _Worker[Result]] = {}
+    workers: dict[int, Worker[Result]] = {}
     replies = select.poll()
     try:
         while len(results) < len(items):
             while waiting and len(workers) < jobs:
-                worker = _Worker(lambda index: task(items[index]), limits, list(workers.values()))
+                worker = Worker(lambda index: task(items[index]), limits, list(workers.values()))
                 workers[worker.replies.fileno()] = worker
                 replies.register(worker.replies, select.POLLIN)
                 worker.begin(waiting.pop())
@@ -85,11 +93,11 @@ def map_isolated(
     return [results[index] for index in range(len(items))]
 
 
-class _Worker(Generic[Result]):
+class Worker(Generic[Result]):
     """A child that is sent indices, since it has the items from the fork, and sends back results."""
 
     def __init__(
-        self, task: Callable[[int], Result], limits: Limits, siblings: "list[_Worker[Result]]"
+        self, task: Callable[[int], Result], limits: Limits, siblings: "list[Worker[Result]]"
     ) -> None:
         self.limits = limits
         self.index = -1

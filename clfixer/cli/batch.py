@@ -10,19 +10,17 @@ from typing import TYPE_CHECKING, TextIO, TypeVar
 from clfixer.cache import cached
 from clfixer.cli import CANNOT_DO_THE_JOB
 from clfixer.cli.console import complain, wants_colour, write
-from clfixer.cli.parser import positive
 from clfixer.cli.progress import Progress
 from clfixer.cli.sources import Sources
 from clfixer.discovery import is_source
 from clfixer.embedded import has_kernel, is_host
-from clfixer.errors import ClfixerError
 from clfixer.findings import Finding
 from clfixer.program import Program
 from clfixer.report import Report, merge, render
 from clfixer.report.terminal import counted, harmless
 from clfixer.results import CheckResult, FixResult
 from clfixer.settings import Settings
-from clfixer.workers import Failure, Limits, map_isolated
+from clfixer.workers import Failure, Limits, map_isolated, time_limit
 
 if TYPE_CHECKING:
     from clfixer.compilers import Compiler
@@ -178,8 +176,4 @@ def _cores() -> int:
 
 def _limits(compiles: bool) -> Limits:
     limits = COMPILING_LIMITS if compiles else STATIC_LIMITS
-    try:
-        seconds = positive(os.environ.get("CLFIXER_TIME_LIMIT") or str(limits.seconds))
-    except argparse.ArgumentTypeError as error:
-        raise ClfixerError(f"CLFIXER_TIME_LIMIT: {error}") from None
-    return limits._replace(seconds=min(seconds, 2**31 - 1))
+    return limits._replace(seconds=time_limit(limits.seconds))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from clfixer.errors import ClfixerError
 from clfixer.settings import Settings
 from clfixer.targets import Target
+from clfixer.workers import time_limit
 
 DEFAULT_SECONDS = 120
 
@@ -54,7 +55,7 @@ class Config(NamedTuple):
             None if dump is None else os.path.abspath(dump),
             as_target,
             cache,
-            _seconds(),
+            time_limit(DEFAULT_SECONDS),
             None if record is None else os.path.abspath(record),
         )
         loaded = config.settings(named).targets
@@ -72,10 +73,3 @@ class Config(NamedTuple):
 
     def settings(self, targets: Iterable[str | Target]) -> Settings:
         return Settings.create(list(targets), self.select, self.extend_select, self.ignore, self.unsafe)
-
-
-def _seconds() -> int:
-    text = os.environ.get("CLFIXER_TIME_LIMIT") or str(DEFAULT_SECONDS)
-    if not text.isdecimal() or not int(text):
-        raise ClfixerError(f"CLFIXER_TIME_LIMIT: {text!r} is not a positive number of seconds")
-    return min(int(text), 1 << 30)

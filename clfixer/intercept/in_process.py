@@ -9,9 +9,8 @@ from typing import Self
 
 from clfixer.intercept.config import Config
 from clfixer.intercept.session import Session, start
+from clfixer.settings import Names, listed
 from clfixer.targets import Target
-
-Names = str | Iterable[str]
 
 
 class Hook:
@@ -68,19 +67,15 @@ def hook(
     """
     config = Config.create(
         [target] if isinstance(target, str | Target) else target,
-        None if select is None else _names(select),
-        _names(extend_select),
-        _names(ignore),
+        None if select is None else listed(select),
+        listed(extend_select),
+        listed(ignore),
         unsafe=unsafe,
         dump=dump,
         as_target=as_target,
         cache=cache,
     )
     return Hook(start(config))
-
-
-def _names(names: Names) -> Iterable[str]:
-    return [names] if isinstance(names, str) else names
 
 
 def _update_environment(changes: Mapping[str, str | None]) -> None:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from clfixer.intercept.wire import Reply
-from clfixer.workers import Limits, _Worker
+from clfixer.workers import Limits, Worker
 
 
 class Job(NamedTuple):
@@ -21,7 +21,7 @@ class _Runner:
     def __init__(self, limits: Limits, siblings: "list[_Runner]") -> None:
         source, self._tasks = os.pipe()
         with open(source, "rb") as tasks:
-            self.worker: _Worker[object] = _Worker(
+            self.worker: Worker[object] = Worker(
                 lambda _: pickle.load(tasks)(), limits, [sibling.worker for sibling in siblings]
             )
 
