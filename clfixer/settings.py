@@ -8,7 +8,7 @@ from clfixer.rules import load_rule, rule_names, unknown_rule
 from clfixer.targets import Target, load_target
 
 # Choosing other rules must not make source that does not parse look clean.
-_ALWAYS_SELECTED = "syntax-error"
+_ALWAYS_SELECTED = {"syntax-error", "unanalysed-code"}
 
 Names = str | Iterable[str]
 
@@ -47,7 +47,7 @@ class Settings(NamedTuple):
         chosen = (
             {name for name in known if load_rule(name).default} if select is None else _rules(select, known)
         )
-        chosen = (chosen | _rules(extend_select, known) | {_ALWAYS_SELECTED}) - _rules(ignore, known)
+        chosen = (chosen | _rules(extend_select, known) | _ALWAYS_SELECTED) - _rules(ignore, known)
         return cls(tuple(dict.fromkeys(loaded)) or (load_target("portable"),), tuple(sorted(chosen)), unsafe)
 
 

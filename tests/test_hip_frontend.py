@@ -77,6 +77,7 @@ __global__ void plain(int *v) {{ {BAD} *v = __any_sync(0xffffffff, 1); }}
     [
         ("*v = 1", "syntax-error"),
         ("*v = misspelt;", "syntax-error"),
+        ('asm("" :: "r"(1) "r"(2));', "unanalysed-code"),
         ("*v = BLOCK_SIZE;", "unanalysed-code"),
         ("*v = __some_new_intrinsic(1);", "unanalysed-code"),
     ],
@@ -89,6 +90,15 @@ def test_source_without_headers_has_the_usual_types():
     source = """extern "C" __global__ void k(float2 *a, __half *h, uint32_t n) {
     float2 sum = a[0] + a[1] * 2.0f; sum += make_float2(__half2float(*h), sqrt(n)); a[n] = sum; }"""
     assert found(source) == []
+
+
+def test_source_for_a_run_time_compiler_takes_its_own_branches():
+    source = "#ifndef __HIPCC_RTC__\nstd::ostream &log();\n#endif\n__global__ void k(uint32_t *v) {}"
+    assert found(source) == []
+
+
+def test_selecting_a_rule_does_not_hide_a_gap():
+    assert rules("__global__ void k(Unknown u) {}", select="inline-ptx") == ["unanalysed-code"]
 
 
 def test_opencls_rules_leave_hip_alone():

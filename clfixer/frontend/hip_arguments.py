@@ -4,6 +4,7 @@ import os
 import re
 
 from clfixer.frontend.libclang import RESOURCE_INCLUDE
+from clfixer.language import includes_runtime
 from clfixer.program import Program
 from clfixer.targets import Target
 
@@ -34,6 +35,7 @@ _STAND_INS = {
 _HOST_SIDE = rb"#[ \t]*include(?![ \t]*<hip/hip_runtime\.h>)|<<<|\b(?:hip|cuda)(?!Thread|Block|Grid)[A-Z]"
 _LIBRARY_NAMES = (b" main(", b" main (", b"\nmain(", b"std::", b"INFINITY", b"NAN", b"M_PI", b"_MAX", b"_MIN")
 _FIXED_WIDTH = rb"\bu?int(?:8|16|32|64|ptr)_t\b"
+_OWN_FIXED_WIDTH = rb"typedef[\w\s]+\bu?int\d+_t\s*;|using\s+u?int\d+_t\b"
 # nvcc takes the first two, which clang makes errors.
 _LENIENT = ("-Wno-c++11-narrowing", "-Wno-register", "-Wno-unknown-cuda-version", "-Wno-macro-redefined")
 
@@ -123,9 +125,12 @@ def _prelude_macros(program: Program, nvidia: bool, lanes: int) -> list[str]:
     else:
         words += ["-DHIP_VERSION_MAJOR=6", "-DHIP_VERSION_MINOR=4", "-DHIP_VERSION=60400000"]
     source = program.source
-    if re.search(_HOST_SIDE, source) or any(name in source for name in _LIBRARY_NAMES):
-        words.append("-DCLFIXER_HOST")
-    elif b"_t" in source and re.search(_FIXED_WIDTH, source) and not re.search(rb"int\d+_t\s*[;=]", source):
+    if b"CC_RTC__" in source and not includes_runtime(source) and b"<<<" not in source:
+        # Text for a run-time compiler, which has its own branches for want of the library.
+        words.append("-D__CUDACC_RTC__" if program.language == "cuda" else "-D__HIPCC_RTC__")
+    elif re.search(_HOST_SIDE, source) or any(name in source for name in _LIBRARY_NAMES):
+        return [*words, "-DCLFIXER_HOST"]
+    if b"_t" in source and re.search(_FIXED_WIDTH, source) and not re.search(_OWN_FIXED_WIDTH, source):
         words += ["-ffreestanding", "-includestdint.h"]
     return words
 

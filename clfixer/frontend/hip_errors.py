@@ -50,6 +50,13 @@ def is_certain(error: Diagnostic, *, is_header: bool) -> bool:
     """Whether every compiler would give it, supposing that all before it was understood."""
     if error.spelled is None:
         return False
+    file, start, end = error.spelled
+    # nvcc does without the commas between an `asm` statement's operands.
+    if (
+        error.message.startswith("expected")
+        and b"asm" in file.code[file.code.rfind(b";", 0, start) + 1 : start]
+    ):
+        return False
     if loses_const(error) or is_operator_clash(error) or re.match(_CERTAIN, error.message):
         return True
     if re.match(_OWN_DECLARATION, error.message):
@@ -58,5 +65,4 @@ def is_certain(error: Diagnostic, *, is_header: bool) -> bool:
     # A header counts on what its includer declares.
     if not undeclared or is_header or re.match(_FOREIGN_NAME, undeclared[1]):
         return False
-    file, _, end = error.spelled
     return not re.match(rb"\s*(?:[(<{*&]|::|\w)", file.code[end : end + 80])

@@ -38,7 +38,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         )
         refusals = (error for error in unit.errors if error.message.endswith("in asm") and error.spelled)
         yield Report(
-            node.span,
+            Span.of_token(text.file, text.start),  # One finding for all the uses of a macro.
             amd_severity(unit, target),
             "this is PTX, which only NVIDIA's compiler takes",
             () if fix else (Remark("keep it under `#ifdef __CUDA_ARCH__`, with C++ for the other devices"),),
