@@ -25,7 +25,7 @@ class Bench(NamedTuple):
                 f"replay needs a target that runs on Vulkan, such as clvk-v3d, not {target.name}"
             )
         if find_spec("vulkan") is None:
-            raise ClfixerError("replay needs the Vulkan binding: install clfixer[replay]")
+            raise ClfixerError("replay needs the Vulkan binding: `pip install vulkan`")
         compiler = find_clspv(target)
         with closing(vulkan_child(device, compiler.time_limit)) as vulkan:
             try:
