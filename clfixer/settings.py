@@ -22,7 +22,7 @@ class Settings(NamedTuple):
     rules: tuple[str, ...]
     unsafe: bool = False
     guarantees: tuple[str, ...] = ()
-    """Assumptions that the caller makes true, such as `lowering.PADDED_BUFFERS`: their fixes count as safe."""
+    """Assumptions that the caller makes true, such as `lowering.PADDED_BUFFERS`: their fixes are safe."""
     spells_out_fixes: bool = False
     """Whether findings carry their fixes' replacements, which takes time."""
 

@@ -118,12 +118,13 @@ class ConstFlow:
     def _converted(self, conversion: Node) -> None:
         type = conversion.type
         if type.identity == "<dependent type>":  # What C++ keeps of a conversion that it refuses.
-            return self.follow(conversion)
+            self.follow(conversion)
+            return
         if not is_pointer(type) or points_to_const(type):
-            return None
+            return
         if conversion.kind == Kind.CAST:
             self.hold(conversion)
-            return None
+            return
         is_untyped = TypeKind.VOID in (pointee(type).kind, pointee(conversion.operand.type).kind)
         if not is_untyped and not keeps_pointee(conversion):
             raise Obstacle("the pointer is also converted to another type", conversion)

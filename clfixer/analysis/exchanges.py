@@ -22,7 +22,7 @@ _POINTER = Cue.pattern(rb"\*[\w\s]*=|auto\b")
 _PARTS = frozenset({Kind.SUBSCRIPT, Kind.MEMBER, Kind.SWIZZLE})
 _MOST_PARTNERS = 64
 # By the number of dimensions whose extent is open, largest first.
-_SIZES = {
+_SIZES: dict[int, list[tuple[int, ...]]] = {
     0: [()],
     1: [(256,), (128,), (64,), (32,), (16,), (8,), (4,), (2,)],
     2: [(16, 16), (8, 8), (4, 4), (2, 2), (64, 1), (16, 1)],

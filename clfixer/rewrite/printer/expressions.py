@@ -116,7 +116,7 @@ class ExpressionPrinter:
         count, lanes = code.operand.type.count, code.lanes
         if count == 3 and 3 in lanes:
             # Only `.hi` and `.odd` can name the lane that a 3-vector pads with.
-            accessor = {(2, 3): "hi", (1, 3): "odd"}.get(lanes)
+            accessor = "hi" if lanes == (2, 3) else "odd" if lanes == (1, 3) else None
             if accessor is None:
                 raise Unsupported("the fourth lane of a 3-vector")
         elif count <= 4 and len(lanes) <= 4:
