@@ -18,6 +18,13 @@ class Bench(NamedTuple):
     device: str | None
     device_name: str
 
+    @property
+    def caveat(self) -> str | None:
+        """Debian 12's lavapipe gets about 3% of real launches wrong."""
+        if self.device_name.startswith("llvmpipe") and "Mesa 22." in self.device_name:
+            return "this old lavapipe runs some right modules wrongly: confirm on a newer one"
+        return None
+
     @classmethod
     def find(cls, target: Target, platform: str | None = None, device: str | None = None) -> "Bench":
         if target.compiler != "clspv":

@@ -56,21 +56,23 @@ def prove(bench: Bench, settings: Settings, program: Program) -> Proof:
                 verdict = judge(entry)._replace(expected=(), actual=())
             replayed.append(_Replayed(path, entry.kernel, verdict))
     places = {name: signature.location for name, signature in known.items()}
-    findings = _findings(replayed, places, Location(program.path, 1, 1), bench.compiler.target.name)
+    findings = _findings(replayed, places, Location(program.path, 1, 1), bench)
     return Proof(tuple(findings), [each.verdict.outcome for each in replayed], result.changed, compilation)
 
 
 def _findings(
-    replayed: list[_Replayed], places: dict[str, Location], elsewhere: Location, target: str
+    replayed: list[_Replayed], places: dict[str, Location], elsewhere: Location, bench: Bench
 ) -> Iterator[Finding]:
     """One for each kernel and outcome."""
+    target = bench.compiler.target.name
     for kernel in dict.fromkeys(each.kernel for each in replayed):
         launches = [each for each in replayed if each.kernel == kernel]
         for outcome, (rule, severity, words) in _REPORTS.items():
             if found := [each for each in launches if each.verdict.outcome is outcome]:
                 share = f"{len(found)} of {len(launches)} launches" if launches[1:] else "the launch"
                 message = f"in {share} of `{kernel}`, {words}: {found[0].verdict.reason}"
-                notes = (Note(f"see {found[0].path}"),)
+                caveat = bench.caveat if outcome is Outcome.DIFFERS else None
+                notes = tuple(Note(text) for text in (f"see {found[0].path}", caveat) if text)
                 yield Finding(
                     rule, severity, message, places.get(kernel, elsewhere), notes, targets=(target,)
                 )
