@@ -28,6 +28,7 @@ _STAND_INS = {
         hip/hip_cooperative_groups.h cooperative_groups.h cooperative_groups/reduce.h
         cooperative_groups/scan.h cooperative_groups/memcpy_async.h
     """,
+    "constants.h": "hip/hip_math_constants.h math_constants.h",
     "matrices.h": "mma.h",
     "random.h": "hiprand/hiprand_kernel.h hiprand_kernel.h curand_kernel.h",
 }

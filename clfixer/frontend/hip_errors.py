@@ -18,7 +18,6 @@ _CERTAIN = (
     r"|cannot assign to variable .* with const-qualified type|read-only variable is not assignable"
     r"|expression is not assignable|'\w+' statement not in |use of undeclared label|duplicate case value"
     r"|invalid \w+ constraint .* in asm|kernel function type .* must have void return type"
-    r"|initialization is not supported for __shared__"
 )
 _OWN_DECLARATION = r"redefinition of|no matching function for call to|too (?:few|many) arguments"
 # Names in capitals come from build options, and the rest of these from a toolkit.
@@ -51,11 +50,9 @@ def is_certain(error: Diagnostic, *, is_header: bool) -> bool:
     if error.spelled is None:
         return False
     file, start, end = error.spelled
+    statement = file.code[file.code.rfind(b";", 0, start) + 1 : start]
     # nvcc does without the commas between an `asm` statement's operands.
-    if (
-        error.message.startswith("expected")
-        and b"asm" in file.code[file.code.rfind(b";", 0, start) + 1 : start]
-    ):
+    if error.message.startswith("expected") and b"asm" in statement:
         return False
     if loses_const(error) or is_operator_clash(error) or re.match(_CERTAIN, error.message):
         return True
