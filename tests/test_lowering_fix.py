@@ -118,3 +118,12 @@ def test_check_does_not_load_the_passes():
         "assert 'clfixer.lowering.code' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_failure_in_printed_code_is_on_the_headers_line(tmp_path):
+    header = tmp_path / "helper.h"
+    header.write_text("\n\nuchar next(global uchar *p)\n{\n    return ++p[get_global_id(0)];\n}\n")
+    source = f'#include "{header}"\nkernel void bytes(global uchar *p) {{ next(p); }}\n{WIDE}'
+    result = fix(source, verify=True)
+    failures = {(each.path, each.line) for each in result.findings if each.rule == "compile-failed"}
+    assert result.changed and (str(header), 5) in failures

@@ -57,12 +57,12 @@ def _marked(text: bytes, header: CodeFile, directive: Span) -> bytes:
     """The header's text between `#line` marks, so that messages and `__LINE__` stay as they were."""
     includer = directive.file
     lines = LINE_BREAK.split(text[header.line_starts[0] :])
-    resume = b"#line %d %s" % (includer.line_of(directive.start) + 1, _quoted(includer.path))
+    resume = b"#line %d %s" % (includer.line_of(directive.start) + 1, quoted(includer.path))
     # The empty line ends a last line that a backslash would continue.
-    return includer.newline.join([b"#line 1 " + _quoted(header.path), *lines, b"", resume])
+    return includer.newline.join([b"#line 1 " + quoted(header.path), *lines, b"", resume])
 
 
-def _quoted(path: str) -> bytes:
+def quoted(path: str) -> bytes:
     plain = frozenset(range(32, 127)) - frozenset(b'"\\?')
     return b'"%s"' % b"".join(
         b"%c" % byte if byte in plain else b"\\%03o" % byte for byte in os.fsencode(path)

@@ -13,6 +13,7 @@ from clfixer.frontend.tree import Kind
 from clfixer.frontend.unit import Unit
 from clfixer.lowering.code import Function, Module
 from clfixer.lowering.lifting.pragmas import enabled_extensions
+from clfixer.rewrite.inlining import quoted
 from clfixer.rewrite.printer.helpers import helpers_called, reserved_names
 from clfixer.rewrite.printer.names import Names
 from clfixer.rewrite.printer.statements import Line, StatementPrinter
@@ -121,8 +122,9 @@ class _Page:
         self._origins = [(self._main, number) for number in range(1, len(rows) + 1)]
 
     def _append(self, piece: _Piece) -> None:
+        origin = piece.lines[0].origin
         self._add("", None)
-        origin = 0
+        self._add(f"#line {origin} {quoted(piece.file.path).decode()}", None)
         for line in piece.lines:
             origin = line.origin or origin
             self._add(_INDENT * line.depth + line.text, (piece.file, origin))
