@@ -17,7 +17,6 @@ from clfixer.lowering.passes.narrowing_guards import DIVISIONS, NarrowingGuards
 from clfixer.lowering.passes.preparation import Preparation
 from clfixer.lowering.passes.small_integers import SmallIntegers, is_small
 from clfixer.lowering.passes.store_merging import StoreMerging
-from clfixer.lowering.passes.store_runs import StoreRuns
 from clfixer.lowering.passes.struct_calls import StructCalls
 from clfixer.lowering.passes.struct_copies import StructCopies
 from clfixer.lowering.passes.tidying import Tidying
@@ -55,8 +54,6 @@ def lower(module: Module, target: Target, plan: Plan) -> None:
     Arguments(module, target).run()
     unions = {type for each in contents for type in each.types if type.definition and type.record.is_union}
     Unions(module).run(_with(unions.__contains__))
-    if not (target.int8 or target.int16):
-        StoreRuns(module).run(_with(lambda type: type.bits in (8, 16)))
     if lacks_small:
         StoreMerging(module).run(_with(is_small))
     lower_memory(module, target, plan.private_arrays)

@@ -52,7 +52,7 @@ def _store(statement: Code) -> _Store | None:
         start, distance = index.variable, 0
     elif index.text == "+" and index.operand.kind == Kind.NAME and distance is None:
         start, distance = index.operand.variable, _constant(index.children[1])
-    if distance is None or (start and start.space != "private") or not _is_independent(value):
+    if distance is None or (start and start.space != "private") or not _is_independent(value, place.space):
         return None
     return _Store((pointer.variable, start), distance, statement)
 
@@ -68,13 +68,13 @@ def _constant(code: Code) -> int | None:
     return value if value is not None and 0 <= value < 1 << 16 else None
 
 
-def _is_independent(value: Code) -> bool:
-    """Whether it has no effect, and no store to a buffer can change it."""
+def _is_independent(value: Code, space: str) -> bool:
+    """Whether it has no effect, and no store to that address space can change it."""
     return not any(
         each.is_write
         or each.function
         or each.kind == Kind.STATEMENT_VALUE
-        or (each.type.is_pointer and each.type.space not in ("private", "constant"))
+        or (each.is_place and each.space in (space, "generic"))
         or (each.kind == Kind.CALL and any(argument.type.is_pointer for argument in each.children))
         for each in value.walk()
     )

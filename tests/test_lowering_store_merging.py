@@ -23,6 +23,12 @@ def test_runs_are_joined_at_every_alignment(kind):
     assert "clfixer_store_part_global(" in check(kind, run)
 
 
+def test_values_from_a_local_table_are_joined():
+    table = "local uchar table[64]; table[get_local_id(0)] = x; barrier(CLK_LOCAL_MEM_FENCE);"
+    run = "p[0] = table[x % get_local_size(0)]; p[1] = table[0]; p[2] = 7;"
+    assert "clfixer_store_part_global(" in check("uchar", table + run)
+
+
 @pytest.mark.parametrize(
     "body",
     [
