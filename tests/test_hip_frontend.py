@@ -115,6 +115,12 @@ __global__ void k(int *v) {{ {BAD} *v = __bitinsert_u32(1, 2, 3, 4); }}"""
     assert found(source, include_dirs="/usr/include") == [(2, "barrier-divergence", "error")]
 
 
+def test_a_later_cpp_version_draws_no_error():
+    source = """struct Pair { int a, b; }; template <auto> __device__ void f() {}
+__global__ void k() { f<Pair{1, 2}>(); }"""
+    assert rules(source) == ["unanalysed-code"]
+
+
 def test_the_cpp_version_is_an_option():
     source = "template <class T> concept Any = true; __device__ void f(Any auto x) {}"
     assert found(source, std="c++20") == []

@@ -57,6 +57,9 @@ def is_certain(error: Diagnostic, *, is_header: bool) -> bool:
     if loses_const(error) or is_operator_clash(error) or re.match(_CERTAIN, error.message):
         return True
     if re.match(_OWN_DECLARATION, error.message):
+        # Whether a template fits can depend on the version of C++, which we may not have been told.
+        if any("template" in note for note, _ in error.notes):
+            return False
         return bool(error.notes) and not error.has_system_note and "'__" not in error.message
     undeclared = re.match(r"use of undeclared identifier '(\w+)'", error.message)
     # A header counts on what its includer declares.
