@@ -83,8 +83,8 @@ def test_a_dump_holds_every_program_and_can_be_checked():
     Path("sound.cl").write_text(
         "#include <empty.h>\n" + KERNEL.replace("const ", "").replace("25u", "MODULUS")
     )
-    options = '-D MODULUS=(5*5) -I "include dir"'
-    build("k.cl", f"sound.cl {options}", options=[*PI, "--ignore", "narrowed-division", *DUMP])
+    options = '-D MODULUS=(5*2) -I "include dir"'
+    build("k.cl", f"sound.cl {options}", options=[*PI, *DUMP])
     names = {changed: name for name, changed in dumped().items()}
     assert Path(f"dump/{names[True]}.cl").read_text() == KERNEL
     assert shlex.split(Path(f"dump/{names[False]}.options").read_text()) == shlex.split(options)
