@@ -3,6 +3,8 @@
 from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning"]
+Reach = Literal["input", "header", "copy", "build"]
+"""Where a fix can be made: in place, in a header in place, only in a copy, or only as a program builds."""
 
 
 class Location(NamedTuple):
@@ -33,6 +35,7 @@ class FixSummary(NamedTuple):
     """What an unsafe fix rests on."""
     replacements: tuple[Replacement, ...] = ()
     """Only for the SARIF report."""
+    reach: Reach = "input"
 
     @property
     def safe(self) -> bool:

@@ -7,7 +7,7 @@ from types import TracebackType
 from typing import NamedTuple
 
 from clfixer.analysis.hidden import unchecked_code
-from clfixer.findings import Finding, FixSummary, Note, Replacement
+from clfixer.findings import Finding, FixSummary, Note, Reach, Replacement
 from clfixer.frontend.parser import parse, parse_key
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
@@ -31,9 +31,7 @@ class Fault(NamedTuple):
     def findings(self) -> Iterator[Finding]:
         """The finding, and for an error in a header, one more at the input's `#include`."""
         report = self.report
-        fix = report.fix and FixSummary(report.fix.description, report.fix.assumption, self.replacements)
-        if report.lowering and not fix:
-            fix = FixSummary(report.lowering.description, report.lowering.assumption)
+        fix = self._fix_summary()
         notes = tuple(Note(note.message, note.span.locate() if note.span else None) for note in report.notes)
         location = report.span.locate()
         yield Finding(self.rule, report.severity, report.message, location, notes, fix, tuple(self.targets))
@@ -44,6 +42,15 @@ class Fault(NamedTuple):
                 message = f"the included file {location.path} has an error"
                 note = Note(report.message, location)
                 yield Finding(self.rule, "error", message, site.locate(), (note,), fix, tuple(self.targets))
+
+    def _fix_summary(self) -> FixSummary | None:
+        elsewhere: Reach = "copy" if self.unit.program.stands_alone else "build"
+        if fix := self.report.fix:
+            is_own = all(edit.span.file is self.unit.main for edit in fix.edits)
+            reach: Reach = "input" if is_own else "header" if fix.is_local else elsewhere
+            return FixSummary(fix.description, fix.assumption, self.replacements, reach)
+        lowering = self.report.lowering
+        return lowering and FixSummary(lowering.description, lowering.assumption, reach=elsewhere)
 
     @property
     def is_prediction(self) -> bool:

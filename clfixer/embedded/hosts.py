@@ -156,6 +156,8 @@ def _placed(findings: Iterable[Finding], literal: Literal | None) -> tuple[Findi
 def _on_host(finding: Finding, literal: Literal) -> Finding:
     notes = tuple(Note(message, place and literal.locate(place)) for message, place in finding.notes)
     fix = finding.fix
+    if fix and fix.reach != "input":
+        fix = fix._replace(reach="build")
     if fix and fix.replacements:
         fix = fix._replace(replacements=_host_replacements(fix.replacements, literal))
     return finding._replace(location=literal.locate(finding.location), notes=notes, fix=fix)

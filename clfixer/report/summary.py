@@ -4,12 +4,18 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from clfixer.findings import Finding, Note
+from clfixer.findings import Finding, Note, Reach
 from clfixer.report.terminal import counted
 from clfixer.results import Compilation, Unchecked
 
 FEWEST_FILES_FOR_TABLE = 4
 MOST_SKIPPED_LISTED = 3
+_WAYS_TO_FIX: dict[Reach, str] = {
+    "input": "`clfixer fix{}`",
+    "header": "`clfixer fix{}`, if its paths hold the headers too",
+    "copy": "`clfixer fix{} --output-dir DIR`",
+    "build": "`clfixer run{}`",
+}
 
 
 def tally(findings: Sequence[Finding]) -> str:
@@ -27,11 +33,13 @@ def by_rule(findings: Sequence[Finding]) -> Iterator[str]:
 
 
 def fixable(findings: Sequence[Finding]) -> Iterator[str]:
-    safety = Counter(finding.fix.safe for finding in findings if finding.fix)
-    if safety[True]:
-        yield f"{safety[True]} fixable with `clfixer fix`."
-    if safety[False]:
-        yield f"{safety[False]}{' more' if safety[True] else ''} fixable with `clfixer fix --unsafe`."
+    counts = Counter((finding.fix.safe, finding.fix.reach) for finding in findings if finding.fix)
+    more = ""
+    for safe in (True, False):
+        for reach, way in _WAYS_TO_FIX.items():
+            if count := counts[safe, reach]:
+                yield f"{count}{more} fixable with {way.format('' if safe else ' --unsafe')}."
+                more = " more"
 
 
 def unchecked(hidden: Iterable[Unchecked]) -> Iterator[str]:
