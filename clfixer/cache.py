@@ -4,6 +4,7 @@ import hashlib
 import os
 import pickle
 import re
+import stat
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,6 +12,8 @@ from functools import cache
 from importlib.util import find_spec
 from typing import Generic, TypeVar
 
+from clfixer.embedded import PYTHON_SUFFIX
+from clfixer.errors import ClfixerError
 from clfixer.program import Program
 from clfixer.results import CheckResult, FixResult, Include
 from clfixer.version import VERSION
@@ -115,7 +118,10 @@ class ProgramEntry(Generic[Value]):
         found = reachable_headers(program)
         self._headers = [*program.headers, *(found or ())]
         self._entry: Entry[Value] | None = None
-        if found is not None:
+        # Python source can give include folders in its own text, where no search here would look.
+        if found is not None and not (
+            program.path.endswith(PYTHON_SUFFIX) and included_names(program.source)
+        ):
             names = [name for name, _ in self._headers]
             contents = [data for _, data in self._headers]
             described = program._replace(source=b"", headers=())
@@ -137,15 +143,16 @@ def reachable_headers(program: Program) -> list[tuple[str, bytes]] | None:
     """
     found: list[tuple[str, bytes]] = []
     seen = set()
+    folders = dict.fromkeys(folder for build in program.builds() for folder in build.options.include_dirs)
     pending = [(program.path, program.source), *program.headers]
     while pending:
         includer, text = pending.pop()
         for name in included_names(text):
             if not name:
                 return None
-            for folder in (os.path.dirname(includer), *program.options.include_dirs):
+            for folder in (os.path.dirname(includer), *folders):
                 path = os.path.join(folder, name)
-                if not os.path.isfile(path):
+                if not _is_header(path):
                     continue
                 try:
                     with open(path, "rb") as file:
@@ -158,6 +165,17 @@ def reachable_headers(program: Program) -> list[tuple[str, bytes]] | None:
                     seen.add(place)
                     pending.append(header)
     return found
+
+
+def _is_header(path: str) -> bool:
+    try:
+        mode = os.stat(path).st_mode
+    except (OSError, ValueError):
+        return False
+    # clang would read a device until the memory is full.
+    if (stat.S_ISCHR(mode) or stat.S_ISBLK(mode)) and not os.path.samefile(path, os.devnull):
+        raise ClfixerError(f"it includes {path}, which is a device and not a file")
+    return stat.S_ISREG(mode)
 
 
 def included_names(text: bytes) -> list[str]:

@@ -3,17 +3,20 @@
 This costs about as much as parsing, so the command asks only about a file that has crashed or is slow.
 """
 
+import os
 import sys
 from collections import Counter
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import islice, pairwise
 
-from clfixer.cache import reachable_headers
+from clfixer.cache import included_names, reachable_headers
 from clfixer.frontend import lexing
 from clfixer.frontend.macros import MacroTable
 from clfixer.frontend.text import CodeFile
 from clfixer.program import Program
 
 MOST_EXPANDED_TOKENS = 10_000_000
+MOST_INCLUSIONS = 100_000
 SHALLOW_TOKENS = 800
 """clang's stack holds this many levels of any construct."""
 _NESTING_WORDS = (b"if", b"for", b"while", b"do", b"switch", b"case", b":")
@@ -37,8 +40,9 @@ class Measure:
             files, [word for build in program.builds() for word in build.options.macros]
         )
         self._sizes: dict[bytes, Size] = {}
-        self._added = self._longest_statement = self._nesting_words = 0
+        self._added = self._longest_statement = self._nesting_words = self._inclusions = 0
         try:
+            self._inclusions = _most_inclusions(files, program.options.include_dirs)
             for file in files:
                 self._measure(file)
         except RecursionError:
@@ -51,6 +55,8 @@ class Measure:
     def excess(self, *, crashed: bool) -> str | None:
         if self._added > MOST_EXPANDED_TOKENS:
             return f"its macros expand to over {MOST_EXPANDED_TOKENS:,} tokens, the most that clfixer reads"
+        if self._inclusions > MOST_INCLUSIONS:
+            return f"its headers are included over {MOST_INCLUSIONS:,} times, the most that clfixer reads"
         if crashed and not self.is_shallow:
             return "nested too deeply: clang ran out of stack on a chain of operators, statements or macros"
         return None
@@ -112,6 +118,33 @@ class Measure:
                 largest = largest | self._size(words, _closers(words), 0, len(words), parameters)[0]
             self._sizes[name] = largest
         return self._sizes[name]
+
+
+def _most_inclusions(files: list[CodeFile], folders: tuple[str, ...]) -> int:
+    """A lower bound: in real libraries, `#if` and guards cut off millions of routes to a header."""
+    by_path = {os.path.normpath(file.path): file for file in files}
+    counts: dict[CodeFile, int] = {}
+
+    def headers(file: CodeFile) -> Iterator[CodeFile]:
+        for directive in file.directives:
+            if directive.name == b"include" and not file.is_conditional(directive.start):
+                for name in included_names(file.data[directive.start : directive.end]):
+                    paths = (os.path.join(each, name) for each in (os.path.dirname(file.path), *folders))
+                    yield from islice(filter(None, map(by_path.get, map(os.path.normpath, paths))), 1)
+
+    def count(file: CodeFile) -> int:
+        if file not in counts:
+            counts[file] = 0  # clang ends a cycle itself.
+            counts[file] = sum(1 if _is_read_once(each) else 1 + count(each) for each in headers(file))
+        return counts[file]
+
+    return max(map(count, files))
+
+
+def _is_read_once(file: CodeFile) -> bool:
+    return bool(file.guard_end) or any(
+        each.name == b"pragma" and each.rest.strip() == b"once" for each in file.directives
+    )
 
 
 def _words(code: bytes) -> list[bytes]:

@@ -141,3 +141,10 @@ def test_concurrent_writers_never_show_half_an_entry():
     with ProcessPoolExecutor(4, get_context("fork")) as pool:
         seen = set().union(*pool.map(rewrite_and_read, range(4)))
     assert seen <= {bytes([writer]) * 100_000 for writer in range(4)}
+
+
+def test_a_header_that_appears_in_another_builds_folder_is_a_miss():
+    program = PROGRAM._replace(options=BuildOptions(), variants=(PROGRAM.options,))
+    assert [is_hit(program), is_hit(program)] == [False, True]
+    Path("second/a.h").touch()
+    assert not is_hit(program)

@@ -253,3 +253,30 @@ def test_cache_spares_the_analysis_until_something_changes():
     assert findings("check", "k.cl") == []
     put("common.h", HEADER.replace(b"5u", b"4u"))
     assert paths("k.cl") == []
+
+
+def test_header_that_appears_where_python_source_looks_for_it_is_seen():
+    put("h.py", b'pyopencl.Program(c, "#include <n.h>\\nkernel void k() {}").build("-I inc")\n')
+    assert [each["message"] for each in findings("check", "h.py")] == ["'n.h' file not found"]
+    put("inc/n.h", b"")
+    assert findings("check", "h.py") == []
+
+
+def test_summary_names_the_command_that_can_fix_a_header():
+    put("local/common.h", HEADER)
+    put("local/k.cl", INCLUDER)
+    put("shared/common.h", b"static float tenth(float x) { return x * 0.1; }\n")
+    put("shared/k.cl", b'#include "common.h"\nkernel void k(global float *p) { *p = tenth(*p); }\n')
+
+    apple = ("--target", "apple")
+
+    def advice(*words):
+        return clfixer("check", *words).stdout.decode().splitlines()[-1]
+
+    assert advice(*PI, "local") == "2 fixable with `clfixer fix`, if its paths hold the headers too."
+    assert advice(*apple, "shared") == "1 fixable with `clfixer fix --output-dir DIR`."
+    assert clfixer("fix", *PI, "local").returncode == 0
+    assert clfixer("fix", *apple, "shared").returncode == 1
+    assert clfixer("fix", *apple, "--output-dir", "out", "shared").returncode == 0
+    put("shared/clfixer.toml", b'define-sets = [["A"], ["B"]]')
+    assert advice(*apple, "shared") == "1 fixable with `clfixer run`."

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from command import COMMAND, NARROWED, PI, clfixer, findings, put, snapshot
+from command import COMMAND, NARROWED, PI, SOUND, clfixer, findings, put, snapshot
 
 import clfixer as api
 
@@ -112,3 +112,35 @@ def test_api_refuses_and_its_caller_lives(source, reason):
 def test_stated_nesting_is_analysed():
     source = NARROWED.replace(b"me / 5u", b"(uint)(" * 400 + b"me / 5u" + b")" * 400)
     assert api.fix(source, target="clvk-v3d").changed
+
+
+def put_doubling_headers(guard):
+    for n in range(40):
+        put(
+            f"h{n}.h",
+            (guard.format(n) + f'#include "h{n + 1}.h"\n' * 2 + "#endif\n" * ("#if" in guard)).encode(),
+        )
+    put("h40.h", b"")
+    return b'#include "h0.h"\n' + SOUND
+
+
+def test_headers_that_double_at_each_level_are_refused():
+    put("k.cl", put_doubling_headers(""))
+    done = clfixer("check", "k.cl")
+    assert done.returncode == 2 and b"k.cl: its headers are included over 100,000 times" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "guard", ["#pragma once\n", "#ifndef H{0}\n#define H{0}\n", "#if !H{0}\n#define H{0} 1\n"]
+)
+def test_guarded_headers_may_be_reached_by_any_number_of_routes(guard):
+    result = api.check(put_doubling_headers(guard), path="k.cl")
+    assert (result.findings, len(result.includes)) == ((), 41)
+
+
+def test_included_device_costs_only_its_file():
+    put("a.cl", b'#include "/dev/zero"\n' + SOUND)
+    put("b.cl", b'#include "/dev/null"\n' + SOUND)
+    done = clfixer("check", "a.cl", "b.cl")
+    assert done.stderr == b"clfixer: error: a.cl: it includes /dev/zero, which is a device and not a file\n"
+    assert (done.returncode, done.stdout) == (2, b"Checked 1 of 2 files for portable: no findings.\n")

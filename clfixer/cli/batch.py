@@ -14,6 +14,7 @@ from clfixer.cli.progress import Progress
 from clfixer.cli.sources import Sources
 from clfixer.discovery import is_source
 from clfixer.embedded import has_kernel, is_host
+from clfixer.errors import ClfixerError
 from clfixer.findings import Finding
 from clfixer.program import Program
 from clfixer.report import Report, merge, render
@@ -167,7 +168,10 @@ class Batch(Sources):
 def _beyond_limits(program: Program, crashed: bool) -> str | None:
     from clfixer.limits import Measure
 
-    return Measure(program).excess(crashed=crashed)
+    try:
+        return Measure(program).excess(crashed=crashed)
+    except ClfixerError as error:
+        return str(error)
 
 
 def _cores() -> int:
