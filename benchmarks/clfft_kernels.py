@@ -6,6 +6,9 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import clfixer
+from clfixer import pipeline
+from clfixer.program import Program
+from clfixer.settings import Settings
 
 TARGET = "clvk-v3d"
 
@@ -16,11 +19,13 @@ def judge(kernel: Path) -> list[str]:
     findings = clfixer.check(source, target=TARGET).findings
     is_narrowed = any("Convert" in each.message or "Int16" in each.message for each in failures)
     state = "broken by narrowing" if is_narrowed else "broken otherwise" if failures else "sound"
+    # As the command does it to a file, with local edits alone.
+    fixed = pipeline.fix(Program(source), Settings.create([TARGET])).data
     facts = {
         "": True,
         ", flagged as narrowed-division": any(each.rule == "narrowed-division" for each in findings),
         ", given an error": any(each.severity == "error" for each in findings),
-        ", passing after fix": clfixer.verify(clfixer.fix(source, target=TARGET).data, target=TARGET).passed,
+        ", passing after fix": clfixer.verify(fixed, target=TARGET).passed,
     }
     if not facts[", passing after fix"]:
         print(f"still fails: {kernel}", flush=True)
