@@ -7,7 +7,7 @@ from clfixer import embedded
 from clfixer.errors import ClfixerError
 from clfixer.intercept_layer import is_by_product
 from clfixer.language import CPP_SUFFIXES, HEADER_SUFFIXES, HIP_SUFFIXES, OPENCL_SUFFIXES, includes_runtime
-from clfixer.paths import options_path
+from clfixer.paths import options_path, steps_down
 
 STDIN = "-"
 STDIN_FILE_NAME = "stdin.cl"
@@ -43,11 +43,9 @@ def find_sources(
     found: dict[str, str] = {}
     for path in paths:
         is_there = path != STDIN and os.path.exists(path)
-        is_excluded = is_there and excludes(path)
-        if filter_named and (
-            is_excluded or (is_there and not os.path.isdir(path) and not _holds_kernels(path))
-        ):
+        if filter_named and is_there and _is_left_out(path, excludes):
             continue
+        is_excluded = is_there and excludes(path)
         is_folder = is_there and os.path.isdir(path)
         for source in _search(path, skipped, None if is_excluded else excludes) if is_folder else [path]:
             found.setdefault(_identity(source), source)
@@ -55,6 +53,12 @@ def find_sources(
     companions = {options_path(path) for path in found if is_source(path)}
     sources = [path for identity, path in found.items() if identity not in companions]
     return [path for path in sources if not is_by_product(path)] or sources
+
+
+def _is_left_out(path: str, excludes: Callable[[str], bool]) -> bool:
+    # An excluded folder may have a configuration of its own, which knows nothing of that.
+    steps = steps_down(os.getcwd(), os.path.abspath(path)) or [path]
+    return any(map(excludes, steps)) or not (os.path.isdir(path) or _holds_kernels(path))
 
 
 def _identity(path: str) -> str:

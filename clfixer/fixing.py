@@ -69,9 +69,8 @@ class Fixer:
         for file in {edit.span.file for edit in fix.edits} - {fault.unit.main}:
             if not self._may_edit(file.path, fix):
                 hint = "; --output-dir fixes a copy" if fault.unit.program.stands_alone else ""
-                return fault.without_fix(
-                    f"it must change {file.path}, which other programs may include{hint}"
-                )
+                why = "is not among the files to fix" if fix.is_local else "other programs may include"
+                return fault.without_fix(f"it must change {file.path}, which {why}{hint}")
         return fault
 
     def _applicable(self, faults: list[Fault]) -> dict[Fix, list[Fault]]:

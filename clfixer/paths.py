@@ -8,6 +8,15 @@ def is_within(path: str, root: str) -> bool:
     return path == root or path.startswith(os.path.join(root, ""))
 
 
+def steps_down(root: str, path: str) -> list[str]:
+    """`path` and each folder that holds it, as far as they lie below `root`. Both are as for `is_within`."""
+    steps = []
+    while path != root and is_within(path, root):
+        steps.append(path)
+        path = os.path.dirname(path)
+    return steps[::-1]
+
+
 def relative_name(path: str) -> str:
     """`path` from the working directory; from the root, and so still without `..`, if it lies outside."""
     here = os.getcwd()

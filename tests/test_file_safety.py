@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from command import COMMAND, NARROWED, PI, SOUND, clfixer, findings, put, snapshot
+from command import COMMAND, HEADER, INCLUDER, NARROWED, PI, SOUND, clfixer, findings, put, snapshot
 
 import clfixer as api
 
@@ -144,3 +144,35 @@ def test_included_device_costs_only_its_file():
     done = clfixer("check", "a.cl", "b.cl")
     assert done.stderr == b"clfixer: error: a.cl: it includes /dev/zero, which is a device and not a file\n"
     assert (done.returncode, done.stdout) == (2, b"Checked 1 of 2 files for portable: no findings.\n")
+
+
+@pytest.mark.parametrize("has_own_configuration", [False, True])
+def test_excluded_header_is_edited_only_when_named(has_own_configuration):
+    header = put("vendor/common.h", HEADER)
+    put("k.cl", INCLUDER)
+    if has_own_configuration:
+        put("vendor/clfixer.toml", b"")
+    assert b"+++ b/vendor/common.h" in clfixer("fix", *PI, "-Ivendor", "--diff", ".").stdout
+    put("clfixer.toml", b'exclude = ["vendor"]')
+    done = clfixer("fix", *PI, "-Ivendor", ".")
+    assert (done.returncode, header.read_bytes()) == (1, HEADER)
+    assert b"vendor/common.h, which is not among the files to fix" in done.stdout
+    assert clfixer("fix", *PI, "-Ivendor", ".", "vendor/common.h").returncode == 0
+    assert b"clfixer_zero" in header.read_bytes()
+
+
+def test_hook_leaves_alone_an_excluded_folder_with_its_own_configuration():
+    put("clfixer.toml", b'exclude = ["vendor"]')
+    put("vendor/clfixer.toml", b"")
+    kernel = put("vendor/k.cl", NARROWED)
+    done = clfixer("fix", *PI, "--force-exclude", "vendor/k.cl")
+    assert (done.returncode, kernel.read_bytes()) == (0, NARROWED)
+
+
+def test_kernel_in_a_bytes_literal_is_checked_and_fixed():
+    host = put("h.py", b'pyopencl.Program(context, b"""' + NARROWED + b'""")\n')
+    assert [(each["line"], each["rule"]) for each in findings("check", *PI, "h.py")] == [
+        (4, "narrowed-division")
+    ]
+    assert clfixer("fix", *PI, "h.py").returncode == 0
+    assert b"out[1] = (me - " in host.read_bytes()

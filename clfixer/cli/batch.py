@@ -77,11 +77,13 @@ class Batch(Sources):
                 results[program.path] = outcome
         return results
 
-    def caching(self, key: object, task: Callable[[Program], Parsed]) -> Callable[[Program], Parsed]:
-        """`key` is all that the task depends on, apart from its program and that one's settings."""
+    def caching(
+        self, key: Callable[[Program], object], task: Callable[[Program], Parsed]
+    ) -> Callable[[Program], Parsed]:
+        """`key` gives all that the task depends on, apart from its program and that one's settings."""
         if self.arguments.no_cache:
             return task
-        return lambda program: cached(program, (key, self.settings(program)), lambda: task(program))
+        return lambda program: cached(program, (key(program), self.settings(program)), lambda: task(program))
 
     def compilers(self) -> "dict[str, list[Compiler]]":
         """By path. A missing one stops the command."""

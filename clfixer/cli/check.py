@@ -18,7 +18,7 @@ def execute(arguments: argparse.Namespace) -> int:
     def check(program: Program) -> CheckResult:
         return pipeline_for(program).check(program, batch.settings(program))
 
-    results = batch.run("Checking", batch.caching("check", check), batch.programs)
+    results = batch.run("Checking", batch.caching(lambda _: "check", check), batch.programs)
     counted = batch.without_included_headers(results)
     findings = batch.reported({path: result.findings for path, result in counted.items()})
     if batch.baselines and arguments.write_baseline:

@@ -25,7 +25,8 @@ def execute(arguments: argparse.Namespace) -> int:
     output_dir = None if arguments.output_dir is None else OutputDir(arguments.output_dir, batch.programs)
     compiles = arguments.verify or arguments.platform is not None
     compilers = batch.compilers() if compiles else {}
-    workspace = Workspace([batch.stdin or path if path == STDIN else path for path in arguments.paths])
+    paths = [batch.stdin or path if path == STDIN else path for path in arguments.paths]
+    workspace = Workspace(paths, batch.configuration.excludes)
 
     def fix(program: Program) -> FixResult:
         pipeline, settings = pipeline_for(program), batch.settings(program)
@@ -34,8 +35,11 @@ def execute(arguments: argparse.Namespace) -> int:
             return pipeline.fix(program, settings, compilers=own, inline_headers=True)
         return pipeline.fix(program, settings, compilers=own, editable=workspace.is_editable)
 
+    def key(program: Program) -> object:
+        return "fix a copy" if output_dir else ("fix", workspace.editable_headers(program))
+
     # A compiler can change unnoticed, so its verdict is never cached.
-    task = fix if compiles else batch.caching(("fix", output_dir is None, workspace.scope()), fix)
+    task = fix if compiles else batch.caching(key, fix)
 
     def fix_all(programs: list[Program]) -> dict[str, FixResult]:
         return batch.run("Fixing", task, programs, compiles=compiles)

@@ -18,7 +18,7 @@ class Sources:
 
     def __init__(self, arguments: argparse.Namespace, *, skip_folder: str | None = None) -> None:
         self._arguments = arguments
-        self._configuration = Configuration(arguments.config, search=not arguments.no_config)
+        self.configuration = Configuration(arguments.config, search=not arguments.no_config)
         std = [] if arguments.std is None else [f"-cl-std={arguments.std}"]
         self._options = BuildOptions.from_words([*arguments.build_words, *std])
         self._given = _given_profile(arguments)
@@ -30,7 +30,7 @@ class Sources:
         paths = find_sources(
             arguments.paths,
             skip_folder=skip_folder,
-            excludes=self._configuration.excludes,
+            excludes=self.configuration.excludes,
             filter_named=arguments.force_exclude,
         )
         if arguments.stdin_filename is not None and arguments.paths != [STDIN]:
@@ -46,9 +46,9 @@ class Sources:
         is_stdin = path == STDIN
         if is_stdin:
             path = self.stdin = self._arguments.stdin_filename or STDIN
-        profile = self.profiles[path] = self._configuration.profile(path).then(self._given)
+        profile = self.profiles[path] = self.configuration.profile(path).then(self._given)
         program = read_program(path, self._options, _configured_options(profile), from_stdin=is_stdin)
-        if self._configuration.is_prelude(path):
+        if self.configuration.is_prelude(path):
             program = program._replace(is_whole=False)
         return with_prelude(program, profile.prelude or (), self._read_prelude)
 

@@ -1,14 +1,14 @@
 """The files that one `fix` edits in place, held in memory until all its inputs agree."""
 
-import hashlib
 import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
+from clfixer.cache import reachable_headers
 from clfixer.cli.console import complain
 from clfixer.discovery import STDIN
 from clfixer.errors import ClfixerError
-from clfixer.paths import is_within
+from clfixer.paths import is_within, steps_down
 from clfixer.program import Program
 from clfixer.results import FixResult, Include
 from clfixer.writing import Change
@@ -17,18 +17,25 @@ MOST_EDITS_BY_ONE_INPUT = 8
 
 
 class Workspace:
-    def __init__(self, paths: Iterable[str]) -> None:
+    def __init__(self, paths: Iterable[str], excludes: Callable[[str], bool]) -> None:
+        self._excludes = cache(excludes)
         self._real = cache(lambda path: path if path == STDIN else os.path.realpath(path))
         self._roots = set(map(self._real, paths))
         self._changes: dict[str, Change] = {}
 
     def is_editable(self, path: str) -> bool:
         real = self._real(path)
-        return real in self._roots or any(is_within(real, root) for root in self._roots)
+        return real in self._roots or any(self._search_reaches(root, real) for root in self._roots)
 
-    def scope(self) -> bytes:
-        """Differs between workspaces in which different files are editable."""
-        return hashlib.sha256(ascii((os.getcwd(), sorted(self._roots))).encode()).digest()
+    def editable_headers(self, program: Program) -> list[str]:
+        headers = (*program.headers, *(reachable_headers(program) or ()))
+        return [path for path, _ in headers if self.is_editable(path)]
+
+    def _search_reaches(self, root: str, path: str) -> bool:
+        """Exclusions do not hold in an excluded folder that is named."""
+        return is_within(path, root) and (
+            self._excludes(root) or not any(map(self._excludes, steps_down(root, path)))
+        )
 
     def changes(self) -> list[Change]:
         return [change for change in self._changes.values() if change.data != change.original]

@@ -152,7 +152,11 @@ def _untrimmed(node: ast.expr) -> ast.expr:
 def _text(node: ast.expr) -> str:
     if isinstance(node, ast.JoinedStr):
         return "".join(map(_text, node.values))
-    return node.value if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""
+    value = node.value if isinstance(node, ast.Constant) else None
+    # Other bytes that `Program` is handed are SPIR-V.
+    if isinstance(value, bytes) and has_kernel(value):
+        return value.decode("latin-1")
+    return value if isinstance(value, str) else ""
 
 
 def _place(host: SourceFile, node: ast.expr) -> Location:
