@@ -66,6 +66,8 @@ class Fixer:
             return fault
         if _identity(fault) in self._refused:
             return fault.without_fix("clang would reject the fixed source")
+        if fault.unit.program.shared_as == "header" and not fix.is_local:
+            return fault.without_fix("another input includes this file; --output-dir fixes a copy")
         for file in {edit.span.file for edit in fix.edits} - {fault.unit.main}:
             if not self._may_edit(file.path, fix):
                 hint = "; --output-dir fixes a copy" if fault.unit.program.stands_alone else ""

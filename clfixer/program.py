@@ -1,6 +1,6 @@
 """What a driver is handed to build."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from clfixer.language import Language, language_of
 from clfixer.options import BuildOptions
@@ -19,6 +19,8 @@ class Program(NamedTuple):
     """The paths, among `headers`, of the texts that the host puts in front."""
     variants: tuple[BuildOptions, ...] = ()
     """Other options with which the same text is built too."""
+    shared_as: Literal["prelude", "header"] | None = None
+    """How other programs take in this text. They see its static functions, and includers set its macros."""
 
     @property
     def language(self) -> Language:
@@ -28,6 +30,9 @@ class Program(NamedTuple):
     def stands_alone(self) -> bool:
         """Whether one parse tells all, so that what it read may be copied into the source."""
         return not self.prelude and not self.variants
+
+    def shared(self, role: Literal["prelude", "header"]) -> "Program":
+        return self._replace(is_whole=False, shared_as=role)
 
     def builds(self) -> list["Program"]:
         return [self, *(self._replace(options=options) for options in self.variants)]

@@ -88,3 +88,30 @@ def test_included_part_is_seen_through_its_includer_but_a_cycle_is_no_pass():
     put("loop/a.cl", b'#pragma once\n#include "b.cl"\nint broken = ;\n')
     put("loop/b.cl", b'#pragma once\n#include "a.cl"\n')
     assert places("check", "loop") != []
+
+
+THIRDS = b"static int third(long x) { return x / 3; }\nkernel void k(global int *p) { *p = third(*p & 3); }\n"
+WIDE_CALLER = b"kernel void wide(global int *p) { *p = third(5000000000L * *p); }\n"
+
+
+@pytest.mark.parametrize(
+    ("configuration", "head"), [(b"", b'#include "a.cl"\n'), (b'prelude = ["a.cl", "b.cl"]', b"")]
+)
+def test_function_that_another_input_calls_is_not_narrowed(configuration, head):
+    put("alone/a.cl", THIRDS)
+    put("parts/clfixer.toml", configuration)
+    put("parts/a.cl", THIRDS)
+    put("parts/b.cl", head + WIDE_CALLER)
+    before = snapshot("parts")
+    assert clfixer("fix", *PI, ".").returncode == 1
+    assert b"third(int x)" in Path("alone/a.cl").read_bytes()
+    assert snapshot("parts") == before
+
+
+def test_included_kernel_gets_only_the_fixes_that_hold_for_any_includer():
+    kernel = b"__attribute__((made_up)) kernel void k(global T *p) { *p *= 0.1; }\n"
+    included = put("a.cl", b"#ifndef T\n#define T float\n#endif\n" + kernel)
+    put("nv/b.cl", b'#define T double\n#include "../a.cl"\n')
+    put("clfixer.toml", b'targets = ["apple"]\n[[overrides]]\npaths = ["nv"]\ntargets = ["nvidia"]')
+    clfixer("fix", ".")
+    assert included.read_bytes().endswith(b"\nkernel void k(global T *p) { *p *= 0.1; }\n")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from clfixer.analysis.declarations import is_shared_text
 from clfixer.frontend.search import Cue
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
@@ -47,6 +48,5 @@ class CallGraph:
     def has_unseen_callers(self, function: Node) -> bool:
         """Whether the host, another file or other build options may call it."""
         unit = self._unit
-        # A file without kernels may be a header, whose includers call its static functions too.
-        is_exported = not unit.kernels or (function.storage != "static" and not unit.program.is_whole)
+        is_exported = is_shared_text(unit) or (function.storage != "static" and not unit.program.is_whole)
         return function.is_kernel or is_exported or unit.is_hidden_in_skipped_code(function.name)

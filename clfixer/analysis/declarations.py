@@ -91,6 +91,11 @@ def redefines(unit: Unit, words: set[bytes]) -> bool:
     return not words.isdisjoint([*unit.macros.definitions, *(n.name.encode() for n in unit.declarations)])
 
 
+def is_shared_text(unit: Unit) -> bool:
+    """Whether other files may use even what is static here. A file without kernels may be a header."""
+    return not unit.kernels or unit.program.shared_as is not None
+
+
 def is_complete_program(unit: Unit) -> bool:
     """Whether no other file can name what this one defines. A file without kernels is some program's part."""
     return unit.program.is_whole and bool(unit.kernels)

@@ -49,7 +49,7 @@ class Sources:
         profile = self.profiles[path] = self.configuration.profile(path).then(self._given)
         program = read_program(path, self._options, _configured_options(profile), from_stdin=is_stdin)
         if self.configuration.is_prelude(path):
-            program = program._replace(is_whole=False)
+            program = program.shared("prelude")
         return with_prelude(program, profile.prelude or (), self._read_prelude)
 
     def _create_settings(self, profile: Profile) -> Settings:

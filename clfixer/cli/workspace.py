@@ -51,6 +51,10 @@ class Workspace:
         pending = list(programs)
         while pending:
             fresh = fix_all(pending)
+            if included := self._changed_though_included(pending, fresh):
+                inputs |= {each.path: each for each in included}
+                fresh = {path: result for path, result in fresh.items() if inputs[path] not in included}
+                fresh |= fix_all(included)
             for program in pending:
                 path, result = program.path, fresh.get(program.path)
                 if result is None:
@@ -77,6 +81,23 @@ class Workspace:
                 self._as_edited(inputs[path], files) for path, files in read.items() if self._is_stale(files)
             ]
         return results
+
+    def _changed_though_included(
+        self, programs: Sequence[Program], results: dict[str, FixResult]
+    ) -> list[Program]:
+        """The inputs to fix again as headers: what was proved of one alone may not hold for its includer."""
+        done = [(each, results[each.path]) for each in programs if each.path in results]
+        included = {
+            self._real(header.path)
+            for each, result in done
+            for header in result.includes
+            if self._real(header.path) not in map(self._real, (each.path, *each.prelude))
+        }
+        return [
+            each.shared("header")
+            for each, result in done
+            if result.changed and each.shared_as != "header" and self._real(each.path) in included
+        ]
 
     def _take(self, program: Program, result: FixResult) -> FixResult:
         if result.changed and not self.is_editable(program.path):

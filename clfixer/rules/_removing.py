@@ -2,7 +2,7 @@
 
 import re
 
-from clfixer.analysis.declarations import written_start
+from clfixer.analysis.declarations import is_shared_text, written_start
 from clfixer.frontend import lexing
 from clfixer.frontend.tree import Node, Span
 from clfixer.frontend.unit import Unit
@@ -24,8 +24,8 @@ def removal(span: Span) -> Edit:
 
 
 def is_library_code(unit: Unit, span: Span) -> bool:
-    """Whether other programs may use it: it is in a header, inlined or not, or a file without kernels."""
-    if span.file is not unit.main or not unit.kernels:
+    """Whether other programs may use it: it is in a header, inlined or not, or in text that they share."""
+    if span.file is not unit.main or is_shared_text(unit):
         return True
     marks = [
         (each.start, span.file.data[each.start : each.end].partition(b'"')[2])
