@@ -94,6 +94,23 @@ def test_only_the_mask_changes_without_unsafe():
     assert clfixer.fix(source).source == source.replace("0xffffffff", "~0ull")
 
 
+@pytest.mark.parametrize(
+    ("body", "is_half"),
+    [
+        ("if (t >= 32) return; x = CALL;", True),
+        ("x = t < 32 ? CALL : 0;", True),
+        ("x = t <= 95 && CALL;", True),
+        ("for (int row = t / 32; row < v[0]; row += 4) x += CALL;", True),
+        ("if (t < 64) x = CALL;", False),
+        ("if (t < 32) x = 0; x = CALL;", False),
+    ],
+)
+def test_the_mask_names_no_lane_that_is_absent(body, is_half):
+    source = program(body.replace("CALL", "__shfl_xor_sync(0xffffffff, x, 1)"))
+    mask = "(warpSize == 32 ? ~0ull : __activemask())" if is_half else "~0ull"
+    assert clfixer.fix(source).source == source.replace("0xffffffff", mask)
+
+
 def test_hiprtc_lacks_what_is_said_to_be_cudas_alone():
     names = """ldca ldcg ldcs ldcv ldlu stcg stwb nanosleep trap brkpt dp4a dp2a_lo vadd4 vcmpeq2
         cvta_generic_to_shared isShared uni_sync"""

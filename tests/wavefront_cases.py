@@ -32,6 +32,9 @@ FIXED = {
     "truncated-ballot": {
         "variable": f"unsigned m = {VOTE}; x = __popc(m);",
         "direct": f"x = __popc({VOTE});",
+        "signed int": f"signed int m = {VOTE}; x = __popc(m);",
+        "from a helper": "__device__ unsigned long long f(int a) { return __ballot_sync(~0ull, a & 1); }"
+        "@ x = __popc(f(x));",
         "signed": f"const int m = {VOTE}; x = __ffs(m);",
         "assigned": f"uint32_t m = 0; m = {VOTE}; x = __popc(m) + !m;",
         "walked": f"unsigned m = {VOTE}; while (m) {{ x += __ffs(m); m &= m - 1; }}",
@@ -43,6 +46,7 @@ FIXED = {
     "lane-mask-shift": {
         "rank": f"int lane = t % warpSize; x = __popcll({VOTE} & ((1u << lane) - 1));",
         "variable": f"unsigned below = (1u << (t & (warpSize - 1))) - 1; x = __popc({VOTE} & below);",
+        "other test": "int lane = t % warpSize; if (t / warpSize < 32) x = __popc(1u << lane);",
         "wide receiver": f"unsigned long long own = 1 << t % warpSize; x = ({VOTE} & own) != 0;",
     },
     "hard-coded-width": {
@@ -86,6 +90,9 @@ UNFIXED = {
     "truncated-ballot": {
         "stored": f"v[512] = {VOTE};",
         "cast": f"x = __popcll((unsigned){VOTE});",
+        "clang's count": f"x = __builtin_popcount({VOTE});",
+        "split type": f"unsigned const int m = {VOTE}; x = __popc(m);",
+        "wrong branch": f"auto m = {VOTE}; x = warpSize == 32 ? __popcll(m) : __clz(m);",
         "leading zeros": f"x = __clz({VOTE});",
         "inverted": f"unsigned m = {VOTE}; x = __popc(~m);",
         "returned": "__device__ unsigned f(int a) { return __ballot_sync(~0ull, a); } @ x = f(x);",
@@ -131,6 +138,11 @@ CLEAN = {
     f"@ int lane = t % WAVE; x = __popcll({VOTE}) + lane;",
     "tested width": "if (warpSize == 64) x += __shfl_down_sync(~0ull, x, 32);"
     + "".join(f"x += __shfl_down_sync(~0ull, x, {step});" for step in (16, 8, 4, 2, 1)),
+    "count by width": f"auto m = {VOTE}; x = warpSize == 32 ? __popc(m) : __popcll(m);",
+    "width as a parameter": "template <int W> __device__ int f(int x) {"
+    f"if constexpr (W == 32) return __popc({VOTE}); else return __popcll({VOTE}); }} @ x = f<64>(x);",
+    "lower lanes": "int lane = t % warpSize; if (x && lane < 32) x = 1u << lane;",
+    "field's value": "struct S { int width{warpSize}; }; @ x = S().width;",
     "kept for NVIDIA": '\n#ifdef __CUDA_ARCH__\n asm("mov.u32 %0, %%laneid;" : "=r"(x));'
     " x = __vadd4(x, 1);\n#endif\n",
     "own intrinsic": "__device__ int __dp4a(int a, int b, int c) { return a * b + c; }"

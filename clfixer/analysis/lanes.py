@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from clfixer.analysis.calls import CallGraph
+from clfixer.analysis.guards import comparisons
 from clfixer.analysis.places import access
 from clfixer.analysis.platforms import Tailoring
 from clfixer.frontend import wavefronts
@@ -101,6 +102,15 @@ class Lanes:
         """Its value, if that is the same on every device."""
         value = expression.constant
         return None if value is None or self.follows_device(expression) else value
+
+    def is_for_32_lanes(self, node: Node) -> bool:
+        """Whether a test of the width keeps wide wavefronts from it."""
+        return any(
+            _is_template_parameter(each.value)
+            or (self.follows_device(each.value) and not self._is_position(each.value))
+            for each in comparisons(node)
+            if each.admits(32) and not each.admits(64)
+        )
 
     def family(self, function: Node) -> set[Node]:
         """The functions that run in one kernel with this one."""
@@ -234,6 +244,10 @@ def distance_of(shuffle: Node) -> Node | None:
 
 def width_of(shuffle: Node) -> Node | None:
     return next(iter(shuffle.arguments[2 + shuffle.name.endswith("_sync") :]), None)
+
+
+def _is_template_parameter(name: Node) -> bool:
+    return name.kind == Kind.NAME and name.declaration is not None and name.declaration.kind == Kind.OTHER
 
 
 def _only_names_lanes(call: Node) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 
+from clfixer.analysis.calls import CallGraph
 from clfixer.analysis.lanes import Lanes, is_builtin
 from clfixer.analysis.platforms import Tailoring
 from clfixer.frontend import wavefronts
@@ -9,12 +10,15 @@ from clfixer.frontend.tree import COMPARISONS, Kind, Node, Span, Type, TypeKind
 from clfixer.frontend.unit import Unit
 
 _LOW_HALF = (1 << 32) - 1
-_HALF_COUNTS = ("__popc", "__ffs", "__clz", "__brev")
+_HALF_COUNTS = (
+    *("__popc", "__ffs", "__clz", "__brev"),
+    *("__builtin_popcount", "__builtin_ffs", "__builtin_clz", "__builtin_ctz"),
+)
 _TESTS = frozenset({Kind.IF, Kind.WHILE, Kind.DO, Kind.FOR, Kind.BLOCK})
 
 
 class MaskFlow:
-    """Follows one mask through its function, as if all that receives it had 64 bits."""
+    """Follows one mask through its function and its callers, as if all that receives it had 64 bits."""
 
     def __init__(self, unit: Unit, mask: Node) -> None:
         self._unit = unit
@@ -49,7 +53,8 @@ class MaskFlow:
             self._passed(node, user, is_whole)
         elif user.kind == Kind.RETURN and (function := user.function):
             head = Span(function.span.file, function.span.start, function.name_span.start)
-            self._received(user, function.type.element, head, is_whole)
+            if not self._received(user, function.type.element, head, is_whole):
+                self._returned(function, is_whole)
         elif user.kind == Kind.CAST:
             if not self._received(user, user.type, user.span, is_whole):
                 self._follow(user, is_whole=is_whole)
@@ -137,6 +142,12 @@ class MaskFlow:
         self.losses += [receiver] * (is_cut and is_whole)
         self.obstacles += [receiver] * (is_cut or not type.integer_bits)
         return is_cut
+
+    def _returned(self, function: Node, is_whole: bool) -> None:
+        if function not in self._followed:
+            self._followed.add(function)
+            for call in self._unit.analysis(CallGraph).calls_to.get(function, ()):
+                self._follow(call, is_whole=is_whole)
 
     def _held(self, variable: Node, is_whole: bool) -> None:
         if variable in self._followed:

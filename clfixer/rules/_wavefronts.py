@@ -14,7 +14,7 @@ from clfixer.rules._rule import Remark
 from clfixer.targets import Target
 
 _WIDE = b"unsigned long long"
-_NARROW = rb"\b(?:unsigned(?:\s+int)?|int|uint|(?:std::)?u?int32_t)\b(?=\s+(?:const\s+)?\Z)"
+_NARROW = rb"\b(?:unsigned(?:\s+int)?|signed\s+int|int|uint|(?:std::)?u?int32_t)\b(?=\s+(?:const\s+)?\Z)"
 
 
 def width_severity(target: Target) -> Severity:
@@ -61,4 +61,6 @@ def _retyped(unit: Unit, variable: Node) -> Edit | None:
         return None
     file, start, _ = declaration.span
     written = re.compile(_NARROW).search(file.code, start, variable.name_span.start)
-    return Edit(Span(file, *written.span()), _WIDE) if written else None
+    if not written or re.search(rb"\b(?:unsigned|signed|short)\b", file.code[start : written.start()]):
+        return None
+    return Edit(Span(file, *written.span()), _WIDE)

@@ -60,7 +60,8 @@ def _need(unit: Unit, node: Node) -> tuple[str, Node] | None:
 
 
 def _declared_need(unit: Unit, declared: Node, part: Node) -> tuple[str, Node] | None:
-    is_value = part is declared.initializer or b"=" in Span(*declared.name_span[:2], part.span.start).code
+    before = Span(*declared.name_span[:2], part.span.start).code
+    is_value = part is declared.initializer or b"=" in before or part.bare.kind == Kind.INITIALIZERS
     if not is_value:
         return "an array's size" if declared.type.kind == TypeKind.ARRAY else "a template argument", declared
     start = (declared.parent if declared.owner and declared.parent else declared).span.start

@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from clfixer.analysis.guards import comparisons
 from clfixer.analysis.lanes import Lanes, is_builtin
 from clfixer.analysis.masks import MaskFlow
 from clfixer.analysis.platforms import Tailoring, is_nvidias_branch
@@ -24,12 +25,18 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         if bits.type.integer_bits != 32 or not bits.constant or unit.analysis(Tailoring).decides(bits.span):
             continue
         flow = MaskFlow(unit, shift)
-        if _may_pass_31(lanes, count.bare, flow.meets_ballot):
+        if _may_pass_31(lanes, count.bare, flow.meets_ballot) and not _is_kept_low(lanes, shift):
             span = unit.spellings.only(bits) if bits.constant == 1 else None
             fix, notes = widening(unit, flow, Edit(span, b"1ull")) if span else (None, ())
             message = "this shifts 32 bits by a lane's number, which reaches 63 in a wavefront of 64"
             advice = () if fix else (Remark("shift a 64-bit value, such as `1ull`"),)
             yield Report(shift.span, width_severity(target), message, notes + advice, fix)
+
+
+def _is_kept_low(lanes: Lanes, shift: Node) -> bool:
+    count = shift.children[1].bare.span.code
+    tests = (each for each in comparisons(shift) if each.value.span.code == count)
+    return lanes.is_for_32_lanes(shift) or any(not any(map(each.admits, range(32, 64))) for each in tests)
 
 
 def _may_pass_31(lanes: Lanes, count: Node, meets_ballot: bool) -> bool:

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.calls import CallGraph
+from clfixer.analysis.guards import guards
 from clfixer.analysis.lanes import THREAD_NUMBERS, Lanes, function_of, is_builtin
 from clfixer.analysis.masks import MaskFlow
 from clfixer.analysis.platforms import is_nvidias_branch
@@ -85,7 +86,7 @@ def _may_run_in_half(unit: Unit, call: Node) -> bool:
     """Whether a test lets whole groups of 32 threads through, as `if (warp == 0)` does."""
     lanes, graph = unit.analysis(Lanes), unit.analysis(CallGraph)
     sites = [call, *(site for each in graph.leading_to([function_of(call)]) for site in graph.calls_to[each])]
-    tests = (up.children[0] for site in sites for up in site.ancestors() if up.kind == Kind.IF)
+    tests = (guard.test for site in sites for guard in guards(site))
     return any(_parts_at_32(lanes, node) for test in tests for node in lanes.sources(test))
 
 
@@ -93,8 +94,11 @@ def _parts_at_32(lanes: Lanes, node: Node) -> bool:
     if node.kind != Kind.BINARY or node.operator not in ("<", "<=", ">", ">=", "/", ">>"):
         return False
     position, bound = node.children
-    wanted = {"<=": 31, ">": 31, ">>": 5}.get(node.operator, 32)
-    return lanes.fixed(bound) == wanted and lanes.comes_from(position, THREAD_NUMBERS)
+    value = lanes.fixed(bound)
+    if value is None:
+        return False
+    edge = {"<=": value + 1, ">": value + 1, ">>": 1 << value % 64}.get(node.operator, value)
+    return edge % 64 == 32 and lanes.comes_from(position, THREAD_NUMBERS)
 
 
 RULE = Rule("narrow-lane-mask", check, fixable=True, languages=HIP)

@@ -18,8 +18,8 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         if ballot.name not in wavefronts.BALLOTS or _is_for_one_width(unit, ballot):
             continue
         flow = MaskFlow(unit, ballot)
-        if flow.losses and not _takes_both_halves(ballot, flow.losses[0]):
-            loss = flow.losses[0]
+        loss = next((each for each in flow.losses if not lanes.is_for_32_lanes(each)), None)
+        if loss and not _takes_both_halves(ballot, loss):
             fix, notes = widening(unit, flow)
             message = f"`{ballot.name}` has a bit for each of 64 lanes, and {_culprit(loss)} only 32"
             place = loss.name_span if loss.kind == Kind.VARIABLE else loss.span
