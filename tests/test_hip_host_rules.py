@@ -58,6 +58,24 @@ HOST = {
     " k<<<1, 1>>>(d[i]); }",
     "either": "float *p; if (n) CHECK(hipMalloc(&p, n)); else p = new float; if (!n) *p = 0;",
     "swapped": ALLOCATE + "float h, *p = &h; std::swap(d, p); *d = 0;",
+    "count from a stream": "int m = 1; std::cin >> m; CHECK(hipMalloc(out, m)); hipMemset(*out, 0, 8);",
+    "count of the program's": "CHECK(hipMalloc(out, count)); hipMemset(*out, 0, 8);",
+    "constant test": "const int m = 8; CHECK(hipMalloc(out, 4)); if (m <= 4) hipMemset(*out, 0, m);",
+    "next index": "int i = 0; CHECK(hipMalloc(&out[i], 4)); i++; hipMemset(out[i], 0, 8);",
+    "grown by a method": "Plan p; CHECK(hipMalloc(&p.table, 4)); p.grow(); hipMemset(p.table, 0, 8);",
+    "grown by a function": "CHECK(hipMalloc(out, 4)); grow(out); hipMemset(*out, 0, 8);",
+    "through this": """struct Table { float *t; void make() { CHECK(hipMalloc(&this->t, 4));
+        hipMemset(t, 0, 8); // oversized-copy
+        } };""",
+    "status in a class": "struct Status { void operator=(hipError_t); } s; s = hipMalloc(out, n);"
+    " hipMemset(*out, 0, n);",
+    "vector's first": ALLOCATE + "std::vector<short> h(n); hipMemcpyDtoH(&h[0], d, 4 * n); // oversized-copy",
+    "std::array": "std::array<float, 2> h; hipMemcpyDtoH(h.data(), *out, 9); // oversized-copy",
+    "rows": ALLOCATE + "hipMemcpy2D(d, 4, in, 4, 4, n, hipMemcpyDeviceToHost); // wrong-copy-direction",
+    "rows, rightly": ALLOCATE + "hipMemcpy2D(d, 4, in, 4, 4, n, hipMemcpyHostToDevice);",
+    "algorithm": ALLOCATE + "std::fill(d, d + n, 0.f); // device-pointer-on-host",
+    "deleted": ALLOCATE + "delete[] d; // device-pointer-on-host",
+    "type only": ALLOCATE + "decltype(d[0] + 1) sum = 0;",
     "device lambda": ALLOCATE + "auto f = [=] __device__(int i) { d[i] = 0; };",
 }
 FINISH = "fflush(stdout); _exit(0);"
@@ -81,16 +99,27 @@ BC250 = {
     "early return": "if (hipSetDevice(0)) return 1; // exit-destructors\n" + FINISH,
     "exit": "hipSetDevice(0); exit(0); // exit-destructors",
     "helper": "hipSetDevice(0); leave(0); return 0;",
+    "usage first": "auto usage = [] { exit(2); }; if (!argc) usage(); hipSetDevice(0);" + FINISH,
+    "usage later": "auto usage = [] { exit(2); }; // exit-destructors\n hipSetDevice(0); if (!argc) usage();"
+    + FINISH,
+    "caught": "try { hipSetDevice(0); leave(0); } catch (int code) { leave(code); }",
+    "caught and ignored": "try { hipSetDevice(0); leave(0); } catch (...) {}\n return 1; // exit-destructors",
+    "endless": "hipSetDevice(0); for (;;) if (getchar() < 0) leave(0);",
+    "pointer used before": "void *p; CHECK(hipMalloc(&p, 8));"
+    " CHECK(hipMallocManaged(&p, 8)); // managed-memory\n" + FINISH,
     "no runtime": "return 0;",
 }
 TOP = """#include <hip/hip_runtime.h>
 #include <unistd.h>
 #define CHECK(call) do { if ((call) != hipSuccess) _exit(1); } while (0)
-struct Plan { float *table, fixed[4]; int size; };
+struct Plan { float *table, fixed[4]; int size; void grow(); };
+void grow(void **);
+int count = 1;
 __constant__ float table[4];
 __global__ void k(float *v) {}
 static void leave(int status) { fflush(stdout); _exit(status); }
 """
+HEADERS = {"vector": "vector", "array": "array", "cin": "iostream", "fill": "algorithm"}
 
 
 def assert_as_marked(source, **options):
@@ -100,13 +129,23 @@ def assert_as_marked(source, **options):
 
 
 def host_program(body):
-    library = "#include <vector>\n" * ("vector" in body)
+    library = "".join(f"#include <{header}>\n" for name, header in HEADERS.items() if f"std::{name}" in body)
     return f"{TOP}{library}void f(size_t n, const float *in, void **out)\n{{\n{body}\n}}\n"
 
 
 @pytest.mark.parametrize("name", HOST)
 def test_host(name):
     assert_as_marked(host_program(HOST[name]))
+
+
+def test_a_template_that_takes_items_for_bytes():
+    assert_as_marked(
+        TOP
+        + """template <class T> void upload(T **d, const T *h, size_t n) {
+        CHECK(hipMalloc(d, n)); hipMemcpyHtoD(*d, h, n * sizeof(T)); // oversized-copy
+        CHECK(hipMalloc(d, n * sizeof(T))); hipMemcpyHtoD(*d, h, n * sizeof *h);
+        hipMemset(*d, 0, n); hipMemset(*d, 0, sizeof(T)); hipMemset(*d, 0, 4 * n); }"""
+    )
 
 
 def test_cuda_has_the_same_rules():

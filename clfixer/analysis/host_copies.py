@@ -15,6 +15,7 @@ class Copy(NamedTuple):
     destination: Node
     source: Node | None
     size: Node
+    """For a copy of rows, that of one row."""
     direction: tuple[str, str] | None
     """From and to, each `Host` or `Device`."""
     kind: Node | None = None
@@ -29,6 +30,8 @@ def copies(unit: Unit) -> Iterator[Copy]:
         if len(call.arguments) < 3:
             continue
         destination, source, size, *rest = call.arguments
+        if name == "Memcpy2D" and len(rest) > 3:
+            name, source, size, rest = "Memcpy", size, rest[1], rest[3:]
         if name == "Memcpy" and rest:
             start, _, end = rest[0].bare.name.partition("Memcpy")[2].partition("To")
             yield Copy(call, destination, source, size, (start, end) if end else None, rest[0].bare)

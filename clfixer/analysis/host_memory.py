@@ -87,7 +87,9 @@ class HostMemory:
                 self._set(place, node, self.allocations[-1].block)
         elif node.operator == "&x" and not _is_allocated_into(node):
             self._set(place_of(node.operand), node, None)
-        elif node.kind == Kind.NAME and node.parent and node.parent.kind == Kind.OTHER:
+        elif node.operator == ">>" and node.type.kind != TypeKind.INTEGER:  # A stream reads into it.
+            self._set(place_of(node.children[1]), node, None)
+        elif node.kind == Kind.NAME and node.parent and _may_change(node.parent):
             self._set(place_of(node), node, None)
 
     def _set(self, place: Place | None, site: Node, value: Node | Block | None) -> None:
@@ -153,9 +155,14 @@ class HostMemory:
         prefixes = (self._settings.get(place[:length], ()) for length in range(1, len(place)))
         first = min(sites, key=lambda site: site.start)
         is_replaced = any(site.start > first.start for settings in prefixes for site, _ in settings)
-        return not is_replaced and first.start < use.start and _scope_of(first) in set(use.ancestors())
+        if is_replaced or first.start >= use.start or _scope_of(first) not in set(use.ancestors()):
+            return False
+        nodes = self.nodes.get(use.function, []) if use.function else []
+        return not any(_redirects(node, place) for node in nodes if first.start < node.start < use.start)
 
     def _vector_block(self, name: Node) -> Block | None:
+        if name.kind == Kind.NAME and name.type.identity.startswith("std::array<"):
+            return _variable_block(name) if name.declaration and name.declaration.owner else None
         variable = name.declaration if name.kind == Kind.NAME else None
         # With an allocator of its own, a vector may be anywhere.
         is_vector = re.fullmatch(r"std::vector<(?:[^,<]+|HIP_vector_type<[^<]+>)>", name.type.identity)
@@ -168,7 +175,9 @@ class HostMemory:
             user = use.user
             if user and user.kind == Kind.MEMBER and user.name == "data" and user.user:
                 element = user.user.type.element
-            elif not user or not (user.kind == Kind.SUBSCRIPT or user.name in _KEEPS_SIZE):
+            elif user and user.kind == Kind.SUBSCRIPT and user.children[0].bare is use:
+                element = user.type
+            elif not user or user.name not in _KEEPS_SIZE:
                 count = None
         is_sized = count and count.type.integer_bits and element and element.size > 0
         return Block(Memory.HOST, variable, (count, element.size) if count and element and is_sized else ())
@@ -189,6 +198,26 @@ def _reaching(settings: list[Setting], use: Node) -> list[Setting]:
     earlier = [each for each in settings if each[0].span.end <= use.span.start]
     sure = [index for index, (site, _) in enumerate(earlier) if _scope_of(site) in around]
     return earlier[sure[-1] :] if sure else earlier
+
+
+def _may_change(user: Node) -> bool:
+    """A lambda's capture, or what is not understood."""
+    return user.kind == Kind.OTHER and not is_deletion(user)
+
+
+def is_deletion(node: Node) -> bool:
+    return node.kind == Kind.OTHER and bool(node.children) and bool(re.match(rb"delete\b", node.span.code))
+
+
+def _redirects(node: Node, place: Place) -> bool:
+    """Whether it may change an index in the place, or hands what holds the place to the program's code."""
+    if node.is_write:
+        name = node.children[0].bare.name
+        return any(name in re.findall(r"\w+", step) for step in place[1:] if isinstance(step, str))
+    if node.kind != Kind.CALL or (node.declaration and node.declaration.is_builtin):
+        return False
+    given = (place_of(each) for each in (*node.children[0].bare.children[:1], *node.arguments))
+    return any(each and len(each) < len(place) and place[: len(each)] == each for each in given)
 
 
 def runtime_name(node: Node) -> str:
@@ -218,7 +247,8 @@ def is_null(node: Node) -> bool:
 
 def place_of(expression: Node) -> Place | None:
     node = uncast(expression)
-    if node.kind == Kind.NAME or (node.kind == Kind.MEMBER and not node.children):
+    is_own = node.kind == Kind.MEMBER and (not node.children or node.children[0].span.code == b"this")
+    if node.kind == Kind.NAME or is_own:
         return (node.declaration,) if node.declaration else None
     if node.operator == "*x":
         return pointed_place(node.operand)

@@ -29,13 +29,16 @@ def size_of(memory: HostMemory, expression: Node | int, depth: int = 0) -> Size 
     if is_library_call(node, "size") and node.children[0].children:
         return _vector_length(memory, node.children[0].children[0].bare, depth)
     if node.kind == Kind.SIZEOF:
-        return {frozenset({((node.span.code.decode("latin-1"),), 1)}): 1}
+        # In a template. One byte and some more, so that a count of items is less than their size.
+        return {frozenset(): 1, frozenset({((node.span.code.decode("latin-1"),), 1)}): 1}
     place = place_of(node) if node.kind in (Kind.NAME, Kind.MEMBER) and node.type.integer_bits else None
     if place is None or not all(memory.is_steady(place[:end]) for end in range(1, len(place) + 1)):
         return None
     variable = place[0]
     start = variable.initializer if len(place) == 1 and isinstance(variable, Node) and depth < 8 else None
-    expanded = size_of(memory, start, depth + 1) if start else None
+    # Another file or a constructor may have set what is not the function's own.
+    is_known = isinstance(variable, Node) and (variable.owner or variable.type.const)
+    expanded = size_of(memory, start, depth + 1) if start and is_known else None
     return {frozenset({(place, 1)}): 1} if expanded is None else expanded
 
 
@@ -65,6 +68,12 @@ def product(memory: HostMemory, factors: Iterable[Node | int], depth: int = 0) -
 def added(left: Size, right: Size, sign: int = 1) -> Size:
     sums = {term: left.get(term, 0) + sign * right.get(term, 0) for term in left | right}
     return {term: factor for term, factor in sums.items() if factor}
+
+
+def variables(size: Size) -> set[frozenset[tuple[Place, int]]]:
+    """Its products of variables. Unlike the size of a type, they may be 0 or less."""
+    terms = {frozenset(each for each in term if isinstance(each[0][0], Node)) for term in size}
+    return terms - {frozenset()}
 
 
 def exceeds(one: Size, other: Size) -> bool:

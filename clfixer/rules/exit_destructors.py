@@ -1,7 +1,8 @@
+import re
 from collections.abc import Iterator
 
 from clfixer.analysis.host_memory import HostMemory, is_library_call, runtime_name
-from clfixer.frontend.tree import Kind, Node, Span
+from clfixer.frontend.tree import LOOPS, Kind, Node, Span
 from clfixer.frontend.unit import Unit
 from clfixer.language import HIP
 from clfixer.rules._rule import Remark, Report, Rule
@@ -22,15 +23,11 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         if any(is_library_call(node, "atexit") and _is_direct(node.arguments[0], nodes) for node in parts):
             return
         is_main = function.name == "main"
-        starts = [index for index, node in enumerate(parts) if _uses_runtime(node, users)]
-        if not users or (is_main and not starts):
+        if not users or (is_main and function not in users):
             continue
-        # Before the runtime's first call there is nothing to destroy.
-        first = parts[starts[0]] if is_main else function
         for node in parts:
             leaves = is_library_call(node, "exit") or (is_main and node.kind == Kind.RETURN)
-            is_late = parts.index(node) > parts.index(first) or node in first.ancestors() if leaves else False
-            if is_late and not _is_dead(node, nodes):
+            if leaves and not _is_dead(node, nodes) and _may_follow_runtime(node, nodes, users, set()):
                 file, offset = node.spelled_at
                 places.append(Span.of_token(file, offset) if file and not file.system else node.span)
         body = function.children[-1]
@@ -53,6 +50,24 @@ def _uses_runtime(node: Node, users: set[Node]) -> bool:
     return callee is not None and bool(runtime_name(node) or callee.is_kernel or callee in users)
 
 
+def _may_follow_runtime(node: Node, nodes: dict[Node, list[Node]], users: set[Node], seen: set[Node]) -> bool:
+    """Before the runtime's first call there is nothing to destroy."""
+    function = node.function
+    if function is None:
+        return True
+    parts = nodes[function]
+    loops = [up for up in node.ancestors() if up.kind in LOOPS]
+    earlier = [*parts[: parts.index(node)], *(loops[-1] if loops else node).walk()]
+    if any(_uses_runtime(each, users) for each in earlier):
+        return True
+    if function.name == "main" or function in seen:
+        return False
+    calls = [each for body in nodes.values() for each in body if each.kind == Kind.CALL]
+    sites = [call for call in calls if call.declaration is function]
+    seen.add(function)
+    return not sites or any(_may_follow_runtime(site, nodes, users, seen) for site in sites)
+
+
 def _leaves(statement: Node) -> bool:
     return statement.kind == Kind.RETURN or is_library_call(statement.bare, "exit")
 
@@ -73,11 +88,20 @@ def _is_direct(handler: Node, nodes: dict[Node, list[Node]]) -> bool:
     return any(function and _ends(function.children[-1], nodes, set()) for function in named)
 
 
+def _may_leave(loop: Node) -> bool:
+    return any(node.kind in (Kind.BREAK, Kind.GOTO) or _leaves(node) for node in loop.walk())
+
+
 def _ends(statement: Node, nodes: dict[Node, list[Node]], seen: set[Node]) -> bool:
     """Whether it is sure to end the process with no destructor run."""
     node = statement.bare
     if node.kind in (Kind.BLOCK, Kind.DO):
         return any(_ends(each, nodes, seen) for each in node.children)
+    if node.kind == Kind.OTHER and (keyword := re.match(rb"(?:try|catch)\b", node.span.code)):
+        arms = node.children if keyword[0] == b"try" else node.children[-1:]
+        return all(_ends(arm, nodes, seen) for arm in arms)
+    if node.kind in LOOPS and node.loop and not _may_leave(node):
+        return node.loop.condition is None or bool(node.loop.condition.constant)
     if node.kind == Kind.IF:
         return len(node.children) == 3 and all(_ends(arm, nodes, seen) for arm in node.children[1:])
     callee = node.declaration if node.kind == Kind.CALL else None

@@ -29,9 +29,11 @@ def _has_fallback(memory: HostMemory, managed: Allocation) -> bool:
     function = managed.call.function
     others = [each for each in memory.allocations if each.block.memory != Memory.MANAGED]
     here = [each for each in others if each.call.function is function]
-    if any(each.place == managed.place for each in here):
+    same = [each for each in here if each.place == managed.place]
+    if any(each.call.start > managed.call.start for each in same):
         return True
-    if any(each.block.memory == Memory.PINNED and _is_alternative(each.call, managed.call) for each in here):
+    pinned = [each for each in here if each.block.memory == Memory.PINNED]
+    if any(_is_alternative(each.call, managed.call) for each in same + pinned):
         return True
     providers = {each.call.function for each in others if each.block.memory == Memory.PINNED}
     for caller, nodes in memory.nodes.items():

@@ -1,8 +1,9 @@
 from collections.abc import Iterator
 
+from clfixer.analysis.guards import is_ruled_out
 from clfixer.analysis.host_copies import Copy, copies
 from clfixer.analysis.host_memory import Block, HostMemory, Memory
-from clfixer.analysis.sizes import added, exceeds, product, size_of
+from clfixer.analysis.sizes import added, exceeds, product, size_of, variables
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
 from clfixer.language import HIP
@@ -15,7 +16,8 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     for copy in copies(unit):
         for role, side in (("destination", copy.destination), ("source", copy.source)):
             block = side and (_symbol_block(side) if side is copy.symbol else memory.block_of(side))
-            if block and block.factors and (amounts := _excess(memory, copy, block)) is not None:
+            amounts = _excess(memory, copy, block) if block and block.factors else None
+            if block and amounts is not None and not is_ruled_out(copy.call):
                 origin = block.origin.name_span if block.origin.kind == Kind.VARIABLE else block.origin.span
                 message = f"`{copy.call.name}` goes past the end of its {role}{amounts}"
                 yield Report(
@@ -45,9 +47,7 @@ def _excess(memory: HostMemory, copy: Copy, block: Block) -> str | None:
     if {*room, *end} == {constant}:
         return f": {end[constant]} bytes where there are {room[constant]}"
     # Another call has other values, and a variable that only the copy has may be 0 or less.
-    return (
-        "" if block.origin.function is copy.call.function and end.keys() - {constant} <= room.keys() else None
-    )
+    return "" if block.origin.function is copy.call.function and variables(end) <= variables(room) else None
 
 
 RULE = Rule("oversized-copy", check, languages=HIP)

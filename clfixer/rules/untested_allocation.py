@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from clfixer.analysis.host_memory import Allocation, HostMemory, Memory, place_of, runtime_name
 from clfixer.analysis.null_tests import null_tests
-from clfixer.frontend.tree import Kind, Node
+from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.language import HIP
 from clfixer.rules._rule import Remark, Report, Rule
@@ -55,6 +55,9 @@ def _is_status_read(call: Node, before_use: list[Node]) -> bool:
         return False
     if user.kind == Kind.IF:
         return node is user.children[0]
+    receiver = user.children[0] if user.kind == Kind.ASSIGN else user
+    if receiver.type.kind == TypeKind.RECORD:  # A class of the program's, which may throw.
+        return True
     is_assigned = (
         user.kind == Kind.ASSIGN and user.operator == "=" and user.parent and user.parent.kind == Kind.BLOCK
     )
