@@ -145,3 +145,11 @@ def test_kernel_files_that_are_raw_strings_can_be_preludes():
     assert places("check", *PI, "k.opencl") == [("common.opencl", 9, "narrowed-division")]
     assert places("fix", *PI, ".") == []
     assert clfixer("verify", *PI, "k.opencl").returncode == 0
+
+
+def test_options_count_when_the_program_is_built_through_a_name():
+    program = b'program = pyopencl.Program(context, "kernel void k(global int *p) { *p = N; }")\n'
+    put("h.py", program + b'program.build("-DN=3")\nprogram.build(options=["-DN=absent"])\n')
+    assert [each["message"] for each in findings("check", "h.py")] == [
+        "use of undeclared identifier 'absent'"
+    ]

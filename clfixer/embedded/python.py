@@ -43,7 +43,7 @@ def python_literals(path: str, data: bytes) -> tuple[list[Literal], list[Note]]:
             literal = _literal(host, node) if calls else None
             if literal:
                 literal.is_whole = b"link_program" not in data
-                literal.builds = list(map(module.options, calls))
+                literal.builds = [options for call in calls for options in module.builds(call)]
                 literal.library_dirs = _pyopencl_headers() if b"pyopencl-" in literal.text else ()
                 literals.append(literal)
             else:
@@ -99,14 +99,20 @@ class _Module:
             return "it is joined with other text"
         return "this file does not hand it to `Program` as it is"
 
-    def options(self, call: ast.Call) -> BuildOptions:
-        build = self._parents.get(self._parents[call])
-        if _name(self._parents[call]) in ("build", "compile") and isinstance(build, ast.Call):
-            for given in (*build.args[:1], *(each.value for each in build.keywords if each.arg == "options")):
-                with suppress(ValueError, TypeError, ClfixerError):
-                    words = ast.literal_eval(self._value(given))
-                    # pyopencl joins a list with spaces.
-                    return BuildOptions.parse(words if isinstance(words, str) else " ".join(words))
+    def builds(self, call: ast.Call) -> list[BuildOptions]:
+        """The options of each `build` of the program that `call` makes, directly or through a name."""
+        targets = getattr(self._parents[call], "targets", ())
+        reads = (read for each in targets for read in self._reads[_name(each)] if self._value(read) is call)
+        methods = (self._parents[program] for program in (call, *reads))
+        builds = (self._parents[method] for method in methods if _name(method) in ("build", "compile"))
+        return [self._options(build) for build in builds if isinstance(build, ast.Call)] or [BuildOptions()]
+
+    def _options(self, build: ast.Call) -> BuildOptions:
+        for given in (*build.args[:1], *(each.value for each in build.keywords if each.arg == "options")):
+            with suppress(ValueError, TypeError, ClfixerError):
+                words = ast.literal_eval(self._value(given))
+                # pyopencl joins a list with spaces.
+                return BuildOptions.parse(words if isinstance(words, str) else " ".join(words))
         return BuildOptions()
 
     def _value(self, node: ast.expr) -> ast.expr:
