@@ -153,3 +153,19 @@ def test_options_count_when_the_program_is_built_through_a_name():
     assert [each["message"] for each in findings("check", "h.py")] == [
         "use of undeclared identifier 'absent'"
     ]
+
+
+@pytest.mark.parametrize(
+    ("name", "alone", "joined"),
+    [
+        ("h.cpp", 'auto a = R"(%s)";\n', 'auto b = R"(%s)";\nauto both = std::string(a) + b;\n'),
+        ("h.py", 'A = "%s"\npyopencl.Program(c, A)\n', 'pyopencl.Program(c, "".join([A, "%s"]))\n'),
+    ],
+)
+def test_function_is_not_narrowed_if_the_host_joins_it_to_other_callers(name, alone, joined):
+    first = alone % "static int f(long x) { return x / 3; } kernel void k(global int *p) { *p = f(*p & 3); }"
+    second = joined % "kernel void wide(global int *p) { *p = f(5000000000L * *p); }"
+    single, both = put(f"a/{name}", first.encode()), put(f"b/{name}", (first + second).encode())
+    clfixer("fix", *PI, ".")
+    assert b"f(int x)" in single.read_bytes()
+    assert both.read_text() == first + second

@@ -40,7 +40,9 @@ def raw_strings(path: str, data: bytes) -> tuple[list[Literal], list[Note]]:
     literals, skipped = [], []
     for run in runs:
         is_whole_file = len(run) == len(tokens)
-        literal = Literal(host, [_piece(host, tokens[index]) for index in run], is_whole=not is_whole_file)
+        # The host may join any two of its strings, far from where they are written.
+        is_whole = not is_whole_file and len(runs) == 1
+        literal = Literal(host, [_piece(host, tokens[index]) for index in run], is_whole=is_whole)
         code = blank_comments(literal.text)
         if not (is_whole_file or has_kernel(code)) or _METAL.search(code):
             continue

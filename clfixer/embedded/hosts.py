@@ -98,8 +98,8 @@ def _program(file: Program, literal: Literal) -> Program:
     first, *others = dict.fromkeys(
         own.then(build.options).then(last) for own in literal.builds for build in file.builds()
     )
-    is_whole = file.is_whole and literal.is_whole
-    return file._replace(source=literal.text, options=first, variants=tuple(others), is_whole=is_whole)
+    program = file._replace(source=literal.text, options=first, variants=tuple(others))
+    return program if literal.is_whole else program.shared(file.shared_as or "prelude")
 
 
 def _unwrapped(path: str, data: bytes) -> bytes:

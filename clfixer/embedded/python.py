@@ -25,6 +25,8 @@ _ESCAPE = re.compile(
     rb"\r\n?|\\(?:\r\n|[\r\n\\'\"abfnrtv]|[0-7]{1,3}|x\w\w|u\w{4}|U\w{8}|N\{[^}]*\})",
 )
 _SCOPES = (ast.Module, ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
+# A list of sources is there to be joined.
+_JOINERS = (ast.BinOp, ast.FormattedValue, ast.List, ast.Tuple)
 # These change only white space.
 _TRIMMERS = ("dedent", "strip", "lstrip", "rstrip")
 _FIELD = re.compile(r"\$\{?\w|%\(\w+\)|%s\b|\{\{")
@@ -126,8 +128,7 @@ class _Module:
         statement = self._parents[bindings[0]] if len(bindings) == 1 else None
         users = (self._parents[read] for read in self._reads[node.id])
         is_reworked = any(
-            isinstance(user, ast.BinOp | ast.FormattedValue) or _name(user) in ("format", "replace")
-            for user in users
+            isinstance(user, _JOINERS) or _name(user) in ("format", "replace") for user in users
         )
         if isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value and not is_reworked:
             return _untrimmed(statement.value)
