@@ -138,11 +138,19 @@ def test_a_build_that_fails_anyway_shows_the_findings_at_their_lines():
 
 
 def test_an_error_that_is_left_is_said_even_though_the_driver_builds_it():
-    Path("k.cl").write_text(KERNEL + "kernel void wide(global ulong *x) { x[0] = x[1] / x[2]; }\n")
+    Path("k.cl").write_text(
+        KERNEL + "kernel void optional(global int *x, global int *y) { if (y) *x = 1; }\n"
+    )
     outcomes, stderr = build("k.cl -Werror")
     (remark,) = remarks(stderr)
     assert outcomes == ["right"]
     assert ".cl:5: error, not fixed: " in remark
+
+
+def test_a_lowered_program_builds_under_werror():
+    Path("k.cl").write_text(KERNEL + "kernel void wide(global ulong *x) { x[0] = x[1] / x[2]; }\n")
+    outcomes, stderr = build("k.cl -Werror")
+    assert (outcomes, remarks(stderr)) == (["right"], [])
 
 
 def test_options_that_clfixer_cannot_read():

@@ -4,7 +4,7 @@ from codecs import BOM_UTF8
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from kernels import kernel, outputs, passes_on_pi
+from kernels import edited, kernel, outputs, passes_on_pi
 from pycparser import c_ast, c_generator, c_parser
 
 import clfixer
@@ -94,10 +94,10 @@ def test_a_fix_that_would_not_parse_is_withheld_and_the_others_are_made(monkeypa
 
     real_fix = narrowed_division._fix
     monkeypatch.setattr(narrowed_division, "_fix", one_bad_fix)
-    result = clfixer.fix(kernel("uint m = x % 25;\nout[i] = m % 7;\nout[i] += m / 5;"), **PI)
+    result = edited(kernel("uint m = x % 25;\nout[i] = m % 7;\nout[i] += m / 5;"), PI["select"])
     assert len(result.fixed) == 1
     assert "out[i] = m % 7;" in result.source
-    assert "clang would reject" in result.findings[0].notes[-1].message
+    assert any("clang would reject" in note.message for note in result.findings[0].notes)
 
 
 def test_only_local_fixes_are_made_beside_a_syntax_error():

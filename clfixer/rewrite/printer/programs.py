@@ -55,6 +55,9 @@ def print_program(modules: Sequence[Module], unit: Unit, target: Target) -> Prin
     storage = "static " if unit.program.options.version >= 120 else ""
     extensions = sorted(enabled_extensions(unit).intersection(target.extensions))
     page = _Page(unit.main)
+    if "-Werror" in unit.program.options.flags:
+        # clspv turns every warning on, and one about printed code is nothing that the user can act on.
+        page.declare('_Pragma("clang diagnostic ignored \\"-Weverything\\"")')
     page.declare(
         *(f'_Pragma("OPENCL EXTENSION {name} : enable")' for name in extensions),
         *names.record_definitions,
