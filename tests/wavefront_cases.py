@@ -56,6 +56,7 @@ FIXED = {
         "lane": f"int lane = t & 31, warp = t >> 5;"
         f" x = __popcll({VOTE} & ((1ull << lane) - 1)) + 100 * warp;",
         "macro": f"#define WARP 32\n @ auto m = {VOTE}; if (t % WARP == 0) x = __popcll(m);",
+        "beside a test": f"auto m = {VOTE}; if (t % 32 == 0) x = __popcll(m) + (warpSize == 32);",
         "unnamed": f"int i = t % 32; auto m = {VOTE}; if (i == 0) x = __popcll(m);",
         "helper": "__device__ int sum(int a) { for (int s = warpSize / 2; s; s /= 2)"
         "a += __shfl_xor_sync(~0ull, a, s); return a; } @ int lane = t % 32; x = sum(x) * (lane == 0);",
@@ -99,7 +100,10 @@ UNFIXED = {
         "compared": f"x = {VOTE} == 0xffffffff;",
     },
     "lane-mask-shift": {"ones": f"x = __popcll({VOTE} & (~0u << t % warpSize));"},
-    "hard-coded-width": {"other 32": f"int warp = t / 32; x = __popcll({VOTE}) + v[512 + 32 * warp];"},
+    "hard-coded-width": {
+        "other 32": f"int warp = t / 32; x = __popcll({VOTE}) + v[512 + 32 * warp];",
+        "stated 64": "for (int s = 32; s; s /= 2) x += __shfl_down_sync(~0ull, x, s, 64);",
+    },
     "constant-warp-size": {
         "template": "template <int N> __device__ int f() { return N; } @ x = f<warpSize>();",
         "constexpr": "constexpr int half_ = warpSize / 2; x += half_;",
@@ -112,9 +116,14 @@ UNFIXED = {
     },
     "cuda-only-intrinsic": {
         "bytes": "x = __vadd4(x, 1);",
+        "referred to": "const int &old = __ldcs(v); v[0] = 0; x = old;",
+        "passed by reference": "__device__ int f(int *v, const int &a) { *v = 0; return a; }"
+        " @ x = f(v, __ldcs(v));",
         "divergent": "if (t < 32) __syncwarp();",
     },
     "inline-ptx": {
+        "raw string": 'asm volatile(R"(bar.sync 0;)");',
+        "own warpSize": 'const int warpSize = 16; asm("mov.u32 %0, %%laneid;" : "=r"(x)); x += warpSize;',
         "float": 'float f = x; asm("ex2.approx.f32 %0, %0;" : "+f"(f)); x = f;',
         "macro": '#define WAIT asm volatile("cp.async.wait_all;\\n" ::)\n @ WAIT;',
     },
@@ -134,6 +143,8 @@ CLEAN = {
     "truth": f"bool some = {VOTE}; x = some + ({VOTE} != 0);",
     "own half": f"unsigned m = {VOTE} >> (t & 32); x = __popc(m);",
     "both halves": f"auto m = {VOTE}; unsigned low = m, high = m >> 32; x = __popc(low) + __popc(high);",
+    "halves from a helper": "__device__ auto f(int a) { return __ballot_sync(~0ull, a); }"
+    "@ auto m = f(x); x = __popc(m) + __popc(m >> 32);",
     "chosen width": "#ifdef __GFX9__\n#define WAVE 64\n#else\n#define WAVE 32\n#endif\n"
     f"@ int lane = t % WAVE; x = __popcll({VOTE}) + lane;",
     "tested width": "if (warpSize == 64) x += __shfl_down_sync(~0ull, x, 32);"

@@ -176,7 +176,11 @@ class Lanes:
     def open_shuffles(self) -> list[Node]:
         """Those that reach across the whole wavefront, however wide that is."""
         shuffles = (call for call in self.calls if call.name in wavefronts.SHUFFLES)
-        return [call for call in shuffles if not width_of(call) or self.follows_device(call.arguments[-1])]
+        return [
+            call
+            for call in shuffles
+            if not (width := width_of(call)) or width.constant == max(WIDTHS) or self.follows_device(width)
+        ]
 
     @lazy
     def ladders(self) -> list[Ladder]:

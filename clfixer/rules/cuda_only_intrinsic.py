@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from clfixer.analysis.platforms import is_nvidias_branch
 from clfixer.frontend.search import Cue
-from clfixer.frontend.tree import Kind, Node, TypeKind
+from clfixer.frontend.tree import Kind, Node, Span, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.language import HIP
 from clfixer.rewrite.edits import Edit, Fix
@@ -59,10 +59,21 @@ def _plain_access(unit: Unit, call: Node) -> Fix | None:
     if call.name not in ("__ldca", "__ldcs", "__ldlu") or not name or name.text != call.name.encode():
         return None
     whole = unit.spellings.only(call)
-    if not whole or call.type.kind == TypeKind.OTHER:
+    if not whole or call.type.kind == TypeKind.OTHER or _may_be_referred_to(call):
         return None
     # `__ldg` would add the promise that nothing writes there.
     return Fix("load without the hint", (Edit(name, b"(*"), Edit.after(whole, b")")))
+
+
+def _may_be_referred_to(call: Node) -> bool:
+    """A reference would be to the memory itself, where it was to a copy."""
+    user = call.user
+    if user and user.kind == Kind.VARIABLE:
+        return b"&" in Span(user.span.file, user.span.start, user.name_span.start).code
+    if user and user.kind == Kind.CALL:
+        callee = user.declaration
+        return not callee or (not callee.is_builtin and any(b"&" in p.span.code for p in callee.parameters))
+    return False
 
 
 def _block_barrier(unit: Unit, call: Node) -> Fix | None:

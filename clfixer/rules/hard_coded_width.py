@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from clfixer.analysis.lanes import Lanes, function_of, width_of
+from clfixer.analysis.lanes import Lanes, function_of, is_builtin, width_of
 from clfixer.analysis.platforms import is_nvidias_branch
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
@@ -86,6 +86,8 @@ def _other_use(lanes: Lanes, node: Node, width: int, changed: set[Node]) -> Node
                 # With wider wavefronts there are fewer of them, so an array of one item each is large enough.
                 if width == 64 and part.type.space == "local":
                     return part
+            elif part.operator == "==" and is_builtin(part.children[0].bare, ("warpSize",)):
+                continue  # A test of the width holds on every device.
             elif part.kind in (Kind.INTEGER, Kind.NAME) and lanes.fixed(part) in (width, width - 1):
                 return part
             elif part not in changed and not (

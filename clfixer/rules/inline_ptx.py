@@ -15,7 +15,7 @@ from clfixer.targets import Target
 _ASM = Cue.word("asm", "__asm", "__asm__")
 # PTX joins an instruction's types and modes with dots, and has named registers. AMD's uses underscores.
 _PTX = (
-    rb'(?:["{;\s]|\\[nt])(?:[a-z][a-z\d]+(?:\.[a-z][\w:]*)+[\s;"]|(?:trap|exit|brkpt);|\.reg\b)'
+    rb'(?:["{;\s]|\\[nt]|R"\()(?:[a-z][a-z\d]+(?:\.[a-z][\w:]*)+[\s;"]|(?:trap|exit|brkpt);|\.reg\b)'
     rb"|%%?(?:lane|warp|sm)id"
 )
 _LANE = (
@@ -32,7 +32,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         text = _text(node) if node.kind == Kind.ASSEMBLY else None
         if not text or not re.search(_PTX, text.text) or is_nvidias_branch(unit, node):
             continue
-        lane = re.fullmatch(_LANE, text.text)
+        lane = None if _hides_warp_size(unit, node) else re.fullmatch(_LANE, text.text)
         fix = (
             Fix("compute the lane's number", (Edit(text, lane[1] + b" = " + _LANE_NUMBER),)) if lane else None
         )
@@ -45,6 +45,13 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             fix,
             next((error for error in refusals if text.encloses(error.spelled or error.span)), None),
         )
+
+
+def _hides_warp_size(unit: Unit, statement: Node) -> bool:
+    names = (*unit.declarations, *(statement.function or statement).walk())
+    return b"warpSize" in unit.macros.definitions or any(
+        node.kind in (Kind.VARIABLE, Kind.PARAMETER) and node.name == "warpSize" for node in names
+    )
 
 
 def _text(statement: Node) -> Span | None:

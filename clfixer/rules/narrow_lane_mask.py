@@ -77,28 +77,47 @@ def _full_mask(unit: Unit, mask: Node) -> bytes | None:
     call = mask.user
     if not call or not is_builtin(call, wavefronts.MASKED) or call.arguments[0].bare is not mask.bare:
         return None
-    is_half = any(64 in target.lanes for target in unit.targets) and _may_run_in_half(unit, call)
+    is_half = any(64 in target.lanes for target in unit.targets) and _may_lack_lanes(unit, call)
     # A lane that is named must make the call. AMD's run in lock step, so there the active ones are those.
     return (b"(warpSize == 32 ? ~0ull : __activemask())" if is_half else b"~0ull") if _is_full(mask) else None
 
 
 def _may_run_in_half(unit: Unit, call: Node) -> bool:
     """Whether a test lets whole groups of 32 threads through, as `if (warp == 0)` does."""
-    lanes, graph = unit.analysis(Lanes), unit.analysis(CallGraph)
+    lanes = unit.analysis(Lanes)
+    edges = (_edge(lanes, node) for test in _tests(unit, call) for node in lanes.sources(test))
+    return any(edge is not None and edge % 64 == 32 for edge in edges)
+
+
+def _may_lack_lanes(unit: Unit, call: Node) -> bool:
+    """Whether a test could do so for some launch, as `if (i < n)` and `if (threadIdx.y == 0)` can."""
+    lanes = unit.analysis(Lanes)
+    return _may_run_in_half(unit, call) or any(
+        lanes.comes_from(test, THREAD_NUMBERS) and not _keeps_wavefronts(lanes, test.bare)
+        for test in _tests(unit, call)
+    )
+
+
+def _keeps_wavefronts(lanes: Lanes, test: Node) -> bool:
+    edge = _edge(lanes, test)
+    return edge % 64 == 0 if edge is not None else lanes.follows_device(test)
+
+
+def _tests(unit: Unit, call: Node) -> list[Node]:
+    graph = unit.analysis(CallGraph)
     sites = [call, *(site for each in graph.leading_to([function_of(call)]) for site in graph.calls_to[each])]
-    tests = (guard.test for site in sites for guard in guards(site))
-    return any(_parts_at_32(lanes, node) for test in tests for node in lanes.sources(test))
+    return [guard.test for site in sites for guard in guards(site)]
 
 
-def _parts_at_32(lanes: Lanes, node: Node) -> bool:
+def _edge(lanes: Lanes, node: Node) -> int | None:
+    """The number of threads after which a comparison or a division gives something else."""
     if node.kind != Kind.BINARY or node.operator not in ("<", "<=", ">", ">=", "/", ">>"):
-        return False
+        return None
     position, bound = node.children
     value = lanes.fixed(bound)
-    if value is None:
-        return False
-    edge = {"<=": value + 1, ">": value + 1, ">>": 1 << value % 64}.get(node.operator, value)
-    return edge % 64 == 32 and lanes.comes_from(position, THREAD_NUMBERS)
+    if value is None or not lanes.comes_from(position, THREAD_NUMBERS):
+        return None
+    return {"<=": value + 1, ">": value + 1, ">>": 1 << value % 64}.get(node.operator, value)
 
 
 RULE = Rule("narrow-lane-mask", check, fixable=True, languages=HIP)

@@ -36,8 +36,8 @@ def _is_for_one_width(unit: Unit, ballot: Node) -> bool:
 
 def _takes_both_halves(ballot: Node, loss: Node) -> bool:
     """As in `low = (unsigned)m; high = m >> 32`."""
-    function = ballot.function
-    shifts = (node for node in function.walk() if node.operator == ">>") if function else ()
+    functions = filter(None, {ballot.function, loss.function})
+    shifts = (node for function in functions for node in function.walk() if node.operator == ">>")
     return loss.kind != Kind.RETURN and any(node.children[1].constant == 32 for node in shifts)
 
 
