@@ -51,7 +51,7 @@ class Flow(Generic[V]):
         if function in self._running:
             self._recursive.add(function)
             return None
-        if function not in self._wanted and not self._frame_type.describes(function.type.element):
+        if not self.teaches(function):
             return None
         frames = self._frames.setdefault(function, {})
         if len(frames) >= _MAX_CONTEXTS and arguments not in frames:
@@ -67,6 +67,13 @@ class Flow(Generic[V]):
         """Whether the function has a site, or leads to one."""
         return function in self._wanted
 
+    def teaches(self, function: Node) -> bool:
+        """Whether there is anything to learn from running it."""
+        return function in self._wanted or self._frame_type.describes(function.type.element)
+
+    def extend(self, function: Node, part: Slice) -> None:
+        """For a subclass to take more into a new slice."""
+
     def slice(self, function: Node) -> Slice:
         if function not in self._slices:
             part = self._slices[function] = Slice(self.unit, function, self._frame_type.inputs)
@@ -76,6 +83,7 @@ class Flow(Generic[V]):
                 part.mark(node)
             returned = [value for statement in part.returns for value in statement.children]
             part.need([*self._frame_type.distinct(sites), *calls, *returned])
+            self.extend(function, part)
         return self._slices[function]
 
     def _unknown_arguments(self, function: Node) -> tuple[V, ...]:

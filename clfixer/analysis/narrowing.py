@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from clfixer.analysis import intervals
 from clfixer.analysis.intervals import Bounds
-from clfixer.analysis.optimiser import form_of, optimiser_ranges
+from clfixer.analysis.optimiser import form_of
+from clfixer.analysis.out_parameters import optimiser_ranges
 from clfixer.analysis.ranges import Range
 from clfixer.analysis.repeats import group_repeats
 from clfixer.frontend.search import Cue

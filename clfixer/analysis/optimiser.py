@@ -16,7 +16,6 @@ from clfixer.analysis.places import is_part, root_variable
 from clfixer.analysis.ranges import Range, RangeFrame
 from clfixer.frontend import lexing
 from clfixer.frontend.tree import COMPARISONS, LOOPS, Kind, Loop, Node, Type, TypeKind
-from clfixer.frontend.unit import Unit
 
 _LANES = "xyzw"
 _WRAPPERS = (Kind.PAREN, Kind.IMPLICIT, Kind.CAST, Kind.REINTERPRET)
@@ -42,11 +41,6 @@ DOUBTFUL = Form(is_doubtful=True)
 
 def form_of(value: Range) -> Form:
     return value.form if isinstance(value.form, Form) else PLAIN
-
-
-def optimiser_ranges(unit: Unit, sites: dict[Node, list[Node]]) -> dict[Node, list[Observation[Range]]]:
-    """For the expressions listed by function. Those that no kernel reaches are dropped, as clspv does."""
-    return Flow(unit, OptimiserFrame, sites).observe(unit.kernels or unit.functions)
 
 
 def _doubted(value: Range) -> Range:
@@ -111,7 +105,7 @@ class OptimiserFrame(RangeFrame):
 
     # Expressions in the state.
 
-    def _remember(self, text: bytes, value: Range) -> None:
+    def remember(self, text: bytes, value: Range) -> None:
         if text:
             self._repeats = {}
             self.state[text] = value
@@ -136,7 +130,7 @@ class OptimiserFrame(RangeFrame):
             super().assign(target, value)
             self.state.update(lanes)
         if variable and part.kind != Kind.NAME and variable.type.space == "private":
-            self._remember(_text(part), value)
+            self.remember(_text(part), value)
 
     def declare(self, variable: Node) -> None:
         super().declare(variable)
@@ -146,7 +140,7 @@ class OptimiserFrame(RangeFrame):
             for selector, part in zip(_selectors(variable.type), parts.children, strict=False):
                 if part.type.kind not in (TypeKind.INTEGER, TypeKind.FLOAT) or part in self.slice.writing:
                     break
-                self._remember((variable.name + selector).encode(), self.evaluate(part))
+                self.remember((variable.name + selector).encode(), self.evaluate(part))
 
     def _definition(self, key: Hashable) -> Node | None:
         """The arithmetic that a variable stands for wherever it is used."""
@@ -182,7 +176,7 @@ class OptimiserFrame(RangeFrame):
         is_doubtful = bound is not None and bound.constant is None and not in_loop
         variable = subject.declaration if subject.kind == Kind.NAME else None
         if variable is None:
-            self._remember(_text(subject), Range(bounds, condition, DOUBTFUL if is_doubtful else None))
+            self.remember(_text(subject), Range(bounds, condition, DOUBTFUL if is_doubtful else None))
             if (inner := _undone(subject, bounds)) and intervals.within(inner, subject.type.limits):
                 self._restrict(condition, subject.children[0].bare, inner, bound)
             return
