@@ -50,11 +50,13 @@ class Baseline:
             (new if room[key] < 0 else known).append(finding)
         return new, known
 
-    def updated(self, findings: Iterable[Finding], was_checked: Callable[[str], bool]) -> Change:
-        """Entries for files that this run did not look at stay."""
-        paths = {key.path: os.path.join(self._folder, key.path) for key in self._known}
-        unseen = {name for name, path in paths.items() if os.path.exists(path) and not was_checked(path)}
-        kept = Counter({key: count for key, count in self._known.items() if key.path in unseen})
+    def updated(self, findings: Iterable[Finding], was_checked: Callable[[str, str], bool]) -> Change:
+        """Entries for files or rules that this run did not look at stay."""
+        paths = {key: os.path.join(self._folder, key.path) for key in self._known}
+        unseen = [
+            key for key, path in paths.items() if os.path.exists(path) and not was_checked(path, key.rule)
+        ]
+        kept = Counter({key: self._known[key] for key in unseen})
         entries = sorted((kept | Counter(map(self._key, findings))).items())
         lines = ",".join(f"\n    {json.dumps(key._asdict() | {'count': count})}" for key, count in entries)
         text = f'{{\n  "version": {VERSION},\n  "findings": [{lines}\n  ]\n}}\n'

@@ -40,6 +40,10 @@ class BuildOptions(NamedTuple):
         std = language = cpp_std = None
         remaining = iter(words)
         for word in remaining:
+            if word.startswith("-include"):
+                raise ClfixerError("the build option -include is not supported; give the file as a `prelude`")
+            if word.startswith("-isystem"):
+                word = "-I" + word.removeprefix("-isystem")
             if word[:2] in ("-D", "-U", "-I"):
                 value = word[2:] or next(remaining, "")
                 if not value:

@@ -37,6 +37,13 @@ def test_ways_to_give_build_options(build, tmp_path):
     assert clfixer.check("#include <n.h>\n", include_dirs=[tmp_path]).findings
 
 
+def test_options_that_change_what_is_read_are_not_passed_over(tmp_path):
+    put(tmp_path / "n.h", b"")
+    assert not clfixer.check("#include <n.h>\n", options=["-isystem", str(tmp_path)]).findings
+    with pytest.raises(clfixer.ClfixerError, match="prelude"):
+        clfixer.check("", options="-include n.h")
+
+
 def test_fix_verifies_and_settles(capfd):
     assert not clfixer.verify(NARROWED, target="clvk-v3d").passed
     result = clfixer.fix(NARROWED, target="clvk-v3d", verify=True)

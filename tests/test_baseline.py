@@ -40,6 +40,11 @@ def test_writing_for_some_paths_keeps_the_entries_of_the_others():
     assert write("a.cl", "b.cl") == ["a.cl", "d.cl"]
 
 
+def test_writing_for_some_rules_keeps_the_entries_of_the_others():
+    put("k.cl", NARROWED)
+    assert write(".") == write(".", "--select", "int64") == ["k.cl"]
+
+
 def test_known_syntax_error_is_no_silent_pass():
     put("k.cl", REJECTED)
     write(".")

@@ -12,6 +12,8 @@ from clfixer.findings import Finding
 from clfixer.paths import is_within
 from clfixer.report import merge
 from clfixer.report.terminal import counted
+from clfixer.rules import rule_names
+from clfixer.settings import Settings
 from clfixer.writing import write_all
 
 ByInput = Mapping[str, Sequence[Finding]]
@@ -20,6 +22,7 @@ ByInput = Mapping[str, Sequence[Finding]]
 class Baselines:
     def __init__(self, arguments: argparse.Namespace, profiles: Mapping[str, Profile]) -> None:
         self._writes = getattr(arguments, "write_baseline", False)
+        self._arguments = arguments
         self._roots = [os.path.realpath(path) for path in arguments.paths]
         self._paths = {path: profile.baseline for path, profile in profiles.items()}
         if self._writes and STDIN in arguments.paths:
@@ -40,8 +43,14 @@ class Baselines:
         return [finding for finding in merge(findings.values()) if id(finding) not in known]
 
     def write(self) -> None:
-        def was_checked(path: str) -> bool:
-            return any(is_within(os.path.realpath(path), root) for root in self._roots)
+        given = self._arguments
+        asked = Settings.create((), given.select or rule_names(), given.extend_select, given.ignore).rules
+        left_out = set(rule_names()).difference(asked)
+
+        def was_checked(path: str, rule: str) -> bool:
+            return rule not in left_out and any(
+                is_within(os.path.realpath(path), root) for root in self._roots
+            )
 
         write_all(baseline.updated(self._known[path], was_checked) for path, baseline in self._files.items())
 
