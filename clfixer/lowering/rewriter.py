@@ -110,18 +110,20 @@ class Rewriter:
 
     def stable(self, place: Code, steps: Steps) -> Code:
         """The same place in a form that may be evaluated many times."""
+
+        def fixed(part: Code) -> Code:
+            # A copy may overwrite the member that leads to its source, as in `s = table[s.next]`.
+            part = self.held(part, steps)
+            return self.copied(part, steps) if part.kind in (Kind.MEMBER, Kind.SWIZZLE) else part
+
         if place.kind == Kind.NAME:
             return place
         base, *index = place.children
         if base.kind == Kind.IMPLICIT and base.operand.type.kind == TypeKind.ARRAY:
             base = base.but(children=[self.stable(base.operand, steps)])
         else:
-            base = (
-                self.held(base, steps)
-                if base.type.is_pointer or not base.is_place
-                else self.stable(base, steps)
-            )
-        return place.but(children=[base, *(self.held(each, steps) for each in index)])
+            base = fixed(base) if base.type.is_pointer or not base.is_place else self.stable(base, steps)
+        return place.but(children=[base, *map(fixed, index)])
 
     def updated(self, write: Code, old: Code, store: Callable[[Code], Code]) -> Code:
         """`x += y` or `x++` in terms of the old value and a plain store."""
@@ -133,11 +135,14 @@ class Rewriter:
             operator, right = write.text[1], build.number(1, INT if type.is_pointer else promoted)
         else:
             operator, right = write.text[:-1], write.children[1]
+            if not right.is_pure:
+                # A call may change the place, and has returned before the old value is read.
+                right = self.copied(right, steps)
         # clang has converted the right operand to the type in which the operation is done.
         is_converted = not (operator in ("<<", ">>") or type.is_pointer or type.is_vector)
         new = build.binary(build.convert(old, right.type if is_converted else promoted), operator, right)
         stored = store(build.convert(new, type))
-        return build.sequence([*steps, stored], old) if is_postfix else stored
+        return build.sequence([*steps, stored], old) if is_postfix else build.sequence(steps, stored)
 
     def spelled_out(self, write: Code) -> Code:
         steps: Steps = []

@@ -1,5 +1,6 @@
 """Lifting the expressions of one declaration."""
 
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 _UNARY = frozenset({"x++", "x--", "++x", "--x", "&x", "*x", "+x", "-x", "~x", "!x"})
 _NOT_ARITHMETIC = COMPARISONS | {"&&", "||", ","}
+_CAST_HEAD = re.compile(rb"\([\w\s]+\)\s*(\(\s*)?")
 
 
 class ExpressionLifter:
@@ -174,7 +176,7 @@ class ExpressionLifter:
         return Code(Kind.SWIZZLE, type, [base], lanes=lanes)
 
     def _cast(self, node: Node) -> Code:
-        return _converted(Kind.CAST, self.lift(node.operand), self.types[node.type])
+        return _converted(node, self.lift(node.operand), self.types[node.type])
 
     def _implicit(self, node: Node) -> Code:
         operand, type = self.lift(node.operand), self.types[node.type]
@@ -185,7 +187,7 @@ class ExpressionLifter:
             or (given.bits == type.bits > 0 and given.limits == type.limits and given.count == type.count)
         ):
             return operand
-        return _converted(Kind.IMPLICIT, operand, type)
+        return _converted(node, operand, type)
 
     def _compound_literal(self, node: Node) -> Code:
         type = self.types[node.type]
@@ -195,13 +197,28 @@ class ExpressionLifter:
         return value.but(text="") if value.kind == Kind.COMPOUND_LITERAL else build.explicit(value)
 
 
-def _converted(kind: str, operand: Code, type: Type) -> Code:
-    if type.is_vector and type.bits and operand.kind == Kind.IMPLICIT and operand.operand.type == BOOL:
-        # OpenCL sets every bit of a lane for `true`.
-        operand = build.convert(build.unary("-x", build.convert(operand.operand, INT)), type.scalar)
+def _converted(node: Node, operand: Code, type: Type) -> Code:
+    written = operand
+    while written.kind == Kind.IMPLICIT:
+        written = written.operand
+    if type.is_vector and written.type == BOOL and _is_true_minus_one(node):
+        operand = build.convert(build.unary("-x", build.convert(written, INT)), type.scalar)
     if type.is_vector and operand.type.is_vector and type != operand.type:
         return Code(Kind.REINTERPRET, type, [operand])
-    return Code(kind, type, [operand])
+    return Code(Kind.CAST if node.kind == Kind.CAST else Kind.IMPLICIT, type, [operand])
+
+
+def _is_true_minus_one(splat: Node) -> bool:
+    """It is in `(int4)flag` and `v = flag`. In `(int4)(flag)` and `v * flag` it is 1."""
+    if splat.kind != Kind.CAST:
+        user = next(splat.ancestors())
+        return user.kind not in (Kind.BINARY, Kind.CONDITIONAL, Kind.ASSIGN) or user.operator == "="
+    # The two casts have the same tree, so only the text tells them apart.
+    (file, start), (other, end) = splat.spelled_at, splat.operand.spelled_at
+    written = _CAST_HEAD.fullmatch(file.code, start, end) if file and file is other else None
+    if written is None:
+        raise Unsupported("this cast of a `bool` to a vector: cast it to `int` first")
+    return not written[1]
 
 
 def _like(type: Type, operand: Code) -> Type:

@@ -3,8 +3,11 @@
 from dataclasses import dataclass, field
 
 from clfixer.frontend.tree import COMPARISONS, Kind, TypeKind
+from clfixer.lowering import build
 from clfixer.lowering.code import Code, Function, Module, Unsupported, Variable
 from clfixer.lowering.types import Type
+
+_BUFFER_ALIGNMENT = 128
 
 
 @dataclass(eq=False)
@@ -26,6 +29,7 @@ class Use:
     """A pointer is chosen or reassigned, or there is an access that clspv cannot do on the object's type."""
     EXPOSED = "exposed"
     """To or from an integer."""
+    FROM_INTEGER = "from integer"
     NULL = "null"
     VOLATILE = "volatile"
     ATOMIC = "atomic"
@@ -33,6 +37,8 @@ class Use:
     """Less than a whole element may be written, or is passed to a built-in."""
     INDEXED = "indexed"
     """By a value that is not a literal."""
+    TOLD_APART = "told apart"
+    """Compared with an address in another object, in a way that offsets cannot answer."""
 
 
 @dataclass(eq=False)
@@ -56,6 +62,20 @@ def is_null(code: Code) -> bool:
     return code.kind == Kind.INTEGER and code.value == 0
 
 
+def _is_low_bits(code: Code) -> bool:
+    """Those say how an address is aligned, and not in which object it lies."""
+    mask = build.explicit(code.children[1])
+    return code.text == "&" and mask.kind == Kind.INTEGER and 0 <= mask.value < _BUFFER_ALIGNMENT
+
+
+def _uses_only(value: Code, variable: Variable) -> bool:
+    """As in `address = address / 4 * 4`."""
+    return not any(
+        each.kind == Kind.CALL or (each.kind == Kind.NAME and each.variable is not variable)
+        for each in value.walk()
+    )
+
+
 def _shape(type: Type) -> object:
     """Equal for types that stay alike in memory. A small integer's sign decides how it is widened."""
     return (type.bits, type.count) if type.bits >= 32 else type
@@ -68,6 +88,9 @@ class Groups:
         self._targets: dict[Variable | Function | str, Group] = {}
         self._integers: dict[Variable, Group] = {}
         self._has_addresses = False
+        self._relations: list[Code] = []
+        self._untraced: set[Variable] = set()
+        """Those that may be given a value which is not known to be an address."""
         self._function: Function | None = None
         for each in module.globals:
             self._scan(each.declaration)
@@ -75,9 +98,16 @@ class Groups:
             self._function = function
             for parameter in function.parameters:
                 self._declare(parameter)
+                self._untraced.add(parameter)
                 if function.is_kernel and parameter.type.is_pointer:
                     self._add_buffer(parameter)
             self._scan(function.body)
+        # Last, when it is known where each side can lead.
+        for relation in self._relations:
+            self._relate(relation)
+        for variable, group in self._integers.items():
+            if variable in self._untraced and Use.FROM_INTEGER in group.find().uses:
+                raise Unsupported(f"a pointer made from `{variable.name}`, whose origin is not always known")
 
     def all(self) -> list[Group]:
         return list(dict.fromkeys(each.find() for each in (*self._objects.values(), *self._targets.values())))
@@ -132,7 +162,7 @@ class Groups:
         if integer.is_cast:
             operand = integer.operand
             return self.of_pointer(operand) if operand.type.is_pointer else self._of_address(operand)
-        if integer.kind == Kind.BINARY and integer.text in ("+", "-", "&", "|"):
+        if integer.kind == Kind.BINARY and integer.text in ("+", "-", "&", "|") and not _is_low_bits(integer):
             left, right = map(self._of_address, integer.children)
             return None if left and right else left or right
         return None
@@ -180,14 +210,39 @@ class Groups:
             self._store(code.variable, code.operand)
         elif code.type.is_pointer or any(child.type.is_pointer for child in code.children):
             self._flow(code)
+        elif (
+            self._has_addresses
+            and code.kind == Kind.BINARY
+            and (code.text in COMPARISONS or code.text == "-")
+        ):
+            self._relations.append(code)
 
-    def _store(self, variable: Variable, value: Code) -> None:
+    def _relate(self, code: Code) -> None:
+        """A comparison or difference of pointers, or of integers that may be addresses."""
+        are_pointers = code.operand.type.is_pointer
+        left, right = map(self.of_pointer if are_pointers else self._of_address, code.children)
+        if left and right:
+            if are_pointers:
+                # They meet only if the host passes one buffer twice.
+                have_buffers = all(any(root.is_buffer for root in each.roots) for each in (left, right))
+                is_unknown = left is not right and have_buffers
+            else:
+                # As an integer, an address does not say which object it is in.
+                is_unknown = left is not right or (len(left.roots) > 1 and code.text in ("==", "!="))
+            if is_unknown:
+                left.uses.add(Use.TOLD_APART)
+        if are_pointers:
+            self._join(left, code.children[1], *[Use.COMPUTED] * (code.text not in COMPARISONS))
+
+    def _store(self, variable: Variable, value: Code, is_update: bool = False) -> None:
         if variable.type.is_pointer:
             self._join(self.target(variable), value)
             return
         group = self._of_address(value) if self._has_addresses and variable.type.bits else None
         if group and self._integers.setdefault(variable, group).find() is not group:
             raise Unsupported(f"`{variable.name}`, which holds addresses in several objects")
+        if not (group or is_update or _uses_only(value, variable)):
+            self._untraced.add(variable)
 
     def _write(self, code: Code) -> None:
         place = code.operand
@@ -196,7 +251,7 @@ class Groups:
         if code.type.is_pointer:
             self._join(self.of_pointer(place), code.children[1], Use.COMPUTED)
         elif place.kind == Kind.NAME and code.kind == Kind.ASSIGN:
-            self._store(place.variable, code.children[1])
+            self._store(place.variable, code.children[1], is_update=code.text != "=")
         elif (place.kind == Kind.SWIZZLE or place.is_lane) and (group := self.of_place(place)):
             group.uses.add(Use.BY_LANE)
 
@@ -222,12 +277,11 @@ class Groups:
                 self._join(self.target(code.operand.type.space), code.operand)
             if code.operand.kind == Kind.NAME:
                 self.reassigned.add(code.operand.variable)
+                self._untraced.add(code.operand.variable)
         elif kind == Kind.CONDITIONAL:
             self._join(self.of_pointer(children[1]), children[2], Use.COMPUTED)
         elif kind == Kind.BINARY and code.text != "," and all(each.type.is_pointer for each in children):
-            self._join(
-                self.of_pointer(children[0]), children[1], *[Use.COMPUTED] * (code.text not in COMPARISONS)
-            )
+            self._relations.append(code)
         elif kind == Kind.BINARY and code.type.is_pointer and code.text != ",":
             self._note(self.of_pointer(code), code.type, Use.INDEXED)
         elif kind == Kind.RETURN and self._function:
@@ -251,4 +305,4 @@ class Groups:
             group = self.of_pointer(code)
             if group is None:
                 raise Unsupported("a pointer made from an integer of unknown origin")
-            self._note(group, type, Use.EXPOSED)
+            self._note(group, type, Use.EXPOSED, Use.FROM_INTEGER)

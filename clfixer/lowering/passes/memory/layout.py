@@ -62,6 +62,8 @@ def layouts(groups: Groups, target: Target, private_too: bool) -> dict[Group, La
     for layout in found.values():
         if any(part.is_pointer for part in _parts(layout.group)):
             raise Unsupported("a pointer kept in memory that is addressed by words")
+        if Use.TOLD_APART in layout.group.uses:
+            raise Unsupported("a comparison of addresses in two objects, which Vulkan cannot tell apart")
         _spread_if_it_fits(layout, used, target.local_memory_bytes)
     return found
 

@@ -151,5 +151,7 @@ class Pointers:
 
 def _may_be_packed(pointer: Code) -> bool:
     """An array or union in a packed struct is not aligned for its members."""
+    if pointer.kind == Kind.BINARY and pointer.text != ",":
+        return any(_may_be_packed(each) for each in pointer.children if each.type.is_pointer)
     is_array = pointer.kind == Kind.IMPLICIT and pointer.operand.type.kind == TypeKind.ARRAY
     return is_array or pointer.text == UNION_VIEW

@@ -117,10 +117,8 @@ class Words:
         """One of the units from an aligned location on."""
         layout = location.layout
         if layout.step == 1 and not layout.is_spread:
-            if location.alignment >= 4:
-                index = binary(binary(location.offset, ">>", 2), "+", location.displacement // 4 + number)
-            else:
-                index = binary(binary(location.total, ">>", 2), "+", number)
+            # The sum comes first, since the offset alone may be negative, as in `(p - 1)[1]`.
+            index = binary(binary(location.total, ">>", 2), "+", number)
         else:
             index = binary(location.offset, "+", location.displacement // layout.step + number)
         # Given an index that it can see through, the optimiser addresses by bytes.
