@@ -115,6 +115,12 @@ def test_the_mask_names_no_lane_that_is_absent(body, is_half):
     assert clfixer.fix(source).source == source.replace("0xffffffff", mask)
 
 
+def test_ptx_with_a_constraint_that_amd_lacks_is_one_finding_and_no_syntax_error():
+    macro = '#define FETCH(p) asm volatile("prefetch.global.L2 [%0];" :: "l"(p))'
+    findings = clfixer.check(program(f"{macro}\n@ FETCH(v);\n FETCH(v + 1);"), target="bc250").findings
+    assert [(each.line, each.rule) for each in findings] == [(2, "inline-ptx")]
+
+
 def test_hiprtc_lacks_what_is_said_to_be_cudas_alone():
     names = """ldca ldcg ldcs ldcv ldlu stcg stwb nanosleep trap brkpt dp4a dp2a_lo vadd4 vcmpeq2
         cvta_generic_to_shared isShared uni_sync"""

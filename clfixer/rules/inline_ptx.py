@@ -15,7 +15,7 @@ from clfixer.targets import Target
 _ASM = Cue.word("asm", "__asm", "__asm__")
 # PTX joins an instruction's types and modes with dots, and has named registers. AMD's uses underscores.
 _PTX = (
-    rb'(?:["{;\s]|\\[nt]|R"\()(?:[a-z][a-z\d]+(?:\.[a-z][\w:]*)+[\s;"]|(?:trap|exit|brkpt);|\.reg\b)'
+    rb'(?:["{;\s]|\\[nt]|R"\()(?:[a-z][a-z\d]+\.[a-z][\w:.]*[\s;"]|(?:trap|exit|brkpt);|\.reg\b)'
     rb"|%%?(?:lane|warp|sm)id"
 )
 _LANE = (
@@ -37,14 +37,15 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             Fix("compute the lane's number", (Edit(text, lane[1] + b" = " + _LANE_NUMBER),)) if lane else None
         )
         refusals = (error for error in unit.errors if error.message.endswith("in asm") and error.spelled)
-        yield Report(
+        report = Report(
             Span.of_token(text.file, text.start),  # One finding for all the uses of a macro.
             amd_severity(unit, target),
             "this is PTX, which only NVIDIA's compiler takes",
             () if fix else (Remark("keep it under `#ifdef __CUDA_ARCH__`, with C++ for the other devices"),),
             fix,
-            next((error for error in refusals if text.encloses(error.spelled or error.span)), None),
         )
+        own = [error for error in refusals if text.encloses(error.spelled or error.span)]
+        yield from [report._replace(explains=error) for error in own] or [report]
 
 
 def _hides_warp_size(unit: Unit, statement: Node) -> bool:
