@@ -13,6 +13,8 @@ HELPERS = """
     int4 given(int4 v) { return v; }
     typedef struct { int next, value; global const int *data; } Node;
     typedef struct __attribute__((packed)) { char tag; int row[2]; } Packed;
+    constant short4 steps[2] = {(short4)(-1), (short4)(2 * 3)};
+    constant float2 scale = -2.5f;
     #define SPLAT(x) (int4)(x)
 """
 CASES = {
@@ -29,6 +31,8 @@ CASES = {
         int *row = (int *)((char *)own + in[0]) - 1;
         out[0] = row[1]; out[1] = row[2];""",
     "an array in a packed struct": "out[0] = *(((global const Packed *)in)->row + 1);",
+    "computed splats in tables": """
+        out[0] = steps[in[0]].y; out[1] = steps[in[1]].w; out[2] = ((constant float *)&scale)[in[1]];""",
     "true in an integer vector": """
         bool flag = in[1];
         int4 seven = 7, assigned = flag;

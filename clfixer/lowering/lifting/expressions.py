@@ -176,10 +176,19 @@ class ExpressionLifter:
         return Code(Kind.SWIZZLE, type, [base], lanes=lanes)
 
     def _cast(self, node: Node) -> Code:
-        return _converted(node, self.lift(node.operand), self.types[node.type])
+        return _converted(node, self._operand_of_conversion(node), self.types[node.type])
+
+    def _operand_of_conversion(self, node: Node) -> Code:
+        # A table's bytes are made from numbers, so `(int4)(-1)` must hold one.
+        is_folded = self.module.in_static_initializer and node.type.kind == TypeKind.VECTOR
+        return (
+            self.initial_value(node.operand, self.types[node.operand.type], True)
+            if is_folded
+            else self.lift(node.operand)
+        )
 
     def _implicit(self, node: Node) -> Code:
-        operand, type = self.lift(node.operand), self.types[node.type]
+        operand, type = self._operand_of_conversion(node), self.types[node.type]
         given = operand.type
         if (
             given is type
