@@ -89,6 +89,10 @@ def test_cuda_is_only_warned_of_what_amd_refuses():
     assert finding.severity == "warning"
 
 
+def test_a_mask_with_a_side_effect_keeps_it():
+    assert "x++" in clfixer.fix(program("x = __any_sync((x++, 0xffffffff), t);")).source
+
+
 def test_only_the_mask_changes_without_unsafe():
     source = program(f"#define FULL 0xffffffff\n @ x = __any_sync(FULL, x) + __popc({VOTE});")
     assert clfixer.fix(source).source == source.replace("0xffffffff", "~0ull")

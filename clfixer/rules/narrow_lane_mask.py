@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.calls import CallGraph
+from clfixer.analysis.effects import has_effect
 from clfixer.analysis.guards import guards
 from clfixer.analysis.lanes import THREAD_NUMBERS, Lanes, function_of, is_builtin
 from clfixer.analysis.masks import MaskFlow
@@ -59,7 +60,7 @@ def _fix(unit: Unit, call: Node, mask: Node) -> tuple[Fix | None, tuple[Remark, 
 
 
 def _is_full(mask: Node) -> bool:
-    return mask.constant in (_FULL, -1)
+    return mask.constant in (_FULL, -1) and not has_effect(mask)
 
 
 def _every_lane(unit: Unit, mask: Node) -> Edit | None:
