@@ -61,6 +61,12 @@ def test_the_value_is_the_originals(name):
     assert_same(kernel(CASES[name]), [np.arange(8, dtype=np.int32), np.zeros(8, np.int32)], items=1)
 
 
+def test_addresses_that_another_function_may_compare_are_refused():
+    source = kernel("out[0] = same((size_t)in, (size_t)out);")
+    with pytest.raises(Unsupported, match="two objects"):
+        lowered(f"int same(size_t a, size_t b) {{ return a == b; }} {source}")
+
+
 def test_a_splat_of_bool_that_a_macro_hides_is_refused():
     with pytest.raises(Unsupported, match="cast it to `int` first"):
         lowered(kernel("bool flag = in[1]; out[0] = (SPLAT(flag)).x;"))

@@ -89,6 +89,8 @@ class Groups:
         self._integers: dict[Variable, Group] = {}
         self._has_addresses = False
         self._relations: list[Code] = []
+        self._handed_on: list[Code] = []
+        """Integers that leave their function, where they can no longer be followed."""
         self._untraced: set[Variable] = set()
         """Those that may be given a value which is not known to be an address."""
         self._function: Function | None = None
@@ -105,6 +107,10 @@ class Groups:
         # Last, when it is known where each side can lead.
         for relation in self._relations:
             self._relate(relation)
+        leaving = {group.find() for code in self._handed_on if (group := self._of_address(code))}
+        if sum(len(group.roots) for group in leaving) > 1:
+            for group in leaving:
+                group.uses.add(Use.TOLD_APART)
         for variable, group in self._integers.items():
             if variable in self._untraced and Use.FROM_INTEGER in group.find().uses:
                 raise Unsupported(f"a pointer made from `{variable.name}`, whose origin is not always known")
@@ -200,6 +206,8 @@ class Groups:
         for child in code.children:
             if child.children or child.kind == Kind.VARIABLE:
                 self._scan(child)
+        if self._has_addresses and (code.function or code.kind == Kind.RETURN):
+            self._handed_on += (child for child in code.children if child.type.bits)
         if code.is_write:
             self._write(code)
         elif code.kind == Kind.CALL:
