@@ -41,7 +41,7 @@ SHAPES: dict[str, tuple[Callable[[int], list[str]], int]] = {
     "kernels in a file": (lambda size: ["".join(kernel(f"k{n}", statements(10)) for n in range(size))], 100),
     "files": (lambda size: [kernel(f"k{n}", statements(10)) for n in range(size)], 100),
     "fixes in one function": (lambda size: [kernel("k", statements(size))], 1000),
-    "depth of calls": (lambda size: [call_chain(size)], 500),
+    "depth of calls": (lambda size: [call_chain(size)], 300),
 }
 
 

@@ -113,6 +113,11 @@ def test_a_sum_of_thousands_of_terms_is_analysed():
     assert len(clfixer.check(source, target="clvk-v3d").findings) == 1
 
 
+def test_each_of_hundreds_of_variables_is_followed():
+    body = "".join(f"uint v{n} = x; v{n} %= 25; out[{n}] = v{n} / 5;\n" for n in range(300))
+    assert len(clfixer.check(kernel(body), target="clvk-v3d", select="narrowed-division").findings) == 300
+
+
 def test_an_unknown_rule_is_refused():
     with pytest.raises(ClfixerError, match="unknown rule 'nope'"):
         clfixer.check("", select=["int64,nope"])

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from clfixer.frontend.macros import MacroTable
 
 _START = attrgetter("start")
+# Reading all of a function for each of its variables would take quadratic time.
+_MANY_SEARCHES = 100
 _OPENING = re.compile(rb"[\s\\]*\(")
 _UNRELIABLE = (b"??", b"%:")
 _SPLICED_TOKEN = re.compile(rb"\\(?<=\S\\)[ \t]*(?:\r\n?|\n)\S")
@@ -52,6 +54,8 @@ class Searcher:
     def __init__(self, macros: "MacroTable") -> None:
         self._macros = macros
         self._found: dict[tuple[Node, Cue], list[Node]] = {}
+        self._searches: dict[Node, int] = {}
+        self._stretches: dict[Node, dict[bytes, tuple[int, int]]] = {}
         self._macro_arguments: dict[Node, dict[bytes, list[int]]] = {}
         self._macro_uses: dict[Node, list[tuple[int, bytes]] | None] = {}
 
@@ -68,6 +72,9 @@ class Searcher:
         if uses is None:
             return list(function.walk())
         file, start, end = function.span
+        self._searches[function] = self._searches.get(function, 0) + 1
+        if cue.words and self._searches[function] > _MANY_SEARCHES:
+            start, end = self._stretch(function, cue.words)
         offsets = cue.offsets(file.code, start, end) if only is None else only
         if uses:
             hiding = self._macros.hiding(cue)
@@ -78,6 +85,16 @@ class Searcher:
                 offsets += (at for word in cue.words & arguments.keys() for at in arguments[word])
             offsets.sort()
         return self.descend(function, offsets) if offsets else []
+
+    def _stretch(self, function: Node, words: Set[bytes]) -> tuple[int, int]:
+        """From the first mention of the words to the last."""
+        if function not in self._stretches:
+            found = self._stretches[function] = {}
+            file, start, end = function.span
+            for word in lexing.WORD.finditer(file.code, start, end):
+                found[word[0]] = found.get(word[0], word.span())[0], word.end()
+        known = [self._stretches[function][word] for word in words if word in self._stretches[function]]
+        return (min(first for first, _ in known), max(last for _, last in known)) if known else (0, 0)
 
     def _arguments_in(self, function: Node, uses: list[tuple[int, bytes]]) -> dict[bytes, list[int]]:
         """Where the function has each word among the arguments of a macro."""

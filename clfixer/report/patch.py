@@ -2,8 +2,9 @@
 
 import os
 import re
-from difflib import diff_bytes, unified_diff
+from difflib import Match, SequenceMatcher
 from io import BytesIO
+from itertools import groupby
 
 from clfixer.report.terminal import harmless, paint
 from clfixer.source import display
@@ -12,11 +13,32 @@ NEEDS_ESCAPE = re.compile(rb'[^ -~]|["\\]')
 LINE_STYLES = {"+": "added", "-": "removed", "@": "note"}
 
 
+class _InPlace(SequenceMatcher[bytes]):
+    """For edits, which move no line. Searching for moved ones takes quadratic time."""
+
+    a: list[bytes]
+    b: list[bytes]
+
+    def get_matching_blocks(self) -> list[Match]:
+        blocks, at = [], 0
+        for is_same, lines in groupby(map(bytes.__eq__, self.a, self.b)):
+            size = len(list(lines))
+            blocks += [Match(at, at, size)] * is_same
+            at += size
+        return [*blocks, Match(at, at, 0)]
+
+
 def patch(name: str, old: bytes, new: bytes) -> bytes:
     # To these tools only LF ends a line: a CR is part of it.
-    lines = diff_bytes(
-        unified_diff, BytesIO(old).readlines(), BytesIO(new).readlines(), _label("a", name), _label("b", name)
-    )
+    before, after = BytesIO(old).readlines(), BytesIO(new).readlines()
+    matcher = (_InPlace if len(before) == len(after) else SequenceMatcher)(None, before, after)
+    lines = [b"--- %s\n" % _label("a", name), b"+++ %s\n" % _label("b", name)] * (old != new)
+    for hunk in matcher.get_grouped_opcodes():
+        ranges = _range(hunk[0][1], hunk[-1][2]), _range(hunk[0][3], hunk[-1][4])
+        lines.append(b"@@ -%s +%s @@\n" % ranges)
+        for how, old_start, old_end, new_start, new_end in hunk:
+            lines += ((b" " if how == "equal" else b"-") + line for line in before[old_start:old_end])
+            lines += (b"+" + line for line in after[new_start:new_end] if how != "equal")
     return b"".join(
         line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines
     )
@@ -29,6 +51,10 @@ def for_terminal(data: bytes, *, colour: bool) -> str:
         (paint(line, LINE_STYLES[line[0]], colour) if line[:1] in LINE_STYLES else line) + "\n"
         for line in lines
     )
+
+
+def _range(start: int, end: int) -> bytes:
+    return b"%d,%d" % (start + (end > start), end - start)
 
 
 def _label(side: str, name: str) -> bytes:
