@@ -8,7 +8,8 @@ from command import PI, clfixer
 from harvest_clfft import Plan, build_driver, harvest
 from hooked import in_scratch_folder, run  # noqa: F401
 
-# Between them: 8- and 16-bit divisions, long temporaries, a walked pointer and a repeated condition.
+# Between them: 8- and 16-bit divisions, long temporaries, a walked pointer, a repeated condition
+# and an invented byte address.
 BROKEN = [
     Plan((8000,)),
     Plan((1430,), "planar", in_place=True),
@@ -16,6 +17,7 @@ BROKEN = [
     Plan((16384,), "r2c"),
     Plan((27,), "c2r"),
     Plan((30, 20, 14), "r2c"),
+    Plan((3, 39), "c2r", in_place=True),
 ]
 SOUND = [Plan((1024,)), Plan((169,)), Plan((48, 3, 5), in_place=True)]
 

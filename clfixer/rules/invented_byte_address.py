@@ -3,18 +3,21 @@ from collections.abc import Iterator
 
 from clfixer.analysis.folding import Folding
 from clfixer.analysis.likeness import is_same
-from clfixer.analysis.live import is_dead, search_live
+from clfixer.analysis.live import is_dead, live_functions, search_live
 from clfixer.analysis.routes import Routes
 from clfixer.frontend.search import Cue
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
 from clfixer.lowering import OPAQUE_INDICES
+from clfixer.rewrite.edits import Fix
+from clfixer.rewrite.opaque import can_make_opaque, made_opaque
 from clfixer.rules._rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 _INTEGER_DECLARATION = re.compile(rb"int\s+\w+\s*=[^;]*")
 _FIELD_OPERATOR = re.compile(rb">>|[&/%]")
 _ONE_BACK = Cue.pattern(rb"-\s*1[uU]?\s*\]")
+_DIVIDED_REMAINDER = re.compile(rb"%\s*(\d{1,9})[uU]?[\s)]*/\s*(\d{1,9})")
 _MESSAGE = "the optimiser makes this a byte address, and without 8-bit integers that gives wrong results"
 
 
@@ -23,7 +26,13 @@ def _field_operators(code: bytes, start: int, end: int) -> list[int]:
     return [match.start() for each in declarations for match in _FIELD_OPERATOR.finditer(code, *each.span())]
 
 
+def _halved_remainders(code: bytes, start: int, end: int) -> list[int]:
+    found = _DIVIDED_REMAINDER.finditer(code, start, end)
+    return [each.start() for each in found if int(each[2]) < int(each[1]) <= 2 * int(each[2])]
+
+
 _FIELDS = Cue(_field_operators)
+_HALVED_REMAINDER = Cue(_halved_remainders)
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
@@ -37,6 +46,29 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         if store := _earlier_store(unit, load):
             cause = Remark("it carries the value over from this store, one trip earlier", store.span)
             yield Report(load.span, "error", _MESSAGE, (cause,), lowering=OPAQUE_INDICES)
+    for function in unit.analysis(live_functions):
+        yield from _rescaled_choices(unit, function)
+
+
+def _rescaled_choices(unit: Unit, function: Node) -> Iterator[Report]:
+    """`x % 6 / 3` is 0 or 1. Scaled in two ways, it becomes a choice between two offsets in bytes."""
+    scaled: dict[bytes, dict[Node, int]] = {}
+    for node in unit.search(_HALVED_REMAINDER, function):
+        remainder, user = node.children[0].bare if node.operator == "/" else node, node.user
+        if remainder.operator != "%" or remainder is node or not user or user.operator != "*":
+            continue
+        modulus, divisor, scale = (each.children[1].constant for each in (remainder, node, user))
+        if modulus and divisor and scale and divisor < modulus <= 2 * divisor and divisor.bit_count() > 1:
+            scaled.setdefault(node.span.code, {})[node] = scale
+    for quotients in scaled.values():
+        for node in quotients if len(set(quotients.values())) > 1 else ():
+            edits = made_opaque(unit, node.children[0].bare) if can_make_opaque(unit) else None
+            fix = (
+                Fix("subtract a zero that the optimiser cannot see", edits, is_local=True) if edits else None
+            )
+            cause = Remark("it is 0 or 1, and is scaled by more than one constant")
+            message = _MESSAGE.replace("makes this a", "may turn this into a")
+            yield Report(node.span, "warning", message, (cause,), fix, lowering=OPAQUE_INDICES)
 
 
 def _scaled_accesses(unit: Unit, row: Node) -> list[Node]:
