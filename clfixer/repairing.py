@@ -49,6 +49,10 @@ class Repairer:
             target.compiler == "clspv" for target in self._settings.targets
         )
         has_failed = is_on_vulkan and not verified.passed and "compile-failed" in self._settings.rules
+        # A warning that -Werror made an error is the author's to see, not ours to print away.
+        flags = tuple(flag for flag in program.options.flags if flag != "-Werror")
+        lenient = program._replace(options=program.options._replace(flags=flags))
+        has_failed = has_failed and not self._verify(lenient).passed
         if not (has_failed or any(fault.report.lowering for fault in faults)):
             return Repair(None, faults, [], verified)
         if not self._may_print or not program.stands_alone:

@@ -17,7 +17,7 @@ BROKEN = [
     Plan((16384,), "r2c"),
     Plan((27,), "c2r"),
     Plan((30, 20, 14), "r2c"),
-    Plan((3, 39), "c2r", in_place=True),
+    Plan((7, 3, 2), "c2r"),
 ]
 SOUND = [Plan((1024,)), Plan((169,)), Plan((48, 3, 5), in_place=True)]
 
