@@ -161,7 +161,7 @@ class RangeFrame(Frame[Range]):
         if not type.integer_bits or operand is NO_INTEGER:
             return Observation(self.unknown(type), ())
         limits = operation_limits(write)
-        operator = write.operator.strip("x")[0] if operand is None else write.operator[:-1]
+        operator = write.operation
         left = old if intervals.within(old.bounds, limits) else Range(intervals.wrapped(old.bounds, limits))
         right = operand or Range((1, 1))
         result = self.calculate(write, operator, limits, left, right)

@@ -87,12 +87,6 @@ def _value_type_signed(node: Node) -> bool:
     return (node.type.element if node.kind == Kind.FUNCTION else node.written.type).scalar.signed
 
 
-def _operation(node: Node) -> str:
-    if node.is_write and node.operator != "=":
-        return node.operator[:-1] if node.kind == Kind.ASSIGN else node.operator.strip("x")[0]
-    return node.operator
-
-
 def _may_be(values: list[Range], number: int) -> bool:
     return any(intervals.within((number, number), value.bounds) for value in values)
 
@@ -190,7 +184,7 @@ class _Trial:
     def _computed(self, node: Node) -> Iterator[Obstacle]:
         if node in self._web.high_halves or is_folded(node):
             return
-        operation = _operation(node)
+        operation = node.operation
         if node.kind in (Kind.IMPLICIT, Kind.CAST) and not self._type.is_size and has_size_type(node.operand):
             yield Obstacle("it holds a `size_t`", node)
         if operation in ("<<", ">>") and not self._is_within(self._values(node.children[1]), _SHIFT_COUNTS):
@@ -211,7 +205,7 @@ class _Trial:
 
     def _overflow(self, node: Node) -> Iterator[Obstacle]:
         """Signed arithmetic must not come to overflow, which is undefined."""
-        operands = node.children[: 1 if _operation(node) == "<<" else 2]
+        operands = node.children[: 1 if node.operation == "<<" else 2]
         if all(map(self._is_signed, operands)):
             values = self._values(node)
             if node.operator.startswith("x"):  # Its value is the one from before the step.
@@ -238,7 +232,7 @@ class _Trial:
             yield from self._whole(user, user.children, "this comparison")
         elif kind == Kind.ASSIGN and type.kind == TypeKind.INTEGER:
             yield from self._combined_into(user, node)
-        elif _operation(user) in ("<<", ">>") and type.kind == TypeKind.INTEGER:
+        elif user.operation in ("<<", ">>") and type.kind == TypeKind.INTEGER:
             return
         elif is_conversion or kind in (Kind.IF, Kind.CONDITIONAL) or user.operator in ("!x", "&&", "||"):
             yield from self._whole(user, [node], "this use")
@@ -262,7 +256,7 @@ class _Trial:
 
     def _combined_into(self, write: Node, operand: Node) -> Iterator[Obstacle]:
         """A compound assignment to a narrower variable, which is now computed in 64 bits."""
-        target, operation = write.children[0], _operation(write)
+        target, operation = write.children[0], write.operation
         if target.type.pointer_sized and not self._type.is_size:
             yield from self._whole(write, [operand], "an index")
         if operation not in _MODULAR and operation != ">>":

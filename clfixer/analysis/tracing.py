@@ -259,7 +259,7 @@ class _Frame(Frame[Term]):
         return self._fitted(value, type) if operator == "-" and not type.signed else value
 
     def update(self, write: Node, old: Term, operand: Term | None) -> Observation[Term]:
-        operator = write.operator.strip("x")[0] if operand is None else write.operator[:-1]
+        operator = write.operation
         return Observation(
             self.operate(write, operator, write.type, old, operand or self.terms.number(1)), ()
         )

@@ -222,7 +222,7 @@ class _Frame(Frame[Variation]):
         return self._fitted(variation.operate(operator, left, right, self.flow.launch), type)
 
     def update(self, write: Node, old: Variation, operand: Variation | None) -> Observation[Variation]:
-        operator = write.operator.strip("x")[0] if operand is None else write.operator[:-1]
+        operator = write.operation
         new = self.operate(write, operator, write.type, old, operand or exactly(1))
         # Whatever the host starts it at, a bound that is halved and halved comes to split the group.
         is_halved = (

@@ -271,6 +271,13 @@ class Node:
         return next((up for up in self.ancestors() if up.kind not in (Kind.PAREN, Kind.IMPLICIT)), None)
 
     @property
+    def operation(self) -> str:
+        """The operator without its store: `+` for `+=` and `++` too."""
+        if not self.is_write or self.operator == "=":
+            return self.operator
+        return self.operator[:-1] if self.kind == Kind.ASSIGN else self.operator.strip("x")[0]
+
+    @property
     def is_write(self) -> bool:
         """Whether this node stores to its first child."""
         return self.kind == Kind.ASSIGN or (self.kind == Kind.UNARY and self.operator in STEPS)

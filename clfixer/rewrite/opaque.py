@@ -2,7 +2,7 @@
 
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
-from clfixer.rewrite.edits import Edit
+from clfixer.rewrite.edits import Edit, Fix
 from clfixer.rewrite.injection import Helper, Injector
 
 _ZERO = Helper("zero")
@@ -11,6 +11,11 @@ _BINDS_AS_TIGHTLY = frozenset({"+", "-", "*", "/", "%"})
 
 def can_make_opaque(unit: Unit) -> bool:
     return unit.analysis(Injector).can_inject(_ZERO)
+
+
+def opaque_fix(unit: Unit, part: Node) -> Fix | None:
+    edits = made_opaque(unit, part) if can_make_opaque(unit) else None
+    return Fix("subtract a zero that the optimiser cannot see", edits, is_local=True) if edits else None
 
 
 def made_opaque(unit: Unit, part: Node, *, is_local: bool = True) -> tuple[Edit, ...] | None:

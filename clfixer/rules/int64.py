@@ -3,10 +3,10 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 
 from clfixer.analysis import intervals
-from clfixer.analysis.calls import CallGraph
 from clfixer.analysis.configurable import may_vary
 from clfixer.analysis.lanes import Lanes
 from clfixer.analysis.layout import element, held, members
+from clfixer.analysis.live import live_functions
 from clfixer.analysis.ranges import INT, UINT
 from clfixer.analysis.shrinking import Observations, Obstacle, is_source, shrink, sites_of
 from clfixer.analysis.size_width import typed_by, value_ranges
@@ -101,7 +101,7 @@ def _lossy(unit: Unit, conversions: list[Node]) -> Iterator[Report]:
 
 
 def _missing(unit: Unit) -> Iterator[Report]:
-    live = set(unit.analysis(CallGraph).reachable_from(unit.kernels or unit.functions))
+    live = set(unit.analysis(live_functions))
     webs = [web for web in find_webs(unit) if any((node.function or node) in live for node in web.members)]
     sites = _by_function([site for web in webs for site in sites_of(web)])
     ranges = cache(partial(value_ranges, unit, sites))

@@ -9,8 +9,7 @@ from clfixer.frontend.search import Cue
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
 from clfixer.lowering import OPAQUE_INDICES
-from clfixer.rewrite.edits import Fix
-from clfixer.rewrite.opaque import can_make_opaque, made_opaque
+from clfixer.rewrite.opaque import opaque_fix
 from clfixer.rules._rule import Remark, Report, Rule
 from clfixer.targets import Target
 
@@ -62,10 +61,7 @@ def _rescaled_choices(unit: Unit, function: Node) -> Iterator[Report]:
             scaled.setdefault(node.span.code, {})[node] = scale
     for quotients in scaled.values():
         for node in quotients if len(set(quotients.values())) > 1 else ():
-            edits = made_opaque(unit, node.children[0].bare) if can_make_opaque(unit) else None
-            fix = (
-                Fix("subtract a zero that the optimiser cannot see", edits, is_local=True) if edits else None
-            )
+            fix = opaque_fix(unit, node.children[0].bare)
             cause = Remark("it is 0 or 1, and is scaled by more than one constant")
             message = _MESSAGE.replace("makes this a", "may turn this into a")
             yield Report(node.span, "warning", message, (cause,), fix, lowering=OPAQUE_INDICES)

@@ -4,8 +4,7 @@ from clfixer.frontend import lexing
 from clfixer.frontend.search import Cue
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
-from clfixer.rewrite.edits import Fix
-from clfixer.rewrite.opaque import can_make_opaque, made_opaque
+from clfixer.rewrite.opaque import opaque_fix
 from clfixer.rules._rule import Remark, Report, Rule
 from clfixer.targets import Target
 
@@ -37,10 +36,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         first, between = second.parent.children[index - 2 : index] if index > 1 else (second, second)
         if first.kind == Kind.IF and _same_test(first, second) and _stores_to_reused_address(between):
             test = second.children[0]
-            edits = made_opaque(unit, test.written) if can_make_opaque(unit) else None
-            fix = (
-                Fix("subtract a zero that the optimiser cannot see", edits, is_local=True) if edits else None
-            )
+            fix = opaque_fix(unit, test.written)
             notes = (
                 Remark("the same test is made here", first.children[0].span),
                 Remark(

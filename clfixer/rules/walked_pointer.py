@@ -2,6 +2,7 @@ from collections.abc import Iterator
 
 from clfixer.analysis.calls import CallGraph
 from clfixer.analysis.inlining import plain_unrolling
+from clfixer.analysis.live import live_functions
 from clfixer.analysis.places import access
 from clfixer.frontend.search import Cue
 from clfixer.frontend.tree import LOOPS, Node, TypeKind
@@ -21,7 +22,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     if target.variable_pointers or target.compiler != "clspv":
         return
     calls = unit.analysis(CallGraph)
-    for function in calls.reachable_from(unit.kernels or unit.functions):
+    for function in unit.analysis(live_functions):
         if not any(node.kind in LOOPS for node in unit.search(_LOOP_WORDS, function)):
             continue
         walks: dict[Node, list[tuple[Node, Node]]] = {}
