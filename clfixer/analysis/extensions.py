@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from clfixer.analysis.hidden import is_skipped
+from clfixer.analysis.layout import any_of
 from clfixer.frontend.search import Cue
 from clfixer.frontend.tree import Kind, Node, Span, Type
 from clfixer.frontend.unit import Unit
@@ -13,8 +14,8 @@ from clfixer.targets.extensions import FUNCTIONS
 _PRAGMA = rb"OPENCL\s+EXTENSION\s+(\w+)\s*:\s*(?:enable|require)"
 _SAME = {"cl_amd_fp64": "cl_khr_fp64", "__opencl_c_fp64": "cl_khr_fp64"}
 _DOUBLE = Cue.pattern(rb"double(?:(?<!\wdouble)|(?<=as_double)|(?<=convert_double))\d*(?:_rt[enpz])?\b")
-_FUNCTION_CUES = (b"sub_group", b"amd_", b"atom_")
-_FUNCTION = Cue.pattern(b"|".join(_FUNCTION_CUES))
+_FUNCTION_CUES = ("sub_group", "amd_", "atom_")
+_FUNCTION = any_of(*_FUNCTION_CUES)
 _BASE_ATOMICS = ("add", "sub", "xchg", "inc", "dec", "cmpxchg")
 
 
@@ -92,7 +93,7 @@ def extension_uses(unit: Unit) -> list[tuple[str, Node]]:
 
 
 def _calls(unit: Unit) -> Iterator[tuple[str, Node]]:
-    if not any(cue in file.code for file in unit.files for cue in _FUNCTION_CUES):
+    if not any(cue.encode() in file.code for file in unit.files for cue in _FUNCTION_CUES):
         return
     for node in unit.search(_FUNCTION):
         if node.kind == Kind.CALL and node.declaration and node.declaration.is_builtin:

@@ -73,7 +73,7 @@ def any_of(*pieces: str) -> Cue:
                 at = code.find(piece, at + 1, end)
         return sorted(found)
 
-    return Cue(offsets)
+    return Cue(offsets, loosely=offsets)
 
 
 def space_of(declaration: Node) -> str:

@@ -14,7 +14,7 @@ from clfixer.frontend.unit import Unit
 
 _DIVISIONS = frozenset({"/", "%", "/=", "%="})
 # Generators write `/1` and `%1` by the hundred.
-_DIVISION_SIGN = Cue.pattern(rb"[/%](?! ?1[ \t]*[-+*/%),;\]])")
+_DIVISION_SIGN = Cue.pattern(rb"[/%](?! ?1[ \t]*[-+*/%),;\]])", loosely=rb"[/%]")
 
 
 class Narrowing(NamedTuple):

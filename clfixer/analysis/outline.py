@@ -5,17 +5,20 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from clfixer.frontend import lexing, work_items
+from clfixer.frontend.search import Cue, finder
 from clfixer.frontend.tree import Node
 from clfixer.frontend.unit import Unit
+from clfixer.lazy import lazy
 
 _UNRELIABLE = re.compile(rb"#(?![ \t]*pragma)")
-_STRUCTURE = re.compile(rb"[{};#]")
 _COUNTED_LOOP = re.compile(
     rb"\s*for\s*\(\s*\w+\s+(\w+)\s*=\s*\d+\s*;\s*\1\s*<\s*\d+\s*;\s*(?:\1\+\+|\+\+\1)\s*\)\s*\{"
 )
 _CHANGES = re.compile(rb"[\s)]*(?:(?:[-+*/%&|^]|<<|>>)?=(?!=)|\+\+|--)")
 _BEFORE_CHANGE = (b"&", b"++", b"--")
 _JUMPS = (b"return", b"goto", b"break", b"continue")
+_PUNCTUATION = finder(rb"[{};]")
+_STRUCTURE = Cue(_PUNCTUATION, set(_JUMPS), _PUNCTUATION)
 _LOOK_BACK = 80
 
 
@@ -37,40 +40,33 @@ class Outlines:
         """By name, the functions that may lead to a barrier or another meeting."""
         macros = unit.macros
         self._meetings = {f: work_items.meeting_words(f.span.file.code, *f.span[1:]) for f in unit.functions}
-        structural, hidden, pasting = set(), set(), set()
-        for name, definitions in macros.definitions.items():
-            for body, _ in definitions:
-                if work_items.meeting_words(body, 0, len(body)):
-                    hidden.add(name)
-                elif b"##" in body:
-                    pasting.add(name)
-                elif _STRUCTURE.search(body):
-                    structural.add(name)
+        hidden = macros.hiding(work_items.MEETINGS) & macros.definitions.keys()
         has_meetings = (
             hidden
             or any(self._meetings.values())
             or any(work_items.meeting_words(f.code, 0, len(f.code)) for f in unit.files)
         )
-        # A pasted name may be that of any function.
-        self._leads = self._find_holders(hidden | pasting) if has_meetings else set()
-        self._confusing = (
-            macros.leading_to({*self._leads, *structural, *pasting, *_JUMPS}) & macros.definitions.keys()
-        )
+        self._leads = self._find_holders(hidden) if has_meetings else set()
         self._outlines: dict[Node, Outline | None] = {}
+
+    @lazy
+    def _confusing(self) -> set[bytes]:
+        macros = self._unit.macros
+        return (macros.hiding(_STRUCTURE) | self._leads) & macros.definitions.keys()
 
     def _find_holders(self, hidden: set[bytes]) -> set[bytes]:
         """Returns the names of the functions and macros that may lead to a meeting."""
         unit = self._unit
         leads: set[bytes] = set()
         found = [f for f in unit.functions if self._meetings[f] or not _is_reliable(f)]
-        rest = [f for f in unit.functions if f not in found]
+        rest = dict.fromkeys(unit.functions)
         while True:
             for function in found:
+                del rest[function]
                 self.holders.setdefault(function.name.encode(), []).append(function)
-            new = unit.macros.leading_to({*hidden, *self.holders}) - leads
+            new = unit.macros.spelling({*hidden, *self.holders}) - leads
             leads |= new
-            found = [f for f in rest if lexing.find_words(f.span.file.code, new, *f.span[1:])]
-            rest = [f for f in rest if f not in found]
+            found = [f for f in rest if f.span.find(new)]
             if not found:
                 return leads
 
@@ -84,12 +80,14 @@ class Outlines:
         """Where a function's body names a meeting, or a function or macro that may lead to one."""
         file, start, end = function.span
         body = file.code.find(b"{", start, end)
-        return sorted(self._meetings[function] + lexing.find_words(file.code, self._leads, body, end))
+        return sorted(
+            self._meetings[function] + [each for each in function.span.find(self._leads) if each[0] > body]
+        )
 
     def _read(self, function: Node) -> Outline | None:
         file, start, end = function.span
         code = file.code
-        if not _is_reliable(function) or lexing.find_words(code, self._confusing, start, end):
+        if not _is_reliable(function) or function.span.find(self._confusing):
             return None
         body = code.find(b"{", start, end)
         meetings = self._meetings[function]

@@ -5,7 +5,8 @@ from clfixer.frontend.tree import Kind, Node, Type, TypeKind
 from clfixer.frontend.unit import Diagnostic, Unit
 
 # A type name that ends in `*`, before a bracket or at the end of a line, as in a macro's body.
-_POINTER_CAST = Cue.pattern(rb"\*[ \t]*+(?:[)>\\\r\n]|\Z|const\b|restrict\b|volatile\b|__restrict)")
+_TYPE_END = rb"\*[ \t]*+(?:[%s)>\\\r\n]|\Z|const\b|restrict\b|volatile\b|__restrict)"
+_POINTER_CAST = Cue.pattern(_TYPE_END % b"", loosely=_TYPE_END % b",")
 # clang points at a variable's name, at `=` or at `?`, and not at the value that it converts.
 _RECEIVERS = frozenset({Kind.VARIABLE, Kind.ASSIGN, Kind.CONDITIONAL})
 

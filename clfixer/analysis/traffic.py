@@ -29,8 +29,7 @@ class Traffic:
         self._hiding |= {
             node.name.encode()
             for node in unit.declarations
-            if node.kind == Kind.TYPEDEF
-            and lexing.find_words(node.span.file.code, _WORDS["local"], *node.span[1:])
+            if node.kind == Kind.TYPEDEF and node.span.find(_WORDS["local"])
         }
         self._hiding |= {
             name
@@ -41,8 +40,7 @@ class Traffic:
         self.users = [
             function
             for function in unit.functions
-            if self._declared[function]
-            or lexing.find_words(function.span.file.code, self._hiding, *function.span[1:])
+            if self._declared[function] or function.span.find(self._hiding)
         ]
         """The functions that may use local memory."""
         self._named: dict[bytes, list[Node]] = dict(self._outlines.holders)
@@ -69,15 +67,11 @@ class Traffic:
         declared = self._declared[function]
         names = {name for _, name, _ in declared}
         hidden = self._hiding | (self._unit.macros.leading_to(names) - names)
-        if (
-            not outline
-            or lexing.find_words(code, hidden, start, end)
-            or not all(each[2] for each in declared)
-        ):
+        if not outline or function.span.find(hidden) or not all(each[2] for each in declared):
             return _UNCLEAR
         body = code.find(b"{", start, end)
         steps = {at: _BARRIER if _has_fence(code, at, "local") else _UNCLEAR for at, _ in outline.stops}
-        calls = lexing.find_words(code, self._named, body, end)
+        calls = [each for each in function.span.find(self._named.keys()) if each[0] > body]
         for at, name in calls:
             steps[at] = self._order(self._named[name][0]) if len(self._named[name]) == 1 else _UNCLEAR
         arguments = [(at, code.find(b";", at)) for at, _ in calls]

@@ -2,118 +2,30 @@
 
 import os
 import re
-from ctypes import byref, c_size_t, string_at
+from ctypes import byref, c_size_t, c_uint, string_at
 
 from clfixer.frontend import lexing, libclang
 from clfixer.frontend.clang_types import TypeTable
+from clfixer.frontend.cursors import (
+    ATTRIBUTES,
+    INVALID,
+    KINDS,
+    LAST_DECLARATION,
+    LEAVES,
+    OPERATORS,
+    UNEXPOSED,
+    operation_of,
+)
 from clfixer.frontend.libclang import MACRO_BIT, Cursor, Extent, Handle, Position
 from clfixer.frontend.text import CodeFile
-from clfixer.frontend.tree import Kind, Loop, Node, Span, Type, TypeKind
+from clfixer.frontend.tree import WRITES, Kind, Loop, Node, Span, Type, TypeKind
 from clfixer.lazy import lazy
 
-# Values of CXCursorKind.
-_LAST_DECLARATION = 39
-_UNEXPOSED = 100
-_ATTRIBUTES = range(400, 500)
-_INVALID = range(70, 74)
-_KINDS = {
-    2: Kind.RECORD,
-    3: Kind.RECORD,
-    5: Kind.ENUM,
-    6: Kind.FIELD,
-    7: Kind.ENUMERATOR,
-    8: Kind.FUNCTION,
-    9: Kind.VARIABLE,
-    10: Kind.PARAMETER,
-    20: Kind.TYPEDEF,
-    101: Kind.NAME,
-    102: Kind.MEMBER,
-    103: Kind.CALL,
-    106: Kind.INTEGER,
-    107: Kind.LITERAL,
-    109: Kind.LITERAL,
-    110: Kind.INTEGER,
-    111: Kind.PAREN,
-    112: Kind.UNARY,
-    113: Kind.SUBSCRIPT,
-    114: Kind.BINARY,
-    115: Kind.ASSIGN,
-    116: Kind.CONDITIONAL,
-    117: Kind.CAST,
-    118: Kind.COMPOUND_LITERAL,
-    119: Kind.INITIALIZERS,
-    121: Kind.STATEMENT_VALUE,
-    130: Kind.INTEGER,
-    136: Kind.SIZEOF,
-    200: Kind.ANNOTATED,
-    201: Kind.LABEL,
-    202: Kind.BLOCK,
-    203: Kind.CASE,
-    204: Kind.DEFAULT,
-    205: Kind.IF,
-    206: Kind.SWITCH,
-    207: Kind.WHILE,
-    208: Kind.DO,
-    209: Kind.FOR,
-    210: Kind.GOTO,
-    211: Kind.GOTO,
-    212: Kind.CONTINUE,
-    213: Kind.BREAK,
-    214: Kind.RETURN,
-    230: Kind.EMPTY,
-    231: Kind.DECLARATION,
-    **dict.fromkeys(_ATTRIBUTES, Kind.ATTRIBUTE),
-}
-_LEAVES = frozenset({101, 106, 107, 109, 110, 130})
-# In the order of CXBinaryOperatorKind and CXUnaryOperatorKind.
-_BINARY = (
-    "",
-    *[
-        ".*",
-        "->*",
-        "*",
-        "/",
-        "%",
-        "+",
-        "-",
-        "<<",
-        ">>",
-        "<=>",
-        "<",
-        ">",
-        "<=",
-        ">=",
-        "==",
-        "!=",
-        "&",
-        "^",
-        "|",
-        "&&",
-        "||",
-    ],
-)
-_BINARY += ("=", *(f"{operator}=" for operator in ["*", "/", "%", "+", "-", "<<", ">>", "&", "^", "|"]), ",")
-_UNARY = (
-    "",
-    *[
-        "x++",
-        "x--",
-        "++x",
-        "--x",
-        "&x",
-        "*x",
-        "+x",
-        "-x",
-        "~x",
-        "!x",
-        "__real",
-        "__imag",
-        "__extension__",
-        "co_await",
-    ],
-)
 _LEADING_DOTS = re.compile(r"^(\./)+")
 _FROM_EXTENT = ("extent", "start", "span", "from_macro", "spelled_at", "first_token")
+_NAMED = frozenset({6, 8, 9, 10})
+"""Fields, functions, variables and parameters."""
+_NO_CHILDREN: list[Node] = []
 _STORAGE = {2: "extern", 3: "static"}
 _DAMAGED = "<dependent type>"
 """The type that clang gives an expression with an error in it."""
@@ -134,11 +46,13 @@ class Tree:
         # In the main file, a raw location is the offset plus a constant.
         self.main_base: int = libclang.position_at(handle, main_handle, 0).raw
         self.main_size = len(main.data)
+        self._offset = c_uint()
+        self._offset_address = byref(self._offset)
 
     def declaration(self, cursor: Cursor) -> "ClangNode":
         node = self._declarations.get(cursor.decl)
         if node is None:
-            node = self._declarations[cursor.decl] = ClangNode(self, cursor, None)
+            node = self._declarations[cursor.decl] = CNode(self, cursor, None)
         return node
 
     def file(self, handle: int | None) -> CodeFile | None:
@@ -168,84 +82,50 @@ class Tree:
         handle, offset = libclang.resolve(libclang.file_position, position)
         return self.file(handle), offset
 
+    def expanded_start(self, extent: Extent) -> int:
+        """The offset of its first token, or of the outermost macro use that this comes from."""
+        # An extent is laid out as its first position, with the end in the padding.
+        libclang.expansion_position(extent, None, None, None, self._offset_address)
+        return self._offset.value
+
     def token_span(self, position: Position) -> Span | None:
         file, offset = self.shown_at(position)
         return Span.of_token(file, offset) if file else None
 
 
 class ClangNode(Node):
+    """All but the kind, operator and children, which depend on the language."""
+
+    __slots__ = ("cursor", "parent", "tree")
+
     def __init__(self, tree: Tree, cursor: Cursor, parent: Node | None) -> None:
         self.tree = tree
         self.cursor = cursor
         self.parent = parent
 
-    @lazy
-    def kind(self) -> str:
-        code = self.cursor.kind
-        if code == _UNEXPOSED:
-            return self._unexposed_kind()
-        kind = _KINDS.get(code, Kind.OTHER)
-        return Kind.ASSIGN if kind == Kind.BINARY and self.operator == "=" else kind
-
-    def _unexposed_kind(self) -> str:
-        if len(self.children) != 1 or self.type.kind == TypeKind.VOID or self.type.identity == _DAMAGED:
-            return Kind.OTHER
-        child = self.children[0]
-        assert isinstance(child, ClangNode)
-        if self.extent.start != child.extent.start:
-            return Kind.REINTERPRET
-        if not self.from_macro:
-            return Kind.IMPLICIT if self.extent.end == child.extent.end else Kind.SWIZZLE
-        # Inside a macro all ends are the same, so types must tell a swizzle from a load.
-        inner = child.type
-        if inner.kind == TypeKind.POINTER and inner.element.kind == TypeKind.VECTOR:
-            is_swizzle = self.type.scalar.identity == inner.element.scalar.identity
-        else:
-            is_swizzle = inner.kind == TypeKind.VECTOR and not (inner.space and not self.type.space)
-        return Kind.SWIZZLE if is_swizzle else Kind.IMPLICIT
-
-    @lazy
-    def children(self) -> list[Node]:
-        if self.cursor.kind in _LEAVES:
-            return []
-        tree = self.tree
-        nodes: list[Node] = []
-        for cursor in tree.list_children(self.cursor):
-            code = cursor.kind
-            if _UNEXPOSED <= code < 400:
-                nodes.append(ClangNode(tree, cursor, self))
-            elif code <= _LAST_DECLARATION:
-                nodes.append(tree.declaration(cursor).placed(cursor, self))
-        return nodes
-
     def placed(self, cursor: Cursor, parent: Node) -> Node:
         """Give a parent to a declaration, which a name may have led to first."""
         if self.parent is None:
             # Only this cursor knows that `b` in `int a, b` starts at its name.
+            if self.cursor is not cursor:
+                for name in _FROM_EXTENT:
+                    self.__dict__.pop(name, None)
             self.parent, self.cursor = parent, cursor
-            for name in _FROM_EXTENT:
-                self.__dict__.pop(name, None)
         return self
 
     @lazy
     def attributes(self) -> list[Node]:
         cursors = self.tree.list_children(self.cursor)
-        return [ClangNode(self.tree, cursor, self) for cursor in cursors if cursor.kind in _ATTRIBUTES]
+        return [CNode(self.tree, cursor, self) for cursor in cursors if cursor.kind in ATTRIBUTES]
 
     @lazy
     def type(self) -> Type:
-        return self.tree.types.of(libclang.cursor_type(self.cursor))
-
-    @lazy
-    def operator(self) -> str:
-        code = self.cursor.kind
-        if code in (114, 115):
-            return _BINARY[int(libclang.binary_operator(self.cursor))]
-        return _UNARY[int(libclang.unary_operator(self.cursor))] if code == 112 else ""
+        handle = libclang.cursor_type(self.cursor)
+        return self.tree.types.get(handle.identity) or self.tree.types.of(handle)
 
     @lazy
     def name(self) -> str:
-        if self.cursor.kind not in _ATTRIBUTES:
+        if self.cursor.kind not in ATTRIBUTES:
             return libclang.take_text(libclang.cursor_spelling(self.cursor))
         file, offset = self.spelled_at
         word = lexing.WORD.match(file.data, offset) if file else None
@@ -254,10 +134,10 @@ class ClangNode(Node):
     @lazy
     def declaration(self) -> Node | None:
         target = libclang.cursor_referenced(self.cursor)
-        if _KINDS.get(target.kind) == Kind.FUNCTION:
+        if KINDS.get(target.kind) == Kind.FUNCTION:
             definition = libclang.cursor_definition(target)
-            target = target if definition.kind in _INVALID else definition
-        return self.tree.declaration(target) if target.kind <= _LAST_DECLARATION else None
+            target = target if definition.kind in INVALID else definition
+        return self.tree.declaration(target) if target.kind <= LAST_DECLARATION else None
 
     @lazy
     def constant(self) -> int | None:
@@ -288,12 +168,12 @@ class ClangNode(Node):
 
     @lazy
     def start(self) -> int:
-        raw: int = self.extent.start
+        extent = libclang.cursor_extent(self.cursor)
+        raw: int = extent.start
         self.from_macro = raw >= MACRO_BIT
-        offset = raw - self.tree.main_base
-        if 0 <= offset <= self.tree.main_size:
-            return offset
-        return libclang.resolve(libclang.expansion_position, self._position(raw))[1]
+        tree = self.tree
+        offset = raw - tree.main_base
+        return offset if 0 <= offset <= tree.main_size else tree.expanded_start(extent)
 
     @lazy
     def span(self) -> Span:
@@ -336,7 +216,7 @@ class ClangNode(Node):
 
     @lazy
     def initializer(self) -> Node | None:
-        if self.kind != Kind.VARIABLE or libclang.cursor_initializer(self.cursor).kind in _INVALID:
+        if self.kind != Kind.VARIABLE or libclang.cursor_initializer(self.cursor).kind in INVALID:
             return None
         return self.children[-1] if self.children else None
 
@@ -364,4 +244,59 @@ class ClangNode(Node):
     @lazy
     def owner(self) -> Node | None:
         cursor = libclang.cursor_semantic_parent(self.cursor)
-        return self.tree.declaration(cursor) if _KINDS.get(cursor.kind) == Kind.FUNCTION else None
+        return self.tree.declaration(cursor) if KINDS.get(cursor.kind) == Kind.FUNCTION else None
+
+
+class CNode(ClangNode):
+    """A node of OpenCL C. What is asked of nearly every node is in slots, which Python reads fastest."""
+
+    __slots__ = ("is_write", "kind", "operator")
+
+    def __init__(self, tree: Tree, cursor: Cursor, parent: Node | None) -> None:
+        self.tree = tree
+        self.cursor = cursor
+        self.parent = parent
+        code = cursor.kind
+        if code in OPERATORS:
+            self.kind, self.operator = operation_of(cursor)
+            self.is_write = self.operator in WRITES
+            return
+        self.operator, self.is_write = "", False
+        self.kind = KINDS.get(code) or (self._unexposed_kind() if code == UNEXPOSED else Kind.OTHER)
+        if code in LEAVES:
+            self.children = _NO_CHILDREN
+
+    def _unexposed_kind(self) -> str:
+        self.kind = Kind.OTHER
+        # libclang looks through a conversion to what is named, and else only through the parts of `a ?: b`.
+        is_plain = self.parent is not None and self.parent.kind != Kind.OTHER
+        if is_plain and libclang.cursor_referenced(self.cursor).kind in _NAMED:
+            return Kind.IMPLICIT
+        if len(self.children) != 1 or self.type.kind == TypeKind.VOID or self.type.identity == _DAMAGED:
+            return Kind.OTHER
+        child = self.children[0]
+        assert isinstance(child, ClangNode)
+        outer, inner = libclang.cursor_extent(self.cursor), libclang.cursor_extent(child.cursor)
+        if outer.start != inner.start:
+            return Kind.REINTERPRET
+        if outer.start < MACRO_BIT:
+            return Kind.IMPLICIT if outer.end == inner.end else Kind.SWIZZLE
+        # Inside a macro all ends are the same, so types must tell a swizzle from a load.
+        source = child.type
+        if source.kind == TypeKind.POINTER and source.element.kind == TypeKind.VECTOR:
+            is_swizzle = self.type.scalar.identity == source.element.scalar.identity
+        else:
+            is_swizzle = source.kind == TypeKind.VECTOR and not (source.space and not self.type.space)
+        return Kind.SWIZZLE if is_swizzle else Kind.IMPLICIT
+
+    @lazy
+    def children(self) -> list[Node]:
+        tree = self.tree
+        nodes: list[Node] = []
+        for cursor in tree.list_children(self.cursor):
+            code = cursor.kind
+            if UNEXPOSED <= code < 400:
+                nodes.append(CNode(tree, cursor, self))
+            elif code <= LAST_DECLARATION:
+                nodes.append(tree.declaration(cursor).placed(cursor, self))
+        return nodes

@@ -4,7 +4,7 @@ import ctypes
 from typing import NamedTuple
 
 from clfixer.frontend import libclang
-from clfixer.frontend.clang_tree import ClangNode
+from clfixer.frontend.clang_tree import ClangNode, CNode
 from clfixer.frontend.clang_types import ClangType
 from clfixer.frontend.libclang import Cursor, Handle, String, bind
 from clfixer.frontend.tree import Node, Type
@@ -119,6 +119,6 @@ def designators(node: Node) -> list[str | Node]:
     """The member names and indices of a designated initialiser, without its value."""
     clang = _clang(node)
     return [
-        _name(cursor) if cursor.kind == _MEMBER_REFERENCE else ClangNode(clang.tree, cursor, node)
+        _name(cursor) if cursor.kind == _MEMBER_REFERENCE else CNode(clang.tree, cursor, node)
         for cursor in clang.tree.list_children(clang.cursor)[:-1]
     ]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 from clfixer.frontend import hip_errors, lexing, libclang
+from clfixer.frontend.cursors import LAST_DECLARATION
 from clfixer.frontend.hip_arguments import (
     architectures,
     hip_arguments,
@@ -28,7 +29,6 @@ from clfixer.targets import Target
 # Values of CXCursorKind: linkage blocks, namespaces and friends; then classes and their templates.
 _WRAPPERS = frozenset({1, 22, 23, 603})
 _CLASSES = frozenset({2, 3, 4, 31, 32})
-_LAST_DECLARATION = 39
 _STATIC_ASSERT = 602
 _OLD_NAME = rb"hip(Thread|Block|Grid)(Idx|Dim)_([xyz])"
 _NO_HALF = r"^(?:unknown type name|use of undeclared identifier) '(?:(?:__)?half2?|(?:__)?nv_bfloat162?)'"
@@ -174,7 +174,7 @@ class HipUnit(ClangUnit):
 
 
 def _is_declaration(cursor: Cursor) -> bool:
-    return cursor.kind <= _LAST_DECLARATION or cursor.kind in (_STATIC_ASSERT, *_WRAPPERS)
+    return cursor.kind <= LAST_DECLARATION or cursor.kind in (_STATIC_ASSERT, *_WRAPPERS)
 
 
 def _holds(area: Span, place: Span) -> bool:

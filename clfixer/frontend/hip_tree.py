@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 from clfixer.frontend import libclang
 from clfixer.frontend.clang_tree import ClangNode, Tree
+from clfixer.frontend.cursors import INVALID, KINDS, LAST_DECLARATION, OPERATORS, UNEXPOSED, operation_of
 from clfixer.frontend.hip_types import AddressType, HipTypeTable, PlacedType, is_writable_reference
 from clfixer.frontend.libclang import CType, Cursor, Handle, bind
 from clfixer.frontend.text import CodeFile
-from clfixer.frontend.tree import Kind, Loop, Node, Type, TypeKind
+from clfixer.frontend.tree import WRITES, Kind, Loop, Node, Type, TypeKind
 from clfixer.lazy import lazy
 
 _in_system_header = bind("Location_isInSystemHeader", ctypes.c_int)
@@ -28,16 +29,15 @@ _argument_type = bind("getArgType", CType)
 FUNCTIONS = frozenset({8, 21, 24, 25, 26, 30})
 _METHOD, _CONSTRUCTOR = 21, 24
 _VARIABLE, _PARAMETER = 9, 10
-_LAST_DECLARATION = 39
 _OVERLOADS = 49
-_INVALID = range(70, 74)
-_UNEXPOSED, _NAME, _MEMBER, _CALL, _SUBSCRIPT, _BINARY = 100, 101, 102, 103, 113, 114
+_NAME, _MEMBER, _CALL, _SUBSCRIPT, _BINARY = 101, 102, 103, 113, 114
 LAMBDA = 144
 _IF, _SWITCH, _WHILE, _RANGE_FOR = 205, 206, 207, 225
 _CONSTANT, _DEVICE, _GLOBAL, _SHARED = 412, 413, 414, 416
 _STATIC_ASSERT = 602
-_RESHAPED = (_UNEXPOSED, _NAME, _MEMBER, _CALL)
+_RESHAPED = (UNEXPOSED, _NAME, _MEMBER, _CALL)
 _KINDS = {
+    **KINDS,
     **dict.fromkeys((4, 31, 32), Kind.RECORD),
     **dict.fromkeys(FUNCTIONS, Kind.FUNCTION),
     36: Kind.TYPEDEF,
@@ -111,7 +111,7 @@ class HipNode(ClangNode):
             return Kind.OTHER if self.is_closure else Kind.FUNCTION
         if self._is_reshaped or code in (_IF, _SWITCH):
             return self._shape.kind
-        return _KINDS.get(code) or super().kind
+        return operation_of(self.cursor)[0] if code in OPERATORS else _KINDS.get(code, Kind.OTHER)
 
     @lazy
     def _is_reshaped(self) -> bool:
@@ -134,7 +134,13 @@ class HipNode(ClangNode):
 
     @lazy
     def operator(self) -> str:
-        return self._shape.operator if self._is_reshaped else super().operator
+        if self._is_reshaped:
+            return self._shape.operator
+        return operation_of(self.cursor)[1] if self.cursor.kind in OPERATORS else ""
+
+    @lazy
+    def is_write(self) -> bool:
+        return self.operator in WRITES
 
     @lazy
     def constant(self) -> int | None:
@@ -153,9 +159,7 @@ class HipNode(ClangNode):
                 Kind.CALL, [self._twin(Kind.OTHER, []), self._number(axis)], "", name, next(named, None)
             )
         # The real headers make `threadIdx.x` a property or a conversion, which hide calls.
-        if (code == _CALL or (code == _UNEXPOSED and parts[1:])) and (
-            position := self._position_shape(parts)
-        ):
+        if (code == _CALL or (code == UNEXPOSED and parts[1:])) and (position := self._position_shape(parts)):
             return position
         if code == _NAME:
             return self._name_shape(parts)
@@ -163,7 +167,7 @@ class HipNode(ClangNode):
             return self._member_shape(parts)
         if code == _CALL:
             return self._call_shape(parts)
-        if code == _UNEXPOSED:
+        if code == UNEXPOSED:
             return self._unexposed_shape(parts)
         if code == LAMBDA:
             return Shape(Kind.FUNCTION, [part for part in parts if part.kind in (Kind.PARAMETER, Kind.BLOCK)])
@@ -177,13 +181,13 @@ class HipNode(ClangNode):
         nodes: list[Node] = []
         for cursor in self._cursors:
             code = cursor.kind
-            if _UNEXPOSED <= code < 400 or code == _STATIC_ASSERT:
+            if UNEXPOSED <= code < 400 or code == _STATIC_ASSERT:
                 node = HipNode(self.tree, cursor, self)
                 node.is_closure = code == LAMBDA
                 # A default argument has no place in the text.
-                if code != _UNEXPOSED or node.extent.start:
+                if code != UNEXPOSED or node.extent.start:
                     nodes.append(node)
-            elif code <= _LAST_DECLARATION:
+            elif code <= LAST_DECLARATION:
                 nodes.append(self.tree.declaration(cursor).placed(cursor, self))
         return nodes
 
@@ -266,7 +270,7 @@ class HipNode(ClangNode):
     def _call_shape(self, parts: list[Node]) -> Shape:
         target = libclang.cursor_referenced(self.cursor)
         # In a template, `T(a, b)` is a call that starts with a type's name.
-        if target.kind == _CONSTRUCTOR or not parts or self._cursors[0].kind < _UNEXPOSED:
+        if target.kind == _CONSTRUCTOR or not parts or self._cursors[0].kind < UNEXPOSED:
             is_copy = len(parts) == 1 and parts[0].type.identity == self._plain_type.identity
             return Shape(Kind.IMPLICIT if is_copy else Kind.INITIALIZERS, parts)
         sign = _operator_in(parts[:2])
@@ -324,7 +328,7 @@ class HipNode(ClangNode):
         function = self.tree.declaration(self.cursor)
         function.adopt(self.cursor)
         holder = self.parent
-        while isinstance(holder, HipNode) and holder.cursor.kind in (_UNEXPOSED, _CALL):
+        while isinstance(holder, HipNode) and holder.cursor.kind in (UNEXPOSED, _CALL):
             holder = holder.parent
         function.name = holder.name if holder and holder.kind == Kind.VARIABLE else "lambda"
         return function
@@ -342,7 +346,7 @@ class HipNode(ClangNode):
 
     @lazy
     def _has_initializer(self) -> bool:
-        return libclang.cursor_initializer(self.cursor).kind not in _INVALID
+        return libclang.cursor_initializer(self.cursor).kind not in INVALID
 
     @lazy
     def _spelling(self) -> str:
@@ -373,12 +377,12 @@ class HipNode(ClangNode):
         target = libclang.cursor_referenced(self.cursor)
         if self.cursor.kind == LAMBDA:
             return None if self.is_closure else self
-        if target.kind > _LAST_DECLARATION and self.cursor.kind in (_CALL, _UNEXPOSED):
+        if target.kind > LAST_DECLARATION and self.cursor.kind in (_CALL, UNEXPOSED):
             is_call = self.kind == Kind.CALL
             target = (is_call and _chosen_overload(self.children[0], len(self.children) - 1)) or target
         if target.kind in FUNCTIONS:
             return self.tree.declaration(_definition(target))
-        if target.kind > _LAST_DECLARATION or self.cursor.kind == _CALL:
+        if target.kind > LAST_DECLARATION or self.cursor.kind == _CALL:
             return None
         return self.tree.declaration(target)
 
@@ -435,7 +439,7 @@ class HipNode(ClangNode):
 
     @lazy
     def is_builtin(self) -> bool:
-        if self.cursor.kind > _LAST_DECLARATION:
+        if self.cursor.kind > LAST_DECLARATION:
             return False
         return is_system(self.cursor) or self._spelling.startswith(
             ("__builtin_", "__nvvm_", "__atomic_", "__sync")

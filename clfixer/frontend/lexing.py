@@ -23,6 +23,7 @@ _BRACKET = re.compile(rb"[][(){}]")
 _FEW_WORDS = 40
 WORD = re.compile(rb"[A-Za-z_$\x80-\xff][\w$\x80-\xff]*")
 WORD_BYTES = frozenset(byte for byte in range(256) if WORD.fullmatch(b"a%c" % byte))
+_BLANK_BETWEEN_WORDS = bytes(byte if byte in WORD_BYTES else ord(" ") for byte in range(256))
 
 
 class Token(NamedTuple):
@@ -80,11 +81,18 @@ def mentions(code: bytes, word: bytes, start: int = 0, end: int | None = None) -
         at = code.find(word, after, end)
 
 
+def words_in(code: bytes) -> set[bytes]:
+    """The identifiers, and the runs of letters and digits in numbers."""
+    return set(code.translate(_BLANK_BETWEEN_WORDS).split())
+
+
 def find_words(code: bytes, words: Collection[bytes], start: int, end: int) -> list[tuple[int, bytes]]:
     """The offsets of any of the identifiers, in order."""
     if len(words) > _FEW_WORDS:
         return [(word.start(), word[0]) for word in WORD.finditer(code, start, end) if word[0] in words]
-    return sorted((at, word) for word in words for at in mentions(code, word, start, end))
+    found = [(at, word) for word in words for at in mentions(code, word, start, end)]
+    found.sort()
+    return found
 
 
 def closing_bracket(code: bytes, start: int, depth: int = 0) -> int | None:

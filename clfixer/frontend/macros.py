@@ -1,16 +1,18 @@
 """What the program's macros could expand to, judged from their text alone."""
 
 import re
-from collections.abc import Iterable, Set
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence, Set
+from itertools import accumulate
 from typing import NamedTuple
 
 from clfixer.frontend import lexing
-from clfixer.frontend.search import Cue
+from clfixer.frontend.search import Cue, Finder
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Span
 from clfixer.lazy import lazy
 
-_PASTE = re.compile(rb"(\w*)(?:[\s\\]*##[\s\\]*(\w*))+")
+_PASTE = re.compile(rb"(?<!\w)(\w*+)(?:[\s\\]*##[\s\\]*(\w*))+")
 
 
 class Definition(NamedTuple):
@@ -28,8 +30,9 @@ class Definition(NamedTuple):
 class MacroTable:
     """Every `#define` and `-D`, those that `#if` left out too."""
 
-    def __init__(self, files: Iterable[CodeFile], options: Iterable[str]) -> None:
+    def __init__(self, files: Sequence[CodeFile], options: Iterable[str]) -> None:
         self.definitions: dict[bytes, list[Definition]] = {}
+        self._files = files
         for option in options:
             if option.startswith("-D"):
                 self._add(option[2:].replace("=", " ", 1).encode("utf-8", "surrogateescape"), None)
@@ -40,9 +43,10 @@ class MacroTable:
         self._users: dict[bytes, set[bytes]] = {}
         for name, definitions in self.definitions.items():
             for definition in definitions:
-                for word in lexing.WORD.findall(definition.body):
+                for word in lexing.words_in(definition.body):
                     self._users.setdefault(word, set()).add(name)
         self._hiding: dict[Cue, set[bytes]] = {}
+        self._pasters: dict[bytes, list[bytes]] = {}
 
     def _add(self, text: bytes, span: Span | None) -> None:
         name = lexing.WORD.search(text)
@@ -50,20 +54,38 @@ class MacroTable:
             body = text[name.end() :]
             self.definitions.setdefault(name[0], []).append(Definition(body, span))
 
-    def leading_to(self, words: set[bytes]) -> set[bytes]:
+    def leading_to(self, words: Set[bytes]) -> set[bytes]:
         """The words, and the macros whose expansions mention one of them."""
-        found, pending = set(words), list(words)
+        found, users = set(words), self._users
+        pending = list(users.keys() & found)
         while pending:
-            new = self._users.get(pending.pop(), set()) - found
+            new = users[pending.pop()] - found
             found |= new
-            pending.extend(new)
+            pending.extend(users.keys() & new)
         return found
 
     def hiding(self, cue: Cue) -> set[bytes]:
         """The macros whose expansion may hold the cue."""
-        if cue not in self._hiding:
-            self._hiding[cue] = self._spelling(cue.words) if cue.words else self._matching(cue)
-        return self._hiding[cue]
+        found = self._hiding.get(cue)
+        if found is None:
+            if cue.loosely:
+                found = self.spelling({*cue.words, *self._holding(cue.loosely)})
+            else:
+                found = self.spelling(cue.words) if cue.words else self._matching(cue)
+            self._hiding[cue] = found
+        return found
+
+    def _holding(self, find: Finder) -> set[bytes]:
+        """The macros with a match in their own body."""
+        names, starts, text = self._bodies
+        return {names[bisect_right(starts, at) - 1] for at in find(text, 0, len(text))}
+
+    @lazy
+    def _bodies(self) -> tuple[list[bytes], list[int], bytes]:
+        """All bodies as lines of one text, with the macro and the start of each."""
+        lines = [(name, each.body + b"\n") for name, group in self.definitions.items() for each in group]
+        starts = accumulate((len(line) for _, line in lines), initial=0)
+        return [name for name, _ in lines], list(starts), b"".join(line for _, line in lines)
 
     def _matching(self, cue: Cue) -> set[bytes]:
         return self._opaque | self.leading_to(
@@ -80,40 +102,77 @@ class MacroTable:
         names = {name for name, each in self.definitions.items() if any(one.is_opaque for one in each)}
         return self.leading_to(names)
 
-    def _spelling(self, words: Set[bytes]) -> set[bytes]:
-        """The macros that may bring one of the words, by naming it or by pasting it together."""
-        found = self.leading_to(set(words))
-        while new := {
-            name
-            for name, first, last in self._pastes
-            if name not in found and any(word.startswith(first) and word.endswith(last) for word in found)
-        }:
-            found |= self.leading_to(new)
+    def spelling(self, words: Set[bytes]) -> set[bytes]:
+        """The words, and the macros that may bring one of them, by naming it or by pasting it together."""
+        found = self.leading_to(words)
+        if not found.issuperset(self._open_ended):
+            found |= self.leading_to(self._open_ended)
+        new = found
+        while self._pastes and new:
+            new = self.leading_to({name for word in new for name in self._pasting(word)} - found) - found
+            found |= new
         return found
+
+    @lazy
+    def _open_ended(self) -> set[bytes]:
+        """The macros that take in what follows them, unseen."""
+        return {
+            name
+            for name, definitions in self.definitions.items()
+            for body, _ in definitions
+            if body.count(b"(") != body.count(b")")
+        }
+
+    def _pasting(self, word: bytes) -> list[bytes]:
+        """The macros with a `##` that may make the word."""
+        if word not in self._pasters:
+            fitting = [
+                name for name, first, last in self._pastes if word.startswith(first) and word.endswith(last)
+            ]
+            self._pasters[word] = fitting if fitting and self._has_pieces(word) else []
+        return self._pasters[word]
+
+    def _has_pieces(self, word: bytes) -> bool:
+        """Whether it can be cut into words that the program has, and numbers, which `__LINE__` may give."""
+        cuts = [0]
+        for cut in cuts:  # It grows.
+            for end in range(cut + 1, len(word) + bool(cut)):
+                if end not in cuts and (word[cut:end] in self._words or word[cut:end].isdigit()):
+                    cuts.append(end)
+        return len(word) in cuts
+
+    @lazy
+    def _words(self) -> set[bytes]:
+        return set(self._users).union(*(file.words_in(0, len(file.code)) for file in self._files))
 
     @lazy
     def _pastes(self) -> list[tuple[bytes, bytes, bytes]]:
         """Each `##` chain: its macro, and what the result must start and end with."""
-        found = []
+        found = set()
         for name, definitions in self.definitions.items():
             for body, _ in definitions:
-                if body.count(b"(") != body.count(b")"):
-                    found.append((name, b"", b""))  # It takes in what follows it, unseen.
                 if b"##" in body:
                     parameters = lexing.WORD.findall(body.partition(b")")[0]) if body[:1] == b"(" else []
                     variable = {*parameters, b"__VA_ARGS__"}
                     for ends in _PASTE.findall(body):
                         first, last = (b"" if end in variable else end for end in ends)
-                        found.append((name, first, last))
-        return found
+                        found.add((name, first, last))
+        return list(found)
 
     def hides(self, cue: Cue) -> bool:
-        """Whether the cue may be in a `-D` value or be pasted together, and so be in no file's text."""
-        return any(
-            b"##" in each.body or (each.span is None and cue.offsets(each.body, 0, len(each.body)))
-            for definitions in self.definitions.values()
-            for each in definitions
-        )
+        """Whether the cue may be in a `-D` value or be put together by a macro, and so in no text."""
+        if cue.offsets(self._option_text, 0, len(self._option_text)):
+            return True
+        if cue.loosely and cue.loosely is not cue.offsets and self._opaque:
+            texts = [self._option_text, *(file.code for file in self._files)]
+            if any(cue.loosely(text, 0, len(text)) for text in texts):
+                return True
+        return bool(self._pastes) and (any(map(self._pasting, cue.words)) or not (cue.words or cue.loosely))
+
+    @lazy
+    def _option_text(self) -> bytes:
+        groups = self.definitions.values()
+        return b"\n".join(each.body for definitions in groups for each in definitions if each.span is None)
 
     def uses(self, code: bytes, start: int, end: int) -> list[tuple[int, bytes]]:
         """Where a range of text names a macro."""

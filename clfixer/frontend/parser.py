@@ -9,6 +9,7 @@ from clfixer.errors import ClfixerError
 from clfixer.frontend import libclang
 from clfixer.frontend.arguments import clang_arguments
 from clfixer.frontend.clang_tree import Tree
+from clfixer.frontend.cursors import LAST_DECLARATION
 from clfixer.frontend.expansion import Macro, MacroRecord, SpelledToken
 from clfixer.frontend.libclang import CToken, Cursor, Handle, Position, UnsavedFile
 from clfixer.frontend.spelling import Spellings
@@ -22,7 +23,6 @@ from clfixer.targets import Target
 # Values of CXTranslationUnit_Flags, CXCursorKind and CXDiagnosticSeverity.
 _RECORD_PREPROCESSING = 0x01
 _KEEP_GOING = 0x200
-_LAST_DECLARATION = 39
 _MACRO_DEFINITION = 501
 _MACRO_EXPANSION = 502
 _WARNING = 2
@@ -102,7 +102,7 @@ class ClangUnit(Unit):
         cursors = tree.list_children(libclang.unit_cursor(tree.handle))
         nodes: list[Node] = []
         for cursor in reversed(cursors):
-            if cursor.kind <= _LAST_DECLARATION:
+            if cursor.kind <= LAST_DECLARATION:
                 node = tree.declaration(cursor)
                 if node.span.file.system:
                     break  # clang's own header comes before all of the user's text.

@@ -7,147 +7,196 @@ built. Wherever text is no guide (macros, `#include`, spliced lines) everything 
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Set
+from collections.abc import Callable, Iterable, Set
 from functools import lru_cache
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from clfixer.frontend import lexing
-from clfixer.frontend.tree import Node
+from clfixer.frontend.tree import Node, Span
+from clfixer.lazy import lazy
 
 if TYPE_CHECKING:
     from clfixer.frontend.macros import MacroTable
+
+Finder = Callable[[bytes, int, int], list[int]]
+"""Gives the offsets of matches in a range of comment-free text, in order."""
 
 _START = attrgetter("start")
 # Reading all of a function for each of its variables would take quadratic time.
 _MANY_SEARCHES = 100
 _OPENING = re.compile(rb"[\s\\]*\(")
-_UNRELIABLE = (b"??", b"%:")
 _SPLICED_TOKEN = re.compile(rb"\\(?<=\S\\)[ \t]*(?:\r\n?|\n)\S")
 
 
+def finder(pattern: bytes) -> Finder:
+    finditer = re.compile(pattern).finditer
+    return lambda code, start, end: list(map(re.Match.start, finditer(code, start, end)))
+
+
 class Cue:
+    """With neither `words` nor `loosely`, any macro that has parameters may hide it."""
+
     def __init__(
-        self, offsets: Callable[[bytes, int, int], list[int]], words: Set[bytes] = frozenset()
+        self, offsets: Finder, words: Set[bytes] = frozenset(), loosely: Finder | None = None
     ) -> None:
         self.offsets = offsets
-        """Where the cue matches in a range of comment-free text."""
         self.words = words
-        """If given, every match is one of these identifiers, which rules out most macros."""
+        """If given, every match is at one of these identifiers, or else where `loosely` has one."""
+        self.loosely = loosely
+        """For macros' bodies and arguments: it finds a part of each match, whatever stands around that."""
+        self.is_words_alone = False
 
     @staticmethod
-    def pattern(pattern: bytes) -> "Cue":
+    def pattern(pattern: bytes, loosely: bytes | None = None) -> "Cue":
         """It must match whatever follows or precedes, unless that rules a match out: a macro may be there."""
-        finditer = re.compile(pattern).finditer
-        return Cue(lambda code, start, end: [match.start() for match in finditer(code, start, end)])
+        return Cue(finder(pattern), loosely=finder(loosely) if loosely else None)
 
     @staticmethod
     @lru_cache(maxsize=1024)
     def word(*words: str) -> "Cue":
         encoded = {word.encode() for word in words}
-        return Cue(
+        cue = Cue(
             lambda code, start, end: [at for at, _ in lexing.find_words(code, encoded, start, end)], encoded
         )
+        cue.is_words_alone = True
+        return cue
 
 
 class Searcher:
-    def __init__(self, macros: "MacroTable") -> None:
-        self._macros = macros
-        self._found: dict[tuple[Node, Cue], list[Node]] = {}
-        self._searches: dict[Node, int] = {}
-        self._stretches: dict[Node, dict[bytes, tuple[int, int]]] = {}
-        self._macro_arguments: dict[Node, dict[bytes, list[int]]] = {}
-        self._macro_uses: dict[Node, list[tuple[int, bytes]] | None] = {}
+    """For one function."""
 
-    def search(self, function: Node, cue: Cue, only: list[int] | None = None) -> list[Node]:
+    def __init__(self, function: Node, macros: "MacroTable") -> None:
+        self._function = function
+        self._macros = macros
+        self._found: dict[Cue, list[Node]] = {}
+        self._expansions: dict[Node, list[Node]] = {}
+        file, _, end = function.span
+        self._span = Span(file, function.start, end)
+        self._uses: dict[bytes, list[int]] = {}
+        """Where the function names each macro."""
+        for at, name in self._span.find(macros.definitions.keys()):
+            self._uses.setdefault(name, []).append(at)
+        if self._uses and not file.code.endswith(b"}", 0, end) and self._arguments:
+            # It may end in a macro's argument.
+            self._span = self._span._replace(end=max(end, self._arguments[-1][1]))
+        self._is_guided = _is_guide(self._span)
+
+    def search(self, cue: Cue, only: list[int] | None = None) -> list[Node]:
+        if not self._is_guided:
+            return self._whole(self._function)
         if only is not None:
-            return self._search(function, cue, only)
-        found = self._found.get((function, cue))
+            return descend(self._function, self._with_macros(only, cue), self._whole)
+        found = self._found.get(cue)
         if found is None:
-            found = self._found[function, cue] = self._search(function, cue, None)
+            offsets = self._with_macros(self._matches(cue), cue)
+            found = self._found[cue] = descend(self._function, offsets, self._whole) if offsets else []
         return found
 
-    def _search(self, function: Node, cue: Cue, only: list[int] | None) -> list[Node]:
-        uses = self._uses_in(function)
-        if uses is None:
-            return list(function.walk())
-        file, start, end = function.span
-        self._searches[function] = self._searches.get(function, 0) + 1
-        if cue.words and self._searches[function] > _MANY_SEARCHES:
-            start, end = self._stretch(function, cue.words)
-        offsets = cue.offsets(file.code, start, end) if only is None else only
-        if uses:
-            hiding = self._macros.hiding(cue)
-            offsets = offsets + [at for at, name in uses if name in hiding]
-            if cue.words:
-                # A macro can do anything with its argument, whatever stands beside it here.
-                arguments = self._arguments_in(function, uses)
-                offsets += (at for word in cue.words & arguments.keys() for at in arguments[word])
-            offsets.sort()
-        return self.descend(function, offsets) if offsets else []
+    def _whole(self, node: Node) -> list[Node]:
+        if node not in self._expansions:
+            self._expansions[node] = list(node.walk())
+        return self._expansions[node]
 
-    def _stretch(self, function: Node, words: Set[bytes]) -> tuple[int, int]:
-        """From the first mention of the words to the last."""
-        if function not in self._stretches:
-            found = self._stretches[function] = {}
-            file, start, end = function.span
-            for word in lexing.WORD.finditer(file.code, start, end):
-                found[word[0]] = found.get(word[0], word.span())[0], word.end()
-        known = [self._stretches[function][word] for word in words if word in self._stretches[function]]
-        return (min(first for first, _ in known), max(last for _, last in known)) if known else (0, 0)
+    def _matches(self, cue: Cue) -> list[int]:
+        span = self._span
+        if cue.words and len(self._found) > _MANY_SEARCHES and not cue.loosely:
+            known = [self._stretches[word] for word in cue.words if word in self._stretches]
+            start, end = min(known, default=(0, 0))[0], max((last for _, last in known), default=0)
+            return cue.offsets(span.file.code, start, end)
+        if cue.is_words_alone:
+            return [at for at, _ in span.find(cue.words)]
+        return cue.offsets(span.file.code, span.start, span.end)
 
-    def _arguments_in(self, function: Node, uses: list[tuple[int, bytes]]) -> dict[bytes, list[int]]:
-        """Where the function has each word among the arguments of a macro."""
-        if function not in self._macro_arguments:
-            found = self._macro_arguments[function] = {}
-            code, done = function.span.file.code, 0
-            for at, name in uses:
-                while opening := _OPENING.match(code, max(at + len(name), done)):
-                    done = lexing.closing_bracket(code, opening.start()) or function.span.end
-                    for word in lexing.WORD.finditer(code, opening.end(), done):
-                        found.setdefault(word[0], []).append(word.start())
-        return self._macro_arguments[function]
+    def _with_macros(self, offsets: list[int], cue: Cue) -> list[int]:
+        if not self._uses:
+            return offsets
+        more = [at for name in self._uses.keys() & self._macros.hiding(cue) for at in self._uses[name]]
+        # A macro can do anything with its argument, whatever stands beside it here.
+        if cue.words and not cue.is_words_alone:
+            more += [
+                at for word in self._argument_words.keys() & cue.words for at in self._argument_words[word]
+            ]
+        if cue.loosely and cue.loosely is not cue.offsets:
+            code = self._span.file.code
+            more += [at for start, end in self._arguments for at in cue.loosely(code, start, end)]
+        return sorted(offsets + more) if more else offsets
 
-    def _uses_in(self, function: Node) -> list[tuple[int, bytes]] | None:
-        """Where the function names a macro; None if its text is no guide to its tree."""
-        if function not in self._macro_uses:
-            file, start, end = function.span
-            code = file.code[start:end]
-            is_guide = not (
-                function.start != start
-                or not code.endswith(b"}")
-                or any(sign in code for sign in _UNRELIABLE)
-                or (b"\\" in code and _SPLICED_TOKEN.search(code))
-                or any(directive.name == b"include" for directive in file.directives_in(start, end))
-            )
-            self._macro_uses[function] = self._macros.uses(file.code, start, end) if is_guide else None
-        return self._macro_uses[function]
+    @lazy
+    def _stretches(self) -> dict[bytes, tuple[int, int]]:
+        """From the first mention of each word to the last."""
+        found: dict[bytes, tuple[int, int]] = {}
+        file, start, end = self._span
+        for word in lexing.WORD.finditer(file.code, start, end):
+            found[word[0]] = found.get(word[0], word.span())[0], word.end()
+        return found
 
-    @staticmethod
-    def descend(root: Node, offsets: list[int]) -> list[Node]:
-        """The nodes whose text may hold one of the sorted offsets.
-
-        A child's text runs from its start to its next sibling's, so ends are never asked for.
-        """
+    @lazy
+    def _arguments(self) -> list[tuple[int, int]]:
+        """The brackets after macros, leaving out those inside others."""
         found = []
-        pending = [(root, 0, len(offsets))]
-        while pending:
-            node, low, high = pending.pop()
-            found.append(node)
+        code, done = self._span.file.code, 0
+        for after in sorted(at + len(name) for name, offsets in self._uses.items() for at in offsets):
+            while opening := _OPENING.match(code, max(after, done)):
+                done = lexing.closing_bracket(code, opening.start()) or len(code)
+                found.append((opening.end() - 1, done))
+        return found
+
+    @lazy
+    def _argument_words(self) -> dict[bytes, list[int]]:
+        found: dict[bytes, list[int]] = {}
+        for start, end in self._arguments:
+            for word in lexing.WORD.finditer(self._span.file.code, start, end):
+                found.setdefault(word[0], []).append(word.start())
+        return found
+
+
+def _is_guide(span: Span) -> bool:
+    """Whether a function's text tells where its nodes are."""
+    code = span.code
+    return code.endswith((b"}", b")")) and not (
+        b"??" in code
+        or b"%:" in code
+        or (b"\\" in code and _SPLICED_TOKEN.search(code))
+        or (b"#" in code and any(each.name == b"include" for each in span.file.directives_in(*span[1:])))
+    )
+
+
+def descend(
+    root: Node, offsets: list[int], whole: Callable[[Node], Iterable[Node]] = Node.walk
+) -> list[Node]:
+    """The nodes whose text may hold one of the sorted offsets.
+
+    A child's text runs from its start to its next sibling's, so ends are never asked for.
+    """
+    found: list[Node] = []
+    pending = [(root, 0, len(offsets))] if offsets else []
+    while pending:
+        node, low, high = pending.pop()
+        while low < high:
             children = node.children
-            if len(children) == 1:
-                pending.append((children[0], low, high))
-                continue
             index = len(children) - 1
-            while index >= 0 and low < high:
-                if index > 3 and children[index].start > offsets[high - 1]:
-                    index = bisect_right(children, offsets[high - 1], 1, index, key=_START) - 1
+            if index > 0 and children[index].start <= offsets[low] and _is_one_expansion(node):
+                found += whole(node)
+                break
+            found.append(node)
+            if index < 0:
+                break
+            while index and low < high:
                 child = children[index]
-                first = bisect_left(offsets, child.start, low, high) if index else low
-                if first < high:
+                if child.start <= offsets[high - 1]:
+                    first = bisect_left(offsets, child.start, low, high)
                     pending.append((child, first, high))
                     # Text inside a macro's use can end up in any node that the use reaches into.
-                    if index and not child.from_macro:
+                    if not child.from_macro:
                         high = first
+                elif index > 3:
+                    index = bisect_right(children, offsets[high - 1], 1, index, key=_START)
                 index -= 1
-        return found
+            node = children[0]
+    return found
+
+
+def _is_one_expansion(node: Node) -> bool:
+    last = node.children[-1]
+    return last.from_macro and last.start == node.start

@@ -1,11 +1,14 @@
 """A source file as the preprocessor sees it."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
+from operator import attrgetter
 
 from clfixer.frontend import lexing
 from clfixer.frontend.lexing import Directive
 from clfixer.lazy import lazy
 from clfixer.source import SourceFile
+
+_START = attrgetter("start")
 
 
 class CodeFile(SourceFile):
@@ -13,6 +16,7 @@ class CodeFile(SourceFile):
         super().__init__(path, data)
         self.system = system
         """One of clang's own headers."""
+        self._words: dict[tuple[int, int], set[bytes]] = {}
 
     @lazy
     def code(self) -> bytes:
@@ -43,16 +47,24 @@ class CodeFile(SourceFile):
         """Where the `#define` of an include guard ends; 0 without one."""
         return self.directives[1].end if self._has_include_guard() else 0
 
+    def words_in(self, start: int, end: int) -> set[bytes]:
+        words = self._words.get((start, end))
+        if words is None:
+            words = self._words[start, end] = lexing.words_in(self.code[start:end])
+        return words
+
     def is_conditional(self, offset: int) -> bool:
         return any(start <= offset < end for start, end in self.conditionals)
 
     def directive_at(self, offset: int) -> Directive | None:
-        index = bisect_right(self.directives, offset, key=lambda directive: directive.start) - 1
+        index = bisect_right(self.directives, offset, key=_START) - 1
         return self.directives[index] if index >= 0 and offset < self.directives[index].end else None
 
     def directives_in(self, start: int, end: int) -> list[Directive]:
-        first, last = (bisect_right(self.directives, at - 1, key=lambda d: d.start) for at in (start, end))
-        return self.directives[first:last]
+        directives = self.directives
+        return directives[
+            bisect_left(directives, start, key=_START) : bisect_left(directives, end, key=_START)
+        ]
 
     def _has_include_guard(self) -> bool:
         if len(self.directives) < 3:

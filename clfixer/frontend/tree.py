@@ -1,83 +1,25 @@
 """The typed tree. Nothing here knows libclang: a pass can build nodes and types of its own."""
 
-from collections.abc import Iterator
-from typing import Final, NamedTuple
+from collections.abc import Iterator, Set
+from typing import NamedTuple
 
 from clfixer.findings import Location
+from clfixer.frontend import lexing, node_kinds, type_kinds
 from clfixer.frontend.lexing import WORD, Directive
 from clfixer.frontend.text import CodeFile
 from clfixer.lazy import lazy
 
+# Modules of strings: Python finds their names faster than those of a class, let alone of an enum.
+Kind = node_kinds
+TypeKind = type_kinds
 
-class Kind:
-    """Node kinds, with the children of each. Strings, since enum members are slow to look up."""
-
-    FUNCTION: Final = "function"  # parameters, then the body if it is a definition
-    PARAMETER: Final = "parameter"
-    VARIABLE: Final = "variable"  # array sizes, then the initialiser
-    FIELD: Final = "field"
-    RECORD: Final = "record"
-    ENUM: Final = "enum"
-    ENUMERATOR: Final = "enumerator"
-    TYPEDEF: Final = "typedef"
-    ATTRIBUTE: Final = "attribute"
-
-    BLOCK: Final = "block"
-    DECLARATION: Final = "declaration"  # variables
-    IF: Final = "if"  # condition, then, else if there is one
-    FOR: Final = "for"  # see Node.loop
-    WHILE: Final = "while"
-    DO: Final = "do"
-    SWITCH: Final = "switch"  # value, body
-    CASE: Final = "case"  # value, statement
-    DEFAULT: Final = "default"  # statement
-    LABEL: Final = "label"  # statement
-    GOTO: Final = "goto"
-    BREAK: Final = "break"
-    CONTINUE: Final = "continue"
-    RETURN: Final = "return"
-    EMPTY: Final = "empty"
-    ASSEMBLY: Final = "assembly"  # operands; in HIP and CUDA only
-    ANNOTATED: Final = "annotated"  # a statement under an attribute or `#pragma unroll`
-
-    INTEGER: Final = "integer"
-    LITERAL: Final = "literal"  # floating-point or string
-    NAME: Final = "name"
-    PAREN: Final = "paren"
-    UNARY: Final = "unary"
-    BINARY: Final = "binary"  # the comma, && and || too
-    ASSIGN: Final = "assign"  # = and the compound forms
-    CONDITIONAL: Final = "conditional"
-    CALL: Final = "call"  # callee, arguments
-    SUBSCRIPT: Final = "subscript"
-    MEMBER: Final = "member"
-    SWIZZLE: Final = "swizzle"
-    CAST: Final = "cast"
-    IMPLICIT: Final = "implicit"  # a conversion, a load or an array's decay
-    REINTERPRET: Final = "reinterpret"  # as_T
-    COMPOUND_LITERAL: Final = "compound literal"  # vector literals too
-    INITIALIZERS: Final = "initializers"
-    SIZEOF: Final = "sizeof"  # alignof and vec_step too; the operand is not evaluated
-    STATEMENT_VALUE: Final = "statement value"  # ({ ... })
-    OTHER: Final = "other"
-
-
+# Past this many, it is quicker to list the words of a text than to look for each.
+_FEW_WORDS = 6
 LOOPS = frozenset({Kind.FOR, Kind.WHILE, Kind.DO})
+_WRAPPERS = frozenset({Kind.PAREN, Kind.IMPLICIT})
 STEPS = frozenset({"++x", "--x", "x++", "x--"})
+WRITES = STEPS | {"=", "*=", "/=", "%=", "+=", "-=", "<<=", ">>=", "&=", "^=", "|="}
 COMPARISONS = frozenset({"<", ">", "<=", ">=", "==", "!="})
-
-
-class TypeKind:
-    VOID: Final = "void"
-    BOOL: Final = "bool"
-    INTEGER: Final = "integer"  # enums too
-    FLOAT: Final = "float"
-    VECTOR: Final = "vector"
-    POINTER: Final = "pointer"
-    ARRAY: Final = "array"
-    RECORD: Final = "record"
-    FUNCTION: Final = "function"
-    OTHER: Final = "other"
 
 
 class Type:
@@ -148,6 +90,16 @@ class Span(NamedTuple):
         """The text with comments and quoted text blanked out."""
         return self.file.code[self.start : self.end]
 
+    @property
+    def words(self) -> Set[bytes]:
+        """The identifiers and numbers in the code. They are kept, so ask it of whole declarations."""
+        return self.file.words_in(self.start, self.end)
+
+    def find(self, words: Set[bytes]) -> list[tuple[int, bytes]]:
+        """Where the code has any of the identifiers, in order."""
+        present = words if len(words) <= _FEW_WORDS else self.words & words
+        return lexing.find_words(self.file.code, present, self.start, self.end) if present else []
+
     def shifted(self, distance: int) -> "Span":
         return Span(self.file, self.start + distance, self.end + distance)
 
@@ -172,6 +124,8 @@ class Node:
     type: Type
     operator: str
     """As in C for binary operators and assignments; `-x`, `&x`, `x++` and so on for unary ones."""
+    is_write: bool
+    """Whether this node stores to its first child."""
     name: str
     """Of a declaration, or of what a name, member, call or attribute refers to."""
     declaration: "Node | None"
@@ -229,7 +183,10 @@ class Node:
         """The function that this node is in."""
         if self.kind in (Kind.VARIABLE, Kind.PARAMETER):
             return self.owner
-        return next((node for node in self.ancestors() if node.kind == Kind.FUNCTION), None)
+        node = self.parent
+        while node is not None and node.kind != Kind.FUNCTION:
+            node = node.parent
+        return node
 
     @property
     def body(self) -> "Node | None":
@@ -253,7 +210,7 @@ class Node:
     def bare(self) -> "Node":
         """The expression inside any brackets and implicit conversions."""
         node = self
-        while node.kind in (Kind.PAREN, Kind.IMPLICIT):
+        while node.kind in _WRAPPERS:
             node = node.children[0]
         return node
 
@@ -268,7 +225,10 @@ class Node:
     @property
     def user(self) -> "Node | None":
         """The nearest ancestor that is neither a bracket nor an implicit conversion."""
-        return next((up for up in self.ancestors() if up.kind not in (Kind.PAREN, Kind.IMPLICIT)), None)
+        node = self.parent
+        while node is not None and node.kind in _WRAPPERS:
+            node = node.parent
+        return node
 
     @property
     def operation(self) -> str:
@@ -276,8 +236,3 @@ class Node:
         if not self.is_write or self.operator == "=":
             return self.operator
         return self.operator[:-1] if self.kind == Kind.ASSIGN else self.operator.strip("x")[0]
-
-    @property
-    def is_write(self) -> bool:
-        """Whether this node stores to its first child."""
-        return self.kind == Kind.ASSIGN or (self.kind == Kind.UNARY and self.operator in STEPS)

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
-from clfixer.frontend import lexing
 from clfixer.frontend.macros import MacroTable
-from clfixer.frontend.search import Cue, Searcher
+from clfixer.frontend.search import Cue, Searcher, descend
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.lazy import lazy
@@ -103,8 +102,14 @@ class Unit:
         return bool(self.program.options.macros) or any(file.conditionals for file in self.files)
 
     @lazy
-    def _searcher(self) -> Searcher:
-        return Searcher(self.macros)
+    def _searchers(self) -> dict[Node, Searcher]:
+        return {}
+
+    def _searcher(self, function: Node) -> Searcher:
+        searcher = self._searchers.get(function)
+        if searcher is None:
+            searcher = self._searchers[function] = Searcher(function, self.macros)
+        return searcher
 
     def search(self, cue: Cue, function: Node | None = None, only: list[int] | None = None) -> list[Node]:
         """The nodes, in one function or in all, whose text may hold the cue; parents come first.
@@ -113,12 +118,12 @@ class Unit:
         `only` limits the matches in one function's own text to these offsets.
         """
         if function:
-            return self._searcher.search(function, cue, only).copy()
-        return [node for each in self.functions for node in self._searcher.search(each, cue)]
+            return self._searcher(function).search(cue, only).copy()
+        return [node for each in self.functions for node in self._searcher(each).search(cue)]
 
     def may_contain(self, cue: Cue) -> bool:
         """False if the cue matches nowhere in the program, macros and `-D` values included."""
-        return self.macros.hides(cue) or any(cue.offsets(file.code, 0, len(file.code)) for file in self.files)
+        return any(cue.offsets(file.code, 0, len(file.code)) for file in self.files) or self.macros.hides(cue)
 
     def nodes_at(self, span: Span) -> list[Node]:
         """The nodes that may have a token at the start of `span`, such as a diagnostic's; parents first."""
@@ -127,7 +132,7 @@ class Unit:
             for node in self.declarations
             if node.span.file is span.file and node.start <= span.start < node.span.end
         ]
-        return [node for root in around for node in self._searcher.descend(root, [span.start])]
+        return [node for root in around for node in descend(root, [span.start])]
 
     def uses(self, declaration: Node) -> Iterator[Node]:
         """The names in function bodies that refer to a declaration."""
@@ -144,7 +149,7 @@ class Unit:
             area = within.span
             spans = [span for span in spans if span.file is area.file and area.start <= span.start < area.end]
         words = self.macros.leading_to({name.encode()})
-        return any(not words.isdisjoint(lexing.WORD.findall(span.code)) for span in spans)
+        return any(not words.isdisjoint(span.words) for span in spans)
 
     def analysis(self, compute: Callable[["Unit"], T]) -> T:
         """`compute(self)`, done once however many rules ask."""

@@ -4,7 +4,7 @@ from functools import cache
 from typing import Final, NamedTuple
 
 from clfixer.frontend import lexing
-from clfixer.frontend.search import Cue
+from clfixer.frontend.search import Cue, finder
 from clfixer.frontend.tree import Kind, Node
 
 
@@ -168,4 +168,15 @@ def meeting_words(code: bytes, start: int, end: int) -> list[tuple[int, bytes]]:
     return sorted(found)
 
 
-MEETINGS = Cue(lambda code, start, end: [at for at, _ in meeting_words(code, start, end)])
+def _meetings_and_parts(code: bytes, start: int, end: int) -> list[int]:
+    """A word beside `##` may be part of a meeting's name."""
+    parts = _PASTED_STEM(code, start, end) if code.find(b"##", start, end) >= 0 else []
+    return sorted([at for at, _ in meeting_words(code, start, end)] + parts)
+
+
+_PASTED_STEM = finder(rb"(?:barrier|_group_?|sync)\w*[\s\\]*##|##[\s\\]*\w*(?:barrier|group_|sync)")
+MEETINGS = Cue(
+    _meetings_and_parts,
+    {name.encode() for name, each in _BUILTINS.items() if each.meeting is not None and "*" not in name},
+    _meetings_and_parts,
+)

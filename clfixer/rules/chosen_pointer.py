@@ -7,7 +7,7 @@ from clfixer.analysis.layout import any_of, buffers, element, space_of
 from clfixer.analysis.live import is_dead, search_live
 from clfixer.analysis.origins import are_apart, origins, values_of
 from clfixer.analysis.routes import Routes
-from clfixer.frontend.lexing import find_words, mentions
+from clfixer.frontend.lexing import mentions
 from clfixer.frontend.search import Cue
 from clfixer.frontend.tree import LOOPS, Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
@@ -17,7 +17,8 @@ from clfixer.targets import Target
 
 _SPACES = any_of("global", "local", "constant")
 _SPACES_IN_BODY = Cue(
-    lambda code, start, end: _SPACES.offsets(code, max(code.find(b"{", start, end), start), end)
+    lambda code, start, end: _SPACES.offsets(code, max(code.find(b"{", start, end), start), end),
+    loosely=_SPACES.offsets,
 )
 _NEAR = 100
 
@@ -61,13 +62,13 @@ def _choices(unit: Unit) -> Iterator[tuple[Node, list[Node], Outlook]]:
 
 def _may_be_reassigned(unit: Unit, variable: Node) -> bool:
     """By the text, which spares a look at every use."""
-    file, start, end = (variable.owner or variable).span
+    file, start, end = span = (variable.owner or variable).span
     followers = (
         file.code[at + len(variable.name) : at + _NEAR].lstrip()
         for at in mentions(file.code, variable.name.encode(), start, end)
     )
     assignments = sum(text.startswith(b"=") for text in followers) + (variable.kind == Kind.PARAMETER)
-    assigning_macros = find_words(file.code, unit.macros.hiding(any_of("=")), start, end)
+    assigning_macros = span.find(unit.macros.hiding(any_of("=")))
     return not variable.type.const and (assignments > 1 or bool(assigning_macros))
 
 

@@ -14,7 +14,8 @@ from clfixer.rules._warnings import driver_severity, quoted_name
 from clfixer.targets import Target
 
 _CONSTANTS = Cue.pattern(
-    rb"M_(?<!\wM_)(?:E|LOG2E|LOG10E|LN2|LN10|PI(?:_[24])?|[12]_PI|2_SQRTPI|SQRT(?:1_)?2)\b"
+    rb"M_(?<!\wM_)(?:E|LOG2E|LOG10E|LN2|LN10|PI(?:_[24])?|[12]_PI|2_SQRTPI|SQRT(?:1_)?2)\b",
+    loosely=rb"M_(?<!\wM_)",
 )
 _ANY_LITERAL = Cue.pattern(rb"\.|\d[eEpP]|M_")
 _FLOAT_RANGE = (1e-45, 3.4028235e38)

@@ -12,7 +12,7 @@ from clfixer.rules._rule import Report, Rule
 from clfixer.rules._warnings import warnings_of
 from clfixer.targets import Target
 
-_UNSIZED = Cue.pattern(rb"\[\s*\]\s*=")
+_UNSIZED = Cue.pattern(rb"\[\s*\]\s*=", loosely=rb"\[\s*\]")
 _STARTS_WITH_VECTOR = rb"[^=]*=\s*\{\s*(?:\{|\(\s*[a-z]+\d+\s*\))"
 
 

@@ -5,7 +5,7 @@ from clfixer.analysis.folding import Folding
 from clfixer.analysis.likeness import is_same
 from clfixer.analysis.live import is_dead, live_functions, search_live
 from clfixer.analysis.routes import Routes
-from clfixer.frontend.search import Cue
+from clfixer.frontend.search import Cue, finder
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
 from clfixer.lowering import OPAQUE_INDICES
@@ -15,7 +15,7 @@ from clfixer.targets import Target
 
 _INTEGER_DECLARATION = re.compile(rb"int\s+\w+\s*=[^;]*")
 _FIELD_OPERATOR = re.compile(rb">>|[&/%]")
-_ONE_BACK = Cue.pattern(rb"-\s*1[uU]?\s*\]")
+_ONE_BACK = Cue.pattern(rb"-\s*1[uU]?\s*\]", loosely=rb"-\s*1[uU]?\b")
 _DIVIDED_REMAINDER = re.compile(rb"%\s*(\d{1,9})[uU]?[\s)]*/\s*(\d{1,9})")
 _MESSAGE = "the optimiser makes this a byte address, and without 8-bit integers that gives wrong results"
 
@@ -30,8 +30,8 @@ def _halved_remainders(code: bytes, start: int, end: int) -> list[int]:
     return [each.start() for each in found if int(each[2]) < int(each[1]) <= 2 * int(each[2])]
 
 
-_FIELDS = Cue(_field_operators)
-_HALVED_REMAINDER = Cue(_halved_remainders)
+_FIELDS = Cue(_field_operators, loosely=finder(rb"int\b[^;=]*="))
+_HALVED_REMAINDER = Cue(_halved_remainders, loosely=finder(b"%"))
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from clfixer.analysis.hidden import is_skipped
 from clfixer.frontend import lexing
-from clfixer.frontend.search import Cue
+from clfixer.frontend.search import Cue, finder
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Unit
 from clfixer.rewrite.edits import Edit, Fix
@@ -13,14 +13,26 @@ from clfixer.targets import Target
 
 _TYPE = rb"long(?<!\wlong)\s+(?=(?:(?:unsigned|signed|int)\s+)*long\b)"
 # Two patterns, since one that starts with fixed text is many times faster.
-_SUFFIXES = [Cue.pattern(b"%s(?<=[0-9a-fA-FuU]%s)[uU]?\\b" % (each, each)) for each in (b"ll", b"LL")]
+_ENDINGS = [finder(each + rb"[uU]?\b") for each in (b"ll", b"LL")]
+# A suffix that stands alone is there to be pasted.
+_NUMBER = re.compile(rb"\b(?:\d\w*|[uU]?)[lL]\Z")
+_LONGEST_NUMBER = 70
 _ASSUMPTION = "64 bits are meant, as in C on the host"
+
+
+def _suffixes(code: bytes, start: int, end: int) -> list[int]:
+    endings = sorted(at for find in _ENDINGS for at in find(code, start, end))
+    words = {at: code[max(at - _LONGEST_NUMBER, 0) : at + 1] for at in endings}
+    return [at for at, text in words.items() if _NUMBER.search(text)]
+
+
+_SUFFIX = Cue(_suffixes, loosely=_suffixes)
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     types = list(_types(unit))
-    cues = [cue for cue in _SUFFIXES if unit.may_contain(cue)]
-    nodes = (node for cue in cues for node in unit.search(cue) if node.kind == Kind.INTEGER)
+    found = unit.search(_SUFFIX) if unit.may_contain(_SUFFIX) else []
+    nodes = (node for node in found if node.kind == Kind.INTEGER)
     literals = {node.spelled_at: node for node in nodes if node.type.size == 16 and _is_computed_with(node)}
     suffixes = {node: _suffix(node) for node in literals.values()}
     # One fix for all, so that no prototype is left to disagree with its definition.
@@ -49,9 +61,7 @@ def _is_in_idle_macro(unit: Unit, span: Span) -> bool:
     if directive is None:
         return False
     names = unit.macros.leading_to(set(lexing.WORD.findall(directive.rest)[:1]))
-    return not any(
-        lexing.find_words(node.span.file.code, names, *node.span[1:]) for node in unit.declarations
-    )
+    return not any(node.span.find(names) for node in unit.declarations)
 
 
 def _is_computed_with(literal: Node) -> bool:

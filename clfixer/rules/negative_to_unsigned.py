@@ -11,8 +11,8 @@ from clfixer.rules._warnings import warnings_of
 from clfixer.targets import Target
 
 _OPTIONS = ("-Wfloat-conversion", "-Wliteral-conversion", "-Wfloat-overflow-conversion")
-_CAST = rb"\(\s*+(?:u(?:int|char|short|long|nsigned[\w ]*)|size_t%s)\s*\)"
-_CONVERT = Cue.pattern(rb"convert_u(?:int|char|short|long)\d*(?:_rt[enpz])?\b")
+_TYPE = rb"\s*+(?:u(?:int|char|short|long|nsigned[\w ]*)|size_t%s)\s*"
+_CONVERT = Cue.pattern(rb"convert_u(?:int|char|short|long)\d*(?:_rt[enpz])?\b", loosely=rb"convert_(?:u|\b)")
 _NAMES = {1: "uchar", 2: "ushort", 4: "uint", 8: "ulong"}
 _ASSUMPTION = "a negative value is meant to give 0, and not to wrap round"
 
@@ -42,7 +42,8 @@ def _candidates(unit: Unit) -> Iterator[Node]:
         for node in unit.declarations
         if node.kind == Kind.TYPEDEF and node.type.kind == TypeKind.INTEGER and not node.type.signed
     )
-    for cue in (Cue.pattern(_CAST % aliases.encode()), _CONVERT):
+    type = _TYPE % aliases.encode()
+    for cue in (Cue.pattern(rb"\(%s\)" % type, loosely=rb"[(,]%s[,)]" % type), _CONVERT):
         if unit.may_contain(cue):
             yield from unit.search(cue)
 

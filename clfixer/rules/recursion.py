@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.calls import CallGraph
-from clfixer.frontend import lexing
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
 from clfixer.rules._errors import device_severity, report
@@ -36,9 +35,9 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 
 def _may_name_itself(unit: Unit, function: Node) -> bool:
-    file, _, end = function.span
-    names = unit.macros.leading_to({function.name.encode()})
-    return function.from_macro or bool(lexing.find_words(file.code, names, function.name_span.end, end))
+    name = function.name_span
+    mentions = function.span.find(unit.macros.spelling({function.name.encode()}))
+    return name.text != function.name.encode() or any(at != name.start for at, _ in mentions)
 
 
 RULE = Rule("recursion", check)

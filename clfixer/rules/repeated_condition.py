@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from clfixer.frontend import lexing
-from clfixer.frontend.search import Cue
+from clfixer.frontend.search import Cue, finder
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.rewrite.opaque import opaque_fix
@@ -23,7 +23,7 @@ def _close_repeats(code: bytes, start: int, end: int) -> list[int]:
     return found
 
 
-_CLOSE_REPEATS = Cue(_close_repeats)
+_CLOSE_REPEATS = Cue(_close_repeats, loosely=finder(rb"if\b"))
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:

@@ -11,8 +11,8 @@ from clfixer.rules._rule import Remark, Report, Rule
 from clfixer.rules._warnings import quoted_name, warnings_of
 from clfixer.targets import Target
 
-_ADDING_TO_PART = Cue.pattern(rb"\+=(?:(?<=\]..)|(?<=\] ..)|(?<=\.\w..)|(?<=\.\w ..))")
-_UPDATING_ELEMENT = Cue.pattern(rb"\](?:\+\+|--| ?[-*|^]=)")
+_ADDING_TO_PART = Cue.pattern(rb"\+=(?:(?<=\]..)|(?<=\] ..)|(?<=\.\w..)|(?<=\.\w ..))", loosely=rb"\+=")
+_UPDATING_ELEMENT = Cue.pattern(rb"\](?:\+\+|--| ?[-*|^]=)", loosely=rb"\+\+|--|[-*|^]=")
 _OPTIONS = ("-Wuninitialized", "-Wsometimes-uninitialized")
 
 

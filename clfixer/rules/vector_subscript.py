@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 
 from clfixer.frontend import lexing
-from clfixer.frontend.search import Cue
+from clfixer.frontend.search import Cue, finder
 from clfixer.frontend.tree import Kind, Node, Span, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.rewrite.edits import Edit, Fix
@@ -13,6 +13,7 @@ from clfixer.targets import Target
 # For the text backwards, where a bracket is followed by what it applies to.
 _SUBSCRIPTED = re.compile(rb"\[\s*(\w+(?:\s*(?:\.|>-))?|\S)")
 _POINTER_OR_ARRAY = re.compile(rb"(?:\*\s*|restrict\s+|\*\s*const\s+)\Z")
+_BRACKETS = finder(rb"\[")
 _LOOK_BACK = 16
 
 
@@ -24,7 +25,8 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         for node in unit.declarations
         if node.kind == Kind.VARIABLE and node.type.kind == TypeKind.VECTOR
     }
-    for node in unit.search(Cue(lambda code, start, end: _doubtful_brackets(code, start, end, vectors))):
+    cue = Cue(lambda code, start, end: _doubtful_brackets(code, start, end, vectors), loosely=_BRACKETS)
+    for node in unit.search(cue):
         if node.kind == Kind.SUBSCRIPT and node.children[0].type.kind == TypeKind.VECTOR:
             message = "a subscript on a vector is an extension of clang's, which other compilers refuse"
             advice = (

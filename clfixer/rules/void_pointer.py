@@ -10,7 +10,7 @@ from clfixer.rules._rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 # Not where it is what a function returns. A macro may follow, and hold the `*`.
-_VOID = Cue.pattern(rb"void\b(?!\s*\w+\s*\((?!\s*\())")
+_VOID = Cue.pattern(rb"void\b(?!\s*\w+\s*\((?!\s*\())", loosely=rb"void\b")
 _DECLARATIONS = (Kind.FUNCTION, Kind.PARAMETER, Kind.VARIABLE)
 _MOST_NOTES = 5
 

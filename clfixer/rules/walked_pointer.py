@@ -15,7 +15,7 @@ from clfixer.targets import Target
 
 _LOOP_WORDS = Cue.word("for", "while")
 _SHARED_SPACES = ("global", "local", "constant")
-_STEPS = Cue.pattern(rb"\+[+=]|-[-=]|\b(?=(\w+)[\s)]*=[\s(]*\1\b)")
+_STEPS = Cue.pattern(rb"\+[+=]|-[-=]|\b(?=(\w+)[\s)]*=[\s(]*\1\b)", loosely=rb"\+\+|--|=(?<![=!<>]=)(?!=)")
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
