@@ -1,16 +1,18 @@
 """Where one work-item reads what another writes, and no barrier for that memory lies between."""
 
 from collections.abc import Iterator
+from itertools import islice
 from math import prod
 from typing import NamedTuple
 
 from clfixer.analysis.calls import CallGraph
 from clfixer.analysis.divergence import meetings
+from clfixer.analysis.events import Access, Barrier, Event
+from clfixer.analysis.groups import Group
 from clfixer.analysis.launch import Launch, launches
 from clfixer.analysis.outline import Outlines
 from clfixer.analysis.pointers import is_pointer
-from clfixer.analysis.terms import Group, Term
-from clfixer.analysis.tracing import Access, Barrier, Event, Tracer
+from clfixer.analysis.tracing import Tracer
 from clfixer.analysis.traffic import shared_by_program
 from clfixer.frontend import work_items
 from clfixer.frontend.search import Cue
@@ -20,7 +22,8 @@ from clfixer.frontend.unit import Unit
 _LOCAL = Cue.word(*work_items.SPACE_WORDS["local"])
 _POINTER = Cue.pattern(rb"\*[\w\s]*=|auto\b")
 _PARTS = frozenset({Kind.SUBSCRIPT, Kind.MEMBER, Kind.SWIZZLE})
-_MOST_PARTNERS = 64
+_MOST_PARTNERS = 63
+_STRENGTH = {"read": 0, "atomic": 1, "write": 2, "update": 2}
 # By the number of dimensions whose extent is open, largest first.
 _SIZES: dict[int, list[tuple[int, ...]]] = {
     0: [()],
@@ -122,7 +125,7 @@ class _Search:
     def __init__(self, events: list[Event], launch: Launch) -> None:
         self._events = events
         self._launch = launch
-        self._touched: dict[tuple[Group, Term, frozenset[Term]], dict[int, set[int]]] = {}
+        self._bases = {event.address.base for event in events if isinstance(event, Access)}
         self._groups: dict[tuple[int, ...], Group] = {}
         self._chosen: dict[Node | None, Group | None] = {}
 
@@ -147,31 +150,32 @@ class _Search:
 
     def _pairs(self, space: str, bit: int) -> Iterator[tuple[Access, Access, Node | None]]:
         """Accesses to one variable that clash if they touch the same element, nearest first."""
-        pending: dict[tuple[Node, bool], dict[Access, Node | None]] = {}
-        for event in self._events:
+        # For each variable, the stores and the loads, with the first barrier that each has passed.
+        pending: dict[Node | None, tuple[dict[Access, Node | None], ...]] = {
+            base: ({}, {}) for base in self._bases if base and _space(base.type) == space
+        }
+        for event in self._events if pending else ():
             if isinstance(event, Barrier):
-                for (variable, is_read), accesses in pending.items():
-                    if not accesses or self._is_skipped(event, variable):
-                        continue
-                    # Waiting is enough to keep a store behind a load that has had its value.
-                    if event.fences & bit or is_read:
-                        accesses.clear()
-                    accesses.update({each: event.call for each, passed in accesses.items() if not passed})
-                continue
-            base = event.address.base
-            if base is None or _space(base.type) != space:
-                continue
-            is_read = event.how == "read"
-            sides = (False,) if is_read else (False, True)
-            for side in sides:
-                for earlier, barrier in list(pending.get((base, side), {}).items())[:-_MOST_PARTNERS:-1]:
-                    if (barrier or space == "local") and _may_clash(earlier, event, barrier):
-                        yield earlier, event, barrier
-            pending.setdefault((base, is_read), {})[event] = None
+                for variable, (stores, loads) in pending.items():
+                    if (stores or loads) and not self._is_skipped(event, variable):
+                        # Waiting is enough to keep a store behind a load that has had its value.
+                        loads.clear()
+                        if event.fences & bit:
+                            stores.clear()
+                        else:
+                            stores.update({each: event.call for each, passed in stores.items() if not passed})
+            elif event.address.base in pending:
+                stores, loads = pending[event.address.base]
+                is_read = event.how == "read"
+                for side in (stores,) if is_read else (stores, loads):
+                    for earlier, barrier in islice(reversed(side.items()), _MOST_PARTNERS) if side else ():
+                        if (barrier or space == "local") and _may_clash(earlier, event, barrier):
+                            yield earlier, event, barrier
+                (loads if is_read else stores)[event] = None
 
-    def _is_skipped(self, barrier: Barrier, base: Node) -> bool:
+    def _is_skipped(self, barrier: Barrier, base: Node | None) -> bool:
         """Whether a test of the group's size leads round it."""
-        tests = [test for test in barrier.guard if test.is_known and not test.varies]
+        tests = [test for test in barrier.guard.tests if test.is_known and not test.varies]
         group = self._group(base) if tests else None
         return group is not None and not all(group.values(test)[0] for test in tests)
 
@@ -179,30 +183,19 @@ class _Search:
         group = self._group(later.address.base)
         if group is None:
             return None
-        is_earlier_written = _strength(earlier) > _strength(later)
-        write, read = (earlier, later) if is_earlier_written else (later, earlier)
-        writers, readers = self._elements(group, write), self._elements(group, read)
-        for element in sorted(writers.keys() & readers.keys()):
-            # One that has stored the element itself has no need of the others' stores.
-            alone = readers[element] if write.how == "atomic" else readers[element] - writers[element]
-            for reader in sorted(alone):
-                if others := writers[element] - {reader}:
-                    ids = (group.ids[item] for item in (min(others), reader))
-                    return Example(
-                        *(each[: 1 + max(d for d in range(3) if not d or group.size[d] > 1)] for each in ids)
-                    )
+        write, read = (earlier, later) if _STRENGTH[earlier.how] > _STRENGTH[later.how] else (later, earlier)
+        writers, readers = (group.footprint(each.address, each.guard) for each in (write, read))
+        if writers.distinct.isdisjoint(readers.distinct):
+            return None
+        # One that has stored the element itself has no need of the others' stores.
+        alone = set(readers.touches()).difference(() if write.how == "atomic" else writers.touches())
+        for element, reader in sorted(each for each in alone if each[0] in writers.distinct):
+            if others := [
+                item for address, item in writers.touches() if address == element and item != reader
+            ]:
+                dimensions = 1 + max(each for each in range(3) if not each or group.size[each] > 1)
+                return Example(group.ids[min(others)][:dimensions], group.ids[reader][:dimensions])
         return None
-
-    def _elements(self, group: Group, access: Access) -> dict[int, set[int]]:
-        """The work-items that touch each address. Tests that cannot be worked out count as passed."""
-        key = group, access.address, access.guard
-        if key not in self._touched:
-            touched = self._touched[key] = {}
-            items = group.passing(access.guard)
-            addresses = list(group.each(access.address)) if items else []
-            for item in items:
-                touched.setdefault(addresses[item], set()).add(item)
-        return self._touched[key]
 
     def _group(self, base: Node | None) -> Group | None:
         """The required group, or else the largest that the kernel's use of the variable fits."""
@@ -228,19 +221,21 @@ class _Search:
     def _fits(self, group: Group, base: Node | None) -> bool:
         """Whether no access runs past the array's end, and no two work-items fill the same element."""
         capacity = _capacity(base) if base else 0
-        filled: dict[int, set[int]] = {}
+        filled: dict[int, int] = {}
         for event in self._events:
             if isinstance(event, Barrier):
                 filled = {}
             elif event.address.base is base and event.address.is_known and event.address.varies:
-                is_filling = event.how == "write" and not _doubts(event)
+                is_filling = event.how == "write" and not event.guard.doubts
                 is_bounded = capacity and not event.address.is_hosted
-                elements = self._elements(group, event) if is_filling or is_bounded else {}
-                if is_bounded and any(capacity <= address < 1 << 31 for address in elements):
+                if not is_filling and not is_bounded:
+                    continue
+                items, addresses, distinct = group.footprint(event.address, event.guard)
+                may_overrun = is_bounded and max(distinct, default=0) >= capacity
+                if may_overrun and any(capacity <= address < 1 << 31 for address in distinct):
                     return False
-                for address, items in elements.items() if is_filling else ():
-                    if len(items) > 1 or filled.setdefault(address, items) != items:
-                        return False
+                if is_filling and list(map(filled.setdefault, addresses, items)) != items:
+                    return False
         return True
 
 
@@ -255,27 +250,20 @@ def _is_tally(atomic: Access, plain: Access) -> bool:
     return is_table and atomic.how == "atomic" and plain.address.is_known and bool(plain.address.varies)
 
 
-def _strength(access: Access) -> int:
-    return {"read": 0, "atomic": 1}.get(access.how, 2)
-
-
-def _doubts(access: Access) -> set[Term]:
-    return {test for test in access.guard if not test.is_known}
-
-
 def _may_clash(one: Access, other: Access, barrier: Node | None) -> bool:
-    if _strength(one) == _strength(other):
-        # Two stores are left to their race, unless a barrier was meant to put them in order.
-        are_known = one.address.is_known and other.address.is_known
-        if not barrier or not are_known or one.how == "atomic":
-            return False
-    # What it has loaded may be just what keeps a work-item from storing where others load.
-    if one.how == "read" and any(
-        test.varies and not test.is_hosted for test in _doubts(other) - _doubts(one)
-    ):
+    lead = _STRENGTH[one.how] - _STRENGTH[other.how]
+    # Two stores are left to their race, unless a barrier was meant to put them in order.
+    if not lead and not (barrier and one.address.is_known and other.address.is_known and one.how != "atomic"):
         return False
-    write, read = (one, other) if _strength(one) > _strength(other) else (other, one)
-    is_own = write.address is read.address and write.address.is_known and write.guard <= read.guard
+    write, read = (one, other) if lead > 0 else (other, one)
+    is_own = (
+        write.address is read.address and write.address.is_known and write.guard.tests <= read.guard.tests
+    )
+    if is_own and write.how != "atomic":
+        return False
+    first, second = one.guard.doubts, other.guard.doubts
+    # What it has loaded may be just what keeps a work-item from storing where others load.
+    if second and one.how == "read" and any(test.varies and not test.is_hosted for test in second - first):
+        return False
     # Tests of which nothing is known may rule each other out, unless one access is under all of the other's.
-    first, second = _doubts(one), _doubts(other)
-    return (write.how == "atomic" or not is_own) and (bool(barrier) or first <= second or second <= first)
+    return bool(barrier) or first <= second or second <= first

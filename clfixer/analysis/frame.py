@@ -126,15 +126,16 @@ class Frame(ABC, Generic[V]):
     def merge(self, *states: State[V] | None) -> State[V] | None:
         merged = None
         for state in states:
-            if merged is None or state is None:
-                merged = state if merged is None else merged
-            else:
-                merged = {
-                    key: value if value is state[key] else self.join(value, state[key])
-                    for key, value in merged.items()
-                    if key in state
-                }
+            if state is not None:
+                merged = state if merged is None else self.merge_two(merged, state)
         return merged
+
+    def merge_two(self, one: State[V], other: State[V]) -> State[V]:
+        return {
+            key: value if value is other[key] else self.join(value, other[key])
+            for key, value in one.items()
+            if key in other
+        }
 
     # Expressions.
 
@@ -261,7 +262,7 @@ class Frame(ABC, Generic[V]):
         if node not in self.slice.relevant:
             return
         kind = node.kind
-        if kind in (Kind.CASE, Kind.DEFAULT):
+        if kind in _LABELS:
             self._case(node)
         elif kind == Kind.BLOCK:
             self._block(node)
@@ -273,13 +274,15 @@ class Frame(ABC, Generic[V]):
             self._return(node)
         elif kind in _CONTROL and self.slice.is_structured:
             self._control(node)
-        elif node in self.flow.sites or kind in (Kind.CONDITIONAL, Kind.CALL) or self._has_effect(node):
+        elif (
+            node in self.flow.sites
+            or (node.is_write and node in self.slice.writing)
+            or kind in _EVALUATED
+            or node.operator in ("&&", "||")
+        ):
             self.evaluate(node)
         else:
             self.execute_children(node)
-
-    def _has_effect(self, node: Node) -> bool:
-        return node.operator in ("&&", "||") or (node in self.slice.writing and node.is_write)
 
     def execute_children(self, node: Node) -> None:
         relevant = self.slice.relevant
@@ -292,9 +295,11 @@ class Frame(ABC, Generic[V]):
                     self.resume(self.merge(before, self.snapshot()))
 
     def _block(self, node: Node) -> None:
-        self.execute_children(node)
-        for statement in node.children:
-            if statement in self.slice.relevant and statement.kind == Kind.DECLARATION:
+        statements = [*filter(self.slice.relevant.__contains__, node.children)]
+        for statement in statements:
+            self.execute(statement)
+        for statement in statements:
+            if statement.kind == Kind.DECLARATION:
                 for variable in statement.children:
                     self.state.pop(variable, None)
 
@@ -376,7 +381,8 @@ class Frame(ABC, Generic[V]):
         left = self._test(loop) if node.kind != Kind.DO else None
         self.entered(node, loop, entry)
         self.execute(loop.body)
-        self.resume(self.merge(self.snapshot(), self._continues.pop()))
+        if (continued := self._continues.pop()) is not None:
+            self.resume(self.merge(self.snapshot(), continued))
         self.rejoined(node)
         if loop.step:
             self.execute(loop.step)
@@ -401,6 +407,8 @@ class Frame(ABC, Generic[V]):
         """Called before a switch goes to its case."""
 
 
+_LABELS = frozenset({Kind.CASE, Kind.DEFAULT})
+_EVALUATED = frozenset({Kind.CONDITIONAL, Kind.CALL})
 _CONTROL = LOOPS | {Kind.IF, Kind.SWITCH, Kind.BREAK, Kind.CONTINUE}
 
 

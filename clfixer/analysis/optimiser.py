@@ -294,12 +294,9 @@ class OptimiserFrame(RangeFrame):
 
     def entered(self, node: Node, loop: Loop, entry: State[Range]) -> None:
         test = loop.condition.bare if loop.condition else None
-        for variable, writes in self.slice.writes.items():
+        for variable, (step, *_) in self.slice.writes_in.get(node, {}).items():
             first, now = entry.get(variable), self.state.get(variable)
             if not now or now.constant is not None:
-                continue
-            step = next((write for write in writes if node in write.ancestors()), None)
-            if not step:
                 continue
             outlook = "no"
             is_fixed = first and (first.constant is not None or form_of(first).is_unrolled)

@@ -12,6 +12,13 @@ from clfixer.frontend.unit import Unit
 
 _JUMP_WORDS = Cue.word("return", "break", "continue", "goto", "case", "default")
 _JUMPS = frozenset({Kind.RETURN, Kind.BREAK, Kind.CONTINUE, Kind.GOTO, Kind.CASE, Kind.DEFAULT})
+_CHOICES = frozenset({Kind.IF, Kind.SWITCH, Kind.CONDITIONAL})
+_HOLDERS = {
+    Kind.BREAK: LOOPS | {Kind.SWITCH},
+    Kind.CONTINUE: LOOPS,
+    Kind.CASE: {Kind.SWITCH},
+    Kind.DEFAULT: {Kind.SWITCH},
+}
 # A word next to the name may be a type, which makes this a declaration, or a macro, which may be anything.
 _CHANGING_AFTER = re.compile(rb"[\s)\\]*(?:=(?!=)|(?:[-+*/%&|^]|<<|>>)=|\+\+|--|[.\[\w$#]|\Z)")
 _CHANGING_BEFORE = (b"&", b"++", b"--", b'"')
@@ -50,6 +57,8 @@ class Slice:
         """The nodes that matter, and their ancestors."""
         self.writes: dict[Node, list[Node]] = {}
         """For each variable that is followed, all that assigns to it after its declaration."""
+        self.writes_in: dict[Node, dict[Node, list[Node]]] = {}
+        """The same for each loop."""
         self.escaped: set[Node] = set()
         self.writing: set[Node] = set()
         """The writes and their ancestors."""
@@ -59,11 +68,15 @@ class Slice:
         self._names: set[str] = set()
         self._needed: set[Node] = set()
         self._pending: list[Node] = []
+        self._jumps: dict[Node | None, list[Node]] = {}
+        """By the loop or switch that they stay in: they matter only if that does."""
         for node in unit.search(_JUMP_WORDS, function):
             if node.kind in _JUMPS:
-                self.mark(node)
+                self._jumps.setdefault(holder_of(node), []).append(node)
                 self.returns += [node] * (node.kind == Kind.RETURN)
                 self.is_structured &= node.kind != Kind.GOTO and not _is_nested_case(node)
+        for jump in self._jumps.get(None, ()):
+            self.mark(jump)
 
     def mark(self, node: Node) -> None:
         """Have the node run. What decides whether it runs then matters too."""
@@ -74,10 +87,11 @@ class Slice:
             if kind in LOOPS:
                 self.is_structured &= step.loop is not None
                 self._pending += [step.loop.condition] if step.loop and step.loop.condition else []
-            elif kind in (Kind.IF, Kind.SWITCH, Kind.CONDITIONAL) or (
-                kind == Kind.BINARY and step.operator in ("&&", "||")
-            ):
+            elif kind in _CHOICES or step.operator in ("&&", "||"):
                 self._pending.append(step.children[0])
+            if step in self._jumps:
+                for jump in self._jumps[step]:
+                    self.mark(jump)
             step = step.parent
 
     def need(self, expressions: Iterable[Node]) -> None:
@@ -121,9 +135,19 @@ class Slice:
             self.mark(node)
         elif how == "write" and variable.owner is self._function:
             self.writes.setdefault(variable, []).append(node)
-            self.writing.update((node, *node.ancestors()))
+            self.writing.add(node)
+            for up in node.ancestors():
+                self.writing.add(up)
+                if up.kind in LOOPS:
+                    self.writes_in.setdefault(up, {}).setdefault(variable, []).append(node)
             self.mark(node)
             self._pending += node.children[1:]
+
+
+def holder_of(jump: Node) -> Node | None:
+    """The loop or switch that a `break`, `continue` or label belongs to."""
+    kinds = _HOLDERS.get(jump.kind)
+    return next((up for up in jump.ancestors() if up.kind in kinds), None) if kinds else None
 
 
 def _is_nested_case(node: Node) -> bool:

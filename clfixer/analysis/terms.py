@@ -1,8 +1,7 @@
 """Values as formulas in a work-item's id, which can be worked out for a whole group of a given size."""
 
 import operator
-from collections.abc import Callable, Hashable, Iterable
-from itertools import product, repeat
+from collections.abc import Callable, Collection, Hashable
 
 from clfixer.analysis.intervals import divide
 from clfixer.frontend.tree import COMPARISONS, Node
@@ -10,7 +9,7 @@ from clfixer.frontend.tree import COMPARISONS, Node
 _DEEPEST = 100
 # Far enough apart that addresses meet only where what the host adds to them cancels.
 _HOST_STEP = 1_000_003
-_OPERATIONS: dict[str, Callable[[int, int], int]] = {
+OPERATIONS: dict[str, Callable[[int, int], int]] = {
     "+": operator.add,
     "-": operator.sub,
     "*": operator.mul,
@@ -38,12 +37,23 @@ _KEEP_HOSTED = frozenset({"+", "-", "*"})
 class Term:
     """Equal formulas from one `Terms` are the same object."""
 
-    __slots__ = ("base", "depth", "is_hosted", "is_known", "operands", "operator", "value", "varies")
+    __slots__ = (
+        "base",
+        "constant",
+        "depth",
+        "is_hosted",
+        "is_known",
+        "operands",
+        "operator",
+        "value",
+        "varies",
+    )
 
     def __init__(self, operator: str, operands: tuple["Term", ...] = (), value: int = 0) -> None:
         self.operator = operator
         self.operands = operands
         self.value = value
+        self.constant = value if operator == "number" else None
         self.base: Node | None = None
         """For an address, the variable whose memory it is in; the formula counts bytes from its start."""
         self.varies: bool = operator in ("id", "unknown")
@@ -51,14 +61,25 @@ class Term:
         self.is_known: bool = operator != "unknown"
         self.depth: int = 0
         for operand in operands:
-            self.varies |= operand.varies
-            self.is_hosted |= operand.is_hosted
-            self.is_known &= operand.is_known
-            self.depth = max(self.depth, operand.depth + 1)
+            if operand.varies:
+                self.varies = True
+            if operand.is_hosted:
+                self.is_hosted = True
+            if not operand.is_known:
+                self.is_known = False
+            if operand.depth >= self.depth:
+                self.depth = operand.depth + 1
 
-    @property
-    def constant(self) -> int | None:
-        return self.value if self.operator == "number" else None
+
+class Guard(Term):
+    """The tests that a work-item has passed. It is a term, so that a state can hold it."""
+
+    __slots__ = ("doubts", "tests")
+
+    def __init__(self, tests: frozenset[Term]) -> None:
+        self.tests = tests
+        self.doubts = frozenset([test for test in tests if not test.is_known])
+        """Those that cannot be worked out."""
 
 
 UNKNOWN = Term("unknown")
@@ -67,15 +88,23 @@ UNKNOWN = Term("unknown")
 class Terms:
     def __init__(self) -> None:
         self._terms: dict[Hashable, Term] = {}
+        self._applied: dict[tuple[str, Term, Term], Term] = {}
+        self._numbers: dict[int, Term] = {}
+        self._guards: dict[frozenset[Term], Guard] = {}
+        self.zero, self.one = self.number(0), self.number(1)
 
     def make(self, operator: str, *operands: Term, value: int = 0) -> Term:
         key = operator, operands, value
-        if key not in self._terms:
-            self._terms[key] = Term(operator, operands, value)
-        return self._terms[key]
+        term = self._terms.get(key)
+        if term is None:
+            term = self._terms[key] = Term(operator, operands, value)
+        return term
 
     def number(self, value: int) -> Term:
-        return self.make("number", value=int(value))
+        term = self._numbers.get(value)
+        if term is None:
+            term = self._numbers[value] = Term("number", (), int(value))
+        return term
 
     def hosted(self, key: Hashable) -> Term:
         """A value that the group shares, and that the source does not tell."""
@@ -89,20 +118,38 @@ class Terms:
             self._terms[variable].base = variable
         return self._terms[variable]
 
+    def unknown_test(self) -> Term:
+        """Unlike any other."""
+        return Term("!=", (Term("unknown"), self.zero))
+
+    def guard(self, tests: frozenset[Term]) -> Guard:
+        guard = self._guards.get(tests)
+        if guard is None:
+            guard = self._guards[tests] = Guard(tests)
+        return guard
+
     def apply(self, operator: str, left: Term, right: Term) -> Term:
+        key = operator, left, right
+        term = self._applied.get(key)
+        if term is None:
+            term = self._applied[key] = self._apply(operator, left, right)
+        return term
+
+    def _apply(self, operator: str, left: Term, right: Term) -> Term:
         first, second = left.constant, right.constant
         base = left.base or right.base
-        if first is not None and second is not None:
-            return self.number(_OPERATIONS[operator](first, second))
-        if (second == 0 and operator in ("+", "-")) or (second == 1 and operator in ("*", "/")):
-            return left
+        if second is not None:
+            if first is not None:
+                return self.number(OPERATIONS[operator](first, second))
+            if (second == 0 and operator in ("+", "-")) or (second == 1 and operator in ("*", "/")):
+                return left
+            if operator == "<<":
+                return self.apply("*", left, self.number(1 << second % 64))
         if base and (operator not in ("+", "-") or (left.base and right.base)):
             return UNKNOWN
-        if max(left.depth, right.depth) > _DEEPEST or (UNKNOWN in (left, right) and not base):
+        if left.depth > _DEEPEST or right.depth > _DEEPEST or (not base and UNKNOWN in (left, right)):
             return UNKNOWN
-        if operator == "<<" and second is not None:
-            operator, right = "*", self.number(1 << second % 64)
-        term = self.make(operator, left, right)
+        term = Term(operator, (left, right))
         term.base = base
         if term.is_hosted and operator not in _KEEP_HOSTED:
             if not term.varies and operator not in COMPARISONS:
@@ -111,14 +158,17 @@ class Terms:
         return term
 
     def negation(self, test: Term) -> Term:
-        is_negation = test.operator == "==" and test.operands[0].operator in COMPARISONS
-        if is_negation and test.operands[1].constant == 0:
+        if (
+            test.operator == "=="
+            and test.operands[1] is self.zero
+            and test.operands[0].operator in COMPARISONS
+        ):
             return test.operands[0]
-        return self.apply("==", test, self.number(0))
+        return self.apply("==", test, self.zero)
 
-    def all_of(self, tests: Iterable[Term]) -> Term:
-        result = self.number(1)
-        for test in sorted(tests, key=id):
+    def all_of(self, tests: Collection[Term]) -> Term:
+        result = self.one
+        for test in sorted(tests, key=id) if len(tests) > 1 else tests:
             result = test if result.constant else self.apply("&", result, test)
         return result
 
@@ -130,46 +180,3 @@ class Terms:
         term = self.make("?", test, one, other)
         term.base = one.base
         return term
-
-
-class Group:
-    """The first work-group of a launch."""
-
-    def __init__(self, size: tuple[int, ...]) -> None:
-        self.size = size
-        self.ids = [each[::-1] for each in product(*map(range, reversed(size)))]
-        self._values: dict[Term, list[int]] = {}
-        self._passing: dict[frozenset[Term], list[int]] = {}
-
-    def values(self, term: Term) -> list[int]:
-        """Of a known term: one for each work-item, or a single one for all."""
-        if term not in self._values:
-            self._values[term] = self._compute(term)
-        return self._values[term]
-
-    def each(self, term: Term) -> Iterable[int]:
-        values = self.values(term)
-        return values if term.varies else repeat(values[0], len(self.ids))
-
-    def passing(self, tests: frozenset[Term]) -> list[int]:
-        """The work-items that pass the tests. One that cannot be worked out counts as passed."""
-        if tests not in self._passing:
-            items = list(range(len(self.ids)))
-            for test in sorted(tests, key=lambda test: test.varies):
-                if items and test.is_known:
-                    values = self.values(test)
-                    items = (
-                        [item for item in items if values[item]] if test.varies else items * bool(values[0])
-                    )
-            self._passing[tests] = items
-        return self._passing[tests]
-
-    def _compute(self, term: Term) -> list[int]:
-        if term.operator == "id":
-            return [each[term.value] for each in self.ids]
-        if not term.operands:
-            return [self.size[term.value] if term.operator == "size" else term.value]
-        operands = map(self.each if term.varies else self.values, term.operands)
-        if term.operator == "?":
-            return [one if test else other for test, one, other in zip(*operands, strict=True)]
-        return list(map(_OPERATIONS[term.operator], *operands))

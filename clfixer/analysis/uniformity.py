@@ -10,6 +10,7 @@ from clfixer.analysis.launch import Launch
 from clfixer.analysis.places import access, is_part
 from clfixer.analysis.pointers import is_pointer
 from clfixer.analysis.private_memory import follow_pointers, is_private, part_key, part_keys
+from clfixer.analysis.slicing import holder_of
 from clfixer.analysis.variation import HOSTED, UNIFORM, Variation, either, exactly, mixed
 from clfixer.frontend import work_items
 from clfixer.frontend.tree import LOOPS, Kind, Loop, Node, Type, TypeKind
@@ -236,15 +237,12 @@ class _Frame(Frame[Variation]):
     def widen(self, key: Hashable, old: Variation, new: Variation) -> Variation:
         return new
 
-    def merge(self, *states: State[Variation] | None) -> State[Variation] | None:
+    def merge_two(self, one: State[Variation], other: State[Variation]) -> State[Variation]:
         """A variable that only one path has set, and a region that only one has parted in, are kept."""
-        merged = None
-        for state in states:
-            if merged is None or state is None:
-                merged = state if merged is None else merged
-            else:
-                shared = {key: either(value, state[key]) for key, value in merged.items() if key in state}
-                merged = {**merged, **state, **shared}
+        merged = one | other
+        for key, value in one.items():
+            if merged[key] is not value:
+                merged[key] = either(value, other[key])
         return merged
 
     # Variables.
@@ -504,9 +502,7 @@ class _Frame(Frame[Variation]):
             self._note_outputs(self.state)
             self.resume(None)
             return
-        holders = LOOPS if kind == Kind.CONTINUE else LOOPS | {Kind.SWITCH}
-        holder = next(up for up in jump.ancestors() if up.kind in holders)
-        self._jump(jump, Region(holder, is_trip=kind == Kind.CONTINUE))
+        self._jump(jump, Region(holder_of(jump) or self.function, is_trip=kind == Kind.CONTINUE))
         super().execute(jump)
 
 

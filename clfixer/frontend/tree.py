@@ -1,6 +1,6 @@
 """The typed tree. Nothing here knows libclang: a pass can build nodes and types of its own."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from typing import NamedTuple
 
 from clfixer.findings import Location
@@ -236,3 +236,13 @@ class Node:
         if not self.is_write or self.operator == "=":
             return self.operator
         return self.operator[:-1] if self.kind == Kind.ASSIGN else self.operator.strip("x")[0]
+
+
+def ancestors_of(nodes: Iterable[Node]) -> set[Node]:
+    found: set[Node] = set()
+    for node in nodes:
+        up = node.parent
+        while up is not None and up not in found:
+            found.add(up)
+            up = up.parent
+    return found
