@@ -1,6 +1,7 @@
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
+K = TypeVar("K")
 T = TypeVar("T")
 
 
@@ -23,3 +24,14 @@ def lazy(compute: Callable[[Any], T]) -> T:
     `functools.cached_property` takes a lock in Python 3.11, which costs more than most of these values.
     """
     return cast(T, _Lazy(compute))
+
+
+class LazyTable(dict[K, T]):
+    """A dictionary whose values are computed on first use."""
+
+    def __init__(self, compute: Callable[[K], T]) -> None:
+        self._compute = compute
+
+    def __missing__(self, key: K) -> T:
+        value = self[key] = self._compute(key)
+        return value

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from clfixer.analysis.calls import CallGraph
 from clfixer.analysis.extensions import has_fp64_fallback, mentions_double, requires
+from clfixer.analysis.places import root_variable
 from clfixer.frontend import lexing
-from clfixer.frontend.tree import Kind
+from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.program import Program
 from clfixer.targets import Target
@@ -67,11 +69,36 @@ def _depends_on_version(unit: Unit) -> bool:
                 return True
     if any(node.kind == Kind.TYPEDEF and node.name.startswith(_LATER_TYPES) for node in unit.declarations):
         return True
-    # With generic pointers an array parameter stays private.
-    has_array_typedef = any(
-        node.kind == Kind.TYPEDEF and b"[" in node.span.code for node in unit.declarations
+    return _may_pass_generic_for_array(unit)
+
+
+def _may_pass_generic_for_array(unit: Unit) -> bool:
+    """With generic pointers an array parameter stays private, so it takes only a variable's own address."""
+    aliases = {
+        node.name.encode()
+        for node in unit.declarations
+        if node.kind == Kind.TYPEDEF and b"[" in node.span.code
+    }
+    for function in unit.functions:
+        head = function.span.code.partition(b"{")[0]
+        if b"[" not in head and (not aliases or aliases.isdisjoint(lexing.words_in(head))):
+            continue
+        arrays = [index for index, each in enumerate(function.parameters) if each.type.kind == TypeKind.ARRAY]
+        calls = unit.analysis(CallGraph).calls_to[function] if arrays else []
+        if not all(_is_own_address(call.arguments[index].bare) for call in calls for index in arrays):
+            return True
+    # A prototype may have a pointer where the definition has an array.
+    prototypes = (
+        node.declaration for node in unit.declarations if node.kind == Kind.FUNCTION and not node.has_body
     )
-    return has_array_typedef or any(
-        function.body and b"[" in function.span.file.code[function.start : function.body.start]
-        for function in unit.functions
+    return any(
+        each.type.kind == TypeKind.ARRAY
+        for function in filter(None, prototypes)
+        for each in function.parameters
     )
+
+
+def _is_own_address(argument: Node) -> bool:
+    if argument.operator == "&x":
+        return root_variable(argument.operand) is not None
+    return argument.type.kind == TypeKind.ARRAY and root_variable(argument) is not None

@@ -124,7 +124,7 @@ class Addresses:
         return self._writes[variable]
 
     def _arguments(self, parameter: Node, function: Node) -> Iterator[int]:
-        calls = self._unit.analysis(CallGraph).calls_to.get(function, [])
+        calls = self._unit.analysis(CallGraph).calls_to[function]
         index = function.parameters.index(parameter)
         for call in calls:
             yield from map(self._factor, call.arguments[index : index + 1])

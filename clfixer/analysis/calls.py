@@ -1,11 +1,12 @@
 """Who calls whom."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Mapping
 
 from clfixer.analysis.declarations import is_shared_text
 from clfixer.frontend.search import Cue
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
+from clfixer.lazy import LazyTable, lazy
 
 
 class CallGraph:
@@ -13,14 +14,38 @@ class CallGraph:
 
     def __init__(self, unit: Unit) -> None:
         self._unit = unit
-        self.calls_in: dict[Node, list[Node]] = {function: [] for function in unit.functions}
-        self.calls_to: dict[Node, list[Node]] = {function: [] for function in unit.functions}
-        names = Cue.word(*(function.name for function in unit.functions))
-        for function in unit.functions:
-            for node in unit.search(names, function):
-                if node.kind == Kind.CALL and node.declaration in self.calls_to:
-                    self.calls_in[function].append(node)
-                    self.calls_to[node.declaration].append(node)
+        self._functions = set(unit.functions)
+        self._names = Cue.word(*(function.name for function in unit.functions))
+        # Most rules ask about a few functions, and finding every call means building much of the tree.
+        self.calls_in: Mapping[Node, list[Node]] = LazyTable(self._calls_in)
+        self.calls_to: Mapping[Node, list[Node]] = LazyTable(self._calls_to)
+
+    def _calls_in(self, function: Node) -> list[Node]:
+        found = self._unit.search(self._names, function) if function in self._functions else []
+        return [node for node in found if node.kind == Kind.CALL and node.declaration in self._functions]
+
+    def _calls_to(self, function: Node) -> list[Node]:
+        callers = self._unit.functions_naming({function.name.encode()})
+        return [call for caller in callers for call in self._by_callee[caller].get(function, ())]
+
+    @lazy
+    def _named_in(self) -> dict[Node, list[Node]]:
+        """For each function, those that its text may call."""
+        found: dict[Node, list[Node]] = {function: [] for function in self._functions}
+        for callee in self._functions:
+            for caller in self._unit.functions_naming({callee.name.encode()}):
+                found[caller].append(callee)
+        return found
+
+    @lazy
+    def _by_callee(self) -> Mapping[Node, dict[Node | None, list[Node]]]:
+        def grouped(caller: Node) -> dict[Node | None, list[Node]]:
+            found: dict[Node | None, list[Node]] = {}
+            for call in self.calls_in[caller]:
+                found.setdefault(call.declaration, []).append(call)
+            return found
+
+        return LazyTable(grouped)
 
     def leading_to(self, functions: Iterable[Node]) -> set[Node]:
         """The functions, and all that call them directly or not."""
@@ -34,15 +59,27 @@ class CallGraph:
                     pending.append(caller)
         return found
 
-    def reachable_from(self, functions: Iterable[Node]) -> list[Node]:
-        """The functions, and all that they call directly or not."""
+    def may_lead_to(self, functions: Iterable[Node]) -> set[Node]:
+        """Like `leading_to`, but from the text alone, so that others may come too."""
+        found: set[Node] = set()
+        new = set(functions)
+        while new:
+            found |= new
+            new = set(self._unit.functions_naming({function.name.encode() for function in new})) - found
+        return found
+
+    def reachable_from(self, functions: Iterable[Node], among: Container[Node] | None = None) -> list[Node]:
+        """The functions, and all that they call directly or not, or as much of that as is `among` these."""
         found = list(functions)
         seen = set(found)
         for function in found:
+            if among is not None and not any(each in among for each in self._named_in[function]):
+                continue
             for call in self.calls_in[function]:
-                if call.declaration and call.declaration not in seen:
-                    seen.add(call.declaration)
-                    found.append(call.declaration)
+                callee = call.declaration
+                if callee and callee not in seen and (among is None or callee in among):
+                    seen.add(callee)
+                    found.append(callee)
         return found
 
     def has_unseen_callers(self, function: Node) -> bool:

@@ -61,12 +61,12 @@ def find_exchanges(
     """
     calls = unit.analysis(CallGraph)
     leading = calls.leading_to(suspects)
+    holders = [each for namesakes in unit.analysis(Outlines).holders.values() for each in namesakes]
     sites = {
         function: _sites(unit, function, function in users, buffers.get(function, set()))
-        for function in calls.reachable_from(leading)
+        for function in calls.reachable_from(leading, among=calls.may_lead_to([*users, *buffers, *holders]))
     }
     leading &= calls.leading_to(function for function, found in sites.items() if found)
-    holders = [each for namesakes in unit.analysis(Outlines).holders.values() for each in namesakes]
     for call in meetings(unit, [each for each in holders if each in sites and leading]):
         if call.function:
             sites[call.function].append(call)

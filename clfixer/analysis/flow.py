@@ -22,6 +22,11 @@ class Flow(Generic[V]):
         self._frame_type = frame_type
         self._sites_in = sites
         self._wanted = self.calls.leading_to(function for function, group in sites.items() if group)
+        self.wanted_calls: dict[Node | None, list[Node]] = {}
+        """By caller, those that lead to a site."""
+        for callee in self._wanted:
+            for call in self.calls.calls_to[callee]:
+                self.wanted_calls.setdefault(call.function, []).append(call)
         self._slices: dict[Node, Slice] = {}
         self._frames: dict[Node, dict[tuple[V, ...], Frame[V]]] = {}
         self._running: set[Node] = set()
@@ -78,7 +83,7 @@ class Flow(Generic[V]):
         if function not in self._slices:
             part = self._slices[function] = Slice(self.unit, function, self._frame_type.inputs)
             sites = self._sites_in.get(function, [])
-            calls = [call for call in self.calls.calls_in[function] if call.declaration in self._wanted]
+            calls = self.wanted_calls.get(function, [])
             for node in (*sites, *calls):
                 part.mark(node)
             returned = [value for statement in part.returns for value in statement.children]

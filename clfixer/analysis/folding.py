@@ -115,7 +115,7 @@ class Folding:
     def _sources(self, variable: Node) -> Iterator[Outlook]:
         function = variable.owner
         if function and variable.kind == Kind.PARAMETER:
-            calls, position = self._calls.calls_to.get(function, []), function.parameters.index(variable)
+            calls, position = self._calls.calls_to[function], function.parameters.index(variable)
             if function.is_kernel or not calls:
                 yield "yes"
                 return

@@ -49,7 +49,7 @@ def unrolling(node: Node, loop: Loop, step: Node, counter: Bounds, calls: CallGr
         return "no" if hint[1] or int(hint[2] or trips) < trips else "yes"
     if annotated:
         return "maybe"
-    inside = [call for call in calls.calls_in.get(node.function or node, ()) if node in call.ancestors()]
+    inside = [call for call in calls.calls_in[node.function or node] if node in call.ancestors()]
     callees = [call.declaration.body for call in inside if call.declaration and call.declaration.body]
     cost = trips * (sum(map(_cost, (loop.body, *callees))) + _LOOP_OVERHEAD)
     return "yes" if trips <= 1 or cost <= _SURELY_UNROLLED else "no" if cost > _NEVER_UNROLLED else "maybe"

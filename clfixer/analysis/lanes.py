@@ -75,7 +75,7 @@ class Lanes:
             yield from self.assigned(named)
         elif named.kind == Kind.PARAMETER and named.owner and named in named.owner.parameters:
             index = named.owner.parameters.index(named)
-            for call in self.unit.analysis(CallGraph).calls_to.get(named.owner, ()):
+            for call in self.unit.analysis(CallGraph).calls_to[named.owner]:
                 yield from call.arguments[index : index + 1]
         elif node.kind == Kind.CALL and named.body and named.type.element.integer_bits:
             for statement in self.unit.search(_RETURN, named):

@@ -49,15 +49,28 @@ def _launch(unit: Unit, kernel: Node) -> Launch:
 
 def _implied_size(unit: Unit, kernel: Node) -> tuple[int, ...]:
     """Work-items that share local memory need an id in each dimension in which the group extends."""
-    dimensions = {
+    bounds = integer_arguments(kernel, "launch_bounds") if unit.has_references else None
+    if not bounds and not unit.may_hold(_LOCAL_MEMORY, kernel):
+        return Launch().size
+    calls = unit.analysis(CallGraph)
+    reached = calls.reachable_from([kernel], among=unit.analysis(_leading_to_ids))
+    dimensions = {each for function in reached for each in _dimensions(unit, function)}
+    # In HIP and CUDA, a kernel is as good as always launched with the most threads that it says it can take.
+    if dimensions == {0} and bounds:
+        return bounds[0], 1, 1
+    if not dimensions or None in dimensions or not unit.may_hold(_LOCAL_MEMORY, kernel):
+        return Launch().size
+    return tuple(int(dimension not in dimensions) for dimension in range(3))
+
+
+def _dimensions(unit: Unit, function: Node) -> set[int | None]:
+    """Those whose local id the function asks for."""
+    return {
         work_items.dimension_of(node)
-        for function in unit.analysis(CallGraph).reachable_from([kernel])
         for node in unit.search(_LOCAL_IDS, function)
         if (builtin := work_items.builtin_of(node)) and builtin.query == Query.LOCAL_ID
     }
-    # In HIP and CUDA, a kernel is as good as always launched with the most threads that it says it can take.
-    if dimensions == {0} and (bounds := integer_arguments(kernel, "launch_bounds")):
-        return bounds[0], 1, 1
-    if not dimensions or None in dimensions or not unit.search(_LOCAL_MEMORY, kernel):
-        return Launch().size
-    return tuple(int(dimension not in dimensions) for dimension in range(3))
+
+
+def _leading_to_ids(unit: Unit) -> set[Node]:
+    return unit.analysis(CallGraph).may_lead_to(f for f in unit.functions if unit.may_hold(_LOCAL_IDS, f))

@@ -49,6 +49,14 @@ def type_names(unit: Unit, is_wanted: Callable[[Type], bool]) -> list[str]:
     return [node.name for node in named if node.name.isidentifier() and is_wanted(node.type)]
 
 
+def naming_space(unit: Unit, space: str) -> Cue:
+    """A cue for declarations in the address space, or of pointers to it."""
+    words = space, f"__{space}"
+    return Cue.word(
+        *words, *type_names(unit, lambda type: f"__{space}" in type.identity or type.space == space)
+    )
+
+
 def buffers(unit: Unit) -> list[Node]:
     """The kernels' pointer parameters. Use `unit.analysis`."""
     return [each for kernel in unit.kernels for each in kernel.parameters if is_pointer(each.type)]

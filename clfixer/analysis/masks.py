@@ -146,7 +146,7 @@ class MaskFlow:
     def _returned(self, function: Node, is_whole: bool) -> None:
         if function not in self._followed:
             self._followed.add(function)
-            for call in self._unit.analysis(CallGraph).calls_to.get(function, ()):
+            for call in self._unit.analysis(CallGraph).calls_to[function]:
                 self._follow(call, is_whole=is_whole)
 
     def _held(self, variable: Node, is_whole: bool) -> None:

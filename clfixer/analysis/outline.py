@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from clfixer.analysis.calls import CallGraph
 from clfixer.frontend import lexing, work_items
 from clfixer.frontend.search import Cue, finder
 from clfixer.frontend.tree import Node
@@ -57,18 +58,11 @@ class Outlines:
     def _find_holders(self, hidden: set[bytes]) -> set[bytes]:
         """Returns the names of the functions and macros that may lead to a meeting."""
         unit = self._unit
-        leads: set[bytes] = set()
-        found = [f for f in unit.functions if self._meetings[f] or not _is_reliable(f)]
-        rest = dict.fromkeys(unit.functions)
-        while True:
-            for function in found:
-                del rest[function]
-                self.holders.setdefault(function.name.encode(), []).append(function)
-            new = unit.macros.spelling({*hidden, *self.holders}) - leads
-            leads |= new
-            found = [f for f in rest if f.span.find(new)]
-            if not found:
-                return leads
+        found = [f for f in unit.functions if self._meetings[f]] + unit.functions_naming(hidden)
+        leading = unit.analysis(CallGraph).may_lead_to(found)
+        for function in filter(leading.__contains__, unit.functions):
+            self.holders.setdefault(function.name.encode(), []).append(function)
+        return unit.macros.spelling({*hidden, *self.holders})
 
     def of(self, function: Node) -> Outline | None:
         """None if only the tree can tell."""

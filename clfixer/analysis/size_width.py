@@ -20,7 +20,9 @@ def value_ranges(
 ) -> dict[Node, list[Observation[Range]]]:
     """For the expressions listed by function, from every caller that there may be."""
     calls = unit.analysis(CallGraph)
-    roots = [each for each in unit.functions if not calls.calls_to[each] or calls.has_unseen_callers(each)]
+    leading = calls.leading_to(sites)
+    roots = [each for each in unit.functions if each in leading]
+    roots = [each for each in roots if not calls.calls_to[each] or calls.has_unseen_callers(each)]
     return Flow(unit, _AnyOptionsFrame if for_any_options else _Frame, sites).observe(roots)
 
 

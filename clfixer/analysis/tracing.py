@@ -40,9 +40,7 @@ class Tracer(Flow[Term]):
         self.terms = self.formulas.terms
         self.unguarded = self.terms.guard(frozenset())
         self.trips = 0
-        calls = [
-            call for callee, calls in self.calls.calls_to.items() if self.wants(callee) for call in calls
-        ]
+        calls = [call for group in self.wanted_calls.values() for call in group]
         self.busy = ancestors_of([*self.sites, *calls])
         """All that has an access or a barrier in it."""
 

@@ -45,9 +45,9 @@ class Web:
         return all(node.kind not in DECLARATIONS and node.constant is not None for node in self.members)
 
 
-def find_webs(unit: Unit) -> list[Web]:
+def find_webs(unit: Unit, functions: list[Node]) -> list[Web]:
     high_halves: dict[Node, HighHalf] = {}
-    members = [node for function in unit.functions for node in _members(unit, function, high_halves)]
+    members = [node for function in functions for node in _members(unit, function, high_halves)]
     leaders = {node: node for node in members}
 
     def leader(node: Node) -> Node:
@@ -97,7 +97,7 @@ def _linked(unit: Unit, node: Node, high_halves: dict[Node, HighHalf]) -> Iterat
         yield from parent.children if parent else ()  # They share the words of their type.
     elif node.kind == Kind.PARAMETER and node.owner:
         index = node.owner.parameters.index(node)
-        for call in unit.analysis(CallGraph).calls_to.get(node.owner, ()):
+        for call in unit.analysis(CallGraph).calls_to[node.owner]:
             yield from call.arguments[index : index + 1]
     elif node.kind in (Kind.NAME, Kind.CALL):
         yield node.declaration

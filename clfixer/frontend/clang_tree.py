@@ -229,6 +229,14 @@ class ClangNode(Node):
         return int(libclang.field_bit_offset(self.cursor)) // 8
 
     @lazy
+    def has_body(self) -> bool:
+        # An `alias` attribute makes a definition too, and an error may cost one its body.
+        is_definition = bool(libclang.cursor_is_definition(self.cursor))
+        return is_definition and (
+            self.span.file.code.endswith(b"}", 0, self.span.end) or self.body is not None
+        )
+
+    @lazy
     def is_inline(self) -> bool:
         return bool(libclang.cursor_is_inline(self.cursor))
 

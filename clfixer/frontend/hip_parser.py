@@ -48,7 +48,7 @@ class HipUnit(ClangUnit):
         if not self._has_real_headers and any(re.search(_NO_HALF, each.message) for each in self.diagnostics):
             # hiprtc has it built in, and many programs get it by way of a header that is not at hand.
             self.close()
-            del self.diagnostics
+            del self.diagnostics, self._reported
             super().__init__(program, [*self._arguments, "-includeclfixer/half.h"])
         self._doubts: list[Diagnostic] = []
         self.errors, self.gaps = self._verdicts()

@@ -121,21 +121,40 @@ class ClangUnit(Unit):
         return found
 
     @lazy
-    def diagnostics(self) -> list[Diagnostic]:
-        handle = self._tree.handle
-        raw = (libclang.get_diagnostic(handle, index) for index in range(libclang.diagnostic_count(handle)))
-        return [self._diagnostic(each) for each in raw if libclang.diagnostic_severity(each) >= _WARNING]
+    def _reported(self) -> list[tuple[Handle, int, str]]:
+        """Each warning and error, with its severity and option."""
+        unit = self._tree.handle
+        handles = [libclang.get_diagnostic(unit, index) for index in range(libclang.diagnostic_count(unit))]
+        return [
+            (handle, severity, libclang.take_text(libclang.diagnostic_option(handle, None)))
+            for handle in handles
+            if (severity := libclang.diagnostic_severity(handle)) >= _WARNING
+        ]
 
-    def _diagnostic(self, handle: Handle) -> Diagnostic:
+    @lazy
+    def diagnostics(self) -> list[Diagnostic]:
+        return [self._diagnostic(*each) for each in self._reported]
+
+    @lazy
+    def errors(self) -> list[Diagnostic]:
+        return [self._diagnostic(*each) for each in self._reported if each[1] > _WARNING]
+
+    def has_warning(self, *options: str) -> bool:
+        return any(option in options for _, _, option in self._reported)
+
+    def warnings(self, *options: str) -> list[Diagnostic]:
+        return [self._diagnostic(*each) for each in self._reported if each[2] in options]
+
+    def _diagnostic(self, handle: Handle, severity: int, option: str) -> Diagnostic:
         tree = self._tree
         position = libclang.diagnostic_position(handle)
         note_set = libclang.diagnostic_notes(handle)
         notes = [libclang.set_item(note_set, index) for index in range(libclang.set_size(note_set))]
         places = [self._user_span(tree.shown_at(libclang.diagnostic_position(note))) for note in notes]
         return Diagnostic(
-            libclang.diagnostic_severity(handle) > _WARNING,
+            severity > _WARNING,
             libclang.take_text(libclang.diagnostic_spelling(handle)),
-            libclang.take_text(libclang.diagnostic_option(handle, None)),
+            option,
             self._user_span(tree.shown_at(position)) or Span(self.main, 0, 0),
             self._user_span(tree.spelled_at(position)),
             tuple(

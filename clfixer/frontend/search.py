@@ -82,6 +82,22 @@ class Searcher:
             self._span = self._span._replace(end=max(end, self._arguments[-1][1]))
         self._is_guided = _is_guide(self._span)
 
+    @lazy
+    def body_words(self) -> Set[bytes] | None:
+        """Those of its text, without its own name at its head. None if the text is no guide."""
+        if not self._is_guided:
+            return None
+        name = self._function.name.encode()
+        is_alone = self._span.file.code.count(name, *self._span[1:]) == 1
+        return (
+            self._span.words - {name}
+            if is_alone and self._function.name_span.text == name
+            else self._span.words
+        )
+
+    def may_hold(self, cue: Cue) -> bool:
+        return not self._is_guided or bool(self._with_macros(self._matches(cue), cue))
+
     def search(self, cue: Cue, only: list[int] | None = None) -> list[Node]:
         if not self._is_guided:
             return self._whole(self._function)

@@ -154,6 +154,7 @@ class Node:
     """`static`, `extern` or empty."""
     offset: int
     """Of a field in its record, in bytes."""
+    has_body: bool
     is_inline: bool
     is_kernel: bool
     is_builtin: bool

@@ -1,6 +1,6 @@
 """A parsed program, as analyses and rules see it."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
 from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
 from clfixer.frontend.macros import MacroTable
@@ -63,6 +63,7 @@ class Unit:
     declarations: list[Node]
     """Those at program scope in the user's files."""
     diagnostics: list[Diagnostic]
+    errors: list[Diagnostic]
     skipped: list[Span]
     """What `#if` left out."""
     spellings: "Spellings"
@@ -82,15 +83,18 @@ class Unit:
     @lazy
     def functions(self) -> list[Node]:
         """The functions that have a body."""
-        return [node for node in self.declarations if node.kind == Kind.FUNCTION and node.body]
+        return [node for node in self.declarations if node.kind == Kind.FUNCTION and node.has_body]
 
     @lazy
     def kernels(self) -> list[Node]:
         return [function for function in self.functions if function.is_kernel]
 
-    @lazy
-    def errors(self) -> list[Diagnostic]:
-        return [diagnostic for diagnostic in self.diagnostics if diagnostic.is_error]
+    def has_warning(self, *options: str) -> bool:
+        raise NotImplementedError
+
+    def warnings(self, *options: str) -> list[Diagnostic]:
+        """The diagnostics under these `-W` options. Real kernels have many that no rule reads."""
+        raise NotImplementedError
 
     @lazy
     def macros(self) -> MacroTable:
@@ -121,15 +125,38 @@ class Unit:
             return self._searcher(function).search(cue, only).copy()
         return [node for each in self.functions for node in self._searcher(each).search(cue)]
 
+    def may_hold(self, cue: Cue, function: Node) -> bool:
+        """Whether `search` would find anything, but without building a node."""
+        return self._searcher(function).may_hold(cue)
+
+    def functions_naming(self, names: Set[bytes]) -> list[Node]:
+        """In order, the functions whose text may name one of these functions or macros, by any way."""
+        index = self._functions_by_word
+        found = {
+            position for word in (None, *self.macros.spelling(names)) for position in index.get(word, ())
+        }
+        return [self.functions[position] for position in sorted(found)]
+
+    @lazy
+    def _functions_by_word(self) -> dict[bytes | None, list[int]]:
+        """For the names of functions and macros. Under None are the functions whose text is no guide."""
+        names = self.macros.definitions.keys() | {function.name.encode() for function in self.functions}
+        index: dict[bytes | None, list[int]] = {}
+        for position, function in enumerate(self.functions):
+            words = self._searcher(function).body_words
+            for word in [None] if words is None else names & words:
+                index.setdefault(word, []).append(position)
+        return index
+
     def may_contain(self, cue: Cue) -> bool:
         """False if the cue matches nowhere in the program, macros and `-D` values included."""
         return any(cue.offsets(file.code, 0, len(file.code)) for file in self.files) or self.macros.hides(cue)
 
-    def nodes_at(self, span: Span) -> list[Node]:
+    def nodes_at(self, span: Span, roots: Iterable[Node] | None = None) -> list[Node]:
         """The nodes that may have a token at the start of `span`, such as a diagnostic's; parents first."""
         around = [
             node
-            for node in self.declarations
+            for node in (self.declarations if roots is None else roots)
             if node.span.file is span.file and node.start <= span.start < node.span.end
         ]
         return [node for root in around for node in descend(root, [span.start])]

@@ -8,7 +8,7 @@ from clfixer.frontend.unit import Diagnostic, Unit
 
 
 def warnings_of(unit: Unit, *options: str) -> list[Diagnostic]:
-    return [diagnostic for diagnostic in unit.diagnostics if diagnostic.option in options]
+    return unit.warnings(*options)
 
 
 def driver_severity(unit: Unit) -> Severity:

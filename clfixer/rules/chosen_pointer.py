@@ -15,10 +15,10 @@ from clfixer.lowering import POINTER_OFFSETS
 from clfixer.rules._rule import Remark, Report, Rule, severity_of
 from clfixer.targets import Target
 
-_SPACES = any_of("global", "local", "constant")
+_SPACES = Cue.word("global", "local", "constant", "__global", "__local", "__constant")
 _SPACES_IN_BODY = Cue(
     lambda code, start, end: _SPACES.offsets(code, max(code.find(b"{", start, end), start), end),
-    loosely=_SPACES.offsets,
+    _SPACES.words,
 )
 _NEAR = 100
 

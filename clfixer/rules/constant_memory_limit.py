@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.calls import CallGraph
+from clfixer.analysis.layout import naming_space
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
 from clfixer.rules._errors import limit_severity
@@ -12,7 +13,9 @@ _MOST_NOTES = 3
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     limit = target.constant_buffer_bytes
-    statements = [each for kernel in unit.kernels if kernel.body for each in kernel.body.children]
+    cue = naming_space(unit, "constant")
+    bodies = [kernel.body for kernel in unit.kernels if unit.may_hold(cue, kernel)]
+    statements = [each for body in bodies if body for each in body.children]
     inner = [node for each in statements if each.kind == Kind.DECLARATION for node in each.children]
     tables = [
         node

@@ -1,17 +1,16 @@
-import re
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 
 from clfixer.analysis import intervals
+from clfixer.analysis.calls import CallGraph
 from clfixer.analysis.configurable import may_vary
 from clfixer.analysis.lanes import Lanes
 from clfixer.analysis.layout import element, held, members
-from clfixer.analysis.live import live_functions
 from clfixer.analysis.ranges import INT, UINT
 from clfixer.analysis.shrinking import Observations, Obstacle, is_source, shrink, sites_of
 from clfixer.analysis.size_width import typed_by, value_ranges
 from clfixer.analysis.webs import DECLARATIONS, Web, find_webs, is_wide
-from clfixer.frontend.search import Cue
+from clfixer.analysis.wide_text import WIDE_TEXT, wide_functions
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.frontend.wavefronts import BALLOTS
@@ -23,39 +22,19 @@ from clfixer.rules._rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 _TRUNCATIONS = ("-Wshorten-64-to-32", "-Wconstant-conversion")
-_WORDS = (b"long", b"LONG_", b"upsample", b"int64")
-_DIGITS_AS_ZERO = bytes.maketrans(b"123456789X", b"000000000x")
-# On text whose digits are all 0: a suffix, or too many digits for 32 bits. Each starts with a fixed string.
-_LITERALS = [re.compile(each) for each in (rb"0000000000(?<![\w.]0{10})0*[uU]?(?![\w.])", rb"0x\w{9}")]
-_SUFFIX = re.compile(rb"[lL](?<=[\da-fA-FuU].)[uUlL]{0,2}\b")
-
-
-def _wide_text(code: bytes, start: int, end: int) -> list[int]:
-    """At least one place, if there is any, where text makes a 64-bit integer."""
-    text = code[start:end]
-    if any(word in text for word in _WORDS):
-        return [start]
-    zeroed = text.translate(_DIGITS_AS_ZERO)
-    words = (zeroed[max(0, match.start() - 20) : match.start()] for match in _SUFFIX.finditer(zeroed))
-    has_suffix = any(re.search(rb"\b0(?:x[0a-fA-F]+|0*)[uU]?\Z", before) for before in words)
-    return [start] if has_suffix or any(literal.search(zeroed) for literal in _LITERALS) else []
-
-
-_WIDE_TEXT = Cue(_wide_text)
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    truncations = [each for each in unit.diagnostics if each.option in _TRUNCATIONS]
     has_int64 = target.int64 or unit.program.language != "opencl"
-    if (has_int64 and not truncations) or not unit.may_contain(_WIDE_TEXT):
+    if (has_int64 and not unit.has_warning(*_TRUNCATIONS)) or not unit.may_contain(WIDE_TEXT):
         return
     if not has_int64:
         yield from _missing(unit)
         return
-    conversions = {node for each in truncations for node in unit.nodes_at(each.span) if _truncates(node)}
-    conversions = {
-        node for node in conversions if node.function in unit.functions and not _is_lane_mask(unit, node)
-    }
+    candidates = set(wide_functions(unit))
+    places = [each.span for each in unit.warnings(*_TRUNCATIONS)] if candidates else []
+    found = {node for place in places for node in unit.nodes_at(place, candidates) if _truncates(node)}
+    conversions = [node for node in found if node.function in candidates and not _is_lane_mask(unit, node)]
     yield from _lossy(unit, sorted(conversions, key=lambda node: node.start))
 
 
@@ -101,8 +80,11 @@ def _lossy(unit: Unit, conversions: list[Node]) -> Iterator[Report]:
 
 
 def _missing(unit: Unit) -> Iterator[Report]:
-    live = set(unit.analysis(live_functions))
-    webs = [web for web in find_webs(unit) if any((node.function or node) in live for node in web.members)]
+    candidates = wide_functions(unit)
+    calls = unit.analysis(CallGraph)
+    live = set(calls.reachable_from(unit.kernels or unit.functions, among=calls.may_lead_to(candidates)))
+    webs = find_webs(unit, candidates) if live.intersection(candidates) else []
+    webs = [web for web in webs if any((node.function or node) in live for node in web.members)]
     sites = _by_function([site for web in webs for site in sites_of(web)])
     ranges = cache(partial(value_ranges, unit, sites))
     for web in webs:

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.calls import CallGraph
+from clfixer.analysis.layout import naming_space
 from clfixer.analysis.places import access
 from clfixer.frontend.search import Cue
 from clfixer.frontend.tree import Kind, Node, TypeKind
@@ -19,14 +20,16 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         target.local_memory_bytes if is_opencl else target.shared_memory_bytes or target.local_memory_bytes
     )
     if is_opencl:
-        declared, outside = {kernel: _local_variables(kernel) for kernel in unit.kernels}, []
+        cue = naming_space(unit, "local")
+        declared = {kernel: _local_variables(kernel) for kernel in unit.kernels if unit.may_hold(cue, kernel)}
+        outside = []
     else:
         declared = {function: _shared(unit.search(_SHARED, function)) for function in unit.functions}
         outside = _shared(unit.declarations)
     if sum(map(_size, [outside, *declared.values()])) <= limit:
         return
     for kernel in unit.kernels:
-        called = unit.analysis(CallGraph).reachable_from([kernel]) if len(declared) > 1 else [kernel]
+        called = unit.analysis(CallGraph).reachable_from([kernel]) if len(unit.functions) > 1 else [kernel]
         variables = [variable for function in called for variable in declared.get(function, [])]
         variables += [each for each in outside if any(use.function in called for use in unit.uses(each))]
         used = [variable for variable in variables if next(_accesses(unit, variable), None)]

@@ -1,0 +1,56 @@
+"""Where a program may have 64-bit integers, judged without a look at its expressions."""
+
+from clfixer.analysis.layout import any_of
+from clfixer.analysis.pointers import is_pointer
+from clfixer.analysis.webs import is_wide
+from clfixer.frontend import lexing
+from clfixer.frontend.search import Cue, finder
+from clfixer.frontend.tree import Kind, Node, Type, TypeKind
+from clfixer.frontend.unit import Unit
+
+_WORDS = any_of("long", "LONG_", "upsample", "int64")
+# With every digit 0 and a blank before every token, a number starts with fixed text, which is quick to find.
+_PLAIN = bytes(
+    ord("0") if chr(byte) in "123456789" else byte if byte in {*lexing.WORD_BYTES, ord(".")} else ord(" ")
+    for byte in range(256)
+).lower()
+_NUMBERS = finder(rb" 0(?:0{9,}u?|x[0a-f]{9,}u?|(?:x[0a-f]+|0*)u?ll?u?)(?= )")
+_PASTED_SUFFIX = finder(rb"##[\s\\]*[uU]?[lL]{1,2}[uU]?\b")
+
+
+def _offsets(code: bytes, start: int, end: int) -> list[int]:
+    plain = b" %s " % code[start:end].translate(_PLAIN)
+    numbers = [start + at for at in _NUMBERS(plain, 0, len(plain))]
+    return sorted(_WORDS.offsets(code, start, end) + numbers + _PASTED_SUFFIX(code, start, end))
+
+
+WIDE_TEXT = Cue(_offsets, loosely=_offsets)
+"""A type's name, or a number with a suffix or with too many digits for 32 bits."""
+
+
+def wide_functions(unit: Unit) -> list[Node]:
+    """Those that have such text, or name something whose type leads to a 64-bit integer."""
+    if unit.has_references:  # C++ gets types in many more ways.
+        return unit.functions
+    declared = [node for node in unit.declarations if _leads_to_wide(node)]
+    enumerators = [each for node in declared if node.kind == Kind.ENUM for each in node.children]
+    names = Cue.word(*(node.name for node in (*declared, *enumerators)))
+    return [
+        function
+        for function in unit.functions
+        if unit.may_hold(WIDE_TEXT, function) or (declared and unit.may_hold(names, function))
+    ]
+
+
+def _leads_to_wide(declaration: Node) -> bool:
+    pending, seen = [declaration.type], set[Type]()
+    if declaration.kind == Kind.FUNCTION:
+        pending = [declaration.type.element, *(each.type for each in declaration.parameters)]
+    while pending:
+        type = pending.pop()
+        if is_wide(type):
+            return True
+        if type not in seen and (is_pointer(type) or type.kind == TypeKind.RECORD):
+            seen.add(type)
+            pending += [type.element] if is_pointer(type) else [field.type for field in type.fields]
+    return False
