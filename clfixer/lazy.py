@@ -35,3 +35,14 @@ class LazyTable(dict[K, T]):
     def __missing__(self, key: K) -> T:
         value = self[key] = self._compute(key)
         return value
+
+
+def reserve(cls: type, *names: str) -> None:
+    """Make room for these lazy attributes in each instance. Call it before the first one is made.
+
+    CPython lays a class out from its first few instances. An attribute that comes later costs each instance a
+    dictionary of its own, which takes longer to make and to collect than the instance.
+    """
+    first: object = object.__new__(cls)
+    for name in names:
+        setattr(first, name, None)

@@ -19,7 +19,7 @@ from clfixer.frontend.cursors import (
 from clfixer.frontend.libclang import MACRO_BIT, Cursor, Extent, Handle, Position
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import WRITES, Kind, Loop, Node, Span, Type, TypeKind
-from clfixer.lazy import lazy
+from clfixer.lazy import lazy, reserve
 
 _LEADING_DOTS = re.compile(r"^(\./)+")
 _FROM_EXTENT = ("extent", "start", "span", "from_macro", "spelled_at", "first_token")
@@ -308,3 +308,6 @@ class CNode(ClangNode):
             elif code <= LAST_DECLARATION:
                 nodes.append(tree.declaration(cursor).placed(cursor, self))
         return nodes
+
+
+reserve(CNode, "children", "type", "start", "from_macro", "declaration", "name", "constant")
