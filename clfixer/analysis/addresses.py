@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from clfixer.analysis.calls import CallGraph
 from clfixer.analysis.pointers import is_pointer
+from clfixer.analysis.slicing import changing_uses
 from clfixer.frontend.tree import LOOPS, STEPS, Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 
@@ -114,7 +115,7 @@ class Addresses:
         """None if the variable's address is taken."""
         if variable not in self._writes:
             writes: list[Node] | None = []
-            for use in () if variable.type.const else self._unit.uses(variable):
+            for use in () if variable.type.const else changing_uses(self._unit, variable):
                 user = use.user
                 if writes is not None and user and user.is_write and user.children[0].bare is use:
                     writes.append(user)

@@ -5,7 +5,7 @@ from typing import Generic
 
 from clfixer.analysis.calls import CallGraph
 from clfixer.analysis.frame import Frame, Observation, V
-from clfixer.analysis.slicing import Slice
+from clfixer.analysis.slicing import Slice, end_of
 from clfixer.frontend.tree import Node
 from clfixer.frontend.unit import Unit
 
@@ -29,6 +29,7 @@ class Flow(Generic[V]):
                 self.wanted_calls.setdefault(call.function, []).append(call)
         self._slices: dict[Node, Slice] = {}
         self._frames: dict[Node, dict[tuple[V, ...], Frame[V]]] = {}
+        unit.scratch.append(self._frames)
         self._running: set[Node] = set()
         self._recursive: set[Node] = set()
 
@@ -81,9 +82,12 @@ class Flow(Generic[V]):
 
     def slice(self, function: Node) -> Slice:
         if function not in self._slices:
-            part = self._slices[function] = Slice(self.unit, function, self._frame_type.inputs)
             sites = self._sites_in.get(function, [])
             calls = self.wanted_calls.get(function, [])
+            # What a kernel does after the last of these reaches no one.
+            is_root = function.is_kernel and not self.calls.calls_to[function]
+            end = end_of(function, [*sites, *calls]) if is_root else None
+            part = self._slices[function] = Slice(self.unit, function, self._frame_type.inputs, end)
             for node in (*sites, *calls):
                 part.mark(node)
             returned = [value for statement in part.returns for value in statement.children]

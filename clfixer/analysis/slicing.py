@@ -1,13 +1,13 @@
 """The part of a function that some values depend on, so that data flow can leave the rest unbuilt."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 
 from clfixer.analysis.places import access
 from clfixer.frontend import lexing
 from clfixer.frontend.search import Cue
-from clfixer.frontend.tree import LOOPS, Kind, Node
+from clfixer.frontend.tree import LOOPS, Kind, Node, ancestors_of
 from clfixer.frontend.unit import Unit
 
 _JUMP_WORDS = Cue.word("return", "break", "continue", "goto", "case", "default")
@@ -39,6 +39,15 @@ def may_change(name: str) -> Cue:
     return Cue(offsets, {word})
 
 
+def _changes(unit: Unit, name: str) -> Cue:
+    return Cue.word(name) if unit.has_references else may_change(name)
+
+
+def changing_uses(unit: Unit, variable: Node) -> Iterator[Node]:
+    """All uses that may set the variable or take its address, and some others."""
+    return unit.uses(variable, _changes(unit, variable.name))
+
+
 def _is_taken_over(code: bytes, at: int) -> bool:
     before = at
     while before and code[before - 1] in b" \t\r\n\f\v\\(":
@@ -48,8 +57,10 @@ def _is_taken_over(code: bytes, at: int) -> bool:
 
 
 class Slice:
-    def __init__(self, unit: Unit, function: Node, inputs: Callable[[Node], Iterable[Node]]) -> None:
-        """`inputs` gives the children whose values a node's value depends on."""
+    def __init__(
+        self, unit: Unit, function: Node, inputs: Callable[[Node], Iterable[Node]], end: int | None
+    ) -> None:
+        """`inputs` gives the children that a node's value depends on. Text from `end` is left out."""
         self._unit = unit
         self._function = function
         self._inputs = inputs
@@ -65,6 +76,7 @@ class Slice:
         self.returns: list[Node] = []
         self.is_structured = True
         """False where control can jump into the middle of a statement."""
+        self._parameters = {parameter.name: parameter for parameter in function.parameters}
         self._names: set[str] = set()
         self._needed: set[Node] = set()
         self._pending: list[Node] = []
@@ -75,8 +87,10 @@ class Slice:
                 self._jumps.setdefault(holder_of(node), []).append(node)
                 self.returns += [node] * (node.kind == Kind.RETURN)
                 self.is_structured &= node.kind != Kind.GOTO and not _is_nested_case(node)
+        self._end = end if self.is_structured else None
         for jump in self._jumps.get(None, ()):
-            self.mark(jump)
+            if self._end is None or jump.start < self._end:
+                self.mark(jump)
 
     def mark(self, node: Node) -> None:
         """Have the node run. What decides whether it runs then matters too."""
@@ -116,11 +130,9 @@ class Slice:
         if name in self._names:
             return
         self._names.add(name)
-        for parameter in self._function.parameters:
-            if parameter.name == name:
-                self.writes.setdefault(parameter, [])
-        cue = Cue.word(name) if self._unit.has_references else may_change(name)
-        for node in self._unit.search(cue, self._function):
+        if name in self._parameters:
+            self.writes.setdefault(self._parameters[name], [])
+        for node in self._unit.search(_changes(self._unit, name), self._function, before=self._end):
             if node.kind == Kind.VARIABLE and node.name == name:
                 self.writes.setdefault(node, [])
                 self.mark(node)
@@ -142,6 +154,17 @@ class Slice:
                     self.writes_in.setdefault(up, {}).setdefault(variable, []).append(node)
             self.mark(node)
             self._pending += node.children[1:]
+
+
+def end_of(function: Node, nodes: list[Node]) -> int | None:
+    """Where the first of the function's outermost statements starts that comes after all the nodes."""
+    around = ancestors_of(nodes).union(nodes)
+    end = None
+    for statement in reversed(function.body.children if function.body and function.body not in nodes else []):
+        if statement in around:
+            break
+        end = end if statement.from_macro else statement.start
+    return end
 
 
 def holder_of(jump: Node) -> Node | None:

@@ -37,6 +37,7 @@ class Tracer(Flow[Term]):
     def __init__(self, unit: Unit, launch: Launch, sites: dict[Node, list[Node]]) -> None:
         super().__init__(unit, _Frame, sites)
         self.formulas = Formulas(launch, self.sites)
+        unit.scratch.append(self.formulas)
         self.terms = self.formulas.terms
         self.unguarded = self.terms.guard(frozenset())
         self.trips = 0

@@ -40,6 +40,8 @@ class UniformityFlow(Flow[Variation]):
         self.parting: dict[Node, set[Node]] = {}
         """For each site, the constructs in which work-items part before it."""
         self.labels: dict[Node, Node] = {}
+        self.results: dict[tuple[str, Type, Variation, Variation], Variation] = {}
+        """Loops and calls repeat most operations."""
 
 
 class _Frame(Frame[Variation]):
@@ -98,7 +100,7 @@ class _Frame(Frame[Variation]):
     def compute(self, node: Node) -> Variation:
         kind = node.kind
         if kind == Kind.NAME and node.declaration in self.state:
-            return self._with_targets(self.state[node.declaration].settled, node)
+            return self.evaluate(node)
         if kind in (Kind.NAME, Kind.INTEGER, Kind.SIZEOF):
             if node.constant is not None:
                 return exactly(node.constant)
@@ -131,7 +133,7 @@ class _Frame(Frame[Variation]):
         return self.evaluate(variable.initializer) if variable.initializer and is_steady else HOSTED
 
     def _with_targets(self, value: Variation, name: Node) -> Variation:
-        if name.type.kind == TypeKind.ARRAY and name.declaration in self.slice.escaped:
+        if name.declaration in self.slice.escaped and name.type.kind == TypeKind.ARRAY:
             return value._replace(targets=value.targets | {name.declaration})
         return value
 
@@ -220,7 +222,12 @@ class _Frame(Frame[Variation]):
     def operate(self, node: Node, operator: str, type: Type, left: Variation, right: Variation) -> Variation:
         if is_pointer(type):
             return mixed(left, right)
-        return self._fitted(variation.operate(operator, left, right, self.flow.launch), type)
+        key = operator, type, left, right
+        result = self.flow.results.get(key)
+        if result is None:
+            result = self._fitted(variation.operate(operator, left, right, self.flow.launch), type)
+            self.flow.results[key] = result
+        return result
 
     def update(self, write: Node, old: Variation, operand: Variation | None) -> Observation[Variation]:
         operator = write.operation
@@ -251,7 +258,9 @@ class _Frame(Frame[Variation]):
         return variable in self.slice.writes and is_private(variable)
 
     def store(self, variable: Node, value: Variation | None) -> None:
-        super().store(variable, value and value.via(variable, f"`{variable.name}` gets its value here"))
+        if value and value.scope:
+            value = value.via(variable, f"`{variable.name}` gets its value here")
+        super().store(variable, value)
 
     def assign(self, target: Node, value: Variation) -> None:
         place = target.bare
@@ -277,7 +286,7 @@ class _Frame(Frame[Variation]):
     def _control_over(self, variable: Node) -> Variation:
         # Those that have returned have no more use for this function's own variables.
         is_own = variable.owner is self.function
-        return self._control_of(key for key in self.state if not is_own or key != self._whole)
+        return self._control_of([each for each in self._regions() if not is_own or each != self._whole])
 
     def _with_part(
         self, variable: Node, path: list[Node], indices: list[Variation], value: Variation
@@ -307,7 +316,7 @@ class _Frame(Frame[Variation]):
 
     def _write_through(self, targets: Iterable[Node], value: Variation, writer: Node) -> None:
         for target in targets:
-            new = self._under(value._replace(targets=frozenset()), self._control_of(self.state))
+            new = self._under(value._replace(targets=frozenset()), self._control_of(self._regions()))
             new = new.via(writer, f"`{target.name}` is set through a pointer here")
             self.state[target] = mixed(self.state.get(target, UNIFORM), new)
 
@@ -343,8 +352,12 @@ class _Frame(Frame[Variation]):
 
     # Control.
 
-    def _control_of(self, keys: Iterable[Hashable]) -> Variation:
-        return mixed(*(self.state[key] for key in keys if isinstance(key, Region)))
+    def _regions(self) -> list[Region]:
+        """Those in which work-items have parted."""
+        return [key for key in self.state if type(key) is Region]
+
+    def _control_of(self, regions: list[Region]) -> Variation:
+        return mixed(*map(self.state.__getitem__, regions)) if regions else UNIFORM
 
     @staticmethod
     def _under(value: Variation, control: Variation) -> Variation:
@@ -369,7 +382,7 @@ class _Frame(Frame[Variation]):
         return cause
 
     def _settle(self) -> None:
-        while ended := [key for key in self.state if isinstance(key, Region) and not self._is_open(key)]:
+        while ended := [region for region in self._regions() if not self._is_open(region)]:
             for region in ended:
                 cause = self.state.pop(region)
                 for target, jump in self._exits.get(region, {}).items():
@@ -380,8 +393,8 @@ class _Frame(Frame[Variation]):
 
     def _jump(self, jump: Node, target: Region) -> None:
         """Note the regions in which work-items have parted, and whose end this jump misses."""
-        for region in self.state:
-            if isinstance(region, Region) and region != target and _ends_before(region, target):
+        for region in self._regions():
+            if region != target and _ends_before(region, target):
                 self._exits.setdefault(region, {}).setdefault(target, jump)
 
     def outcomes(
@@ -426,14 +439,16 @@ class _Frame(Frame[Variation]):
 
     def evaluate(self, node: Node) -> Variation:
         if node not in self.flow.sites or not self.is_reachable:
-            return super().evaluate(node)
+            name = node.children[0] if node.kind == Kind.IMPLICIT else node
+            value = self.state.get(name.declaration) if name.kind == Kind.NAME else None
+            return self._with_targets(value.settled, name) if value else super().evaluate(node)
         earlier = self.observations.get(node)
         value = super().evaluate(node)
         self._observe(node, earlier)
         return value
 
     def _observe(self, site: Node, earlier: Observation[Variation] | None) -> None:
-        regions = [key for key in self.state if isinstance(key, Region)]
+        regions = self._regions()
         self.flow.parting.setdefault(site, set()).update(region.node for region in regions)
         control = mixed(earlier.value if earlier else UNIFORM, self._control_of(regions))
         self.observations[site] = Observation(control, tuple(map(self._peek, shared_arguments(site))))
@@ -478,9 +493,7 @@ class _Frame(Frame[Variation]):
         self.resume(self.merge(self.snapshot(), arrived and arrived.copy()))
         self._awaited.discard(Region(label))
         # Those who jump back stay apart until they are through the code that sent them.
-        self._awaited |= {
-            key for key in self.state if isinstance(key, Region) and key.node.start > label.start
-        }
+        self._awaited |= {region for region in self._regions() if region.node.start > label.start}
         self._settle()
         self.execute_children(label)
 
@@ -496,7 +509,7 @@ class _Frame(Frame[Variation]):
             return
         if kind == Kind.RETURN:
             for child in jump.children:
-                value = self._under(self.evaluate(child), self._control_of(self.state))
+                value = self._under(self.evaluate(child), self._control_of(self._regions()))
                 self.result = either(self.result, value) if self.result else value
             self._jump(jump, self._whole)
             self._note_outputs(self.state)

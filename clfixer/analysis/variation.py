@@ -1,6 +1,7 @@
 """How a value varies between the work-items of a group, and arithmetic on that."""
 
 from collections.abc import Hashable
+from functools import lru_cache
 from math import gcd
 from typing import NamedTuple
 
@@ -68,13 +69,14 @@ class Variation(NamedTuple):
     def via(self, node: Node, step: str) -> "Variation":
         if not self.scope or (node, step) in self.trail:
             return self
-        return self._replace(trail=(*self.trail, (node, step)))
+        return Variation(self.scope, (*self.trail, (node, step)), *self[2:])
 
 
 UNIFORM = Variation()
 HOSTED = Variation(is_hosted=True)
 
 
+@lru_cache(maxsize=1024)
 def exactly(value: int) -> Variation:
     return Variation(modulus=0, residue=value)
 
@@ -84,12 +86,18 @@ def mixed(*values: Variation) -> Variation:
     cause = UNIFORM
     scope, is_hosted, is_data, targets = 0, False, False, UNIFORM.targets
     for value in values:
-        if value.scope and value.strength > cause.strength:
-            cause = value
-        scope = max(scope, value.scope)
-        is_hosted |= value.is_hosted
-        is_data |= value.is_data
-        targets |= value.targets
+        if value.scope:
+            if not scope or value.strength > cause.strength:
+                cause = value
+            scope = max(scope, value.scope)
+        if value.is_hosted:
+            is_hosted = True
+        if value.is_data:
+            is_data = True
+        if value.targets:
+            targets |= value.targets
+    if not (scope or is_data or targets):
+        return HOSTED if is_hosted else UNIFORM
     slopes = None if scope else _LEVEL
     return Variation(scope, cause.trail, cause.excuse, slopes, 1, 0, is_hosted, is_data, None, (), targets)
 
@@ -177,8 +185,9 @@ def operate(operator: str, left: Variation, right: Variation, launch: Launch) ->
 
 def _linear(value: Variation, slopes: tuple[int, ...], modulus: int, residue: int) -> Variation:
     if slopes == _LEVEL and value.scope:
-        value = Variation(is_hosted=value.is_hosted)
-    return value._replace(slopes=slopes, modulus=modulus, residue=residue % modulus if modulus else residue)
+        value = HOSTED if value.is_hosted else UNIFORM
+    residue = residue % modulus if modulus else residue
+    return Variation(value.scope, value.trail, value.excuse, slopes, modulus, residue, *value[6:])
 
 
 def spread(value: Variation, launch: Launch) -> intervals.Bounds:

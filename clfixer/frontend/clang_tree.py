@@ -40,6 +40,7 @@ class Tree:
         self.types = TypeTable(self.declaration)
         self.list_children = libclang.child_lister()
         self._declarations: dict[int, ClangNode] = {}
+        self.nodes: list[Node] = []
         main_handle = libclang.get_file(handle, path)
         self._known = known
         self._files = {main_handle.value: main}
@@ -54,6 +55,14 @@ class Tree:
         if node is None:
             node = self._declarations[cursor.decl] = CNode(self, cursor, None)
         return node
+
+    def take_apart(self) -> None:
+        for node in self.nodes:
+            node.parent = None
+        for node in self._declarations.values():
+            node.__dict__.clear()
+        self.nodes.clear()
+        self._declarations.clear()
 
     def file(self, handle: int | None) -> CodeFile | None:
         """None for text that is in no file: predefined macros, `-D` values, pasted tokens."""
@@ -307,6 +316,7 @@ class CNode(ClangNode):
                 nodes.append(CNode(tree, cursor, self))
             elif code <= LAST_DECLARATION:
                 nodes.append(tree.declaration(cursor).placed(cursor, self))
+        tree.nodes += nodes
         return nodes
 
 

@@ -45,6 +45,7 @@ def parse(program: Program, target: Target, warnings: Iterable[str] = ()) -> Ite
         yield unit
     finally:
         unit.close()
+        unit.take_apart()
 
 
 def parse_key(program: Program, target: Target) -> tuple[str, ...]:
@@ -95,6 +96,10 @@ class ClangUnit(Unit):
         for handle in self._handles:
             libclang.dispose_unit(handle)
         libclang.dispose_index(self._index)
+
+    def take_apart(self) -> None:
+        super().take_apart()
+        self._tree.take_apart()
 
     @lazy
     def declarations(self) -> list[Node]:

@@ -69,7 +69,8 @@ class Searcher:
     def __init__(self, function: Node, macros: "MacroTable") -> None:
         self._function = function
         self._macros = macros
-        self._found: dict[Cue, list[Node]] = {}
+        self._offsets: dict[Cue, list[int]] = {}
+        self._found: dict[tuple[Cue, int], list[Node]] = {}
         self._expansions: dict[Node, list[Node]] = {}
         file, _, end = function.span
         self._span = Span(file, function.start, end)
@@ -96,18 +97,27 @@ class Searcher:
         )
 
     def may_hold(self, cue: Cue) -> bool:
-        return not self._is_guided or bool(self._with_macros(self._matches(cue), cue))
+        return not self._is_guided or bool(self._places(cue))
 
-    def search(self, cue: Cue, only: list[int] | None = None) -> list[Node]:
+    def search(self, cue: Cue, only: list[int] | None = None, before: int | None = None) -> list[Node]:
         if not self._is_guided:
             return self._whole(self._function)
         if only is not None:
             return descend(self._function, self._with_macros(only, cue), self._whole)
-        found = self._found.get(cue)
+        offsets = self._places(cue)
+        count = len(offsets) if before is None else bisect_left(offsets, before)
+        if not count:
+            return []
+        found = self._found.get((cue, count))
         if found is None:
-            offsets = self._with_macros(self._matches(cue), cue)
-            found = self._found[cue] = descend(self._function, offsets, self._whole) if offsets else []
+            found = self._found[cue, count] = descend(self._function, offsets[:count], self._whole)
         return found
+
+    def _places(self, cue: Cue) -> list[int]:
+        offsets = self._offsets.get(cue)
+        if offsets is None:
+            offsets = self._offsets[cue] = self._with_macros(self._matches(cue), cue)
+        return offsets
 
     def _whole(self, node: Node) -> list[Node]:
         if node not in self._expansions:
@@ -116,7 +126,7 @@ class Searcher:
 
     def _matches(self, cue: Cue) -> list[int]:
         span = self._span
-        if cue.words and len(self._found) > _MANY_SEARCHES and not cue.loosely:
+        if cue.words and len(self._offsets) > _MANY_SEARCHES and not cue.loosely:
             known = [self._stretches[word] for word in cue.words if word in self._stretches]
             start, end = min(known, default=(0, 0))[0], max((last for _, last in known), default=0)
             return cue.offsets(span.file.code, start, end)

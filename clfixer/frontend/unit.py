@@ -1,7 +1,7 @@
 """A parsed program, as analyses and rules see it."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
-from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from clfixer.frontend.macros import MacroTable
 from clfixer.frontend.search import Cue, Searcher, descend
@@ -115,14 +115,17 @@ class Unit:
             searcher = self._searchers[function] = Searcher(function, self.macros)
         return searcher
 
-    def search(self, cue: Cue, function: Node | None = None, only: list[int] | None = None) -> list[Node]:
+    def search(
+        self, cue: Cue, function: Node | None = None, only: list[int] | None = None, before: int | None = None
+    ) -> list[Node]:
         """The nodes, in one function or in all, whose text may hold the cue; parents come first.
 
         Among them is every node that has a token where the cue matches. Others come too: test each.
-        `only` limits the matches in one function's own text to these offsets.
+        `only` limits the matches in one function's own text to these offsets, and `before` all its matches
+        to those before an offset.
         """
         if function:
-            return self._searcher(function).search(cue, only).copy()
+            return self._searcher(function).search(cue, only, before).copy()
         return [node for each in self.functions for node in self._searcher(each).search(cue)]
 
     def may_hold(self, cue: Cue, function: Node) -> bool:
@@ -161,11 +164,11 @@ class Unit:
         ]
         return [node for root in around for node in descend(root, [span.start])]
 
-    def uses(self, declaration: Node) -> Iterator[Node]:
-        """The names in function bodies that refer to a declaration."""
+    def uses(self, declaration: Node, cue: Cue | None = None) -> Iterator[Node]:
+        """The names in function bodies that refer to a declaration; with a cue, those at its matches."""
         local = declaration.kind in (Kind.VARIABLE, Kind.PARAMETER)
         target = declaration.declaration
-        for node in self.search(Cue.word(declaration.name), declaration.owner if local else None):
+        for node in self.search(cue or Cue.word(declaration.name), declaration.owner if local else None):
             if node.kind == Kind.NAME and node.declaration is target:
                 yield node
 
@@ -183,6 +186,17 @@ class Unit:
         if compute not in self._analyses:
             self._analyses[compute] = compute(self)
         return cast(T, self._analyses[compute])
+
+    def take_apart(self) -> None:
+        """Without cycles, objects are freed as they go out of use, which is faster than collecting them."""
+        for table in (*self.scratch, self._analyses, self._searchers):
+            table.clear()
+        self.views = ()
+
+    @lazy
+    def scratch(self) -> list[dict[Any, Any]]:
+        """Tables whose entries lead back to them. They are emptied when the unit's block ends."""
+        return []
 
     @lazy
     def _analyses(self) -> dict[Hashable, object]:
