@@ -3,6 +3,7 @@
 `multiprocessing` cannot tell which item killed a worker, and takes longer to import than this takes to fork.
 """
 
+import gc
 import os
 import pickle
 import resource
@@ -173,6 +174,7 @@ class Worker(Generic[Result]):
 
 def _serve(task: Callable[[int], object], limits: Limits, requests: int, replies: int) -> NoReturn:
     try:
+        gc.freeze()  # Collecting would walk, and so copy, all that the parent has.
         signal.signal(signal.SIGINT, _leave_quietly)
         # The default action ends the process even inside native code.
         signal.signal(signal.SIGALRM, signal.SIG_DFL)

@@ -19,6 +19,7 @@ class CallGraph:
         # Most rules ask about a few functions, and finding every call means building much of the tree.
         self.calls_in: Mapping[Node, list[Node]] = LazyTable(self._calls_in)
         self.calls_to: Mapping[Node, list[Node]] = LazyTable(self._calls_to)
+        unit.scratch.append(vars(self))
 
     def _calls_in(self, function: Node) -> list[Node]:
         found = self._unit.search(self._names, function) if function in self._functions else []

@@ -286,7 +286,7 @@ class Frame(ABC, Generic[V]):
 
     def execute_children(self, node: Node) -> None:
         relevant = self.slice.relevant
-        for child in node.children:
+        for child in node.children if node in relevant else ():
             if child in relevant:
                 # The parts of a construct that is not understood may or may not run.
                 before = self.snapshot() if node.kind == Kind.OTHER else None

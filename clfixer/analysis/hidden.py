@@ -12,6 +12,7 @@ _NEVER_BUILT = (
     rb"#\s*(?:el)?if\s*\(?\s*(?:0|false)\s*\)?\s*$"
     rb"|__cplusplus|__CUDA|__HIP|__METAL|_MSC_VER|__CDT_PARSER__|__OPENCL_VERSION__\s*\)?\s*$"
 )
+_LINE_OF_CODE = re.compile(rb"\S[^\r\n]*")
 _NEVER_IN_HIP = rb"#\s*(?:el)?if\s*\(?\s*(?:0|false)\s*\)?\s*$|__cplusplus|__METAL|_MSC_VER|_WIN|__OPENCL"
 
 
@@ -32,7 +33,7 @@ def unchecked_code(unit: Unit) -> list[tuple[Span, int]]:
             continue
         lines = 0
         for before, after in pairwise(directives):
-            count = sum(bool(line.strip()) for line in file.code[before.end : after.start].splitlines())
+            count = len(_LINE_OF_CODE.findall(file.code, before.end, after.start))
             if count and all(_hides(view, file.path, before.end) for view in unit.views):
                 lines += count
         if lines:

@@ -25,6 +25,7 @@ _LEADING_DOTS = re.compile(r"^(\./)+")
 _FROM_EXTENT = ("extent", "start", "span", "from_macro", "spelled_at", "first_token")
 _NAMED = frozenset({6, 8, 9, 10})
 """Fields, functions, variables and parameters."""
+_VARIABLES = frozenset({9, 10})
 _NO_CHILDREN: list[Node] = []
 _STORAGE = {2: "extern", 3: "static"}
 _DAMAGED = "<dependent type>"
@@ -59,10 +60,8 @@ class Tree:
     def take_apart(self) -> None:
         for node in self.nodes:
             node.parent = None
-        for node in self._declarations.values():
-            node.__dict__.clear()
-        self.nodes.clear()
-        self._declarations.clear()
+        for each in (*self._declarations.values(), *self.types.values(), self):
+            vars(each).clear()
 
     def file(self, handle: int | None) -> CodeFile | None:
         """None for text that is in no file: predefined macros, `-D` values, pasted tokens."""
@@ -267,12 +266,13 @@ class ClangNode(Node):
 class CNode(ClangNode):
     """A node of OpenCL C. What is asked of nearly every node is in slots, which Python reads fastest."""
 
-    __slots__ = ("is_write", "kind", "operator")
+    __slots__ = ("_variable", "is_write", "kind", "operator")
 
     def __init__(self, tree: Tree, cursor: Cursor, parent: Node | None) -> None:
         self.tree = tree
         self.cursor = cursor
         self.parent = parent
+        self._variable: Node | None = None
         code = cursor.kind
         if code in OPERATORS:
             self.kind, self.operator = operation_of(cursor)
@@ -287,7 +287,8 @@ class CNode(ClangNode):
         self.kind = Kind.OTHER
         # libclang looks through a conversion to what is named, and else only through the parts of `a ?: b`.
         is_plain = self.parent is not None and self.parent.kind != Kind.OTHER
-        if is_plain and libclang.cursor_referenced(self.cursor).kind in _NAMED:
+        if is_plain and (named := libclang.cursor_referenced(self.cursor)).kind in _NAMED:
+            self._variable = self.tree.declaration(named) if named.kind in _VARIABLES else None
             return Kind.IMPLICIT
         if len(self.children) != 1 or self.type.kind == TypeKind.VOID or self.type.identity == _DAMAGED:
             return Kind.OTHER
@@ -309,6 +310,9 @@ class CNode(ClangNode):
     @lazy
     def children(self) -> list[Node]:
         tree = self.tree
+        if self._variable and (name := self._loaded_name(self._variable)):
+            tree.nodes.append(name)
+            return [name]
         nodes: list[Node] = []
         for cursor in tree.list_children(self.cursor):
             code = cursor.kind
@@ -318,6 +322,17 @@ class CNode(ClangNode):
                 nodes.append(tree.declaration(cursor).placed(cursor, self))
         tree.nodes += nodes
         return nodes
+
+    def _loaded_name(self, variable: Node) -> Node | None:
+        """A third of all nodes are loads of variables. Their cursors answer for the names in them too."""
+        type = variable.type
+        if type.kind == TypeKind.ARRAY or self.type.identity != type.identity:
+            return None
+        name = CNode.__new__(CNode)
+        name.tree, name.cursor, name.parent = self.tree, self.cursor, self
+        name.kind, name.operator, name.is_write = Kind.NAME, "", False
+        name.children, name.type, name.declaration = _NO_CHILDREN, type, variable
+        return name
 
 
 reserve(CNode, "children", "type", "start", "from_macro", "declaration", "name", "constant")

@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 _SPLICE = rb"\\[ \t]*(?:\r\n?|\n)"
+_REST_OF_LINE = rb"[^\r\n\\]*+(?:(?:" + _SPLICE + rb"|\\)[^\r\n\\]*+)*+"
 _COMMENT_OR_QUOTE = re.compile(
-    rb"/(?:\*.*?(?:\*/|\Z)|/(?:" + _SPLICE + rb"|[^\r\n])*)"
+    rb"/(?:\*[^*]*+(?:\*(?!/)[^*]*+)*+(?:\*/)?|/" + _REST_OF_LINE + rb")"
     # C++ has raw strings, and quotes between digits.
     rb"|\"(?<=\WR\")([^\s()\\]{0,16})\(.*?\)\1\""
     rb"|\"(?:" + _SPLICE + rb"|\\.|[^\"\\\r\n])*\""
@@ -17,7 +18,7 @@ _TOKEN = re.compile(
     _SPLICE + rb"|(\.?\d(?:[eEpP][+-]|[\w.])*|L?\"[^\"]*\"|L?'[^']*'|[A-Za-z_$\x80-\xff][\w$\x80-\xff]*"
     rb"|\.\.\.|<<=|>>=|->|\+\+|--|<<|>>|&&|\|\||##|[-+*/%&|^<>=!]=|\S)"
 )
-_DIRECTIVE = re.compile(rb"#[ \t]*(\w*)((?:" + _SPLICE + rb"|[^\r\n])*)")
+_DIRECTIVE = re.compile(rb"#[ \t]*(\w*)(" + _REST_OF_LINE + rb")")
 _BRACKET = re.compile(rb"[][(){}]")
 # Past this many, one pass over the words of a text beats a search for each.
 _FEW_WORDS = 40

@@ -17,6 +17,7 @@ def unknown_rule(name: str) -> str:
     return f"unknown rule {name!r}; {did_you_mean(name, rule_names(), '`clfixer rules` lists them')}"
 
 
+@cache
 def load_rule(name: str) -> Rule:
     rule: Rule = import_module(f"{__name__}.{name.replace('-', '_')}").RULE
     return rule

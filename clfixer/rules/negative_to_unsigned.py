@@ -43,9 +43,9 @@ def _candidates(unit: Unit) -> Iterator[Node]:
         if node.kind == Kind.TYPEDEF and node.type.kind == TypeKind.INTEGER and not node.type.signed
     )
     type = _TYPE % aliases.encode()
-    for cue in (Cue.pattern(rb"\(%s\)" % type, loosely=rb"[(,]%s[,)]" % type), _CONVERT):
-        if unit.may_contain(cue):
-            yield from unit.search(cue)
+    yield from unit.search(Cue.pattern(rb"\(%s\)" % type, loosely=rb"[(,]%s[,)]" % type))
+    if unit.may_contain(_CONVERT):
+        yield from unit.search(_CONVERT)
 
 
 def _fix(unit: Unit, node: Node) -> Fix | None:
