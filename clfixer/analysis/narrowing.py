@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from clfixer.analysis import intervals
 from clfixer.analysis.intervals import Bounds
+from clfixer.analysis.live import live_functions
 from clfixer.analysis.optimiser import form_of
 from clfixer.analysis.out_parameters import optimiser_ranges
 from clfixer.analysis.ranges import Range
@@ -31,7 +32,7 @@ def narrowed_divisions(unit: Unit, widths: set[int]) -> list[Narrowing]:
     """The divisions and remainders that end up in one of the given widths."""
     sites: dict[Node, list[Node]] = {}
     repeats: dict[Node, tuple[int, ...]] = {}
-    for function in unit.functions:
+    for function in unit.analysis(live_functions):
         file, start, end = function.span
         groups = group_repeats(unit, function, _DIVISION_SIGN.offsets(file.code, start, end))
         found = unit.search(_DIVISION_SIGN, function, only=list(groups))
@@ -66,13 +67,14 @@ def _verdicts(unit: Unit, sites: dict[Node, list[Node]], widths: set[int]) -> di
 
 
 def _may_be_narrowed(node: Node) -> bool:
-    """Leaves out unsigned ones by a power of two, which become shifts and masks."""
+    """Leaves out constants, and unsigned ones by a power of two, which become shifts and masks."""
     if node.operator not in _DIVISIONS:
         return False
     divisor = node.children[1]
-    return divisor.type.integer_bits >= 32 and (
-        divisor.type.signed or (divisor.constant or 0).bit_count() != 1
-    )
+    if divisor.type.integer_bits < 32:
+        return False
+    constant = divisor.constant
+    return constant is None or (node.constant is None and (divisor.type.signed or constant.bit_count() != 1))
 
 
 def _narrowed_width(division: Node, dividend: Range, divisor: Range) -> int | None:

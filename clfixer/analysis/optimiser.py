@@ -63,6 +63,7 @@ class OptimiserFrame(RangeFrame):
         self._texts: dict[bytes, set[bytes]] = {}
         """The expressions that were ever in the state, by each name in them."""
         self._repeats: dict[bytes, Observation[Range]] = {}
+        self._definitions: dict[Hashable, Node | None] = {}
         super().__init__(flow, function, arguments)
 
     @classmethod
@@ -144,6 +145,11 @@ class OptimiserFrame(RangeFrame):
 
     def _definition(self, key: Hashable) -> Node | None:
         """The arithmetic that a variable stands for wherever it is used."""
+        if key not in self._definitions:
+            self._definitions[key] = self._read_definition(key)
+        return self._definitions[key]
+
+    def _read_definition(self, key: Hashable) -> Node | None:
         writes = self.slice.writes
         value = key.initializer if isinstance(key, Node) and writes.get(key) == [] else None
         if not value or value in self.slice.relevant or not value.type.integer_bits:
