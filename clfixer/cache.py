@@ -3,8 +3,6 @@
 import hashlib
 import os
 import pickle
-import re
-import stat
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,7 +11,8 @@ from importlib.util import find_spec
 from typing import Generic, TypeVar
 
 from clfixer.embedded import PYTHON_SUFFIX
-from clfixer.errors import ClfixerError
+from clfixer.includes import included_names as included_names
+from clfixer.includes import reach
 from clfixer.program import Program
 from clfixer.results import CheckResult, FixResult, Include
 from clfixer.version import VERSION
@@ -22,11 +21,6 @@ LIMIT_BYTES = 256 << 20
 SHARDS = 64
 """Each shard is trimmed to its share of the limit, so that a write never lists the whole cache."""
 BLOCK_BYTES = 4096
-
-_SPLICE = re.compile(rb"\\[ \t]*\r?\n")
-_HEADER_NAME = rb"""\s*(?:"([^"\n]*)"|<([^>\n]*)>)?"""
-_DIRECTIVE = re.compile(rb"#[ \t]*(?:/\*.*?\*/[ \t]*)*include(?:_next)?\b" + _HEADER_NAME)
-_HAS_INCLUDE = re.compile(rb"__has_include(?:_next)?\s*\(" + _HEADER_NAME)
 
 Value = TypeVar("Value")
 Result = TypeVar("Result", CheckResult, FixResult)
@@ -115,76 +109,26 @@ class ProgramEntry(Generic[Value]):
     """The place of a value that also depends on a program and on every header that it might include."""
 
     def __init__(self, program: Program, key: object) -> None:
-        found = reachable_headers(program)
-        self._headers = [*program.headers, *(found or ())]
+        found = reach(program)
+        self._headers = [*program.headers, *found.headers]
         self._entry: Entry[Value] | None = None
         # Python source can give include folders in its own text, where no search here would look.
-        if found is not None and not (
+        if found.is_complete and not (
             program.path.endswith(PYTHON_SUFFIX) and included_names(program.source)
         ):
             names = [name for name, _ in self._headers]
             contents = [data for _, data in self._headers]
             described = program._replace(source=b"", headers=())
-            self._entry = Entry((key, described, names), program.source, *contents)
+            self._entry = Entry((key, described, names, found.system_headers), program.source, *contents)
 
     def load(self) -> Value | None:
         return self._entry.load() if self._entry else None
 
     def store(self, value: Value, includes: tuple[Include, ...]) -> None:
         """`includes` were read to compute the value. If one is not in the key, nothing is stored."""
-        if self._entry and {include.data for include in includes} <= {data for _, data in self._headers}:
+        known = {(os.path.realpath(path), data) for path, data in self._headers}
+        if self._entry and all((os.path.realpath(path), data) in known for path, data in includes):
             self._entry.store(value)
-
-
-def reachable_headers(program: Program) -> list[tuple[str, bytes]] | None:
-    """Every file on the search path that an `#include` names, whether or not it is the one chosen.
-
-    So the key also changes when a header appears. None if a macro hides a name.
-    """
-    found: list[tuple[str, bytes]] = []
-    seen = set()
-    folders = dict.fromkeys(folder for build in program.builds() for folder in build.options.include_dirs)
-    pending = [(program.path, program.source), *program.headers]
-    while pending:
-        includer, text = pending.pop()
-        for name in included_names(text):
-            if not name:
-                return None
-            for folder in (os.path.dirname(includer), *folders):
-                path = os.path.join(folder, name)
-                if not _is_header(path):
-                    continue
-                try:
-                    with open(path, "rb") as file:
-                        header = (path, file.read())
-                except OSError:
-                    return None
-                found.append(header)
-                place = (os.path.realpath(os.path.dirname(path)), os.path.basename(path))
-                if place not in seen:
-                    seen.add(place)
-                    pending.append(header)
-    return found
-
-
-def _is_header(path: str) -> bool:
-    try:
-        mode = os.stat(path).st_mode
-    except (OSError, ValueError):
-        return False
-    # clang would read a device until the memory is full.
-    if (stat.S_ISCHR(mode) or stat.S_ISBLK(mode)) and not os.path.samefile(path, os.devnull):
-        raise ClfixerError(f"it includes {path}, which is a device and not a file")
-    return stat.S_ISREG(mode)
-
-
-def included_names(text: bytes) -> list[str]:
-    """The headers that `text` names, in code or not. A name that a macro hides is empty."""
-    text = _SPLICE.sub(b"", text)
-    if b"include" not in text:
-        return []
-    matches = _DIRECTIVE.findall(text) + _HAS_INCLUDE.findall(text)
-    return [os.fsdecode(quoted or angled) for quoted, angled in matches]
 
 
 def _trim(shard: str, room: int) -> None:

@@ -9,10 +9,10 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice, pairwise
 
-from clfixer.cache import included_names, reachable_headers
 from clfixer.frontend import lexing
 from clfixer.frontend.macros import MacroTable
 from clfixer.frontend.text import CodeFile
+from clfixer.includes import included_names, reach
 from clfixer.program import Program
 
 MOST_EXPANDED_TOKENS = 10_000_000
@@ -32,7 +32,7 @@ class Measure:
     def __init__(self, program: Program) -> None:
         texts = {
             program.path: program.source,
-            **dict(reachable_headers(program) or ()),
+            **dict(reach(program).headers),
             **dict(program.headers),
         }
         files = [CodeFile(path, data) for path, data in texts.items()]

@@ -8,8 +8,9 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import pytest
+from command import SOUND, findings, put
 
-from clfixer import cache
+from clfixer import cache, includes
 from clfixer.cache import Entry, cached
 from clfixer.options import BuildOptions
 from clfixer.program import Program
@@ -148,3 +149,55 @@ def test_a_header_that_appears_in_another_builds_folder_is_a_miss():
     assert [is_hit(program), is_hit(program)] == [False, True]
     Path("second/a.h").touch()
     assert not is_hit(program)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        b'%:include "a.h"',
+        b'??=include "a.h"',
+        b'#inc??/\nlude "a.h"',
+        b'#inc\\\rlude "a.h"',
+        b'#\f/* two\n * lines */include/**/"a.h"',
+        b"#include_next <a.h>",
+        b'#import "a.h"',
+        b'constant char text[] = {\n#embed "a.h"\n};',
+        b'#if !__has_include/**/("a.h")\n#error\n#endif',
+        b'#if !__has_embed("a.h")\n#error\n#endif',
+        b'#define HAS __has_include\n#if !HAS("a.h")\n#error\n#endif',
+        b'#define NAME "a.h"\n#include NAME',
+        b"#include GIVEN",
+    ],
+)
+def test_clang_and_the_cache_agree_on_each_way_to_name_a_header(line):
+    put("src/k.cl", line + b"\n" + SOUND)
+    command = ("check", "--select=syntax-error", "-Ifirst", '-DGIVEN="a.h"', "src/k.cl")
+    assert findings(*command)
+    put("src/a.h" if b"embed" in line else "first/a.h", b"\n")
+    assert not findings(*command)
+
+
+def test_a_probe_in_a_define_of_the_command_line_is_never_cached():
+    program = Program(b"#if HAS\n#endif\n", options=BuildOptions(('-DHAS=__has_include("a.h")',)))
+    assert [is_hit(program), is_hit(program)] == [False, False]
+
+
+@pytest.mark.parametrize("variable", ["CPATH", "C_INCLUDE_PATH"])
+def test_a_header_found_through_the_environment_is_in_the_key(variable):
+    put("k.cl", b"#include <a.h>\n" + SOUND)
+    put("first/a.h", b"")
+    assert findings("check", "k.cl")
+    assert not findings("check", "k.cl", env={variable: "first"})
+
+
+def test_a_system_header_that_is_installed_is_a_miss(monkeypatch):
+    monkeypatch.setattr(includes, "_SYSTEM_FOLDERS", ("system",))
+    assert [is_hit(), is_hit()] == [False, True]
+    put("system/a.h", b"")
+    assert not is_hit()
+
+
+def test_a_header_that_the_key_lacks_is_not_taken_for_its_twin():
+    put("src/a.h", b"same")
+    read = (Include("src/a.h", b"same"), Include("elsewhere/b.h", b"same"))
+    assert [is_hit(includes=read), is_hit(includes=read)] == [False, False]

@@ -146,6 +146,30 @@ def test_included_device_costs_only_its_file():
     assert (done.returncode, done.stdout) == (2, b"Checked 1 of 2 files for portable: no findings.\n")
 
 
+@pytest.mark.parametrize(
+    "words", [["check"], ["check", "--no-cache"], ["fix", "--no-cache"], ["verify", *PI]], ids=" ".join
+)
+def test_pipe_or_device_is_refused_however_it_is_included(words):
+    os.mkfifo("pipe.h")
+    os.mkfifo(put("lib/notes", b"").with_name("given.h"))
+    os.symlink("/dev/zero", "link.h")
+    put("a.cl", b'#include "pipe.h"\n')
+    put("b.cl", b'#define NAME OTHER\n#define OTHER "pipe.h"\n#include NAME\n')
+    put("c.cl", b'#include UNKNOWN\n%:include "link.h"\n')
+    put("d.py", b"pyopencl.Program(c, '#include <given.h>\\nkernel void k() {}').build('-Ilib')")
+    done = clfixer(*words, ".", timeout=30)
+    assert done.returncode == 2
+    assert done.stderr.decode().replace("./", "").splitlines() == [
+        f"clfixer: error: {name}: it includes {header}, which is a {kind} and not a file"
+        for name, header, kind in (
+            ("a.cl", "pipe.h", "pipe"),
+            ("b.cl", "pipe.h", "pipe"),
+            ("c.cl", "link.h", "device"),
+            ("d.py", "lib/given.h", "pipe"),
+        )
+    ]
+
+
 @pytest.mark.parametrize("has_own_configuration", [False, True])
 def test_excluded_header_is_edited_only_when_named(has_own_configuration):
     header = put("vendor/common.h", HEADER)

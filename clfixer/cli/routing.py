@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Protocol
 
 from clfixer.embedded import is_host
+from clfixer.includes import refuse_endless_headers
 from clfixer.program import Program
 from clfixer.results import CheckResult, FixResult, VerifyResult
 from clfixer.settings import Settings
@@ -30,6 +31,7 @@ class Pipeline(Protocol):
 
 
 def pipeline_for(program: Program) -> Pipeline:
+    refuse_endless_headers(program)
     if any(is_host(*file) for file in ((program.path, program.source), *program.headers)):
         from clfixer.embedded import hosts
 

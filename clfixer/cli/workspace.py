@@ -4,10 +4,10 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
-from clfixer.cache import reachable_headers
 from clfixer.cli.console import complain
 from clfixer.discovery import STDIN
 from clfixer.errors import ClfixerError
+from clfixer.includes import reach
 from clfixer.paths import is_within, steps_down
 from clfixer.program import Program
 from clfixer.results import FixResult, Include
@@ -28,7 +28,7 @@ class Workspace:
         return real in self._roots or any(self._search_reaches(root, real) for root in self._roots)
 
     def editable_headers(self, program: Program) -> list[str]:
-        headers = (*program.headers, *(reachable_headers(program) or ()))
+        headers = (*program.headers, *reach(program).headers)
         return [path for path, _ in headers if self.is_editable(path)]
 
     def _search_reaches(self, root: str, path: str) -> bool:

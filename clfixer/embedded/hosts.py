@@ -8,6 +8,7 @@ from clfixer.embedded import find_literals, is_host
 from clfixer.embedded.literal import Change, Literal, changed
 from clfixer.errors import ClfixerError
 from clfixer.findings import Finding, Note, Replacement
+from clfixer.includes import refuse_endless_headers
 from clfixer.options import BuildOptions
 from clfixer.program import Program
 from clfixer.results import CheckResult, Compilation, FixResult, Include, VerifyResult
@@ -99,6 +100,7 @@ def _program(file: Program, literal: Literal) -> Program:
         own.then(build.options).then(last) for own in literal.builds for build in file.builds()
     )
     program = file._replace(source=literal.text, options=first, variants=tuple(others))
+    refuse_endless_headers(program)
     return program if literal.is_whole else program.shared(file.shared_as or "prelude")
 
 
