@@ -23,7 +23,8 @@ from command import (
     snapshot,
 )
 
-HANGING = b'#include "never.h"\n' + SOUND
+HANGING = b"#define TEXT(x) #x\n#define JOIN(a, b) TEXT(a##b)\n#include JOIN(nev, er.h)\n"
+"""It waits for the pipe `never.h`, whose name only clang finds out."""
 CRASHING = b"kernel void k(global int *p) { *p = " + b"!" * 4_000_000 + b"*p; }\n"
 
 

@@ -26,7 +26,9 @@ def execute(arguments: argparse.Namespace) -> int:
     compiles = arguments.verify or arguments.platform is not None
     compilers = batch.compilers() if compiles else {}
     paths = [batch.stdin or path if path == STDIN else path for path in arguments.paths]
-    workspace = Workspace(paths, batch.configuration.excludes)
+    if arguments.force_exclude:
+        paths = [path for path in paths if path == batch.stdin or not batch.search.is_excluded(path)]
+    workspace = Workspace(paths, batch.search, batch.dependents)
 
     def fix(program: Program) -> FixResult:
         pipeline, settings = pipeline_for(program), batch.settings(program)

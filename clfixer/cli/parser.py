@@ -161,6 +161,11 @@ def _configuration(parser: Parser) -> None:
         action="store_true",
         help="leave out named files that are excluded or hold no kernel",
     )
+    parser.add_argument(
+        "--with-dependents",
+        action="store_true",
+        help="also check the kernels that include a named file, or that it configures",
+    )
     parser.add_argument("--stdin-filename", metavar="PATH", help="treat standard input as this file")
 
 

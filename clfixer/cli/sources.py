@@ -1,11 +1,13 @@
 """Each input with the options and settings that its configuration and the command line give it."""
 
 import argparse
+import os
 from functools import cache
 
+from clfixer.cli.console import complain
 from clfixer.config import Configuration
 from clfixer.config.profile import Profile
-from clfixer.discovery import STDIN, find_sources
+from clfixer.discovery import STDIN, Search
 from clfixer.errors import ClfixerError
 from clfixer.inputs import read_program, read_text_file, with_prelude
 from clfixer.options import BuildOptions
@@ -27,26 +29,39 @@ class Sources:
         self.profiles: dict[str, Profile] = {}
         self.stdin: str | None = None
         """The path that standard input goes by, if it is read."""
-        paths = find_sources(
-            arguments.paths,
-            skip_folder=skip_folder,
-            excludes=self.configuration.excludes,
-            filter_named=arguments.force_exclude,
-        )
+        self.search = Search(self.configuration.excludes, lambda text: complain(text, "warning"), skip_folder)
+        paths = self.search.sources(arguments.paths, filter_named=arguments.force_exclude)
+        self.dependents = self._dependents(paths) if arguments.with_dependents else []
+        """The inputs that were not given, and are there only because they depend on one that was."""
         if arguments.stdin_filename is not None and arguments.paths != [STDIN]:
             raise ClfixerError("--stdin-filename needs `-` as the only path")
-        self.programs = [self._read(path) for path in paths]
+        self.programs = [self._read(path) for path in (*paths, *self.dependents)]
         # A mistake in the options is one even with nothing to check.
         self.all_settings = [self.settings(each) for each in self.programs] or [self._settings(self._given)]
 
     def settings(self, program: Program) -> Settings:
         return self._settings(self.profiles[program.path])
 
+    def _dependents(self, taken: list[str]) -> list[str]:
+        from clfixer.dependents import dependents, may_have_dependents
+
+        changed = list(filter(may_have_dependents, self._arguments.paths))
+        known = set(map(os.path.realpath, taken))
+        paths = map(os.path.normpath, self.search.walk(os.curdir) if changed else ())
+        others = (path for path in paths if os.path.realpath(path) not in known)
+        return list(dependents(changed, others, lambda path: self._program(path, self._profile(path))))
+
     def _read(self, path: str) -> Program:
         is_stdin = path == STDIN
         if is_stdin:
             path = self.stdin = self._arguments.stdin_filename or STDIN
-        profile = self.profiles[path] = self.configuration.profile(path).then(self._given)
+        self.profiles[path] = self._profile(path)
+        return self._program(path, self.profiles[path], is_stdin=is_stdin)
+
+    def _profile(self, path: str) -> Profile:
+        return self.configuration.profile(path).then(self._given)
+
+    def _program(self, path: str, profile: Profile, *, is_stdin: bool = False) -> Program:
         program = read_program(path, self._options, _configured_options(profile), from_stdin=is_stdin)
         if self.configuration.is_prelude(path):
             program = program.shared("prelude")

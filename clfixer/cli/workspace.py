@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
 from clfixer.cli.console import complain
-from clfixer.discovery import STDIN
+from clfixer.discovery import STDIN, Search
 from clfixer.errors import ClfixerError
 from clfixer.includes import reach
-from clfixer.paths import is_within, steps_down
+from clfixer.paths import is_within
 from clfixer.program import Program
 from clfixer.results import FixResult, Include
 from clfixer.writing import Change
@@ -17,25 +17,22 @@ MOST_EDITS_BY_ONE_INPUT = 8
 
 
 class Workspace:
-    def __init__(self, paths: Iterable[str], excludes: Callable[[str], bool]) -> None:
-        self._excludes = cache(excludes)
+    def __init__(self, paths: Iterable[str], search: Search, dependents: Iterable[str]) -> None:
+        """`dependents` are inputs that are only read."""
+        self._search = search
+        self._dependents = set(dependents)
         self._real = cache(lambda path: path if path == STDIN else os.path.realpath(path))
         self._roots = set(map(self._real, paths))
         self._changes: dict[str, Change] = {}
 
     def is_editable(self, path: str) -> bool:
         real = self._real(path)
-        return real in self._roots or any(self._search_reaches(root, real) for root in self._roots)
+        folders = (root for root in self._roots if is_within(real, root))
+        return real in self._roots or any(self._search.reaches(folder, real) for folder in folders)
 
     def editable_headers(self, program: Program) -> list[str]:
         headers = (*program.headers, *reach(program).headers)
         return [path for path, _ in headers if self.is_editable(path)]
-
-    def _search_reaches(self, root: str, path: str) -> bool:
-        """Exclusions do not hold in an excluded folder that is named."""
-        return is_within(path, root) and (
-            self._excludes(root) or not any(map(self._excludes, steps_down(root, path)))
-        )
 
     def changes(self) -> list[Change]:
         return [change for change in self._changes.values() if change.data != change.original]
@@ -101,9 +98,12 @@ class Workspace:
 
     def _take(self, program: Program, result: FixResult) -> FixResult:
         if result.changed and not self.is_editable(program.path):
-            complain(
-                f"{program.path}: a link that leads out of the given paths; name it to fix it", "warning"
+            role = (
+                "only checked, as it depends on a given file"
+                if program.path in self._dependents
+                else "a link that leads out of the given paths"
             )
+            complain(f"{program.path}: {role}; name it to fix it", "warning")
             return FixResult(program.source, False, result.fixed + result.findings, includes=result.includes)
         if result.changed:
             self._edit(program.path, program.source, result.data)

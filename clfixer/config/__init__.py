@@ -9,6 +9,8 @@ from clfixer.config.profile import Profile
 if TYPE_CHECKING:
     from clfixer.config.file import ConfigFile
 
+CONFIG_NAMES = ("clfixer.toml", "pyproject.toml")
+
 
 class Configuration:
     def __init__(self, path: str | None = None, *, search: bool = True) -> None:
@@ -33,7 +35,7 @@ class Configuration:
         return self._nearest(os.path.dirname(os.path.abspath(path))) if self._searches else self._given
 
     def _find(self, folder: str) -> "ConfigFile | None":
-        for name in ("clfixer.toml", "pyproject.toml"):
+        for name in CONFIG_NAMES:
             path = os.path.join(folder, name)
             if os.path.lexists(path) and (file := _read(os.path.relpath(path), required=False)):
                 return file

@@ -11,7 +11,10 @@ if TYPE_CHECKING:
 
 PYTHON_SUFFIX = ".py"
 HOST_SUFFIXES = (PYTHON_SUFFIX, ".cpp", ".cc", ".cxx", ".hpp", ".hh", ".hxx", ".h", ".inc", ".inl")
-_KERNEL = rb"\b(?:__)?kernel\s+(?:__attribute__|void\b)|\bvoid\s+(?:__)?kernel\s+\w|\b__kernel\b"
+# In a host's own text a word may follow an escape, as in "\nkernel".
+_KERNEL = (
+    rb"(?:\b|(?<=\\[nt]))(?:(?:__)?kernel\s+(?:__attribute__|void\b)|void\s+(?:__)?kernel\s+\w|__kernel\b)"
+)
 
 
 def has_kernel(text: bytes) -> bool:
