@@ -169,3 +169,89 @@ def test_function_is_not_narrowed_if_the_host_joins_it_to_other_callers(name, al
     clfixer("fix", *PI, ".")
     assert b"f(int x)" in single.read_bytes()
     assert both.read_text() == first + second
+
+
+QUOTED = f'"""{KERNEL}"""'
+BRACED = KERNEL.replace("{", "{{").replace("}", "}}")
+PERCENT = KERNEL.replace("%", "%%")
+
+
+def marked(source, finding):
+    return source.splitlines()[finding.line - 1][finding.column - 1 :][: finding.location.length]
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("h.py", f"from pyopencl import Program as P\nP(c, {QUOTED})"),
+        ("h.py", f"Program(context=c, src={QUOTED})"),
+        ("h.py", f"s = textwrap.dedent({QUOTED}).strip()\nProgram(c, s)"),
+        ("h.py", f"Program(c, inspect.cleandoc({QUOTED}))"),
+        ("h.py", f"class A:\n  S = {QUOTED}\n  def f(self): Program(c, self.S)"),
+        ("h.py", f"class A:\n  def f(self): self.s = {QUOTED}\n  def g(self): Program(c, self.s)"),
+        ("h.py", f"s = read()\nProgram(c, s)\ns = {QUOTED}\nProgram(c, s)\ns = None"),
+        ("h.py", f"Program(c, {QUOTED.replace('me =', 'me = Z +')}).build(['-I', here, '-D', 'Z=0u', more])"),
+        ("h.py", f"Program(c, rb{QUOTED})".replace("{\n", "{ // \\x\n")),
+        ("h.cpp", f'auto s = R"({KERNEL})"sv;'),
+        ("h.h", f'#define SOURCE R"({KERNEL})"'),
+    ],
+)
+def test_ways_to_hand_over_a_kernel_as_it_is(name, source):
+    result = hosts.fix(Program(source.encode(), name), ON_PI)
+    assert [marked(source, each) for each in result.fixed] == ["me / 5u"]
+    assert "out[1] = (me - " in result.source and not (result.findings or result.skipped)
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "reason"),
+    [
+        ("h.py", f'Program(c, f"""{BRACED}""")', "template"),
+        ("h.py", f'N = 25\nProgram(c, "//{{\\n" f"""{BRACED.replace("25", "{N:d}")}""")', "template"),
+        ("h.py", f'Program(c, """{PERCENT.replace("25u", "%d%s")}""" % (25, "u"))', "template"),
+        ("h.py", f'N = 25\nS = """{PERCENT.replace("25", "%(n)d")}"""\nS % dict(n=N)', "template"),
+        ("h.py", f'"""{BRACED.replace("25u", "{}{end}")}""".format(25, **{{"end": "u"}})', "template"),
+        ("h.py", f"Program(c, types + {QUOTED})", "joined"),
+        ("h.py", f"s = {QUOTED}\nProgram(c, s)\ns += more\nProgram(c, s)", "joined"),
+        ("h.py", f"s = {QUOTED}\nProgram(c, s)\nProgram(c, s.strip().replace('uint', t))", "template"),
+        ("h.py", f"s = {QUOTED}\nProgram(c, s)\nif x:\n  s = other\nProgram(c, s).build(o)", "as it is"),
+        ("h.py", f"build({QUOTED})", "as it is"),
+        ("h.cpp", f'auto s = types + R"({KERNEL})";', "joined"),
+    ],
+)
+def test_kernel_that_the_host_may_change_is_checked_but_not_fixed(name, source, reason):
+    file = Program(source.encode(), name)
+    checked, fixed = hosts.check(file, ON_PI), hosts.fix(file, ON_PI)
+    [finding] = checked.findings
+    assert marked(source, finding) == "me / 5u" and not finding.fix and reason in finding.notes[-1].message
+    assert (fixed.changed, fixed.findings, checked.skipped) == (False, checked.findings, ())
+    assert reason in hosts.verify(file, ()).skipped[0].message
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [
+        ("h.py", 'a = (a,)\n"kernel void k(global %s *p) {}" % a'),
+        ("h.py", '"kernel void k(global %d *p) {}" % "int"'),
+        ("h.py", 'print "kernel void"'),
+        ("h.cpp", 'auto start = R"(\n__kernel void )";'),
+        ("h.cpp", 'auto a = R"(kernel void k(global int *p) {)", b = R"(})";'),
+    ],
+)
+def test_a_fragment_is_no_error_whichever_rules_are_on(name, source):
+    result = hosts.check(Program(source.encode(), name), Settings.create(ignore=["syntax-error"]))
+    assert len(result.skipped) == 1 and not result.findings
+
+
+@pytest.mark.parametrize(("encoding", "word"), [("latin-1", "café"), ("gbk", "除以五"), ("utf-8-sig", "é")])
+def test_python_source_in_any_encoding_keeps_its_bytes(encoding, word):
+    head = f"# coding: {encoding.removesuffix('-sig')}\nname = '{word}'; "
+    source = f'{head}Program(c, """// {word}\n{KERNEL}""")'.encode(encoding)
+    result = hosts.fix(Program(source, "h.py"), ON_PI)
+    assert [(each.line, each.column) for each in result.fixed] == [(6, 14)]
+    kernel = ast.parse(result.data).body[1].value.args[1].value
+    assert f"// {word}\n" in kernel and "out[1] = (me - " in kernel
+
+
+def test_folder_search_takes_a_module_that_only_holds_kernels():
+    put("kernels.py", f"SOURCE = {(chr(10) + KERNEL.replace('[0]', '[get_global_id(0)]'))!r}".encode())
+    assert places("check", *PI, ".") == [("kernels.py", 1, "narrowed-division")]

@@ -30,7 +30,9 @@ def is_host(path: str, data: bytes) -> bool:
 
 def holds_kernels(path: str, data: bytes) -> bool:
     """Whether a folder search takes this file, which has one of the HOST_SUFFIXES."""
-    return has_kernel(data) and (b"pyopencl" in data if path.endswith(PYTHON_SUFFIX) else is_host(path, data))
+    if not path.endswith(PYTHON_SUFFIX):
+        return b'R"' in data and has_kernel(data) and is_host(path, data)
+    return has_kernel(data) and re.search(rb"pyopencl|get_(?:global|local|group)_id", data) is not None
 
 
 def find_literals(path: str, data: bytes) -> "tuple[list[Literal], list[Note]]":
@@ -41,4 +43,4 @@ def find_literals(path: str, data: bytes) -> "tuple[list[Literal], list[Note]]":
         return python_literals(path, data)
     from clfixer.embedded.cpp import raw_strings
 
-    return raw_strings(path, data)
+    return raw_strings(path, data), []

@@ -4,14 +4,13 @@ import re
 from codecs import BOM_UTF8
 
 from clfixer.embedded import has_kernel
-from clfixer.embedded.literal import Literal, Piece, read_piece
-from clfixer.findings import Note
+from clfixer.embedded.literal import JOINED, TEMPLATE, Literal, Piece, read_piece
 from clfixer.frontend.lexing import blank_comments
 from clfixer.source import LINE_BREAK, SourceFile
 
 _TOKEN = re.compile(
     rb"""(?P<gap>\s+|//[^\r\n]*|/\*.*?(?:\*/|\Z))
-    | (?:u8)?R"(?P<mark>[^\s()\\]{0,16})\((?P<raw>.*?)(?:\)(?P=mark)"|(?P<unclosed>\Z))
+    | (?:u8)?R"(?P<mark>[^\s()\\]{0,16})\((?P<raw>.*?)(?:\)(?P=mark)"(?:sv?\b)?|(?P<unclosed>\Z))
     | "(?:\\.|[^"\\\r\n])*" | \d[\w']* | \w+ | '(?:\\.|[^'\\\r\n])*' | << | \+= | .""",
     re.VERBOSE | re.DOTALL,
 )
@@ -24,7 +23,7 @@ _FORMATTERS = re.compile(rb"\w*(?:format|Format|printf|Substitute|replace|Replac
 _METAL = re.compile(rb"\[\[\s*(?:buffer|texture|thread)|metal_stdlib|namespace\s+metal")
 
 
-def raw_strings(path: str, data: bytes) -> tuple[list[Literal], list[Note]]:
+def raw_strings(path: str, data: bytes) -> list[Literal]:
     host = SourceFile(path, data)
     tokens = [
         token
@@ -37,24 +36,26 @@ def raw_strings(path: str, data: bytes) -> tuple[list[Literal], list[Note]]:
             if not runs or runs[-1][-1] != index - 1:
                 runs.append([])
             runs[-1].append(index)
-    literals, skipped = [], []
+    literals = []
     for run in runs:
         is_whole_file = len(run) == len(tokens)
-        # The host may join any two of its strings, far from where they are written.
-        is_whole = not is_whole_file and len(runs) == 1
-        literal = Literal(host, [_piece(host, tokens[index]) for index in run], is_whole=is_whole)
-        code = blank_comments(literal.text)
+        pieces = [_piece(host, tokens[index]) for index in run]
+        code = blank_comments(b"".join(piece.text for piece in pieces))
         if not (is_whole_file or has_kernel(code)) or _METAL.search(code):
             continue
         before = [b"", b"", *(token[0] for token in tokens[max(0, run[0] - 2) : run[0]])]
         after = b"".join(token[0] for token in tokens[run[-1] + 1 : run[-1] + 2])
+        doubt = None
         if _FIELD.search(code) or _FORMATTERS.fullmatch(before[-2]) or _has_doubled_braces(code):
-            skipped.append(Note("it is a template with fields to fill in", literal.start))
-        elif _joins(before[-1]) or _joins(after):
-            skipped.append(Note("it is joined with other text", literal.start))
-        else:
-            literals.append(literal)
-    return literals, skipped
+            doubt = TEMPLATE
+        elif (_joins(before[-1]) and before[-2] != b"define") or _joins(after):
+            doubt = JOINED
+        elif not is_whole_file and (b"{" not in code or (runs[1:] and code.count(b"{") != code.count(b"}"))):
+            doubt = "it is only a part of a kernel"
+        # The host may join any two of its strings, far from where they are written.
+        is_whole = not (is_whole_file or doubt or runs[1:])
+        literals.append(Literal(host, pieces, is_whole=is_whole, doubt=doubt))
+    return literals
 
 
 def _piece(host: SourceFile, token: re.Match[bytes]) -> Piece:

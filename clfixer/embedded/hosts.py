@@ -21,17 +21,19 @@ if TYPE_CHECKING:
 
 def check(file: Program, settings: Settings) -> CheckResult:
     kernels = _Kernels(file)
-    results = [(literal, pipeline.check(program, settings)) for literal, program in kernels.programs]
-    return CheckResult(
-        tuple(finding for literal, result in results for finding in _placed(result.findings, literal)),
-        kernels.includes(result.includes for _, result in results),
-        tuple(
-            each._replace(directive=literal.locate(each.directive)) if literal else each
-            for literal, result in results
-            for each in result.unchecked
-        ),
-        skipped=kernels.skipped,
+    results = [_checked(literal, program, settings) for literal, program in kernels.programs]
+    doubtful = kernels.try_doubtful(settings)
+    whole = CheckResult(*(sum(column, ()) for column in zip(*results, doubtful, strict=True)))
+    return whole._replace(includes=kernels.includes([whole.includes]))
+
+
+def _checked(literal: Literal | None, program: Program, settings: Settings) -> CheckResult:
+    result = pipeline.check(program, settings)
+    unchecked = (
+        each._replace(directive=literal.locate(each.directive)) if literal else each
+        for each in result.unchecked
     )
+    return CheckResult(_placed(result.findings, literal), result.includes, tuple(unchecked))
 
 
 def fix(
@@ -44,8 +46,9 @@ def fix(
 ) -> FixResult:
     """Only the file itself is edited. A prelude that is host source is fixed when it is the input."""
     kernels = _Kernels(file)
-    whole = FixResult(file.source, False, (), skipped=kernels.skipped)
-    includes = []
+    doubtful = kernels.try_doubtful(settings)
+    whole = FixResult(file.source, False, doubtful.findings, skipped=doubtful.skipped)
+    includes = [doubtful.includes]
     # From the end, so that the literals still to come stay where they were.
     for literal, program in reversed(kernels.programs):
         result = pipeline.fix(program, settings, compilers=compilers)
@@ -71,7 +74,7 @@ def verify(file: Program, compilers: "Sequence[Compiler]") -> VerifyResult:
         for literal, program in kernels.programs
         for compilation in _compilations(pipeline.verify(program, compilers).compilations, literal)
     )
-    return VerifyResult(tuple(compilations), skipped=kernels.skipped)
+    return VerifyResult(tuple(compilations), skipped=kernels.skipped(each for each, _ in kernels.doubtful))
 
 
 class _Kernels:
@@ -82,11 +85,33 @@ class _Kernels:
         )
         plain = file._replace(headers=headers)
         self.programs: list[tuple[Literal | None, Program]] = [(None, plain)]
-        self.skipped: tuple[Note, ...] = ()
+        self.doubtful: list[tuple[Literal, Program]] = []
+        self._unread: list[Note] = []
         if is_host(file.path, file.source):
-            literals, skipped = find_literals(file.path, file.source)
-            self.programs = [(literal, _program(plain, literal)) for literal in literals]
-            self.skipped = tuple(skipped)
+            literals, self._unread = find_literals(file.path, file.source)
+            self.programs = [(each, _program(plain, each)) for each in literals if not each.doubt]
+            self.doubtful = [(each, _program(plain, each)) for each in literals if each.doubt]
+
+    def try_doubtful(self, settings: Settings) -> CheckResult:
+        """An error in one of these may be for want of the text that the host adds, so it is no finding."""
+        strict = settings._replace(
+            rules=tuple(sorted({*settings.rules, "syntax-error"})), spells_out_fixes=False
+        )
+        findings: list[Finding] = []
+        includes: list[Include] = []
+        broken = []
+        for literal, program in self.doubtful:
+            result = _checked(literal, program, strict)
+            includes += result.includes
+            if any(each.rule == "syntax-error" for each in result.findings):
+                broken.append(literal)
+            else:
+                findings += (_without_fix(each, str(literal.doubt)) for each in result.findings)
+        return CheckResult(tuple(findings), tuple(includes), skipped=self.skipped(broken))
+
+    def skipped(self, doubtful: Iterable[Literal]) -> tuple[Note, ...]:
+        notes = [*self._unread, *(Note(str(each.doubt), each.start) for each in doubtful)]
+        return tuple(sorted(notes, key=lambda note: note.location or ()))
 
     def includes(self, by_literal: Iterable[Iterable[Include]]) -> tuple[Include, ...]:
         """As they are on disk."""
@@ -107,10 +132,11 @@ def _program(file: Program, literal: Literal) -> Program:
 def _unwrapped(path: str, data: bytes) -> bytes:
     """A prelude's literals, each on the lines that it has in its file."""
     literals, skipped = find_literals(path, data)
-    if not literals:
-        raise ClfixerError(f"the prelude {path} cannot be used: {skipped[0].message}")
+    if all(each.doubt for each in literals):
+        reason = literals[0].doubt if literals else skipped[0].message
+        raise ClfixerError(f"the prelude {path} cannot be used: {reason}")
     text = b""
-    for literal in literals:
+    for literal in (each for each in literals if not each.doubt):
         for number, line in enumerate(literal.text.split(b"\n"), 1):
             start = literal.locate(literal.start._replace(line=number, column=1))
             text += b"\n" * max(bool(text), start.line - 1 - text.count(b"\n")) + line
@@ -133,13 +159,15 @@ def _rewritten(data: bytes, literal: Literal, changes: list[Change]) -> tuple[by
 
 
 def _withheld(program: Program, settings: Settings, compilers: "Sequence[Compiler]") -> FixResult:
-    note = Note("not fixed: the fixed text cannot be written inside this kind of literal")
+    reason = "the fixed text cannot be written inside this kind of literal"
     checked, verified = pipeline.check(program, settings), pipeline.verify(program, compilers)
-    findings = tuple(
-        each._replace(fix=None, notes=(*each.notes, note)) if each.fix else each
-        for each in checked.findings + verified.findings
-    )
+    findings = tuple(_without_fix(each, reason) for each in checked.findings + verified.findings)
     return FixResult(program.source, False, findings, (), checked.includes, (), verified.compilations)
+
+
+def _without_fix(finding: Finding, reason: str) -> Finding:
+    notes = (*finding.notes, Note(f"not fixed: {reason}"))
+    return finding._replace(fix=None, notes=notes) if finding.fix else finding
 
 
 def _compilations(compilations: Iterable[Compilation], literal: Literal | None) -> tuple[Compilation, ...]:

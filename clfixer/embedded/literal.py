@@ -13,6 +13,9 @@ from clfixer.source import SourceFile
 
 _WORD_OR_BYTE = re.compile(rb"[\w\x80-\xff]+|.", re.DOTALL)
 
+TEMPLATE = "it is a template with fields to fill in"
+JOINED = "it is joined with other text"
+
 Change = tuple[int, int, bytes]
 """A range of bytes, and what takes its place."""
 
@@ -21,7 +24,7 @@ class Piece(NamedTuple):
     """What stands between one pair of quotes."""
 
     text: bytes
-    offsets: list[int]
+    offsets: Sequence[int]
     """In the host file: of each byte of the text, and of its end."""
     escape: Callable[[bytes], bytes]
 
@@ -35,23 +38,31 @@ def read_piece(
     escape: Callable[[bytes], bytes],
 ) -> Piece:
     """What `special` matches stands for its `value`, and the rest for itself."""
-    parts, offsets = [], list[int]()
-    for match in special.finditer(host.data, start, end):
+    return substituted(Piece(host.data[start:end], range(start, end + 1), escape), special, value)
+
+
+def substituted(piece: Piece, special: re.Pattern[bytes], value: Callable[[bytes], bytes]) -> Piece:
+    parts, offsets, at = [], list[int](), 0
+    for match in special.finditer(piece.text):
         meaning = value(match[0])
-        parts += [host.data[start : match.start()], meaning]
-        offsets += [*range(start, match.start()), *[match.start()] * len(meaning)]
-        start = match.end()
-    return Piece(b"".join([*parts, host.data[start:end]]), [*offsets, *range(start, end + 1)], escape)
+        parts += [piece.text[at : match.start()], meaning]
+        offsets += [*piece.offsets[at : match.start()], *[piece.offsets[match.start()]] * len(meaning)]
+        at = match.end()
+    return Piece(b"".join([*parts, piece.text[at:]]), [*offsets, *piece.offsets[at:]], piece.escape)
 
 
 class Literal:
     """One or more pieces, which the host's language joins."""
 
-    def __init__(self, host: SourceFile, pieces: Sequence[Piece], *, is_whole: bool = True) -> None:
+    def __init__(
+        self, host: SourceFile, pieces: Sequence[Piece], *, is_whole: bool = True, doubt: str | None = None
+    ) -> None:
         self.host = host
         self.text = b"".join(piece.text for piece in pieces)
         self.start = host.locate(pieces[0].offsets[0])
         self.is_whole = is_whole
+        self.doubt = doubt
+        """Why the driver may get other text. Then it is checked only if it parses, and never fixed."""
         self.builds = [BuildOptions()]
         """The options of each, as far as the host's source shows them."""
         self.library_dirs: tuple[str, ...] = ()
