@@ -1,6 +1,7 @@
 """From the paths that the user gave to the files that they mean."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
@@ -115,6 +116,11 @@ class Search:
             )
 
         return keeps
+
+
+def find_sources(paths: Iterable[str]) -> list[str]:
+    """With no configuration."""
+    return Search(lambda path: False, warnings.warn).sources(paths)
 
 
 def _repository(path: str, outer: str) -> str:

@@ -43,6 +43,15 @@ def test_missing_header_is_said_once():
     assert line == 1 and "types.h" in message and "-I DIR" in notes
 
 
+def test_summary_counts_what_many_files_lack():
+    for number in range(5):
+        put(f"n{number}.cl", b"kernel void k(global T *p) { int a = A, b = B, c = C%d; }" % number)
+        put(f"h{number}.cl", b'#include "%s.h"\n' % (b"types" if number else b"rare"))
+    summary = clfixer("check", ".").stdout.decode()
+    assert "for `include-dirs` in clfixer.toml: types.h (4).\n" in summary
+    assert "for `defines` or `prelude` in clfixer.toml: A (5), B (5), T (5).\n" in summary
+
+
 def test_parts_are_checked_fixed_and_compiled_behind_their_prelude():
     put("clfixer.toml", FOR_PI + b'prelude = ["types.h", "part.cl"]\n')
     put("types.h", b"typedef uint index;")

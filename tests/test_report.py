@@ -69,10 +69,10 @@ def test_control_characters_stay_text(format_name):
 
 
 def test_github_annotation():
-    report = Report([finding(path="a,b:c.cl", message="x % y", notes=(Note("why"),))])
+    report = Report([finding(path="./a,b:c.cl", message="x % y", notes=(Note("why"),))])
     assert render(report, "github") == (
         "::error title=clfixer (int64),file=a%2Cb%3Ac.cl,line=3,col=5,endColumn=10"
-        "::a,b:c.cl:3:5: x %25 y%0Anote: why\n"
+        "::./a,b:c.cl:3:5: x %25 y%0Anote: why\n"
     )
 
 

@@ -7,6 +7,7 @@ from clfixer.cli.routing import pipeline_for
 from clfixer.errors import ClfixerError
 from clfixer.program import Program
 from clfixer.report import summary
+from clfixer.report.missing import most_missing
 from clfixer.results import CheckResult
 
 
@@ -30,6 +31,7 @@ def execute(arguments: argparse.Namespace) -> int:
             [note for result in batch.in_order(results) for note in result.skipped], arguments.show_all
         ),
         *summary.by_rule(findings),
+        *most_missing(findings),
         f"Checked {batch.describe(len(results))}: {summary.tally(findings)}.",
         *summary.fixable(findings),
         *summary.unchecked(each for result in counted.values() for each in result.unchecked),

@@ -1,5 +1,7 @@
 """Workflow commands, which GitHub Actions shows as annotations."""
 
+import os
+
 from clfixer.findings import Finding
 from clfixer.report import Report
 from clfixer.report.terminal import harmless
@@ -12,7 +14,7 @@ def render(report: Report) -> str:
 def _annotation(finding: Finding) -> str:
     properties = {
         "title": f"clfixer ({finding.rule})",
-        "file": finding.path,
+        "file": os.path.normpath(finding.path),
         "line": finding.line,
         "col": finding.column,
         "endColumn": finding.column + finding.location.length,

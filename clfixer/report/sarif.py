@@ -10,6 +10,8 @@ from clfixer.report.json import fix_object
 from clfixer.rules import all_rules
 from clfixer.version import VERSION
 
+SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+
 
 def render(report: Report) -> str:
     names = sorted({finding.rule for finding in report.findings})
@@ -26,7 +28,7 @@ def render(report: Report) -> str:
         "columnKind": "unicodeCodePoints",
         "results": [_result(finding, names.index(finding.rule)) for finding in report.findings],
     }
-    return json.dumps({"version": "2.1.0", "runs": [run]}) + "\n"
+    return json.dumps({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}) + "\n"
 
 
 def _rule(name: str) -> dict[str, object]:

@@ -7,14 +7,10 @@ from clfixer.frontend import lexing
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
 from clfixer.inspection import Fault
+from clfixer.report.missing import ALSO_MISSING, NO_HEADER, NO_NAME
 from clfixer.report.terminal import counted
 from clfixer.rules._rule import Remark
 
-_NO_HEADER = re.compile(r"'(.*)' file not found")
-_NO_NAME = re.compile(
-    r"(?:use of undeclared identifier|unknown type name|call to undeclared function"
-    r"|implicit declaration of function) '(\w+)'"
-)
 _STATEMENT_END = re.compile(rb"[;{}]|\Z")
 MOST_NAMES_LISTED = 20
 MOST_SEPARATE_NAMES = 3
@@ -28,7 +24,7 @@ def without_follow_on_errors(faults: list[Fault]) -> list[Fault]:
             errors[fault.unit].append(fault)
     causes = [cause for unit, each in errors.items() for cause in _headers(each) or _names(each, unit)]
     # With a header missing, what another rule makes of clang's errors is a guess too.
-    blind = {cause.unit for cause in causes if _NO_HEADER.match(cause.report.message)}
+    blind = {cause.unit for cause in causes if NO_HEADER.match(cause.report.message)}
     return causes + [
         fault
         for fault in faults
@@ -39,7 +35,7 @@ def without_follow_on_errors(faults: list[Fault]) -> list[Fault]:
 def _headers(errors: list[Fault]) -> list[Fault]:
     missing: dict[str, Fault] = {}
     for error in errors:
-        if match := _NO_HEADER.match(error.report.message):
+        if match := NO_HEADER.match(error.report.message):
             missing.setdefault(match[1], error)
     if not missing:
         return []
@@ -55,7 +51,7 @@ def _names(errors: list[Fault], unit: Unit) -> list[Fault]:
     kept = []
     for error in errors:
         span = error.report.span
-        if match := _NO_NAME.match(error.report.message):
+        if match := NO_NAME.match(error.report.message):
             name = match[1].encode()
             if name not in unknown and not (unknown and _was_declared(name, span, unit, unknown)):
                 missing[match[1]] = error
@@ -71,7 +67,7 @@ def _names(errors: list[Fault], unit: Unit) -> list[Fault]:
         kept = [error for error in kept if id(error) not in listed]
     advice = (
         f"if the host defines it, give `-D {name}=VALUE`, or set `defines` or `prelude` in clfixer.toml"
-        + (f"; also missing: {', '.join(others[:MOST_NAMES_LISTED])}" if others else "")
+        + (ALSO_MISSING + ", ".join(others[:MOST_NAMES_LISTED]) if others else "")
         + (", ..." if others[MOST_NAMES_LISTED:] else "")
     )
     advised = _advised(missing[name], advice, len(errors) - len(kept))
