@@ -10,7 +10,7 @@ from functools import cache
 from importlib.util import find_spec
 from typing import Generic, TypeVar
 
-from clfixer.embedded import PYTHON_SUFFIX
+from clfixer.embedded import is_python
 from clfixer.includes import included_names as included_names
 from clfixer.includes import reach
 from clfixer.program import Program
@@ -113,9 +113,7 @@ class ProgramEntry(Generic[Value]):
         self._headers = [*program.headers, *found.headers]
         self._entry: Entry[Value] | None = None
         # Python source can give include folders in its own text, where no search here would look.
-        if found.is_complete and not (
-            program.path.endswith(PYTHON_SUFFIX) and included_names(program.source)
-        ):
+        if found.is_complete and not (is_python(program.path) and included_names(program.source)):
             names = [name for name, _ in self._headers]
             contents = [data for _, data in self._headers]
             described = program._replace(source=b"", headers=())

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 from clfixer.config import CONFIG_NAMES
-from clfixer.embedded import PYTHON_SUFFIX
+from clfixer.embedded import is_python
 from clfixer.errors import ClfixerError
 from clfixer.includes import mentions, reach, read_header
 from clfixer.paths import is_within, options_path
@@ -13,7 +13,7 @@ from clfixer.program import Program
 
 
 def may_have_dependents(path: str) -> bool:
-    return os.path.isfile(path) and not path.endswith(PYTHON_SUFFIX)
+    return os.path.isfile(path) and not is_python(path)
 
 
 def dependents(changed: Iterable[str], paths: Iterable[str], read: Callable[[str], Program]) -> Iterator[str]:

@@ -96,7 +96,8 @@ class Search:
             self._unignored.add(os.path.realpath(folder))
             sources = list(self.walk(folder))
         if not sources:
-            raise ClfixerError(f"{folder}: no kernel sources ({', '.join(SOURCE_SUFFIXES)}) in this folder")
+            kinds = ", ".join(SOURCE_SUFFIXES)
+            raise ClfixerError(f"{folder}: no kernel sources ({kinds}) in this folder, or all are excluded")
         return sources
 
     def _filter(self, top: str) -> Callable[[str, str], bool]:

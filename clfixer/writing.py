@@ -1,6 +1,7 @@
 """Writing files so that a kill or a full disk leaves each one old or new, never in between."""
 
 import os
+import shutil
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -47,9 +48,12 @@ def _stage(change: Change, temporary: str) -> None:
     os.makedirs(os.path.dirname(temporary), exist_ok=True)
     with open(temporary, "xb") as file:
         if status:
-            with suppress(PermissionError):
-                os.fchown(file.fileno(), status.st_uid, status.st_gid)
-            os.fchmod(file.fileno(), stat.S_IMODE(status.st_mode))
+            # A user who may not give the file away may still keep its group.
+            for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):
+                with suppress(PermissionError):
+                    os.fchown(file.fileno(), owner, group)
+            # The mode, and extended attributes such as an access control list. Writing sets the time anew.
+            shutil.copystat(change.path, temporary)
         file.write(change.data)
         if change.original is not None:
             file.flush()

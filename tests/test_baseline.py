@@ -82,5 +82,5 @@ def test_documented_steps_end_green():
         line for block in re.findall(r"```sh\n(.*?)```", page, re.DOTALL) for line in block.splitlines()
     ]
     statuses = [subprocess.run(line, shell=True, capture_output=True).returncode for line in commands]
-    assert statuses == [int("--no-baseline" in line) for line in commands]
+    assert statuses == [int("fix --no-baseline" in line) for line in commands]
     assert Path("kernels/a.cl").read_bytes() != NARROWED

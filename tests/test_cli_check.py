@@ -73,6 +73,8 @@ def test_json_is_alone_on_stdout_and_spells_the_path_as_given():
         (WARNED, [], 1),
         (WARNED, ["--fail-on", "error"], 0),
         (REJECTED, ["--fail-on", "error"], 1),
+        (REJECTED, ["--exit-zero"], 0),
+        (b'#include "/dev/zero"', ["--exit-zero"], 2),
         (NARROWED, [*PI, "--ignore", "int64,narrowed-division"], 0),
         (NARROWED, [*PI, "--select", "int64"], 0),
         (NARROWED, [*PI, "--select", "int64", "--extend-select", "narrowed-division"], 1),
@@ -151,6 +153,7 @@ def test_named_header_is_seen_through_its_includer():
         ({"b.cl": b" " * (17 << 20)}, ["b.cl"], "b.cl: larger than"),
         ({"b.cl": SOUND, "b.options": b"-D'N"}, ["b.cl"], "b.options: cannot read"),
         ({"b.cl": SOUND, "b.options/x": b""}, ["b.cl"], "b.options: Is a directory"),
+        ({}, ["--output-format=json"], "use --format"),
         ({"docs/a.txt": b""}, ["docs"], "docs: no kernel sources"),
     ],
 )

@@ -201,3 +201,16 @@ def test_missing_compiler_is_no_pass():
         done = clfixer(*command, *PI, "k.cl", env={"PATH": os.devnull})
         assert done.returncode == 2 and b"clspv" in done.stderr and done.stderr.count(b"\n") == 1
     assert Path("k.cl").read_bytes() == NARROWED
+
+
+def test_fix_says_which_command_makes_the_fixes_that_it_could_not():
+    put("k.cl", b"kernel void k(global long *p) { p[0] *= p[1]; }")
+    assert clfixer("fix", *PI, "k.cl").stdout.endswith(b"2 fixable with `clfixer fix --output-dir DIR`.\n")
+
+
+def test_extended_attributes_stay_and_the_time_of_change_moves_on():
+    kernel = put("k.cl", NARROWED)
+    os.setxattr(kernel, "user.origin", b"vendor")
+    os.utime(kernel, (1, 1))
+    assert clfixer("fix", *PI, kernel).returncode == 0
+    assert os.getxattr(kernel, "user.origin") == b"vendor" and kernel.stat().st_mtime > 1

@@ -91,6 +91,8 @@ def test_patterns(pattern, matched, other):
         ("build-options = ['-Ia']", "`include-dirs`"),
         ("std = 1.2", "std: expected some text"),
         ("exclude = ['!a']", "negated"),
+        ("[tool.clfixer]", "the keys go at the top level"),
+        ("[per-file-ignores]", "use `[[overrides]]`"),
         ("targets = [", "not valid TOML"),
     ],
 )
@@ -111,6 +113,27 @@ def test_standard_input_goes_by_a_name():
     assert fixed != buffer and findings("check", *words, stdin=fixed) == []
     assert saved.read_bytes() == SOUND
     assert clfixer("check", "src/k.cl", *words).returncode == 2
+
+
+def test_buffer_of_an_excluded_file_comes_back_as_it_is():
+    put("clfixer.toml", FOR_PI + b'exclude = ["vendor"]')
+    words = ("--force-exclude", "--stdin-filename", "vendor/k.cl", "-")
+    assert places("check", *words, stdin=NARROWED) == []
+    assert clfixer("fix", *words, stdin=NARROWED).stdout == NARROWED
+
+
+def test_command_line_adds_exclusions():
+    put("clfixer.toml", b'exclude = ["a.cl"]')
+    for name in ("a.cl", "b.cl", "old/c.cl", "new/old/c.cl"):
+        put(name, REJECTED)
+    assert places("check", ".", "--exclude", "b.*", "--exclude=./old") == [
+        ("new/old/c.cl", 3, "syntax-error")
+    ]
+
+
+def test_missing_prelude_is_called_one():
+    put("clfixer.toml", b'prelude = ["gone.h"]')
+    assert b"the prelude gone.h: No such file" in clfixer("check", put("k.cl", SOUND)).stderr
 
 
 def test_documented_example():

@@ -184,7 +184,7 @@ def marked(source, finding):
     ("name", "source"),
     [
         ("h.py", f"from pyopencl import Program as P\nP(c, {QUOTED})"),
-        ("h.py", f"Program(context=c, src={QUOTED})"),
+        ("H.PY", f"Program(context=c, src={QUOTED})"),
         ("h.py", f"s = textwrap.dedent({QUOTED}).strip()\nProgram(c, s)"),
         ("h.py", f"Program(c, inspect.cleandoc({QUOTED}))"),
         ("h.py", f"class A:\n  S = {QUOTED}\n  def f(self): Program(c, self.S)"),

@@ -9,7 +9,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
-from command import EXAMPLE, NARROWED, PI, ROOT, SOUND, findings, git, put
+from command import EXAMPLE, HEADER, INCLUDER, NARROWED, PI, ROOT, SOUND, findings, git, put
 from packaging.requirements import Requirement
 
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
@@ -126,3 +126,12 @@ def test_pre_commit_hooks(clone, tmp_path, monkeypatch):
     assert findings("check", *PI, "src") == []
     git("add", ".")
     assert succeed(*pre_commit).count("Passed") == 2
+
+    put("src/user.cl", INCLUDER)
+    put("src/common.h", HEADER.replace(b"/ 5u", b"* 5u"))
+    git("add", ".")
+    git("commit", "-m", "Start")
+    put("src/common.h", HEADER)
+    git("add", ".")
+    checked = run(*pre_commit, "clfixer-check")
+    assert checked.returncode == 1 and "src/common.h:3:" in checked.stdout, checked.stdout

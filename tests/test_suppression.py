@@ -44,6 +44,8 @@ def test_neighbour_is_still_fixed():
         ("// clfixer: ignore[int64]", "no int64 finding"),
         ("// clfixer: ignore-next-line[narrowed-division]", "no narrowed-division finding"),
         ("// clfixer: ignore[narowed-division]", "did you mean 'narrowed-division'"),
+        ("/** clfixer: noqa */", "write `ignore[RULE]`"),
+        ("// clfixer: disable=narrowed-division", "write `ignore[RULE]`"),
         ("// clfixer: ignore", "write `ignore[RULE]`"),
         ("// clfixer: ignore-line[narrowed-division]", "write `ignore[RULE]`"),
     ],

@@ -160,11 +160,10 @@ class Batch(Sources):
             write(sys.stderr, lines)
         if failures:
             return CANNOT_DO_THE_JOB
-        return int(
-            any(
-                each.severity == "error" or each in self._failing_warnings for each in (*findings, *unwritten)
-            )
+        fails = any(
+            each.severity == "error" or each in self._failing_warnings for each in (*findings, *unwritten)
         )
+        return int(fails and not self.arguments.exit_zero)
 
 
 def _beyond_limits(program: Program, crashed: bool) -> str | None:

@@ -11,6 +11,7 @@ from clfixer.cli.output_dir import OutputDir
 from clfixer.cli.routing import pipeline_for
 from clfixer.cli.workspace import Workspace
 from clfixer.discovery import STDIN, STDIN_FILE_NAME
+from clfixer.findings import FixSummary
 from clfixer.paths import relative_name
 from clfixer.program import Program
 from clfixer.report import merge, summary
@@ -61,6 +62,8 @@ def execute(arguments: argparse.Namespace) -> int:
             _print_patches(changes)
         else:
             write_all(change for change in changes if change.path != batch.stdin)
+            if batch.is_stdin_excluded:
+                _print(sys.stdin.buffer.read())
             for program in batch.programs:
                 if program.path == batch.stdin:
                     # An editor replaces its buffer with this, so after a failure it is the input.
@@ -80,10 +83,17 @@ def execute(arguments: argparse.Namespace) -> int:
         lines.append(f"Wrote {counted(done, 'file')} under {arguments.output_dir}.")
     after = "" if not changed else " would be left" if arguments.diff else " left"
     lines.append(f"Checked {batch.describe(done)}: {summary.tally(left)}{after}.")
-    lines += summary.fixable([f for f in left if f.fix and not f.fix.safe and not arguments.unsafe])
+    lines += summary.fixable(
+        [each for each in left if each.fix and _needs_another_command(each.fix, arguments)]
+    )
     lines += summary.compile_tests(compilation for result in ordered for compilation in result.compilations)
     stream = sys.stderr if stdout_is_taken else sys.stdout
     return batch.finish(left, lines, stream=stream, unwritten=fixed if arguments.diff else ())
+
+
+def _needs_another_command(fix: FixSummary, arguments: argparse.Namespace) -> bool:
+    tried = ("input", "header", "copy") if arguments.output_dir else ("input",)
+    return fix.reach not in tried or not (fix.safe or arguments.unsafe)
 
 
 def _print_patches(changes: Sequence[Change]) -> None:

@@ -10,6 +10,16 @@ from clfixer.version import VERSION
 
 EXIT_STATUS = "Exit status: 0 no findings left, 1 findings, 2 clfixer could not do its job."
 
+_FOR_RUFF_USERS = {
+    "--fix": "`clfixer fix`",
+    "--diff": "`clfixer fix --diff`",
+    "--unsafe-fixes": "`clfixer fix --unsafe`",
+    "--output-format": "--format",
+    "--extend-exclude": "--exclude",
+    "--isolated": "--no-config",
+    "--add-noqa": "`clfixer check --write-baseline`",
+}
+
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -25,7 +35,8 @@ def parse_arguments(words: Sequence[str]) -> argparse.Namespace:
     for index, word in enumerate(leftovers):
         is_option = word.startswith("-") and word != "-" and "--" not in leftovers[: index + 1]
         if is_option or "paths" not in arguments:
-            parser.error(f"unrecognized argument {word}")
+            instead = _FOR_RUFF_USERS.get(word.partition("=")[0])
+            parser.error(f"unrecognized argument {word}" + (f"; use {instead}" if instead else ""))
         if word != "--":
             arguments.paths.append(word)
     return arguments
@@ -69,6 +80,7 @@ def _findings(parser: Parser) -> None:
     _inputs(parser)
     _selection(parser)
     _fail_on(parser)
+    parser.add_argument("--exit-zero", action="store_true", help="give exit status 0 in spite of findings")
     baseline = parser.add_mutually_exclusive_group()
     baseline.add_argument("--baseline", metavar="FILE", help="leave out the findings that this file holds")
     baseline.add_argument(
@@ -100,7 +112,7 @@ def _verify(parser: Parser) -> None:
     )
     parser.add_argument("--device", metavar="NAME", help="the Vulkan device for --replay (default: lavapipe)")
     _unsafe(parser)
-    parser.set_defaults(fail_on="error")
+    parser.set_defaults(fail_on="error", exit_zero=False)
 
 
 def _run(parser: Parser) -> None:
@@ -156,6 +168,13 @@ def _configuration(parser: Parser) -> None:
     choice = parser.add_mutually_exclusive_group()
     choice.add_argument("--config", metavar="FILE", help="use this configuration for every file")
     choice.add_argument("--no-config", action="store_true", help="read no configuration")
+    parser.add_argument(
+        "--exclude",
+        action="append",
+        default=[],
+        metavar="PATTERN",
+        help="leave these files out too; repeatable",
+    )
     parser.add_argument(
         "--force-exclude",
         action="store_true",

@@ -20,12 +20,14 @@ class Sources:
 
     def __init__(self, arguments: argparse.Namespace, *, skip_folder: str | None = None) -> None:
         self._arguments = arguments
-        self.configuration = Configuration(arguments.config, search=not arguments.no_config)
+        self.configuration = Configuration(
+            arguments.config, search=not arguments.no_config, exclude=arguments.exclude
+        )
         std = [] if arguments.std is None else [f"-cl-std={arguments.std}"]
         self._options = BuildOptions.from_words([*arguments.build_words, *std])
         self._given = _given_profile(arguments)
         self._settings = cache(self._create_settings)
-        self._read_prelude = cache(read_text_file)
+        self._read_prelude = cache(_read_prelude)
         self.profiles: dict[str, Profile] = {}
         self.stdin: str | None = None
         """The path that standard input goes by, if it is read."""
@@ -35,6 +37,12 @@ class Sources:
         """The inputs that were not given, and are there only because they depend on one that was."""
         if arguments.stdin_filename is not None and arguments.paths != [STDIN]:
             raise ClfixerError("--stdin-filename needs `-` as the only path")
+        self.is_stdin_excluded = bool(
+            arguments.force_exclude
+            and arguments.stdin_filename
+            and self.search.is_excluded(arguments.stdin_filename)
+        )
+        paths = [] if self.is_stdin_excluded else paths
         self.programs = [self._read(path) for path in (*paths, *self.dependents)]
         # A mistake in the options is one even with nothing to check.
         self.all_settings = [self.settings(each) for each in self.programs] or [self._settings(self._given)]
@@ -77,6 +85,13 @@ class Sources:
         )
         wants_edits = (self._arguments.command, self._arguments.format) == ("check", "sarif")
         return settings._replace(spells_out_fixes=wants_edits)
+
+
+def _read_prelude(path: str) -> bytes:
+    try:
+        return read_text_file(path)
+    except ClfixerError as error:
+        raise ClfixerError(f"the prelude {error}") from None
 
 
 def _given_profile(arguments: argparse.Namespace) -> Profile:

@@ -1,9 +1,11 @@
 """Finding the configuration that holds for a file."""
 
 import os
+from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
+from clfixer.config.patterns import matches
 from clfixer.config.profile import Profile
 
 if TYPE_CHECKING:
@@ -13,8 +15,12 @@ CONFIG_NAMES = ("clfixer.toml", "pyproject.toml")
 
 
 class Configuration:
-    def __init__(self, path: str | None = None, *, search: bool = True) -> None:
-        """The file at `path` holds for every input. Without one, each has the nearest above it."""
+    def __init__(self, path: str | None = None, *, search: bool = True, exclude: Sequence[str] = ()) -> None:
+        """The file at `path` holds for every input. Without one, each has the nearest above it.
+
+        `exclude` has more patterns, from the working directory.
+        """
+        self._exclude = exclude
         self._given = None if path is None else _read(path, required=True)
         self._searches = search and path is None
         self._nearest = cache(self._find)
@@ -25,7 +31,8 @@ class Configuration:
 
     def excludes(self, path: str) -> bool:
         file = self._file_for(path)
-        return file is not None and file.excludes(path)
+        is_given = bool(self._exclude) and matches(self._exclude, os.path.relpath(path).split(os.sep))
+        return is_given or (file is not None and file.excludes(path))
 
     def is_prelude(self, path: str) -> bool:
         file = self._file_for(path)

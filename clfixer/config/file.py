@@ -18,6 +18,13 @@ from clfixer.targets import load_target
 _DEFINE = re.compile(r"[A-Za-z_]\w*(?:\([\w\s,.]*\))?(?:=.*)?")
 _TOP_LEVEL_ONLY = ("exclude", "overrides", "baseline")
 
+_FOR_RUFF_USERS = {
+    "tool": "`[tool.clfixer]` is for pyproject.toml; here the keys go at the top level",
+    "lint": "its keys go at the top level",
+    "extend-exclude": "use `exclude`",
+    "per-file-ignores": "use `[[overrides]]` with `paths` and `ignore`",
+}
+
 
 class ConfigFile:
     def __init__(self, table: object, path: str) -> None:
@@ -67,7 +74,9 @@ class ConfigFile:
                 place = "at the top level" if key in _TOP_LEVEL_ONLY else "in an override"
                 raise ClfixerError(f"the key {key!r} belongs {place}")
             if key not in known:
-                hint = did_you_mean(key, known, f"the keys are {', '.join(known)}")
+                hint = _FOR_RUFF_USERS.get(key) or did_you_mean(
+                    key, known, f"the keys are {', '.join(known)}"
+                )
                 raise ClfixerError(f"unknown key {key!r}; {hint}")
             try:
                 keys[key.replace("-", "_")] = readers[key](value)

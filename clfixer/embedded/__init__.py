@@ -9,12 +9,16 @@ if TYPE_CHECKING:
     from clfixer.embedded.literal import Literal
     from clfixer.findings import Note
 
-PYTHON_SUFFIX = ".py"
-HOST_SUFFIXES = (PYTHON_SUFFIX, ".cpp", ".cc", ".cxx", ".hpp", ".hh", ".hxx", ".h", ".inc", ".inl")
+_PYTHON_SUFFIX = ".py"
+HOST_SUFFIXES = (_PYTHON_SUFFIX, ".cpp", ".cc", ".cxx", ".hpp", ".hh", ".hxx", ".h", ".inc", ".inl")
 # In a host's own text a word may follow an escape, as in "\nkernel".
 _KERNEL = (
     rb"(?:\b|(?<=\\[nt]))(?:(?:__)?kernel\s+(?:__attribute__|void\b)|void\s+(?:__)?kernel\s+\w|__kernel\b)"
 )
+
+
+def is_python(path: str) -> bool:
+    return path.lower().endswith(_PYTHON_SUFFIX)
 
 
 def has_kernel(text: bytes) -> bool:
@@ -23,21 +27,21 @@ def has_kernel(text: bytes) -> bool:
 
 def is_host(path: str, data: bytes) -> bool:
     """Whether the file is read for its literals, and not as a kernel itself."""
-    if path.endswith(PYTHON_SUFFIX):
+    if is_python(path):
         return True
     return b'R"' in data and not includes_runtime(data) and any(find_literals(path, data))
 
 
 def holds_kernels(path: str, data: bytes) -> bool:
     """Whether a folder search takes this file, which has one of the HOST_SUFFIXES."""
-    if not path.endswith(PYTHON_SUFFIX):
+    if not is_python(path):
         return b'R"' in data and has_kernel(data) and is_host(path, data)
     return has_kernel(data) and re.search(rb"pyopencl|get_(?:global|local|group)_id", data) is not None
 
 
 def find_literals(path: str, data: bytes) -> "tuple[list[Literal], list[Note]]":
     """The kernels, and why others are skipped."""
-    if path.endswith(PYTHON_SUFFIX):
+    if is_python(path):
         from clfixer.embedded.python import python_literals
 
         return python_literals(path, data)

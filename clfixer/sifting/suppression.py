@@ -17,7 +17,9 @@ from clfixer.settings import Settings
 
 UNUSED = "unused-suppression"
 WHOLE_FILE = 0
-_COMMENT = re.compile(rb"(?://|/\*)[ \t]*(clfixer:[ \t]*(?:(ignore[\w-]*)(?:[ \t]*\[([^][\r\n]*)\])?))")
+_COMMENT = re.compile(
+    rb"(?://|/\*+)[ \t]*(clfixer:[ \t]*(?:((?:ignore|disable|noqa)[\w-]*)(?:[ \t]*\[([^][\r\n]*)\])?))"
+)
 _FORMS = (b"ignore", b"ignore-next-line", b"ignore-file")
 
 
