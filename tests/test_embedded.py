@@ -116,6 +116,11 @@ def test_literal_that_is_built_twice_is_checked_for_both():
     assert "-DN=5u" in finding.notes[0].message
 
 
+def test_a_keyword_is_not_said_to_be_a_skipped_kernel():
+    source = python(QUOTED) + 'WORDS = ["__global", "__kernel"]\n'
+    assert hosts.check(Program(source.encode(), "h.py"), ON_PI).skipped == ()
+
+
 def test_summary_names_what_was_skipped():
     done = clfixer("check", put("h.py", python('"kernel void k(global %s *p) {}" % name').encode()))
     assert done.returncode == 0 and b"h.py:2: skipped: it is a template" in done.stdout

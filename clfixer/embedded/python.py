@@ -64,9 +64,7 @@ class _Strings:
             for node in self._module.nodes
             if isinstance(node, ast.Constant | ast.JoinedStr)
             and not isinstance(self._module.parents[node], ast.Expr | ast.JoinedStr)
-            and (
-                has_kernel(_text(node).encode("utf-8", "replace")) or (node in self._programs and _text(node))
-            )
+            and (_is_kernel(_text(node)) or (node in self._programs and _text(node)))
         )
         return sorted(found, key=position)
 
@@ -149,6 +147,11 @@ def _text(node: ast.expr) -> str:
     if isinstance(value, bytes) and has_kernel(value):
         return value.decode("latin-1")
     return value if isinstance(value, str) else ""
+
+
+def _is_kernel(text: str) -> bool:
+    """As opposed to a keyword in a list, or to prose."""
+    return "(" in text and has_kernel(text.encode("utf-8", "replace"))
 
 
 def _is_raw(string: re.Match[bytes]) -> bool:

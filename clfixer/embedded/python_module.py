@@ -4,7 +4,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from clfixer.errors import ClfixerError
@@ -29,6 +29,7 @@ class Module:
         self._bindings: dict[tuple[ast.AST | None, str], list[ast.Name | ast.Attribute | ast.arg]]
         """By scope and name. Attributes and the names in a class's body are also under no scope."""
         self._bindings = defaultdict(list)
+        self._binding = cache(self._find_binding)
         self._mentions: dict[str, list[ast.Name | ast.Attribute]] = defaultdict(list)
         self._owners = {"self", "cls", *(node.name for node in self.nodes if isinstance(node, ast.ClassDef))}
         for node in self.nodes:
@@ -110,7 +111,7 @@ class Module:
     def _reads(self, name: ast.Name | ast.Attribute, value: ast.expr) -> bool:
         return isinstance(name.ctx, ast.Load) and self.value(name) is value
 
-    def _binding(self, node: ast.expr) -> ast.AST | None:
+    def _find_binding(self, node: ast.expr) -> ast.AST | None:
         """The only one of a name. Of several that follow each other in one block, the last before it."""
         if isinstance(node, ast.Attribute) and name_of(node.value) in self._owners:
             members = self._bindings.get((None, node.attr), [])
