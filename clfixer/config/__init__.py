@@ -1,18 +1,26 @@
 """Finding the configuration that holds for a file."""
 
 import os
+from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
+from clfixer.config.patterns import matches
 from clfixer.config.profile import Profile
 
 if TYPE_CHECKING:
     from clfixer.config.file import ConfigFile
 
+CONFIG_NAMES = ("clfixer.toml", "pyproject.toml")
+
 
 class Configuration:
-    def __init__(self, path: str | None = None, *, search: bool = True) -> None:
-        """The file at `path` holds for every input. Without one, each has the nearest above it."""
+    def __init__(self, path: str | None = None, *, search: bool = True, exclude: Sequence[str] = ()) -> None:
+        """The file at `path` holds for every input. Without one, each has the nearest above it.
+
+        `exclude` has more patterns, from the working directory.
+        """
+        self._exclude = exclude
         self._given = None if path is None else _read(path, required=True)
         self._searches = search and path is None
         self._nearest = cache(self._find)
@@ -23,7 +31,8 @@ class Configuration:
 
     def excludes(self, path: str) -> bool:
         file = self._file_for(path)
-        return file is not None and file.excludes(path)
+        is_given = bool(self._exclude) and matches(self._exclude, os.path.relpath(path).split(os.sep))
+        return is_given or (file is not None and file.excludes(path))
 
     def is_prelude(self, path: str) -> bool:
         file = self._file_for(path)
@@ -33,7 +42,7 @@ class Configuration:
         return self._nearest(os.path.dirname(os.path.abspath(path))) if self._searches else self._given
 
     def _find(self, folder: str) -> "ConfigFile | None":
-        for name in ("clfixer.toml", "pyproject.toml"):
+        for name in CONFIG_NAMES:
             path = os.path.join(folder, name)
             if os.path.lexists(path) and (file := _read(os.path.relpath(path), required=False)):
                 return file
