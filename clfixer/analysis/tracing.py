@@ -65,6 +65,7 @@ class _Frame(Frame[Term]):
         self.state[_GUARD] = self.flow.unguarded
         self._trips: Trips = ()
         self._jumps = 0
+        self._loop_starts: set[Hashable] = set()
 
     def run(self) -> None:
         span = self.function.span
@@ -347,6 +348,10 @@ class _Frame(Frame[Term]):
         head, left, around = self.snapshot(), None, self._trips
         trips: list[list[Event]] = []
         most = _HALVING_TRIPS if halves else _TRIPS if node in self.flow.busy else 0
+        # What it does when it starts alike a second time matters only where it meets the code around it.
+        start = node, *map(self.state.get, writes)
+        most = min(most, _TRIPS) if start in self._loop_starts and node in self.flow.busy else most
+        self._loop_starts.add(start)
         while head and len(trips) < most:
             if trips and self.flow.trips > _MOST_TRIPS:
                 break

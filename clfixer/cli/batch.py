@@ -60,6 +60,8 @@ class Batch(Sources):
         # The largest go first, so that no core is left alone with one at the end.
         queue = sorted(programs, key=lambda program: -len(program.source))
         jobs = self.arguments.jobs or _cores()
+        # libclang parses on a new thread to survive crashes. A worker need not, and keeps its caches warm.
+        os.environ["LIBCLANG_NOTHREADS"] = "1"
         with Progress(verb, len(queue)) as progress:
             outcomes = map_isolated(
                 task,

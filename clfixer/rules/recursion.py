@@ -35,9 +35,11 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 
 def _may_name_itself(unit: Unit, function: Node) -> bool:
-    name = function.name_span
     mentions = function.span.find(unit.macros.spelling({function.name.encode()}))
-    return name.text != function.name.encode() or any(at != name.start for at, _ in mentions)
+    if len(mentions) == 1 and mentions[0][1] == function.name.encode() and not function.from_macro:
+        return False
+    body = function.body
+    return body is not None and (body.from_macro or any(at > body.start for at, _ in mentions))
 
 
 RULE = Rule("recursion", check)
