@@ -27,7 +27,17 @@ def is_statement(expression: Node) -> bool:
         return parent.loop is not None and parent.loop.body is expression
     if parent.kind in (Kind.IF, Kind.CASE):
         return parent.children[0] is not expression
-    return parent.kind == Kind.DEFAULT
+    return parent.kind == Kind.DEFAULT or (parent.kind == Kind.LABEL and is_statement(parent))
+
+
+def is_discarded(expression: Node) -> bool:
+    """Whether nothing uses its value: also before a comma, and in the first and last slot of a `for`."""
+    parent = expression.parent
+    if parent and parent.operator == ",":
+        return parent.children[0] is expression or is_discarded(parent)
+    if parent and parent.kind in LOOPS and parent.loop:
+        return parent.loop.condition is not expression
+    return is_statement(expression)
 
 
 def _is_query(call: Node) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
+from clfixer.analysis.effects import is_discarded
 from clfixer.analysis.places import access
 from clfixer.frontend.search import Cue
 from clfixer.frontend.tree import LOOPS, Kind, Node, Span, TypeKind
@@ -10,7 +11,6 @@ from clfixer.frontend.unit import Unit
 from clfixer.rewrite.edits import Edit
 
 _GOTO = Cue.word("goto")
-_STATEMENT_HOLDERS = frozenset({Kind.BLOCK, Kind.CASE, Kind.DEFAULT, Kind.LABEL})
 
 
 class _Unsupported(Exception):
@@ -87,7 +87,7 @@ def _edits(unit: Unit, pointer: Node, offset: bytes) -> Iterator[Edit]:
             moved = True
             old = _old_value(write) if write.operator == "=" else None
             done.add(old)
-            is_used = not _is_statement(write)
+            is_used = not is_discarded(write)
             yield from [Edit.before(text(write), b"(%s + (" % name)] if is_used else ()
             yield from (Edit(text(each), offset) for each in (use, old) if each)
             yield from [Edit.after(text(write), b"))")] if is_used else ()
@@ -107,15 +107,3 @@ def _is_in_loop(node: Node) -> bool:
     """Whether it can run again. The first slot of a `for` runs once."""
     chain = [node, *node.ancestors()]
     return any(up.kind in LOOPS and not (up.loop and up.loop.start is inner) for inner, up in pairwise(chain))
-
-
-def _is_statement(node: Node) -> bool:
-    """Whether its value is thrown away."""
-    parent = node.parent
-    if parent is None or (parent.parent and parent.parent.kind == Kind.STATEMENT_VALUE):
-        return False
-    if parent.operator == ",":
-        return parent.children[0] is node or _is_statement(parent)
-    if parent.kind in LOOPS:
-        return parent.loop is not None and parent.loop.condition is not node
-    return parent.kind in _STATEMENT_HOLDERS or (parent.kind == Kind.IF and parent.children[0] is not node)
