@@ -97,8 +97,9 @@ def test_a_server_that_is_stuck_is_waited_for_once():
         os.kill(server, signal.SIGSTOP)
         outcomes = [running.build("k.cl"), running.build("k.cl")]
         os.kill(server, signal.SIGCONT)
-        (remark,) = running.remarks()
+        remark, at_exit = running.remarks()
     assert outcomes == ["right", "right"]
+    assert "nothing was checked" in at_exit
     assert "timed out" in remark
 
 

@@ -12,10 +12,12 @@ from command import COMMAND, PI, clfixer, findings, put
 from hooked import KERNEL, build, dumped, host, in_scratch_folder, remarks, run  # noqa: F401
 
 DUMP = ("--dump", "dump")
+IDLE = "saw no program built"
 
 
 def test_streams_and_exit_status_are_the_programs():
-    done = run("sh", "-c", "cat; echo complaint >&2; exit 7", stdin=b"\0\xff data")
+    script = 'echo k.cl | "$0" >/dev/null; cat; echo complaint >&2; exit 7'
+    done = run("sh", "-c", script, host("builder"), stdin=b"\0\xff data")
     assert (done.stdout, done.stderr, done.returncode) == (b"\0\xff data", b"complaint\n", 7)
 
 
@@ -152,5 +154,46 @@ def test_a_binary_from_elsewhere_does_not_pass_in_silence():
     save = "pathlib.Path('k.bin').write_bytes(cl.Program(context, 'kernel void k() {}').build().binaries[0])"
     load = "[cl.Program(context, context.devices, [open('k.bin', 'rb').read()]) for _ in range(2)]"
     assert remarks(run(sys.executable, "-c", f"{start}{save}; {load}").stderr) == []
-    (remark,) = remarks(run(sys.executable, "-c", start + load).stderr)
+    remark, at_exit = remarks(run(sys.executable, "-c", start + load).stderr)
     assert "cannot be fixed" in remark
+    assert IDLE in at_exit
+
+
+BUILD_WITHOUT_LAYERS = """
+import ctypes as c, sys
+cl, platform, device = c.CDLL("libOpenCL.so.1"), c.c_void_p(), c.c_void_p()
+cl.clCreateContext.restype = cl.clCreateProgramWithSource.restype = c.c_void_p
+cl.clGetPlatformIDs(1, c.byref(platform), None)
+cl.clGetDeviceIDs(platform, c.c_uint64(0xFFFFFFFF), 1, c.byref(device), None)
+context = c.c_void_p(cl.clCreateContext(None, 1, c.byref(device), None, None, None))
+program = cl.clCreateProgramWithSource(context, 1, c.byref(c.c_char_p(b"kernel void k() {}")), None, None)
+sys.exit(cl.clBuildProgram(c.c_void_p(program), 0, None, None, None, None))
+"""
+
+
+@pytest.mark.parametrize(
+    ("command", "status"),
+    [
+        (["env", "-u", "OPENCL_LAYERS", sys.executable, "-c", BUILD_WITHOUT_LAYERS], 0),
+        (["env", "-i", "/bin/true"], 0),
+        (["sh", "-c", "exit 7"], 7),
+        (["sh", "-c", "kill -9 $$"], -9),
+    ],
+    ids=["dlopen without layers", "cleared environment", "no destructors", "killed"],
+)
+def test_a_run_that_saw_no_build_says_so(command, status):
+    done = run(*command)
+    (remark,) = remarks(done.stderr)
+    assert IDLE in remark
+    assert done.returncode == status
+
+
+def test_it_is_said_before_the_program_has_ended():
+    with open("log", "wb") as log:
+        subprocess.run([*COMMAND, "run", "--", sys.executable, "-c", ""], stderr=log, check=True)
+    assert IDLE in Path("log").read_text()
+
+
+def test_a_run_needs_no_stderr():
+    done = run("sh", "-c", "echo ran", launcher=["sh", "-c", 'exec "$@" 2>&-', "sh"])
+    assert (done.stdout, done.returncode) == (b"ran\n", 0)

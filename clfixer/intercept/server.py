@@ -15,6 +15,7 @@ from clfixer.intercept.builds import Builds
 from clfixer.intercept.config import Config
 from clfixer.intercept.devices import device_queries
 from clfixer.intercept.disguise import device_answers
+from clfixer.intercept.idle import IdleNotice
 from clfixer.intercept.padding import padding_settings
 from clfixer.intercept.pool import Job, Pool
 from clfixer.intercept.recorder import Recorder
@@ -26,25 +27,28 @@ STALLED_CLIENT_SECONDS = 2
 OWNER_CHECK_SECONDS = 0.2
 
 
-def serve(config: Config, listener_descriptor: int, lifeline: int, outlive: int) -> None:
+def serve(config: Config, listener_descriptor: int, lifeline: int, outlive: int, stderr: int | None) -> None:
     listener = socket.socket(fileno=listener_descriptor)
     folder = os.path.dirname(listener.getsockname())
     # Here no `#include` finds a file by accident.
     os.chdir(folder)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        _Server(config, listener).run(lifeline, outlive)
+        _Server(config, listener, IdleNotice(stderr, outlive)).run(lifeline, outlive)
     finally:
         shutil.rmtree(folder)
 
 
 class _Server:
-    def __init__(self, config: Config, listener: socket.socket) -> None:
+    def __init__(self, config: Config, listener: socket.socket, idle: IdleNotice) -> None:
         builds = Builds(config)
+        self._idle = idle
         self._handlers: dict[bytes, Callable[[Request], Reply | Job]] = {
             b"hello": partial(_hello, config),
             b"build": builds.answer,
             b"rtc": builds.answer_rtc,
+            b"exit": lambda request: idle.give(),
+            b"not run": lambda request: (),
         }
         if config.record:
             self._handlers[b"launch"] = Recorder(config.record).answer
@@ -59,8 +63,10 @@ class _Server:
         events.register(self._listener, selectors.EVENT_READ, self._accept)
         events.register(lifeline, selectors.EVENT_READ, partial(events.unregister, lifeline))
         while (held := lifeline in events.get_map()) or os.path.exists(f"/proc/{outlive}"):
-            for key, _ in events.select(None if held else OWNER_CHECK_SECONDS):
+            for key, _ in events.select(None if held and not self._idle.is_pending else OWNER_CHECK_SECONDS):
                 key.data()
+            self._idle.give_if_ended()
+        self._idle.give()
         self._pool.abandon()
 
     def _accept(self) -> None:
@@ -73,7 +79,10 @@ class _Server:
             self._reply(connection, ())
             return
         try:
-            answer = self._handlers[request["request"][0]](request)
+            kind = request["request"][0]
+            if kind in (b"build", b"rtc", b"not run"):
+                self._idle.cancel()
+            answer = self._handlers[kind](request)
             if isinstance(answer, Job):
                 done = self._pool.begin(answer)
                 self._events.register(done, selectors.EVENT_READ, partial(self._finish, done, connection))

@@ -1,5 +1,6 @@
 """Starts the server, and says what environment leads a program to it."""
 
+import atexit
 import os
 import pickle
 import re
@@ -9,9 +10,11 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Mapping
+from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from clfixer.errors import ClfixerError
+from clfixer.intercept import wire
 from clfixer.intercept.config import Config
 from clfixer.intercept.shim_library import UNQUOTABLE, shim_path
 
@@ -28,6 +31,8 @@ class Session(NamedTuple):
     seconds: int
     lifeline: int
     """A descriptor. The server stays while any process holds it open."""
+    program: int
+    """The process that `run` becomes, or 0."""
 
     def changes_to(self, environment: Mapping[str, str]) -> dict[str, str | None]:
         """The variables to set, and with None those to remove."""
@@ -35,6 +40,7 @@ class Session(NamedTuple):
             "CLFIXER_SHIM": self.shim,
             "CLFIXER_SOCKET": self.socket_path,
             "CLFIXER_SOCKET_SECONDS": str(self.seconds),
+            "CLFIXER_PROGRAM": str(self.program),
             "LD_PRELOAD": self._first_in(environment, "LD_PRELOAD", "[: ]"),
             # ocl-icd cuts this variable after its first entry, which is all that a child then inherits.
             "OPENCL_LAYERS": self._first_in(environment, "OPENCL_LAYERS", ":"),
@@ -51,7 +57,10 @@ class Session(NamedTuple):
 
 
 def start(config: Config, *, outlive: int = 0) -> Session:
-    """`outlive` is a process for which the server stays even if it closes the lifeline."""
+    """`outlive` is a process for which the server stays even if it closes the lifeline.
+
+    If that ends before anything was built, the server says so on this process's stderr.
+    """
     if sys.platform != "linux":
         raise ClfixerError("the hook works on Linux only")
     base = tempfile.gettempdir()
@@ -60,24 +69,41 @@ def start(config: Config, *, outlive: int = 0) -> Session:
     try:
         shim = shim_path(folder)
         path = os.path.join(folder, "socket")
-        return Session(shim, path, config.seconds, _spawn_server(config, path, outlive))
+        lifeline = _spawn_server(config, path, outlive)
+        if outlive:
+            # This runs only if the process fails to become the program.
+            atexit.register(_withdraw, path)
+        return Session(shim, path, config.seconds, lifeline, outlive)
     except BaseException:
         shutil.rmtree(folder)
         raise
 
 
+def _withdraw(path: str) -> None:
+    with socket.socket(socket.AF_UNIX) as connection, suppress(OSError):
+        connection.connect(path)
+        wire.send(connection, [("request", b"not run")])
+        wire.receive(connection)
+
+
 def _spawn_server(config: Config, path: str, outlive: int) -> int:
     watched, lifeline = os.pipe()
-    with socket.socket(socket.AF_UNIX) as listener, open(watched, "rb") as watched_end:
+    with socket.socket(socket.AF_UNIX) as listener, ExitStack() as stack:
+        # Python has no stderr if the descriptor was closed at its start.
+        stderr = os.dup(2) if outlive and sys.__stderr__ else None
+        copies = [watched] if stderr is None else [watched, stderr]
+        for descriptor in copies:
+            stack.callback(os.close, descriptor)
+        arguments = config, listener.fileno(), watched, outlive, stderr
         # Requests wait in the backlog while the server starts up.
         listener.bind(path)
         os.chmod(path, 0o600)
         listener.listen(socket.SOMAXCONN)
-        # Its own session and no stream of ours: it must not get the program's signals or hold its pipes open.
+        # Its own session and streams: it must not get the program's signals or keep its pipes open.
         status = subprocess.run(
             [sys.executable, "-P", os.path.join(os.path.dirname(__file__), "daemon.py")],
-            input=pickle.dumps((sys.path, pickle.dumps((config, listener.fileno(), watched, outlive)))),
-            pass_fds=(listener.fileno(), watched_end.fileno()),
+            input=pickle.dumps((sys.path, pickle.dumps(arguments))),
+            pass_fds=(listener.fileno(), *copies),
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             start_new_session=True,

@@ -23,6 +23,8 @@ struct session {
 };
 
 static struct session *_Atomic attached;
+static pid_t program;
+static atomic_bool has_built;
 
 struct session *clfixer_session(const char *socket_path, int seconds) {
     struct session *session = calloc(1, sizeof *session);
@@ -41,6 +43,8 @@ __attribute__((constructor)) static void attach_from_environment(void) {
     if (atomic_exchange(&done, true)) return;
     const char *path = getenv("CLFIXER_SOCKET"), *seconds = getenv("CLFIXER_SOCKET_SECONDS");
     if (path && seconds) attached = clfixer_session(path, atoi(seconds));
+    const char *process = getenv("CLFIXER_PROGRAM");
+    if (process) program = atoi(process);
 }
 
 struct session *attached_session(void) {
@@ -100,6 +104,7 @@ static int exchange(int connection, const struct message *request, struct messag
 struct message session_ask(struct session *session, const struct message *request) {
     struct message reply = {0};
     if (!session || session->abandoned) return reply;
+    if (message_text(request, "source")) has_built = true;
     int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     int unreachable = connection < 0 ? errno : reach(session, connection);
     int error = unreachable ? unreachable : exchange(connection, request, &reply, now() + session->seconds);
@@ -114,6 +119,16 @@ struct message session_ask(struct session *session, const struct message *reques
                 "clfixer: the fixer does not answer (%s); from now on the driver gets the original source\n",
                 strerror(error));
     return reply;
+}
+
+/* What the server has to say of a run without builds should come before the shell's next prompt. */
+__attribute__((destructor)) static void announce_exit(void) {
+    if (program != getpid() || has_built) return;
+    struct message request = {0};
+    message_add_text(&request, "request", "exit");
+    struct message reply = session_ask(attached, &request);
+    message_free(&request);
+    message_free(&reply);
 }
 
 const struct message *session_settings(struct session *session) {

@@ -1,0 +1,51 @@
+"""A run in which nothing was built says so: a program that the hook cannot reach looks just the same."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from clfixer.intercept.advice import line
+from clfixer.intercept.wire import Reply
+
+_NOTICE = (
+    "saw no program built, so nothing was checked or fixed. If kernels did run, they came from a cache of "
+    "binaries, or were built out of reach: through dlopen of an OpenCL library without layers, dlsym of "
+    "hiprtc or NVRTC, a static or set-uid program, or a cleared environment"
+)
+
+
+class IdleNotice:
+    """The server says it, since the shim is missing from just those programs that it is about."""
+
+    def __init__(self, stderr: int | None, program: int) -> None:
+        self._stderr = stderr
+        self._program = program
+
+    @property
+    def is_pending(self) -> bool:
+        return self._stderr is not None
+
+    def cancel(self) -> None:
+        """Lets go of the program's stream, whose reader may be waiting for its end."""
+        if self._stderr is not None:
+            os.close(self._stderr)
+            self._stderr = None
+
+    def give(self) -> Reply:
+        if self._stderr is not None:
+            with suppress(OSError):
+                os.write(self._stderr, line(_NOTICE).encode())
+        self.cancel()
+        return ()
+
+    def give_if_ended(self) -> None:
+        if self.is_pending and _has_ended(self._program):
+            self.give()
+
+
+def _has_ended(process: int) -> bool:
+    """A zombie has: its parent may read the stream to its end before it waits."""
+    try:
+        return Path(f"/proc/{process}/stat").read_bytes().rpartition(b")")[2].split()[:1] == [b"Z"]
+    except OSError:
+        return True
