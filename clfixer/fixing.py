@@ -7,8 +7,9 @@ from clfixer.findings import Finding, Location, Note
 from clfixer.frontend.text import CodeFile
 from clfixer.inspection import Fault, Inspection
 from clfixer.program import Program
-from clfixer.rewrite.edits import Edit, Fix, apply_edits, compatible
+from clfixer.rewrite.edits import SAME_OPTIONS, Edit, Fix, apply_edits, compatible
 from clfixer.rewrite.injection import Injector
+from clfixer.rewrite.sharing import UnseenUsers, may_break_includers
 from clfixer.settings import Settings
 from clfixer.source import LINE_BREAK
 
@@ -25,13 +26,16 @@ class Fixer:
         self.fixed: list[Finding] = []
         self._settings = settings
         self._may_edit = may_edit
+        self._is_copy = SAME_OPTIONS in settings.guarantees
+        """A copy is built just as its input is given."""
         self._added_lines: dict[str, list[tuple[int, int]]] = {}
         self._refused: set[tuple[str, str, int]] = set()
 
     def run(self, *, is_sound: bool = False) -> list[Fault]:
         """Fix all that can be fixed, and return what is left. A sound program passes the compile test."""
         for _ in range(MAX_ROUNDS):
-            faults = [self._permitted(fault) for fault in self.inspection.faults]
+            others = UnseenUsers(self.inspection, self._settings)
+            faults = [self._permitted(fault, others) for fault in self.inspection.faults]
             by_fix = self._applicable([fault for fault in faults if not (is_sound and fault.is_prediction)])
             if not by_fix:
                 return faults
@@ -60,7 +64,7 @@ class Fixer:
             for finding in findings
         )
 
-    def _permitted(self, fault: Fault) -> Fault:
+    def _permitted(self, fault: Fault, others: UnseenUsers) -> Fault:
         fix = fault.report.fix
         if fix is None:
             return fault
@@ -68,12 +72,18 @@ class Fixer:
             return fault.without_fix("clang would reject the fixed source")
         if fault.unit.program.shared_as == "header" and not fix.is_local:
             return fault.without_fix("another input includes this file; --output-dir fixes a copy")
+        if may_break_includers(fault, fix):
+            return fault.without_fix(
+                "it changes a macro, type or table that other parts of the program may use"
+            )
         for file in {edit.span.file for edit in fix.edits} - {fault.unit.main}:
             if not self._may_edit(file.path, fix):
                 hint = "; --output-dir fixes a copy" if fault.unit.program.stands_alone else ""
                 why = "is not among the files to fix" if fix.is_local else "other programs may include"
                 return fault.without_fix(f"it must change {file.path}, which {why}{hint}")
-        return fault
+        if self._is_copy:
+            return fault
+        return fault._replace(report=fault.report._replace(fix=others.allowed_for(fault, fix)))
 
     def _applicable(self, faults: list[Fault]) -> dict[Fix, list[Fault]]:
         """The fixes for one round: all from one parse, since another has its own offsets and helper names."""

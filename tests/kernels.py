@@ -11,6 +11,7 @@ from clfixer import pipeline
 from clfixer.compilers import find_compiler
 from clfixer.options import BuildOptions
 from clfixer.program import Program
+from clfixer.rewrite.sharing import NO_OTHER_USERS
 from clfixer.settings import Settings
 from clfixer.targets import load_target
 
@@ -60,9 +61,9 @@ def passes_on_pi(source):
 
 
 def edited(source, select, options=""):
-    """What `fix` does to a file in place, where it makes local edits and prints nothing anew."""
+    """What `fix` does to a whole program in place, where it makes local edits and prints nothing anew."""
     program = Program(source.encode(), options=BuildOptions.parse(options))
-    return pipeline.fix(program, Settings.create(["clvk-v3d"], select))
+    return pipeline.fix(program, Settings.create(["clvk-v3d"], select)._replace(guarantees=(NO_OTHER_USERS,)))
 
 
 def outputs(sources):

@@ -104,6 +104,8 @@ def test_function_that_another_input_calls_is_not_narrowed(configuration, head):
     put("parts/b.cl", head + WIDE_CALLER)
     before = snapshot("parts")
     assert clfixer("fix", *PI, ".").returncode == 1
+    assert Path("alone/a.cl").read_bytes() == THIRDS
+    clfixer("fix", *PI, "--unsafe", "alone")
     assert b"third(int x)" in Path("alone/a.cl").read_bytes()
     assert snapshot("parts") == before
 

@@ -1,5 +1,6 @@
 """Hiding a value from clspv's optimiser, by subtracting a zero that it cannot see."""
 
+from clfixer.analysis.declarations import is_shared_text
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.rewrite.edits import Edit, Fix
@@ -24,7 +25,7 @@ def made_opaque(unit: Unit, part: Node, *, is_local: bool = True) -> tuple[Edit,
     Local ones leave a header's macros alone: another includer may need one to be a constant.
     """
     for spelling in unit.spellings.of(part):
-        is_shared = spelling.span.file is not unit.main or not unit.kernels
+        is_shared = spelling.span.file is not unit.main or is_shared_text(unit)
         if is_local and is_shared and spelling.in_definition:
             continue
         if len(spelling.nodes) > 1 and not all(map(_tolerates_zero, spelling.nodes)):
@@ -33,7 +34,8 @@ def made_opaque(unit: Unit, part: Node, *, is_local: bool = True) -> tuple[Edit,
         types = [node.written.type.scalar for node in spelling.nodes]
         zero = unit.analysis(Injector).name(_ZERO, span.file) + b"()"
         # An int is right for every type, but beside a uint it draws a warning in clvk's build log.
-        may_vary = is_shared or unit.is_configurable
+        is_header = span.file is not unit.main or not unit.kernels or unit.program.shared_as == "header"
+        may_vary = is_header or unit.is_configurable
         if not may_vary and all(not each.signed and each.integer_bits >= 32 for each in types):
             zero = b"(uint)" + zero
         is_operation = part.kind in (Kind.BINARY, Kind.ASSIGN, Kind.CONDITIONAL)

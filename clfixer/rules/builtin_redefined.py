@@ -2,7 +2,8 @@ import re
 from collections.abc import Iterator
 
 from clfixer.analysis.builtin_names import is_builtin_name
-from clfixer.analysis.declarations import is_complete_program, is_overloaded
+from clfixer.analysis.calls import CallGraph
+from clfixer.analysis.declarations import is_overloaded
 from clfixer.frontend.search import Cue
 from clfixer.frontend.tree import Kind, Node, Span, TypeKind
 from clfixer.frontend.unit import Unit
@@ -51,8 +52,7 @@ def _cure(unit: Unit, function: Node) -> Fix | str:
     if function.is_kernel:
         return "rename it, here and in the host's `clCreateKernel`"
     name = function.name
-    is_shared = function.storage != "static" and not is_complete_program(unit)
-    if is_shared or unit.is_hidden_in_skipped_code(name) or name.encode() in unit.macros.definitions:
+    if unit.analysis(CallGraph).has_unseen_callers(function) or name.encode() in unit.macros.definitions:
         return "not fixed: code that was not checked may call it; rename it"
     # clang binds every call to this function. A driver that also declares the built-in may not.
     mentions = [node for node in unit.search(Cue.word(name)) if node.kind == Kind.NAME and node.name == name]

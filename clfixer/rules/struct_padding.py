@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from itertools import repeat
 from typing import NamedTuple
 
 from clfixer.analysis.declarations import is_complete_program, written_declaration
@@ -14,6 +15,7 @@ from clfixer.targets import Target
 
 _WORD = 4
 _BRACE = any_of("{")
+_AGGREGATES = (TypeKind.ARRAY, TypeKind.RECORD)
 
 
 class _Gap(NamedTuple):
@@ -63,7 +65,10 @@ def _explicit_padding(unit: Unit, record: Type, gaps: list[_Gap]) -> Fix | None:
     if unit.is_configurable or any(part.pointer_sized for part in parts(record)):
         return None
     # A new member would take the initialiser of the one after it.
-    if any(gap.after for gap in gaps) and (not is_complete_program(unit) or _has_initializer(unit, record)):
+    lists = _initializers(unit, record)
+    if any(gap.after for gap in gaps) and (lists or not is_complete_program(unit)):
+        return None
+    if any(_leaves_out_braces(each) for each in lists):
         return None
     edits = []
     for before, _, size in gaps:
@@ -77,13 +82,21 @@ def _explicit_padding(unit: Unit, record: Type, gaps: list[_Gap]) -> Fix | None:
     return Fix("write the padding out as `int` members", tuple(edits))
 
 
-def _has_initializer(unit: Unit, record: Type) -> bool:
+def _initializers(unit: Unit, record: Type) -> list[Node]:
+    """Those of the record, and of all that holds one."""
     nodes = (*unit.search(_BRACE), *(table.initializer for table in tables(unit)))
+    lists = [node for node in nodes if node and node.kind == Kind.INITIALIZERS]
+    inner = {part for node in lists for part in node.walk() if part.kind == Kind.INITIALIZERS}
+    return [node for node in inner if any(part.identity == record.identity for part in parts(node.type))]
+
+
+def _leaves_out_braces(values: Node) -> bool:
+    """Whether one run of values may go on from a record's last member into what follows the record."""
+    type = values.type
+    slots = repeat(type.element) if type.kind == TypeKind.ARRAY else (field.type for field in type.fields)
     return any(
-        part.identity == record.identity
-        for node in nodes
-        if node and node.kind == Kind.INITIALIZERS
-        for part in parts(node.type)
+        slot.kind in _AGGREGATES and value.type.kind not in _AGGREGATES
+        for slot, value in zip(slots, values.children, strict=False)
     )
 
 
