@@ -10,7 +10,8 @@ from hooked import PROGRAMS, build, dumped, in_scratch_folder, remarks, run  # n
 
 def scene(name, options):
     done = run(sys.executable, PROGRAMS / "launches.py", name, options=options)
-    assert (done.returncode, remarks(done.stderr)) == (0, [])
+    assert done.returncode == 0
+    assert all("saw no program built" in each for each in remarks(done.stderr))
     return done.stdout.decode().splitlines()
 
 

@@ -15,6 +15,7 @@ from clfixer.intercept.pool import Job
 from clfixer.intercept.probes import Gaps, probe_requests
 from clfixer.intercept.submission import Submission
 from clfixer.intercept.wire import Reply, Request
+from clfixer.lowering import NARROW_SIZES
 from clfixer.program import Program
 from clfixer.settings import Settings
 from clfixer.workers import Failure
@@ -39,7 +40,9 @@ class Builds:
                     return probe_requests()
                 targets = tuple(dict.fromkeys(target_for(device, gaps) for device in devices))
             program, settings = submission.program(), self._settings(targets)
-            settings = settings._replace(guarantees=guarantees(self._config, devices))
+            is_narrow = all(device.address_bits == 32 for device in devices)
+            given = guarantees(self._config, devices) + (NARROW_SIZES,) * is_narrow
+            settings = settings._replace(guarantees=given)
         except ClfixerError as error:
             return self._reply(submission, Failure(str(error)))
 
@@ -80,7 +83,12 @@ class Builds:
 def _fix(program: Program, settings: Settings, entry: ProgramEntry[Advice] | None, seconds: int) -> Advice:
     compilers = repair.compilers(program, settings, seconds) if program.language == "opencl" else []
     result = pipeline.fix(program, settings, compilers=compilers, inline_headers=True)
-    advice = advise(program.path, result)
+    assumed = " ".join(each.fix.assumption or "" for each in result.fixed if each.fix)
+    if NARROW_SIZES in assumed and NARROW_SIZES not in settings.guarantees:
+        # --unsafe accepts what is likely. This is known to be false.
+        advice = unfixed(program.path, "its fix needs a 32-bit `size_t`, and this device's has 64 bits")
+    else:
+        advice = advise(program.path, result)
     if entry:
         entry.store(advice, result.includes)
     return advice

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 PADDED_BUFFERS = "buffers and local arguments of 8- or 16-bit data are padded to a multiple of 4 bytes"
 SMALL_INDICES = "64-bit values that serve only as indices, offsets and their bounds stay below 2^31"
+NARROW_SIZES = "`size_t` has 32 bits on the device, as on the target"
 
 
 class Lowering(NamedTuple):

@@ -41,9 +41,14 @@ def convert(code: Code, type: Type) -> Code:
         return call(f"convert_{type.name}", type, code)
     if type.is_vector:
         code = convert(code, type.scalar)
-    elif code.kind == Kind.INTEGER and type.bits:
+    elif code.kind == Kind.INTEGER and type.bits and _is_certain(code.value, type):
         return number(code.value, type)
     return Code(Kind.CAST, type, [code])
+
+
+def _is_certain(value: int, type: Type) -> bool:
+    """How a `size_t` wraps is for the device to say."""
+    return not type.is_pointer_sized or type.limits[0] <= value <= type.limits[1]
 
 
 def reinterpret(code: Code, type: Type) -> Code:
@@ -67,7 +72,8 @@ def binary(left: Code, operator: str, right: Code | int) -> Code:
     elif right.kind == Kind.INTEGER:
         if _IDENTITIES.get(operator) == right.value:
             return left
-        if left.kind == Kind.INTEGER and (value := folded(left.value, operator, right.value)) is not None:
+        value = folded(left.value, operator, right.value) if left.kind == Kind.INTEGER else None
+        if value is not None and _is_certain(value, type):
             return number(value, type)
     elif left.kind == Kind.INTEGER and not left.value and operator in "+|^" and right.type == type:
         return right

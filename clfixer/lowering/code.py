@@ -38,7 +38,7 @@ class Code:
     A `for` has all four children, empty or not. A call has only its arguments. A member's child is the
     record, never a pointer. A vector literal has its parts; other compound literals have initialisers,
     which are positional and fully braced. A declaration may have expressions among its variables. Loads are
-    not shown. Nodes are shared, so they never change.
+    not shown. The only `sizeof` is that of `size_t`. Nodes are shared, so they never change.
     """
 
     text = ""

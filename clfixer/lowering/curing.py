@@ -9,10 +9,11 @@ from clfixer.analysis.extensions import has_fp64_fallback
 from clfixer.compilers.workspace import whole_line
 from clfixer.findings import FixSummary, Location, Note
 from clfixer.frontend.parser import parse
+from clfixer.frontend.search import Cue
 from clfixer.frontend.tree import Node
 from clfixer.frontend.unit import Unit
 from clfixer.inspection import Fault, Inspection
-from clfixer.lowering import SMALL_INDICES
+from clfixer.lowering import NARROW_SIZES, SMALL_INDICES
 from clfixer.lowering.code import Unsupported
 from clfixer.lowering.lifting.modules import lift
 from clfixer.lowering.plan import Plan
@@ -26,6 +27,9 @@ from clfixer.targets import Target
 from clfixer.targets.implied import with_implied
 
 _REPAIR = "lower the program, as the compiler's failure asks"
+_MAY_TELL_WIDTH = Cue.pattern(
+    rb"sizeof|[Aa]lignof|offsetof|size_t|ptr(?:diff)?_t|SIZE|PTR|POINTER|LP\d|SPIR\d"
+)
 
 
 def cure(
@@ -73,7 +77,17 @@ def _renderer(inspection: Inspection, settings: Settings, stack: ExitStack) -> R
     others = set(inspection.units[1:]) - {unit}
     if others and len({_plain(each, target) for each in (unit, *others)}) > 1:
         raise Unsupported("for these targets at once, as they see different code")
-    return Renderer(unit, reduce(_weaker, settings.targets), target, settings)
+    given = {NARROW_SIZES} if _holds_width(unit, target) else set()
+    return Renderer(unit, reduce(_weaker, settings.targets), target, settings, given)
+
+
+def _holds_width(unit: Unit, target: Target) -> bool:
+    """Whether printing alone fixes the width of `size_t`: through a `sizeof`, an `#if` or a constant."""
+    if target.size_t_bits != 32 or not unit.may_contain(_MAY_TELL_WIDTH):
+        return False
+    with parse(unit.program, target._replace(size_t_bits=64)) as wide:
+        # What does not build there has no results there.
+        return not wide.errors and _plain(wide, target) != _plain(unit, target)
 
 
 def _weaker(one: Target, other: Target) -> Target:

@@ -15,6 +15,7 @@ from clfixer.lowering.passes.loop_nests import TROUBLED_DEPTH, LoopNests, deepes
 from clfixer.lowering.passes.memory.offsets import lower_memory
 from clfixer.lowering.passes.narrowing_guards import DIVISIONS, NarrowingGuards
 from clfixer.lowering.passes.preparation import Preparation
+from clfixer.lowering.passes.sizes import Sizes
 from clfixer.lowering.passes.small_integers import SmallIntegers, is_small
 from clfixer.lowering.passes.store_merging import StoreMerging
 from clfixer.lowering.passes.struct_calls import StructCalls
@@ -36,6 +37,8 @@ class Plan(NamedTuple):
 
 
 def lower(module: Module, target: Target, plan: Plan) -> None:
+    if target.size_t_bits == 32:
+        Sizes(module).run()
     for function in module.functions:
         signature = [function.result, *(each.type for each in function.parameters)]
         function.contents = contents_of(function.body, signature)

@@ -21,7 +21,10 @@ class Assumes(Unsupported):
 
 
 class Renderer:
-    def __init__(self, unit: Unit, target: Target, parsed_for: Target, settings: Settings) -> None:
+    def __init__(
+        self, unit: Unit, target: Target, parsed_for: Target, settings: Settings, given: set[str]
+    ) -> None:
+        """`given` are the assumptions that any printed form rests on."""
         self.unit = unit
         self.refusals: dict[Node, Unsupported] = {}
         """Why a kernel cannot be lowered."""
@@ -29,6 +32,7 @@ class Renderer:
         self._target = target
         self._parsed_for = parsed_for
         self._settings = settings
+        self._given = given
 
     def render(self, plans: Plans) -> Printed:
         """Only the given kernels. Those that cannot be lowered join `refusals` and stay as they are."""
@@ -53,6 +57,7 @@ class Renderer:
         module = lift(self.unit, kernels)
         if any(each.declaration.variable.space == "global" for each in module.globals):
             raise Unsupported("a program-scope variable that kernels can write")
+        module.assumptions |= self._given
         if plan is not None:
             lower(module, self._target, plan)
         for assumption in sorted(module.assumptions):

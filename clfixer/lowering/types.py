@@ -6,6 +6,8 @@ from functools import cache
 
 from clfixer.frontend.tree import TypeKind
 
+_POINTER_SIZED = ("size_t", "ptrdiff_t")
+
 
 @dataclass(eq=False)
 class Field:
@@ -81,6 +83,10 @@ class Type:
         return self.kind == TypeKind.VECTOR
 
     @property
+    def is_pointer_sized(self) -> bool:
+        return self.name in _POINTER_SIZED
+
+    @property
     def is_aggregate(self) -> bool:
         return self.kind in (TypeKind.ARRAY, TypeKind.RECORD)
 
@@ -133,6 +139,11 @@ def vector(scalar: Type, count: int) -> Type:
     return Type(TypeKind.VECTOR, f"{scalar.name}{count}", size, scalar.signed, scalar, count)
 
 
+def pointer_sized(type: Type) -> Type:
+    """`size_t` for `uint`, and `ptrdiff_t` for `int`."""
+    return replace(type, name=_POINTER_SIZED[type.signed])
+
+
 def array(element: Type, count: int) -> Type:
     return Type(TypeKind.ARRAY, size=element.size * count, inner=element, count=count)
 
@@ -156,4 +167,4 @@ FLOAT = Type(TypeKind.FLOAT, "float", 4)
 INT = integer(4, True)
 UINT = integer(4, False)
 PAIR = vector(UINT, 2)
-POINTER_SIZED = ("size_t", "ptrdiff_t")
+SIZE = pointer_sized(UINT)

@@ -10,8 +10,7 @@ from clfixer.lowering import build
 from clfixer.lowering.code import Code, Unsupported
 from clfixer.lowering.lifting.hints import Hints, swizzle_lanes
 from clfixer.lowering.lifting.initializers import Item, initializer, path_to
-from clfixer.lowering.lifting.type_lifter import pointer_sized
-from clfixer.lowering.types import BOOL, INT, POINTER_SIZED, Type
+from clfixer.lowering.types import BOOL, INT, Type, pointer_sized
 
 if TYPE_CHECKING:
     from clfixer.lowering.lifting.modules import ModuleLifter
@@ -233,9 +232,7 @@ def _is_true_minus_one(splat: Node) -> bool:
 def _like(type: Type, operand: Code) -> Type:
     """clang forgets that `size_t + int` is a `size_t`, which matters where that is wider."""
     source = operand.operand if operand.kind == Kind.IMPLICIT else operand
-    return (
-        pointer_sized(type) if source.type.name in POINTER_SIZED and type.bits == source.type.bits else type
-    )
+    return pointer_sized(type) if source.type.is_pointer_sized and type.bits == source.type.bits else type
 
 
 def _is_load(swizzle: Node) -> bool:

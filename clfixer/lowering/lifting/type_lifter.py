@@ -27,10 +27,6 @@ def space(type: tree.Type) -> str:
     return type.space or "private"
 
 
-def pointer_sized(type: Type) -> Type:
-    return replace(type, name=types.POINTER_SIZED[type.signed])
-
-
 class TypeLifter(dict[tree.Type, Type]):
     def __init__(self) -> None:
         self._records: dict[int, Type] = {}
@@ -50,7 +46,7 @@ class TypeLifter(dict[tree.Type, Type]):
         kind = type.kind
         if kind == TypeKind.INTEGER and type.size <= 8:
             plain = types.integer(type.size, type.signed)
-            return pointer_sized(plain) if type.pointer_sized else plain
+            return types.pointer_sized(plain) if type.pointer_sized else plain
         if kind == TypeKind.FLOAT and type.size in _FLOATS:
             return Type(kind, _FLOATS[type.size], type.size)
         if kind == TypeKind.VECTOR and type.count in (2, 3, 4, 8, 16):

@@ -38,10 +38,11 @@ class _Webs:
             self._join({code} | self._parts(children[0]) | self._parts(children[1]))
         else:
             is_address = kind == Kind.SUBSCRIPT or (kind == Kind.BINARY and code.type.is_pointer)
+            is_cut = code.is_cast and 0 < code.type.bits <= 32 and not code.type.is_pointer_sized
             for slot, child in enumerate(children):
                 if code.text == ",":
                     self._scan(child, is_discarded or slot == 0)
-                elif _is_long(child.type) and (is_address or (code.is_cast and 0 < code.type.bits <= 32)):
+                elif _is_long(child.type) and (is_address or is_cut):
                     self._join(self._parts(child) | ({_INDEX} if is_address else set()))
                 else:
                     self._scan(child, kind == Kind.BLOCK or slot in STATEMENT_SLOTS.get(kind, ()))

@@ -6,7 +6,7 @@ from clfixer.lowering.build import binary, call
 from clfixer.lowering.code import Code, Unsupported
 from clfixer.lowering.passes.memory.builtins import ROUNDINGS
 from clfixer.lowering.passes.small_builtins import CONVERSION
-from clfixer.lowering.types import BOOL, FLOAT, INT, PAIR, UINT, Type
+from clfixer.lowering.types import BOOL, FLOAT, INT, PAIR, SIZE, UINT, Type
 
 _EITHER_SIGN = {"+": "add", "-": "sub", "*": "mul", "-x": "negate", "<<": "shl"}
 _BY_SIGN = {"/": "div", "%": "rem", ">>": "shr"}
@@ -86,14 +86,23 @@ def converted(value: Code, given: Type, type: Type, saturates: bool = False, rou
     if given.bits != 64:
         if value.kind == Kind.INTEGER and not saturates:
             return constant(value.value)
-        word = build.convert(value, INT if given.signed else UINT)
-        value = _helper("extend", word) if given.signed else build.join(PAIR, [word, build.number(0, UINT)])
+        value = _extended(value, given)
     if saturates:
         if given.limits[0] < type.limits[0]:
             value = _helper("smax", value, constant(type.limits[0]))
         if given.limits[1] > type.limits[1]:
             value = _signed("min", given.signed, value, constant(type.limits[1]))
-    return value if type.bits == 64 else build.convert(build.swizzle(value, [0]), type)
+    if type.bits == 64:
+        return value
+    low = _helper("to_size", value, type=SIZE) if type.is_pointer_sized else build.swizzle(value, [0])
+    return build.convert(low, type)
+
+
+def _extended(value: Code, given: Type) -> Code:
+    if given.is_pointer_sized:
+        return _signed("from_size", given.signed, build.convert(value, given))
+    word = build.convert(value, INT if given.signed else UINT)
+    return _helper("extend", word) if given.signed else build.join(PAIR, [word, build.number(0, UINT)])
 
 
 def builtin(code: Code, *lanes: Code) -> Code:

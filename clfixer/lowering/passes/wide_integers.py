@@ -39,7 +39,7 @@ class WideIntegers(Retyper):
         if kind == Kind.SWITCH and is_wide(code.operand.type):
             return self._switch(code)
         is_cut = code.is_cast or (code.text.startswith("convert_") and "sat" not in code.text)
-        if is_cut and type.bits == 32 and not type.is_vector:
+        if is_cut and type.bits == 32 and not (type.is_vector or type.is_pointer_sized):
             return build.convert(self._low(code.operand), type)
         if code.is_lane and is_wide_result:
             if children[1].kind != Kind.INTEGER:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from clfixer.frontend.tree import COMPARISONS, Kind, TypeKind
 from clfixer.lowering.code import BRACED, Code, Unsupported
-from clfixer.lowering.types import POINTER_SIZED, Type, integer
+from clfixer.lowering.types import Type, integer
 from clfixer.rewrite.printer.names import Names
 
 COMMA, ASSIGNMENT, CONDITIONAL = range(3)
@@ -29,6 +29,7 @@ class ExpressionPrinter:
             Kind.INTEGER: self._integer,
             Kind.LITERAL: lambda code: (code.text, _POSTFIX) if code.text else _float(code.number, code.type),
             Kind.NAME: self._name,
+            Kind.SIZEOF: lambda code: (f"sizeof({code.type.name})", _PREFIX),
             Kind.UNARY: self._unary,
             Kind.BINARY: self._binary,
             Kind.ASSIGN: self._assignment,
@@ -135,7 +136,7 @@ class ExpressionPrinter:
         type = code.type
         if not (type.bits or type.is_float):
             raise Unsupported("`__builtin_astype` to this type")
-        name = integer(type.size, type.signed).name if type.name in POINTER_SIZED else type.name
+        name = integer(type.size, type.signed).name if type.is_pointer_sized else type.name
         return f"as_{name}({self.text(code.operand, ASSIGNMENT)})", _POSTFIX
 
     def _compound_literal(self, code: Code) -> Text:

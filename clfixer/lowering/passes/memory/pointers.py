@@ -4,7 +4,7 @@ from math import gcd
 from typing import TYPE_CHECKING
 
 from clfixer.frontend.tree import COMPARISONS, Kind, TypeKind
-from clfixer.lowering import build
+from clfixer.lowering import NARROW_SIZES, build
 from clfixer.lowering.build import binary
 from clfixer.lowering.code import UNION_VIEW, Code, Function, Unsupported, Variable
 from clfixer.lowering.passes.memory.groups import Group, Groups, Root, is_null
@@ -69,8 +69,13 @@ class Pointers:
         value = self.value(self._location(pointer, layout, steps))
         return build.sequence(steps, value)
 
+    def _note_layout(self, type: Type) -> None:
+        if any(part.is_pointer_sized for part in type.parts()):
+            self._rewriter.module.assumptions.add(NARROW_SIZES)
+
     def pointee(self, pointer: Code, layout: Layout, steps: Steps) -> Location:
         """Where an access through the pointer goes. The language promises that it is aligned for its type."""
+        self._note_layout(pointer.type.element)
         location, alignment = self._location(pointer, layout, steps), pointer.type.element.alignment
         if gcd(location.alignment, location.displacement) >= alignment or _may_be_packed(pointer):
             return location
@@ -79,6 +84,7 @@ class Pointers:
     def place(self, place: Code, layout: Layout, steps: Steps) -> Location:
         kind = place.kind
         if kind == Kind.NAME:
+            self._note_layout(place.type)
             return self.start(layout, self.root(layout, place.variable))
         if kind == Kind.MEMBER:
             return self.place(place.operand, layout, steps).after(place.field.offset)
@@ -107,6 +113,7 @@ class Pointers:
             steps.append(visit(children[0]))
             return self._location(children[1], layout, steps)
         if kind == Kind.BINARY:
+            self._note_layout(pointer.type.element)
             base, index = children if children[0].type.is_pointer else children[::-1]
             return self._location(base, layout, steps).moved(
                 visit(index), pointer.type.element.size, pointer.text

@@ -5,6 +5,22 @@ uint2 clfixer_extend64(int a)
     return (uint2)((uint)a, (uint)(a >> 31));
 }
 
+/* Two shifts by 16 are right for both widths of size_t. One by 32 would not move 32 bits at all. */
+uint2 clfixer_ufrom_size64(size_t a)
+{
+    return (uint2)((uint)a, (uint)(a >> 16 >> 16));
+}
+
+uint2 clfixer_sfrom_size64(ptrdiff_t a)
+{
+    return (uint2)((uint)a, (uint)(a >> 16 >> 16));
+}
+
+size_t clfixer_to_size64(uint2 a)
+{
+    return (size_t)a.y << 16 << 16 | a.x;
+}
+
 int clfixer_equal64(uint2 a, uint2 b)
 {
     return ((a.x ^ b.x) | (a.y ^ b.y)) == 0u;
