@@ -71,7 +71,7 @@ class Fixer:
         if _identity(fault) in self._refused:
             return fault.without_fix("clang would reject the fixed source")
         if fault.unit.program.shared_as == "header" and not fix.is_local:
-            return fault.without_fix("another input includes this file; --output-dir fixes a copy")
+            return fault.without_fix("another file includes this one; --output-dir fixes a copy")
         if may_break_includers(fault, fix):
             return fault.without_fix(
                 "it changes a macro, type or table that other parts of the program may use"
