@@ -120,6 +120,21 @@ def test_a_withheld_fix_states_its_assumption_and_is_made_in_a_copy():
     assert "uint w" in Path("out/a.cl").read_text()
 
 
+def test_a_copy_does_not_include_the_copy_that_was_fixed_alone():
+    shared, own, _ = SILENT["argument's range"]
+    part, rest = (
+        f"{shared}\n{function('kernel void own', own)}",
+        function("kernel void k", "out[i] = third(x);"),
+    )
+    put("src/a.cl", part.encode())
+    put("src/b.cl", b'#include "a.cl"\n' + rest.encode())
+    put("clfixer.toml", b'[[overrides]]\npaths = ["src/a.cl"]\ntargets = ["clvk-v3d"]')
+    clfixer("fix", "-I", "src", "--output-dir", "out", "src")
+    assert "uint w" in Path("out/src/a.cl").read_text()
+    copy = Path("out/src/b.cl").read_text()
+    assert result(copy.replace('#include "a.cl"', Path("out/src/a.cl").read_text())) == result(part + rest)
+
+
 def test_a_helper_is_narrowed_in_place_if_that_holds_for_any_caller():
     helper = "static uint mixed(uint v) { ulong w = v; return w * w + 1; }\n"
     path = put("a.cl", (helper + function("kernel void own", "out[i] = mixed(x % 100);")).encode())

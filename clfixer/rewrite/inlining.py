@@ -16,15 +16,23 @@ def with_headers_inlined(units: list[Unit], changed: set[str]) -> bytes:
 
     Headers are inlined if one has changed or is found only beside its includer. Then all are: an inlined
     header's own includes would be looked for in another folder, and an outside one could bring a second copy.
+    The same goes for included kernels: beside the result may lie their copy, fixed as a program of its own.
     """
     unit = units[0]
     search_path = [os.path.abspath(folder) for folder in unit.program.options.include_dirs]
     given = {os.path.abspath(path) for path, _ in unit.program.headers}
 
-    def is_reachable(file: CodeFile, directive: Span) -> bool:
+    own_folder = [os.path.abspath(os.path.dirname(unit.main.path))]
+    includes_kernels = any(kernel.span.file is not unit.main for kernel in unit.kernels)
+
+    def is_found_in(folders: list[str], file: CodeFile, directive: Span) -> bool:
         name = os.fsdecode(directive.text.partition(b"include")[2].strip()[1:-1])
-        found = (os.path.normpath(os.path.join(folder, name)) for folder in search_path)
+        found = (os.path.normpath(os.path.join(folder, name)) for folder in folders)
         return next((p for p in found if p in given or os.path.isfile(p)), None) == os.path.abspath(file.path)
+
+    def is_reachable(file: CodeFile, directive: Span) -> bool:
+        may_meet_copy = includes_kernels and is_found_in(own_folder, file, directive)
+        return is_found_in(search_path, file, directive) and not may_meet_copy
 
     if not any(
         file.path in changed or (len(site) == 1 and not is_reachable(file, site[0]))
