@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 
 from clfixer.config import CONFIG_NAMES
@@ -34,6 +35,17 @@ def dependents(changed: Iterable[str], paths: Iterable[str], read: Callable[[str
         is_configured = any(is_within(real(path), folder) for folder in configured)
         if is_configured or real(options_path(path)) in files or reads_one(path):
             yield path
+
+
+def included_by(paths: Iterable[str], read: Callable[[str], Program]) -> set[str]:
+    """The real paths of all that these files include. A file that cannot be read includes nothing."""
+    header, scan = cache(read_header), cache(mentions)
+    found: set[str] = set()
+    for path in paths:
+        with suppress(ClfixerError):
+            names = (name for name, _ in reach(read(path), header, scan).headers)
+            found |= set(map(os.path.realpath, names)) - {os.path.realpath(path)}
+    return found
 
 
 def _is_configuration(path: str) -> bool:

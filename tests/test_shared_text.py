@@ -167,3 +167,15 @@ def test_files_that_were_fixed_apart_can_be_included_together(std):
         assert findings("fix", *PI, "--std", std, name) == []
         assert "clfixer_zero" in Path(name).read_text()
     assert result("".join(Path(name).read_text() for name in parts)) == result("".join(parts.values()))
+
+
+@pytest.mark.parametrize("case", LOUD.values(), ids=LOUD)
+def test_an_includer_that_was_not_given_is_found(case):
+    shared, own, other = case
+    part, rest = f"{shared}\n{function('kernel void own', own)}", function("kernel void k", other)
+    put("alone/a.cl", part.encode())
+    put("lib/a.cl", part.encode())
+    put("app/b.cl", b'#include "../lib/a.cl"\n' + rest.encode())
+    clfixer("fix", "--target", "portable", *PI, "alone/a.cl", "lib/a.cl")
+    assert Path("alone/a.cl").read_text() != part
+    assert result(Path("lib/a.cl").read_text() + rest) == result(part + rest)

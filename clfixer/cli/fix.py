@@ -29,7 +29,7 @@ def execute(arguments: argparse.Namespace) -> int:
     paths = [batch.stdin or path if path == STDIN else path for path in arguments.paths]
     if arguments.force_exclude:
         paths = [path for path in paths if path == batch.stdin or not batch.search.is_excluded(path)]
-    workspace = Workspace(paths, batch.search, batch.dependents)
+    workspace = Workspace(paths, batch.search, batch.dependents, batch.is_included)
 
     def fix(program: Program) -> FixResult:
         pipeline, settings = pipeline_for(program), batch.settings(program)

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from contextlib import suppress
 from functools import cache
 
 from clfixer.cli.console import complain
@@ -11,6 +12,7 @@ from clfixer.discovery import STDIN, Search
 from clfixer.errors import ClfixerError
 from clfixer.inputs import read_program, read_text_file, with_prelude
 from clfixer.options import BuildOptions
+from clfixer.paths import is_within
 from clfixer.program import Program
 from clfixer.settings import Settings
 
@@ -27,6 +29,7 @@ class Sources:
         self._options = BuildOptions.from_words([*arguments.build_words, *std])
         self._given = _given_profile(arguments)
         self._settings = cache(self._create_settings)
+        self._included = cache(self._included_in)
         self._read_prelude = cache(_read_prelude)
         self.profiles: dict[str, Profile] = {}
         self.stdin: str | None = None
@@ -58,6 +61,20 @@ class Sources:
         paths = map(os.path.normpath, self.search.walk(os.curdir) if changed else ())
         others = (path for path in paths if os.path.realpath(path) not in known)
         return list(dependents(changed, others, lambda path: self._program(path, self._profile(path))))
+
+    def is_included(self, path: str) -> bool:
+        """By a kernel under the working directory, given or not; for a file outside it, by one near that."""
+        real = os.path.realpath(path)
+        return real in self._included(os.curdir if is_within(real, os.getcwd()) else os.path.dirname(real))
+
+    def _included_in(self, folder: str) -> set[str]:
+        from clfixer.dependents import included_by
+
+        paths: list[str] = []
+        with suppress(OSError):  # A folder that was not given may be unreadable.
+            for path in self.search.walk(folder):
+                paths.append(os.path.normpath(path))
+        return included_by(paths, lambda path: self._program(path, self._profile(path)))
 
     def _read(self, path: str) -> Program:
         is_stdin = path == STDIN

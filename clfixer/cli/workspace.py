@@ -17,9 +17,16 @@ MOST_EDITS_BY_ONE_INPUT = 8
 
 
 class Workspace:
-    def __init__(self, paths: Iterable[str], search: Search, dependents: Iterable[str]) -> None:
+    def __init__(
+        self,
+        paths: Iterable[str],
+        search: Search,
+        dependents: Iterable[str],
+        is_included: Callable[[str], bool],
+    ) -> None:
         """`dependents` are inputs that are only read."""
         self._search = search
+        self._is_included = is_included
         self._dependents = set(dependents)
         self._real = cache(lambda path: path if path == STDIN else os.path.realpath(path))
         self._roots = set(map(self._real, paths))
@@ -93,7 +100,8 @@ class Workspace:
         return [
             each.shared("header")
             for each, result in done
-            if result.changed and each.shared_as != "header" and self._real(each.path) in included
+            if result.changed and each.shared_as != "header"
+            if self._real(each.path) in included or (each.path != STDIN and self._is_included(each.path))
         ]
 
     def _take(self, program: Program, result: FixResult) -> FixResult:
