@@ -11,8 +11,7 @@ from importlib.util import find_spec
 from typing import Generic, TypeVar
 
 from clfixer.embedded import is_python
-from clfixer.includes import included_names as included_names
-from clfixer.includes import reach
+from clfixer.includes import included_names, reach
 from clfixer.program import Program
 from clfixer.results import CheckResult, FixResult, Include
 from clfixer.version import VERSION

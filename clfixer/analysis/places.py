@@ -7,6 +7,13 @@ from clfixer.frontend.tree import Kind, Node, TypeKind
 Access = Literal["read", "write", "escape"]
 
 
+def is_private(variable: Node) -> bool:
+    """A parameter always is, although one that is written as an array has its elements' address space."""
+    if variable.kind != Kind.VARIABLE:
+        return variable.kind == Kind.PARAMETER
+    return variable.type.space in ("private", "") and variable.owner is not None and not variable.storage
+
+
 def is_part(node: Node) -> bool:
     """Whether the node is a lane, member or element of its first child, with no pointer between."""
     if node.kind in (Kind.MEMBER, Kind.SWIZZLE):

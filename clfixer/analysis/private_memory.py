@@ -4,20 +4,13 @@ import re
 from collections.abc import Hashable, Iterable, Iterator
 
 from clfixer.analysis.effects import is_statement
-from clfixer.analysis.places import access, root_variable
+from clfixer.analysis.places import access, is_private, root_variable
 from clfixer.analysis.pointers import fields_of, is_pointer
 from clfixer.analysis.slicing import Slice
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 
 _LANE = re.compile(rb"\.\s*(?:([xyzw])|[sS]([\da-fA-F]))\Z")
-
-
-def is_private(variable: Node) -> bool:
-    """A parameter always is, although one that is written as an array has its elements' address space."""
-    if variable.kind != Kind.VARIABLE:
-        return variable.kind == Kind.PARAMETER
-    return variable.type.space in ("private", "") and variable.owner is not None and not variable.storage
 
 
 def part_key(unit: Unit, part: Node) -> Hashable:
@@ -66,7 +59,7 @@ def follow_pointers(unit: Unit, part: Slice, pointers: Iterable[Node]) -> None:
 
 def _follow(unit: Unit, part: Slice, carrier: Node) -> Iterator[Node]:
     """Yields the pointers that the carrier's address or value may be given to."""
-    part.follow(carrier.name)
+    part.follow(carrier)
     for use in unit.uses(carrier):
         for node in use.ancestors():
             receiver = root_variable(node.children[0]) if node.kind == Kind.ASSIGN else node

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 
-from clfixer.analysis.places import access
+from clfixer.analysis.places import access, is_private
 from clfixer.frontend import lexing
 from clfixer.frontend.search import Cue
 from clfixer.frontend.tree import LOOPS, Kind, Node, ancestors_of
 from clfixer.frontend.unit import Unit
+from clfixer.lazy import LazyTable
 
 _JUMP_WORDS = Cue.word("return", "break", "continue", "goto", "case", "default")
 _JUMPS = frozenset({Kind.RETURN, Kind.BREAK, Kind.CONTINUE, Kind.GOTO, Kind.CASE, Kind.DEFAULT})
@@ -61,7 +62,6 @@ class Slice:
         self, unit: Unit, function: Node, inputs: Callable[[Node], Iterable[Node]], end: int | None
     ) -> None:
         """`inputs` gives the children that a node's value depends on. Text from `end` is left out."""
-        self._unit = unit
         self._function = function
         self._inputs = inputs
         self.relevant: set[Node] = {function}
@@ -76,8 +76,7 @@ class Slice:
         self.returns: list[Node] = []
         self.is_structured = True
         """False where control can jump into the middle of a statement."""
-        self._parameters = {parameter.name: parameter for parameter in function.parameters}
-        self._names: set[str] = set()
+        self._followed: set[Node] = set()
         self._needed: set[Node] = set()
         self._pending: list[Node] = []
         self._jumps: dict[Node | None, list[Node]] = {}
@@ -87,9 +86,10 @@ class Slice:
                 self._jumps.setdefault(holder_of(node), []).append(node)
                 self.returns += [node] * (node.kind == Kind.RETURN)
                 self.is_structured &= node.kind != Kind.GOTO and not _is_nested_case(node)
-        self._end = end if self.is_structured else None
+        end = end if self.is_structured else None
+        self._changing = LazyTable(partial(_changing, unit, function, end))
         for jump in self._jumps.get(None, ()):
-            if self._end is None or jump.start < self._end:
+            if end is None or jump.start < end:
                 self.mark(jump)
 
     def mark(self, node: Node) -> None:
@@ -119,33 +119,35 @@ class Slice:
             self._needed.add(node)
             if node.kind != Kind.NAME:
                 pending.extend(self._inputs(node))
-            elif node.declaration and node.declaration.owner is self._function:
-                self.follow(node.declaration.name)
+            elif node.declaration:
+                self.follow(node.declaration)
 
     def is_needed(self, expression: Node) -> bool:
         return expression in self._needed
 
-    def follow(self, name: str) -> None:
-        """Follow every variable of this name. Takes effect with the next `need`."""
-        if name in self._names:
+    def follow(self, variable: Node) -> None:
+        """Takes effect with the next `need`. Memory that work-items share is never followed."""
+        if variable in self._followed:
             return
-        self._names.add(name)
-        if name in self._parameters:
-            self.writes.setdefault(self._parameters[name], [])
-        for node in self._unit.search(_changes(self._unit, name), self._function, before=self._end):
-            if node.kind == Kind.VARIABLE and node.name == name:
+        self._followed.add(variable)
+        if variable.owner is not self._function or not is_private(variable):
+            return
+        if variable.kind == Kind.PARAMETER:
+            self.writes[variable] = []
+        for node in self._changing[variable.name].get(variable, ()):
+            if node is variable:
                 self.writes.setdefault(node, [])
                 self.mark(node)
                 self._pending += [node.initializer] if node.initializer else []
-            elif node.kind == Kind.NAME and node.declaration and node.declaration.name == name:
-                self._note(node.declaration, node)
+            else:
+                self._note(variable, node)
 
     def _note(self, variable: Node, name: Node) -> None:
         how, node = access(name)
         if how == "escape":
             self.escaped.add(variable)
             self.mark(node)
-        elif how == "write" and variable.owner is self._function:
+        elif how == "write":
             self.writes.setdefault(variable, []).append(node)
             self.writing.add(node)
             for up in node.ancestors():
@@ -154,6 +156,15 @@ class Slice:
                     self.writes_in.setdefault(up, {}).setdefault(variable, []).append(node)
             self.mark(node)
             self._pending += node.children[1:]
+
+
+def _changing(unit: Unit, function: Node, end: int | None, name: str) -> dict[Node | None, list[Node]]:
+    """For each variable of this name, its declaration and the uses that may change it."""
+    found: dict[Node | None, list[Node]] = {}
+    for node in unit.search(_changes(unit, name), function, before=end):
+        if node.kind in (Kind.NAME, Kind.VARIABLE):
+            found.setdefault(node.declaration if node.kind == Kind.NAME else node, []).append(node)
+    return found
 
 
 def end_of(function: Node, nodes: list[Node]) -> int | None:

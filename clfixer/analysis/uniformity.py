@@ -7,9 +7,9 @@ from clfixer.analysis import variation
 from clfixer.analysis.flow import Flow
 from clfixer.analysis.frame import Frame, Observation, State
 from clfixer.analysis.launch import Launch
-from clfixer.analysis.places import access, is_part
+from clfixer.analysis.places import access, is_part, is_private
 from clfixer.analysis.pointers import is_pointer
-from clfixer.analysis.private_memory import follow_pointers, is_private, part_key, part_keys
+from clfixer.analysis.private_memory import follow_pointers, part_key, part_keys
 from clfixer.analysis.slicing import holder_of
 from clfixer.analysis.variation import HOSTED, UNIFORM, Variation, either, exactly, mixed
 from clfixer.frontend import work_items

@@ -3,7 +3,7 @@
 import os
 import shlex
 
-from clfixer.cache import included_names
+from clfixer.includes import included_names
 from clfixer.intercept.submission import Submission
 from clfixer.writing import Change, write_all
 

@@ -2,8 +2,7 @@
 
 from clfixer.analysis.declarations import one_line
 from clfixer.analysis.effects import has_effect
-from clfixer.analysis.places import access
-from clfixer.analysis.private_memory import is_private
+from clfixer.analysis.places import access, is_private
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Unit
 from clfixer.frontend.work_items import LOCAL_BARRIER
