@@ -1,11 +1,15 @@
 """What a trace is made of: barriers, and accesses to memory that work-items share."""
 
+import re
 from typing import NamedTuple
 
 from clfixer.analysis.terms import Guard, Term
 from clfixer.frontend.tree import Node
 
 EVERY_FENCE = -1
+STRENGTH = {"read": 0, "atomic": 1, "write": 2, "update": 2}
+"""Accesses of different strength need a barrier between them."""
+VECTOR_ACCESS = re.compile(r"v(load|store)(\d+)")
 
 Trips = tuple[tuple[Node, int], ...]
 

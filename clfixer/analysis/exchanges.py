@@ -1,29 +1,25 @@
 """Where one work-item reads what another writes, and no barrier for that memory lies between."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from math import prod
 from typing import NamedTuple
 
 from clfixer.analysis.calls import CallGraph
 from clfixer.analysis.divergence import meetings
-from clfixer.analysis.events import Access, Barrier, Event
+from clfixer.analysis.events import STRENGTH, Access, Barrier, Event
 from clfixer.analysis.groups import Group
 from clfixer.analysis.launch import Launch, launches
 from clfixer.analysis.outline import Outlines
+from clfixer.analysis.phases import Phases
 from clfixer.analysis.pointers import is_pointer
+from clfixer.analysis.shared_accesses import shared_accesses, space_reached
 from clfixer.analysis.tracing import Tracer
-from clfixer.analysis.traffic import shared_by_program
 from clfixer.frontend import work_items
-from clfixer.frontend.search import Cue
-from clfixer.frontend.tree import Kind, Node, Type, TypeKind
+from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 
-_LOCAL = Cue.word(*work_items.SPACE_WORDS["local"])
-_POINTER = Cue.pattern(rb"\*[\w\s]*=|auto\b")
-_PARTS = frozenset({Kind.SUBSCRIPT, Kind.MEMBER, Kind.SWIZZLE})
 _MOST_PARTNERS = 63
-_STRENGTH = {"read": 0, "atomic": 1, "write": 2, "update": 2}
 # By the number of dimensions whose extent is open, largest first.
 _SIZES: dict[int, list[tuple[int, ...]]] = {
     0: [()],
@@ -62,14 +58,22 @@ def find_exchanges(
     calls = unit.analysis(CallGraph)
     leading = calls.leading_to(suspects)
     holders = [each for namesakes in unit.analysis(Outlines).holders.values() for each in namesakes]
-    sites = {
-        function: _sites(unit, function, function in users, buffers.get(function, set()))
+    accesses = {
+        function: shared_accesses(unit, function, function in users, buffers.get(function, set()))
         for function in calls.reachable_from(leading, among=calls.may_lead_to([*users, *buffers, *holders]))
     }
-    leading &= calls.leading_to(function for function, found in sites.items() if found)
+    leading &= calls.leading_to(function for function, found in accesses.items() if found)
+    sites = {function: list(found) for function, found in accesses.items()}
     for call in meetings(unit, [each for each in holders if each in sites and leading]):
         if call.function:
             sites[call.function].append(call)
+    wanted = calls.leading_to(function for function, found in sites.items() if found)
+    phases = Phases(
+        unit,
+        {site: variable for found in accesses.values() for site, variable in found.items()},
+        chain(*sites.values(), *(calls.calls_to[callee] for callee in wanted)),
+    )
+    leading = set(filter(phases.may_clash, leading))
     found: dict[tuple[Node, Node | None], Exchange] = {}
     for launch, roots in launches(unit, leading).items():
         tracer = Tracer(unit, launch, sites)
@@ -77,48 +81,6 @@ def find_exchanges(
             for exchange in _Search(tracer.trace(root), launch).exchanges():
                 found.setdefault((exchange.later.path[-1], exchange.barrier), exchange)
     return list(found.values())
-
-
-def _sites(unit: Unit, function: Node, uses_local: bool, buffers: set[str]) -> list[Node]:
-    if not uses_local and not buffers:
-        return []
-    spaces = ("local", "generic") if unit.has_references else ("local",)
-    declared = [
-        variable
-        for cue in (Cue.word(*buffers), *[_LOCAL] * uses_local, *[_POINTER] * unit.has_references)
-        for node in unit.search(cue, function)
-        for variable in (node.children if node.kind == Kind.DECLARATION else [node])
-        if variable.kind == Kind.VARIABLE
-    ]
-    variables = [
-        variable
-        for variable in dict.fromkeys([*function.parameters, *declared, *shared_by_program(unit)])
-        if variable.name in buffers or (uses_local and _space(variable.type) in spaces)
-    ]
-    uses = (use for each in variables for use in unit.uses(each) if each.owner or use.function is function)
-    found = map(_site, uses)
-    return list(dict.fromkeys(filter(None, found)))
-
-
-def _space(type: Type) -> str:
-    return type.element.space if type.kind == TypeKind.POINTER else type.space
-
-
-def _site(use: Node) -> Node | None:
-    """The load, store or call that a mention of a variable gives an address to."""
-    node = use
-    while user := node.user:
-        is_first = user.children[0].bare is node
-        is_address = is_pointer(node.type)
-        if user.kind == Kind.CALL and is_address:
-            return user
-        if is_first and user.is_write:
-            return None if is_address else user
-        goes_on = (is_first and user.kind in _PARTS) or user.operator in ("*x", "&x")
-        if not goes_on and not (is_address and is_pointer(user.type) and user.kind != Kind.VARIABLE):
-            break
-        node = user
-    return None if is_pointer(node.type) or any(up.kind == Kind.SIZEOF for up in node.ancestors()) else node
 
 
 class _Search:
@@ -152,7 +114,7 @@ class _Search:
         """Accesses to one variable that clash if they touch the same element, nearest first."""
         # For each variable, the stores and the loads, with the first barrier that each has passed.
         pending: dict[Node | None, tuple[dict[Access, Node | None], ...]] = {
-            base: ({}, {}) for base in self._bases if base and _space(base.type) == space
+            base: ({}, {}) for base in self._bases if base and space_reached(base.type) == space
         }
         for event in self._events if pending else ():
             if isinstance(event, Barrier):
@@ -183,7 +145,7 @@ class _Search:
         group = self._group(later.address.base)
         if group is None:
             return None
-        write, read = (earlier, later) if _STRENGTH[earlier.how] > _STRENGTH[later.how] else (later, earlier)
+        write, read = (earlier, later) if STRENGTH[earlier.how] > STRENGTH[later.how] else (later, earlier)
         writers, readers = (group.footprint(each.address, each.guard) for each in (write, read))
         if writers.distinct.isdisjoint(readers.distinct):
             return None
@@ -251,7 +213,7 @@ def _is_tally(atomic: Access, plain: Access) -> bool:
 
 
 def _may_clash(one: Access, other: Access, barrier: Node | None) -> bool:
-    lead = _STRENGTH[one.how] - _STRENGTH[other.how]
+    lead = STRENGTH[one.how] - STRENGTH[other.how]
     # Two stores are left to their race, unless a barrier was meant to put them in order.
     if not lead and not (barrier and one.address.is_known and other.address.is_known and one.how != "atomic"):
         return False

@@ -81,11 +81,10 @@ class Slice:
         self._pending: list[Node] = []
         self._jumps: dict[Node | None, list[Node]] = {}
         """By the loop or switch that they stay in: they matter only if that does."""
-        for node in unit.search(_JUMP_WORDS, function):
-            if node.kind in _JUMPS:
-                self._jumps.setdefault(holder_of(node), []).append(node)
-                self.returns += [node] * (node.kind == Kind.RETURN)
-                self.is_structured &= node.kind != Kind.GOTO and not _is_nested_case(node)
+        for node in jumps(unit, function):
+            self._jumps.setdefault(holder_of(node), []).append(node)
+            self.returns += [node] * (node.kind == Kind.RETURN)
+            self.is_structured &= node.kind != Kind.GOTO and not _is_nested_case(node)
         end = end if self.is_structured else None
         self._changing = LazyTable(partial(_changing, unit, function, end))
         for jump in self._jumps.get(None, ()):
@@ -176,6 +175,11 @@ def end_of(function: Node, nodes: list[Node]) -> int | None:
             break
         end = end if statement.from_macro else statement.start
     return end
+
+
+def jumps(unit: Unit, function: Node) -> list[Node]:
+    """With the labels of switches."""
+    return [node for node in unit.search(_JUMP_WORDS, function) if node.kind in _JUMPS]
 
 
 def holder_of(jump: Node) -> Node | None:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Hashable, Iterable
 from typing import cast
 
-from clfixer.analysis.events import EVERY_FENCE, Access, Barrier, Event, Trips
+from clfixer.analysis.events import EVERY_FENCE, VECTOR_ACCESS, Access, Barrier, Event, Trips
 from clfixer.analysis.flow import Flow
 from clfixer.analysis.formulas import Formulas, is_followed, is_local_variable
 from clfixer.analysis.frame import Frame, Observation, State
@@ -29,7 +29,6 @@ _MOST_TRIPS = 45
 _PLACES = frozenset({Kind.SUBSCRIPT, Kind.MEMBER, Kind.SWIZZLE})
 _PLAIN = Builtin()
 _JUMPS = frozenset({Kind.RETURN, Kind.BREAK, Kind.CONTINUE})
-_VECTOR_ACCESS = re.compile(r"v(load|store)(\d+)")
 _ASSEMBLY = re.compile(rb"asm_*\b")
 
 
@@ -146,7 +145,7 @@ class _Frame(Frame[Term]):
         terms = self.terms
         builtin = work_items.builtin_of(call) or _PLAIN
         values = [self._if_needed(argument) for argument in call.arguments]
-        vector = _VECTOR_ACCESS.fullmatch(call.name)
+        vector = VECTOR_ACCESS.fullmatch(call.name)
         if builtin.query:
             return self.formulas.answer(builtin.query, values[0].constant if values else None)
         if builtin.meeting is not None:
