@@ -144,7 +144,9 @@ class Frame(ABC, Generic[V]):
             return self.unknown(node.type)
         kind = node.kind
         operands: tuple[V, ...] = ()
-        if kind == Kind.BINARY:
+        if kind == Kind.IMPLICIT and self._is_load(node):
+            value = self.evaluate(node.children[0])
+        elif kind == Kind.BINARY:
             value, operands = self.binary(node)
         elif node.is_write:
             value, operands = self._write(node)
@@ -157,6 +159,10 @@ class Frame(ABC, Generic[V]):
         if node in self.flow.sites:
             self.observations[node] = Observation(value, operands)
         return value
+
+    def _is_load(self, conversion: Node) -> bool:
+        name = conversion.children[0]
+        return name.kind == Kind.NAME and name.declaration in self.state
 
     def binary(self, node: Node) -> Observation[V]:
         left, right = node.children

@@ -34,7 +34,7 @@ def unchecked_code(unit: Unit) -> list[tuple[Span, int]]:
         lines = 0
         for before, after in pairwise(directives):
             count = len(_LINE_OF_CODE.findall(file.code, before.end, after.start))
-            if count and all(_hides(view, file.path, before.end) for view in unit.views):
+            if count and all(_hides(view, file.path, before.end) for view in unit.views if view is not unit):
                 lines += count
         if lines:
             found.append((Span.of_directive(file, directives[0]), lines))

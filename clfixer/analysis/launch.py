@@ -11,6 +11,7 @@ from clfixer.frontend.unit import Unit
 from clfixer.frontend.work_items import Query
 
 _WIDEST_SUB_GROUP = 64
+_LONGEST_CALL = 80
 _LOCAL_IDS = work_items.asking(Query.LOCAL_ID)
 _LOCAL_MEMORY = Cue.word(*work_items.SPACE_WORDS["local"])
 
@@ -65,9 +66,16 @@ def _implied_size(unit: Unit, kernel: Node) -> tuple[int, ...]:
 
 def _dimensions(unit: Unit, function: Node) -> set[int | None]:
     """Those whose local id the function asks for."""
+    file, start, end = function.span
+    # One of each text is enough, unless `#if` or a macro may drop just that one.
+    is_plain = not file.directives_in(start, end) and not function.span.find(unit.macros.definitions.keys())
+    calls = {
+        file.code[at : at + _LONGEST_CALL].partition(b")")[0]: at
+        for at in _LOCAL_IDS.offsets(file.code, start, end)
+    }
     return {
         work_items.dimension_of(node)
-        for node in unit.search(_LOCAL_IDS, function)
+        for node in unit.search(_LOCAL_IDS, function, only=sorted(calls.values()) if is_plain else None)
         if (builtin := work_items.builtin_of(node)) and builtin.query == Query.LOCAL_ID
     }
 

@@ -56,6 +56,7 @@ class Tracer(Flow[Term]):
 
 class _Frame(Frame[Term]):
     flow: Tracer
+    _has_parts = False
 
     def __init__(self, flow: Flow[Term], function: Node, arguments: tuple[Term, ...]) -> None:
         super().__init__(flow, function, arguments)
@@ -105,11 +106,11 @@ class _Frame(Frame[Term]):
         return formula if isinstance(formula, Term) else formula(self)
 
     def interpret(self, node: Node) -> Term:
-        return super().evaluate(node)
+        return self.compute(node) if node.kind in _PLACES and self.is_reachable else super().evaluate(node)
 
     def compute(self, node: Node) -> Term:
         kind = node.kind
-        if kind in _PLACES and (part := self._part(node)):
+        if self._has_parts and kind in _PLACES and (part := self._part(node)):
             return part
         if _is_place(node) and (node in self.flow.sites or not _is_foreign_load(node)):
             address = self._address(node)
@@ -145,7 +146,6 @@ class _Frame(Frame[Term]):
         terms = self.terms
         builtin = work_items.builtin_of(call) or _PLAIN
         values = [self._if_needed(argument) for argument in call.arguments]
-        vector = VECTOR_ACCESS.fullmatch(call.name)
         if builtin.query:
             return self.formulas.answer(builtin.query, values[0].constant if values else None)
         if builtin.meeting is not None:
@@ -154,7 +154,7 @@ class _Frame(Frame[Term]):
             self.events.append(Barrier(call, self.guard, EVERY_FENCE if fences is None else fences))
         elif builtin.is_atomic and values:
             self._record(call, "atomic", values[0])
-        elif vector and len(values) > 1:
+        elif (vector := VECTOR_ACCESS.fullmatch(call.name)) and len(values) > 1:
             count = terms.apply("*", values[-2], terms.number(int(vector[2])))
             address = self.formulas.moved(values[-1], "+", count, call.arguments[-1].type.element)
             self._record(call, "read" if vector[1] == "load" else "write", address)
@@ -197,6 +197,7 @@ class _Frame(Frame[Term]):
         if not parts or self.slice.writes[variable] or not super().follows(variable):
             super().declare(variable)
             return
+        self._has_parts = True
         for position, part in enumerate(parts):
             self.state[variable, position] = self.evaluate(part)
 

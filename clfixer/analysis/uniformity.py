@@ -100,7 +100,7 @@ class _Frame(Frame[Variation]):
     def compute(self, node: Node) -> Variation:
         kind = node.kind
         if kind == Kind.NAME and node.declaration in self.state:
-            return self.evaluate(node)
+            return self._with_targets(self.state[node.declaration].settled, node)
         if kind in (Kind.NAME, Kind.INTEGER, Kind.SIZEOF):
             if node.constant is not None:
                 return exactly(node.constant)
@@ -439,9 +439,7 @@ class _Frame(Frame[Variation]):
 
     def evaluate(self, node: Node) -> Variation:
         if node not in self.flow.sites or not self.is_reachable:
-            name = node.children[0] if node.kind == Kind.IMPLICIT else node
-            value = self.state.get(name.declaration) if name.kind == Kind.NAME else None
-            return self._with_targets(value.settled, name) if value else super().evaluate(node)
+            return super().evaluate(node)
         earlier = self.observations.get(node)
         value = super().evaluate(node)
         self._observe(node, earlier)
