@@ -32,7 +32,7 @@ class Fault(NamedTuple):
         """The finding, and for an error in a header, one more at the input's `#include`."""
         report = self.report
         fix = self._fix_summary()
-        notes = tuple(Note(note.message, note.span.locate() if note.span else None) for note in report.notes)
+        notes = tuple([Note(message, span.locate() if span else None) for message, span in report.notes])
         location = report.span.locate()
         yield Finding(self.rule, report.severity, report.message, location, notes, fix, tuple(self.targets))
         if report.severity == "error" and report.span.file is not self.unit.main:
@@ -146,6 +146,7 @@ class Inspection:
     def faults(self) -> list[Fault]:
         faults: dict[tuple[object, ...], Fault] = {}
         known: set[tuple[str, ...]] = set()
+        has_other_views = any(view.label for view, _ in self._views)
         for (view, unit), reports in zip(self._views, self._reports, strict=True):
             for rule, report in _news(reports, known, view) if view.label else reports:
                 span = report.span
@@ -153,8 +154,9 @@ class Inspection:
                 fault = faults.setdefault(key, Fault(rule, self._with_way_out(report, view), unit, []))
                 if view.target.name not in fault.targets:
                     fault.targets.append(view.target.name)
-            places = {place for rule, report in reports for place in _places(rule, report)}
-            known = known | places if view.label else places
+            if has_other_views:
+                places = {place for rule, report in reports for place in _places(rule, report)}
+                known = known | places if view.label else places
         return sifted([self._vetted(fault) for fault in faults.values()], self, self._settings)
 
     def reports_by_view(self) -> Iterator[tuple[View, Unit, list[tuple[str, Report]]]]:

@@ -19,6 +19,7 @@ class SourceFile:
     def __init__(self, path: str, data: bytes) -> None:
         self.path = path
         self.data = data
+        self._locations: dict[tuple[int, int | None], Location] = {}
 
     @cached_property
     def line_starts(self) -> list[int]:
@@ -40,6 +41,12 @@ class SourceFile:
         return min(start + max(byte_column, 1) - 1, start + len(self._line_from(start)))
 
     def locate(self, start: int, end: int | None = None) -> Location:
+        """Thousands of findings may have a note at one place."""
+        if (start, end) not in self._locations:
+            self._locations[start, end] = self._locate(start, end)
+        return self._locations[start, end]
+
+    def _locate(self, start: int, end: int | None) -> Location:
         line = self.line_of(start)
         line_start = self.line_starts[line - 1]
         text = self._line_from(line_start)
@@ -50,5 +57,7 @@ class SourceFile:
         )
 
     def _line_from(self, start: int) -> bytes:
-        end = LINE_BREAK.search(self.data, start)
-        return self.data[start : end.start() if end else None]
+        line = self.line_of(start)
+        return self.data[start : self.line_starts[line] if line < len(self.line_starts) else None].rstrip(
+            b"\r\n"
+        )

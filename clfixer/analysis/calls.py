@@ -1,8 +1,10 @@
 """Who calls whom."""
 
 from collections.abc import Container, Iterable, Mapping
+from itertools import islice
 
 from clfixer.analysis.declarations import is_shared_text
+from clfixer.frontend import lexing
 from clfixer.frontend.search import Cue
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
@@ -33,7 +35,7 @@ class CallGraph:
     def _named_in(self) -> dict[Node, list[Node]]:
         """For each function, those that its text may call."""
         found: dict[Node, list[Node]] = {function: [] for function in self._functions}
-        for callee in self._functions:
+        for callee in self._unit.functions:
             for caller in self._unit.functions_naming({callee.name.encode()}):
                 found[caller].append(callee)
         return found
@@ -74,14 +76,25 @@ class CallGraph:
         found = list(functions)
         seen = set(found)
         for function in found:
-            if among is not None and not any(each in among for each in self._named_in[function]):
-                continue
-            for call in self.calls_in[function]:
-                callee = call.declaration
-                if callee and callee not in seen and (among is None or callee in among):
+            for callee in self._named_in.get(function, ()):
+                if (
+                    callee not in seen
+                    and (among is None or callee in among)
+                    and self._calls(function, callee)
+                ):
                     seen.add(callee)
                     found.append(callee)
         return found
+
+    def _calls(self, caller: Node, callee: Node) -> bool:
+        """The first mention is nearly always a call, and spares a look at hundreds more."""
+        cue = Cue.word(callee.name)
+        first = islice(lexing.mentions(caller.span.file.code, callee.name.encode(), *caller.span[1:]), 1)
+        return any(
+            node.kind == Kind.CALL and node.declaration is callee
+            for only in (list(first), None)
+            for node in self._unit.search(cue, caller, only)
+        )
 
     def has_unseen_callers(self, function: Node) -> bool:
         """Whether the host, another file or other build options may call it."""

@@ -203,7 +203,7 @@ class Frame(ABC, Generic[V]):
         return self.join(values[0], values[-1]) if values else self.unknown(node.type)
 
     def call(self, node: Node, callee: Node) -> V:
-        arguments = tuple(self.evaluate(argument) for argument in node.arguments)
+        arguments = tuple(map(self.evaluate, node.arguments))
         frame = self.flow.enter(callee, self.passed(node, callee, arguments)) if callee.body else None
         if frame:
             self.callees[node] = frame

@@ -1,5 +1,7 @@
 """The optimiser's ranges through `f(&x)`: clspv inlines such calls, and `x` ends up in a register."""
 
+from collections.abc import Mapping
+
 from clfixer.analysis.flow import Flow
 from clfixer.analysis.frame import Observation
 from clfixer.analysis.optimiser import OptimiserFrame
@@ -7,6 +9,7 @@ from clfixer.analysis.ranges import Range
 from clfixer.analysis.slicing import Slice
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
+from clfixer.lazy import LazyTable, lazy
 
 
 def optimiser_ranges(unit: Unit, sites: dict[Node, list[Node]]) -> dict[Node, list[Observation[Range]]]:
@@ -30,16 +33,22 @@ def _pointee(parameter: Node) -> bytes:
 
 def _lent(argument: Node) -> Node | None:
     """The `x` of `&x`."""
-    name = argument.bare.operand.bare if argument.bare.operator == "&x" else None
-    return name if name and name.kind == Kind.NAME and name.type.kind == TypeKind.INTEGER else None
+    if argument.type.kind != TypeKind.POINTER or argument.bare.operator != "&x":
+        return None
+    name = argument.bare.operand.bare if argument.bare.type.element.kind == TypeKind.INTEGER else None
+    return name if name and name.kind == Kind.NAME else None
 
 
 class _Flow(Flow[Range]):
+    @lazy
+    def outs(self) -> Mapping[Node, list[Node]]:
+        return LazyTable(_out_parameters)
+
     def teaches(self, function: Node) -> bool:
-        return super().teaches(function) or bool(_out_parameters(function))
+        return super().teaches(function) or bool(self.outs[function])
 
     def extend(self, function: Node, part: Slice) -> None:
-        for parameter in _out_parameters(function):
+        for parameter in self.outs[function]:
             for use in self.unit.uses(parameter):
                 write = use.user.user if use.user and use.user.operator == "*x" else None
                 if write and write.is_write:
@@ -47,14 +56,16 @@ class _Flow(Flow[Range]):
                     part.mark(write)
                     part.need(write.children[1:])
         for call in self.calls.calls_in[function]:
-            if call in part.relevant and call.declaration and _out_parameters(call.declaration):
+            if call in part.relevant and call.declaration and self.outs[call.declaration]:
                 part.need([call, *filter(None, map(_lent, call.arguments))])
 
 
 class _Frame(OptimiserFrame):
+    flow: _Flow
+
     def __init__(self, flow: Flow[Range], function: Node, arguments: tuple[Range, ...]) -> None:
         super().__init__(flow, function, arguments)
-        self._outs = _out_parameters(function)
+        self._outs = self.flow.outs[function]
         for parameter, value in zip(function.parameters, arguments, strict=False):
             if parameter in self._outs and value != self.unknown(parameter.type):
                 self.remember(_pointee(parameter), value)
@@ -93,7 +104,7 @@ class _Frame(OptimiserFrame):
 
     def call(self, node: Node, callee: Node) -> Range:
         result = super().call(node, callee)
-        if frame := self.callees.get(node):
+        if self.flow.outs[callee] and (frame := self.callees.get(node)):
             for parameter, argument in zip(callee.parameters, node.arguments, strict=False):
                 left = frame.state.get(_pointee(parameter))
                 if left and (name := _lent(argument)) and name.declaration:

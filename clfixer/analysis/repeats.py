@@ -1,6 +1,7 @@
 """Divisions that a generator wrote hundreds of times, found from the text so that one stands for all."""
 
 import re
+from collections.abc import Callable
 from functools import cache, partial
 
 from clfixer.analysis.slicing import may_change
@@ -15,7 +16,10 @@ _STATEMENT_END = re.compile(rb"[;{]")
 
 
 def group_repeats(unit: Unit, function: Node, signs: list[int]) -> dict[int, list[int]]:
-    """Division signs by offset, each with the later ones that surely have the same operands."""
+    """Division signs by offset, each with the later ones that surely have the same operands.
+
+    Those of unsigned parameters by a power of two, which are shifts and masks, may be left out.
+    """
     file, start, end = function.span
     if file.directives_in(start, end):
         return {sign: [] for sign in signs}
@@ -23,17 +27,34 @@ def group_repeats(unit: Unit, function: Node, signs: list[int]) -> dict[int, lis
     is_steady = cache(partial(_steady_parameter, unit, function))
     groups: dict[int, list[int]] = {}
     first: dict[bytes, int | None] = {}
+    shifts: set[bytes | None] = set()
+    unsigned = cache(partial(_is_unsigned_parameter, function))
     for sign in signs:
         match = _DIVISION.match(code, code.rfind(b"(", start, sign)) if code[sign - 1] == ord(")") else None
         text = match[0] if match and match.end() > sign else None
         if text and text not in first:
             first[text] = sign if all(map(is_steady, lexing.WORD.findall(text))) else None
+            if first[text] and _is_shift(text, unsigned):
+                shifts.add(text)
+        if text in shifts:
+            continue
         leader = first[text] if text else None
         if leader is None or leader == sign:
             groups[sign] = []
         else:
             groups[leader].append(sign)
     return groups
+
+
+def _is_shift(text: bytes, is_unsigned: Callable[[bytes], bool]) -> bool:
+    dividend, _, divisor = text.rpartition(b")")
+    is_power = divisor[1:2] != b"0" and int(divisor[1:20]).bit_count() == 1
+    return is_power and all(map(is_unsigned, lexing.WORD.findall(dividend)))
+
+
+def _is_unsigned_parameter(function: Node, word: bytes) -> bool:
+    types = [each.type for each in function.parameters if each.name.encode() == word]
+    return any(type.integer_bits >= 32 and not type.scalar.signed for type in types)
 
 
 def _steady_parameter(unit: Unit, function: Node, word: bytes) -> bool:
