@@ -37,8 +37,9 @@ class SourceFile:
 
     def offset_of(self, line: int, byte_column: int = 1) -> int:
         """The offset of a position as a compiler gives it, kept inside the file."""
-        start = self.line_starts[min(max(line, 1), len(self.line_starts)) - 1]
-        return min(start + max(byte_column, 1) - 1, start + len(self._line_from(start)))
+        line = min(max(line, 1), len(self.line_starts))
+        start = self.line_starts[line - 1]
+        return min(start + max(byte_column, 1) - 1, start + len(self._text_of(line)))
 
     def locate(self, start: int, end: int | None = None) -> Location:
         """Thousands of findings may have a note at one place."""
@@ -49,15 +50,13 @@ class SourceFile:
     def _locate(self, start: int, end: int | None) -> Location:
         line = self.line_of(start)
         line_start = self.line_starts[line - 1]
-        text = self._line_from(line_start)
+        text = self._text_of(line)
         before = max(0, start - line_start)
         marked = text[before : before + (end or start) - start]
         return Location(
             self.path, line, len(display(text[:before])) + 1, max(1, len(display(marked))), display(text)
         )
 
-    def _line_from(self, start: int) -> bytes:
-        line = self.line_of(start)
-        return self.data[start : self.line_starts[line] if line < len(self.line_starts) else None].rstrip(
-            b"\r\n"
-        )
+    def _text_of(self, line: int) -> bytes:
+        starts = self.line_starts
+        return self.data[starts[line - 1] : starts[line] if line < len(starts) else None].rstrip(b"\r\n")

@@ -1,6 +1,6 @@
 """The data-flow engine: runs a program's functions on abstract values, call by call."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import Generic
 
 from clfixer.analysis.calls import CallGraph
@@ -77,6 +77,10 @@ class Flow(Generic[V]):
         """Whether there is anything to learn from running it."""
         return function in self._wanted or self._frame_type.describes(function.type.element)
 
+    def inputs_of(self, function: Node) -> Container[Node]:
+        """The parameters on which anything that is learnt from the function depends."""
+        return self.slice(function).writes if function.body and self.teaches(function) else ()
+
     def extend(self, function: Node, part: Slice) -> None:
         """For a subclass to take more into a new slice."""
 
@@ -91,7 +95,8 @@ class Flow(Generic[V]):
             for node in (*sites, *calls):
                 part.mark(node)
             returned = [value for statement in part.returns for value in statement.children]
-            part.need([*self._frame_type.distinct(sites), *calls, *returned])
+            passed = [node for call in calls for node in self._frame_type.passing(self, call)]
+            part.need([*self._frame_type.distinct(sites), *passed, *returned])
             self.extend(function, part)
         return self._slices[function]
 

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from clfixer.analysis.places import root_variable
@@ -52,6 +53,11 @@ class Frame(ABC, Generic[V]):
     def distinct(cls, sites: list[Node]) -> Iterable[Node]:
         """The sites that between them mention all the variables that any does."""
         return sites
+
+    @classmethod
+    def passing(cls, flow: "Flow[V]", call: Node) -> Iterable[Node]:
+        """What must be known of a call that leads to a site."""
+        return [call]
 
     @classmethod
     def describes(cls, type: Type) -> bool:
@@ -203,8 +209,14 @@ class Frame(ABC, Generic[V]):
         return self.join(values[0], values[-1]) if values else self.unknown(node.type)
 
     def call(self, node: Node, callee: Node) -> V:
-        arguments = tuple(map(self.evaluate, node.arguments))
-        frame = self.flow.enter(callee, self.passed(node, callee, arguments)) if callee.body else None
+        arguments, inputs = [], self.flow.inputs_of(callee)
+        for argument, parameter in zip_longest(node.arguments, callee.parameters[: len(node.arguments)]):
+            if parameter in inputs:
+                arguments.append(self.evaluate(argument))
+            else:
+                self.execute(argument)
+                arguments.append(self.unknown((parameter or argument).type))
+        frame = self.flow.enter(callee, self.passed(node, callee, tuple(arguments))) if callee.body else None
         if frame:
             self.callees[node] = frame
         return frame.result if frame and frame.result is not None else self.unknown(node.type)

@@ -49,14 +49,15 @@ class _Flow(Flow[Range]):
 
     def extend(self, function: Node, part: Slice) -> None:
         for parameter in self.outs[function]:
+            part.follow(parameter)
             for use in self.unit.uses(parameter):
                 write = use.user.user if use.user and use.user.operator == "*x" else None
                 if write and write.is_write:
                     part.writing.add(write)
                     part.mark(write)
                     part.need(write.children[1:])
-        for call in self.calls.calls_in[function]:
-            if call in part.relevant and call.declaration and self.outs[call.declaration]:
+        for call in [node for node in part.relevant if node.kind == Kind.CALL]:
+            if call.declaration and call.declaration.body and self.outs[call.declaration]:
                 part.need([call, *filter(None, map(_lent, call.arguments))])
 
 

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from clfixer.analysis import intervals
+from clfixer.analysis.flow import Flow
 from clfixer.analysis.frame import Frame, Observation
 from clfixer.analysis.intervals import Bounds
 from clfixer.analysis.places import is_part
@@ -56,6 +57,13 @@ class RangeFrame(Frame[Range]):
         if kind in (Kind.SUBSCRIPT, Kind.MEMBER, Kind.SWIZZLE):
             return node.children[:1] if node.children and node.children[0].type.integer_bits else ()
         return [child for child in node.children if child.type.integer_bits]
+
+    @classmethod
+    def passing(cls, flow: Flow[Range], call: Node) -> Iterable[Node]:
+        callee = call.declaration or call
+        pairs = zip(call.arguments, callee.parameters, strict=False)
+        inputs = flow.inputs_of(callee)
+        return [argument for argument, parameter in pairs if parameter in inputs]
 
     @classmethod
     def unknown(cls, type: Type) -> Range:

@@ -1,6 +1,7 @@
 """What `check`, `fix` and `verify` share: read the inputs, work through them, report."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 Result = TypeVar("Result")
 Parsed = TypeVar("Parsed", CheckResult, FixResult)
 
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 STATIC_LIMITS = Limits(seconds=120, memory_bytes=4 << 30)
 # Each run of a compiler has a limit of its own, and would inherit one on memory.
 COMPILING_LIMITS = Limits(seconds=1800)
@@ -62,6 +64,8 @@ class Batch(Sources):
         jobs = self.arguments.jobs or _cores()
         # libclang parses on a new thread to survive crashes. A worker need not, and keeps its caches warm.
         os.environ["LIBCLANG_NOTHREADS"] = "1"
+        # A big dump gives very many results, and they have no cycles for the collector to find.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         with Progress(verb, len(queue)) as progress:
             outcomes = map_isolated(
                 task,
