@@ -9,7 +9,7 @@ from clfixer.inspection import Fault, Inspection
 from clfixer.program import Program
 from clfixer.rewrite.edits import SAME_OPTIONS, Edit, Fix, apply_edits, compatible
 from clfixer.rewrite.injection import Injector
-from clfixer.rewrite.sharing import UnseenUsers, may_break_includers
+from clfixer.rewrite.sharing import UnseenUsers, without_harm_to_parts
 from clfixer.settings import Settings
 from clfixer.source import LINE_BREAK
 
@@ -65,25 +65,18 @@ class Fixer:
         )
 
     def _permitted(self, fault: Fault, others: UnseenUsers) -> Fault:
+        fault = without_harm_to_parts(fault)
         fix = fault.report.fix
         if fix is None:
             return fault
         if _identity(fault) in self._refused:
             return fault.without_fix("clang would reject the fixed source")
-        if fault.unit.program.shared_as == "header" and not fix.is_local:
-            return fault.without_fix("another file includes this one; --output-dir fixes a copy")
-        if may_break_includers(fault, fix):
-            return fault.without_fix(
-                "it changes a macro, type or table that other parts of the program may use"
-            )
         for file in {edit.span.file for edit in fix.edits} - {fault.unit.main}:
             if not self._may_edit(file.path, fix):
                 hint = "; --output-dir fixes a copy" if fault.unit.program.stands_alone else ""
                 why = "is not among the files to fix" if fix.is_local else "other programs may include"
                 return fault.without_fix(f"it must change {file.path}, which {why}{hint}")
-        if self._is_copy:
-            return fault
-        return fault._replace(report=fault.report._replace(fix=others.allowed_for(fault, fix)))
+        return fault if self._is_copy else others.weighed(fault)
 
     def _applicable(self, faults: list[Fault]) -> dict[Fix, list[Fault]]:
         """The fixes for one round: all from one parse, since another has its own offsets and helper names."""

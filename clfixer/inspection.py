@@ -7,6 +7,7 @@ from types import TracebackType
 from typing import NamedTuple
 
 from clfixer.analysis.hidden import unchecked_code
+from clfixer.analysis.quoting import is_quoted
 from clfixer.findings import Finding, FixSummary, Note, Reach, Replacement
 from clfixer.frontend.parser import parse, parse_key
 from clfixer.frontend.tree import Span
@@ -199,6 +200,8 @@ class Inspection:
             # What was not understood may be just what makes this right.
             fault = fault._replace(report=fault.report._replace(severity="warning"))
             return fault.without_fix("the function was understood only in part") if fix else fault
+        if fix and any(is_quoted(fault.unit, edit.span) for edit in fix.edits):
+            return fault.without_fix("a macro also makes a string of this text, which the kernel may print")
         if fix and not fix.is_local and fault.unit.errors and not fault.report.explains:
             return fault.without_fix("clang could not parse all of the program, so the fix cannot be proved")
         return fault

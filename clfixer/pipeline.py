@@ -12,6 +12,7 @@ from clfixer.errors import ClfixerError
 from clfixer.inspection import Inspection, findings_of
 from clfixer.program import Program
 from clfixer.results import CheckResult, FixResult, VerifyResult
+from clfixer.rewrite.sharing import UnseenUsers, without_harm_to_parts
 from clfixer.settings import Settings
 
 if TYPE_CHECKING:
@@ -51,9 +52,10 @@ def check(program: Program, settings: Settings) -> CheckResult:
         results = [check(entry.program, settings) for entry in logged]
         return CheckResult(*(sum(column, ()) for column in zip(*results, strict=True)))
     with Inspection(program, settings) as inspection:
-        return CheckResult(
-            findings_of(inspection.faults, program.path), inspection.includes, inspection.unchecked
-        )
+        # It offers just the fixes that `fix` would make in place.
+        others = UnseenUsers(inspection, settings)
+        faults = [others.weighed(without_harm_to_parts(fault)) for fault in inspection.faults]
+        return CheckResult(findings_of(faults, program.path), inspection.includes, inspection.unchecked)
 
 
 @_with_room_to_work

@@ -149,8 +149,34 @@ def test_a_namesake_of_a_builtin_is_not_renamed_under_its_other_callers(head):
         head, "*out = rotate(x, 1u);"
     )
     path = put("a.cl", source.encode())
+    put("b.cl", b'#include "a.cl"\n' + function("kernel void k", "*out = rotate(x, 2u);").encode())
     assert "builtin-redefined" in {each["rule"] for each in findings("fix", "a.cl")}
     assert path.read_text() == source
+
+
+@pytest.mark.parametrize("case", [*SILENT.values(), *LOUD.values()], ids=[*SILENT, *LOUD])
+@pytest.mark.parametrize("head", ["void own", "kernel void own"])
+def test_check_offers_only_what_fix_then_does(head, case):
+    shared, own, _ = case
+    source = f"{shared}\n{function(head, own)}"
+    path = put("a.cl", source.encode())
+    targets = ("--target", "portable", *PI)
+    offered = b" fixable with `clfixer fix`." in clfixer("check", *targets, "a.cl").stdout
+    clfixer("fix", *targets, "a.cl")
+    assert offered == (path.read_text() != source)
+
+
+@pytest.mark.parametrize("use", ["ALSO(FIRST);", "SHOW(({ global uint *p = (global uint *)in; *p; }));"])
+def test_text_that_a_kernel_prints_is_left_alone(use):
+    macros = """#define SHOW(e) printf(#e " = %u\\n", e)
+#define ALSO(e) SHOW(e)
+#define FIRST (((global uint *)in)[0])
+"""
+    source = macros + function("kernel void k", use)
+    assert api.fix(source.replace("#e", '"e"'), select="pointer-cast").changed
+    left = api.fix(source, select="pointer-cast")
+    assert not left.changed
+    assert "makes a string of this text" in left.findings[0].notes[-1].message
 
 
 def test_padding_takes_no_value_from_a_list_without_inner_braces():

@@ -91,6 +91,9 @@ def test_the_way_without_doubles_is_checked():
         (KERNEL % "#ifdef WIDE\ndouble d;\n#endif", 1),
         (DOUBLES, 2),
         (ARRAYS, 2),
+        (ARRAYS.replace("a(p) + a(p)", "0").replace("b(p);", "a(p) + a(&p[0]);"), 1),
+        (f"typedef int pair[2];\n{ARRAYS.replace('a(int p[2])', 'a(pair p)')}", 2),
+        (f"static int a(int *p);\n{ARRAYS.replace('a(p) + a(p)', '0')}", 2),
     ],
 )
 def test_another_parse_is_paid_for_only_where_it_can_differ(source, parses):

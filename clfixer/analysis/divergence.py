@@ -6,7 +6,8 @@ from typing import NamedTuple
 from clfixer.analysis.calls import CallGraph
 from clfixer.analysis.frame import Frame
 from clfixer.analysis.launch import launches
-from clfixer.analysis.uniformity import UniformityFlow, shared_arguments
+from clfixer.analysis.parting import shared_arguments
+from clfixer.analysis.uniformity import UniformityFlow
 from clfixer.analysis.variation import HOSTED, UNIFORM, Variation, mixed
 from clfixer.frontend import work_items
 from clfixer.frontend.tree import Kind, Node

@@ -78,7 +78,7 @@ class Searcher:
         """Where the function names each macro."""
         for at, name in self._span.find(macros.definitions.keys()):
             self._uses.setdefault(name, []).append(at)
-        if self._uses and not file.code.endswith(b"}", 0, end) and self._arguments:
+        if self._uses and (function.from_macro or not file.code.endswith(b"}", 0, end)) and self._arguments:
             # It may end in a macro's argument.
             self._span = self._span._replace(end=max(end, self._arguments[-1][1]))
         self._is_guided = _is_guide(self._span)

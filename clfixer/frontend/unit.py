@@ -192,6 +192,7 @@ class Unit:
         for table in (*self.scratch, self._analyses, self._searchers):
             table.clear()
         self.views = ()
+        vars(self).pop("spellings", None)
 
     @lazy
     def scratch(self) -> list[dict[Any, Any]]:

@@ -5,6 +5,7 @@ from functools import cache, partial
 from clfixer import pipeline
 from clfixer.cache import ProgramEntry
 from clfixer.errors import ClfixerError
+from clfixer.includes import refuse_endless_headers
 from clfixer.intercept import repair, rtc
 from clfixer.intercept.advice import Advice, advise, line, unfixed
 from clfixer.intercept.config import Config
@@ -81,6 +82,7 @@ class Builds:
 
 
 def _fix(program: Program, settings: Settings, entry: ProgramEntry[Advice] | None, seconds: int) -> Advice:
+    refuse_endless_headers(program)
     compilers = repair.compilers(program, settings, seconds) if program.language == "opencl" else []
     result = pipeline.fix(program, settings, compilers=compilers, inline_headers=True)
     assumed = " ".join(each.fix.assumption or "" for each in result.fixed if each.fix)

@@ -12,11 +12,21 @@ from clfixer.settings import Settings
 
 NO_OTHER_USERS = "no other source text uses this file's functions and types"
 
-_REST_ON_EVERY_USE = frozenset({"builtin-redefined", "int64", "struct-padding"})
+_REST_ON_EVERY_USE = frozenset({"int64", "struct-padding"})
 """With these, a user that was not seen would still build, and compute something else."""
 
 
-def may_break_includers(fault: Fault, fix: Fix) -> bool:
+def without_harm_to_parts(fault: Fault) -> Fault:
+    """For text that is known to be part of other programs."""
+    fix = fault.report.fix
+    if fix and fault.unit.program.shared_as == "header" and not fix.is_local:
+        return fault.without_fix("another file includes this one; --output-dir fixes a copy")
+    if fix and _may_break_includers(fault, fix):
+        return fault.without_fix("it changes a macro, type or table that other parts of the program may use")
+    return fault
+
+
+def _may_break_includers(fault: Fault, fix: Fix) -> bool:
     """Whether the text is known to be a part, and the fix changes a macro, type or table for all parts."""
     unit = fault.unit
     is_linked = not unit.program.is_whole and unit.program.shared_as is None
@@ -42,10 +52,16 @@ class UnseenUsers:
         self._inspection = inspection
         self._settings = settings
 
-    def allowed_for(self, fault: Fault, fix: Fix) -> Fix:
-        """A fix that holds for them too, or else this one with its assumption."""
+    def weighed(self, fault: Fault) -> Fault:
+        """With a fix that holds for them too, or else with its own and that one's assumption."""
+        fix = fault.report.fix
+        if fix is None or fault.rule not in _REST_ON_EVERY_USE:
+            return fault
+        return fault._replace(report=fault.report._replace(fix=self._allowed(fault, fix)))
+
+    def _allowed(self, fault: Fault, fix: Fix) -> Fix:
         unit = fault.unit
-        if fault.rule not in _REST_ON_EVERY_USE or fix.assumption or is_shared_text(unit):
+        if fix.assumption or is_shared_text(unit):
             return fix
         if _is_in_host_source(unit.program.path):
             return fix  # Nothing includes that, and its reader has looked for joins.
