@@ -1,4 +1,4 @@
-"""How time and memory grow when an input is ten times as large, in each of four ways."""
+"""How time and memory grow when an input is ten times as large, in each of several ways."""
 
 import tempfile
 from collections.abc import Callable
@@ -7,6 +7,8 @@ from pathlib import Path
 from check_speed import CLFIXER, Cost, measure
 
 FACTOR = 10
+LOOP = "    for (uint j = 0; j < in[0]; j++) { out[j] += tile[j]; barrier(CLK_LOCAL_MEM_FENCE); }\n"
+CAST = "    at += 4;\n    out[me] += ((global const uint4 *)(in + at))->x;\n"
 
 
 def kernel(name: str, body: str) -> str:
@@ -41,6 +43,8 @@ SHAPES: dict[str, tuple[Callable[[int], list[str]], int]] = {
     "kernels in a file": (lambda size: ["".join(kernel(f"k{n}", statements(10)) for n in range(size))], 100),
     "files": (lambda size: [kernel(f"k{n}", statements(10)) for n in range(size)], 100),
     "fixes in one function": (lambda size: [kernel("k", statements(size))], 1000),
+    "loops in one function": (lambda size: [kernel("k", LOOP * size)], 300),
+    "casts in one function": (lambda size: [kernel("k", "    uint at = 0;\n" + CAST * size)], 300),
     "depth of calls": (lambda size: [call_chain(size)], 300),
 }
 

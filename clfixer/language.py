@@ -1,6 +1,7 @@
 """Which language a program is in."""
 
 import re
+from functools import lru_cache
 from typing import Final, Literal
 
 Language = Literal["opencl", "hip", "cuda"]
@@ -30,6 +31,7 @@ def includes_runtime(source: bytes) -> bool:
     )
 
 
+@lru_cache(maxsize=4)
 def language_of(path: str, source: bytes) -> Language:
     """By the suffix where that tells, and else by the text."""
     name = path.lower()

@@ -1,25 +1,32 @@
 """Telling from its text that a program is past what clang can take.
 
-This costs about as much as parsing, so the command asks only about a file that has crashed or is slow.
+The Python API asks about every program. The command asks only about a file that has crashed or is slow.
 """
 
 import os
+import re
 import sys
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator
-from itertools import islice, pairwise
+from collections.abc import Iterator, Set
+from itertools import accumulate, islice, pairwise
 
 from clfixer.frontend import lexing
 from clfixer.frontend.macros import MacroTable
 from clfixer.frontend.text import CodeFile
 from clfixer.includes import included_names, reach
+from clfixer.lazy import LazyTable
 from clfixer.program import Program
 
 MOST_EXPANDED_TOKENS = 10_000_000
 MOST_INCLUSIONS = 100_000
 SHALLOW_TOKENS = 800
 """clang's stack holds this many levels of any construct."""
-_NESTING_WORDS = (b"if", b"for", b"while", b"do", b"switch", b"case", b":")
+_NESTING_WORDS = {b"if", b"for", b"while", b"do", b"switch", b"case"}
+_SURELY_SHORT = 200
+"""A statement of so few bytes is not split into tokens."""
+_TABLE = re.compile(rb"=\s*\{")
+_IN_TABLE = re.compile(rb"[][(),]")
 
 Size = Counter[int]
 """In tokens: under each parameter's index how often its argument is copied, and under OWN the rest."""
@@ -40,7 +47,9 @@ class Measure:
             files, [word for build in program.builds() for word in build.options.macros]
         )
         self._sizes: dict[bytes, Size] = {}
-        self._added = self._longest_statement = self._nesting_words = self._inclusions = 0
+        self._uses = LazyTable(self._use)
+        self._added = self._nesting_words = self._inclusions = 0
+        self._longest_statement = _SURELY_SHORT
         try:
             self._inclusions = _most_inclusions(files, program.options.include_dirs)
             for file in files:
@@ -63,18 +72,25 @@ class Measure:
 
     def _measure(self, file: CodeFile) -> None:
         edges = [0, *(at for each in file.directives for at in (each.start, each.end)), len(file.code)]
-        words = [
-            word for at in range(0, len(edges), 2) for word in _words(file.code[edges[at] : edges[at + 1]])
-        ]
-        self._nesting_words += sum(map(words.count, _NESTING_WORDS))
-        ends = [0, *(at + 1 for at, word in enumerate(words) if word == b";"), len(words)]
-        closers = _closers(words)
-        done = 0
-        for start, end in pairwise(ends):
-            size, reached = self._size(words, closers, max(start, done), end, {})
-            self._added += size[OWN] - (reached - max(start, done))
-            self._longest_statement = max(self._longest_statement, size[OWN])
-            done = reached
+        code = b"\n".join(file.code[edges[at] : edges[at + 1]] for at in range(0, len(edges), 2))
+        present = lexing.words_in(code)
+        nesting = lexing.find_words(code, present & _NESTING_WORDS, 0, len(code))
+        self._nesting_words += code.count(b":") + len(nesting)
+        ends = _statement_ends(code)
+        expanded = Counter[int]()
+        for at, text in _macro_uses(code, present & self._macros.definitions.keys()):
+            written, size = self._uses[text]
+            self._added += size - written
+            expanded[bisect_right(ends, at)] += size
+        for index, (start, end) in enumerate(pairwise([0, *ends])):
+            more = expanded.get(index, 0)
+            if end - start + more > self._longest_statement:
+                self._longest_statement = max(self._longest_statement, len(_words(code[start:end])) + more)
+
+    def _use(self, text: bytes) -> tuple[int, int]:
+        """How many tokens the use of a macro has, and how many it becomes."""
+        words = _words(text)
+        return len(words), self._size(words, _closers(words), 0, len(words), {})[OWN]
 
     def _size(
         self,
@@ -83,8 +99,7 @@ class Measure:
         at: int,
         end: int,
         parameters: dict[bytes, int],
-    ) -> tuple[Size, int]:
-        """Also where it stopped, which is past `end` if that lies within a macro's arguments."""
+    ) -> Size:
         size: Size = Counter()
         while at < end:
             word = words[at]
@@ -97,10 +112,10 @@ class Measure:
             if at in closers and max(macro) > OWN:
                 for index, (first, last) in enumerate(pairwise([at, *closers[at]])):
                     copies = macro[min(index, max(macro))]
-                    for key, count in self._size(words, closers, first + 1, last, parameters)[0].items():
+                    for key, count in self._size(words, closers, first + 1, last, parameters).items():
                         size[key] += count * copies
                 at = closers[at][-1] + 1
-        return size, at
+        return size
 
     def _macro(self, name: bytes) -> Size:
         if name not in self._sizes:
@@ -115,9 +130,33 @@ class Measure:
                 names = [word for word in _words(head.replace(b"...", b" __VA_ARGS__")) if word not in b"(,"]
                 words = _words(body)
                 parameters = {word: index for index, word in enumerate(names)}
-                largest = largest | self._size(words, _closers(words), 0, len(words), parameters)[0]
+                largest = largest | self._size(words, _closers(words), 0, len(words), parameters)
             self._sizes[name] = largest
         return self._sizes[name]
+
+
+def _statement_ends(code: bytes) -> list[int]:
+    """Each item of a long table counts as a statement, since clang keeps those in a flat list."""
+    ends = list(accumulate(len(each) + 1 for each in code.split(b";")))
+    items = []
+    for start, end in pairwise([0, *ends]):
+        table = _TABLE.search(code, start, end) if end - start > _SURELY_SHORT else None
+        depth = 0
+        for sign in _IN_TABLE.finditer(code, table.end(), end) if table else ():
+            if sign[0] != b",":
+                depth += 1 if sign[0] in b"([" else -1
+            elif not depth:
+                items.append(sign.end())
+    return sorted(ends + items)
+
+
+def _macro_uses(code: bytes, names: Set[bytes]) -> Iterator[tuple[int, bytes]]:
+    """The outermost ones, each with the brackets that follow it."""
+    done = 0
+    for at, name in lexing.find_words(code, names, 0, len(code)):
+        if at >= done:
+            done = lexing.end_of_arguments(code, at + len(name))
+            yield at, code[at:done]
 
 
 def _most_inclusions(files: list[CodeFile], folders: tuple[str, ...]) -> int:

@@ -166,7 +166,7 @@ def test_check_offers_only_what_fix_then_does(head, case):
     assert offered == (path.read_text() != source)
 
 
-@pytest.mark.parametrize("use", ["ALSO(FIRST);", "SHOW(({ global uint *p = (global uint *)in; *p; }));"])
+@pytest.mark.parametrize("use", ["ALSO(FIRST);", "ALSO(1 + FIRST);"])
 def test_text_that_a_kernel_prints_is_left_alone(use):
     macros = """#define SHOW(e) printf(#e " = %u\\n", e)
 #define ALSO(e) SHOW(e)

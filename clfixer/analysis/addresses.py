@@ -1,7 +1,9 @@
 """How an address is aligned: the greatest power of two that is known to divide it."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
+from operator import attrgetter
 
 from clfixer.analysis.calls import CallGraph
 from clfixer.analysis.pointers import is_pointer
@@ -11,6 +13,8 @@ from clfixer.frontend.unit import Unit
 
 # Buffers start on a multiple of the largest built-in type's size (CL_DEVICE_MEM_BASE_ADDR_ALIGN).
 _FULL = 128
+# Weighing every write for every use would take quadratic time, so only this many on each side are.
+_NEAREST_WRITES = 24
 _ALIGNED_TO = re.compile(rb"\w+\s*\(\s*(\d+)\s*\)")
 _CHOICES = frozenset({"min", "max", "clamp", "abs"})
 
@@ -23,6 +27,7 @@ class Addresses:
     def __init__(self, unit: Unit) -> None:
         self._unit = unit
         self._known: dict[Node, int] = {}
+        self._paths = _Paths()
         self._writes: dict[Node, list[Node] | None] = {}
 
     def alignment(self, pointer: Node) -> int:
@@ -101,7 +106,9 @@ class Addresses:
         if writes is None:
             yield 1
             return
-        reaching, is_overwritten = _reaching(writes, use)
+        here = bisect_left(writes, use.start, key=attrgetter("start"))
+        near = writes[max(here - _NEAREST_WRITES, 0) : here + _NEAREST_WRITES]
+        reaching, is_overwritten = _reaching(near, use, self._paths)
         for write in reaching:
             yield self._operation(write) if write.kind == Kind.ASSIGN else _stride(write)
         if is_overwritten:
@@ -146,15 +153,15 @@ class HostAddresses(Addresses):
     trusts_host = True
 
 
-def _reaching(writes: list[Node], use: Node) -> tuple[list[Node], bool]:
+def _reaching(writes: list[Node], use: Node, paths: "_Paths") -> tuple[list[Node], bool]:
     """The writes whose value a use may see, and whether one of them always replaces the first value."""
     if not writes:
         return [], False
-    around, here = list(use.ancestors()), _path(use)
-    earlier = [each for each in writes if _path(each) < here and each not in around]
+    around, here = list(use.ancestors()), paths[use]
+    earlier = [each for each in writes if paths[each] < here and each not in around]
     last = max(
         (each for each in earlier if each.operator == "=" and each.parent in around and _is_in_block(each)),
-        key=_path,
+        key=paths.__getitem__,
         default=None,
     )
     inside = around[: around.index(last.parent)] if last and last.parent else around
@@ -162,7 +169,7 @@ def _reaching(writes: list[Node], use: Node) -> tuple[list[Node], bool]:
     return [
         each
         for each in writes
-        if (each in earlier and (not last or _path(each) >= _path(last)))
+        if (each in earlier and (not last or paths[each] >= paths[last]))
         or not loops.isdisjoint(each.ancestors())
     ], last is not None
 
@@ -171,9 +178,15 @@ def _is_in_block(node: Node) -> bool:
     return node.parent is not None and node.parent.kind == Kind.BLOCK
 
 
-def _path(node: Node) -> tuple[int, ...]:
-    """Sorts in the order of the expanded program, which offsets inside a macro's use do not."""
-    return (*_path(node.parent), node.parent.children.index(node)) if node.parent else ()
+class _Paths(dict[Node, tuple[int, ...]]):
+    """They sort in the order of the expanded program, which offsets inside a macro's use do not."""
+
+    def __missing__(self, node: Node) -> tuple[int, ...]:
+        if node.parent is None:
+            return ()
+        above = self[node.parent]
+        self.update((child, (*above, index)) for index, child in enumerate(node.parent.children))
+        return self.get(node, above)
 
 
 def _lowest_bit(value: int) -> int:

@@ -317,9 +317,13 @@ class Frame(ABC, Generic[V]):
         for statement in statements:
             self.execute(statement)
         for statement in statements:
-            if statement.kind == Kind.DECLARATION:
-                for variable in statement.children:
-                    self.state.pop(variable, None)
+            self._forget(statement)
+
+    def _forget(self, statement: Node) -> None:
+        """At the end of its scope, so that states stay small."""
+        if statement.kind == Kind.DECLARATION:
+            for variable in statement.children:
+                self.state.pop(variable, None)
 
     def _return(self, node: Node) -> None:
         for child in node.children:
@@ -346,6 +350,8 @@ class Frame(ABC, Generic[V]):
             self.resume(None)
         elif node.loop:
             self._loop(node, node.loop)
+            if node.loop.start:
+                self._forget(node.loop.start)
 
     def _switch(self, subject: Node, body: Node) -> None:
         self.selected(subject, self.evaluate(subject))

@@ -13,6 +13,7 @@ from clfixer.frontend.search import Cue
 from clfixer.frontend.tree import COMPARISONS, Kind, Node
 from clfixer.frontend.unit import Unit
 
+_NEAREST_TERMS = 16
 _DIVISIONS = frozenset({"/", "%", "/=", "%="})
 # Generators write `/1` and `%1` by the hundred.
 _DIVISION_SIGN = Cue.pattern(rb"[/%](?! ?1[ \t]*[-+*/%),;\]])", loosely=rb"[/%]")
@@ -141,14 +142,19 @@ def _is_folded_away(unit: Unit, narrowing: Narrowing) -> bool:
 def _is_put_back_together(division: Node, divisor: int) -> bool:
     """Whether it is part of a sum with `x / n * n + x % n`, which is just `x`."""
     total = division
-    while (user := total.user) and (user.operator == "+" or (user.operator == "*" and total is division)):
+    for _ in range(_NEAREST_TERMS):
+        user = total.user
+        if not user or not (user.operator == "+" or (user.operator == "*" and total is division)):
+            break
         total = user
     if total.operator != "+":
         return False
     dividend = division.children[0].span.code
     scales = {}
     pending = [total]
-    while pending:
+    for _ in range(4 * _NEAREST_TERMS):
+        if not pending:
+            break
         term = pending.pop().bare
         if term.operator == "+":
             pending += term.children

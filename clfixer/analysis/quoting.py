@@ -7,7 +7,6 @@ from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
 
 _QUOTING = re.compile(rb"#(?<!##)(?!#)")
-_OPENING = re.compile(rb"\w+[\s\\]*\(")
 
 
 def quoted_arguments(unit: Unit) -> list[Span]:
@@ -22,10 +21,9 @@ def quoted_arguments(unit: Unit) -> list[Span]:
         }
     )
     return [
-        Span(file, opening.end(), lexing.closing_bracket(file.code, at) or len(file.code))
+        Span(file, at + len(name), lexing.end_of_arguments(file.code, at + len(name)))
         for file in unit.files
-        for at, _ in lexing.find_words(file.code, quoting, 0, len(file.code))
-        if (opening := _OPENING.match(file.code, at))
+        for at, name in lexing.find_words(file.code, quoting, 0, len(file.code))
     ]
 
 

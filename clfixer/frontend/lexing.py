@@ -19,6 +19,7 @@ _TOKEN = re.compile(
     rb"|\.\.\.|<<=|>>=|->|\+\+|--|<<|>>|&&|\|\||##|[-+*/%&|^<>=!]=|\S)"
 )
 _DIRECTIVE = re.compile(rb"#[ \t]*(\w*)(" + _REST_OF_LINE + rb")")
+_OPENING = re.compile(rb"[\s\\]*\(")
 _BRACKET = re.compile(rb"[][(){}]")
 # Past this many, one pass over the words of a text beats a search for each.
 _FEW_WORDS = 40
@@ -103,3 +104,10 @@ def closing_bracket(code: bytes, start: int, depth: int = 0) -> int | None:
         if depth <= 0:
             return match.end()
     return None
+
+
+def end_of_arguments(code: bytes, at: int) -> int:
+    """The offset past all the round brackets that follow one another from here."""
+    while opening := _OPENING.match(code, at):
+        at = closing_bracket(code, opening.start()) or len(code)
+    return at

@@ -25,7 +25,6 @@ Finder = Callable[[bytes, int, int], list[int]]
 _START = attrgetter("start")
 # Reading all of a function for each of its variables would take quadratic time.
 _MANY_SEARCHES = 100
-_OPENING = re.compile(rb"[\s\\]*\(")
 _SPLICED_TOKEN = re.compile(rb"\\(?<=\S\\)[ \t]*(?:\r\n?|\n)\S")
 
 
@@ -163,9 +162,8 @@ class Searcher:
         found = []
         code, done = self._span.file.code, 0
         for after in sorted(at + len(name) for name, offsets in self._uses.items() for at in offsets):
-            while opening := _OPENING.match(code, max(after, done)):
-                done = lexing.closing_bracket(code, opening.start()) or len(code)
-                found.append((opening.end() - 1, done))
+            if after > done and (done := lexing.end_of_arguments(code, after)) > after:
+                found.append((after, done))
         return found
 
     @lazy

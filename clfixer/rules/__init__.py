@@ -8,6 +8,7 @@ from clfixer.rules._rule import Rule
 from clfixer.spelling_hint import did_you_mean
 
 
+@cache
 def rule_names() -> list[str]:
     files = sorted(os.listdir(os.path.dirname(__file__)))
     return [name[:-3].replace("_", "-") for name in files if name.endswith(".py") and name[0] != "_"]

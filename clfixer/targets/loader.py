@@ -1,6 +1,7 @@
 """Reads targets from TOML files."""
 
 import tomllib
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +16,21 @@ FOLDER = Path(__file__).parent
 def load_target(name: str) -> Target:
     """A built-in target by name, or a user's by the path of its TOML file."""
     path = _locate(name, Path())
+    return _load(path) if name.endswith(".toml") else _load_builtin(path)
+
+
+def _load(path: Path) -> Target:
     return with_implied(Target(path.stem, **_read(path, ())))
+
+
+_load_builtin = cache(_load)
 
 
 def builtin_targets() -> list[Target]:
     return [load_target(name) for name in _builtin_names()]
 
 
+@cache
 def _builtin_names() -> list[str]:
     return sorted(path.stem for path in FOLDER.glob("*.toml"))
 
