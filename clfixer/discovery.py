@@ -79,11 +79,13 @@ class Search:
             repository = _repository(step, repository)
         return is_within(path, top)
 
-    def walk(self, top: str) -> Iterator[str]:
+    def walk(self, top: str, *, is_deep: bool = True) -> Iterator[str]:
         keeps, repositories = self._filter(top), {top: top}
         for folder, folders, names in os.walk(top, onerror=_unreadable):
             repository = repositories[folder]
-            folders[:] = sorted(name for name in folders if keeps(os.path.join(folder, name), repository))
+            folders[:] = sorted(
+                name for name in folders if is_deep and keeps(os.path.join(folder, name), repository)
+            )
             for inner in (os.path.join(folder, name) for name in folders):
                 repositories[inner] = _repository(inner, repository)
             paths = (os.path.join(folder, name) for name in sorted(names) if name.lower().endswith(_SUFFIXES))

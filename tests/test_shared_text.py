@@ -1,5 +1,6 @@
 """A file that is fixed alone, and then built with text that clfixer never saw."""
 
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -199,6 +200,7 @@ def test_files_that_were_fixed_apart_can_be_included_together(std):
 def test_an_includer_that_was_not_given_is_found(case):
     shared, own, other = case
     part, rest = f"{shared}\n{function('kernel void own', own)}", function("kernel void k", other)
+    subprocess.run(["git", "init", "-q"], check=True)
     put("alone/a.cl", part.encode())
     put("lib/a.cl", part.encode())
     put("app/b.cl", b'#include "../lib/a.cl"\n' + rest.encode())

@@ -4,6 +4,7 @@ import argparse
 import os
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 
 from clfixer.cli.console import complain
 from clfixer.config import Configuration
@@ -12,7 +13,6 @@ from clfixer.discovery import STDIN, Search
 from clfixer.errors import ClfixerError
 from clfixer.inputs import read_program, read_text_file, with_prelude
 from clfixer.options import BuildOptions
-from clfixer.paths import is_within
 from clfixer.program import Program
 from clfixer.settings import Settings
 
@@ -63,18 +63,21 @@ class Sources:
         return list(dependents(changed, others, lambda path: self._program(path, self._profile(path))))
 
     def is_included(self, path: str) -> bool:
-        """By a kernel under the working directory, given or not; for a file outside it, by one near that."""
+        """By a kernel in its repository, given or not; outside of one, by a kernel beside it."""
         real = os.path.realpath(path)
-        return real in self._included(os.curdir if is_within(real, os.getcwd()) else os.path.dirname(real))
+        folders = Path(real).parents
+        root = next((each for each in folders if os.path.lexists(each / ".git")), None)
+        return real in self._included(str(root or folders[0]), root is not None)
 
-    def _included_in(self, folder: str) -> set[str]:
+    def _included_in(self, folder: str, is_repository: bool) -> set[str]:
         from clfixer.dependents import included_by
 
         paths: list[str] = []
         with suppress(OSError):  # A folder that was not given may be unreadable.
-            for path in self.search.walk(folder):
-                paths.append(os.path.normpath(path))
-        return included_by(paths, lambda path: self._program(path, self._profile(path)))
+            for path in self.search.walk(folder, is_deep=is_repository):
+                paths.append(path)
+        given = {os.path.realpath(each.path): each for each in self.programs}
+        return included_by(paths, lambda path: given.get(path) or self._program(path, self._profile(path)))
 
     def _read(self, path: str) -> Program:
         is_stdin = path == STDIN
