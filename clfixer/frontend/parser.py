@@ -118,9 +118,13 @@ class ClangUnit(Unit):
     @lazy
     def inclusions(self) -> list[Inclusion]:
         found = []
+        system: set[int | None] = set()
         for handle, stack in libclang.inclusions(self._tree.handle):
-            file = self._tree.file(handle)
-            if file and stack and not file.system:
+            # C++ brings hundreds of system headers, and asking about one takes clang a pass over all.
+            file = None if stack and stack[0][0] in system else self._tree.file(handle)
+            if file is None or file.system:
+                system.add(handle)
+            elif stack:
                 sites = [(includer, at) for each, at in stack if (includer := self._tree.file(each))]
                 found.append(Inclusion(file, tuple(_directive_span(*site) for site in sites)))
         return found
