@@ -42,7 +42,7 @@ def _configuration(data: bytes) -> None:
 
 
 def _baseline(data: bytes) -> None:
-    Baseline(_stored("baseline.json", data)).updated([], lambda path: False)
+    Baseline(_stored("baseline.json", data)).updated([], lambda path, rule: False)
 
 
 def _log(data: bytes) -> None:
