@@ -31,7 +31,8 @@ def parsed(body, options=""):
         "#define TWO(v) out[i] = v; out[i] /= v\n@ TWO(x / 2); out[0] = 1;",
         "#define DEF(name) uint name(uint a) { return a / 3; }\nDEF(f) DEF(g) @ out[i] = f(x) + g(y);",
         "#define DEF(name, body) uint name(uint a) body\nDEF(f, { return a / 3; }) @ out[i] = f(x);",
-        "#define DEF(body, size) uint f(uint a, uint b[size]) body\nDEF({ return a; }, 6 / 3) @ out[i] = f(x, 0);",
+        "#define DEF(body, size) uint f(uint a, uint b[size]) body\n"
+        "DEF({ return a; }, 6 / 3) @ out[i] = f(x, 0);",
         "#define CAT(a, b) a ## b\n#define HALF(v) v / 2\n@ out[i] = 1; out[i] = CAT(HA, LF)(x);",
         "#define OPEN { out[i] = x /\n@ OPEN 3; }",
         "out[i] = as_uint(x / 3) + FROM_OPTIONS(y);",

@@ -12,6 +12,9 @@ CPP_ONLY = {
     "namespace": "namespace a::b { DEVICE void f() { SYNC; // error\n } } @ if (l == 1) a::b::f();",
     "method": "struct S { __device__ void f(int x) { if (x) SYNC; // error\n } }; @ S().f(l);",
     "functor": "struct S { __device__ int operator()(int x) { return x; } }; @ S s; if (s(l)) SYNC; // error",
+    "in functor": "struct S { __device__ void operator()(int x) { if (x) SYNC; // error\n } }; @ S s; s(l);",
+    "in an operator": "struct S {}; DEVICE S operator+(S s, int x) { if (x) SYNC; // error\n return s; }"
+    " @ S s; s + l;",
     "lambda": "auto f = [](int x) { if (x) SYNC; // error\n }; f(l);",
     "lambda in a branch": "auto f = [&] { SYNC; // error\n }; if (l == 1) f();",
     "captured id": "auto f = [&] { if (l == 1) SYNC; // error\n }; f();",

@@ -62,6 +62,22 @@ UNFIXABLE = {
     "own mul_hi": "#define mul_hi(a, b) 1\n @ out[i] = (ulong)x * y >> 32;",
     "declared twice by one text": "#define BOTH(d) { d; out[i] = a; } { d; out[i] += a * y >> 20; }\n"
     "@ BOTH(ulong a = x)",
+    "break in a switch's head": "uint v; do { v = x; switch (({ if (y & 1) break; 2; })) { case 1: s = 0; }"
+    " v = 1; } while (0); out[i] = (ulong)v * 4 >> 3;",
+    "break in a loop's head": "uint v; do { v = x; for (({ if (y & 1) break; 2; }); s > 0;) s = 0;"
+    " v = 1; } while (0); out[i] = (ulong)v * 4 >> 3;",
+    "caller made by a macro": "#define F __attribute__((overloadable)) uint\n"
+    "#define FOR_INT(name) F name(int a) { return name((uint)a); }\n"
+    "F f(uint a) { return (ulong)a * 4 >> 3; }\nFOR_INT(f) @ out[i] = f(x & 15) + f(s);",
+    "caller through an alias": "uint f(uint a) { return (ulong)a * 4 >> 3; }"
+    ' uint g(uint) __attribute__((alias("f"))); @ out[i] = f(1) + g(x);',
+    "chosen target": "uint v = 1; __builtin_choose_expr(1, v, y) = x; out[i] = (ulong)v * 4 >> 3;",
+    "selected target": "uint v = 1; _Generic(1, int: v, default: y) = x; out[i] = (ulong)v * 4 >> 3;",
+    "pasted suffix": "#define CAT(a, b) a##b\n @ out[i] = x * CAT(77777, UL) >> 16;",
+    "pasted digits": "#define HEX(a, b) 0x##a##b\n @ out[i] = x * HEX(6a09e667, f3bcc908) >> 16;",
+    "binary digits": f"out[i] = x * 0b1{'0' * 32}1 >> 16;",
+    "inner enum": "struct S { enum { BIG = 1L << 40 } e; }; @ out[i] = x * BIG >> 16;",
+    "inner struct": "struct S { struct T { long a; } t; }; @ struct T t = {x}; out[i] = t.a * y >> 16;",
     "fall through": "ulong a = 1; switch (y & 1) { case 0: a <<= 31; case 1: a *= 4; } out[i] = a / 3;",
 }
 

@@ -1,14 +1,18 @@
 """Who calls whom."""
 
+import re
 from collections.abc import Container, Iterable, Mapping
 from itertools import islice
 
 from clfixer.analysis.declarations import is_shared_text
+from clfixer.analysis.layout import any_of
 from clfixer.frontend import lexing
 from clfixer.frontend.search import Cue
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
 from clfixer.lazy import LazyTable, lazy
+
+_OPERATOR = re.compile(r"operator([(\[]|[^\w\s]+)")
 
 
 class CallGraph:
@@ -28,6 +32,10 @@ class CallGraph:
         return [node for node in found if node.kind == Kind.CALL and node.declaration in self._functions]
 
     def _calls_to(self, function: Node) -> list[Node]:
+        if sign := _OPERATOR.match(function.name):
+            # A use of a C++ operator does not name it.
+            found = self._unit.search(any_of(sign[1]))
+            return [node for node in found if node.kind == Kind.CALL and node.declaration is function]
         callers = self._unit.functions_naming({function.name.encode()})
         return [call for caller in callers for call in self._by_callee[caller].get(function, ())]
 
@@ -97,7 +105,14 @@ class CallGraph:
         )
 
     def has_unseen_callers(self, function: Node) -> bool:
-        """Whether the host, another file or other build options may call it."""
+        """Whether the host, another file, other build options or an alias may call it."""
         unit = self._unit
         is_exported = is_shared_text(unit) or (function.storage != "static" and not unit.program.is_whole)
-        return function.is_kernel or is_exported or unit.is_hidden_in_skipped_code(function.name)
+        if function.is_kernel or is_exported or self._has_aliases:
+            return True
+        return unit.is_hidden_in_skipped_code(function.name)
+
+    @lazy
+    def _has_aliases(self) -> bool:
+        heads = (each for each in self._unit.declarations if each.kind == Kind.FUNCTION and not each.has_body)
+        return any(mark.name in ("alias", "weakref") for head in heads for mark in head.attributes)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
+from itertools import pairwise
 
 from clfixer.analysis.places import access, is_private
 from clfixer.frontend import lexing
@@ -12,6 +13,7 @@ from clfixer.frontend.unit import Unit
 from clfixer.lazy import LazyTable
 
 _JUMP_WORDS = Cue.word("return", "break", "continue", "goto", "case", "default")
+_SELECTIONS = Cue.word("_Generic", "__builtin_choose_expr")
 _JUMPS = frozenset({Kind.RETURN, Kind.BREAK, Kind.CONTINUE, Kind.GOTO, Kind.CASE, Kind.DEFAULT})
 _CHOICES = frozenset({Kind.IF, Kind.SWITCH, Kind.CONDITIONAL})
 _HOLDERS = {
@@ -41,7 +43,12 @@ def may_change(name: str) -> Cue:
 
 
 def _changes(unit: Unit, name: str) -> Cue:
-    return Cue.word(name) if unit.has_references else may_change(name)
+    return Cue.word(name) if unit.analysis(_has_hidden_writes) else may_change(name)
+
+
+def _has_hidden_writes(unit: Unit) -> bool:
+    """Whether a variable may be set where the text beside its name shows nothing of that."""
+    return unit.has_references or unit.may_contain(_SELECTIONS)
 
 
 def changing_uses(unit: Unit, variable: Node) -> Iterator[Node]:
@@ -183,9 +190,13 @@ def jumps(unit: Unit, function: Node) -> list[Node]:
 
 
 def holder_of(jump: Node) -> Node | None:
-    """The loop or switch that a `break`, `continue` or label belongs to."""
+    """The loop or switch that a `break`, `continue` or label stays in. From a head, it may leave that."""
     kinds = _HOLDERS.get(jump.kind)
-    return next((up for up in jump.ancestors() if up.kind in kinds), None) if kinds else None
+    if kinds:
+        for part, up in pairwise((jump, *jump.ancestors())):
+            if up.kind in kinds and part is up.children[0 if up.kind == Kind.DO else -1]:
+                return up
+    return None
 
 
 def _is_nested_case(node: Node) -> bool:

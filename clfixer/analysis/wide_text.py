@@ -8,23 +8,28 @@ from clfixer.frontend.search import Cue, finder
 from clfixer.frontend.tree import Kind, Node, Type, TypeKind
 from clfixer.frontend.unit import Unit
 
-_WORDS = any_of("long", "LONG_", "upsample", "int64")
+_WORDS = any_of("long", "LONG_", "upsample", "int64", "INT64")
 # With every digit 0 and a blank before every token, a number starts with fixed text, which is quick to find.
 _PLAIN = bytes(
     ord("0") if chr(byte) in "123456789" else byte if byte in {*lexing.WORD_BYTES, ord(".")} else ord(" ")
     for byte in range(256)
 ).lower()
-_NUMBERS = finder(rb" 0(?:0{9,}u?|x[0a-f]{9,}u?|(?:x[0a-f]+|0*)u?ll?u?)(?= )")
-_PASTED_SUFFIX = finder(rb"##[\s\\]*[uU]?[lL]{1,2}[uU]?\b")
+_NUMBERS = finder(rb" 0(?:0{9,}u?|x[0a-f]{9,}u?|b0{33,}u?|(?:x[0a-f]+|0*)u?ll?u?)(?= )")
+# A suffix that stands alone, or a number that goes on.
+_PASTED_PARTS = finder(rb"\b(?:[uU]?[lL]{1,2}[uU]?\b|\d\w*+[\s\\]*##)")
 
 
 def _offsets(code: bytes, start: int, end: int) -> list[int]:
     plain = b" %s " % code[start:end].translate(_PLAIN)
     numbers = [start + at for at in _NUMBERS(plain, 0, len(plain))]
-    return sorted(_WORDS.offsets(code, start, end) + numbers + _PASTED_SUFFIX(code, start, end))
+    return sorted(_WORDS.offsets(code, start, end) + numbers)
 
 
-WIDE_TEXT = Cue(_offsets, loosely=_offsets)
+def _parts(code: bytes, start: int, end: int) -> list[int]:
+    return sorted(_offsets(code, start, end) + _PASTED_PARTS(code, start, end))
+
+
+WIDE_TEXT = Cue(_offsets, loosely=_parts)
 """A type's name, or a number with a suffix or with too many digits for 32 bits."""
 
 
@@ -32,7 +37,10 @@ def wide_functions(unit: Unit) -> list[Node]:
     """Those that have such text, or name something whose type leads to a 64-bit integer."""
     if unit.has_references:  # C++ gets types in many more ways.
         return unit.functions
-    declared = [node for node in unit.declarations if _leads_to_wide(node)]
+    # A struct or enum that is defined inside a struct has program scope too.
+    inner = (part for node in unit.declarations if node.kind == Kind.RECORD for part in node.walk())
+    tags = [node for node in inner if node.kind in (Kind.RECORD, Kind.ENUM)]
+    declared = [node for node in {*unit.declarations, *tags} if _leads_to_wide(node)]
     enumerators = [each for node in declared if node.kind == Kind.ENUM for each in node.children]
     names = Cue.word(*(node.name for node in (*declared, *enumerators)))
     return [

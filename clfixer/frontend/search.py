@@ -87,13 +87,13 @@ class Searcher:
         """Those of its text, without its own name at its head. None if the text is no guide."""
         if not self._is_guided:
             return None
-        name = self._function.name.encode()
-        is_alone = self._span.file.code.count(name, *self._span[1:]) == 1
-        return (
-            self._span.words - {name}
-            if is_alone and self._function.name_span.text == name
-            else self._span.words
-        )
+        name, span = self._function.name.encode(), self._span
+        if span.file.code.count(name, *span[1:]) != 1 or self._function.name_span.text != name:
+            return span.words
+        # A macro may use its argument for the head and again in the body.
+        at = self._function.name_span.start
+        is_argument = any(start < at < end for start, end in self._arguments)
+        return span.words if is_argument else span.words - {name}
 
     def may_hold(self, cue: Cue) -> bool:
         return not self._is_guided or bool(self._places(cue))
