@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from clfixer.analysis.calls import CallGraph
 from clfixer.analysis.extensions import has_fp64_fallback, mentions_double, requires
+from clfixer.analysis.layout import type_names
 from clfixer.analysis.places import root_variable
 from clfixer.frontend import lexing
+from clfixer.frontend.search import Cue, finder
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.program import Program
@@ -74,27 +76,36 @@ def _depends_on_version(unit: Unit) -> bool:
 
 def _may_pass_generic_for_array(unit: Unit) -> bool:
     """With generic pointers an array parameter stays private, so it takes only a variable's own address."""
-    aliases = {
-        node.name.encode()
-        for node in unit.declarations
-        if node.kind == Kind.TYPEDEF and b"[" in node.span.code
-    }
-    for function in unit.functions:
-        head = function.span.code.partition(b"{")[0]
-        if b"[" not in head and (not aliases or aliases.isdisjoint(lexing.words_in(head))):
+    aliases = type_names(unit, lambda type: type.kind == TypeKind.ARRAY)
+    words = unit.macros.leading_to({name.encode() for name in aliases})
+    for node in unit.declarations:
+        if node.kind != Kind.FUNCTION:
             continue
-        arrays = [index for index, each in enumerate(function.parameters) if each.type.kind == TypeKind.ARRAY]
-        calls = unit.analysis(CallGraph).calls_to[function] if arrays else []
-        if not all(_is_own_address(call.arguments[index].bare) for call in calls for index in arrays):
+        if not node.has_body:
+            # It may have a pointer where the definition has an array, or the other way round.
+            if _arrays(node) or _arrays(node.declaration or node):
+                return True
+            continue
+        head = node.span.code.partition(b"{")[0]
+        may_have_arrays = b"[" in head or (words and not words.isdisjoint(lexing.words_in(head)))
+        if may_have_arrays and any(_may_get_generic(unit, node, *each) for each in _arrays(node)):
             return True
-    # A prototype may have a pointer where the definition has an array.
-    prototypes = (
-        node.declaration for node in unit.declarations if node.kind == Kind.FUNCTION and not node.has_body
-    )
+    return False
+
+
+def _arrays(function: Node) -> list[tuple[int, Node]]:
+    return [each for each in enumerate(function.parameters) if each[1].type.kind == TypeKind.ARRAY]
+
+
+def _may_get_generic(unit: Unit, function: Node, index: int, parameter: Node) -> bool:
+    calls = unit.analysis(CallGraph).calls_to[function]
+    if not all(_is_own_address(each.bare) for call in calls for each in call.arguments[index : index + 1]):
+        return True
+    name = re.escape(parameter.name.encode())
+    cue = Cue(finder(rb"&[\s(]*%s\b|%s[\s)]*=(?!=)" % (name, name)), {parameter.name.encode()})
     return any(
-        each.type.kind == TypeKind.ARRAY
-        for function in filter(None, prototypes)
-        for each in function.parameters
+        use.user and use.user.operator in ("=", "&x") and use.user.children[0].bare is use
+        for use in unit.uses(parameter, cue)
     )
 
 

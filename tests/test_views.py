@@ -31,6 +31,32 @@ def test_a_fault_of_another_version_is_one_warning_that_names_it():
     assert "only when built as OpenCL C 3.0" in notes(ARRAYS)
 
 
+@pytest.mark.parametrize(
+    ("source", "rule"),
+    [
+        (
+            "typedef int pair[2]; typedef pair two;\n" + ARRAYS.replace("int p[2])", "two p)"),
+            "array-parameter",
+        ),
+        (
+            "typedef int pair[2];\n#define TWO pair\n" + ARRAYS.replace("int p[2])", "TWO p)"),
+            "array-parameter",
+        ),
+        ("int a(int p[2], int *q) { p = q; return *p; }" + KERNEL % "", "pointer-cast"),
+        ("int b(int **q) { return **q; } int a(int p[2]) { return b(&p); }" + KERNEL % "", "pointer-cast"),
+        ("int a(int p[2]); int a(int *p) { return *p; }" + KERNEL % "", "syntax-error"),
+    ],
+)
+def test_every_way_that_an_array_parameter_meets_a_generic_pointer_is_seen(source, rule):
+    assert summary(source, std="CL1.2") == []
+    assert [each[:2] for each in summary(source)] == [(rule, "warning")]
+
+
+def test_an_old_style_function_may_be_called_with_too_few_arguments():
+    source = "void f(a, b) int a[2], b[2]; { *a = *b; }\n" + KERNEL % "int p[2] = {1}; f(p); v[0] = *p;"
+    assert summary(source) == []
+
+
 def test_options_pin_the_version():
     assert summary(ARRAYS, std="CL1.2") == []
     assert summary(ARRAYS, std="CL3.0") == [("array-parameter", "error", 1)]
