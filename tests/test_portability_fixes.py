@@ -150,6 +150,12 @@ CASES = [
         False,
     ),
     Case(
+        "negative-to-unsigned",
+        "#define AS$(t, z) ((u##t)(z))\n@ r = AS$(int, -fabs(x)) + x;",
+        V,
+        False,
+    ),
+    Case(
         "vector-subscript",
         "@ float16 w = x; w[11] = 2; float2 a[2] = {x, x}; r = w[11] * a[1][0] + w.lo[3];",
         3 * V,

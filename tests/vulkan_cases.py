@@ -98,6 +98,7 @@ PI = {
     ],
     "chosen-pointer": [
         "global uint *other $ global const uint *p = in; if (n) «p = other; out[i] = p[x];",
+        "typedef global const uint *P; @ global uint *other $ P p = in; if (n) «p = other; out[i] = p[x];",
         f"global uint *a $ {FILL} {{ a[i] = out[j]; global uint *t = a; a = out; «out = t; }}",
         "constant uint T[2] = {1, 5}; @ constant uint *c $ constant uint *p = «n ? c : T; out[i] = p[x];",
         "constant uint A[2] = {1, 5}, B[2] = {9, 2}; @ constant uint *p = n ? A : B; out[i] = p[x];",

@@ -49,12 +49,11 @@ def type_names(unit: Unit, is_wanted: Callable[[Type], bool]) -> list[str]:
     return [node.name for node in named if node.name.isidentifier() and is_wanted(node.type)]
 
 
-def naming_space(unit: Unit, space: str) -> Cue:
-    """A cue for declarations in the address space, or of pointers to it."""
-    words = space, f"__{space}"
-    return Cue.word(
-        *words, *type_names(unit, lambda type: f"__{space}" in type.identity or type.space == space)
-    )
+def naming_space(unit: Unit, *spaces: str) -> Cue:
+    """A cue for declarations in the address spaces, or of pointers to them."""
+    marks = [f"__{space}" for space in spaces]
+    aliases = type_names(unit, lambda type: type.space in spaces or any(m in type.identity for m in marks))
+    return Cue.word(*spaces, *marks, *aliases)
 
 
 def buffers(unit: Unit) -> list[Node]:

@@ -3,7 +3,7 @@ from itertools import combinations, islice
 
 from clfixer.analysis.folding import Folding
 from clfixer.analysis.inlining import Outlook
-from clfixer.analysis.layout import any_of, buffers, element, space_of
+from clfixer.analysis.layout import any_of, buffers, element, naming_space, space_of
 from clfixer.analysis.live import is_dead, search_live
 from clfixer.analysis.origins import are_apart, origins, values_of
 from clfixer.analysis.routes import Routes
@@ -15,11 +15,6 @@ from clfixer.lowering import POINTER_OFFSETS
 from clfixer.rules._rule import Remark, Report, Rule, severity_of
 from clfixer.targets import Target
 
-_SPACES = Cue.word("global", "local", "constant", "__global", "__local", "__constant")
-_SPACES_IN_BODY = Cue(
-    lambda code, start, end: _SPACES.offsets(code, max(code.find(b"{", start, end), start), end),
-    _SPACES.words,
-)
 _NEAR = 100
 
 
@@ -50,7 +45,7 @@ def _choices(unit: Unit) -> Iterator[tuple[Node, list[Node], Outlook]]:
     for node in search_live(unit, any_of("?"), Kind.CONDITIONAL):
         if node.type.kind == TypeKind.POINTER:
             yield node, node.children[1:], unit.analysis(Folding).varies(node.children[0])
-    for variable in (*search_live(unit, _SPACES_IN_BODY, Kind.VARIABLE), *unit.analysis(buffers)):
+    for variable in (*search_live(unit, _spaces_in_body(unit), Kind.VARIABLE), *unit.analysis(buffers)):
         type = variable.type
         if type.kind == TypeKind.POINTER and _may_be_reassigned(unit, variable):
             yield from islice(_merges(unit, variable), 1)
@@ -58,6 +53,13 @@ def _choices(unit: Unit) -> Iterator[tuple[Node, list[Node], Outlook]]:
             steps = [step for use in unit.analysis(Routes).of(variable) for step in use.route.steps]
             if steps:
                 yield steps[0].node, variable.initializer.children, unit.analysis(Folding).moves(steps)
+
+
+def _spaces_in_body(unit: Unit) -> Cue:
+    cue = naming_space(unit, "global", "local", "constant")
+    return Cue(
+        lambda code, start, end: cue.offsets(code, max(code.find(b"{", start, end), start), end), cue.words
+    )
 
 
 def _may_be_reassigned(unit: Unit, variable: Node) -> bool:

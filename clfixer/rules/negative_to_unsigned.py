@@ -43,7 +43,7 @@ def _candidates(unit: Unit) -> Iterator[Node]:
         if node.kind == Kind.TYPEDEF and node.type.kind == TypeKind.INTEGER and not node.type.signed
     )
     type = _TYPE % aliases.encode()
-    yield from unit.search(Cue.pattern(rb"\(%s\)" % type, loosely=rb"[(,]%s[,)]" % type))
+    yield from unit.search(Cue.pattern(rb"\(%s\)" % type, loosely=rb"[(,](?:%s[,)]|\s*u\s*##)" % type))
     if unit.may_contain(_CONVERT):
         yield from unit.search(_CONVERT)
 
