@@ -105,3 +105,12 @@ def test_a_wavefronts_barrier_counts():
 def test_dynamic_shared_memory_needs_barriers_too(place):
     source = program(place + "s[l] = g;\n data[g] = s[l ^ 1]; // warning", HIP)
     assert found(source, "missing-barrier") == expected(source)
+
+
+def test_shared_memory_in_an_operator_counts_for_its_kernel():
+    source = """struct Sum { __device__ int operator()(int i) { __shared__ int t[40000];
+    t[i] = i; return t[0]; } };
+__global__ void k(int *out) { Sum sum; out[0] = sum(threadIdx.x); }
+"""
+    found = clfixer.check(source, language="hip", select="local-memory-limit").findings
+    assert [(each.rule, each.line) for each in found] == [("local-memory-limit", 3)]

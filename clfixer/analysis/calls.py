@@ -25,6 +25,7 @@ class CallGraph:
         # Most rules ask about a few functions, and finding every call means building much of the tree.
         self.calls_in: Mapping[Node, list[Node]] = LazyTable(self._calls_in)
         self.calls_to: Mapping[Node, list[Node]] = LazyTable(self._calls_to)
+        self._namers = LazyTable(self._may_call)
         unit.scratch.append(vars(self))
 
     def _calls_in(self, function: Node) -> list[Node]:
@@ -36,16 +37,22 @@ class CallGraph:
             # A use of a C++ operator does not name it.
             found = self._unit.search(any_of(sign[1]))
             return [node for node in found if node.kind == Kind.CALL and node.declaration is function]
-        callers = self._unit.functions_naming({function.name.encode()})
-        return [call for caller in callers for call in self._by_callee[caller].get(function, ())]
+        return [
+            call for caller in self._namers[function] for call in self._by_callee[caller].get(function, ())
+        ]
+
+    def _may_call(self, function: Node) -> list[Node]:
+        if _OPERATOR.match(function.name):
+            return [caller for call in self.calls_to[function] if (caller := call.function)]
+        return self._unit.functions_naming({function.name.encode()})
 
     @lazy
     def _named_in(self) -> dict[Node, list[Node]]:
         """For each function, those that its text may call."""
-        found: dict[Node, list[Node]] = {function: [] for function in self._functions}
+        found: dict[Node, list[Node]] = {}
         for callee in self._unit.functions:
-            for caller in self._unit.functions_naming({callee.name.encode()}):
-                found[caller].append(callee)
+            for caller in self._namers[callee]:
+                found.setdefault(caller, []).append(callee)
         return found
 
     @lazy
@@ -76,7 +83,7 @@ class CallGraph:
         new = set(functions)
         while new:
             found |= new
-            new = set(self._unit.functions_naming({function.name.encode() for function in new})) - found
+            new = {caller for function in new for caller in self._namers[function]} - found
         return found
 
     def reachable_from(self, functions: Iterable[Node], among: Container[Node] | None = None) -> list[Node]:
@@ -96,6 +103,8 @@ class CallGraph:
 
     def _calls(self, caller: Node, callee: Node) -> bool:
         """The first mention is nearly always a call, and spares a look at hundreds more."""
+        if _OPERATOR.match(callee.name):
+            return caller in self._namers[callee]
         cue = Cue.word(callee.name)
         first = islice(lexing.mentions(caller.span.file.code, callee.name.encode(), *caller.span[1:]), 1)
         return any(
