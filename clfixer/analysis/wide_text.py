@@ -4,7 +4,7 @@ from clfixer.analysis.layout import any_of
 from clfixer.analysis.pointers import is_pointer
 from clfixer.analysis.webs import is_wide
 from clfixer.frontend import lexing
-from clfixer.frontend.search import Cue, finder
+from clfixer.frontend.search import Cue, Finder, finder
 from clfixer.frontend.tree import Kind, Node, Type, TypeKind
 from clfixer.frontend.unit import Unit
 
@@ -15,18 +15,23 @@ _PLAIN = bytes(
     for byte in range(256)
 ).lower()
 _NUMBERS = finder(rb" 0(?:0{9,}u?|x[0a-f]{9,}u?|b0{33,}u?|(?:x[0a-f]+|0*)u?ll?u?)(?= )")
-# A suffix that stands alone, or a number that goes on.
-_PASTED_PARTS = finder(rb"\b(?:[uU]?[lL]{1,2}[uU]?\b|\d\w*+[\s\\]*##)")
+_LONE_SUFFIX = finder(rb"l(?:(?<= l)|(?<= ul))l?u?(?= )")
+_PASTED_NUMBER = finder(rb"\b\d\w*+[\s\\]*##")
 
 
-def _offsets(code: bytes, start: int, end: int) -> list[int]:
+def _offsets(code: bytes, start: int, end: int, *more: Finder) -> list[int]:
     plain = b" %s " % code[start:end].translate(_PLAIN)
-    numbers = [start + at for at in _NUMBERS(plain, 0, len(plain))]
+    numbers = [
+        start + at - (plain[at] != ord(" "))
+        for find in (_NUMBERS, *more)
+        for at in find(plain, 0, len(plain))
+    ]
     return sorted(_WORDS.offsets(code, start, end) + numbers)
 
 
 def _parts(code: bytes, start: int, end: int) -> list[int]:
-    return sorted(_offsets(code, start, end) + _PASTED_PARTS(code, start, end))
+    pasted = _PASTED_NUMBER(code, start, end) if code.find(b"##", start, end) >= 0 else []
+    return sorted(_offsets(code, start, end, _LONE_SUFFIX) + pasted)
 
 
 WIDE_TEXT = Cue(_offsets, loosely=_parts)

@@ -19,7 +19,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             continue
         calls = unit.analysis(CallGraph)
         callees = [call.declaration for call in calls.calls_in[function] if call.declaration]
-        below = calls.reachable_from(callees)
+        below = calls.reachable_from(callees) if function in declared or function in callees else []
         if function in below:
             cycle = calls.leading_to([function]).intersection(below)
             reported |= cycle
