@@ -88,6 +88,7 @@ class _Search:
         self._events = events
         self._launch = launch
         self._bases = {event.address.base for event in events if isinstance(event, Access)}
+        self._examples: dict[tuple[object, ...], Example | None] = {}
         self._groups: dict[tuple[int, ...], Group] = {}
         self._chosen: dict[Node | None, Group | None] = {}
 
@@ -146,6 +147,13 @@ class _Search:
         if group is None:
             return None
         write, read = (earlier, later) if STRENGTH[earlier.how] > STRENGTH[later.how] else (later, earlier)
+        key = write.address, write.guard, write.how, read.address, read.guard
+        if key not in self._examples:
+            self._examples[key] = self._witness(group, write, read)
+        return self._examples[key]
+
+    @staticmethod
+    def _witness(group: Group, write: Access, read: Access) -> Example | None:
         writers, readers = (group.footprint(each.address, each.guard) for each in (write, read))
         if writers.distinct.isdisjoint(readers.distinct):
             return None

@@ -15,6 +15,7 @@ from clfixer.lazy import LazyTable
 _JUMP_WORDS = Cue.word("return", "break", "continue", "goto", "case", "default")
 _SELECTIONS = Cue.word("_Generic", "__builtin_choose_expr")
 _JUMPS = frozenset({Kind.RETURN, Kind.BREAK, Kind.CONTINUE, Kind.GOTO, Kind.CASE, Kind.DEFAULT})
+_NAMING = frozenset({Kind.NAME, Kind.VARIABLE})
 _CHOICES = frozenset({Kind.IF, Kind.SWITCH, Kind.CONDITIONAL})
 _HOLDERS = {
     Kind.BREAK: LOOPS | {Kind.SWITCH},
@@ -168,7 +169,7 @@ def _changing(unit: Unit, function: Node, end: int | None, name: str) -> dict[No
     """For each variable of this name, its declaration and the uses that may change it."""
     found: dict[Node | None, list[Node]] = {}
     for node in unit.search(_changes(unit, name), function, before=end):
-        if node.kind in (Kind.NAME, Kind.VARIABLE):
+        if node.kind in _NAMING and node.name == name:
             found.setdefault(node.declaration if node.kind == Kind.NAME else node, []).append(node)
     return found
 
