@@ -15,6 +15,12 @@ import clfixer
 
 TIDY = ["clang-tidy-22", "-checks=-*,clang-diagnostic-*,altera-*,bugprone-*,portability-*"]
 CLFIXER = [sys.executable, "-m", "clfixer"]
+THROUGH_PYTHON = """
+import pathlib, sys, clfixer
+for path in map(pathlib.Path, sys.argv[1:]):
+    options = path.with_suffix(".options")
+    clfixer.check(path.read_bytes(), path=path, options=options.read_text() if options.exists() else "")
+"""
 
 
 class Cost(NamedTuple):
@@ -58,6 +64,7 @@ def main() -> None:
         commands = {
             "clang-tidy": tidy_command(kernels, Path(folder)),
             "check": [*CLFIXER, "check", *common],
+            "clfixer.check": [sys.executable, "-c", THROUGH_PYTHON, *map(str, kernels)],
             "check --target clvk-v3d": [*CLFIXER, "check", "--target", "clvk-v3d", *common],
             "fix --target clvk-v3d --diff": [*CLFIXER, "fix", "--target", "clvk-v3d", "--diff", *common],
         }
