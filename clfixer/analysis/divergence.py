@@ -45,12 +45,13 @@ def arrivals(unit: Unit, sites: list[Node]) -> Iterator[Arrival]:
         for call in calls.calls_to[callee]:
             if call.function:
                 by_function.setdefault(call.function, []).append(call)
+    wanted = set(sites)
     for launch, roots in launches(unit, leading).items():
         flow = UniformityFlow(unit, launch, by_function)
         seen: set[tuple[Frame[Variation], object]] = set()
         for root in roots:
             if frame := flow.enter(root, (HOSTED,) * len(root.parameters)):
-                yield from _within(flow, frame, UNIFORM, set(sites), seen)
+                yield from _within(flow, frame, UNIFORM, wanted, seen)
 
 
 def _within(
