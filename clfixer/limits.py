@@ -8,7 +8,7 @@ import re
 import sys
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Set
+from collections.abc import Iterator
 from itertools import accumulate, islice, pairwise
 
 from clfixer.frontend import lexing
@@ -78,8 +78,9 @@ class Measure:
         self._nesting_words += code.count(b":") + len(nesting)
         ends = _statement_ends(code)
         expanded = Counter[int]()
-        for at, text in _macro_uses(code, present & self._macros.definitions.keys()):
-            written, size = self._uses[text]
+        names = lexing.find_words(code, present & self._macros.definitions.keys(), 0, len(code))
+        for at, _, after in lexing.outermost_uses(code, names):
+            written, size = self._uses[code[at:after]]
             self._added += size - written
             expanded[bisect_right(ends, at)] += size
         for index, (start, end) in enumerate(pairwise([0, *ends])):
@@ -148,15 +149,6 @@ def _statement_ends(code: bytes) -> list[int]:
             elif not depth:
                 items.append(sign.end())
     return sorted(ends + items)
-
-
-def _macro_uses(code: bytes, names: Set[bytes]) -> Iterator[tuple[int, bytes]]:
-    """The outermost ones, each with the brackets that follow it."""
-    done = 0
-    for at, name in lexing.find_words(code, names, 0, len(code)):
-        if at >= done:
-            done = lexing.end_of_arguments(code, at + len(name))
-            yield at, code[at:done]
 
 
 def _most_inclusions(files: list[CodeFile], folders: tuple[str, ...]) -> int:

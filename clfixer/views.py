@@ -8,8 +8,8 @@ from clfixer.analysis.calls import CallGraph
 from clfixer.analysis.extensions import has_fp64_fallback, mentions_double, requires
 from clfixer.analysis.layout import type_names
 from clfixer.analysis.places import root_variable
+from clfixer.analysis.slicing import changing_uses
 from clfixer.frontend import lexing
-from clfixer.frontend.search import Cue, finder
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.program import Program
@@ -101,11 +101,9 @@ def _may_get_generic(unit: Unit, function: Node, index: int, parameter: Node) ->
     calls = unit.analysis(CallGraph).calls_to[function]
     if not all(_is_own_address(each.bare) for call in calls for each in call.arguments[index : index + 1]):
         return True
-    name = re.escape(parameter.name.encode())
-    cue = Cue(finder(rb"&[\s(]*%s\b|%s[\s)]*=(?!=)" % (name, name)), {parameter.name.encode()})
     return any(
         use.user and use.user.operator in ("=", "&x") and use.user.children[0].bare is use
-        for use in unit.uses(parameter, cue)
+        for use in changing_uses(unit, parameter)
     )
 
 

@@ -77,6 +77,9 @@ class CallGraph:
                     pending.append(caller)
         return found
 
+    def calls_of(self, functions: Iterable[Node]) -> list[Node]:
+        return [call for function in functions for call in self.calls_to[function]]
+
     def may_lead_to(self, functions: Iterable[Node]) -> set[Node]:
         """Like `leading_to`, but from the text alone, so that others may come too."""
         found: set[Node] = set()
@@ -125,3 +128,10 @@ class CallGraph:
     def _has_aliases(self) -> bool:
         heads = (each for each in self._unit.declarations if each.kind == Kind.FUNCTION and not each.has_body)
         return any(mark.name in ("alias", "weakref") for head in heads for mark in head.attributes)
+
+
+def is_builtin(node: Node, names: Iterable[str]) -> bool:
+    """Whether it calls one of these built-ins, and not a function of the program's that has its name."""
+    if node.kind != Kind.CALL or node.name not in names:
+        return False
+    return node.declaration is not None and node.declaration.is_builtin

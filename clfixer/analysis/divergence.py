@@ -10,7 +10,7 @@ from clfixer.analysis.parting import shared_arguments
 from clfixer.analysis.uniformity import UniformityFlow
 from clfixer.analysis.variation import HOSTED, UNIFORM, Variation, mixed
 from clfixer.frontend import work_items
-from clfixer.frontend.tree import Kind, Node
+from clfixer.frontend.tree import Kind, Node, by_function
 from clfixer.frontend.unit import Unit
 
 
@@ -36,18 +36,11 @@ def meetings(unit: Unit, functions: Iterable[Node]) -> list[Node]:
 def arrivals(unit: Unit, sites: list[Node]) -> Iterator[Arrival]:
     """Each way in which work-items come to a call, or to the end of a block. None for dead code."""
     calls = unit.analysis(CallGraph)
-    by_function: dict[Node, list[Node]] = {}
-    for site in sites:
-        if site.function:
-            by_function.setdefault(site.function, []).append(site)
-    leading = calls.leading_to(by_function)
-    for callee in leading:
-        for call in calls.calls_to[callee]:
-            if call.function:
-                by_function.setdefault(call.function, []).append(call)
+    leading = calls.leading_to(by_function(sites))
+    observed = by_function([*sites, *calls.calls_of(leading)])
     wanted = set(sites)
     for launch, roots in launches(unit, leading).items():
-        flow = UniformityFlow(unit, launch, by_function)
+        flow = UniformityFlow(unit, launch, observed)
         seen: set[tuple[Frame[Variation], object]] = set()
         for root in roots:
             if frame := flow.enter(root, (HOSTED,) * len(root.parameters)):

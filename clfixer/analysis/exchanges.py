@@ -71,7 +71,7 @@ def find_exchanges(
     phases = Phases(
         unit,
         {site: variable for found in accesses.values() for site, variable in found.items()},
-        chain(*sites.values(), *(calls.calls_to[callee] for callee in wanted)),
+        chain(*sites.values(), calls.calls_of(wanted)),
     )
     leading = set(filter(phases.may_clash, leading))
     found: dict[tuple[Node, Node | None], Exchange] = {}

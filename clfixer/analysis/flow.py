@@ -6,7 +6,7 @@ from typing import Generic
 from clfixer.analysis.calls import CallGraph
 from clfixer.analysis.frame import Frame, Observation, V
 from clfixer.analysis.slicing import Slice, end_of
-from clfixer.frontend.tree import Node
+from clfixer.frontend.tree import Node, by_function
 from clfixer.frontend.unit import Unit
 
 # A function that is called in more different ways than this is then run once more, knowing nothing.
@@ -22,11 +22,9 @@ class Flow(Generic[V]):
         self._frame_type = frame_type
         self._sites_in = sites
         self._wanted = self.calls.leading_to(function for function, group in sites.items() if group)
-        self.wanted_calls: dict[Node | None, list[Node]] = {}
-        """By caller, those that lead to a site."""
-        for callee in self._wanted:
-            for call in self.calls.calls_to[callee]:
-                self.wanted_calls.setdefault(call.function, []).append(call)
+        self.wanted_calls = self.calls.calls_of(self._wanted)
+        """Those that lead to a site."""
+        self._wanted_calls_in = by_function(self.wanted_calls)
         self._slices: dict[Node, Slice] = {}
         self._frames: dict[Node, dict[tuple[V, ...], Frame[V]]] = {}
         unit.scratch.append(self._frames)
@@ -87,7 +85,7 @@ class Flow(Generic[V]):
     def slice(self, function: Node) -> Slice:
         if function not in self._slices:
             sites = self._sites_in.get(function, [])
-            calls = self.wanted_calls.get(function, [])
+            calls = self._wanted_calls_in.get(function, [])
             # What a kernel does after the last of these reaches no one.
             is_root = function.is_kernel and not self.calls.calls_to[function]
             end = end_of(function, [*sites, *calls]) if is_root else None

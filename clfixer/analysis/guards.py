@@ -1,20 +1,12 @@
 """The tests that decide whether code runs."""
 
-import operator
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from clfixer.frontend.tree import Kind, Node
+from clfixer.analysis.terms import OPERATIONS
+from clfixer.frontend.tree import COMPARISONS, Kind, Node
 
 _JUMPS = (Kind.RETURN, Kind.BREAK, Kind.CONTINUE, Kind.GOTO)
-_COMPARE = {
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
-}
 
 
 class Guard(NamedTuple):
@@ -32,7 +24,7 @@ class Comparison(NamedTuple):
     holds: bool
 
     def admits(self, number: int) -> bool:
-        return bool(_COMPARE[self.operator](number, self.bound)) == self.holds
+        return bool(OPERATIONS[self.operator](number, self.bound)) == self.holds
 
 
 def guards(node: Node) -> Iterator[Guard]:
@@ -57,7 +49,7 @@ def comparisons(node: Node) -> Iterator[Comparison]:
         test = test.bare
         if test.operator == ("&&" if holds else "||"):
             pending += [Guard(part, holds) for part in test.children]
-        elif test.operator in _COMPARE and (bound := test.children[1].constant) is not None:
+        elif test.operator in COMPARISONS and (bound := test.children[1].constant) is not None:
             yield Comparison(test.children[0].bare, test.operator, bound, holds)
 
 

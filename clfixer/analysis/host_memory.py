@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Final, NamedTuple
 
+from clfixer.analysis.calls import is_builtin
 from clfixer.analysis.pointers import is_pointer
-from clfixer.frontend.tree import LOOPS, Kind, Node, TypeKind
+from clfixer.frontend.tree import LOOPS, Kind, Node, Span, TypeKind
 from clfixer.frontend.unit import Unit
 
 Place = tuple[Node | str, ...]
@@ -37,6 +38,10 @@ class Block(NamedTuple):
     """Their product is its size in bytes. Empty if that is not known."""
     offsets: tuple[tuple[Node, int], ...] = ()
     """How far into it a pointer is: counts, each with the size of what it counts."""
+
+    @property
+    def span(self) -> Span:
+        return self.origin.name_span if self.origin.kind == Kind.VARIABLE else self.origin.span
 
 
 Setting = tuple[Node, Node | Block | None]
@@ -225,14 +230,6 @@ def runtime_name(node: Node) -> str:
     return match[1] if match and node.declaration and node.declaration.is_builtin else ""
 
 
-def is_library_call(node: Node, *names: str) -> bool:
-    return (
-        node.kind == Kind.CALL
-        and node.name in names
-        and bool(node.declaration and node.declaration.is_builtin)
-    )
-
-
 def uncast(node: Node) -> Node:
     node = node.bare
     while node.kind == Kind.CAST and node.children:
@@ -277,9 +274,7 @@ def _is_allocated_into(address: Node) -> bool:
 
 
 def _library_block(node: Node) -> Block | None:
-    return (
-        Block(Memory.HOST, node, tuple(node.arguments)) if is_library_call(node, "malloc", "calloc") else None
-    )
+    return Block(Memory.HOST, node, tuple(node.arguments)) if is_builtin(node, ("malloc", "calloc")) else None
 
 
 def _variable_block(name: Node) -> Block | None:

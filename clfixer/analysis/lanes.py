@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from clfixer.analysis.calls import CallGraph
+from clfixer.analysis.calls import CallGraph, is_builtin
 from clfixer.analysis.guards import comparisons
 from clfixer.analysis.places import access
 from clfixer.analysis.platforms import Tailoring
@@ -227,13 +227,6 @@ class Lanes:
             width = (bound.constant or 0) * (1 if test.operator == "<" else 2)
             return Ladder(shuffle, width, bound) if width in WIDTHS else None
         return None
-
-
-def is_builtin(node: Node, names: Iterable[str]) -> bool:
-    """Whether it calls one of these built-ins, and not a function of the program's that has its name."""
-    if node.kind != Kind.CALL or node.name not in names:
-        return False
-    return node.declaration is not None and node.declaration.is_builtin
 
 
 def function_of(node: Node) -> Node:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from clfixer.analysis.calls import CallGraph
 from clfixer.frontend import work_items
 from clfixer.frontend.attribute_values import integer_arguments
-from clfixer.frontend.search import Cue
 from clfixer.frontend.tree import Node
 from clfixer.frontend.unit import Unit
 from clfixer.frontend.work_items import Query
@@ -13,7 +12,6 @@ from clfixer.frontend.work_items import Query
 _WIDEST_SUB_GROUP = 64
 _LONGEST_CALL = 80
 _LOCAL_IDS = work_items.asking(Query.LOCAL_ID)
-_LOCAL_MEMORY = Cue.word(*work_items.SPACE_WORDS["local"])
 
 
 class Launch(NamedTuple):
@@ -51,7 +49,7 @@ def _launch(unit: Unit, kernel: Node) -> Launch:
 def _implied_size(unit: Unit, kernel: Node) -> tuple[int, ...]:
     """Work-items that share local memory need an id in each dimension in which the group extends."""
     bounds = integer_arguments(kernel, "launch_bounds") if unit.has_references else None
-    if not bounds and not unit.may_hold(_LOCAL_MEMORY, kernel):
+    if not bounds and not unit.may_hold(work_items.LOCAL_MEMORY, kernel):
         return Launch().size
     calls = unit.analysis(CallGraph)
     reached = calls.reachable_from([kernel], among=unit.analysis(_leading_to_ids))
@@ -59,7 +57,7 @@ def _implied_size(unit: Unit, kernel: Node) -> tuple[int, ...]:
     # In HIP and CUDA, a kernel is as good as always launched with the most threads that it says it can take.
     if dimensions == {0} and bounds:
         return bounds[0], 1, 1
-    if not dimensions or None in dimensions or not unit.may_hold(_LOCAL_MEMORY, kernel):
+    if not dimensions or None in dimensions or not unit.may_hold(work_items.LOCAL_MEMORY, kernel):
         return Launch().size
     return tuple(int(dimension not in dimensions) for dimension in range(3))
 

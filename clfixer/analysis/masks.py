@@ -2,8 +2,8 @@
 
 import re
 
-from clfixer.analysis.calls import CallGraph
-from clfixer.analysis.lanes import Lanes, is_builtin
+from clfixer.analysis.calls import CallGraph, is_builtin
+from clfixer.analysis.lanes import Lanes
 from clfixer.analysis.platforms import Tailoring
 from clfixer.frontend import wavefronts
 from clfixer.frontend.tree import COMPARISONS, Kind, Node, Span, Type, TypeKind

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import reduce
 from typing import NamedTuple
 
-from clfixer.analysis.events import STRENGTH, VECTOR_ACCESS
+from clfixer.analysis.events import EVERY_FENCE, STRENGTH, VECTOR_ACCESS
 from clfixer.analysis.shared_accesses import space_reached
 from clfixer.analysis.slicing import holder_of, jumps
 from clfixer.frontend import work_items
@@ -111,7 +111,7 @@ class Phases:
         if builtin and builtin.meeting is not None:
             if not builtin.is_barrier or builtin.meeting:
                 return _NOTHING
-            fences = node.arguments[0].constant if node.arguments else -1
+            fences = node.arguments[0].constant if node.arguments else EVERY_FENCE
             if not (fences or 0) & work_items.FENCES["local"].bit:
                 return _UNCLEAR
             return _BARRIER if has_barriers else _NOTHING

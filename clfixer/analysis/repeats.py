@@ -1,7 +1,6 @@
 """Divisions that a generator wrote hundreds of times, found from the text so that one stands for all."""
 
 import re
-from collections.abc import Callable
 from functools import cache, partial
 
 from clfixer.analysis.slicing import may_change
@@ -28,13 +27,12 @@ def group_repeats(unit: Unit, function: Node, signs: list[int]) -> dict[int, lis
     groups: dict[int, list[int]] = {}
     first: dict[bytes, int | None] = {}
     shifts: set[bytes | None] = set()
-    unsigned = cache(partial(_is_unsigned_parameter, function))
     for sign in signs:
         match = _DIVISION.match(code, code.rfind(b"(", start, sign)) if code[sign - 1] == ord(")") else None
         text = match[0] if match and match.end() > sign else None
         if text and text not in first:
             first[text] = sign if all(map(is_steady, lexing.WORD.findall(text))) else None
-            if first[text] and _is_shift(text, unsigned):
+            if first[text] and _is_shift(function, text):
                 shifts.add(text)
         if text in shifts:
             continue
@@ -46,15 +44,15 @@ def group_repeats(unit: Unit, function: Node, signs: list[int]) -> dict[int, lis
     return groups
 
 
-def _is_shift(text: bytes, is_unsigned: Callable[[bytes], bool]) -> bool:
+def _is_shift(function: Node, text: bytes) -> bool:
     dividend, _, divisor = text.rpartition(b")")
-    is_power = divisor[1:2] != b"0" and int(divisor[1:20]).bit_count() == 1
-    return is_power and all(map(is_unsigned, lexing.WORD.findall(dividend)))
-
-
-def _is_unsigned_parameter(function: Node, word: bytes) -> bool:
-    types = [each.type for each in function.parameters if each.name.encode() == word]
-    return any(type.integer_bits >= 32 and not type.scalar.signed for type in types)
+    if divisor[1:2] == b"0" or int(divisor[1:20]).bit_count() != 1:
+        return False
+    names = {word.decode("utf-8", "replace") for word in lexing.WORD.findall(dividend)}
+    types = {each.name: each.type for each in function.parameters if each.name in names}
+    return all(
+        name in types and types[name].integer_bits >= 32 and not types[name].scalar.signed for name in names
+    )
 
 
 def _steady_parameter(unit: Unit, function: Node, word: bytes) -> bool:

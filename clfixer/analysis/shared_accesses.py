@@ -7,7 +7,6 @@ from clfixer.frontend.search import Cue
 from clfixer.frontend.tree import Kind, Node, Type, TypeKind
 from clfixer.frontend.unit import Unit
 
-_LOCAL = Cue.word(*work_items.SPACE_WORDS["local"])
 _POINTER = Cue.pattern(rb"\*[\w\s]*=|auto\b")
 _PARTS = frozenset({Kind.SUBSCRIPT, Kind.MEMBER, Kind.SWIZZLE})
 
@@ -19,7 +18,11 @@ def shared_accesses(unit: Unit, function: Node, uses_local: bool, buffers: set[s
     spaces = ("local", "generic") if unit.has_references else ("local",)
     declared = [
         variable
-        for cue in (Cue.word(*buffers), *[_LOCAL] * uses_local, *[_POINTER] * unit.has_references)
+        for cue in (
+            Cue.word(*buffers),
+            *[work_items.LOCAL_MEMORY] * uses_local,
+            *[_POINTER] * unit.has_references,
+        )
         for node in unit.search(cue, function)
         for variable in (node.children if node.kind == Kind.DECLARATION else [node])
         if variable.kind == Kind.VARIABLE

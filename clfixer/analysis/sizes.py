@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from clfixer.analysis.host_memory import HostMemory, Place, is_library_call, place_of, uncast
+from clfixer.analysis.calls import is_builtin
+from clfixer.analysis.host_memory import HostMemory, Place, place_of, uncast
 from clfixer.frontend.tree import Kind, Node
 
 Size = dict[frozenset[tuple[Place, int]], int]
@@ -26,7 +27,7 @@ def size_of(memory: HostMemory, expression: Node | int, depth: int = 0) -> Size 
         return (
             None if left is None or right is None else added(left, right, 1 if node.operator == "+" else -1)
         )
-    if is_library_call(node, "size") and node.children[0].children:
+    if is_builtin(node, ("size",)) and node.children[0].children:
         return _vector_length(memory, node.children[0].children[0].bare, depth)
     if node.kind == Kind.SIZEOF:
         # In a template. One byte and some more, so that a count of items is less than their size.

@@ -40,8 +40,7 @@ class Tracer(Flow[Term]):
         self.terms = self.formulas.terms
         self.unguarded = self.terms.guard(frozenset())
         self.trips = 0
-        calls = [call for group in self.wanted_calls.values() for call in group]
-        self.busy = ancestors_of([*self.sites, *calls])
+        self.busy = ancestors_of([*self.sites, *self.wanted_calls])
         """All that has an access or a barrier in it."""
 
     def trace(self, root: Node) -> list[Event]:

@@ -17,6 +17,7 @@ from clfixer.frontend import hip_arguments
 from clfixer.frontend.hip_arguments import PRELUDE, architectures, is_nvidia
 from clfixer.frontend.lexing import blank_comments
 from clfixer.language import Language
+from clfixer.options import BuildOptions
 from clfixer.program import Program
 from clfixer.results import Compilation
 from clfixer.targets import Target
@@ -70,7 +71,7 @@ class HipCompiler(NamedTuple):
 
 def find_hip_compiler(target: Target, language: Language, wanted: str | None) -> HipCompiler:
     """`wanted` chooses one of the three, if it names one."""
-    program = Program(b"", options=Program(b"").options._replace(language=language))
+    program = Program(b"", options=BuildOptions(language=language))
     own = "nvrtc" if is_nvidia(architectures(program, target)[0]) else "hiprtc"
     names = [wanted.lower()] if wanted and wanted.lower() in NAMES else [own, "clang"]
     if names[0] not in (own, "clang"):

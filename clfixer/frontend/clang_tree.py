@@ -128,8 +128,7 @@ class ClangNode(Node):
 
     @lazy
     def type(self) -> Type:
-        handle = libclang.cursor_type(self.cursor)
-        return self.tree.types.get(handle.identity) or self.tree.types.of(handle)
+        return self.tree.types.of(libclang.cursor_type(self.cursor))
 
     @lazy
     def name(self) -> str:

@@ -1,7 +1,7 @@
 """Source text below the level of the tree: comments, tokens and directives."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 _SPLICE = rb"\\[ \t]*(?:\r\n?|\n)"
@@ -111,3 +111,12 @@ def end_of_arguments(code: bytes, at: int) -> int:
     while opening := _OPENING.match(code, at):
         at = closing_bracket(code, opening.start()) or len(code)
     return at
+
+
+def outermost_uses(code: bytes, names: Iterable[tuple[int, bytes]]) -> Iterator[tuple[int, int, int]]:
+    """Of macros' names in order, those in no other's arguments: start, end, and end of arguments."""
+    done = 0
+    for at, name in names:
+        if at >= done:
+            done = end_of_arguments(code, at + len(name))
+            yield at, at + len(name), done

@@ -73,9 +73,10 @@ class Searcher:
         self._expansions: dict[Node, list[Node]] = {}
         file, _, end = function.span
         self._span = Span(file, function.start, end)
+        self._names = self._span.find(macros.definitions.keys())
         self._uses: dict[bytes, list[int]] = {}
         """Where the function names each macro."""
-        for at, name in self._span.find(macros.definitions.keys()):
+        for at, name in self._names:
             self._uses.setdefault(name, []).append(at)
         if self._uses and (function.from_macro or not file.code.endswith(b"}", 0, end)) and self._arguments:
             # It may end in a macro's argument.
@@ -159,12 +160,8 @@ class Searcher:
     @lazy
     def _arguments(self) -> list[tuple[int, int]]:
         """The brackets after macros, leaving out those inside others."""
-        found = []
-        code, done = self._span.file.code, 0
-        for after in sorted(at + len(name) for name, offsets in self._uses.items() for at in offsets):
-            if after > done and (done := lexing.end_of_arguments(code, after)) > after:
-                found.append((after, done))
-        return found
+        uses = lexing.outermost_uses(self._span.file.code, self._names)
+        return [(start, end) for _, start, end in uses if start < end]
 
     @lazy
     def _argument_words(self) -> dict[bytes, list[int]]:

@@ -247,3 +247,11 @@ def ancestors_of(nodes: Iterable[Node]) -> set[Node]:
             found.add(up)
             up = up.parent
     return found
+
+
+def by_function(nodes: Iterable[Node]) -> dict[Node, list[Node]]:
+    found: dict[Node, list[Node]] = {}
+    for node in nodes:
+        if function := node.function:
+            found.setdefault(function, []).append(node)
+    return found

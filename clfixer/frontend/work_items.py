@@ -54,6 +54,7 @@ LOCAL_BARRIER = {
     "cuda": b"__syncthreads();",
 }
 SPACE_WORDS = {"local": ("local", "__local", "__shared__"), "global": ("global", "__global")}
+LOCAL_MEMORY = Cue.word(*SPACE_WORDS["local"])
 GROUP_SIZE_ATTRIBUTE = "reqd_work_group_size"
 SUB_GROUP_SIZE_ATTRIBUTE = "intel_reqd_sub_group_size"
 

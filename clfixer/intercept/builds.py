@@ -82,7 +82,8 @@ class Builds:
 
 
 def _fix(program: Program, settings: Settings, entry: ProgramEntry[Advice] | None, seconds: int) -> Advice:
-    refuse_endless_headers(program)
+    if entry is None:  # Making an entry has read the headers.
+        refuse_endless_headers(program)
     compilers = repair.compilers(program, settings, seconds) if program.language == "opencl" else []
     result = pipeline.fix(program, settings, compilers=compilers, inline_headers=True)
     assumed = " ".join(each.fix.assumption or "" for each in result.fixed if each.fix)

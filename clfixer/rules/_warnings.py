@@ -7,10 +7,6 @@ from clfixer.frontend.tree import Node
 from clfixer.frontend.unit import Diagnostic, Unit
 
 
-def warnings_of(unit: Unit, *options: str) -> list[Diagnostic]:
-    return unit.warnings(*options)
-
-
 def driver_severity(unit: Unit) -> Severity:
     """For a warning that drivers give unasked."""
     flags = unit.program.options.flags
@@ -23,7 +19,7 @@ def quoted_name(diagnostic: Diagnostic) -> str:
 
 def warned_declarations(unit: Unit, kinds: tuple[str, ...], *options: str) -> Iterator[Node]:
     """The declarations that these warnings name."""
-    for diagnostic in warnings_of(unit, *options):
+    for diagnostic in unit.warnings(*options):
         name = quoted_name(diagnostic)
         # Program scope first: that needs no descent into a table's initialiser.
         found = [

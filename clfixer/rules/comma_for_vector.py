@@ -6,12 +6,11 @@ from clfixer.rewrite.edits import Edit, Fix
 from clfixer.rules._errors import report
 from clfixer.rules._operands import own_text
 from clfixer.rules._rule import Report, Rule
-from clfixer.rules._warnings import warnings_of
 from clfixer.targets import Target
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    warnings = (each for each in warnings_of(unit, "-Wunused-value") if "comma operator" in each.message)
+    warnings = (each for each in unit.warnings("-Wunused-value") if "comma operator" in each.message)
     for node in dict.fromkeys(node for each in warnings for node in unit.nodes_at(each.span)):
         if node.kind != Kind.IMPLICIT or node.type.kind != TypeKind.VECTOR:
             continue

@@ -1,7 +1,7 @@
 import re
 from collections.abc import Iterator
 
-from clfixer.analysis.lanes import is_builtin
+from clfixer.analysis.calls import is_builtin
 from clfixer.analysis.platforms import Tailoring
 from clfixer.frontend.search import Cue
 from clfixer.frontend.tree import Kind, Node, Span, TypeKind

@@ -7,7 +7,7 @@ from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
 from clfixer.rewrite.edits import Edit, Fix
 from clfixer.rules._rule import Remark, Report, Rule
-from clfixer.rules._warnings import quoted_name, warnings_of
+from clfixer.rules._warnings import quoted_name
 from clfixer.targets import Target
 
 _OPTION = "-Wc++-keyword"
@@ -15,7 +15,7 @@ _OPTION = "-Wc++-keyword"
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     first_uses: dict[str, Span] = {}
-    for diagnostic in warnings_of(unit, _OPTION):
+    for diagnostic in unit.warnings(_OPTION):
         first_uses.setdefault(quoted_name(diagnostic), diagnostic.span)
     for name, span in first_uses.items():
         obstacle = _obstacle(unit, name)

@@ -1,7 +1,8 @@
 import re
 from collections.abc import Iterator
 
-from clfixer.analysis.host_memory import HostMemory, Memory, is_deletion, is_library_call
+from clfixer.analysis.calls import is_builtin
+from clfixer.analysis.host_memory import HostMemory, Memory, is_deletion
 from clfixer.analysis.places import is_part
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
@@ -21,7 +22,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     if all(allocation.block.memory != Memory.DEVICE for allocation in memory.allocations):
         return
     for node in (node for nodes in memory.nodes.values() for node in nodes):
-        is_call = is_library_call(node, *_TOUCHING) or _is_algorithm(node)
+        is_call = is_builtin(node, _TOUCHING) or _is_algorithm(node)
         is_direct = is_deletion(node) or _is_access(node)
         for pointer in node.arguments if is_call else node.children[:1] if is_direct else ():
             block = memory.block_of(pointer) if pointer.type.kind == TypeKind.POINTER else None

@@ -8,7 +8,7 @@ from clfixer.frontend.unit import Diagnostic, Unit
 from clfixer.language import EVERY_LANGUAGE
 from clfixer.rules._adding_const import add_const, add_const_to
 from clfixer.rules._rule import Remark, Report, Rule
-from clfixer.rules._warnings import driver_severity, warnings_of
+from clfixer.rules._warnings import driver_severity
 from clfixer.targets import Target
 
 _OPTION = "-Wincompatible-pointer-types-discards-qualifiers"
@@ -17,7 +17,7 @@ _OPTION = "-Wincompatible-pointer-types-discards-qualifiers"
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     yield from _refused(unit) if unit.program.language != "opencl" else ()
     seen: set[Node] = set()
-    for diagnostic in warnings_of(unit, _OPTION):
+    for diagnostic in unit.warnings(_OPTION):
         dropping = [each for each in conversions_at(unit, diagnostic) if _drops_only_const(each)]
         if not dropping:
             # `volatile`, or a qualifier behind a second pointer.

@@ -1,7 +1,8 @@
 import re
 from collections.abc import Iterator
 
-from clfixer.analysis.host_memory import HostMemory, is_library_call, runtime_name
+from clfixer.analysis.calls import is_builtin
+from clfixer.analysis.host_memory import HostMemory, runtime_name
 from clfixer.frontend.tree import LOOPS, Kind, Node, Span
 from clfixer.frontend.unit import Unit
 from clfixer.language import HIP
@@ -20,13 +21,13 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     users = _runtime_users(nodes)
     places: list[Span] = []
     for function, parts in nodes.items():
-        if any(is_library_call(node, "atexit") and _is_direct(node.arguments[0], nodes) for node in parts):
+        if any(is_builtin(node, ("atexit",)) and _is_direct(node.arguments[0], nodes) for node in parts):
             return
         is_main = function.name == "main"
         if not users or (is_main and function not in users):
             continue
         for node in parts:
-            leaves = is_library_call(node, "exit") or (is_main and node.kind == Kind.RETURN)
+            leaves = is_builtin(node, ("exit",)) or (is_main and node.kind == Kind.RETURN)
             if leaves and not _is_dead(node, nodes) and _may_follow_runtime(node, nodes, users, set()):
                 file, offset = node.spelled_at
                 places.append(Span.of_token(file, offset) if file and not file.system else node.span)
@@ -69,7 +70,7 @@ def _may_follow_runtime(node: Node, nodes: dict[Node, list[Node]], users: set[No
 
 
 def _leaves(statement: Node) -> bool:
-    return statement.kind == Kind.RETURN or is_library_call(statement.bare, "exit")
+    return statement.kind == Kind.RETURN or is_builtin(statement.bare, ("exit",))
 
 
 def _is_dead(node: Node, nodes: dict[Node, list[Node]]) -> bool:
@@ -110,7 +111,7 @@ def _ends(statement: Node, nodes: dict[Node, list[Node]], seen: set[Node]) -> bo
             each.kind == Kind.RETURN and each.parent is not callee.children[-1] for each in nodes[callee]
         )
         return not returns and _ends(callee.children[-1], nodes, seen | {callee})
-    return is_library_call(node, *_DIRECT_EXITS)
+    return is_builtin(node, _DIRECT_EXITS)
 
 
 RULE = Rule("exit-destructors", check, languages=HIP)

@@ -9,7 +9,6 @@ from clfixer.rewrite.edits import Edit, Fix
 from clfixer.rules._errors import report
 from clfixer.rules._operands import own_text
 from clfixer.rules._rule import Report, Rule
-from clfixer.rules._warnings import warnings_of
 from clfixer.targets import Target
 
 _UNSIZED = Cue.pattern(rb"\[\s*\]\s*=", loosely=rb"\[\s*\]")
@@ -17,7 +16,7 @@ _STARTS_WITH_VECTOR = rb"[^=]*=\s*\{\s*(?:\{|\(\s*[a-z]+\d+\s*\))"
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    nodes = [node for each in warnings_of(unit, "-Wexcess-initializers") for node in unit.nodes_at(each.span)]
+    nodes = [node for each in unit.warnings("-Wexcess-initializers") for node in unit.nodes_at(each.span)]
     if unit.may_contain(_UNSIZED):
         nodes += [*unit.declarations, *unit.search(_UNSIZED)]
     for node in dict.fromkeys(nodes):

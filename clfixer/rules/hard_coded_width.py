@@ -1,7 +1,9 @@
 from collections.abc import Iterator
 
-from clfixer.analysis.lanes import Lanes, function_of, is_builtin, width_of
+from clfixer.analysis.calls import is_builtin
+from clfixer.analysis.lanes import Lanes, function_of, width_of
 from clfixer.analysis.platforms import is_nvidias_branch
+from clfixer.frontend import wavefronts
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.language import HIP
@@ -45,7 +47,7 @@ def _shuffle_near(lanes: Lanes, node: Node) -> Node | None:
 
 def _is_alongside(lanes: Lanes, node: Node, clash: Node) -> bool:
     """Whether the program knows of groups of 32 within a wavefront, and says so in its shuffles."""
-    shuffles = lanes.calls_near(node, [call.name for call in lanes.calls if "shfl" in call.name])
+    shuffles = lanes.calls_near(node, wavefronts.SHUFFLES)
     has_widths = bool(shuffles) and all(
         width_of(each) and each not in lanes.open_shuffles for each in shuffles
     )

@@ -11,7 +11,7 @@ from clfixer.analysis.shrinking import Observations, Obstacle, is_source, shrink
 from clfixer.analysis.size_width import typed_by, value_ranges
 from clfixer.analysis.webs import DECLARATIONS, Web, find_webs, is_wide
 from clfixer.analysis.wide_text import WIDE_TEXT, wide_functions
-from clfixer.frontend.tree import Kind, Node, TypeKind
+from clfixer.frontend.tree import Kind, Node, TypeKind, by_function
 from clfixer.frontend.unit import Unit
 from clfixer.frontend.wavefronts import BALLOTS
 from clfixer.language import EVERY_LANGUAGE
@@ -60,16 +60,8 @@ def _is_pointer_difference(node: Node) -> bool:
     return node.operator == "-" and node.children[0].type.kind == TypeKind.POINTER
 
 
-def _by_function(nodes: list[Node]) -> dict[Node, list[Node]]:
-    sites: dict[Node, list[Node]] = {}
-    for node in nodes:
-        if function := node.function:
-            sites.setdefault(function, []).append(node)
-    return sites
-
-
 def _lossy(unit: Unit, conversions: list[Node]) -> Iterator[Report]:
-    observations = value_ranges(unit, _by_function([node.operand for node in conversions]))
+    observations = value_ranges(unit, by_function([node.operand for node in conversions]))
     for node in conversions:
         seen = [each.value.bounds for each in observations.get(node.operand, ())]
         # A change of sign alone loses no bit.
@@ -85,7 +77,7 @@ def _missing(unit: Unit) -> Iterator[Report]:
     live = set(calls.reachable_from(unit.kernels or unit.functions, among=calls.may_lead_to(candidates)))
     webs = find_webs(unit, candidates) if live.intersection(candidates) else []
     webs = [web for web in webs if any((node.function or node) in live for node in web.members)]
-    sites = _by_function([site for web in webs for site in sites_of(web)])
+    sites = by_function([site for web in webs for site in sites_of(web)])
     ranges = cache(partial(value_ranges, unit, sites))
     for web in webs:
         yield _report(unit, web, ranges)

@@ -1,7 +1,8 @@
 from collections.abc import Iterator
 
+from clfixer.analysis.calls import is_builtin
 from clfixer.analysis.guards import comparisons
-from clfixer.analysis.lanes import Lanes, is_builtin
+from clfixer.analysis.lanes import Lanes
 from clfixer.analysis.masks import MaskFlow
 from clfixer.analysis.platforms import Tailoring, is_nvidias_branch
 from clfixer.frontend.search import Cue

@@ -8,7 +8,6 @@ from clfixer.frontend.unit import Unit
 from clfixer.rewrite.edits import Edit, Fix
 from clfixer.rules._removing import removal
 from clfixer.rules._rule import Remark, Report, Rule
-from clfixer.rules._warnings import warnings_of
 from clfixer.targets import Target
 
 _OPTION = "-Wdeclaration-after-statement"
@@ -18,7 +17,7 @@ _OUTERMOST_ONLY = ("local", "constant")
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    nodes = (node for diagnostic in warnings_of(unit, _OPTION) for node in unit.nodes_at(diagnostic.span))
+    nodes = (node for diagnostic in unit.warnings(_OPTION) for node in unit.nodes_at(diagnostic.span))
     for block in dict.fromkeys(node for node in nodes if node.kind == Kind.BLOCK):
         late = [
             statement

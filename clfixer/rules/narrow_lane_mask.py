@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
-from clfixer.analysis.calls import CallGraph
+from clfixer.analysis.calls import CallGraph, is_builtin
 from clfixer.analysis.effects import has_effect
 from clfixer.analysis.guards import guards
-from clfixer.analysis.lanes import THREAD_NUMBERS, Lanes, function_of, is_builtin
+from clfixer.analysis.lanes import THREAD_NUMBERS, Lanes, function_of
 from clfixer.analysis.masks import MaskFlow
 from clfixer.analysis.platforms import is_nvidias_branch
 from clfixer.frontend import wavefronts

@@ -7,7 +7,6 @@ from clfixer.frontend.unit import Unit
 from clfixer.rewrite.edits import Edit, Fix
 from clfixer.rules._operands import own_text
 from clfixer.rules._rule import Remark, Report, Rule
-from clfixer.rules._warnings import warnings_of
 from clfixer.targets import Target
 
 _OPTIONS = ("-Wfloat-conversion", "-Wliteral-conversion", "-Wfloat-overflow-conversion")
@@ -34,7 +33,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 
 def _candidates(unit: Unit) -> Iterator[Node]:
-    for warning in warnings_of(unit, *_OPTIONS):
+    for warning in unit.warnings(*_OPTIONS):
         if "to 'u" in warning.message or "'unsigned" in warning.message:
             yield from unit.nodes_at(warning.span)
     aliases = "".join(

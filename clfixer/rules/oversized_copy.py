@@ -18,10 +18,9 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             block = side and (_symbol_block(side) if side is copy.symbol else memory.block_of(side))
             amounts = _excess(memory, copy, block) if block and block.factors else None
             if block and amounts is not None and not is_ruled_out(copy.call):
-                origin = block.origin.name_span if block.origin.kind == Kind.VARIABLE else block.origin.span
                 message = f"`{copy.call.name}` goes past the end of its {role}{amounts}"
                 yield Report(
-                    copy.call.span, "error", message, (Remark(f"the {role} gets its size here", origin),)
+                    copy.call.span, "error", message, (Remark(f"the {role} gets its size here", block.span),)
                 )
 
 

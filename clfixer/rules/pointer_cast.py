@@ -22,7 +22,7 @@ from clfixer.rules._adding_const import add_const
 from clfixer.rules._address_spaces import refused_conversions, through_integer
 from clfixer.rules._rule import Remark, Report, Rule
 from clfixer.rules._typed_access import is_settled, typed_access
-from clfixer.rules._warnings import driver_severity, warnings_of
+from clfixer.rules._warnings import driver_severity
 from clfixer.targets import Target
 
 _IMPLICIT = ("-Wincompatible-pointer-types", "-Wpointer-sign", "-Wpointer-type-mismatch")
@@ -35,7 +35,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             yield from _in_cpp(unit, cast)
         return
     yield from refused_conversions(unit)
-    implicit = (node for each in warnings_of(unit, *_IMPLICIT) for node in conversions_at(unit, each))
+    implicit = (node for each in unit.warnings(*_IMPLICIT) for node in conversions_at(unit, each))
     for conversion in dict.fromkeys(implicit):
         yield from _implicit(unit, conversion)
     for cast in pointer_casts(unit):

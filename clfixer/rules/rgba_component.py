@@ -6,14 +6,14 @@ from clfixer.frontend.unit import Unit
 from clfixer.rewrite.edits import Edit, Fix
 from clfixer.rules._errors import report
 from clfixer.rules._rule import Report, Rule
-from clfixer.rules._warnings import driver_severity, warnings_of
+from clfixer.rules._warnings import driver_severity
 from clfixer.targets import Target
 
 _XYZW = bytes.maketrans(b"rgba", b"xyzw")
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    for warning in warnings_of(unit, "-Wopencl-unsupported-rgba"):
+    for warning in unit.warnings("-Wopencl-unsupported-rgba"):
         cure: Fix | str = "not fixed: a macro writes it; use `x`, `y`, `z` and `w`"
         file, start, _ = warning.span
         # In a macro the same text may name a member of a struct.

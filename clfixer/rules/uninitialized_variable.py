@@ -8,7 +8,7 @@ from clfixer.frontend.unit import Diagnostic, Unit
 from clfixer.rewrite.edits import Edit, Fix
 from clfixer.rules._errors import noted
 from clfixer.rules._rule import Remark, Report, Rule
-from clfixer.rules._warnings import quoted_name, warnings_of
+from clfixer.rules._warnings import quoted_name
 from clfixer.targets import Target
 
 _ADDING_TO_PART = Cue.pattern(rb"\+=(?:(?<=\]..)|(?<=\] ..)|(?<=\.\w..)|(?<=\.\w ..))", loosely=rb"\+=")
@@ -17,7 +17,7 @@ _OPTIONS = ("-Wuninitialized", "-Wsometimes-uninitialized")
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    for warning in warnings_of(unit, *_OPTIONS):
+    for warning in unit.warnings(*_OPTIONS):
         name = quoted_name(warning)
         span = noted(warning, "uninitialized use occurs here") or warning.span
         use = _use(unit, span, name)

@@ -8,7 +8,7 @@ from clfixer.frontend.unit import Unit
 from clfixer.language import EVERY_LANGUAGE
 from clfixer.rewrite.edits import Edit, Fix
 from clfixer.rules._rule import Remark, Report, Rule
-from clfixer.rules._warnings import driver_severity, quoted_name, warnings_of
+from clfixer.rules._warnings import driver_severity, quoted_name
 from clfixer.targets import Target
 
 # Attributes of other compilers. Hints change no result; without the rest a kernel means something else.
@@ -30,7 +30,7 @@ _LONGEST_LIST = 2000
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    for diagnostic in warnings_of(unit, "-Wunknown-attributes"):
+    for diagnostic in unit.warnings("-Wunknown-attributes"):
         name = quoted_name(diagnostic).rpartition("::")[2].strip("_")
         if name in target.attributes:
             continue

@@ -6,7 +6,6 @@ from clfixer.frontend.unit import Unit
 from clfixer.rewrite.edits import Fix
 from clfixer.rules._removing import is_library_code, options_assumption, removal
 from clfixer.rules._rule import Remark, Report, Rule
-from clfixer.rules._warnings import warnings_of
 from clfixer.targets import Target
 
 _OPTION = "-Wunused-macros"
@@ -14,7 +13,7 @@ _LINE = re.compile(rb"[^\r\n]+")
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    for diagnostic in warnings_of(unit, _OPTION):
+    for diagnostic in unit.warnings(_OPTION):
         span = diagnostic.span
         directive = span.file.directive_at(span.start)
         if directive is None or is_library_code(unit, span):

@@ -2,7 +2,6 @@ from collections.abc import Iterator
 
 from clfixer.analysis.host_copies import Copy, copies
 from clfixer.analysis.host_memory import HostMemory, Memory
-from clfixer.frontend.tree import Kind
 from clfixer.frontend.unit import Unit
 from clfixer.language import HIP
 from clfixer.rewrite.edits import Edit, Fix
@@ -23,8 +22,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         for index, (role, block) in enumerate(zip(("source", "destination"), blocks, strict=True)):
             if block and _SIDES.get(block.memory, actual[index]) != actual[index]:
                 actual[index] = _SIDES[block.memory]
-                origin = block.origin.name_span if block.origin.kind == Kind.VARIABLE else block.origin.span
-                notes.append(Remark(f"the {role} is {block.memory} memory, from here", origin))
+                notes.append(Remark(f"the {role} is {block.memory} memory, from here", block.span))
         if notes:
             stated = " to ".join(copy.direction).lower()
             message = f"this copy is said to go from {stated}, and {notes[0].message.partition(',')[0]}"
