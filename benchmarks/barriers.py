@@ -12,7 +12,7 @@ from pathlib import Path
 
 import clfixer
 
-sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+sys.path.insert(0, str(Path(__file__).parent.parent / "tests/support"))
 from barrier_cases import DIVERGENCE, LOCK_STEP, expected, program
 
 TABLES = [

@@ -6,9 +6,9 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import clfixer
-from clfixer import pipeline
-from clfixer.program import Program
-from clfixer.settings import Settings
+from clfixer.driver import pipeline
+from clfixer.driver.settings import Settings
+from clfixer.frontend.program import Program
 
 TARGET = "clvk-v3d"
 

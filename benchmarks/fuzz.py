@@ -18,16 +18,17 @@ from random import Random
 from fuzzing.mutation import damaged, mutated
 from fuzzing.parsers import PARSERS, ROOT
 
-from clfixer import ClfixerError, pipeline
+from clfixer import ClfixerError
 from clfixer.compilers import find_compiler
-from clfixer.discovery import find_sources
-from clfixer.inputs import read_program, require_text
-from clfixer.language import language_of
-from clfixer.options import BuildOptions
-from clfixer.program import Program
+from clfixer.core.options import BuildOptions
+from clfixer.driver import pipeline
+from clfixer.driver.settings import Settings
+from clfixer.driver.workers import Failure, Limits, map_isolated
+from clfixer.frontend.language_detection import language_of
+from clfixer.frontend.program import Program
+from clfixer.project.discovery import find_sources
+from clfixer.project.inputs import read_program, require_text
 from clfixer.report import FORMATS, Report, render
-from clfixer.settings import Settings
-from clfixer.workers import Failure, Limits, map_isolated
 
 LIMITS = Limits(seconds=30, memory_bytes=2 << 30)
 TARGETS = ("portable", "clvk-v3d")

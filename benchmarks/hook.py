@@ -19,7 +19,7 @@ from harvest_clfft import Plan, harvest
 from harvesting import DRIVERS, compile_c
 
 from clfixer.compilers.clvk_options import clspv_options
-from clfixer.options import BuildOptions
+from clfixer.core.options import BuildOptions
 from clfixer.targets import load_target
 
 TARGET = "clvk-v3d"

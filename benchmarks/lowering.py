@@ -13,19 +13,19 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from clfixer import pipeline
 from clfixer.compilers import find_compiler
 from clfixer.compilers.clspv import Clspv
 from clfixer.compilers.clvk_options import clspv_options
 from clfixer.compilers.process import run
 from clfixer.compilers.workspace import Workspace, temporary_folder
-from clfixer.discovery import find_sources
-from clfixer.findings import Finding
-from clfixer.inputs import read_program
-from clfixer.options import BuildOptions
-from clfixer.program import Program
-from clfixer.settings import Settings
-from clfixer.workers import Failure, Limits, map_isolated
+from clfixer.core.findings import Finding
+from clfixer.core.options import BuildOptions
+from clfixer.driver import pipeline
+from clfixer.driver.settings import Settings
+from clfixer.driver.workers import Failure, Limits, map_isolated
+from clfixer.frontend.program import Program
+from clfixer.project.discovery import find_sources
+from clfixer.project.inputs import read_program
 
 
 class Measurement(NamedTuple):

@@ -19,10 +19,10 @@ import numpy as np
 
 import clfixer
 from clfixer.compilers.clspv import find_clspv
-from clfixer.discovery import find_sources
-from clfixer.inputs import read_program
-from clfixer.options import BuildOptions
-from clfixer.program import Program
+from clfixer.core.options import BuildOptions
+from clfixer.frontend.program import Program
+from clfixer.project.discovery import find_sources
+from clfixer.project.inputs import read_program
 from clfixer.replay.bench import vulkan_child
 from clfixer.replay.dispatch import Dispatch, plan, with_group_size
 from clfixer.replay.launch import Buffer, CannotRun, Launch

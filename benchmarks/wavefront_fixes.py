@@ -11,7 +11,7 @@ BLOCKS, THREADS, ITEMS, INPUTS = 2, 128, 1024, 20
 
 
 def write(path: Path) -> None:
-    sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
+    sys.path.insert(0, str(Path(__file__).parent.parent / "tests/support"))
     from wavefront_cases import FIXED, FIXED_FOR_NVIDIA, flat
 
     import clfixer

@@ -3,9 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from clfixer.errors import ClfixerError
-from clfixer.findings import Finding, FixSummary, Location, Note
-from clfixer.results import CheckResult, Compilation, FixResult, VerifyResult
+from clfixer.core.errors import ClfixerError
+from clfixer.core.findings import Finding, FixSummary, Location, Note
+from clfixer.core.results import CheckResult, Compilation, FixResult, VerifyResult
 from clfixer.version import VERSION as __version__
 
 __all__ = [

@@ -4,16 +4,16 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypedDict, TypeVar, Unpack
 
-from clfixer import pipeline
 from clfixer.compilers import find_compiler
-from clfixer.errors import ClfixerError
-from clfixer.inputs import require_text
-from clfixer.language import EVERY_LANGUAGE, Language
-from clfixer.limits import Measure
-from clfixer.options import BuildOptions
-from clfixer.program import Program
-from clfixer.results import CheckResult, FixResult, VerifyResult
-from clfixer.settings import Names, Settings, listed
+from clfixer.core.errors import ClfixerError
+from clfixer.core.language import EVERY_LANGUAGE, Language
+from clfixer.core.options import BuildOptions
+from clfixer.core.results import CheckResult, FixResult, VerifyResult
+from clfixer.driver import pipeline
+from clfixer.driver.limits import Measure
+from clfixer.driver.settings import Names, Settings, listed
+from clfixer.frontend.program import Program
+from clfixer.project.inputs import require_text
 from clfixer.targets import Target
 
 Result = TypeVar("Result")
@@ -90,7 +90,7 @@ def _within_limits(task: Callable[[Program], Result], program: Program) -> Resul
         raise ClfixerError(f"{program.path}: {reason}")
     if measure.is_shallow:
         return task(program)
-    from clfixer.workers import Failure, Limits, map_isolated
+    from clfixer.driver.workers import Failure, Limits, map_isolated
 
     [outcome] = map_isolated(
         task,

@@ -6,16 +6,16 @@ from contextlib import suppress
 from pathlib import Path
 
 import clfixer
-from clfixer.baseline import Baseline
 from clfixer.compilers import build_log
 from clfixer.compilers.process import Outcome
-from clfixer.config import Configuration
-from clfixer.embedded import find_literals
-from clfixer.inputs import read_program
+from clfixer.core.options import BuildOptions
+from clfixer.driver.limits import Measure
+from clfixer.frontend.program import Program
 from clfixer.intercept import wire
-from clfixer.limits import Measure
-from clfixer.options import BuildOptions
-from clfixer.program import Program
+from clfixer.project.baseline import Baseline
+from clfixer.project.config import Configuration
+from clfixer.project.embedded import find_literals
+from clfixer.project.inputs import read_program
 from clfixer.targets import load_target
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -75,8 +75,8 @@ def _host(name: str) -> Callable[[bytes], None]:
 
 PARSERS: dict[str, tuple[Callable[[bytes], object], bytes]] = {
     "options": (_options, b"-cl-std=CL1.2 -D N=16 -DF(x)='x + 1' -U M -I 'a b' -cl-fast-relaxed-math\n"),
-    "configuration": (_configuration, (ROOT / "tests/stored/0.1/clfixer.toml").read_bytes()),
-    "baseline": (_baseline, (ROOT / "tests/stored/0.1/baseline.json").read_bytes()),
+    "configuration": (_configuration, (ROOT / "tests/project/stored/0.1/clfixer.toml").read_bytes()),
+    "baseline": (_baseline, (ROOT / "tests/project/stored/0.1/baseline.json").read_bytes()),
     "target": (
         lambda data: load_target(_stored("device.toml", data)),
         b'extends = "clvk"\nint64 = false\nsize_t_bits = 32\nextensions = ["cl_khr_fp16"]\n',

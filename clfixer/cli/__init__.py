@@ -8,7 +8,7 @@ from importlib import import_module
 
 from clfixer.cli.console import complain
 from clfixer.cli.parser import parse_arguments
-from clfixer.errors import ClfixerError
+from clfixer.core.errors import ClfixerError
 
 CANNOT_DO_THE_JOB = 2
 

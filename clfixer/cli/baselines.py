@@ -4,17 +4,17 @@ import argparse
 import os
 from collections.abc import Iterator, Mapping, Sequence
 
-from clfixer.baseline import Baseline
-from clfixer.config.profile import Profile
-from clfixer.discovery import STDIN
-from clfixer.errors import ClfixerError
-from clfixer.findings import Finding
-from clfixer.paths import is_within
+from clfixer.core.errors import ClfixerError
+from clfixer.core.findings import Finding
+from clfixer.core.paths import is_within
+from clfixer.core.wording import counted
+from clfixer.driver.settings import Settings
+from clfixer.project.baseline import Baseline
+from clfixer.project.config.profile import Profile
+from clfixer.project.discovery import STDIN
+from clfixer.project.writing import write_all
 from clfixer.report import merge
-from clfixer.report.terminal import counted
 from clfixer.rules import rule_names
-from clfixer.settings import Settings
-from clfixer.writing import write_all
 
 ByInput = Mapping[str, Sequence[Finding]]
 

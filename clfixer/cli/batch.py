@@ -8,21 +8,22 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, TextIO, TypeVar
 
-from clfixer.cache import cached
 from clfixer.cli import CANNOT_DO_THE_JOB
 from clfixer.cli.console import complain, wants_colour, write
 from clfixer.cli.progress import Progress
 from clfixer.cli.sources import Sources
-from clfixer.discovery import is_source
-from clfixer.embedded import has_kernel, is_host
-from clfixer.errors import ClfixerError
-from clfixer.findings import Finding
-from clfixer.program import Program
+from clfixer.core.errors import ClfixerError
+from clfixer.core.findings import Finding
+from clfixer.core.results import CheckResult, FixResult
+from clfixer.core.wording import counted
+from clfixer.driver.cache import cached
+from clfixer.driver.settings import Settings
+from clfixer.driver.workers import Failure, Limits, map_isolated, time_limit
+from clfixer.frontend.program import Program
+from clfixer.project.discovery import is_source
+from clfixer.project.embedded import has_kernel, is_host
 from clfixer.report import Report, merge, render
-from clfixer.report.terminal import counted, harmless
-from clfixer.results import CheckResult, FixResult
-from clfixer.settings import Settings
-from clfixer.workers import Failure, Limits, map_isolated, time_limit
+from clfixer.report.terminal import harmless
 
 if TYPE_CHECKING:
     from clfixer.compilers import Compiler
@@ -173,7 +174,7 @@ class Batch(Sources):
 
 
 def _beyond_limits(program: Program, crashed: bool) -> str | None:
-    from clfixer.limits import Measure
+    from clfixer.driver.limits import Measure
 
     try:
         return Measure(program).excess(crashed=crashed)

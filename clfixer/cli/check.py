@@ -3,12 +3,12 @@
 import argparse
 
 from clfixer.cli.batch import Batch
-from clfixer.cli.routing import pipeline_for
-from clfixer.errors import ClfixerError
-from clfixer.program import Program
+from clfixer.core.errors import ClfixerError
+from clfixer.core.results import CheckResult
+from clfixer.frontend.program import Program
+from clfixer.project.routing import pipeline_for
 from clfixer.report import summary
 from clfixer.report.missing import most_missing
-from clfixer.results import CheckResult
 
 
 def execute(arguments: argparse.Namespace) -> int:

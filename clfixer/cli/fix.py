@@ -8,17 +8,17 @@ from collections.abc import Sequence
 from clfixer.cli.batch import Batch
 from clfixer.cli.console import wants_colour, write
 from clfixer.cli.output_dir import OutputDir
-from clfixer.cli.routing import pipeline_for
 from clfixer.cli.workspace import Workspace
-from clfixer.discovery import STDIN, STDIN_FILE_NAME
-from clfixer.findings import FixSummary
-from clfixer.paths import relative_name
-from clfixer.program import Program
+from clfixer.core.findings import FixSummary
+from clfixer.core.paths import relative_name
+from clfixer.core.results import FixResult
+from clfixer.core.wording import counted
+from clfixer.frontend.program import Program
+from clfixer.project.discovery import STDIN, STDIN_FILE_NAME
+from clfixer.project.routing import pipeline_for
+from clfixer.project.writing import Change, write_all
 from clfixer.report import merge, summary
 from clfixer.report.patch import for_terminal, patch
-from clfixer.report.terminal import counted
-from clfixer.results import FixResult
-from clfixer.writing import Change, write_all
 
 
 def execute(arguments: argparse.Namespace) -> int:

@@ -3,13 +3,13 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 
-from clfixer.discovery import STDIN, STDIN_FILE_NAME
-from clfixer.errors import ClfixerError
-from clfixer.inputs import read_options_files
-from clfixer.paths import is_within, options_path, relative_name
-from clfixer.program import Program
-from clfixer.results import FixResult
-from clfixer.writing import Change
+from clfixer.core.errors import ClfixerError
+from clfixer.core.paths import is_within, options_path, relative_name
+from clfixer.core.results import FixResult
+from clfixer.frontend.program import Program
+from clfixer.project.discovery import STDIN, STDIN_FILE_NAME
+from clfixer.project.inputs import read_options_files
+from clfixer.project.writing import Change
 
 
 class OutputDir:

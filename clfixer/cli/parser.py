@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable, Sequence
 from typing import NoReturn
 
-from clfixer.errors import ClfixerError
+from clfixer.core.errors import ClfixerError
 from clfixer.report import FORMATS
 from clfixer.version import VERSION
 

@@ -5,12 +5,12 @@ from collections import Counter
 from functools import partial
 
 from clfixer.cli.batch import Batch
-from clfixer.errors import ClfixerError
+from clfixer.core.errors import ClfixerError
+from clfixer.core.wording import counted
+from clfixer.driver.settings import Settings
 from clfixer.replay.bench import Bench
 from clfixer.replay.recording import recordings_of
 from clfixer.report import merge, summary
-from clfixer.report.terminal import counted
-from clfixer.settings import Settings
 
 
 def replay_recordings(arguments: argparse.Namespace) -> int:

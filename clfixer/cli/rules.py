@@ -5,7 +5,7 @@ import sys
 
 from clfixer.cli.console import is_capable_terminal, write
 from clfixer.cli.table import print_table
-from clfixer.errors import ClfixerError
+from clfixer.core.errors import ClfixerError
 from clfixer.rules import all_rules, unknown_rule
 
 PAGE_WIDTH = 100

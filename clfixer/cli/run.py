@@ -6,7 +6,7 @@ import os
 import signal
 from pathlib import Path
 
-from clfixer.errors import ClfixerError
+from clfixer.core.errors import ClfixerError
 from clfixer.intercept.config import Config
 from clfixer.intercept.session import start
 

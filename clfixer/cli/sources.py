@@ -7,14 +7,14 @@ from functools import cache
 from pathlib import Path
 
 from clfixer.cli.console import complain
-from clfixer.config import Configuration
-from clfixer.config.profile import Profile
-from clfixer.discovery import STDIN, Search
-from clfixer.errors import ClfixerError
-from clfixer.inputs import read_program, read_text_file, with_prelude
-from clfixer.options import BuildOptions
-from clfixer.program import Program
-from clfixer.settings import Settings
+from clfixer.core.errors import ClfixerError
+from clfixer.core.options import BuildOptions
+from clfixer.driver.settings import Settings
+from clfixer.frontend.program import Program
+from clfixer.project.config import Configuration
+from clfixer.project.config.profile import Profile
+from clfixer.project.discovery import STDIN, Search
+from clfixer.project.inputs import read_program, read_text_file, with_prelude
 
 
 class Sources:
@@ -54,7 +54,7 @@ class Sources:
         return self._settings(self.profiles[program.path])
 
     def _dependents(self, taken: list[str]) -> list[str]:
-        from clfixer.dependents import dependents, may_have_dependents
+        from clfixer.project.dependents import dependents, may_have_dependents
 
         changed = list(filter(may_have_dependents, self._arguments.paths))
         known = set(map(os.path.realpath, taken))
@@ -70,7 +70,7 @@ class Sources:
         return real in self._included(str(root or folders[0]), root is not None)
 
     def _included_in(self, folder: str, is_repository: bool) -> set[str]:
-        from clfixer.dependents import included_by
+        from clfixer.project.dependents import included_by
 
         paths: list[str] = []
         with suppress(OSError):  # A folder that was not given may be unreadable.

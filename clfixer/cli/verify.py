@@ -3,11 +3,11 @@
 import argparse
 
 from clfixer.cli.batch import Batch
-from clfixer.cli.routing import pipeline_for
-from clfixer.errors import ClfixerError
-from clfixer.program import Program
+from clfixer.core.errors import ClfixerError
+from clfixer.core.results import VerifyResult
+from clfixer.frontend.program import Program
+from clfixer.project.routing import pipeline_for
 from clfixer.report import summary
-from clfixer.results import VerifyResult
 
 
 def execute(arguments: argparse.Namespace) -> int:

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
 from clfixer.cli.console import complain
-from clfixer.discovery import STDIN, Search
-from clfixer.errors import ClfixerError
-from clfixer.includes import reach
-from clfixer.paths import is_within
-from clfixer.program import Program
-from clfixer.results import FixResult, Include
-from clfixer.writing import Change
+from clfixer.core.errors import ClfixerError
+from clfixer.core.paths import is_within
+from clfixer.core.results import FixResult, Include
+from clfixer.frontend.includes import reach
+from clfixer.frontend.program import Program
+from clfixer.project.discovery import STDIN, Search
+from clfixer.project.writing import Change
 
 MOST_EDITS_BY_ONE_INPUT = 8
 

@@ -14,9 +14,9 @@ from clfixer.compilers.process import configured_time_limit, run
 from clfixer.compilers.spirv import Module
 from clfixer.compilers.verdict import verdict
 from clfixer.compilers.workspace import Workspace, temporary_folder
-from clfixer.errors import ClfixerError
-from clfixer.program import Program
-from clfixer.results import Compilation
+from clfixer.core.errors import ClfixerError
+from clfixer.core.results import Compilation
+from clfixer.frontend.program import Program
 from clfixer.targets import Target
 
 _MODULE = "module.spv"

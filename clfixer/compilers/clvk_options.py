@@ -3,7 +3,7 @@
 After `cvk_program::prepare_build_options` and `cvk_device::init_compiler_options` in clvk's source.
 """
 
-from clfixer.options import BuildOptions
+from clfixer.core.options import BuildOptions
 from clfixer.targets import Target
 
 _SPIRV_VERSIONS = {"1.1": "1.3", "1.2": "1.5", "1.3": "1.6"}

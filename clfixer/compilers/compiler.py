@@ -2,9 +2,9 @@
 
 from typing import Protocol
 
-from clfixer.language import Language
-from clfixer.program import Program
-from clfixer.results import Compilation
+from clfixer.core.language import Language
+from clfixer.core.results import Compilation
+from clfixer.frontend.program import Program
 from clfixer.targets import Target
 
 

@@ -12,14 +12,14 @@ from clfixer.compilers.hip_tools import HOW_TO_INSTALL, NAMES, Tool, find_tool
 from clfixer.compilers.process import configured_time_limit, run
 from clfixer.compilers.verdict import verdict
 from clfixer.compilers.workspace import Workspace, temporary_folder
-from clfixer.errors import ClfixerError
+from clfixer.core.errors import ClfixerError
+from clfixer.core.language import Language
+from clfixer.core.options import BuildOptions
+from clfixer.core.results import Compilation
 from clfixer.frontend import hip_arguments
 from clfixer.frontend.hip_arguments import PRELUDE, architectures, is_nvidia
-from clfixer.frontend.lexing import blank_comments
-from clfixer.language import Language
-from clfixer.options import BuildOptions
-from clfixer.program import Program
-from clfixer.results import Compilation
+from clfixer.frontend.lexer import blank_comments
+from clfixer.frontend.program import Program
 from clfixer.targets import Target
 
 _HERE = Path(__file__).parent

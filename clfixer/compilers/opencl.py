@@ -13,9 +13,9 @@ from clfixer.compilers import build_log
 from clfixer.compilers.process import DEFAULT_TIME_LIMIT, Outcome, configured_time_limit, run
 from clfixer.compilers.verdict import verdict
 from clfixer.compilers.workspace import Workspace, temporary_folder
-from clfixer.errors import ClfixerError
-from clfixer.program import Program
-from clfixer.results import Compilation
+from clfixer.core.errors import ClfixerError
+from clfixer.core.results import Compilation
+from clfixer.frontend.program import Program
 from clfixer.targets import Target
 
 _CHILD = Path(__file__).with_name("opencl_child.py")

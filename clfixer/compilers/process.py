@@ -9,8 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from clfixer.errors import ClfixerError
-from clfixer.source import display
+from clfixer.core.errors import ClfixerError
+from clfixer.core.source import display
 
 TIME_LIMIT_VARIABLE = "CLFIXER_COMPILE_TIMEOUT"
 DEFAULT_TIME_LIMIT = 60.0

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from clfixer.compilers.faults import Fault, Position
 from clfixer.compilers.workspace import Workspace, whole_line
-from clfixer.findings import Finding, Location, Note
-from clfixer.results import Compilation
+from clfixer.core.findings import Finding, Location, Note
+from clfixer.core.results import Compilation
 
 RULE = "compile-failed"
 

@@ -15,9 +15,9 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from clfixer.compilers.faults import Position
-from clfixer.findings import Location
-from clfixer.program import Program
-from clfixer.source import SourceFile, display
+from clfixer.core.findings import Location
+from clfixer.core.source import SourceFile, display
+from clfixer.frontend.program import Program
 
 _DIRECTIVE = re.compile(
     rb"""

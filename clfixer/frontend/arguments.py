@@ -1,7 +1,7 @@
 """The clang command line that shows a program as a target's compiler sees it."""
 
+from clfixer.core.options import BuildOptions
 from clfixer.frontend.libclang import RESOURCE_INCLUDE
-from clfixer.options import BuildOptions
 from clfixer.targets import Target
 
 # Build options that change types or predefined macros. The rest are for the optimiser or for one vendor.

@@ -2,7 +2,7 @@
 
 import re
 
-from clfixer.frontend import lexing
+from clfixer.frontend import lexer
 from clfixer.frontend.tree import Node
 
 _PLAIN = re.compile(rb"\w+\s*\(((?:\s*[1-9]\d*\s*,?)+)\)")
@@ -32,7 +32,7 @@ def integer_arguments(declaration: Node, name: str) -> tuple[int, ...] | None:
 
     printed = pretty_text(declaration).encode()
     start = printed.find(name.encode() + b"(") + len(name)
-    end = lexing.closing_bracket(printed, start) if start >= len(name) else None
+    end = lexer.closing_bracket(printed, start) if start >= len(name) else None
     text = _SUFFIX_OR_CAST.sub("", printed[start + 1 : end - 1].decode()) if end else ""
     try:
         return tuple(_whole(argument) for argument in text.split(","))

@@ -4,7 +4,8 @@ import os
 import re
 from ctypes import byref, c_size_t, c_uint, string_at
 
-from clfixer.frontend import lexing, libclang
+from clfixer.core.lazy import lazy, reserve
+from clfixer.frontend import lexer, libclang
 from clfixer.frontend.clang_types import TypeTable
 from clfixer.frontend.cursors import (
     ATTRIBUTES,
@@ -19,7 +20,6 @@ from clfixer.frontend.cursors import (
 from clfixer.frontend.libclang import MACRO_BIT, Cursor, Extent, Handle, Position
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import WRITES, Kind, Loop, Node, Span, Type, TypeKind
-from clfixer.lazy import lazy, reserve
 
 _LEADING_DOTS = re.compile(r"^(\./)+")
 _FROM_EXTENT = ("extent", "start", "span", "from_macro", "spelled_at", "first_token")
@@ -135,7 +135,7 @@ class ClangNode(Node):
         if self.cursor.kind not in ATTRIBUTES:
             return libclang.take_text(libclang.cursor_spelling(self.cursor))
         file, offset = self.spelled_at
-        word = lexing.WORD.match(file.data, offset) if file else None
+        word = lexer.WORD.match(file.data, offset) if file else None
         return word[0].decode("ascii", "replace").strip("_") if word else ""
 
     @lazy
@@ -215,7 +215,7 @@ class ClangNode(Node):
     def _filled_slots(self) -> list[bool]:
         """libclang leaves out the empty slots of a `for`, so only the text tells which they are."""
         file, offset = self.spelled_at
-        end = lexing.closing_bracket(file.code, offset) if file else None
+        end = lexer.closing_bracket(file.code, offset) if file else None
         if file is None or end is None:
             return []
         slots = file.code[offset : end - 1].partition(b"(")[2].split(b";")

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
+from clfixer.core.lazy import lazy
 from clfixer.frontend import libclang
 from clfixer.frontend.libclang import CType, Cursor
 from clfixer.frontend.tree import Node, Type, TypeKind
-from clfixer.lazy import lazy
 
 # Values of CXTypeKind.
 _UNSIGNED = range(4, 13)

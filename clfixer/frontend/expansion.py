@@ -9,9 +9,9 @@ from collections.abc import Callable
 from itertools import count
 from typing import NamedTuple
 
+from clfixer.core.lazy import lazy
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Span
-from clfixer.lazy import lazy
 
 MAX_TOKENS = 1_000_000
 

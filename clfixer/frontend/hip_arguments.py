@@ -3,9 +3,9 @@
 import os
 import re
 
+from clfixer.frontend.language_detection import includes_runtime
 from clfixer.frontend.libclang import RESOURCE_INCLUDE
-from clfixer.language import includes_runtime
-from clfixer.program import Program
+from clfixer.frontend.program import Program
 from clfixer.targets import Target
 
 PRELUDE = os.path.join(os.path.dirname(__file__), "prelude")

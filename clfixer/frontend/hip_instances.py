@@ -6,7 +6,7 @@ from clfixer.frontend import libclang
 from clfixer.frontend.hip_tree import FUNCTIONS, HipNode, HipTree
 from clfixer.frontend.hip_types import PlacedType
 from clfixer.frontend.libclang import Cursor
-from clfixer.frontend.search import Cue
+from clfixer.frontend.search import Prefilter
 from clfixer.frontend.tree import Kind, Type
 from clfixer.frontend.unit import Unit
 
@@ -14,7 +14,7 @@ from clfixer.frontend.unit import Unit
 _VARIABLE = 9
 _TEMPLATE = 30
 _STATEMENTS = range(200, 300)
-_SHARED = Cue.word("__shared__")
+_SHARED = Prefilter.word("__shared__")
 
 
 def size_shared_arrays(unit: Unit) -> None:
@@ -36,7 +36,7 @@ def size_shared_arrays(unit: Unit) -> None:
 
 def _launched(unit: Unit, kernel: HipNode) -> Iterator[Cursor]:
     for function in unit.host_functions:
-        for node in unit.search(Cue.word(kernel.name), function):
+        for node in unit.search(Prefilter.word(kernel.name), function):
             if isinstance(node, HipNode) and node.kind == Kind.NAME and node.declaration is kernel:
                 instance = libclang.cursor_definition(libclang.cursor_referenced(node.cursor))
                 yield from [instance] * (instance.kind in FUNCTIONS)

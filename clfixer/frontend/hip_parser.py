@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from clfixer.frontend import hip_errors, lexing, libclang
+from clfixer.core.language import HEADER_SUFFIXES
+from clfixer.core.lazy import lazy
+from clfixer.frontend import hip_errors, lexer, libclang
 from clfixer.frontend.cursors import LAST_DECLARATION
 from clfixer.frontend.hip_arguments import (
     architectures,
@@ -18,12 +20,10 @@ from clfixer.frontend.hip_tree import FUNCTIONS, HipNode, HipTree, is_system
 from clfixer.frontend.libclang import Cursor
 from clfixer.frontend.macros import MacroTable
 from clfixer.frontend.parser import ClangUnit
-from clfixer.frontend.search import Cue
+from clfixer.frontend.program import Program
+from clfixer.frontend.search import Prefilter
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Diagnostic, Gap
-from clfixer.language import HEADER_SUFFIXES
-from clfixer.lazy import lazy
-from clfixer.program import Program
 from clfixer.targets import Target
 
 # Values of CXCursorKind: linkage blocks, namespaces and friends; then classes and their templates.
@@ -32,7 +32,7 @@ _CLASSES = frozenset({2, 3, 4, 31, 32})
 _STATIC_ASSERT = 602
 _OLD_NAME = rb"hip(Thread|Block|Grid)(Idx|Dim)_([xyz])"
 _NO_HALF = r"^(?:unknown type name|use of undeclared identifier) '(?:(?:__)?half2?|(?:__)?nv_bfloat162?)'"
-_INNER_FUNCTION = Cue.pattern(rb"\]\s*+(?:[({]|__|mutable|->|<\s*(?:class|typename))|struct\b|class\b")
+_INNER_FUNCTION = Prefilter.pattern(rb"\]\s*+(?:[({]|__|mutable|->|<\s*(?:class|typename))|struct\b|class\b")
 
 
 class HipUnit(ClangUnit):
@@ -111,7 +111,7 @@ class HipUnit(ClangUnit):
 
     def _names_device(self, text: Span) -> bool:
         words = self.macros.leading_to({b"__device__", b"__global__"})
-        return not words.isdisjoint(lexing.WORD.findall(text.code))
+        return not words.isdisjoint(lexer.WORD.findall(text.code))
 
     def _verdicts(self) -> tuple[list[Diagnostic], list[Gap]]:
         certain: list[Diagnostic] = []
@@ -154,10 +154,10 @@ class HipUnit(ClangUnit):
         end = code.find(b"{", place.start)
         if end < 0 or b";" in code[place.start : end] or not self._names_device(Span(file, start, end)):
             return None
-        tokens = lexing.tokens(code, start, end)
+        tokens = lexer.tokens(code, start, end)
         for name, following in pairwise(tokens):
             is_mark = name.text.startswith(b"__") or name.text in self.macros.definitions
-            if following.text == b"(" and lexing.WORD.match(name.text) and not is_mark:
+            if following.text == b"(" and lexer.WORD.match(name.text) and not is_mark:
                 return Span(file, name.start, name.end)
         return None
 

@@ -9,6 +9,7 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
+from clfixer.core.lazy import lazy
 from clfixer.frontend import libclang
 from clfixer.frontend.clang_tree import ClangNode, Tree
 from clfixer.frontend.cursors import INVALID, KINDS, LAST_DECLARATION, OPERATORS, UNEXPOSED, operation_of
@@ -16,7 +17,6 @@ from clfixer.frontend.hip_types import AddressType, HipTypeTable, PlacedType, is
 from clfixer.frontend.libclang import CType, Cursor, Handle, bind
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import WRITES, Kind, Loop, Node, Type, TypeKind
-from clfixer.lazy import lazy
 
 _in_system_header = bind("Location_isInSystemHeader", ctypes.c_int)
 _overload_count = bind("getNumOverloadedDecls", ctypes.c_uint)

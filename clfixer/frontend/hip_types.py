@@ -4,11 +4,11 @@ from collections.abc import Callable
 from ctypes import c_uint
 from typing import Any
 
+from clfixer.core.lazy import lazy
 from clfixer.frontend import libclang
 from clfixer.frontend.clang_types import ClangType, TypeTable
 from clfixer.frontend.libclang import CType
 from clfixer.frontend.tree import Node, Type, TypeKind
-from clfixer.lazy import lazy
 
 _visit_bases = libclang.bind("visitCXXBaseClasses", c_uint)
 

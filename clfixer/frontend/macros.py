@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence, Set
 from itertools import accumulate
 from typing import NamedTuple
 
-from clfixer.frontend import lexing
-from clfixer.frontend.search import Cue, Finder
+from clfixer.core.lazy import lazy
+from clfixer.frontend import lexer
+from clfixer.frontend.search import Finder, Prefilter
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Span
-from clfixer.lazy import lazy
 
 _PASTE = re.compile(rb"(?<!\w)(\w*+)(?:[\s\\]*##[\s\\]*(\w*))+")
 
@@ -43,13 +43,13 @@ class MacroTable:
         self._users: dict[bytes, set[bytes]] = {}
         for name, definitions in self.definitions.items():
             for definition in definitions:
-                for word in lexing.words_in(definition.body):
+                for word in lexer.words_in(definition.body):
                     self._users.setdefault(word, set()).add(name)
-        self._hiding: dict[Cue, set[bytes]] = {}
+        self._hiding: dict[Prefilter, set[bytes]] = {}
         self._pasters: dict[bytes, list[bytes]] = {}
 
     def _add(self, text: bytes, span: Span | None) -> None:
-        name = lexing.WORD.search(text)
+        name = lexer.WORD.search(text)
         if name:
             body = text[name.end() :]
             self.definitions.setdefault(name[0], []).append(Definition(body, span))
@@ -64,15 +64,15 @@ class MacroTable:
             pending.extend(users.keys() & new)
         return found
 
-    def hiding(self, cue: Cue) -> set[bytes]:
-        """The macros whose expansion may hold the cue."""
-        found = self._hiding.get(cue)
+    def hiding(self, prefilter: Prefilter) -> set[bytes]:
+        """The macros whose expansion may hold the prefilter."""
+        found = self._hiding.get(prefilter)
         if found is None:
-            if cue.loosely:
-                found = self.spelling({*cue.words, *self._holding(cue.loosely)})
+            if prefilter.loosely:
+                found = self.spelling({*prefilter.words, *self._holding(prefilter.loosely)})
             else:
-                found = self.spelling(cue.words) if cue.words else self._matching(cue)
-            self._hiding[cue] = found
+                found = self.spelling(prefilter.words) if prefilter.words else self._matching(prefilter)
+            self._hiding[prefilter] = found
         return found
 
     def _holding(self, find: Finder) -> set[bytes]:
@@ -87,13 +87,13 @@ class MacroTable:
         starts = accumulate((len(line) for _, line in lines), initial=0)
         return [name for name, _ in lines], list(starts), b"".join(line for _, line in lines)
 
-    def _matching(self, cue: Cue) -> set[bytes]:
+    def _matching(self, prefilter: Prefilter) -> set[bytes]:
         return self._opaque | self.leading_to(
             {
                 name
                 for name, definitions in self.definitions.items()
                 if name not in self._opaque
-                and any(cue.offsets(each.body, 0, len(each.body)) for each in definitions)
+                and any(prefilter.offsets(each.body, 0, len(each.body)) for each in definitions)
             }
         )
 
@@ -152,22 +152,24 @@ class MacroTable:
         for name, definitions in self.definitions.items():
             for body, _ in definitions:
                 if b"##" in body:
-                    parameters = lexing.WORD.findall(body.partition(b")")[0]) if body[:1] == b"(" else []
+                    parameters = lexer.WORD.findall(body.partition(b")")[0]) if body[:1] == b"(" else []
                     variable = {*parameters, b"__VA_ARGS__"}
                     for ends in _PASTE.findall(body):
                         first, last = (b"" if end in variable else end for end in ends)
                         found.add((name, first, last))
         return list(found)
 
-    def hides(self, cue: Cue) -> bool:
-        """Whether the cue may be in a `-D` value or be put together by a macro, and so in no text."""
-        if cue.offsets(self._option_text, 0, len(self._option_text)):
+    def hides(self, prefilter: Prefilter) -> bool:
+        """Whether the prefilter may be in a `-D` value or be put together by a macro, and so in no text."""
+        if prefilter.offsets(self._option_text, 0, len(self._option_text)):
             return True
-        if cue.loosely and cue.loosely is not cue.offsets and self._opaque:
+        if prefilter.loosely and prefilter.loosely is not prefilter.offsets and self._opaque:
             texts = [self._option_text, *(file.code for file in self._files)]
-            if any(cue.loosely(text, 0, len(text)) for text in texts):
+            if any(prefilter.loosely(text, 0, len(text)) for text in texts):
                 return True
-        return bool(self._pastes) and (any(map(self._pasting, cue.words)) or not (cue.words or cue.loosely))
+        return bool(self._pastes) and (
+            any(map(self._pasting, prefilter.words)) or not (prefilter.words or prefilter.loosely)
+        )
 
     @lazy
     def _option_text(self) -> bytes:
@@ -176,4 +178,4 @@ class MacroTable:
 
     def uses(self, code: bytes, start: int, end: int) -> list[tuple[int, bytes]]:
         """Where a range of text names a macro."""
-        return lexing.find_words(code, self.definitions, start, end)
+        return lexer.find_words(code, self.definitions, start, end)

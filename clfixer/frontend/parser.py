@@ -5,19 +5,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from ctypes import POINTER, byref, c_char_p, c_uint
 
-from clfixer.errors import ClfixerError
+from clfixer.core.errors import ClfixerError
+from clfixer.core.lazy import lazy
 from clfixer.frontend import libclang
 from clfixer.frontend.arguments import clang_arguments
 from clfixer.frontend.clang_tree import Tree
 from clfixer.frontend.cursors import LAST_DECLARATION
 from clfixer.frontend.expansion import Macro, MacroRecord, SpelledToken
 from clfixer.frontend.libclang import CToken, Cursor, Handle, Position, UnsavedFile
+from clfixer.frontend.program import Program
 from clfixer.frontend.spelling import Spellings
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Node, Span
 from clfixer.frontend.unit import Diagnostic, Inclusion, Unit
-from clfixer.lazy import lazy
-from clfixer.program import Program
 from clfixer.targets import Target
 
 # Values of CXTranslationUnit_Flags, CXCursorKind and CXDiagnosticSeverity.

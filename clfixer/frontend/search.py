@@ -1,7 +1,7 @@
 """Finding nodes without building the whole tree.
 
 Generated kernels have tens of thousands of nodes, and each costs a few calls into libclang. A rule gives a
-cue, a pattern that the text of any node of interest must hold, and only the paths down to its matches are
+prefilter, a pattern that the text of any node of interest must hold, and only the paths to its matches are
 built. Wherever text is no guide (macros, `#include`, spliced lines) everything is visited.
 """
 
@@ -12,9 +12,9 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
-from clfixer.frontend import lexing
+from clfixer.core.lazy import lazy
+from clfixer.frontend import lexer
 from clfixer.frontend.tree import Node, Span
-from clfixer.lazy import lazy
 
 if TYPE_CHECKING:
     from clfixer.frontend.macros import MacroTable
@@ -33,7 +33,7 @@ def finder(pattern: bytes) -> Finder:
     return lambda code, start, end: list(map(re.Match.start, finditer(code, start, end)))
 
 
-class Cue:
+class Prefilter:
     """With neither `words` nor `loosely`, any macro that has parameters may hide it."""
 
     def __init__(
@@ -47,19 +47,19 @@ class Cue:
         self.is_words_alone = False
 
     @staticmethod
-    def pattern(pattern: bytes, loosely: bytes | None = None) -> "Cue":
+    def pattern(pattern: bytes, loosely: bytes | None = None) -> "Prefilter":
         """It must match whatever follows or precedes, unless that rules a match out: a macro may be there."""
-        return Cue(finder(pattern), loosely=finder(loosely) if loosely else None)
+        return Prefilter(finder(pattern), loosely=finder(loosely) if loosely else None)
 
     @staticmethod
     @lru_cache(maxsize=1024)
-    def word(*words: str) -> "Cue":
+    def word(*words: str) -> "Prefilter":
         encoded = {word.encode() for word in words}
-        cue = Cue(
-            lambda code, start, end: [at for at, _ in lexing.find_words(code, encoded, start, end)], encoded
+        prefilter = Prefilter(
+            lambda code, start, end: [at for at, _ in lexer.find_words(code, encoded, start, end)], encoded
         )
-        cue.is_words_alone = True
-        return cue
+        prefilter.is_words_alone = True
+        return prefilter
 
 
 class Searcher:
@@ -68,8 +68,8 @@ class Searcher:
     def __init__(self, function: Node, macros: "MacroTable") -> None:
         self._function = function
         self._macros = macros
-        self._offsets: dict[Cue, list[int]] = {}
-        self._found: dict[tuple[Cue, int], list[Node]] = {}
+        self._offsets: dict[Prefilter, list[int]] = {}
+        self._found: dict[tuple[Prefilter, int], list[Node]] = {}
         self._expansions: dict[Node, list[Node]] = {}
         file, _, end = function.span
         self._span = Span(file, function.start, end)
@@ -96,27 +96,29 @@ class Searcher:
         is_argument = any(start < at < end for start, end in self._arguments)
         return span.words if is_argument else span.words - {name}
 
-    def may_hold(self, cue: Cue) -> bool:
-        return not self._is_guided or bool(self._places(cue))
+    def may_hold(self, prefilter: Prefilter) -> bool:
+        return not self._is_guided or bool(self._places(prefilter))
 
-    def search(self, cue: Cue, only: list[int] | None = None, before: int | None = None) -> list[Node]:
+    def search(
+        self, prefilter: Prefilter, only: list[int] | None = None, before: int | None = None
+    ) -> list[Node]:
         if not self._is_guided:
             return self._whole(self._function)
         if only is not None:
-            return descend(self._function, self._with_macros(only, cue), self._whole)
-        offsets = self._places(cue)
+            return descend(self._function, self._with_macros(only, prefilter), self._whole)
+        offsets = self._places(prefilter)
         count = len(offsets) if before is None else bisect_left(offsets, before)
         if not count:
             return []
-        found = self._found.get((cue, count))
+        found = self._found.get((prefilter, count))
         if found is None:
-            found = self._found[cue, count] = descend(self._function, offsets[:count], self._whole)
+            found = self._found[prefilter, count] = descend(self._function, offsets[:count], self._whole)
         return found
 
-    def _places(self, cue: Cue) -> list[int]:
-        offsets = self._offsets.get(cue)
+    def _places(self, prefilter: Prefilter) -> list[int]:
+        offsets = self._offsets.get(prefilter)
         if offsets is None:
-            offsets = self._offsets[cue] = self._with_macros(self._matches(cue), cue)
+            offsets = self._offsets[prefilter] = self._with_macros(self._matches(prefilter), prefilter)
         return offsets
 
     def _whole(self, node: Node) -> list[Node]:
@@ -124,28 +126,30 @@ class Searcher:
             self._expansions[node] = list(node.walk())
         return self._expansions[node]
 
-    def _matches(self, cue: Cue) -> list[int]:
+    def _matches(self, prefilter: Prefilter) -> list[int]:
         span = self._span
-        if cue.words and len(self._offsets) > _MANY_SEARCHES and not cue.loosely:
-            known = [self._stretches[word] for word in cue.words if word in self._stretches]
+        if prefilter.words and len(self._offsets) > _MANY_SEARCHES and not prefilter.loosely:
+            known = [self._stretches[word] for word in prefilter.words if word in self._stretches]
             start, end = min(known, default=(0, 0))[0], max((last for _, last in known), default=0)
-            return cue.offsets(span.file.code, start, end)
-        if cue.is_words_alone:
-            return [at for at, _ in span.find(cue.words)]
-        return cue.offsets(span.file.code, span.start, span.end)
+            return prefilter.offsets(span.file.code, start, end)
+        if prefilter.is_words_alone:
+            return [at for at, _ in span.find(prefilter.words)]
+        return prefilter.offsets(span.file.code, span.start, span.end)
 
-    def _with_macros(self, offsets: list[int], cue: Cue) -> list[int]:
+    def _with_macros(self, offsets: list[int], prefilter: Prefilter) -> list[int]:
         if not self._uses:
             return offsets
-        more = [at for name in self._uses.keys() & self._macros.hiding(cue) for at in self._uses[name]]
+        more = [at for name in self._uses.keys() & self._macros.hiding(prefilter) for at in self._uses[name]]
         # A macro can do anything with its argument, whatever stands beside it here.
-        if cue.words and not cue.is_words_alone:
+        if prefilter.words and not prefilter.is_words_alone:
             more += [
-                at for word in self._argument_words.keys() & cue.words for at in self._argument_words[word]
+                at
+                for word in self._argument_words.keys() & prefilter.words
+                for at in self._argument_words[word]
             ]
-        if cue.loosely and cue.loosely is not cue.offsets:
+        if prefilter.loosely and prefilter.loosely is not prefilter.offsets:
             code = self._span.file.code
-            more += [at for start, end in self._arguments for at in cue.loosely(code, start, end)]
+            more += [at for start, end in self._arguments for at in prefilter.loosely(code, start, end)]
         return sorted(offsets + more) if more else offsets
 
     @lazy
@@ -153,21 +157,21 @@ class Searcher:
         """From the first mention of each word to the last."""
         found: dict[bytes, tuple[int, int]] = {}
         file, start, end = self._span
-        for word in lexing.WORD.finditer(file.code, start, end):
+        for word in lexer.WORD.finditer(file.code, start, end):
             found[word[0]] = found.get(word[0], word.span())[0], word.end()
         return found
 
     @lazy
     def _arguments(self) -> list[tuple[int, int]]:
         """The brackets after macros, leaving out those inside others."""
-        uses = lexing.outermost_uses(self._span.file.code, self._names)
+        uses = lexer.outermost_uses(self._span.file.code, self._names)
         return [(start, end) for _, start, end in uses if start < end]
 
     @lazy
     def _argument_words(self) -> dict[bytes, list[int]]:
         found: dict[bytes, list[int]] = {}
         for start, end in self._arguments:
-            for word in lexing.WORD.finditer(self._span.file.code, start, end):
+            for word in lexer.WORD.finditer(self._span.file.code, start, end):
                 found.setdefault(word[0], []).append(word.start())
         return found
 

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from clfixer.frontend import lexing
+from clfixer.core.lazy import lazy
+from clfixer.frontend import lexer
 from clfixer.frontend.alignment import Alignment
 from clfixer.frontend.expansion import (
     Expansion,
@@ -15,7 +16,6 @@ from clfixer.frontend.expansion import (
 )
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Node, Span
-from clfixer.lazy import lazy
 
 if TYPE_CHECKING:
     from clfixer.frontend.unit import Unit
@@ -75,9 +75,7 @@ class Spellings:
             return None
         # clang's extent for a splat, `(float4)(x)`, stops short of the last bracket.
         unclosed = code.count(b"(") - code.count(b")")
-        return (
-            Span(file, start, lexing.closing_bracket(file.code, end, unclosed) or end) if unclosed else span
-        )
+        return Span(file, start, lexer.closing_bracket(file.code, end, unclosed) or end) if unclosed else span
 
     def expanded_once(self, node: Node) -> tuple[Span, bytes] | None:
         """The use of a macro that the node starts in, and text that can stand in for it.
@@ -140,7 +138,7 @@ class Spellings:
             nodes = self._becomes(span, function)
             return Spelling(span, tuple(nodes)) if nodes else None
         if span not in self._shared:
-            name = lexing.WORD.findall(directive.rest)[0]
+            name = lexer.WORD.findall(directive.rest)[0]
             self._shared[span] = self._in_definition(span, name)
         return self._shared[span]
 
@@ -203,7 +201,7 @@ def _texts(alignment: Alignment, first: int, last: int) -> Iterator[Span]:
 
 
 def _tokens(file: CodeFile, start: int, end: int) -> list[SpelledToken]:
-    found = lexing.tokens(file.code, start, end)
+    found = lexer.tokens(file.code, start, end)
     return [SpelledToken(file.data[token.start : token.end], file, token.start) for token in found]
 
 
@@ -219,7 +217,7 @@ def _joined(tokens: list[SpelledToken], arguments: dict[bytes, bytes]) -> bytes:
 def _gap(left: bytes, right: bytes) -> bytes:
     """A blank, if the two texts would otherwise run together into a token or a comment."""
     seam = (left[-1:] + right[:1]).strip()
-    return b" " * (len(lexing.tokens(lexing.blank_comments(seam), 0, 2)) < len(seam))
+    return b" " * (len(lexer.tokens(lexer.blank_comments(seam), 0, 2)) < len(seam))
 
 
 def _overlap(one: Span, other: Span) -> bool:

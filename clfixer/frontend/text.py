@@ -3,10 +3,10 @@
 from bisect import bisect_left, bisect_right
 from operator import attrgetter
 
-from clfixer.frontend import lexing
-from clfixer.frontend.lexing import Directive
-from clfixer.lazy import lazy
-from clfixer.source import SourceFile
+from clfixer.core.lazy import lazy
+from clfixer.core.source import SourceFile
+from clfixer.frontend import lexer
+from clfixer.frontend.lexer import Directive
 
 _START = attrgetter("start")
 
@@ -21,11 +21,11 @@ class CodeFile(SourceFile):
     @lazy
     def code(self) -> bytes:
         """The data with comments and quoted text blanked out; offsets are the same."""
-        return lexing.blank_comments(self.data)
+        return lexer.blank_comments(self.data)
 
     @lazy
     def directives(self) -> list[Directive]:
-        return lexing.directives(self.code)
+        return lexer.directives(self.code)
 
     @lazy
     def conditionals(self) -> list[tuple[int, int]]:
@@ -50,7 +50,7 @@ class CodeFile(SourceFile):
     def words_in(self, start: int, end: int) -> set[bytes]:
         words = self._words.get((start, end))
         if words is None:
-            words = self._words[start, end] = lexing.words_in(self.code[start:end])
+            words = self._words[start, end] = lexer.words_in(self.code[start:end])
         return words
 
     def is_conditional(self, offset: int) -> bool:

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Set
 from typing import NamedTuple
 
-from clfixer.findings import Location
-from clfixer.frontend import lexing, node_kinds, type_kinds
-from clfixer.frontend.lexing import WORD, Directive
+from clfixer.core.findings import Location
+from clfixer.core.lazy import lazy
+from clfixer.frontend import lexer, node_kinds, type_kinds
+from clfixer.frontend.lexer import WORD, Directive
 from clfixer.frontend.text import CodeFile
-from clfixer.lazy import lazy
 
 # Modules of strings: Python finds their names faster than those of a class, let alone of an enum.
 Kind = node_kinds
@@ -98,7 +98,7 @@ class Span(NamedTuple):
     def find(self, words: Set[bytes]) -> list[tuple[int, bytes]]:
         """Where the code has any of the identifiers, in order."""
         present = words if len(words) <= _FEW_WORDS else self.words & words
-        return lexing.find_words(self.file.code, present, self.start, self.end) if present else []
+        return lexer.find_words(self.file.code, present, self.start, self.end) if present else []
 
     def shifted(self, distance: int) -> "Span":
         return Span(self.file, self.start + distance, self.end + distance)

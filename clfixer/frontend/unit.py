@@ -3,12 +3,12 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
+from clfixer.core.lazy import lazy
 from clfixer.frontend.macros import MacroTable
-from clfixer.frontend.search import Cue, Searcher, descend
+from clfixer.frontend.program import Program
+from clfixer.frontend.search import Prefilter, Searcher, descend
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Kind, Node, Span
-from clfixer.lazy import lazy
-from clfixer.program import Program
 from clfixer.targets import Target
 
 if TYPE_CHECKING:
@@ -116,21 +116,25 @@ class Unit:
         return searcher
 
     def search(
-        self, cue: Cue, function: Node | None = None, only: list[int] | None = None, before: int | None = None
+        self,
+        prefilter: Prefilter,
+        function: Node | None = None,
+        only: list[int] | None = None,
+        before: int | None = None,
     ) -> list[Node]:
-        """The nodes, in one function or in all, whose text may hold the cue; parents come first.
+        """The nodes, in one function or in all, whose text may hold the prefilter; parents come first.
 
-        Among them is every node that has a token where the cue matches. Others come too: test each.
+        Among them is every node that has a token where the prefilter matches. Others come too: test each.
         `only` limits the matches in one function's own text to these offsets, and `before` all its matches
         to those before an offset.
         """
         if function:
-            return self._searcher(function).search(cue, only, before).copy()
-        return [node for each in self.functions for node in self._searcher(each).search(cue)]
+            return self._searcher(function).search(prefilter, only, before).copy()
+        return [node for each in self.functions for node in self._searcher(each).search(prefilter)]
 
-    def may_hold(self, cue: Cue, function: Node) -> bool:
+    def may_hold(self, prefilter: Prefilter, function: Node) -> bool:
         """Whether `search` would find anything, but without building a node."""
-        return self._searcher(function).may_hold(cue)
+        return self._searcher(function).may_hold(prefilter)
 
     def functions_naming(self, names: Set[bytes]) -> list[Node]:
         """In order, the functions whose text may name one of these functions or macros, by any way."""
@@ -151,9 +155,11 @@ class Unit:
                 index.setdefault(word, []).append(position)
         return index
 
-    def may_contain(self, cue: Cue) -> bool:
-        """False if the cue matches nowhere in the program, macros and `-D` values included."""
-        return any(cue.offsets(file.code, 0, len(file.code)) for file in self.files) or self.macros.hides(cue)
+    def may_contain(self, prefilter: Prefilter) -> bool:
+        """False if the prefilter matches nowhere in the program, macros and `-D` values included."""
+        return any(
+            prefilter.offsets(file.code, 0, len(file.code)) for file in self.files
+        ) or self.macros.hides(prefilter)
 
     def nodes_at(self, span: Span, roots: Iterable[Node] | None = None) -> list[Node]:
         """The nodes that may have a token at the start of `span`, such as a diagnostic's; parents first."""
@@ -164,11 +170,13 @@ class Unit:
         ]
         return [node for root in around for node in descend(root, [span.start])]
 
-    def uses(self, declaration: Node, cue: Cue | None = None) -> Iterator[Node]:
-        """The names in function bodies that refer to a declaration; with a cue, those at its matches."""
+    def uses(self, declaration: Node, prefilter: Prefilter | None = None) -> Iterator[Node]:
+        """The names in function bodies that refer to a declaration; or those at a prefilter."""
         local = declaration.kind in (Kind.VARIABLE, Kind.PARAMETER)
         target = declaration.declaration
-        for node in self.search(cue or Cue.word(declaration.name), declaration.owner if local else None):
+        for node in self.search(
+            prefilter or Prefilter.word(declaration.name), declaration.owner if local else None
+        ):
             if node.kind == Kind.NAME and node.declaration is target:
                 yield node
 

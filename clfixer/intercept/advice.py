@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
-from clfixer.findings import Finding
+from clfixer.core.findings import Finding
+from clfixer.core.results import FixResult
+from clfixer.core.wording import counted
 from clfixer.intercept.wire import Reply
 from clfixer.report import Report, render
-from clfixer.report.terminal import counted, harmless
-from clfixer.results import FixResult
+from clfixer.report.terminal import harmless
 
 ORIGINAL = "the driver gets the original source"
 

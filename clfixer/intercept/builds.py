@@ -2,10 +2,13 @@
 
 from functools import cache, partial
 
-from clfixer import pipeline
-from clfixer.cache import ProgramEntry
-from clfixer.errors import ClfixerError
-from clfixer.includes import refuse_endless_headers
+from clfixer.core.errors import ClfixerError
+from clfixer.driver import pipeline
+from clfixer.driver.cache import ProgramEntry
+from clfixer.driver.settings import Settings
+from clfixer.driver.workers import Failure
+from clfixer.frontend.includes import refuse_endless_headers
+from clfixer.frontend.program import Program
 from clfixer.intercept import repair, rtc
 from clfixer.intercept.advice import Advice, advise, line, unfixed
 from clfixer.intercept.config import Config
@@ -17,9 +20,6 @@ from clfixer.intercept.probes import Gaps, probe_requests
 from clfixer.intercept.submission import Submission
 from clfixer.intercept.wire import Reply, Request
 from clfixer.lowering import NARROW_SIZES
-from clfixer.program import Program
-from clfixer.settings import Settings
-from clfixer.workers import Failure
 
 
 class Builds:

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from clfixer.errors import ClfixerError
-from clfixer.settings import Settings
+from clfixer.core.errors import ClfixerError
+from clfixer.driver.settings import Settings
+from clfixer.driver.workers import time_limit
 from clfixer.targets import Target
-from clfixer.workers import time_limit
 
 DEFAULT_SECONDS = 120
 

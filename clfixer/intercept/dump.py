@@ -3,9 +3,9 @@
 import os
 import shlex
 
-from clfixer.includes import included_names
+from clfixer.frontend.includes import included_names
 from clfixer.intercept.submission import Submission
-from clfixer.writing import Change, write_all
+from clfixer.project.writing import Change, write_all
 
 
 def dump(folder: str, submission: Submission, fixed: bytes | None) -> None:

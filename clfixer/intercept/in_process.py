@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from typing import Self
 
+from clfixer.driver.settings import Names, listed
 from clfixer.intercept.config import Config
 from clfixer.intercept.session import Session, start
-from clfixer.settings import Names, listed
 from clfixer.targets import Target
 
 

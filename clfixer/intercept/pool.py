@@ -6,8 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from clfixer.driver.workers import Limits, Worker
 from clfixer.intercept.wire import Reply
-from clfixer.workers import Limits, Worker
 
 
 class Job(NamedTuple):

@@ -7,8 +7,8 @@ probe's SPIR-V declares it.
 import struct
 from pathlib import Path
 
-from clfixer.cache import Entry
-from clfixer.errors import ClfixerError
+from clfixer.core.errors import ClfixerError
+from clfixer.driver.cache import Entry
 from clfixer.intercept.devices import Device
 from clfixer.intercept.wire import Reply
 

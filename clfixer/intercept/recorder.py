@@ -8,7 +8,7 @@ import struct
 from array import array
 from collections import Counter
 
-from clfixer.errors import ClfixerError
+from clfixer.core.errors import ClfixerError
 from clfixer.intercept.advice import line
 from clfixer.intercept.submission import Submission
 from clfixer.intercept.wire import Reply, Request

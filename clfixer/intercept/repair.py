@@ -7,9 +7,9 @@ from functools import cache
 from typing import NamedTuple
 
 from clfixer.compilers.clspv import Clspv, find_clspv
-from clfixer.program import Program
-from clfixer.results import Compilation
-from clfixer.settings import Settings
+from clfixer.core.results import Compilation
+from clfixer.driver.settings import Settings
+from clfixer.frontend.program import Program
 
 CAVEAT = (
     "without clspv and spirv-val on PATH, wrong results that the optimiser causes go unnoticed; "

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
+from clfixer.driver.workers import Limits
 from clfixer.intercept import wire
 from clfixer.intercept.advice import unfixed
 from clfixer.intercept.builds import Builds
@@ -20,7 +21,6 @@ from clfixer.intercept.padding import padding_settings
 from clfixer.intercept.pool import Job, Pool
 from clfixer.intercept.recorder import Recorder
 from clfixer.intercept.wire import Reply, Request
-from clfixer.workers import Limits
 
 WORKER_MEMORY_BYTES = 4 << 30
 STALLED_CLIENT_SECONDS = 2

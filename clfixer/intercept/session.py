@@ -13,7 +13,7 @@ from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
-from clfixer.errors import ClfixerError
+from clfixer.core.errors import ClfixerError
 from clfixer.intercept import wire
 from clfixer.intercept.config import Config
 from clfixer.intercept.shim_library import UNQUOTABLE, shim_path

@@ -8,8 +8,8 @@ import sysconfig
 from contextlib import suppress
 from pathlib import Path
 
-from clfixer.cache import Entry, cache_folder, read_private, write_private
-from clfixer.errors import ClfixerError
+from clfixer.core.errors import ClfixerError
+from clfixer.driver.cache import Entry, cache_folder, read_private, write_private
 
 SOURCES = Path(__file__).parent / "shim"
 FLAGS = (

@@ -5,9 +5,9 @@ import os
 import re
 from typing import NamedTuple
 
+from clfixer.core.options import BuildOptions
+from clfixer.frontend.program import Program
 from clfixer.intercept.wire import Request
-from clfixer.options import BuildOptions
-from clfixer.program import Program
 
 EMBEDDED_HEADERS = "embedded"
 """The folder, which exists nowhere, of the headers given to `clCompileProgram`."""

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from clfixer.frontend.tree import LOOPS, Kind
-from clfixer.lowering.code import Module, Unsupported
-from clfixer.lowering.contents import Contents, contents_of
+from clfixer.lowering.ir.contents import Contents, contents_of
+from clfixer.lowering.ir.nodes import Module, Unsupported
+from clfixer.lowering.ir.types import BOOL, Type
 from clfixer.lowering.passes import async_copies
 from clfixer.lowering.passes.arguments import Arguments
 from clfixer.lowering.passes.booleans import Booleans
@@ -23,7 +24,6 @@ from clfixer.lowering.passes.struct_copies import StructCopies
 from clfixer.lowering.passes.tidying import Tidying
 from clfixer.lowering.passes.unions import Unions
 from clfixer.lowering.passes.wide_integers import WideIntegers, is_wide
-from clfixer.lowering.types import BOOL, Type
 from clfixer.targets import Target
 
 

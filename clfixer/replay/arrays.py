@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from clfixer.options import BuildOptions
-from clfixer.program import Program
+from clfixer.core.options import BuildOptions
+from clfixer.frontend.program import Program
 from clfixer.replay.bench import Bench
 from clfixer.replay.differential import Outcome, Replayer, Verdict
 from clfixer.replay.launch import Launch, Local, Region, share_memories

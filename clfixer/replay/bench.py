@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from clfixer.compilers.clspv import Clspv, find_clspv
 from clfixer.compilers.opencl import OpenCl, find_platform
-from clfixer.errors import ClfixerError
+from clfixer.core.errors import ClfixerError
 from clfixer.replay.child import Child
 from clfixer.replay.launch import CannotRun
 from clfixer.targets import Target

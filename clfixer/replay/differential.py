@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from clfixer.compilers.opencl import child_environment
 from clfixer.compilers.workspace import Workspace, temporary_folder
-from clfixer.options import BuildOptions
-from clfixer.program import Program
+from clfixer.core.options import BuildOptions
+from clfixer.frontend.program import Program
 from clfixer.replay.bench import Bench, vulkan_child
 from clfixer.replay.child import Child, Crashed
 from clfixer.replay.comparison import difference, same_in_another_order

@@ -5,16 +5,16 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from clfixer import pipeline
-from clfixer.findings import Finding, Location, Note, Severity
+from clfixer.core.findings import Finding, Location, Note, Severity
+from clfixer.core.results import Compilation
+from clfixer.driver import pipeline
+from clfixer.driver.settings import Settings
+from clfixer.frontend.program import Program
 from clfixer.lowering import PADDED_BUFFERS
-from clfixer.program import Program
 from clfixer.replay.bench import Bench
 from clfixer.replay.differential import Outcome, Replayer, Verdict
 from clfixer.replay.recording import Omission, read_recording, recordings_of
 from clfixer.replay.signature import signatures
-from clfixer.results import Compilation
-from clfixer.settings import Settings
 
 _REPORTS: dict[Outcome, tuple[str, Severity, str]] = {
     Outcome.DIFFERS: ("results-differ", "error", "results differ from the original's"),

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
-from clfixer.cache import write_owner_only
-from clfixer.errors import ClfixerError
-from clfixer.paths import options_path
-from clfixer.program import Program
+from clfixer.core.errors import ClfixerError
+from clfixer.core.paths import options_path
+from clfixer.driver.cache import write_owner_only
+from clfixer.frontend.program import Program
 from clfixer.replay.launch import Argument, Buffer, Launch, Local
 
 VERSION = 1

@@ -4,11 +4,11 @@ import re
 from enum import Enum, auto
 from typing import NamedTuple
 
-from clfixer.analysis.calls import CallGraph
-from clfixer.findings import Location
+from clfixer.analysis.syntax.call_graph import CallGraph
+from clfixer.core.findings import Location
 from clfixer.frontend.parser import parse
+from clfixer.frontend.program import Program
 from clfixer.frontend.tree import Kind, Node, Type, TypeKind
-from clfixer.program import Program
 from clfixer.targets import Target
 
 _RELAXING_OPTIONS = {"-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations"}

@@ -6,7 +6,7 @@ from functools import cache
 from importlib import import_module
 from typing import NamedTuple
 
-from clfixer.findings import Finding
+from clfixer.core.findings import Finding
 
 FORMATS = ("text", "json", "sarif", "github")
 

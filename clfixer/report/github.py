@@ -2,7 +2,7 @@
 
 import os
 
-from clfixer.findings import Finding
+from clfixer.core.findings import Finding
 from clfixer.report import Report
 from clfixer.report.terminal import harmless
 

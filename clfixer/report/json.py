@@ -2,7 +2,7 @@
 
 import json
 
-from clfixer.findings import Finding, FixSummary, Location
+from clfixer.core.findings import Finding, FixSummary, Location
 from clfixer.report import Report
 
 

@@ -4,15 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from clfixer.findings import Finding
+from clfixer.core.findings import Finding
+from clfixer.core.missing import ALSO_MISSING, NO_HEADER, NO_NAME
 from clfixer.report.summary import FEWEST_FILES_FOR_TABLE
 
-NO_HEADER = re.compile(r"'(.*)' file not found")
-NO_NAME = re.compile(
-    r"(?:use of undeclared identifier|unknown type name|call to undeclared function"
-    r"|implicit declaration of function) '(\w+)'"
-)
-ALSO_MISSING = "; also missing: "
 MOST_LISTED = 8
 
 

@@ -6,8 +6,8 @@ from difflib import Match, SequenceMatcher
 from io import BytesIO
 from itertools import groupby
 
+from clfixer.core.source import display
 from clfixer.report.terminal import harmless, paint
-from clfixer.source import display
 
 NEEDS_ESCAPE = re.compile(rb'[^ -~]|["\\]')
 LINE_STYLES = {"+": "added", "-": "removed", "@": "note"}

@@ -4,7 +4,7 @@ import json
 import os
 from urllib.parse import quote
 
-from clfixer.findings import Finding, FixSummary, Location
+from clfixer.core.findings import Finding, FixSummary, Location
 from clfixer.report import Report
 from clfixer.report.json import fix_object
 from clfixer.rules import all_rules

@@ -3,7 +3,7 @@
 import unicodedata
 from typing import NamedTuple
 
-from clfixer.findings import Location
+from clfixer.core.findings import Location
 from clfixer.report.terminal import harmless
 
 MAX_CHARACTERS = 110

@@ -4,9 +4,9 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from clfixer.findings import Finding, Note, Reach
-from clfixer.report.terminal import counted
-from clfixer.results import Compilation, Unchecked
+from clfixer.core.findings import Finding, Note, Reach
+from clfixer.core.results import Compilation, Unchecked
+from clfixer.core.wording import counted
 
 FEWEST_FILES_FOR_TABLE = 4
 MOST_SKIPPED_LISTED = 3

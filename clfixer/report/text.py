@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from clfixer.findings import Finding, Location
+from clfixer.core.findings import Finding, Location
+from clfixer.core.wording import counted
 from clfixer.report import Report
 from clfixer.report.snippet import snippet
-from clfixer.report.terminal import counted, harmless, paint
+from clfixer.report.terminal import harmless, paint
 
 MOST_UNGROUPED = 3
 MOST_EXAMPLES = 2

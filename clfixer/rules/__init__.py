@@ -1,17 +1,29 @@
-"""The rules. Each module here whose name has no leading underscore is one, and holds a `RULE`."""
+"""The rules. In the folders here, each module whose name has no leading underscore holds one `RULE`."""
 
 import os
 from functools import cache
 from importlib import import_module
 
-from clfixer.rules._rule import Rule
-from clfixer.spelling_hint import did_you_mean
+from clfixer.core.wording import did_you_mean
+from clfixer.rules.rule import Rule
+
+
+@cache
+def _modules() -> dict[str, str]:
+    """The module of each rule, found without importing any."""
+    with os.scandir(os.path.dirname(__file__)) as entries:
+        subjects = [entry for entry in entries if entry.is_dir()]
+    return {
+        file[:-3].replace("_", "-"): f"{__name__}.{subject.name}.{file[:-3]}"
+        for subject in subjects
+        for file in os.listdir(subject.path)
+        if file.endswith(".py") and file[0] != "_"
+    }
 
 
 @cache
 def rule_names() -> list[str]:
-    files = sorted(os.listdir(os.path.dirname(__file__)))
-    return [name[:-3].replace("_", "-") for name in files if name.endswith(".py") and name[0] != "_"]
+    return sorted(_modules())
 
 
 def unknown_rule(name: str) -> str:
@@ -20,7 +32,7 @@ def unknown_rule(name: str) -> str:
 
 @cache
 def load_rule(name: str) -> Rule:
-    rule: Rule = import_module(f"{__name__}.{name.replace('-', '_')}").RULE
+    rule: Rule = import_module(_modules()[name]).RULE
     return rule
 
 

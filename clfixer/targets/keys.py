@@ -2,8 +2,8 @@
 
 from typing import Any, Literal, get_args, get_origin
 
-from clfixer.errors import ClfixerError
-from clfixer.spelling_hint import did_you_mean
+from clfixer.core.errors import ClfixerError
+from clfixer.core.wording import did_you_mean
 from clfixer.targets.target import Target
 
 _KINDS = {key: kind for key, kind in Target.__annotations__.items() if key != "name"} | {"extends": str}

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from clfixer.errors import ClfixerError
+from clfixer.core.errors import ClfixerError
 from clfixer.targets.implied import with_implied
 from clfixer.targets.keys import checked_keys
 from clfixer.targets.target import Target

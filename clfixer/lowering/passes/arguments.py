@@ -1,10 +1,10 @@
 """Kernel arguments that hold what the device cannot name, passed as plain bits of the same size."""
 
 from clfixer.frontend.tree import Kind, TypeKind
-from clfixer.lowering import build
-from clfixer.lowering.code import Code, Function, Module, Unsupported, Variable
-from clfixer.lowering.rewriter import Rewriter
-from clfixer.lowering.types import BOOL, UINT, Type, array, integer, pointer, struct, vector
+from clfixer.lowering.ir import build
+from clfixer.lowering.ir.nodes import Code, Function, Module, Unsupported, Variable
+from clfixer.lowering.ir.rewriter import Rewriter
+from clfixer.lowering.ir.types import BOOL, UINT, Type, array, integer, pointer, struct, vector
 from clfixer.targets import Target
 
 

@@ -1,10 +1,10 @@
 """Asynchronous copies as loops, so that their accesses are lowered like any others."""
 
 from clfixer.frontend.tree import Kind
-from clfixer.lowering import build
-from clfixer.lowering.code import Code
-from clfixer.lowering.rewriter import Retyper, Steps
-from clfixer.lowering.types import INT, UINT, VOID, Type
+from clfixer.lowering.ir import build
+from clfixer.lowering.ir.nodes import Code
+from clfixer.lowering.ir.rewriter import Retyper, Steps
+from clfixer.lowering.ir.types import INT, UINT, VOID, Type
 
 NAMES = frozenset({"async_work_group_copy", "async_work_group_strided_copy", "wait_group_events", "prefetch"})
 _LOCAL_AND_GLOBAL_FENCE = 3

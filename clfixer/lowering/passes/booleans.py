@@ -1,10 +1,10 @@
 """A `bool` lives in an `int`. In memory it would be a byte."""
 
 from clfixer.frontend.tree import Kind
-from clfixer.lowering import build
-from clfixer.lowering.code import Code
-from clfixer.lowering.rewriter import Retyper
-from clfixer.lowering.types import BOOL, INT, Type
+from clfixer.lowering.ir import build
+from clfixer.lowering.ir.nodes import Code
+from clfixer.lowering.ir.rewriter import Retyper
+from clfixer.lowering.ir.types import BOOL, INT, Type
 
 
 class Booleans(Retyper):

@@ -5,10 +5,11 @@ such a value is compared: only that needs the assumption that indices are small.
 """
 
 from clfixer.frontend.tree import COMPARISONS, Kind
-from clfixer.lowering import SMALL_INDICES, build
-from clfixer.lowering.code import STATEMENT_SLOTS, Code, Function, Module, Variable
-from clfixer.lowering.rewriter import Rewriter
-from clfixer.lowering.types import INT, UINT, Type, integer
+from clfixer.lowering import SMALL_INDICES
+from clfixer.lowering.ir import build
+from clfixer.lowering.ir.nodes import STATEMENT_SLOTS, Code, Function, Module, Variable
+from clfixer.lowering.ir.rewriter import Rewriter
+from clfixer.lowering.ir.types import INT, UINT, Type, integer
 
 _KEEP_LOW_BITS = frozenset({"+", "-", "*", "-x", "=", "+=", "-=", "*=", "++x", "--x"})
 _INDEX, _ALL_BITS = "is an index", "needs all its bits"

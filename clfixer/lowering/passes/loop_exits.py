@@ -1,10 +1,10 @@
 """A `return` from a nest of loops leaves them one by one: clspv cannot structure a jump out of several."""
 
 from clfixer.frontend.tree import LOOPS, Kind
-from clfixer.lowering import build
-from clfixer.lowering.code import STATEMENTS, Code
-from clfixer.lowering.rewriter import Rewriter
-from clfixer.lowering.types import INT, VOID
+from clfixer.lowering.ir import build
+from clfixer.lowering.ir.nodes import STATEMENTS, Code
+from clfixer.lowering.ir.rewriter import Rewriter
+from clfixer.lowering.ir.types import INT, VOID
 
 _BREAK = Code(Kind.BREAK)
 

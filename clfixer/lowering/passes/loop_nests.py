@@ -1,9 +1,9 @@
 """clspv misplaces the end of a deep nest of loops that have no test between them. So each gets a test."""
 
 from clfixer.frontend.tree import LOOPS, Kind
-from clfixer.lowering import build
-from clfixer.lowering.code import STATEMENTS, Code, Function, Module
-from clfixer.lowering.rewriter import Rewriter
+from clfixer.lowering.ir import build
+from clfixer.lowering.ir.nodes import STATEMENTS, Code, Function, Module
+from clfixer.lowering.ir.rewriter import Rewriter
 
 TROUBLED_DEPTH = 4
 

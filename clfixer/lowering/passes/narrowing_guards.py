@@ -1,9 +1,9 @@
 """The optimiser divides and switches in 8 or 16 bits if it knows that the operands fit. So hide that."""
 
 from clfixer.frontend.tree import Kind
-from clfixer.lowering import build
-from clfixer.lowering.code import Code, Module
-from clfixer.lowering.rewriter import Rewriter
+from clfixer.lowering.ir import build
+from clfixer.lowering.ir.nodes import Code, Module
+from clfixer.lowering.ir.rewriter import Rewriter
 
 DIVISIONS = frozenset({"/", "%", "/=", "%="})
 

@@ -1,12 +1,12 @@
 """One 64-bit operation as calls of the helpers in `rewrite/helpers/lowering/pair*.cl`."""
 
 from clfixer.frontend.tree import Kind, TypeKind
-from clfixer.lowering import build
-from clfixer.lowering.build import binary, call
-from clfixer.lowering.code import Code, Unsupported
+from clfixer.lowering.ir import build
+from clfixer.lowering.ir.build import binary, call
+from clfixer.lowering.ir.nodes import Code, Unsupported
+from clfixer.lowering.ir.types import BOOL, FLOAT, INT, PAIR, SIZE, UINT, Type
 from clfixer.lowering.passes.memory.builtins import ROUNDINGS
 from clfixer.lowering.passes.small_builtins import CONVERSION
-from clfixer.lowering.types import BOOL, FLOAT, INT, PAIR, SIZE, UINT, Type
 
 _EITHER_SIGN = {"+": "add", "-": "sub", "*": "mul", "-x": "negate", "<<": "shl"}
 _BY_SIGN = {"/": "div", "%": "rem", ">>": "shr"}

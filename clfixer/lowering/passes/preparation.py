@@ -1,8 +1,10 @@
 """Fewer forms for the other passes to know. It changes no behaviour."""
 
 from clfixer.frontend.tree import Kind, TypeKind
-from clfixer.lowering import build
-from clfixer.lowering.code import (
+from clfixer.lowering.ir import build
+from clfixer.lowering.ir.copying import copy_function
+from clfixer.lowering.ir.lifting.initializers import initializer
+from clfixer.lowering.ir.nodes import (
     CONDITION_SLOT,
     EMPTY,
     STATEMENT_SLOTS,
@@ -13,9 +15,7 @@ from clfixer.lowering.code import (
     Unsupported,
     Variable,
 )
-from clfixer.lowering.copying import copy_function
-from clfixer.lowering.lifting.initializers import initializer
-from clfixer.lowering.rewriter import Rewriter, Steps
+from clfixer.lowering.ir.rewriter import Rewriter, Steps
 
 
 class Preparation(Rewriter):

@@ -10,10 +10,11 @@ Their bits are right, and where the sign matters the program asks for the width.
 """
 
 from clfixer.frontend.tree import COMPARISONS, Kind
-from clfixer.lowering import NARROW_SIZES, build
-from clfixer.lowering.code import Code, Module
-from clfixer.lowering.rewriter import Rewriter, Steps
-from clfixer.lowering.types import INT, SIZE, Type, integer, pointer_sized
+from clfixer.lowering import NARROW_SIZES
+from clfixer.lowering.ir import build
+from clfixer.lowering.ir.nodes import Code, Module
+from clfixer.lowering.ir.rewriter import Rewriter, Steps
+from clfixer.lowering.ir.types import INT, SIZE, Type, integer, pointer_sized
 
 _NEED_SIGN = frozenset({"/", "%", "<", ">", "<=", ">="})
 _BALANCED = COMPARISONS | {"+", "-", "*", "/", "%", "&", "|", "^"}

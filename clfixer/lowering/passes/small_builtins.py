@@ -3,11 +3,11 @@
 import re
 from typing import TYPE_CHECKING
 
-from clfixer.lowering import build
-from clfixer.lowering.build import binary, call
-from clfixer.lowering.code import Code, Unsupported
-from clfixer.lowering.rewriter import Steps
-from clfixer.lowering.types import INT, UINT, Type
+from clfixer.lowering.ir import build
+from clfixer.lowering.ir.build import binary, call
+from clfixer.lowering.ir.nodes import Code, Unsupported
+from clfixer.lowering.ir.rewriter import Steps
+from clfixer.lowering.ir.types import INT, UINT, Type
 
 if TYPE_CHECKING:
     from clfixer.lowering.passes.small_integers import SmallIntegers

@@ -4,12 +4,12 @@ Masks and shifts are opaque, or else the optimiser would narrow the code again.
 """
 
 from clfixer.frontend.tree import COMPARISONS, Kind
-from clfixer.lowering import build
-from clfixer.lowering.build import binary
-from clfixer.lowering.code import Code, Unsupported
+from clfixer.lowering.ir import build
+from clfixer.lowering.ir.build import binary
+from clfixer.lowering.ir.nodes import Code, Unsupported
+from clfixer.lowering.ir.rewriter import Retyper, Steps
+from clfixer.lowering.ir.types import INT, UINT, Type, vector
 from clfixer.lowering.passes import small_builtins
-from clfixer.lowering.rewriter import Retyper, Steps
-from clfixer.lowering.types import INT, UINT, Type, vector
 
 _STAY_IN_RANGE = frozenset({"&", "|", "^", "%", ",", "+x"})
 _TESTS = COMPARISONS | {"&&", "||", "!x"}

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from clfixer.frontend.tree import Kind
-from clfixer.lowering import build
-from clfixer.lowering.code import STATEMENTS, Code
-from clfixer.lowering.rewriter import Rewriter
-from clfixer.lowering.types import UINT, VOID, vector
+from clfixer.lowering.ir import build
+from clfixer.lowering.ir.nodes import STATEMENTS, Code
+from clfixer.lowering.ir.rewriter import Rewriter
+from clfixer.lowering.ir.types import UINT, VOID, vector
 
 _WIDTHS = (8, 4, 3, 2)
 

@@ -1,10 +1,10 @@
 """Structs cross calls by address, and the function is inlined. By value, clspv copies them as bytes."""
 
 from clfixer.frontend.tree import Kind
-from clfixer.lowering import build
-from clfixer.lowering.code import Code, Function, Variable
-from clfixer.lowering.rewriter import Rewriter, Steps
-from clfixer.lowering.types import VOID, pointer
+from clfixer.lowering.ir import build
+from clfixer.lowering.ir.nodes import Code, Function, Variable
+from clfixer.lowering.ir.rewriter import Rewriter, Steps
+from clfixer.lowering.ir.types import VOID, pointer
 
 
 class StructCalls(Rewriter):

@@ -1,11 +1,11 @@
 """Structs and arrays are copied and initialised piece by piece. As a whole, they become integers or bytes."""
 
 from clfixer.frontend.tree import Kind, TypeKind
-from clfixer.lowering import build
-from clfixer.lowering.code import Code, Function, Module
-from clfixer.lowering.packing import image, leaves
-from clfixer.lowering.rewriter import Rewriter, Steps
-from clfixer.lowering.types import Type
+from clfixer.lowering.ir import build
+from clfixer.lowering.ir.nodes import Code, Function, Module
+from clfixer.lowering.ir.packing import image, leaves
+from clfixer.lowering.ir.rewriter import Rewriter, Steps
+from clfixer.lowering.ir.types import Type
 from clfixer.targets import Target
 
 _MOST_BYTES = 512

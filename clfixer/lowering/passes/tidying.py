@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from clfixer.frontend.tree import Kind
-from clfixer.lowering import build
-from clfixer.lowering.code import EMPTY, STATEMENT_SLOTS, STATEMENTS, Code, Function
-from clfixer.lowering.rewriter import Rewriter
-from clfixer.lowering.types import INT, VOID
+from clfixer.lowering.ir import build
+from clfixer.lowering.ir.nodes import EMPTY, STATEMENT_SLOTS, STATEMENTS, Code, Function
+from clfixer.lowering.ir.rewriter import Rewriter
+from clfixer.lowering.ir.types import INT, VOID
 
 
 class Tidying(Rewriter):

@@ -1,11 +1,11 @@
 """A union becomes a struct of plain words, and each use of a member a pun, which `memory` then removes."""
 
 from clfixer.frontend.tree import Kind
-from clfixer.lowering import build
-from clfixer.lowering.code import UNION_VIEW, Code, Module, Unsupported
-from clfixer.lowering.packing import image, image_initializer
-from clfixer.lowering.rewriter import Retyper, Steps
-from clfixer.lowering.types import UINT, VOID, Field, Record, Type, array, integer, pointer
+from clfixer.lowering.ir import build
+from clfixer.lowering.ir.nodes import UNION_VIEW, Code, Module, Unsupported
+from clfixer.lowering.ir.packing import image, image_initializer
+from clfixer.lowering.ir.rewriter import Retyper, Steps
+from clfixer.lowering.ir.types import UINT, VOID, Field, Record, Type, array, integer, pointer
 
 
 class Unions(Retyper):

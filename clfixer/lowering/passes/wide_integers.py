@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 
 from clfixer.frontend.tree import COMPARISONS, Kind
-from clfixer.lowering import build
-from clfixer.lowering.build import binary, call
-from clfixer.lowering.code import Code, Module, Unsupported
+from clfixer.lowering.ir import build
+from clfixer.lowering.ir.build import binary, call
+from clfixer.lowering.ir.nodes import Code, Module, Unsupported
+from clfixer.lowering.ir.rewriter import Retyper, Steps
+from clfixer.lowering.ir.types import INT, PAIR, UINT, Type, vector
 from clfixer.lowering.passes import pairs
-from clfixer.lowering.rewriter import Retyper, Steps
-from clfixer.lowering.types import INT, PAIR, UINT, Type, vector
 
 _BITWISE = frozenset({"&", "|", "^", "~x", "+x", ",", "*x"})
 

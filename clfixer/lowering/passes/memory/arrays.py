@@ -1,11 +1,11 @@
 """The array of words for each root, and the parameters that carry it to other functions."""
 
-from clfixer.lowering import build
-from clfixer.lowering.code import Code, Function, Module, Variable
+from clfixer.lowering.ir import build
+from clfixer.lowering.ir.nodes import Code, Function, Module, Variable
+from clfixer.lowering.ir.rewriter import Rewriter
+from clfixer.lowering.ir.types import array, pointer
 from clfixer.lowering.passes.memory.groups import Root, Use
 from clfixer.lowering.passes.memory.layout import Layout
-from clfixer.lowering.rewriter import Rewriter
-from clfixer.lowering.types import array, pointer
 
 
 class RootArrays:

@@ -3,12 +3,12 @@
 import re
 
 from clfixer.frontend.tree import Kind
-from clfixer.lowering import build
-from clfixer.lowering.code import Code, Unsupported
+from clfixer.lowering.ir import build
+from clfixer.lowering.ir.nodes import Code, Unsupported
+from clfixer.lowering.ir.rewriter import Rewriter, Steps
+from clfixer.lowering.ir.types import FLOAT, UINT, Type, integer, pointer
 from clfixer.lowering.passes.memory.groups import Root
 from clfixer.lowering.passes.memory.words import Location, Words
-from clfixer.lowering.rewriter import Rewriter, Steps
-from clfixer.lowering.types import FLOAT, UINT, Type, integer, pointer
 
 _VECTOR_ACCESS = re.compile(r"v(load|store)(a?)(_half)?(\d*)(?:_(rt[eznp]))?")
 _SECOND_RESULT = frozenset({"fract", "frexp", "lgamma_r", "modf", "remquo", "sincos"})

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from clfixer.frontend.tree import COMPARISONS, Kind, TypeKind
-from clfixer.lowering import build
-from clfixer.lowering.code import Code, Function, Module, Unsupported, Variable
-from clfixer.lowering.types import Type
+from clfixer.lowering.ir import build
+from clfixer.lowering.ir.nodes import Code, Function, Module, Unsupported, Variable
+from clfixer.lowering.ir.types import Type
 
 _BUFFER_ALIGNMENT = 128
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from clfixer.frontend.tree import TypeKind
-from clfixer.lowering.code import Function, Unsupported
+from clfixer.lowering.ir.nodes import Function, Unsupported
+from clfixer.lowering.ir.types import PAIR, UINT, VOID, Type, vector
 from clfixer.lowering.passes.memory.groups import Group, Groups, Root, Use
-from clfixer.lowering.types import PAIR, UINT, VOID, Type, vector
 from clfixer.targets import Target
 
 _NEEDS_WORDS = frozenset({Use.PUNNED, Use.COMPUTED, Use.EXPOSED})

@@ -1,9 +1,11 @@
 """The pass itself: it rewrites each access and each pointer of the groups that become words."""
 
 from clfixer.frontend.tree import Kind
-from clfixer.lowering import build
-from clfixer.lowering.code import EMPTY, Code, Function, Module, Unsupported, Variable
-from clfixer.lowering.packing import image, image_initializer
+from clfixer.lowering.ir import build
+from clfixer.lowering.ir.nodes import EMPTY, Code, Function, Module, Unsupported, Variable
+from clfixer.lowering.ir.packing import image, image_initializer
+from clfixer.lowering.ir.rewriter import Retyper, Steps
+from clfixer.lowering.ir.types import Type
 from clfixer.lowering.passes.memory import builtins
 from clfixer.lowering.passes.memory.arrays import RootArrays
 from clfixer.lowering.passes.memory.groups import Group, Groups, Use
@@ -11,8 +13,6 @@ from clfixer.lowering.passes.memory.layout import Layout, layouts, needs_words
 from clfixer.lowering.passes.memory.pointers import NULL, Pointers
 from clfixer.lowering.passes.memory.specialising import specialise
 from clfixer.lowering.passes.memory.words import Words
-from clfixer.lowering.rewriter import Retyper, Steps
-from clfixer.lowering.types import Type
 from clfixer.targets import Target
 
 _PLACES = frozenset({Kind.NAME, Kind.SUBSCRIPT, Kind.MEMBER, Kind.UNARY})

@@ -4,14 +4,15 @@ from math import gcd
 from typing import TYPE_CHECKING
 
 from clfixer.frontend.tree import COMPARISONS, Kind, TypeKind
-from clfixer.lowering import NARROW_SIZES, build
-from clfixer.lowering.build import binary
-from clfixer.lowering.code import UNION_VIEW, Code, Function, Unsupported, Variable
+from clfixer.lowering import NARROW_SIZES
+from clfixer.lowering.ir import build
+from clfixer.lowering.ir.build import binary
+from clfixer.lowering.ir.nodes import UNION_VIEW, Code, Function, Unsupported, Variable
+from clfixer.lowering.ir.rewriter import Steps
+from clfixer.lowering.ir.types import INT, UINT, Type
 from clfixer.lowering.passes.memory.groups import Group, Groups, Root, is_null
 from clfixer.lowering.passes.memory.layout import Layout
 from clfixer.lowering.passes.memory.words import Location
-from clfixer.lowering.rewriter import Steps
-from clfixer.lowering.types import INT, UINT, Type
 
 if TYPE_CHECKING:
     from clfixer.lowering.passes.memory.offsets import Offsets

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 
-from clfixer.lowering.code import Code, Function, Module, Unsupported
-from clfixer.lowering.copying import copy_function
+from clfixer.lowering.ir.copying import copy_function
+from clfixer.lowering.ir.nodes import Code, Function, Module, Unsupported
+from clfixer.lowering.ir.rewriter import Rewriter
 from clfixer.lowering.passes.memory.groups import Group, Groups, Use
-from clfixer.lowering.rewriter import Rewriter
 
 _MOST_COPIES = 2000
 

@@ -6,14 +6,15 @@ from math import gcd
 from typing import NamedTuple, Protocol
 
 from clfixer.frontend.tree import Kind, TypeKind
-from clfixer.lowering import PADDED_BUFFERS, build
-from clfixer.lowering.build import binary
-from clfixer.lowering.code import Code, Unsupported
-from clfixer.lowering.packing import as_words, data_size, from_words, leaves, word_count
+from clfixer.lowering import PADDED_BUFFERS
+from clfixer.lowering.ir import build
+from clfixer.lowering.ir.build import binary
+from clfixer.lowering.ir.nodes import Code, Unsupported
+from clfixer.lowering.ir.packing import as_words, data_size, from_words, leaves, word_count
+from clfixer.lowering.ir.rewriter import Rewriter, Steps
+from clfixer.lowering.ir.types import UINT, VOID, Type, vector
 from clfixer.lowering.passes.memory.groups import Root, Use
 from clfixer.lowering.passes.memory.layout import Layout
-from clfixer.lowering.rewriter import Rewriter, Steps
-from clfixer.lowering.types import UINT, VOID, Type, vector
 
 _ALL_BITS = 0xFFFFFFFF
 

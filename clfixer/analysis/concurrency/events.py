@@ -1,0 +1,35 @@
+"""What a trace is made of: barriers, and accesses to memory that work-items share."""
+
+import re
+from typing import NamedTuple
+
+from clfixer.analysis.values.terms import Guard, Term
+from clfixer.frontend.tree import Node
+
+EVERY_FENCE = -1
+STRENGTH = {"read": 0, "atomic": 1, "write": 2, "update": 2}
+"""Accesses of different strength need a barrier between them."""
+VECTOR_ACCESS = re.compile(r"v(load|store)(\d+)")
+
+Trips = tuple[tuple[Node, int], ...]
+
+
+class Access(NamedTuple):
+    path: tuple[Node, ...]
+    """The calls that lead to it, and then the expression."""
+    how: str
+    """`read`, `write`, `update` for the writing half of a `+=`, or `atomic`."""
+    address: Term
+    guard: Guard
+    trips: Trips
+    """The loops around it, outermost first, and which trip of each it is in."""
+
+
+class Barrier(NamedTuple):
+    call: Node | None
+    """None stands for code that was not followed."""
+    guard: Guard
+    fences: int = EVERY_FENCE
+
+
+Event = Access | Barrier

@@ -1,0 +1,179 @@
+"""Where a mask with a bit for each lane goes, and where it meets something of 32 bits."""
+
+import re
+
+from clfixer.analysis.concurrency.lanes import Lanes
+from clfixer.analysis.syntax.call_graph import CallGraph, is_builtin
+from clfixer.analysis.syntax.platforms import Tailoring
+from clfixer.frontend.builtins import wavefronts
+from clfixer.frontend.tree import COMPARISONS, Kind, Node, Span, Type, TypeKind
+from clfixer.frontend.unit import Unit
+
+_LOW_HALF = (1 << 32) - 1
+_HALF_COUNTS = (
+    *("__popc", "__ffs", "__clz", "__brev"),
+    *("__builtin_popcount", "__builtin_ffs", "__builtin_clz", "__builtin_ctz"),
+)
+_TESTS = frozenset({Kind.IF, Kind.WHILE, Kind.DO, Kind.FOR, Kind.BLOCK})
+
+
+class MaskFlow:
+    """Follows one mask through its function and its callers, as if all that receives it had 64 bits."""
+
+    def __init__(self, unit: Unit, mask: Node) -> None:
+        self._unit = unit
+        self._seed = mask
+        self._followed: set[Node] = set()
+        self.losses: list[Node] = []
+        """What cuts it to 32 bits, nearest first."""
+        self.variables: list[Node] = []
+        self.counts: list[Node] = []
+        """Calls of `__popc` and `__ffs`. With the variables, they are what has to be widened."""
+        self.obstacles: list[Node] = []
+        """What widening would not carry along, or would change on a device with 32 lanes."""
+        self.meets_ballot = False
+        self._follow(mask, is_whole=True)
+
+    def _follow(self, node: Node, *, is_whole: bool) -> None:
+        """`is_whole` is false once the program has picked a part of the mask itself."""
+        user = node.parent
+        if user is None or user.kind in _TESTS or user.type.kind == TypeKind.BOOL:
+            if user and user.operator in COMPARISONS:
+                self._compared(node, user, is_whole)
+        elif user.kind in (Kind.PAREN, Kind.IMPLICIT):
+            self._follow(user, is_whole=is_whole)
+        elif user.kind == Kind.CONDITIONAL:
+            if node is not user.children[0]:
+                self._follow(user, is_whole=is_whole)
+        elif user.kind == Kind.VARIABLE:
+            self._held(user, is_whole)
+        elif user.kind == Kind.ASSIGN:
+            self._assigned(node, user, is_whole)
+        elif user.kind == Kind.CALL:
+            self._passed(node, user, is_whole)
+        elif user.kind == Kind.RETURN and (function := user.function):
+            head = Span(function.span.file, function.span.start, function.name_span.start)
+            if not self._received(user, function.type.element, head, is_whole):
+                self._returned(function, is_whole)
+        elif user.kind == Kind.CAST:
+            if not self._received(user, user.type, user.span, is_whole):
+                self._follow(user, is_whole=is_whole)
+        elif user.kind in (Kind.BINARY, Kind.UNARY):
+            self._computed(node, user, is_whole)
+        else:
+            self.obstacles.append(user)
+
+    def _compared(self, node: Node, test: Node, is_whole: bool) -> None:
+        other = _other_operand(test, node)
+        if other.written.constant in (_LOW_HALF, -1) and _is_narrow(other.written.type):
+            self.obstacles.append(test)
+            self.losses += [test] * (is_whole and other.written.constant == _LOW_HALF)
+
+    def _computed(self, node: Node, user: Node, is_whole: bool) -> None:
+        operator = user.operator
+        other = _other_operand(user, node)
+        if operator in COMPARISONS:
+            self._compared(node, user, is_whole)
+        elif operator in ("&&", "||", "!x") or (operator == "&" and self._keeps_low_bits(other)):
+            return
+        elif operator in ("&", "|", "^"):
+            self.meets_ballot |= self._is_ballot(other)
+            self._follow(user, is_whole=is_whole)
+        elif operator == ">>" and node is user.children[0]:
+            self._follow(user, is_whole=False)
+        elif (
+            operator == "-"
+            and node.bare is self._seed
+            and self._seed.operator == "<<"
+            and other.constant == 1
+        ) or (operator in ("~x", "-x", "-") and self._is_masked_again(user)):
+            self._follow(user, is_whole=is_whole)
+        else:
+            # These set bits above the 32 that a narrow device has.
+            self.obstacles.append(user)
+            self._follow(user, is_whole=is_whole and operator == "~x")
+
+    def _keeps_low_bits(self, mask: Node) -> bool:
+        return 0 <= (mask.constant or -1) <= _LOW_HALF
+
+    def _is_masked_again(self, node: Node) -> bool:
+        user = node.user
+        if user is None or user.operator not in ("&", "&="):
+            return False
+        other = next(child.bare for child in user.children if child.bare is not node)
+        return other.kind in (Kind.NAME, Kind.CALL) and self._is_ballot(other)
+
+    def _is_ballot(self, node: Node) -> bool:
+        return self._unit.analysis(Lanes).comes_from(node, wavefronts.BALLOTS)
+
+    def _assigned(self, node: Node, write: Node, is_whole: bool) -> None:
+        place = write.children[0].bare
+        if write.operator not in ("=", "&=", "|=", "^=", ">>="):
+            self.obstacles.append(write)
+        elif node is write.children[0]:
+            if (
+                write.operator == "="
+                and not self._is_ballot(write.children[1])
+                and write.children[1].constant
+            ):
+                self.obstacles.append(write)
+        elif place.kind == Kind.NAME and place.declaration and place.declaration.kind == Kind.VARIABLE:
+            self.meets_ballot |= write.operator != "=" and self._is_ballot(place)
+            self._held(place.declaration, is_whole)
+        else:
+            self._received(write, place.type, place.span, is_whole)
+
+    def _passed(self, node: Node, call: Node, is_whole: bool) -> None:
+        index = call.children.index(node) - 1
+        callee = call.declaration
+        if is_builtin(call, _HALF_COUNTS):
+            self.losses += [call] * is_whole
+            (self.counts if call.name in wavefronts.WIDER else self.obstacles).append(call)
+        elif callee and not callee.is_builtin:
+            for parameter in callee.parameters[index : index + 1]:
+                self._received(call, parameter.type, parameter.span, is_whole)
+            self.obstacles += [call] * (not callee.body)
+        elif not (index == 0 and call.name in (*wavefronts.MASKED, *wavefronts.WIDER.values())):
+            self.obstacles.append(call)
+
+    def _received(self, receiver: Node, type: Type, written: Span, is_whole: bool) -> bool:
+        """Whether something whose type is not ours to change cuts the mask."""
+        is_cut = _is_narrow(type) and not self._adapts(written)
+        self.losses += [receiver] * (is_cut and is_whole)
+        self.obstacles += [receiver] * (is_cut or not type.integer_bits)
+        return is_cut
+
+    def _returned(self, function: Node, is_whole: bool) -> None:
+        if function not in self._followed:
+            self._followed.add(function)
+            for call in self._unit.analysis(CallGraph).calls_to[function]:
+                self._follow(call, is_whole=is_whole)
+
+    def _held(self, variable: Node, is_whole: bool) -> None:
+        if variable in self._followed:
+            return
+        self._followed.add(variable)
+        start = variable.parent.span.start if variable.parent else variable.span.start
+        head = Span(variable.span.file, start, variable.name_span.start)
+        if _is_narrow(variable.type) and not self._adapts(head):
+            self.losses += [variable] * is_whole
+            self.variables.append(variable)
+            is_whole = False
+        if variable.owner is None or self._unit.is_hidden_in_skipped_code(variable.name, variable.owner):
+            self.obstacles.append(variable)
+        for use in self._unit.uses(variable) if variable.owner else ():
+            self._follow(use, is_whole=is_whole)
+
+    def _adapts(self, written: Span) -> bool:
+        """Whether a type that has 32 bits here may have 64 on a device that needs them."""
+        return bool(re.search(rb"\b(?:auto|decltype)\b", written.code)) or (
+            self._unit.analysis(Tailoring).decides(written)
+        )
+
+
+def _is_narrow(type: Type) -> bool:
+    return type.kind == TypeKind.INTEGER and type.integer_bits <= 32
+
+
+def _other_operand(operation: Node, one: Node) -> Node:
+    return operation.children[-1 if operation.children[0] is one else 0]

@@ -1,0 +1,82 @@
+"""What a kernel's source tells of the work-groups that it runs in."""
+
+from typing import NamedTuple
+
+from clfixer.analysis.syntax.call_graph import CallGraph
+from clfixer.frontend.attribute_values import integer_arguments
+from clfixer.frontend.builtins import work_items
+from clfixer.frontend.builtins.work_items import Query
+from clfixer.frontend.tree import Node
+from clfixer.frontend.unit import Unit
+
+_WIDEST_SUB_GROUP = 64
+_LONGEST_CALL = 80
+_LOCAL_IDS = work_items.asking(Query.LOCAL_ID)
+
+
+class Launch(NamedTuple):
+    size: tuple[int, ...] = (0, 0, 0)
+    """0 for an extent that is not known."""
+    sub_group: int = _WIDEST_SUB_GROUP
+    """A multiple of the sub-group's size."""
+
+    @property
+    def is_required(self) -> bool:
+        return all(self.size)
+
+    def extent(self, dimension: int | None) -> int:
+        if dimension is None:
+            return 0
+        return self.size[dimension] if 0 <= dimension < len(self.size) else 1
+
+
+def launches(unit: Unit, functions: set[Node]) -> dict[Launch, list[Node]]:
+    """The kernels among the functions, and those that nothing here calls, by how they are launched."""
+    calls = unit.analysis(CallGraph)
+    found: dict[Launch, list[Node]] = {}
+    for function in unit.functions:
+        if function in functions and (function.is_kernel or not calls.calls_to[function]):
+            found.setdefault(_launch(unit, function) if function.is_kernel else Launch(), []).append(function)
+    return found
+
+
+def _launch(unit: Unit, kernel: Node) -> Launch:
+    size = integer_arguments(kernel, work_items.GROUP_SIZE_ATTRIBUTE) or _implied_size(unit, kernel)
+    (width,) = integer_arguments(kernel, work_items.SUB_GROUP_SIZE_ATTRIBUTE) or (_WIDEST_SUB_GROUP,)
+    return Launch(tuple(size), width)
+
+
+def _implied_size(unit: Unit, kernel: Node) -> tuple[int, ...]:
+    """Work-items that share local memory need an id in each dimension in which the group extends."""
+    bounds = integer_arguments(kernel, "launch_bounds") if unit.has_references else None
+    if not bounds and not unit.may_hold(work_items.LOCAL_MEMORY, kernel):
+        return Launch().size
+    calls = unit.analysis(CallGraph)
+    reached = calls.reachable_from([kernel], among=unit.analysis(_leading_to_ids))
+    dimensions = {each for function in reached for each in _dimensions(unit, function)}
+    # In HIP and CUDA, a kernel is as good as always launched with the most threads that it says it can take.
+    if dimensions == {0} and bounds:
+        return bounds[0], 1, 1
+    if not dimensions or None in dimensions or not unit.may_hold(work_items.LOCAL_MEMORY, kernel):
+        return Launch().size
+    return tuple(int(dimension not in dimensions) for dimension in range(3))
+
+
+def _dimensions(unit: Unit, function: Node) -> set[int | None]:
+    """Those whose local id the function asks for."""
+    file, start, end = function.span
+    # One of each text is enough, unless `#if` or a macro may drop just that one.
+    is_plain = not file.directives_in(start, end) and not function.span.find(unit.macros.definitions.keys())
+    calls = {
+        file.code[at : at + _LONGEST_CALL].partition(b")")[0]: at
+        for at in _LOCAL_IDS.offsets(file.code, start, end)
+    }
+    return {
+        work_items.dimension_of(node)
+        for node in unit.search(_LOCAL_IDS, function, only=sorted(calls.values()) if is_plain else None)
+        if (builtin := work_items.builtin_of(node)) and builtin.query == Query.LOCAL_ID
+    }
+
+
+def _leading_to_ids(unit: Unit) -> set[Node]:
+    return unit.analysis(CallGraph).may_lead_to(f for f in unit.functions if unit.may_hold(_LOCAL_IDS, f))

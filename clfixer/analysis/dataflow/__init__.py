@@ -1,0 +1,1 @@
+"""The abstract interpreter that the analyses of values, of concurrency and of clspv are built on."""

@@ -1,0 +1,102 @@
+"""The data-flow engine: runs a program's functions on abstract values, call by call."""
+
+from collections.abc import Container, Iterable
+from typing import Generic
+
+from clfixer.analysis.dataflow.frame import Frame, Observation, V
+from clfixer.analysis.dataflow.slicing import Slice, end_of
+from clfixer.analysis.syntax.call_graph import CallGraph
+from clfixer.frontend.tree import Node, by_function
+from clfixer.frontend.unit import Unit
+
+# A function that is called in more different ways than this is then run once more, knowing nothing.
+_MAX_CONTEXTS = 64
+
+
+class Flow(Generic[V]):
+    def __init__(self, unit: Unit, frame_type: type[Frame[V]], sites: dict[Node, list[Node]]) -> None:
+        """`sites` lists, for each function, the expressions whose values are wanted."""
+        self.unit = unit
+        self.calls = unit.analysis(CallGraph)
+        self.sites = {site for group in sites.values() for site in group}
+        self._frame_type = frame_type
+        self._sites_in = sites
+        self._wanted = self.calls.leading_to(function for function, group in sites.items() if group)
+        self.wanted_calls = self.calls.calls_of(self._wanted)
+        """Those that lead to a site."""
+        self._wanted_calls_in = by_function(self.wanted_calls)
+        self._slices: dict[Node, Slice] = {}
+        self._frames: dict[Node, dict[tuple[V, ...], Frame[V]]] = {}
+        unit.scratch.append(self._frames)
+        self._running: set[Node] = set()
+        self._recursive: set[Node] = set()
+
+    def observe(self, roots: Iterable[Node]) -> dict[Node, list[Observation[V]]]:
+        """What each site sees when the roots are called with any arguments: one entry for each way there.
+
+        A site that cannot be reached is left out.
+        """
+        frames = [self.enter(root, self._unknown_arguments(root)) for root in roots if root in self._wanted]
+        frames += [
+            self.enter(function, self._unknown_arguments(function)) for function in set(self._recursive)
+        ]
+        found: dict[Node, list[Observation[V]]] = {}
+        seen = set()
+        for frame in frames:
+            if frame and frame not in seen:
+                seen.add(frame)
+                frames.extend(frame.callees.values())
+                for site, observation in frame.observations.items():
+                    found.setdefault(site, []).append(observation)
+        return found
+
+    def enter(self, function: Node, arguments: tuple[V, ...]) -> Frame[V] | None:
+        """The finished run of a call; None if there is nothing to learn from it."""
+        if function in self._running:
+            self._recursive.add(function)
+            return None
+        if not self.teaches(function):
+            return None
+        frames = self._frames.setdefault(function, {})
+        if len(frames) >= _MAX_CONTEXTS and arguments not in frames:
+            arguments = self._unknown_arguments(function)
+        if arguments not in frames:
+            self._running.add(function)
+            frames[arguments] = self._frame_type(self, function, arguments)
+            frames[arguments].run()
+            self._running.remove(function)
+        return frames[arguments]
+
+    def wants(self, function: Node) -> bool:
+        """Whether the function has a site, or leads to one."""
+        return function in self._wanted
+
+    def teaches(self, function: Node) -> bool:
+        """Whether there is anything to learn from running it."""
+        return function in self._wanted or self._frame_type.describes(function.type.element)
+
+    def inputs_of(self, function: Node) -> Container[Node]:
+        """The parameters on which anything that is learnt from the function depends."""
+        return self.slice(function).writes if function.body and self.teaches(function) else ()
+
+    def extend(self, function: Node, part: Slice) -> None:
+        """For a subclass to take more into a new slice."""
+
+    def slice(self, function: Node) -> Slice:
+        if function not in self._slices:
+            sites = self._sites_in.get(function, [])
+            calls = self._wanted_calls_in.get(function, [])
+            # What a kernel does after the last of these reaches no one.
+            is_root = function.is_kernel and not self.calls.calls_to[function]
+            end = end_of(function, [*sites, *calls]) if is_root else None
+            part = self._slices[function] = Slice(self.unit, function, self._frame_type.inputs, end)
+            for node in (*sites, *calls):
+                part.mark(node)
+            returned = [value for statement in part.returns for value in statement.children]
+            passed = [node for call in calls for node in self._frame_type.passing(self, call)]
+            part.need([*self._frame_type.distinct(sites), *passed, *returned])
+            self.extend(function, part)
+        return self._slices[function]
+
+    def _unknown_arguments(self, function: Node) -> tuple[V, ...]:
+        return tuple(self._frame_type.unknown(parameter.type) for parameter in function.parameters)

@@ -1,0 +1,1 @@
+"""What the host code of HIP and CUDA does with memory."""

@@ -1,0 +1,298 @@
+"""What the pointers of HIP and CUDA host code point to. It says only what holds on every path."""
+
+import re
+from collections.abc import Iterator
+from typing import Final, NamedTuple
+
+from clfixer.analysis.syntax.call_graph import is_builtin
+from clfixer.analysis.syntax.pointer_types import is_pointer
+from clfixer.frontend.tree import LOOPS, Kind, Node, Span, TypeKind
+from clfixer.frontend.unit import Unit
+
+Place = tuple[Node | str, ...]
+"""A variable, then the fields, `*` and indices that lead from it."""
+
+
+class Memory:
+    DEVICE: Final = "device"
+    HOST: Final = "host"
+    PINNED: Final = "pinned"
+    MANAGED: Final = "managed"
+
+
+_ALLOCATORS = {
+    **dict.fromkeys(("Malloc", "MallocAsync", "MallocPitch"), Memory.DEVICE),
+    **dict.fromkeys(("HostMalloc", "MallocHost", "HostAlloc"), Memory.PINNED),
+    "MallocManaged": Memory.MANAGED,
+}
+_BRANCHES = (Kind.IF, Kind.CONDITIONAL, Kind.SWITCH, Kind.FOR, Kind.WHILE)
+_KEEPS_SIZE = ("data", "size", "begin", "end", "cbegin", "cend", "at", "front", "back", "empty")
+
+
+class Block(NamedTuple):
+    """Memory, and where it comes from."""
+
+    memory: str
+    origin: Node
+    factors: tuple[Node | int, ...]
+    """Their product is its size in bytes. Empty if that is not known."""
+    offsets: tuple[tuple[Node, int], ...] = ()
+    """How far into it a pointer is: counts, each with the size of what it counts."""
+
+    @property
+    def span(self) -> Span:
+        return self.origin.name_span if self.origin.kind == Kind.VARIABLE else self.origin.span
+
+
+Setting = tuple[Node, Node | Block | None]
+
+
+class Allocation(NamedTuple):
+    call: Node
+    """Of the runtime, or of `malloc` or `calloc`."""
+    place: Place
+    block: Block
+
+
+class HostMemory:
+    """Get it with `unit.analysis(HostMemory)`."""
+
+    def __init__(self, unit: Unit) -> None:
+        self._unit = unit
+        self.nodes = {function: list(function.walk()) for function in unit.host_functions}
+        self.allocations: list[Allocation] = []
+        self._settings: dict[Place, list[Setting]] = {}
+        """For each place, all that sets it: to an expression, to a new block, or to what is not known."""
+        for declaration in unit.declarations:
+            if declaration.kind == Kind.VARIABLE and is_pointer(declaration.type):
+                self._note(declaration)
+        for nodes in self.nodes.values():
+            for node in nodes:
+                self._note(node)
+
+    def calls(self) -> Iterator[tuple[str, Node]]:
+        """The calls of the runtime, each with its name less `hip` or `cuda`."""
+        for nodes in self.nodes.values():
+            yield from ((name, node) for node in nodes if (name := runtime_name(node)))
+
+    def is_steady(self, place: Place) -> bool:
+        """Whether nothing changes it after its declaration."""
+        return all(site.kind == Kind.VARIABLE for site, _ in self._settings.get(place, ()))
+
+    def _note(self, node: Node) -> None:
+        if node.kind == Kind.VARIABLE and node.initializer:
+            self._set((node,), node, node.initializer)
+        elif node.is_write:
+            value = node.children[1] if node.operator == "=" else None
+            self._set(place_of(node.children[0]), node, value)
+        elif (memory := _ALLOCATORS.get(runtime_name(node))) and node.arguments[1:]:
+            size = () if node.name.endswith("Pitch") else (node.arguments[1],)
+            if place := pointed_place(node.arguments[0]):
+                self.allocations.append(Allocation(node, place, Block(memory, node, size)))
+                self._set(place, node, self.allocations[-1].block)
+        elif node.operator == "&x" and not _is_allocated_into(node):
+            self._set(place_of(node.operand), node, None)
+        elif node.operator == ">>" and node.type.kind != TypeKind.INTEGER:  # A stream reads into it.
+            self._set(place_of(node.children[1]), node, None)
+        elif node.kind == Kind.NAME and node.parent and _may_change(node.parent):
+            self._set(place_of(node), node, None)
+
+    def _set(self, place: Place | None, site: Node, value: Node | Block | None) -> None:
+        if place and not (isinstance(value, Node) and is_null(value)):
+            self._settings.setdefault(place, []).append((site, value))
+            if isinstance(value, Node) and (block := _library_block(uncast(value))):
+                self.allocations.append(Allocation(block.origin, place, block))
+
+    def block_of(self, pointer: Node, depth: int = 0) -> Block | None:
+        node = uncast(pointer)
+        if depth > 8:
+            return None
+        if node.kind == Kind.BINARY and node.operator == "+" and node.type.kind == TypeKind.POINTER:
+            base, count = node.children if is_pointer(node.children[0].type) else node.children[::-1]
+            return self._moved(base, count, depth)
+        if node.operator == "&x":
+            target = node.operand.bare
+            if target.kind == Kind.SUBSCRIPT:
+                return self._moved(target.children[0], target.children[1], depth)
+            return _variable_block(target) if target.kind == Kind.NAME else None
+        if node.kind == Kind.CALL:
+            is_data = node.name == "data" and node.children[0].children
+            return self._vector_block(node.children[0].children[0].bare) if is_data else _library_block(node)
+        if node.kind == Kind.NAME and node.type.kind != TypeKind.POINTER:
+            return _variable_block(node) if node.type.kind == TypeKind.ARRAY else self._vector_block(node)
+        if node.kind == Kind.OTHER and re.match(rb"new\b(?!\s*\()", node.span.code) and is_pointer(node.type):
+            is_array = re.match(rb"new[^(\[{]*\[", node.span.code) and node.children
+            is_plain = node.type.element.kind != TypeKind.RECORD or "HIP_vector" in node.type.element.identity
+            size = node.type.element.size
+            factors: tuple[Node | int, ...] = (node.children[0], size) if is_array else (size,)
+            return Block(Memory.HOST, node, factors if size > 0 else ()) if is_plain else None
+        return self._held(node, depth)
+
+    def _moved(self, base: Node, count: Node, depth: int) -> Block | None:
+        block = self.block_of(base, depth + 1)
+        step = base.type.element.size if is_pointer(base.type) else 0
+        if block and step <= 0:
+            return block if count.constant == 0 else block._replace(factors=())
+        return block and block._replace(offsets=(*block.offsets, (count, step)))
+
+    def _held(self, node: Node, depth: int) -> Block | None:
+        place = place_of(node)
+        settings = _reaching(self._settings.get(place, []), node) if place else []
+        if not place or not settings or not self._is_fully_seen(place, node, [site for site, _ in settings]):
+            return None
+        blocks = [
+            self.block_of(value, depth + 1) if isinstance(value, Node) else value for _, value in settings
+        ]
+        first = blocks[0]
+        if first is None or any(block is None or block.memory != first.memory for block in blocks):
+            return None
+        return first if len(blocks) == 1 else first._replace(factors=())
+
+    def _is_fully_seen(self, place: Place, use: Node, sites: list[Node]) -> bool:
+        """Whether what the place holds at `use` must come from one of the sites."""
+        root = place[0]
+        assert isinstance(root, Node)
+        if self._unit.is_hidden_in_skipped_code(root.name, root.owner):
+            return False
+        if len(place) == 1 and root.kind == Kind.VARIABLE:
+            return bool(root.owner) or not self._unit.gaps
+        # Callers and other names can set it too, so an allocation must be on the way here.
+        prefixes = (self._settings.get(place[:length], ()) for length in range(1, len(place)))
+        first = min(sites, key=lambda site: site.start)
+        is_replaced = any(site.start > first.start for settings in prefixes for site, _ in settings)
+        if is_replaced or first.start >= use.start or _scope_of(first) not in set(use.ancestors()):
+            return False
+        nodes = self.nodes.get(use.function, []) if use.function else []
+        return not any(_redirects(node, place) for node in nodes if first.start < node.start < use.start)
+
+    def _vector_block(self, name: Node) -> Block | None:
+        if name.kind == Kind.NAME and name.type.identity.startswith("std::array<"):
+            return _variable_block(name) if name.declaration and name.declaration.owner else None
+        variable = name.declaration if name.kind == Kind.NAME else None
+        # With an allocator of its own, a vector may be anywhere.
+        is_vector = re.fullmatch(r"std::vector<(?:[^,<]+|HIP_vector_type<[^<]+>)>", name.type.identity)
+        if not variable or not is_vector or variable.kind != Kind.VARIABLE or not variable.owner:
+            return None
+        made = variable.initializer.bare if variable.initializer else None
+        count = made.children[0] if made and made.children and b"{" not in made.span.code else None
+        element = None
+        for use in self._unit.uses(variable):
+            user = use.user
+            if user and user.kind == Kind.MEMBER and user.name == "data" and user.user:
+                element = user.user.type.element
+            elif user and user.kind == Kind.SUBSCRIPT and user.children[0].bare is use:
+                element = user.type
+            elif not user or user.name not in _KEEPS_SIZE:
+                count = None
+        is_sized = count and count.type.integer_bits and element and element.size > 0
+        return Block(Memory.HOST, variable, (count, element.size) if count and element and is_sized else ())
+
+
+def _reaching(settings: list[Setting], use: Node) -> list[Setting]:
+    """Within one function and outside loops, those that may come last before the use."""
+    around = set(use.ancestors())
+    loops = {up for up in around if up.kind in LOOPS}
+    function = use.function
+    has_escaped = any(
+        value is None and not site.is_write and site.start < use.start for site, value in settings
+    )
+    if not function or has_escaped or b"goto" in function.span.code:
+        return settings
+    if any(site.function is not function or not loops.isdisjoint(site.ancestors()) for site, _ in settings):
+        return settings
+    earlier = [each for each in settings if each[0].span.end <= use.span.start]
+    sure = [index for index, (site, _) in enumerate(earlier) if _scope_of(site) in around]
+    return earlier[sure[-1] :] if sure else earlier
+
+
+def _may_change(user: Node) -> bool:
+    """A lambda's capture, or what is not understood."""
+    return user.kind == Kind.OTHER and not is_deletion(user)
+
+
+def is_deletion(node: Node) -> bool:
+    return node.kind == Kind.OTHER and bool(node.children) and bool(re.match(rb"delete\b", node.span.code))
+
+
+def _redirects(node: Node, place: Place) -> bool:
+    """Whether it may change an index in the place, or hands what holds the place to the program's code."""
+    if node.is_write:
+        name = node.children[0].bare.name
+        return any(name in re.findall(r"\w+", step) for step in place[1:] if isinstance(step, str))
+    if node.kind != Kind.CALL or (node.declaration and node.declaration.is_builtin):
+        return False
+    given = (place_of(each) for each in (*node.children[0].bare.children[:1], *node.arguments))
+    return any(each and len(each) < len(place) and place[: len(each)] == each for each in given)
+
+
+def runtime_name(node: Node) -> str:
+    match = re.match(r"(?:hip|cuda)([A-Z]\w+)", node.name) if node.kind == Kind.CALL else None
+    return match[1] if match and node.declaration and node.declaration.is_builtin else ""
+
+
+def uncast(node: Node) -> Node:
+    node = node.bare
+    while node.kind == Kind.CAST and node.children:
+        node = node.operand.bare
+    return node
+
+
+def is_null(node: Node) -> bool:
+    node = uncast(node)
+    return node.type.identity == "std::nullptr_t" or node.constant == 0
+
+
+def place_of(expression: Node) -> Place | None:
+    node = uncast(expression)
+    is_own = node.kind == Kind.MEMBER and (not node.children or node.children[0].span.code == b"this")
+    if node.kind == Kind.NAME or is_own:
+        return (node.declaration,) if node.declaration else None
+    if node.operator == "*x":
+        return pointed_place(node.operand)
+    whole = place_of(node.children[0]) if node.kind in (Kind.MEMBER, Kind.SUBSCRIPT) else None
+    if whole is None:
+        return None
+    if node.kind == Kind.MEMBER:
+        return (*whole, node.name)
+    index = node.children[1]
+    return (*whole, "*" if index.constant == 0 else "".join(index.span.code.decode("latin-1").split()))
+
+
+def pointed_place(pointer: Node) -> Place | None:
+    node = uncast(pointer)
+    if node.operator == "&x":
+        return place_of(node.operand)
+    place = place_of(node)
+    return place and (*place, "*")
+
+
+def _is_allocated_into(address: Node) -> bool:
+    user = next(
+        (up for up in address.ancestors() if up.kind not in (Kind.PAREN, Kind.IMPLICIT, Kind.CAST)), None
+    )
+    return user is not None and runtime_name(user) in _ALLOCATORS and uncast(user.arguments[0]) is address
+
+
+def _library_block(node: Node) -> Block | None:
+    return Block(Memory.HOST, node, tuple(node.arguments)) if is_builtin(node, ("malloc", "calloc")) else None
+
+
+def _variable_block(name: Node) -> Block | None:
+    variable = name.declaration
+    # The device's own variables, and an array parameter, which is a pointer.
+    if not variable or variable.kind != Kind.VARIABLE or (variable.attributes and not variable.owner):
+        return None
+    return Block(Memory.HOST, variable, (name.type.size,) if name.type.size > 0 else ())
+
+
+def _scope_of(site: Node) -> Node | None:
+    """The innermost code that may be passed over, not counting the `do` block of a checking macro."""
+    node = site
+    for up in site.ancestors():
+        is_branch = (up.kind in _BRANCHES or up.operator in ("&&", "||")) and node is not up.children[0]
+        if is_branch and up.kind == Kind.SWITCH:
+            return site
+        if is_branch or up.kind == Kind.FUNCTION:
+            return node
+        node = up
+    return None

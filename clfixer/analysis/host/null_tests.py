@@ -1,0 +1,23 @@
+"""Where host code tests a pointer against null."""
+
+from collections.abc import Iterable, Iterator
+
+from clfixer.analysis.host.memory import is_null
+from clfixer.frontend.tree import Kind, Node, TypeKind
+
+_DECIDING = (Kind.IF, Kind.WHILE, Kind.CONDITIONAL)
+
+
+def null_tests(nodes: Iterable[Node]) -> Iterator[Node]:
+    """The pointers that are tested."""
+    for node in nodes:
+        if node.kind == Kind.BINARY and node.operator in ("==", "!="):
+            left, right = node.children
+            tested = [left] if is_null(right) else [right] if is_null(left) else []
+        elif node.operator in ("!x", "&&", "||") or node.type.kind == TypeKind.BOOL:
+            tested = (
+                node.children if node.kind != Kind.CALL and node.operator in ("", "!x", "&&", "||") else []
+            )
+        else:
+            tested = node.children[:1] if node.kind in _DECIDING else []
+        yield from (each.bare for each in tested if each.bare.type.kind == TypeKind.POINTER)

@@ -1,0 +1,1 @@
+"""Where pointers come from, where they go, and how they are aligned."""

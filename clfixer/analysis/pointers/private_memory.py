@@ -1,0 +1,74 @@
+"""A work-item's own variables, where code reaches them in parts or through pointers."""
+
+import re
+from collections.abc import Hashable, Iterable, Iterator
+
+from clfixer.analysis.dataflow.slicing import Slice
+from clfixer.analysis.syntax.effects import is_statement
+from clfixer.analysis.syntax.places import access, is_private, root_variable
+from clfixer.analysis.syntax.pointer_types import fields_of, is_pointer
+from clfixer.frontend.tree import Kind, Node, TypeKind
+from clfixer.frontend.unit import Unit
+
+_LANE = re.compile(rb"\.\s*(?:([xyzw])|[sS]([\da-fA-F]))\Z")
+
+
+def part_key(unit: Unit, part: Node) -> Hashable:
+    """The position of a field, lane or element in its whole; None if it is not one for certain."""
+    if part.kind == Kind.SUBSCRIPT:
+        return part.children[1].constant
+    if part.kind == Kind.SWIZZLE:
+        lane = _LANE.search(part.span.code)
+        return lane and (b"xyzw".index(lane[1]) if lane[1] else int(lane[2], 16))
+    if part.kind != Kind.MEMBER:
+        return None
+    whole = part.children[0].type
+    record = whole.element if is_pointer(whole) else whole
+    fields = fields_of(unit, record)
+    if record.is_union or part.declaration not in fields:
+        return None
+    return fields.index(part.declaration)
+
+
+def part_keys(initializers: Node) -> Iterator[int]:
+    """The positions that a list in braces fills, as far as its items are plainly one each."""
+    for position, item in enumerate(initializers.children):
+        is_vector = initializers.type.kind == item.type.kind == TypeKind.VECTOR
+        if is_vector or item.kind == Kind.OTHER:
+            return
+        yield position
+
+
+def follow_pointers(unit: Unit, part: Slice, pointers: Iterable[Node]) -> None:
+    """Take into a slice all that may write its variables, or what the pointers point to, by any route."""
+    carriers = list(pointers)
+    done: set[Node] = set()
+    while True:
+        targets = [write.children[0] for writes in part.writes.values() for write in writes]
+        targets = [target for target in targets if not part.is_needed(target)]
+        part.need(targets)
+        # The slice looks only where text shows a change, and an array that is passed on shows none.
+        arrays = [each for each in part.writes if each.type.kind == TypeKind.ARRAY and is_private(each)]
+        part.escaped.update(a for a in arrays if any(access(use)[0] == "escape" for use in unit.uses(a)))
+        carriers = [each for each in (*carriers, *part.escaped) if each not in done and is_private(each)]
+        if not carriers and not targets:
+            return
+        done.update(carriers)
+        carriers = [found for carrier in carriers for found in _follow(unit, part, carrier)]
+
+
+def _follow(unit: Unit, part: Slice, carrier: Node) -> Iterator[Node]:
+    """Yields the pointers that the carrier's address or value may be given to."""
+    part.follow(carrier)
+    for use in unit.uses(carrier):
+        for node in use.ancestors():
+            receiver = root_variable(node.children[0]) if node.kind == Kind.ASSIGN else node
+            if receiver and receiver.kind in (Kind.VARIABLE, Kind.PARAMETER) and is_pointer(receiver.type):
+                yield receiver
+            if node.is_write or node.kind == Kind.CALL:
+                part.writing.add(node)
+                part.mark(node)
+                part.need([node])
+            if node.kind in (Kind.VARIABLE, Kind.BLOCK) or is_statement(node):
+                break
+    part.need([])

@@ -1,0 +1,1 @@
+"""Facts that can be read off the tree, with no data flow."""

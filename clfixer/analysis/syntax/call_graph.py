@@ -1,0 +1,137 @@
+"""Who calls whom."""
+
+import re
+from collections.abc import Container, Iterable, Mapping
+from itertools import islice
+
+from clfixer.analysis.syntax.declarations import is_shared_text
+from clfixer.analysis.syntax.type_layout import any_of
+from clfixer.core.lazy import LazyTable, lazy
+from clfixer.frontend import lexer
+from clfixer.frontend.search import Prefilter
+from clfixer.frontend.tree import Kind, Node
+from clfixer.frontend.unit import Unit
+
+_OPERATOR = re.compile(r"operator([(\[]|[^\w\s]+)")
+
+
+class CallGraph:
+    """Calls of the program's own functions. Get it with `unit.analysis(CallGraph)`."""
+
+    def __init__(self, unit: Unit) -> None:
+        self._unit = unit
+        self._functions = set(unit.functions)
+        self._names = Prefilter.word(*(function.name for function in unit.functions))
+        # Most rules ask about a few functions, and finding every call means building much of the tree.
+        self.calls_in: Mapping[Node, list[Node]] = LazyTable(self._calls_in)
+        self.calls_to: Mapping[Node, list[Node]] = LazyTable(self._calls_to)
+        self._namers = LazyTable(self._may_call)
+        unit.scratch.append(vars(self))
+
+    def _calls_in(self, function: Node) -> list[Node]:
+        found = self._unit.search(self._names, function) if function in self._functions else []
+        return [node for node in found if node.kind == Kind.CALL and node.declaration in self._functions]
+
+    def _calls_to(self, function: Node) -> list[Node]:
+        if sign := _OPERATOR.match(function.name):
+            # A use of a C++ operator does not name it.
+            found = self._unit.search(any_of(sign[1]))
+            return [node for node in found if node.kind == Kind.CALL and node.declaration is function]
+        return [
+            call for caller in self._namers[function] for call in self._by_callee[caller].get(function, ())
+        ]
+
+    def _may_call(self, function: Node) -> list[Node]:
+        if _OPERATOR.match(function.name):
+            return [caller for call in self.calls_to[function] if (caller := call.function)]
+        return self._unit.functions_naming({function.name.encode()})
+
+    @lazy
+    def _named_in(self) -> dict[Node, list[Node]]:
+        """For each function, those that its text may call."""
+        found: dict[Node, list[Node]] = {}
+        for callee in self._unit.functions:
+            for caller in self._namers[callee]:
+                found.setdefault(caller, []).append(callee)
+        return found
+
+    @lazy
+    def _by_callee(self) -> Mapping[Node, dict[Node | None, list[Node]]]:
+        def grouped(caller: Node) -> dict[Node | None, list[Node]]:
+            found: dict[Node | None, list[Node]] = {}
+            for call in self.calls_in[caller]:
+                found.setdefault(call.declaration, []).append(call)
+            return found
+
+        return LazyTable(grouped)
+
+    def leading_to(self, functions: Iterable[Node]) -> set[Node]:
+        """The functions, and all that call them directly or not."""
+        found = set(functions)
+        pending = list(found)
+        while pending:
+            for call in self.calls_to[pending.pop()]:
+                caller = call.function
+                if caller and caller not in found:
+                    found.add(caller)
+                    pending.append(caller)
+        return found
+
+    def calls_of(self, functions: Iterable[Node]) -> list[Node]:
+        return [call for function in functions for call in self.calls_to[function]]
+
+    def may_lead_to(self, functions: Iterable[Node]) -> set[Node]:
+        """Like `leading_to`, but from the text alone, so that others may come too."""
+        found: set[Node] = set()
+        new = set(functions)
+        while new:
+            found |= new
+            new = {caller for function in new for caller in self._namers[function]} - found
+        return found
+
+    def reachable_from(self, functions: Iterable[Node], among: Container[Node] | None = None) -> list[Node]:
+        """The functions, and all that they call directly or not, or as much of that as is `among` these."""
+        found = list(functions)
+        seen = set(found)
+        for function in found:
+            for callee in self._named_in.get(function, ()):
+                if (
+                    callee not in seen
+                    and (among is None or callee in among)
+                    and self._calls(function, callee)
+                ):
+                    seen.add(callee)
+                    found.append(callee)
+        return found
+
+    def _calls(self, caller: Node, callee: Node) -> bool:
+        """The first mention is nearly always a call, and spares a look at hundreds more."""
+        if _OPERATOR.match(callee.name):
+            return caller in self._namers[callee]
+        prefilter = Prefilter.word(callee.name)
+        first = islice(lexer.mentions(caller.span.file.code, callee.name.encode(), *caller.span[1:]), 1)
+        return any(
+            node.kind == Kind.CALL and node.declaration is callee
+            for only in (list(first), None)
+            for node in self._unit.search(prefilter, caller, only)
+        )
+
+    def has_unseen_callers(self, function: Node) -> bool:
+        """Whether the host, another file, other build options or an alias may call it."""
+        unit = self._unit
+        is_exported = is_shared_text(unit) or (function.storage != "static" and not unit.program.is_whole)
+        if function.is_kernel or is_exported or self._has_aliases:
+            return True
+        return unit.is_hidden_in_skipped_code(function.name)
+
+    @lazy
+    def _has_aliases(self) -> bool:
+        heads = (each for each in self._unit.declarations if each.kind == Kind.FUNCTION and not each.has_body)
+        return any(mark.name in ("alias", "weakref") for head in heads for mark in head.attributes)
+
+
+def is_builtin(node: Node, names: Iterable[str]) -> bool:
+    """Whether it calls one of these built-ins, and not a function of the program's that has its name."""
+    if node.kind != Kind.CALL or node.name not in names:
+        return False
+    return node.declaration is not None and node.declaration.is_builtin

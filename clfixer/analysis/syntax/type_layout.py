@@ -1,0 +1,93 @@
+"""What a type is made of, and where a program may name such a type."""
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+
+from clfixer.analysis.syntax.pointer_types import is_pointer
+from clfixer.frontend.search import Prefilter
+from clfixer.frontend.tree import Kind, Node, Type, TypeKind
+from clfixer.frontend.unit import Unit
+
+HOST_SPACES = ("global", "constant")
+"""Memory that the host lays out."""
+
+
+def element(type: Type) -> Type:
+    """The type itself, or what an array holds through all its dimensions."""
+    return element(type.element) if type.kind == TypeKind.ARRAY else type
+
+
+def held(declaration: Node) -> Type:
+    """What a buffer parameter points to, or what any other declaration holds."""
+    type = declaration.type
+    return element(type.element if declaration.kind == Kind.PARAMETER and is_pointer(type) else type)
+
+
+def members(type: Type) -> Iterator[Node]:
+    """The fields of a struct or union, and theirs in turn."""
+    for field in element(type).fields:
+        yield field
+        yield from members(field.type)
+
+
+def parts(type: Type) -> Iterator[Type]:
+    """The type and all that it holds by value, without array dimensions."""
+    yield element(type)
+    yield from (element(field.type) for field in members(type))
+
+
+def small_bits(type: Type) -> int:
+    """8 or 16 for a number or vector that is stored in so few bits, `bool` and `half` included; else 0."""
+    scalar = element(type).scalar
+    is_number = scalar.kind in (TypeKind.INTEGER, TypeKind.FLOAT, TypeKind.BOOL)
+    return scalar.size * 8 if is_number and scalar.size in (1, 2) else 0
+
+
+def type_names(unit: Unit, is_wanted: Callable[[Type], bool]) -> list[str]:
+    """The typedefs and struct tags at program scope whose type is wanted."""
+    named = (node for node in unit.declarations if node.kind in (Kind.TYPEDEF, Kind.RECORD))
+    return [node.name for node in named if node.name.isidentifier() and is_wanted(node.type)]
+
+
+def naming_space(unit: Unit, *spaces: str) -> Prefilter:
+    """A prefilter for declarations in the address spaces, or of pointers to them."""
+    marks = [f"__{space}" for space in spaces]
+    aliases = type_names(unit, lambda type: type.space in spaces or any(m in type.identity for m in marks))
+    return Prefilter.word(*spaces, *marks, *aliases)
+
+
+def buffers(unit: Unit) -> list[Node]:
+    """The kernels' pointer parameters. Use `unit.analysis`."""
+    return [each for kernel in unit.kernels for each in kernel.parameters if is_pointer(each.type)]
+
+
+def tables(unit: Unit) -> list[Node]:
+    """The variables at program scope."""
+    return [node for node in unit.declarations if node.kind == Kind.VARIABLE]
+
+
+@lru_cache(maxsize=64)
+def any_of(*pieces: str) -> Prefilter:
+    """A prefilter for plain text, inside a word too: `char` finds `convert_uchar4`."""
+    encoded = [piece.encode() for piece in dict.fromkeys(pieces)]
+
+    def offsets(code: bytes, start: int, end: int) -> list[int]:
+        found = []
+        for piece in encoded:
+            at = code.find(piece, start, end)
+            while at >= 0:
+                found.append(at)
+                at = code.find(piece, at + 1, end)
+        return sorted(found)
+
+    return Prefilter(offsets, loosely=offsets)
+
+
+def space_of(declaration: Node) -> str:
+    """The address space of what `held` gives."""
+    type = declaration.type
+    return (
+        type.element.space
+        if declaration.kind == Kind.PARAMETER and type.kind == TypeKind.POINTER
+        else type.space
+    )

@@ -1,0 +1,1 @@
+"""What values integers and floats can take. Safe fixes rest on these."""

@@ -1,0 +1,123 @@
+"""Value ranges that say whether they would hold with a `size_t` of the other width."""
+
+from collections.abc import Hashable
+
+from clfixer.analysis.dataflow.engine import Flow
+from clfixer.analysis.dataflow.frame import Observation
+from clfixer.analysis.syntax.call_graph import CallGraph
+from clfixer.analysis.syntax.configurable import may_vary
+from clfixer.analysis.values.intervals import Bounds
+from clfixer.analysis.values.ranges import Range, RangeFrame
+from clfixer.frontend.tree import COMPARISONS, Kind, Node
+from clfixer.frontend.unit import Unit
+
+_DEPENDS = "depends on the width of size_t"
+_TYPED_BY_ARGUMENTS = frozenset({"min", "max", "clamp", "abs", "select", "mul_hi", "mad_hi", "rotate"})
+
+
+def value_ranges(
+    unit: Unit, sites: dict[Node, list[Node]], *, for_any_options: bool = False
+) -> dict[Node, list[Observation[Range]]]:
+    """For the expressions listed by function, from every caller that there may be."""
+    calls = unit.analysis(CallGraph)
+    leading = calls.leading_to(sites)
+    roots = [each for each in unit.functions if each in leading]
+    roots = [each for each in roots if not calls.calls_to[each] or calls.has_unseen_callers(each)]
+    return Flow(unit, _AnyOptionsFrame if for_any_options else _Frame, sites).observe(roots)
+
+
+def depends_on_width(value: Range) -> bool:
+    return value.form == _DEPENDS
+
+
+def typed_by(node: Node) -> list[Node]:
+    """The children from whose types an expression gets its own."""
+    kind = node.kind
+    if kind == Kind.BINARY and node.operator not in COMPARISONS and node.operator not in ("&&", "||"):
+        return {"<<": node.children[:1], ">>": node.children[:1], ",": node.children[1:]}.get(
+            node.operator, node.children
+        )
+    if kind == Kind.PAREN or node.operator in ("+x", "-x", "~x"):
+        return node.children
+    if kind == Kind.CONDITIONAL:
+        return node.children[1:]
+    if (
+        kind == Kind.CALL
+        and node.name in _TYPED_BY_ARGUMENTS
+        and node.declaration
+        and node.declaration.is_builtin
+    ):
+        return node.arguments
+    return node.children[:1] if node.is_write else []
+
+
+def has_size_type(node: Node) -> bool:
+    """Whether the expression, as written, is as wide as `size_t` because a `size_t` is in it."""
+    pending = [node]
+    while pending:
+        node = pending.pop().written
+        if node.type.pointer_sized:
+            return True
+        pending += typed_by(node)
+    return False
+
+
+class _Frame(RangeFrame):
+    _saw_size = False
+    """Whether a part of the expression in hand depends on the width."""
+    _tests_size = False
+    """Whether the condition in hand does."""
+
+    def evaluate(self, node: Node) -> Range:
+        outer, self._saw_size = self._saw_size, node.type.pointer_sized
+        value = super().evaluate(node)
+        # A variable of a fixed width that may hold anything does so on every device.
+        is_free = node.kind in (Kind.NAME, Kind.SUBSCRIPT, Kind.MEMBER) and value == self.unknown(node.type)
+        depends = node.type.pointer_sized or (not is_free and (self._saw_size or depends_on_width(value)))
+        self._saw_size = outer or depends
+        if depends:
+            value = value._replace(form=_DEPENDS)
+            if node in self.observations:
+                self.observations[node] = self.observations[node]._replace(value=value)
+        return value
+
+    def store(self, variable: Node, value: Range | None) -> None:
+        is_free = (
+            value and not variable.type.pointer_sized and value.bounds == self.unknown(variable.type).bounds
+        )
+        super().store(variable, self.unknown(variable.type) if is_free else value)
+
+    def update(self, write: Node, old: Range, operand: Range | None) -> Observation[Range]:
+        new = super().update(write, old, operand)
+        return new._replace(value=_marked(new.value, old, operand))
+
+    def join(self, one: Range, other: Range) -> Range:
+        return _marked(super().join(one, other), one, other)
+
+    def widen(self, key: Hashable, old: Range, new: Range) -> Range:
+        return _marked(super().widen(key, old, new), old, new)
+
+    def assume(
+        self, condition: Node, subject: Node, value: Range, operator: str, bound: Range | None
+    ) -> bool:
+        self._tests_size = depends_on_width(_marked(value, bound))
+        if self._tests_size and not depends_on_width(value):
+            return True  # With the other width, this side would be converted otherwise.
+        return super().assume(condition, subject, value, operator, bound) or self._tests_size
+
+    def restrict(self, condition: Node, subject: Node, bounds: Bounds, bound: Range | None) -> None:
+        super().restrict(condition, subject, bounds, bound)
+        if self._tests_size and subject.declaration in self.state:
+            self.state[subject.declaration] = self.state[subject.declaration]._replace(form=_DEPENDS)
+
+
+class _AnyOptionsFrame(_Frame):
+    def _constant(self, node: Node) -> Range:
+        varies = node.constant is not None and may_vary(self.flow.unit, node)
+        return self.unknown(node.type) if varies else super()._constant(node)
+
+
+def _marked(value: Range, *sources: Range | None) -> Range:
+    return (
+        value._replace(form=_DEPENDS) if any(each and depends_on_width(each) for each in sources) else value
+    )

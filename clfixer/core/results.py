@@ -1,0 +1,87 @@
+"""What the pipeline returns."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from clfixer.core.findings import Finding, Location, Note
+
+
+class Include(NamedTuple):
+    path: str
+    data: bytes
+    """The bytes that were analysed."""
+
+
+class Compilation(NamedTuple):
+    compiler: str
+    """The name and version of the compiler that ran."""
+    findings: tuple[Finding, ...]
+    log: str = ""
+    is_conclusive: bool = False
+    """Whether this was the target's whole compile test, and not a build on some platform."""
+    failed_kernels: frozenset[str] = frozenset()
+    """Those that the findings name. A crash names none."""
+
+    @property
+    def passed(self) -> bool:
+        return not any(finding.severity == "error" for finding in self.findings)
+
+
+class Unchecked(NamedTuple):
+    """Code that `#if` hid from the check."""
+
+    directive: Location
+    lines: int
+
+
+class CheckResult(NamedTuple):
+    findings: tuple[Finding, ...]
+    includes: tuple[Include, ...] = ()
+    unchecked: tuple[Unchecked, ...] = ()
+    skipped: tuple[Note, ...] = ()
+    """Kernels in host source that could not be read, and why."""
+
+
+class VerifyResult(NamedTuple):
+    compilations: tuple[Compilation, ...]
+    skipped: tuple[Note, ...] = ()
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return tuple(finding for compilation in self.compilations for finding in compilation.findings)
+
+    @property
+    def passed(self) -> bool:
+        return all(compilation.passed for compilation in self.compilations)
+
+    @property
+    def is_proof(self) -> bool:
+        """Whether it shows that no fault is left of those that a compile test can show."""
+        return self.passed and any(compilation.is_conclusive for compilation in self.compilations)
+
+    @property
+    def failed_kernels(self) -> frozenset[str]:
+        return frozenset(name for each in self.compilations for name in each.failed_kernels)
+
+    def with_findings(self, change: Callable[[Finding], Finding]) -> "VerifyResult":
+        changed = (each._replace(findings=tuple(map(change, each.findings))) for each in self.compilations)
+        return VerifyResult(tuple(changed))
+
+
+class FixResult(NamedTuple):
+    data: bytes
+    """The fixed source."""
+    changed: bool
+    findings: tuple[Finding, ...]
+    """What is left, failed compile tests included. Lines are the input's."""
+    fixed: tuple[Finding, ...] = ()
+    includes: tuple[Include, ...] = ()
+    """The headers as they were before the fix."""
+    edited_headers: tuple[Include, ...] = ()
+    """New contents for headers that the caller allowed to change."""
+    compilations: tuple[Compilation, ...] = ()
+    skipped: tuple[Note, ...] = ()
+
+    @property
+    def source(self) -> str:
+        return self.data.decode("utf-8", "surrogateescape")

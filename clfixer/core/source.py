@@ -1,0 +1,62 @@
+"""A source file's bytes, and the way from byte offsets to lines and columns."""
+
+import re
+from bisect import bisect_right
+from codecs import BOM_UTF8
+from functools import cached_property
+from itertools import accumulate
+
+from clfixer.core.findings import Location
+
+LINE_BREAK = re.compile(rb"\r\n?|\n")
+
+
+def display(text: bytes) -> str:
+    return text.decode("utf-8", "replace")
+
+
+class SourceFile:
+    def __init__(self, path: str, data: bytes) -> None:
+        self.path = path
+        self.data = data
+        self._locations: dict[tuple[int, int | None], Location] = {}
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        first = len(BOM_UTF8) if self.data.startswith(BOM_UTF8) else 0
+        # The extra byte makes a last line of what follows the last break, even if that is nothing.
+        return [first, *accumulate(map(len, (self.data + b" ").splitlines(keepends=True)[:-1]))]
+
+    @cached_property
+    def newline(self) -> bytes:
+        first = LINE_BREAK.search(self.data)
+        return first[0] if first else b"\n"
+
+    def line_of(self, offset: int) -> int:
+        return max(1, bisect_right(self.line_starts, offset))
+
+    def offset_of(self, line: int, byte_column: int = 1) -> int:
+        """The offset of a position as a compiler gives it, kept inside the file."""
+        line = min(max(line, 1), len(self.line_starts))
+        start = self.line_starts[line - 1]
+        return min(start + max(byte_column, 1) - 1, start + len(self._text_of(line)))
+
+    def locate(self, start: int, end: int | None = None) -> Location:
+        """Thousands of findings may have a note at one place."""
+        if (start, end) not in self._locations:
+            self._locations[start, end] = self._locate(start, end)
+        return self._locations[start, end]
+
+    def _locate(self, start: int, end: int | None) -> Location:
+        line = self.line_of(start)
+        line_start = self.line_starts[line - 1]
+        text = self._text_of(line)
+        before = max(0, start - line_start)
+        marked = text[before : before + (end or start) - start]
+        return Location(
+            self.path, line, len(display(text[:before])) + 1, max(1, len(display(marked))), display(text)
+        )
+
+    def _text_of(self, line: int) -> bytes:
+        starts = self.line_starts
+        return self.data[starts[line - 1] : starts[line] if line < len(starts) else None].rstrip(b"\r\n")

@@ -1,0 +1,1 @@
+"""Runs `check`, `fix` and `verify` on one program."""

@@ -1,0 +1,159 @@
+"""Results kept between runs. Whatever goes wrong with the cache is a miss."""
+
+import hashlib
+import os
+import pickle
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from importlib.util import find_spec
+from typing import Generic, TypeVar
+
+from clfixer.core.language import is_python
+from clfixer.core.results import CheckResult, FixResult, Include
+from clfixer.frontend.includes import included_names, reach
+from clfixer.frontend.program import Program
+from clfixer.version import VERSION
+
+LIMIT_BYTES = 256 << 20
+SHARDS = 64
+"""Each shard is trimmed to its share of the limit, so that a write never lists the whole cache."""
+BLOCK_BYTES = 4096
+
+Value = TypeVar("Value")
+Result = TypeVar("Result", CheckResult, FixResult)
+
+
+def cached(program: Program, key: object, compute: Callable[[], Result]) -> Result:
+    """The result of `compute`, which may depend on the program, its headers and the `repr` of `key`."""
+    entry: ProgramEntry[Result] = ProgramEntry(program, key)
+    result = entry.load()
+    if result is None:
+        result = compute()
+        entry.store(result, result.includes)
+    return result
+
+
+def cache_folder() -> str:
+    base = os.environ.get("XDG_CACHE_HOME", "")
+    return os.path.join(base if os.path.isabs(base) else os.path.expanduser("~/.cache"), "clfixer")
+
+
+def write_private(path: str, data: bytes) -> None:
+    """Writes a file in the cache folder, whole or not at all."""
+    os.makedirs(cache_folder(), 0o700, exist_ok=True)
+    if os.stat(cache_folder()).st_uid != os.geteuid():
+        raise PermissionError("the cache folder is another user's")
+    write_owner_only(path, data)
+
+
+def write_owner_only(path: str, data: bytes) -> None:
+    os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+    partial = f"{path}.{os.urandom(8).hex()}"
+    try:
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(data)
+        os.replace(partial, path)
+    except OSError:
+        with suppress(OSError):
+            os.unlink(partial)
+        raise
+
+
+def read_private(path: str) -> bytes:
+    with open(path, "rb") as file:
+        # These files hold pickles and code: as root with a user's $HOME, we must not run theirs.
+        if os.fstat(file.fileno()).st_uid != os.geteuid():
+            raise PermissionError("the cache entry is another user's")
+        return file.read()
+
+
+class Entry(Generic[Value]):
+    """The place of one value, which depends on nothing but clfixer's code, `content` and `repr(key)`."""
+
+    def __init__(self, key: object, *content: bytes) -> None:
+        hasher = hashlib.sha256(_code_version())
+        hasher.update(ascii((key, [len(part) for part in content])).encode())
+        for part in content:
+            hasher.update(part)
+        self._digest = hasher.digest()
+        self.path = os.path.join(cache_folder(), f"{self._digest[0] % SHARDS:02}", self._digest.hex())
+
+    def load(self) -> Value | None:
+        try:
+            data = memoryview(read_private(self.path))
+        except OSError:
+            return None
+        if data[:4] != self._checksum(data[4:]):
+            return None
+        with suppress(OSError):
+            os.utime(self.path)
+        value: Value = pickle.loads(data[4:])
+        return value
+
+    def store(self, value: Value) -> None:
+        data = pickle.dumps(value)
+        room = LIMIT_BYTES // SHARDS - len(data) - BLOCK_BYTES
+        if room >= 0:
+            _trim(os.path.dirname(self.path), room)
+            with suppress(OSError):
+                write_private(self.path, self._checksum(data) + data)
+
+    def _checksum(self, data: bytes | memoryview) -> bytes:
+        return zlib.crc32(data, zlib.crc32(self._digest)).to_bytes(4)
+
+
+class ProgramEntry(Generic[Value]):
+    """The place of a value that also depends on a program and on every header that it might include."""
+
+    def __init__(self, program: Program, key: object) -> None:
+        found = reach(program)
+        self._headers = [*program.headers, *found.headers]
+        self._entry: Entry[Value] | None = None
+        # Python source can give include folders in its own text, where no search here would look.
+        if found.is_complete and not (is_python(program.path) and included_names(program.source)):
+            names = [name for name, _ in self._headers]
+            contents = [data for _, data in self._headers]
+            described = program._replace(source=b"", headers=())
+            self._entry = Entry((key, described, names, found.system_headers), program.source, *contents)
+
+    def load(self) -> Value | None:
+        return self._entry.load() if self._entry else None
+
+    def store(self, value: Value, includes: tuple[Include, ...]) -> None:
+        """`includes` were read to compute the value. If one is not in the key, nothing is stored."""
+        known = {(os.path.realpath(path), data) for path, data in self._headers}
+        if self._entry and all((os.path.realpath(path), data) in known for path, data in includes):
+            self._entry.store(value)
+
+
+def _trim(shard: str, room: int) -> None:
+    """Removes the least recently used files until the rest fit."""
+    files = []
+    with suppress(OSError), os.scandir(shard) as listing:
+        for file in listing:
+            with suppress(OSError):
+                status = file.stat()
+                files.append((status.st_mtime_ns, status.st_size, file.path))
+    for _, size, path in sorted(files, reverse=True):
+        room -= size + BLOCK_BYTES
+        if room < 0:
+            with suppress(OSError):
+                os.unlink(path)
+
+
+@cache
+def _code_version() -> bytes:
+    """Changes when clfixer or libclang is upgraded or edited."""
+    clang = find_spec("clang")
+    paths = list(clang.submodule_search_locations or ()) if clang else []
+    for folder, subfolders, names in os.walk(os.path.dirname(os.path.dirname(__file__))):
+        subfolders[:] = sorted(set(subfolders) - {"__pycache__"})
+        paths += [os.path.join(folder, name) for name in sorted(names)]
+    stamps = []
+    for path in paths:
+        with suppress(OSError):
+            status = os.stat(path)
+            stamps.append((path, status.st_mtime_ns, status.st_size))
+    return hashlib.sha256(ascii((VERSION, stamps)).encode()).digest()

@@ -1,0 +1,29 @@
+"""From all that the rules say to what the user is told, and what may be fixed."""
+
+from typing import TYPE_CHECKING
+
+from clfixer.driver.settings import Settings
+
+if TYPE_CHECKING:
+    from clfixer.driver.inspection import Fault, Inspection
+
+
+def sifted(faults: "list[Fault]", inspection: "Inspection", settings: Settings) -> "list[Fault]":
+    """Each step is imported only for a program that needs it."""
+    if inspection.program.variants:
+        from clfixer.driver.filters.variants import agreed
+
+        faults = agreed(faults, inspection)
+    if any(fault.rule == "syntax-error" for fault in faults):
+        from clfixer.driver.filters.missing import without_follow_on_errors
+
+        faults = without_follow_on_errors(faults)
+    if any(b"clfixer:" in file.data for unit in inspection.views for file in unit.files):
+        from clfixer.driver.filters.suppression import unsuppressed
+
+        faults = unsuppressed(faults, inspection.views, settings)
+    if settings.spells_out_fixes:
+        from clfixer.driver.filters.replacements import with_replacements
+
+        faults = list(map(with_replacements, faults))
+    return faults

@@ -1,0 +1,99 @@
+"""A header or a name that the host would have given is said once, without the errors that follow from it."""
+
+import re
+from collections import defaultdict
+
+from clfixer.core.missing import ALSO_MISSING, NO_HEADER, NO_NAME
+from clfixer.core.wording import counted
+from clfixer.driver.inspection import Fault
+from clfixer.edits.edit import Remark
+from clfixer.frontend import lexer
+from clfixer.frontend.tree import Span
+from clfixer.frontend.unit import Unit
+
+_STATEMENT_END = re.compile(rb"[;{}]|\Z")
+MOST_NAMES_LISTED = 20
+MOST_SEPARATE_NAMES = 3
+"""A few may be slips of the pen. More mean that a part of the program is missing."""
+
+
+def without_follow_on_errors(faults: list[Fault]) -> list[Fault]:
+    errors: dict[Unit, list[Fault]] = defaultdict(list)
+    for fault in faults:
+        if fault.rule == "syntax-error":
+            errors[fault.unit].append(fault)
+    causes = [cause for unit, each in errors.items() for cause in _headers(each) or _names(each, unit)]
+    # With a header missing, what another rule makes of clang's errors is a guess too.
+    blind = {cause.unit for cause in causes if NO_HEADER.match(cause.report.message)}
+    return causes + [
+        fault
+        for fault in faults
+        if fault.rule != "syntax-error" and not (fault.unit in blind and fault.report.explains)
+    ]
+
+
+def _headers(errors: list[Fault]) -> list[Fault]:
+    missing: dict[str, Fault] = {}
+    for error in errors:
+        if match := NO_HEADER.match(error.report.message):
+            missing.setdefault(match[1], error)
+    if not missing:
+        return []
+    first, *others = missing.values()
+    earlier = errors[: errors.index(first)]
+    advice = "give its folder with `-I DIR`, or under `include-dirs` in clfixer.toml"
+    return [*earlier, _advised(first, advice, len(errors) - len(earlier) - len(missing)), *others]
+
+
+def _names(errors: list[Fault], unit: Unit) -> list[Fault]:
+    unknown: set[bytes] = set()
+    missing: dict[str, Fault] = {}
+    kept = []
+    for error in errors:
+        span = error.report.span
+        if match := NO_NAME.match(error.report.message):
+            name = match[1].encode()
+            if name not in unknown and not (unknown and _was_declared(name, span, unit, unknown)):
+                missing[match[1]] = error
+                kept.append(error)
+            unknown |= unit.macros.leading_to({name}) if name not in unknown else set()
+        elif not unknown or unknown.isdisjoint(_words_around(span)):
+            kept.append(error)
+    if not missing:
+        return errors
+    name, *others = missing
+    if len(missing) > MOST_SEPARATE_NAMES:
+        listed = {id(missing[other]) for other in others}
+        kept = [error for error in kept if id(error) not in listed]
+    advice = (
+        f"if the host defines it, give `-D {name}=VALUE`, or set `defines` or `prelude` in clfixer.toml"
+        + (ALSO_MISSING + ", ".join(others[:MOST_NAMES_LISTED]) if others else "")
+        + (", ..." if others[MOST_NAMES_LISTED:] else "")
+    )
+    advised = _advised(missing[name], advice, len(errors) - len(kept))
+    return [advised if error is missing[name] else error for error in kept]
+
+
+def _was_declared(name: bytes, use: Span, unit: Unit, unknown: set[bytes]) -> bool:
+    """Whether an earlier statement, which clang gave up on, may have declared the name."""
+    return any(
+        not file.directive_at(at) and not unknown.isdisjoint(_words_around(Span(file, at, at), until=at))
+        for file in unit.files
+        for at in lexer.mentions(file.code, name, 0, use.start if file is use.file else None)
+    )
+
+
+def _words_around(span: Span, until: int | None = None) -> list[bytes]:
+    """Those of the statement."""
+    code = span.file.code
+    start = max(code.rfind(mark, 0, span.start) for mark in (b";", b"{", b"}")) + 1
+    if until is None and (end := _STATEMENT_END.search(code, span.start)):
+        until = end.start()
+    return lexer.WORD.findall(code[start:until])
+
+
+def _advised(error: Fault, advice: str, left_out: int) -> Fault:
+    notes = [*error.report.notes, Remark(advice)]
+    if left_out:
+        notes.append(Remark(f"not shown: {counted(left_out, 'error')} that may follow from this"))
+    return error._replace(report=error.report._replace(notes=tuple(notes)))

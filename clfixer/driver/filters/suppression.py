@@ -1,0 +1,109 @@
+"""Comments such as `// clfixer: ignore[int64]`."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from clfixer.analysis.syntax.inactive_code import is_skipped
+from clfixer.driver.inspection import Fault
+from clfixer.driver.settings import Settings
+from clfixer.frontend import lexer
+from clfixer.frontend.text import CodeFile
+from clfixer.frontend.tree import Span
+from clfixer.frontend.unit import Unit
+from clfixer.rules import rule_names, unknown_rule
+from clfixer.rules.rule import Report
+
+UNUSED = "unused-suppression"
+WHOLE_FILE = 0
+_COMMENT = re.compile(
+    rb"(?://|/\*+)[ \t]*(clfixer:[ \t]*(?:((?:ignore|disable|noqa)[\w-]*)(?:[ \t]*\[([^][\r\n]*)\])?))"
+)
+_FORMS = (b"ignore", b"ignore-next-line", b"ignore-file")
+
+
+class Suppression(NamedTuple):
+    span: Span
+    rule: str
+    """Empty if the comment is malformed."""
+    line: int = WHOLE_FILE
+
+    @property
+    def key(self) -> tuple[str, int, str]:
+        return self.span.file.path, self.line, self.rule
+
+
+def unsuppressed(faults: list[Fault], units: Sequence[Unit], settings: Settings) -> list[Fault]:
+    files = {file.path: file for unit in reversed(units) for file in unit.files}
+    found = {path: list(_suppressions(file)) for path, file in files.items()}
+    keys = {each.key for in_file in found.values() for each in in_file}
+    used: set[tuple[str, int, str]] = set()
+    kept, declined = [], set()
+    for fault in faults:
+        file, start, _ = fault.report.span
+        if covering := _covering(file.path, file.line_of(start), fault.rule) & keys:
+            used |= covering
+            declined.add(fault.report.fix)
+        else:
+            kept.append(fault)
+    declined.discard(None)
+    kept = [
+        fault.without_fix("it would also change a finding that a comment suppresses")
+        if fault.report.fix in declined
+        else fault
+        for fault in kept
+    ]
+    if UNUSED not in settings.rules:
+        return kept
+    idle: dict[Span, list[Suppression]] = defaultdict(list)
+    for in_file in found.values():
+        for each in in_file:
+            if each.key not in used and keys.isdisjoint(_covering(*each.key[:2], UNUSED)):
+                idle[each.span].append(each)
+    return kept + [
+        Fault(UNUSED, Report(span, "warning", message), units[0], [])
+        for span, suppressions in idle.items()
+        for each in suppressions
+        if (message := _complaint(each, units, settings))
+    ]
+
+
+def _covering(path: str, line: int, rule: str) -> set[tuple[str, int, str]]:
+    return {(path, line, rule), (path, WHOLE_FILE, rule)}
+
+
+def _suppressions(file: CodeFile) -> Iterator[Suppression]:
+    for start, end in lexer.comments(file.data) if b"clfixer:" in file.data else ():
+        for match in _COMMENT.finditer(file.data, start, end):
+            span = Span(file, *match.span(1))
+            if match[2] not in _FORMS:
+                yield Suppression(span, "")
+                continue
+            lines = (file.line_of(span.start), file.line_of(end - 1) + 1, WHOLE_FILE)
+            for name in (match[3] or b"").decode("utf-8", "replace").split(","):
+                yield Suppression(span, name.strip(), lines[_FORMS.index(match[2])])
+
+
+def _complaint(idle: Suppression, units: Sequence[Unit], settings: Settings) -> str | None:
+    if not idle.rule:
+        return (
+            "this suppresses nothing: write `ignore[RULE]`, `ignore-next-line[RULE]` or `ignore-file[RULE]`"
+        )
+    if idle.rule not in rule_names():
+        return f"this names an {unknown_rule(idle.rule)}"
+    if idle.rule == "compile-failed":
+        return "a comment cannot suppress a failed compile test"
+    if idle.rule == UNUSED or idle.rule not in settings.rules or not _was_checked(idle, units):
+        return None
+    targets = ", ".join(target.name for target in settings.targets)
+    return f"there is no {idle.rule} finding to suppress here on {targets}"
+
+
+def _was_checked(idle: Suppression, units: Sequence[Unit]) -> bool:
+    """Another includer of a header, or other options, may bring the finding back."""
+    if idle.span.file is not units[0].main or any(unit.errors for unit in units):
+        return False
+    if idle.line == WHOLE_FILE:
+        return not any(gap.file is unit.main for unit in units for gap in unit.skipped)
+    return not all(is_skipped(unit, idle.span._replace(file=unit.main)) for unit in units)

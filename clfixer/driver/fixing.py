@@ -1,0 +1,139 @@
+"""Applying fixes in rounds, until nothing changes."""
+
+import os
+from collections.abc import Callable, Iterable
+
+from clfixer.core.findings import Finding, Location, Note
+from clfixer.core.source import LINE_BREAK
+from clfixer.driver.inspection import Fault, Inspection
+from clfixer.driver.settings import Settings
+from clfixer.driver.sharing import UnseenUsers, without_harm_to_parts
+from clfixer.edits.edit import SAME_OPTIONS, Edit, Fix, apply_edits, compatible
+from clfixer.edits.injection import Injector
+from clfixer.frontend.program import Program
+from clfixer.frontend.text import CodeFile
+
+MAX_ROUNDS = 100
+
+
+class Fixer:
+    """`inspection` is the program as it now stands."""
+
+    def __init__(self, program: Program, settings: Settings, may_edit: Callable[[str, Fix], bool]) -> None:
+        """`may_edit` says whether a fix may change the header at a path."""
+        self.inspection = Inspection(program, settings)
+        self.includes = self.inspection.includes
+        self.fixed: list[Finding] = []
+        self._settings = settings
+        self._may_edit = may_edit
+        self._is_copy = SAME_OPTIONS in settings.guarantees
+        """A copy is built just as its input is given."""
+        self._added_lines: dict[str, list[tuple[int, int]]] = {}
+        self._refused: set[tuple[str, str, int]] = set()
+
+    def run(self, *, is_sound: bool = False) -> list[Fault]:
+        """Fix all that can be fixed, and return what is left. A sound program passes the compile test."""
+        for _ in range(MAX_ROUNDS):
+            others = UnseenUsers(self.inspection, self._settings)
+            faults = [self._permitted(fault, others) for fault in self.inspection.faults]
+            by_fix = self._applicable([fault for fault in faults if not (is_sound and fault.is_prediction)])
+            if not by_fix:
+                return faults
+            self._attempt(by_fix, compatible(by_fix))
+        return [
+            fault.without_fix(f"still changing after {MAX_ROUNDS} rounds") for fault in self.inspection.faults
+        ]
+
+    def close(self) -> None:
+        self.inspection.close()
+
+    def on_input_lines(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:
+        """Undo the one case in which lines move: a helper that needed a line of its own."""
+
+        def moved(location: Location) -> Location:
+            line = location.line
+            for first, count in reversed(self._added_lines.get(location.path, [])):
+                line = max(first, line - count) if line >= first else line
+            return location._replace(line=line)
+
+        return tuple(
+            finding._replace(
+                location=moved(finding.location),
+                notes=tuple(Note(text, location and moved(location)) for text, location in finding.notes),
+            )
+            for finding in findings
+        )
+
+    def _permitted(self, fault: Fault, others: UnseenUsers) -> Fault:
+        fault = without_harm_to_parts(fault)
+        fix = fault.report.fix
+        if fix is None:
+            return fault
+        if _identity(fault) in self._refused:
+            return fault.without_fix("clang would reject the fixed source")
+        for file in {edit.span.file for edit in fix.edits} - {fault.unit.main}:
+            if not self._may_edit(file.path, fix):
+                hint = "; --output-dir fixes a copy" if fault.unit.program.stands_alone else ""
+                why = "is not among the files to fix" if fix.is_local else "other programs may include"
+                return fault.without_fix(f"it must change {file.path}, which {why}{hint}")
+        return fault if self._is_copy else others.weighed(fault)
+
+    def _applicable(self, faults: list[Fault]) -> dict[Fix, list[Fault]]:
+        """The fixes for one round: all from one parse, since another has its own offsets and helper names."""
+        by_fix: dict[Fix, list[Fault]] = {}
+        unit = None
+        for fault in faults:
+            fix = fault.report.fix
+            if fix and self._settings.allows(fix.assumption):
+                unit = unit or fault.unit
+                if fault.unit is unit:
+                    by_fix.setdefault(fix, []).append(fault)
+        return by_fix
+
+    def _attempt(self, by_fix: dict[Fix, list[Fault]], fixes: list[Fix]) -> None:
+        """Apply the fixes, or if that adds an error, as many of the first ones as can be found not to."""
+        injector = by_fix[fixes[0]][0].unit.analysis(Injector)
+        while True:
+            edits = _edits_by_file(fixes, injector)
+            after = Inspection(self._edited(edits), self._settings)
+            repairs = all(by_fix[fix][0].report.explains for fix in fixes)
+            if not after.is_worse_than(self.inspection, repairs=repairs):
+                break
+            after.close()
+            if len(fixes) == 1:
+                self._refused.update(map(_identity, by_fix[fixes[0]]))
+                return
+            fixes = fixes[: len(fixes) // 2]
+        done = [fault for fix in fixes if not fix.is_preparation for fault in by_fix[fix]]
+        self.fixed += self.on_input_lines(next(fault.findings()) for fault in done)
+        for file, (first, *_) in edits.items():
+            if added := len(LINE_BREAK.findall(first.text)):
+                self._added_lines.setdefault(file.path, []).append((file.line_of(first.span.start), added))
+        self.inspection.close()
+        self.inspection = after
+
+    def _edited(self, by_file: dict[CodeFile, list[Edit]]) -> Program:
+        program = self.inspection.program
+        headers = {os.path.abspath(path): (path, data) for path, data in program.headers}
+        source = program.source
+        for file, edits in by_file.items():
+            data = apply_edits(file, edits)
+            if any(file is unit.main for unit in self.inspection.views):
+                source = data
+            else:
+                headers[os.path.abspath(file.path)] = file.path, data
+        return program._replace(source=source, headers=tuple(headers.values()))
+
+
+def _edits_by_file(fixes: list[Fix], injector: Injector) -> dict[CodeFile, list[Edit]]:
+    """Each file's edits, after the one that defines the helpers they call."""
+    by_file: dict[CodeFile, list[Edit]] = {}
+    for fix in fixes:
+        for edit in fix.edits:
+            by_file.setdefault(edit.span.file, []).append(edit)
+    return {file: [*injector.definitions(file, edits), *edits] for file, edits in by_file.items()}
+
+
+def _identity(fault: Fault) -> tuple[str, str, int]:
+    span = fault.report.span
+    return fault.rule, span.file.path, span.file.line_of(span.start)

@@ -1,0 +1,196 @@
+"""Telling from its text that a program is past what clang can take.
+
+The Python API asks about every program. The command asks only about a file that has crashed or is slow.
+"""
+
+import os
+import re
+import sys
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator
+from itertools import accumulate, islice, pairwise
+
+from clfixer.core.lazy import LazyTable
+from clfixer.frontend import lexer
+from clfixer.frontend.includes import included_names, reach
+from clfixer.frontend.macros import MacroTable
+from clfixer.frontend.program import Program
+from clfixer.frontend.text import CodeFile
+
+MOST_EXPANDED_TOKENS = 10_000_000
+MOST_INCLUSIONS = 100_000
+SHALLOW_TOKENS = 800
+"""clang's stack holds this many levels of any construct."""
+_NESTING_WORDS = {b"if", b"for", b"while", b"do", b"switch", b"case"}
+_SURELY_SHORT = 200
+"""A statement of so few bytes is not split into tokens."""
+_TABLE = re.compile(rb"=\s*\{")
+_IN_TABLE = re.compile(rb"[][(),]")
+
+Size = Counter[int]
+"""In tokens: under each parameter's index how often its argument is copied, and under OWN the rest."""
+OWN = -1
+
+
+class Measure:
+    """Upper bounds: every `#if` counts as true, and a macro as its largest definition."""
+
+    def __init__(self, program: Program) -> None:
+        texts = {
+            program.path: program.source,
+            **dict(reach(program).headers),
+            **dict(program.headers),
+        }
+        files = [CodeFile(path, data) for path, data in texts.items()]
+        self._macros = MacroTable(
+            files, [word for build in program.builds() for word in build.options.macros]
+        )
+        self._sizes: dict[bytes, Size] = {}
+        self._uses = LazyTable(self._use)
+        self._added = self._nesting_words = self._inclusions = 0
+        self._longest_statement = _SURELY_SHORT
+        try:
+            self._inclusions = _most_inclusions(files, program.options.include_dirs)
+            for file in files:
+                self._measure(file)
+        except RecursionError:
+            self._longest_statement = sys.maxsize
+
+    @property
+    def is_shallow(self) -> bool:
+        return self._longest_statement + self._nesting_words <= SHALLOW_TOKENS
+
+    def excess(self, *, crashed: bool) -> str | None:
+        if self._added > MOST_EXPANDED_TOKENS:
+            return f"its macros expand to over {MOST_EXPANDED_TOKENS:,} tokens, the most that clfixer reads"
+        if self._inclusions > MOST_INCLUSIONS:
+            return f"its headers are included over {MOST_INCLUSIONS:,} times, the most that clfixer reads"
+        if crashed and not self.is_shallow:
+            return "nested too deeply: clang ran out of stack on a chain of operators, statements or macros"
+        return None
+
+    def _measure(self, file: CodeFile) -> None:
+        edges = [0, *(at for each in file.directives for at in (each.start, each.end)), len(file.code)]
+        code = b"\n".join(file.code[edges[at] : edges[at + 1]] for at in range(0, len(edges), 2))
+        present = lexer.words_in(code)
+        nesting = lexer.find_words(code, present & _NESTING_WORDS, 0, len(code))
+        self._nesting_words += code.count(b":") + len(nesting)
+        ends = _statement_ends(code)
+        expanded = Counter[int]()
+        names = lexer.find_words(code, present & self._macros.definitions.keys(), 0, len(code))
+        for at, _, after in lexer.outermost_uses(code, names):
+            written, size = self._uses[code[at:after]]
+            self._added += size - written
+            expanded[bisect_right(ends, at)] += size
+        for index, (start, end) in enumerate(pairwise([0, *ends])):
+            more = expanded.get(index, 0)
+            if end - start + more > self._longest_statement:
+                self._longest_statement = max(self._longest_statement, len(_words(code[start:end])) + more)
+
+    def _use(self, text: bytes) -> tuple[int, int]:
+        """How many tokens the use of a macro has, and how many it becomes."""
+        words = _words(text)
+        return len(words), self._size(words, _closers(words), 0, len(words), {})[OWN]
+
+    def _size(
+        self,
+        words: list[bytes],
+        closers: dict[int, list[int]],
+        at: int,
+        end: int,
+        parameters: dict[bytes, int],
+    ) -> Size:
+        size: Size = Counter()
+        while at < end:
+            word = words[at]
+            at += 1
+            if word in parameters or word not in self._macros.definitions:
+                size[parameters.get(word, OWN)] += 1
+                continue
+            macro = self._macro(word)
+            size[OWN] += macro[OWN]
+            if at in closers and max(macro) > OWN:
+                for index, (first, last) in enumerate(pairwise([at, *closers[at]])):
+                    copies = macro[min(index, max(macro))]
+                    for key, count in self._size(words, closers, first + 1, last, parameters).items():
+                        size[key] += count * copies
+                at = closers[at][-1] + 1
+        return size
+
+    def _macro(self, name: bytes) -> Size:
+        if name not in self._sizes:
+            # Inside its own expansion a macro's name is one token.
+            self._sizes[name] = largest = Counter({OWN: 1})
+            for definition in self._macros.definitions[name]:
+                head, _, body = (
+                    definition.body.partition(b")")
+                    if definition.body[:1] == b"("
+                    else (b"", b"", definition.body)
+                )
+                names = [word for word in _words(head.replace(b"...", b" __VA_ARGS__")) if word not in b"(,"]
+                words = _words(body)
+                parameters = {word: index for index, word in enumerate(names)}
+                largest = largest | self._size(words, _closers(words), 0, len(words), parameters)
+            self._sizes[name] = largest
+        return self._sizes[name]
+
+
+def _statement_ends(code: bytes) -> list[int]:
+    """Each item of a long table counts as a statement, since clang keeps those in a flat list."""
+    ends = list(accumulate(len(each) + 1 for each in code.split(b";")))
+    items = []
+    for start, end in pairwise([0, *ends]):
+        table = _TABLE.search(code, start, end) if end - start > _SURELY_SHORT else None
+        depth = 0
+        for sign in _IN_TABLE.finditer(code, table.end(), end) if table else ():
+            if sign[0] != b",":
+                depth += 1 if sign[0] in b"([" else -1
+            elif not depth:
+                items.append(sign.end())
+    return sorted(ends + items)
+
+
+def _most_inclusions(files: list[CodeFile], folders: tuple[str, ...]) -> int:
+    """A lower bound: in real libraries, `#if` and guards cut off millions of routes to a header."""
+    by_path = {os.path.normpath(file.path): file for file in files}
+    counts: dict[CodeFile, int] = {}
+
+    def headers(file: CodeFile) -> Iterator[CodeFile]:
+        for directive in file.directives:
+            if directive.name == b"include" and not file.is_conditional(directive.start):
+                for name in included_names(file.data[directive.start : directive.end]):
+                    paths = (os.path.join(each, name) for each in (os.path.dirname(file.path), *folders))
+                    yield from islice(filter(None, map(by_path.get, map(os.path.normpath, paths))), 1)
+
+    def count(file: CodeFile) -> int:
+        if file not in counts:
+            counts[file] = 0  # clang ends a cycle itself.
+            counts[file] = sum(1 if _is_read_once(each) else 1 + count(each) for each in headers(file))
+        return counts[file]
+
+    return max(map(count, files))
+
+
+def _is_read_once(file: CodeFile) -> bool:
+    return bool(file.guard_end) or any(
+        each.name == b"pragma" and each.rest.strip() == b"once" for each in file.directives
+    )
+
+
+def _words(code: bytes) -> list[bytes]:
+    return [token.text for token in lexer.tokens(code, 0, len(code))]
+
+
+def _closers(words: list[bytes]) -> dict[int, list[int]]:
+    """For each `(` that is closed, the places of its own commas and of its `)`."""
+    closed, open_ = {}, list[list[int]]()
+    for at, word in enumerate(words):
+        if word == b"(":
+            open_.append([at])
+        elif open_ and word in (b",", b")"):
+            open_[-1].append(at)
+            if word == b")":
+                first, *rest = open_.pop()
+                closed[first] = rest
+    return closed

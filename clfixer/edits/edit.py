@@ -1,0 +1,76 @@
+"""Fixes as rules describe them, and how several are applied at once."""
+
+from bisect import bisect_left, insort
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from clfixer.core.source import LINE_BREAK
+from clfixer.frontend.text import CodeFile
+from clfixer.frontend.tree import Span
+
+SAME_OPTIONS = "other build options do not change the constants that it rests on"
+"""An assumption that holds for a copy, which is built with its input's options."""
+
+
+class Remark(NamedTuple):
+    message: str
+    span: Span | None = None
+
+
+class Edit(NamedTuple):
+    span: Span
+    text: bytes
+    """The line breaks of the text that it replaces are kept after it."""
+
+    @staticmethod
+    def before(span: Span, text: bytes) -> "Edit":
+        return Edit(Span(span.file, span.start, span.start), text)
+
+    @staticmethod
+    def after(span: Span, text: bytes) -> "Edit":
+        return Edit(Span(span.file, span.end, span.end), text)
+
+
+class Fix(NamedTuple):
+    """Applied whole or not at all."""
+
+    description: str
+    edits: tuple[Edit, ...]
+    assumption: str | None = None
+    """Makes the fix unsafe."""
+    is_local: bool = False
+    """Right whatever the rest of the program is: also in a shared header, or beside an error."""
+    is_preparation: bool = False
+    """It only clears the way for the real fix, in the next round."""
+
+
+def compatible(fixes: Iterable[Fix]) -> list[Fix]:
+    """The fixes that touch no earlier one's text. The rest come back in the next round."""
+    taken: dict[CodeFile, list[tuple[int, int]]] = {}
+    chosen = []
+    for fix in fixes:
+        if not any(_touches(taken.get(edit.span.file, []), edit.span) for edit in fix.edits):
+            chosen.append(fix)
+            for edit in fix.edits:
+                insort(taken.setdefault(edit.span.file, []), edit.span[1:])
+    return chosen
+
+
+def _touches(ranges: list[tuple[int, int]], span: Span) -> bool:
+    index = bisect_left(ranges, (span.end + 1,))
+    return index > 0 and ranges[index - 1][1] >= span.start
+
+
+def apply_edits(file: CodeFile, edits: Iterable[Edit]) -> bytes:
+    """The file's bytes with the edits made. Every line keeps its number."""
+    pieces, at = [], 0
+    for edit in sorted(edits, key=lambda edit: edit.span[1:]):
+        pieces += [file.data[at : edit.span.start], replacement_text(edit)]
+        at = edit.span.end
+    return b"".join([*pieces, file.data[at:]])
+
+
+def replacement_text(edit: Edit) -> bytes:
+    breaks = LINE_BREAK.findall(edit.span.text)
+    splice = b"\\" if breaks and edit.span.file.directive_at(edit.span.start) else b""
+    return edit.text + b"".join(splice + each for each in breaks)

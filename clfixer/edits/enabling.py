@@ -1,0 +1,25 @@
+"""The fix that enables an extension."""
+
+from clfixer.analysis.syntax.declarations import written_start
+from clfixer.edits.edit import Edit, Fix
+from clfixer.frontend.tree import Span
+from clfixer.frontend.unit import Unit
+
+
+def enabling(unit: Unit, extension: str) -> Fix | None:
+    """On the blank line before the first declaration if there is one, so that no line moves."""
+    first = unit.declarations[0] if unit.declarations else None
+    if first is None or first.span.file is not unit.main or unit.main.is_conditional(first.start):
+        return None
+    file = unit.main
+    start = min(node.start for node in unit.declarations[:2] if node.span.file is file)
+    pragma = f"OPENCL EXTENSION {extension} : enable".encode()
+    line = file.line_of(start)
+    above = Span(file, file.offset_of(line - 1), file.offset_of(line))
+    if line > 1 and not above.text.strip() and not file.directive_at(above.start):
+        edit = Edit.before(above, b"#pragma " + pragma)
+    elif written_start(first):
+        edit = Edit(Span(file, start, start), b'_Pragma("%s") ' % pragma)
+    else:
+        return None
+    return Fix(f"enable `{extension}`", (edit,), f"every device that builds this program has `{extension}`")

@@ -1,0 +1,109 @@
+"""The edits that keep a pointer still and move an offset in its place."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from clfixer.analysis.syntax.effects import is_discarded
+from clfixer.analysis.syntax.places import access
+from clfixer.edits.edit import Edit
+from clfixer.frontend.search import Prefilter
+from clfixer.frontend.tree import LOOPS, Kind, Node, Span, TypeKind
+from clfixer.frontend.unit import Unit
+
+_GOTO = Prefilter.word("goto")
+
+
+class _Unsupported(Exception):
+    pass
+
+
+def is_step(write: Node) -> bool:
+    """Whether it is `p++`, `p += n`, `p = p + n` or the like, on a variable."""
+    target = write.children[0].bare
+    return target.kind == Kind.NAME and (write.operator != "=" or _old_value(write) is not None)
+
+
+def _old_value(write: Node) -> Node | None:
+    """The second `p` of `p = p + n`."""
+    value = write.children[1].written
+    first = value.children[0].written if value.operator in ("+", "-") else None
+    is_same = first and first.kind == Kind.NAME and first.declaration is write.children[0].bare.declaration
+    return first if is_same else None
+
+
+def offset_edits(unit: Unit, pointer: Node) -> tuple[Edit, ...] | None:
+    function = pointer.owner
+    body = function.body if function else None
+    if not function or not body or body.from_macro or unit.is_hidden_in_skipped_code(pointer.name, function):
+        return None
+    if pointer.type.volatile or any(node.kind == Kind.GOTO for node in unit.search(_GOTO, function)):
+        return None
+    # A second pointer of this name in the function gets its turn in the next round: both edit the brace.
+    name = f"{pointer.name}_offset".encode()
+    while name in unit.macros.definitions or any(name in file.data for file in unit.files):
+        name += b"_"
+    brace = Span(body.span.file, body.start, body.start + 1)
+    try:
+        return (Edit.after(brace, b" ptrdiff_t %s = 0;" % name), *_edits(unit, pointer, name))
+    except _Unsupported:
+        return None
+
+
+def _edits(unit: Unit, pointer: Node, offset: bytes) -> Iterator[Edit]:
+    def text(node: Node) -> Span:
+        spelling = next((each for each in unit.spellings.of(node) if not each.in_definition), None)
+        if spelling is None or len(spelling.nodes) > 1:
+            raise _Unsupported
+        return spelling.span
+
+    def reset(value: Node) -> Iterator[Edit]:
+        if any(part.kind == Kind.NAME and part.declaration is pointer for part in value.walk()):
+            raise _Unsupported
+        yield Edit.before(text(value), b"((void)(%s = 0), " % offset)
+        yield Edit.after(text(value), b")")
+
+    if pointer.initializer and _is_in_loop(pointer):
+        if (
+            pointer.initializer.bare.kind == Kind.INITIALIZERS
+            or pointer.initializer.bare.kind == Kind.INTEGER
+        ):
+            raise _Unsupported
+        yield from reset(pointer.initializer)
+    name = pointer.name.encode()
+    moved = False
+    done: set[Node | None] = set()
+    for use in unit.uses(pointer):
+        how, write = access(use)
+        if use in done:
+            continue
+        if how == "escape":
+            raise _Unsupported
+        # `(float4)(p + n)[0]` would start with a vector literal.
+        if operand := _vector_cast_operand(use):
+            yield from (Edit.before(text(operand), b"("), Edit.after(text(operand), b")"))
+        if how == "read":
+            yield Edit(text(use), b"(%s + %s)" % (name, offset))
+        elif is_step(write):
+            moved = True
+            old = _old_value(write) if write.operator == "=" else None
+            done.add(old)
+            is_used = not is_discarded(write)
+            yield from [Edit.before(text(write), b"(%s + (" % name)] if is_used else ()
+            yield from (Edit(text(each), offset) for each in (use, old) if each)
+            yield from [Edit.after(text(write), b"))")] if is_used else ()
+        elif moved or _is_in_loop(write):
+            if write.children[1].bare.kind == Kind.INTEGER:  # After a comma, 0 is no null pointer.
+                raise _Unsupported
+            yield from reset(write.children[1])
+
+
+def _vector_cast_operand(name: Node) -> Node | None:
+    """The expression that starts with the name and is cast to a vector."""
+    outer = next(up for up in name.ancestors() if up.first_token != name.first_token)
+    return outer.operand if outer.kind == Kind.CAST and outer.type.kind == TypeKind.VECTOR else None
+
+
+def _is_in_loop(node: Node) -> bool:
+    """Whether it can run again. The first slot of a `for` runs once."""
+    chain = [node, *node.ancestors()]
+    return any(up.kind in LOOPS and not (up.loop and up.loop.start is inner) for inner, up in pairwise(chain))

@@ -1,0 +1,178 @@
+"""The edits that give a web of 64-bit values a 32-bit type."""
+
+import re
+from collections.abc import Iterator
+
+from clfixer.analysis.syntax.declarations import redefines
+from clfixer.analysis.values.def_use_webs import DECLARATIONS, HighHalf, Web, is_folded
+from clfixer.analysis.values.demanded_bits import NewType, is_source
+from clfixer.edits.edit import Edit
+from clfixer.frontend import lexer
+from clfixer.frontend.tree import Kind, Node, Span
+from clfixer.frontend.unit import Unit
+
+_QUALIFIERS = frozenset(b"const volatile private __private static inline __inline".split())
+_INTEGER_WORDS = frozenset(b"long ulong int signed unsigned".split())
+_ATTRIBUTE = re.compile(rb"__attribute__\s*\(\(\s*\w+\s*\)\)")
+_LITERAL = re.compile(rb"(0[xX][0-9a-fA-F]+|\d+)[uUlL]*")
+
+
+class Uneditable(Exception):
+    """The node's text is made by macros in a way that no edit can follow."""
+
+    def __init__(self, node: Node) -> None:
+        self.node = node
+
+
+def retyping_edits(unit: Unit, web: Web, new_type: NewType) -> tuple[Edit, ...]:
+    return tuple(dict.fromkeys(_Retyper(unit, web, new_type).edits()))
+
+
+class _Retyper:
+    def __init__(self, unit: Unit, web: Web, new_type: NewType) -> None:
+        self._unit = unit
+        self._web = web
+        self._members = set(web.members)
+        self._type = new_type
+        self._name = new_type.name.encode()
+
+    def edits(self) -> Iterator[Edit]:
+        # These are constants like any other, but their shifts go as a whole.
+        counts = {shift.children[1] for shift in self._web.high_halves}
+        for node in self._web.members:
+            if node in self._web.high_halves:
+                yield from self._high_half(node, self._web.high_halves[node])
+            elif not is_source(self._web, node) or node in counts:
+                continue
+            elif node.kind in DECLARATIONS:
+                yield from (self._declared(each) for each in self._declarations(node))
+            elif is_folded(node):
+                yield from self._constant(node)
+            else:
+                span = self._text(node, starting=b"(")
+                end = lexer.closing_bracket(span.file.code, span.start) or span.end
+                yield self._type_words(node, Span(span.file, span.start + 1, end - 1))
+
+    def _text(self, node: Node, starting: bytes = b"", inside: Span | None = None) -> Span:
+        """Text that is this node and, at most, others like it in the web."""
+        for span, twins, _ in self._unit.spellings.of(node):
+            if inside:
+                if inside.encloses(span):
+                    return span
+            elif (
+                span.code.startswith(starting)
+                and all(twin.written.kind == node.written.kind for twin in twins)
+                and all(twin in self._members or twin.written in self._members for twin in twins)
+            ):
+                return span
+        raise Uneditable(node)
+
+    def _declarations(self, node: Node) -> list[Node]:
+        """The declaration that has the words of the type, and its twins in prototypes."""
+        if node.kind == Kind.VARIABLE:
+            return node.parent.children[:1] if node.parent else []
+        function = node if node.kind == Kind.FUNCTION else node.owner
+        assert function
+        same = [each for each in self._unit.declarations if each.declaration is function]
+        if node is function:
+            return same
+        return [each.parameters[function.parameters.index(node)] for each in same if each.parameters]
+
+    def _declared(self, node: Node) -> Edit:
+        file, start, end = node.span
+        name = node.name_span
+        if name.file is not file or (node.name and name.text != node.name.encode()):
+            raise Uneditable(node)
+        before = file.code[start : name.start]
+        if node.from_macro and before.count(b"(") != before.count(b")"):
+            raise Uneditable(node)
+        # A macro may repeat its argument, and a header may be read twice: then one text declares several.
+        twins = (each for each in self._unit.nodes_at(name) if each.kind == node.kind and each is not node)
+        if any(each.name_span == name and each not in self._members for each in twins):
+            raise Uneditable(node)
+        return self._type_words(node, Span(file, start, name.start if node.name else end))
+
+    def _type_words(self, node: Node, span: Span) -> Edit:
+        code = _ATTRIBUTE.sub(lambda match: b" " * len(match[0]), span.code)
+        words = [token for token in lexer.tokens(code, 0, len(code)) if token.text not in _QUALIFIERS]
+        texts = {word.text for word in words}
+        # A typedef or macro could name another type under other options.
+        is_alias = len(words) == 1 and not self._may_vary(words[0].text)
+        if not words or not (texts <= _INTEGER_WORDS or is_alias):
+            raise Uneditable(node)
+        between = code[words[0].start : words[-1].end].split()
+        text = b" ".join([*(word for word in between if word in _QUALIFIERS), self._name])
+        return Edit(Span(span.file, span.start + words[0].start, span.start + words[-1].end), text)
+
+    def _may_vary(self, word: bytes) -> bool:
+        definitions = self._unit.macros.definitions.get(word)
+        if definitions:
+            span = definitions[0].span
+            is_fixed = len(definitions) == 1 and span and not span.file.is_conditional(span.start)
+            return not is_fixed or not set(definitions[0].body.split()) <= _INTEGER_WORDS
+        typedefs = [each for each in self._unit.declarations if each.name.encode() == word]
+        for typedef in typedefs:
+            file, start, end = typedef.span
+            if file.is_conditional(start) or self._unit.macros.uses(file.code, start, end):
+                return True
+        return not typedefs
+
+    def _constant(self, node: Node) -> Iterator[Edit]:
+        span = self._text(node)
+        literal = _LITERAL.fullmatch(span.text)
+        value = node.written.constant or 0
+        if literal and not self._type.is_size and value < 1 << 31 + (not self._type.signed):
+            yield Edit(span, literal[1] + (b"" if self._type.signed else b"u"))
+        elif node.written.kind in (Kind.INTEGER, Kind.PAREN, Kind.NAME):
+            yield Edit.before(span, b"(%s)" % self._name)
+        else:
+            yield Edit.before(span, b"(%s)(" % self._name)
+            yield Edit.after(span, b")")
+
+    def _high_half(self, shift: Node, half: HighHalf) -> Iterator[Edit]:
+        if redefines(self._unit, {b"mul_hi"}):
+            raise Uneditable(shift)
+        whole = self._text(shift, starting=b"(" if shift.children[0].written.kind == Kind.PAREN else b"")
+        if half.variable:
+            name = f"{half.variable.name}_high".encode()
+            statement = half.variable.parent
+            plain = self._unit.spellings.plain(half.variable.children[-1]) or self._text(half.product)
+            is_free = not any(name in file.data for file in self._unit.files)
+            if not (is_free and statement and _ends_plainly(statement, half.variable) and _is_pure(half)):
+                raise Uneditable(shift)
+            declared = b"int" if half.signed else b"uint"
+            yield Edit.after(
+                statement.span, b" const %s %s = %s;" % (declared, name, self._call(half, plain))
+            )
+        else:
+            name = self._call(half, whole)
+        value = b"(%s >> %d)" % (name, half.extra_shift) if half.extra_shift else name
+        keeps_type = not self._type.is_size and self._type.signed == half.signed
+        yield Edit(whole, value if keeps_type else b"(%s)%s" % (self._name, value))
+
+    def _call(self, half: HighHalf, around: Span) -> bytes:
+        wanted = "int" if half.signed else "unsigned int"
+        arguments = []
+        for factor in half.factors:
+            text = b" ".join(self._text(factor, inside=around).code.replace(b"\\", b" ").split())
+            if b"'" in text or b'"' in text or b"#" in text:
+                raise Uneditable(factor)
+            if factor.type.identity != wanted or factor.from_macro or factor.operator == ",":
+                text = b"(%s)(%s)" % (b"int" if half.signed else b"uint", text)
+            arguments.append(text)
+        return b"mul_hi(%s, %s)" % tuple(arguments)
+
+
+def _ends_plainly(statement: Node, variable: Node) -> bool:
+    """Whether another declaration can follow the variable's at once."""
+    in_block = statement.parent is not None and statement.parent.kind == Kind.BLOCK
+    is_last = statement.children[-1] is variable
+    return in_block and is_last and not variable.from_macro and statement.span.text.endswith(b";")
+
+
+def _is_pure(half: HighHalf) -> bool:
+    """Whether the factors can be evaluated a second time."""
+    parts = [part for factor in half.factors for part in factor.walk()]
+    return not any(
+        part.is_write or part.kind in (Kind.CALL, Kind.OTHER) or part.type.volatile for part in parts
+    )

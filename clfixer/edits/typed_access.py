@@ -1,0 +1,186 @@
+"""Replacing one load or store through a cast pointer with `vloadn`, `vstoren` or `as_type`."""
+
+import re
+from typing import NamedTuple
+
+from clfixer.analysis.syntax.declarations import one_line
+from clfixer.analysis.syntax.effects import is_statement
+from clfixer.analysis.syntax.pointer_types import drops_const
+from clfixer.edits.edit import Edit, Fix
+from clfixer.frontend.tree import Kind, Node, Span, Type, TypeKind
+from clfixer.frontend.unit import Unit
+
+_INTEGERS = {1: "char", 2: "short", 4: "int", 8: "long"}
+_FLOATS = {4: "float", 8: "double"}
+_TYPE_NAME = re.compile(rb"[\w\s*]+")
+_POSTFIX = frozenset({Kind.NAME, Kind.PAREN, Kind.CALL, Kind.SUBSCRIPT, Kind.MEMBER})
+
+Template = tuple[str | Node, ...]
+"""New text, with the expressions that go between."""
+
+
+class _Rewrite(NamedTuple):
+    description: str
+    whole: Node
+    template: Template
+
+
+def typed_access(unit: Unit, cast: Node) -> Fix | None:
+    """None unless the cast serves one access, and a built-in means exactly the same."""
+    rewrite = _rewrite(cast)
+    if not rewrite or not all(is_settled(unit, each.type.element) for each in (cast, cast.operand)):
+        return None
+    # Text in a macro becomes several accesses. Each must ask for the same edits.
+    for spelling in unit.spellings.of(rewrite.whole):
+        choices = {_edits(unit, _rewrite_of(node.written), spelling.span) for node in spelling.nodes}
+        if len(choices) == 1 and (edits := choices.pop()):
+            return Fix(rewrite.description, edits)
+    return None
+
+
+def builtin_name(type: Type) -> str | None:
+    """Of a number or vector that `as_type` and `vloadn` take on any device that has the type."""
+    lane = type.scalar
+    if lane.kind == TypeKind.FLOAT:
+        name = _FLOATS.get(lane.size)
+    elif lane.kind == TypeKind.INTEGER and not lane.pointer_sized:
+        name = _INTEGERS.get(lane.size)
+        name = name and "u" * (not lane.signed) + name
+    else:
+        return None
+    return name and name + (str(type.count) if type.kind == TypeKind.VECTOR else "")
+
+
+def is_settled(unit: Unit, type: Type) -> bool:
+    """Whether the type's name may be written into a fix: other build options cannot make it another type."""
+    if not unit.is_configurable:
+        return True
+    name = type.spelling.split()[-1].encode()
+    bodies = [each.body for definitions in unit.macros.definitions.values() for each in definitions]
+    if any(
+        b"##" in body or (_TYPE_NAME.fullmatch(body) and name in re.split(rb"\W", body)) for body in bodies
+    ):
+        return False
+    return name.decode() == builtin_name(type)
+
+
+def _rewrite_of(whole: Node) -> _Rewrite | None:
+    """The rewrite of a dereference, a subscript or an assignment to one."""
+    place = whole.children[0].bare if whole.kind == Kind.ASSIGN else whole
+    cast = place.children[0].bare if place.children else place
+    rewrite = _rewrite(cast) if cast.kind == Kind.CAST and cast.type.kind == TypeKind.POINTER else None
+    return rewrite if rewrite and rewrite.whole is whole else None
+
+
+def _rewrite(cast: Node) -> _Rewrite | None:
+    place = cast.user
+    if place is None or not (place.operator == "*x" or place.kind == Kind.SUBSCRIPT):
+        return None
+    if place.children[0].bare is not cast or cast.operand.type.kind != TypeKind.POINTER:
+        return None
+    have, want = cast.operand.type.element, cast.type.element
+    if have.volatile or want.volatile or not builtin_name(have) or not builtin_name(want):
+        return None
+    index = place.children[1] if place.kind == Kind.SUBSCRIPT else None
+    user = place.user
+    store = user if user and user.operator == "=" and user.children[0].bare is place else None
+    if store and (drops_const(cast) or not is_statement(store)):
+        return None
+    if not store and not _is_loaded(place):
+        return None
+    if (
+        have.kind != TypeKind.VECTOR
+        and want.kind == TypeKind.VECTOR
+        and have.identity == want.element.identity
+    ):
+        return _as_vector_access(cast, place, index, store)
+    if have.size == want.size and _lanes(have) == _lanes(want):
+        return _as_reinterpretation(cast, place, index, store)
+    return None
+
+
+def _as_vector_access(cast: Node, place: Node, index: Node | None, store: Node | None) -> _Rewrite | None:
+    want = cast.type.element
+    # An array of 3-vectors has a stride of four, and vload3 one of three.
+    if want.count == 3 and index:
+        return None
+    where: Template = (index or "0", ", ", _unwrapped(cast.operand), ")")
+    if store:
+        name = f"vstore{want.count}"
+        template = (f"{name}(", *_converted(store.children[1], want), ", ", *where)
+    else:
+        name = f"vload{want.count}"
+        template = (f"{name}(", *where)
+    return _Rewrite(f"use `{name}`, which needs only the alignment of one element", store or place, template)
+
+
+def _as_reinterpretation(cast: Node, place: Node, index: Node | None, store: Node | None) -> _Rewrite:
+    pointer = cast.operand.written
+    original: Template
+    if index:
+        original = (
+            (pointer, "[", index, "]") if pointer.kind in _POSTFIX else ("(", pointer, ")[", index, "]")
+        )
+    elif pointer.bare.operator == "&x":
+        original = (pointer.bare.operand,)
+    else:
+        original = ("*", pointer)
+    name = f"as_{builtin_name((cast.operand if store else cast).type.element)}"
+    if store:
+        template = (*original, f" = {name}(", *_converted(store.children[1], cast.type.element), ")")
+    else:
+        template = (f"{name}(", *original, ")")
+    return _Rewrite(f"reinterpret the value with `{name}`", store or place, template)
+
+
+def _converted(value: Node, type: Type) -> Template:
+    """The value with the conversion that the assignment made, since the built-ins make none."""
+    if value.written.type.identity == type.identity:
+        return (value,)
+    return f"({builtin_name(type)})(", value, ")"
+
+
+def _unwrapped(node: Node) -> Node:
+    inner = node.bare
+    return node if inner.operator == "," or inner.from_macro else inner
+
+
+def _lanes(type: Type) -> int:
+    return type.count if type.kind == TypeKind.VECTOR else 1
+
+
+def _is_loaded(place: Node) -> bool:
+    """Whether only the value is used, or that of some lanes."""
+    outer = next(up for up in place.ancestors() if up.kind not in (Kind.PAREN, Kind.SWIZZLE))
+    return outer.kind == Kind.IMPLICIT
+
+
+def _edits(unit: Unit, rewrite: _Rewrite | None, whole: Span) -> tuple[Edit, ...] | None:
+    """The longest expression stays where it is, with its lines and comments. The others are copied."""
+    if rewrite is None or whole.file.directives_in(whole.start, whole.end):
+        return None
+    parts: list[bytes | Span] = []
+    for part in rewrite.template:
+        if isinstance(part, str):
+            parts.append(part.encode())
+        elif part.written.operator != "," and (span := _text_within(unit, part, whole)):
+            parts.append(span)
+        else:
+            return None
+    kept = max((part for part in parts if isinstance(part, Span)), key=lambda span: span.end - span.start)
+    texts = [one_line(part) if isinstance(part, Span) else part for part in parts]
+    middle = parts.index(kept)
+    # `return*(T *)p` has no blank to keep the words apart.
+    gap = b" " * whole.file.data[whole.start - 1 : whole.start].isalnum()
+    return (
+        Edit(Span(whole.file, whole.start, kept.start), gap + b"".join(texts[:middle])),
+        Edit(Span(whole.file, kept.end, whole.end), b"".join(texts[middle + 1 :])),
+    )
+
+
+def _text_within(unit: Unit, node: Node, whole: Span) -> Span | None:
+    for spelling in unit.spellings.of(node):
+        span = spelling.span
+        if span.file is whole.file and whole.start <= span.start and span.end <= whole.end:
+            return span
+    return None

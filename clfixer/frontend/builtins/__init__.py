@@ -1,0 +1,1 @@
+"""What the languages provide: the one place that knows built-in functions by name."""

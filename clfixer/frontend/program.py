@@ -1,0 +1,39 @@
+"""What a driver is handed to build."""
+
+from typing import Literal, NamedTuple
+
+from clfixer.core.language import Language
+from clfixer.core.options import BuildOptions
+from clfixer.frontend.language_detection import language_of
+
+
+class Program(NamedTuple):
+    source: bytes
+    path: str = "<source>"
+    """As the user spelled it. `#include "..."` looks in its folder first."""
+    options: BuildOptions = BuildOptions()
+    headers: tuple[tuple[str, bytes], ...] = ()
+    """Paths and contents that stand in for files on disk."""
+    is_whole: bool = True
+    """False for a part that will be linked with others, which may call its functions."""
+    prelude: tuple[str, ...] = ()
+    """The paths, among `headers`, of the texts that the host puts in front."""
+    variants: tuple[BuildOptions, ...] = ()
+    """Other options with which the same text is built too."""
+    shared_as: Literal["prelude", "header"] | None = None
+    """How other programs take in this text. They see its static functions, and includers set its macros."""
+
+    @property
+    def language(self) -> Language:
+        return self.options.language or language_of(self.path, self.source)
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether one parse tells all, so that what it read may be copied into the source."""
+        return not self.prelude and not self.variants
+
+    def shared(self, role: Literal["prelude", "header"]) -> "Program":
+        return self._replace(is_whole=False, shared_as=role)
+
+    def builds(self) -> list["Program"]:
+        return [self, *(self._replace(options=options) for options in self.variants)]

@@ -1,0 +1,101 @@
+"""The front end's types as values."""
+
+import re
+from dataclasses import replace
+
+from clfixer.frontend import details, tree
+from clfixer.frontend.tree import TypeKind
+from clfixer.lowering.ir import types
+from clfixer.lowering.ir.nodes import Unsupported
+from clfixer.lowering.ir.types import Field, Record, Type
+
+_FLOATS = {2: "half", 4: "float", 8: "double"}
+_OPAQUE = re.compile(r"(__\w+ )?image\w+_t|sampler_t|event_t")
+_ATOMIC = re.compile(r"_Atomic\((unsigned )?(int|float)\)")
+
+
+def qualifiers(type: tree.Type) -> str:
+    while type.kind == TypeKind.ARRAY and not (type.const or type.volatile):
+        type = type.element
+    present = {"const": type.const, "volatile": type.volatile, "restrict": details.is_restrict(type)}
+    return " ".join(word for word in present if present[word])
+
+
+def space(type: tree.Type) -> str:
+    while type.kind == TypeKind.ARRAY and not type.space:
+        type = type.element
+    return type.space or "private"
+
+
+class TypeLifter(dict[tree.Type, Type]):
+    def __init__(self) -> None:
+        self._records: dict[int, Type] = {}
+
+    def __missing__(self, type: tree.Type) -> Type:
+        self[type] = lifted = self._lift(type)
+        return lifted
+
+    def pointer_to(self, element: tree.Type, size: int, array: tree.Type | None = None) -> Type:
+        """The elements of an array have its qualifiers, but libclang shows them only on the array."""
+        qualified = array or element
+        if not self[element].is_aggregate and 0 < element.alignment < element.size:
+            raise Unsupported(f"the lowered alignment of `{element.spelling}`")
+        return replace(types.pointer(self[element], space(qualified), qualifiers(qualified)), size=size)
+
+    def _lift(self, type: tree.Type) -> Type:
+        kind = type.kind
+        if kind == TypeKind.INTEGER and type.size <= 8:
+            plain = types.integer(type.size, type.signed)
+            return types.pointer_sized(plain) if type.pointer_sized else plain
+        if kind == TypeKind.FLOAT and type.size in _FLOATS:
+            return Type(kind, _FLOATS[type.size], type.size)
+        if kind == TypeKind.VECTOR and type.count in (2, 3, 4, 8, 16):
+            return types.vector(self[type.element], type.count)
+        if kind == TypeKind.POINTER:
+            return self.pointer_to(type.element, type.size)
+        if kind == TypeKind.ARRAY:
+            return types.array(self[type.element], max(type.count, 0))
+        if kind == TypeKind.RECORD:
+            return self._record(type)
+        if kind in (TypeKind.VOID, TypeKind.BOOL):
+            return types.VOID if kind == TypeKind.VOID else types.BOOL
+        if _OPAQUE.fullmatch(type.identity):
+            return Type(TypeKind.OTHER, type.identity)
+        if atomic := _ATOMIC.fullmatch(type.identity):
+            return Type(TypeKind.OTHER, f"atomic_{'u' if atomic[1] else ''}{atomic[2]}", 4)
+        raise Unsupported(f"the type `{type.spelling}`")
+
+    def _record(self, type: tree.Type) -> Type:
+        key = details.record_key(type)
+        if key not in self._records:
+            facts = details.record_facts(type)
+            record = Record(facts.name or "anonymous", facts.is_union)
+            self._records[key] = Type(TypeKind.RECORD, size=type.size, definition=record)
+            for index, each in enumerate(facts.members):
+                name = each.name or f"clfixer_member{index}"
+                record.fields.append(Field(name, self[each.type], each.offset, qualifiers(each.type)))
+            _keep_layout(record, type.size, type.alignment)
+        return self._records[key]
+
+
+def _keep_layout(record: Record, size: int, alignment: int) -> None:
+    """Attributes that give the offsets and size which pragmas, typedefs or attributes gave."""
+    record.alignment = alignment
+    natural = [field.type.alignment for field in record.fields]
+    record.is_packed = max(natural, default=1) > alignment or any(
+        field.offset % each for field, each in zip(record.fields, natural, strict=True)
+    )
+    end = 0
+    for field, step in zip(record.fields, natural, strict=True):
+        step = 1 if record.is_packed else step
+        start = 0 if record.is_union else end
+        if start + -start % step != field.offset:
+            step = next(1 << bit for bit in range(32) if start + -start % (1 << bit) == field.offset)
+            field.attributes = f"aligned({step})"
+        end = max(end, field.offset + field.type.size)
+    if record.fields and end + -end % alignment != size:
+        raise Unsupported(f"the layout of `{record.name}`")
+    if record.is_packed:
+        record.attributes = f"packed, aligned({alignment})"
+    elif alignment > max(natural, default=1):
+        record.attributes = f"aligned({alignment})"

@@ -1,0 +1,198 @@
+"""What passes share: the walk, temporaries, and the zero that the optimiser cannot see."""
+
+from collections.abc import Callable
+
+from clfixer.frontend.tree import Kind, TypeKind
+from clfixer.lowering.ir import build
+from clfixer.lowering.ir.contents import Contents
+from clfixer.lowering.ir.nodes import EMPTY, PRAGMA, Code, Function, Module, Unsupported, Variable
+from clfixer.lowering.ir.types import INT, Record, Type
+
+Steps = list[Code]
+"""Expressions to evaluate first, in order."""
+
+
+def with_prologue(body: Code, statements: list[Code]) -> Code:
+    if not statements:
+        return body
+    pragmas = sum(each.kind == PRAGMA for each in body.children)
+    return body.but(children=[*body.children[:pragmas], *statements, *body.children[pragmas:]])
+
+
+def is_simple(code: Code) -> bool:
+    """Whether it costs nothing to evaluate again."""
+    while code.kind in (Kind.MEMBER, Kind.SWIZZLE):
+        code = code.operand
+    return code.kind in (Kind.NAME, Kind.INTEGER, Kind.LITERAL)
+
+
+class Rewriter:
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.function: Function | None = None
+        self.declarations: list[Code] = []
+        """For the start of the function."""
+        self.prologue: list[Code] = []
+        """Statements for after those."""
+
+    def run(self, has_work: Callable[[Contents], bool] | None = None) -> None:
+        for each in self.module.globals:
+            each.declaration = self.visit(each.declaration)
+        for function in self.module.functions:
+            if has_work and not has_work(function.contents):
+                continue
+            self.function, self.declarations, self.prologue = function, [], []
+            self.enter(function)
+            if function.body is not EMPTY:
+                body = self.visit(function.body)
+                function.body = with_prologue(body, [*map(self.declared, self.declarations), *self.prologue])
+        self.function = None
+        self.finish()
+
+    def finish(self) -> None:
+        """After the last function."""
+
+    def enter(self, function: Function) -> None:
+        """Rewrite the signature."""
+
+    def declared(self, declaration: Code) -> Code:
+        return declaration
+
+    def visit(self, code: Code) -> Code:
+        return self.descend(code)
+
+    def descend(self, code: Code) -> Code:
+        children = code.children
+        if not children:
+            return code
+        visited = list(map(self.visit, children))
+        return code if visited == children else code.but(children=visited)
+
+    def _enclosing(self) -> Function:
+        if self.function is None:
+            raise Unsupported("this arithmetic in the initialiser of a constant")
+        return self.function
+
+    @property
+    def zero(self) -> Code:
+        function = self._enclosing()
+        function.zero = function.zero or Variable("zero", INT, qualifiers="const")
+        return build.name(function.zero)
+
+    def opaque(self, code: Code | int) -> Code:
+        """The same value, of which the optimiser knows nothing."""
+        if isinstance(code, int):
+            return build.binary(build.number(code), "^", self.zero)
+        return build.binary(code, "^", self.zero)
+
+    def tested_zero(self) -> Code:
+        """For a branch, which teaches the optimiser the value of what it tests. Each is another."""
+        return build.call("mul_hi", INT, build.number(0), build.number(next(self.module.numbers)))
+
+    def temporary(self, type: Type) -> Code:
+        self._enclosing()
+        variable = Variable("tmp", type)
+        self.declarations.append(build.declare(variable))
+        return build.name(variable)
+
+    def copied(self, code: Code, steps: Steps) -> Code:
+        temporary = self.temporary(code.type)
+        steps.append(build.assign(temporary, code))
+        return temporary
+
+    def held(self, code: Code, steps: Steps) -> Code:
+        """The value in a form that may be evaluated many times."""
+        code = build.explicit(code)
+        is_constant = code.type.is_vector and code.kind in (Kind.CAST, Kind.COMPOUND_LITERAL)
+        if is_simple(code) or (is_constant and all(each.kind == Kind.INTEGER for each in code.children)):
+            return code
+        return self.copied(code, steps)
+
+    def stable(self, place: Code, steps: Steps) -> Code:
+        """The same place in a form that may be evaluated many times."""
+
+        def fixed(part: Code) -> Code:
+            # A copy may overwrite the member that leads to its source, as in `s = table[s.next]`.
+            part = self.held(part, steps)
+            return self.copied(part, steps) if part.kind in (Kind.MEMBER, Kind.SWIZZLE) else part
+
+        if place.kind == Kind.NAME:
+            return place
+        base, *index = place.children
+        if base.kind == Kind.IMPLICIT and base.operand.type.kind == TypeKind.ARRAY:
+            base = base.but(children=[self.stable(base.operand, steps)])
+        else:
+            base = fixed(base) if base.type.is_pointer or not base.is_place else self.stable(base, steps)
+        return place.but(children=[base, *map(fixed, index)])
+
+    def updated(self, write: Code, old: Code, store: Callable[[Code], Code]) -> Code:
+        """`x += y` or `x++` in terms of the old value and a plain store."""
+        steps: Steps = []
+        type, is_postfix = write.type, write.text.startswith("x")
+        old = self.copied(old, steps) if is_postfix else old
+        promoted = INT if type.size < 4 and not type.is_vector and not type.is_float else type
+        if write.kind == Kind.UNARY:
+            operator, right = write.text[1], build.number(1, INT if type.is_pointer else promoted)
+        else:
+            operator, right = write.text[:-1], write.children[1]
+            if not right.is_pure:
+                # A call may change the place, and has returned before the old value is read.
+                right = self.copied(right, steps)
+        # clang has converted the right operand to the type in which the operation is done.
+        is_converted = not (operator in ("<<", ">>") or type.is_pointer or type.is_vector)
+        new = build.binary(build.convert(old, right.type if is_converted else promoted), operator, right)
+        stored = store(build.convert(new, type))
+        return build.sequence([*steps, stored], old) if is_postfix else build.sequence(steps, stored)
+
+    def spelled_out(self, write: Code) -> Code:
+        steps: Steps = []
+        place = self.stable(write.operand, steps)
+        result = self.updated(write, place, lambda value: build.assign(place, value))
+        return build.sequence(steps, result)
+
+
+class Retyper(Rewriter):
+    """A pass that replaces some types wherever they are. Records change in place, and lose their layout."""
+
+    def __init__(self, module: Module) -> None:
+        super().__init__(module)
+        self._types: dict[int, tuple[Type, Type]] = {}
+        self._records: set[Record] = set()
+
+    def replacement(self, type: Type) -> Type | None:
+        raise NotImplementedError
+
+    def retype(self, type: Type) -> Type:
+        # By identity, since hashing a type takes longer than all else that is done for most nodes.
+        known = self._types.get(id(type))
+        if known is None:
+            known = self._types[id(type)] = type, self.replacement(type) or self.retype_within(type)
+        return known[1]
+
+    def retype_within(self, type: Type) -> Type:
+        if type.kind in (TypeKind.ARRAY, TypeKind.POINTER):
+            element = self.retype(type.element)
+            return type if element is type.element else type.with_element(element)
+        if type.definition and type.definition not in self._records:
+            self._records.add(type.definition)
+            for field in type.definition.fields:
+                field.type = self.retype(field.type)
+        return type
+
+    def enter(self, function: Function) -> None:
+        function.result = self.retype(function.result)
+        for parameter in function.parameters:
+            parameter.type = self.retype(parameter.type)
+
+    def declared(self, declaration: Code) -> Code:
+        return self.visit(declaration)
+
+    def descend(self, code: Code) -> Code:
+        if code.children:
+            code = Rewriter.descend(self, code)
+        type = self.retype(code.type)
+        if type is code.type:
+            return code
+        if code.kind == Kind.VARIABLE:
+            code.variable.type = type
+        return code.but(type=type)

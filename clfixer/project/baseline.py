@@ -1,0 +1,89 @@
+"""Findings that a team has accepted for now. Users keep these files: version 1 must always open.
+
+A finding is known by its file, its rule and the text of its line. Line numbers move, and messages change
+between releases.
+"""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from clfixer.core.errors import ClfixerError
+from clfixer.core.findings import Finding
+from clfixer.project.inputs import read_text_file
+from clfixer.project.writing import Change
+
+VERSION = 1
+CODE_CHARACTERS = 200
+MAX_BYTES = 256 << 20
+
+
+class Key(NamedTuple):
+    path: str
+    """From the baseline's folder."""
+    rule: str
+    code: str
+
+
+class Baseline:
+    def __init__(self, path: str, *, may_be_new: bool = False) -> None:
+        self.path = path
+        self._folder = os.path.realpath(os.path.dirname(path))
+        self._data = None
+        self._known: Counter[Key] = Counter()
+        if os.path.lexists(path):
+            self._data = read_text_file(path, MAX_BYTES)
+            self._known = parse_baseline(self._data, path)
+        elif not may_be_new:
+            raise ClfixerError(f"{path}: no such baseline; `clfixer check --write-baseline` makes it")
+
+    def split(self, findings: Iterable[Finding]) -> tuple[list[Finding], list[Finding]]:
+        """The new ones and the known ones."""
+        room = self._known.copy()
+        new: list[Finding] = []
+        known: list[Finding] = []
+        for finding in findings:
+            key = self._key(finding)
+            room[key] -= 1
+            (new if room[key] < 0 else known).append(finding)
+        return new, known
+
+    def updated(self, findings: Iterable[Finding], was_checked: Callable[[str, str], bool]) -> Change:
+        """Entries for files or rules that this run did not look at stay."""
+        paths = {key: os.path.join(self._folder, key.path) for key in self._known}
+        unseen = [
+            key for key, path in paths.items() if os.path.exists(path) and not was_checked(path, key.rule)
+        ]
+        kept = Counter({key: self._known[key] for key in unseen})
+        entries = sorted((kept | Counter(map(self._key, findings))).items())
+        lines = ",".join(f"\n    {json.dumps(key._asdict() | {'count': count})}" for key, count in entries)
+        text = f'{{\n  "version": {VERSION},\n  "findings": [{lines}\n  ]\n}}\n'
+        return Change(self.path, text.encode(), self._data)
+
+    def _key(self, finding: Finding) -> Key:
+        path = os.path.relpath(os.path.realpath(finding.path), self._folder)
+        return Key(path, finding.rule, " ".join(finding.location.source_line.split())[:CODE_CHARACTERS])
+
+
+def parse_baseline(data: bytes, path: str) -> Counter[Key]:
+    try:
+        document = json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise ClfixerError(f"{path} is not a baseline: {error}") from None
+    version = document.get("version") if isinstance(document, dict) else None
+    if isinstance(version, int) and version > VERSION:
+        raise ClfixerError(f"{path} is a version {version} baseline, which needs a newer clfixer")
+    if version != VERSION or not isinstance(document.get("findings"), list):
+        raise ClfixerError(
+            f'{path} is not a baseline: it needs "version": {VERSION} and a list of "findings"'
+        )
+    known: Counter[Key] = Counter()
+    for entry in document["findings"]:
+        match entry:
+            case {"path": str(name), "rule": str(rule), "code": str(code), "count": int(count)} if count > 0:
+                known[Key(name, rule, code)] += count
+            case _:
+                raise ClfixerError(f"{path}: an entry needs a path, a rule, code and a count: {entry!r:.200}")
+    return known

@@ -1,0 +1,63 @@
+"""Finding the configuration that holds for a file."""
+
+import os
+from collections.abc import Sequence
+from functools import cache
+from typing import TYPE_CHECKING
+
+from clfixer.project.config.patterns import matches
+from clfixer.project.config.profile import Profile
+
+if TYPE_CHECKING:
+    from clfixer.project.config.file import ConfigFile
+
+CONFIG_NAMES = ("clfixer.toml", "pyproject.toml")
+
+
+class Configuration:
+    def __init__(self, path: str | None = None, *, search: bool = True, exclude: Sequence[str] = ()) -> None:
+        """The file at `path` holds for every input. Without one, each has the nearest above it.
+
+        `exclude` has more patterns, from the working directory.
+        """
+        self._exclude = exclude
+        self._given = None if path is None else _read(path, required=True)
+        self._searches = search and path is None
+        self._nearest = cache(self._find)
+
+    def profile(self, path: str) -> Profile:
+        file = self._file_for(path)
+        return file.profile(path) if file else Profile()
+
+    def excludes(self, path: str) -> bool:
+        file = self._file_for(path)
+        is_given = bool(self._exclude) and matches(self._exclude, os.path.relpath(path).split(os.sep))
+        return is_given or (file is not None and file.excludes(path))
+
+    def is_prelude(self, path: str) -> bool:
+        file = self._file_for(path)
+        return file is not None and os.path.realpath(path) in file.preludes
+
+    def _file_for(self, path: str) -> "ConfigFile | None":
+        return self._nearest(os.path.dirname(os.path.abspath(path))) if self._searches else self._given
+
+    def _find(self, folder: str) -> "ConfigFile | None":
+        for name in CONFIG_NAMES:
+            path = os.path.join(folder, name)
+            if os.path.lexists(path) and (file := _read(os.path.relpath(path), required=False)):
+                return file
+        parent = os.path.dirname(folder)
+        return None if parent == folder else self._nearest(parent)
+
+
+def _read(path: str, *, required: bool) -> "ConfigFile | None":
+    from clfixer.project.inputs import read_text_file
+
+    data = read_text_file(path)
+    is_shared = os.path.basename(path) == "pyproject.toml"
+    # What is wrong with another tool's part of the file is none of our business.
+    if is_shared and not required and b"clfixer" not in data:
+        return None
+    from clfixer.project.config.file import parse_config
+
+    return parse_config(data, path, is_shared=is_shared, required=required)

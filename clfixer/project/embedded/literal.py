@@ -1,0 +1,139 @@
+"""A string's value, and the way from there back to the host file."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
+from itertools import accumulate
+from typing import NamedTuple
+
+from clfixer.core.findings import Location, Replacement
+from clfixer.core.lazy import lazy
+from clfixer.core.options import BuildOptions
+from clfixer.core.source import SourceFile
+
+_WORD_OR_BYTE = re.compile(rb"[\w\x80-\xff]+|.", re.DOTALL)
+
+TEMPLATE = "it is a template with fields to fill in"
+JOINED = "it is joined with other text"
+
+Change = tuple[int, int, bytes]
+"""A range of bytes, and what takes its place."""
+
+
+class Piece(NamedTuple):
+    """What stands between one pair of quotes."""
+
+    text: bytes
+    offsets: Sequence[int]
+    """In the host file: of each byte of the text, and of its end."""
+    escape: Callable[[bytes], bytes]
+
+
+def read_piece(
+    host: SourceFile,
+    start: int,
+    end: int,
+    special: re.Pattern[bytes],
+    value: Callable[[bytes], bytes],
+    escape: Callable[[bytes], bytes],
+) -> Piece:
+    """What `special` matches stands for its `value`, and the rest for itself."""
+    return substituted(Piece(host.data[start:end], range(start, end + 1), escape), special, value)
+
+
+def substituted(piece: Piece, special: re.Pattern[bytes], value: Callable[[bytes], bytes]) -> Piece:
+    parts, offsets, at = [], list[int](), 0
+    for match in special.finditer(piece.text):
+        meaning = value(match[0])
+        parts += [piece.text[at : match.start()], meaning]
+        offsets += [*piece.offsets[at : match.start()], *[piece.offsets[match.start()]] * len(meaning)]
+        at = match.end()
+    return Piece(b"".join([*parts, piece.text[at:]]), [*offsets, *piece.offsets[at:]], piece.escape)
+
+
+class Literal:
+    """One or more pieces, which the host's language joins."""
+
+    def __init__(
+        self, host: SourceFile, pieces: Sequence[Piece], *, is_whole: bool = True, doubt: str | None = None
+    ) -> None:
+        self.host = host
+        self.text = b"".join(piece.text for piece in pieces)
+        self.start = host.locate(pieces[0].offsets[0])
+        self.is_whole = is_whole
+        self.doubt = doubt
+        """Why the driver may get other text. Then it is checked only if it parses, and never fixed."""
+        self.builds = [BuildOptions()]
+        """The options of each, as far as the host's source shows them."""
+        self.library_dirs: tuple[str, ...] = ()
+        """Where the library that builds it looks for headers of its own."""
+        self._pieces = list(
+            zip(accumulate((len(piece.text) for piece in pieces), initial=0), pieces, strict=False)
+        )
+
+    def locate(self, location: Location) -> Location:
+        if location.path != self.host.path:
+            return location
+        first = self._offset(location)
+        last = self._offset(location._replace(column=location.column + location.length))
+        edits = list(self._host_edits(first, last, b""))
+        return self.host.locate(*edits[0][:2])
+
+    def changes_for(self, text: bytes) -> list[Change]:
+        """The least that turns the value into this text."""
+        return list(_differences(self.text, text))
+
+    def change_for(self, replacement: Replacement) -> Change:
+        return self._offset(replacement.start), self._offset(replacement.end), replacement.text.encode()
+
+    def on_host(self, changes: Iterable[Change]) -> list[Change]:
+        return [edit for change in changes for edit in self._host_edits(*change)]
+
+    @lazy
+    def _kernel(self) -> SourceFile:
+        return SourceFile(self.host.path, self.text)
+
+    def _offset(self, location: Location) -> int:
+        start = self._kernel.offset_of(location.line)
+        line = self.text[start : self._kernel.offset_of(location.line, len(self.text) + 1)]
+        before = line.decode("utf-8", "surrogateescape")[: location.column - 1]
+        return start + len(before.encode("utf-8", "surrogateescape"))
+
+    def _host_edits(self, start: int, end: int, text: bytes) -> Iterator[Change]:
+        """One for each piece that the range touches, so that what lies between pieces stays."""
+        for first, piece in self._pieces:
+            last = first + len(piece.text)
+            if start < last or piece is self._pieces[-1][1]:
+                inside = max(start, first) - first, min(end, last) - first
+                yield piece.offsets[inside[0]], piece.offsets[inside[1]], piece.escape(text)
+                text = b""
+                if end <= last:
+                    return
+
+
+def changed(data: bytes, changes: Iterable[Change]) -> bytes:
+    pieces, at = [], 0
+    for start, end, text in changes:
+        pieces += [data[at:start], text]
+        at = end
+    return b"".join([*pieces, data[at:]])
+
+
+def _differences(old: bytes, new: bytes) -> Iterator[Change]:
+    old_lines, new_lines = old.splitlines(keepends=True), new.splitlines(keepends=True)
+    # Edits keep every line in its place. Where lines did move, comparing words would take too long.
+    if len(old_lines) != len(new_lines):
+        yield from _compared(old_lines, new_lines, 0)
+        return
+    for at, before, after in zip(
+        accumulate(map(len, old_lines), initial=0), old_lines, new_lines, strict=False
+    ):
+        if before != after:
+            yield from _compared(_WORD_OR_BYTE.findall(before), _WORD_OR_BYTE.findall(after), at)
+
+
+def _compared(old: list[bytes], new: list[bytes], at: int) -> Iterator[Change]:
+    offsets = list(accumulate(map(len, old), initial=at))
+    for tag, first, last, new_first, new_last in SequenceMatcher(None, old, new).get_opcodes():
+        if tag != "equal":
+            yield offsets[first], offsets[last], b"".join(new[new_first:new_last])

@@ -1,0 +1,75 @@
+"""Writing files so that a kill or a full disk leaves each one old or new, never in between."""
+
+import os
+import shutil
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+from clfixer.core.errors import ClfixerError
+
+
+class Change(NamedTuple):
+    path: str
+    data: bytes
+    original: bytes | None = None
+    """What the file must still hold. None for an output, which is made, with its folders, or replaced."""
+
+
+def write_all(changes: Iterable[Change]) -> None:
+    """Replace no file until all are ready: a fix can span a kernel and its header."""
+    staged: dict[str, Change] = {}
+    try:
+        for change in changes:
+            with _naming(change.path):
+                folder = os.path.dirname(os.path.realpath(change.path))
+                temporary = os.path.join(folder, f".clfixer-{os.urandom(8).hex()}.tmp")
+                staged[temporary] = change
+                _stage(change, temporary)
+        for change in staged.values():
+            with _naming(change.path):
+                _require_unchanged(change)
+        for temporary, change in staged.items():
+            with _naming(change.path):
+                os.replace(temporary, os.path.realpath(change.path))
+    finally:
+        for temporary in staged:
+            with suppress(OSError):
+                os.unlink(temporary)
+
+
+def _stage(change: Change, temporary: str) -> None:
+    status = os.stat(change.path) if os.path.exists(change.path) else None
+    if status and not stat.S_ISREG(status.st_mode):
+        raise ClfixerError(f"{change.path}: cannot write it: not a regular file")
+    if status and not os.access(change.path, os.W_OK):
+        raise ClfixerError(f"{change.path}: cannot write it: the file is read-only")
+    os.makedirs(os.path.dirname(temporary), exist_ok=True)
+    with open(temporary, "xb") as file:
+        if status:
+            # A user who may not give the file away may still keep its group.
+            for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):
+                with suppress(PermissionError):
+                    os.fchown(file.fileno(), owner, group)
+            # The mode, and extended attributes such as an access control list. Writing sets the time anew.
+            shutil.copystat(change.path, temporary)
+        file.write(change.data)
+        if change.original is not None:
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def _require_unchanged(change: Change) -> None:
+    if change.original is not None:
+        with open(change.path, "rb") as file:
+            if file.read() != change.original:
+                raise ClfixerError(f"{change.path}: changed while clfixer worked; nothing was written")
+
+
+@contextmanager
+def _naming(path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ClfixerError(f"{path}: cannot write it: {error.strerror}") from None

@@ -1,0 +1,51 @@
+"""For the rules that start from clang's errors, or from what only some drivers refuse."""
+
+from clfixer.core.findings import Severity
+from clfixer.edits.edit import Fix, Remark
+from clfixer.frontend.tree import Kind, Node, Span
+from clfixer.frontend.unit import Diagnostic, Unit
+from clfixer.rules.rule import Report
+from clfixer.targets import Target
+
+
+def errors_with(unit: Unit, *fragments: str) -> list[Diagnostic]:
+    return [error for error in unit.errors if any(fragment in error.message for fragment in fragments)]
+
+
+def declared_at(unit: Unit, name: Span) -> Node | None:
+    """The variable or parameter that clang points at; None if one macro declares several there."""
+    found = {
+        node
+        for node in unit.nodes_at(name)
+        if node.kind in (Kind.VARIABLE, Kind.PARAMETER) and node.name_span == name
+    }
+    return found.pop() if len(found) == 1 else None
+
+
+def device_severity(target: Target) -> Severity:
+    """For a fault that not every device has."""
+    return "warning" if target.varies else "error"
+
+
+def report(
+    span: Span, severity: Severity, message: str, cure: Fix | str, explains: Diagnostic | None = None
+) -> Report:
+    """`cure` is the fix, or else what the user can do."""
+    if isinstance(cure, Fix):
+        return Report(span, severity, message, fix=cure, explains=explains)
+    return Report(span, severity, message, (Remark(cure),), explains=explains)
+
+
+def limit_severity(target: Target) -> Severity:
+    """For a limit or an extension. A clvk device may have more than its target says."""
+    return "warning" if target.compiler == "clspv" else device_severity(target)
+
+
+def noted(diagnostic: Diagnostic, fragment: str) -> Span | None:
+    """Where the note with these words points. The first notes may be about `#include`s and macros."""
+    return next((span for message, span in diagnostic.notes if fragment in message), None)
+
+
+def receiving_parameter(unit: Unit, error: Diagnostic) -> Node | None:
+    name = noted(error, "passing argument to parameter")
+    return declared_at(unit, name) if name else None

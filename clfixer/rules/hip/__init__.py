@@ -1,0 +1,1 @@
+"""Rules for HIP and CUDA alone: wavefronts, intrinsics and host code."""

@@ -1,0 +1,65 @@
+"""What the rules about wavefronts share."""
+
+import re
+from collections.abc import Callable
+
+from clfixer.analysis.concurrency.lane_masks import MaskFlow
+from clfixer.analysis.syntax.declarations import written_declaration
+from clfixer.core.findings import Severity
+from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.frontend.builtins import wavefronts
+from clfixer.frontend.tree import Node, Span
+from clfixer.frontend.unit import Unit
+from clfixer.targets import Target
+
+_WIDE = b"unsigned long long"
+_NARROW = rb"\b(?:unsigned(?:\s+int)?|signed\s+int|int|uint|(?:std::)?u?int32_t)\b(?=\s+(?:const\s+)?\Z)"
+
+
+def width_severity(target: Target) -> Severity:
+    """For what computes something else at one width."""
+    return "error" if len(target.lanes) == 1 else "warning"
+
+
+def amd_severity(unit: Unit, target: Target) -> Severity:
+    """For what AMD's compiler refuses. A CUDA program need not be meant for it, unless the target says so."""
+    return "warning" if unit.is_nvidia and not target.architecture else "error"
+
+
+def shared_text(unit: Unit, node: Node, is_wanted: Callable[[Node], bool]) -> Span | None:
+    """The innermost text of an expression that can be edited, where all that it becomes wants the edit."""
+    fitting = [each.span for each in unit.spellings.of(node) if all(map(is_wanted, each.nodes))]
+    return fitting[-1] if fitting else None
+
+
+def widening(unit: Unit, flow: MaskFlow, *more: Edit) -> tuple[Fix | None, tuple[Remark, ...]]:
+    """The fix that gives 64 bits to all that a mask goes through, or the note that says why there is none."""
+    edits = list(more)
+    obstacles = list(flow.obstacles)
+    for node in (*flow.variables, *flow.counts):
+        edit = _renamed(unit, node) if node in flow.counts else _retyped(unit, node)
+        edits += [edit] if edit else []
+        obstacles += [] if edit else [node]
+    if obstacles or not edits:
+        return None, tuple(
+            Remark("not fixed: this would have to change too", each.span) for each in obstacles[:1]
+        )
+    assumption = "the mask is meant to have a bit for every lane of the wavefront"
+    return Fix("use 64 bits for the mask", tuple(dict.fromkeys(edits)), assumption), ()
+
+
+def _renamed(unit: Unit, count: Node) -> Edit | None:
+    name = unit.spellings.only(count.children[0].bare)
+    is_plain = name and name.text == count.name.encode()
+    return Edit(name, wavefronts.WIDER[count.name].encode()) if name and is_plain else None
+
+
+def _retyped(unit: Unit, variable: Node) -> Edit | None:
+    declaration = written_declaration(unit, variable)
+    if declaration is None or len(declaration.declarators) > 1 or variable.type.space != "private":
+        return None
+    file, start, _ = declaration.span
+    written = re.compile(_NARROW).search(file.code, start, variable.name_span.start)
+    if not written or re.search(rb"\b(?:unsigned|signed|short)\b", file.code[start : written.start()]):
+        return None
+    return Edit(Span(file, *written.span()), _WIDE)

@@ -1,0 +1,90 @@
+import re
+from collections.abc import Iterator
+
+from clfixer.analysis.syntax.platforms import is_nvidias_branch
+from clfixer.core.language import HIP
+from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.frontend.search import Prefilter
+from clfixer.frontend.tree import Kind, Node, Span, TypeKind
+from clfixer.frontend.unit import Unit
+from clfixer.rules.hip._wavefronts import amd_severity
+from clfixer.rules.rule import Report, Rule
+from clfixer.targets import Target
+
+# The tests ask hiprtc about each of these.
+_ADVICE = {
+    r"ld(?:ca|cs|lu)|st(?:cs|wb)": "it is a plain access with a hint for the cache",
+    r"ld(?:cg|cv)|st(?:cg|wt)": "it goes past the first cache: use a `volatile` or atomic access",
+    r"nanosleep": "AMD has `__builtin_amdgcn_s_sleep`, which counts in clock cycles",
+    r"trap|brkpt": "use `abort()`",
+    r"dp4a|dp2a_(?:lo|hi)": "write the products out, or use `__builtin_amdgcn_sdot4` where the device has it",
+    r"v(?:add|sub|avg|m[ai][xn]|sad|absdiff|cmp|set)\w*[24]": "write it out for each byte or half",
+    r"cvta_generic_to_\w+|is(?:Global|Shared|Constant|Local)": "it serves PTX's address spaces",
+    r"uni_sync": "compare `__any_sync` with `__all_sync`",
+}
+_RECENT = r"syncwarp|reduce_(?:add|min|max|and|or|xor)_sync"
+_NAMES = f"__(?:{'|'.join([*_ADVICE, _RECENT])})\\b"
+_PREFILTER = Prefilter(
+    lambda code, start, end: [each.start() for each in re.compile(_NAMES.encode()).finditer(code, start, end)]
+)
+_JUMPS = Prefilter.word("return", "goto")
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    for call in unit.search(_PREFILTER) if not target.ptx and unit.may_contain(_PREFILTER) else ():
+        callee = call.declaration if call.kind == Kind.CALL and re.match(_NAMES, call.name) else None
+        if not callee or not callee.is_builtin or is_nvidias_branch(unit, call) or _is_for_halves(call):
+            continue
+        advice = next(
+            (text for names, text in _ADVICE.items() if re.fullmatch(f"__(?:{names})", call.name)), None
+        )
+        if advice:
+            fix = _plain_access(unit, call)
+            message = f"`{call.name}` is CUDA's alone, and AMD's compiler does not know it"
+            yield Report(
+                call.span, amd_severity(unit, target), message, () if fix else (Remark(advice),), fix
+            )
+        else:
+            message = f"ROCm has `{call.name}` only from version 7 on"
+            yield Report(call.span, "warning", message, fix=_block_barrier(unit, call))
+
+
+def _is_for_halves(call: Node) -> bool:
+    """HIP has the cached loads for `__half` alone."""
+    return call.name.startswith("__ld") and "__half" in call.type.identity
+
+
+def _plain_access(unit: Unit, call: Node) -> Fix | None:
+    name = unit.spellings.only(call.children[0].bare)
+    if call.name not in ("__ldca", "__ldcs", "__ldlu") or not name or name.text != call.name.encode():
+        return None
+    whole = unit.spellings.only(call)
+    if not whole or call.type.kind == TypeKind.OTHER or _may_be_referred_to(call):
+        return None
+    # `__ldg` would add the promise that nothing writes there.
+    return Fix("load without the hint", (Edit(name, b"(*"), Edit.after(whole, b")")))
+
+
+def _may_be_referred_to(call: Node) -> bool:
+    """A reference would be to the memory itself, where it was to a copy."""
+    user = call.user
+    if user and user.kind == Kind.VARIABLE:
+        return b"&" in Span(user.span.file, user.span.start, user.name_span.start).code
+    if user and user.kind == Kind.CALL:
+        callee = user.declaration
+        return not callee or (not callee.is_builtin and any(b"&" in p.span.code for p in callee.parameters))
+    return False
+
+
+def _block_barrier(unit: Unit, call: Node) -> Fix | None:
+    """Only where every thread of the block is sure to get."""
+    kernel = call.function
+    if call.name != "__syncwarp" or call.arguments or not kernel or not kernel.is_kernel:
+        return None
+    has_jump = any(node.kind in (Kind.RETURN, Kind.GOTO) for node in unit.search(_JUMPS, kernel))
+    span = unit.spellings.only(call) if call.parent is kernel.body and not has_jump else None
+    assumption = "the cost of making the whole block wait does not matter"
+    return Fix("wait with `__syncthreads`", (Edit(span, b"__syncthreads()"),), assumption) if span else None
+
+
+RULE = Rule("cuda-only-intrinsic", check, fixable=True, languages=HIP)

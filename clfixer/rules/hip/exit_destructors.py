@@ -1,0 +1,118 @@
+import re
+from collections.abc import Iterator
+
+from clfixer.analysis.host.memory import HostMemory, runtime_name
+from clfixer.analysis.syntax.call_graph import is_builtin
+from clfixer.core.language import HIP
+from clfixer.edits.edit import Remark
+from clfixer.frontend.tree import LOOPS, Kind, Node, Span
+from clfixer.frontend.unit import Unit
+from clfixer.rules.rule import Report, Rule
+from clfixer.targets import Target
+
+_DIRECT_EXITS = ("_exit", "_Exit", "quick_exit", "abort")
+_MESSAGE = "leaving this way runs the runtime's destructors, which are reported to crash on this machine"
+_ADVICE = Remark("flush the output, then leave with `_exit`")
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    if target.exit_destructors:
+        return
+    nodes = unit.analysis(HostMemory).nodes
+    users = _runtime_users(nodes)
+    places: list[Span] = []
+    for function, parts in nodes.items():
+        if any(is_builtin(node, ("atexit",)) and _is_direct(node.arguments[0], nodes) for node in parts):
+            return
+        is_main = function.name == "main"
+        if not users or (is_main and function not in users):
+            continue
+        for node in parts:
+            leaves = is_builtin(node, ("exit",)) or (is_main and node.kind == Kind.RETURN)
+            if leaves and not _is_dead(node, nodes) and _may_follow_runtime(node, nodes, users, set()):
+                file, offset = node.spelled_at
+                places.append(Span.of_token(file, offset) if file and not file.system else node.span)
+        body = function.children[-1]
+        if is_main and not any(_ends(each, nodes, set()) or _leaves(each) for each in body.children):
+            places.append(Span(body.span.file, body.span.end - 1, body.span.end))
+    yield from (Report(place, "warning", _MESSAGE, (_ADVICE,)) for place in dict.fromkeys(places))
+
+
+def _runtime_users(nodes: dict[Node, list[Node]]) -> set[Node]:
+    users: set[Node] = set()
+    while (
+        new := {f for f, parts in nodes.items() if any(_uses_runtime(node, users) for node in parts)} - users
+    ):
+        users |= new
+    return users
+
+
+def _uses_runtime(node: Node, users: set[Node]) -> bool:
+    callee = node.declaration if node.kind == Kind.CALL else None
+    return callee is not None and bool(runtime_name(node) or callee.is_kernel or callee in users)
+
+
+def _may_follow_runtime(node: Node, nodes: dict[Node, list[Node]], users: set[Node], seen: set[Node]) -> bool:
+    """Before the runtime's first call there is nothing to destroy."""
+    function = node.function
+    if function is None:
+        return True
+    parts = nodes[function]
+    loops = [up for up in node.ancestors() if up.kind in LOOPS]
+    earlier = [*parts[: parts.index(node)], *(loops[-1] if loops else node).walk()]
+    if any(_uses_runtime(each, users) for each in earlier):
+        return True
+    if function.name == "main" or function in seen:
+        return False
+    calls = [each for body in nodes.values() for each in body if each.kind == Kind.CALL]
+    sites = [call for call in calls if call.declaration is function]
+    seen.add(function)
+    return not sites or any(_may_follow_runtime(site, nodes, users, seen) for site in sites)
+
+
+def _leaves(statement: Node) -> bool:
+    return statement.kind == Kind.RETURN or is_builtin(statement.bare, ("exit",))
+
+
+def _is_dead(node: Node, nodes: dict[Node, list[Node]]) -> bool:
+    """Whether the process has ended by here, as before the `return 0` that follows `_exit`."""
+    if node.kind == Kind.RETURN and any(_ends(value, nodes, set()) for value in node.children):
+        return True
+    for part in (node, *node.ancestors()):
+        block = part.parent.children if part.parent and part.parent.kind == Kind.BLOCK else [part]
+        if any(_ends(each, nodes, set()) for each in block[: block.index(part)]):
+            return True
+    return False
+
+
+def _is_direct(handler: Node, nodes: dict[Node, list[Node]]) -> bool:
+    named = (node.declaration for node in handler.walk() if node.declaration in nodes)
+    return any(function and _ends(function.children[-1], nodes, set()) for function in named)
+
+
+def _may_leave(loop: Node) -> bool:
+    return any(node.kind in (Kind.BREAK, Kind.GOTO) or _leaves(node) for node in loop.walk())
+
+
+def _ends(statement: Node, nodes: dict[Node, list[Node]], seen: set[Node]) -> bool:
+    """Whether it is sure to end the process with no destructor run."""
+    node = statement.bare
+    if node.kind in (Kind.BLOCK, Kind.DO):
+        return any(_ends(each, nodes, seen) for each in node.children)
+    if node.kind == Kind.OTHER and (keyword := re.match(rb"(?:try|catch)\b", node.span.code)):
+        arms = node.children if keyword[0] == b"try" else node.children[-1:]
+        return all(_ends(arm, nodes, seen) for arm in arms)
+    if node.kind in LOOPS and node.loop and not _may_leave(node):
+        return node.loop.condition is None or bool(node.loop.condition.constant)
+    if node.kind == Kind.IF:
+        return len(node.children) == 3 and all(_ends(arm, nodes, seen) for arm in node.children[1:])
+    callee = node.declaration if node.kind == Kind.CALL else None
+    if callee and callee in nodes and callee not in seen:
+        returns = any(
+            each.kind == Kind.RETURN and each.parent is not callee.children[-1] for each in nodes[callee]
+        )
+        return not returns and _ends(callee.children[-1], nodes, seen | {callee})
+    return is_builtin(node, _DIRECT_EXITS)
+
+
+RULE = Rule("exit-destructors", check, languages=HIP)

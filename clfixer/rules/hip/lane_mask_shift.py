@@ -1,0 +1,70 @@
+from collections.abc import Iterator
+
+from clfixer.analysis.concurrency.lane_masks import MaskFlow
+from clfixer.analysis.concurrency.lanes import Lanes
+from clfixer.analysis.syntax.call_graph import is_builtin
+from clfixer.analysis.syntax.platforms import Tailoring, is_nvidias_branch
+from clfixer.analysis.values.guards import comparisons
+from clfixer.core.language import HIP
+from clfixer.edits.edit import Edit, Remark
+from clfixer.frontend.search import Prefilter
+from clfixer.frontend.tree import Kind, Node
+from clfixer.frontend.unit import Unit
+from clfixer.rules.hip._wavefronts import widening, width_severity
+from clfixer.rules.rule import Report, Rule
+from clfixer.targets import Target
+
+_SHIFT = Prefilter.pattern(rb"<<")
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    lanes = unit.analysis(Lanes)
+    for shift in unit.search(_SHIFT) if lanes.is_used and 64 in target.lanes else ():
+        if shift.kind != Kind.BINARY or shift.operator != "<<" or is_nvidias_branch(unit, shift):
+            continue
+        bits, count = shift.children
+        if bits.type.integer_bits != 32 or not bits.constant or unit.analysis(Tailoring).decides(bits.span):
+            continue
+        flow = MaskFlow(unit, shift)
+        if _may_pass_31(lanes, count.bare, flow.meets_ballot) and not _is_kept_low(lanes, shift):
+            span = unit.spellings.only(bits) if bits.constant == 1 else None
+            fix, notes = widening(unit, flow, Edit(span, b"1ull")) if span else (None, ())
+            message = "this shifts 32 bits by a lane's number, which reaches 63 in a wavefront of 64"
+            advice = () if fix else (Remark("shift a 64-bit value, such as `1ull`"),)
+            yield Report(shift.span, width_severity(target), message, notes + advice, fix)
+
+
+def _is_kept_low(lanes: Lanes, shift: Node) -> bool:
+    count = shift.children[1].bare.span.code
+    tests = (each for each in comparisons(shift) if each.value.span.code == count)
+    return lanes.is_for_32_lanes(shift) or any(not any(map(each.admits, range(32, 64))) for each in tests)
+
+
+def _may_pass_31(lanes: Lanes, count: Node, meets_ballot: bool) -> bool:
+    """Whether the count is a lane's number, give or take a constant."""
+    seen = set()
+    while count not in seen:
+        seen.add(count)
+        variable = count.declaration if count.kind == Kind.NAME else None
+        values = lanes.assigned(variable) if variable and variable.kind == Kind.VARIABLE else []
+        if len(values) == 1 and values[0].constant is None:
+            count = values[0].bare
+        elif count.kind == Kind.CAST:
+            count = count.operand.bare
+        elif count.operator in ("+", "-") and count.children[1].constant is not None:
+            count = count.children[0].bare
+    if is_builtin(count, ("__lane_id", "warpSize")) or (
+        meets_ballot and count.name in ("threadIdx", "__ffsll")
+    ):
+        return True
+    if count.operator in ("%", "&"):
+        split = lanes.split_at(count)
+        return split is not None and split.width != 32
+    if count.constant is not None or not meets_ballot:
+        return False
+    # A helper's parameter or result: judge by what it is made of.
+    widths = {split.width for node in lanes.sources(count) if (split := lanes.split_at(node))}
+    return 32 not in widths and (bool(widths) or lanes.comes_from(count, ("__lane_id",)))
+
+
+RULE = Rule("lane-mask-shift", check, fixable=True, languages=HIP)

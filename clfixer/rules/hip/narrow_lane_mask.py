@@ -1,0 +1,124 @@
+from collections.abc import Iterator
+
+from clfixer.analysis.concurrency.lane_masks import MaskFlow
+from clfixer.analysis.concurrency.lanes import THREAD_NUMBERS, Lanes, function_of
+from clfixer.analysis.syntax.call_graph import CallGraph, is_builtin
+from clfixer.analysis.syntax.effects import has_effect
+from clfixer.analysis.syntax.platforms import is_nvidias_branch
+from clfixer.analysis.values.guards import guards
+from clfixer.core.language import HIP
+from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.frontend.builtins import wavefronts
+from clfixer.frontend.tree import Kind, Node
+from clfixer.frontend.unit import Unit
+from clfixer.rules.hip._wavefronts import amd_severity, shared_text, widening, width_severity
+from clfixer.rules.rule import Report, Rule
+from clfixer.targets import Target
+
+_FULL = (1 << 32) - 1
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    lanes = unit.analysis(Lanes)
+    for call in lanes.calls if target.lane_mask_bits == 64 else ():
+        if call.name not in wavefronts.MASKED or not call.arguments or is_nvidias_branch(unit, call):
+            continue
+        mask = call.arguments[0].written
+        if 0 < mask.type.integer_bits <= 32 and not _widens_by_itself(unit, mask):
+            fix, notes = _fix(unit, call, mask)
+            message = f"`{call.name}` is given a 32-bit mask, and on AMD it takes only one of 64 bits"
+            yield Report(mask.span, amd_severity(unit, target), message, notes, fix)
+        elif 64 in target.lanes and lanes.fixed(mask) == _FULL and not _may_run_in_half(unit, call):
+            edit = _every_lane(unit, mask)
+            assumption = "all the lanes of the wavefront make this call"
+            fix = Fix("name every lane", (edit,), assumption) if edit else None
+            message = "this mask leaves out the upper 32 lanes of a wavefront of 64"
+            yield Report(mask.span, width_severity(target), message, fix=fix)
+
+
+def _widens_by_itself(unit: Unit, mask: Node) -> bool:
+    """What has 32 bits only because the program was parsed as NVIDIA's compiler sees it."""
+    lanes = unit.analysis(Lanes)
+    ballots = [node for node in lanes.sources(mask) if is_builtin(node, wavefronts.BALLOTS)]
+    if not unit.is_nvidia or not ballots:
+        return unit.is_nvidia and lanes.follows_device(mask)
+    return not any(MaskFlow(unit, ballot).losses for ballot in ballots)
+
+
+def _fix(unit: Unit, call: Node, mask: Node) -> tuple[Fix | None, tuple[Remark, ...]]:
+    has_wide_target = any(64 in target.lanes for target in unit.targets)
+    if _is_full(mask):
+        edit = _every_lane(unit, mask)
+        return (Fix("name every lane, in 64 bits", (edit,)) if edit else None), ()
+    if not has_wide_target and (span := unit.spellings.only(mask)):
+        edits = Edit.before(span, b"(unsigned long long)(unsigned)("), Edit.after(span, b")")
+        return Fix("convert the mask to 64 bits", edits), ()
+    ballots = [node for node in unit.analysis(Lanes).sources(mask) if is_builtin(node, wavefronts.BALLOTS)]
+    if ballots and ballots[0].function is call.function:
+        return widening(unit, MaskFlow(unit, ballots[0]))
+    return None, (Remark("not fixed: only the author knows which of the upper 32 lanes take part"),)
+
+
+def _is_full(mask: Node) -> bool:
+    return mask.constant in (_FULL, -1) and not has_effect(mask)
+
+
+def _every_lane(unit: Unit, mask: Node) -> Edit | None:
+    """A `ull` suffix would build, and leave out the upper 32 lanes."""
+    text = _full_mask(unit, mask)
+    span = shared_text(unit, mask, lambda node: _full_mask(unit, node.written) == text)
+    # A header's macro has users that are not seen.
+    if span and span.file is not unit.main and span.file.directive_at(span.start):
+        span = unit.spellings.only(mask)
+    return Edit(span, text) if span and text else None
+
+
+def _full_mask(unit: Unit, mask: Node) -> bytes | None:
+    """What should stand for it; None if it is no full mask of an intrinsic's."""
+    call = mask.user
+    if not call or not is_builtin(call, wavefronts.MASKED) or call.arguments[0].bare is not mask.bare:
+        return None
+    is_half = any(64 in target.lanes for target in unit.targets) and _may_lack_lanes(unit, call)
+    # A lane that is named must make the call. AMD's run in lock step, so there the active ones are those.
+    return (b"(warpSize == 32 ? ~0ull : __activemask())" if is_half else b"~0ull") if _is_full(mask) else None
+
+
+def _may_run_in_half(unit: Unit, call: Node) -> bool:
+    """Whether a test lets whole groups of 32 threads through, as `if (warp == 0)` does."""
+    lanes = unit.analysis(Lanes)
+    edges = (_edge(lanes, node) for test in _tests(unit, call) for node in lanes.sources(test))
+    return any(edge is not None and edge % 64 == 32 for edge in edges)
+
+
+def _may_lack_lanes(unit: Unit, call: Node) -> bool:
+    """Whether a test could do so for some launch, as `if (i < n)` and `if (threadIdx.y == 0)` can."""
+    lanes = unit.analysis(Lanes)
+    return _may_run_in_half(unit, call) or any(
+        lanes.comes_from(test, THREAD_NUMBERS) and not _keeps_wavefronts(lanes, test.bare)
+        for test in _tests(unit, call)
+    )
+
+
+def _keeps_wavefronts(lanes: Lanes, test: Node) -> bool:
+    edge = _edge(lanes, test)
+    return edge % 64 == 0 if edge is not None else lanes.follows_device(test)
+
+
+def _tests(unit: Unit, call: Node) -> list[Node]:
+    graph = unit.analysis(CallGraph)
+    sites = [call, *(site for each in graph.leading_to([function_of(call)]) for site in graph.calls_to[each])]
+    return [guard.test for site in sites for guard in guards(site)]
+
+
+def _edge(lanes: Lanes, node: Node) -> int | None:
+    """The number of threads after which a comparison or a division gives something else."""
+    if node.kind != Kind.BINARY or node.operator not in ("<", "<=", ">", ">=", "/", ">>"):
+        return None
+    position, bound = node.children
+    value = lanes.fixed(bound)
+    if value is None or not lanes.comes_from(position, THREAD_NUMBERS):
+        return None
+    return {"<=": value + 1, ">": value + 1, ">>": 1 << value % 64}.get(node.operator, value)
+
+
+RULE = Rule("narrow-lane-mask", check, fixable=True, languages=HIP)

@@ -1,0 +1,53 @@
+from collections.abc import Iterator
+
+from clfixer.analysis.host.copies import Copy, copies
+from clfixer.analysis.host.memory import Block, HostMemory, Memory
+from clfixer.analysis.host.sizes import added, exceeds, product, size_of, variables
+from clfixer.analysis.values.guards import is_ruled_out
+from clfixer.core.language import HIP
+from clfixer.edits.edit import Remark
+from clfixer.frontend.tree import Kind, Node
+from clfixer.frontend.unit import Unit
+from clfixer.rules.rule import Report, Rule
+from clfixer.targets import Target
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    memory = unit.analysis(HostMemory)
+    for copy in copies(unit):
+        for role, side in (("destination", copy.destination), ("source", copy.source)):
+            block = side and (_symbol_block(side) if side is copy.symbol else memory.block_of(side))
+            amounts = _excess(memory, copy, block) if block and block.factors else None
+            if block and amounts is not None and not is_ruled_out(copy.call):
+                message = f"`{copy.call.name}` goes past the end of its {role}{amounts}"
+                yield Report(
+                    copy.call.span, "error", message, (Remark(f"the {role} gets its size here", block.span),)
+                )
+
+
+def _symbol_block(symbol: Node) -> Block | None:
+    name = symbol.bare
+    is_sized = (
+        name.kind == Kind.NAME and name.type.size > 0 and name.declaration and name.declaration.attributes
+    )
+    return (
+        Block(Memory.DEVICE, name.declaration, (name.type.size,)) if is_sized and name.declaration else None
+    )
+
+
+def _excess(memory: HostMemory, copy: Copy, block: Block) -> str | None:
+    """The two sizes in words, which is empty if variables are in them. None if the copy may fit."""
+    room, end = product(memory, block.factors), size_of(memory, copy.size)
+    for count, step in block.offsets:
+        offset = product(memory, (count, step))
+        end = None if end is None or offset is None else added(end, offset)
+    if room is None or end is None or not exceeds(end, room):
+        return None
+    constant = frozenset[tuple[tuple[Node | str, ...], int]]()
+    if {*room, *end} == {constant}:
+        return f": {end[constant]} bytes where there are {room[constant]}"
+    # Another call has other values, and a variable that only the copy has may be 0 or less.
+    return "" if block.origin.function is copy.call.function and variables(end) <= variables(room) else None
+
+
+RULE = Rule("oversized-copy", check, languages=HIP)

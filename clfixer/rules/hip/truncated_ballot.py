@@ -1,0 +1,51 @@
+from collections.abc import Iterator
+
+from clfixer.analysis.concurrency.lane_masks import MaskFlow
+from clfixer.analysis.concurrency.lanes import Lanes
+from clfixer.analysis.syntax.platforms import Tailoring
+from clfixer.core.language import HIP
+from clfixer.edits.edit import Remark
+from clfixer.frontend.builtins import wavefronts
+from clfixer.frontend.tree import Kind, Node
+from clfixer.frontend.unit import Unit
+from clfixer.rules.hip._wavefronts import widening, width_severity
+from clfixer.rules.rule import Report, Rule
+from clfixer.targets import Target
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    lanes = unit.analysis(Lanes)
+    for ballot in lanes.calls if 64 in target.lanes else ():
+        if ballot.name not in wavefronts.BALLOTS or _is_for_one_width(unit, ballot):
+            continue
+        flow = MaskFlow(unit, ballot)
+        loss = next((each for each in flow.losses if not lanes.is_for_32_lanes(each)), None)
+        if loss and not _takes_both_halves(ballot, loss):
+            fix, notes = widening(unit, flow)
+            message = f"`{ballot.name}` has a bit for each of 64 lanes, and {_culprit(loss)} only 32"
+            place = loss.name_span if loss.kind == Kind.VARIABLE else loss.span
+            cause = (Remark("the upper half is lost here", place),)
+            yield Report(ballot.span, width_severity(target), message, cause + notes, fix)
+
+
+def _is_for_one_width(unit: Unit, ballot: Node) -> bool:
+    lanes = unit.analysis(Lanes)
+    tests = (up.children[0].bare for up in ballot.ancestors() if up.kind in (Kind.IF, Kind.CONDITIONAL))
+    is_tested = any(test.constant is not None and lanes.follows_device(test) for test in tests)
+    return is_tested or (unit.is_nvidia and unit.analysis(Tailoring).covers(ballot.span))
+
+
+def _takes_both_halves(ballot: Node, loss: Node) -> bool:
+    """As in `low = (unsigned)m; high = m >> 32`."""
+    functions = filter(None, {ballot.function, loss.function})
+    shifts = (node for function in functions for node in function.walk() if node.operator == ">>")
+    return loss.kind != Kind.RETURN and any(node.children[1].constant == 32 for node in shifts)
+
+
+def _culprit(loss: Node) -> str:
+    if loss.kind in (Kind.VARIABLE, Kind.CALL):
+        return f"`{loss.name}` {'keeps' if loss.kind == Kind.VARIABLE else 'takes'}"
+    return "it is compared with a mask of" if loss.kind == Kind.BINARY else "what receives it keeps"
+
+
+RULE = Rule("truncated-ballot", check, fixable=True, languages=HIP)

@@ -1,0 +1,80 @@
+from collections.abc import Iterator
+
+from clfixer.analysis.host.memory import Allocation, HostMemory, Memory, place_of, runtime_name
+from clfixer.analysis.host.null_tests import null_tests
+from clfixer.core.language import HIP
+from clfixer.edits.edit import Remark
+from clfixer.frontend.tree import Kind, Node, TypeKind
+from clfixer.frontend.unit import Unit
+from clfixer.rules.rule import Report, Rule
+from clfixer.targets import Target
+
+_STATEMENTS = (Kind.BLOCK, Kind.CASE, Kind.DEFAULT, Kind.LABEL)
+_BRANCHES = (Kind.IF, Kind.FOR, Kind.WHILE)
+_ASKS_FOR_ERROR = ("GetLastError", "PeekAtLastError")
+_PLACES = (Kind.NAME, Kind.MEMBER, Kind.SUBSCRIPT, Kind.UNARY)
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    memory = unit.analysis(HostMemory)
+    askers = {call.function for name, call in memory.calls() if name in _ASKS_FOR_ERROR}
+    for allocation in memory.allocations:
+        call = allocation.call
+        if allocation.block.memory == Memory.HOST or not call.function:
+            continue
+        nodes = memory.nodes[call.function]
+        later = nodes[nodes.index(call) + sum(1 for _ in call.walk()) :]
+        use = _first_use(allocation, later)
+        before = later[: later.index(use)] if use else []
+        if not use or _is_status_read(call, before) or use in set(null_tests(nodes)):
+            continue
+        if not any(_asks_for_error(node, askers) for node in before):
+            message = f"the memory from `{call.name}` is used with no test of whether it was allocated"
+            yield Report(call.span, "warning", message, (Remark("it is first used here", use.span),))
+
+
+def _first_use(allocation: Allocation, later: list[Node]) -> Node | None:
+    for node in later:
+        if node.kind in _PLACES and place_of(node) == allocation.place:
+            user = next(
+                up for up in node.ancestors() if up.kind not in (Kind.PAREN, Kind.IMPLICIT, Kind.CAST)
+            )
+            # Its caller may test what is returned, and freeing null is harmless.
+            is_idle = user.kind in (Kind.RETURN, Kind.SIZEOF) or user.operator == "&x" or "Free" in user.name
+            if not is_idle:
+                return node
+    return None
+
+
+def _is_status_read(call: Node, before_use: list[Node]) -> bool:
+    node, user = call, call.parent
+    while user and (
+        user.kind in (Kind.PAREN, Kind.IMPLICIT) or (user.kind == Kind.CAST and user.type.size < 2)
+    ):
+        node, user = user, user.parent
+    if user is None or user.kind in _STATEMENTS or (user.kind in _BRANCHES and node is user.children[-1]):
+        return False
+    if user.kind == Kind.IF:
+        return node is user.children[0]
+    receiver = user.children[0] if user.kind == Kind.ASSIGN else user
+    if receiver.type.kind == TypeKind.RECORD:  # A class of the program's, which may throw.
+        return True
+    is_assigned = (
+        user.kind == Kind.ASSIGN and user.operator == "=" and user.parent and user.parent.kind == Kind.BLOCK
+    )
+    status = (user,) if user.kind == Kind.VARIABLE else place_of(user.children[0]) if is_assigned else None
+    mentions = (each for each in before_use if each.kind in _PLACES and place_of(each) == status)
+    return status is None or any(not _is_overwritten(each) for each in mentions)
+
+
+def _is_overwritten(place: Node) -> bool:
+    return place.parent is not None and place.parent.operator == "=" and place.parent.children[0] is place
+
+
+def _asks_for_error(node: Node, askers: set[Node | None]) -> bool:
+    return runtime_name(node) in _ASKS_FOR_ERROR or (
+        node.kind == Kind.CALL and node.declaration in askers - {None}
+    )
+
+
+RULE = Rule("untested-allocation", check, languages=HIP)

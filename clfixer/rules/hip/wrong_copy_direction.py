@@ -1,0 +1,46 @@
+from collections.abc import Iterator
+
+from clfixer.analysis.host.copies import Copy, copies
+from clfixer.analysis.host.memory import HostMemory, Memory
+from clfixer.core.language import HIP
+from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.frontend.unit import Unit
+from clfixer.rules.rule import Report, Rule
+from clfixer.targets import Target
+
+# Pinned and managed memory can stand on either side.
+_SIDES: dict[str, str] = {Memory.HOST: "Host", Memory.DEVICE: "Device"}
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    memory = unit.analysis(HostMemory)
+    for copy in copies(unit):
+        if not copy.direction or not copy.source:
+            continue
+        blocks = [memory.block_of(side) for side in (copy.source, copy.destination)]
+        actual, notes = list(copy.direction), []
+        for index, (role, block) in enumerate(zip(("source", "destination"), blocks, strict=True)):
+            if block and _SIDES.get(block.memory, actual[index]) != actual[index]:
+                actual[index] = _SIDES[block.memory]
+                notes.append(Remark(f"the {role} is {block.memory} memory, from here", block.span))
+        if notes:
+            stated = " to ".join(copy.direction).lower()
+            message = f"this copy is said to go from {stated}, and {notes[0].message.partition(',')[0]}"
+            yield Report(
+                copy.call.span,
+                "error",
+                message,
+                tuple(notes),
+                _fix(unit, copy, actual) if all(blocks) else None,
+            )
+
+
+def _fix(unit: Unit, copy: Copy, sides: list[str]) -> Fix | None:
+    span = unit.spellings.only(copy.kind) if copy.kind else None
+    if not span or not copy.kind:
+        return None
+    name = f"{copy.kind.name.partition('Memcpy')[0]}Memcpy{'To'.join(sides)}"
+    return Fix(f"use `{name}`", (Edit(span, name.encode()),), "the two pointers are in the right order")
+
+
+RULE = Rule("wrong-copy-direction", check, fixable=True, languages=HIP)

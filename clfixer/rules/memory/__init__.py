@@ -1,0 +1,1 @@
+"""Rules for barriers, races, pointer casts and the sizes of memories."""

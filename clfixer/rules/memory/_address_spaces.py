@@ -1,0 +1,47 @@
+"""The part of pointer-cast that is about pointers which lose their address space."""
+
+import re
+from collections.abc import Iterator
+
+from clfixer.analysis.syntax.pointer_types import is_pointer
+from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.edits.qualifiers import names_space, spaces_vary
+from clfixer.frontend import lexer
+from clfixer.frontend.tree import Kind, Node, Span
+from clfixer.frontend.unit import Diagnostic, Unit
+from clfixer.rules.rule import Report
+
+_CAST_FROM = re.compile(r"casting '[^']*__(global|local|constant)\b")
+
+
+def refused_conversions(unit: Unit) -> Iterator[Report]:
+    return (_refusal(unit, error) for error in unit.errors if "changes address space of" in error.message)
+
+
+def through_integer(cast: Node) -> Iterator[Report]:
+    inner = cast.operand.bare
+    while inner.operator in ("+", "-", "&"):
+        inner = inner.children[0].bare
+    if inner.kind == Kind.CAST and is_pointer(inner.operand.type):
+        have, want = inner.operand.type.element.space, cast.type.element.space
+        if have and want and have != want and "generic" not in (have, want):
+            message = f"these casts turn a pointer to {have} memory into one to {want} memory"
+            yield Report(cast.span, "warning", message, (Remark("not fixed: the two share no addresses"),))
+
+
+def _refusal(unit: Unit, error: Diagnostic) -> Report:
+    """clang leaves such an expression out of the tree, so only the text is left to go by."""
+    fix = None
+    file, start, _ = opening = error.spelled or error.span
+    space = _CAST_FROM.match(error.message)
+    end = lexer.closing_bracket(file.code, start) if space and opening.text == b"(" else None
+    # If the result goes to a plain pointer, address-space-mismatch carries the space on.
+    if space and end and not spaces_vary(unit) and _is_plain(unit, Span(file, start, end)):
+        edit = Edit(Span(file, start + 1, start + 1), f"__{space[1]} ".encode())
+        fix = Fix(f"keep the `{space[1]}` address space in the cast", (edit,))
+    note = Remark("not fixed: give the receiving pointer the same address space, or copy the data")
+    return Report(error.span, "error", error.message, () if fix else (note,), fix, explains=error)
+
+
+def _is_plain(unit: Unit, cast: Span) -> bool:
+    return cast.code.count(b"*") == 1 and not names_space(unit, cast)

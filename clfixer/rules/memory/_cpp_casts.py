@@ -1,0 +1,63 @@
+"""The part of pointer-cast that knows what is the custom in HIP and CUDA.
+
+They have no `vloadn` or `as_type`, and one dynamic shared array. So programs cast to move several values at
+once, to look at a value's bits, and to cut that array up.
+"""
+
+from clfixer.analysis.syntax.pointer_types import base_pointer, is_conversion, is_pointer, pointee
+from clfixer.frontend.tree import Kind, Node, TypeKind
+
+
+def is_judged(cast: Node) -> bool:
+    """Not `const_cast`, which says that it is meant, nor a type that a template leaves open."""
+    if not is_conversion(cast) or cast.span.code.startswith(b"const_cast"):
+        return False
+    types = pointee(cast.type), pointee(cast.operand.type)
+    return all(type.kind == TypeKind.VOID or type.size > 0 for type in types)
+
+
+def is_custom(cast: Node) -> bool:
+    have, want = pointee(cast.operand.type), pointee(cast.type)
+    if cast.operand.type.element.space in ("local", "private") or have.kind == TypeKind.RECORD:
+        return True
+    if want.kind == TypeKind.RECORD:
+        lanes = {(field.type.kind, field.type.size) for field in want.fields}
+        is_other_precision = have.kind == TypeKind.FLOAT and lanes == {(TypeKind.FLOAT, 12 - have.size)}
+        return not is_other_precision
+    user = cast.user
+    return bool(user and user.name.startswith("atomic")) or base_pointer(cast.operand).operator == "&x"
+
+
+def misalignment(cast: Node) -> int:
+    """By how many bytes the address is sure to miss the new type's alignment."""
+    address = cast.operand.bare
+    if address.operator == "&x":
+        address = address.operand.bare
+    counts: list[Node] = []
+    while (address.kind == Kind.SUBSCRIPT and not counts) or address.operator == "+":
+        counts.append(address.children[1])
+        address = address.children[0].bare
+    variable = address.declaration if address.kind == Kind.NAME else None
+    is_buffer = variable and variable.kind == Kind.PARAMETER and variable.owner and variable.owner.is_kernel
+    step, alignment = (
+        address.type.element.size if is_pointer(address.type) else 0,
+        pointee(cast.type).alignment,
+    )
+    if not is_buffer or step <= 0 or alignment <= step:
+        return 0
+    residues = [_residue(count, alignment // step) for count in counts]
+    return 0 if None in residues else sum(filter(None, residues)) * step % alignment
+
+
+def _residue(index: Node, modulus: int) -> int | None:
+    node = index.bare
+    if node.constant is not None:
+        return node.constant % modulus
+    if node.kind != Kind.BINARY or node.operator not in ("+", "-", "*"):
+        return None
+    left, right = (_residue(child, modulus) for child in node.children)
+    if node.operator == "*" and 0 in (left, right):
+        return 0
+    if left is None or right is None:
+        return None
+    return {"+": left + right, "-": left - right, "*": left * right}[node.operator] % modulus

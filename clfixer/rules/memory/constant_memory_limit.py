@@ -1,0 +1,53 @@
+from collections.abc import Iterator
+
+from clfixer.analysis.syntax.call_graph import CallGraph
+from clfixer.analysis.syntax.type_layout import naming_space
+from clfixer.edits.edit import Remark
+from clfixer.frontend.tree import Kind, Node
+from clfixer.frontend.unit import Unit
+from clfixer.rules.clang_errors import limit_severity
+from clfixer.rules.rule import Report, Rule
+from clfixer.targets import Target
+
+_MOST_NOTES = 3
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    limit = target.constant_buffer_bytes
+    prefilter = naming_space(unit, "constant")
+    bodies = [kernel.body for kernel in unit.kernels if unit.may_hold(prefilter, kernel)]
+    statements = [each for body in bodies if body for each in body.children]
+    inner = [node for each in statements if each.kind == Kind.DECLARATION for node in each.children]
+    tables = [
+        node
+        for node in (*unit.declarations, *inner)
+        if node.kind == Kind.VARIABLE and node.type.space == "constant"
+    ]
+    if _size(tables) <= limit:
+        return
+    users = {table: {use.function for use in unit.uses(table)} for table in tables}
+    reported = set()
+    for kernel in unit.kernels:
+        called = unit.analysis(CallGraph).reachable_from([kernel])
+        used = sorted(
+            (each for each in tables if users[each].intersection(called)), key=lambda t: -t.type.size
+        )
+        if _size(used) > limit and used[0] not in reported:
+            reported.add(used[0])
+            notes = [
+                Remark(f"`{each.name}` takes {each.type.size} bytes", each.name_span) for each in used[1:]
+            ]
+            yield Report(
+                used[0].name_span,
+                # The limit is for one buffer. Some drivers put all tables into one.
+                limit_severity(target) if used[0].type.size > limit else "warning",
+                f"kernel `{kernel.name}` uses {_size(used)} `constant` bytes, and the limit is {limit}",
+                (*notes[:_MOST_NOTES], Remark("let the host pass the table in a `global const` buffer")),
+            )
+
+
+def _size(variables: list[Node]) -> int:
+    return sum(max(variable.type.size, 0) for variable in variables)
+
+
+RULE = Rule("constant-memory-limit", check)

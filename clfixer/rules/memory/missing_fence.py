@@ -1,0 +1,43 @@
+from collections.abc import Iterator
+
+from clfixer.edits.edit import Edit, Fix
+from clfixer.frontend.builtins.work_items import FENCES
+from clfixer.frontend.tree import Kind, Node
+from clfixer.frontend.unit import Unit
+from clfixer.rules.memory._races import exchanges, story
+from clfixer.rules.rule import Report, Rule
+from clfixer.targets import Target
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    firsts = {(each.barrier, each.space): each for each in reversed(unit.analysis(exchanges))}
+    for (barrier, space), exchange in firsts.items():
+        if barrier:
+            flag = FENCES[space].flag
+            yield Report(
+                barrier.span,
+                "warning",
+                f"work-items pass {space} memory across this barrier, which orders it only with `{flag}`",
+                story(exchange),
+                _fix(unit, barrier, flag),
+            )
+
+
+def _fix(unit: Unit, barrier: Node, flag: str) -> Fix | None:
+    flags = barrier.arguments[0]
+    for span, nodes, _ in unit.spellings.of(flags):
+        # Where a macro repeats the text, it may be something other than a barrier's flags.
+        if all(
+            node.parent and node.parent.kind == Kind.CALL and node.parent.name == barrier.name
+            for node in nodes
+        ):
+            edits: tuple[Edit, ...] = (Edit.after(span, b" | " + flag.encode()),)
+            if span.code == b"0":
+                edits = (Edit(span, flag.encode()),)
+            elif flags.written.kind == Kind.CONDITIONAL or flags.written.operator in ("&&", "||", "="):
+                edits = (Edit.before(span, b"("), Edit.after(span, b") | " + flag.encode()))
+            return Fix(f"add `{flag}`", edits, is_local=True)
+    return None
+
+
+RULE = Rule("missing-fence", check, fixable=True)

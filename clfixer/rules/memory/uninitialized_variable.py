@@ -1,0 +1,90 @@
+from collections.abc import Iterator
+
+from clfixer.analysis.syntax.declarations import written_start
+from clfixer.analysis.syntax.places import access, is_part, root_variable
+from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.frontend.search import Prefilter
+from clfixer.frontend.tree import Kind, Node, Span, TypeKind
+from clfixer.frontend.unit import Diagnostic, Unit
+from clfixer.rules.clang_errors import noted
+from clfixer.rules.clang_warnings import quoted_name
+from clfixer.rules.rule import Report, Rule
+from clfixer.targets import Target
+
+_ADDING_TO_PART = Prefilter.pattern(rb"\+=(?:(?<=\]..)|(?<=\] ..)|(?<=\.\w..)|(?<=\.\w ..))", loosely=rb"\+=")
+_UPDATING_ELEMENT = Prefilter.pattern(rb"\](?:\+\+|--| ?[-*|^]=)", loosely=rb"\+\+|--|[-*|^]=")
+_OPTIONS = ("-Wuninitialized", "-Wsometimes-uninitialized")
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    for warning in unit.warnings(*_OPTIONS):
+        name = quoted_name(warning)
+        span = noted(warning, "uninitialized use occurs here") or warning.span
+        use = _use(unit, span, name)
+        if _may_be_impossible(unit, warning) or (use and _is_overwritten_by_callee(unit, use)):
+            continue
+        if use and use.type.space == "local":
+            continue  # clang does not know that another work-item may have set it.
+        condition = warning.message.partition("whenever")[2]
+        message = f"`{name}` {'may be' if condition else 'is'} read before it is set, and need not be 0"
+        notes = (Remark(f"when{condition}", warning.span),) if condition else ()
+        yield Report(
+            span, "warning", message, notes, _fix(use.declaration) if use and use.declaration else None
+        )
+    yield from _accumulators(unit)
+
+
+def _accumulators(unit: Unit) -> Iterator[Report]:
+    """Arrays, structs and vectors whose parts are updated and never set: clang does not follow parts."""
+    found = (node for prefilter in (_ADDING_TO_PART, _UPDATING_ELEMENT) for node in unit.search(prefilter))
+    updates = (node for node in found if node.is_write and node.operator != "=")
+    seen = set()
+    for node in updates:
+        place = node.children[0].bare
+        variable = root_variable(place) if is_part(place) else None
+        if not variable or variable in seen or variable.kind != Kind.VARIABLE or variable.initializer:
+            continue
+        seen.add(variable)
+        if variable.owner and variable.type.space == "private" and not unit.errors:
+            accesses = map(access, unit.uses(variable))
+            if not any(how == "escape" or (how == "write" and by.operator == "=") for how, by in accesses):
+                message = f"`{variable.name}` is updated but never set, and need not start at 0"
+                yield Report(place.span, "warning", message, fix=_fix(variable))
+
+
+def _use(unit: Unit, span: Span, name: str) -> Node | None:
+    return next((node for node in unit.nodes_at(span) if node.kind == Kind.NAME and node.name == name), None)
+
+
+def _may_be_impossible(unit: Unit, warning: Diagnostic) -> bool:
+    """The author may know that a `switch` or a chain of `else if` covers all cases, or that a loop runs."""
+    if "switch default" in warning.message or "loop exits" in warning.message:
+        return True
+    tests = [node for node in unit.nodes_at(warning.span) if node.kind == Kind.IF]
+    outer = tests[-1].parent if tests and "condition is false" in warning.message else None
+    return outer is not None and outer.kind == Kind.IF and outer.children[2:] == tests[-1:]
+
+
+def _is_overwritten_by_callee(unit: Unit, use: Node) -> bool:
+    """As in `sum = add(sum, a, b)`, where the first parameter only serves as a variable."""
+    call = use.user
+    if not (call and call.kind == Kind.CALL and call.declaration and call.declaration.body):
+        return False
+    pairs = zip(call.arguments, call.declaration.parameters, strict=False)
+    uses = (each for argument, parameter in pairs if argument.bare is use for each in unit.uses(parameter))
+    return all(access(each)[0] == "write" and access(each)[1].operator == "=" for each in [*uses][:1])
+
+
+def _fix(variable: Node) -> Fix | None:
+    if variable.initializer or variable.type.kind == TypeKind.POINTER or not written_start(variable):
+        return None
+    if variable.type.kind not in (TypeKind.ARRAY, TypeKind.RECORD):
+        edit = Edit.after(variable.name_span, b" = 0")
+    elif variable.span.text.endswith((b"]", variable.name.encode())):
+        edit = Edit.after(variable.span, b" = {0}")
+    else:
+        return None
+    return Fix("start it at 0", (edit,), f"`{variable.name}` is meant to start at 0")
+
+
+RULE = Rule("uninitialized-variable", check, fixable=True, warnings=_OPTIONS)

@@ -1,0 +1,1 @@
+"""Rules that say what could not be parsed, analysed, compiled or replayed."""

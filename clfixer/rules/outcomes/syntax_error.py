@@ -1,0 +1,18 @@
+from collections.abc import Iterator
+
+from clfixer.core.language import EVERY_LANGUAGE
+from clfixer.edits.edit import Remark
+from clfixer.frontend.unit import Unit
+from clfixer.rules.rule import Report, Rule
+from clfixer.targets import Target
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    for error in unit.errors:
+        notes = [Remark(message, span) for message, span in error.notes]
+        if error.spelled and error.spelled != error.span:
+            notes.insert(0, Remark("in this macro", error.spelled))
+        yield Report(error.span, "error", error.message, tuple(notes), explains=error)
+
+
+RULE = Rule("syntax-error", check, languages=EVERY_LANGUAGE)

@@ -1,0 +1,1 @@
+"""Rules for OpenCL C that some drivers accept and others refuse or compute differently."""

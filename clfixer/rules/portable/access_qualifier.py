@@ -1,0 +1,29 @@
+from collections.abc import Iterator
+
+from clfixer.edits.edit import Fix
+from clfixer.edits.qualifiers import removal
+from clfixer.frontend.unit import Diagnostic, Unit
+from clfixer.rules.clang_errors import errors_with, report
+from clfixer.rules.rule import Report, Rule
+from clfixer.targets import Target
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    for error in errors_with(unit, "access qualifier can only be used for"):
+        message = (
+            "`read_only`, `write_only` and `read_write` are for images and pipes, not for buffers or values"
+        )
+        advice = "not fixed: a build option writes it; use `const` for a buffer that is only read"
+        yield report(error.span, "error", message, _fix(unit, error) or advice, error)
+
+
+def _fix(unit: Unit, error: Diagnostic) -> Fix | None:
+    definitions = unit.macros.definitions.get(error.span.text, [])
+    # A macro that is the bare qualifier may serve images too, so its use goes and it stays.
+    is_bare = all(each.body.strip().lstrip(b"_").startswith((b"read_", b"write_")) for each in definitions)
+    is_bare &= all(len(each.body.split()) == 1 for each in definitions)
+    word = error.span if is_bare else error.spelled
+    return Fix("remove the qualifier", (removal(word),), is_local=is_bare) if word else None
+
+
+RULE = Rule("access-qualifier", check, fixable=True)

@@ -1,0 +1,98 @@
+import re
+from collections.abc import Iterator
+
+from clfixer.analysis.syntax.pointer_types import is_pointer
+from clfixer.edits.edit import Fix
+from clfixer.edits.qualifiers import pointing_into, spaces_vary
+from clfixer.frontend.builtins.names import is_builtin_name
+from clfixer.frontend.tree import Kind, Node, TypeKind
+from clfixer.frontend.unit import Diagnostic, Unit
+from clfixer.rules.clang_errors import declared_at, errors_with, receiving_parameter, report
+from clfixer.rules.clang_warnings import quoted_name
+from clfixer.rules.operands import refused_arguments, refused_at
+from clfixer.rules.rule import Report, Rule
+from clfixer.targets import Target
+
+_VERBS = {"passing": "passed", "initializing": "assigned", "assigning": "assigned", "returning": "returned"}
+_STORING = ("vstore", "sincos", "fract", "frexp", "modf", "remquo", "lgamma_r")
+_TYPE = r"(?<!aka )'([^']*)'(?: \(aka '([^']*)'\))?"
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    for error in errors_with(unit, "non-overlapping address spaces"):
+        message = "these two pointers are in different address spaces"
+        yield report(error.span, "error", message, "choose between the values, not the pointers", error)
+    for error in errors_with(unit, "no matching function"):
+        name = quoted_name(error)
+        for arguments in refused_arguments(unit, error) if is_builtin_name(name) else ():
+            spaces = [_space(each.type.spelling) for each in arguments if is_pointer(each.type)]
+            if wanted := _wanted_by_builtin(name, spaces):
+                advice = "not fixed: declare the data in such an address space, or copy it there"
+                yield report(error.span, "error", f"`{name}` takes only {wanted}", advice, error)
+    for error in errors_with(unit, "changes address space of pointer"):
+        verb = error.message.partition(" ")[0]
+        types = [plain or written for written, plain in re.findall(_TYPE, error.message)]
+        if verb not in _VERBS or len(types) != 2:
+            continue  # A cast is pointer-cast's.
+        have, want = map(_space, reversed(types) if verb == "initializing" else types)
+        if (have, want) == ("generic", "private") and _is_array(_receiver(unit, error, verb)):
+            continue  # That is array-parameter's.
+        message = f"a pointer to {have} memory is {_VERBS[verb]} where one to {want} memory is expected"
+        is_single = all(each.count("*") <= 1 for each in types)
+        fix = _fix(unit, _receiver(unit, error, verb), have) if is_single else None
+        advice = "not fixed: give both the same address space; a function needs one copy for each space"
+        yield report(error.span, "error", message, fix or advice, error)
+
+
+def _wanted_by_builtin(name: str, spaces: list[str]) -> str | None:
+    """What the function takes, if pointers into these spaces are not that."""
+    if name.startswith("atom"):
+        return "a pointer to global or local memory" if {*spaces[:1]} - {"global", "local"} else None
+    if name.startswith("async_"):
+        is_wrong = len(spaces) == 2 and sorted(spaces) != ["global", "local"]
+        return "one pointer to global and one to local memory" if is_wrong else None
+    if name == "prefetch":
+        return "a pointer to global memory" if {*spaces} - {"global"} else None
+    is_wrong = name.startswith(_STORING) and "constant" in spaces
+    return "a pointer to memory that is not constant" if is_wrong else None
+
+
+def _space(type: str) -> str:
+    found = re.search(r"__(global|local|constant|generic|private)\b", type.partition("*")[0])
+    return found[1] if found else "private"
+
+
+def _is_array(parameter: Node | None) -> bool:
+    return parameter is not None and parameter.type.kind == TypeKind.ARRAY
+
+
+def _receiver(unit: Unit, error: Diagnostic, verb: str) -> Node | None:
+    """The parameter, variable or function whose pointer has the wrong space."""
+    if verb == "passing":
+        return receiving_parameter(unit, error)
+    if verb == "initializing":
+        return declared_at(unit, error.span)
+    if verb == "returning":
+        return next((node for node in unit.nodes_at(error.span) if node.kind == Kind.FUNCTION), None)
+    assigned = [node.children[0].bare for node in refused_at(unit, error)]
+    while len(assigned) == 1 and assigned[0].kind == Kind.SUBSCRIPT:
+        assigned = [assigned[0].children[0].bare]
+    return (
+        assigned[0].declaration
+        if len(assigned) == 1 and assigned[0].kind in (Kind.NAME, Kind.MEMBER)
+        else None
+    )
+
+
+def _fix(unit: Unit, receiver: Node | None, space: str) -> Fix | None:
+    """If another use needs another space, clang rejects the result, and the fix is dropped."""
+    if receiver is None or space not in ("global", "local", "constant"):
+        return None
+    named = receiver.owner if receiver.kind == Kind.PARAMETER and receiver.owner else receiver
+    if spaces_vary(unit) or unit.is_hidden_in_skipped_code(named.name, named.owner):
+        return None
+    edits = pointing_into(unit, receiver, space)
+    return Fix(f"make `{receiver.name}` point to {space} memory", edits) if edits else None
+
+
+RULE = Rule("address-space-mismatch", check, fixable=True)

@@ -1,0 +1,83 @@
+from collections.abc import Iterator
+
+from clfixer.analysis.values.intervals import within
+from clfixer.edits.edit import Edit, Fix
+from clfixer.frontend.tree import Node, Type, TypeKind
+from clfixer.frontend.unit import Unit
+from clfixer.rules.clang_errors import errors_with, report
+from clfixer.rules.clang_warnings import quoted_name
+from clfixer.rules.operands import casting, missing_number_type, refused_arguments
+from clfixer.rules.rule import Report, Rule
+from clfixer.targets import Target
+
+_INTEGER_FUNCTIONS = (
+    *("min", "max", "clamp", "abs_diff", "add_sat", "sub_sat", "hadd", "rhadd", "rotate"),
+    *("mul24", "mad24", "mul_hi", "mad_hi", "mad_sat", "bitselect"),
+)
+# An integer argument of these is meant as one.
+_TAKING_INTEGERS = (
+    "select",
+    "pown",
+    "rootn",
+    "ldexp",
+    "shuffle",
+    "upsample",
+    "vstore",
+    "vload",
+    "atomic_",
+    "as_",
+)
+_SUFFIXES = {"float": b".0f", "double": b".0", "unsigned int": b"u"}
+_EXACT_IN_FLOAT = (-(1 << 24), 1 << 24)
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    for error in errors_with(unit, "' is ambiguous"):
+        name = quoted_name(error)
+        if name.startswith("atom_") or missing_number_type(unit, error, target):
+            continue  # The form that fits is one of an extension which the target lacks.
+        calls = refused_arguments(unit, error)
+        is_plain = len(calls) == 1 and not name.startswith(_TAKING_INTEGERS)
+        fix = _fix(unit, name, calls[0]) if is_plain else None
+        message = f"the types of the arguments fit no one form of `{name}` best"
+        yield report(error.span, "error", message, fix or "not fixed: cast the arguments to one type", error)
+    for error in errors_with(unit, "scalar operand type has greater rank"):
+        if not missing_number_type(unit, error, target):
+            message = "a vector cannot be combined with a scalar of a wider type than its components'"
+            yield report(error.span, "error", message, "not fixed: cast the one or convert the other", error)
+
+
+def _fix(unit: Unit, name: str, arguments: list[Node]) -> Fix | None:
+    if any(each.type.scalar.kind not in (TypeKind.INTEGER, TypeKind.FLOAT) for each in arguments):
+        return None
+    floats = [each for each in arguments if each.type.scalar.kind == TypeKind.FLOAT]
+    leading = floats or [each for each in arguments if each.constant is None and name in _INTEGER_FUNCTIONS]
+    types = {each.type.scalar.identity: each.type.scalar for each in leading}
+    if len(types) > 1 or (not types and name in _INTEGER_FUNCTIONS):
+        return None
+    wanted, type = next(iter(types.items()), ("float", None))
+    others = [each for each in arguments if each.type.scalar.identity != wanted]
+    changes = [_converted(unit, each, wanted) for each in others]
+    if not changes or not all(changes) or any(each.type.kind == TypeKind.VECTOR for each in others):
+        return None
+    is_exact = type is not None and all(_fits(each.constant, type) for each in others)
+    if not is_exact and type is not None and type.kind == TypeKind.INTEGER:
+        return None
+    assumption = None if is_exact else f"the call is meant to work on `{wanted}` values"
+    edits = tuple(edit for change in changes for edit in change or ())
+    return Fix(f"convert the arguments to `{wanted}`", edits, assumption)
+
+
+def _fits(value: int | None, type: Type) -> bool:
+    limits = _EXACT_IN_FLOAT if type.kind == TypeKind.FLOAT else type.limits
+    return value is not None and within((value, value), limits)
+
+
+def _converted(unit: Unit, argument: Node, wanted: str) -> list[Edit] | None:
+    digits = unit.spellings.plain(argument)
+    if digits and wanted in _SUFFIXES and digits.text == str(argument.constant).encode():
+        return [Edit.after(digits, _SUFFIXES[wanted])]
+    return casting(unit, argument, wanted.replace("unsigned ", "u"))
+
+
+RULE = Rule("mixed-arguments", check, fixable=True)

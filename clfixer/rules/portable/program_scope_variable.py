@@ -1,0 +1,71 @@
+from collections.abc import Iterator
+
+from clfixer.analysis.syntax.declarations import may_be_declared_unseen
+from clfixer.analysis.syntax.pointer_types import pointee
+from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.qualifiers import before_type, find_word, names_space, space_word, specifiers
+from clfixer.frontend.tree import Kind, Node, Type, TypeKind
+from clfixer.frontend.unit import Unit
+from clfixer.rules.clang_errors import errors_with, report
+from clfixer.rules.rule import Report, Rule
+from clfixer.targets import Target
+
+_FEATURE = "__opencl_c_program_scope_global_variables"
+_ADVICE = "not fixed: data that changes belongs in a buffer that the host passes, and the rest in `constant`"
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    for unset in errors_with(unit, "variable in constant address space must be initialized"):
+        if any(node.name_span == unset.span for node in unit.declarations if node.kind == Kind.VARIABLE):
+            advice = (
+                "not fixed: give it its values here, or make it a `constant` argument that the host fills"
+            )
+            yield report(unset.span, "error", "a `constant` variable needs an initialiser", advice, unset)
+    errors = errors_with(unit, "program scope variable must reside", "global sampler requires a const")
+    may_lack_globals = unit.program.options.version >= 200 and _FEATURE not in target.opencl_c_features
+    if not errors and not may_lack_globals:
+        return
+    for node in unit.declarations:
+        if node.kind != Kind.VARIABLE:
+            continue
+        if error := next((each for each in errors if each.span == node.name_span), None):
+            message = f"the program-scope variable `{node.name}` must be in the `constant` address space"
+            yield report(node.name_span, "error", message, _fix(unit, node) or _ADVICE, error)
+        elif may_lack_globals and node.type.space == "global" and _is_avoidable(unit, node, target):
+            message = f"`{node.name}` is a global variable at program scope, which not every driver supports"
+            yield report(node.name_span, "warning", message, _fix(unit, node) or _ADVICE)
+
+
+def _is_avoidable(unit: Unit, node: Node, target: Target) -> bool:
+    """OpenCL C 2.0 promises such variables, so one that changes is no fault there, except on Vulkan."""
+    is_promised = unit.program.options.version == 200 and target.compiler != "clspv"
+    is_const = node.type.const or _held(node.type).const
+    return is_const or (not is_promised and (target.varies or target.compiler == "clspv"))
+
+
+def _held(type: Type) -> Type:
+    return pointee(type) if type.kind == TypeKind.ARRAY else type
+
+
+def _fix(unit: Unit, node: Node) -> Fix | None:
+    """If anything writes to the variable, clang rejects the result, and the fix is dropped."""
+    span, word = specifiers(node), space_word(unit, "constant")
+    if not span or not node.initializer:
+        return None
+    # Before 2.0 no options build it as it is, so none can be harmed.
+    if unit.program.options.version >= 200 and may_be_declared_unseen(unit, node):
+        return None
+    if not (node.type.const or _held(node.type).const) and unit.is_hidden_in_skipped_code(node.name):
+        return None
+    if _held(node.type).kind == TypeKind.POINTER:
+        edit = Edit.after(span, word + b" ")
+    elif names_space(unit, span):
+        return None
+    elif const := find_word(span, "const"):
+        edit = Edit(const, word)
+    else:
+        edit = before_type(span, word)
+    return Fix("declare it `constant`", (edit,))
+
+
+RULE = Rule("program-scope-variable", check, fixable=True)

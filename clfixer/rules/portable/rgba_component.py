@@ -1,0 +1,30 @@
+import re
+from collections.abc import Iterator
+
+from clfixer.edits.edit import Edit, Fix
+from clfixer.frontend.tree import Span
+from clfixer.frontend.unit import Unit
+from clfixer.rules.clang_errors import report
+from clfixer.rules.clang_warnings import driver_severity
+from clfixer.rules.rule import Report, Rule
+from clfixer.targets import Target
+
+_XYZW = bytes.maketrans(b"rgba", b"xyzw")
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    for warning in unit.warnings("-Wopencl-unsupported-rgba"):
+        cure: Fix | str = "not fixed: a macro writes it; use `x`, `y`, `z` and `w`"
+        file, start, _ = warning.span
+        # In a macro the same text may name a member of a struct.
+        found = re.compile(rb"(?:\.|->)\s*([rgba]{1,4})\b").match(file.code, start)
+        if found and warning.spelled == warning.span:
+            new = found[1].translate(_XYZW)
+            cure = Fix(f"write `.{new.decode()}`", (Edit(Span(file, *found.span(1)), new),))
+        message = (
+            "`r`, `g`, `b` and `a` name components only from OpenCL C 3.0 on; older compilers refuse them"
+        )
+        yield report(warning.span, driver_severity(unit), message, cure)
+
+
+RULE = Rule("rgba-component", check, fixable=True)

@@ -1,4 +1,0 @@
-from clfixer.rules._rule import Rule
-
-# Its findings come from running the program, in `clfixer.replay`.
-RULE = Rule("results-differ", lambda unit, target: ())

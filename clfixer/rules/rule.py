@@ -1,0 +1,55 @@
+"""What a rule is, and what it reports."""
+
+import os
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from clfixer.core.findings import Severity
+from clfixer.core.language import OPENCL, Language
+from clfixer.edits.edit import Fix, Remark
+from clfixer.frontend.tree import Span
+from clfixer.frontend.unit import Diagnostic, Unit
+from clfixer.lowering import Lowering
+from clfixer.targets import Target
+
+_HERE = os.path.dirname(__file__)
+
+
+class Report(NamedTuple):
+    span: Span
+    severity: Severity
+    message: str
+    """What will go wrong. The pipeline adds on which targets."""
+    notes: tuple[Remark, ...] = ()
+    """The way to the cause, and why there is no fix if there is none."""
+    fix: Fix | None = None
+    explains: Diagnostic | None = None
+    """An error of clang's that this stands in for, so that it is not also a `syntax-error`."""
+    lowering: Lowering | None = None
+    """The whole-program cure, for when there is no `fix` or it cannot be applied."""
+
+
+def severity_of(certainty: str) -> Severity:
+    """For a fault that the optimiser is sure to leave (`yes`), or may leave."""
+    return "error" if certainty == "yes" else "warning"
+
+
+class Rule(NamedTuple):
+    name: str
+    check: Callable[[Unit, Target], Iterable[Report]]
+    fixable: bool = False
+    default: bool = True
+    warnings: tuple[str, ...] = ()
+    """The `-W` options whose diagnostics it reads."""
+    languages: tuple[Language, ...] = OPENCL
+
+    def page(self) -> str:
+        # A wheel carries the pages in the package; a checkout has them at its top.
+        folder = os.path.join(_HERE, "pages")
+        if not os.path.isdir(folder):
+            folder = os.path.join(_HERE, "..", "..", "rules")
+        with open(os.path.join(folder, f"{self.name}.md"), encoding="utf-8") as file:
+            return file.read()
+
+    def summary(self) -> str:
+        return " ".join(self.page().split("\n\n")[1].split())

@@ -1,0 +1,1 @@
+"""Rules for code that does nothing, or that draws warnings into a build log."""

@@ -1,0 +1,102 @@
+from collections.abc import Iterator
+from itertools import pairwise
+
+from clfixer.analysis.syntax.declarations import one_line, written_declaration
+from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.frontend import lexer
+from clfixer.frontend.tree import Kind, Node, Span
+from clfixer.frontend.unit import Unit
+from clfixer.rules.rule import Report, Rule
+from clfixer.rules.unused._removing import removal
+from clfixer.targets import Target
+
+_OPTION = "-Wdeclaration-after-statement"
+# C promises 127 levels of blocks.
+_MOST_LEVELS = 100
+_OUTERMOST_ONLY = ("local", "constant")
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    nodes = (node for diagnostic in unit.warnings(_OPTION) for node in unit.nodes_at(diagnostic.span))
+    for block in dict.fromkeys(node for node in nodes if node.kind == Kind.BLOCK):
+        late = [
+            statement
+            for before, statement in pairwise(block.children)
+            if statement.kind == Kind.DECLARATION and before.kind != Kind.DECLARATION
+        ]
+        if late:
+            fix = _fix(unit, block, late)
+            notes = () if isinstance(fix, Fix) else (Remark(f"not fixed: {fix}"),)
+            message = "this declaration comes after a statement, which clvk warns about"
+            yield Report(late[0].span, "warning", message, notes, fix if isinstance(fix, Fix) else None)
+
+
+def _fix(unit: Unit, block: Node, late: list[Node]) -> Fix | str:
+    """The fix, or why there is none."""
+    file, _, end = block.span
+    statements = block.children
+    if block.parent and block.parent.kind == Kind.STATEMENT_VALUE:
+        return "the block has a value"
+    if block.from_macro or lexer.closing_bracket(file.code, block.start) != end:
+        return "a macro writes the block"
+    if not all(_starts_in_plain_sight(each) for each in late):
+        return "a macro writes the declaration"
+    if not all(_is_balanced(Span(file, each.start, end)) for each in late):
+        return "an `#if` would separate the braces"
+    for statement in statements[statements.index(late[0]) :]:
+        if statement.kind == Kind.DECLARATION and any(map(_must_stay_outermost, statement.children)):
+            return _moved_up(unit, statements, statement)
+    is_outermost = block.parent is not None and block.parent.is_kernel
+    spaces = (prefix + space for space in _OUTERMOST_ONLY for prefix in ("", "__"))
+    if is_outermost and any(unit.is_hidden_in_skipped_code(space, block) for space in spaces):
+        return "code that `#if` left out may declare variables that must stay in the kernel's outermost block"
+    if len(late) + sum(node.kind == Kind.BLOCK for node in block.ancestors()) > _MOST_LEVELS:
+        return "that would take too many levels of braces"
+    edits = [Edit(Span(file, each.start, each.start), b"{ ") for each in late]
+    return Fix("open a block for it", (*edits, Edit(Span(file, end - 1, end - 1), b"} " * len(late))))
+
+
+def _starts_in_plain_sight(statement: Node) -> bool:
+    """Whether no macro holds both the declaration and the statement before it."""
+    file = statement.span.file
+    before = file.code[: statement.start].rstrip()
+    if not statement.parent or file is not statement.parent.span.file:
+        return False
+    siblings = statement.parent.children
+    previous = siblings[siblings.index(statement) - 1]
+    return previous.start < statement.start and (not statement.from_macro or before.endswith((b";", b"}")))
+
+
+def _is_balanced(span: Span) -> bool:
+    depth = 0
+    for directive in span.file.directives_in(span.start, span.end):
+        depth += directive.name.startswith(b"if") - (directive.name == b"endif")
+        if depth < 0 or (not depth and directive.name.startswith(b"el")) or directive.name == b"include":
+            return False
+    return not depth
+
+
+def _must_stay_outermost(variable: Node) -> bool:
+    return variable.kind == Kind.VARIABLE and variable.type.space in _OUTERMOST_ONLY
+
+
+def _moved_up(unit: Unit, statements: list[Node], statement: Node) -> Fix | str:
+    """Move a `local` or `constant` declaration in front of the block's first statement."""
+    first = next(each for each in statements if each.kind != Kind.DECLARATION)
+    declaration = written_declaration(unit, statement.children[-1])
+    file = statement.span.file
+    if declaration and not first.from_macro and not file.directives_in(first.start, statement.start):
+        passed = statements[statements.index(first) : statements.index(statement)]
+        declared = {node for each in passed if each.kind == Kind.DECLARATION for node in each.walk()}
+        names = unit.macros.leading_to({node.name.encode() for node in declared if node.declaration is node})
+        own = unit.macros.leading_to({variable.name.encode() for variable in statement.children})
+        is_free = names.isdisjoint(lexer.WORD.findall(declaration.span.code))
+        if is_free and own.isdisjoint(lexer.WORD.findall(file.code, first.start, statement.start)):
+            edit = Edit(Span(file, first.start, first.start), one_line(declaration.span) + b" ")
+            return Fix(
+                "move what must stay in the outermost block to its top", (edit, removal(declaration.span))
+            )
+    return "a `local` or `constant` variable must stay in the outermost block, and this one cannot move up"
+
+
+RULE = Rule("late-declaration", check, fixable=True, default=False, warnings=(_OPTION,))

@@ -1,0 +1,46 @@
+from collections.abc import Iterator
+
+from clfixer.analysis.syntax.declarations import is_complete_program, may_be_declared_unseen, written_start
+from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.frontend import lexer
+from clfixer.frontend.tree import Kind, Node
+from clfixer.frontend.unit import Unit
+from clfixer.rules.clang_warnings import warned_declarations
+from clfixer.rules.rule import Report, Rule
+from clfixer.targets import Target
+
+_OPTIONS = ("-Wmissing-prototypes", "-Wmissing-variable-declarations")
+_FIRST_VERSION_WITH_STATIC = 120
+_LINKAGE = {b"static", b"extern", b"kernel", b"__kernel"}
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    if not is_complete_program(unit):
+        return
+    for node in warned_declarations(unit, (Kind.FUNCTION, Kind.VARIABLE), *_OPTIONS):
+        edit = _edit(unit, node)
+        message = f"no other file uses `{node.name}`, but it is not `static`"
+        if isinstance(edit, Edit):
+            yield Report(node.name_span, "warning", message, fix=Fix("add `static`", (edit,)))
+        else:
+            yield Report(node.name_span, "warning", message, (Remark(f"not fixed: {edit}"),))
+
+
+def _edit(unit: Unit, node: Node) -> Edit | str:
+    """The edit, or why there is none."""
+    if unit.program.options.version < _FIRST_VERSION_WITH_STATIC:
+        return "OpenCL C 1.1 has no `static`"
+    start = written_start(node)
+    if start is None:
+        return "a macro writes this declaration"
+    if start.file.directives_in(start.start, node.name_span.start):
+        return "a directive is part of this declaration"
+    words = lexer.WORD.findall(start.file.code, start.start, node.name_span.start)
+    if node.storage or not unit.macros.leading_to(_LINKAGE).isdisjoint(words):
+        return "it is `extern`, or a macro gives it its linkage"
+    if may_be_declared_unseen(unit, node):
+        return "code that `#if` left out may declare it too"
+    return Edit(start, b"static ")
+
+
+RULE = Rule("missing-static", check, fixable=True, default=False, warnings=_OPTIONS)

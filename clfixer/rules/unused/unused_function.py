@@ -1,0 +1,46 @@
+from collections.abc import Iterator
+
+from clfixer.analysis.syntax.declarations import prototypes, split_at_commas, written_start
+from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.frontend import lexer
+from clfixer.frontend.tree import Kind, Node, Span
+from clfixer.frontend.unit import Unit
+from clfixer.rules.clang_warnings import warned_declarations
+from clfixer.rules.rule import Report, Rule
+from clfixer.rules.unused._removing import is_library_code, options_assumption, removal
+from clfixer.targets import Target
+
+_OPTION = "-Wunused-function"
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    for function in warned_declarations(unit, (Kind.FUNCTION,), _OPTION):
+        if is_library_code(unit, function.name_span):
+            continue
+        edits = [_removal(each) for each in (function, *prototypes(unit, function))]
+        fix, reason = None, "a macro or a directive is part of it"
+        if unit.is_hidden_in_skipped_code(function.name):
+            reason = "code that `#if` left out uses it"
+        elif all(edits):
+            fix = Fix("remove it", tuple(filter(None, edits)), options_assumption(unit, function.name))
+        notes = () if fix else (Remark(f"not fixed: {reason}"),)
+        yield Report(function.name_span, "warning", f"nothing calls `{function.name}`", notes, fix)
+
+
+def _removal(function: Node) -> Edit | None:
+    file, _, end = function.span
+    start = written_start(function)
+    if start is None or file.directives_in(start.start, end):
+        return None
+    body = function.body
+    if body:
+        is_whole = not body.from_macro and lexer.closing_bracket(file.code, body.start) == end
+    else:
+        # Other names may share a prototype's declaration.
+        pieces = split_at_commas(Span(file, start.start, len(file.code))) or []
+        is_whole = len(pieces) == 1
+        end = pieces[0].end + 1 if pieces else end
+    return removal(Span(file, start.start, end)) if is_whole else None
+
+
+RULE = Rule("unused-function", check, fixable=True, default=False, warnings=(_OPTION,))

@@ -1,0 +1,95 @@
+import re
+from collections.abc import Iterator
+
+from clfixer.analysis.syntax.call_graph import CallGraph
+from clfixer.analysis.syntax.declarations import is_overloaded, prototypes, split_at_commas, written_start
+from clfixer.analysis.syntax.effects import has_effect
+from clfixer.edits.edit import Edit, Fix
+from clfixer.frontend.tree import Kind, Node, Span
+from clfixer.frontend.unit import Unit
+from clfixer.rules.clang_warnings import warned_declarations
+from clfixer.rules.rule import Report, Rule
+from clfixer.rules.unused._removing import report_unused
+from clfixer.targets import Target
+
+_OPTIONS = ("-Wunused-parameter", "-Wunused-but-set-parameter")
+_NAME_AND_BRACKET = re.compile(rb"\w+\s*\(")
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    by_function: dict[Node, list[Node]] = {}
+    for parameter in warned_declarations(unit, (Kind.PARAMETER,), *_OPTIONS):
+        if parameter.owner:
+            by_function.setdefault(parameter.owner, []).append(parameter)
+    for function, parameters in by_function.items():
+        obstacles = {parameter: _obstacle(unit, function, parameter) for parameter in parameters}
+        # One fix for them all: neighbours share their commas.
+        gone = {function.parameters.index(each) for each in parameters if not obstacles[each]}
+        fix = _removal(unit, function, gone) if gone else None
+        for parameter, obstacle in obstacles.items():
+            yield report_unused(
+                parameter, None if obstacle else fix, obstacle or "a macro or a directive is part of a call"
+            )
+
+
+def _obstacle(unit: Unit, function: Node, parameter: Node) -> str | None:
+    graph = unit.analysis(CallGraph)
+    if function.is_kernel:
+        return "the host sets it"
+    if graph.has_unseen_callers(function) or unit.is_hidden_in_skipped_code(parameter.name, function):
+        return "code that is not seen may need it"
+    if is_overloaded(function):
+        return "it tells overloads apart"
+    if any(unit.uses(parameter)):
+        return "it is written to"
+    index = function.parameters.index(parameter)
+    if any(
+        has_effect(each) for call in graph.calls_to[function] for each in call.arguments[index : index + 1]
+    ):
+        return "an argument for it has a side effect"
+    return None
+
+
+def _removal(unit: Unit, function: Node, gone: set[int]) -> Fix | None:
+    edits: list[Edit] = []
+    for node in (function, *prototypes(unit, function), *unit.analysis(CallGraph).calls_to[function]):
+        items = _items(node)
+        if items is None or len(items) != len(function.parameters):
+            return None
+        edits += _without(items, gone, b"" if node.kind == Kind.CALL else b"void")
+    return Fix("remove it, and the argument for it in every call", tuple(edits))
+
+
+def _items(node: Node) -> list[Span] | None:
+    """The text of each parameter or argument, if no macro hides the list or one of its commas."""
+    is_call = node.kind == Kind.CALL
+    if node.from_macro if is_call else not written_start(node):
+        return None
+    file, start, _ = node.span if is_call else node.name_span
+    opening = _NAME_AND_BRACKET.match(file.code, start)
+    items = split_at_commas(Span(file, opening.end(), len(file.code))) if opening else None
+    parts = node.arguments if is_call else node.parameters
+    if not items or len(items) != len(parts):
+        return None
+    return (
+        items
+        if all(item.start <= part.start < item.end for item, part in zip(items, parts, strict=True))
+        else None
+    )
+
+
+def _without(items: list[Span], gone: set[int], if_empty: bytes) -> Iterator[Edit]:
+    file = items[0].file
+    first_kept = next((index for index in range(len(items)) if index not in gone), None)
+    if first_kept is None:
+        yield Edit(Span(file, items[0].start, items[-1].end), if_empty)
+        return
+    if first_kept:
+        kept = items[first_kept]
+        yield Edit(Span(file, items[0].start, kept.start + kept.text.startswith(b" ")), b"")
+    for index in sorted(gone):
+        if index > first_kept:
+            yield Edit(Span(file, items[index].start - 1, items[index].end), b"")
+
+
+RULE = Rule("unused-parameter", check, fixable=True, default=False, warnings=_OPTIONS)

@@ -1,0 +1,1 @@
+"""Rules for what clspv, or a Vulkan device under it, cannot do."""

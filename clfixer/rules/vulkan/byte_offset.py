@@ -1,0 +1,77 @@
+from collections.abc import Iterator
+
+from clfixer.analysis.clspv.folding import Folding
+from clfixer.analysis.clspv.small_data import is_missing, small_views
+from clfixer.analysis.pointers.routes import Step, Use
+from clfixer.analysis.syntax.pointer_types import pointee
+from clfixer.analysis.syntax.type_layout import HOST_SPACES, buffers, members, small_bits
+from clfixer.edits.edit import Remark
+from clfixer.frontend.tree import Kind, Node, TypeKind
+from clfixer.frontend.unit import Unit
+from clfixer.lowering import WORD_ADDRESSING
+from clfixer.rules.rule import Report, Rule
+from clfixer.targets import Target
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    if target.compiler != "clspv" or (target.int8 and target.int16 and not _has_struct_buffer(unit)):
+        return
+    reported = set()
+    for view, uses in unit.analysis(small_views).items():
+        if view.type.element.space in HOST_SPACES:
+            report = next(_reports(unit, target, view, uses), None)
+            # A helper's cast may serve many buffers.
+            if report and report.span not in reported:
+                reported.add(report.span)
+                yield report
+
+
+def _reports(unit: Unit, target: Target, view: Node, uses: list[Use]) -> Iterator[Report]:
+    for use in uses:
+        is_wider = use.touches_memory and use.route.casts and use.type.size >= 4
+        step = next(_fine_steps(unit, use), None) if is_wider else None
+        if step is None:
+            continue
+        if _hangs_clspv(view, use):
+            message = "a 64-bit integer is read at a byte offset into this struct, and clspv never finishes"
+            note = Remark("read the struct's member, and take the value from it with `as_type`")
+            yield Report(view.span, "error", message, (note,), lowering=WORD_ADDRESSING)
+        elif is_missing(target, step.stride):
+            bits = small_bits(step.stride)
+            outcome = "computes wrong results" if bits == 8 else "fails to build"
+            yield Report(
+                use.route.casts[-1].span,
+                "error",
+                f"this reaches wider data by an offset in {'bytes' if bits == 8 else '16-bit steps'}: "
+                f"without {bits}-bit integers the kernel {outcome}",
+                (Remark("the offset is added here", step.node.span),),
+                lowering=WORD_ADDRESSING,
+            )
+
+
+def _fine_steps(unit: Unit, use: Use) -> Iterator[Step]:
+    """The steps over small elements that clspv cannot turn into steps over the accessed type."""
+    folding = unit.analysis(Folding)
+    for step in use.route.steps:
+        if small_bits(step.stride) and step.stride.size < 4:
+            grain = step.stride.size * folding.evident_factor(step.amount)
+            if grain % use.type.alignment and folding.moves([step]) != "no":
+                yield step
+
+
+def _hangs_clspv(view: Node, use: Use) -> bool:
+    """It takes a variable that points to the bytes of one struct in an array."""
+    is_kept = (
+        view.kind == Kind.CAST and view.user is not None and view.user.kind in (Kind.VARIABLE, Kind.ASSIGN)
+    )
+    if not is_kept or view.operand.bare.kind == Kind.NAME or use.type.integer_bits != 64:
+        return False
+    types = (field.type for field in members(pointee(view.operand.type)))
+    return any(type.kind == TypeKind.VECTOR and type.element.kind == TypeKind.FLOAT for type in types)
+
+
+def _has_struct_buffer(unit: Unit) -> bool:
+    return any(pointee(each.type).kind == TypeKind.RECORD for each in unit.analysis(buffers))
+
+
+RULE = Rule("byte-offset", check, fixable=True)

@@ -1,0 +1,68 @@
+from collections.abc import Iterator
+
+from clfixer.analysis.clspv.folding import Folding, any_certainty
+from clfixer.analysis.pointers.routes import Routes, Step, Use
+from clfixer.analysis.syntax.pointer_types import pointee, pointer_casts
+from clfixer.analysis.syntax.records import struct_memories
+from clfixer.analysis.syntax.type_layout import element, held, members, space_of
+from clfixer.edits.edit import Remark
+from clfixer.frontend.tree import Node, TypeKind
+from clfixer.frontend.unit import Unit
+from clfixer.lowering import WORD_ADDRESSING
+from clfixer.rules.rule import Report, Rule, severity_of
+from clfixer.targets import Target
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    if target.compiler != "clspv":
+        return
+    for memory in unit.analysis(struct_memories):
+        space = space_of(memory)
+        if space not in ("private", "local") or (space == "local" and target.variable_pointers):
+            continue
+        if not _may_be_indexed(unit, memory, space):
+            continue
+        uses = [use for use in unit.analysis(Routes).live(memory) if use.touches_memory]
+        steps = [step for use in uses for step in _crossing_steps(use, space)]
+        outlooks = {unit.analysis(Folding).moves([step]): step for step in reversed(steps)}
+        if step := outlooks.get("yes") or outlooks.get("maybe"):
+            outcome = "makes invalid SPIR-V" if space == "private" else "needs variable pointers"
+            yield Report(
+                step.node.span,
+                severity_of(any_certainty(outlooks)),
+                f"a run-time index into a struct in {space} memory {outcome} under clspv",
+                (Remark(f"give each member of `{memory.name}` an array of its own", memory.name_span),),
+                lowering=WORD_ADDRESSING,
+            )
+
+
+def _may_be_indexed(unit: Unit, memory: Node, space: str) -> bool:
+    has_array = any(each.type.kind == TypeKind.ARRAY for each in (memory, *members(held(memory))))
+    return (has_array and space == "private") or any(
+        pointee(cast.operand.type).kind == TypeKind.RECORD for cast in unit.analysis(pointer_casts)
+    )
+
+
+def _crossing_steps(use: Use, space: str) -> Iterator[Step]:
+    """Those that clspv turns into arithmetic on a pointer to a member."""
+    sources = [pointee(cast.operand.type) for cast in use.route.casts]
+    is_punned = any(source.kind == TypeKind.RECORD and not source.is_union for source in sources)
+    for step in use.route.steps:
+        over_structs = element(step.stride).kind == TypeKind.RECORD
+        if (is_punned and not over_structs and step.stride.identity == use.type.identity) or (
+            space == "private" and (over_structs or any(map(_is_later_array, use.route.members)))
+        ):
+            yield step
+
+
+def _is_later_array(member: Node) -> bool:
+    """Whether it names an array that follows a member of another type."""
+    field = member.declaration
+    if field is None or field.type.kind != TypeKind.ARRAY or not field.offset:
+        return False
+    owner = member.children[0].type
+    first = (owner.element if owner.kind == TypeKind.POINTER else owner).fields[0]
+    return first.type.kind != TypeKind.ARRAY
+
+
+RULE = Rule("indexed-struct", check, fixable=True)

@@ -1,0 +1,126 @@
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+
+from clfixer.analysis.concurrency.lanes import Lanes
+from clfixer.analysis.syntax.call_graph import CallGraph
+from clfixer.analysis.syntax.configurable import may_vary
+from clfixer.analysis.syntax.type_layout import element, held, members
+from clfixer.analysis.values import intervals
+from clfixer.analysis.values.def_use_webs import DECLARATIONS, Web, find_webs, is_wide
+from clfixer.analysis.values.demanded_bits import Observations, Obstacle, is_source, shrink, sites_of
+from clfixer.analysis.values.ranges import INT, UINT
+from clfixer.analysis.values.size_width import typed_by, value_ranges
+from clfixer.analysis.values.wide_text import WIDE_TEXT, wide_functions
+from clfixer.core.language import EVERY_LANGUAGE
+from clfixer.edits.edit import SAME_OPTIONS, Fix, Remark
+from clfixer.edits.retyping import Uneditable, retyping_edits
+from clfixer.frontend.builtins.wavefronts import BALLOTS
+from clfixer.frontend.tree import Kind, Node, TypeKind, by_function
+from clfixer.frontend.unit import Unit
+from clfixer.lowering import WIDE_INTEGERS
+from clfixer.rules.rule import Report, Rule
+from clfixer.targets import Target
+
+_TRUNCATIONS = ("-Wshorten-64-to-32", "-Wconstant-conversion")
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    has_int64 = target.int64 or unit.program.language != "opencl"
+    if (has_int64 and not unit.has_warning(*_TRUNCATIONS)) or not unit.may_contain(WIDE_TEXT):
+        return
+    if not has_int64:
+        yield from _missing(unit)
+        return
+    candidates = set(wide_functions(unit))
+    places = [each.span for each in unit.warnings(*_TRUNCATIONS)] if candidates else []
+    found = {node for place in places for node in unit.nodes_at(place, candidates) if _truncates(node)}
+    conversions = [node for node in found if node.function in candidates and not _is_lane_mask(unit, node)]
+    yield from _lossy(unit, sorted(conversions, key=lambda node: node.start))
+
+
+def _is_lane_mask(unit: Unit, node: Node) -> bool:
+    """That is truncated-ballot's, and no fault with 32 lanes."""
+    return unit.program.language != "opencl" and unit.analysis(Lanes).comes_from(node, BALLOTS)
+
+
+def _truncates(node: Node) -> bool:
+    """Whether a `long` is cut to 32 bits unasked. A `size_t` does not count: that is the idiom."""
+    if node.kind != Kind.IMPLICIT or node.type.integer_bits != 32 or node.operand.type.integer_bits != 64:
+        return False
+    pending = [node.operand]
+    while pending:
+        part = pending.pop().written
+        if is_wide(part.type) and not typed_by(part) and not _is_pointer_difference(part):
+            return True
+        pending += typed_by(part)
+    return False
+
+
+def _is_pointer_difference(node: Node) -> bool:
+    return node.operator == "-" and node.children[0].type.kind == TypeKind.POINTER
+
+
+def _lossy(unit: Unit, conversions: list[Node]) -> Iterator[Report]:
+    observations = value_ranges(unit, by_function([node.operand for node in conversions]))
+    for node in conversions:
+        seen = [each.value.bounds for each in observations.get(node.operand, ())]
+        # A change of sign alone loses no bit.
+        if not all(intervals.within(bounds, (INT[0], UINT[1])) for bounds in seen):
+            advice = Remark("write a cast if only the low 32 bits are wanted, or else widen what receives it")
+            message = "this 64-bit value is converted to 32 bits, which may lose some of them"
+            yield Report(node.span, "warning", message, (advice,))
+
+
+def _missing(unit: Unit) -> Iterator[Report]:
+    candidates = wide_functions(unit)
+    calls = unit.analysis(CallGraph)
+    live = set(calls.reachable_from(unit.kernels or unit.functions, among=calls.may_lead_to(candidates)))
+    webs = find_webs(unit, candidates) if live.intersection(candidates) else []
+    webs = [web for web in webs if any((node.function or node) in live for node in web.members)]
+    sites = by_function([site for web in webs for site in sites_of(web)])
+    ranges = cache(partial(value_ranges, unit, sites))
+    for web in webs:
+        yield _report(unit, web, ranges)
+    for kernel in unit.kernels:
+        for parameter in kernel.parameters:
+            if parameter.type.kind == TypeKind.POINTER and is_wide(parameter.type.element):
+                message = "this buffer holds 64-bit integers, which the device lacks"
+                yield Report(parameter.span, "error", message, lowering=WIDE_INTEGERS)
+            elif wide := [each for each in members(held(parameter)) if is_wide(element(each.type))]:
+                # Even if nothing reads it, unless the optimiser happens to do away with the struct.
+                message = f"the member `{wide[0].name}` may need 64-bit integers, which the device lacks"
+                yield Report(parameter.span, "warning", message, lowering=WIDE_INTEGERS)
+
+
+def _report(unit: Unit, web: Web, ranges: Callable[..., Observations]) -> Report:
+    first = next((node for node in web.members if is_source(web, node)), web.members[0])
+    subject = f"`{first.name}`" if first.kind in DECLARATIONS else "this"
+    verb = "returns" if first.kind == Kind.FUNCTION else "is"
+    message = f"{subject} {verb} a 64-bit integer, which the device lacks"
+    span = first.name_span if first.kind in DECLARATIONS else first.span
+    outcome = shrink(unit, web, ranges())
+    if not isinstance(outcome, Obstacle):
+        assumption = None
+        if unit.is_configurable:
+            general = shrink(unit, web, ranges(for_any_options=True))
+            if isinstance(general, Obstacle) or _high_half_may_vary(unit, web):
+                assumption = SAME_OPTIONS
+            else:
+                outcome = general
+        try:
+            how = "mul_hi and " if web.high_halves else ""
+            edits = retyping_edits(unit, web, outcome)
+            fix = Fix(f"use {how}`{outcome.name}`, with the same results", edits, assumption)
+            return Report(span, "error", message, fix=fix, lowering=WIDE_INTEGERS)
+        except Uneditable as error:
+            outcome = Obstacle("macros or build options decide this text", error.node)
+    note = Remark(f"32 bits will not do: {outcome.reason}", outcome.node.span)
+    return Report(span, "error", message, (note,), lowering=WIDE_INTEGERS)
+
+
+def _high_half_may_vary(unit: Unit, web: Web) -> bool:
+    parts = (part for shift, half in web.high_halves.items() for part in (shift.children[1], *half.factors))
+    return any(part.constant is not None and may_vary(unit, part) for part in parts)
+
+
+RULE = Rule("int64", check, fixable=True, warnings=_TRUNCATIONS, languages=EVERY_LANGUAGE)

@@ -1,0 +1,50 @@
+from collections.abc import Iterator
+
+from clfixer.analysis.clspv.folding import Folding
+from clfixer.analysis.syntax.pointer_types import is_pointer, pointer_casts
+from clfixer.analysis.syntax.reachability import is_live
+from clfixer.edits.edit import Remark
+from clfixer.frontend.tree import Kind, Node, TypeKind
+from clfixer.frontend.unit import Unit
+from clfixer.lowering import POINTER_OFFSETS
+from clfixer.rules.rule import Report, Rule
+from clfixer.targets import Target
+
+_LACK = "Vulkan's pointers have no addresses, so the SPIR-V is invalid"
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    if target.compiler != "clspv":
+        return
+    for cast in unit.analysis(pointer_casts):
+        if (
+            cast.operand.type.kind != TypeKind.INTEGER
+            or cast.operand.constant == 0
+            or not is_live(unit, cast)
+        ):
+            continue
+        folding = unit.analysis(Folding)
+        source = next(_addresses(folding, cast.operand), None)
+        if source is None:
+            advice = Remark("pass the buffer as an argument, and an index in place of the address")
+            yield Report(cast.span, "error", f"this makes a pointer of an integer: {_LACK}", (advice,))
+        elif source is not folding.only_value(cast.operand):  # A round trip alone is folded away.
+            note = Remark("it becomes a pointer again here", cast.span)
+            message = f"this computes with a pointer as an integer: {_LACK}"
+            yield Report(source.span, "error", message, (note,), lowering=POINTER_OFFSETS)
+
+
+def _addresses(folding: Folding, expression: Node) -> Iterator[Node]:
+    """The casts of pointers that an integer is computed from."""
+    node = folding.only_value(expression)
+    variable = node.declaration if node.kind == Kind.NAME else None
+    if variable and variable.initializer and variable.initializer not in node.ancestors():
+        yield from _addresses(folding, variable.initializer)
+    elif node.kind == Kind.CAST and is_pointer(node.operand.type):
+        yield node
+    elif node.kind in (Kind.CAST, Kind.BINARY, Kind.CONDITIONAL):
+        for child in node.children:
+            yield from _addresses(folding, child)
+
+
+RULE = Rule("integer-to-pointer", check, fixable=True)

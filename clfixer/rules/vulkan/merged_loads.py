@@ -1,0 +1,154 @@
+import re
+from collections.abc import Iterator
+
+from clfixer.analysis.clspv.folding import Folding
+from clfixer.analysis.clspv.inlining import Certainty
+from clfixer.analysis.clspv.origins import are_apart, is_load, origins
+from clfixer.analysis.pointers.routes import Routes
+from clfixer.analysis.syntax.effects import has_effect
+from clfixer.analysis.syntax.reachability import is_dead, search_live
+from clfixer.analysis.syntax.structural_equality import is_same
+from clfixer.analysis.syntax.type_layout import any_of
+from clfixer.edits.edit import Remark
+from clfixer.frontend.tree import LOOPS, Kind, Node
+from clfixer.frontend.unit import Unit
+from clfixer.lowering import OPAQUE_INDICES
+from clfixer.rules.rule import Report, Rule, severity_of
+from clfixer.targets import Target
+
+# In a loop the optimiser computes a shorter index before the branch, and then chooses between indices.
+_SHORT_INDEX = 3
+_OPERATOR = re.compile(rb"[-+*/%&|^<>]+")
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    if target.compiler != "clspv":
+        return
+    for prefilter, kind in ((any_of("?"), Kind.CONDITIONAL), (any_of("else"), Kind.IF)):
+        for branch in search_live(unit, prefilter, kind):
+            loads = next(_final_loads(unit, branch), None)
+            certainty = _certainty(unit, target, branch, *loads) if loads else "no"
+            if loads and certainty != "no" and not is_dead(branch):
+                yield Report(
+                    loads[0].span,
+                    severity_of(certainty),
+                    "the optimiser merges this load with the other branch's, through a pointer that clspv "
+                    f"{'cannot' if certainty == 'yes' else 'may not'} handle",
+                    (
+                        Remark("the other load", loads[1].span),
+                        Remark(
+                            "keep the data in one buffer, let the branches choose an index, and load once"
+                        ),
+                    ),
+                    lowering=OPAQUE_INDICES,
+                )
+
+
+def _final_loads(unit: Unit, branch: Node) -> Iterator[tuple[Node, Node]]:
+    """Two loads, one in each arm, whose values are used alike."""
+    if len(branch.children) < 3:
+        return
+    _, first, second = branch.children
+    if branch.kind == Kind.CONDITIONAL:
+        yield from _paired(_just_loaded(unit, first), _just_loaded(unit, second))
+        return
+    for one, other in zip(_last_assignments(first), _last_assignments(second), strict=False):
+        if one.operator == other.operator and is_same(one.children[0], other.children[0]):
+            yield from _paired(one.children[1], other.children[1])
+
+
+def _just_loaded(unit: Unit, arm: Node) -> Node:
+    """The arm, or the load that it names if that was done for it alone, with only declarations between."""
+    variable = arm.bare.declaration if arm.bare.kind == Kind.NAME else None
+    if not variable or not variable.initializer or not is_load(variable.initializer.bare):
+        return arm
+    uses, declaration = unit.analysis(Routes).names(variable), variable.parent
+    if len(uses) > 1 or not declaration or not declaration.parent:
+        return arm
+    later = [each for each in declaration.parent.children if declaration.start <= each.start <= arm.start]
+    is_near = all(each.kind == Kind.DECLARATION for each in later[:-1])
+    return variable.initializer if is_near and later[-1].kind not in LOOPS else arm
+
+
+def _last_assignments(arm: Node) -> Iterator[Node]:
+    """From the end, back to the first statement that a load cannot be moved past."""
+    for statement in reversed(arm.children if arm.kind == Kind.BLOCK else [arm]):
+        if statement.kind != Kind.ASSIGN:
+            return
+        yield statement
+        if any(node.kind == Kind.SUBSCRIPT or node.operator == "*x" for node in statement.walk()):
+            return
+
+
+def _paired(one: Node, other: Node) -> Iterator[tuple[Node, Node]]:
+    one, other = one.bare, other.bare
+    if one.kind != other.kind or one.type.identity != other.type.identity:
+        return
+    if one.operator == other.operator and is_load(one):
+        if one.type.volatile == other.type.volatile and not any(
+            map(has_effect, (*one.children, *other.children))
+        ):
+            yield one, other
+    elif one.kind == Kind.CAST:
+        yield from _paired(one.operand, other.operand)
+    elif one.kind == Kind.BINARY and one.operator == other.operator:
+        for side in (0, 1):
+            if is_same(one.children[1 - side], other.children[1 - side]):
+                yield from _paired(one.children[side], other.children[side])
+
+
+def _certainty(unit: Unit, target: Target, branch: Node, one: Node, other: Node) -> Certainty:
+    memories = origins(unit, one)[:1] + origins(unit, other)[:1]
+    # clspv hides a table's loads from the optimiser.
+    if len(memories) < 2 or one.type.space != other.type.space or one.type.space == "constant":
+        return "no"
+    if _is_loaded_before(branch, one) or _is_loaded_before(branch, other):
+        return "no"
+    folding = unit.analysis(Folding)
+    if are_apart(unit, *memories):
+        is_in_registers = one.type.space == "private" and not all(
+            each.kind == Kind.SUBSCRIPT and folding.varies(each.operand) == "yes" for each in (one, other)
+        )
+        is_fault = not target.variable_pointers and not is_in_registers
+    elif one.type.space == "global" and one.kind == Kind.SUBSCRIPT:
+        is_fault = _splits_in_two(branch, one.children[1].bare, other.children[1].bare) or (
+            not target.int8 and _are_two_constants(one.children[1], other.children[1])
+        )
+    else:
+        is_fault = False
+    return folding.varies(branch.children[0]) if is_fault else "no"
+
+
+def _splits_in_two(branch: Node, one: Node, other: Node) -> bool:
+    """Each sum becomes two steps of a pointer. With no term in common, clspv crashes on their merger."""
+    if one.operator != "+" or other.operator != "+" or branch.kind != Kind.IF:
+        return False
+    terms = [*one.children, *other.children]
+    is_long = max(len(_OPERATOR.findall(each.span.code)) for each in (one, other)) > _SHORT_INDEX
+    return (
+        all(term.constant is None for term in terms)
+        and not any(is_same(first, second) for first in one.children for second in other.children)
+        and all(any(term.bare.kind == Kind.BINARY for term in each.children) for each in (one, other))
+        and (is_long or not any(node.kind in LOOPS for node in branch.ancestors()))
+    )
+
+
+def _are_two_constants(one: Node, other: Node) -> bool:
+    return bool(one.constant and other.constant) and one.constant != other.constant
+
+
+def _is_loaded_before(branch: Node, load: Node) -> bool:
+    """Then the optimiser has the value already."""
+    file, start, _ = (branch.function or branch).span
+    if load.kind != Kind.SUBSCRIPT:  # `*p` is also how `p` is declared.
+        start = branch.start
+    return _squeezed(load.span.code) in _squeezed(
+        file.code[start : min(load.start, branch.children[1].start)]
+    )
+
+
+def _squeezed(code: bytes) -> bytes:
+    return b"".join(code.split())
+
+
+RULE = Rule("merged-loads", check, fixable=True)

@@ -1,0 +1,80 @@
+from collections.abc import Iterator
+
+from clfixer.analysis.clspv.narrowing import Narrowing, narrowed_divisions
+from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.edits.opaque import can_make_opaque, made_opaque
+from clfixer.frontend.tree import Kind, Node
+from clfixer.frontend.unit import Unit
+from clfixer.lowering import OPAQUE_OPERANDS
+from clfixer.rules.rule import Report, Rule
+from clfixer.targets import Target
+
+_DESCRIPTION = "subtract a zero that the optimiser cannot see, so that it divides in 32 bits"
+_OUTCOMES = {8: "which gives invalid SPIR-V without 8-bit integers", 16: "which needs 16-bit integers"}
+_SPREADS_UNCERTAINTY = frozenset({"+", "-", "*", "^", "|"})
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    missing = {bits for bits, present in ((8, target.int8), (16, target.int16)) if not present}
+    if not missing or target.compiler != "clspv":
+        return
+    for narrowing in narrowed_divisions(unit, missing):
+        division = narrowing.division
+        what = "remainder" if division.operator.startswith("%") else "division"
+        verb = "will" if narrowing.is_certain else "may"
+        fix = _fix(unit, division)
+        withheld = [] if fix else [Remark("not fixed: no text here is this operand alone in every build")]
+        report = Report(
+            division.span,
+            "error" if narrowing.is_certain else "warning",
+            f"the optimiser {verb} do this {what} in {narrowing.bits} bits, {_OUTCOMES[narrowing.bits]}",
+            (*_causes(narrowing), *withheld),
+            fix,
+            lowering=OPAQUE_OPERANDS,
+        )
+        yield report
+        for distance in narrowing.repeats:
+            edits = tuple(Edit(span.shifted(distance), text) for span, text in fix.edits) if fix else ()
+            moved = Fix(_DESCRIPTION, edits, is_local=True) if fix else None
+            yield report._replace(span=division.span.shifted(distance), fix=moved)
+
+
+def _causes(narrowing: Narrowing) -> Iterator[Remark]:
+    for role, value in (("dividend", narrowing.dividend), ("divisor", narrowing.divisor)):
+        if value.constant is None:
+            low, high = value.bounds
+            where = ", because of this" if value.cause else ""
+            yield Remark(
+                f"the {role} is known to lie in {low}..{high}{where}",
+                value.cause.span if value.cause else None,
+            )
+
+
+def _fix(unit: Unit, division: Node) -> Fix | None:
+    if not can_make_opaque(unit):
+        return None
+    # One wide operand is enough. The dividend comes first: a constant divisor is cheap to divide by.
+    dividend, divisor = division.children
+    operands = [divisor] if division.kind == Kind.ASSIGN else [dividend, divisor]
+    for is_local in (True, False):
+        for operand in operands:
+            for part in _parts(operand):
+                if edits := made_opaque(unit, part, is_local=is_local):
+                    return Fix(_DESCRIPTION, edits, is_local=is_local)
+        if expanded := unit.spellings.expanded_once(division):
+            return Fix(_DESCRIPTION, (Edit(*expanded),), is_local=True, is_preparation=True)
+    return None
+
+
+def _parts(operand: Node) -> Iterator[Node]:
+    """The operand, and what in it would make it unbounded if that part were."""
+    inner = operand.bare
+    # A macro's body has brackets round its parameters; elsewhere the edit can go inside them.
+    yield from dict.fromkeys([operand.written, inner] if operand.from_macro else [inner, operand.written])
+    if inner.kind == Kind.BINARY and inner.operator in _SPREADS_UNCERTAINTY:
+        for side in inner.children:
+            if side.constant is None:
+                yield from _parts(side)
+
+
+RULE = Rule("narrowed-division", check, fixable=True)

@@ -1,0 +1,105 @@
+from collections.abc import Iterator
+
+from clfixer.analysis.clspv.folding import Folding, any_certainty
+from clfixer.analysis.clspv.inlining import Certainty
+from clfixer.analysis.clspv.small_data import (
+    is_missing,
+    is_only_copied,
+    missing_part,
+    needs_small_type,
+    small_prefilter,
+    small_views,
+)
+from clfixer.analysis.clspv.small_values import lasting_values
+from clfixer.analysis.pointers.routes import Routes, Use
+from clfixer.analysis.syntax.call_graph import CallGraph
+from clfixer.analysis.syntax.reachability import is_dead, live_functions, search_live
+from clfixer.analysis.syntax.type_layout import HOST_SPACES, small_bits, tables
+from clfixer.edits.edit import Remark
+from clfixer.frontend.search import Prefilter
+from clfixer.frontend.tree import Kind, Node, TypeKind
+from clfixer.frontend.unit import Unit
+from clfixer.lowering import PACKED_BUFFERS, SMALL_INTEGERS, WORD_ADDRESSING
+from clfixer.rules.rule import Report, Rule, severity_of
+from clfixer.targets import Target
+
+_TESTS = ("!x", "&&", "||", "==", "!=")
+_MEMORY_CURES = {Kind.PARAMETER: PACKED_BUFFERS, Kind.CAST: WORD_ADDRESSING, Kind.VARIABLE: SMALL_INTEGERS}
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    prefilter = None if target.int8 and target.int16 else unit.analysis(small_prefilter)
+    if prefilter is None:
+        return
+    accessors: set[Node] = set()
+    for memory, all_uses in _memories(unit, target, prefilter):
+        uses = [use for use in all_uses if needs_small_type(unit, target, use)]
+        is_buffer = memory.kind != Kind.VARIABLE and memory.type.element.space in HOST_SPACES
+        report = None if is_buffer else _memory_report(unit, target, memory, uses)
+        if report:
+            yield report
+        if report or is_buffer:
+            accessors.update(function for use in uses if (function := use.node.function))
+    # There, small values only follow from the memory that they come from or go to.
+    explained = unit.analysis(CallGraph).reachable_from(accessors)
+    for function in unit.analysis(live_functions):
+        if function not in explained:
+            reports = _value_reports(unit, target, unit.search(prefilter, function))
+            yield from sorted(reports, key=lambda report: report.severity != "error")[:1]
+
+
+def _memories(unit: Unit, target: Target, prefilter: Prefilter) -> Iterator[tuple[Node, list[Use]]]:
+    yield from unit.analysis(small_views).items()
+    for variable in (*tables(unit), *search_live(unit, prefilter, Kind.VARIABLE)):
+        type = variable.type
+        is_memory = type.kind in (TypeKind.ARRAY, TypeKind.RECORD) or type.space == "local"
+        if is_memory and missing_part(target, type):
+            yield variable, unit.analysis(Routes).live(variable)
+
+
+def _memory_report(unit: Unit, target: Target, memory: Node, uses: list[Use]) -> Report | None:
+    outlooks = {_stays_in_memory(unit, use): use for use in reversed(uses) if _is_widened(unit, use)}
+    use = outlooks.get("yes") or outlooks.get("maybe")
+    small = missing_part(target, use.type) if use else None
+    if use is None or small is None:
+        return None
+    is_cast = memory.kind == Kind.CAST
+    subject = "this cast reads memory as" if is_cast else f"`{memory.name}` holds"
+    return Report(
+        memory.span if is_cast else memory.name_span,
+        severity_of(any_certainty(outlooks)),
+        f"{subject} {small_bits(small)}-bit data, which the device lacks",
+        (Remark("it is accessed here", use.node.span),),
+        lowering=_MEMORY_CURES[memory.kind],
+    )
+
+
+def _stays_in_memory(unit: Unit, use: Use) -> Certainty:
+    if use.type.space == "local":
+        return "yes"
+    if use.type.space in HOST_SPACES:
+        # clspv hides a table's loads from the optimiser, so unrolling does not fold them.
+        return "yes" if use.route.steps else "no"
+    return unit.analysis(Folding).moves(use.route.steps)
+
+
+def _is_widened(unit: Unit, use: Use) -> bool:
+    """A byte can be stored, copied and tested: it sits in a word. Only its value as a number goes wrong."""
+    user = use.node.user
+    is_one_byte = use.purpose == "access" and use.type.size == 1
+    if user is None or not is_one_byte:
+        return True
+    is_condition = user.kind in (Kind.IF, Kind.CONDITIONAL) and user.children[0].bare is use.node
+    return not (is_condition or user.operator in _TESTS or is_only_copied(unit, use.node))
+
+
+def _value_reports(unit: Unit, target: Target, nodes: list[Node]) -> Iterator[Report]:
+    for node, type, certainty, subject in (value for each in nodes for value in lasting_values(unit, each)):
+        if certainty != "no" and is_missing(target, type) and not is_dead(node):
+            is_named = node.kind in (Kind.VARIABLE, Kind.PARAMETER, Kind.FUNCTION)
+            message = f"{subject} needs {small_bits(type)}-bit integers, which the device lacks"
+            span = node.name_span if is_named else node.span
+            yield Report(span, severity_of(certainty), message, lowering=SMALL_INTEGERS)
+
+
+RULE = Rule("small-integer", check, fixable=True)

@@ -1,0 +1,59 @@
+from collections.abc import Iterator
+
+from clfixer.analysis.clspv.small_data import (
+    is_packed_word,
+    is_whole_words,
+    missing_part,
+    needs_small_type,
+    small_views,
+)
+from clfixer.analysis.pointers.routes import Use
+from clfixer.analysis.syntax.pointer_types import pointee
+from clfixer.analysis.syntax.type_layout import HOST_SPACES, members, small_bits
+from clfixer.edits.edit import Remark
+from clfixer.frontend.tree import Kind, Node, Type
+from clfixer.frontend.unit import Unit
+from clfixer.lowering import PACKED_BUFFERS
+from clfixer.rules.rule import Report, Rule
+from clfixer.targets import Target
+
+_CONSEQUENCE = {
+    8: "clspv gives each byte 4 bytes, so the kernel fails to build or computes wrong results",
+    16: "the kernel fails to build",
+}
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    if target.int8 and target.int16:
+        return
+    for view, uses in unit.analysis(small_views).items():
+        if view.type.element.space not in HOST_SPACES:
+            continue
+        use = next((use for use in uses if needs_small_type(unit, target, use)), None)
+        small = missing_part(target, use.type if use else pointee(view.type))
+        if small and (use or _spoils_the_buffer(view, uses, small)):
+            is_buffer = view.kind == Kind.PARAMETER
+            subject = f"`{view.name}` holds" if is_buffer else "this cast reads a buffer as"
+            bits = small_bits(small)
+            yield Report(
+                view.name_span if is_buffer else view.span,
+                "error",
+                f"{subject} {bits}-bit data, which the device lacks: {_CONSEQUENCE[bits]}",
+                (Remark("it is accessed here", use.node.span),) if use else (),
+                lowering=PACKED_BUFFERS,
+            )
+
+
+def _spoils_the_buffer(view: Node, uses: list[Use], small: Type) -> bool:
+    """Whether the buffer's type is enough, with no access to the small data itself."""
+    is_cast_away = all(use.route.casts or is_whole_words(use) for use in uses if use.touches_memory)
+    if small_bits(small) == 16:
+        return view.kind == Kind.PARAMETER and not (uses and is_cast_away)
+    # A byte that has a word to itself can take all four.
+    fields = [field for field in members(pointee(view.type)) if small_bits(field.type) == 8]
+    return not is_cast_away and any(
+        field.offset % 4 or (field.type.size > 1 and not is_packed_word(field.type)) for field in fields
+    )
+
+
+RULE = Rule("small-integer-buffer", check, fixable=True)

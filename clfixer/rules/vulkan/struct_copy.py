@@ -1,0 +1,77 @@
+from collections.abc import Iterator
+
+from clfixer.analysis.pointers.routes import Routes
+from clfixer.analysis.syntax.declarations import one_line
+from clfixer.analysis.syntax.effects import has_effect, is_statement
+from clfixer.analysis.syntax.records import struct_memories
+from clfixer.analysis.syntax.type_layout import held, members, parts, space_of
+from clfixer.edits.edit import Edit, Fix
+from clfixer.frontend.tree import Kind, Node, Type, TypeKind
+from clfixer.frontend.unit import Unit
+from clfixer.lowering import STRUCT_COPIES
+from clfixer.rules.rule import Report, Rule
+from clfixer.targets import Target
+
+_WORDS = ("int", "unsigned int", "float")
+_MESSAGE = "a whole 8-byte struct is copied here as a 64-bit integer, which the device lacks"
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    if target.int64 or target.compiler != "clspv":
+        return
+    copies: dict[Node, Node] = {}
+    for memory in unit.analysis(struct_memories):
+        if space_of(memory) != "private" and any(map(_is_pair, parts(held(memory)))):
+            for use in unit.analysis(Routes).live(memory):
+                user = use.node.user
+                if use.purpose == "access" and _is_pair(use.type) and user and _stays_whole(use.type, user):
+                    copies.setdefault(user, use.node)
+    for copy, place in copies.items():
+        yield Report(place.span, "error", _MESSAGE, fix=_by_member(unit, copy), lowering=STRUCT_COPIES)
+
+
+def _is_pair(type: Type) -> bool:
+    return type.kind == TypeKind.RECORD and type.size == 8
+
+
+def _stays_whole(type: Type, copy: Node) -> bool:
+    """The optimiser splits a private struct with a `float` member, and takes any other for one integer."""
+    is_direct = copy.operator == "=" and all(
+        side.bare.type.space not in ("", "private") for side in copy.children
+    )
+    return is_direct or not any(field.type.kind == TypeKind.FLOAT for field in members(type))
+
+
+def _by_member(unit: Unit, copy: Node) -> Fix | None:
+    fields = copy.type.fields
+    is_flat = all(field.name and field.type.identity in _WORDS for field in fields)
+    if len(fields) != 2 or copy.type.is_union or not is_flat or unit.is_configurable:
+        return None
+    sides = [copy.initializer] if copy.initializer else copy.children if copy.operator == "=" else []
+    texts = [text for side in sides if (text := _place_text(unit, side, copy.type))]
+    if not sides or len(texts) != len(sides):
+        return None
+    by_member = [[text + field.name.encode() for text in texts] for field in fields]
+    if copy.initializer:
+        span, text = (
+            unit.spellings.plain(copy.initializer),
+            b"{%s}" % b", ".join(each for (each,) in by_member),
+        )
+    else:
+        span = unit.spellings.plain(copy) if is_statement(copy) else None
+        text = b", ".join(b" = ".join(pair) for pair in by_member)
+    return Fix("copy it member by member", (Edit(span, text),)) if span else None
+
+
+def _place_text(unit: Unit, side: Node, record: Type) -> bytes | None:
+    """The text to put before a member's name, if the place is the same after one member has changed."""
+    place = side.bare
+    is_place = place.kind in (Kind.NAME, Kind.SUBSCRIPT, Kind.MEMBER) or place.operator == "*x"
+    span = unit.spellings.plain(place) if is_place and not has_effect(place) else None
+    names = {field.name for field in record.fields}
+    if span is None or any(node.kind == Kind.MEMBER and node.name in names for node in place.walk()):
+        return None
+    return (b"(%s)." if place.operator == "*x" else b"%s.") % one_line(span)
+
+
+RULE = Rule("struct-copy", check, fixable=True)

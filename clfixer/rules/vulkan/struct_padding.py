@@ -1,0 +1,103 @@
+from collections.abc import Iterator
+from itertools import repeat
+from typing import NamedTuple
+
+from clfixer.analysis.clspv.folding import Folding
+from clfixer.analysis.pointers.routes import Routes
+from clfixer.analysis.syntax.declarations import is_complete_program, written_declaration
+from clfixer.analysis.syntax.type_layout import HOST_SPACES, any_of, buffers, held, parts, space_of, tables
+from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.frontend.tree import Kind, Node, Type, TypeKind
+from clfixer.frontend.unit import Unit
+from clfixer.lowering import WORD_ADDRESSING
+from clfixer.rules.rule import Report, Rule, severity_of
+from clfixer.targets import Target
+
+_WORD = 4
+_BRACE = any_of("{")
+_AGGREGATES = (TypeKind.ARRAY, TypeKind.RECORD)
+
+
+class _Gap(NamedTuple):
+    before: Node
+    after: Node | None
+    size: int
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    if target.int8 or target.compiler != "clspv":
+        return
+    reported = set()
+    for memory in (*unit.analysis(buffers), *tables(unit)):
+        for record in parts(held(memory)):
+            gaps = list(_byte_gaps(record))
+            if not gaps or record.identity in reported or space_of(memory) not in HOST_SPACES:
+                continue
+            steps = (step for use in unit.analysis(Routes).live(memory) for step in use.route.steps)
+            certainty = unit.analysis(Folding).moves(
+                step for step in steps if step.stride.kind == TypeKind.RECORD
+            )
+            if certainty != "no":
+                reported.add(record.identity)
+                before, after, size = gaps[0]
+                place = f"before `{after.name}`" if after else f"after `{before.name}`"
+                yield Report(
+                    (after or before).name_span,
+                    severity_of(certainty),
+                    f"the {size} bytes of padding {place} cannot be laid out without 8-bit integers",
+                    (Remark(f"`{memory.name}` is an array of such structs", memory.name_span),),
+                    _explicit_padding(unit, record, gaps),
+                    lowering=WORD_ADDRESSING,
+                )
+
+
+def _byte_gaps(record: Type) -> Iterator[_Gap]:
+    """The padding that clang spells out as bytes, which is all that a member's own type does not imply."""
+    fields = [] if record.is_union else record.fields
+    for before, after in zip(fields, [*fields[1:], None], strict=False):
+        size = (after.offset if after else record.size) - before.offset - before.type.size
+        implied = after.type.alignment if after else max(each.type.alignment for each in fields)
+        if size >= implied or (not after and size > _WORD):
+            yield _Gap(before, after, size)
+
+
+def _explicit_padding(unit: Unit, record: Type, gaps: list[_Gap]) -> Fix | None:
+    if unit.is_configurable or any(part.pointer_sized for part in parts(record)):
+        return None
+    # A new member would take the initialiser of the one after it.
+    lists = _initializers(unit, record)
+    if any(gap.after for gap in gaps) and (lists or not is_complete_program(unit)):
+        return None
+    if any(_leaves_out_braces(each) for each in lists):
+        return None
+    edits = []
+    for before, _, size in gaps:
+        declaration = written_declaration(unit, before)
+        name = f"{before.name}_padding".encode()
+        if not declaration or size % _WORD or any(name in file.code for file in unit.files):
+            return None
+        if declaration.position_of(before) != len(declaration.declarators) - 1:
+            return None
+        edits.append(Edit.after(declaration.span, b" int %s[%d];" % (name, size // _WORD)))
+    return Fix("write the padding out as `int` members", tuple(edits))
+
+
+def _initializers(unit: Unit, record: Type) -> list[Node]:
+    """Those of the record, and of all that holds one."""
+    nodes = (*unit.search(_BRACE), *(table.initializer for table in tables(unit)))
+    lists = [node for node in nodes if node and node.kind == Kind.INITIALIZERS]
+    inner = {part for node in lists for part in node.walk() if part.kind == Kind.INITIALIZERS}
+    return [node for node in inner if any(part.identity == record.identity for part in parts(node.type))]
+
+
+def _leaves_out_braces(values: Node) -> bool:
+    """Whether one run of values may go on from a record's last member into what follows the record."""
+    type = values.type
+    slots = repeat(type.element) if type.kind == TypeKind.ARRAY else (field.type for field in type.fields)
+    return any(
+        slot.kind in _AGGREGATES and value.type.kind not in _AGGREGATES
+        for slot, value in zip(slots, values.children, strict=False)
+    )
+
+
+RULE = Rule("struct-padding", check, fixable=True)

@@ -1,0 +1,56 @@
+from collections.abc import Iterator
+from itertools import pairwise
+
+from clfixer.analysis.pointers.routes import Routes
+from clfixer.analysis.syntax.pointer_types import is_pointer
+from clfixer.analysis.syntax.type_layout import HOST_SPACES, held, parts
+from clfixer.edits.edit import Remark
+from clfixer.frontend.tree import Node, Type, TypeKind
+from clfixer.frontend.unit import Unit
+from clfixer.lowering import UNIONS
+from clfixer.rules.rule import Report, Rule
+from clfixer.targets import Target
+
+_AGGREGATES = (TypeKind.ARRAY, TypeKind.RECORD)
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    if target.compiler != "clspv":
+        return
+    reported = set()
+    for parameter in (each for kernel in unit.kernels for each in kernel.parameters):
+        is_buffer = is_pointer(parameter.type)
+        if is_buffer and parameter.type.element.space not in HOST_SPACES:
+            continue
+        for union in parts(held(parameter)):
+            follower = _after_aggregate(union)
+            # With 8-bit integers clspv does not check a buffer's layout, and gets the wrong member.
+            is_refused = not (is_buffer and target.int8)
+            if (
+                follower
+                and follower not in reported
+                and (is_refused or _reads_struct(unit, parameter, union))
+            ):
+                reported.add(follower)
+                outcome = "refuses it" if is_refused else "computes wrong results"
+                yield Report(
+                    follower.name_span,
+                    "error",
+                    f"this member overlaps a struct or array in a kernel's argument, and clspv {outcome}",
+                    (Remark(f"`{parameter.name}` holds the union", parameter.name_span),),
+                    lowering=UNIONS,
+                )
+
+
+def _after_aggregate(type: Type) -> Node | None:
+    fields = type.fields if type.is_union else []
+    return next((field for first, field in pairwise(fields) if first.type.kind in _AGGREGATES), None)
+
+
+def _reads_struct(unit: Unit, buffer: Node, union: Type) -> bool:
+    others = [field for field in union.fields[1:] if field.type.kind == TypeKind.RECORD]
+    uses = unit.analysis(Routes).of(buffer)
+    return any(member.declaration in others for use in uses for member in use.route.members)
+
+
+RULE = Rule("union-argument", check, fixable=True)

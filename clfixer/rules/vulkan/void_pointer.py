@@ -1,0 +1,52 @@
+from collections.abc import Iterator
+
+from clfixer.analysis.syntax.pointer_types import is_pointer
+from clfixer.analysis.syntax.type_layout import parts, type_names
+from clfixer.edits.edit import Remark
+from clfixer.frontend.search import Prefilter
+from clfixer.frontend.tree import Kind, Node, Type, TypeKind
+from clfixer.frontend.unit import Unit
+from clfixer.lowering import WORD_ADDRESSING
+from clfixer.rules.rule import Report, Rule
+from clfixer.targets import Target
+
+# Not where it is what a function returns. A macro may follow, and hold the `*`.
+_VOID = Prefilter.pattern(rb"void\b(?!\s*\w+\s*\((?!\s*\())", loosely=rb"void\b")
+_DECLARATIONS = (Kind.FUNCTION, Kind.PARAMETER, Kind.VARIABLE)
+_MOST_NOTES = 5
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    if target.int8 or target.compiler != "clspv" or not unit.may_contain(_VOID):
+        return
+    prefilters = [_VOID, Prefilter.word(*type_names(unit, _has_void_pointer))]
+    # clspv's front end refuses these in a function that nothing calls, too.
+    for function in unit.functions:
+        nodes = dict.fromkeys(node for prefilter in prefilters for node in unit.search(prefilter, function))
+        found = [node for node in nodes if node.kind in _DECLARATIONS and _has_void_pointer(_declared(node))]
+        if found:
+            first, *others = found
+            verb = "returns" if first.kind == Kind.FUNCTION else "holds"
+            yield Report(
+                first.name_span,
+                "error",
+                f"`{first.name}` {verb} a `void` pointer, which clspv refuses without 8-bit integers",
+                tuple(Remark(f"`{each.name}` does too", each.name_span) for each in others[:_MOST_NOTES]),
+                lowering=WORD_ADDRESSING,
+            )
+
+
+def _declared(node: Node) -> Type:
+    return node.type.element if node.kind == Kind.FUNCTION else node.type
+
+
+def _has_void_pointer(type: Type, seen: tuple[str, ...] = ()) -> bool:
+    targets = [part.element for part in parts(type) if is_pointer(part) and part.identity not in seen]
+    return any(
+        each.kind == TypeKind.VOID
+        or _has_void_pointer(each, (*seen, *(part.identity for part in parts(type))))
+        for each in targets
+    )
+
+
+RULE = Rule("void-pointer", check, fixable=True)

@@ -1,8 +1,0 @@
-from collections.abc import Iterable
-
-
-def did_you_mean(word: str, choices: Iterable[str], otherwise: str) -> str:
-    from difflib import get_close_matches  # Only a mistake pays for this import.
-
-    close = get_close_matches(word, choices, n=1)
-    return f"did you mean {close[0]!r}?" if close else otherwise

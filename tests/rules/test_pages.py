@@ -1,0 +1,35 @@
+"""The examples on the rules' pages are tests."""
+
+import pytest
+from rule_pages import CHECKED, PAGES, example
+
+import clfixer
+from clfixer.rules import all_rules
+
+
+def test_every_rule_has_a_page_and_every_page_a_rule():
+    assert {page.stem for page in PAGES.glob("*.md")} == set(all_rules())
+    for name, rule in all_rules().items():
+        assert rule.page().startswith(f"# {name}\n\n")
+
+
+@pytest.mark.parametrize("rule", CHECKED)
+def test_bad_example_draws_the_rule(rule):
+    source, keywords = example(rule, "Bad")
+    assert rule in {finding.rule for finding in clfixer.check(source, **keywords).findings}
+
+
+@pytest.mark.parametrize("rule", CHECKED)
+def test_good_example_draws_nothing(rule):
+    source, keywords = example(rule, "Good")
+    assert clfixer.check(source, **keywords).findings == ()
+    assert not clfixer.fix(source, unsafe=True, **keywords).changed
+
+
+@pytest.mark.parametrize("rule", [name for name in CHECKED if all_rules()[name].fixable])
+def test_fix_cures_the_bad_example_and_settles(rule):
+    source, keywords = example(rule, "Bad")
+    result = clfixer.fix(source, unsafe=True, **keywords)
+    assert result.changed
+    assert result.findings == ()
+    assert not clfixer.fix(result.source, unsafe=True, **keywords).changed

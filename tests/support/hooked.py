@@ -1,0 +1,70 @@
+"""Running host programs under the hook, on Debian's PoCL."""
+
+import atexit
+import os
+import shutil
+import subprocess
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import pytest
+from command import COMMAND, PI
+from harvesting import compile_c
+
+PROGRAMS = Path(__file__).parents[1] / "intercept/programs"
+
+KERNEL = """kernel void k(const global uint *in, global uint *out) {
+    global uint *p = in;
+    out[get_global_id(0)] = p[get_global_id(0)] % 25u / 5u;
+}
+"""
+"""For builder.c. It drops a `const`, so with -Werror it builds only if it was fixed."""
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    # Tests that start with an empty cache of ours keep PoCL's.
+    monkeypatch.setenv("POCL_CACHE_DIR", os.path.join(os.environ["XDG_CACHE_HOME"], "pocl"))
+    Path("k.cl").write_text(KERNEL)
+
+
+@cache
+def host(name, *flags):
+    folder = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, folder)
+    return str(compile_c(PROGRAMS / f"{name}.c", Path(folder), "-pthread", *flags))
+
+
+def spy_library():
+    return host("spy", "-shared", "-fPIC", "-Wl,--no-as-needed")
+
+
+def run(*command, options=PI, stdin=b"", env=None, launcher=()):
+    return subprocess.run(
+        [*launcher, *COMMAND, "run", *options, "--", *command],
+        input=stdin,
+        capture_output=True,
+        env=os.environ | (env or {}),
+    )
+
+
+def build(*lines, **keywords):
+    """What builder.c prints for each line, and the whole of stderr."""
+    done = run(host("builder"), stdin="".join(f"{line}\n" for line in lines).encode(), **keywords)
+    assert done.returncode == 0, done.stderr.decode()
+    return done.stdout.decode().splitlines()[1:], done.stderr.decode()
+
+
+def remarks(stderr):
+    text = stderr if isinstance(stderr, str) else stderr.decode()
+    return [line for line in text.splitlines() if line.startswith("clfixer:")]
+
+
+def dumped(folder="dump"):
+    """Each dumped program's name, with whether it was changed."""
+    return {
+        path.stem: path.read_bytes() != Path(folder, "fixed", path.name).read_bytes()
+        for path in Path(folder).glob("*.cl")
+    }
