@@ -63,18 +63,21 @@ class Replayer:
     ) -> Iterator[Callable[[Launch], Verdict]]:
         """Gives a function that runs a launch on both."""
         with temporary_folder() as folder:
-            program = original._replace(options=original.options.then(self._as_on_clvk()))
+            program = original._replace(options=original.options.then(self._reference_options()))
             build = Build(
                 folder, *self.bench.reference.source_and_options(program, Workspace(program, folder))
             )
             yield partial(self._judge, build, reflect(module), known)
 
-    def _as_on_clvk(self) -> BuildOptions:
-        """So that both devices take the same branches of `#if`, and read literals alike."""
+    def _reference_options(self) -> BuildOptions:
+        """Both devices must take the same branches of `#if`, and read literals alike.
+
+        The optimiser is off: one that miscompiles the original would put the blame on the fix.
+        """
         lacking = {"cl_khr_fp16", "cl_khr_fp64", "cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"}
         lacking -= set(self.bench.compiler.target.extensions)
         undefined = tuple(f"-U{name}" for name in sorted(lacking))
-        return BuildOptions(undefined, flags=("-cl-single-precision-constant",))
+        return BuildOptions(undefined, flags=("-cl-single-precision-constant", "-cl-opt-disable"))
 
     def _judge(
         self, build: Build, reflection: Reflection, known: Mapping[str, Signature], launch: Launch

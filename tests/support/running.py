@@ -37,7 +37,8 @@ def run_kernel(source, name, arguments, global_size, local_size=None, options=""
     sizes = [
         size if size is None else tuple(np.atleast_1d(size).tolist()) for size in (global_size, local_size)
     ]
-    cl.Kernel(build(source, options), name)(queue(), *sizes, *passed)
+    # Results are references, and some PoCLs miscompile with the optimiser on.
+    cl.Kernel(build(source, f"{options} -cl-opt-disable"), name)(queue(), *sizes, *passed)
     results = []
     for argument, buffer in zip(arguments, passed, strict=True):
         if isinstance(argument, np.ndarray):

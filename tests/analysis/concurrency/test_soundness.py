@@ -78,7 +78,7 @@ def diverging(seeds):
     source = f"""#define WAIT(site) *log = *log * 101 + site\n{"".join(map(functions, seeds))}
 kernel void k(global uint *log) {{ uint n = get_group_id(0) * 5 % 12; {calls} }}"""
     log = np.zeros((12, GROUP, len(seeds)), np.uint32)
-    (log,) = run_kernel(source, "k", [log], 12 * GROUP, GROUP, "-cl-opt-disable")
+    (log,) = run_kernel(source, "k", [log], 12 * GROUP, GROUP)
     return {
         seed for seed, differs in zip(seeds, (log != log[:, :1]).any(axis=(0, 1)), strict=True) if differs
     }
