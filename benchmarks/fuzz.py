@@ -28,7 +28,7 @@ from clfixer.frontend.language_detection import language_of
 from clfixer.frontend.program import Program
 from clfixer.project.discovery import find_sources
 from clfixer.project.inputs import read_program, require_text
-from clfixer.report import FORMATS, Report, render
+from clfixer.report import FORMATS, Listing, render
 
 LIMITS = Limits(seconds=30, memory_bytes=2 << 30)
 TARGETS = ("portable", "clvk-v3d")
@@ -58,7 +58,7 @@ def try_kernel(seeds: list[Program], compiles: bool, number: int) -> str:
     settings = Settings.create([target], unsafe=unsafe)
     findings = pipeline.check(program, settings._replace(spells_out_fixes=True)).findings
     for name in FORMATS:
-        render(Report(findings), name)
+        render(Listing(findings), name)
     result = pipeline.fix(program, settings, inline_headers=is_copy)
     fixed = program._replace(source=result.data)
     parsing = Settings.create([target], select=[])

@@ -22,7 +22,7 @@ from clfixer.driver.workers import Failure, Limits, map_isolated, time_limit
 from clfixer.frontend.program import Program
 from clfixer.project.discovery import is_source
 from clfixer.project.embedded import has_kernel, is_host
-from clfixer.report import Report, merge, render
+from clfixer.report import Listing, merge, render
 from clfixer.report.terminal import harmless
 
 if TYPE_CHECKING:
@@ -155,7 +155,7 @@ class Batch(Sources):
         """Print the report and give the exit status, to which fixes that were only shown still count."""
         stream = stream or sys.stdout
         failures = sorted(self.failures)
-        report = Report(findings, failures, wants_colour(stream), self.arguments.show_all)
+        report = Listing(findings, failures, wants_colour(stream), self.arguments.show_all)
         write(stream, render(report, self.arguments.format))
         for failure in failures:
             complain(failure)

@@ -5,13 +5,15 @@ from collections.abc import Callable, Iterable
 
 from clfixer.core.findings import Finding, Location, Note
 from clfixer.core.source import LINE_BREAK
-from clfixer.driver.inspection import Fault, Inspection
+from clfixer.driver.findings import finding_of
+from clfixer.driver.inspection import Inspection
 from clfixer.driver.settings import Settings
 from clfixer.driver.sharing import UnseenUsers, without_harm_to_parts
 from clfixer.edits.edit import SAME_OPTIONS, Edit, Fix, apply_edits, compatible
 from clfixer.edits.injection import Injector
 from clfixer.frontend.program import Program
 from clfixer.frontend.text import CodeFile
+from clfixer.rules.rule import Report
 
 MAX_ROUNDS = 100
 
@@ -31,7 +33,7 @@ class Fixer:
         self._added_lines: dict[str, list[tuple[int, int]]] = {}
         self._refused: set[tuple[str, str, int]] = set()
 
-    def run(self, *, is_sound: bool = False) -> list[Fault]:
+    def run(self, *, is_sound: bool = False) -> list[Report]:
         """Fix all that can be fixed, and return what is left. A sound program passes the compile test."""
         for _ in range(MAX_ROUNDS):
             others = UnseenUsers(self.inspection, self._settings)
@@ -64,9 +66,9 @@ class Fixer:
             for finding in findings
         )
 
-    def _permitted(self, fault: Fault, others: UnseenUsers) -> Fault:
+    def _permitted(self, fault: Report, others: UnseenUsers) -> Report:
         fault = without_harm_to_parts(fault)
-        fix = fault.report.fix
+        fix = fault.fix
         if fix is None:
             return fault
         if _identity(fault) in self._refused:
@@ -78,25 +80,25 @@ class Fixer:
                 return fault.without_fix(f"it must change {file.path}, which {why}{hint}")
         return fault if self._is_copy else others.weighed(fault)
 
-    def _applicable(self, faults: list[Fault]) -> dict[Fix, list[Fault]]:
+    def _applicable(self, faults: list[Report]) -> dict[Fix, list[Report]]:
         """The fixes for one round: all from one parse, since another has its own offsets and helper names."""
-        by_fix: dict[Fix, list[Fault]] = {}
+        by_fix: dict[Fix, list[Report]] = {}
         unit = None
         for fault in faults:
-            fix = fault.report.fix
+            fix = fault.fix
             if fix and self._settings.allows(fix.assumption):
                 unit = unit or fault.unit
                 if fault.unit is unit:
                     by_fix.setdefault(fix, []).append(fault)
         return by_fix
 
-    def _attempt(self, by_fix: dict[Fix, list[Fault]], fixes: list[Fix]) -> None:
+    def _attempt(self, by_fix: dict[Fix, list[Report]], fixes: list[Fix]) -> None:
         """Apply the fixes, or if that adds an error, as many of the first ones as can be found not to."""
         injector = by_fix[fixes[0]][0].unit.analysis(Injector)
         while True:
             edits = _edits_by_file(fixes, injector)
             after = Inspection(self._edited(edits), self._settings)
-            repairs = all(by_fix[fix][0].report.explains for fix in fixes)
+            repairs = all(by_fix[fix][0].explains for fix in fixes)
             if not after.is_worse_than(self.inspection, repairs=repairs):
                 break
             after.close()
@@ -105,7 +107,9 @@ class Fixer:
                 return
             fixes = fixes[: len(fixes) // 2]
         done = [fault for fix in fixes if not fix.is_preparation for fault in by_fix[fix]]
-        self.fixed += self.on_input_lines(next(fault.findings()) for fault in done)
+        self.fixed += self.on_input_lines(
+            finding_of(fault, spells_out_fix=self._settings.spells_out_fixes) for fault in done
+        )
         for file, (first, *_) in edits.items():
             if added := len(LINE_BREAK.findall(first.text)):
                 self._added_lines.setdefault(file.path, []).append((file.line_of(first.span.start), added))
@@ -134,6 +138,6 @@ def _edits_by_file(fixes: list[Fix], injector: Injector) -> dict[CodeFile, list[
     return {file: [*injector.definitions(file, edits), *edits] for file, edits in by_file.items()}
 
 
-def _identity(fault: Fault) -> tuple[str, str, int]:
-    span = fault.report.span
+def _identity(fault: Report) -> tuple[str, str, int]:
+    span = fault.span
     return fault.rule, span.file.path, span.file.line_of(span.start)

@@ -4,11 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from types import TracebackType
-from typing import NamedTuple
 
 from clfixer.analysis.syntax.inactive_code import unchecked_code
 from clfixer.analysis.syntax.stringification import is_quoted
-from clfixer.core.findings import Finding, FixSummary, Note, Reach, Replacement
 from clfixer.core.lazy import lazy
 from clfixer.core.results import Include, Unchecked
 from clfixer.driver.configurations import View, other_views
@@ -21,47 +19,6 @@ from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
 from clfixer.rules import load_rule
 from clfixer.rules.rule import Report
-
-
-class Fault(NamedTuple):
-    rule: str
-    report: Report
-    unit: Unit
-    targets: list[str]
-    replacements: tuple[Replacement, ...] = ()
-
-    def findings(self) -> Iterator[Finding]:
-        """The finding, and for an error in a header, one more at the input's `#include`."""
-        report = self.report
-        fix = self._fix_summary()
-        notes = tuple([Note(message, span.locate() if span else None) for message, span in report.notes])
-        location = report.span.locate()
-        yield Finding(self.rule, report.severity, report.message, location, notes, fix, tuple(self.targets))
-        if report.severity == "error" and report.span.file is not self.unit.main:
-            chains = (each.directives for each in self.unit.inclusions if each.file is report.span.file)
-            sites = (chain[-1] for chain in chains if chain and chain[-1].file is self.unit.main)
-            for site in list(sites)[:1]:
-                message = f"the included file {location.path} has an error"
-                note = Note(report.message, location)
-                yield Finding(self.rule, "error", message, site.locate(), (note,), fix, tuple(self.targets))
-
-    def _fix_summary(self) -> FixSummary | None:
-        elsewhere: Reach = "copy" if self.unit.program.stands_alone else "build"
-        if fix := self.report.fix:
-            is_own = all(edit.span.file is self.unit.main for edit in fix.edits)
-            reach: Reach = "input" if is_own else "header" if fix.is_local else elsewhere
-            return FixSummary(fix.description, fix.assumption, self.replacements, reach)
-        lowering = self.report.lowering
-        return lowering and FixSummary(lowering.description, lowering.assumption, reach=elsewhere)
-
-    @property
-    def is_prediction(self) -> bool:
-        """Whether the compile test would show this fault, so that passing it disproves the finding."""
-        return self.report.lowering is not None and not self.report.lowering.is_silent
-
-    def without_fix(self, reason: str) -> "Fault":
-        notes = (*self.report.notes, Remark(f"not fixed: {reason}"))
-        return self._replace(report=self.report._replace(fix=None, notes=notes))
 
 
 class Inspection:
@@ -126,7 +83,7 @@ class Inspection:
         unfixable = {
             report.explains.message
             for reports in self._reports
-            for _, report in reports
+            for report in reports
             if report.explains and not report.fix
         }
         return any(view not in was_broken or message in unfixable for view, message in added)
@@ -145,23 +102,24 @@ class Inspection:
         )
 
     @lazy
-    def faults(self) -> list[Fault]:
-        faults: dict[tuple[object, ...], Fault] = {}
+    def faults(self) -> list[Report]:
+        faults: dict[tuple[object, ...], Report] = {}
         known: set[tuple[str, ...]] = set()
         has_other_views = any(view.label for view, _ in self._views)
-        for (view, unit), reports in zip(self._views, self._reports, strict=True):
-            for rule, report in _news(reports, known, view) if view.label else reports:
+        for (view, _), reports in zip(self._views, self._reports, strict=True):
+            for report in _news(reports, known, view) if view.label else reports:
                 span = report.span
-                key = (rule, span.file.path, span.start, span.end, report.severity, report.message)
-                fault = faults.setdefault(key, Fault(rule, self._with_way_out(report, view), unit, []))
-                if view.target.name not in fault.targets:
-                    fault.targets.append(view.target.name)
+                key = (report.rule, span.file.path, span.start, span.end, report.severity, report.message)
+                if key not in faults:
+                    faults[key] = self._with_way_out(report, view)
+                elif view.target.name not in faults[key].targets:
+                    faults[key] = faults[key]._replace(targets=(*faults[key].targets, view.target.name))
             if has_other_views:
-                places = {place for rule, report in reports for place in _places(rule, report)}
+                places = {place for report in reports for place in _places(report)}
                 known = known | places if view.label else places
         return sifted([self._vetted(fault) for fault in faults.values()], self, self._settings)
 
-    def reports_by_view(self) -> Iterator[tuple[View, Unit, list[tuple[str, Report]]]]:
+    def reports_by_view(self) -> Iterator[tuple[View, Unit, list[Report]]]:
         return ((*seen, reports) for seen, reports in zip(self._views, self._reports, strict=True))
 
     def _with_way_out(self, report: Report, default: View) -> Report:
@@ -172,11 +130,11 @@ class Inspection:
         for view, unit in self._views:
             is_other = view.label and view.target.name == default.target.name
             if is_other and all(_line(error.span) != line for error in unit.errors):
-                return report._replace(notes=(*report.notes, Remark(f"no error when built {view.label}")))
+                return report.with_note(f"no error when built {view.label}")
         return report
 
     @lazy
-    def _reports(self) -> list[list[tuple[str, Report]]]:
+    def _reports(self) -> list[list[Report]]:
         """For each view, what the rules say."""
         found = []
         default = self.units[0]
@@ -190,20 +148,22 @@ class Inspection:
                 for report in rule.check(unit, view.target):
                     if report.explains not in explained if report.explains else not is_same:
                         explained.add(report.explains)
-                        reports.append((rule.name, report))
+                        reports.append(
+                            report._replace(rule=rule.name, unit=unit, targets=(view.target.name,))
+                        )
             found.append(reports)
         return found
 
     @staticmethod
-    def _vetted(fault: Fault) -> Fault:
-        fix = fault.report.fix
-        if any(gap.function and gap.function.span.encloses(fault.report.span) for gap in fault.unit.gaps):
+    def _vetted(fault: Report) -> Report:
+        fix = fault.fix
+        if any(gap.function and gap.function.span.encloses(fault.span) for gap in fault.unit.gaps):
             # What was not understood may be just what makes this right.
-            fault = fault._replace(report=fault.report._replace(severity="warning"))
+            fault = fault._replace(severity="warning")
             return fault.without_fix("the function was understood only in part") if fix else fault
         if fix and any(is_quoted(fault.unit, edit.span) for edit in fix.edits):
             return fault.without_fix("a macro also makes a string of this text, which the kernel may print")
-        if fix and not fix.is_local and fault.unit.errors and not fault.report.explains:
+        if fix and not fix.is_local and fault.unit.errors and not fault.explains:
             return fault.without_fix("clang could not parse all of the program, so the fix cannot be proved")
         return fault
 
@@ -216,38 +176,25 @@ def _line(span: Span) -> str:
     return f"{span.file.path}:{span.file.line_of(span.start)}"
 
 
-def _places(rule: str, report: Report) -> set[tuple[str, ...]]:
+def _places(report: Report) -> set[tuple[str, ...]]:
     """What two views' reports of one fault have in common, though their words may differ."""
-    spans = {rule: report.span, **({"": report.explains.span} if report.explains else {})}
+    spans = {report.rule: report.span, **({"": report.explains.span} if report.explains else {})}
     return {(name, _line(span)) for name, span in spans.items()}
 
 
-def _news(
-    reports: list[tuple[str, Report]], known: set[tuple[str, ...]], view: View
-) -> Iterator[tuple[str, Report]]:
+def _news(reports: list[Report], known: set[tuple[str, ...]], view: View) -> Iterator[Report]:
     """What only this view shows. Not every driver sees the program so, which makes it a warning."""
-    if any(report.explains and _is_refusal(report.explains.span) for _, report in reports):
+    if any(report.explains and _is_refusal(report.explains.span) for report in reports):
         return
-    has_cause = any(report.explains and rule != "syntax-error" for rule, report in reports)
-    for rule, report in reports:
-        if known.isdisjoint(_places(rule, report)) and not (has_cause and rule == "syntax-error"):
+    has_cause = any(report.explains and report.rule != "syntax-error" for report in reports)
+    for report in reports:
+        if known.isdisjoint(_places(report)) and not (has_cause and report.rule == "syntax-error"):
             fix = report.fix if report.fix and (report.explains or report.fix.is_local) else None
             notes = (Remark(f"only when built {view.label}"), *report.notes)
-            yield rule, report._replace(severity="warning", notes=notes, fix=fix)
+            yield report._replace(severity="warning", notes=notes, fix=fix)
 
 
 def _is_refusal(error: Span) -> bool:
     """With `#error` a program says itself that it is not meant to be built so."""
     directive = error.file.directive_at(error.start)
     return directive is not None and directive.name == b"error"
-
-
-def findings_of(faults: list[Fault], main_path: str) -> tuple[Finding, ...]:
-    """In reading order, the input's own first, with one finding for each broken `#include` and rule."""
-    found: dict[tuple[object, ...], Finding] = {}
-    for fault in faults:
-        for finding in fault.findings():
-            found.setdefault((finding.rule, finding.location, finding.message), finding)
-    return tuple(
-        sorted(found.values(), key=lambda each: (each.path != main_path, each.location[:3], each.rule))
-    )

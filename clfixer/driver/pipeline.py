@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 from clfixer.core.errors import ClfixerError
 from clfixer.core.results import CheckResult, FixResult, VerifyResult
 from clfixer.driver import kernel_log
-from clfixer.driver.inspection import Inspection, findings_of
+from clfixer.driver.findings import findings_of
+from clfixer.driver.inspection import Inspection
 from clfixer.driver.settings import Settings
 from clfixer.driver.sharing import UnseenUsers, without_harm_to_parts
 from clfixer.frontend.program import Program
@@ -55,7 +56,11 @@ def check(program: Program, settings: Settings) -> CheckResult:
         # It offers just the fixes that `fix` would make in place.
         others = UnseenUsers(inspection, settings)
         faults = [others.weighed(without_harm_to_parts(fault)) for fault in inspection.faults]
-        return CheckResult(findings_of(faults, program.path), inspection.includes, inspection.unchecked)
+        return CheckResult(
+            findings_of(faults, program.path, spells_out_fixes=settings.spells_out_fixes),
+            inspection.includes,
+            inspection.unchecked,
+        )
 
 
 @_with_room_to_work
@@ -97,7 +102,10 @@ def fix(
         faults = fixer.run(is_sound=bool(compilers) and repairer.is_sound(fixer.inspection))
         final = fixer.inspection
         repair = repairer.repair(final, faults)
-        findings, verified = findings_of(repair.left, program.path), repair.verified
+        findings, verified = (
+            findings_of(repair.left, program.path, spells_out_fixes=settings.spells_out_fixes),
+            repair.verified,
+        )
         before = dict(fixer.includes)
         edited = tuple(header for header in final.includes if header.data != before.get(header.path))
         data = final.program.source

@@ -3,11 +3,12 @@
 from clfixer.analysis.syntax.declarations import is_shared_text
 from clfixer.core.language import HEADER_SUFFIXES, HOST_SUFFIXES
 from clfixer.core.lazy import lazy
-from clfixer.driver.inspection import Fault, Inspection
+from clfixer.driver.inspection import Inspection
 from clfixer.driver.settings import Settings
 from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend.tree import Kind, Span
 from clfixer.frontend.unit import Unit
+from clfixer.rules.rule import Report
 
 NO_OTHER_USERS = "no other source text uses this file's functions and types"
 
@@ -15,9 +16,9 @@ _REST_ON_EVERY_USE = frozenset({"int64", "struct-padding"})
 """With these, a user that was not seen would still build, and compute something else."""
 
 
-def without_harm_to_parts(fault: Fault) -> Fault:
+def without_harm_to_parts(fault: Report) -> Report:
     """For text that is known to be part of other programs."""
-    fix = fault.report.fix
+    fix = fault.fix
     if fix and fault.unit.program.shared_as == "header" and not fix.is_local:
         return fault.without_fix("another file includes this one; --output-dir fixes a copy")
     if fix and _may_break_includers(fault, fix):
@@ -25,12 +26,12 @@ def without_harm_to_parts(fault: Fault) -> Fault:
     return fault
 
 
-def _may_break_includers(fault: Fault, fix: Fix) -> bool:
+def _may_break_includers(fault: Report, fix: Fix) -> bool:
     """Whether the text is known to be a part, and the fix changes a macro, type or table for all parts."""
     unit = fault.unit
     is_linked = not unit.program.is_whole and unit.program.shared_as is None
     # What clang rejects here, it rejects in every includer.
-    if fix.is_local or fault.report.explains or is_linked or not is_shared_text(unit):
+    if fix.is_local or fault.explains or is_linked or not is_shared_text(unit):
         return False
     return _changes_definitions(unit, fix)
 
@@ -51,14 +52,14 @@ class UnseenUsers:
         self._inspection = inspection
         self._settings = settings
 
-    def weighed(self, fault: Fault) -> Fault:
+    def weighed(self, fault: Report) -> Report:
         """With a fix that holds for them too, or else with its own and that one's assumption."""
-        fix = fault.report.fix
+        fix = fault.fix
         if fix is None or fault.rule not in _REST_ON_EVERY_USE:
             return fault
-        return fault._replace(report=fault.report._replace(fix=self._allowed(fault, fix)))
+        return fault._replace(fix=self._allowed(fault, fix))
 
-    def _allowed(self, fault: Fault, fix: Fix) -> Fix:
+    def _allowed(self, fault: Report, fix: Fix) -> Fix:
         unit = fault.unit
         if fix.assumption or is_shared_text(unit):
             return fix
@@ -78,13 +79,13 @@ class UnseenUsers:
         rules = tuple(rule for rule in self._settings.rules if rule in _REST_ON_EVERY_USE)
         program = self._inspection.program.shared("prelude")
         with Inspection(program, self._settings._replace(rules=rules)) as part:
-            return {_place(fault): fault.report.fix for fault in part.faults if fault.report.fix}
+            return {_place(fault): fault.fix for fault in part.faults if fault.fix}
 
 
 def _is_in_host_source(path: str) -> bool:
     return path.endswith(HOST_SUFFIXES) and not path.endswith(HEADER_SUFFIXES)
 
 
-def _place(fault: Fault) -> tuple[object, ...]:
-    span = fault.report.span
-    return fault.rule, span.file.path, span.start, span.end, fault.report.message, *fault.targets
+def _place(fault: Report) -> tuple[object, ...]:
+    span = fault.span
+    return fault.rule, span.file.path, span.start, span.end, fault.message, *fault.targets

@@ -6,7 +6,7 @@ from clfixer.core.findings import Finding
 from clfixer.core.results import FixResult
 from clfixer.core.wording import counted
 from clfixer.intercept.wire import Reply
-from clfixer.report import Report, render
+from clfixer.report import Listing, render
 from clfixer.report.terminal import harmless
 
 ORIGINAL = "the driver gets the original source"
@@ -38,7 +38,7 @@ class Advice(NamedTuple):
 
 def advise(name: str, result: FixResult) -> Advice:
     findings = sorted((*result.fixed, *result.findings), key=lambda finding: finding.location[:3])
-    report = render(Report(findings), "text")
+    report = render(Listing(findings), "text")
     risk = ", which may compute wrong results" if any(each.severity == "error" for each in findings) else ""
     return Advice(
         result.data if result.changed else None,

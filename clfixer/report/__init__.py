@@ -1,4 +1,4 @@
-"""Findings as people and programs read them. One module a format, each with a `render(report)`."""
+"""Findings as people and programs read them. One module a format, each with a `render(listing)`."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -11,7 +11,9 @@ from clfixer.core.findings import Finding
 FORMATS = ("text", "json", "sarif", "github")
 
 
-class Report(NamedTuple):
+class Listing(NamedTuple):
+    """All that one command has to show."""
+
     findings: Sequence[Finding]
     failures: Sequence[str] = ()
     """A line for each file on which clfixer could not do its job."""
@@ -20,8 +22,8 @@ class Report(NamedTuple):
     """Whether text shows in full what it would otherwise only count."""
 
 
-def render(report: Report, format_name: str) -> str:
-    text: str = import_module(f"clfixer.report.{format_name}").render(report)
+def render(listing: Listing, format_name: str) -> str:
+    text: str = import_module(f"clfixer.report.{format_name}").render(listing)
     return text
 
 

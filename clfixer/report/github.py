@@ -3,12 +3,12 @@
 import os
 
 from clfixer.core.findings import Finding
-from clfixer.report import Report
+from clfixer.report import Listing
 from clfixer.report.terminal import harmless
 
 
-def render(report: Report) -> str:
-    return "".join(map(_annotation, report.findings))
+def render(listing: Listing) -> str:
+    return "".join(map(_annotation, listing.findings))
 
 
 def _annotation(finding: Finding) -> str:

@@ -3,11 +3,11 @@
 import json
 
 from clfixer.core.findings import Finding, FixSummary, Location
-from clfixer.report import Report
+from clfixer.report import Listing
 
 
-def render(report: Report) -> str:
-    lines = ",\n".join("  " + json.dumps(_finding(finding)) for finding in report.findings)
+def render(listing: Listing) -> str:
+    lines = ",\n".join("  " + json.dumps(_finding(finding)) for finding in listing.findings)
     return f"[\n{lines}\n]\n" if lines else "[]\n"
 
 

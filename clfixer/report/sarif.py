@@ -5,7 +5,7 @@ import os
 from urllib.parse import quote
 
 from clfixer.core.findings import Finding, FixSummary, Location
-from clfixer.report import Report
+from clfixer.report import Listing
 from clfixer.report.json import fix_object
 from clfixer.rules import all_rules
 from clfixer.version import VERSION
@@ -13,20 +13,20 @@ from clfixer.version import VERSION
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 
 
-def render(report: Report) -> str:
-    names = sorted({finding.rule for finding in report.findings})
+def render(listing: Listing) -> str:
+    names = sorted({finding.rule for finding in listing.findings})
     run = {
         "tool": {"driver": {"name": "clfixer", "version": VERSION, "rules": list(map(_rule, names))}},
         "invocations": [
             {
-                "executionSuccessful": not report.failures,
+                "executionSuccessful": not listing.failures,
                 "toolExecutionNotifications": [
-                    {"level": "error", "message": _message(failure)} for failure in report.failures
+                    {"level": "error", "message": _message(failure)} for failure in listing.failures
                 ],
             }
         ],
         "columnKind": "unicodeCodePoints",
-        "results": [_result(finding, names.index(finding.rule)) for finding in report.findings],
+        "results": [_result(finding, names.index(finding.rule)) for finding in listing.findings],
     }
     return json.dumps({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}) + "\n"
 

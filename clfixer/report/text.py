@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from clfixer.core.findings import Finding, Location
 from clfixer.core.wording import counted
-from clfixer.report import Report
+from clfixer.report import Listing
 from clfixer.report.snippet import snippet
 from clfixer.report.terminal import harmless, paint
 
@@ -14,13 +14,13 @@ MOST_LINE_RUNS = 10
 GUTTER = 6
 
 
-def render(report: Report) -> str:
+def render(listing: Listing) -> str:
     blocks: list[Iterable[str]] = []
-    for group in _groups(report.findings):
-        shown = group if report.show_all or len(group) <= MOST_UNGROUPED else _examples(group)
-        blocks += (_finding(finding, report.colour) for finding in shown)
+    for group in _groups(listing.findings):
+        shown = group if listing.show_all or len(group) <= MOST_UNGROUPED else _examples(group)
+        blocks += (_finding(finding, listing.colour) for finding in shown)
         if len(shown) < len(group):
-            blocks.append(_others([f for f in group if not any(f is each for each in shown)], report.colour))
+            blocks.append(_others([f for f in group if not any(f is each for each in shown)], listing.colour))
     return "".join("\n".join(block) + "\n\n" for block in blocks)
 
 

@@ -16,10 +16,12 @@ _HERE = os.path.dirname(__file__)
 
 
 class Report(NamedTuple):
+    """What a rule says of one place. It is valid while the parse is; users get a `Finding` made from it."""
+
     span: Span
     severity: Severity
     message: str
-    """What will go wrong. The pipeline adds on which targets."""
+    """What will go wrong. It names no target, so that targets can share a report."""
     notes: tuple[Remark, ...] = ()
     """The way to the cause, and why there is no fix if there is none."""
     fix: Fix | None = None
@@ -27,6 +29,22 @@ class Report(NamedTuple):
     """An error of clang's that this stands in for, so that it is not also a `syntax-error`."""
     lowering: Lowering | None = None
     """The whole-program cure, for when there is no `fix` or it cannot be applied."""
+
+    # Rules leave these out, and the driver fills them in.
+    rule: str = ""
+    unit: Unit = Unit()
+    targets: tuple[str, ...] = ()
+
+    @property
+    def is_prediction(self) -> bool:
+        """Whether the compile test would show this fault, so that passing it disproves the report."""
+        return self.lowering is not None and not self.lowering.is_silent
+
+    def with_note(self, message: str) -> "Report":
+        return self._replace(notes=(*self.notes, Remark(message)))
+
+    def without_fix(self, reason: str) -> "Report":
+        return self.with_note(f"not fixed: {reason}")._replace(fix=None)
 
 
 def severity_of(certainty: str) -> Severity:

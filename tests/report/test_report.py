@@ -3,7 +3,7 @@ import json
 import pytest
 
 from clfixer.core.findings import Finding, FixSummary, Location, Note
-from clfixer.report import FORMATS, Report, render
+from clfixer.report import FORMATS, Listing, render
 from clfixer.report.snippet import snippet
 
 SAFE = FixSummary("multiply instead")
@@ -16,7 +16,7 @@ def finding(line=3, *, path="k.cl", source="x = a / b;", **fields):
 def test_text_of_one_finding():
     notes = (Note("from here", Location("k.h", 12, 1, 1, "a = 1;")), Note("plain"))
     fix = FixSummary("use int", "indices stay below 2^31")
-    assert render(Report([finding(notes=notes, fix=fix, targets=("pi",))]), "text") == (
+    assert render(Listing([finding(notes=notes, fix=fix, targets=("pi",))]), "text") == (
         "k.cl:3:5: error: it breaks [int64] on pi\n"
         "     3 | x = a / b;\n"
         "       |     ^^^^^\n"
@@ -50,7 +50,7 @@ def test_long_line_is_cut_around_the_mark(before, after):
 
 def test_many_findings_fit_on_a_screen_and_errors_come_last():
     many = [finding(line, fix=SAFE) for line in range(1, 280, 2)]
-    report = Report([*many, finding(500, message="needs a person"), finding(600, severity="warning")])
+    report = Listing([*many, finding(500, message="needs a person"), finding(600, severity="warning")])
     text = render(report, "text")
     assert len(text.splitlines()) <= 20
     assert "k.cl: 139 more errors of [int64], all fixable\n  on lines 3, 5, 7," in text
@@ -63,13 +63,13 @@ def test_many_findings_fit_on_a_screen_and_errors_come_last():
 def test_control_characters_stay_text(format_name):
     odd = "a\x1b[2J\r\n::error::\x9b\x7f\u202e\udce9"
     notes = (Note(odd, Location(odd, 1, 1, 1, odd)),)
-    report = Report([finding(path=odd, source=odd, message=odd, notes=notes, fix=FixSummary(odd, odd))])
+    report = Listing([finding(path=odd, source=odd, message=odd, notes=notes, fix=FixSummary(odd, odd))])
     text = render(report, format_name)
     assert text.replace("\n", "").isprintable() and "\n::error::" not in text
 
 
 def test_github_annotation():
-    report = Report([finding(path="./a,b:c.cl", message="x % y", notes=(Note("why"),))])
+    report = Listing([finding(path="./a,b:c.cl", message="x % y", notes=(Note("why"),))])
     assert render(report, "github") == (
         "::error title=clfixer (int64),file=a%2Cb%3Ac.cl,line=3,col=5,endColumn=10"
         "::./a,b:c.cl:3:5: x %25 y%0Anote: why\n"
@@ -77,7 +77,7 @@ def test_github_annotation():
 
 
 def test_sarif_names_rules_places_and_failures():
-    log = json.loads(render(Report([finding(path="./my é.cl")], ["b.cl: crashed"]), "sarif"))
+    log = json.loads(render(Listing([finding(path="./my é.cl")], ["b.cl: crashed"]), "sarif"))
     [run] = log["runs"]
     [result] = run["results"]
     assert run["tool"]["driver"]["rules"][result["ruleIndex"]]["id"] == result["ruleId"] == "int64"

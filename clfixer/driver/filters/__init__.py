@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 from clfixer.driver.settings import Settings
 
 if TYPE_CHECKING:
-    from clfixer.driver.inspection import Fault, Inspection
+    from clfixer.driver.inspection import Inspection
+    from clfixer.rules.rule import Report
 
 
-def sifted(faults: "list[Fault]", inspection: "Inspection", settings: Settings) -> "list[Fault]":
+def sifted(faults: "list[Report]", inspection: "Inspection", settings: Settings) -> "list[Report]":
     """Each step is imported only for a program that needs it."""
     if inspection.program.variants:
         from clfixer.driver.filters.variants import agreed
@@ -22,8 +23,4 @@ def sifted(faults: "list[Fault]", inspection: "Inspection", settings: Settings) 
         from clfixer.driver.filters.suppression import unsuppressed
 
         faults = unsuppressed(faults, inspection.views, settings)
-    if settings.spells_out_fixes:
-        from clfixer.driver.filters.replacements import with_replacements
-
-        faults = list(map(with_replacements, faults))
     return faults

@@ -5,11 +5,10 @@ from collections import defaultdict
 
 from clfixer.core.missing import ALSO_MISSING, NO_HEADER, NO_NAME
 from clfixer.core.wording import counted
-from clfixer.driver.inspection import Fault
-from clfixer.edits.edit import Remark
 from clfixer.frontend import lexer
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
+from clfixer.rules.rule import Report
 
 _STATEMENT_END = re.compile(rb"[;{}]|\Z")
 MOST_NAMES_LISTED = 20
@@ -17,25 +16,25 @@ MOST_SEPARATE_NAMES = 3
 """A few may be slips of the pen. More mean that a part of the program is missing."""
 
 
-def without_follow_on_errors(faults: list[Fault]) -> list[Fault]:
-    errors: dict[Unit, list[Fault]] = defaultdict(list)
+def without_follow_on_errors(faults: list[Report]) -> list[Report]:
+    errors: dict[Unit, list[Report]] = defaultdict(list)
     for fault in faults:
         if fault.rule == "syntax-error":
             errors[fault.unit].append(fault)
     causes = [cause for unit, each in errors.items() for cause in _headers(each) or _names(each, unit)]
     # With a header missing, what another rule makes of clang's errors is a guess too.
-    blind = {cause.unit for cause in causes if NO_HEADER.match(cause.report.message)}
+    blind = {cause.unit for cause in causes if NO_HEADER.match(cause.message)}
     return causes + [
         fault
         for fault in faults
-        if fault.rule != "syntax-error" and not (fault.unit in blind and fault.report.explains)
+        if fault.rule != "syntax-error" and not (fault.unit in blind and fault.explains)
     ]
 
 
-def _headers(errors: list[Fault]) -> list[Fault]:
-    missing: dict[str, Fault] = {}
+def _headers(errors: list[Report]) -> list[Report]:
+    missing: dict[str, Report] = {}
     for error in errors:
-        if match := NO_HEADER.match(error.report.message):
+        if match := NO_HEADER.match(error.message):
             missing.setdefault(match[1], error)
     if not missing:
         return []
@@ -45,13 +44,13 @@ def _headers(errors: list[Fault]) -> list[Fault]:
     return [*earlier, _advised(first, advice, len(errors) - len(earlier) - len(missing)), *others]
 
 
-def _names(errors: list[Fault], unit: Unit) -> list[Fault]:
+def _names(errors: list[Report], unit: Unit) -> list[Report]:
     unknown: set[bytes] = set()
-    missing: dict[str, Fault] = {}
+    missing: dict[str, Report] = {}
     kept = []
     for error in errors:
-        span = error.report.span
-        if match := NO_NAME.match(error.report.message):
+        span = error.span
+        if match := NO_NAME.match(error.message):
             name = match[1].encode()
             if name not in unknown and not (unknown and _was_declared(name, span, unit, unknown)):
                 missing[match[1]] = error
@@ -92,8 +91,8 @@ def _words_around(span: Span, until: int | None = None) -> list[bytes]:
     return lexer.WORD.findall(code[start:until])
 
 
-def _advised(error: Fault, advice: str, left_out: int) -> Fault:
-    notes = [*error.report.notes, Remark(advice)]
+def _advised(error: Report, advice: str, left_out: int) -> Report:
+    error = error.with_note(advice)
     if left_out:
-        notes.append(Remark(f"not shown: {counted(left_out, 'error')} that may follow from this"))
-    return error._replace(report=error.report._replace(notes=tuple(notes)))
+        return error.with_note(f"not shown: {counted(left_out, 'error')} that may follow from this")
+    return error

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from clfixer.analysis.syntax.inactive_code import is_skipped
-from clfixer.driver.inspection import Fault
 from clfixer.driver.settings import Settings
 from clfixer.frontend import lexer
 from clfixer.frontend.text import CodeFile
@@ -34,23 +33,23 @@ class Suppression(NamedTuple):
         return self.span.file.path, self.line, self.rule
 
 
-def unsuppressed(faults: list[Fault], units: Sequence[Unit], settings: Settings) -> list[Fault]:
+def unsuppressed(faults: list[Report], units: Sequence[Unit], settings: Settings) -> list[Report]:
     files = {file.path: file for unit in reversed(units) for file in unit.files}
     found = {path: list(_suppressions(file)) for path, file in files.items()}
     keys = {each.key for in_file in found.values() for each in in_file}
     used: set[tuple[str, int, str]] = set()
     kept, declined = [], set()
     for fault in faults:
-        file, start, _ = fault.report.span
+        file, start, _ = fault.span
         if covering := _covering(file.path, file.line_of(start), fault.rule) & keys:
             used |= covering
-            declined.add(fault.report.fix)
+            declined.add(fault.fix)
         else:
             kept.append(fault)
     declined.discard(None)
     kept = [
         fault.without_fix("it would also change a finding that a comment suppresses")
-        if fault.report.fix in declined
+        if fault.fix in declined
         else fault
         for fault in kept
     ]
@@ -62,7 +61,7 @@ def unsuppressed(faults: list[Fault], units: Sequence[Unit], settings: Settings)
             if each.key not in used and keys.isdisjoint(_covering(*each.key[:2], UNUSED)):
                 idle[each.span].append(each)
     return kept + [
-        Fault(UNUSED, Report(span, "warning", message), units[0], [])
+        Report(span, "warning", message, rule=UNUSED, unit=units[0])
         for span, suppressions in idle.items()
         for each in suppressions
         if (message := _complaint(each, units, settings))

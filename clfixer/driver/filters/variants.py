@@ -3,14 +3,14 @@
 import shlex
 
 from clfixer.core.options import BuildOptions
-from clfixer.driver.inspection import Fault, Inspection
+from clfixer.driver.inspection import Inspection
 from clfixer.edits.edit import Fix, Remark
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
 from clfixer.rules.rule import Report
 
 
-def agreed(faults: list[Fault], inspection: Inspection) -> list[Fault]:
+def agreed(faults: list[Report], inspection: Inspection) -> list[Report]:
     """Says which builds show a fault, and keeps only the fixes that hold in every build."""
     builds = [build.options for build in inspection.program.builds()]
     labels = _labels(builds)
@@ -21,20 +21,19 @@ def agreed(faults: list[Fault], inspection: Inspection) -> list[Fault]:
         options = view.program.options
         if not view.label:
             units.setdefault(options, unit)
-            shown[options].update(_fault_key(rule, report) for rule, report in reports)
-            proposed[options].update(_fix_key(report.fix) for _, report in reports if report.fix)
+            shown[options].update(_fault_key(report) for report in reports)
+            proposed[options].update(_fix_key(report.fix) for report in reports if report.fix)
 
     def holds(fix: Fix, options: BuildOptions) -> bool:
         unit = units[options]
         return _fix_key(fix) in proposed[options] or all(_is_left_out(edit.span, unit) for edit in fix.edits)
 
-    def judged(fault: Fault) -> Fault:
-        report = fault.report
-        showing = [options for options in builds if _fault_key(fault.rule, report) in shown[options]]
+    def judged(fault: Report) -> Report:
+        showing = [options for options in builds if _fault_key(fault) in shown[options]]
         if 0 < len(showing) < len(builds):
             note = Remark(f"only when built with {' or '.join(labels[options] for options in showing)}")
-            fault = fault._replace(report=report._replace(notes=(note, *report.notes)))
-        if (fix := report.fix) and not fix.is_local:
+            fault = fault._replace(notes=(note, *fault.notes))
+        if (fix := fault.fix) and not fix.is_local:
             for options in builds:
                 if not holds(fix, options):
                     return fault.without_fix(f"the fix is not proved for the build with {labels[options]}")
@@ -56,8 +55,8 @@ def _place(span: Span) -> tuple[str, int, int]:
     return span.file.path, span.start, span.end
 
 
-def _fault_key(rule: str, report: Report) -> object:
-    return rule, _place(report.span), report.message
+def _fault_key(report: Report) -> object:
+    return report.rule, _place(report.span), report.message
 
 
 def _fix_key(fix: Fix) -> object:

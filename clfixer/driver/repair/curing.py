@@ -9,7 +9,8 @@ from clfixer.analysis.syntax.extensions import has_fp64_fallback
 from clfixer.compilers.workspace import whole_line
 from clfixer.core.findings import FixSummary, Location, Note
 from clfixer.core.results import VerifyResult
-from clfixer.driver.inspection import Fault, Inspection
+from clfixer.driver.findings import finding_of
+from clfixer.driver.inspection import Inspection
 from clfixer.driver.repair.loop import RepairLoop
 from clfixer.driver.repair.rendering import Assumes, Renderer
 from clfixer.driver.repair.repairer import Repair
@@ -23,6 +24,7 @@ from clfixer.lowering.ir.lifting.modules import lift
 from clfixer.lowering.ir.nodes import Unsupported
 from clfixer.lowering.ir.printer.programs import BANNER, Printed, print_program
 from clfixer.lowering.plan import Plan
+from clfixer.rules.rule import Report
 from clfixer.targets import Target
 from clfixer.targets.implied import with_implied
 
@@ -33,7 +35,7 @@ _MAY_TELL_WIDTH = Prefilter.pattern(
 
 
 def cure(
-    inspection: Inspection, faults: list[Fault], settings: Settings, verify: Callable[[bytes], VerifyResult]
+    inspection: Inspection, faults: list[Report], settings: Settings, verify: Callable[[bytes], VerifyResult]
 ) -> Repair:
     before = verify(inspection.program.source)
     with ExitStack() as stack:
@@ -45,13 +47,13 @@ def cure(
             return Repair(None, [_refused(fault, reason) for fault in faults], [], _explained(before, reason))
         left, fixed = [], []
         for fault in faults:
-            kernels = _kernels_of(fault, renderer.unit) if fault.report.lowering else []
+            kernels = _kernels_of(fault, renderer.unit) if fault.lowering else []
             refusals = [renderer.refusals[kernel] for kernel in kernels if kernel in renderer.refusals]
-            if refusals or not fault.report.lowering:
+            if refusals or not fault.lowering:
                 left.append(_refused(fault, refusals[0]) if refusals else fault)
             else:
-                summary = FixSummary(fault.report.lowering.description, _assumed(renderer, kernels))
-                fixed.append(next(fault.findings())._replace(fix=summary))
+                summary = FixSummary(fault.lowering.description, _assumed(renderer, kernels))
+                fixed.append(finding_of(fault)._replace(fix=summary))
         if not fixed and _is_better(after, before):
             summary = FixSummary(_REPAIR, _assumed(renderer, renderer.unit.kernels))
             fixed = [finding._replace(fix=summary) for finding in before.findings]
@@ -109,9 +111,9 @@ def _plain(unit: Unit, target: Target) -> bytes:
     return print_program([lift(unit, unit.kernels)], unit, target).source
 
 
-def _kernels_of(fault: Fault, unit: Unit) -> list[Node]:
+def _kernels_of(fault: Report, unit: Unit) -> list[Node]:
     """All of them for a fault that lies in no function."""
-    span = fault.report.span
+    span = fault.span
     around = [
         function
         for function in unit.functions
@@ -138,15 +140,13 @@ def _why(reason: Unsupported) -> str:
     )
 
 
-def _refused(fault: Fault, reason: Unsupported) -> Fault:
-    lowering = fault.report.lowering
+def _refused(fault: Report, reason: Unsupported) -> Report:
+    lowering = fault.lowering
     if lowering is None:
         return fault
     if isinstance(reason, Assumes):
-        return fault._replace(
-            report=fault.report._replace(lowering=lowering._replace(assumption=str(reason)))
-        )
-    return fault._replace(report=fault.report._replace(lowering=None)).without_fix(_why(reason))
+        return fault._replace(lowering=lowering._replace(assumption=str(reason)))
+    return fault._replace(lowering=None).without_fix(_why(reason))
 
 
 def _explained(result: VerifyResult, reason: Unsupported | None) -> VerifyResult:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from clfixer.core.findings import Finding
 from clfixer.core.results import VerifyResult
-from clfixer.driver.inspection import Fault, Inspection
+from clfixer.driver.inspection import Inspection
 from clfixer.driver.settings import Settings
-from clfixer.edits.edit import Remark
 from clfixer.frontend.program import Program
 from clfixer.lowering import OPAQUE_OPERANDS
+from clfixer.rules.rule import Report
 
 _IN_PLACE = "not fixed: this replaces the source with its printed form; use --output-dir, or --unsafe"
 _ONE_BUILD = "not fixed: a printed form would hold the prelude, or only one set of defines; use `clfixer run`"
@@ -19,7 +19,7 @@ _ONE_BUILD = "not fixed: a printed form would hold the prelude, or only one set 
 class Repair(NamedTuple):
     printed: bytes | None
     """None if the program is not lowered."""
-    left: list[Fault]
+    left: list[Report]
     fixed: list[Finding]
     verified: VerifyResult
 
@@ -34,12 +34,12 @@ class Repairer:
 
     def is_sound(self, inspection: Inspection) -> bool:
         """Whether the compile test passes although edits are on offer that only serve to pass it."""
-        offers = [fault.report for fault in inspection.faults if fault.is_prediction and fault.report.fix]
+        offers = [fault for fault in inspection.faults if fault.is_prediction and fault.fix]
         # That analysis is exact enough to save compiling each clFFT kernel twice more.
         is_certain = any(each.severity == "error" and each.lowering == OPAQUE_OPERANDS for each in offers)
         return bool(offers) and not is_certain and self._verify(inspection.program).is_proof
 
-    def repair(self, inspection: Inspection, faults: list[Fault]) -> Repair:
+    def repair(self, inspection: Inspection, faults: list[Report]) -> Repair:
         # The compilers get headers apart from the source, so that their lines are the user's.
         program = inspection.program
         verified = self._verify(program)
@@ -53,7 +53,7 @@ class Repairer:
         flags = tuple(flag for flag in program.options.flags if flag != "-Werror")
         lenient = program._replace(options=program.options._replace(flags=flags))
         has_failed = has_failed and not self._verify(lenient).passed
-        if not (has_failed or any(fault.report.lowering for fault in faults)):
+        if not (has_failed or any(fault.lowering for fault in faults)):
             return Repair(None, faults, [], verified)
         if not self._may_print or not program.stands_alone:
             reason = _IN_PLACE if program.stands_alone else _ONE_BUILD
@@ -65,8 +65,5 @@ class Repairer:
         )
 
 
-def _withheld(fault: Fault, reason: str) -> Fault:
-    report = fault.report
-    if not report.lowering:
-        return fault
-    return fault._replace(report=report._replace(notes=(*report.notes, Remark(reason))))
+def _withheld(fault: Report, reason: str) -> Report:
+    return fault.with_note(reason) if fault.lowering else fault
