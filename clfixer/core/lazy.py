@@ -26,6 +26,11 @@ def lazy(compute: Callable[[Any], T]) -> T:
     return cast(T, _Lazy(compute))
 
 
+def remembered(inherited: Any) -> Any:
+    """A base class's property, made lazy."""
+    return _Lazy(inherited.fget)
+
+
 class LazyTable(dict[K, T]):
     """A dictionary whose values are computed on first use."""
 

@@ -25,6 +25,7 @@ _BRACKET = re.compile(rb"[][(){}]")
 # Past this many, one pass over the words of a text beats a search for each.
 _FEW_WORDS = 40
 WORD = re.compile(rb"[A-Za-z_$\x80-\xff][\w$\x80-\xff]*")
+WORD_OR_NUMBER = re.compile(rb"[\w$\x80-\xff]+")
 WORD_BYTES = frozenset(byte for byte in range(256) if WORD.fullmatch(b"a%c" % byte))
 _BLANK_BETWEEN_WORDS = bytes(byte if byte in WORD_BYTES else ord(" ") for byte in range(256))
 
@@ -92,7 +93,9 @@ def words_in(code: bytes) -> set[bytes]:
 def find_words(code: bytes, words: Collection[bytes], start: int, end: int) -> list[tuple[int, bytes]]:
     """The offsets of any of the identifiers, in order."""
     if len(words) > _FEW_WORDS:
-        return [(word.start(), word[0]) for word in WORD.finditer(code, start, end) if word[0] in words]
+        return [
+            (word.start(), word[0]) for word in WORD_OR_NUMBER.finditer(code, start, end) if word[0] in words
+        ]
     found = [(at, word) for word in words for at in mentions(code, word, start, end)]
     found.sort()
     return found

@@ -161,10 +161,10 @@ class MacroTable:
 
     def hides(self, prefilter: Prefilter) -> bool:
         """Whether the prefilter may be in a `-D` value or be put together by a macro, and so in no text."""
-        if prefilter.offsets(self._option_text, 0, len(self._option_text)):
+        if prefilter.offsets(self.option_text, 0, len(self.option_text)):
             return True
         if prefilter.loosely and prefilter.loosely is not prefilter.offsets and self._opaque:
-            texts = [self._option_text, *(file.code for file in self._files)]
+            texts = [self.option_text, *(file.code for file in self._files)]
             if any(prefilter.loosely(text, 0, len(text)) for text in texts):
                 return True
         return bool(self._pastes) and (
@@ -172,7 +172,7 @@ class MacroTable:
         )
 
     @lazy
-    def _option_text(self) -> bytes:
+    def option_text(self) -> bytes:
         groups = self.definitions.values()
         return b"\n".join(each.body for definitions in groups for each in definitions if each.span is None)
 

@@ -1,8 +1,8 @@
 """Finding nodes without building the whole tree.
 
-Generated kernels have tens of thousands of nodes, and each costs a few calls into libclang. A rule gives a
-prefilter, a pattern that the text of any node of interest must hold, and only the paths to its matches are
-built. Wherever text is no guide (macros, `#include`, spliced lines) everything is visited.
+Generated kernels have tens of thousands of nodes, and each costs a few calls into libclang. So only the paths
+down to a prefilter's matches are built. A macro's expansion that may hold a match is visited whole, and so is
+a function whose text is no guide.
 """
 
 import re
@@ -14,6 +14,9 @@ from typing import TYPE_CHECKING
 
 from clfixer.core.lazy import lazy
 from clfixer.frontend import lexer
+from clfixer.frontend import prefilter as new
+from clfixer.frontend.prefilter import TokenSet
+from clfixer.frontend.token_sources import TokenSources
 from clfixer.frontend.tree import Node, Span
 
 if TYPE_CHECKING:
@@ -25,7 +28,7 @@ Finder = Callable[[bytes, int, int], list[int]]
 _START = attrgetter("start")
 # Reading all of a function for each of its variables would take quadratic time.
 _MANY_SEARCHES = 100
-_SPLICED_TOKEN = re.compile(rb"\\(?<=\S\\)[ \t]*(?:\r\n?|\n)\S")
+_NEIGHBOUR = re.compile(rb"[\s\\]*+([\w$\x80-\xff]+|.?)")
 
 
 def finder(pattern: bytes) -> Finder:
@@ -33,8 +36,11 @@ def finder(pattern: bytes) -> Finder:
     return lambda code, start, end: list(map(re.Match.start, finditer(code, start, end)))
 
 
-class Prefilter:
-    """With neither `words` nor `loosely`, any macro that has parameters may hide it."""
+class Prefilter(new.Prefilter):
+    """TO BE DELETED: use `clfixer.frontend.prefilter`.
+
+    With neither `words` nor `loosely`, any macro that has parameters may hide it.
+    """
 
     def __init__(
         self, offsets: Finder, words: Set[bytes] = frozenset(), loosely: Finder | None = None
@@ -65,11 +71,12 @@ class Prefilter:
 class Searcher:
     """For one function."""
 
-    def __init__(self, function: Node, macros: "MacroTable") -> None:
+    def __init__(self, function: Node, macros: "MacroTable", sources: TokenSources) -> None:
+        self._sources = sources
         self._function = function
         self._macros = macros
-        self._offsets: dict[Prefilter, list[int]] = {}
-        self._found: dict[tuple[Prefilter, int], list[Node]] = {}
+        self._offsets: dict[new.Prefilter, list[int]] = {}
+        self._found: dict[tuple[new.Prefilter, int], list[Node]] = {}
         self._expansions: dict[Node, list[Node]] = {}
         file, _, end = function.span
         self._span = Span(file, function.start, end)
@@ -81,7 +88,7 @@ class Searcher:
         if self._uses and (function.from_macro or not file.code.endswith(b"}", 0, end)) and self._arguments:
             # It may end in a macro's argument.
             self._span = self._span._replace(end=max(end, self._arguments[-1][1]))
-        self._is_guided = _is_guide(self._span)
+        self._is_guided = sources.is_text_a_guide and _is_all_there(self._span)
 
     @lazy
     def body_words(self) -> Set[bytes] | None:
@@ -96,15 +103,15 @@ class Searcher:
         is_argument = any(start < at < end for start, end in self._arguments)
         return span.words if is_argument else span.words - {name}
 
-    def may_hold(self, prefilter: Prefilter) -> bool:
+    def may_hold(self, prefilter: new.Prefilter) -> bool:
         return not self._is_guided or bool(self._places(prefilter))
 
     def search(
-        self, prefilter: Prefilter, only: list[int] | None = None, before: int | None = None
+        self, prefilter: new.Prefilter, only: list[int] | None = None, before: int | None = None
     ) -> list[Node]:
         if not self._is_guided:
             return self._whole(self._function)
-        if only is not None:
+        if only is not None and isinstance(prefilter, Prefilter):
             return descend(self._function, self._with_macros(only, prefilter), self._whole)
         offsets = self._places(prefilter)
         count = len(offsets) if before is None else bisect_left(offsets, before)
@@ -115,11 +122,68 @@ class Searcher:
             found = self._found[prefilter, count] = descend(self._function, offsets[:count], self._whole)
         return found
 
-    def _places(self, prefilter: Prefilter) -> list[int]:
+    def _places(self, prefilter: new.Prefilter) -> list[int]:
         offsets = self._offsets.get(prefilter)
         if offsets is None:
-            offsets = self._offsets[prefilter] = self._with_macros(self._matches(prefilter), prefilter)
+            if isinstance(prefilter, Prefilter):
+                offsets = self._with_macros(self._matches(prefilter), prefilter)
+            else:
+                offsets = sorted([at for each in prefilter.alternatives for at in self._places_of(each)])
+            self._offsets[prefilter] = offsets
         return offsets
+
+    def _places_of(self, tokens: TokenSet) -> list[int]:
+        sources = self._sources.of[tokens]
+        found = self._mentions(sources.words) if sources.words else []
+        file, start, end = self._span
+        for sign in sources.signs:
+            at = file.code.find(sign, start, end)
+            while at >= 0:
+                found.append((at, sign))
+                at = file.code.find(sign, at + 1, end)
+        if tokens.following is not None and found:
+            allowed = self._sources.neighbours[tokens.following]
+            found = [each for each in found if self._may_precede(*each, allowed)]
+        if tokens.preceding is not None and found:
+            allowed = self._sources.neighbours[tokens.preceding]
+            found = [each for each in found if self._may_follow(each[0], allowed)]
+        return [at for at, _ in found] + [
+            at for name in self._uses.keys() & sources.macros for at in self._uses[name]
+        ]
+
+    def _mentions(self, words: Set[bytes]) -> list[tuple[int, bytes]]:
+        if len(self._offsets) <= _MANY_SEARCHES:
+            return self._span.find(words)
+        return [(at, word) for word in words for at in self._index.get(word, ())]
+
+    def _may_precede(self, at: int, token: bytes, allowed: Set[bytes]) -> bool:
+        after = _NEIGHBOUR.match(self._span.file.code, at + len(token))
+        return bool(after and after[1] in allowed) or self._is_in_arguments(at)
+
+    def _may_follow(self, at: int, allowed: Set[bytes]) -> bool:
+        file, _, end = self._span
+        before = _NEIGHBOUR.match(self._backwards, end - at)
+        if not before or before[1][::-1] in allowed:
+            return True
+        # What comes before may be the end of a macro's arguments or of a directive.
+        last = end - before.start(1) - 1
+        return self._is_in_arguments(last) or bool(file.directives and file.directive_at(last))
+
+    def _is_in_arguments(self, at: int) -> bool:
+        """A macro can put its arguments beside anything."""
+        index = bisect_left(self._arguments, (at + 1,)) if self._uses else 0
+        return index > 0 and at < self._arguments[index - 1][1]
+
+    @lazy
+    def _backwards(self) -> bytes:
+        return self._span.code[::-1]
+
+    @lazy
+    def _index(self) -> dict[bytes, list[int]]:
+        found: dict[bytes, list[int]] = {}
+        for word in lexer.WORD_OR_NUMBER.finditer(self._span.file.code, *self._span[1:]):
+            found.setdefault(word[0], []).append(word.start())
+        return found
 
     def _whole(self, node: Node) -> list[Node]:
         if node not in self._expansions:
@@ -176,14 +240,11 @@ class Searcher:
         return found
 
 
-def _is_guide(span: Span) -> bool:
-    """Whether a function's text tells where its nodes are."""
-    code = span.code
-    return code.endswith((b"}", b")")) and not (
-        b"??" in code
-        or b"%:" in code
-        or (b"\\" in code and _SPLICED_TOKEN.search(code))
-        or (b"#" in code and any(each.name == b"include" for each in span.file.directives_in(*span[1:])))
+def _is_all_there(function: Span) -> bool:
+    """Whether the span holds all of the function's text: it ends with it, and has no `#include`."""
+    directives = function.file.directives_in(*function[1:])
+    return function.code.endswith((b"}", b")")) and not any(
+        each.name.startswith((b"include", b"import", b"embed")) for each in directives
     )
 
 

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator, Set
 from typing import NamedTuple
 
 from clfixer.core.findings import Location
-from clfixer.core.lazy import lazy
+from clfixer.core.lazy import lazy, remembered
 from clfixer.frontend import lexer, node_kinds, type_kinds
 from clfixer.frontend.lexer import WORD, Directive
 from clfixer.frontend.text import CodeFile
+from clfixer.frontend.type_shape import TypeShape
 
 # Modules of strings: Python finds their names faster than those of a class, let alone of an enum.
 Kind = node_kinds
@@ -22,7 +23,7 @@ WRITES = STEPS | {"=", "*=", "/=", "%=", "+=", "-=", "<<=", ">>=", "&=", "^=", "
 COMPARISONS = frozenset({"<", ">", "<=", ">=", "==", "!="})
 
 
-class Type:
+class Type(TypeShape):
     kind: str
     spelling: str
     """As written, with typedefs and qualifiers."""
@@ -46,22 +47,10 @@ class Type:
     """Of a struct or union, nameless members included; empty for other types."""
     is_union: bool
 
-    @lazy
-    def scalar(self) -> "Type":
-        return self.element if self.kind == TypeKind.VECTOR else self
-
-    @lazy
-    def integer_bits(self) -> int:
-        """The width of an integer or of an integer vector's lanes; 0 for other types."""
-        kind = self.scalar.kind
-        return self.scalar.size * 8 if kind == TypeKind.INTEGER else int(kind == TypeKind.BOOL)
-
-    @lazy
-    def limits(self) -> tuple[int, int]:
-        bits = self.integer_bits
-        if self.scalar.signed:
-            return -(1 << bits - 1), (1 << bits - 1) - 1
-        return 0, (1 << bits) - 1
+    # Data flow asks for these at every step.
+    scalar: "Type" = remembered(TypeShape.scalar)
+    integer_bits: int = remembered(TypeShape.integer_bits)
+    limits: tuple[int, int] = remembered(TypeShape.limits)
 
 
 class Span(NamedTuple):

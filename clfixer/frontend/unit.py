@@ -4,10 +4,13 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Se
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from clfixer.core.lazy import lazy
+from clfixer.frontend import search
 from clfixer.frontend.macros import MacroTable
+from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.program import Program
-from clfixer.frontend.search import Prefilter, Searcher, descend
+from clfixer.frontend.search import Searcher, descend
 from clfixer.frontend.text import CodeFile
+from clfixer.frontend.token_sources import TokenSources
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.targets import Target
 
@@ -101,6 +104,12 @@ class Unit:
         return MacroTable(self.files, self.program.options.macros)
 
     @lazy
+    def token_sources(self) -> TokenSources:
+        sources = TokenSources(self.files, self.macros)
+        self.scratch.append(vars(sources))
+        return sources
+
+    @lazy
     def is_configurable(self) -> bool:
         """Whether other build options could give the same text other types."""
         return bool(self.program.options.macros) or any(file.conditionals for file in self.files)
@@ -112,7 +121,7 @@ class Unit:
     def _searcher(self, function: Node) -> Searcher:
         searcher = self._searchers.get(function)
         if searcher is None:
-            searcher = self._searchers[function] = Searcher(function, self.macros)
+            searcher = self._searchers[function] = Searcher(function, self.macros, self.token_sources)
         return searcher
 
     def search(
@@ -130,6 +139,8 @@ class Unit:
         """
         if function:
             return self._searcher(function).search(prefilter, only, before).copy()
+        if not isinstance(prefilter, search.Prefilter) and not self.may_contain(prefilter):
+            return []
         return [node for each in self.functions for node in self._searcher(each).search(prefilter)]
 
     def may_hold(self, prefilter: Prefilter, function: Node) -> bool:
@@ -140,7 +151,9 @@ class Unit:
         """In order, the functions whose text may name one of these functions or macros, by any way."""
         index = self._functions_by_word
         found = {
-            position for word in (None, *self.macros.spelling(names)) for position in index.get(word, ())
+            position
+            for word in (None, *self.token_sources.spelling(names))
+            for position in index.get(word, ())
         }
         return [self.functions[position] for position in sorted(found)]
 
@@ -157,6 +170,11 @@ class Unit:
 
     def may_contain(self, prefilter: Prefilter) -> bool:
         """False if the prefilter matches nowhere in the program, macros and `-D` values included."""
+        sources = self.token_sources
+        if not sources.is_text_a_guide:
+            return True
+        if not isinstance(prefilter, search.Prefilter):
+            return any(sources.of[each].is_anywhere for each in prefilter.alternatives)
         return any(
             prefilter.offsets(file.code, 0, len(file.code)) for file in self.files
         ) or self.macros.hides(prefilter)

@@ -2,6 +2,8 @@
 
 import re
 
+from clfixer.frontend.builtins.vector_access import vector_access
+
 _PLAIN = """
     abs abs_diff acos acosh acospi add_sat all any asin asinh asinpi async_work_group_copy
     async_work_group_strided_copy atan atan2 atan2pi atanh atanpi barrier bitselect cbrt ceil clamp clz
@@ -16,7 +18,7 @@ _PLAIN = """
     read_pipe write_pipe
 """
 _NAMES = frozenset(_PLAIN.split())
-_PREFIXES = ("native_", "half_", "atom", "work_", "sub_", "get_", "convert_", "v", "read_i", "write_i")
+_PREFIXES = ("native_", "half_", "atom", "work_", "sub_", "get_", "convert_", "read_i", "write_i")
 _FAMILIES = r"""(?x)
     (native|half)_(cos|divide|exp|exp2|exp10|log|log2|log10|powr|recip|rsqrt|sin|sqrt|tan)
     | atom(ic)?_(add|sub|xchg|inc|dec|cmpxchg|min|max|and|or|xor)
@@ -27,10 +29,11 @@ _FAMILIES = r"""(?x)
     | get_(work_dim|(global|local)_(size|id|linear_id)|num_groups|group_id|global_offset|enqueued_local_size
         |fence|image_(width|height|depth|dim|array_size)|sub_group_(size|id|local_id)|num_sub_groups)
     | convert_(u?(char|short|int|long)|float|double|half)(2|3|4|8|16)?(_sat)?(_rt[enpz])?
-    | v(load|store)(2|3|4|8|16|a?_half(2|3|4|8|16)?)
     | (read|write)_image(f|i|ui|h)
 """
 
 
 def is_builtin_name(name: str) -> bool:
-    return name in _NAMES or (name.startswith(_PREFIXES) and re.fullmatch(_FAMILIES, name) is not None)
+    if name in _NAMES or vector_access(name):
+        return True
+    return name.startswith(_PREFIXES) and re.fullmatch(_FAMILIES, name) is not None

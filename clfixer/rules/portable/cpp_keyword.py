@@ -47,7 +47,7 @@ def _obstacle(unit: Unit, name: str) -> str | None:
 def _renaming(unit: Unit, name: str) -> Fix:
     """Every use of the word changes, so each still means what it did."""
     new = name + "_"
-    while unit.may_contain(Prefilter.word(new)) or new.encode() in unit.macros.definitions:
+    while unit.token_sources.may_have_word(new.encode()):
         new += "_"
     file = unit.main
     spans = (Span.of_token(file, offset) for offset in lexer.mentions(file.code, name.encode()))
