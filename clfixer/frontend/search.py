@@ -16,11 +16,11 @@ from clfixer.core.lazy import lazy
 from clfixer.frontend import lexer
 from clfixer.frontend import prefilter as new
 from clfixer.frontend.prefilter import TokenSet
-from clfixer.frontend.token_sources import TokenSources
 from clfixer.frontend.tree import Node, Span
 
 if TYPE_CHECKING:
     from clfixer.frontend.macros import MacroTable
+    from clfixer.frontend.token_sources import TokenSources
 
 Finder = Callable[[bytes, int, int], list[int]]
 """Gives the offsets of matches in a range of comment-free text, in order."""
@@ -71,7 +71,7 @@ class Prefilter(new.Prefilter):
 class Searcher:
     """For one function."""
 
-    def __init__(self, function: Node, macros: "MacroTable", sources: TokenSources) -> None:
+    def __init__(self, function: Node, macros: "MacroTable", sources: "TokenSources") -> None:
         self._sources = sources
         self._function = function
         self._macros = macros
