@@ -1,16 +1,16 @@
-"""The `clfixer` command. Each subcommand is a module with an `execute`, imported only when it is run."""
+"""The `clfixer` command, which ends in an exit status or a signal and never in a traceback for bad input."""
 
 import os
 import signal
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 
-from clfixer.cli.console import complain
-from clfixer.cli.parser import parse_arguments
+import typer
+
+from clfixer.cli.commands import COMPLETION_VARIABLE, app
+from clfixer.cli.console import CANNOT_DO_THE_JOB, complain
+from clfixer.cli.parsing import PROGRAM, usage_message
 from clfixer.core.errors import ClfixerError
-
-CANNOT_DO_THE_JOB = 2
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -18,8 +18,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         if getattr(sys, name) is None:  # Closed by the caller, as in `clfixer check . >&-`.
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
     try:
-        arguments = parse_arguments(sys.argv[1:] if argv is None else argv)
-        status: int = import_module(f"clfixer.cli.{arguments.command}").execute(arguments)
+        return _dispatch(list(sys.argv[1:] if argv is None else argv))
+    except typer.Exit as stop:
+        return stop.exit_code
+    except typer.TyperException as error:
+        complain(usage_message(error))
     except ClfixerError as error:
         complain(str(error))
     except KeyboardInterrupt:
@@ -28,9 +31,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _die_of(signal.SIGPIPE)
     except OSError as error:
         complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-    else:
-        return status
     return CANNOT_DO_THE_JOB
+
+
+def _dispatch(words: list[str]) -> int:
+    command = typer.main.get_command(app)
+    if os.environ.get(COMPLETION_VARIABLE):
+        command.main(words, PROGRAM, COMPLETION_VARIABLE)  # Answers the shell, and exits.
+    # Not through `main`, which would turn a closed pipe into status 1: that one means findings.
+    with command.make_context(PROGRAM, words) as context:
+        return command.invoke(context) or 0
 
 
 def _die_of(number: int) -> int:

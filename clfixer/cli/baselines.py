@@ -1,9 +1,9 @@
 """Leaving out of a run's findings those that a baseline holds, or writing them to it."""
 
-import argparse
 import os
 from collections.abc import Iterator, Mapping, Sequence
 
+from clfixer.cli.options import Selection
 from clfixer.core.errors import ClfixerError
 from clfixer.core.findings import Finding
 from clfixer.core.paths import is_within
@@ -20,12 +20,11 @@ ByInput = Mapping[str, Sequence[Finding]]
 
 
 class Baselines:
-    def __init__(self, arguments: argparse.Namespace, profiles: Mapping[str, Profile]) -> None:
-        self._writes = getattr(arguments, "write_baseline", False)
-        self._arguments = arguments
-        self._roots = [os.path.realpath(path) for path in arguments.paths]
+    def __init__(self, given: Sequence[str], profiles: Mapping[str, Profile], *, writes: bool) -> None:
+        self._writes = writes
+        self._roots = [os.path.realpath(path) for path in given]
         self._paths = {path: profile.baseline for path, profile in profiles.items()}
-        if self._writes and STDIN in arguments.paths:
+        if self._writes and STDIN in given:
             raise ClfixerError("--write-baseline needs files, not standard input")
         if self._writes and not any(self._paths.values()):
             raise ClfixerError("--write-baseline needs `baseline` in clfixer.toml, or --baseline FILE")
@@ -42,8 +41,8 @@ class Baselines:
             known.update(map(id, self._known[path]))
         return [finding for finding in merge(findings.values()) if id(finding) not in known]
 
-    def write(self) -> None:
-        given = self._arguments
+    def write(self, given: Selection) -> None:
+        """Entries stay for the files and the rules that this run did not check."""
         asked = Settings.create((), given.select or rule_names(), given.extend_select, given.ignore).rules
         left_out = set(rule_names()).difference(asked)
 

@@ -1,6 +1,5 @@
 """What `check`, `fix` and `verify` share: read the inputs, work through them, report."""
 
-import argparse
 import gc
 import os
 import sys
@@ -8,10 +7,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, TextIO, TypeVar
 
-from clfixer.cli import CANNOT_DO_THE_JOB
-from clfixer.cli.console import complain, wants_colour, write
+from clfixer.cli.console import CANNOT_DO_THE_JOB, complain, wants_colour, write
+from clfixer.cli.options import ANY_ERROR, DEFAULT_RULES, ExitPolicy, Inputs, Selection
 from clfixer.cli.progress import Progress
-from clfixer.cli.sources import Sources
+from clfixer.cli.sources import Sources, given_profile
 from clfixer.core.errors import ClfixerError
 from clfixer.core.findings import Finding
 from clfixer.core.results import CheckResult, FixResult
@@ -38,17 +37,26 @@ COMPILING_LIMITS = Limits(seconds=1800)
 
 
 class Batch(Sources):
-    def __init__(self, arguments: argparse.Namespace, *, skip_folder: str | None = None) -> None:
-        super().__init__(arguments, skip_folder=skip_folder)
-        self.arguments = arguments
+    def __init__(
+        self,
+        inputs: Inputs,
+        selection: Selection = DEFAULT_RULES,
+        policy: ExitPolicy = ANY_ERROR,
+        *,
+        unsafe: bool = False,
+        spells_out_fixes: bool = False,
+        write_baseline: bool = False,
+        skip_folder: str | None = None,
+    ) -> None:
+        given = given_profile(inputs, selection, policy)
+        super().__init__(inputs, given, unsafe, spells_out_fixes, skip_folder)
+        self._exit_zero = policy.exit_zero
         self.failures: list[str] = []
         self.baselines = None
-        if getattr(arguments, "write_baseline", False) or any(
-            each.baseline for each in self.profiles.values()
-        ):
+        if write_baseline or any(each.baseline for each in self.profiles.values()):
             from clfixer.cli.baselines import Baselines
 
-            self.baselines = Baselines(arguments, self.profiles)
+            self.baselines = Baselines(inputs.paths, self.profiles, writes=write_baseline)
         self._failing_warnings: set[Finding] = set()
 
     def run(
@@ -62,7 +70,7 @@ class Batch(Sources):
         """Results by path. A program that has none is added to `failures`."""
         # The largest go first, so that no core is left alone with one at the end.
         queue = sorted(programs, key=lambda program: -len(program.source))
-        jobs = self.arguments.jobs or _cores()
+        jobs = self.inputs.jobs or _cores()
         # libclang parses on a new thread to survive crashes. A worker need not, and keeps its caches warm.
         os.environ["LIBCLANG_NOTHREADS"] = "1"
         # A big dump gives very many results, and they have no cycles for the collector to find.
@@ -88,15 +96,15 @@ class Batch(Sources):
         self, key: Callable[[Program], object], task: Callable[[Program], Parsed]
     ) -> Callable[[Program], Parsed]:
         """`key` gives all that the task depends on, apart from its program and that one's settings."""
-        if self.arguments.no_cache:
+        if self.inputs.no_cache:
             return task
         return lambda program: cached(program, (key(program), self.settings(program)), lambda: task(program))
 
-    def compilers(self) -> "dict[str, list[Compiler]]":
+    def compilers(self, platform: str | None) -> "dict[str, list[Compiler]]":
         """By path. A missing one stops the command."""
         from clfixer.compilers import find_compiler
 
-        find = cache(lambda target, language: find_compiler(target, self.arguments.platform, language))
+        find = cache(lambda target, language: find_compiler(target, platform, language))
         return {
             program.path: [find(target, program.language) for target in self.settings(program).targets]
             for program in self.programs
@@ -155,13 +163,13 @@ class Batch(Sources):
         """Print the report and give the exit status, to which fixes that were only shown still count."""
         stream = stream or sys.stdout
         failures = sorted(self.failures)
-        report = Listing(findings, failures, wants_colour(stream), self.arguments.show_all)
-        write(stream, render(report, self.arguments.format))
+        report = Listing(findings, failures, wants_colour(stream), self.inputs.show_all)
+        write(stream, render(report, self.inputs.format))
         for failure in failures:
             complain(failure)
         known = self.baselines.summary() if self.baselines else ()
         lines = "".join(harmless(line) + "\n" for line in (*summary, *known))
-        if self.arguments.format == "text":
+        if self.inputs.format == "text":
             write(stream, lines)
         elif stream is sys.stdout:
             write(sys.stderr, lines)
@@ -170,7 +178,7 @@ class Batch(Sources):
         fails = any(
             each.severity == "error" or each in self._failing_warnings for each in (*findings, *unwritten)
         )
-        return int(fails and not self.arguments.exit_zero)
+        return int(fails and not self._exit_zero)
 
 
 def _beyond_limits(program: Program, crashed: bool) -> str | None:

@@ -1,8 +1,7 @@
 """`clfixer check`."""
 
-import argparse
-
 from clfixer.cli.batch import Batch
+from clfixer.cli.options import ExitPolicy, Inputs, Selection
 from clfixer.core.errors import ClfixerError
 from clfixer.core.results import CheckResult
 from clfixer.frontend.program import Program
@@ -11,10 +10,10 @@ from clfixer.report import summary
 from clfixer.report.missing import most_missing
 
 
-def execute(arguments: argparse.Namespace) -> int:
-    if arguments.write_baseline and arguments.baseline == "":
-        raise ClfixerError("--write-baseline is not allowed with --no-baseline")
-    batch = Batch(arguments)
+def check_files(inputs: Inputs, selection: Selection, policy: ExitPolicy, *, write_baseline: bool) -> int:
+    batch = Batch(
+        inputs, selection, policy, spells_out_fixes=inputs.format == "sarif", write_baseline=write_baseline
+    )
 
     def check(program: Program) -> CheckResult:
         return pipeline_for(program).check(program, batch.settings(program))
@@ -22,13 +21,13 @@ def execute(arguments: argparse.Namespace) -> int:
     results = batch.run("Checking", batch.caching(lambda _: "check", check), batch.programs)
     counted = batch.without_included_headers(results)
     findings = batch.reported({path: result.findings for path, result in counted.items()})
-    if batch.baselines and arguments.write_baseline:
+    if batch.baselines and write_baseline:
         if batch.failures:
             raise ClfixerError(f"{min(batch.failures)}; no baseline was written")
-        batch.baselines.write()
+        batch.baselines.write(selection)
     lines = [
         *summary.skipped(
-            [note for result in batch.in_order(results) for note in result.skipped], arguments.show_all
+            [note for result in batch.in_order(results) for note in result.skipped], inputs.show_all
         ),
         *summary.by_rule(findings),
         *most_missing(findings),

@@ -6,6 +6,9 @@ from typing import TextIO
 
 from clfixer.report.terminal import harmless, paint
 
+CANNOT_DO_THE_JOB = 2
+"""The exit status that goes with an error of clfixer's own."""
+
 
 def wants_colour(stream: TextIO) -> bool:
     if os.environ.get("NO_COLOR"):

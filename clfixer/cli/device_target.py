@@ -1,8 +1,8 @@
 """A target file from a device at hand."""
 
-import json
 from typing import Any
 
+from clfixer.cli.targets import as_toml
 from clfixer.compilers.opencl import OpenCl, find_platform
 from clfixer.intercept.devices import Device, target_for
 from clfixer.intercept.probes import Gaps, probe_files
@@ -26,12 +26,12 @@ def device_target_file(platform: str) -> str:
         "opencl_c_features": tuple(facts["opencl_c_features"] or ()),
     }
     driver = " ".join(f"{device.version}, driver {device.driver_version}".split())
-    lines = (
-        f"{key} = {json.dumps(value, ensure_ascii=False)}"
+    stated = {
+        key: value
         for key, value in keys.items()
         if key not in _IMPLIED and value != Target._field_defaults[key]
-    )
-    return "\n".join([f"# Read from the device: {driver}", *lines, ""])
+    }
+    return as_toml(f"Read from the device: {driver}", stated)
 
 
 def _gaps(opencl: OpenCl, device: Device) -> frozenset[str]:

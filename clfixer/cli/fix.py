@@ -1,6 +1,5 @@
 """`clfixer fix`."""
 
-import argparse
 import os
 import sys
 from collections.abc import Sequence
@@ -21,13 +20,13 @@ from clfixer.report import merge, summary
 from clfixer.report.patch import for_terminal, patch
 
 
-def execute(arguments: argparse.Namespace) -> int:
-    batch = Batch(arguments, skip_folder=arguments.output_dir)
-    output_dir = None if arguments.output_dir is None else OutputDir(arguments.output_dir, batch.programs)
-    compiles = arguments.verify or arguments.platform is not None
-    compilers = batch.compilers() if compiles else {}
-    paths = [batch.stdin or path if path == STDIN else path for path in arguments.paths]
-    if arguments.force_exclude:
+def fix_files(batch: Batch, *, diff: bool, folder: str | None, compiles: bool, platform: str | None) -> int:
+    """Edit in place, or print a patch if `diff`, or write copies under `folder`."""
+    inputs = batch.inputs
+    output_dir = None if folder is None else OutputDir(folder, batch.programs)
+    compilers = batch.compilers(platform) if compiles else {}
+    paths = [batch.stdin or path if path == STDIN else path for path in inputs.paths]
+    if inputs.force_exclude:
         paths = [path for path in paths if path == batch.stdin or not batch.search.is_excluded(path)]
     workspace = Workspace(paths, batch.search, batch.dependents, batch.is_included)
 
@@ -57,8 +56,8 @@ def execute(arguments: argparse.Namespace) -> int:
         results = workspace.settle(batch.programs, lambda each: batch.without_included_headers(fix_all(each)))
         changes = workspace.changes()
         changed = len(changes)
-        stdout_is_taken = arguments.diff or STDIN in arguments.paths
-        if arguments.diff:
+        stdout_is_taken = diff or STDIN in inputs.paths
+        if diff:
             _print_patches(changes)
         else:
             write_all(change for change in changes if change.path != batch.stdin)
@@ -74,26 +73,26 @@ def execute(arguments: argparse.Namespace) -> int:
     batch.weigh({path: result.fixed for path, result in results.items()})
     fixed = merge(result.fixed for result in ordered)
     skipped = [note for result in ordered for note in result.skipped]
-    lines = [*summary.skipped(skipped, arguments.show_all), *summary.by_rule(left)]
+    lines = [*summary.skipped(skipped, inputs.show_all), *summary.by_rule(left)]
     if changed:
-        verb = "Would fix" if arguments.diff else "Fixed"
+        verb = "Would fix" if diff else "Fixed"
         lines.append(f"{verb} {counted(len(fixed), 'finding')} in {counted(changed, 'file')}.")
     done = len(batch.programs) - len(batch.failures)
     if output_dir:
-        lines.append(f"Wrote {counted(done, 'file')} under {arguments.output_dir}.")
-    after = "" if not changed else " would be left" if arguments.diff else " left"
+        lines.append(f"Wrote {counted(done, 'file')} under {folder}.")
+    after = "" if not changed else " would be left" if diff else " left"
     lines.append(f"Checked {batch.describe(done)}: {summary.tally(left)}{after}.")
     lines += summary.fixable(
-        [each for each in left if each.fix and _needs_another_command(each.fix, arguments)]
+        [each for each in left if each.fix and _needs_another_command(each.fix, batch.unsafe, bool(folder))]
     )
     lines += summary.compile_tests(compilation for result in ordered for compilation in result.compilations)
     stream = sys.stderr if stdout_is_taken else sys.stdout
-    return batch.finish(left, lines, stream=stream, unwritten=fixed if arguments.diff else ())
+    return batch.finish(left, lines, stream=stream, unwritten=fixed if diff else ())
 
 
-def _needs_another_command(fix: FixSummary, arguments: argparse.Namespace) -> bool:
-    tried = ("input", "header", "copy") if arguments.output_dir else ("input",)
-    return fix.reach not in tried or not (fix.safe or arguments.unsafe)
+def _needs_another_command(fix: FixSummary, unsafe: bool, makes_copies: bool) -> bool:
+    tried = ("input", "header", "copy") if makes_copies else ("input",)
+    return fix.reach not in tried or not (fix.safe or unsafe)
 
 
 def _print_patches(changes: Sequence[Change]) -> None:

@@ -1,10 +1,10 @@
 """`clfixer verify --replay`."""
 
-import argparse
 from collections import Counter
 from functools import partial
 
 from clfixer.cli.batch import Batch
+from clfixer.cli.options import Inputs
 from clfixer.core.errors import ClfixerError
 from clfixer.core.wording import counted
 from clfixer.driver.settings import Settings
@@ -13,17 +13,16 @@ from clfixer.replay.recording import recordings_of
 from clfixer.report import merge, summary
 
 
-def replay_recordings(arguments: argparse.Namespace) -> int:
-    settings = Settings.create(arguments.target, unsafe=arguments.unsafe)
+def replay_recordings(inputs: Inputs, platform: str | None, device: str | None, *, unsafe: bool) -> int:
+    settings = Settings.create(inputs.targets, unsafe=unsafe)
     if len(settings.targets) > 1:
         raise ClfixerError("--replay takes one --target")
     # A recording is whole as it is: a project's preludes and defines do not belong in it.
-    arguments.config, arguments.no_config = None, True
-    batch = Batch(arguments)
+    batch = Batch(inputs._replace(config=None, no_config=True))
     programs = [program for program in batch.programs if recordings_of(program.path)]
     if not programs:
         raise ClfixerError("no recorded launches there; `clfixer run --record DIR` makes them")
-    bench = Bench.find(settings.targets[0], arguments.platform, arguments.device)
+    bench = Bench.find(settings.targets[0], platform, device)
     # Only now is it certain that NumPy is installed.
     from clfixer.replay.differential import Outcome
     from clfixer.replay.proof import prove

@@ -1,34 +1,27 @@
 """`clfixer rules`."""
 
-import argparse
 import sys
 
 from clfixer.cli.console import is_capable_terminal, write
 from clfixer.cli.table import print_table
 from clfixer.core.errors import ClfixerError
-from clfixer.rules import all_rules, unknown_rule
+from clfixer.rules import all_rules, load_rule, rule_names, unknown_rule
 
 PAGE_WIDTH = 100
 
 
-def execute(arguments: argparse.Namespace) -> int:
-    rules = all_rules()
-    if arguments.name is None:
-        print_table(
-            ("Rule", "Default", "Fix", "Finds"),
-            [
-                (name, "on" if rule.default else "off", "yes" if rule.fixable else "no", rule.summary())
-                for name, rule in sorted(rules.items())
-            ],
-        )
-    elif arguments.name in rules:
-        _show(rules[arguments.name].page())
-    else:
-        raise ClfixerError(unknown_rule(arguments.name))
-    return 0
+def list_rules() -> None:
+    rows = [
+        (name, "on" if rule.default else "off", "yes" if rule.fixable else "no", rule.summary())
+        for name, rule in all_rules().items()
+    ]
+    print_table(("Rule", "Default", "Fix", "Finds"), rows)
 
 
-def _show(page: str) -> None:
+def show_rule(name: str) -> None:
+    if name not in rule_names():
+        raise ClfixerError(unknown_rule(name))
+    page = load_rule(name).page()
     if is_capable_terminal(sys.stdout):
         from rich.console import Console
         from rich.markdown import Markdown

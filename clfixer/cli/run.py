@@ -1,10 +1,10 @@
 """`clfixer run`: this process becomes the program, so its streams, signals and exit status are its own."""
 
-import argparse
 import fcntl
 import os
 import signal
 from pathlib import Path
+from typing import NoReturn
 
 from clfixer.core.errors import ClfixerError
 from clfixer.intercept.config import Config
@@ -14,21 +14,9 @@ SPARE_DESCRIPTOR = 100
 """Above those that shell scripts use."""
 
 
-def execute(arguments: argparse.Namespace) -> int:
-    command = arguments.program[1:] if arguments.program[:1] == ["--"] else arguments.program
-    if not command or not command[0]:
-        raise ClfixerError("name the program to run: clfixer run [options] -- PROGRAM")
-    config = Config.create(
-        arguments.target or (),
-        arguments.select,
-        arguments.extend_select or (),
-        arguments.ignore or (),
-        unsafe=arguments.unsafe,
-        dump=arguments.dump,
-        as_target=arguments.as_target,
-        cache=not arguments.no_cache,
-        record=arguments.record,
-    )
+def exec_hooked(command: list[str], config: Config) -> NoReturn:
+    if not command[0]:
+        raise ClfixerError("name the program to run: clfixer run [OPTIONS] -- PROGRAM")
     session = start(config._replace(sees_every_buffer=True), outlive=os.getpid())
     # This copy is inherited, so the server also stays for children that the program leaves running.
     fcntl.fcntl(session.lifeline, fcntl.F_DUPFD, SPARE_DESCRIPTOR)

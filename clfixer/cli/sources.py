@@ -1,12 +1,12 @@
 """Each input with the options and settings that its configuration and the command line give it."""
 
-import argparse
 import os
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from clfixer.cli.console import complain
+from clfixer.cli.options import ExitPolicy, Inputs, Selection
 from clfixer.core.errors import ClfixerError
 from clfixer.core.options import BuildOptions
 from clfixer.driver.settings import Settings
@@ -20,14 +20,15 @@ from clfixer.project.inputs import read_program, read_text_file, with_prelude
 class Sources:
     """Making one reads every input, so that a bad one stops the command before any work is done."""
 
-    def __init__(self, arguments: argparse.Namespace, *, skip_folder: str | None = None) -> None:
-        self._arguments = arguments
-        self.configuration = Configuration(
-            arguments.config, search=not arguments.no_config, exclude=arguments.exclude
-        )
-        std = [] if arguments.std is None else [f"-cl-std={arguments.std}"]
-        self._options = BuildOptions.from_words([*arguments.build_words, *std])
-        self._given = _given_profile(arguments)
+    def __init__(
+        self, inputs: Inputs, given: Profile, unsafe: bool, spells_out_fixes: bool, skip_folder: str | None
+    ) -> None:
+        self.inputs = inputs
+        self.unsafe = unsafe
+        self.configuration = Configuration(inputs.config, search=not inputs.no_config, exclude=inputs.exclude)
+        self._options = inputs.build_options()
+        self._given = given
+        self._spells_out_fixes = spells_out_fixes
         self._settings = cache(self._create_settings)
         self._included = cache(self._included_in)
         self._read_prelude = cache(_read_prelude)
@@ -35,15 +36,13 @@ class Sources:
         self.stdin: str | None = None
         """The path that standard input goes by, if it is read."""
         self.search = Search(self.configuration.excludes, lambda text: complain(text, "warning"), skip_folder)
-        paths = self.search.sources(arguments.paths, filter_named=arguments.force_exclude)
-        self.dependents = self._dependents(paths) if arguments.with_dependents else []
+        paths = self.search.sources(inputs.paths, filter_named=inputs.force_exclude)
+        self.dependents = self._dependents(paths) if inputs.with_dependents else []
         """The inputs that were not given, and are there only because they depend on one that was."""
-        if arguments.stdin_filename is not None and arguments.paths != [STDIN]:
+        if inputs.stdin_filename is not None and inputs.paths != [STDIN]:
             raise ClfixerError("--stdin-filename needs `-` as the only path")
         self.is_stdin_excluded = bool(
-            arguments.force_exclude
-            and arguments.stdin_filename
-            and self.search.is_excluded(arguments.stdin_filename)
+            inputs.force_exclude and inputs.stdin_filename and self.search.is_excluded(inputs.stdin_filename)
         )
         paths = [] if self.is_stdin_excluded else paths
         self.programs = [self._read(path) for path in (*paths, *self.dependents)]
@@ -56,7 +55,7 @@ class Sources:
     def _dependents(self, taken: list[str]) -> list[str]:
         from clfixer.project.dependents import dependents, may_have_dependents
 
-        changed = list(filter(may_have_dependents, self._arguments.paths))
+        changed = list(filter(may_have_dependents, self.inputs.paths))
         known = set(map(os.path.realpath, taken))
         paths = map(os.path.normpath, self.search.walk(os.curdir) if changed else ())
         others = (path for path in paths if os.path.realpath(path) not in known)
@@ -82,7 +81,7 @@ class Sources:
     def _read(self, path: str) -> Program:
         is_stdin = path == STDIN
         if is_stdin:
-            path = self.stdin = self._arguments.stdin_filename or STDIN
+            path = self.stdin = self.inputs.stdin_filename or STDIN
         self.profiles[path] = self._profile(path)
         return self._program(path, self.profiles[path], is_stdin=is_stdin)
 
@@ -97,14 +96,9 @@ class Sources:
 
     def _create_settings(self, profile: Profile) -> Settings:
         settings = Settings.create(
-            profile.targets or (),
-            profile.select,
-            profile.extend_select,
-            profile.ignore,
-            getattr(self._arguments, "unsafe", False),
+            profile.targets or (), profile.select, profile.extend_select, profile.ignore, self.unsafe
         )
-        wants_edits = (self._arguments.command, self._arguments.format) == ("check", "sarif")
-        return settings._replace(spells_out_fixes=wants_edits)
+        return settings._replace(spells_out_fixes=self._spells_out_fixes)
 
 
 def _read_prelude(path: str) -> bytes:
@@ -114,19 +108,19 @@ def _read_prelude(path: str) -> bytes:
         raise ClfixerError(f"the prelude {error}") from None
 
 
-def _given_profile(arguments: argparse.Namespace) -> Profile:
-    def names(option: str) -> tuple[str, ...]:
-        return tuple(
-            name.strip() for each in getattr(arguments, option, None) or () for name in each.split(",")
-        )
+def given_profile(inputs: Inputs, selection: Selection, policy: ExitPolicy) -> Profile:
+    """The command line, as the top layer over the configuration."""
+
+    def names(lists: list[str]) -> tuple[str, ...]:
+        return tuple(name.strip() for each in lists for name in each.split(","))
 
     return Profile(
-        targets=names("target") or None,
-        select=names("select") or None,
-        extend_select=names("extend_select"),
-        ignore=names("ignore"),
-        fail_on=arguments.fail_on,
-        baseline=getattr(arguments, "baseline", ""),
+        targets=names(inputs.targets) or None,
+        select=names(selection.select) or None,
+        extend_select=names(selection.extend_select),
+        ignore=names(selection.ignore),
+        fail_on=policy.fail_on,
+        baseline="" if policy.no_baseline else policy.baseline,
     )
 
 

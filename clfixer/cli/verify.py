@@ -1,24 +1,16 @@
 """`clfixer verify`."""
 
-import argparse
-
 from clfixer.cli.batch import Batch
-from clfixer.core.errors import ClfixerError
+from clfixer.cli.options import Inputs
 from clfixer.core.results import VerifyResult
 from clfixer.frontend.program import Program
 from clfixer.project.routing import pipeline_for
 from clfixer.report import summary
 
 
-def execute(arguments: argparse.Namespace) -> int:
-    if arguments.replay:
-        from clfixer.cli.replay import replay_recordings
-
-        return replay_recordings(arguments)
-    if arguments.unsafe or arguments.device:
-        raise ClfixerError("--unsafe and --device need --replay: without it, `verify` fixes and runs nothing")
-    batch = Batch(arguments)
-    compilers = batch.compilers()
+def verify_files(inputs: Inputs, platform: str | None) -> int:
+    batch = Batch(inputs)
+    compilers = batch.compilers(platform)
 
     def verify(program: Program) -> VerifyResult:
         return pipeline_for(program).verify(program, compilers[program.path])
@@ -27,7 +19,7 @@ def execute(arguments: argparse.Namespace) -> int:
     findings = batch.reported({path: result.findings for path, result in results.items()})
     ordered = batch.in_order(results)
     lines = [
-        *summary.skipped([note for result in ordered for note in result.skipped], arguments.show_all),
+        *summary.skipped([note for result in ordered for note in result.skipped], inputs.show_all),
         f"Compiled {batch.describe(len(results))}: {summary.tally(findings)}.",
         *summary.compile_tests(compilation for result in ordered for compilation in result.compilations),
     ]
