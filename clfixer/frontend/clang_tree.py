@@ -73,6 +73,7 @@ class Tree:
             self._files[handle] = self._known.get(path) or CodeFile(
                 path,
                 string_at(address, size.value) if address else b"",
+                self.main.dialect,
                 system=path.startswith(libclang.RESOURCE_INCLUDE),
             )
         return self._files.get(handle)

@@ -64,7 +64,7 @@ class ClangUnit(Unit):
 
     def __init__(self, program: Program, arguments: list[str]) -> None:
         self.program = program
-        self.main = CodeFile(program.path, program.source)
+        self.main = CodeFile(program.path, program.source, program.dialect)
         self._arguments = arguments
         self._index = libclang.create_index(0, 0)
         self._handles: list[Handle] = []

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from clfixer.core.language import Language
 from clfixer.core.options import BuildOptions
+from clfixer.frontend import lexer
 from clfixer.frontend.language_detection import language_of
 
 
@@ -26,6 +27,13 @@ class Program(NamedTuple):
     @property
     def language(self) -> Language:
         return self.options.language or language_of(self.path, self.source)
+
+    @property
+    def dialect(self) -> lexer.Dialect:
+        if self.language == "opencl":
+            return lexer.OPENCL
+        # C++17 dropped trigraphs, and GNU's dialects never had them.
+        return lexer.CPP._replace(has_trigraphs=self.options.cpp_std in ("c++11", "c++14"))
 
     @property
     def stands_alone(self) -> bool:

@@ -6,14 +6,17 @@ from operator import attrgetter
 from clfixer.core.lazy import lazy
 from clfixer.core.source import SourceFile
 from clfixer.frontend import lexer
-from clfixer.frontend.lexer import Directive
+from clfixer.frontend.lexer import Dialect, Directive
 
 _START = attrgetter("start")
 
 
 class CodeFile(SourceFile):
-    def __init__(self, path: str, data: bytes, *, system: bool = False) -> None:
+    def __init__(
+        self, path: str, data: bytes, dialect: Dialect = lexer.OPENCL, *, system: bool = False
+    ) -> None:
         super().__init__(path, data)
+        self.dialect = dialect
         self.system = system
         """One of clang's own headers."""
         self._words: dict[tuple[int, int], set[bytes]] = {}
@@ -21,7 +24,7 @@ class CodeFile(SourceFile):
     @lazy
     def code(self) -> bytes:
         """The data with comments and quoted text blanked out; offsets are the same."""
-        return lexer.blank_comments(self.data)
+        return lexer.blank_comments(self.data, self.dialect)
 
     @lazy
     def directives(self) -> list[Directive]:
@@ -78,6 +81,6 @@ class CodeFile(SourceFile):
         return (
             (test.name, define.name, last.name) == (b"ifndef", b"define", b"endif")
             and test.rest.split() == define.rest.split()[:1]
-            and not self.code[: test.start].removeprefix(b"\xef\xbb\xbf").strip()
+            and not self.code[: test.start].strip()
             and not self.code[last.end :].strip()
         )

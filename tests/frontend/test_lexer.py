@@ -1,0 +1,127 @@
+"""The lexer against libclang's own tokens."""
+
+import random
+import re
+from ctypes import POINTER, byref, c_uint
+
+import pytest
+
+from clfixer.core.options import BuildOptions
+from clfixer.frontend import lexer, libclang
+from clfixer.frontend.libclang import CToken, Extent
+from clfixer.frontend.parser import parse
+from clfixer.frontend.program import Program
+from clfixer.targets import load_target
+
+token_kind = libclang.bind("getTokenKind", c_uint)
+KEYWORD, IDENTIFIER, COMMENT = 1, 2, 4
+
+PIECES = r"""
+a b1 x_ $y é L 1 0x1F 1.5e+3 .5f 1e 1'000 0xA'B + ++ += - -> -- . ... < << <<= <= > >> >>= = == ! !=
+& && | || |= ^ ^= ~ * *= / /= % %= ? : :: ; , ( ) [ ] { } # ## %: %:%: <% %> <: :> <::
+??= ??( ??) ??< ??> ??! ??' ??- ?? "q" "a\"b" "\\" "/*" "//" "??/"" 'c' '\'' '"' '' L"w" L'w' " '
+/*c*/ /**/ /***/ /*"*/ /*/*/ //c //'
+"""
+CPP_PIECES = [
+    'R"(a"b)"',
+    'R"x()")x"',
+    'u8R"(\n//)"',
+    'R"(a)\\\n")"',
+    'xR"(a"',
+    "u'a'",
+    'u8"a"',
+    "<<<",
+    "->*",
+    ".*",
+]
+GAPS = ["", "", "", " ", " ", "\t", "\f", "\n", "\r\n", "\r"]
+SPLICES = ["\\\n", "\\\r\n", "\\\r", "\\ \t\n", "\\\n\\\n", "??/\n"]
+# The lexer reads these as C++ does. In C they are errors.
+NOT_C = re.compile(rb"<<<|>>>|->\*|\.\*")
+
+
+def random_text(rng, pieces):
+    text = ""
+    for piece in rng.choices(pieces, k=3000):
+        if rng.random() < 0.15 and 'R"' not in piece:
+            cut = rng.randrange(len(piece) + 1)
+            piece = piece[:cut] + rng.choice(SPLICES) + piece[cut:]
+        # The lexer splits C++'s `"a"_suffix`, and joins `#%:`, which no valid program has.
+        needs_gap = any(sign in piece for sign in "\"'#=")
+        text += piece + rng.choice(GAPS[3:] if needs_gap else GAPS)
+    return text.encode()
+
+
+def clang_tokens(unit):
+    """Kind, start, end and spelling of each. clang counts a splice in with the token that follows it."""
+    tree, data = unit._tree, unit.main.data
+    first = libclang.position_at(tree.handle, libclang.get_file(tree.handle, b"./k"), 0)
+    whole = Extent(first.manager, first.language, first.raw, first.raw + len(data))
+    tokens, count = POINTER(CToken)(), c_uint()
+    libclang.tokenize(tree.handle, whole, byref(tokens), byref(count))
+    backslash = rb"(?:\\|\?\?/)" if unit.main.dialect.has_trigraphs else rb"\\"
+    splices = re.compile(rb"(?:%s[ \t\f]*(?:\r\n?|\n\r?))*" % backslash)
+    for token in tokens[: count.value]:
+        start = tree.shown_at(libclang.token_position(tree.handle, token))[1]
+        end = start + token.fields[2]
+        spelling = libclang.take_bytes(libclang.token_spelling(tree.handle, token))
+        yield token_kind(token), splices.match(data, start).end(), end, spelling
+    libclang.dispose_tokens(tree.handle, tokens, count)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("options", ["-x cl", "-x hip", "-x hip -std=c++14"])
+def test_tokens_and_comments_are_clangs(options, seed):
+    options = BuildOptions.parse(options)
+    is_cpp = options.language == "hip"
+    body = random_text(random.Random(seed), PIECES.split() + (CPP_PIECES if is_cpp else ["0x1p-2"]))
+    text = b"\xef\xbb\xbf" * (seed % 2) + b"#if 0\n" + body + b"\n\n#endif\n"
+    with parse(Program(text, "k", options), load_target("portable")) as unit:
+        theirs, file = list(clang_tokens(unit)), unit.main
+    ours = lexer.tokens(file.code)
+    only_cpp = {at for each in NOT_C.finditer(file.code) for at in range(each.start() - 1, each.end() + 9)}
+    excused = set() if is_cpp else only_cpp
+    places = {(start, end) for kind, start, end, _ in theirs if kind != COMMENT}
+    differing = places ^ {(token.start, token.end) for token in ours}
+    assert [text[start - 6 : end + 6] for start, end in sorted(differing) if start not in excused] == []
+    assert lexer.comments(text, file.dialect) == [each[1:3] for each in theirs if each[0] == COMMENT]
+    names = [(start, spelling) for kind, start, _, spelling in theirs if kind in (KEYWORD, IDENTIFIER)]
+    assert names == [(token.start, token.text) for token in ours if lexer.WORD.fullmatch(token.text)]
+    assert len(names) > 50
+
+
+def test_directives_are_clangs():
+    rng = random.Random(0)
+    before = [
+        "",
+        " \t",
+        "/* a\n */",
+        "\\\n",
+        "x ",
+        "x \\\n",
+        "x /*\n*/",
+        "// c \\\n",
+        "it's /*\n",
+        '"\\\n',
+        "#",
+    ]
+    hashes = ["#", "%:", "??=", "%\\\n:", "# /**/ ", "#\\\r\n"]
+    lines = (
+        f"{rng.choice(before)}{rng.choice(hashes)}{rng.choice(['define', 'def??/' + chr(10) + 'ine'])} "
+        f"M\\\n{number}_ 1{rng.choice(GAPS[-3:])}"
+        for number in range(300)
+    )
+    with parse(Program("".join(lines).encode()), load_target("portable")) as unit:
+        cursors = unit._recorded.list_children(libclang.unit_cursor(unit._recorded.handle))
+        names = [libclang.take_bytes(libclang.cursor_spelling(each)) for each in cursors if each.kind == 501]
+        ours = [each.rest.split()[0] for each in unit.main.directives if each.name == b"define"]
+    assert ours == [name for name in names if re.fullmatch(rb"M\d+_", name)]
+    assert 50 < len(ours) < 250
+
+
+def test_code_has_each_token_in_its_plain_spelling():
+    code = lexer.blank_comments(b"%:define F\\\n(a) <% lo\\\nng a ??( 1 :> +\\\n= 2 %>;")
+    assert lexer.token_texts(code) == b"# define F ( a ) { long a [ 1 ] += 2 } ;".split()
+    assert lexer.directives(code)[0].rest.startswith(b" F(a)")
+    assert list(lexer.mentions(code, b"long")) == [code.index(b"l")]
+    assert lexer.closing_bracket(code, code.index(b"{")) == len(code) - 1
