@@ -5,6 +5,7 @@ import shlex
 
 from command import ROOT
 
+from clfixer.frontend.language_detection import language_of
 from clfixer.rules import all_rules
 
 PAGES = ROOT / "rules"
@@ -19,4 +20,4 @@ def example(rule, heading):
     words = shlex.split(given[1]) if given else []
     keywords = {name.removeprefix("--"): value for name, value in zip(words[::2], words[1::2], strict=True)}
     code = re.search(r"```\w+\n(.*?)```", page.partition(f"\n## {heading}\n")[2], re.DOTALL)[1]
-    return code, {**keywords, "select": [rule]}
+    return code, {**keywords, "select": [rule], "language": language_of("<source>", code.encode())}
