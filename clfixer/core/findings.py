@@ -1,5 +1,6 @@
 """What clfixer says about a program."""
 
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning"]
@@ -63,3 +64,8 @@ class Finding(NamedTuple):
     @property
     def column(self) -> int:
         return self.location.column
+
+    def relocated(self, move: Callable[[Location], Location]) -> "Finding":
+        """With its own location and those of its notes moved."""
+        notes = tuple(Note(message, location and move(location)) for message, location in self.notes)
+        return self._replace(location=move(self.location), notes=notes)

@@ -13,6 +13,7 @@ from clfixer.frontend import lexer
 from clfixer.frontend.program import Program
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
+from clfixer.rules.rule import Report
 from clfixer.targets import Target
 from clfixer.targets.implied import with_implied
 
@@ -25,7 +26,7 @@ _CHANGED_WORDS = (b"private", b"__private", b"generic", b"pipe")
 _LATER_TYPES = ("atomic_", "memory_", "queue_t", "ndrange_t", "clk_", "reserve_id_t")
 
 
-class View(NamedTuple):
+class Configuration(NamedTuple):
     program: Program
     target: Target
     label: str = ""
@@ -36,7 +37,15 @@ class View(NamedTuple):
         return f"{self.target.name} {self.label} {self.program.options._replace(std=None).words()}"
 
 
-def other_views(unit: Unit, target: Target) -> Iterator[View]:
+class Checked(NamedTuple):
+    """What the rules say of a program in one configuration."""
+
+    configuration: Configuration
+    unit: Unit
+    reports: list[Report]
+
+
+def other_configurations(unit: Unit, target: Target) -> Iterator[Configuration]:
     """`unit` is the program as the target sees it by default."""
     program = unit.program
     if program.language != "opencl":
@@ -51,7 +60,7 @@ def other_views(unit: Unit, target: Target) -> Iterator[View]:
     for capability, each_target in targets.items():
         for version, each_program in programs.items():
             if version or capability:
-                yield View(each_program, each_target, f"{version} {capability}".strip())
+                yield Configuration(each_program, each_target, f"{version} {capability}".strip())
 
 
 def _depends_on_fp64(unit: Unit) -> bool:

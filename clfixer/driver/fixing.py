@@ -1,9 +1,10 @@
 """Applying fixes in rounds, until nothing changes."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable
 
-from clfixer.core.findings import Finding, Location, Note
+from clfixer.core.findings import Finding, Location
 from clfixer.core.source import LINE_BREAK
 from clfixer.driver.findings import finding_of
 from clfixer.driver.inspection import Inspection
@@ -13,7 +14,7 @@ from clfixer.edits.edit import SAME_OPTIONS, Edit, Fix, apply_edits, compatible
 from clfixer.edits.injection import Injector
 from clfixer.frontend.program import Program
 from clfixer.frontend.text import CodeFile
-from clfixer.rules.rule import Report
+from clfixer.rules.rule import Report, line_of
 
 MAX_ROUNDS = 100
 
@@ -33,17 +34,20 @@ class Fixer:
         self._added_lines: dict[str, list[tuple[int, int]]] = {}
         self._refused: set[tuple[str, str, int]] = set()
 
-    def run(self, *, is_sound: bool = False) -> list[Report]:
-        """Fix all that can be fixed, and return what is left. A sound program passes the compile test."""
+    def run(self, *, skips_predictions: bool = False) -> list[Report]:
+        """Fix all that can be fixed, and return what is left."""
         for _ in range(MAX_ROUNDS):
             others = UnseenUsers(self.inspection, self._settings)
-            faults = [self._permitted(fault, others) for fault in self.inspection.faults]
-            by_fix = self._applicable([fault for fault in faults if not (is_sound and fault.is_prediction)])
+            reports = [self._permitted(report, others) for report in self.inspection.reports]
+            by_fix = self._applicable(
+                [report for report in reports if not (skips_predictions and report.is_prediction)]
+            )
             if not by_fix:
-                return faults
+                return reports
             self._attempt(by_fix, compatible(by_fix))
         return [
-            fault.without_fix(f"still changing after {MAX_ROUNDS} rounds") for fault in self.inspection.faults
+            report.without_fix(f"still changing after {MAX_ROUNDS} rounds")
+            for report in self.inspection.reports
         ]
 
     def close(self) -> None:
@@ -58,38 +62,32 @@ class Fixer:
                 line = max(first, line - count) if line >= first else line
             return location._replace(line=line)
 
-        return tuple(
-            finding._replace(
-                location=moved(finding.location),
-                notes=tuple(Note(text, location and moved(location)) for text, location in finding.notes),
-            )
-            for finding in findings
-        )
+        return tuple(finding.relocated(moved) for finding in findings)
 
-    def _permitted(self, fault: Report, others: UnseenUsers) -> Report:
-        fault = without_harm_to_parts(fault)
-        fix = fault.fix
+    def _permitted(self, report: Report, others: UnseenUsers) -> Report:
+        report = without_harm_to_parts(report)
+        fix = report.fix
         if fix is None:
-            return fault
-        if _identity(fault) in self._refused:
-            return fault.without_fix("clang would reject the fixed source")
-        for file in {edit.span.file for edit in fix.edits} - {fault.unit.main}:
+            return report
+        if _rule_and_line(report) in self._refused:
+            return report.without_fix("clang would reject the fixed source")
+        for file in {edit.span.file for edit in fix.edits} - {report.unit.main}:
             if not self._may_edit(file.path, fix):
-                hint = "; --output-dir fixes a copy" if fault.unit.program.stands_alone else ""
+                hint = "; --output-dir fixes a copy" if report.unit.program.stands_alone else ""
                 why = "is not among the files to fix" if fix.is_local else "other programs may include"
-                return fault.without_fix(f"it must change {file.path}, which {why}{hint}")
-        return fault if self._is_copy else others.weighed(fault)
+                return report.without_fix(f"it must change {file.path}, which {why}{hint}")
+        return report if self._is_copy else others.weighed(report)
 
-    def _applicable(self, faults: list[Report]) -> dict[Fix, list[Report]]:
+    def _applicable(self, reports: list[Report]) -> dict[Fix, list[Report]]:
         """The fixes for one round: all from one parse, since another has its own offsets and helper names."""
         by_fix: dict[Fix, list[Report]] = {}
         unit = None
-        for fault in faults:
-            fix = fault.fix
+        for report in reports:
+            fix = report.fix
             if fix and self._settings.allows(fix.assumption):
-                unit = unit or fault.unit
-                if fault.unit is unit:
-                    by_fix.setdefault(fix, []).append(fault)
+                unit = unit or report.unit
+                if report.unit is unit:
+                    by_fix.setdefault(fix, []).append(report)
         return by_fix
 
     def _attempt(self, by_fix: dict[Fix, list[Report]], fixes: list[Fix]) -> None:
@@ -99,16 +97,16 @@ class Fixer:
             edits = _edits_by_file(fixes, injector)
             after = Inspection(self._edited(edits), self._settings)
             repairs = all(by_fix[fix][0].explains for fix in fixes)
-            if not after.is_worse_than(self.inspection, repairs=repairs):
+            if not _adds_errors(self.inspection, after, repairs=repairs):
                 break
             after.close()
             if len(fixes) == 1:
-                self._refused.update(map(_identity, by_fix[fixes[0]]))
+                self._refused.update(map(_rule_and_line, by_fix[fixes[0]]))
                 return
             fixes = fixes[: len(fixes) // 2]
-        done = [fault for fix in fixes if not fix.is_preparation for fault in by_fix[fix]]
+        done = [report for fix in fixes if not fix.is_preparation for report in by_fix[fix]]
         self.fixed += self.on_input_lines(
-            finding_of(fault, spells_out_fix=self._settings.spells_out_fixes) for fault in done
+            finding_of(report, spells_out_fix=self._settings.spells_out_fixes) for report in done
         )
         for file, (first, *_) in edits.items():
             if added := len(LINE_BREAK.findall(first.text)):
@@ -122,7 +120,7 @@ class Fixer:
         source = program.source
         for file, edits in by_file.items():
             data = apply_edits(file, edits)
-            if any(file is unit.main for unit in self.inspection.views):
+            if any(file is unit.main for unit in self.inspection.parses):
                 source = data
             else:
                 headers[os.path.abspath(file.path)] = file.path, data
@@ -138,6 +136,34 @@ def _edits_by_file(fixes: list[Fix], injector: Injector) -> dict[CodeFile, list[
     return {file: [*injector.definitions(file, edits), *edits] for file, edits in by_file.items()}
 
 
-def _identity(fault: Report) -> tuple[str, str, int]:
-    span = fault.span
-    return fault.rule, span.file.path, span.file.line_of(span.start)
+def _adds_errors(before: Inspection, after: Inspection, *, repairs: bool) -> bool:
+    """Fixes that are `repairs` of clang's errors may uncover more errors, if those have fixes in turn."""
+    added = _errors(after) - _errors(before)
+    if not added or not repairs:
+        return bool(added)
+    broken = {configuration.key for configuration, unit in before.configured if unit.errors}
+    was_broken = {
+        each.key for each, _ in after.configured if broken & {each.key, each._replace(label="").key}
+    }
+    unfixable = {
+        report.explains.message
+        for each in after.checked
+        for report in each.reports
+        if report.explains and not report.fix
+    }
+    return any(key not in was_broken or message in unfixable for key, message in added)
+
+
+def _errors(inspection: Inspection) -> Counter[tuple[str, str]]:
+    """How often clang gave each message, by configuration. HIP that was not understood counts too."""
+    return Counter(
+        (configuration.key, each.message)
+        for configuration, unit in inspection.configured
+        for each in unit.diagnostics
+        if each.is_error
+    )
+
+
+def _rule_and_line(report: Report) -> tuple[str, str, int]:
+    """What stays the same from one round to the next, since edits move offsets but not lines."""
+    return report.rule, *line_of(report.span)

@@ -52,12 +52,12 @@ def check(program: Program, settings: Settings) -> CheckResult:
     if logged := kernel_log.entries(program):
         results = [check(entry.program, settings) for entry in logged]
         return CheckResult(*(sum(column, ()) for column in zip(*results, strict=True)))
-    with Inspection(program, settings) as inspection:
+    with closing(Inspection(program, settings)) as inspection:
         # It offers just the fixes that `fix` would make in place.
         others = UnseenUsers(inspection, settings)
-        faults = [others.weighed(without_harm_to_parts(fault)) for fault in inspection.faults]
+        reports = [others.weighed(without_harm_to_parts(report)) for report in inspection.reports]
         return CheckResult(
-            findings_of(faults, program.path, spells_out_fixes=settings.spells_out_fixes),
+            findings_of(reports, program.path, spells_out_fixes=settings.spells_out_fixes),
             inspection.includes,
             inspection.unchecked,
         )
@@ -99,9 +99,11 @@ def fix(
     )
     repairer = Repairer(settings, lambda each: verify(each, compilers), inline_headers or settings.unsafe)
     with closing(fixer):
-        faults = fixer.run(is_sound=bool(compilers) and repairer.is_sound(fixer.inspection))
+        reports = fixer.run(
+            skips_predictions=bool(compilers) and repairer.disproves_predictions(fixer.inspection)
+        )
         final = fixer.inspection
-        repair = repairer.repair(final, faults)
+        repair = repairer.repair(final, reports)
         findings, verified = (
             findings_of(repair.left, program.path, spells_out_fixes=settings.spells_out_fixes),
             repair.verified,
@@ -116,7 +118,7 @@ def fix(
     return FixResult(
         data,
         data != program.source,
-        fixer.on_input_lines(findings + verified.findings),
+        fixer.on_input_lines((*findings, *repair.introduced, *verified.findings)),
         (*fixer.fixed, *fixer.on_input_lines(repair.fixed)),
         fixer.includes,
         edited,

@@ -26,6 +26,11 @@ def rule_names() -> list[str]:
     return sorted(_modules())
 
 
+def subject_of(name: str) -> str:
+    """The folder that a rule is in, such as `vulkan`."""
+    return _modules()[name].split(".")[-2]
+
+
 def unknown_rule(name: str) -> str:
     return f"unknown rule {name!r}; {did_you_mean(name, rule_names(), '`clfixer rules` lists them')}"
 

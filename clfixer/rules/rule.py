@@ -40,11 +40,21 @@ class Report(NamedTuple):
         """Whether the compile test would show this fault, so that passing it disproves the report."""
         return self.lowering is not None and not self.lowering.is_silent
 
+    @property
+    def identity(self) -> tuple[str, str, int, int, str]:
+        """Equal for reports of one fault from two parses of the same text."""
+        return self.rule, self.span.file.path, self.span.start, self.span.end, self.message
+
     def with_note(self, message: str) -> "Report":
         return self._replace(notes=(*self.notes, Remark(message)))
 
     def without_fix(self, reason: str) -> "Report":
         return self.with_note(f"not fixed: {reason}")._replace(fix=None)
+
+
+def line_of(span: Span) -> tuple[str, int]:
+    """The path and the line. Unlike a span, they are equal in two parses of one text."""
+    return span.file.path, span.file.line_of(span.start)
 
 
 def severity_of(certainty: str) -> Severity:

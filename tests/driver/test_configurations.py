@@ -1,10 +1,11 @@
 """`portable` under several versions and without fp64, and what `#if` hides."""
 
+from contextlib import closing
+
 import pytest
 
 import clfixer
 from clfixer.cli import main
-from clfixer.core.options import BuildOptions
 from clfixer.driver.inspection import Inspection
 from clfixer.driver.settings import Settings
 from clfixer.frontend.program import Program
@@ -123,8 +124,8 @@ def test_the_way_without_doubles_is_checked():
     ],
 )
 def test_another_parse_is_paid_for_only_where_it_can_differ(source, parses):
-    with Inspection(Program(source.encode(), options=BuildOptions()), Settings.create()) as inspection:
-        assert len(inspection.views) == parses
+    with closing(Inspection(Program(source.encode()), Settings.create())) as inspection:
+        assert len(inspection.parses) == parses
 
 
 @pytest.mark.parametrize(

@@ -16,18 +16,18 @@ MOST_SEPARATE_NAMES = 3
 """A few may be slips of the pen. More mean that a part of the program is missing."""
 
 
-def without_follow_on_errors(faults: list[Report]) -> list[Report]:
+def without_follow_on_errors(reports: list[Report]) -> list[Report]:
     errors: dict[Unit, list[Report]] = defaultdict(list)
-    for fault in faults:
-        if fault.rule == "syntax-error":
-            errors[fault.unit].append(fault)
+    for report in reports:
+        if report.rule == "syntax-error":
+            errors[report.unit].append(report)
     causes = [cause for unit, each in errors.items() for cause in _headers(each) or _names(each, unit)]
     # With a header missing, what another rule makes of clang's errors is a guess too.
     blind = {cause.unit for cause in causes if NO_HEADER.match(cause.message)}
     return causes + [
-        fault
-        for fault in faults
-        if fault.rule != "syntax-error" and not (fault.unit in blind and fault.explains)
+        report
+        for report in reports
+        if report.rule != "syntax-error" and not (report.unit in blind and report.explains)
     ]
 
 

@@ -1,4 +1,4 @@
-"""Comments such as `// clfixer: ignore[int64]`."""
+"""Drops the reports that a comment such as `// clfixer: ignore[int64]` covers, and flags idle comments."""
 
 import re
 from collections import defaultdict
@@ -12,7 +12,7 @@ from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
 from clfixer.rules import rule_names, unknown_rule
-from clfixer.rules.rule import Report
+from clfixer.rules.rule import Report, line_of
 
 UNUSED = "unused-suppression"
 WHOLE_FILE = 0
@@ -33,25 +33,26 @@ class Suppression(NamedTuple):
         return self.span.file.path, self.line, self.rule
 
 
-def unsuppressed(faults: list[Report], units: Sequence[Unit], settings: Settings) -> list[Report]:
+def unsuppressed(reports: list[Report], units: Sequence[Unit], settings: Settings) -> list[Report]:
     files = {file.path: file for unit in reversed(units) for file in unit.files}
     found = {path: list(_suppressions(file)) for path, file in files.items()}
     keys = {each.key for in_file in found.values() for each in in_file}
+    if not keys:
+        return reports
     used: set[tuple[str, int, str]] = set()
     kept, declined = [], set()
-    for fault in faults:
-        file, start, _ = fault.span
-        if covering := _covering(file.path, file.line_of(start), fault.rule) & keys:
+    for report in reports:
+        if covering := _covering(*line_of(report.span), report.rule) & keys:
             used |= covering
-            declined.add(fault.fix)
+            declined.add(report.fix)
         else:
-            kept.append(fault)
+            kept.append(report)
     declined.discard(None)
     kept = [
-        fault.without_fix("it would also change a finding that a comment suppresses")
-        if fault.fix in declined
-        else fault
-        for fault in kept
+        report.without_fix("it would also change a finding that a comment suppresses")
+        if report.fix in declined
+        else report
+        for report in kept
     ]
     if UNUSED not in settings.rules:
         return kept
@@ -66,6 +67,10 @@ def unsuppressed(faults: list[Report], units: Sequence[Unit], settings: Settings
         for each in suppressions
         if (message := _complaint(each, units, settings))
     ]
+
+
+def is_suppressed(file: CodeFile, line: int, rule: str) -> bool:
+    return any(each.key in _covering(file.path, line, rule) for each in _suppressions(file))
 
 
 def _covering(path: str, line: int, rule: str) -> set[tuple[str, int, str]]:

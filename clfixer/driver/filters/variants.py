@@ -1,45 +1,48 @@
-"""A file that is built with several sets of options: one text has to be right for all."""
+"""For a file that is built with several sets of options, keeps only the fixes that are right for all."""
 
 import shlex
+from collections.abc import Sequence
 
 from clfixer.core.options import BuildOptions
-from clfixer.driver.inspection import Inspection
+from clfixer.driver.configurations import Checked
 from clfixer.edits.edit import Fix, Remark
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
 from clfixer.rules.rule import Report
 
 
-def agreed(faults: list[Report], inspection: Inspection) -> list[Report]:
-    """Says which builds show a fault, and keeps only the fixes that hold in every build."""
-    builds = [build.options for build in inspection.program.builds()]
+def agreed_by_builds(reports: list[Report], checked: Sequence[Checked]) -> list[Report]:
+    """Also notes which builds show a fault, if not all do."""
+    builds = [build.options for build in checked[0].configuration.program.builds()]
+    if len(builds) == 1:
+        return reports
     labels = _labels(builds)
     units: dict[BuildOptions, Unit] = {}
     shown: dict[BuildOptions, set[object]] = {options: set() for options in builds}
     proposed: dict[BuildOptions, set[object]] = {options: set() for options in builds}
-    for view, unit, reports in inspection.reports_by_view():
-        options = view.program.options
-        if not view.label:
+    for configuration, unit, own in checked:
+        options = configuration.program.options
+        if not configuration.label:
             units.setdefault(options, unit)
-            shown[options].update(_fault_key(report) for report in reports)
-            proposed[options].update(_fix_key(report.fix) for report in reports if report.fix)
+            shown[options].update(report.identity for report in own)
+            proposed[options].update(_fix_key(report.fix) for report in own if report.fix)
 
     def holds(fix: Fix, options: BuildOptions) -> bool:
         unit = units[options]
         return _fix_key(fix) in proposed[options] or all(_is_left_out(edit.span, unit) for edit in fix.edits)
 
-    def judged(fault: Report) -> Report:
-        showing = [options for options in builds if _fault_key(fault) in shown[options]]
+    def agreed(report: Report) -> Report:
+        showing = [options for options in builds if report.identity in shown[options]]
         if 0 < len(showing) < len(builds):
             note = Remark(f"only when built with {' or '.join(labels[options] for options in showing)}")
-            fault = fault._replace(notes=(note, *fault.notes))
-        if (fix := fault.fix) and not fix.is_local:
+            report = report._replace(notes=(note, *report.notes))
+        if (fix := report.fix) and not fix.is_local:
             for options in builds:
                 if not holds(fix, options):
-                    return fault.without_fix(f"the fix is not proved for the build with {labels[options]}")
-        return fault
+                    return report.without_fix(f"the fix is not proved for the build with {labels[options]}")
+        return report
 
-    return list(map(judged, faults))
+    return list(map(agreed, reports))
 
 
 def _labels(builds: list[BuildOptions]) -> dict[BuildOptions, str]:
@@ -51,16 +54,8 @@ def _labels(builds: list[BuildOptions]) -> dict[BuildOptions, str]:
     }
 
 
-def _place(span: Span) -> tuple[str, int, int]:
-    return span.file.path, span.start, span.end
-
-
-def _fault_key(report: Report) -> object:
-    return report.rule, _place(report.span), report.message
-
-
 def _fix_key(fix: Fix) -> object:
-    return frozenset((_place(span), text) for span, text in fix.edits), fix.assumption
+    return frozenset((span.file.path, span.start, span.end, text) for span, text in fix.edits), fix.assumption
 
 
 def _is_left_out(span: Span, unit: Unit) -> bool:

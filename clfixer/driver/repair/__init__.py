@@ -1,1 +1,20 @@
 """The step of `fix` that follows the local edits: the compile test, and lowering."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from clfixer.core.findings import Finding
+from clfixer.core.results import VerifyResult
+from clfixer.rules.rule import Report
+
+
+class Repair(NamedTuple):
+    """The outcome of that step. All lines are those of the program before it was printed."""
+
+    left: list[Report]
+    verified: VerifyResult
+    printed: bytes | None = None
+    """None if the program is not lowered."""
+    fixed: Sequence[Finding] = ()
+    introduced: Sequence[Finding] = ()
+    """What the printed program draws, and the original did not."""

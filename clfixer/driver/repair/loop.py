@@ -4,10 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 
 from clfixer.core.results import VerifyResult
-from clfixer.driver.repair.rendering import Renderer
+from clfixer.driver.repair.rendering import Renderer, Rendering
 from clfixer.frontend.tree import Node
 from clfixer.lowering.ir.nodes import Unsupported
-from clfixer.lowering.ir.printer.programs import Printed
 from clfixer.lowering.plan import Plan
 
 _ANSWERS = {
@@ -23,17 +22,17 @@ class RepairLoop:
         self._renderer = renderer
         self._verify = verify
 
-    def run(self, plan: Plan) -> tuple[Printed, VerifyResult]:
+    def run(self, plan: Plan) -> tuple[Rendering, VerifyResult]:
         plans: dict[Node, Plan | None] = dict.fromkeys(self._renderer.unit.kernels, plan)
         untried = [*plans]
         while True:
-            printed = self._renderer.render(plans)
-            result = self._verify(printed.source)
+            rendering = self._renderer.render(plans)
+            result = self._verify(rendering.source)
             # A crash names no kernel, and a validator stops at the first one that it rejects.
             named = result.failed_kernels
             suspects = [kernel for kernel in untried if kernel.name in named or not named]
             if result.passed or not suspects:
-                return printed, result
+                return rendering, result
             for kernel in suspects:
                 untried.remove(kernel)
                 plans[kernel] = self._repaired(kernel, plan)

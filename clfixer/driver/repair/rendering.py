@@ -1,40 +1,74 @@
-"""A program printed with each kernel lowered by a plan of its own, or left as it is."""
+"""Prints a program with each kernel lowered by a plan of its own, and parses what was printed."""
 
 from collections.abc import Mapping
+from contextlib import ExitStack
+from functools import reduce
+from typing import NamedTuple
 
+from clfixer.analysis.syntax.extensions import has_fp64_fallback
+from clfixer.compilers.workspace import whole_line
+from clfixer.core.findings import Location
+from clfixer.driver.inspection import Inspection
 from clfixer.driver.settings import Settings
 from clfixer.frontend.parser import parse
+from clfixer.frontend.search import Prefilter
+from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Node
 from clfixer.frontend.unit import Unit
+from clfixer.lowering import NARROW_SIZES
 from clfixer.lowering.ir.lifting.modules import lift
 from clfixer.lowering.ir.nodes import Module, Unsupported
-from clfixer.lowering.ir.printer.programs import Printed, print_program
+from clfixer.lowering.ir.printer.programs import BANNER, print_program
 from clfixer.lowering.plan import Plan, lower
+from clfixer.rules import subject_of
 from clfixer.targets import Target
+from clfixer.targets.implied import with_implied
 
 Plans = Mapping[Node, Plan | None]
 """By kernel. None: print it with no pass applied."""
+
+_MAY_TELL_WIDTH = Prefilter.pattern(
+    rb"sizeof|[Aa]lignof|offsetof|size_t|ptr(?:diff)?_t|SIZE|PTR|POINTER|LP\d|SPIR\d"
+)
 
 
 class Assumes(Unsupported):
     """Lowering would rest on this assumption, which is not allowed."""
 
 
+class Rendering(NamedTuple):
+    source: bytes
+    origins: list[tuple[CodeFile, int]]
+    """For each line, the file and line that it came from."""
+    inspection: Inspection
+    """Of the printed program. It is valid until the next one is rendered."""
+
+    def origin(self, line: int) -> tuple[CodeFile, int]:
+        return self.origins[min(line, len(self.origins)) - 1]
+
+    def on_original_line(self, location: Location) -> Location:
+        return whole_line(*self.origin(location.line))
+
+
 class Renderer:
-    def __init__(
-        self, unit: Unit, target: Target, parsed_for: Target, settings: Settings, given: set[str]
-    ) -> None:
-        """`given` are the assumptions that any printed form rests on."""
-        self.unit = unit
+    def __init__(self, original: Inspection, settings: Settings, stack: ExitStack) -> None:
+        """Raises `Unsupported` for a program that cannot be printed. `stack` gets the parses to close."""
+        self.unit, self._parsed_for = _printable(original, settings.targets, stack)
         self.refusals: dict[Node, Unsupported] = {}
         """Why a kernel cannot be lowered."""
         self.assumptions: dict[Node, set[str]] = {}
-        self._target = target
-        self._parsed_for = parsed_for
         self._settings = settings
-        self._given = given
+        self._weakest = reduce(_weaker, settings.targets)
+        self._given = {NARROW_SIZES} if _depends_on_size_width(self.unit, self._parsed_for) else set()
+        self._latest = stack.enter_context(ExitStack())
+        # No `#if` is left in a printed program, so one configuration for each target is enough.
+        targets = (self._parsed_for, *settings.targets[1:])
+        self._for_printed = settings._replace(
+            targets=tuple(each._replace(other_versions=(), varies=False) for each in targets),
+            rules=tuple(filter(_is_changed_by_lowering, settings.rules)),
+        )
 
-    def render(self, plans: Plans) -> Printed:
+    def render(self, plans: Plans) -> Rendering:
         """Only the given kernels. Those that cannot be lowered join `refusals` and stay as they are."""
         groups: dict[Plan | None, list[Node]] = {}
         for kernel, plan in plans.items():
@@ -48,10 +82,13 @@ class Renderer:
                     raise
                 return self.render(plans)
         printed = print_program(modules, self.unit, self._parsed_for)
-        with parse(self.unit.program._replace(source=printed.source), self._parsed_for) as unit:
-            if unit.errors:
-                raise Unsupported(f"this program: clang would reject the result ({unit.errors[0].message})")
-        return printed
+        self._latest.close()
+        inspection = Inspection(self.unit.program._replace(source=printed.source), self._for_printed)
+        self._latest.callback(inspection.close)
+        if errors := inspection.units[0].errors:
+            raise Unsupported(f"this program: clang would reject the result ({errors[0].message})")
+        origins = [origin or (self.unit.main, 1) for origin in printed.origins]
+        return Rendering(printed.source, origins, inspection)
 
     def _module(self, kernels: list[Node], plan: Plan | None) -> Module:
         module = lift(self.unit, kernels)
@@ -59,7 +96,7 @@ class Renderer:
             raise Unsupported("a program-scope variable that kernels can write")
         module.assumptions |= self._given
         if plan is not None:
-            lower(module, self._target, plan)
+            lower(module, self._weakest, plan)
         for assumption in sorted(module.assumptions):
             if not self._settings.allows(assumption):
                 raise Assumes(assumption)
@@ -67,6 +104,7 @@ class Renderer:
         return module
 
     def _find_refusals(self, kernels: list[Node], plan: Plan, reason: Unsupported) -> bool:
+        """Whether some kernel is to blame for `reason`."""
         if len(kernels) == 1:
             self.refusals[kernels[0]] = reason
             return True
@@ -76,3 +114,55 @@ class Renderer:
             except Unsupported as own:
                 self.refusals[kernel] = own
         return any(kernel in self.refusals for kernel in kernels)
+
+
+def _is_changed_by_lowering(rule: str) -> bool:
+    """Lowering keeps what a program means. It changes what clspv sees, and how much memory is used."""
+    return subject_of(rule) == "vulkan" or rule.endswith("-limit")
+
+
+def _printable(original: Inspection, targets: tuple[Target, ...], stack: ExitStack) -> tuple[Unit, Target]:
+    """The parse to print from, and the target that it was made for."""
+    program, unit, target = original.program, original.units[0], targets[0]
+    if BANNER in program.source:
+        raise Unsupported("a program that is already printed")
+    if unit.errors and len(targets) == 1 and not target.fp64 and not has_fp64_fallback(unit):
+        # Kernels that need `double` stay as they are, and do not stop the others.
+        target = _with_fp64(target)
+        unit = stack.enter_context(parse(program, target))
+    if unit.errors:
+        raise Unsupported("a program that clang rejects")
+    if not program.is_whole or not unit.kernels:
+        raise Unsupported("a part of a program, whose functions others may call")
+    others = set(original.units[1:]) - {unit}
+    if others and len({_unlowered(each, target) for each in (unit, *others)}) > 1:
+        raise Unsupported("for these targets at once, as they see different code")
+    return unit, target
+
+
+def _depends_on_size_width(unit: Unit, target: Target) -> bool:
+    """Whether printing alone fixes the width of `size_t`: through a `sizeof`, an `#if` or a constant."""
+    if target.size_t_bits != 32 or not unit.may_contain(_MAY_TELL_WIDTH):
+        return False
+    with parse(unit.program, target._replace(size_t_bits=64)) as wide:
+        # A program that does not build with 64 bits has no results there that could change.
+        return not wide.errors and _unlowered(wide, target) != _unlowered(unit, target)
+
+
+def _unlowered(unit: Unit, target: Target) -> bytes:
+    return print_program([lift(unit, unit.kernels)], unit, target).source
+
+
+def _weaker(one: Target, other: Target) -> Target:
+    return one._replace(
+        int8=one.int8 and other.int8,
+        int16=one.int16 and other.int16,
+        int64=one.int64 and other.int64,
+        fp64=one.fp64 and other.fp64,
+        local_memory_bytes=min(one.local_memory_bytes, other.local_memory_bytes),
+    )
+
+
+def _with_fp64(target: Target) -> Target:
+    given = tuple(option for option in target.parse_options if "-cl-ext=" not in option)
+    return with_implied(target._replace(fp64=True, parse_options=given))
