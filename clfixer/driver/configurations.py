@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from clfixer.analysis.dataflow.slicing import changing_uses
+from clfixer.analysis.dataflow.def_use import changing_uses
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.extensions import has_fp64_fallback, mentions_double, requires
 from clfixer.analysis.syntax.places import root_variable

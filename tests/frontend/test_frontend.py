@@ -4,9 +4,7 @@ import pytest
 from kernels import kernel
 
 import clfixer
-from clfixer.analysis.dataflow.slicing import may_change
 from clfixer.analysis.syntax.call_graph import CallGraph
-from clfixer.analysis.syntax.places import access
 from clfixer.analysis.values.wide_text import wide_functions
 from clfixer.core.errors import ClfixerError
 from clfixer.core.options import BuildOptions
@@ -48,27 +46,6 @@ def test_a_search_finds_all_that_a_walk_does(body, prefilter):
         found = [node for node in unit.search(prefilter) if node.operator in ("/", "/=")]
         walked = [node for each in unit.functions for node in each.walk() if node.operator in ("/", "/=")]
         assert found == walked != []
-
-
-@pytest.mark.parametrize(
-    "body",
-    [
-        "#define SET(v) v = 1\n@ SET(y);",
-        "#define SET(v) v = 1\n#define ALIAS SET\n@ out[i] = 2; ALIAS(y); out[i] = 3;",
-        "#define PICK(a) SET\n#define SET(v) v = 1\n@ PICK(0)(y);",
-        "#define RESET y = 1\n#define AGAIN RESET\n@ AGAIN;",
-        "#define SET_ONE y = 1\n#define DO(what) SET_ ## what\n@ DO(ONE);",
-        "#define CAT(a, b) a ## b\n@ CAT(, y) = 1; CAT(x,) = 2;",
-        "#define IS =\n@ y IS 1;",
-        "(y) = 1;",
-        "-- /* step */ y;",
-    ],
-)
-def test_a_write_is_found_however_it_is_spelled(body):
-    with parsed(body) as unit:
-        assert not unit.errors
-        names = [node for node in unit.search(may_change("y")) if node.kind == Kind.NAME and node.name == "y"]
-        assert [access(name)[0] for name in names] == ["write"]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import re
 from functools import cache, partial
 
-from clfixer.analysis.dataflow.slicing import may_change
+from clfixer.analysis.dataflow.def_use import is_never_changed
 from clfixer.frontend import lexer
 from clfixer.frontend.tree import Node
 from clfixer.frontend.unit import Unit
@@ -66,6 +66,5 @@ def _steady_parameter(unit: Unit, function: Node, word: bytes) -> bool:
         stop = _STATEMENT_END.search(file.code, test.end(), end)
         if any(lexer.mentions(file.code, word, around, stop.start() if stop else end)):
             return False
-    return b"switch" not in function.span.code and function.body not in unit.search(
-        may_change(name), function
-    )
+    changed = (not is_never_changed(unit, each) for each in function.parameters if each.name == name)
+    return b"switch" not in function.span.code and not any(changed)

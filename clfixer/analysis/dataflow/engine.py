@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable
 from typing import Generic
 
 from clfixer.analysis.dataflow.frame import Frame, Observation, V
-from clfixer.analysis.dataflow.slicing import Slice, end_of
+from clfixer.analysis.dataflow.slicing import Slice, statements_after
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.frontend.tree import Node, by_function
 from clfixer.frontend.unit import Unit
@@ -88,8 +88,8 @@ class Flow(Generic[V]):
             calls = self._wanted_calls_in.get(function, [])
             # What a kernel does after the last of these reaches no one.
             is_root = function.is_kernel and not self.calls.calls_to[function]
-            end = end_of(function, [*sites, *calls]) if is_root else None
-            part = self._slices[function] = Slice(self.unit, function, self._frame_type.inputs, end)
+            tail = statements_after(function, [*sites, *calls]) if is_root else set()
+            part = self._slices[function] = Slice(self.unit, function, self._frame_type.inputs, tail)
             for node in (*sites, *calls):
                 part.mark(node)
             returned = [value for statement in part.returns for value in statement.children]

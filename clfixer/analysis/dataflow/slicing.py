@@ -1,21 +1,16 @@
-"""The part of a function that some values depend on, so that data flow can leave the rest unbuilt."""
+"""Finds the part of a function that some values depend on, so that data flow can leave the rest unbuilt."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache, partial
-from itertools import pairwise
+from collections.abc import Callable, Iterable, Set
+from itertools import pairwise, takewhile
 
+from clfixer.analysis.dataflow.def_use import changing_uses
 from clfixer.analysis.syntax.places import access, is_private
-from clfixer.core.lazy import LazyTable
-from clfixer.frontend import lexer
-from clfixer.frontend.search import Prefilter
+from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import LOOPS, Kind, Node, ancestors_of
 from clfixer.frontend.unit import Unit
 
 _JUMP_WORDS = Prefilter.word("return", "break", "continue", "goto", "case", "default")
-_SELECTIONS = Prefilter.word("_Generic", "__builtin_choose_expr")
 _JUMPS = frozenset({Kind.RETURN, Kind.BREAK, Kind.CONTINUE, Kind.GOTO, Kind.CASE, Kind.DEFAULT})
-_NAMING = frozenset({Kind.NAME, Kind.VARIABLE})
 _CHOICES = frozenset({Kind.IF, Kind.SWITCH, Kind.CONDITIONAL})
 _HOLDERS = {
     Kind.BREAK: LOOPS | {Kind.SWITCH},
@@ -23,53 +18,14 @@ _HOLDERS = {
     Kind.CASE: {Kind.SWITCH},
     Kind.DEFAULT: {Kind.SWITCH},
 }
-# A word next to the name may be a type, which makes this a declaration, or a macro, which may be anything.
-_CHANGING_AFTER = re.compile(rb"[\s)\\]*(?:=(?!=)|(?:[-+*/%&|^]|<<|>>)=|\+\+|--|[.\[\w$#]|\Z)")
-_CHANGING_BEFORE = (b"&", b"++", b"--", b'"')
-
-
-@lru_cache(maxsize=1024)
-def may_change(name: str) -> Prefilter:
-    """Mentions of a variable that may set it, take its address, or declare it with a value."""
-    word = name.encode()
-
-    def offsets(code: bytes, start: int, end: int) -> list[int]:
-        return [
-            at
-            for at in lexer.mentions(code, word, start, end)
-            if _CHANGING_AFTER.match(code, at + len(word)) or _is_taken_over(code, at)
-        ]
-
-    return Prefilter(offsets, {word})
-
-
-def _changes(unit: Unit, name: str) -> Prefilter:
-    return Prefilter.word(name) if unit.analysis(_has_hidden_writes) else may_change(name)
-
-
-def _has_hidden_writes(unit: Unit) -> bool:
-    """Whether a variable may be set where the text beside its name shows nothing of that."""
-    return unit.has_references or unit.may_contain(_SELECTIONS)
-
-
-def changing_uses(unit: Unit, variable: Node) -> Iterator[Node]:
-    """All uses that may set the variable or take its address, and some others."""
-    return unit.uses(variable, _changes(unit, variable.name))
-
-
-def _is_taken_over(code: bytes, at: int) -> bool:
-    before = at
-    while before and code[before - 1] in b" \t\r\n\f\v\\(":
-        before -= 1
-    is_after_word = code[before - 1] in lexer.WORD_BYTES and b"(" not in code[before:at]
-    return is_after_word or code.endswith(_CHANGING_BEFORE, 0, before)
 
 
 class Slice:
     def __init__(
-        self, unit: Unit, function: Node, inputs: Callable[[Node], Iterable[Node]], end: int | None
+        self, unit: Unit, function: Node, inputs: Callable[[Node], Iterable[Node]], tail: Set[Node]
     ) -> None:
-        """`inputs` gives the children that a node's value depends on. Text from `end` is left out."""
+        """`inputs` gives the children that a node's value depends on. Statements in `tail` are left out."""
+        self._unit = unit
         self._function = function
         self._inputs = inputs
         self.relevant: set[Node] = {function}
@@ -93,10 +49,9 @@ class Slice:
             self._jumps.setdefault(holder_of(node), []).append(node)
             self.returns += [node] * (node.kind == Kind.RETURN)
             self.is_structured &= node.kind != Kind.GOTO and not _is_nested_case(node)
-        end = end if self.is_structured else None
-        self._changing = LazyTable(partial(_changing, unit, function, end))
+        self._tail = tail if self.is_structured else set()
         for jump in self._jumps.get(None, ()):
-            if end is None or jump.start < end:
+            if not self._is_in_tail(jump):
                 self.mark(jump)
 
     def mark(self, node: Node) -> None:
@@ -139,23 +94,25 @@ class Slice:
         self._followed.add(variable)
         if variable.owner is not self._function or not is_private(variable):
             return
-        if variable.kind == Kind.PARAMETER:
-            self.writes[variable] = []
-        for node in self._changing[variable.name].get(variable, ()):
-            if node is variable:
-                self.writes.setdefault(node, [])
-                self.mark(node)
-                self._pending += [node.initializer] if node.initializer else []
-            else:
-                self._note(variable, node)
+        self.writes[variable] = []
+        changes = changing_uses(self._unit, variable)
+        if variable.kind == Kind.VARIABLE:
+            self.mark(variable)
+            self._pending += [variable.initializer] if variable.initializer else []
+        for name in changes:
+            if not self._is_in_tail(name):
+                self._note(variable, name)
+
+    def _is_in_tail(self, node: Node) -> bool:
+        return bool(self._tail) and not self._tail.isdisjoint((node, *node.ancestors()))
 
     def _note(self, variable: Node, name: Node) -> None:
         how, node = access(name)
         if how == "escape":
             self.escaped.add(variable)
             self.mark(node)
-        elif how == "write":
-            self.writes.setdefault(variable, []).append(node)
+        else:
+            self.writes[variable].append(node)
             self.writing.add(node)
             for up in node.ancestors():
                 self.writing.add(up)
@@ -165,24 +122,11 @@ class Slice:
             self._pending += node.children[1:]
 
 
-def _changing(unit: Unit, function: Node, end: int | None, name: str) -> dict[Node | None, list[Node]]:
-    """For each variable of this name, its declaration and the uses that may change it."""
-    found: dict[Node | None, list[Node]] = {}
-    for node in unit.search(_changes(unit, name), function, before=end):
-        if node.kind in _NAMING and node.name == name:
-            found.setdefault(node.declaration if node.kind == Kind.NAME else node, []).append(node)
-    return found
-
-
-def end_of(function: Node, nodes: list[Node]) -> int | None:
-    """Where the first of the function's outermost statements starts that comes after all the nodes."""
+def statements_after(function: Node, nodes: list[Node]) -> set[Node]:
+    """The function's outermost statements that come after all the nodes."""
     around = ancestors_of(nodes).union(nodes)
-    end = None
-    for statement in reversed(function.body.children if function.body and function.body not in nodes else []):
-        if statement in around:
-            break
-        end = end if statement.from_macro else statement.start
-    return end
+    statements = function.body.children if function.body and function.body not in nodes else []
+    return set(takewhile(lambda statement: statement not in around, reversed(statements)))
 
 
 def jumps(unit: Unit, function: Node) -> list[Node]:

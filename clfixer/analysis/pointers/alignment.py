@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from operator import attrgetter
 
-from clfixer.analysis.dataflow.slicing import changing_uses
+from clfixer.analysis.dataflow.def_use import changing_uses
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.frontend.tree import LOOPS, STEPS, Kind, Node, TypeKind
