@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from clfixer.analysis.dataflow.def_use import is_never_changed
 from clfixer.analysis.syntax.call_graph import CallGraph
-from clfixer.analysis.syntax.places import access
 from clfixer.analysis.values import intervals
+from clfixer.analysis.values.low_bits import connected_groups
 from clfixer.analysis.values.ranges import INT, UINT
 from clfixer.analysis.values.size_width import has_size_type, typed_by
 from clfixer.frontend.tree import COMPARISONS, Kind, Node, Type, TypeKind
@@ -33,11 +34,10 @@ class HighHalf(NamedTuple):
     """That holds the product, if the shift is not applied to it directly."""
 
 
-class Web:
-    def __init__(self) -> None:
-        self.members: list[Node] = []
-        """Declarations and expressions, in source order. A constant is one member, without its parts."""
-        self.high_halves: dict[Node, HighHalf] = {}
+class Web(NamedTuple):
+    members: list[Node]
+    """Declarations and expressions, in source order. A constant is one member, without its parts."""
+    high_halves: dict[Node, HighHalf]
 
     @property
     def is_constant(self) -> bool:
@@ -48,25 +48,16 @@ class Web:
 def find_webs(unit: Unit, functions: list[Node]) -> list[Web]:
     high_halves: dict[Node, HighHalf] = {}
     members = [node for function in functions for node in _members(unit, function, high_halves)]
-    leaders = {node: node for node in members}
-
-    def leader(node: Node) -> Node:
-        while leaders[node] is not node:
-            leaders[node] = leaders[leaders[node]]
-            node = leaders[node]
-        return node
-
-    for node in members:
-        for other in _linked(unit, node, high_halves):
-            if other in leaders:
-                leaders[leader(other)] = leader(node)
-    webs: dict[Node, Web] = {}
-    for node in members:
-        web = webs.setdefault(leader(node), Web())
-        web.members.append(node)
-        if node in high_halves:
-            web.high_halves[node] = high_halves[node]
-    return [web for web in webs.values() if not web.is_constant]
+    wide = set(members)
+    links = (
+        [node, *(each for each in _linked(unit, node, high_halves) if each and each in wide)]
+        for node in members
+    )
+    groups = connected_groups([*([node] for node in members), *links])
+    webs = [
+        Web(group, {node: high_halves[node] for node in group if node in high_halves}) for group in groups
+    ]
+    return [web for web in webs if not web.is_constant]
 
 
 def _members(unit: Unit, function: Node, high_halves: dict[Node, HighHalf]) -> Iterator[Node]:
@@ -120,7 +111,7 @@ def _high_half(unit: Unit, shift: Node) -> HighHalf | None:
         return None
     count, product = shift.children[1].constant, shift.children[0].bare
     variable = product.declaration if product.kind == Kind.NAME else None
-    if variable and variable.owner and variable.initializer and _is_set_once(unit, variable):
+    if variable and variable.owner and variable.initializer and is_never_changed(unit, variable):
         product = variable.initializer.bare
     if count is None or not 32 <= count < 64 or product.operator != "*" or not is_wide(product.type):
         return None
@@ -146,7 +137,3 @@ def _factor(node: Node) -> Node:
     while node.kind == Kind.CAST and is_wide(node.type) and node.operand.type.kind == TypeKind.INTEGER:
         node = node.operand.bare
     return node
-
-
-def _is_set_once(unit: Unit, variable: Node) -> bool:
-    return all(access(use)[0] == "read" for use in unit.uses(variable))

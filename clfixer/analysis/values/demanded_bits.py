@@ -14,12 +14,12 @@ from clfixer.analysis.syntax.declarations import is_overloaded
 from clfixer.analysis.values import intervals
 from clfixer.analysis.values.def_use_webs import DECLARATIONS, Web, is_folded, is_wide
 from clfixer.analysis.values.intervals import Bounds
+from clfixer.analysis.values.low_bits import KEEP_LOW_BITS
 from clfixer.analysis.values.ranges import INT, UINT, Range
 from clfixer.analysis.values.size_width import depends_on_width, has_size_type, typed_by
 from clfixer.frontend.tree import COMPARISONS, Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 
-_MODULAR = frozenset({"+", "-", "*", "&", "|", "^", "<<", "=", ",", "+x", "-x", "~x"})
 _GROWING = frozenset({"+", "-", "*", "<<", "-x"})
 _NEEDS_WHOLE_OPERANDS = frozenset({"/", "%", ">>"})
 _SHIFT_COUNTS = (0, 31)
@@ -259,7 +259,7 @@ class _Trial:
         target, operation = write.children[0], write.operation
         if target.type.pointer_sized and not self._type.is_size:
             yield from self._whole(write, [operand], "an index")
-        if operation not in _MODULAR and operation != ">>":
+        if write.operator not in KEEP_LOW_BITS and operation not in ("<<", ">>"):
             yield from self._whole(write, [target, operand], f"`{write.operator}`")
             if target.type.pointer_sized:
                 yield Obstacle("it meets a `size_t`", write)

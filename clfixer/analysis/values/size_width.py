@@ -4,15 +4,15 @@ from collections.abc import Hashable
 
 from clfixer.analysis.dataflow.engine import Flow
 from clfixer.analysis.dataflow.frame import Observation
-from clfixer.analysis.syntax.call_graph import CallGraph
+from clfixer.analysis.syntax.call_graph import CallGraph, is_builtin
 from clfixer.analysis.syntax.configurable import may_vary
 from clfixer.analysis.values.intervals import Bounds
 from clfixer.analysis.values.ranges import Range, RangeFrame
+from clfixer.frontend.builtins.integer_functions import TYPED_BY_ARGUMENTS
 from clfixer.frontend.tree import COMPARISONS, Kind, Node
 from clfixer.frontend.unit import Unit
 
 _DEPENDS = "depends on the width of size_t"
-_TYPED_BY_ARGUMENTS = frozenset({"min", "max", "clamp", "abs", "select", "mul_hi", "mad_hi", "rotate"})
 
 
 def value_ranges(
@@ -41,12 +41,7 @@ def typed_by(node: Node) -> list[Node]:
         return node.children
     if kind == Kind.CONDITIONAL:
         return node.children[1:]
-    if (
-        kind == Kind.CALL
-        and node.name in _TYPED_BY_ARGUMENTS
-        and node.declaration
-        and node.declaration.is_builtin
-    ):
+    if is_builtin(node, TYPED_BY_ARGUMENTS):
         return node.arguments
     return node.children[:1] if node.is_write else []
 
