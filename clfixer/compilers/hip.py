@@ -16,8 +16,8 @@ from clfixer.core.errors import ClfixerError
 from clfixer.core.language import Language
 from clfixer.core.options import BuildOptions
 from clfixer.core.results import Compilation
-from clfixer.frontend import hip_arguments
-from clfixer.frontend.hip_arguments import PRELUDE, architectures, is_nvidia
+from clfixer.frontend.hip import arguments as hip_arguments
+from clfixer.frontend.hip.arguments import PRELUDE, architectures, is_nvidia
 from clfixer.frontend.lexer import blank_comments
 from clfixer.frontend.program import Program
 from clfixer.targets import Target

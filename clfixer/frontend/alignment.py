@@ -1,4 +1,4 @@
-"""Matching a function's expressions with its expanded tokens."""
+"""Matches a function's nodes with its expanded tokens, to learn where an expression in a macro ends."""
 
 from clfixer.frontend.expansion import Expansion
 from clfixer.frontend.text import CodeFile
@@ -27,7 +27,9 @@ class Alignment:
                 self.nodes[first, last] = node
 
     def _first_tokens(self, nodes: list[Node]) -> dict[int, int]:
-        """A token that is spelled once and used n times is clang's nth use at our nth, if we agree on n."""
+        """From `Node.first_token` to our index. A macro's token comes once for each use, so the uses are
+        paired in order, but only if clang has as many as we do.
+        """
         ours: dict[tuple[CodeFile | None, int], list[int]] = {}
         for index, (token, _) in enumerate(self.expansion.tokens):
             ours.setdefault((token.file, token.start), []).append(index)

@@ -1,61 +1,53 @@
-"""The numbers in an attribute's brackets, which libclang does not give."""
+"""Reads the numbers in an attribute's brackets from clang's print, since libclang does not give them."""
 
 import re
 
-from clfixer.frontend import lexer
+from clfixer.core.arithmetic import fold
+from clfixer.frontend import lexer, libclang
+from clfixer.frontend.clang_tree import ClangNode
 from clfixer.frontend.tree import Node
 
-_PLAIN = re.compile(rb"\w+\s*\(((?:\s*[1-9]\d*\s*,?)+)\)")
-_TOKEN = re.compile(r"\d+|<<|>>|[-+*/%(),]")
-_BINDING = {"<<": 1, ">>": 1, "+": 2, "-": 2, "*": 3, "/": 3, "%": 3}
-_APPLY = {
-    "<<": int.__lshift__,
-    ">>": int.__rshift__,
-    "+": int.__add__,
-    "-": int.__sub__,
-    "*": int.__mul__,
-    "/": int.__floordiv__,
-    "%": int.__mod__,
-}
-_SUFFIX_OR_CAST = re.compile(r"(?<=\d)[UL]+|\([a-z_ ]+\)")
+_LOOSEST_FIRST = ("|", "^", "&", "<< >>", "+ -", "* / %")
+_PRECEDENCE = {sign.encode(): level for level, signs in enumerate(_LOOSEST_FIRST) for sign in signs.split()}
+_WIDE_CAST = re.compile(rb"\((?:\s*(?:unsigned|u?int|u?long|size_t)\b)+\)")
+# From 0 up to here, every type of 32 bits or more gives the same results, so types can be ignored.
+_LIMIT = 1 << 31
 
 
 def integer_arguments(declaration: Node, name: str) -> tuple[int, ...] | None:
     """None without the attribute, or if an argument is more than arithmetic on numbers."""
-    attribute = next((each for each in declaration.attributes if each.name == name), None)
-    if attribute is None:
+    assert isinstance(declaration, ClangNode)
+    if not any(attribute.name == name for attribute in declaration.attributes):
         return None
-    file, offset = attribute.spelled_at
-    if file and (plain := _PLAIN.match(file.code, offset)):
-        return tuple(map(int, plain[1].split(b",")))
-    from clfixer.frontend.details import pretty_text
-
-    printed = pretty_text(declaration).encode()
-    start = printed.find(name.encode() + b"(") + len(name)
-    end = lexer.closing_bracket(printed, start) if start >= len(name) else None
-    text = _SUFFIX_OR_CAST.sub("", printed[start + 1 : end - 1].decode()) if end else ""
+    printed = lexer.blank_comments(libclang.printed(declaration.cursor, with_body=False))
+    opening = re.search(rb"(?:\(\(|::)%s\(" % name.encode(), printed)
+    end = opening and lexer.closing_bracket(printed, opening.end() - 1)
+    if not opening or not end:
+        return None
     try:
-        return tuple(_whole(argument) for argument in text.split(","))
-    except (ValueError, IndexError, ZeroDivisionError):
+        return tuple(map(_value, _WIDE_CAST.sub(b"", printed[opening.end() : end - 1]).split(b",")))
+    except (ValueError, IndexError):
         return None
 
 
-def _whole(text: str) -> int:
-    tokens = _TOKEN.findall(text)
-    if "".join(tokens) != text.replace(" ", ""):
-        raise ValueError(text)
-    value = _expression(tokens, 1)
+def _value(text: bytes) -> int:
+    tokens = lexer.token_texts(text)
+    value = _expression(tokens, 0)
     if tokens:
         raise ValueError(text)
     return value
 
 
-def _expression(tokens: list[str], binding: int) -> int:
+def _expression(tokens: list[bytes], precedence: int) -> int:
+    """Takes from the front of the tokens, up to an operator that binds more loosely."""
     first = tokens.pop(0)
-    value = _expression(tokens, 1) if first == "(" else int(first)
-    if first == "(" and tokens.pop(0) != ")":
+    value = _expression(tokens, 0) if first == b"(" else int(first.rstrip(b"UL"))
+    if first == b"(" and tokens.pop(0) != b")":
         raise ValueError(first)
-    while tokens and _BINDING.get(tokens[0], 0) >= binding:
-        operator = tokens.pop(0)
-        value = _APPLY[operator](value, _expression(tokens, _BINDING[operator] + 1))
+    while tokens and _PRECEDENCE.get(tokens[0], -1) >= precedence:
+        sign = tokens.pop(0)
+        result = fold(value, sign.decode(), _expression(tokens, _PRECEDENCE[sign] + 1))
+        if result is None or not 0 <= result < _LIMIT:
+            raise ValueError(sign)
+        value = result
     return value

@@ -3,29 +3,19 @@
 import os
 import re
 from ctypes import byref, c_size_t, c_uint, string_at
+from typing import Self
 
 from clfixer.core.lazy import lazy, reserve
-from clfixer.frontend import lexer, libclang
+from clfixer.frontend import cursors, for_heads, libclang
 from clfixer.frontend.clang_types import TypeTable
-from clfixer.frontend.cursors import (
-    ATTRIBUTES,
-    INVALID,
-    KINDS,
-    LAST_DECLARATION,
-    LEAVES,
-    OPERATORS,
-    UNEXPOSED,
-    operation_of,
-)
+from clfixer.frontend.cursors import KINDS, LAST_DECLARATION, LEAVES, OPERATORS, UNEXPOSED, operation_of
 from clfixer.frontend.libclang import MACRO_BIT, Cursor, Extent, Handle, Position
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import WRITES, Kind, Loop, Node, Span, Type, TypeKind
 
 _LEADING_DOTS = re.compile(r"^(\./)+")
 _FROM_EXTENT = ("extent", "start", "span", "from_macro", "spelled_at", "first_token")
-_NAMED = frozenset({6, 8, 9, 10})
-"""Fields, functions, variables and parameters."""
-_VARIABLES = frozenset({9, 10})
+_NAMED = frozenset({cursors.FIELD, cursors.FUNCTION, *cursors.VARIABLES})
 _NO_CHILDREN: list[Node] = []
 _STORAGE = {2: "extern", 3: "static"}
 _DAMAGED = "<dependent type>"
@@ -112,7 +102,7 @@ class ClangNode(Node):
         self.cursor = cursor
         self.parent = parent
 
-    def placed(self, cursor: Cursor, parent: Node) -> Node:
+    def placed(self, cursor: Cursor, parent: Node) -> Self:
         """Give a parent to a declaration, which a name may have led to first."""
         if self.parent is None:
             # Only this cursor knows that `b` in `int a, b` starts at its name.
@@ -124,8 +114,8 @@ class ClangNode(Node):
 
     @lazy
     def attributes(self) -> list[Node]:
-        cursors = self.tree.list_children(self.cursor)
-        return [CNode(self.tree, cursor, self) for cursor in cursors if cursor.kind in ATTRIBUTES]
+        found = self.tree.list_children(self.cursor)
+        return [Attribute(self.tree, cursor, self) for cursor in found if cursor.kind in cursors.ATTRIBUTES]
 
     @lazy
     def type(self) -> Type:
@@ -133,18 +123,14 @@ class ClangNode(Node):
 
     @lazy
     def name(self) -> str:
-        if self.cursor.kind not in ATTRIBUTES:
-            return libclang.take_text(libclang.cursor_spelling(self.cursor))
-        file, offset = self.spelled_at
-        word = lexer.WORD.match(file.data, offset) if file else None
-        return word[0].decode("ascii", "replace").strip("_") if word else ""
+        return libclang.name_of(self.cursor)
 
     @lazy
     def declaration(self) -> Node | None:
         target = libclang.cursor_referenced(self.cursor)
         if KINDS.get(target.kind) == Kind.FUNCTION:
             definition = libclang.cursor_definition(target)
-            target = target if definition.kind in INVALID else definition
+            target = target if definition.kind in cursors.INVALID else definition
         return self.tree.declaration(target) if target.kind <= LAST_DECLARATION else None
 
     @lazy
@@ -206,25 +192,22 @@ class ClangNode(Node):
             return Loop(None, header[0], None, body)
         if self.kind == Kind.DO:
             return Loop(None, body, None, header[0])
-        filled = [bool(header)] * 3 if len(header) in (0, 3) else self._filled_slots()
-        if len(filled) != 3 or sum(filled) != len(header):
+        filled = [bool(header)] * 3 if len(header) in (0, 3) else self._filled_clauses(len(header))
+        if filled is None:
             return None
         parts = iter(header)
         start, condition, step = (next(parts) if is_filled else None for is_filled in filled)
         return Loop(start, condition, step, body)
 
-    def _filled_slots(self) -> list[bool]:
-        """libclang leaves out the empty slots of a `for`, so only the text tells which they are."""
-        file, offset = self.spelled_at
-        end = lexer.closing_bracket(file.code, offset) if file else None
-        if file is None or end is None:
-            return []
-        slots = file.code[offset : end - 1].partition(b"(")[2].split(b";")
-        return [bool(slot.strip(b" \t\r\n\\")) for slot in slots]
+    def _filled_clauses(self, count: int) -> for_heads.Clauses | None:
+        clauses, function = for_heads.written_clauses(self), self.function
+        if (len(clauses), sum(clauses)) != (3, count) and isinstance(function, ClangNode):
+            clauses = for_heads.printed_clauses(self, function, libclang.printed(function.cursor))
+        return clauses if (len(clauses), sum(clauses)) == (3, count) else None
 
     @lazy
     def initializer(self) -> Node | None:
-        if self.kind != Kind.VARIABLE or libclang.cursor_initializer(self.cursor).kind in INVALID:
+        if self.kind != Kind.VARIABLE or not libclang.has_initializer(self.cursor):
             return None
         return self.children[-1] if self.children else None
 
@@ -239,10 +222,8 @@ class ClangNode(Node):
     @lazy
     def has_body(self) -> bool:
         # An `alias` attribute makes a definition too, and an error may cost one its body.
-        is_definition = bool(libclang.cursor_is_definition(self.cursor))
-        return is_definition and (
-            self.span.file.code.endswith(b"}", 0, self.span.end) or self.body is not None
-        )
+        parts = self.tree.list_children(self.cursor) if libclang.cursor_is_definition(self.cursor) else []
+        return bool(parts) and parts[-1].kind == cursors.BLOCK
 
     @lazy
     def is_inline(self) -> bool:
@@ -250,17 +231,33 @@ class ClangNode(Node):
 
     @lazy
     def is_kernel(self) -> bool:
-        return self.kind == Kind.FUNCTION and "device_kernel" in self.type.spelling
+        return self.kind == Kind.FUNCTION and "__attribute__((device_kernel))" in self.type.identity
 
     @lazy
     def is_builtin(self) -> bool:
-        # Reading a unit's declarations marks them as the user's, and all nodes are reached through those.
+        # `Unit.declarations` sets this to False for the user's own, before any call can lead to one.
         return self.kind == Kind.FUNCTION and self.parent is None
 
     @lazy
     def owner(self) -> Node | None:
         cursor = libclang.cursor_semantic_parent(self.cursor)
         return self.tree.declaration(cursor) if KINDS.get(cursor.kind) == Kind.FUNCTION else None
+
+
+class Attribute(ClangNode):
+    kind, operator, is_write = Kind.ATTRIBUTE, "", False
+    children = _NO_CHILDREN
+
+    @lazy
+    def name(self) -> str:
+        """libclang names few attributes, but can read the first token, even of a `-D` value or from `##`."""
+        if self.cursor.kind in cursors.ATTRIBUTE_NAMES:
+            return cursors.ATTRIBUTE_NAMES[self.cursor.kind]
+        extent, unit = self.extent, self.tree.handle
+        tokens = libclang.tokens(unit, Extent(extent.manager, extent.language, extent.start, extent.start))
+        if tokens and tokens[0].text.strip(b"_") in (b"gnu", b"clang"):
+            tokens = libclang.tokens(unit, extent)[2:]  # After the `::`.
+        return tokens[0].text.decode("ascii", "replace").strip("_") if tokens else ""
 
 
 class CNode(ClangNode):
@@ -285,10 +282,10 @@ class CNode(ClangNode):
 
     def _unexposed_kind(self) -> str:
         self.kind = Kind.OTHER
-        # libclang looks through a conversion to what is named, and else only through the parts of `a ?: b`.
+        # An unexposed expression that refers to a declaration is a conversion, unless it is in `a ?: b`.
         is_plain = self.parent is not None and self.parent.kind != Kind.OTHER
         if is_plain and (named := libclang.cursor_referenced(self.cursor)).kind in _NAMED:
-            self._variable = self.tree.declaration(named) if named.kind in _VARIABLES else None
+            self._variable = self.tree.declaration(named) if named.kind in cursors.VARIABLES else None
             return Kind.IMPLICIT
         if len(self.children) != 1 or self.type.kind == TypeKind.VOID or self.type.identity == _DAMAGED:
             return Kind.OTHER
@@ -324,7 +321,7 @@ class CNode(ClangNode):
         return nodes
 
     def _loaded_name(self, variable: Node) -> Node | None:
-        """A third of all nodes are loads of variables. Their cursors answer for the names in them too."""
+        """The name inside a load, made from the load's cursor. A third of all nodes are such loads."""
         type = variable.type
         if type.kind == TypeKind.ARRAY or self.type.identity != type.identity:
             return None

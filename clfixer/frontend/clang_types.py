@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from clfixer.core.lazy import lazy
-from clfixer.frontend import libclang
+from clfixer.frontend import cursors, libclang
 from clfixer.frontend.libclang import CType, Cursor
 from clfixer.frontend.tree import Node, Type, TypeKind
 
@@ -26,7 +26,6 @@ _KINDS = {
 }
 # Values of clang::LangAS.
 _SPACES = {1: "global", 2: "local", 3: "constant", 4: "private", 5: "generic"}
-_UNION_CURSOR = 3
 _POINTER_SIZED = frozenset({"size_t", "ptrdiff_t", "intptr_t", "uintptr_t", "signed_size_t"})
 
 
@@ -102,13 +101,13 @@ class ClangType(Type):
 
     @lazy
     def fields(self) -> list[Node]:
-        cursors = libclang.fields(self._canonical) if self.kind == TypeKind.RECORD else []
-        return [self.table.declaration(cursor) for cursor in cursors]
+        members = libclang.fields(self._canonical) if self.kind == TypeKind.RECORD else []
+        return [self.table.declaration(cursor) for cursor in members]
 
     @lazy
     def is_union(self) -> bool:
         return (
-            self.kind == TypeKind.RECORD and libclang.type_declaration(self._canonical).kind == _UNION_CURSOR
+            self.kind == TypeKind.RECORD and libclang.type_declaration(self._canonical).kind == cursors.UNION
         )
 
     @lazy

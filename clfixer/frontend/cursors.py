@@ -7,12 +7,28 @@ from clfixer.frontend.libclang import Cursor
 from clfixer.frontend.tree import Kind
 
 # Values of CXCursorKind.
-LAST_DECLARATION = 39
-UNEXPOSED = 100
-ATTRIBUTES = range(400, 500)
+UNION, FIELD, FUNCTION, VARIABLE, PARAMETER = 3, 6, 8, 9, 10
+METHOD, CONSTRUCTOR, CONVERSION, FUNCTION_TEMPLATE, LAST_DECLARATION = 21, 24, 26, 30, 39
+MEMBER_REFERENCE, LABEL_REFERENCE, OVERLOAD_SET = 47, 48, 49
+UNEXPOSED, NAME, MEMBER, CALL, PAREN, SUBSCRIPT, BINARY, LAMBDA = 100, 101, 102, 103, 111, 113, 114, 144
+BLOCK, IF, SWITCH, WHILE, RANGE_FOR = 202, 205, 206, 207, 225
+DEVICE_ATTRIBUTE, GLOBAL_ATTRIBUTE = 413, 414
+MACRO_DEFINITION, MACRO_EXPANSION, STATIC_ASSERT = 501, 502, 602
+
+VARIABLES = frozenset({VARIABLE, PARAMETER})
+FUNCTIONS = frozenset({FUNCTION, METHOD, CONSTRUCTOR, 25, CONVERSION, FUNCTION_TEMPLATE})
+CLASSES = frozenset({2, UNION, 4, 31, 32})
+"""With their templates."""
+SCOPES = frozenset({1, 22, 23, 603})
+"""Linkage blocks, namespaces and friend declarations, which only hold other declarations."""
 INVALID = range(70, 74)
-LEAVES = frozenset({101, 106, 107, 109, 110, 130})
-OPERATORS = frozenset({112, 114, 115})
+CODE = range(UNEXPOSED, 400)
+"""Expressions and statements."""
+STATEMENTS = range(200, 300)
+ATTRIBUTES = range(400, 500)
+ATTRIBUTE_NAMES = {412: "constant", DEVICE_ATTRIBUTE: "device", GLOBAL_ATTRIBUTE: "global", 416: "shared"}
+LEAVES = frozenset({NAME, 106, 107, 109, 110, 130})
+OPERATORS = frozenset({112, BINARY, 115})
 KINDS = {
     2: Kind.RECORD,
     3: Kind.RECORD,
@@ -60,6 +76,16 @@ KINDS = {
     230: Kind.EMPTY,
     231: Kind.DECLARATION,
     **dict.fromkeys(ATTRIBUTES, Kind.ATTRIBUTE),
+}
+CPP_KINDS = {
+    **KINDS,
+    **dict.fromkeys(CLASSES, Kind.RECORD),
+    **dict.fromkeys(FUNCTIONS, Kind.FUNCTION),
+    36: Kind.TYPEDEF,
+    **dict.fromkeys(range(124, 129), Kind.CAST),
+    131: Kind.LITERAL,
+    215: Kind.ASSEMBLY,
+    RANGE_FOR: Kind.FOR,
 }
 # In the order of CXBinaryOperatorKind and CXUnaryOperatorKind.
 _BINARY_SIGNS = ".* ->* * / % + - << >> <=> < > <= >= == != & ^ | && || = *= /= %= += -= <<= >>= &= ^= |= ,"

@@ -10,6 +10,7 @@ from itertools import count
 from typing import NamedTuple
 
 from clfixer.core.lazy import lazy
+from clfixer.frontend import lexer
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Span
 
@@ -24,10 +25,19 @@ class SpelledToken(NamedTuple):
     text: bytes
     file: CodeFile | None
     start: int
+    end: int
 
-    @property
-    def end(self) -> int:
-        return self.start + len(self.text)
+    @staticmethod
+    def of(code: bytes, data: bytes, file: CodeFile | None, start: int, end: int) -> "SpelledToken":
+        """It has the plain spelling that the code gives it, but a literal keeps its contents."""
+        return SpelledToken(data if code[-1] in b"\"'" else code, file, start, end)
+
+
+def spelled_tokens(file: CodeFile, start: int, end: int) -> list[SpelledToken]:
+    return [
+        SpelledToken.of(text, file.data[first:last], file, first, last)
+        for text, first, last in lexer.tokens(file.code, start, end)
+    ]
 
 
 class Step(NamedTuple):
@@ -47,6 +57,8 @@ class Expanded(NamedTuple):
 
 
 class Macro:
+    """One definition, from its name on. Few are ever expanded, so the tokens are read on first use."""
+
     def __init__(self, read: Callable[[], list[SpelledToken]]) -> None:
         self._read = read
 
@@ -58,15 +70,17 @@ class Macro:
     def _body_index(self) -> int:
         name, *rest = self.tokens
         if rest and rest[0].text == b"(" and rest[0].start == name.end:
-            return next(index for index, token in enumerate(self.tokens) if token.text == b")") + 1
+            return next((index + 2 for index, token in enumerate(rest) if token.text == b")"), 1)
         return 1
 
     @lazy
     def parameters(self) -> list[bytes] | None:
+        """None for an object-like macro."""
         if self._body_index == 1:
             return None
-        names = [token.text for token in self.tokens[2 : self._body_index - 1] if token.text != b","]
-        return [b"__VA_ARGS__" if name == b"..." else name for name in names]
+        listed = b"".join(token.text for token in self.tokens[2 : self._body_index - 1])
+        # GNU's `rest...` gives the variable arguments a name.
+        return [name.removesuffix(b"...") or b"__VA_ARGS__" for name in listed.split(b",") if name]
 
     @lazy
     def body(self) -> list[SpelledToken]:
@@ -88,7 +102,7 @@ class MacroRecord:
         self._definitions: dict[bytes, list[tuple[int, Macro]]] = {}
         self._time = 0
         self.uses: dict[tuple[CodeFile, int], list[tuple[bytes, int]]] = {}
-        """Name and time by place: a header that is included twice has two uses in one place."""
+        """By place: the name, and the count of definitions so far. A header read twice has two of each."""
 
     def define(self, name: bytes, macro: Macro) -> None:
         self._time += 1
@@ -107,7 +121,7 @@ class _Scope(NamedTuple):
     arguments: "dict[bytes, tuple[list[SpelledToken], _Scope]]"
     expanding: frozenset[bytes]
     time: int | None
-    """None in the function's own text, where the record knows each use."""
+    """How many definitions clang had read. None in the function's own text, where the record tells."""
 
 
 def split_arguments(tokens: list[SpelledToken], opening: int) -> tuple[list[list[SpelledToken]], int] | None:
@@ -186,14 +200,14 @@ class Expansion:
         """The token that starts at an index, after `#` and `##`, and the index of its last part."""
         if tokens[index].text == b"#" and index + 1 < len(tokens):
             self._as_text(tokens[index + 1], scope)
-            return SpelledToken(b'""', None, -1), index + 1
+            return SpelledToken(b'""', None, -1, -1), index + 1
         last = index
         while last + 2 < len(tokens) and tokens[last + 1].text == b"##":
             last += 2
         if last == index:
             return tokens[index], index
         text = b"".join(self._as_text(part, scope) for part in tokens[index : last + 1 : 2])
-        return SpelledToken(text, None, -1), last
+        return SpelledToken(text, None, -1, -1), last
 
     def _as_text(self, token: SpelledToken, scope: _Scope) -> bytes:
         if token.text not in scope.arguments:

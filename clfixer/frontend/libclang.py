@@ -8,13 +8,15 @@ import os
 import sys
 from collections.abc import Callable
 from ctypes import Structure, byref, c_char_p, c_int, c_longlong, c_size_t, c_uint, c_ulong, c_void_p
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
 import clang.native  # type: ignore[import-untyped]
 
 _NATIVE = os.path.dirname(clang.native.__file__)
 _LIBRARY = {"darwin": "libclang.dylib", "win32": "libclang.dll"}.get(sys.platform, "libclang.so")
 RESOURCE_INCLUDE = os.path.join(_NATIVE, "resource", "include")
+
+T = TypeVar("T")
 
 MACRO_BIT = 1 << 31
 """Set in the raw form of a location inside a macro expansion."""
@@ -76,13 +78,14 @@ unit_cursor = bind("getTranslationUnitCursor", Cursor)
 
 cursor_extent = bind("getCursorExtent", Extent)
 cursor_position = bind("getCursorLocation", Position)
-cursor_spelling = bind("getCursorSpelling", String)
+_cursor_spelling = bind("getCursorSpelling", String)
 cursor_type = bind("getCursorType", CType)
 cursor_referenced = bind("getCursorReferenced", Cursor)
 cursor_definition = bind("getCursorDefinition", Cursor)
 cursor_is_definition = bind("isCursorDefinition", c_uint)
 cursor_semantic_parent = bind("getCursorSemanticParent", Cursor)
-cursor_initializer = bind("Cursor_getVarDeclInitializer", Cursor)
+template_of = bind("getSpecializedCursorTemplate", Cursor)
+enumerator_value = bind("getEnumConstantDeclValue", c_longlong)
 cursor_storage = bind("Cursor_getStorageClass", c_int)
 field_bit_offset = bind("Cursor_getOffsetOfField", c_longlong)
 cursor_is_inline = bind("Cursor_isFunctionInlined", c_uint)
@@ -92,6 +95,7 @@ unary_operator = bind("getCursorUnaryOperatorKind", c_int)
 _evaluate = bind("Cursor_Evaluate", Handle)
 _result_kind = bind("EvalResult_getKind", c_int)
 _result_integer = bind("EvalResult_getAsLongLong", c_longlong)
+_result_float = bind("EvalResult_getAsDouble", ctypes.c_double)
 _dispose_result = bind("EvalResult_dispose", None)
 
 canonical_type = bind("getCanonicalType", CType)
@@ -104,10 +108,13 @@ pointee_type = bind("getPointeeType", CType)
 element_type = bind("getElementType", CType)
 element_count = bind("getNumElements", c_longlong)
 result_type = bind("getResultType", CType)
+parameter_count = bind("getNumArgTypes", c_int)
+parameter_type = bind("getArgType", CType)
 size_of = bind("Type_getSizeOf", c_longlong)
 align_of = bind("Type_getAlignOf", c_longlong)
 is_const = bind("isConstQualifiedType", c_uint)
 is_volatile = bind("isVolatileQualifiedType", c_uint)
+is_restrict = bind("isRestrictQualifiedType", c_uint)
 address_space = bind("getAddressSpace", c_uint)
 
 get_file = bind("getFile", Handle)
@@ -117,13 +124,14 @@ position_at = bind("getLocationForOffset", Position)
 expansion_position = bind("getExpansionLocation", None)
 spelling_position = bind("getSpellingLocation", None)
 file_position = bind("getFileLocation", None)
+in_system_header = bind("Location_isInSystemHeader", c_int)
 skipped_extents = bind("getAllSkippedRanges", ctypes.POINTER(ExtentList))
 dispose_extents = bind("disposeSourceRangeList", None)
 
-tokenize = bind("tokenize", None)
-token_spelling = bind("getTokenSpelling", String)
-token_position = bind("getTokenLocation", Position)
-dispose_tokens = bind("disposeTokens", None)
+_tokenize = bind("tokenize", None)
+_token_spelling = bind("getTokenSpelling", String)
+_token_position = bind("getTokenLocation", Position)
+_dispose_tokens = bind("disposeTokens", None)
 
 diagnostic_count = bind("getNumDiagnostics", c_uint)
 get_diagnostic = bind("getDiagnostic", Handle)
@@ -139,7 +147,20 @@ _c_string = bind("getCString", c_char_p)
 _dispose_string = bind("disposeString", None)
 _visit_children = bind("visitChildren", c_uint)
 _visit_fields = bind("Type_visitFields", c_uint)
+_visit_bases = bind("visitCXXBaseClasses", c_uint)
 _visit_inclusions = bind("getInclusions", None)
+_initializer = bind("Cursor_getVarDeclInitializer", Cursor)
+_is_null = bind("Cursor_isNull", c_int)
+_overload_count = bind("getNumOverloadedDecls", c_uint)
+_overload = bind("getOverloadedDecl", Cursor)
+_printing_policy = bind("getCursorPrintingPolicy", Handle)
+_set_policy = bind("PrintingPolicy_setProperty", None)
+_dispose_policy = bind("PrintingPolicy_dispose", None)
+_pretty_printed = bind("getCursorPrettyPrinted", String)
+
+# Values of CXEvalResultKind and CXPrintingPolicyProperty.
+_INTEGER, _FLOAT = 1, 2
+_TERSE_OUTPUT = 17
 
 
 def take_bytes(string: String) -> bytes:
@@ -152,14 +173,66 @@ def take_text(string: String) -> str:
     return take_bytes(string).decode("utf-8", "replace")
 
 
+def name_of(cursor: Cursor) -> str:
+    return take_text(_cursor_spelling(cursor))
+
+
+def is_system(cursor: Cursor) -> bool:
+    return bool(in_system_header(cursor_position(cursor)))
+
+
+def has_initializer(variable: Cursor) -> bool:
+    return not _is_null(_initializer(variable))
+
+
+def overloads(overload_set: Cursor) -> list[Cursor]:
+    return [_overload(overload_set, index) for index in range(_overload_count(overload_set))]
+
+
+def printed(declaration: Cursor, *, with_body: bool = True) -> bytes:
+    """clang's own rendering, with macros expanded. It is not always equivalent code."""
+    policy = _printing_policy(declaration)
+    _set_policy(policy, _TERSE_OUTPUT, not with_body)
+    text = take_bytes(_pretty_printed(declaration, policy))
+    _dispose_policy(policy)
+    return text
+
+
 def evaluate_integer(cursor: Cursor) -> int | None:
     """The expression's value as a signed 64-bit integer, if clang can fold it."""
+    return _evaluated(cursor, _INTEGER, _result_integer)
+
+
+def evaluate_float(cursor: Cursor) -> float | None:
+    return _evaluated(cursor, _FLOAT, _result_float)
+
+
+def _evaluated(cursor: Cursor, kind: int, read: Callable[[Handle], T]) -> T | None:
     result = _evaluate(cursor)
     if not result:
         return None
-    value: int | None = _result_integer(result) if _result_kind(result) == 1 else None
+    value = read(result) if _result_kind(result) == kind else None
     _dispose_result(result)
     return value
+
+
+class RawToken(NamedTuple):
+    text: bytes
+    """Only a name has its splices taken out."""
+    position: Position
+    length: int
+
+
+def tokens(unit: Handle, extent: Extent) -> list[RawToken]:
+    """Those that are spelled there, comments included: at least one. They may be in no file."""
+    array, count = ctypes.POINTER(CToken)(), c_uint()
+    _tokenize(unit, extent, byref(array), byref(count))
+    found = [
+        RawToken(take_bytes(_token_spelling(unit, token)), _token_position(unit, token), token.fields[2])
+        for token in array[: count.value]
+    ]
+    _dispose_tokens(unit, array, count)
+    return found
 
 
 def resolve(how: Callable[..., Any], position: Position) -> tuple[int | None, int]:
@@ -194,8 +267,16 @@ def child_lister() -> Callable[[Cursor], list[Cursor]]:
     return children
 
 
-def fields(record: CType, visit: Callable[..., Any] = _visit_fields) -> list[Cursor]:
+def fields(record: CType) -> list[Cursor]:
     """Unlike a record's children, these include its nameless members."""
+    return _visited(record, _visit_fields)
+
+
+def base_classes(record: CType) -> list[Cursor]:
+    return _visited(record, _visit_bases)
+
+
+def _visited(record: CType, visit: Callable[..., Any]) -> list[Cursor]:
     found = []
 
     def collect(cursor: Cursor) -> int:

@@ -1,18 +1,18 @@
-"""Parsing a program with libclang."""
+"""Parses a program with libclang, and answers for the `Unit` that results."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from ctypes import POINTER, byref, c_char_p, c_uint
+from ctypes import byref, c_char_p
 
 from clfixer.core.errors import ClfixerError
 from clfixer.core.lazy import lazy
-from clfixer.frontend import libclang
+from clfixer.frontend import lexer, libclang
 from clfixer.frontend.arguments import clang_arguments
 from clfixer.frontend.clang_tree import Tree
-from clfixer.frontend.cursors import LAST_DECLARATION
+from clfixer.frontend.cursors import LAST_DECLARATION, MACRO_DEFINITION, MACRO_EXPANSION
 from clfixer.frontend.expansion import Macro, MacroRecord, SpelledToken
-from clfixer.frontend.libclang import CToken, Cursor, Handle, Position, UnsavedFile
+from clfixer.frontend.libclang import Cursor, Handle, Position, UnsavedFile
 from clfixer.frontend.program import Program
 from clfixer.frontend.spelling import Spellings
 from clfixer.frontend.text import CodeFile
@@ -20,11 +20,9 @@ from clfixer.frontend.tree import Node, Span
 from clfixer.frontend.unit import Diagnostic, Inclusion, Unit
 from clfixer.targets import Target
 
-# Values of CXTranslationUnit_Flags, CXCursorKind and CXDiagnosticSeverity.
+# Values of CXTranslationUnit_Flags and CXDiagnosticSeverity.
 _RECORD_PREPROCESSING = 0x01
 _KEEP_GOING = 0x200
-_MACRO_DEFINITION = 501
-_MACRO_EXPANSION = 502
 _WARNING = 2
 
 
@@ -35,7 +33,7 @@ def parse(program: Program, target: Target, warnings: Iterable[str] = ()) -> Ite
     if program.language == "opencl":
         unit = ClangUnit(program, [*clang_arguments(program.options, target), *prelude, *warnings])
     else:
-        from clfixer.frontend.hip_parser import HipUnit  # It builds on this module.
+        from clfixer.frontend.hip.parser import HipUnit  # It builds on this module.
 
         unit = HipUnit(program, target, [*prelude, *warnings])
     unit.size_t_bits = target.size_t_bits
@@ -52,7 +50,7 @@ def parse_key(program: Program, target: Target) -> tuple[str, ...]:
     """Equal where two parses of one source would be."""
     if program.language == "opencl":
         return tuple(clang_arguments(program.options, target))
-    from clfixer.frontend.hip_arguments import hip_arguments
+    from clfixer.frontend.hip.arguments import hip_arguments
 
     return tuple(hip_arguments(program, target))
 
@@ -69,7 +67,7 @@ class ClangUnit(Unit):
         self._index = libclang.create_index(0, 0)
         self._handles: list[Handle] = []
         # What `#if` left out is always asked for, and recording costs less than a second parse.
-        self._is_recorded = b"#if" in program.source or b"#include" in program.source
+        self._is_recorded = any(each.name.startswith((b"if", b"include")) for each in self.main.directives)
         self._tree = self._parse(_KEEP_GOING | _RECORD_PREPROCESSING * self._is_recorded, {})
 
     def _parse(self, flags: int, known: dict[str, CodeFile]) -> Tree:
@@ -209,29 +207,24 @@ class ClangUnit(Unit):
         tree = self._recorded
         record = MacroRecord()
         for cursor in tree.list_children(libclang.unit_cursor(tree.handle)):
-            if cursor.kind == _MACRO_DEFINITION:
-                name = libclang.take_bytes(libclang.cursor_spelling(cursor))
+            if cursor.kind == MACRO_DEFINITION:
+                name = libclang.name_of(cursor).encode()
                 record.define(name, self._macro_reader(cursor))
-            elif cursor.kind == _MACRO_EXPANSION:
+            elif cursor.kind == MACRO_EXPANSION:
                 file, offset = tree.shown_at(libclang.cursor_position(cursor))
                 if file and not file.system:
-                    record.use(libclang.take_bytes(libclang.cursor_spelling(cursor)), file, offset)
+                    record.use(libclang.name_of(cursor).encode(), file, offset)
         return record
 
     def _macro_reader(self, cursor: Cursor) -> Macro:
         def read() -> list[SpelledToken]:
             tree = self._recorded
-            tokens, count = POINTER(CToken)(), c_uint()
-            libclang.tokenize(tree.handle, libclang.cursor_extent(cursor), byref(tokens), byref(count))
-            found = [
-                SpelledToken(
-                    libclang.take_bytes(libclang.token_spelling(tree.handle, token)),
-                    *tree.spelled_at(libclang.token_position(tree.handle, token)),
-                )
-                for token in tokens[: count.value]
-            ]
-            libclang.dispose_tokens(tree.handle, tokens, count)
-            return [token for token in found if not token.text.startswith((b"/*", b"//"))]
+            found = []
+            for text, position, length in libclang.tokens(tree.handle, libclang.cursor_extent(cursor)):
+                file, start = tree.spelled_at(position)
+                for token in lexer.tokens(lexer.blank_comments(text, self.main.dialect))[:1]:
+                    found.append(SpelledToken.of(token.text, text, file, start, start + length))
+            return found
 
         return Macro(read)
 

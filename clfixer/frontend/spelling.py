@@ -1,4 +1,4 @@
-"""Which text to edit to change an expression, when macros are involved and when not."""
+"""Finds the text to edit to change an expression, which may lie in a macro's argument or definition."""
 
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,6 +12,7 @@ from clfixer.frontend.expansion import (
     MacroRecord,
     SpelledToken,
     Step,
+    spelled_tokens,
     split_arguments,
 )
 from clfixer.frontend.text import CodeFile
@@ -103,7 +104,7 @@ class Spellings:
             return None
         if any(token.text in (name, b"#", b"##", b"__LINE__") for token in macro.body):
             return None
-        tokens = _tokens(file, step.start, step.end)
+        tokens = spelled_tokens(file, step.start, step.end)
         call = split_arguments(tokens, 1) if macro.parameters is not None else ([], 0)
         if call is None or call[1] != len(tokens) - 1:
             return None
@@ -125,7 +126,7 @@ class Spellings:
         gaps += [(each.start, each.end) for each in self._unit.skipped if each.file is file]
         tokens, at = [], function.start
         for gap_start, gap_end in [*sorted(gaps), (end, end)]:
-            tokens += _tokens(file, at, min(gap_start, end))
+            tokens += spelled_tokens(file, at, min(gap_start, end))
             at = max(at, gap_end)
         try:
             return Alignment(function, Expansion(self._record, tokens))
@@ -200,11 +201,6 @@ def _texts(alignment: Alignment, first: int, last: int) -> Iterator[Span]:
             yield Span(step.file, step.start, closing[step.reading].end)
 
 
-def _tokens(file: CodeFile, start: int, end: int) -> list[SpelledToken]:
-    found = lexer.tokens(file.code, start, end)
-    return [SpelledToken(file.data[token.start : token.end], file, token.start) for token in found]
-
-
 def _joined(tokens: list[SpelledToken], arguments: dict[bytes, bytes]) -> bytes:
     """Tokens as one line of text, spaced as they were written or where they would run together."""
     text = b""
@@ -217,7 +213,7 @@ def _joined(tokens: list[SpelledToken], arguments: dict[bytes, bytes]) -> bytes:
 def _gap(left: bytes, right: bytes) -> bytes:
     """A blank, if the two texts would otherwise run together into a token or a comment."""
     seam = (left[-1:] + right[:1]).strip()
-    return b" " * (len(lexer.tokens(lexer.blank_comments(seam), 0, 2)) < len(seam))
+    return b" " * (len(lexer.tokens(lexer.blank_comments(seam))) < len(seam))
 
 
 def _overlap(one: Span, other: Span) -> bool:

@@ -1,7 +1,9 @@
-"""A source file as the preprocessor sees it."""
+"""A source file with its code and directives, lexed once for all who ask."""
 
+import os
 from bisect import bisect_left, bisect_right
 from operator import attrgetter
+from typing import NamedTuple
 
 from clfixer.core.lazy import lazy
 from clfixer.core.source import SourceFile
@@ -9,6 +11,15 @@ from clfixer.frontend import lexer
 from clfixer.frontend.lexer import Dialect, Directive
 
 _START = attrgetter("start")
+
+
+class HeaderName(NamedTuple):
+    """The operand of an `#include`. Its offsets take in the quotes or angle brackets."""
+
+    name: str
+    is_angled: bool
+    start: int
+    end: int
 
 
 class CodeFile(SourceFile):
@@ -29,6 +40,24 @@ class CodeFile(SourceFile):
     @lazy
     def directives(self) -> list[Directive]:
         return lexer.directives(self.code)
+
+    @lazy
+    def includes(self) -> list[HeaderName]:
+        """Those in any branch of an `#if`, but not those that a macro gives."""
+        return [
+            name for each in self.directives if each.name == b"include" and (name := self.header_of(each))
+        ]
+
+    def header_of(self, directive: Directive) -> HeaderName | None:
+        operand = lexer.tokens(self.code, directive.start, directive.end)[2:3]
+        opening = operand[0].text[:1] if operand else b""
+        if opening not in (b'"', b"<"):
+            return None
+        # A header's name has neither escapes nor comments, so it is read from the data.
+        start = operand[0].start
+        last = self.data.find(b">" if opening == b"<" else b'"', start + 1, directive.end)
+        name = os.fsdecode(lexer.joined_lines(self.data[start + 1 : last], self.dialect))
+        return HeaderName(name, opening == b"<", start, last + 1) if last > start + 1 else None
 
     @lazy
     def conditionals(self) -> list[tuple[int, int]]:

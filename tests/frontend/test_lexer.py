@@ -2,19 +2,16 @@
 
 import random
 import re
-from ctypes import POINTER, byref, c_uint
 
 import pytest
 
 from clfixer.core.options import BuildOptions
 from clfixer.frontend import lexer, libclang
-from clfixer.frontend.libclang import CToken, Extent
+from clfixer.frontend.cursors import MACRO_DEFINITION
+from clfixer.frontend.libclang import Extent
 from clfixer.frontend.parser import parse
 from clfixer.frontend.program import Program
 from clfixer.targets import load_target
-
-token_kind = libclang.bind("getTokenKind", c_uint)
-KEYWORD, IDENTIFIER, COMMENT = 1, 2, 4
 
 PIECES = r"""
 a b1 x_ $y é L 1 0x1F 1.5e+3 .5f 1e 1'000 0xA'B + ++ += - -> -- . ... < << <<= <= > >> >>= = == ! !=
@@ -53,20 +50,15 @@ def random_text(rng, pieces):
 
 
 def clang_tokens(unit):
-    """Kind, start, end and spelling of each. clang counts a splice in with the token that follows it."""
+    """The start, end and spelling of each. clang counts a splice in with the token that follows it."""
     tree, data = unit._tree, unit.main.data
     first = libclang.position_at(tree.handle, libclang.get_file(tree.handle, b"./k"), 0)
     whole = Extent(first.manager, first.language, first.raw, first.raw + len(data))
-    tokens, count = POINTER(CToken)(), c_uint()
-    libclang.tokenize(tree.handle, whole, byref(tokens), byref(count))
     backslash = rb"(?:\\|\?\?/)" if unit.main.dialect.has_trigraphs else rb"\\"
     splices = re.compile(rb"(?:%s[ \t\f]*(?:\r\n?|\n\r?))*" % backslash)
-    for token in tokens[: count.value]:
-        start = tree.shown_at(libclang.token_position(tree.handle, token))[1]
-        end = start + token.fields[2]
-        spelling = libclang.take_bytes(libclang.token_spelling(tree.handle, token))
-        yield token_kind(token), splices.match(data, start).end(), end, spelling
-    libclang.dispose_tokens(tree.handle, tokens, count)
+    for spelling, position, length in libclang.tokens(tree.handle, whole):
+        start = tree.shown_at(position)[1]
+        yield splices.match(data, start).end(), start + length, splices.sub(b"", spelling)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -81,11 +73,12 @@ def test_tokens_and_comments_are_clangs(options, seed):
     ours = lexer.tokens(file.code)
     only_cpp = {at for each in NOT_C.finditer(file.code) for at in range(each.start() - 1, each.end() + 9)}
     excused = set() if is_cpp else only_cpp
-    places = {(start, end) for kind, start, end, _ in theirs if kind != COMMENT}
+    comments = [(start, end) for start, end, spelling in theirs if spelling.startswith((b"/*", b"//"))]
+    places = {each[:2] for each in theirs} - set(comments)
     differing = places ^ {(token.start, token.end) for token in ours}
     assert [text[start - 6 : end + 6] for start, end in sorted(differing) if start not in excused] == []
-    assert lexer.comments(text, file.dialect) == [each[1:3] for each in theirs if each[0] == COMMENT]
-    names = [(start, spelling) for kind, start, _, spelling in theirs if kind in (KEYWORD, IDENTIFIER)]
+    assert lexer.comments(text, file.dialect) == comments
+    names = [(start, spelling) for start, _, spelling in theirs if lexer.WORD.fullmatch(spelling)]
     assert names == [(token.start, token.text) for token in ours if lexer.WORD.fullmatch(token.text)]
     assert len(names) > 50
 
@@ -113,7 +106,7 @@ def test_directives_are_clangs():
     )
     with parse(Program("".join(lines).encode()), load_target("portable")) as unit:
         cursors = unit._recorded.list_children(libclang.unit_cursor(unit._recorded.handle))
-        names = [libclang.take_bytes(libclang.cursor_spelling(each)) for each in cursors if each.kind == 501]
+        names = [libclang.name_of(each).encode() for each in cursors if each.kind == MACRO_DEFINITION]
         ours = [each.rest.split()[0] for each in unit.main.directives if each.name == b"define"]
     assert ours == [name for name in names if re.fullmatch(rb"M\d+_", name)]
     assert 50 < len(ours) < 250

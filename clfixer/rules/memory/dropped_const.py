@@ -11,7 +11,7 @@ from clfixer.analysis.syntax.pointer_types import (
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.adding_const import add_const, add_const_to
 from clfixer.edits.edit import Remark
-from clfixer.frontend.hip_errors import loses_const
+from clfixer.frontend.hip.errors import loses_const
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Diagnostic, Unit
 from clfixer.rules.clang_warnings import driver_severity

@@ -1,7 +1,6 @@
 """C++ types in the shape that analyses know from OpenCL C: references as pointers, and address spaces."""
 
 from collections.abc import Callable
-from ctypes import c_uint
 from typing import Any
 
 from clfixer.core.lazy import lazy
@@ -9,8 +8,6 @@ from clfixer.frontend import libclang
 from clfixer.frontend.clang_types import ClangType, TypeTable
 from clfixer.frontend.libclang import CType
 from clfixer.frontend.tree import Node, Type, TypeKind
-
-_visit_bases = libclang.bind("visitCXXBaseClasses", c_uint)
 
 # Values of CXTypeKind.
 _LVALUE_REFERENCE = 103
@@ -45,9 +42,7 @@ class HipType(ClangType):
         if self.kind != TypeKind.RECORD:
             return []
         canonical = libclang.canonical_type(self.handle)
-        bases = [
-            self.table.of(libclang.cursor_type(each)) for each in libclang.fields(canonical, _visit_bases)
-        ]
+        bases = [self.table.of(libclang.cursor_type(each)) for each in libclang.base_classes(canonical)]
         own = map(self.table.declaration, libclang.fields(canonical))
         return [*(field for base in bases for field in base.fields), *own]
 
@@ -77,7 +72,7 @@ class PlacedType(ClangType):
 
 
 class AddressType(Type):
-    """Of the pointer that stands for a reference being bound."""
+    """The type of the `&x` that is put in where a reference is bound to `x`."""
 
     kind = TypeKind.POINTER
     size = alignment = 8

@@ -2,10 +2,13 @@
 
 import os
 import re
+from functools import lru_cache
 
+from clfixer.frontend import lexer
 from clfixer.frontend.language_detection import includes_runtime
 from clfixer.frontend.libclang import RESOURCE_INCLUDE
 from clfixer.frontend.program import Program
+from clfixer.frontend.text import CodeFile
 from clfixer.targets import Target
 
 PRELUDE = os.path.join(os.path.dirname(__file__), "prelude")
@@ -33,10 +36,11 @@ _STAND_INS = {
     "random.h": "hiprand/hiprand_kernel.h hiprand_kernel.h curand_kernel.h",
 }
 # Without any of these, a program needs neither the host's interface nor the C library.
-_HOST_SIDE = rb"#[ \t]*include(?![ \t]*<hip/hip_runtime\.h>)|<<<|\b(?:hip|cuda)(?!Thread|Block|Grid)[A-Z]"
-_LIBRARY_NAMES = (b" main(", b" main (", b"\nmain(", b"std::", b"INFINITY", b"NAN", b"M_PI", b"_MAX", b"_MIN")
-_FIXED_WIDTH = rb"\bu?int(?:8|16|32|64|ptr)_t\b"
-_OWN_FIXED_WIDTH = rb"typedef[\w\s]+\bu?int\d+_t\s*;|using\s+u?int\d+_t\b"
+_HOST_WORD = re.compile(
+    rb"(?m)^(?:(?:hip|cuda)(?!Thread|Block|Grid)[A-Z]|(?:main|std)$|M_PI)|INFINITY|NAN|_MAX|_MIN"
+)
+_FIXED_WIDTH = re.compile(rb"(?m)^u?int(?:8|16|32|64|ptr)_t$")
+_OWN_FIXED_WIDTH = re.compile(rb"typedef[\w\s]+\bu?int\d+_t\s*;|using\s+u?int\d+_t\b")
 # nvcc takes the first two, which clang makes errors.
 _LENIENT = ("-Wno-c++11-narrowing", "-Wno-register", "-Wno-unknown-cuda-version", "-Wno-macro-redefined")
 
@@ -125,15 +129,26 @@ def _prelude_macros(program: Program, nvidia: bool, lanes: int) -> list[str]:
         words += ["-DCUDA_VERSION=12000", "-DCUDART_VERSION=12000"]
     else:
         words += ["-DHIP_VERSION_MAJOR=6", "-DHIP_VERSION_MINOR=4", "-DHIP_VERSION=60400000"]
-    source = program.source
-    if b"CC_RTC__" in source and not includes_runtime(source) and b"<<<" not in source:
+    return [*words, *_library_options(program.source, program.language)]
+
+
+@lru_cache(maxsize=4)
+def _library_options(source: bytes, language: str) -> tuple[str, ...]:
+    """How much of the host's interface and the C library to declare. All of it is slow to parse."""
+    file = CodeFile("", source, lexer.CPP)
+    words = b"\n".join(lexer.words_in(file.code))
+    includes = sum(each.name == b"include" for each in file.directives)
+    has_other_headers = includes > sum(each.name == _HIP for each in file.includes)
+    has_launch = b"<<<" in file.code
+    options: tuple[str, ...] = ()
+    if b"CC_RTC__" in words and not includes_runtime(source) and not has_launch:
         # Text for a run-time compiler, which has its own branches for want of the library.
-        words.append("-D__CUDACC_RTC__" if program.language == "cuda" else "-D__HIPCC_RTC__")
-    elif re.search(_HOST_SIDE, source) or any(name in source for name in _LIBRARY_NAMES):
-        return [*words, "-DCLFIXER_HOST"]
-    if b"_t" in source and re.search(_FIXED_WIDTH, source) and not re.search(_OWN_FIXED_WIDTH, source):
-        words += ["-ffreestanding", "-includestdint.h"]
-    return words
+        options = ("-D__CUDACC_RTC__" if language == "cuda" else "-D__HIPCC_RTC__",)
+    elif has_other_headers or has_launch or _HOST_WORD.search(words):
+        return ("-DCLFIXER_HOST",)
+    if _FIXED_WIDTH.search(words) and not _OWN_FIXED_WIDTH.search(file.code):
+        options += ("-ffreestanding", "-includestdint.h")
+    return options
 
 
 def stand_in_headers(program: Program, target: Target) -> list[tuple[bytes, bytes]]:

@@ -6,33 +6,38 @@ from itertools import pairwise
 
 from clfixer.core.language import HEADER_SUFFIXES
 from clfixer.core.lazy import lazy
-from clfixer.frontend import hip_errors, lexer, libclang
-from clfixer.frontend.cursors import LAST_DECLARATION
-from clfixer.frontend.hip_arguments import (
+from clfixer.frontend import lexer, libclang
+from clfixer.frontend.cursors import CLASSES, FUNCTIONS, LAST_DECLARATION, SCOPES, STATIC_ASSERT
+from clfixer.frontend.hip.arguments import (
     architectures,
     hip_arguments,
     is_nvidia,
     real_headers,
     stand_in_headers,
 )
-from clfixer.frontend.hip_instances import size_shared_arrays
-from clfixer.frontend.hip_tree import FUNCTIONS, HipNode, HipTree, is_system
+from clfixer.frontend.hip.errors import is_certain, missing_header, statement_around
+from clfixer.frontend.hip.instances import size_shared_arrays
+from clfixer.frontend.hip.tree import HipNode, HipTree
 from clfixer.frontend.libclang import Cursor
 from clfixer.frontend.macros import MacroTable
 from clfixer.frontend.parser import ClangUnit
+from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.program import Program
-from clfixer.frontend.search import Prefilter
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Diagnostic, Gap
 from clfixer.targets import Target
 
-# Values of CXCursorKind: linkage blocks, namespaces and friends; then classes and their templates.
-_WRAPPERS = frozenset({1, 22, 23, 603})
-_CLASSES = frozenset({2, 3, 4, 31, 32})
-_STATIC_ASSERT = 602
-_OLD_NAME = rb"hip(Thread|Block|Grid)(Idx|Dim)_([xyz])"
+_OLD_NAMES = {
+    f"hip{variable[0].upper()}{variable[1:]}_{axis}".encode(): f"{variable}.{axis}"
+    for variable in ("threadIdx", "blockIdx", "blockDim", "gridDim")
+    for axis in "xyz"
+}
 _NO_HALF = r"^(?:unknown type name|use of undeclared identifier) '(?:(?:__)?half2?|(?:__)?nv_bfloat162?)'"
-_INNER_FUNCTION = Prefilter.pattern(rb"\]\s*+(?:[({]|__|mutable|->|<\s*(?:class|typename))|struct\b|class\b")
+# What can follow a lambda's captures. The words with underscores are macros of the toolkits.
+_INNER_FUNCTION = Prefilter.word("struct", "class", "union") | Prefilter.sign("]").followed_by(
+    *("(", "{", "<", "->", "mutable", "constexpr", "consteval", "noexcept", "static"),
+    *("__attribute__", "__attribute", "__device__", "__host__", "__noinline__", "__forceinline__"),
+)
 
 
 class HipUnit(ClangUnit):
@@ -50,8 +55,8 @@ class HipUnit(ClangUnit):
             self.close()
             del self.diagnostics, self._reported
             super().__init__(program, [*self._arguments, "-includeclfixer/half.h"])
-        self._doubts: list[Diagnostic] = []
-        self.errors, self.gaps = self._verdicts()
+        self._uncertain_errors: list[Diagnostic] = []
+        self.errors, self.gaps = self._sorted_errors()
         self.functions = [function for function, is_device in self._definitions.items() if is_device]
         self.host_functions = [function for function, is_device in self._definitions.items() if not is_device]
         for function, is_device in self._definitions.items():
@@ -61,26 +66,26 @@ class HipUnit(ClangUnit):
     @lazy
     def macros(self) -> MacroTable:
         """With HIP's old names for `threadIdx.x` and its like, which a search by text must see through."""
-        old = (re.findall(_OLD_NAME, file.code) for file in self.files if b"hip" in file.code)
-        aliases = {
-            b"-Dhip%s%s_%s=%s%s.%s" % (*name, name[0].lower(), *name[1:]) for names in old for name in names
-        }
-        return MacroTable(self.files, [*self.program.options.macros, *map(bytes.decode, aliases)])
+        words = set[bytes]().union(*(file.words_in(0, len(file.code)) for file in self.files))
+        aliases = (f"-D{name.decode()}={value}" for name, value in _OLD_NAMES.items() if name in words)
+        return MacroTable(self.files, [*self.program.options.macros, *aliases])
 
     @lazy
     def declarations(self) -> list[Node]:
         top = self._tree.list_children(libclang.unit_cursor(self._tree.handle))
-        return list(self._flattened(each for each in top if _is_declaration(each) and not is_system(each)))
+        return list(
+            self._flattened(each for each in top if _is_declaration(each) and not libclang.is_system(each))
+        )
 
     def _flattened(self, cursors: Iterable[Cursor]) -> Iterator[HipNode]:
         tree = self._tree
         for cursor in filter(_is_declaration, cursors):
-            if cursor.kind not in _WRAPPERS:
+            if cursor.kind not in SCOPES:
                 node = tree.declaration(cursor)
                 if cursor.kind in FUNCTIONS:
                     node.adopt(cursor)
                 yield node
-            if cursor.kind in _WRAPPERS | _CLASSES:
+            if cursor.kind in SCOPES | CLASSES:
                 yield from self._flattened(tree.list_children(cursor))
 
     @lazy
@@ -101,36 +106,37 @@ class HipUnit(ClangUnit):
 
     def _defined_at(self, node: Node, *, is_in_device: bool) -> Iterator[tuple[HipNode, bool]]:
         assert isinstance(node, HipNode)
-        if node.is_closure and (block := node.lambda_function.block):
-            head = Span(node.span.file, node.span.start, block.start)
-            yield node.lambda_function, is_in_device or self._names_device(head)
+        if node.is_closure and node.lambda_function.block:
+            yield node.lambda_function, is_in_device or node.is_device_function
         elif node.kind == Kind.RECORD:
             for member in self._flattened([node.cursor]):
                 if member.kind == Kind.FUNCTION and member.block:
                     yield member, member.is_device_function
 
-    def _names_device(self, text: Span) -> bool:
-        words = self.macros.leading_to({b"__device__", b"__global__"})
-        return not words.isdisjoint(lexer.WORD.findall(text.code))
-
-    def _verdicts(self) -> tuple[list[Diagnostic], list[Gap]]:
+    def _sorted_errors(self) -> tuple[list[Diagnostic], list[Gap]]:
+        """Those that are the program's own, and the code that the others leave unanalysed."""
         certain: list[Diagnostic] = []
         gaps: dict[object, Gap] = {}
         is_header = self.main.path.lower().endswith(HEADER_SUFFIXES)
-        is_shaken = False  # A header or a declaration was lost, so any later error may follow from that.
+        asm_words = self.macros.leading_to({b"asm", b"__asm", b"__asm__"})
+        has_lost_declarations = False  # From then on, any error may only follow from that.
         for error in (each for each in self.diagnostics if each.is_error):
             function = self._function_around(error)
-            if not is_shaken and function not in gaps and hip_errors.is_certain(error, is_header=is_header):
+            if (
+                not has_lost_declarations
+                and function not in gaps
+                and is_certain(error, asm_words, is_header=is_header)
+            ):
                 certain.append(error)
                 continue
-            self._doubts.append(error)
-            is_shaken |= function is None
+            self._uncertain_errors.append(error)
+            has_lost_declarations |= function is None
             if function:
                 gap = Gap(error, function, function.name, function.name_span, self._definitions[function])
                 gaps.setdefault(function, gap)
             elif not error.span.end and self._has_real_headers:
-                continue  # They were made for another clang. If that matters, the program shows it.
-            elif header := hip_errors.missing_header(error):
+                continue  # The headers are for another clang. If that matters, the program has errors too.
+            elif header := missing_header(error):
                 gaps.setdefault(header, Gap(error, None, "", error.span, False))
             elif error.span.end and (lost := self._lost_function(error.span)):
                 gaps.setdefault(lost, Gap(error, None, lost.text.decode("utf-8", "replace"), lost, True))
@@ -152,7 +158,8 @@ class HipUnit(ClangUnit):
         file, code = place.file, place.file.code
         start = max(code.rfind(sign, 0, place.start) for sign in (b";", b"{", b"}")) + 1
         end = code.find(b"{", place.start)
-        if end < 0 or b";" in code[place.start : end] or not self._names_device(Span(file, start, end)):
+        marks = self.macros.leading_to({b"__device__", b"__global__"})
+        if end < 0 or b";" in code[place.start : end] or marks.isdisjoint(file.words_in(start, end)):
             return None
         tokens = lexer.tokens(code, start, end)
         for name, following in pairwise(tokens):
@@ -163,18 +170,17 @@ class HipUnit(ClangUnit):
 
     def is_hidden_in_skipped_code(self, name: str, within: Node | None = None) -> bool:
         """Code with an error may be missing from the tree as well."""
-        lines = (
-            each.span.locate().source_line
-            for each in self._doubts
-            if not within or _holds(within.span, each.span)
+        words = self.macros.leading_to({name.encode()})
+        places = (
+            each.span for each in self._uncertain_errors if not within or _holds(within.span, each.span)
         )
         return super().is_hidden_in_skipped_code(name, within) or any(
-            name in re.findall(r"\w+", line) for line in lines
+            not words.isdisjoint(statement_around(place).words) for place in places
         )
 
 
 def _is_declaration(cursor: Cursor) -> bool:
-    return cursor.kind <= LAST_DECLARATION or cursor.kind in (_STATIC_ASSERT, *_WRAPPERS)
+    return cursor.kind <= LAST_DECLARATION or cursor.kind in (STATIC_ASSERT, *SCOPES)
 
 
 def _holds(area: Span, place: Span) -> bool:

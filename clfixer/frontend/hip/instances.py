@@ -2,26 +2,22 @@
 
 from collections.abc import Iterator
 
-from clfixer.frontend import libclang
-from clfixer.frontend.hip_tree import FUNCTIONS, HipNode, HipTree
-from clfixer.frontend.hip_types import PlacedType
+from clfixer.frontend import cursors, libclang
+from clfixer.frontend.hip.tree import HipNode, HipTree
+from clfixer.frontend.hip.types import PlacedType
 from clfixer.frontend.libclang import Cursor
-from clfixer.frontend.search import Prefilter
+from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Type
 from clfixer.frontend.unit import Unit
 
-# Values of CXCursorKind.
-_VARIABLE = 9
-_TEMPLATE = 30
-_STATEMENTS = range(200, 300)
-_SHARED = Prefilter.word("__shared__")
+_SHARED = Prefilter.word("__shared__", "shared")
 
 
 def size_shared_arrays(unit: Unit) -> None:
-    """Gives each the type that it has in the launched instance that needs the most."""
+    """Gives each array the type that it has in the launched instance that needs the most."""
     for kernel in unit.kernels:
         assert isinstance(kernel, HipNode)
-        declared = unit.search(_SHARED, kernel) if kernel.cursor.kind == _TEMPLATE else []
+        declared = unit.search(_SHARED, kernel) if kernel.cursor.kind == cursors.FUNCTION_TEMPLATE else []
         statements = [node for node in declared if node.kind == Kind.DECLARATION]
         instances = (
             [dict(_variables(kernel.tree, each)) for each in _launched(unit, kernel)] if statements else []
@@ -39,13 +35,13 @@ def _launched(unit: Unit, kernel: HipNode) -> Iterator[Cursor]:
         for node in unit.search(Prefilter.word(kernel.name), function):
             if isinstance(node, HipNode) and node.kind == Kind.NAME and node.declaration is kernel:
                 instance = libclang.cursor_definition(libclang.cursor_referenced(node.cursor))
-                yield from [instance] * (instance.kind in FUNCTIONS)
+                yield from [instance] * (instance.kind in cursors.FUNCTIONS)
 
 
 def _variables(tree: HipTree, parent: Cursor) -> Iterator[tuple[int, Type]]:
-    """By their places, which an instance's variables share with the template's."""
+    """Each one's place in the text, which an instance shares with its template, and its type."""
     for cursor in tree.list_children(parent):
-        if cursor.kind == _VARIABLE:
+        if cursor.kind == cursors.VARIABLE:
             yield libclang.cursor_position(cursor).raw, tree.types.of(libclang.cursor_type(cursor))
-        elif cursor.kind in _STATEMENTS:
+        elif cursor.kind in cursors.STATEMENTS:
             yield from _variables(tree, cursor)
