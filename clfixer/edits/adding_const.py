@@ -1,4 +1,4 @@
-"""The fix that two rules share: making all that a pointer flows into point to const."""
+"""Adds `const` to all that a pointer flows into, which is the fix for two rules that find it dropped."""
 
 import re
 
@@ -6,12 +6,14 @@ from clfixer.analysis.pointers.const_flow import ConstFlow, Obstacle, held_type
 from clfixer.analysis.syntax.declarations import Declaration, one_line, written_declaration, written_start
 from clfixer.edits.edit import Edit, Fix, Remark
 from clfixer.frontend import lexer
-from clfixer.frontend.search import Prefilter
+from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Unit
 
 _CONST = b"const "
 _MOST_NAMED = 3
+_DEDUCING = {b"auto", b"__auto_type", b"decltype", b"typeof", b"__typeof", b"__typeof__"}
+_STARRED_AUTO = re.compile(rb"\bauto\s*\*")
 
 
 def add_const(unit: Unit, conversion: Node) -> tuple[Fix | None, tuple[Remark, ...]]:
@@ -42,12 +44,12 @@ def _place(edit: Edit) -> tuple[str, int]:
 
 
 def _description(holders: list[Node]) -> str:
-    names = list(dict.fromkeys(filter(None, map(_called, holders))))
+    names = list(dict.fromkeys(filter(None, map(_holder_name, holders))))
     rest = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
     return f"add `const` to what these point to: {', '.join(names[:_MOST_NAMED])}{rest}"
 
 
-def _called(holder: Node) -> str:
+def _holder_name(holder: Node) -> str:
     if holder.kind == Kind.CAST:
         return "the cast"
     return holder.name and f"`{holder.name}{'()' if holder.kind == Kind.FUNCTION else ''}`"
@@ -62,6 +64,8 @@ def _edits(unit: Unit, holder: Node, holders: list[Node]) -> list[Edit]:
         start = _start_in_macro(holder) or (written_start(holder) if holder.kind != Kind.CAST else None)
     if start is None:
         raise Obstacle("a macro writes this type", holder)
+    if _may_be_deduced(unit, holder, start):
+        raise Obstacle("this type is taken from another", holder)
     declaration = None
     if holder.kind in (Kind.VARIABLE, Kind.FIELD) and not start.file.directive_at(start.start):
         declaration = written_declaration(unit, holder)
@@ -88,7 +92,7 @@ def _split(declaration: Declaration, holder: Node, holders: list[Node]) -> list[
     edits = [Edit.before(declaration.span, _CONST)] if 0 in chosen else []
     for index, declarator in enumerate(declaration.declarators[1:], 1):
         if (index in chosen) != (index - 1 in chosen):
-            if not declaration.specifiers or file.code[:start].rstrip().endswith(b"("):
+            if not declaration.specifiers or _is_in_for_header(holder):
                 raise Obstacle("other names share this declaration, which cannot be split", holder)
             gap = b"" if declarator.code[:1].isspace() else b" "
             text = b"; " + _CONST * (index in chosen) + one_line(declaration.specifiers) + gap
@@ -96,14 +100,33 @@ def _split(declaration: Declaration, holder: Node, holders: list[Node]) -> list[
     return edits
 
 
+def _is_in_for_header(variable: Node) -> bool:
+    around = variable.parent.parent if variable.parent else None
+    return around is not None and around.kind == Kind.FOR
+
+
+def _may_be_deduced(unit: Unit, holder: Node, start: Span) -> bool:
+    """Whether `auto` or `typeof` may write the type. A `const` before that would go to the pointer itself."""
+    file, offset, _ = start
+    if directive := file.directive_at(offset):
+        end = directive.end
+    else:
+        end = holder.operand.start if holder.kind == Kind.CAST else holder.name_span.end
+    # `auto *` has its star in plain sight.
+    words = lexer.words_in(_STARRED_AUTO.sub(b"", file.code[offset:end]))
+    return not words.isdisjoint(unit.token_sources.spelling(_DEDUCING))
+
+
 def _typedef_written_out(unit: Unit, holder: Node, start: Span) -> Edit:
-    """Other users of the typedef may write through it, so only this use changes."""
+    """Replaces this use of a typedef by its text with `const`. Other users of it may need to write."""
     word = lexer.WORD.search(start.file.code, start.start)
     name = word[0] if word else b""
     for typedef in unit.declarations:
         if word and typedef.kind == Kind.TYPEDEF and typedef.name.encode() == name:
             text = re.fullmatch(rb"typedef ([\w ]+\*) ?\w+", one_line(typedef.span))
-            if text and not typedef.span.file.is_conditional(typedef.start):
+            # A function may have a typedef of its own by this name.
+            is_meant = typedef.type.identity == held_type(holder).identity
+            if text and is_meant and not typedef.span.file.is_conditional(typedef.start):
                 return Edit(Span(start.file, *word.span()), _CONST + text[1])
     raise Obstacle("a typedef hides the pointer", holder)
 
@@ -116,9 +139,7 @@ def _start_in_macro(holder: Node) -> Span | None:
         return None
     is_cast = holder.kind == Kind.CAST
     shape = (
-        rb"\([\w\s\\]+\*[\w\s]*\)"
-        if is_cast
-        else rb"[\w\s\\]+\*[\w\s]*\b%s\b" % re.escape(holder.name.encode())
+        rb"\([\w\s]+\*[\w\s]*\)" if is_cast else rb"[\w\s]+\*[\w\s]*\b%s\b" % re.escape(holder.name.encode())
     )
     if not re.compile(shape).match(file.code, start, directive.end):
         return None
@@ -126,6 +147,7 @@ def _start_in_macro(holder: Node) -> Span | None:
 
 
 def _other_expansions(unit: Unit, holder: Node) -> list[Node]:
+    """If the holder is written in a macro's body, what that text becomes in all uses of the macro."""
     start = _start_in_macro(holder)
     directive = start.file.directive_at(start.start) if start else None
     if directive is None:

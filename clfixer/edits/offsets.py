@@ -1,4 +1,4 @@
-"""The edits that keep a pointer still and move an offset in its place."""
+"""Rewrites a pointer that moves into a fixed one and a moving offset, which needs no variable pointers."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -6,8 +6,8 @@ from itertools import pairwise
 from clfixer.analysis.syntax.effects import is_discarded
 from clfixer.analysis.syntax.places import access
 from clfixer.edits.edit import Edit
-from clfixer.frontend.search import Prefilter
-from clfixer.frontend.tree import LOOPS, Kind, Node, Span, TypeKind
+from clfixer.frontend.prefilter import Prefilter
+from clfixer.frontend.tree import LOOPS, Kind, Node, Span
 from clfixer.frontend.unit import Unit
 
 _GOTO = Prefilter.word("goto")
@@ -25,13 +25,14 @@ def is_step(write: Node) -> bool:
 
 def _old_value(write: Node) -> Node | None:
     """The second `p` of `p = p + n`."""
-    value = write.children[1].written
-    first = value.children[0].written if value.operator in ("+", "-") else None
+    value = write.children[1].bare
+    first = value.children[0].bare if value.operator in ("+", "-") else None
     is_same = first and first.kind == Kind.NAME and first.declaration is write.children[0].bare.declaration
     return first if is_same else None
 
 
 def offset_edits(unit: Unit, pointer: Node) -> tuple[Edit, ...] | None:
+    """Each read of `p` becomes `(p + p_offset)`, and each step moves `p_offset`. None if that fails."""
     function = pointer.owner
     body = function.body if function else None
     if not function or not body or body.from_macro or unit.is_hidden_in_skipped_code(pointer.name, function):
@@ -40,9 +41,11 @@ def offset_edits(unit: Unit, pointer: Node) -> tuple[Edit, ...] | None:
         return None
     # A second pointer of this name in the function gets its turn in the next round: both edit the brace.
     name = f"{pointer.name}_offset".encode()
-    while name in unit.macros.definitions or any(name in file.data for file in unit.files):
+    while unit.token_sources.may_have_word(name):
         name += b"_"
     brace = Span(body.span.file, body.start, body.start + 1)
+    if brace.text != b"{":  # A digraph is longer.
+        return None
     try:
         return (Edit.after(brace, b" ptrdiff_t %s = 0;" % name), *_edits(unit, pointer, name))
     except _Unsupported:
@@ -57,17 +60,15 @@ def _edits(unit: Unit, pointer: Node, offset: bytes) -> Iterator[Edit]:
         return spelling.span
 
     def reset(value: Node) -> Iterator[Edit]:
+        """Zeroes the offset where the pointer is given a new value."""
+        if value.bare.kind in (Kind.INITIALIZERS, Kind.INTEGER):  # After a comma, 0 is no null pointer.
+            raise _Unsupported
         if any(part.kind == Kind.NAME and part.declaration is pointer for part in value.walk()):
             raise _Unsupported
         yield Edit.before(text(value), b"((void)(%s = 0), " % offset)
         yield Edit.after(text(value), b")")
 
     if pointer.initializer and _is_in_loop(pointer):
-        if (
-            pointer.initializer.bare.kind == Kind.INITIALIZERS
-            or pointer.initializer.bare.kind == Kind.INTEGER
-        ):
-            raise _Unsupported
         yield from reset(pointer.initializer)
     name = pointer.name.encode()
     moved = False
@@ -92,15 +93,13 @@ def _edits(unit: Unit, pointer: Node, offset: bytes) -> Iterator[Edit]:
             yield from (Edit(text(each), offset) for each in (use, old) if each)
             yield from [Edit.after(text(write), b"))")] if is_used else ()
         elif moved or _is_in_loop(write):
-            if write.children[1].bare.kind == Kind.INTEGER:  # After a comma, 0 is no null pointer.
-                raise _Unsupported
             yield from reset(write.children[1])
 
 
 def _vector_cast_operand(name: Node) -> Node | None:
     """The expression that starts with the name and is cast to a vector."""
     outer = next(up for up in name.ancestors() if up.first_token != name.first_token)
-    return outer.operand if outer.kind == Kind.CAST and outer.type.kind == TypeKind.VECTOR else None
+    return outer.operand if outer.kind == Kind.CAST and outer.type.is_vector else None
 
 
 def _is_in_loop(node: Node) -> bool:

@@ -1,9 +1,9 @@
-"""Hiding a value from clspv's optimiser, by subtracting a zero that it cannot see."""
+"""Hides a value from clspv's optimiser by subtracting a zero that it cannot see, to stop a bad rewrite."""
 
 from clfixer.analysis.syntax.declarations import is_shared_text
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.injection import Helper, Injector
-from clfixer.frontend.tree import Kind, Node, TypeKind
+from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
 
 _ZERO = Helper("zero")
@@ -22,7 +22,7 @@ def opaque_fix(unit: Unit, part: Node) -> Fix | None:
 def made_opaque(unit: Unit, part: Node, *, is_local: bool = True) -> tuple[Edit, ...] | None:
     """The edits that subtract the zero from an integer expression; None if no text allows it.
 
-    Local ones leave a header's macros alone: another includer may need one to be a constant.
+    With `is_local`, a header's macros are left alone: another includer may need one to be a constant.
     """
     for spelling in unit.spellings.of(part):
         is_shared = spelling.span.file is not unit.main or is_shared_text(unit)
@@ -55,10 +55,10 @@ def _in_brackets(node: Node) -> bool:
 def _tolerates_zero(node: Node) -> bool:
     """Whether another use of the same macro text means the same, and still compiles, with zero subtracted."""
     type = node.written.type
-    is_promoted = type.kind != TypeKind.VECTOR and node.type.integer_bits >= 32
+    is_promoted = not type.is_vector and node.type.integer_bits >= 32
     if not type.integer_bits or not (type.integer_bits >= 32 or is_promoted):
         return False
-    # What was a constant expression stays one. A constant divisor of a variable is no such thing.
+    # A constant expression must stay one, but a constant operand of a run-time operation need not.
     whole = node.user if node.constant is not None else node
     if whole is None or whole.constant is not None or not whole.type.integer_bits:
         return False

@@ -1,19 +1,18 @@
-"""Where a program has 8- and 16-bit data."""
+"""Finds the memory that holds 8- and 16-bit data, for the rules about devices without such integers."""
 
-import re
-
-from clfixer.analysis.pointers.routes import Routes, Use
+from clfixer.analysis.pointers.pointer_uses import PointerUses, Use
 from clfixer.analysis.syntax.pointer_types import is_conversion, is_pointer, pointee, pointer_casts
-from clfixer.analysis.syntax.reachability import is_live
-from clfixer.analysis.syntax.type_layout import any_of, buffers, held, parts, small_bits, type_names
-from clfixer.frontend.search import Prefilter
-from clfixer.frontend.tree import Kind, Node, Type, TypeKind
+from clfixer.analysis.syntax.reachability import evaluated_uses, is_live
+from clfixer.analysis.syntax.type_layout import buffers, held, parts, small_bits
+from clfixer.analysis.syntax.typed_declarations import naming_types
+from clfixer.frontend.builtins.vector_access import vector_access
+from clfixer.frontend.prefilter import Prefilter
+from clfixer.frontend.tree import Kind, Node, Type
 from clfixer.frontend.unit import Unit
 from clfixer.targets import Target
 
-_SMALL_WORDS = ("char", "short", "bool", "half")
-_EVEN_HALVES = re.compile(r"v(?:load|store)(?:a_half\d|_half(?:[248]|16))")
-_SMALL = any_of(*_SMALL_WORDS)
+# Inside words too, for vectors and for built-ins such as `convert_uchar4`.
+_SMALL = Prefilter.matching("char|short|[bB]ool|half|_fp16|_Float16")
 
 
 def is_missing(target: Target, type: Type) -> bool:
@@ -39,30 +38,28 @@ def holds_small(type: Type) -> bool:
 
 
 def small_prefilter(unit: Unit) -> Prefilter | None:
-    """Finds the names of small types, if the program has any. Use `unit.analysis`."""
-    if not unit.may_contain(_SMALL):
-        return None
-    names = type_names(unit, holds_small)
-    return any_of(*_SMALL_WORDS, *names) if names else _SMALL
+    """For the names of small types; None if the program cannot have any. Use `unit.analysis`."""
+    return naming_types(unit, _SMALL, holds_small) if unit.may_contain(_SMALL) else None
 
 
 def small_views(unit: Unit) -> dict[Node, list[Use]]:
     """The buffers of small data, the casts that make other memory look like it, and their uses."""
     if not unit.analysis(small_prefilter):
         return {}
-    routes = unit.analysis(Routes)
-    views = {each: routes.of(each) for each in unit.analysis(buffers) if holds_small(held(each))}
-    covered = {cast for uses in views.values() for use in uses for cast in use.route.casts}
+    pointers = unit.analysis(PointerUses)
+    views = {each: pointers.of(each) for each in unit.analysis(buffers) if holds_small(held(each))}
+    covered = {cast for uses in views.values() for use in uses for cast in use.path.casts}
     for cast in pointer_casts(unit):
         if cast not in covered and _narrows(cast) and is_live(unit, cast):
-            views[cast] = routes.of(cast)
-            covered.update(each for use in views[cast] for each in use.route.casts)
+            views[cast] = pointers.of(cast)
+            covered.update(each for use in views[cast] for each in use.path.casts)
     return views
 
 
 def is_whole_words(use: Use) -> bool:
     """clspv moves an even number of halves as 32-bit words."""
-    return use.purpose == "builtin" and bool(_EVEN_HALVES.match(use.node.name))
+    access = vector_access(use.node.name) if use.purpose == "builtin" else None
+    return access is not None and access.is_half and access.stride % 2 == 0
 
 
 def _narrows(cast: Node) -> bool:
@@ -88,11 +85,9 @@ def is_only_copied(unit: Unit, place: Node, seen: tuple[Node, ...] = ()) -> bool
     variable = receiver.declaration if receiver.kind in (Kind.NAME, Kind.VARIABLE) else None
     if variable is None or variable in seen or is_pointer(variable.type):
         return True
-    return all(
-        is_only_copied(unit, name, (*seen, variable)) for name in unit.analysis(Routes).names(variable)
-    )
+    return all(is_only_copied(unit, name, (*seen, variable)) for name in evaluated_uses(unit, variable))
 
 
 def is_packed_word(type: Type) -> bool:
     """clspv keeps four bytes of a vector in one word, and so can copy them."""
-    return type.kind == TypeKind.VECTOR and type.count == 4 and type.size == 4
+    return type.is_vector and type.count == 4 and type.size == 4

@@ -1,23 +1,27 @@
-"""The 8- and 16-bit values that outlast the optimiser, which does straight-line arithmetic in 32 bits."""
+"""Predicts which 8- and 16-bit values outlast the optimiser, which widens plain arithmetic to 32 bits."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from clfixer.analysis.clspv.folding import Folding, any_certainty
+from clfixer.analysis.clspv.constant_propagation import ConstantPropagation, any_certainty
 from clfixer.analysis.clspv.inlining import Certainty
-from clfixer.analysis.clspv.origins import is_load
 from clfixer.analysis.clspv.small_data import is_only_copied, is_packed_word
-from clfixer.analysis.pointers.routes import Routes
-from clfixer.analysis.syntax.type_layout import any_of
-from clfixer.frontend.search import Prefilter
-from clfixer.frontend.tree import Kind, Node, Type, TypeKind
+from clfixer.analysis.pointers.points_to import is_dereference, predecessors
+from clfixer.analysis.syntax.call_graph import is_builtin
+from clfixer.analysis.syntax.reachability import evaluated_uses
+from clfixer.analysis.syntax.typed_declarations import with_all_declarators
+from clfixer.frontend.prefilter import Prefilter
+from clfixer.frontend.tree import Kind, Node, Type, TypeKind, ancestors_of
 from clfixer.frontend.unit import Unit
 
-# With one of these, clspv passes all of a kernel's arguments in words, after the offsets that they need.
-_OFFSET_QUERIES = any_of("get_global_", "get_group_id", "get_num_groups")
+# These need hidden kernel arguments. clspv then packs all arguments into 32-bit words, small ones too.
+_OFFSET_QUERIES = (
+    *("get_global_id", "get_global_size", "get_global_offset", "get_global_linear_id"),
+    *("get_group_id", "get_num_groups"),
+)
 _ORDERINGS = ("<", ">", "<=", ">=")
 _RECEIVERS = (Kind.CAST, Kind.VARIABLE)
-_RETURN = Prefilter.word("return")
+_CONVERSIONS = (Kind.CAST, Kind.COMPOUND_LITERAL, Kind.REINTERPRET)
 _BITWISE = ("=", ",", "&", "|", "^", "&=", "|=", "^=")
 
 
@@ -26,89 +30,103 @@ class SmallValue(NamedTuple):
     type: Type
     certainty: Certainty
     subject: str
-    """What needs the type, to start a sentence with."""
+    """What needs the type, as the subject of the message."""
 
 
-def lasting_values(unit: Unit, node: Node) -> Iterator[SmallValue]:
-    """Those that come of a node whose text names a small type."""
-    folding = unit.analysis(Folding)
+def lasting_values(unit: Unit, function: Node, prefilter: Prefilter) -> Iterator[SmallValue]:
+    """Those that start where the function names a small type. `small_data` finds those from memory."""
+    nodes = list(with_all_declarators(unit.search(prefilter, function)))
+    conversions = [node for node in nodes if _converts_to_small(node)]
+    around = ancestors_of(conversions).union(conversions)
+    for node in nodes:
+        if node.kind != Kind.CALL or node in around:
+            yield from _starting_at(unit, node)
+
+
+def _converts_to_small(node: Node) -> bool:
+    is_conversion = node.kind in _CONVERSIONS or (node.kind == Kind.CALL and node.name.startswith("convert_"))
+    return is_conversion and node.type.is_small_integer
+
+
+def _starting_at(unit: Unit, node: Node) -> Iterator[SmallValue]:
+    constants = unit.analysis(ConstantPropagation)
     if node.kind == Kind.CALL:
-        yield from _builtin(folding, node)
+        yield from _builtin(constants, node)
     elif node.kind == Kind.FUNCTION and not node.is_kernel:
         subject = f"a call of `{node.name}` that is not inlined"
-        for type in filter(_is_small, (node.type.element, *(each.type for each in node.parameters))):
-            yield SmallValue(node, type, folding.stays_a_call(node), subject)
-        for each in unit.search(_RETURN, node) if _is_small(node.type.element) else ():
-            if each.kind == Kind.RETURN and each.children:
-                yield from _conversion(folding, each.operand, each.operand)
+        for type in (node.type.element, *(each.type for each in node.parameters)):
+            if type.is_small_integer:
+                yield SmallValue(node, type, constants.stays_a_call(node), subject)
+        for result in predecessors(unit, node) if node.type.element.is_small_integer else ():
+            yield from _conversion(constants, result, result)
     elif node.kind in (Kind.VARIABLE, Kind.PARAMETER):
-        if _is_small(node.type) and node.type.space == "private":
+        if node.type.is_small_integer and node.type.space == "private":
             yield from _variable(unit, node)
-    elif node.kind in (Kind.CAST, Kind.COMPOUND_LITERAL, Kind.REINTERPRET) and _is_small(node.type):
+    elif node.kind in _CONVERSIONS and node.type.is_small_integer:
         if node.kind == Kind.CAST:
-            yield from _conversion(folding, node, node.operand)
+            yield from _conversion(constants, node, node.operand)
         # The optimiser takes a lane from a computed word by a shift, but narrows a load.
-        is_loaded = node.kind == Kind.REINTERPRET and is_load(folding.only_value(node.operand))
+        is_loaded = node.kind == Kind.REINTERPRET and is_dereference(constants.only_value(node.operand))
         if is_loaded and not (is_packed_word(node.type) and is_only_copied(unit, node)):
             yield SmallValue(node, node.type, "yes", "this view of a loaded value")
-        yield from _use(folding, node)
+        yield from _use(constants, node)
 
 
 def _variable(unit: Unit, variable: Node) -> Iterator[SmallValue]:
-    folding, names = unit.analysis(Folding), unit.analysis(Routes).names(variable)
+    constants, names = unit.analysis(ConstantPropagation), evaluated_uses(unit, variable)
     is_argument = variable.kind == Kind.PARAMETER and variable.owner and variable.owner.is_kernel
-    if is_argument and names and not unit.may_contain(_OFFSET_QUERIES):
+    if is_argument and names and not _asks_for_offsets(unit):
         subject = f"in a program that asks for no global id, the argument `{variable.name}`"
         yield SmallValue(variable, variable.type, "yes", subject)
-    if not is_packed_word(variable.type) and not _is_flag(folding, variable):
+    if not is_packed_word(variable.type) and not _is_flag(constants, variable):
         subject = f"`{variable.name}`, which changes in a loop or a branch,"
-        yield SmallValue(variable, variable.type, folding.is_merged(variable), subject)
+        yield SmallValue(variable, variable.type, constants.is_merged(variable), subject)
     if variable.initializer:
-        yield from _conversion(folding, variable, variable.initializer)
+        yield from _conversion(constants, variable, variable.initializer)
     for name in names:
-        yield from _use(folding, name)
+        yield from _use(constants, name)
 
 
-def _is_flag(folding: Folding, variable: Node) -> bool:
-    """The optimiser widens a choice between constants."""
-    writes = folding.writes(variable)
+def _asks_for_offsets(unit: Unit) -> bool:
+    return any(is_builtin(node, _OFFSET_QUERIES) for node in unit.search(Prefilter.word(*_OFFSET_QUERIES)))
+
+
+def _is_flag(constants: ConstantPropagation, variable: Node) -> bool:
+    """Whether it is only ever given constants. The optimiser widens a choice between those."""
+    writes = constants.writes(variable)
     values = filter(None, (variable.initializer, *(write.operand for write in writes)))
     is_assigned = variable.kind == Kind.VARIABLE and all(write.operator == "=" for write in writes)
     return is_assigned and all(value.constant is not None for value in values)
 
 
-def _use(folding: Folding, value: Node) -> Iterator[SmallValue]:
+def _use(constants: ConstantPropagation, value: Node) -> Iterator[SmallValue]:
     user, type = value.user, value.type
     if user is None:
         return
     if user.kind == Kind.CALL:
-        yield from _builtin(folding, user)
+        yield from _builtin(constants, user)
     elif user.operator == "=" and user.children[0].bare is value:
-        yield from _conversion(folding, user, user.children[1])
-    elif type.kind == TypeKind.VECTOR:
-        is_shuffle = user.kind == Kind.SWIZZLE and user.type.kind == TypeKind.VECTOR
+        yield from _conversion(constants, user, user.children[1])
+    elif type.is_vector:
+        is_shuffle = user.kind == Kind.SWIZZLE and user.type.is_vector
         if is_shuffle or (user.kind in (Kind.BINARY, Kind.ASSIGN) and user.operator not in _BITWISE):
-            yield SmallValue(user, type, folding.varies(value), "this operation on vectors")
+            yield SmallValue(user, type, constants.varies(value), "this operation on vectors")
     elif type.signed and user.operator in _ORDERINGS:
         if any(side.constant is not None for side in user.children):
-            yield SmallValue(user, type, folding.varies(value), "this comparison")
+            yield SmallValue(user, type, constants.varies(value), "this comparison")
     elif type.identity == "short" and user.kind in _RECEIVERS and user.type.kind == TypeKind.FLOAT:
-        yield SmallValue(value, type, folding.varies(value), "this conversion to floating point")
+        yield SmallValue(value, type, constants.varies(value), "this conversion to floating point")
 
 
-def _conversion(folding: Folding, node: Node, source: Node) -> Iterator[SmallValue]:
+def _conversion(constants: ConstantPropagation, node: Node, source: Node) -> Iterator[SmallValue]:
     if source.written.type.kind == TypeKind.FLOAT and node.type.kind == TypeKind.INTEGER:
-        yield SmallValue(node, node.type, folding.varies(source), "this conversion from floating point")
+        yield SmallValue(node, node.type, constants.varies(source), "this conversion from floating point")
 
 
-def _builtin(folding: Folding, call: Node) -> Iterator[SmallValue]:
+def _builtin(constants: ConstantPropagation, call: Node) -> Iterator[SmallValue]:
     if call.declaration is None or not call.declaration.is_builtin:
         return
     types = [call.type, *(each.type for each in call.arguments)]
     is_resizing = call.name.startswith("convert_") and all(type.kind == TypeKind.INTEGER for type in types)
-    for type in () if is_resizing else filter(_is_small, types):
-        yield SmallValue(call, type, any_certainty(map(folding.varies, call.arguments)), f"`{call.name}`")
-
-
-def _is_small(type: Type) -> bool:
-    return type.integer_bits in (8, 16)
+    for type in () if is_resizing else (each for each in types if each.is_small_integer):
+        yield SmallValue(call, type, any_certainty(map(constants.varies, call.arguments)), f"`{call.name}`")

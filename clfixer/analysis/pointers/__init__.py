@@ -1,1 +1,1 @@
-"""Where pointers come from, where they go, and how they are aligned."""
+"""Analyses of where pointers come from and go to, all built on the graph in `points_to`."""

@@ -1,33 +1,37 @@
-"""How an address is aligned: the greatest power of two that is known to divide it."""
+"""Works out the greatest power of two that divides an address, to tell safe pointer casts from unsafe."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from operator import attrgetter
 
 from clfixer.analysis.dataflow.def_use import changing_uses
-from clfixer.analysis.syntax.call_graph import CallGraph
+from clfixer.analysis.pointers.points_to import arguments_for
+from clfixer.analysis.syntax.places import access
 from clfixer.analysis.syntax.pointer_types import is_pointer
-from clfixer.frontend.tree import LOOPS, STEPS, Kind, Node, TypeKind
+from clfixer.analysis.syntax.program_order import ProgramOrder
+from clfixer.frontend.attribute_values import integer_arguments
+from clfixer.frontend.tree import STEPS, Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 
 # Buffers start on a multiple of the largest built-in type's size (CL_DEVICE_MEM_BASE_ADDR_ALIGN).
 _FULL = 128
 # Weighing every write for every use would take quadratic time, so only this many on each side are.
 _NEAREST_WRITES = 24
-_ALIGNED_TO = re.compile(rb"\w+\s*\(\s*(\d+)\s*\)")
 _CHOICES = frozenset({"min", "max", "clamp", "abs"})
 
 
 class Addresses:
-    """A variable is what the values that can reach its use have in common. Use `unit.analysis`."""
+    """Get it with `unit.analysis`.
+
+    The *factor* of an integer or a pointer is the greatest power of two that is known to divide it. A
+    variable's is the least among those of the values that can reach its use.
+    """
 
     trusts_host = False
 
     def __init__(self, unit: Unit) -> None:
         self._unit = unit
         self._known: dict[Node, int] = {}
-        self._paths = _Paths()
+        self._order = unit.analysis(ProgramOrder)
         self._writes: dict[Node, list[Node] | None] = {}
 
     def alignment(self, pointer: Node) -> int:
@@ -67,7 +71,7 @@ class Addresses:
         if is_pointer(left.type):
             return 1
         if operator in ("*", "&"):
-            # Generators put the stride last, and a large one spares a look at the rest.
+            # The right side is mostly a constant stride. If that is fully aligned, the left cannot matter.
             second = self._factor(right)
             first = self._factor(left) if second < _FULL else 1
             return min(first * second, _FULL) if operator == "*" else max(first, second)
@@ -96,7 +100,7 @@ class Addresses:
 
     def _variable(self, use: Node, variable: Node) -> int:
         if use not in self._known:
-            # What depends on the variable itself, as in `i += 4`, then takes nothing away.
+            # Start from the top, so that a cycle such as `i += 4` does not lower the result.
             self._known[use] = _FULL
             self._known[use] = min(self._values(use, variable), default=1)
         return self._known[use]
@@ -106,12 +110,12 @@ class Addresses:
         if writes is None:
             yield 1
             return
-        here = bisect_left(writes, use.start, key=attrgetter("start"))
+        here = bisect_left(writes, self._order[use], key=self._order.__getitem__)
         near = writes[max(here - _NEAREST_WRITES, 0) : here + _NEAREST_WRITES]
-        reaching, is_overwritten = _reaching(near, use, self._paths)
+        reaching, last_assignment = self._order.reaching(near, use)
         for write in reaching:
             yield self._operation(write) if write.kind == Kind.ASSIGN else _stride(write)
-        if is_overwritten:
+        if last_assignment:
             return
         if variable.kind == Kind.PARAMETER and variable.owner:
             yield from self._arguments(variable, variable.owner)
@@ -121,29 +125,25 @@ class Addresses:
     def _writes_to(self, variable: Node) -> list[Node] | None:
         """None if the variable's address is taken."""
         if variable not in self._writes:
-            writes: list[Node] | None = []
-            for use in () if variable.type.const else changing_uses(self._unit, variable):
-                user = use.user
-                if writes is not None and user and user.is_write and user.children[0].bare is use:
-                    writes.append(user)
-                elif user and user.operator == "&x":
-                    writes = None
-            self._writes[variable] = writes
+            changes = [] if variable.type.const else list(map(access, changing_uses(self._unit, variable)))
+            # An array parameter looks as if it escaped wherever it is read.
+            is_array = variable.type.kind == TypeKind.ARRAY
+            escapes = any(how == "escape" and (not is_array or by.operator == "&x") for how, by in changes)
+            writes = [by for _, by in changes if by.is_write and by.children[0].bare.kind == Kind.NAME]
+            self._writes[variable] = None if escapes else sorted(writes, key=self._order.__getitem__)
         return self._writes[variable]
 
     def _arguments(self, parameter: Node, function: Node) -> Iterator[int]:
-        calls = self._unit.analysis(CallGraph).calls_to[function]
-        index = function.parameters.index(parameter)
-        for call in calls:
-            yield from map(self._factor, call.arguments[index : index + 1])
+        arguments = arguments_for(self._unit, parameter)
+        yield from map(self._factor, arguments)
         is_buffer = is_pointer(parameter.type) and parameter.type.element.space in ("global", "constant")
         if function.is_kernel:
             yield _FULL if is_buffer else self._foreign(parameter)
-        elif not calls:
+        elif not arguments:
             yield _FULL
 
     def _foreign(self, node: Node) -> int:
-        """A value that the host passed, or that was loaded or returned."""
+        """The factor of a value that the host passed, or that was loaded or returned."""
         return _FULL if self.trusts_host else 1
 
 
@@ -151,42 +151,6 @@ class HostAddresses(Addresses):
     """Takes the offsets and pitches that the host supplies as aligned, as code that counts in bytes does."""
 
     trusts_host = True
-
-
-def _reaching(writes: list[Node], use: Node, paths: "_Paths") -> tuple[list[Node], bool]:
-    """The writes whose value a use may see, and whether one of them always replaces the first value."""
-    if not writes:
-        return [], False
-    around, here = list(use.ancestors()), paths[use]
-    earlier = [each for each in writes if paths[each] < here and each not in around]
-    last = max(
-        (each for each in earlier if each.operator == "=" and each.parent in around and _is_in_block(each)),
-        key=paths.__getitem__,
-        default=None,
-    )
-    inside = around[: around.index(last.parent)] if last and last.parent else around
-    loops = {node for node in inside if node.kind in LOOPS}
-    return [
-        each
-        for each in writes
-        if (each in earlier and (not last or paths[each] >= paths[last]))
-        or not loops.isdisjoint(each.ancestors())
-    ], last is not None
-
-
-def _is_in_block(node: Node) -> bool:
-    return node.parent is not None and node.parent.kind == Kind.BLOCK
-
-
-class _Paths(dict[Node, tuple[int, ...]]):
-    """They sort in the order of the expanded program, which offsets inside a macro's use do not."""
-
-    def __missing__(self, node: Node) -> tuple[int, ...]:
-        if node.parent is None:
-            return ()
-        above = self[node.parent]
-        self.update((child, (*above, index)) for index, child in enumerate(node.parent.children))
-        return self.get(node, above)
 
 
 def _lowest_bit(value: int) -> int:
@@ -198,9 +162,6 @@ def _stride(node: Node) -> int:
 
 
 def _declared_alignment(declaration: Node) -> int:
-    for attribute in declaration.attributes:
-        if attribute.name == "aligned":
-            file, offset = attribute.spelled_at
-            number = _ALIGNED_TO.match(file.code, offset) if file else None
-            return int(number[1]) if number else _FULL
-    return 1
+    if not any(attribute.name == "aligned" for attribute in declaration.attributes):
+        return 1
+    return max(integer_arguments(declaration, "aligned") or [_FULL])

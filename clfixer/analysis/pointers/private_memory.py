@@ -1,11 +1,11 @@
-"""A work-item's own variables, where code reaches them in parts or through pointers."""
+"""Lets data flow follow a work-item's own variables where code reaches them in parts or by pointers."""
 
 import re
 from collections.abc import Hashable, Iterable, Iterator
 
 from clfixer.analysis.dataflow.slicing import Slice
 from clfixer.analysis.syntax.effects import is_statement
-from clfixer.analysis.syntax.places import access, is_private, root_variable
+from clfixer.analysis.syntax.places import is_private, root_variable
 from clfixer.analysis.syntax.pointer_types import fields_of, is_pointer
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
@@ -40,16 +40,13 @@ def part_keys(initializers: Node) -> Iterator[int]:
 
 
 def follow_pointers(unit: Unit, part: Slice, pointers: Iterable[Node]) -> None:
-    """Take into a slice all that may write its variables, or what the pointers point to, by any route."""
+    """Add to a slice all that may write its variables, or what the pointers point to, directly or not."""
     carriers = list(pointers)
     done: set[Node] = set()
     while True:
         targets = [write.children[0] for writes in part.writes.values() for write in writes]
         targets = [target for target in targets if not part.is_needed(target)]
         part.need(targets)
-        # The slice looks only where text shows a change, and an array that is passed on shows none.
-        arrays = [each for each in part.writes if each.type.kind == TypeKind.ARRAY and is_private(each)]
-        part.escaped.update(a for a in arrays if any(access(use)[0] == "escape" for use in unit.uses(a)))
         carriers = [each for each in (*carriers, *part.escaped) if each not in done and is_private(each)]
         if not carriers and not targets:
             return
@@ -58,7 +55,11 @@ def follow_pointers(unit: Unit, part: Slice, pointers: Iterable[Node]) -> None:
 
 
 def _follow(unit: Unit, part: Slice, carrier: Node) -> Iterator[Node]:
-    """Yields the pointers that the carrier's address or value may be given to."""
+    """Adds the writes and calls around each use of a variable, and yields the pointers that they set.
+
+    This must not miss one, so it takes more than `points_to.successor` would: an address may come back from
+    an integer or from a built-in.
+    """
     part.follow(carrier)
     for use in unit.uses(carrier):
         for node in use.ancestors():

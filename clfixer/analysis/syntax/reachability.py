@@ -1,9 +1,9 @@
-"""The code that is left once a compiler has dropped what no kernel can run."""
+"""Tells live code from what a compiler drops, so that no rule reports a fault that cannot run."""
 
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.call_graph import CallGraph
-from clfixer.frontend.search import Prefilter
+from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
 
@@ -30,6 +30,10 @@ def is_dead(node: Node) -> bool:
                 return True
         node = parent
     return False
+
+
+def evaluated_uses(unit: Unit, variable: Node) -> list[Node]:
+    return [name for name in unit.uses(variable) if not is_dead(name)]
 
 
 def is_live(unit: Unit, node: Node) -> bool:

@@ -1,18 +1,20 @@
+"""Finds pointers to const that lose the qualifier, which draws a warning or an error from every compiler."""
+
 import re
 from collections.abc import Iterator
 
+from clfixer.analysis.pointers.const_flow import has_void_side
 from clfixer.analysis.syntax.pointer_types import (
     conversions_at,
     drops_const,
     is_pointer,
     keeps_pointee,
-    pointee,
 )
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.adding_const import add_const, add_const_to
 from clfixer.edits.edit import Remark
 from clfixer.frontend.hip.errors import loses_const
-from clfixer.frontend.tree import Kind, Node, TypeKind
+from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Diagnostic, Unit
 from clfixer.rules.clang_warnings import driver_severity
 from clfixer.rules.rule import Report, Rule
@@ -61,12 +63,11 @@ def _refused_value(unit: Unit, error: Diagnostic) -> Node | None:
 
 
 def _drops_only_const(conversion: Node) -> bool:
-    kinds = pointee(conversion.type).kind, pointee(conversion.operand.type).kind
-    return drops_const(conversion) and (keeps_pointee(conversion) or TypeKind.VOID in kinds)
+    return drops_const(conversion) and (keeps_pointee(conversion) or has_void_side(conversion))
 
 
 def _receiver(conversion: Node) -> str:
-    parent = conversion.parent
+    parent = conversion.user
     if parent and parent.kind == Kind.CALL:
         return f"passing it to `{parent.name}`"
     if parent and parent.kind == Kind.RETURN:

@@ -1,7 +1,9 @@
+"""Finds atomics on floats that are cast to integers, for which clspv writes invalid SPIR-V."""
+
 from collections.abc import Iterator
 
-from clfixer.analysis.clspv.folding import Folding
-from clfixer.analysis.pointers.routes import Routes, Use
+from clfixer.analysis.clspv.constant_propagation import ConstantPropagation
+from clfixer.analysis.pointers.pointer_uses import PointerUses, Use
 from clfixer.analysis.syntax.pointer_types import is_conversion, pointee, pointer_casts
 from clfixer.analysis.syntax.reachability import is_live
 from clfixer.analysis.syntax.type_layout import buffers
@@ -19,7 +21,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     for cast in unit.analysis(pointer_casts):
         if not _makes_floats_integers(cast) or not is_live(unit, cast):
             continue
-        calls = (use.node.name for use in unit.analysis(Routes).of(cast) if use.purpose == "builtin")
+        calls = (use.node.name for use in unit.analysis(PointerUses).of(cast) if use.purpose == "builtin")
         atomic = next((name for name in calls if name.startswith("atom")), None)
         if atomic and not _retypes_buffers(unit, cast):
             message = f"`{atomic}` gets floats through this cast, and clspv makes invalid SPIR-V of that"
@@ -37,17 +39,20 @@ def _makes_floats_integers(cast: Node) -> bool:
 
 def _retypes_buffers(unit: Unit, cast: Node) -> bool:
     """clspv types a buffer by its uses, so one that is never read or indexed as floats holds integers."""
-    routes = [unit.analysis(Routes).of(buffer) for buffer in unit.analysis(buffers)]
-    reaching = [uses for uses in routes if any(cast in use.route.casts for use in uses)]
+    buffer_uses = [unit.analysis(PointerUses).of(buffer) for buffer in unit.analysis(buffers)]
+    reaching = [uses for uses in buffer_uses if any(cast in use.path.casts for use in uses)]
     return bool(reaching) and not any(_shows_floats(unit, use) for uses in reaching for use in uses)
 
 
 def _shows_floats(unit: Unit, use: Use) -> bool:
+    """Whether the use tells clspv that the buffer holds floats."""
     # The optimiser turns an index that is a product with a power of two into a byte offset, with no type.
-    steps = (step for step in use.route.steps if unit.analysis(Folding).evident_factor(step.amount) % 2)
+    steps = (
+        step for step in use.path.steps if unit.analysis(ConstantPropagation).evident_factor(step.amount) % 2
+    )
     types = (use.type, *(step.stride for step in steps))
     is_float = any(type.scalar.kind == TypeKind.FLOAT for type in types)
-    return use.touches_memory and (is_float or bool(use.route.members))
+    return use.touches_memory and (is_float or bool(use.path.members))
 
 
 RULE = Rule("atomic-through-cast", check, fixable=True)

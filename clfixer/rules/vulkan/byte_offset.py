@@ -1,8 +1,10 @@
+"""Finds wide data reached by an offset in bytes, which goes wrong on a device without small integers."""
+
 from collections.abc import Iterator
 
-from clfixer.analysis.clspv.folding import Folding
+from clfixer.analysis.clspv.constant_propagation import ConstantPropagation
 from clfixer.analysis.clspv.small_data import is_missing, small_views
-from clfixer.analysis.pointers.routes import Step, Use
+from clfixer.analysis.pointers.pointer_uses import Step, Use
 from clfixer.analysis.syntax.pointer_types import pointee
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, buffers, members, small_bits
 from clfixer.edits.edit import Remark
@@ -28,7 +30,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 def _reports(unit: Unit, target: Target, view: Node, uses: list[Use]) -> Iterator[Report]:
     for use in uses:
-        is_wider = use.touches_memory and use.route.casts and use.type.size >= 4
+        is_wider = use.touches_memory and use.path.casts and use.type.size >= 4
         step = next(_fine_steps(unit, use), None) if is_wider else None
         if step is None:
             continue
@@ -40,7 +42,7 @@ def _reports(unit: Unit, target: Target, view: Node, uses: list[Use]) -> Iterato
             bits = small_bits(step.stride)
             outcome = "computes wrong results" if bits == 8 else "fails to build"
             yield Report(
-                use.route.casts[-1].span,
+                use.path.casts[-1].span,
                 "error",
                 f"this reaches wider data by an offset in {'bytes' if bits == 8 else '16-bit steps'}: "
                 f"without {bits}-bit integers the kernel {outcome}",
@@ -51,23 +53,23 @@ def _reports(unit: Unit, target: Target, view: Node, uses: list[Use]) -> Iterato
 
 def _fine_steps(unit: Unit, use: Use) -> Iterator[Step]:
     """The steps over small elements that clspv cannot turn into steps over the accessed type."""
-    folding = unit.analysis(Folding)
-    for step in use.route.steps:
+    constants = unit.analysis(ConstantPropagation)
+    for step in use.path.steps:
         if small_bits(step.stride) and step.stride.size < 4:
-            grain = step.stride.size * folding.evident_factor(step.amount)
-            if grain % use.type.alignment and folding.moves([step]) != "no":
+            grain = step.stride.size * constants.evident_factor(step.amount)
+            if grain % use.type.alignment and constants.moves([step]) != "no":
                 yield step
 
 
 def _hangs_clspv(view: Node, use: Use) -> bool:
-    """It takes a variable that points to the bytes of one struct in an array."""
+    """It hangs on a 64-bit read through a byte pointer, kept in a variable, into a struct with floats."""
     is_kept = (
         view.kind == Kind.CAST and view.user is not None and view.user.kind in (Kind.VARIABLE, Kind.ASSIGN)
     )
     if not is_kept or view.operand.bare.kind == Kind.NAME or use.type.integer_bits != 64:
         return False
     types = (field.type for field in members(pointee(view.operand.type)))
-    return any(type.kind == TypeKind.VECTOR and type.element.kind == TypeKind.FLOAT for type in types)
+    return any(type.is_vector and type.element.kind == TypeKind.FLOAT for type in types)
 
 
 def _has_struct_buffer(unit: Unit) -> bool:

@@ -1,10 +1,12 @@
+"""Finds run-time indices into private and local structs, which clspv cannot turn into valid SPIR-V."""
+
 from collections.abc import Iterator
 
-from clfixer.analysis.clspv.folding import Folding, any_certainty
-from clfixer.analysis.pointers.routes import Routes, Step, Use
+from clfixer.analysis.clspv.constant_propagation import ConstantPropagation, any_certainty
+from clfixer.analysis.pointers.pointer_uses import PointerUses, Step, Use
 from clfixer.analysis.syntax.pointer_types import pointee, pointer_casts
-from clfixer.analysis.syntax.records import struct_memories
-from clfixer.analysis.syntax.type_layout import element, held, members, space_of
+from clfixer.analysis.syntax.type_layout import held, members, space_of
+from clfixer.analysis.syntax.typed_declarations import struct_memories
 from clfixer.edits.edit import Remark
 from clfixer.frontend.tree import Node, TypeKind
 from clfixer.frontend.unit import Unit
@@ -22,14 +24,14 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             continue
         if not _may_be_indexed(unit, memory, space):
             continue
-        uses = [use for use in unit.analysis(Routes).live(memory) if use.touches_memory]
+        uses = [use for use in unit.analysis(PointerUses).live(memory) if use.touches_memory]
         steps = [step for use in uses for step in _crossing_steps(use, space)]
-        outlooks = {unit.analysis(Folding).moves([step]): step for step in reversed(steps)}
-        if step := outlooks.get("yes") or outlooks.get("maybe"):
+        certainties = {unit.analysis(ConstantPropagation).moves([step]): step for step in reversed(steps)}
+        if step := certainties.get("yes") or certainties.get("maybe"):
             outcome = "makes invalid SPIR-V" if space == "private" else "needs variable pointers"
             yield Report(
                 step.node.span,
-                severity_of(any_certainty(outlooks)),
+                severity_of(any_certainty(certainties)),
                 f"a run-time index into a struct in {space} memory {outcome} under clspv",
                 (Remark(f"give each member of `{memory.name}` an array of its own", memory.name_span),),
                 lowering=WORD_ADDRESSING,
@@ -44,13 +46,13 @@ def _may_be_indexed(unit: Unit, memory: Node, space: str) -> bool:
 
 
 def _crossing_steps(use: Use, space: str) -> Iterator[Step]:
-    """Those that clspv turns into arithmetic on a pointer to a member."""
-    sources = [pointee(cast.operand.type) for cast in use.route.casts]
+    """The steps that clspv turns into arithmetic on a pointer to a member."""
+    sources = [pointee(cast.operand.type) for cast in use.path.casts]
     is_punned = any(source.kind == TypeKind.RECORD and not source.is_union for source in sources)
-    for step in use.route.steps:
-        over_structs = element(step.stride).kind == TypeKind.RECORD
+    for step in use.path.steps:
+        over_structs = step.stride.innermost.kind == TypeKind.RECORD
         if (is_punned and not over_structs and step.stride.identity == use.type.identity) or (
-            space == "private" and (over_structs or any(map(_is_later_array, use.route.members)))
+            space == "private" and (over_structs or any(map(_is_later_array, use.path.members)))
         ):
             yield step
 

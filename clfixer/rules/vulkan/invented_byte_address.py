@@ -1,84 +1,84 @@
-import re
+"""Finds indices that the optimiser turns into byte offsets, which go wrong without 8-bit integers."""
+
 from collections.abc import Iterator
 
-from clfixer.analysis.clspv.folding import Folding
-from clfixer.analysis.pointers.routes import Routes
-from clfixer.analysis.syntax.reachability import is_dead, live_functions, search_live
+from clfixer.analysis.clspv.constant_propagation import ConstantPropagation
+from clfixer.analysis.syntax.program_order import statements_in
+from clfixer.analysis.syntax.reachability import evaluated_uses, is_dead, live_functions, search_live
 from clfixer.analysis.syntax.structural_equality import is_same
 from clfixer.edits.edit import Remark
 from clfixer.edits.opaque import opaque_fix
-from clfixer.frontend.search import Prefilter, finder
-from clfixer.frontend.tree import Kind, Node
+from clfixer.frontend.prefilter import Prefilter
+from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.lowering import OPAQUE_INDICES
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
-_INTEGER_DECLARATION = re.compile(rb"int\s+\w+\s*=[^;]*")
-_FIELD_OPERATOR = re.compile(rb">>|[&/%]")
-_ONE_BACK = Prefilter.pattern(rb"-\s*1[uU]?\s*\]", loosely=rb"-\s*1[uU]?\b")
-_DIVIDED_REMAINDER = re.compile(rb"%\s*(\d{1,9})[uU]?[\s)]*/\s*(\d{1,9})")
+_DIVISIONS = Prefilter.sign("/", "%")
+_SHIFTS_AND_MASKS = Prefilter.sign(">>", "&")
 _MESSAGE = "the optimiser makes this a byte address, and without 8-bit integers that gives wrong results"
-
-
-def _field_operators(code: bytes, start: int, end: int) -> list[int]:
-    declarations = _INTEGER_DECLARATION.finditer(code, start, end)
-    return [match.start() for each in declarations for match in _FIELD_OPERATOR.finditer(code, *each.span())]
-
-
-def _halved_remainders(code: bytes, start: int, end: int) -> list[int]:
-    found = _DIVIDED_REMAINDER.finditer(code, start, end)
-    return [each.start() for each in found if int(each[2]) < int(each[1]) <= 2 * int(each[2])]
-
-
-_FIELDS = Prefilter(_field_operators, loosely=finder(rb"int\b[^;=]*="))
-_HALVED_REMAINDER = Prefilter(_halved_remainders, loosely=finder(b"%"))
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     if target.int8 or target.compiler != "clspv":
         return
-    for row in search_live(unit, _FIELDS, Kind.VARIABLE):
-        if accesses := _scaled_accesses(unit, row):
-            cause = Remark(f"`{row.name}` is a field of bits that is only ever scaled", row.name_span)
-            yield Report(accesses[0].span, "error", _MESSAGE, (cause,), lowering=OPAQUE_INDICES)
-    for load in search_live(unit, _ONE_BACK, Kind.SUBSCRIPT):
-        if store := _earlier_store(unit, load):
+    for function in unit.analysis(live_functions):
+        divisions = unit.search(_DIVISIONS, function)
+        nodes = (*divisions, *unit.search(_SHIFTS_AND_MASKS, function))
+        for field in dict.fromkeys(node for node in nodes if node.kind == Kind.VARIABLE):
+            if accesses := _scaled_accesses(unit, field):
+                cause = Remark(f"`{field.name}` is a field of bits that is only ever scaled", field.name_span)
+                yield Report(accesses[0].span, "error", _MESSAGE, (cause,), lowering=OPAQUE_INDICES)
+        yield from _rescaled_choices(unit, [node for node in divisions if node.operator == "/"])
+    for loop in search_live(unit, Prefilter.word("for"), Kind.FOR):
+        for load, store in _carried_values(unit, loop):
             cause = Remark("it carries the value over from this store, one trip earlier", store.span)
             yield Report(load.span, "error", _MESSAGE, (cause,), lowering=OPAQUE_INDICES)
-    for function in unit.analysis(live_functions):
-        yield from _rescaled_choices(unit, function)
 
 
-def _rescaled_choices(unit: Unit, function: Node) -> Iterator[Report]:
+def _rescaled_choices(unit: Unit, quotients: list[Node]) -> Iterator[Report]:
     """`x % 6 / 3` is 0 or 1. Scaled in two ways, it becomes a choice between two offsets in bytes."""
-    scaled: dict[bytes, dict[Node, int]] = {}
-    for node in unit.search(_HALVED_REMAINDER, function):
-        remainder, user = node.children[0].bare if node.operator == "/" else node, node.user
-        if remainder.operator != "%" or remainder is node or not user or user.operator != "*":
-            continue
-        modulus, divisor, scale = (each.children[1].constant for each in (remainder, node, user))
-        if modulus and divisor and scale and divisor < modulus <= 2 * divisor and divisor.bit_count() > 1:
-            scaled.setdefault(node.span.code, {})[node] = scale
-    for quotients in scaled.values():
-        for node in quotients if len(set(quotients.values())) > 1 else ():
+    scales = {node: scale for node in quotients if _is_zero_or_one(node) and (scale := _scale(node))}
+    for node, scale in scales.items():
+        if any(scale != other_scale and is_same(node, other) for other, other_scale in scales.items()):
             fix = opaque_fix(unit, node.children[0].bare)
             cause = Remark("it is 0 or 1, and is scaled by more than one constant")
             message = _MESSAGE.replace("makes this a", "may turn this into a")
             yield Report(node.span, "warning", message, (cause,), fix, lowering=OPAQUE_INDICES)
 
 
-def _scaled_accesses(unit: Unit, row: Node) -> list[Node]:
+def _is_zero_or_one(quotient: Node) -> bool:
+    remainder = quotient.children[0].bare
+    if remainder.operator != "%":
+        return False
+    modulus, divisor = remainder.children[1].constant, quotient.children[1].constant
+    # A division by a power of two becomes a shift.
+    return bool(modulus and divisor and divisor < modulus <= 2 * divisor and divisor.bit_count() > 1)
+
+
+def _scale(node: Node) -> int | None:
+    """The constant that the node is multiplied by."""
+    user = node.user
+    return _other_operand(user, node).constant if user and user.operator == "*" else None
+
+
+def _other_operand(operation: Node, operand: Node) -> Node:
+    return operation.children[operation.children[0].bare is operand]
+
+
+def _scaled_accesses(unit: Unit, field: Node) -> list[Node]:
     """`p[row * 64 + ...]` twice: the field, the scale and the element's size fold into one mask of bytes."""
-    weight = _field_weight(row.initializer.bare) if row.initializer else None
-    found = list(map(_scaled_access, unit.analysis(Routes).names(row))) if weight else []
+    is_word = field.type.kind == TypeKind.INTEGER and field.type.size == 4 and not field.type.pointer_sized
+    weight = _field_weight(field.initializer.bare) if is_word and field.initializer else None
+    found = list(map(_scaled_access, evaluated_uses(unit, field))) if weight else []
     accesses = [each[0] for each in found if each]
     scales = {each[1] for each in found if each}
     if len(accesses) < len(found) or len(scales) != 1 or scales == {weight}:
         return []
     is_shared = not all(is_same(accesses[0], each) for each in accesses)
-    is_unknown = row.initializer and unit.analysis(Folding).varies(row.initializer) == "yes"
-    return accesses if is_shared and is_unknown and not is_dead(row) else []
+    is_unknown = field.initializer and unit.analysis(ConstantPropagation).varies(field.initializer) == "yes"
+    return accesses if is_shared and is_unknown and not is_dead(field) else []
 
 
 def _field_weight(value: Node) -> int | None:
@@ -95,7 +95,7 @@ def _scaled_access(name: Node) -> tuple[Node, int] | None:
     """The access to a buffer whose index has the name, times a power of two, as one of its terms."""
     node, scale = name, 1
     while (user := node.user) and user.kind == Kind.BINARY:
-        other = user.children[user.children[0].bare is node].constant
+        other = _other_operand(user, node).constant
         if user.operator in ("*", "<<") and scale == 1 and other:
             scale = other if user.operator == "*" else 1 << other % 32
         elif user.operator != "+" or (scale == 1 and other is None):
@@ -105,32 +105,52 @@ def _scaled_access(name: Node) -> tuple[Node, int] | None:
     return (user, scale) if user and is_access and scale > 1 and scale.bit_count() == 1 else None
 
 
-def _earlier_store(unit: Unit, load: Node) -> Node | None:
-    """`p[j] = ... p[j - 1]` in a plain loop, which the optimiser rewrites to keep the value in a register."""
-    buffer, index, user = load.children[0], load.children[1].bare, load.user
-    is_stored = user is not None and user.is_write and user.children[0].bare is load
-    if index.operator != "-" or load.type.space != "global" or is_stored or is_dead(load):
-        return None
-    position = index.children[0].bare
-    places = (each.children[0].bare for each in _plain_trip(unit, load, position) if each.kind == Kind.ASSIGN)
-    stores = (place for place in places if place.kind == Kind.SUBSCRIPT)
-    return next((each for each in stores if all(map(is_same, each.children, (buffer, position)))), None)
+def _carried_values(unit: Unit, loop: Node) -> Iterator[tuple[Node, Node]]:
+    """The load and the store of `p[j] = ... p[j - 1]`. The optimiser keeps that value in a register."""
+    parts = loop.loop
+    counter = _counter(parts.step.bare) if parts and parts.step else None
+    if not parts or not parts.condition or not counter:
+        return
+    statements = list(statements_in(parts.body))
+    if any(each.kind not in (Kind.ASSIGN, Kind.DECLARATION) for each in statements):
+        return
+    places = (each.children[0].bare for each in statements if each.kind == Kind.ASSIGN)
+    stores = [place for place in places if _is_indexed_by(place, counter)]
+    ends = parts.condition.bare.children[1:]
+    if not stores or not any(unit.analysis(ConstantPropagation).varies(end) == "yes" for end in ends):
+        return
+    for load in parts.body.walk():
+        store = next((each for each in stores if _is_one_before(load, each)), None)
+        if store and _is_loaded_each_trip(load, loop):
+            yield load, store
 
 
-def _plain_trip(unit: Unit, load: Node, position: Node) -> list[Node]:
-    """The statements of the loop around the load, if it has no branch and counts `position` up by one."""
-    around = next((up for up in load.ancestors() if up.kind in (Kind.FOR, Kind.IF, Kind.CONDITIONAL)), None)
-    loop = around.loop if around and around.kind == Kind.FOR else None
-    if not loop or not loop.condition or not loop.step or loop.step.bare.operator not in ("x++", "++x"):
-        return []
-    terms = position.children if position.operator == "+" else [position]
-    statements = loop.body.children if loop.body.kind == Kind.BLOCK else [loop.body]
-    is_plain = (
-        any(is_same(term, loop.step.bare.operand) for term in terms)
-        and all(each.kind in (Kind.ASSIGN, Kind.DECLARATION) for each in statements)
-        and any(unit.analysis(Folding).varies(end) == "yes" for end in loop.condition.bare.children[1:])
-    )
-    return statements if is_plain else []
+def _counter(step: Node) -> Node | None:
+    """What a loop's step counts up by one."""
+    is_by_one = step.operator in ("x++", "++x") or (step.operator == "+=" and step.children[1].constant == 1)
+    return step.children[0] if is_by_one else None
+
+
+def _is_indexed_by(place: Node, counter: Node) -> bool:
+    if place.kind != Kind.SUBSCRIPT or place.type.space != "global":
+        return False
+    index = place.children[1].bare
+    return any(is_same(term, counter) for term in (index.children if index.operator == "+" else [index]))
+
+
+def _is_one_before(node: Node, store: Node) -> bool:
+    if node.kind != Kind.SUBSCRIPT:
+        return False
+    buffer, index = node.children[0], node.children[1].bare
+    is_one_less = index.operator == "-" and index.children[1].constant == 1
+    return is_one_less and all(map(is_same, store.children, (buffer, index.children[0])))
+
+
+def _is_loaded_each_trip(place: Node, loop: Node) -> bool:
+    user = place.user
+    is_stored = user is not None and user.is_write and user.children[0].bare is place
+    around = next(up for up in place.ancestors() if up.kind in (Kind.FOR, Kind.IF, Kind.CONDITIONAL))
+    return not is_stored and around is loop and not is_dead(place)
 
 
 RULE = Rule("invented-byte-address", check, fixable=True)

@@ -1,10 +1,13 @@
+"""Finds calls that pass a struct's array member, which clspv mistypes unless it inlines them."""
+
 from collections.abc import Iterator
 
-from clfixer.analysis.clspv.folding import Folding
-from clfixer.analysis.pointers.routes import Routes, Use
-from clfixer.analysis.syntax.declarations import prototypes
-from clfixer.analysis.syntax.records import struct_memories
+from clfixer.analysis.clspv.constant_propagation import ConstantPropagation
+from clfixer.analysis.pointers.pointer_uses import PointerUses, Use
+from clfixer.analysis.pointers.points_to import successor
+from clfixer.analysis.syntax.declarations import prototypes, written_start
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, held, members, space_of
+from clfixer.analysis.syntax.typed_declarations import struct_memories
 from clfixer.edits.edit import Edit, Fix, Remark
 from clfixer.frontend.tree import Kind, Node, Span, TypeKind
 from clfixer.frontend.unit import Unit
@@ -20,11 +23,11 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     for memory in unit.analysis(struct_memories):
         has_array = any(field.type.kind == TypeKind.ARRAY for field in members(held(memory)))
         if has_array and space_of(memory) in HOST_SPACES:
-            for use in unit.analysis(Routes).live(memory):
+            for use in unit.analysis(PointerUses).live(memory):
                 if use.purpose == "call" and use.node.declaration and _is_mistyped(unit, use):
                     calls.setdefault(use.node.declaration, use)
     for callee, use in calls.items():
-        certainty = unit.analysis(Folding).stays_a_call(callee)
+        certainty = unit.analysis(ConstantPropagation).stays_a_call(callee)
         if certainty != "no":
             unless = "" if certainty == "yes" else ", unless it inlines the call"
             yield Report(
@@ -38,32 +41,32 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 
 def _is_mistyped(unit: Unit, call: Use) -> bool:
-    """clspv inlines by itself a callee that indexes the pointer at run time, but not one with constants."""
-    callee = call.node.declaration
-    if callee is None or call.type.kind == TypeKind.RECORD:
+    """Whether it passes an array member to a callee that indexes it only with constants.
+
+    clspv always inlines a callee that has a run-time index.
+    """
+    parameter = successor(call.pointer).holder
+    if parameter is None or call.type.kind == TypeKind.RECORD:
         return False
-    if not any(member.type.kind == TypeKind.ARRAY for member in call.route.members):
+    if not any(member.type.kind == TypeKind.ARRAY for member in call.path.members):
         return False
-    position = call.node.arguments.index(call.pointer)
-    uses = [
-        use for each in callee.parameters[position : position + 1] for use in unit.analysis(Routes).of(each)
-    ]
-    return not any(use.route.steps for use in uses) and any(use.node.kind == Kind.SUBSCRIPT for use in uses)
+    uses = unit.analysis(PointerUses).of(parameter)
+    return not any(use.path.steps for use in uses) and any(use.node.kind == Kind.SUBSCRIPT for use in uses)
 
 
 def _always_inline(unit: Unit, function: Node) -> Fix | None:
-    if function.from_macro and function.name_span.text != function.name.encode():
+    start = written_start(function)
+    if start is None:
         return None
     declarations = (function, *prototypes(unit, function))
-    refusals = {
+    noinlines = {
         each.spelled_at for node in declarations for each in node.attributes if each.name == "noinline"
     }
     edits = []
-    for file, offset in refusals:
+    for file, offset in noinlines:
         if file is None or file.directive_at(offset):
             return None
         edits.append(Edit(Span.of_token(file, offset), b"always_inline"))
-    start = Span(function.span.file, function.start, function.start)
     return Fix("mark it `always_inline`", tuple(edits) or (Edit(start, b"__attribute__((always_inline)) "),))
 
 

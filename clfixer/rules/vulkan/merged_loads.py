@@ -1,30 +1,30 @@
-import re
+"""Finds loads in two branches that the optimiser merges through a pointer that clspv cannot handle."""
+
 from collections.abc import Iterator
 
-from clfixer.analysis.clspv.folding import Folding
+from clfixer.analysis.clspv.constant_propagation import ConstantPropagation
 from clfixer.analysis.clspv.inlining import Certainty
-from clfixer.analysis.clspv.origins import are_apart, is_load, origins
-from clfixer.analysis.pointers.routes import Routes
+from clfixer.analysis.pointers.points_to import are_apart, is_dereference, origins
 from clfixer.analysis.syntax.effects import has_effect
-from clfixer.analysis.syntax.reachability import is_dead, search_live
+from clfixer.analysis.syntax.program_order import ProgramOrder, statements_in
+from clfixer.analysis.syntax.reachability import evaluated_uses, is_dead, search_live
 from clfixer.analysis.syntax.structural_equality import is_same
-from clfixer.analysis.syntax.type_layout import any_of
 from clfixer.edits.edit import Remark
+from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import LOOPS, Kind, Node
 from clfixer.frontend.unit import Unit
 from clfixer.lowering import OPAQUE_INDICES
 from clfixer.rules.rule import Report, Rule, severity_of
 from clfixer.targets import Target
 
-# In a loop the optimiser computes a shorter index before the branch, and then chooses between indices.
+# In a loop, the optimiser hoists an index of up to this many operations, and chooses between the indices.
 _SHORT_INDEX = 3
-_OPERATOR = re.compile(rb"[-+*/%&|^<>]+")
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     if target.compiler != "clspv":
         return
-    for prefilter, kind in ((any_of("?"), Kind.CONDITIONAL), (any_of("else"), Kind.IF)):
+    for prefilter, kind in ((Prefilter.sign("?"), Kind.CONDITIONAL), (Prefilter.word("else"), Kind.IF)):
         for branch in search_live(unit, prefilter, kind):
             loads = next(_final_loads(unit, branch), None)
             certainty = _certainty(unit, target, branch, *loads) if loads else "no"
@@ -58,21 +58,22 @@ def _final_loads(unit: Unit, branch: Node) -> Iterator[tuple[Node, Node]]:
 
 
 def _just_loaded(unit: Unit, arm: Node) -> Node:
-    """The arm, or the load that it names if that was done for it alone, with only declarations between."""
+    """The arm; or, for a variable that is loaded just before and used only here, that load, which is sunk."""
     variable = arm.bare.declaration if arm.bare.kind == Kind.NAME else None
-    if not variable or not variable.initializer or not is_load(variable.initializer.bare):
+    if not variable or not variable.initializer or not is_dereference(variable.initializer.bare):
         return arm
-    uses, declaration = unit.analysis(Routes).names(variable), variable.parent
+    uses, declaration = evaluated_uses(unit, variable), variable.parent
     if len(uses) > 1 or not declaration or not declaration.parent:
         return arm
-    later = [each for each in declaration.parent.children if declaration.start <= each.start <= arm.start]
+    order, siblings = unit.analysis(ProgramOrder), declaration.parent.children
+    later = [each for each in siblings[siblings.index(declaration) :] if not order.precedes(arm, each)]
     is_near = all(each.kind == Kind.DECLARATION for each in later[:-1])
     return variable.initializer if is_near and later[-1].kind not in LOOPS else arm
 
 
 def _last_assignments(arm: Node) -> Iterator[Node]:
     """From the end, back to the first statement that a load cannot be moved past."""
-    for statement in reversed(arm.children if arm.kind == Kind.BLOCK else [arm]):
+    for statement in reversed(list(statements_in(arm))):
         if statement.kind != Kind.ASSIGN:
             return
         yield statement
@@ -84,7 +85,7 @@ def _paired(one: Node, other: Node) -> Iterator[tuple[Node, Node]]:
     one, other = one.bare, other.bare
     if one.kind != other.kind or one.type.identity != other.type.identity:
         return
-    if one.operator == other.operator and is_load(one):
+    if one.operator == other.operator and is_dereference(one):
         if one.type.volatile == other.type.volatile and not any(
             map(has_effect, (*one.children, *other.children))
         ):
@@ -102,12 +103,12 @@ def _certainty(unit: Unit, target: Target, branch: Node, one: Node, other: Node)
     # clspv hides a table's loads from the optimiser.
     if len(memories) < 2 or one.type.space != other.type.space or one.type.space == "constant":
         return "no"
-    if _is_loaded_before(branch, one) or _is_loaded_before(branch, other):
+    if _is_loaded_before(unit, branch, one) or _is_loaded_before(unit, branch, other):
         return "no"
-    folding = unit.analysis(Folding)
-    if are_apart(unit, *memories):
+    constants = unit.analysis(ConstantPropagation)
+    if are_apart(unit, memories[0], memories[1]):
         is_in_registers = one.type.space == "private" and not all(
-            each.kind == Kind.SUBSCRIPT and folding.varies(each.operand) == "yes" for each in (one, other)
+            each.kind == Kind.SUBSCRIPT and constants.varies(each.operand) == "yes" for each in (one, other)
         )
         is_fault = not target.variable_pointers and not is_in_registers
     elif one.type.space == "global" and one.kind == Kind.SUBSCRIPT:
@@ -116,15 +117,15 @@ def _certainty(unit: Unit, target: Target, branch: Node, one: Node, other: Node)
         )
     else:
         is_fault = False
-    return folding.varies(branch.children[0]) if is_fault else "no"
+    return constants.varies(branch.children[0]) if is_fault else "no"
 
 
 def _splits_in_two(branch: Node, one: Node, other: Node) -> bool:
-    """Each sum becomes two steps of a pointer. With no term in common, clspv crashes on their merger."""
+    """Each index `a + b` becomes two pointer offsets. With no term shared, merging them crashes clspv."""
     if one.operator != "+" or other.operator != "+" or branch.kind != Kind.IF:
         return False
     terms = [*one.children, *other.children]
-    is_long = max(len(_OPERATOR.findall(each.span.code)) for each in (one, other)) > _SHORT_INDEX
+    is_long = max(_operations(one), _operations(other)) > _SHORT_INDEX
     return (
         all(term.constant is None for term in terms)
         and not any(is_same(first, second) for first in one.children for second in other.children)
@@ -133,22 +134,29 @@ def _splits_in_two(branch: Node, one: Node, other: Node) -> bool:
     )
 
 
+def _operations(node: Node) -> int:
+    if node.constant is not None:
+        return 0
+    return (node.kind in (Kind.BINARY, Kind.UNARY)) + sum(map(_operations, node.children))
+
+
 def _are_two_constants(one: Node, other: Node) -> bool:
     return bool(one.constant and other.constant) and one.constant != other.constant
 
 
-def _is_loaded_before(branch: Node, load: Node) -> bool:
-    """Then the optimiser has the value already."""
-    file, start, _ = (branch.function or branch).span
-    if load.kind != Kind.SUBSCRIPT:  # `*p` is also how `p` is declared.
-        start = branch.start
-    return _squeezed(load.span.code) in _squeezed(
-        file.code[start : min(load.start, branch.children[1].start)]
+def _is_loaded_before(unit: Unit, branch: Node, load: Node) -> bool:
+    """Whether the same place is accessed before the arms, so that the optimiser has its value already."""
+    variable = next((node.declaration for node in load.walk() if node.kind == Kind.NAME), None)
+    order = unit.analysis(ProgramOrder)
+    return variable is not None and any(
+        place.kind == load.kind
+        and order.precedes(place, load)
+        and order.precedes(place, branch.children[1])
+        and is_same(place, load)
+        for name in unit.uses(variable)
+        if name.function is load.function
+        for place in name.ancestors()
     )
-
-
-def _squeezed(code: bytes) -> bytes:
-    return b"".join(code.split())
 
 
 RULE = Rule("merged-loads", check, fixable=True)

@@ -1,21 +1,24 @@
-import re
+"""Finds null tests of kernel buffers, which clspv drops, so that an optional buffer is always used."""
+
 from collections.abc import Iterator
 
-from clfixer.analysis.clspv.folding import Folding
-from clfixer.analysis.pointers.routes import Routes, Use, is_null
-from clfixer.analysis.syntax.call_graph import CallGraph
+from clfixer.analysis.clspv.constant_propagation import ConstantPropagation
+from clfixer.analysis.pointers.pointer_uses import PointerUses, Use
+from clfixer.analysis.pointers.points_to import arguments_for, is_null
+from clfixer.analysis.syntax.pointer_types import is_pointer
+from clfixer.analysis.syntax.program_order import statements_in
+from clfixer.analysis.syntax.reachability import search_live
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, buffers
 from clfixer.edits.edit import Remark
-from clfixer.frontend.lexer import mentions
-from clfixer.frontend.tree import Kind, Node
+from clfixer.frontend.prefilter import Prefilter
+from clfixer.frontend.tree import LOOPS, Kind, Node
 from clfixer.frontend.unit import Unit
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
-_IF = re.compile(rb"if\s*\([^;{]*")
-_TESTED = re.compile(rb"\b([A-Za-z_]\w*)\s*(?=[)?]|&&|\|\||[!=]=)")
-_CONDITION_BYTES = 60
-_BEFORE_A_POINTER = (b"*", b"const", b"restrict", b"restrict__", b"RESTRICT")
+_BOOL = Prefilter.word("bool", "_Bool")
+_TESTS = Prefilter.word("if", "for", "while") | Prefilter.sign("?", "!", "==", "&&", "||")
+_TEST_KINDS = (*LOOPS, Kind.IF, Kind.CONDITIONAL, Kind.UNARY, Kind.BINARY)
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
@@ -25,7 +28,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     for buffer in unit.analysis(buffers):
         if buffer.type.element.space not in HOST_SPACES:
             continue
-        tests = (use for use in unit.analysis(Routes).of(buffer) if use.purpose == "null test")
+        tests = (use for use in unit.analysis(PointerUses).of(buffer) if use.purpose == "null test")
         test = next((use.node for use in tests if _is_never_null(unit, use)), None)
         if test and test not in reported:
             reported.add(test)
@@ -38,34 +41,29 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 
 def _may_test_a_pointer(unit: Unit) -> bool:
-    """By the text: whether a condition has, alone, the name of some function's pointer parameter."""
-    headers, tested = [], set()
-    for function in unit.functions:
-        before, _, body = function.span.code.partition(b"{")
-        headers.append(before)
-        conditions = {
-            *_IF.findall(body),
-            *(each[-_CONDITION_BYTES:] + b"?" for each in body.split(b"?")[:-1]),
-        }
-        tested.update(_TESTED.findall(b";".join(conditions)))
-    declared = b"".join(headers)
-    return any(
-        declared[:at].rstrip().endswith(_BEFORE_A_POINTER)
-        for name in tested
-        for at in mentions(declared, name)
-    )
+    """A program has few tests and many uses of its buffers, so this is cheaper than following those."""
+    if unit.may_contain(_BOOL):  # A conversion to it is a test with no token of its own.
+        return True
+    tests = search_live(unit, _TESTS, *_TEST_KINDS)
+    return any(is_pointer(operand.type) for test in tests for operand in _tested(test))
+
+
+def _tested(node: Node) -> list[Node]:
+    if node.kind in LOOPS:
+        return [node.loop.condition] if node.loop and node.loop.condition else []
+    if node.kind in (Kind.IF, Kind.CONDITIONAL):
+        return node.children[:1]
+    return node.children if node.operator in ("!x", "==", "!=", "&&", "||") else []
 
 
 def _is_never_null(unit: Unit, use: Use) -> bool:
     """Whether the program itself never gives the tested pointer a null, which clspv would keep track of."""
     variable = use.pointer.bare.declaration
-    if variable is None or variable.owner is None or variable.kind != Kind.PARAMETER:
+    if variable is None or variable.kind != Kind.PARAMETER:
         return False
-    position = variable.owner.parameters.index(variable)
-    calls = unit.analysis(CallGraph).calls_to[variable.owner]
-    is_given_null = any(is_null(each) for call in calls for each in call.arguments[position : position + 1])
+    is_given_null = any(map(is_null, arguments_for(unit, variable)))
     return not is_given_null and all(
-        write.operator != "=" for write in unit.analysis(Folding).writes(variable)
+        write.operator != "=" for write in unit.analysis(ConstantPropagation).writes(variable)
     )
 
 
@@ -74,9 +72,7 @@ def _only_gives_up(test: Node) -> bool:
     branch = next((node for node in (test, *test.ancestors()) if node.kind in (Kind.IF, Kind.BLOCK)), test)
     if branch.kind != Kind.IF or len(branch.children) > 2 or test.operator not in ("!x", "=="):
         return False
-    arm = branch.children[1]
-    statements = arm.children if arm.kind == Kind.BLOCK else [arm]
-    return [(each.kind, each.children) for each in statements] == [(Kind.RETURN, [])]
+    return [(each.kind, each.children) for each in statements_in(branch.children[1])] == [(Kind.RETURN, [])]
 
 
 RULE = Rule("null-buffer-test", check)

@@ -1,6 +1,8 @@
+"""Finds 8- and 16-bit values outside buffers, which a device without such integers cannot build."""
+
 from collections.abc import Iterator
 
-from clfixer.analysis.clspv.folding import Folding, any_certainty
+from clfixer.analysis.clspv.constant_propagation import ConstantPropagation, any_certainty
 from clfixer.analysis.clspv.inlining import Certainty
 from clfixer.analysis.clspv.small_data import (
     is_missing,
@@ -10,14 +12,15 @@ from clfixer.analysis.clspv.small_data import (
     small_prefilter,
     small_views,
 )
-from clfixer.analysis.clspv.small_values import lasting_values
-from clfixer.analysis.pointers.routes import Routes, Use
+from clfixer.analysis.clspv.small_values import SmallValue, lasting_values
+from clfixer.analysis.pointers.pointer_uses import PointerUses, Use
 from clfixer.analysis.syntax.call_graph import CallGraph
-from clfixer.analysis.syntax.reachability import is_dead, live_functions, search_live
+from clfixer.analysis.syntax.reachability import is_dead, live_functions
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, small_bits, tables
+from clfixer.analysis.syntax.typed_declarations import live_variables
 from clfixer.edits.edit import Remark
-from clfixer.frontend.search import Prefilter
-from clfixer.frontend.tree import Kind, Node, TypeKind
+from clfixer.frontend.prefilter import Prefilter
+from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
 from clfixer.lowering import PACKED_BUFFERS, SMALL_INTEGERS, WORD_ADDRESSING
 from clfixer.rules.rule import Report, Rule, severity_of
@@ -40,26 +43,26 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             yield report
         if report or is_buffer:
             accessors.update(function for use in uses if (function := use.node.function))
-    # There, small values only follow from the memory that they come from or go to.
+    # Where small memory is reported already, its values would only repeat that finding.
     explained = unit.analysis(CallGraph).reachable_from(accessors)
     for function in unit.analysis(live_functions):
         if function not in explained:
-            reports = _value_reports(unit, target, unit.search(prefilter, function))
+            reports = _value_reports(target, lasting_values(unit, function, prefilter))
             yield from sorted(reports, key=lambda report: report.severity != "error")[:1]
 
 
 def _memories(unit: Unit, target: Target, prefilter: Prefilter) -> Iterator[tuple[Node, list[Use]]]:
     yield from unit.analysis(small_views).items()
-    for variable in (*tables(unit), *search_live(unit, prefilter, Kind.VARIABLE)):
+    for variable in (*tables(unit), *live_variables(unit, prefilter)):
         type = variable.type
-        is_memory = type.kind in (TypeKind.ARRAY, TypeKind.RECORD) or type.space == "local"
+        is_memory = variable.kind == Kind.VARIABLE and (type.is_aggregate or type.space == "local")
         if is_memory and missing_part(target, type):
-            yield variable, unit.analysis(Routes).live(variable)
+            yield variable, unit.analysis(PointerUses).live(variable)
 
 
 def _memory_report(unit: Unit, target: Target, memory: Node, uses: list[Use]) -> Report | None:
-    outlooks = {_stays_in_memory(unit, use): use for use in reversed(uses) if _is_widened(unit, use)}
-    use = outlooks.get("yes") or outlooks.get("maybe")
+    certainties = {_stays_in_memory(unit, use): use for use in reversed(uses) if _is_widened(unit, use)}
+    use = certainties.get("yes") or certainties.get("maybe")
     small = missing_part(target, use.type) if use else None
     if use is None or small is None:
         return None
@@ -67,7 +70,7 @@ def _memory_report(unit: Unit, target: Target, memory: Node, uses: list[Use]) ->
     subject = "this cast reads memory as" if is_cast else f"`{memory.name}` holds"
     return Report(
         memory.span if is_cast else memory.name_span,
-        severity_of(any_certainty(outlooks)),
+        severity_of(any_certainty(certainties)),
         f"{subject} {small_bits(small)}-bit data, which the device lacks",
         (Remark("it is accessed here", use.node.span),),
         lowering=_MEMORY_CURES[memory.kind],
@@ -79,12 +82,12 @@ def _stays_in_memory(unit: Unit, use: Use) -> Certainty:
         return "yes"
     if use.type.space in HOST_SPACES:
         # clspv hides a table's loads from the optimiser, so unrolling does not fold them.
-        return "yes" if use.route.steps else "no"
-    return unit.analysis(Folding).moves(use.route.steps)
+        return "yes" if use.path.steps else "no"
+    return unit.analysis(ConstantPropagation).moves(use.path.steps)
 
 
 def _is_widened(unit: Unit, use: Use) -> bool:
-    """A byte can be stored, copied and tested: it sits in a word. Only its value as a number goes wrong."""
+    """Whether it is used as a number. clspv keeps a byte in a word, and can store, copy and test that."""
     user = use.node.user
     is_one_byte = use.purpose == "access" and use.type.size == 1
     if user is None or not is_one_byte:
@@ -93,8 +96,8 @@ def _is_widened(unit: Unit, use: Use) -> bool:
     return not (is_condition or user.operator in _TESTS or is_only_copied(unit, use.node))
 
 
-def _value_reports(unit: Unit, target: Target, nodes: list[Node]) -> Iterator[Report]:
-    for node, type, certainty, subject in (value for each in nodes for value in lasting_values(unit, each)):
+def _value_reports(target: Target, values: Iterator[SmallValue]) -> Iterator[Report]:
+    for node, type, certainty, subject in values:
         if certainty != "no" and is_missing(target, type) and not is_dead(node):
             is_named = node.kind in (Kind.VARIABLE, Kind.PARAMETER, Kind.FUNCTION)
             message = f"{subject} needs {small_bits(type)}-bit integers, which the device lacks"

@@ -1,3 +1,5 @@
+"""Finds buffers of 8- and 16-bit data, which fail or give wrong results without such integers."""
+
 from collections.abc import Iterator
 
 from clfixer.analysis.clspv.small_data import (
@@ -7,7 +9,7 @@ from clfixer.analysis.clspv.small_data import (
     needs_small_type,
     small_views,
 )
-from clfixer.analysis.pointers.routes import Use
+from clfixer.analysis.pointers.pointer_uses import Use
 from clfixer.analysis.syntax.pointer_types import pointee
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, members, small_bits
 from clfixer.edits.edit import Remark
@@ -31,7 +33,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             continue
         use = next((use for use in uses if needs_small_type(unit, target, use)), None)
         small = missing_part(target, use.type if use else pointee(view.type))
-        if small and (use or _spoils_the_buffer(view, uses, small)):
+        if small and (use or _fails_by_type_alone(view, uses, small)):
             is_buffer = view.kind == Kind.PARAMETER
             subject = f"`{view.name}` holds" if is_buffer else "this cast reads a buffer as"
             bits = small_bits(small)
@@ -44,12 +46,12 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             )
 
 
-def _spoils_the_buffer(view: Node, uses: list[Use], small: Type) -> bool:
-    """Whether the buffer's type is enough, with no access to the small data itself."""
-    is_cast_away = all(use.route.casts or is_whole_words(use) for use in uses if use.touches_memory)
+def _fails_by_type_alone(view: Node, uses: list[Use], small: Type) -> bool:
+    """Whether the buffer fails although the small data in it is never accessed."""
+    is_cast_away = all(use.path.casts or is_whole_words(use) for use in uses if use.touches_memory)
     if small_bits(small) == 16:
         return view.kind == Kind.PARAMETER and not (uses and is_cast_away)
-    # A byte that has a word to itself can take all four.
+    # clspv widens a byte to 4, which keeps the layout only if padding fills the rest of its word.
     fields = [field for field in members(pointee(view.type)) if small_bits(field.type) == 8]
     return not is_cast_away and any(
         field.offset % 4 or (field.type.size > 1 and not is_packed_word(field.type)) for field in fields

@@ -1,10 +1,12 @@
+"""Finds copies of 8-byte structs, which the optimiser turns into 64-bit integers that the device lacks."""
+
 from collections.abc import Iterator
 
-from clfixer.analysis.pointers.routes import Routes
+from clfixer.analysis.pointers.pointer_uses import PointerUses
 from clfixer.analysis.syntax.declarations import one_line
 from clfixer.analysis.syntax.effects import has_effect, is_statement
-from clfixer.analysis.syntax.records import struct_memories
 from clfixer.analysis.syntax.type_layout import held, members, parts, space_of
+from clfixer.analysis.syntax.typed_declarations import struct_memories
 from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend.tree import Kind, Node, Type, TypeKind
 from clfixer.frontend.unit import Unit
@@ -22,7 +24,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     copies: dict[Node, Node] = {}
     for memory in unit.analysis(struct_memories):
         if space_of(memory) != "private" and any(map(_is_pair, parts(held(memory)))):
-            for use in unit.analysis(Routes).live(memory):
+            for use in unit.analysis(PointerUses).live(memory):
                 user = use.node.user
                 if use.purpose == "access" and _is_pair(use.type) and user and _stays_whole(use.type, user):
                     copies.setdefault(user, use.node)
@@ -64,7 +66,7 @@ def _by_member(unit: Unit, copy: Node) -> Fix | None:
 
 
 def _place_text(unit: Unit, side: Node, record: Type) -> bytes | None:
-    """The text to put before a member's name, if the place is the same after one member has changed."""
+    """The text before a member's name; None if copying one member may move the place or has an effect."""
     place = side.bare
     is_place = place.kind in (Kind.NAME, Kind.SUBSCRIPT, Kind.MEMBER) or place.operator == "*x"
     span = unit.spellings.plain(place) if is_place and not has_effect(place) else None

@@ -1,12 +1,15 @@
+"""Finds padding in the structs of a buffer, which clspv cannot lay out without 8-bit integers."""
+
 from collections.abc import Iterator
 from itertools import repeat
 from typing import NamedTuple
 
-from clfixer.analysis.clspv.folding import Folding
-from clfixer.analysis.pointers.routes import Routes
+from clfixer.analysis.clspv.constant_propagation import ConstantPropagation
+from clfixer.analysis.pointers.pointer_uses import PointerUses
 from clfixer.analysis.syntax.declarations import is_complete_program, written_declaration
-from clfixer.analysis.syntax.type_layout import HOST_SPACES, any_of, buffers, held, parts, space_of, tables
+from clfixer.analysis.syntax.type_layout import HOST_SPACES, buffers, held, parts, space_of, tables
 from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, Type, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.lowering import WORD_ADDRESSING
@@ -14,8 +17,6 @@ from clfixer.rules.rule import Report, Rule, severity_of
 from clfixer.targets import Target
 
 _WORD = 4
-_BRACE = any_of("{")
-_AGGREGATES = (TypeKind.ARRAY, TypeKind.RECORD)
 
 
 class _Gap(NamedTuple):
@@ -33,8 +34,8 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             gaps = list(_byte_gaps(record))
             if not gaps or record.identity in reported or space_of(memory) not in HOST_SPACES:
                 continue
-            steps = (step for use in unit.analysis(Routes).live(memory) for step in use.route.steps)
-            certainty = unit.analysis(Folding).moves(
+            steps = (step for use in unit.analysis(PointerUses).live(memory) for step in use.path.steps)
+            certainty = unit.analysis(ConstantPropagation).moves(
                 step for step in steps if step.stride.kind == TypeKind.RECORD
             )
             if certainty != "no":
@@ -52,7 +53,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 
 def _byte_gaps(record: Type) -> Iterator[_Gap]:
-    """The padding that clang spells out as bytes, which is all that a member's own type does not imply."""
+    """The padding that the members' natural alignment does not explain. clang writes it as bytes."""
     fields = [] if record.is_union else record.fields
     for before, after in zip(fields, [*fields[1:], None], strict=False):
         size = (after.offset if after else record.size) - before.offset - before.type.size
@@ -74,7 +75,7 @@ def _explicit_padding(unit: Unit, record: Type, gaps: list[_Gap]) -> Fix | None:
     for before, _, size in gaps:
         declaration = written_declaration(unit, before)
         name = f"{before.name}_padding".encode()
-        if not declaration or size % _WORD or any(name in file.code for file in unit.files):
+        if not declaration or size % _WORD or unit.token_sources.may_have_word(name):
             return None
         if declaration.position_of(before) != len(declaration.declarators) - 1:
             return None
@@ -83,11 +84,11 @@ def _explicit_padding(unit: Unit, record: Type, gaps: list[_Gap]) -> Fix | None:
 
 
 def _initializers(unit: Unit, record: Type) -> list[Node]:
-    """Those of the record, and of all that holds one."""
-    nodes = (*unit.search(_BRACE), *(table.initializer for table in tables(unit)))
-    lists = [node for node in nodes if node and node.kind == Kind.INITIALIZERS]
-    inner = {part for node in lists for part in node.walk() if part.kind == Kind.INITIALIZERS}
-    return [node for node in inner if any(part.identity == record.identity for part in parts(node.type))]
+    """The lists in braces that initialise the record, or anything that holds one."""
+    at_program_scope = (node for table in tables(unit) for node in table.walk())
+    nodes = (*unit.search(Prefilter.sign("{")), *at_program_scope)
+    lists = [node for node in nodes if node.kind == Kind.INITIALIZERS]
+    return [node for node in lists if any(part.identity == record.identity for part in parts(node.type))]
 
 
 def _leaves_out_braces(values: Node) -> bool:
@@ -95,7 +96,7 @@ def _leaves_out_braces(values: Node) -> bool:
     type = values.type
     slots = repeat(type.element) if type.kind == TypeKind.ARRAY else (field.type for field in type.fields)
     return any(
-        slot.kind in _AGGREGATES and value.type.kind not in _AGGREGATES
+        slot.is_aggregate and not value.type.is_aggregate
         for slot, value in zip(slots, values.children, strict=False)
     )
 

@@ -1,7 +1,9 @@
+"""Finds unions in kernel arguments that clspv refuses, or reads through the wrong member."""
+
 from collections.abc import Iterator
 from itertools import pairwise
 
-from clfixer.analysis.pointers.routes import Routes
+from clfixer.analysis.pointers.pointer_uses import PointerUses
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, held, parts
 from clfixer.edits.edit import Remark
@@ -10,8 +12,6 @@ from clfixer.frontend.unit import Unit
 from clfixer.lowering import UNIONS
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
-
-_AGGREGATES = (TypeKind.ARRAY, TypeKind.RECORD)
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
@@ -44,13 +44,13 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 def _after_aggregate(type: Type) -> Node | None:
     fields = type.fields if type.is_union else []
-    return next((field for first, field in pairwise(fields) if first.type.kind in _AGGREGATES), None)
+    return next((field for first, field in pairwise(fields) if first.type.is_aggregate), None)
 
 
 def _reads_struct(unit: Unit, buffer: Node, union: Type) -> bool:
     others = [field for field in union.fields[1:] if field.type.kind == TypeKind.RECORD]
-    uses = unit.analysis(Routes).of(buffer)
-    return any(member.declaration in others for use in uses for member in use.route.members)
+    uses = unit.analysis(PointerUses).of(buffer)
+    return any(member.declaration in others for use in uses for member in use.path.members)
 
 
 RULE = Rule("union-argument", check, fixable=True)

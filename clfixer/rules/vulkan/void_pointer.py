@@ -1,28 +1,30 @@
+"""Finds declarations of `void` pointers, which clspv refuses without 8-bit integers."""
+
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.pointer_types import is_pointer
-from clfixer.analysis.syntax.type_layout import parts, type_names
+from clfixer.analysis.syntax.type_layout import parts
+from clfixer.analysis.syntax.typed_declarations import naming_types, with_all_declarators
 from clfixer.edits.edit import Remark
-from clfixer.frontend.search import Prefilter
+from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, Type, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.lowering import WORD_ADDRESSING
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
-# Not where it is what a function returns. A macro may follow, and hold the `*`.
-_VOID = Prefilter.pattern(rb"void\b(?!\s*\w+\s*\((?!\s*\())", loosely=rb"void\b")
+_VOID = Prefilter.word("void")
 _DECLARATIONS = (Kind.FUNCTION, Kind.PARAMETER, Kind.VARIABLE)
 _MOST_NOTES = 5
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    if target.int8 or target.compiler != "clspv" or not unit.may_contain(_VOID):
+    if target.int8 or target.compiler != "clspv":
         return
-    prefilters = [_VOID, Prefilter.word(*type_names(unit, _has_void_pointer))]
+    prefilter = naming_types(unit, _VOID, lambda type: type.kind == TypeKind.VOID or _has_void_pointer(type))
     # clspv's front end refuses these in a function that nothing calls, too.
     for function in unit.functions:
-        nodes = dict.fromkeys(node for prefilter in prefilters for node in unit.search(prefilter, function))
+        nodes = with_all_declarators(unit.search(prefilter, function))
         found = [node for node in nodes if node.kind in _DECLARATIONS and _has_void_pointer(_declared(node))]
         if found:
             first, *others = found

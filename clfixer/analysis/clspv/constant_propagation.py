@@ -1,12 +1,16 @@
-"""Whether a value is still unknown once the optimiser has inlined, unrolled and folded constants."""
+"""Predicts clspv's constant propagation: many faults vanish if inlining and unrolling make a value known."""
 
 from collections.abc import Iterable, Iterator
 from math import prod
 
 from clfixer.analysis.clspv.inlining import Certainty, inlining, plain_unrolling
-from clfixer.analysis.pointers.routes import Routes, Step
+from clfixer.analysis.dataflow.def_use import changing_uses
+from clfixer.analysis.pointers.pointer_uses import Step
+from clfixer.analysis.pointers.points_to import arguments_for
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.places import access
+from clfixer.analysis.syntax.program_order import ProgramOrder
+from clfixer.analysis.syntax.reachability import is_dead
 from clfixer.frontend.tree import LOOPS, Kind, Node
 from clfixer.frontend.unit import Unit
 
@@ -15,25 +19,27 @@ _DECIDERS = LOOPS | {Kind.IF, Kind.SWITCH}
 _OPPOSITE: dict[Certainty, Certainty] = {"yes": "no", "maybe": "maybe", "no": "yes"}
 
 
-def any_certainty(outlooks: Iterable[Certainty]) -> Certainty:
+def any_certainty(certainties: Iterable[Certainty]) -> Certainty:
+    """The disjunction: the highest of them, looking no further than the first `yes`."""
     result: Certainty = "no"
-    for certainty in outlooks:
+    for certainty in certainties:
         if certainty == "yes":
             return certainty
         result = certainty if certainty == "maybe" else result
     return result
 
 
-class Folding:
-    """Get it with `unit.analysis(Folding)`."""
+class ConstantPropagation:
+    """Get it with `unit.analysis(ConstantPropagation)`."""
 
     def __init__(self, unit: Unit) -> None:
-        self._names = unit.analysis(Routes).names
+        self._unit = unit
         self._calls = unit.analysis(CallGraph)
         self._variables: dict[Node, Certainty] = {}
         self._writes: dict[Node, list[Node]] = {}
 
     def varies(self, expression: Node) -> Certainty:
+        """Whether the value is still unknown to the optimiser at the end."""
         if expression.constant is not None:
             return "no"
         node = expression.bare
@@ -45,15 +51,15 @@ class Folding:
         if variable is None:
             return "no" if node.kind == Kind.LITERAL else "yes"
         if variable not in self._variables:
-            self._variables[variable] = "no"  # What depends on itself adds nothing.
+            self._variables[variable] = "no"  # So that a cycle does not count as unknown.
             self._variables[variable] = any_certainty(self._sources(variable))
         return self._variables[variable]
 
     def writes(self, variable: Node) -> list[Node]:
         """What may change a variable after its declaration: assignments, steps and `&`."""
         if variable not in self._writes:
-            found = map(access, () if variable.type.const else self._names(variable))
-            self._writes[variable] = [node for how, node in found if how != "read"]
+            names = () if variable.type.const else changing_uses(self._unit, variable)
+            self._writes[variable] = [access(name)[1] for name in names if not is_dead(name)]
         return self._writes[variable]
 
     def only_value(self, expression: Node) -> Node:
@@ -66,12 +72,12 @@ class Folding:
                 if write.operator != "=" or write.children[0].bare.kind != Kind.NAME:
                     return node
                 values.append(write.children[1])
-            if len(values) == 1 and values[0].start < node.start and values[0] not in node.ancestors():
+            if len(values) == 1 and self._unit.analysis(ProgramOrder).precedes(values[0], node):
                 return self.only_value(values[0])
         return node
 
     def evident_factor(self, expression: Node | None) -> int:
-        """clspv sees a product with a constant, and nothing cleverer: no mask, no sum and no `mad24`."""
+        """The constant factor that clspv sees in a product or shift. A mask, sum or `mad24` has none."""
         node = self.only_value(expression) if expression else None
         if node is None:
             return 1
@@ -90,19 +96,19 @@ class Folding:
         return _OPPOSITE[inlining(function, self._calls)]
 
     def moves(self, steps: Iterable[Step]) -> Certainty:
-        """Whether the steps leave a pointer at a place that is unknown."""
+        """Whether the steps add up to an offset that is unknown."""
         return any_certainty(map(self._moves, steps))
 
     def _moves(self, step: Step) -> Certainty:
         variable = step.node.children[0].bare.declaration if step.node.is_write else None
         amount = self.varies(step.amount) if step.amount else "no"
-        return any_certainty((amount, self.decided(step.node, variable) if variable else "no"))
+        return any_certainty((amount, self.is_conditional(step.node, variable) if variable else "no"))
 
     def is_merged(self, variable: Node) -> Certainty:
         """Whether a loop or a branch decides which of the variable's values it has."""
-        return any_certainty(self.decided(write, variable) for write in self.writes(variable))
+        return any_certainty(self.is_conditional(write, variable) for write in self.writes(variable))
 
-    def decided(self, write: Node, variable: Node) -> Certainty:
+    def is_conditional(self, write: Node, variable: Node) -> Certainty:
         """Whether a loop or a branch within the variable's scope decides if the write is done."""
         # A `for` repeats the writes of the counter that it declares.
         outside = set(variable.ancestors()) - {variable.parent.parent if variable.parent else None}
@@ -113,13 +119,13 @@ class Folding:
         )
 
     def _sources(self, variable: Node) -> Iterator[Certainty]:
+        """For each thing that the variable's value depends on, whether that is unknown."""
         function = variable.owner
         if function and variable.kind == Kind.PARAMETER:
-            calls, position = self._calls.calls_to[function], function.parameters.index(variable)
-            if function.is_kernel or not calls:
+            arguments = [] if function.is_kernel else arguments_for(self._unit, variable)
+            if not arguments:
                 yield "yes"
                 return
-            arguments = [argument for call in calls for argument in call.arguments[position : position + 1]]
             yield from map(self.varies, arguments)
             if len({argument.constant for argument in arguments}) > 1:
                 yield self.stays_a_call(function)
@@ -128,4 +134,4 @@ class Folding:
         for write in self.writes(variable):
             if write.kind == Kind.ASSIGN:
                 yield self.varies(write.children[1])
-            yield self.decided(write, variable) if write.is_write else "yes"
+            yield self.is_conditional(write, variable) if write.is_write else "yes"
