@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 
 from clfixer.analysis.dataflow.def_use import changing_uses
-from clfixer.analysis.pointers.points_to import arguments_for
+from clfixer.analysis.pointers.points_to import arguments_for, write_of
 from clfixer.analysis.syntax.places import access
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.program_order import ProgramOrder
@@ -125,12 +125,12 @@ class Addresses:
     def _writes_to(self, variable: Node) -> list[Node] | None:
         """None if the variable's address is taken."""
         if variable not in self._writes:
-            changes = [] if variable.type.const else list(map(access, changing_uses(self._unit, variable)))
-            # An array parameter looks as if it escaped wherever it is read.
-            is_array = variable.type.kind == TypeKind.ARRAY
-            escapes = any(how == "escape" and (not is_array or by.operator == "&x") for how, by in changes)
-            writes = [by for _, by in changes if by.is_write and by.children[0].bare.kind == Kind.NAME]
-            self._writes[variable] = None if escapes else sorted(writes, key=self._order.__getitem__)
+            names = [] if variable.type.const else changing_uses(self._unit, variable)
+            escapes = [by for how, by in map(access, names) if how == "escape"]
+            if variable.type.kind == TypeKind.ARRAY:  # Such a parameter seems to escape wherever it is read.
+                escapes = [by for by in escapes if by.operator == "&x"]
+            writes = sorted(filter(None, map(write_of, names)), key=self._order.__getitem__)
+            self._writes[variable] = None if escapes else writes
         return self._writes[variable]
 
     def _arguments(self, parameter: Node, function: Node) -> Iterator[int]:

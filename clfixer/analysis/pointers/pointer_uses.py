@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from clfixer.analysis.pointers.points_to import Flow, follow_place, pointer_writes, readers, successor
+from clfixer.analysis.pointers.points_to import Flow, follow_place, readers, successor, write_of
 from clfixer.analysis.syntax.pointer_types import is_pointer, keeps_pointee
 from clfixer.analysis.syntax.reachability import is_dead, live_functions
 from clfixer.frontend.tree import Kind, Node, Type
@@ -115,11 +115,12 @@ class _Walk:
         if (holder, *path.shape) in self._seen:
             return
         self._seen.add((holder, *path.shape))
-        for write in pointer_writes(self._unit, holder) if holder.kind != Kind.FUNCTION else ():
+        names = self._readers(holder)
+        for write in filter(None, map(write_of, names)):
             if write.operator != "=":
                 amount = write.children[1] if write.kind == Kind.ASSIGN else None
                 path = path._replace(steps=(*path.steps, Step(write, amount, holder.type.element)))
-        self._pending += [(name, path) for name in self._readers(holder)]
+        self._pending += [(name, path) for name in names]
 
     def _place(self, start: Node, pointer: Node, path: AccessPath) -> None:
         place = follow_place(start)

@@ -135,12 +135,14 @@ def arguments_for(unit: Unit, parameter: Node) -> list[Node]:
 
 def pointer_writes(unit: Unit, variable: Node) -> list[Node]:
     """The assignments and increments of the variable itself that can run."""
-    names = () if variable.type.const else changing_uses(unit, variable)
-    return [
-        user
-        for name in names
-        if (user := name.user) and user.is_write and user.children[0].bare is name and not is_dead(name)
-    ]
+    names = changing_uses(unit, variable) if variable.name and not variable.type.const else ()
+    return [write for name in names if (write := write_of(name)) and not is_dead(name)]
+
+
+def write_of(place: Node) -> Node | None:
+    """The assignment or increment that has the place as its target."""
+    user = place.user
+    return user if user and user.is_write and user.children[0].bare is place else None
 
 
 def assignments(unit: Unit, variable: Node) -> list[Node]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.clspv.constant_propagation import ConstantPropagation
+from clfixer.analysis.pointers.points_to import write_of
 from clfixer.analysis.syntax.program_order import statements_in
 from clfixer.analysis.syntax.reachability import evaluated_uses, is_dead, live_functions, search_live
 from clfixer.analysis.syntax.structural_equality import is_same
@@ -147,10 +148,8 @@ def _is_one_before(node: Node, store: Node) -> bool:
 
 
 def _is_loaded_each_trip(place: Node, loop: Node) -> bool:
-    user = place.user
-    is_stored = user is not None and user.is_write and user.children[0].bare is place
     around = next(up for up in place.ancestors() if up.kind in (Kind.FOR, Kind.IF, Kind.CONDITIONAL))
-    return not is_stored and around is loop and not is_dead(place)
+    return not write_of(place) and around is loop and not is_dead(place)
 
 
 RULE = Rule("invented-byte-address", check, fixable=True)
