@@ -6,6 +6,7 @@ from clfixer.analysis.syntax.inactive_code import unchecked_code
 from clfixer.core.lazy import lazy
 from clfixer.core.results import Include, Unchecked
 from clfixer.driver.configurations import Checked, Configuration, other_configurations
+from clfixer.driver.differences import differs_only_in_errors
 from clfixer.driver.filters import filtered
 from clfixer.driver.settings import Settings
 from clfixer.frontend.parser import parse, parse_key
@@ -75,18 +76,15 @@ class Inspection:
         default = self.units[0]
         for configuration, unit in self.configured:
             default = unit if not configuration.label else default
-            is_same = bool(configuration.label) and _gaps(unit) == _gaps(default)
+            errors_only = bool(configuration.label) and differs_only_in_errors(unit, default)
             reports = []
             explained = set()
             targets = (configuration.target.name,)
-            for rule in self._rules if unit.errors or not is_same else ():
+            for rule in self._rules if unit.errors or not errors_only else ():
                 for report in rule.check(unit, configuration.target):
-                    if report.explains not in explained if report.explains else not is_same:
+                    # Each of clang's errors goes to the first rule that explains it.
+                    if report.explains not in explained if report.explains else not errors_only:
                         explained.add(report.explains)
                         reports.append(report._replace(rule=rule.name, unit=unit, targets=targets))
             found.append(Checked(configuration, unit, reports))
         return found
-
-
-def _gaps(unit: Unit) -> set[tuple[str, int, int]]:
-    return {(gap.file.path, gap.start, gap.end) for gap in unit.skipped}

@@ -1,5 +1,7 @@
 """`portable` under several versions and without fp64, and what `#if` hides."""
 
+import re
+import subprocess
 from contextlib import closing
 
 import pytest
@@ -8,6 +10,8 @@ import clfixer
 from clfixer.cli import main
 from clfixer.driver.inspection import Inspection
 from clfixer.driver.settings import Settings
+from clfixer.frontend.builtins.versions import FP64_NAMES, LATER_NAMES, VERSION_MACROS
+from clfixer.frontend.prefilter import prefilters_off
 from clfixer.frontend.program import Program
 from clfixer.targets import load_target
 
@@ -110,12 +114,75 @@ def test_the_way_without_doubles_is_checked():
     assert summary(source + KERNEL % "v[0] = (real)1;") == [("syntax-error", "warning", 5)]
 
 
+UNSET = "float x; v[0] = x;"
+OLD_ONLY = "int first(int p[2]) { return *p; }\nint pass(int *p) { return first(p); }\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "options"),
+    [
+        (f"#define V __OPENCL_C_VERSION__\n#if V >= 200\n{UNSET}\n#endif", ""),
+        (f"#if V >= 200\n{UNSET}\n#endif", "-DV=__OPENCL_C_VERSION__"),
+        (f"#define JOIN(a, b) a##b\n#if JOIN(__OPENCL_C_, VERSION__) > 120\n{UNSET}\n#endif", ""),
+        (f"#if __OPENCL_C_\\\nVERSION__ / 200\n{UNSET}\n#endif", ""),
+        (f"#if __OPENCL_C_VERSION__ < 120 + 100\n#else\n{UNSET}\n#endif", ""),
+        (f"#if 0\n#if 1\n#endif\n#elif defined cl_khr_subgroups\n{UNSET}\n#endif", ""),
+        ("local float t[__OPENCL_C_VERSION__ * 50]; t[(int)v[1]] = 1; v[0] = t[(int)v[2]];", ""),
+        ("float x = 1, *p = &x; OWN float *q = p; v[0] = *q;", "-DOWN=private"),
+        ("float x = 1, *p = &x; __typeof__(&x) q = p; v[0] = *q;", ""),
+        ("#define JOIN(a, b) a##b\nJOIN(dou, ble) d = v[0]; v[1] = d;", ""),
+        ("v[0] = convert_double_rte(v[1]);", ""),
+        ("v[0] = as_long(1.0) >> 32;", ""),
+        ("int MAX_WORK_DIM = v[1]; v[0] = MAX_WORK_DIM;", ""),
+        ("@#define PAIR(name) int name[2]\n" + OLD_ONLY.replace("int p[2]", "PAIR(p)"), ""),
+        ("@" + OLD_ONLY.replace("[2]", "<:2:>"), ""),
+        ("@int to_global(int a) { return a; }\n", ""),
+    ],
+)
+def test_no_spelling_hides_a_fault_of_another_configuration(source, options):
+    source = source[1:] + KERNEL % "" if source[0] == "@" else KERNEL % source
+    keywords = {"options": options, "ignore": ["double-literal", "builtin-redefined", "missing-barrier"]}
+    findings = clfixer.check(source, **keywords).findings
+    assert any("only when built" in note.message for each in findings for note in each.notes)
+    with prefilters_off():
+        assert clfixer.check(source, **keywords).findings == findings
+
+
+def test_what_one_include_of_a_header_skips_another_may_read(tmp_path):
+    (tmp_path / "a.h").write_text("#ifdef WIDE\ndouble wide(void) { return 1; }\n#endif\n#define WIDE\n")
+    source = '#include "a.h"\n#include "a.h"\n' + KERNEL % ""
+    assert summary(source, path=tmp_path / "k.cl") == [("unsupported-extension", "warning", 2)]
+
+
+def predefined(*options):
+    """The macros, types and constants that clang has for an empty program."""
+
+    def output(*more):
+        command = ["clang-22", "-xcl", "--target=spir64", *options, *more, "-"]
+        return subprocess.run(command, input="", capture_output=True, text=True, check=True).stdout
+
+    macros = re.findall(r"#define (\w+)(.*)", output("-E", "-dM"))
+    tree = output("-fsyntax-only", "-Xclang", "-ast-dump")
+    return {*macros, *re.findall(r"(?:Typedef|EnumConstant)Decl .*? (\w+)( )'", tree)}
+
+
+@pytest.mark.parametrize("std", ["CL2.0", "CL3.0"])
+def test_the_tables_have_every_name_in_which_clangs_configurations_differ(std):
+    later = predefined(f"-cl-std={std}")
+    changed = {name for name, _ in later ^ predefined("-cl-std=CL1.2")}
+    assert {"queue_t", "cl_khr_subgroups"} <= changed <= {*LATER_NAMES, *VERSION_MACROS}
+    narrow = predefined(f"-cl-std={std}", "-Xclang", "-cl-ext=-cl_khr_fp64,-__opencl_c_fp64")
+    assert {"double4", "cl_khr_fp64"} <= {name for name, _ in later ^ narrow} <= set(FP64_NAMES)
+
+
 @pytest.mark.parametrize(
     ("source", "parses"),
     [
         (KERNEL % "float t[2] = {1, 2}; v[0] = t[1] * 0.5; // double, private", 1),
         (f"#ifdef cl_khr_fp64\n{PRAGMA}#else\n{PRAGMA.replace('khr', 'amd')}#endif\n{DOUBLES}", 1),
         (KERNEL % "#ifdef WIDE\ndouble d;\n#endif", 1),
+        (KERNEL % "#ifdef WIDE\n#ifdef A\n#elif cl_khr_fp64\n#endif\n#endif", 1),
+        (f"#if __OPENCL_C_VERSION__ < 120\n{PRAGMA}#endif\n{DOUBLES}", 1),
         (DOUBLES, 2),
         (ARRAYS, 2),
         (ARRAYS.replace("a(p) + a(p)", "0").replace("b(p);", "a(p) + a(&p[0]);"), 1),

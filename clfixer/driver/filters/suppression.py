@@ -78,7 +78,7 @@ def _covering(path: str, line: int, rule: str) -> set[tuple[str, int, str]]:
 
 
 def _suppressions(file: CodeFile) -> Iterator[Suppression]:
-    for start, end in lexer.comments(file.data) if b"clfixer:" in file.data else ():
+    for start, end in lexer.comments(file.data, file.dialect) if b"clfixer:" in file.data else ():
         for match in _COMMENT.finditer(file.data, start, end):
             span = Span(file, *match.span(1))
             if match[2] not in _FORMS:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 
-from clfixer.core.findings import FixSummary, Note
+from clfixer.core.findings import Finding, FixSummary, Note
 from clfixer.core.results import VerifyResult
 from clfixer.driver.findings import finding_of
 from clfixer.driver.inspection import Inspection
@@ -33,7 +33,7 @@ def cure(
             plan = Plan(small_indices=settings.allows(SMALL_INDICES))
             rendering, after = RepairLoop(renderer, verify).run(plan)
         except Unsupported as reason:
-            return Repair([_refused(report, reason) for report in reports], _explained(before, reason))
+            return _unprinted(reports, before, reason)
         recheck = Recheck(inspection, rendering, is_proved=after.is_proof)
         left, fixed = [], []
         for report in reports:
@@ -48,6 +48,9 @@ def cure(
             else:
                 summary = FixSummary(report.lowering.description, _assumed(renderer, kernels))
                 fixed.append(finding_of(report)._replace(fix=summary))
+        if _is_worse(fixed, recheck.introduced):
+            rules = ", ".join(sorted({finding.rule for finding in recheck.introduced}))
+            return _unprinted(reports, before, Unsupported(f"this program: the result would draw {rules}"))
         if not fixed and _is_better(after, before):
             summary = FixSummary(_REPAIR, _assumed(renderer, renderer.unit.kernels))
             fixed = [finding._replace(fix=summary) for finding in before.findings]
@@ -57,8 +60,19 @@ def cure(
         return Repair(left, after, rendering.source, fixed, recheck.introduced)
 
 
+def _unprinted(reports: list[Report], verified: VerifyResult, reason: Unsupported) -> Repair:
+    return Repair([_refused(report, reason) for report in reports], _explained(verified, reason))
+
+
 def _assumed(renderer: Renderer, kernels: list[Node]) -> str | None:
     return "; ".join(sorted({each for kernel in kernels for each in renderer.assumptions[kernel]})) or None
+
+
+def _is_worse(fixed: list[Finding], introduced: list[Finding]) -> bool:
+    """A program that may fail is not traded for one that will."""
+    return {each.severity for each in fixed} == {"warning"} and any(
+        each.severity == "error" for each in introduced
+    )
 
 
 def _is_better(after: VerifyResult, before: VerifyResult) -> bool:

@@ -11,7 +11,6 @@ from clfixer.core.findings import Location
 from clfixer.driver.inspection import Inspection
 from clfixer.driver.settings import Settings
 from clfixer.frontend.parser import parse
-from clfixer.frontend.search import Prefilter
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Node
 from clfixer.frontend.unit import Unit
@@ -26,10 +25,6 @@ from clfixer.targets.implied import with_implied
 
 Plans = Mapping[Node, Plan | None]
 """By kernel. None: print it with no pass applied."""
-
-_MAY_TELL_WIDTH = Prefilter.pattern(
-    rb"sizeof|[Aa]lignof|offsetof|size_t|ptr(?:diff)?_t|SIZE|PTR|POINTER|LP\d|SPIR\d"
-)
 
 
 class Assumes(Unsupported):
@@ -142,7 +137,7 @@ def _printable(original: Inspection, targets: tuple[Target, ...], stack: ExitSta
 
 def _depends_on_size_width(unit: Unit, target: Target) -> bool:
     """Whether printing alone fixes the width of `size_t`: through a `sizeof`, an `#if` or a constant."""
-    if target.size_t_bits != 32 or not unit.may_contain(_MAY_TELL_WIDTH):
+    if target.size_t_bits != 32:
         return False
     with parse(unit.program, target._replace(size_t_bits=64)) as wide:
         # A program that does not build with 64 bits has no results there that could change.
