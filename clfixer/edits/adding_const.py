@@ -3,7 +3,8 @@
 import re
 
 from clfixer.analysis.pointers.const_flow import ConstFlow, Obstacle, held_type
-from clfixer.analysis.syntax.declarations import Declaration, one_line, written_declaration, written_start
+from clfixer.analysis.syntax.declarations import Declaration, written_declaration, written_start
+from clfixer.analysis.syntax.source_text import one_line
 from clfixer.edits.edit import Edit, Fix, Remark
 from clfixer.frontend import lexer
 from clfixer.frontend.prefilter import Prefilter

@@ -1,8 +1,8 @@
 """Edits that move a barrier out of a branch, or put one between two statements."""
 
-from clfixer.analysis.syntax.declarations import one_line
 from clfixer.analysis.syntax.effects import has_effect
 from clfixer.analysis.syntax.places import access, is_private
+from clfixer.analysis.syntax.source_text import one_line
 from clfixer.edits.edit import Edit
 from clfixer.frontend.builtins.work_items import LOCAL_BARRIER
 from clfixer.frontend.tree import Kind, Node, Span

@@ -1,4 +1,4 @@
-"""The fix that enables an extension."""
+"""Writes the pragma that enables an extension, without moving any line."""
 
 from clfixer.analysis.syntax.declarations import written_start
 from clfixer.edits.edit import Edit, Fix
@@ -7,7 +7,7 @@ from clfixer.frontend.unit import Unit
 
 
 def enabling(unit: Unit, extension: str) -> Fix | None:
-    """On the blank line before the first declaration if there is one, so that no line moves."""
+    """It goes on a blank line before the first declaration, or else in front of that as a `_Pragma`."""
     first = unit.declarations[0] if unit.declarations else None
     if first is None or first.span.file is not unit.main or unit.main.is_conditional(first.start):
         return None

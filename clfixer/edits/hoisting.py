@@ -1,14 +1,32 @@
-"""The fix of misplaced-local: the variable moves to the top of each kernel, and helpers get a pointer."""
+"""Moves a misplaced `local` variable to the top of each kernel, and passes helpers a pointer to it."""
 
 from clfixer.analysis.syntax.call_graph import CallGraph
-from clfixer.analysis.syntax.declarations import Declaration, one_line, written_declaration
+from clfixer.analysis.syntax.declarations import Declaration, redeclarations, written_declaration
+from clfixer.analysis.syntax.source_text import (
+    listed_after,
+    may_spell,
+    one_line,
+    token_at,
+    token_before,
+    tokens,
+)
+from clfixer.analysis.syntax.type_mentions import TYPE_INFERENCE
 from clfixer.edits.edit import Edit, Fix
-from clfixer.edits.qualifiers import fresh_name, redeclarations
+from clfixer.edits.qualifiers import fresh_name
 from clfixer.frontend import lexer
 from clfixer.frontend.tree import Kind, Node, Span, TypeKind
 from clfixer.frontend.unit import Unit
 
 _TYPE_DECLARATIONS = (Kind.TYPEDEF, Kind.RECORD, Kind.ENUM, Kind.ENUMERATOR)
+_ASKING_FOR_TYPE = {
+    b"sizeof",
+    b"_Alignof",
+    b"__alignof__",
+    b"__alignof",
+    b"_Generic",
+    *map(str.encode, TYPE_INFERENCE),
+}
+_DESCRIPTION = "declare it at the top of the kernel"
 
 
 def hoist_local(unit: Unit, variable: Node) -> Fix | None:
@@ -19,26 +37,25 @@ def hoist_local(unit: Unit, variable: Node) -> Fix | None:
     if len(declaration.declarators) > 1:
         return _split(declaration)
     calls = unit.analysis(CallGraph)
-    chain = [owner]
-    for function in chain:
-        if not function.is_kernel:
-            if calls.has_unseen_callers(function):
-                return None
-            callers = dict.fromkeys(call.function for call in calls.calls_to[function])
-            chain += [caller for caller in callers if caller and caller not in chain]
+    chain = _callers_up_to_kernels(calls, owner)
+    if any(not each.is_kernel and calls.has_unseen_callers(each) for each in chain):
+        return None
 
     # clang drops the uses of a refused variable from the tree, so they are found in the text.
     scope = Span(declaration.span.file, declaration.span.start, block.span.end)
     old = variable.name.encode()
-    uses = [Span.of_token(scope.file, at) for at in lexer.mentions(scope.file.code, old, *scope[1:])][1:]
+    uses = [
+        Span.of_token(scope.file, at)
+        for at in lexer.mentions(scope.file.code, old, variable.name_span.end, scope.end)
+    ]
     is_taken = sum(len(list(lexer.mentions(each.span.code, old))) for each in chain) > len(uses) + 1
     name = fresh_name(unit, f"{owner.name}_{variable.name}").encode() if is_taken else old
     before = one_line(Span(scope.file, scope.start, variable.name_span.start))
     sizes = one_line(Span(scope.file, variable.name_span.end, declaration.span.end - 1))
     is_array = variable.type.kind == TypeKind.ARRAY
-    if not owner.is_kernel and is_array and not _works_as_pointer(unit, scope, uses, sizes):
+    if any(token_before(use.file, use.start).text in (b".", b"->") for use in uses):
         return None
-    if any(scope.file.code[: use.start].rstrip().endswith((b".", b"->")) for use in uses):
+    if not owner.is_kernel and not _works_as_pointer(unit, variable, scope, uses):
         return None
 
     use_text = name if is_array or owner.is_kernel else b"(*%s)" % name
@@ -53,16 +70,25 @@ def hoist_local(unit: Unit, variable: Node) -> Fix | None:
         for call in calls.calls_to[function]:
             is_value = not is_array and call.function is not None and call.function.is_kernel
             edits.append(_appended(Span.of_token(*call.span[:2]), call.name, b"&" * is_value + name))
-    return Fix("declare it at the top of the kernel", tuple(filter(None, edits))) if all(edits) else None
+    return Fix(_DESCRIPTION, tuple(filter(None, edits))) if all(edits) else None
+
+
+def _callers_up_to_kernels(calls: CallGraph, function: Node) -> list[Node]:
+    """The function comes first."""
+    chain = [function]
+    for callee in chain:  # It grows.
+        callers = () if callee.is_kernel else dict.fromkeys(call.function for call in calls.calls_to[callee])
+        chain += [caller for caller in callers if caller and caller not in chain]
+    return chain
 
 
 def _is_movable(unit: Unit, variable: Node, declaration: Declaration) -> bool:
     """Whether the declaration means the same elsewhere, and no macro hides a use."""
     name = variable.name.encode()
-    words = lexer.WORD.findall(declaration.span.code)
+    words = lexer.token_texts(declaration.span.code)
     return (
-        b"=" not in declaration.span.code
-        and unit.macros.leading_to({name}) == {name}
+        b"=" not in words
+        and unit.token_sources.spelling({name}) == {name}
         and not any(
             each.name == b"undef" and each.rest.strip() in words
             for file in unit.files
@@ -71,39 +97,50 @@ def _is_movable(unit: Unit, variable: Node, declaration: Declaration) -> bool:
         and not any(
             node.kind == Kind.NAME and node.declaration and node.declaration.owner for node in variable.walk()
         )
-        and unit.macros.leading_to(_inner_type_names(variable)).isdisjoint(words)
+        and not may_spell(unit, declaration.span, _inner_type_names(variable))
     )
 
 
 def _inner_type_names(variable: Node) -> set[bytes]:
-    """What the variable's function declares, beside variables. Elsewhere these may mean other things."""
+    """The types and enumerators that the variable's function declares, which a kernel would not see."""
     nodes = variable.owner.walk() if variable.owner else ()
     return {node.name.encode() for node in nodes if node.kind in _TYPE_DECLARATIONS}
 
 
-def _works_as_pointer(unit: Unit, scope: Span, uses: list[Span], sizes: bytes) -> bool:
-    """Whether nothing asks for the array's own size, type or address, and it has no attribute."""
-    code = scope.file.code
-    asking = unit.macros.leading_to({b"sizeof", b"__typeof__", b"__alignof__"})
-    return (
-        not lexer.find_words(code, asking, *scope[1:])
-        and sizes.count(b"(") <= sizes.count(b"[")
-        and not any(code.endswith(b"&", 0, use.start) and code[use.end] != ord("[") for use in uses)
+def _works_as_pointer(unit: Unit, variable: Node, scope: Span, uses: list[Span]) -> bool:
+    """Whether its uses mean the same once it is a pointer parameter."""
+    if variable.type.kind != TypeKind.ARRAY:
+        # Each use becomes `(*name)`, which would turn an inner declaration of the name into a pointer.
+        nodes = variable.owner.walk() if variable.owner else ()
+        namesakes = (
+            node for node in nodes if node.kind in (Kind.VARIABLE, Kind.FIELD) and node.name == variable.name
+        )
+        return not any(node.name_span in uses for node in namesakes)
+    return not (
+        variable.attributes or may_spell(unit, scope, _ASKING_FOR_TYPE) or any(map(_may_take_address, uses))
     )
 
 
+def _may_take_address(array: Span) -> bool:
+    """`&array` has another type than the address of a pointer. `&array[0]` is the same for both."""
+    before = token_before(array.file, array.start)
+    while before.text == b"(":
+        before = token_before(array.file, before.start)
+    return before.text == b"&" and token_at(array.file, array.end).text != b"["
+
+
 def _split(declaration: Declaration) -> Fix | None:
+    """One declaration for each name, so that the next round can move them one by one."""
     if declaration.specifiers is None:
         return None
     text = b"; %s " % one_line(declaration.specifiers)
     commas = (Span(each.file, each.end, each.end + 1) for each in declaration.declarators[:-1])
-    return Fix(
-        "declare it at the top of the kernel", tuple(Edit(at, text) for at in commas), is_preparation=True
-    )
+    return Fix(_DESCRIPTION, tuple(Edit(at, text) for at in commas), is_preparation=True)
 
 
 def _pointer(name: bytes, sizes: bytes) -> bytes:
-    rows = sizes[lexer.closing_bracket(sizes, 0) :] if sizes.startswith(b"[") else b""
+    """The declarator of a pointer to the variable, or to an array's first element."""
+    rows = sizes[lexer.closing_bracket(sizes, 0) :].lstrip() if sizes.startswith(b"[") else b""
     return b"(*%s)%s" % (name, rows) if rows.startswith(b"[") else b"*" + name
 
 
@@ -114,11 +151,9 @@ def _at_top(kernel: Node, text: bytes) -> Edit | None:
 
 def _appended(name: Span, expected: str, item: bytes) -> Edit | None:
     """One more parameter or argument in the brackets after a function's name."""
-    file = name.file
-    end = lexer.closing_bracket(file.code, name.end)
-    listed = file.code[name.end : end].strip()
-    if name.text != expected.encode() or end is None or not listed.startswith(b"("):
+    items = listed_after(name) if name.text == expected.encode() else None
+    if items is None:
         return None
-    if listed[1:-1].strip() in (b"", b"void"):
-        return Edit(Span(file, name.end, end), b"(%s)" % item)
-    return Edit(Span(file, end - 1, end - 1), b", " + item)
+    if not items[1:] and [token.text for token in tokens(items[0])] in ([], [b"void"]):
+        return Edit(items[0], item)
+    return Edit.after(items[-1], b", " + item)

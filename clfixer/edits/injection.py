@@ -1,4 +1,4 @@
-"""Putting helper functions into a source file without moving any of its lines.
+"""Defines the helper functions that fixes call, without moving any line of the file.
 
 clspv ignores `#line` in its messages, so a helper is written on one line that the file already has.
 """
@@ -7,7 +7,7 @@ import re
 import zlib
 from pathlib import Path
 
-from clfixer.analysis.syntax.declarations import redefines
+from clfixer.analysis.syntax.declarations import FIRST_VERSION_WITH_STATIC, redefines
 from clfixer.core.lazy import lazy
 from clfixer.core.source import LINE_BREAK
 from clfixer.edits.edit import Edit
@@ -17,7 +17,6 @@ from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
 
 _FOLDER = Path(__file__).with_name("helpers")
-_FIRST_VERSION_WITH_STATIC = 120
 
 
 class Helper:
@@ -33,7 +32,7 @@ class Helper:
 
     @lazy
     def words(self) -> set[bytes]:
-        return set(lexer.WORD.findall(lexer.blank_comments(self.source))) - {self.stem}
+        return lexer.words_in(lexer.blank_comments(self.source)) - {self.stem}
 
 
 class Injector:
@@ -67,18 +66,19 @@ class Injector:
 
     def _definition(self, helper: Helper, name: bytes) -> bytes:
         text = helper.source.replace(helper.stem, name)
-        has_static = self._unit.program.options.version >= _FIRST_VERSION_WITH_STATIC
+        has_static = self._unit.program.options.version >= FIRST_VERSION_WITH_STATIC
         return text if has_static else text.removeprefix(b"static ")
 
     def _earlier_name(self, helper: Helper, file: CodeFile) -> bytes | None:
-        first = re.search(helper.stem + rb"_[0-9a-f]+", file.code) if helper.stem in file.data else None
+        """Of a copy that an earlier fix has put into the file."""
+        first = re.search(helper.stem + rb"_[0-9a-f]+", file.code)
         if first is None or file.is_conditional(first.start()):
             return None
-        # A formatter may have been over it since.
+        # Compared token by token, since the file may have been formatted since.
         wanted = lexer.blank_comments(helper.source.partition(helper.stem)[2])
         end = lexer.closing_bracket(file.code, file.code.find(b"{", first.end()))
         found = file.code[first.end() : end]
-        return first[0] if b"".join(found.split()) == b"".join(wanted.split()) else None
+        return first[0] if lexer.token_texts(found) == lexer.token_texts(wanted) else None
 
     def _new_name(self, helper: Helper, file: CodeFile) -> bytes:
         texts = [*(each.data for each in self._unit.files), *self._unit.macros.definitions]
@@ -93,13 +93,13 @@ def _placed(file: CodeFile, text: bytes) -> Edit:
     """On the first blank line before any code, or else in front of the first code or comment."""
     fallback = None
     at = file.line_starts[0]
-    # Blanked comments have no line breaks, so each of these lines starts outside one.
+    # In code, comments and splices have no line breaks, so a line starts outside both.
     for line_end in (*LINE_BREAK.finditer(file.code), None):
         if file.guard_end and at > file.directives[-1].start:
             break
         end = line_end.start() if line_end else len(file.code)
         code = file.code[at:end].strip()
-        is_directive = code.startswith(b"#") or file.directive_at(at - 1) is not None
+        is_directive = code.startswith(b"#")
         if not is_directive and not file.is_conditional(at) and at >= file.guard_end:
             if not file.data[at:end].strip():
                 return Edit(Span(file, at, at), text)
@@ -109,6 +109,6 @@ def _placed(file: CodeFile, text: bytes) -> Edit:
         at = line_end.end() if line_end else at
     if fallback:
         return fallback
-    # All code before the first use is under `#if`. Only now do lines move, and `#line` puts that right.
+    # All code before the first use is under `#if`. Lines must move, and `#line` restores their numbers.
     at = file.offset_of(file.line_of(file.guard_end) + 1) if file.guard_end else file.line_starts[0]
     return Edit(Span(file, at, at), b"%s%s#line %d%s" % (text, file.newline, file.line_of(at), file.newline))

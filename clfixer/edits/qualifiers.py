@@ -1,19 +1,20 @@
-"""Edits to the words in front of a declared name."""
+"""Edits the words in front of a declared name, for the fixes that change its type or storage."""
 
-import re
+from itertools import dropwhile, takewhile
 
-from clfixer.analysis.syntax.declarations import written_start
+from clfixer.analysis.syntax.declarations import declared_with, redeclarations, written_start
+from clfixer.analysis.syntax.source_text import may_spell, outer_tokens, span_of, tokens
 from clfixer.edits.edit import Edit
 from clfixer.frontend import lexer
-from clfixer.frontend.tree import Kind, Node, Span, Type, TypeKind
+from clfixer.frontend.tree import Kind, Node, Span, TypeKind
 from clfixer.frontend.unit import Unit
 
 _SPACES = ("global", "local", "constant", "private", "generic")
 _SPACE_WORDS = {f"{prefix}{space}".encode() for space in _SPACES for prefix in ("", "__")}
-_LINKAGE = rb"(?:(?:static|inline|extern)\s+)*"
+_LINKAGE = (b"static", b"inline", b"extern")
 
 
-def specifiers(node: Node) -> Span | None:
+def declaration_head(node: Node) -> Span | None:
     """From the start of a declaration to its name, in a macro's definition if that spells both."""
     if start := written_start(node):
         return Span(start.file, start.start, node.name_span.start)
@@ -25,73 +26,62 @@ def specifiers(node: Node) -> Span | None:
     return None
 
 
-def find_word(span: Span, *words: str) -> Span | None:
-    found = lexer.find_words(span.file.code, [word.encode() for word in words], span.start, span.end)
-    return Span.of_token(span.file, found[0][0]) if found else None
+def find_specifier(head: Span | None, *words: str) -> Span | None:
+    """One of the words, if it qualifies the type that the declaration starts with."""
+    if head is None:
+        return None
+    specifiers = takewhile(lambda token: token.text not in (b"*", b",", b"=", b"["), outer_tokens(*head))
+    wanted = {word.encode() for word in words}
+    return next((span_of(head.file, token) for token in specifiers if token.text in wanted), None)
 
 
-def removal(word: Span) -> Edit:
+def has_star(head: Span) -> bool:
+    return any(token.text == b"*" for token in tokens(head))
+
+
+def word_removal(word: Span) -> Edit:
     """Takes the blank after the word with it."""
     return Edit(word._replace(end=word.end + word.file.data.startswith(b" ", word.end)), b"")
 
 
 def names_space(unit: Unit, span: Span) -> bool:
-    return not unit.macros.leading_to(_SPACE_WORDS).isdisjoint(lexer.WORD.findall(span.code))
+    return may_spell(unit, span, _SPACE_WORDS)
 
 
 def space_word(unit: Unit, space: str) -> bytes:
-    """In the file's own style."""
-    return (
-        f"__{space}" if b"__global" in unit.main.code or b"__kernel" in unit.main.code else space
-    ).encode()
+    """With underscores if the file writes its keywords so."""
+    has_underscores = Span(unit.main, 0, len(unit.main.code)).find({b"__global", b"__kernel"})
+    return (f"__{space}" if has_underscores else space).encode()
 
 
-def before_type(span: Span, word: bytes) -> Edit:
-    linkage = re.compile(_LINKAGE).match(span.file.code, span.start, span.end)
-    at = linkage.end() if linkage else span.start
-    return Edit(Span(span.file, at, at), word + b" ")
-
-
-def redeclarations(unit: Unit, node: Node) -> list[Node]:
-    """A function or parameter as its definition and each prototype declare it; anything else alone."""
-    function = node.owner if node.kind == Kind.PARAMETER else node
-    if function is None or function.kind != Kind.FUNCTION:
-        return [node]
-    same = [each for each in unit.declarations if each.declaration is function.declaration]
-    if function is node:
-        return same
-    position = function.parameters.index(node)
-    return [parameter for each in same for parameter in each.parameters[position : position + 1]]
+def before_type(head: Span, word: bytes) -> Edit:
+    """Puts the word after `static` and its like, which are by custom first."""
+    starts = (token.start for token in dropwhile(lambda token: token.text in _LINKAGE, tokens(head)))
+    return Edit.before(head._replace(start=next(starts, head.end)), word + b" ")
 
 
 def pointing_into(unit: Unit, node: Node, space: str) -> tuple[Edit, ...]:
-    """The edits, if any, that make a plain pointer or a function's result point into a space."""
-    if _shares_declaration_with_value(unit, node):
+    """The edits, if any, that give an address space to what a pointer, or a function's result, points to."""
+    # In `float *p, x;` the space would apply to `x` too, and in `local` all work-items would share that.
+    variables = (each for each in declared_with(unit, node) if each.kind == Kind.VARIABLE)
+    if any(each.type.innermost.kind != TypeKind.POINTER for each in variables):
         return ()
     edits = []
     for each in redeclarations(unit, node):
-        span = specifiers(each) if each.name else each.span
-        is_declarator = span and (b"*" in span.code or each.span.code.endswith(b"]"))
-        if not span or not is_declarator or names_space(unit, span):
+        head = declaration_head(each) if each.name else each.span
+        # Through a typedef, the space would qualify the pointer and not what it points to.
+        is_declarator = head and (has_star(head) or tokens(each.span)[-1].text == b"]")
+        if not head or not is_declarator or names_space(unit, head):
             return ()
-        edits.append(before_type(span, space_word(unit, space)))
+        edits.append(before_type(head, space_word(unit, space)))
     return tuple(edits)
 
 
-def _shares_declaration_with_value(unit: Unit, node: Node) -> bool:
-    """In `float *p, x;` the space would also apply to `x`, and in `local` all work-items would share that."""
-    statements = (each for each in unit.nodes_at(node.name_span) if each.kind == Kind.DECLARATION)
-    others = (child for each in statements for child in each.children)
-    return any(each.kind == Kind.VARIABLE and not _holds_pointers(each.type) for each in others)
-
-
-def _holds_pointers(type: Type) -> bool:
-    return _holds_pointers(type.element) if type.kind == TypeKind.ARRAY else type.kind == TypeKind.POINTER
-
-
 def fresh_name(unit: Unit, stem: str) -> str:
+    """A name that no file and no build option has."""
+    texts = [*(file.code for file in unit.files), *unit.macros.definitions, unit.macros.option_text]
     name, number = stem, 1
-    while name.encode() in unit.macros.definitions or any(name.encode() in file.code for file in unit.files):
+    while any(name.encode() in text for text in texts):
         number += 1
         name = f"{stem}{number}"
     return name
@@ -103,5 +93,5 @@ def spaces_vary(unit: Unit) -> bool:
         each.span is None or each.span.file.is_conditional(each.span.start)
         for name in unit.macros.leading_to(_SPACE_WORDS)
         for each in unit.macros.definitions.get(name, ())
-        if not re.search(rb"[(;=]", each.body)  # A qualifier or a type, not code.
+        if {b"(", b";", b"="}.isdisjoint(lexer.token_texts(each.body))  # A qualifier or a type, not code.
     )

@@ -1,18 +1,15 @@
-"""Replacing one load or store through a cast pointer with `vloadn`, `vstoren` or `as_type`."""
+"""Replaces one load or store through a cast pointer with `vloadn`, `vstoren` or `as_type`."""
 
-import re
 from typing import NamedTuple
 
-from clfixer.analysis.syntax.declarations import one_line
 from clfixer.analysis.syntax.effects import is_statement
 from clfixer.analysis.syntax.pointer_types import drops_const
+from clfixer.analysis.syntax.source_text import one_line
 from clfixer.edits.edit import Edit, Fix
+from clfixer.frontend import lexer
 from clfixer.frontend.tree import Kind, Node, Span, Type, TypeKind
 from clfixer.frontend.unit import Unit
 
-_INTEGERS = {1: "char", 2: "short", 4: "int", 8: "long"}
-_FLOATS = {4: "float", 8: "double"}
-_TYPE_NAME = re.compile(rb"[\w\s*]+")
 _POSTFIX = frozenset({Kind.NAME, Kind.PAREN, Kind.CALL, Kind.SUBSCRIPT, Kind.MEMBER})
 
 Template = tuple[str | Node, ...]
@@ -28,9 +25,11 @@ class _Rewrite(NamedTuple):
 def typed_access(unit: Unit, cast: Node) -> Fix | None:
     """None unless the cast serves one access, and a built-in means exactly the same."""
     rewrite = _rewrite(cast)
-    if not rewrite or not all(is_settled(unit, each.type.element) for each in (cast, cast.operand)):
+    if not rewrite or not all(
+        is_same_in_every_build(unit, each.type.element) for each in (cast, cast.operand)
+    ):
         return None
-    # Text in a macro becomes several accesses. Each must ask for the same edits.
+    # Text in a macro may become several accesses, and each must need the same edits.
     for spelling in unit.spellings.of(rewrite.whole):
         choices = {_edits(unit, _rewrite_of(node.written), spelling.span) for node in spelling.nodes}
         if len(choices) == 1 and (edits := choices.pop()):
@@ -38,30 +37,23 @@ def typed_access(unit: Unit, cast: Node) -> Fix | None:
     return None
 
 
-def builtin_name(type: Type) -> str | None:
+def _builtin_name(type: Type) -> str | None:
     """Of a number or vector that `as_type` and `vloadn` take on any device that has the type."""
-    lane = type.scalar
-    if lane.kind == TypeKind.FLOAT:
-        name = _FLOATS.get(lane.size)
-    elif lane.kind == TypeKind.INTEGER and not lane.pointer_sized:
-        name = _INTEGERS.get(lane.size)
-        name = name and "u" * (not lane.signed) + name
-    else:
-        return None
-    return name and name + (str(type.count) if type.kind == TypeKind.VECTOR else "")
+    return None if type.float_bits == 16 or type.scalar.pointer_sized else type.opencl_name
 
 
-def is_settled(unit: Unit, type: Type) -> bool:
-    """Whether the type's name may be written into a fix: other build options cannot make it another type."""
+def is_same_in_every_build(unit: Unit, type: Type) -> bool:
+    """Whether no build option can make it another type, so that a fix may write its name."""
     if not unit.is_configurable:
         return True
     name = type.spelling.split()[-1].encode()
-    bodies = [each.body for definitions in unit.macros.definitions.values() for each in definitions]
-    if any(
-        b"##" in body or (_TYPE_NAME.fullmatch(body) and name in re.split(rb"\W", body)) for body in bodies
+    for body in (
+        lexer.token_texts(each.body) for group in unit.macros.definitions.values() for each in group
     ):
-        return False
-    return name.decode() == builtin_name(type)
+        is_type_name = all(text == b"*" or lexer.WORD.match(text) for text in body)
+        if b"##" in body or (is_type_name and name in body):
+            return False
+    return name.decode() == _builtin_name(type)
 
 
 def _rewrite_of(whole: Node) -> _Rewrite | None:
@@ -79,7 +71,7 @@ def _rewrite(cast: Node) -> _Rewrite | None:
     if place.children[0].bare is not cast or cast.operand.type.kind != TypeKind.POINTER:
         return None
     have, want = cast.operand.type.element, cast.type.element
-    if have.volatile or want.volatile or not builtin_name(have) or not builtin_name(want):
+    if have.volatile or want.volatile or not _builtin_name(have) or not _builtin_name(want):
         return None
     index = place.children[1] if place.kind == Kind.SUBSCRIPT else None
     user = place.user
@@ -88,11 +80,7 @@ def _rewrite(cast: Node) -> _Rewrite | None:
         return None
     if not store and not _is_loaded(place):
         return None
-    if (
-        have.kind != TypeKind.VECTOR
-        and want.kind == TypeKind.VECTOR
-        and have.identity == want.element.identity
-    ):
+    if want.is_vector and have.identity == want.element.identity:
         return _as_vector_access(cast, place, index, store)
     if have.size == want.size and _lanes(have) == _lanes(want):
         return _as_reinterpretation(cast, place, index, store)
@@ -125,7 +113,7 @@ def _as_reinterpretation(cast: Node, place: Node, index: Node | None, store: Nod
         original = (pointer.bare.operand,)
     else:
         original = ("*", pointer)
-    name = f"as_{builtin_name((cast.operand if store else cast).type.element)}"
+    name = f"as_{_builtin_name((cast.operand if store else cast).type.element)}"
     if store:
         template = (*original, f" = {name}(", *_converted(store.children[1], cast.type.element), ")")
     else:
@@ -137,16 +125,17 @@ def _converted(value: Node, type: Type) -> Template:
     """The value with the conversion that the assignment made, since the built-ins make none."""
     if value.written.type.identity == type.identity:
         return (value,)
-    return f"({builtin_name(type)})(", value, ")"
+    return f"({_builtin_name(type)})(", value, ")"
 
 
 def _unwrapped(node: Node) -> Node:
+    """Without the brackets that an argument does not need."""
     inner = node.bare
     return node if inner.operator == "," or inner.from_macro else inner
 
 
 def _lanes(type: Type) -> int:
-    return type.count if type.kind == TypeKind.VECTOR else 1
+    return type.count if type.is_vector else 1
 
 
 def _is_loaded(place: Node) -> bool:
@@ -171,7 +160,7 @@ def _edits(unit: Unit, rewrite: _Rewrite | None, whole: Span) -> tuple[Edit, ...
     texts = [one_line(part) if isinstance(part, Span) else part for part in parts]
     middle = parts.index(kept)
     # `return*(T *)p` has no blank to keep the words apart.
-    gap = b" " * whole.file.data[whole.start - 1 : whole.start].isalnum()
+    gap = b" " * (whole.file.data[whole.start - 1] in lexer.WORD_BYTES)
     return (
         Edit(Span(whole.file, whole.start, kept.start), gap + b"".join(texts[:middle])),
         Edit(Span(whole.file, kept.end, whole.end), b"".join(texts[middle + 1 :])),
@@ -179,8 +168,4 @@ def _edits(unit: Unit, rewrite: _Rewrite | None, whole: Span) -> tuple[Edit, ...
 
 
 def _text_within(unit: Unit, node: Node, whole: Span) -> Span | None:
-    for spelling in unit.spellings.of(node):
-        span = spelling.span
-        if span.file is whole.file and whole.start <= span.start and span.end <= whole.end:
-            return span
-    return None
+    return next((each.span for each in unit.spellings.of(node) if whole.encloses(each.span)), None)

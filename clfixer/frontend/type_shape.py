@@ -4,6 +4,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 from clfixer.frontend import type_kinds
 
+_INTEGERS = {8: "char", 16: "short", 32: "int", 64: "long"}
+_FLOATS = {16: "half", 32: "float", 64: "double"}
+
 
 class TypeShape:
     """Those about numbers look at the lanes of a vector. A subclass may store the answers."""
@@ -20,6 +23,8 @@ class TypeShape:
         def signed(self) -> bool: ...
         @property
         def element(self) -> Any: ...
+        @property
+        def count(self) -> int: ...
 
     @property
     def scalar(self) -> Self:
@@ -41,6 +46,13 @@ class TypeShape:
         """16 for `half`, 32 for `float`, 64 for `double`, and 0 for other types."""
         scalar = self.scalar
         return scalar.size * 8 if scalar.kind == type_kinds.FLOAT else 0
+
+    @property
+    def opencl_name(self) -> str | None:
+        """Of a number or a vector, such as `uchar4`."""
+        name = _FLOATS.get(self.float_bits) or _INTEGERS.get(self.integer_bits)
+        prefix = "u" if self.integer_bits and not self.scalar.signed else ""
+        return name and f"{prefix}{name}{self.count if self.is_vector else ''}"
 
     @property
     def is_small_integer(self) -> bool:

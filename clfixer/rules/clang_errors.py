@@ -1,4 +1,4 @@
-"""For the rules that start from clang's errors, or from what only some drivers refuse."""
+"""Finds what clang's errors are about, and builds the reports of the rules that explain them."""
 
 from clfixer.core.findings import Severity
 from clfixer.edits.edit import Fix, Remark
@@ -23,7 +23,7 @@ def declared_at(unit: Unit, name: Span) -> Node | None:
 
 
 def device_severity(target: Target) -> Severity:
-    """For a fault that not every device has."""
+    """For a fault on some devices only: an error if the target is one device, and not a range of them."""
     return "warning" if target.varies else "error"
 
 

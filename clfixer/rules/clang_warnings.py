@@ -1,4 +1,4 @@
-"""For the rules that start from clang's own warnings."""
+"""Finds what clang's warnings are about, for the rules that start from them."""
 
 from collections.abc import Iterator
 
@@ -8,7 +8,7 @@ from clfixer.frontend.unit import Diagnostic, Unit
 
 
 def driver_severity(unit: Unit) -> Severity:
-    """For a warning that drivers give unasked."""
+    """For a warning that drivers give by default, so that `-Werror` fails the build."""
     flags = unit.program.options.flags
     return "error" if "-Werror" in flags and "-w" not in flags else "warning"
 
@@ -21,7 +21,7 @@ def warned_declarations(unit: Unit, kinds: tuple[str, ...], *options: str) -> It
     """The declarations that these warnings name."""
     for diagnostic in unit.warnings(*options):
         name = quoted_name(diagnostic)
-        # Program scope first: that needs no descent into a table's initialiser.
+        # Program scope comes first, to spare a descent into a table's initialiser.
         found = [
             node for node in unit.declarations if node.kind in kinds and node.name_span == diagnostic.span
         ]

@@ -1,22 +1,19 @@
-"""Finding the text and the operands of expressions, also of those that clang refused."""
+"""Finds the operands and the text of expressions that clang refused, of which its tree keeps only parts."""
 
+from clfixer.analysis.syntax.source_text import outer_tokens, token_at
 from clfixer.edits.edit import Edit
 from clfixer.frontend import lexer
-from clfixer.frontend.tree import Kind, Node, Span, Type, TypeKind
+from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Diagnostic, Unit
 from clfixer.rules.clang_warnings import quoted_name
 from clfixer.targets import Target
 
-_NUMBER_TYPES = {"cl_khr_fp64": 8, "cl_khr_fp16": 2}
-_TIGHT = (Kind.NAME, Kind.INTEGER, Kind.LITERAL, Kind.PAREN, Kind.CALL, Kind.SUBSCRIPT, Kind.MEMBER)
-
-
-def is_float(type: Type, size: int) -> bool:
-    return type.scalar.kind == TypeKind.FLOAT and type.scalar.size == size
+_NUMBER_TYPES = {"cl_khr_fp64": 64, "cl_khr_fp16": 16}
+_POSTFIX = (Kind.NAME, Kind.INTEGER, Kind.LITERAL, Kind.PAREN, Kind.CALL, Kind.SUBSCRIPT, Kind.MEMBER)
 
 
 def refused_at(unit: Unit, error: Diagnostic) -> list[Node]:
-    """The refused operations with sound operands that an error may be about. A macro may hold several."""
+    """The refused operations with valid operands that an error may be about. A macro may hold several."""
     return [
         node
         for node in unit.nodes_at(error.span)
@@ -27,48 +24,60 @@ def refused_at(unit: Unit, error: Diagnostic) -> list[Node]:
 
 
 def refused_arguments(unit: Unit, error: Diagnostic) -> list[list[Node]]:
-    """Of each call of the function that the error names."""
-    name = quoted_name(error).encode()
-    calls = ((node.children[0].spelled_at, node.arguments) for node in refused_at(unit, error))
-    return [found for (file, at), found in calls if file and Span.of_token(file, at).text == name]
+    """Of each refused call of the function that the error names."""
+    name = quoted_name(error)
+    return [node.arguments for node in refused_at(unit, error) if _may_name(node.children[0].bare, name)]
+
+
+def _may_name(callee: Node, name: str) -> bool:
+    """An unresolved overload has no name in the tree. One that `##` makes has no text either."""
+    file, at = callee.spelled_at
+    return (
+        token_at(file, at).text == name.encode()
+        if file
+        else callee.kind == Kind.OTHER and not callee.children
+    )
 
 
 def missing_number_type(unit: Unit, error: Diagnostic, target: Target) -> str | None:
     """The extension for an operand's type, if the target lacks it: then no built-in takes that operand."""
     types = [operand.type for node in refused_at(unit, error) for operand in node.children]
-    needed = (name for name, size in _NUMBER_TYPES.items() if any(is_float(each, size) for each in types))
+    needed = (name for name, bits in _NUMBER_TYPES.items() if any(each.float_bits == bits for each in types))
     return next(filter(target.lacks, needed), None)
 
 
 def own_text(unit: Unit, node: Node) -> Span | None:
-    """Like `Spellings.only`, which cannot follow macros through a function that has errors."""
+    """Text that is the expression alone. Unlike `Spellings.only`, it may be in a function with errors."""
     if span := unit.spellings.only(node):
         return span
     span = node.span
-    code = span.code
-    is_balanced = code.count(b"(") == code.count(b")") and code.count(b"[") == code.count(b"]")
-    if not is_balanced or b"#" in code or span.start != node.start:
+    outer = next((up for up in node.ancestors() if up.kind != Kind.IMPLICIT), None)
+    if span.start != node.start or b"#" in span.code or (node.from_macro and outer and outer.span == span):
+        return None
+    parts = list(outer_tokens(*span))
+    if not parts or parts[-1].end != span.end or parts[-1].text in (b")", b"]", b"}"):
         return None
     # A macro at either end may reach beyond the expression, unless it is a single value.
-    ends = {word[0] for word in lexer.WORD.finditer(code) if not word.start() or word.end() == len(code)}
-    return span if all(_is_value(unit, word) for word in ends) else None
+    last = [token for token in parts if token.text != b"("][-1:]
+    return span if all(_is_value(unit, token.text) for token in (parts[0], *last)) else None
 
 
 def _is_value(unit: Unit, word: bytes) -> bool:
-    for definition in unit.macros.definitions.get(word, ()):
-        body = definition.body.strip()
-        tokens = lexer.tokens(body, 0, len(body))
-        is_bracketed = body.startswith(b"(") and lexer.closing_bracket(body, 0) == len(body)
-        is_number = len(tokens) == 1 + body.startswith(b"-") and not lexer.WORD.match(tokens[-1].text)
-        if definition.body.startswith(b"(") or not (is_bracketed or is_number):
+    """Whether the word is no macro, or one without parameters for a number or for text in brackets."""
+    for body, _ in unit.macros.definitions.get(word, ()):
+        texts = lexer.token_texts(body)
+        is_bracketed = texts[:1] == [b"("] and lexer.closing_bracket(body, 0) == len(body.rstrip())
+        is_number = len(texts) == 1 + (texts[:1] == [b"-"]) and not lexer.WORD.match(texts[-1])
+        if body.startswith(b"(") or not (is_bracketed or is_number):
             return False
     return True
 
 
 def casting(unit: Unit, node: Node, type_name: str) -> list[Edit] | None:
+    """The edits that put a cast in front of an expression."""
     span = own_text(unit, node)
     if span is None:
         return None
-    if node.kind in _TIGHT:
+    if node.kind in _POSTFIX:
         return [Edit.before(span, f"({type_name})".encode())]
     return [Edit.before(span, f"({type_name})(".encode()), Edit.after(span, b")")]

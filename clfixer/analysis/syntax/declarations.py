@@ -1,16 +1,24 @@
-"""How declarations are written, for the fixes that change or remove one."""
+"""Tells how a declaration is written and who else may see it, which a fix must know before it changes one."""
 
-import re
+from itertools import takewhile
 from typing import NamedTuple
 
+from clfixer.analysis.syntax.source_text import (
+    may_spell,
+    outer_tokens,
+    split_at_commas,
+    token_at,
+    token_before,
+    tokens,
+    unclosed_brackets,
+)
 from clfixer.frontend import lexer
-from clfixer.frontend.search import Prefilter
+from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Unit
 
-_PUNCTUATION = re.compile(rb"[][(){},;#]")
-_SPECIFIERS = re.compile(rb"([\w\s]+?)\s*(?=\*|\(\s*\*|\b\w+\s*(?:[=\[,;]|__attribute__))")
-_STAR = Prefilter.pattern(rb"\*")
+ATTRIBUTE_WORDS = (b"__attribute__", b"__attribute")
+FIRST_VERSION_WITH_STATIC = 120
 
 
 class Declaration(NamedTuple):
@@ -21,64 +29,116 @@ class Declaration(NamedTuple):
     declarators: list[Span]
     """What is between the commas. The first includes the specifiers."""
     specifiers: Span | None
-    """The words that all declarators share; None if they cannot be told from the first."""
+    """The words that several declarators share; None for one, or if they cannot be told from the first."""
 
     def position_of(self, node: Node) -> int:
         return sum(each.end <= node.name_span.start for each in self.declarators)
 
 
-def split_at_commas(span: Span) -> list[Span] | None:
-    """The items from the start of `span` up to a `;` or an unmatched bracket. None across a directive."""
-    file, start, end = span
-    items, depth = [], 0
-    for match in _PUNCTUATION.finditer(file.code, start, end):
-        sign = match[0]
-        if sign == b"#":
-            return None
-        if not depth and sign in b",;)]}":
-            items.append(Span(file, start, match.start()))
-            start = match.end()
-            if sign != b",":
-                return items
-        depth += (sign in b"([{") - (sign in b")]}")
-    return None
-
-
 def written_start(node: Node) -> Span | None:
-    """Where a declaration's specifiers start; None if a macro writes the declaration."""
+    """Where a declaration's specifiers start; None if a macro writes its name, or also the code before it."""
     file, name_start, _ = node.name_span
-    statement = node.parent
-    start = statement.start if statement and statement.kind == Kind.DECLARATION else node.start
-    before = file.code[start:name_start]
-    if node.name and node.name_span.text != node.name.encode():
+    whole = node.parent if node.parent and node.parent.kind == Kind.DECLARATION else node
+    if whole.start > name_start or (node.name and node.name_span.text != node.name.encode()):
         return None
-    # The name may be a macro's argument, in brackets that are not those of `(*name)`.
-    is_argument = before.count(b"(") - before.count(b")") > len(re.findall(rb"\(\s*\*", before))
-    return None if is_argument or start > name_start else Span(file, start, start)
+    head = [*tokens(Span(file, whole.start, name_start)), token_at(file, name_start)]
+    # In brackets other than those of `(*name)`, the name may be a macro's argument.
+    if any(head[index + 1].text != b"*" for index in unclosed_brackets(head[:-1])):
+        return None
+    if whole is not node and shares_macro_with_earlier_code(whole):
+        return None
+    return Span(file, whole.start, whole.start)
+
+
+def shares_macro_with_earlier_code(statement: Node) -> bool:
+    """Whether the macro that a statement starts in also starts the statement or block before it."""
+    parent = statement.parent
+    if not statement.from_macro or parent is None:
+        return False
+    index = parent.children.index(statement)
+    return (parent.children[index - 1] if index else parent).start == statement.start
 
 
 def written_declaration(unit: Unit, node: Node) -> Declaration | None:
-    """The declaration of a variable or field, if its commas and its semicolon are in plain sight."""
+    """The declaration of a variable or field, if no macro or directive hides its commas or its semicolon."""
     place = written_start(node)
-    if place is None:
-        return None
-    file, start, _ = place
-    declarators = split_at_commas(Span(file, start, len(file.code)))
+    declarators = split_at_commas(place.file, place.start) if place else None
     if not declarators:
         return None
-    end = declarators[-1].end + 1
-    if file.code[end - 1 : end] != b";" or end <= node.name_span.start:
+    file, start, _ = declarators[0]
+    last = token_at(file, declarators[-1].end)
+    if last.text != b";" or last.end <= node.name_span.start:
         return None
-    shared = _SPECIFIERS.match(file.code, start, end) if declarators[1:] else None
+    shared = _shared_specifiers(unit, declarators[0]) if declarators[1:] else None
+    return Declaration(Span(file, start, last.end), declarators, shared)
+
+
+def _shared_specifiers(unit: Unit, first: Span) -> Span | None:
+    """The first item of a declaration, up to where its declarator starts."""
+    file = first.file
+    words = list(
+        takewhile(
+            lambda each: lexer.WORD.match(each.text) and each.text not in ATTRIBUTE_WORDS,
+            outer_tokens(*first),
+        )
+    )
+    following = lexer.token_texts(file.code[words[-1].end : first.end])[:2] if words else []
+    if following[:1] != [b"*"] and following != [b"(", b"*"]:
+        # The last word is the name, unless it is a macro, or brackets hold the name or a struct's members.
+        is_name = (
+            words and words[-1].text not in unit.macros.definitions and following[:1] not in ([b"("], [b"{"])
+        )
+        words = words[:-1] if is_name else []
+    if not words:
+        return None
+    shared = Span(file, first.start, words[-1].end)
     # A `*` inside a macro belongs to the first declarator alone.
-    if shared and not unit.macros.hiding(_STAR).isdisjoint(shared[1].split()):
-        shared = None
-    return Declaration(Span(file, start, end), declarators, Span(file, *shared.span(1)) if shared else None)
+    starred = {
+        name for name, group in unit.macros.definitions.items() if any(b"*" in each.body for each in group)
+    }
+    return None if may_spell(unit, shared, starred) else shared
+
+
+def declarator_end(node: Node) -> int | None:
+    """The offset past a name and its array sizes or parameters. Attributes and the initialiser come next."""
+    start = written_start(node)
+    if start is None:
+        return None
+    file, name_start, end = node.name_span
+    open_brackets = len(unclosed_brackets(tokens(Span(file, start.start, name_start))))
+    while (token := next(outer_tokens(file, end), None)) and token.text in (b"(", b"[", b")"):
+        open_brackets -= token.text == b")"
+        if open_brackets < 0:
+            break
+        end = token.end
+    return end
+
+
+def declared_with(unit: Unit, node: Node) -> list[Node]:
+    """The variables that share a variable's specifiers, itself included. Anything else stands alone."""
+    if node.owner is None:
+        group = [each for each in unit.declarations if each.span[:2] == node.span[:2]]
+    else:
+        statements = (each for each in unit.nodes_at(node.name_span) if each.kind == Kind.DECLARATION)
+        group = [child for each in statements if node in each.children for child in each.children]
+    return [each for each in group if each.kind == Kind.VARIABLE] or [node]
+
+
+def redeclarations(unit: Unit, node: Node) -> list[Node]:
+    """A function or parameter as its definition and each prototype declare it; anything else alone."""
+    function = node.owner if node.kind == Kind.PARAMETER else node
+    if function is None or function.kind != Kind.FUNCTION:
+        return [node]
+    same = [each for each in unit.declarations if each.declaration is function.declaration]
+    if function is node:
+        return same
+    position = function.parameters.index(node)
+    return [parameter for each in same for parameter in each.parameters[position : position + 1]]
 
 
 def prototypes(unit: Unit, function: Node) -> list[Node]:
-    """A function's other declarations at program scope."""
-    others = (node for node in unit.declarations if node.kind == Kind.FUNCTION and not node.body)
+    """A function's declarations at program scope that have no body."""
+    others = (node for node in unit.declarations if node.kind == Kind.FUNCTION and not node.has_body)
     return [node for node in others if node.declaration is function]
 
 
@@ -105,24 +165,21 @@ def may_be_declared_unseen(unit: Unit, node: Node) -> bool:
     """Whether another file, or code that `#if` left out, may declare a function or table again."""
     if node.storage != "static" and not is_complete_program(unit):
         return True
-    outside = [
+    outside_functions = (
         span
         for span in unit.skipped
         if not any(f.span.file is span.file and f.start <= span.start < f.span.end for f in unit.functions)
-    ]
-    if not outside:
-        return False
-    # After a type's name, where a use would come after an operator or a keyword.
-    declared = re.compile(
-        rb"\b(?!return\b|else\b)\w+[ \t*]+%s\b|(?m:^)%s\b" % ((re.escape(node.name.encode()),) * 2)
     )
-    return any(declared.search(span.code) for span in outside)
+    mentions = ((span.file, at) for span in outside_functions for at, _ in span.find({node.name.encode()}))
+    return any(_may_declare(*mention) for mention in mentions)
 
 
-def one_line(span: Span) -> bytes:
-    """The text on one line and without comments, to be written somewhere else."""
-    text, end = b"", span.start
-    for token in lexer.tokens(span.file.code, span.start, span.end):
-        text += b" " * bool(text and token.start > end) + span.file.data[token.start : token.end]
-        end = token.end
-    return text
+def _may_declare(file: CodeFile, name: int) -> bool:
+    """A declared name comes after a word of its type, and a use after an operator or `return`."""
+    before = token_before(file, name)
+    while before.text == b"*":
+        before = token_before(file, before.start)
+    # A `)` may end an attribute, or the arguments of a macro that gives the type.
+    return before.text == b")" or (
+        bool(lexer.WORD.match(before.text)) and before.text not in (b"return", b"else")
+    )

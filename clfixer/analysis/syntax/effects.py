@@ -1,4 +1,4 @@
-"""Whether code can go, or change its value, without changing what the program does."""
+"""Tells whether code can be removed or moved without changing what the program does."""
 
 from clfixer.frontend.tree import LOOPS, Kind, Node
 
@@ -7,6 +7,7 @@ _QUERIES = ("get_", "convert_")
 
 
 def has_effect(expression: Node) -> bool:
+    """Whether evaluating it may store, call or read volatile memory."""
     return any(
         node.is_write
         or node.kind in _OPAQUE
@@ -41,4 +42,5 @@ def is_discarded(expression: Node) -> bool:
 
 
 def _is_query(call: Node) -> bool:
+    """A built-in that only returns a value, such as `get_global_id`."""
     return bool(call.declaration and call.declaration.is_builtin and call.name.startswith(_QUERIES))

@@ -1,74 +1,100 @@
-"""Which extensions a program asks for, and which it uses."""
+"""Finds which extensions a program asks for and which it uses, so that rules can compare the two."""
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import islice, pairwise
 
-from clfixer.analysis.syntax.inactive_code import is_skipped
-from clfixer.analysis.syntax.type_layout import any_of
-from clfixer.frontend.search import Prefilter
+from clfixer.analysis.syntax.inactive_code import is_skipped, is_test
+from clfixer.analysis.syntax.source_text import token_at
+from clfixer.analysis.syntax.type_mentions import type_mentions
+from clfixer.frontend import lexer
+from clfixer.frontend.builtins.families import BASE_ATOMICS, vector_types, words_naming
+from clfixer.frontend.lexer import Directive
+from clfixer.frontend.prefilter import Prefilter
+from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Kind, Node, Span, Type
 from clfixer.frontend.unit import Unit
 from clfixer.targets.extensions import FUNCTIONS
 
-_PRAGMA = rb"OPENCL\s+EXTENSION\s+(\w+)\s*:\s*(?:enable|require)"
-_SAME = {"cl_amd_fp64": "cl_khr_fp64", "__opencl_c_fp64": "cl_khr_fp64"}
-_DOUBLE = Prefilter.pattern(rb"double(?:(?<!\wdouble)|(?<=as_double)|(?<=convert_double))\d*(?:_rt[enpz])?\b")
-_FUNCTION_WORDS = ("sub_group", "amd_", "atom_")
-_FUNCTION = any_of(*_FUNCTION_WORDS)
-_BASE_ATOMICS = ("add", "sub", "xchg", "inc", "dec", "cmpxchg")
+_ALIASES = {"cl_amd_fp64": "cl_khr_fp64", "__opencl_c_fp64": "cl_khr_fp64"}
+_FP64_MACROS = {name.encode() for name in (*_ALIASES, "cl_khr_fp64")}
+_DOUBLE_WORDS = words_naming("double", *vector_types("double"))
+_HALF_VECTOR_WORDS = words_naming(*vector_types("half"))
+_OPTIONAL_FUNCTION = Prefilter.matching("sub_group|^amd_|^atom_")
+_IMAGE_3D = Prefilter.word("image3d_t")
 
 
 def written_pragmas(unit: Unit) -> list[tuple[str, Span]]:
     """Each extension that the text enables and where, in skipped code too. Use `unit.analysis`."""
     found = []
     for file in unit.files:
-        for match in re.finditer(_PRAGMA, file.data) if b"EXTENSION" in file.data else ():
-            # The operator form is in quotes, which `code` has blanked out.
-            is_code = file.code[match.start()] == file.data[match.start()]
-            if is_code or file.code[: match.start()].rstrip(b' \t("').endswith(b"_Pragma"):
-                name = match[1].decode()
-                found.append((_SAME.get(name, name), Span(file, *match.span(1))))
+        # The first word is not only after `#pragma`: a macro may make the operator's string of its argument.
+        for at, word in lexer.find_words(file.code, (b"OPENCL", b"_Pragma"), 0, len(file.code)):
+            code, start, shift = (file.code, at, 0) if word == b"OPENCL" else _pragma_string(file, at)
+            tokens = list(islice(lexer.each_token(code, start), 5))
+            match [token.text for token in tokens]:
+                case [b"OPENCL", b"EXTENSION", name, b":", b"enable" | b"require"]:
+                    text = name.decode("utf-8", "replace")
+                    found.append((_ALIASES.get(text, text), Span(file, *tokens[2][1:]).shifted(shift)))
     return found
 
 
+def _pragma_string(file: CodeFile, operator: int) -> tuple[bytes, int, int]:
+    """The string of a `_Pragma` as code, where to read it from, and its offset in the file."""
+    opening = token_at(file, token_at(file, operator).end)
+    string = token_at(file, opening.end)
+    start = string.start + string.text.find(b'"') + 1
+    return lexer.blank_comments(file.data[start : string.end - 1]), 0, start
+
+
 def requires(unit: Unit, extension: str) -> bool:
-    """Whether the program says that it needs the extension: by a pragma, if only for older versions."""
+    """Whether a pragma enables the extension. One that only other versions of OpenCL C see counts too."""
     for name, span in unit.analysis(written_pragmas):
         if name in (extension, "all"):
             tests = [each for each in span.file.directives_in(0, span.start) if each.name in (b"if", b"elif")]
-            if not is_skipped(unit, span) or (tests and b"VERSION" in tests[-1].rest):
+            if not is_skipped(unit, span) or (tests and tests_version(tests[-1])):
                 return True
     return False
 
 
+def tests_version(test: Directive) -> bool:
+    return any(b"VERSION" in word for word in lexer.words_in(test.rest))
+
+
 def is_tested(unit: Unit, *macros: str) -> bool:
     """Whether an `#if` asks about one of these macros."""
-    return any(
-        directive.name.startswith((b"if", b"elif")) and macro.encode() in directive.rest
-        for file in unit.files
-        for directive in file.directives
-        for macro in macros
-    )
+    names = {macro.encode() for macro in macros}
+    return any(_tests(directive, names) for file in unit.files for directive in file.directives)
+
+
+def _tests(directive: Directive, names: set[bytes]) -> bool:
+    return is_test(directive) and not names.isdisjoint(lexer.words_in(directive.rest))
+
+
+def first_double(unit: Unit) -> Span | None:
+    """Where the program first names `double` or a vector of it."""
+    found = type_mentions(unit, _DOUBLE_WORDS, lambda type: type.float_bits == 64)
+    return next((span for span, _ in found), None)
+
+
+def first_half_vector(unit: Unit) -> Span | None:
+    found = type_mentions(unit, _HALF_VECTOR_WORDS, lambda type: type.is_vector and type.float_bits == 16)
+    return next((span for span, _ in found), None)
 
 
 def mentions_double(unit: Unit) -> bool:
-    return any(
-        not is_skipped(unit, Span(file, at, at))
-        for file in unit.files
-        for at in _DOUBLE.offsets(file.code, 0, len(file.code))
-    ) or any("double" in macro.partition("=")[2] for macro in unit.program.options.macros)
+    return first_double(unit) is not None
 
 
 def has_fp64_fallback(unit: Unit) -> bool:
-    """Whether a test for fp64 chooses between more than pragmas and an `#error`."""
+    """Whether an `#if` that tests for fp64 holds more than pragmas and an `#error`."""
     for file in unit.files:
         depth = 0
         for directive, following in pairwise(file.directives):
             if depth:
                 depth += directive.name.startswith(b"if") - (directive.name == b"endif")
-            elif directive.name.startswith((b"if", b"elif")):
-                depth = int(any(name.encode() in directive.rest for name in (*_SAME, "cl_khr_fp64")))
+            else:
+                depth = int(_tests(directive, _FP64_MACROS))
             if depth and (
                 directive.name in (b"define", b"undef", b"include")
                 or file.code[directive.end : following.start].strip()
@@ -82,7 +108,7 @@ def extension_of(function: str) -> str | None:
 
 
 def atomic_extension(function: str, pointer: Type) -> str:
-    kind = "base" if function.removeprefix("atom_") in _BASE_ATOMICS else "extended"
+    kind = "base" if function.removeprefix("atom_") in BASE_ATOMICS else "extended"
     width = "int64" if pointer.element.size == 8 else f"{pointer.element.space}_int32"
     return f"cl_khr_{width}_{kind}_atomics"
 
@@ -93,9 +119,7 @@ def extension_uses(unit: Unit) -> list[tuple[str, Node]]:
 
 
 def _calls(unit: Unit) -> Iterator[tuple[str, Node]]:
-    if not any(prefilter.encode() in file.code for file in unit.files for prefilter in _FUNCTION_WORDS):
-        return
-    for node in unit.search(_FUNCTION):
+    for node in unit.search(_OPTIONAL_FUNCTION):
         if node.kind == Kind.CALL and node.declaration and node.declaration.is_builtin:
             if node.name.startswith("atom_") and node.arguments:
                 yield atomic_extension(node.name, node.arguments[0].type), node
@@ -104,8 +128,7 @@ def _calls(unit: Unit) -> Iterator[tuple[str, Node]]:
 
 
 def _image_writes(unit: Unit) -> Iterator[tuple[str, Node]]:
-    if any(b"image3d_t" in file.code for file in unit.files):
-        for kernel in unit.kernels:
-            for parameter in kernel.parameters:
-                if "write_only image3d_t" in parameter.type.identity:
-                    yield "cl_khr_3d_image_writes", parameter
+    for kernel in unit.kernels if unit.may_contain(_IMAGE_3D) else ():
+        for parameter in kernel.parameters:
+            if "write_only image3d_t" in parameter.type.identity:
+                yield "cl_khr_3d_image_writes", parameter

@@ -1,19 +1,21 @@
-"""Code that `#if` keeps from the check."""
+"""Finds the code that `#if` keeps from the check, so that a summary can say what was not analysed."""
 
-import re
 from itertools import pairwise
 
 from clfixer.core.language import Language
+from clfixer.frontend import lexer
+from clfixer.frontend.lexer import Directive
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
 
-# No build option of an OpenCL driver turns on what these tests leave out.
-_NEVER_BUILT = (
-    rb"#\s*(?:el)?if\s*\(?\s*(?:0|false)\s*\)?\s*$"
-    rb"|__cplusplus|__CUDA|__HIP|__METAL|_MSC_VER|__CDT_PARSER__|__OPENCL_VERSION__\s*\)?\s*$"
-)
-_LINE_OF_CODE = re.compile(rb"\S[^\r\n]*")
-_NEVER_IN_HIP = rb"#\s*(?:el)?if\s*\(?\s*(?:0|false)\s*\)?\s*$|__cplusplus|__METAL|_MSC_VER|_WIN|__OPENCL"
+# A test of a macro with one of these in its name chooses a language or compiler, which no option changes.
+_FOREIGN_IN_OPENCL = (b"__cplusplus", b"__CUDA", b"__HIP", b"__METAL", b"_MSC_VER", b"__CDT_PARSER__")
+_FOREIGN_IN_HIP = (b"__cplusplus", b"__METAL", b"_MSC_VER", b"_WIN", b"__OPENCL")
+
+
+def is_test(directive: Directive) -> bool:
+    """Whether it has a condition: `#if`, `#elif`, and their forms for `defined`."""
+    return directive.name.startswith((b"if", b"elif"))
 
 
 def is_skipped(unit: Unit, span: Span) -> bool:
@@ -21,19 +23,19 @@ def is_skipped(unit: Unit, span: Span) -> bool:
 
 
 def unchecked_code(unit: Unit) -> list[tuple[Span, int]]:
-    """The directives that hide code from every view of the program, each with its number of lines of code."""
+    """The directives that hide code from every parse of the program, each with the lines of code it hides."""
     if not any(file.conditionals for file in unit.files):
         return []
     found = []
     for gap in dict.fromkeys(unit.skipped):
         file = gap.file
         directives = file.directives_in(gap.start, gap.end)
-        is_reentry = sum(each.file is file for each in unit.inclusions) > 1
-        if not directives or is_reentry or _is_never_built(gap, unit.program.language):
+        is_included_twice = sum(each.file is file for each in unit.inclusions) > 1
+        if not directives or is_included_twice or _is_never_built(gap, unit.program.language):
             continue
         lines = 0
         for before, after in pairwise(directives):
-            count = len(_LINE_OF_CODE.findall(file.code, before.end, after.start))
+            count = sum(not line.isspace() for line in file.code[before.end : after.start].splitlines(True))
             if count and all(_hides(view, file.path, before.end) for view in unit.views if view is not unit):
                 lines += count
         if lines:
@@ -48,13 +50,18 @@ def _hides(view: Unit, path: str, offset: int) -> bool:
 
 
 def _is_never_built(gap: Span, language: Language) -> bool:
+    """Whether the test that left the code out gives the same under all build options."""
     earlier, first = gap.file.directives_in(0, gap.start), gap.file.directives_in(gap.start, gap.end)[0]
+    # A gap that opens with `#else` belongs to the test before it on its level.
     test, depth = first, 0
-    while earlier and (depth or not test.name.startswith((b"if", b"elif"))):
+    while earlier and (depth or not is_test(test)):
         depth -= test.name.startswith(b"if")
         test = earlier.pop()
         depth += test.name == b"endif"
-    text = gap.file.code[test.start : test.end]
-    return bool(re.search(_NEVER_BUILT if language == "opencl" else _NEVER_IN_HIP, text)) or (
-        test is not first and test.rest.strip() == b"1"
-    )
+    condition = [text for text in lexer.token_texts(test.rest) if text not in (b"(", b")")]
+    if condition in ([b"0"], [b"false"]) or (test is not first and condition == [b"1"]):
+        return True
+    if language == "opencl" and condition[-1:] == [b"__OPENCL_VERSION__"]:
+        return True
+    foreign = _FOREIGN_IN_OPENCL if language == "opencl" else _FOREIGN_IN_HIP
+    return any(mark in text for text in condition for mark in foreign)

@@ -1,24 +1,23 @@
-"""Text that a macro turns into a string, which a kernel can print: to edit it would change the output."""
+"""Finds text that a macro turns into a string, since an edit to it would change what a kernel prints."""
 
-import re
-
+from clfixer.analysis.syntax.source_text import macro_at
 from clfixer.frontend import lexer
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
 
-_QUOTING = re.compile(rb"#(?<!##)(?!#)")
-
 
 def quoted_arguments(unit: Unit) -> list[Span]:
-    """Use `unit.analysis`. In C++ such strings are the host's messages, and no kernel's results."""
-    if unit.has_references or not any(b"printf" in file.code for file in unit.files):
+    """The arguments of macros that use `#`. Use `unit.analysis`."""
+    # In HIP and CUDA such strings are the host's messages, and no kernel's results.
+    if unit.has_references or not unit.token_sources.may_have_word(b"printf"):
         return []
+    bodies = (
+        (name, lexer.token_texts(each.body))
+        for name, group in unit.macros.definitions.items()
+        for each in group
+    )
     quoting = unit.macros.leading_to(
-        {
-            name
-            for name, definitions in unit.macros.definitions.items()
-            if any(_QUOTING.search(each.body) and b"_Pragma" not in each.body for each in definitions)
-        }
+        {name for name, body in bodies if b"#" in body and b"_Pragma" not in body}
     )
     return [
         Span(file, at + len(name), lexer.end_of_arguments(file.code, at + len(name)))
@@ -30,9 +29,6 @@ def quoted_arguments(unit: Unit) -> list[Span]:
 def is_quoted(unit: Unit, text: Span) -> bool:
     """Whether it stands in such an argument, or defines a macro that may be expanded in one."""
     arguments = unit.analysis(quoted_arguments)
-    if not arguments:
-        return False
-    directive = text.file.directive_at(text.start)
-    defined = lexer.WORD.findall(directive.rest)[:1] if directive and directive.name == b"define" else []
-    names = unit.macros.leading_to(set(defined))
+    defined = macro_at(text.file, text.start) if arguments else None
+    names = unit.macros.leading_to({defined}) if defined else set()
     return any(each.encloses(text) or each.find(names) for each in arguments)

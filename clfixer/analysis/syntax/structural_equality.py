@@ -1,18 +1,28 @@
-"""Whether two expressions are written alike."""
+"""Compares two expressions as trees, so that brackets, blanks and macros make no difference."""
 
-from clfixer.frontend.tree import Kind, Node
+from clfixer.analysis.syntax.swizzles import swizzle_lanes
+from clfixer.frontend.details import float_value
+from clfixer.frontend.tree import Kind, Node, TypeKind
 
 
 def is_same(one: Node, other: Node) -> bool:
-    """Brackets, blanks and macros aside."""
     one, other = one.bare, other.bare
-    return _label(one) == _label(other) and all(map(is_same, one.children, other.children))
+    return (
+        (one.kind, one.operator, len(one.children)) == (other.kind, other.operator, len(other.children))
+        and _payload(one) == _payload(other)
+        and all(map(is_same, one.children, other.children))
+    )
 
 
-def _label(node: Node) -> tuple[object, ...]:
+def _payload(node: Node) -> object:
+    """What a node holds beside its children. Where that is unknown, the node, which equals no other."""
     kind = node.kind
     if kind in (Kind.NAME, Kind.MEMBER):
-        return kind, node.declaration
-    if kind in (Kind.LITERAL, Kind.SWIZZLE):
-        return kind, node.span.code
-    return kind, node.operator, len(node.children), node.constant if kind == Kind.INTEGER else None
+        return node.declaration
+    if kind in (Kind.INTEGER, Kind.SIZEOF):
+        return node.constant
+    if kind == Kind.LITERAL:
+        return (float_value(node), node.type.size) if node.type.kind == TypeKind.FLOAT else node
+    if kind == Kind.SWIZZLE:
+        return swizzle_lanes(node) or node
+    return node.type.identity if kind in (Kind.CAST, Kind.REINTERPRET) else None

@@ -1,11 +1,11 @@
-"""Evidence that a floating-point value is negative for some inputs. Having none proves nothing."""
+"""Looks for evidence that a floating-point value is negative for some inputs; having none proves nothing."""
 
+from clfixer.analysis.dataflow.def_use import is_never_changed
 from clfixer.analysis.syntax.places import access
+from clfixer.frontend.builtins.families import ROUNDING, SIGNED_RESULT
+from clfixer.frontend.details import float_value
 from clfixer.frontend.tree import COMPARISONS, Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
-
-_WAVES = ("sin", "cos", "tan", "sinpi", "cospi", "tanh")
-_ROUNDINGS = ("floor", "ceil", "round", "rint", "trunc")
 
 
 def negative_source(unit: Unit, node: Node) -> Node | None:
@@ -18,9 +18,9 @@ def negative_source(unit: Unit, node: Node) -> Node | None:
         return negative_source(unit, value) if value and node not in value.walk() else None
     if node.kind == Kind.CALL and node.declaration and node.declaration.is_builtin:
         name = node.name.removeprefix("native_").removeprefix("half_")
-        if name in _ROUNDINGS:
+        if name in ROUNDING:
             return negative_source(unit, node.operand)
-        return node if name in _WAVES else None
+        return node if name in SIGNED_RESULT else None
     if node.type.scalar.kind != TypeKind.FLOAT:
         return None
     if node.operator == "-x":
@@ -31,16 +31,14 @@ def negative_source(unit: Unit, node: Node) -> Node | None:
     left, right = (child.bare for child in node.children)
     if node.operator == "-":
         # `1 - x`, `x - floor(x)` and `x - lowest` are usually known to be safe.
-        is_open = _is_data(left) and (_is_number(right) or right.kind == Kind.SUBSCRIPT)
-        return node if is_open and not _is_tested(unit, left) else None
-    if node.operator in ("*", "/") and (left.span.text != right.span.text or left.from_macro):
+        may_be_less = _is_data(left) and (_is_number(right) or right.kind == Kind.SUBSCRIPT)
+        return node if may_be_less and not _is_tested(unit, left) else None
+    if node.operator in ("*", "/"):
+        # Two negative factors may always come together, as in a square.
         sources = [source for side in (left, right) if (source := negative_source(unit, side))]
         return sources[0] if len(sources) == 1 else None
-    if (
-        node.operator == "+"
-        and right.kind == Kind.LITERAL
-        and right.span.text.rstrip(b"fF") in (b"0.5", b".5")
-    ):
+    if node.operator == "+" and right.kind == Kind.LITERAL and float_value(right) == 0.5:
+        # Adding a half rounds. After a product it more often shifts a range, as in `x * 0.5f + 0.5f`.
         source = negative_source(unit, left) if left.operator not in ("*", "/") else None
         return source if source and source.kind != Kind.CALL else None
     return None
@@ -51,7 +49,7 @@ def _is_number(node: Node) -> bool:
 
 
 def _is_data(node: Node) -> bool:
-    """Not a count that was made a float, nor the result of a function that may have bounded it."""
+    """Whether it is a float of unknown range: a converted count is none, and a call may have bounded it."""
     if node.kind == Kind.BINARY:
         return any(_is_data(child.bare) for child in node.children)
     if node.kind == Kind.NAME and node.declaration and node.declaration.initializer:
@@ -64,10 +62,8 @@ def _only_value(unit: Unit, variable: Node) -> Node | None:
     """The initialiser of a variable that is never changed or compared."""
     if variable.kind != Kind.VARIABLE or variable.owner is None:
         return None
-    for use in unit.uses(variable):
-        if access(use)[0] != "read" or (use.user and use.user.operator in COMPARISONS):
-            return None
-    return variable.initializer
+    is_compared = any(use.user and use.user.operator in COMPARISONS for use in unit.uses(variable))
+    return variable.initializer if is_never_changed(unit, variable) and not is_compared else None
 
 
 def _is_tested(unit: Unit, value: Node) -> bool:

@@ -1,12 +1,12 @@
-"""The part of pointer-cast that is about pointers which lose their address space."""
+"""Finds, for pointer-cast, the casts that move a pointer into another address space."""
 
 import re
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.pointer_types import is_pointer
+from clfixer.analysis.syntax.source_text import outer_tokens, span_of, tokens
 from clfixer.edits.edit import Edit, Fix, Remark
 from clfixer.edits.qualifiers import names_space, spaces_vary
-from clfixer.frontend import lexer
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Diagnostic, Unit
 from clfixer.rules.rule import Report
@@ -19,6 +19,7 @@ def refused_conversions(unit: Unit) -> Iterator[Report]:
 
 
 def through_integer(cast: Node) -> Iterator[Report]:
+    """A pointer that is cast to an integer and back, which clang does not check."""
     inner = cast.operand.bare
     while inner.operator in ("+", "-", "&"):
         inner = inner.children[0].bare
@@ -30,13 +31,19 @@ def through_integer(cast: Node) -> Iterator[Report]:
 
 
 def _refusal(unit: Unit, error: Diagnostic) -> Report:
-    """clang leaves such an expression out of the tree, so only the text is left to go by."""
+    """clang leaves the refused cast out of the tree, so the fix finds its type in the text."""
     fix = None
-    file, start, _ = opening = error.spelled or error.span
+    file, start, _ = error.spelled or error.span
     space = _CAST_FROM.match(error.message)
-    end = lexer.closing_bracket(file.code, start) if space and opening.text == b"(" else None
-    # If the result goes to a plain pointer, address-space-mismatch carries the space on.
-    if space and end and not spaces_vary(unit) and _is_plain(unit, Span(file, start, end)):
+    type = next(outer_tokens(file, start), None)
+    # If the result goes to a pointer without a space, address-space-mismatch fixes that in the next round.
+    if (
+        space
+        and type
+        and type.text == b"("
+        and not spaces_vary(unit)
+        and _is_plain(unit, span_of(file, type))
+    ):
         edit = Edit(Span(file, start + 1, start + 1), f"__{space[1]} ".encode())
         fix = Fix(f"keep the `{space[1]}` address space in the cast", (edit,))
     note = Remark("not fixed: give the receiving pointer the same address space, or copy the data")
@@ -44,4 +51,5 @@ def _refusal(unit: Unit, error: Diagnostic) -> Report:
 
 
 def _is_plain(unit: Unit, cast: Span) -> bool:
-    return cast.code.count(b"*") == 1 and not names_space(unit, cast)
+    """Whether it is a pointer to data, with no address space."""
+    return [token.text for token in tokens(cast)].count(b"*") == 1 and not names_space(unit, cast)

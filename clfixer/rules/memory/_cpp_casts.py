@@ -1,22 +1,26 @@
-"""The part of pointer-cast that knows what is the custom in HIP and CUDA.
+"""Tells pointer-cast which casts are customary in HIP and CUDA, and which addresses are misaligned.
 
-They have no `vloadn` or `as_type`, and one dynamic shared array. So programs cast to move several values at
-once, to look at a value's bits, and to cut that array up.
+These languages have no `vloadn` or `as_type`, and one dynamic shared array. So programs cast to move
+several values at once, to look at a value's bits, and to cut that array up.
 """
 
 from clfixer.analysis.syntax.pointer_types import base_pointer, is_conversion, is_pointer, pointee
+from clfixer.analysis.syntax.source_text import token_at
+from clfixer.core.arithmetic import OPERATORS
 from clfixer.frontend.tree import Kind, Node, TypeKind
 
 
-def is_judged(cast: Node) -> bool:
-    """Not `const_cast`, which says that it is meant, nor a type that a template leaves open."""
-    if not is_conversion(cast) or cast.span.code.startswith(b"const_cast"):
+def is_checkable(cast: Node) -> bool:
+    """False for `const_cast`, which shows its intent, and for types that depend on a template parameter."""
+    file, start = cast.spelled_at
+    if not is_conversion(cast) or (file and token_at(file, start).text == b"const_cast"):
         return False
     types = pointee(cast.type), pointee(cast.operand.type)
     return all(type.kind == TypeKind.VOID or type.size > 0 for type in types)
 
 
-def is_custom(cast: Node) -> bool:
+def is_customary(cast: Node) -> bool:
+    """Whether it splits shared or private memory, moves a struct of values, or reads a value's bits."""
     have, want = pointee(cast.operand.type), pointee(cast.type)
     if cast.operand.type.element.space in ("local", "private") or have.kind == TypeKind.RECORD:
         return True
@@ -50,6 +54,7 @@ def misalignment(cast: Node) -> int:
 
 
 def _residue(index: Node, modulus: int) -> int | None:
+    """The index modulo the modulus, if that is the same for all inputs."""
     node = index.bare
     if node.constant is not None:
         return node.constant % modulus
@@ -60,4 +65,4 @@ def _residue(index: Node, modulus: int) -> int | None:
         return 0
     if left is None or right is None:
         return None
-    return {"+": left + right, "-": left - right, "*": left * right}[node.operator] % modulus
+    return OPERATORS[node.operator](left, right) % modulus

@@ -1,3 +1,5 @@
+"""Finds a kernel whose `constant` tables are larger than the device's constant buffer."""
+
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.call_graph import CallGraph

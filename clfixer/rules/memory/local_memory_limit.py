@@ -1,3 +1,5 @@
+"""Finds a kernel that declares more local memory than the device has, so that it cannot be launched."""
+
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.call_graph import CallGraph
@@ -5,14 +7,14 @@ from clfixer.analysis.syntax.places import access
 from clfixer.analysis.syntax.type_layout import naming_space
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.edit import Remark
-from clfixer.frontend.search import Prefilter
+from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
 _MOST_NOTES = 5
-_SHARED = Prefilter.word("__shared__")
+_SHARED = Prefilter.word("__shared__", "shared")
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
@@ -38,7 +40,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         used = [variable for variable in variables if next(_accesses(unit, variable), None)]
         if _size(used) <= limit:
             continue
-        # An optimiser drops what is written and never read, but need not.
+        # An optimiser may drop an array that is never read, so only the others are sure to count.
         is_certain = target.local_memory_enforced and limit < _size(
             [variable for variable in used if any(how != "write" for how in _accesses(unit, variable))]
         )

@@ -1,6 +1,9 @@
+"""Finds a pointer cast that reads data as another type, or at an address that may be misaligned for it."""
+
 import re
 from collections.abc import Iterator
 
+from clfixer.analysis.pointers.alignment import Addresses, HostAddresses
 from clfixer.analysis.syntax.pointer_types import (
     base_pointer,
     conversions_at,
@@ -16,7 +19,7 @@ from clfixer.analysis.syntax.pointer_types import (
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.adding_const import add_const
 from clfixer.edits.edit import Edit, Fix, Remark
-from clfixer.edits.typed_access import is_settled, typed_access
+from clfixer.edits.typed_access import is_same_in_every_build, typed_access
 from clfixer.frontend.tree import Kind, Node, Type, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.rules.clang_warnings import driver_severity
@@ -31,7 +34,7 @@ _QUALIFIER = re.compile(r"\b(?:const|volatile|__global|__local|__constant|__priv
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     if unit.program.language != "opencl":
-        for cast in filter(_cpp_casts.is_judged, pointer_casts(unit)):
+        for cast in filter(_cpp_casts.is_checkable, pointer_casts(unit)):
             yield from _in_cpp(unit, cast)
         return
     yield from refused_conversions(unit)
@@ -43,7 +46,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 
 def _in_cpp(unit: Unit, cast: Node) -> Iterator[Report]:
-    fault = None if _cpp_casts.is_custom(cast) else _type_fault(unit, cast)
+    fault = None if _cpp_casts.is_customary(cast) else _type_fault(unit, cast)
     if not fault and (excess := _cpp_casts.misalignment(cast)):
         fault = f"turns {_change(cast)} at {excess} bytes past a multiple of {pointee(cast.type).alignment}"
     if fault:
@@ -62,7 +65,7 @@ def _explicit(unit: Unit, target: Target, cast: Node) -> Iterator[Report]:
     fault = _type_fault(unit, cast) or _alignment_fault(unit, cast)
     loses_const = drops_const(cast)
     if fault:
-        # Where clspv has no bytes, a vector of them is no better than the cast.
+        # Without 8-bit integers, clspv fails on a `vloadn` of bytes as it does on the cast.
         can_fix = target.int8 or pointee(cast.operand.type).scalar.size > 1
         fix = typed_access(unit, cast) if can_fix else None
         note = Remark("not fixed: no `vloadn`, `vstoren` or `as_type` is certain to mean the same here")
@@ -76,7 +79,7 @@ def _type_fault(unit: Unit, cast: Node) -> str | None:
     have, want = pointee(cast.operand.type), pointee(cast.type)
     if have.identity == want.identity or is_raw(have) or is_raw(want):
         return None
-    if want.kind == TypeKind.VECTOR and want.count == 3 and want.size != have.size:
+    if want.is_vector and want.count == 3 and want.size != have.size:
         return f"turns {_change(cast)}, which takes the room of four elements"
     if is_alike(unit, have, want) or (have.size == want.size and _serves_atomics(cast)):
         return None
@@ -88,8 +91,6 @@ def _alignment_fault(unit: Unit, cast: Node) -> str | None:
     have, want = pointee(cast.operand.type), pointee(cast.type)
     if have.kind == TypeKind.VOID or want.alignment <= max(have.alignment, 1):
         return None
-    from clfixer.analysis.pointers.alignment import Addresses, HostAddresses
-
     known = unit.analysis(HostAddresses if is_raw(have) else Addresses).alignment(cast.operand)
     if known >= want.alignment:
         return None
@@ -106,7 +107,7 @@ def _implicit(unit: Unit, conversion: Node) -> Iterator[Report]:
         return
     fix, note = None, Remark("not fixed: only the author knows which type is right")
     if TypeKind.VOID in (have.kind, want.kind):
-        # clang makes `void *` of two arms that disagree.
+        # clang gives `?:` the type `void *` if its arms point to different types.
         arms = [arm.written.type for arm in parent.children[1:]] if parent.kind == Kind.CONDITIONAL else []
         names = {_name(pointee(arm)): None for arm in arms if is_pointer(arm)}
         if len(names) == 2 and "void" not in names and conversion is parent.children[-1]:
@@ -131,10 +132,10 @@ def _written_cast(unit: Unit, conversion: Node) -> Fix | None:
         not span
         or is_pointer(want)
         or not re.fullmatch(r"[\w ]+", want.spelling)
-        or not is_settled(unit, want)
+        or not is_same_in_every_build(unit, want)
     ):
         return None
-    # A const that is dropped as well stays in sight, for dropped-const to carry on.
+    # The cast keeps a `const` that the conversion drops, so that dropped-const still reports it.
     cast = f"({'const ' * drops_const(conversion)}{want.spelling} *)".encode()
     if value.kind in (Kind.BINARY, Kind.ASSIGN, Kind.CONDITIONAL):
         return Fix("write the cast out", (Edit.before(span, cast + b"("), Edit.after(span, b")")))

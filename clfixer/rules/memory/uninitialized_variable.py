@@ -1,9 +1,12 @@
+"""Finds a variable that is read before it is set, which works only on drivers that happen to clear it."""
+
 from collections.abc import Iterator
 
-from clfixer.analysis.syntax.declarations import written_start
+from clfixer.analysis.syntax.declarations import written_declaration
 from clfixer.analysis.syntax.places import access, is_part, root_variable
+from clfixer.analysis.syntax.source_text import outer_tokens, token_before
 from clfixer.edits.edit import Edit, Fix, Remark
-from clfixer.frontend.search import Prefilter
+from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, Span, TypeKind
 from clfixer.frontend.unit import Diagnostic, Unit
 from clfixer.rules.clang_errors import noted
@@ -11,8 +14,7 @@ from clfixer.rules.clang_warnings import quoted_name
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
-_ADDING_TO_PART = Prefilter.pattern(rb"\+=(?:(?<=\]..)|(?<=\] ..)|(?<=\.\w..)|(?<=\.\w ..))", loosely=rb"\+=")
-_UPDATING_ELEMENT = Prefilter.pattern(rb"\](?:\+\+|--| ?[-*|^]=)", loosely=rb"\+\+|--|[-*|^]=")
+_UPDATE = Prefilter.sign("++", "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=")
 _OPTIONS = ("-Wuninitialized", "-Wsometimes-uninitialized")
 
 
@@ -29,15 +31,14 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         message = f"`{name}` {'may be' if condition else 'is'} read before it is set, and need not be 0"
         notes = (Remark(f"when{condition}", warning.span),) if condition else ()
         yield Report(
-            span, "warning", message, notes, _fix(use.declaration) if use and use.declaration else None
+            span, "warning", message, notes, _fix(unit, use.declaration) if use and use.declaration else None
         )
     yield from _accumulators(unit)
 
 
 def _accumulators(unit: Unit) -> Iterator[Report]:
     """Arrays, structs and vectors whose parts are updated and never set: clang does not follow parts."""
-    found = (node for prefilter in (_ADDING_TO_PART, _UPDATING_ELEMENT) for node in unit.search(prefilter))
-    updates = (node for node in found if node.is_write and node.operator != "=")
+    updates = (node for node in unit.search(_UPDATE) if node.is_write and node.operator != "=")
     seen = set()
     for node in updates:
         place = node.children[0].bare
@@ -49,7 +50,7 @@ def _accumulators(unit: Unit) -> Iterator[Report]:
             accesses = map(access, unit.uses(variable))
             if not any(how == "escape" or (how == "write" and by.operator == "=") for how, by in accesses):
                 message = f"`{variable.name}` is updated but never set, and need not start at 0"
-                yield Report(place.span, "warning", message, fix=_fix(variable))
+                yield Report(place.span, "warning", message, fix=_fix(unit, variable))
 
 
 def _use(unit: Unit, span: Span, name: str) -> Node | None:
@@ -66,7 +67,7 @@ def _may_be_impossible(unit: Unit, warning: Diagnostic) -> bool:
 
 
 def _is_overwritten_by_callee(unit: Unit, use: Node) -> bool:
-    """As in `sum = add(sum, a, b)`, where the first parameter only serves as a variable."""
+    """As in `sum = add(sum, a, b)`, where `add` assigns its first parameter before it reads it."""
     call = use.user
     if not (call and call.kind == Kind.CALL and call.declaration and call.declaration.body):
         return False
@@ -75,15 +76,17 @@ def _is_overwritten_by_callee(unit: Unit, use: Node) -> bool:
     return all(access(each)[0] == "write" and access(each)[1].operator == "=" for each in [*uses][:1])
 
 
-def _fix(variable: Node) -> Fix | None:
-    if variable.initializer or variable.type.kind == TypeKind.POINTER or not written_start(variable):
+def _fix(unit: Unit, variable: Node) -> Fix | None:
+    declaration = written_declaration(unit, variable)
+    if variable.initializer or variable.type.kind == TypeKind.POINTER or not declaration:
         return None
-    if variable.type.kind not in (TypeKind.ARRAY, TypeKind.RECORD):
-        edit = Edit.after(variable.name_span, b" = 0")
-    elif variable.span.text.endswith((b"]", variable.name.encode())):
-        edit = Edit.after(variable.span, b" = {0}")
-    else:
+    # The value goes last, after any attributes. A macro among those might declare more names.
+    file, _, end = declaration.declarators[declaration.position_of(variable)]
+    end = token_before(file, end).end
+    rest = outer_tokens(file, variable.name_span.end, end)
+    if any(token.text in unit.macros.definitions for token in rest):
         return None
+    edit = Edit(Span(file, end, end), b" = {0}" if variable.type.is_aggregate else b" = 0")
     return Fix("start it at 0", (edit,), f"`{variable.name}` is meant to start at 0")
 
 

@@ -1,9 +1,12 @@
+"""Finds a pointer that is given where one to another address space is expected, which no driver builds."""
+
 import re
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.edits.edit import Fix
 from clfixer.edits.qualifiers import pointing_into, spaces_vary
+from clfixer.frontend.builtins.families import stores_through_pointer
 from clfixer.frontend.builtins.names import is_builtin_name
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Diagnostic, Unit
@@ -14,7 +17,7 @@ from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
 _VERBS = {"passing": "passed", "initializing": "assigned", "assigning": "assigned", "returning": "returned"}
-_STORING = ("vstore", "sincos", "fract", "frexp", "modf", "remquo", "lgamma_r")
+# A type in a message of clang's: as written, and then perhaps without its typedefs.
 _TYPE = r"(?<!aka )'([^']*)'(?: \(aka '([^']*)'\))?"
 
 
@@ -25,7 +28,11 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     for error in errors_with(unit, "no matching function"):
         name = quoted_name(error)
         for arguments in refused_arguments(unit, error) if is_builtin_name(name) else ():
-            spaces = [_space(each.type.spelling) for each in arguments if is_pointer(each.type)]
+            spaces = [
+                each.type.element.space or each.type.space or "private"
+                for each in arguments
+                if is_pointer(each.type)
+            ]
             if wanted := _wanted_by_builtin(name, spaces):
                 advice = "not fixed: declare the data in such an address space, or copy it there"
                 yield report(error.span, "error", f"`{name}` takes only {wanted}", advice, error)
@@ -33,10 +40,10 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         verb = error.message.partition(" ")[0]
         types = [plain or written for written, plain in re.findall(_TYPE, error.message)]
         if verb not in _VERBS or len(types) != 2:
-            continue  # A cast is pointer-cast's.
+            continue  # pointer-cast reports casts.
         have, want = map(_space, reversed(types) if verb == "initializing" else types)
         if (have, want) == ("generic", "private") and _is_array(_receiver(unit, error, verb)):
-            continue  # That is array-parameter's.
+            continue  # array-parameter reports this.
         message = f"a pointer to {have} memory is {_VERBS[verb]} where one to {want} memory is expected"
         is_single = all(each.count("*") <= 1 for each in types)
         fix = _fix(unit, _receiver(unit, error, verb), have) if is_single else None
@@ -45,7 +52,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 
 def _wanted_by_builtin(name: str, spaces: list[str]) -> str | None:
-    """What the function takes, if pointers into these spaces are not that."""
+    """Which pointers the function takes; None if those into these spaces will do."""
     if name.startswith("atom"):
         return "a pointer to global or local memory" if {*spaces[:1]} - {"global", "local"} else None
     if name.startswith("async_"):
@@ -53,11 +60,12 @@ def _wanted_by_builtin(name: str, spaces: list[str]) -> str | None:
         return "one pointer to global and one to local memory" if is_wrong else None
     if name == "prefetch":
         return "a pointer to global memory" if {*spaces} - {"global"} else None
-    is_wrong = name.startswith(_STORING) and "constant" in spaces
+    is_wrong = stores_through_pointer(name) and "constant" in spaces
     return "a pointer to memory that is not constant" if is_wrong else None
 
 
 def _space(type: str) -> str:
+    """What a pointer type in a message points into."""
     found = re.search(r"__(global|local|constant|generic|private)\b", type.partition("*")[0])
     return found[1] if found else "private"
 

@@ -1,7 +1,10 @@
+"""Finds an address space on a value, where only what a pointer points to can have one."""
+
 from collections.abc import Iterator
 
+from clfixer.analysis.syntax.declarations import declared_with, redeclarations
 from clfixer.edits.edit import Fix
-from clfixer.edits.qualifiers import find_word, redeclarations, removal, specifiers
+from clfixer.edits.qualifiers import declaration_head, find_specifier, word_removal
 from clfixer.frontend.tree import Node, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.rules.clang_errors import declared_at, errors_with, report
@@ -25,15 +28,18 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 
 def _fix(unit: Unit, node: Node) -> Fix | None:
-    """Without a value of its own, or in local memory, it may be meant to be shared."""
-    if node.type.kind in (TypeKind.POINTER, TypeKind.ARRAY) or not (
-        node.initializer or node.type.const or node.type.space == "constant"
-    ):
+    if not all(map(_is_private_value, declared_with(unit, node))):
         return None
-    spans = [specifiers(each) for each in redeclarations(unit, node)]
-    words = [span and find_word(span, "global", "__global", "constant", "__constant") for span in spans]
-    edits = tuple(removal(word) for word in words if word)
+    heads = map(declaration_head, redeclarations(unit, node))
+    words = [find_specifier(head, "global", "__global", "constant", "__constant") for head in heads]
+    edits = tuple(word_removal(word) for word in words if word)
     return Fix("remove the address space", edits) if words and all(words) else None
+
+
+def _is_private_value(node: Node) -> bool:
+    """A variable that can change and has no initialiser may be meant to be shared by the work-items."""
+    has_value = node.initializer or node.type.const or node.type.space == "constant"
+    return bool(has_value) and node.type.kind not in (TypeKind.POINTER, TypeKind.ARRAY)
 
 
 RULE = Rule("address-space-on-value", check, fixable=True)

@@ -1,3 +1,5 @@
+"""Finds a kernel with more arguments than a device takes, which fails only at build or launch time there."""
+
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.pointer_types import is_pointer

@@ -1,8 +1,11 @@
+"""Finds an array parameter that gets a generic pointer, which OpenCL C 2.0 and later refuse."""
+
 from collections.abc import Iterator
 
+from clfixer.analysis.syntax.declarations import redeclarations
+from clfixer.analysis.syntax.source_text import outer_tokens
 from clfixer.edits.edit import Edit, Fix
-from clfixer.edits.qualifiers import names_space, redeclarations, specifiers
-from clfixer.frontend import lexer
+from clfixer.edits.qualifiers import declaration_head, names_space
 from clfixer.frontend.tree import Node, Span, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.rules.clang_errors import errors_with, receiving_parameter, report
@@ -29,16 +32,15 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 
 def _as_pointer(unit: Unit, parameter: Node) -> Edit | None:
-    span = specifiers(parameter)
-    if span is None or not parameter.name or names_space(unit, span):
+    head = declaration_head(parameter)
+    if head is None or not parameter.name or names_space(unit, head):
         return None
-    file, name = span.file, parameter.name.encode()
-    after = span.end + len(name)
-    end = lexer.closing_bracket(file.code, after)
-    if end is None or not file.code[after:end].lstrip().startswith(b"["):
+    following = outer_tokens(head.file, head.end)
+    name, size = next(following), next(following, None)
+    if size is None or size.text != b"[":
         return None
     has_rows = parameter.type.element.kind == TypeKind.ARRAY
-    return Edit(Span(file, span.end, end), b"(*%s)" % name if has_rows else b"*" + name)
+    return Edit(Span(head.file, name.start, size.end), b"(*%s)" % name.text if has_rows else b"*" + name.text)
 
 
 RULE = Rule("array-parameter", check, fixable=True)

@@ -1,12 +1,16 @@
-import re
+"""Finds a function with the name of a built-in, which drivers either refuse or replace with their own."""
+
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.call_graph import CallGraph
-from clfixer.analysis.syntax.declarations import is_overloaded
+from clfixer.analysis.syntax.declarations import is_overloaded, redeclarations
+from clfixer.analysis.syntax.extensions import tests_version
+from clfixer.analysis.syntax.inactive_code import is_test
 from clfixer.edits.edit import Edit, Fix
-from clfixer.edits.qualifiers import fresh_name, redeclarations
+from clfixer.edits.qualifiers import fresh_name
+from clfixer.frontend import lexer
 from clfixer.frontend.builtins.names import is_builtin_name
-from clfixer.frontend.search import Prefilter
+from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, Span, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.rules.clang_errors import report
@@ -16,7 +20,7 @@ from clfixer.targets import Target
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     for function in unit.functions:
-        if not is_builtin_name(function.name) or _is_stand_in(function) or _extends(function):
+        if not is_builtin_name(function.name) or _is_fallback(function) or _is_new_overload(function):
             continue
         message = (
             f"`{function.name}` is the name of a built-in: some drivers refuse this, and some call their own"
@@ -28,19 +32,20 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             yield report(function.name_span, "warning", message, _cure(unit, function))
 
 
-def _is_stand_in(function: Node) -> bool:
+def _is_fallback(function: Node) -> bool:
     """Whether it is under an `#if` that asks if the driver has the built-in."""
     file = function.span.file
     return any(
-        re.search(rb"VERSION|\bcl_|__opencl_c_", directive.rest)
+        tests_version(directive)
+        or any(word.startswith((b"cl_", b"__opencl_c_")) for word in lexer.words_in(directive.rest))
         for start, end in file.conditionals
         if start <= function.start < end
         for directive in file.directives_in(start, function.start)
-        if directive.name.startswith((b"if", b"elif"))
+        if is_test(directive)
     )
 
 
-def _extends(function: Node) -> bool:
+def _is_new_overload(function: Node) -> bool:
     """An overload for a type of the program's own clashes with nothing."""
     return is_overloaded(function) and any(
         (each.type.element if each.type.kind == TypeKind.POINTER else each.type).kind == TypeKind.RECORD
@@ -64,13 +69,14 @@ def _cure(unit: Unit, function: Node) -> Fix | str:
     others = {node.spelled_at for node in mentions if node.declaration is not function}
     if any(span.text != name.encode() or span[:2] in others for span in spans):
         return "not fixed: a macro writes the name; rename it"
-    if is_overloaded(function) and not all(_matches(node, function) for node in calls):
+    if is_overloaded(function) and not all(_is_exact_call(node, function) for node in calls):
         return "not fixed: some calls may mean the built-in; rename it"
     new = fresh_name(unit, f"my_{name}")
     return Fix(f"rename it to `{new}`", tuple(Edit(span, new.encode()) for span in dict.fromkeys(spans)))
 
 
-def _matches(callee: Node, function: Node) -> bool:
+def _is_exact_call(callee: Node, function: Node) -> bool:
+    """Whether the call would choose this overload also where the built-in's are declared."""
     call = callee.user
     given = [each.written.type.identity for each in call.arguments] if call else None
     return given == [each.type.identity for each in function.parameters] and callee.function is not function

@@ -1,8 +1,11 @@
+"""Finds `constant` on a variable in a function, where `const` is usually meant and compilers refuse it."""
+
 from collections.abc import Iterator
 
+from clfixer.analysis.syntax.declarations import declared_with
+from clfixer.analysis.syntax.type_layout import naming_space
 from clfixer.edits.edit import Edit, Fix
-from clfixer.edits.qualifiers import find_word, removal, specifiers
-from clfixer.frontend.search import Prefilter
+from clfixer.edits.qualifiers import declaration_head, find_specifier, has_star, word_removal
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.rules.clang_errors import device_severity, errors_with, report
@@ -15,44 +18,47 @@ _ERRORS = (
     "variable in constant address space must be initialized",
     "initializer element is not a compile-time constant",
 )
-_CONSTANT = Prefilter.word("constant", "__constant")
 # Each work-item may get its own copy of a private table.
 _MOST_PRIVATE_BYTES = 256
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     errors = errors_with(unit, *_ERRORS)
-    for function in unit.functions if errors else () if target.kernel_scope_constants else unit.kernels:
-        for node in unit.search(_CONSTANT, function):
-            if node.kind != Kind.DECLARATION:
-                continue
-            for variable in node.children:
-                if variable.kind != Kind.VARIABLE or variable.type.space != "constant" or variable.storage:
-                    continue
-                name = variable.name_span
-                own = [each for each in errors if each.span == name or variable.span.encloses(each.span)]
-                for error in own:
-                    message = (
-                        f"`{variable.name}` cannot be `constant` here: that is an address space, not `const`"
-                    )
-                    yield report(name, "error", message, _cure(unit, variable, is_legal=False), error)
-                if not own and not target.kernel_scope_constants and variable.type.kind != TypeKind.OTHER:
-                    message = (
-                        f"some compilers refuse a `constant` variable such as `{variable.name}` in a kernel"
-                    )
-                    yield report(name, device_severity(target), message, _cure(unit, variable, is_legal=True))
+    functions = unit.functions if errors else [] if target.kernel_scope_constants else unit.kernels
+    for variable in (each for function in functions for each in _constant_variables(unit, function)):
+        name = variable.name_span
+        own = [each for each in errors if each.span == name or variable.span.encloses(each.span)]
+        for error in own:
+            message = f"`{variable.name}` cannot be `constant` here: that is an address space, not `const`"
+            yield report(name, "error", message, _cure(unit, variable, is_legal=False), error)
+        if not own and not target.kernel_scope_constants and variable.type.kind != TypeKind.OTHER:
+            message = f"some compilers refuse a `constant` variable such as `{variable.name}` in a kernel"
+            yield report(name, device_severity(target), message, _cure(unit, variable, is_legal=True))
+
+
+def _constant_variables(unit: Unit, function: Node) -> list[Node]:
+    found = unit.search(naming_space(unit, "constant"), function)
+    declared = (each for node in found if node.kind == Kind.DECLARATION for each in node.children)
+    return [
+        each
+        for each in declared
+        if each.kind == Kind.VARIABLE and each.type.space == "constant" and not each.storage
+    ]
 
 
 def _cure(unit: Unit, variable: Node, *, is_legal: bool) -> Fix | str:
-    span = specifiers(variable)
-    word = find_word(span, "constant", "__constant") if span and b"*" not in span.code else None
-    if (
-        not (span and word and variable.initializer)
-        or (is_legal and variable.type.size > _MOST_PRIVATE_BYTES)
-        or unit.is_hidden_in_skipped_code(variable.name, variable.owner)
+    head = declaration_head(variable)
+    word = find_specifier(head, "constant", "__constant") if head and not has_star(head) else None
+    if not word or any(
+        not each.initializer
+        or (is_legal and each.type.size > _MOST_PRIVATE_BYTES)
+        or unit.is_hidden_in_skipped_code(each.name, each.owner)
+        for each in declared_with(unit, variable)
     ):
         return "not fixed: write `const`, or move it to program scope"
-    return Fix("write `const`", (removal(word) if find_word(span, "const") else Edit(word, b"const"),))
+    return Fix(
+        "write `const`", (word_removal(word) if find_specifier(head, "const") else Edit(word, b"const"),)
+    )
 
 
 RULE = Rule("constant-in-function", check, fixable=True)

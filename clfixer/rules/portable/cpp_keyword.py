@@ -1,9 +1,10 @@
+"""Finds names that are keywords in C++, which compilers that read OpenCL C as C++ refuse."""
+
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.declarations import is_complete_program
 from clfixer.edits.edit import Edit, Fix, Remark
 from clfixer.frontend import lexer
-from clfixer.frontend.search import Prefilter
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
 from clfixer.rules.clang_warnings import quoted_name
@@ -25,6 +26,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 
 def _obstacle(unit: Unit, name: str) -> str | None:
+    """Why the word cannot simply be renamed throughout the file."""
     word = name.encode()
     exported = [
         node for node in unit.declarations if node.storage != "static" and not is_complete_program(unit)
@@ -37,7 +39,7 @@ def _obstacle(unit: Unit, name: str) -> str | None:
     bodies = (each.body for definitions in unit.macros.definitions.values() for each in definitions)
     if (
         word in unit.macros.definitions
-        or unit.macros.hides(Prefilter.word(name))
+        or word in lexer.words_in(unit.macros.option_text)
         or any(b"#" in each for each in bodies)
     ):
         return "a macro or a build option may spell the name"

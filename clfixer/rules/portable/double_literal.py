@@ -1,23 +1,31 @@
-import re
+"""Finds a constant without `f` that makes float code ambiguous, or that needs a device with double."""
+
 import struct
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.extensions import is_tested, requires
+from clfixer.analysis.syntax.source_text import (
+    is_in_shared_macro,
+    macro_at,
+    span_of,
+    token_at,
+    whole_text,
+    with_definitions,
+)
 from clfixer.edits.edit import Edit, Fix
-from clfixer.frontend.search import Prefilter
-from clfixer.frontend.tree import Kind, Node, Span, TypeKind
+from clfixer.frontend.builtins.families import DOUBLE_CONSTANTS
+from clfixer.frontend.prefilter import Prefilter
+from clfixer.frontend.text import CodeFile
+from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Diagnostic, Unit
 from clfixer.rules.clang_errors import errors_with, report
 from clfixer.rules.clang_warnings import driver_severity, quoted_name
-from clfixer.rules.operands import casting, is_float, refused_arguments, refused_at
+from clfixer.rules.operands import casting, refused_arguments, refused_at
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
-_CONSTANTS = Prefilter.pattern(
-    rb"M_(?<!\wM_)(?:E|LOG2E|LOG10E|LN2|LN10|PI(?:_[24])?|[12]_PI|2_SQRTPI|SQRT(?:1_)?2)\b",
-    loosely=rb"M_(?<!\wM_)",
-)
-_ANY_LITERAL = Prefilter.pattern(rb"\.|\d[eEpP]|M_")
+_CONSTANTS = Prefilter.word(*DOUBLE_CONSTANTS)
+_ARITHMETIC = (Kind.PAREN, Kind.IMPLICIT, Kind.BINARY, Kind.CONDITIONAL)
 _FLOAT_RANGE = (1e-45, 3.4028235e38)
 _ADVICE = "not fixed: write the constant with an `f`, or `M_PI` as `M_PI_F`"
 _LESS_PRECISE = "single precision is enough here, also on devices that have double"
@@ -32,11 +40,12 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         return
     if not target.fp64 and not target.varies:
         yield from _narrowed(unit)
-    if (target.varies or not target.fp64) and any(b"M_" in file.code for file in unit.files):
+    if target.varies or not target.fp64:
         yield from _constants(unit, target)
 
 
 def _refused(unit: Unit, error: Diagnostic) -> Iterator[Report]:
+    """A call or an operation that clang refuses only because a constant in it is a double."""
     is_call = "rank" not in error.message
     groups = (
         refused_arguments(unit, error) if is_call else [node.children for node in refused_at(unit, error)]
@@ -44,9 +53,9 @@ def _refused(unit: Unit, error: Diagnostic) -> Iterator[Report]:
     doubles = [
         operand
         for group in groups
-        if any(is_float(each.type, 4) or is_float(each.type, 2) for each in group)
+        if any(each.type.float_bits in (16, 32) for each in group)
         for operand in group
-        if is_float(operand.type, 8)
+        if operand.type.float_bits == 64
     ]
     literals = {operand: _literals(operand) for operand in doubles}
     if not doubles or not all(literals.values()):
@@ -55,7 +64,7 @@ def _refused(unit: Unit, error: Diagnostic) -> Iterator[Report]:
     message = (
         f"a constant with no `f` is a double, and {what or 'a vector of floats cannot be combined with one'}"
     )
-    has_floats = any(is_float(each.type, 4) for group in groups for each in group)
+    has_floats = any(each.type.float_bits == 32 for group in groups for each in group)
     wanted = "float" if has_floats else "half"
     edits: list[Edit] = []
     for operand, found in literals.items():
@@ -72,7 +81,7 @@ def _refused(unit: Unit, error: Diagnostic) -> Iterator[Report]:
 
 def _literals(node: Node) -> list[Node] | None:
     """The literals that make an expression a double; None if something else does too."""
-    if not is_float(node.type, 8):
+    if node.type.float_bits != 64:
         return []
     if node.kind == Kind.LITERAL:
         return [node]
@@ -80,98 +89,109 @@ def _literals(node: Node) -> list[Node] | None:
         parts = [_literals(argument) for argument in node.arguments]
         if node.name.startswith(("convert_", "as_", "vload")):
             return None
-    elif node.kind in (Kind.PAREN, Kind.IMPLICIT, Kind.BINARY, Kind.CONDITIONAL) or node.operator in (
-        "-x",
-        "+x",
-    ):
+    elif node.kind in _ARITHMETIC or node.operator in ("-x", "+x"):
         parts = [_literals(child) for child in node.children]
     else:
         return None
     return None if None in parts else [literal for part in parts for literal in part or ()]
 
 
-def _token(literal: Node) -> Span | None:
-    """The literal's own text, or for `M_PI` and its like, the macro's name."""
+def _constant_name(literal: Node) -> bytes | None:
+    """`M_PI` or its like, if the literal is the body of that macro in clang's header."""
     file, start = literal.spelled_at
-    if file and file.system:
-        return literal.span if _CONSTANTS.offsets(literal.span.text, 0, 1 << 8) == [0] else None
-    number = re.compile(rb"[\d.](?:[eEpP][+-]|[\w.])*").match(file.code, start) if file else None
-    return Span(file, *number.span()) if file and number else None
+    name = macro_at(file, start) if file and file.system else None
+    return name if name and name.decode() in DOUBLE_CONSTANTS else None
 
 
 def _suffix(unit: Unit, literal: Node) -> Edit | None:
-    token = _token(literal)
-    if token is None or (
-        literal.from_macro and not token.text.startswith(b"M_") and _is_shared(unit, literal)
+    """The edit that makes the literal a float, if it changes nothing else."""
+    file, start = literal.spelled_at
+    if file is None:
+        return None
+    if file.system:
+        return Edit.after(literal.span, b"_F") if literal.span.text == _constant_name(literal) else None
+    # A macro may also put the literal where a double is legal, and a suffix would change that result.
+    if literal.from_macro and (
+        is_in_shared_macro(unit, file, start) or literal.spelled_at in unit.analysis(_accepted_literals)
     ):
         return None
-    if token.text.startswith(b"M_"):
-        return Edit.after(token, b"_F")
-    return Edit.after(token, b"f") if _is_in_float_range(token.text) else None
+    number = token_at(file, start)
+    value = _value(number.text)
+    is_in_range = value is not None and (not value or _FLOAT_RANGE[0] <= value <= _FLOAT_RANGE[1])
+    return Edit.after(span_of(file, number), b"f") if is_in_range else None
 
 
-def _is_in_float_range(number: bytes) -> bool:
+def _value(number: bytes) -> float | None:
+    """None if it has a suffix."""
     try:
-        value = float.fromhex(number.decode()) if number.lower().startswith(b"0x") else float(number)
+        return float.fromhex(number.decode()) if number.lower().startswith(b"0x") else float(number)
     except (ValueError, OverflowError):
-        return False
-    return not value or _FLOAT_RANGE[0] <= value <= _FLOAT_RANGE[1]
+        return None
 
 
-def _is_shared(unit: Unit, literal: Node) -> bool:
-    """Whether a macro also puts the literal where a double is legal: a suffix would change that result."""
-    file, start = literal.spelled_at
-    directive = file.directive_at(start) if file else None
-    if directive:
-        name = re.split(rb"\W", directive.rest.strip())[0]
-        names = unit.macros.leading_to({name})
-        tables = (node.span for node in unit.declarations if node.kind != Kind.FUNCTION)
-        if unit.is_hidden_in_skipped_code(name.decode()) or any(
-            each in span.code for span in tables for each in names
-        ):
-            return True
-    copies = (node for node in unit.search(_ANY_LITERAL) if node.kind == Kind.LITERAL)
-    return any(node.spelled_at == (file, start) and not _is_refused(node) for node in copies)
+def _accepted_literals(unit: Unit) -> set[tuple[CodeFile | None, int]]:
+    """Where the literals that cause no error are spelled."""
+    nodes = (node for declaration in unit.declarations for node in declaration.walk())
+    return {node.spelled_at for node in nodes if node.kind == Kind.LITERAL and not _is_refused(node)}
 
 
 def _is_refused(node: Node) -> bool:
-    while node.parent and is_float(node.parent.type, 8):
+    """Whether the double that the node is part of is an operand, beside a float, of something refused."""
+    while node.parent and node.parent.type.float_bits == 64:
         node = node.parent
     parent = node.parent
     return bool(
-        parent and parent.kind == Kind.OTHER and any(is_float(each.type, 4) for each in parent.children)
+        parent and parent.kind == Kind.OTHER and any(each.type.float_bits == 32 for each in parent.children)
     )
 
 
 def _narrowed(unit: Unit) -> Iterator[Report]:
-    """Without fp64 clang takes each literal for a float, and warns. One that a float holds loses nothing."""
+    """Without fp64 clang rounds literals to float, and warns. An exact one matters only with `-Werror`."""
     warned = (
         each for each in unit.diagnostics if each.message.startswith("double precision constant requires")
     )
     for start in dict.fromkeys(each.spelled for each in warned if each.spelled):
-        number = re.compile(rb"[\d.]+(?:[eE][+-]?\d+)?(?![\w.])").match(start.file.code, start.start)
-        value = float(number[0]) if number else 0.0
-        is_exact = abs(value) < 1e38 and struct.unpack("f", struct.pack("f", value))[0] == value
-        if number and (not is_exact or driver_severity(unit) == "error"):
-            span = Span(start.file, *number.span())
+        number = token_at(start.file, start.start)
+        value = _value(number.text)
+        if value is not None and (not _is_exact_float(value) or driver_severity(unit) == "error"):
+            span = span_of(start.file, number)
             assumption = _LESS_PRECISE if any(each.fp64 for each in unit.targets) else None
             message = "the device has no double, so this constant is rounded to a float, with a warning"
             fix = Fix("make it a float", (Edit.after(span, b"f"),), assumption)
             yield report(span, driver_severity(unit), message, fix)
 
 
+def _is_exact_float(value: float) -> bool:
+    return abs(value) < 1e38 and bool(struct.unpack("f", struct.pack("f", value))[0] == value)
+
+
 def _constants(unit: Unit, target: Target) -> Iterator[Report]:
+    """`M_PI` and its like, which a device without fp64 need not define."""
     if not unit.may_contain(_CONSTANTS) or (target.fp64 and requires(unit, "cl_khr_fp64")):
         return
     for node in unit.search(_CONSTANTS):
-        token = _token(node) if node.kind == Kind.LITERAL and node.from_macro else None
-        name = token.text.decode() if token else ""
-        if not token or not name.startswith("M_") or is_tested(unit, name, "cl_khr_fp64"):
+        word = _constant_name(node) if node.kind == Kind.LITERAL and node.from_macro else None
+        if not word or is_tested(unit, name := word.decode(), "cl_khr_fp64") or _is_refused(node):
             continue
-        if node.type.kind == TypeKind.FLOAT and not _is_refused(node):
-            assumption = _LESS_PRECISE if any(each.fp64 for each in unit.targets) else None
-            fix = Fix(f"write `{name}_F`", (Edit.after(token, b"_F"),), assumption)
-            yield report(token, "warning", f"`{name}` is a double, and need not be defined without fp64", fix)
+        message = f"`{name}` is a double, and need not be defined without fp64"
+        assumption = _LESS_PRECISE if any(each.fp64 for each in unit.targets) else None
+        places = _places_of_constant(unit, node, word)
+        for place in places:
+            yield report(
+                place, "warning", message, Fix(f"write `{name}_F`", (Edit.after(place, b"_F"),), assumption)
+            )
+        if not places:
+            yield report(
+                node.span, "warning", message, f"not fixed: a build option or `##` writes it; use `{name}_F`"
+            )
+
+
+def _places_of_constant(unit: Unit, literal: Node, name: bytes) -> list[Span]:
+    """Where the program writes the name that the literal comes from. That may be in a macro of its own."""
+    if literal.span.text == name:
+        return [literal.span]
+    definitions = with_definitions(unit, whole_text(literal))[1:]
+    return [Span.of_token(text.file, at) for text in definitions for at, _ in text.find({name})]
 
 
 RULE = Rule("double-literal", check, fixable=True)

@@ -1,9 +1,9 @@
-import re
+"""Finds an array of vectors filled from scalars, which compilers spread over the lanes differently."""
+
 from collections.abc import Iterator
 
-from clfixer.analysis.syntax.pointer_types import pointee
 from clfixer.edits.edit import Edit, Fix
-from clfixer.frontend.search import Prefilter
+from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.rules.clang_errors import report
@@ -11,21 +11,16 @@ from clfixer.rules.operands import own_text
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
-_UNSIZED = Prefilter.pattern(rb"\[\s*\]\s*=", loosely=rb"\[\s*\]")
-_STARTS_WITH_VECTOR = rb"[^=]*=\s*\{\s*(?:\{|\(\s*[a-z]+\d+\s*\))"
+_INITIALIZER_LIST = Prefilter.sign("{").preceded_by("=")
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    nodes = [node for each in unit.warnings("-Wexcess-initializers") for node in unit.nodes_at(each.span)]
-    if unit.may_contain(_UNSIZED):
-        nodes += [*unit.declarations, *unit.search(_UNSIZED)]
-    for node in dict.fromkeys(nodes):
-        if node.kind != Kind.VARIABLE or node.type.kind != TypeKind.ARRAY:
-            continue
-        vector, items = pointee(node.type), node.initializer
-        if vector.kind != TypeKind.VECTOR or not items or re.match(_STARTS_WITH_VECTOR, node.span.code):
-            continue
-        values = items.children
+    warned = [node for each in unit.warnings("-Wexcess-initializers") for node in unit.nodes_at(each.span)]
+    overfull = list(filter(_is_array_of_vectors, warned))
+    arrays = filter(_is_array_of_vectors, (*unit.declarations, *unit.search(_INITIALIZER_LIST)))
+    for node in dict.fromkeys((*overfull, *filter(_is_sized_by_initializer, arrays))):
+        vector = node.type.innermost
+        values = node.initializer.children if node.initializer else []
         if len(values) < 2 or not all(
             each.written.type.kind in (TypeKind.INTEGER, TypeKind.FLOAT) for each in values
         ):
@@ -39,12 +34,21 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             )
 
 
+def _is_array_of_vectors(node: Node) -> bool:
+    return node.kind == Kind.VARIABLE and node.type.kind == TypeKind.ARRAY and node.type.innermost.is_vector
+
+
+def _is_sized_by_initializer(array: Node) -> bool:
+    """A variable has a child for each size that is written. The type that clang completes shows them all."""
+    return array.initializer is not None and array.type.spelling.count("[") > len(array.children) - 1
+
+
 def _grouped(unit: Unit, variable: Node, values: list[Node]) -> Fix | None:
-    vector = pointee(variable.type)
+    vector = variable.type.innermost
     spans = [span for value in values if (span := own_text(unit, value))]
     if len(spans) < len(values) or variable.type.element.kind == TypeKind.ARRAY:
         return None
-    name = f"({vector.element.identity.replace('unsigned ', 'u')}{vector.count})(".encode()
+    name = f"({vector.opencl_name})(".encode()
     openings = [Edit.before(span, name) for span in spans[:: vector.count]]
     closings = [Edit.after(span, b")") for span in spans[vector.count - 1 :: vector.count]]
     return Fix(

@@ -1,3 +1,5 @@
+"""Finds a required work-group size that a device cannot launch."""
+
 from collections.abc import Iterator
 from math import prod
 

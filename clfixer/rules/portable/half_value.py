@@ -1,18 +1,20 @@
+"""Finds `half` used as a value without `cl_khr_fp16`, where it may only be stored and loaded by built-ins."""
+
 import re
 from collections.abc import Iterator
 
-from clfixer.analysis.syntax.declarations import one_line, split_at_commas
 from clfixer.analysis.syntax.extensions import requires
+from clfixer.analysis.syntax.source_text import one_line, outer_tokens, split_at_commas, token_at
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.enabling import enabling
 from clfixer.frontend.tree import Kind, Node, Span, TypeKind
 from clfixer.frontend.unit import Diagnostic, Unit
 from clfixer.rules.clang_errors import errors_with, report
-from clfixer.rules.operands import is_float, own_text
+from clfixer.rules.operands import own_text
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
-_VALUE = r"\bhalf(\[\d*\])*'\)? is not allowed|half precision constant requires"
+_VALUE_ERROR = r"\bhalf(\[\d*\])*'\)? is not allowed|half precision constant requires"
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
@@ -27,34 +29,36 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         edits = _load(unit, error) if is_load else _store(unit, error)
         cure = Fix(f"use `{function}`", edits, assumption) if edits else f"not fixed: use `{function}`"
         yield report(error.span, "error", f"a `half` cannot be {verb} directly {reason}", cure, error)
-    for error in (each for each in unit.errors if re.search(_VALUE, each.message)):
+    for error in (each for each in unit.errors if re.search(_VALUE_ERROR, each.message)):
         fix = enabling(unit, "cl_khr_fp16") if target.fp16 else None
         advice = "compute in `float`, and use `vload_half` and `vstore_half` for buffers"
         yield report(error.span, "error", f"there are no `half` values {reason}", fix or advice, error)
 
 
-def _is_place(node: Node) -> bool:
+def _is_half_in_memory(node: Node) -> bool:
     is_access = node.kind in (Kind.SUBSCRIPT, Kind.MEMBER) or node.operator == "*x"
-    return is_access and node.type.kind == TypeKind.FLOAT and is_float(node.type, 2)
+    return is_access and node.type.float_bits == 16 and not node.type.is_vector
 
 
 def _load(unit: Unit, error: Diagnostic) -> tuple[Edit, ...]:
-    places = [node for node in unit.nodes_at(error.span) if _is_place(node)]
+    places = [node for node in unit.nodes_at(error.span) if _is_half_in_memory(node)]
     span = own_text(unit, places[-1]) if places and not places[-1].from_macro else None
     return (Edit(span, b"vload_half(%s)" % _address(places[-1], span)),) if span else ()
 
 
 def _store(unit: Unit, error: Diagnostic) -> tuple[Edit, ...]:
     stores = [
-        node for node in unit.nodes_at(error.span) if len(node.children) == 2 and _is_place(node.children[0])
+        node
+        for node in unit.nodes_at(error.span)
+        if len(node.children) == 2 and _is_half_in_memory(node.children[0])
     ]
     file, _, after = error.span
-    rest = split_at_commas(Span(file, after, len(file.code)))
-    if not stores or error.span.text != b"=" or not rest or file.code[rest[0].end] != ord(";"):
+    rest = split_at_commas(file, after)
+    if not stores or error.span.text != b"=" or not rest or token_at(file, rest[0].end).text != b";":
         return ()
     place, value = stores[-1].children
     span = own_text(unit, place)
-    if span is None or file.code[span.end : after].strip() != b"=":
+    if span is None or token_at(file, span.end).end != after:
         return ()
     start = after + len(rest[0].text) - len(rest[0].text.lstrip(b" "))
     opening, closing = (b"(float)(", b")") if value.type.kind == TypeKind.INTEGER else (b"", b"")
@@ -66,12 +70,17 @@ def _store(unit: Unit, error: Diagnostic) -> tuple[Edit, ...]:
 
 def _address(place: Node, span: Span) -> bytes:
     """The offset and the pointer, as the built-ins take them."""
-    text = one_line(span)
-    if place.kind == Kind.SUBSCRIPT and text.startswith(place.children[0].bare.name.encode() + b"["):
-        pointer, _, index = text[:-1].partition(b"[")
-        if place.children[0].bare.kind == Kind.NAME:
-            return b"%s, %s" % (index, pointer)
-    return b"0, " + (text[1:] if text.startswith(b"*") else b"&" + text)
+    first, *rest = outer_tokens(*span)
+    if place.kind == Kind.SUBSCRIPT and place.children[0].bare.kind == Kind.NAME:
+        is_indexed_name = [token.text for token in rest] == [b"["] and first.text == place.children[
+            0
+        ].bare.name.encode()
+        if is_indexed_name and place.children[1].written.operator != ",":
+            index = span._replace(start=token_at(span.file, rest[0].start).end, end=span.end - 1)
+            return b"%s, %s" % (one_line(index), first.text)
+    return b"0, " + (
+        one_line(span._replace(start=first.end)) if first.text == b"*" else b"&" + one_line(span)
+    )
 
 
 RULE = Rule("half-value", check, fixable=True)

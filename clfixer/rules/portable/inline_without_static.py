@@ -1,17 +1,24 @@
+"""Finds `inline` without `static`, which in C99 defines no function, so that a call may fail to link."""
+
 from collections.abc import Iterator
 
-from clfixer.analysis.syntax.declarations import is_complete_program, written_start
+from clfixer.analysis.syntax.declarations import (
+    FIRST_VERSION_WITH_STATIC,
+    is_complete_program,
+    redeclarations,
+    written_start,
+)
 from clfixer.analysis.syntax.reachability import live_functions
+from clfixer.analysis.syntax.source_text import macro_at, may_spell, outer_tokens
 from clfixer.edits.edit import Edit, Fix
-from clfixer.edits.qualifiers import find_word, redeclarations, removal, specifiers
+from clfixer.edits.qualifiers import find_specifier, word_removal
 from clfixer.frontend import lexer
+from clfixer.frontend.details import pretty_text
 from clfixer.frontend.tree import Node, Span
 from clfixer.frontend.unit import Unit
 from clfixer.rules.clang_errors import report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
-
-_FIRST_VERSION_WITH_STATIC = 120
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
@@ -22,7 +29,9 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             continue
         declarations = redeclarations(unit, function)
         # In C99 one declaration without `inline`, or with `extern`, makes this a real definition.
-        if any(each.storage or not _says_inline(unit, each) for each in declarations):
+        if any(each.storage or not each.is_inline for each in declarations) or not all(
+            map(_says_inline, declarations[1:])
+        ):
             continue
         if any(each.name in ("always_inline", "gnu_inline") for each in function.attributes):
             continue
@@ -31,24 +40,20 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             yield report(function.name_span, "warning", message, _cure(unit, declarations))
 
 
-def _says_inline(unit: Unit, function: Node) -> bool:
-    """clang takes a declaration for inline also if only an earlier one says so."""
-    span = specifiers(function) if function.is_inline else None
-    if span is None:
-        return function.is_inline
-    spellings = unit.macros.leading_to({b"inline", b"__inline", b"__inline__"})
-    return not spellings.isdisjoint(lexer.WORD.findall(span.code))
+def _says_inline(function: Node) -> bool:
+    """`is_inline` is inherited from earlier declarations. clang prints the word only where it stands."""
+    return b"inline" in lexer.words_in(pretty_text(function).encode().partition(b"{")[0])
 
 
 def _cure(unit: Unit, declarations: list[Node]) -> Fix | str:
     heads = [head for each in declarations if (head := _head(unit, each))]
     if len(heads) < len(declarations):
         return "not fixed: a macro decides its linkage; write `static inline` there"
-    if unit.program.options.version >= _FIRST_VERSION_WITH_STATIC:
+    if unit.program.options.version >= FIRST_VERSION_WITH_STATIC:
         return Fix("add `static`", tuple(Edit.before(head, b"static ") for head in heads), is_local=True)
-    word = find_word(heads[-1], "inline")
+    word = find_specifier(heads[-1], "inline")
     if word and is_complete_program(unit):
-        return Fix("remove `inline`, since OpenCL C 1.1 has no `static`", (removal(word),))
+        return Fix("remove `inline`, since OpenCL C 1.1 has no `static`", (word_removal(word),))
     return "not fixed: OpenCL C 1.1 has no `static`; remove `inline`"
 
 
@@ -56,14 +61,12 @@ def _head(unit: Unit, function: Node) -> Span | None:
     """Where `static` can go, up to the name."""
     if start := written_start(function):
         head = start._replace(end=function.name_span.start)
-        is_open = unit.macros.leading_to({b"static", b"extern"}).isdisjoint(lexer.WORD.findall(head.code))
-        return head if is_open and not head.file.directives_in(head.start, head.end) else None
+        may_have_linkage = may_spell(unit, head, {b"static", b"extern"})
+        return None if may_have_linkage or head.file.directives_in(head.start, head.end) else head
     file, offset = function.spelled_at
-    word = Span.of_token(file, offset) if file else None
-    directive = file.directive_at(offset) if file else None
-    # In a macro that writes whole functions, and not in one that only stands for the keyword.
-    is_whole = word and directive and b"{" in word.file.code[offset : directive.end]
-    return word if word and is_whole and word.text == b"inline" else None
+    texts = [token.text for token in outer_tokens(file, offset)] if file and macro_at(file, offset) else []
+    # Only in a macro that writes whole functions. One that stands for the keyword may follow a `static`.
+    return Span.of_token(file, offset) if file and texts[:1] == [b"inline"] and b"{" in texts else None
 
 
 RULE = Rule("inline-without-static", check, fixable=True)

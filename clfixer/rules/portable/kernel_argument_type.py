@@ -1,7 +1,10 @@
+"""Finds a kernel argument whose size, layout or address space the host cannot know."""
+
 from collections.abc import Iterator
 
+from clfixer.analysis.syntax.declarations import redeclarations
 from clfixer.edits.edit import Edit, Fix, Remark
-from clfixer.edits.qualifiers import find_word, pointing_into, redeclarations, specifiers
+from clfixer.edits.qualifiers import declaration_head, find_specifier, pointing_into
 from clfixer.frontend.tree import Node, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.rules.clang_errors import declared_at, errors_with, report
@@ -40,12 +43,11 @@ def _retyped(unit: Unit, parameter: Node) -> Fix | None:
     if type.kind == TypeKind.BOOL:
         new, assumption = "uchar", "the host passes one byte, 0 or 1"
     elif type.pointer_sized:
-        new = ("" if type.signed else "u") + ("long" if type.size == 8 else "int")
-        assumption = f"the host passes {type.size} bytes"
+        new, assumption = str(type.opencl_name), f"the host passes {type.size} bytes"
     else:
         return None
-    spans = [specifiers(each) if each.name else each.span for each in redeclarations(unit, parameter)]
-    words = [span and find_word(span, type.spelling.split()[-1]) for span in spans]
+    spans = [declaration_head(each) if each.name else each.span for each in redeclarations(unit, parameter)]
+    words = [find_specifier(span, type.spelling.split()[-1]) for span in spans]
     edits = tuple(Edit(word, new.encode()) for word in words if word)
     return Fix(f"make it `{new}`", edits, assumption) if all(words) else None
 

@@ -1,67 +1,70 @@
-import re
-from collections.abc import Iterator
+"""Finds `long long` and the suffix `LL`, which mean 64 bits on the host and 128 in OpenCL C."""
 
-from clfixer.analysis.syntax.inactive_code import is_skipped
+from collections.abc import Iterator
+from itertools import dropwhile
+
+from clfixer.analysis.syntax.source_text import outer_tokens, token_at, whole_text, with_definitions
+from clfixer.analysis.syntax.type_mentions import type_mentions
 from clfixer.edits.edit import Edit, Fix
-from clfixer.frontend import lexer
-from clfixer.frontend.search import Prefilter, finder
-from clfixer.frontend.tree import Kind, Node, Span
+from clfixer.frontend.prefilter import Prefilter
+from clfixer.frontend.tree import Kind, Node, Span, Type
 from clfixer.frontend.unit import Unit
 from clfixer.rules.clang_errors import report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
-_TYPE = rb"long(?<!\wlong)\s+(?=(?:(?:unsigned|signed|int)\s+)*long\b)"
-# Two patterns, since one that starts with fixed text is many times faster.
-_ENDINGS = [finder(each + rb"[uU]?\b") for each in (b"ll", b"LL")]
-# A suffix that stands alone is there to be pasted.
-_NUMBER = re.compile(rb"\b(?:\d\w*|[uU]?)[lL]\Z")
-_LONGEST_NUMBER = 70
+_SUFFIX = Prefilter.matching(r"^\d\w*(?:ll|LL)")
+# C lets these stand between the two `long`s.
+_SPECIFIERS = (b"unsigned", b"signed", b"int", b"const", b"volatile")
 _ASSUMPTION = "64 bits are meant, as in C on the host"
-
-
-def _suffixes(code: bytes, start: int, end: int) -> list[int]:
-    endings = sorted(at for find in _ENDINGS for at in find(code, start, end))
-    words = {at: code[max(at - _LONGEST_NUMBER, 0) : at + 1] for at in endings}
-    return [at for at, text in words.items() if _NUMBER.search(text)]
-
-
-_SUFFIX = Prefilter(_suffixes, loosely=_suffixes)
+_UNFIXED = "not fixed: a macro or a build option writes it"
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    types = list(_types(unit))
-    found = unit.search(_SUFFIX) if unit.may_contain(_SUFFIX) else []
-    nodes = (node for node in found if node.kind == Kind.INTEGER)
-    literals = {node.spelled_at: node for node in nodes if node.type.size == 16 and _is_computed_with(node)}
-    suffixes = {node: _suffix(node) for node in literals.values()}
+    types = _types(unit)
+    nodes = (
+        node for node in unit.search(_SUFFIX) if node.kind == Kind.INTEGER and node.type.integer_bits == 128
+    )
+    literals = {
+        node.spelled_at if node.spelled_at[0] else node: node for node in nodes if _is_computed_with(node)
+    }
+    suffixes = {node: _first_l(node) for node in literals.values()}
     # One fix for all, so that no prototype is left to disagree with its definition.
-    edits = tuple(Edit(span, b"") for span in (*types, *filter(None, suffixes.values())))
-    fix = Fix("write `long` and `L`", edits, _ASSUMPTION)
-    for span in types:
-        yield report(span, "warning", "`long long` is reserved for 128 bits in OpenCL C; `long` has 64", fix)
+    spans = (*(span for span, is_pair in types.items() if is_pair), *filter(None, suffixes.values()))
+    fix = Fix("write `long` and `L`", tuple(Edit(span, b"") for span in spans), _ASSUMPTION)
+    for span, is_pair in types.items():
+        message = "`long long` is reserved for 128 bits in OpenCL C; `long` has 64"
+        yield report(span, "warning", message, fix if is_pair else _UNFIXED)
     for node, suffix in suffixes.items():
         message = "the suffix `LL` makes this arithmetic 128 bits wide in OpenCL C; `L` gives 64"
-        yield report(
-            node.span, "warning", message, fix if suffix else "not fixed: a build option or `##` writes it"
+        yield report(node.span, "warning", message, fix if suffix else _UNFIXED)
+
+
+def _types(unit: Unit) -> dict[Span, bool]:
+    """Where the type is written, and whether that is the first of two `long`s, which a fix can remove."""
+    found: dict[Span, bool] = {}
+    for mention, node in type_mentions(unit, ["long"], _is_written_long_long):
+        pairs = [pair for text in with_definitions(unit, whole_text(node)) for pair in _first_longs(text)]
+        found |= dict.fromkeys(pairs, True)
+        if not pairs and node.kind != Kind.SIZEOF:
+            found[mention] = False
+    return found
+
+
+def _is_written_long_long(type: Type) -> bool:
+    """Not through a typedef, which is reported once, where it is declared."""
+    return type.integer_bits == 128 and "long long" in type.spelling
+
+
+def _first_longs(text: Span) -> Iterator[Span]:
+    """Each with the blanks after it."""
+    for at, word in text.find({b"long"}):
+        following = dropwhile(
+            _SPECIFIERS.__contains__, (each.text for each in outer_tokens(text.file, at + len(word)))
         )
-
-
-def _types(unit: Unit) -> Iterator[Span]:
-    """The first `long` of each."""
-    for file in unit.files:
-        for match in re.finditer(_TYPE, file.code) if b"long" in file.code else ():
-            span = Span(file, *match.span())
-            if not is_skipped(unit, span) and not _is_in_idle_macro(unit, span):
-                yield span
-
-
-def _is_in_idle_macro(unit: Unit, span: Span) -> bool:
-    directive = span.file.directive_at(span.start)
-    if directive is None:
-        return False
-    names = unit.macros.leading_to(set(lexer.WORD.findall(directive.rest)[:1]))
-    return not any(node.span.find(names) for node in unit.declarations)
+        if next(following, None) == b"long":
+            rest = text.file.data[at + len(word) : token_at(text.file, at + len(word)).start]
+            yield Span(text.file, at, at + len(word) + len(rest) - len(rest.lstrip(b" \t")))
 
 
 def _is_computed_with(literal: Node) -> bool:
@@ -74,11 +77,12 @@ def _is_computed_with(literal: Node) -> bool:
     )
 
 
-def _suffix(literal: Node) -> Span | None:
-    """The first `L`."""
+def _first_l(literal: Node) -> Span | None:
     file, start = literal.spelled_at
-    found = re.compile(rb"\d\w*?(?=ll|LL)").match(file.code, start) if file and not file.system else None
-    return Span(file, found.end(), found.end() + 1) if file and found else None
+    if file is None or file.system:
+        return None
+    at = file.data[start : token_at(file, start).end].lower().find(b"ll")
+    return Span(file, start + at, start + at + 1) if at >= 0 else None
 
 
 RULE = Rule("long-long", check, fixable=True)

@@ -1,3 +1,5 @@
+"""Finds a `local` variable outside a kernel's outermost block, which only some drivers accept."""
+
 from collections.abc import Iterator
 
 from clfixer.edits.hoisting import hoist_local

@@ -1,7 +1,10 @@
+"""Finds a call of a built-in whose argument types fit no one overload best, which compilers refuse."""
+
 from collections.abc import Iterator
 
 from clfixer.analysis.values.intervals import within
 from clfixer.edits.edit import Edit, Fix
+from clfixer.frontend.builtins.families import INTEGER_FUNCTIONS, has_mixed_parameters
 from clfixer.frontend.tree import Node, Type, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.rules.clang_errors import errors_with, report
@@ -10,24 +13,7 @@ from clfixer.rules.operands import casting, missing_number_type, refused_argumen
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
-_INTEGER_FUNCTIONS = (
-    *("min", "max", "clamp", "abs_diff", "add_sat", "sub_sat", "hadd", "rhadd", "rotate"),
-    *("mul24", "mad24", "mul_hi", "mad_hi", "mad_sat", "bitselect"),
-)
-# An integer argument of these is meant as one.
-_TAKING_INTEGERS = (
-    "select",
-    "pown",
-    "rootn",
-    "ldexp",
-    "shuffle",
-    "upsample",
-    "vstore",
-    "vload",
-    "atomic_",
-    "as_",
-)
-_SUFFIXES = {"float": b".0f", "double": b".0", "unsigned int": b"u"}
+_SUFFIXES = {"float": b".0f", "double": b".0", "uint": b"u"}
 _EXACT_IN_FLOAT = (-(1 << 24), 1 << 24)
 
 
@@ -37,7 +23,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         if name.startswith("atom_") or missing_number_type(unit, error, target):
             continue  # The form that fits is one of an extension which the target lacks.
         calls = refused_arguments(unit, error)
-        is_plain = len(calls) == 1 and not name.startswith(_TAKING_INTEGERS)
+        is_plain = len(calls) == 1 and not has_mixed_parameters(name)
         fix = _fix(unit, name, calls[0]) if is_plain else None
         message = f"the types of the arguments fit no one form of `{name}` best"
         yield report(error.span, "error", message, fix or "not fixed: cast the arguments to one type", error)
@@ -48,17 +34,18 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 
 def _fix(unit: Unit, name: str, arguments: list[Node]) -> Fix | None:
-    if any(each.type.scalar.kind not in (TypeKind.INTEGER, TypeKind.FLOAT) for each in arguments):
+    """Converts the other arguments to the type of the floats, or else to that of the integer variables."""
+    if not all(each.type.opencl_name for each in arguments):
         return None
     floats = [each for each in arguments if each.type.scalar.kind == TypeKind.FLOAT]
-    leading = floats or [each for each in arguments if each.constant is None and name in _INTEGER_FUNCTIONS]
-    types = {each.type.scalar.identity: each.type.scalar for each in leading}
-    if len(types) > 1 or (not types and name in _INTEGER_FUNCTIONS):
+    leading = floats or [each for each in arguments if each.constant is None and name in INTEGER_FUNCTIONS]
+    types = {str(each.type.scalar.opencl_name): each.type.scalar for each in leading}
+    if len(types) > 1 or (not types and name in INTEGER_FUNCTIONS):
         return None
     wanted, type = next(iter(types.items()), ("float", None))
-    others = [each for each in arguments if each.type.scalar.identity != wanted]
+    others = [each for each in arguments if each.type.scalar.opencl_name != wanted]
     changes = [_converted(unit, each, wanted) for each in others]
-    if not changes or not all(changes) or any(each.type.kind == TypeKind.VECTOR for each in others):
+    if not changes or not all(changes) or any(each.type.is_vector for each in others):
         return None
     is_exact = type is not None and all(_fits(each.constant, type) for each in others)
     if not is_exact and type is not None and type.kind == TypeKind.INTEGER:
@@ -77,7 +64,7 @@ def _converted(unit: Unit, argument: Node, wanted: str) -> list[Edit] | None:
     digits = unit.spellings.plain(argument)
     if digits and wanted in _SUFFIXES and digits.text == str(argument.constant).encode():
         return [Edit.after(digits, _SUFFIXES[wanted])]
-    return casting(unit, argument, wanted.replace("unsigned ", "u"))
+    return casting(unit, argument, wanted)
 
 
 RULE = Rule("mixed-arguments", check, fixable=True)

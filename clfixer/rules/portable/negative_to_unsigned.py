@@ -1,8 +1,14 @@
+"""Finds a negative float that is made unsigned, which wraps on some devices and gives 0 on others."""
+
 from collections.abc import Iterator
 
+from clfixer.analysis.syntax.source_text import token_at
+from clfixer.analysis.syntax.type_mentions import TYPE_INFERENCE, typedef_names
 from clfixer.analysis.values.signs import negative_source
 from clfixer.edits.edit import Edit, Fix, Remark
-from clfixer.frontend.search import Prefilter
+from clfixer.frontend import lexer
+from clfixer.frontend.builtins.families import UNSIGNED_TYPES, conversions, vector_types
+from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.rules.operands import own_text
@@ -10,21 +16,24 @@ from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
 _OPTIONS = ("-Wfloat-conversion", "-Wliteral-conversion", "-Wfloat-overflow-conversion")
-_TYPE = rb"\s*+(?:u(?:int|char|short|long|nsigned[\w ]*)|size_t%s)\s*"
-_CONVERT = Prefilter.pattern(
-    rb"convert_u(?:int|char|short|long)\d*(?:_rt[enpz])?\b", loosely=rb"convert_(?:u|\b)"
+_CONVERSIONS = conversions(*UNSIGNED_TYPES, *vector_types(*UNSIGNED_TYPES))
+_QUALIFIERS = ("const", "volatile", "private", "__private")
+_INTEGER_KEYWORDS = ("char", "short", "int", "long")
+# The last word of a cast to an unsigned type is a name for one, or else one of these.
+_OTHER_CASTS = (
+    Prefilter.word("unsigned", *_QUALIFIERS).followed_by(")")
+    | Prefilter.word(*_INTEGER_KEYWORDS)
+    .preceded_by("unsigned", *_INTEGER_KEYWORDS, *_QUALIFIERS)
+    .followed_by(")")
+    | Prefilter.word(*TYPE_INFERENCE, *_CONVERSIONS)
 )
-_NAMES = {1: "uchar", 2: "ushort", 4: "uint", 8: "ulong"}
 _ASSUMPTION = "a negative value is meant to give 0, and not to wrap round"
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     for node in dict.fromkeys(_candidates(unit)):
-        is_call = node.kind == Kind.CALL and node.name.startswith("convert_u") and "_sat" not in node.name
-        if not (is_call or node.kind in (Kind.CAST, Kind.IMPLICIT)) or not node.children:
-            continue
-        to, value = node.type.scalar, node.operand
-        if to.kind != TypeKind.INTEGER or to.signed or value.type.scalar.kind != TypeKind.FLOAT:
+        value = node.operand
+        if node.type.scalar.kind != TypeKind.INTEGER or node.type.scalar.signed or not value.type.float_bits:
             continue
         if source := negative_source(unit, value):
             message = "a float that may be negative becomes unsigned: some devices wrap round, some give 0"
@@ -35,18 +44,17 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 
 def _candidates(unit: Unit) -> Iterator[Node]:
+    """Conversions, among them all from a float to an unsigned type. clang warns of the implicit ones."""
     for warning in unit.warnings(*_OPTIONS):
         if "to 'u" in warning.message or "'unsigned" in warning.message:
-            yield from unit.nodes_at(warning.span)
-    aliases = "".join(
-        f"|{node.name}"
-        for node in unit.declarations
-        if node.kind == Kind.TYPEDEF and node.type.kind == TypeKind.INTEGER and not node.type.signed
-    )
-    type = _TYPE % aliases.encode()
-    yield from unit.search(Prefilter.pattern(rb"\(%s\)" % type, loosely=rb"[(,](?:%s[,)]|\s*u\s*##)" % type))
-    if unit.may_contain(_CONVERT):
-        yield from unit.search(_CONVERT)
+            yield from (node for node in unit.nodes_at(warning.span) if node.kind == Kind.IMPLICIT)
+    aliases = typedef_names(unit, lambda type: type.kind == TypeKind.INTEGER and not type.signed)
+    casts = Prefilter.word(*UNSIGNED_TYPES, "size_t", "uintptr_t", *aliases).followed_by(")")
+    for node in unit.search(casts | _OTHER_CASTS):
+        if (node.kind == Kind.CAST and node.children) or (
+            node.kind == Kind.CALL and node.name in _CONVERSIONS
+        ):
+            yield node
 
 
 def _fix(unit: Unit, node: Node) -> Fix | None:
@@ -56,13 +64,14 @@ def _fix(unit: Unit, node: Node) -> Fix | None:
         stem, rounds, mode = node.name.partition("_rt")
         return name and Fix(description, (Edit(name, f"{stem}_sat{rounds}{mode}".encode()),), _ASSUMPTION)
     whole, value = own_text(unit, node), own_text(unit, node.operand)
-    if not whole or not value or not whole.encloses(value) or node.type.kind == TypeKind.VECTOR:
+    if not whole or not value or not whole.encloses(value) or node.type.is_vector:
         return None
-    opening, closing = (
-        ("", b"") if node.operand.kind == Kind.PAREN and value.text[:1] == b"(" else ("(", b")")
-    )
+    has_brackets = node.operand.kind == Kind.PAREN and token_at(value.file, value.start).text == b"("
+    opening, closing = ("", b"") if has_brackets and node.operand.bare.operator != "," else ("(", b")")
+    # `return(uint)x` has no blank to keep the words apart.
+    gap = " " * (whole.file.data[whole.start - 1] in lexer.WORD_BYTES)
     call = Edit(
-        whole._replace(end=value.start), f"convert_{_NAMES.get(node.type.size)}_sat{opening}".encode()
+        whole._replace(end=value.start), f"{gap}convert_{node.type.opencl_name}_sat{opening}".encode()
     )
     return Fix(description, (call, Edit.after(value, closing)), _ASSUMPTION)
 

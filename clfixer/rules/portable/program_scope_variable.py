@@ -1,10 +1,11 @@
+"""Finds a variable at program scope that is not `constant`, which not every driver supports."""
+
 from collections.abc import Iterator
 
-from clfixer.analysis.syntax.declarations import may_be_declared_unseen
-from clfixer.analysis.syntax.pointer_types import pointee
+from clfixer.analysis.syntax.declarations import declared_with, may_be_declared_unseen
 from clfixer.edits.edit import Edit, Fix
-from clfixer.edits.qualifiers import before_type, find_word, names_space, space_word, specifiers
-from clfixer.frontend.tree import Kind, Node, Type, TypeKind
+from clfixer.edits.qualifiers import before_type, declaration_head, find_specifier, names_space, space_word
+from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.rules.clang_errors import errors_with, report
 from clfixer.rules.rule import Report, Rule
@@ -39,33 +40,39 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 def _is_avoidable(unit: Unit, node: Node, target: Target) -> bool:
     """OpenCL C 2.0 promises such variables, so one that changes is no fault there, except on Vulkan."""
     is_promised = unit.program.options.version == 200 and target.compiler != "clspv"
-    is_const = node.type.const or _held(node.type).const
-    return is_const or (not is_promised and (target.varies or target.compiler == "clspv"))
-
-
-def _held(type: Type) -> Type:
-    return pointee(type) if type.kind == TypeKind.ARRAY else type
+    return _is_const(node) or (not is_promised and (target.varies or target.compiler == "clspv"))
 
 
 def _fix(unit: Unit, node: Node) -> Fix | None:
     """If anything writes to the variable, clang rejects the result, and the fix is dropped."""
-    span, word = specifiers(node), space_word(unit, "constant")
-    if not span or not node.initializer:
+    head, word = declaration_head(node), space_word(unit, "constant")
+    if (
+        not head
+        or not node.initializer
+        or any(_may_be_used_unseen(unit, each) for each in declared_with(unit, node))
+    ):
         return None
-    # Before 2.0 no options build it as it is, so none can be harmed.
-    if unit.program.options.version >= 200 and may_be_declared_unseen(unit, node):
+    if node.type.innermost.kind == TypeKind.POINTER:
+        edit = Edit.after(head, word + b" ")
+    elif names_space(unit, head):
         return None
-    if not (node.type.const or _held(node.type).const) and unit.is_hidden_in_skipped_code(node.name):
-        return None
-    if _held(node.type).kind == TypeKind.POINTER:
-        edit = Edit.after(span, word + b" ")
-    elif names_space(unit, span):
-        return None
-    elif const := find_word(span, "const"):
+    elif const := find_specifier(head, "const"):
         edit = Edit(const, word)
     else:
-        edit = before_type(span, word)
+        edit = before_type(head, word)
     return Fix("declare it `constant`", (edit,))
+
+
+def _may_be_used_unseen(unit: Unit, node: Node) -> bool:
+    """Whether code that was not parsed may declare the variable again, or write to it."""
+    # Before OpenCL C 2.0 no options build the program as it is, so no other declaration can be in use.
+    if unit.program.options.version >= 200 and may_be_declared_unseen(unit, node):
+        return True
+    return not _is_const(node) and unit.is_hidden_in_skipped_code(node.name)
+
+
+def _is_const(node: Node) -> bool:
+    return node.type.const or node.type.innermost.const
 
 
 RULE = Rule("program-scope-variable", check, fixable=True)

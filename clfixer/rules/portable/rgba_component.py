@@ -1,8 +1,9 @@
-import re
+"""Finds `.rgba` as vector components, which compilers before OpenCL C 3.0 refuse."""
+
 from collections.abc import Iterator
 
+from clfixer.analysis.syntax.source_text import span_of, token_at
 from clfixer.edits.edit import Edit, Fix
-from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
 from clfixer.rules.clang_errors import report
 from clfixer.rules.clang_warnings import driver_severity
@@ -17,10 +18,15 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         cure: Fix | str = "not fixed: a macro writes it; use `x`, `y`, `z` and `w`"
         file, start, _ = warning.span
         # In a macro the same text may name a member of a struct.
-        found = re.compile(rb"(?:\.|->)\s*([rgba]{1,4})\b").match(file.code, start)
-        if found and warning.spelled == warning.span:
-            new = found[1].translate(_XYZW)
-            cure = Fix(f"write `.{new.decode()}`", (Edit(Span(file, *found.span(1)), new),))
+        sign = token_at(file, start)
+        selector = token_at(file, sign.end)
+        if (
+            sign.text in (b".", b"->")
+            and not selector.text.strip(b"rgba")
+            and warning.spelled == warning.span
+        ):
+            new = selector.text.translate(_XYZW)
+            cure = Fix(f"write `.{new.decode()}`", (Edit(span_of(file, selector), new),))
         message = (
             "`r`, `g`, `b` and `a` name components only from OpenCL C 3.0 on; older compilers refuse them"
         )

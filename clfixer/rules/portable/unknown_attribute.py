@@ -1,7 +1,14 @@
-import re
+"""Finds an attribute that the compiler ignores, often a misspelling or another vendor's."""
+
 from collections.abc import Iterator
 
-from clfixer.analysis.syntax.declarations import split_at_commas
+from clfixer.analysis.syntax.declarations import ATTRIBUTE_WORDS
+from clfixer.analysis.syntax.source_text import (
+    split_at_commas,
+    token_at,
+    tokens,
+    unclosed_brackets,
+)
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.edit import Edit, Fix, Remark
 from clfixer.frontend import lexer
@@ -13,7 +20,7 @@ from clfixer.targets import Target
 
 # Attributes of other compilers. Hints change no result; without the rest a kernel means something else.
 _HINTS = frozenset({"max_constant_size", "amdgpu_waves_per_eu", "amdgpu_num_sgpr", "amdgpu_num_vgpr"})
-_BINDING = frozenset(
+_SIGNIFICANT = frozenset(
     {
         *("amdgpu_flat_work_group_size", "autorun", "buffer_location", "endian", "max_global_work_dim"),
         *("max_work_group_size", "qcom_reqd_sub_group_size", "scalar_storage_order"),
@@ -24,9 +31,8 @@ _OFTEN_MEANT = (
     *("reqd_work_group_size", "intel_reqd_sub_group_size", "work_group_size_hint", "vec_type_hint"),
     *("opencl_unroll_hint", "convergent", "noduplicate", "may_alias", "unused"),
 )
-_OPENING = re.compile(rb"__attribute(?:__)?[\s\\]*\([\s\\]*\(|\[\s*\[")
-_CLOSING = re.compile(rb"\)[\s\\]*\)|\]\s*\]")
 _LONGEST_LIST = 2000
+"""In bytes: how far to look back for the start of a list of attributes."""
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
@@ -49,13 +55,13 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 def _reason_to_keep(unit: Unit, name: str) -> str | None:
     if others := [target.name for target in unit.targets if name in target.attributes]:
         return f"not fixed: {others[0]} honours it; put it under an `#if`"
-    if name in _BINDING:
+    if name in _SIGNIFICANT:
         return "not fixed: it changes what the kernel does on the compilers that know it"
     if name in _HINTS:
         return None
     from difflib import get_close_matches  # Slow to import.
 
-    known = [*_OFTEN_MEANT, *_BINDING, *(each for target in unit.targets for each in target.attributes)]
+    known = [*_OFTEN_MEANT, *_SIGNIFICANT, *(each for target in unit.targets for each in target.attributes)]
     meant = get_close_matches(name.lower(), known, 1, 0.8)
     if meant and meant[0] != name:
         return f"did you mean `{meant[0]}`? Not fixed: that may change what the kernel does"
@@ -63,22 +69,36 @@ def _reason_to_keep(unit: Unit, name: str) -> str | None:
 
 
 def _removal(name: Span) -> Edit | None:
-    file, code = name.file, name.file.code
-    directive = file.directive_at(name.start)
-    first = directive.start if directive else max(name.start - _LONGEST_LIST, 0)
-    for opening in list(_OPENING.finditer(code, first, name.start))[-1:]:
-        items = split_at_commas(Span(file, opening.end(), directive.end if directive else len(code))) or []
-        for index, item in enumerate(items):
-            if item.start <= name.start < item.end and not code[item.start : name.start].strip(b" \t\r\n\\"):
-                if index:
-                    return Edit(Span(file, item.start - 1, item.end), b"")
-                if items[1:]:
-                    blanks = len(items[1].code) - len(items[1].text.lstrip(b" \t"))
-                    return Edit(Span(file, item.start, items[1].start + blanks), b"")
-                closing = _CLOSING.match(code, item.end)
-                return (
-                    Edit(_with_blanks(Span(file, opening.start(), closing.end())), b"") if closing else None
-                )
+    """Removes one attribute with its comma, or the whole list if it is the only one."""
+    file = name.file
+    opening = _list_opening(name)
+    items = (split_at_commas(file, opening.end) if opening else None) or []
+    index = next((i for i, item in enumerate(items) if token_at(file, item.start).start == name.start), None)
+    if opening is None or index is None:
+        return None
+    item = items[index]
+    if index:
+        return Edit(item._replace(start=item.start - 1), b"")
+    if items[1:]:
+        blanks = len(items[1].text) - len(items[1].text.lstrip(b" \t"))
+        return Edit(item._replace(end=items[1].start + blanks), b"")
+    closing = token_at(file, token_at(file, item.end).end)
+    return (
+        Edit(_with_blanks(opening._replace(end=closing.end)), b"") if closing.text in (b")", b"]") else None
+    )
+
+
+def _list_opening(name: Span) -> Span | None:
+    """The `__attribute__((` or `[[` of the list that the name is in. None if a macro writes that."""
+    directive = name.file.directive_at(name.start)
+    run = tokens(
+        Span(name.file, directive.start if directive else max(name.start - _LONGEST_LIST, 0), name.start)
+    )
+    for last in unclosed_brackets(run)[-1:]:
+        for opening in (*([word, b"(", b"("] for word in ATTRIBUTE_WORDS), [b"[", b"["]):
+            found = run[max(last + 1 - len(opening), 0) : last + 1]
+            if [token.text for token in found] == opening:
+                return Span(name.file, found[0].start, found[-1].end)
     return None
 
 

@@ -1,7 +1,9 @@
+"""Finds the use of an extension that the device lacks, and reports its many errors as one fault."""
+
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
-from clfixer.analysis.syntax.declarations import split_at_commas
 from clfixer.analysis.syntax.extensions import (
     atomic_extension,
     extension_of,
@@ -12,6 +14,9 @@ from clfixer.analysis.syntax.extensions import (
 )
 from clfixer.analysis.syntax.inactive_code import is_skipped
 from clfixer.analysis.syntax.pointer_types import is_pointer
+from clfixer.analysis.syntax.source_text import outer_tokens, span_of, split_at_commas, with_definitions
+from clfixer.frontend import lexer
+from clfixer.frontend.builtins.families import vector_types, words_naming
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Diagnostic, Unit
 from clfixer.rules.clang_errors import device_severity, limit_severity, report
@@ -24,19 +29,26 @@ from clfixer.targets.extensions import FEATURES, OPTIONAL_EXTENSIONS
 _UNKNOWN = ("use of undeclared identifier", "unknown type name", "call to undeclared function")
 _NO_ATOMIC = "call to 'atom_"
 _NO_FORM = (_NO_ATOMIC, "is ambiguous", "no matching function", "operand type has greater rank")
+# Of a type that it does not know, clang drops the variables and takes the typedefs for `int`.
 _LOST_NAME = r"undeclared identifier '(\w+)|(\w+)' \(aka '[^']*int'"
+# clang's header does not declare the functions of this one.
 _UNDECLARED = "cl_intel_subgroups"
-_TYPES = {"cl_khr_fp64": r"(convert_|as_)?double\d*(_rt.)?", "cl_khr_fp16": r"(convert_|as_)?half\d*(_rt.)?"}
+_EXTENSION_OF_TYPE = {
+    word: extension
+    for extension, type in (("cl_khr_fp64", "double"), ("cl_khr_fp16", "half"))
+    for word in words_naming(type, *vector_types(type))
+}
+_NUMBER_EXTENSIONS = frozenset(_EXTENSION_OF_TYPE.values())
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     first_uses: dict[str, Span] = {}
-    lost: dict[str, str] = {}
+    lost: dict[str, str] = {}  # The names that clang dropped, with the extension of their type.
     # clang gives an error for each use. They are one fault, so all get the same report.
     for error in unit.errors:
         extension = _missed_by(unit, error, target)
-        if extension in _TYPES and error.message.startswith(_UNKNOWN):
-            lost |= dict.fromkeys(_declared_after(error.span), extension)
+        if extension in _NUMBER_EXTENSIONS and error.message.startswith(_UNKNOWN):
+            lost |= dict.fromkeys(_declared_after(unit, error), extension)
         elif not extension and (name := re.search(_LOST_NAME, error.message)):
             extension = lost.get(name[1] or name[2])
         if extension and target.lacks(extension):
@@ -55,7 +67,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             first_uses[extension] = node.span
             yield _report(node.span, extension, target)._replace(severity=limit_severity(target))
     for extension, span in () if target.varies else unit.analysis(written_pragmas):
-        is_known = extension in OPTIONAL_EXTENSIONS or extension in _TYPES
+        is_known = extension in OPTIONAL_EXTENSIONS or extension in _NUMBER_EXTENSIONS
         if (
             is_known
             and extension not in first_uses
@@ -66,16 +78,21 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             yield report(span, "warning", f"this enables `{extension}`, which the device lacks", advice)
 
 
-def _declared_after(type_name: Span) -> list[str]:
-    """Of a type that it does not know, clang drops the variables and takes the typedefs for `int`."""
-    file, start, _ = type_name
-    first = Span.of_token(file, start).end
-    declarators = split_at_commas(Span(file, first, len(file.code))) or []
-    names = (re.match(rb"[\s*]*(\w+)\s*(?:[=(\[]|\Z)", each.code) for each in declarators)
-    return [name[1].decode() for name in names if name]
+def _declared_after(unit: Unit, error: Diagnostic) -> Iterator[str]:
+    """The words of the declarators after an unknown type. The tree lacks them, so the text must tell."""
+    for type_name in {error.span, error.spelled or error.span}:
+        for declarator in split_at_commas(type_name.file, type_name.end) or ():
+            for token in takewhile(
+                lambda token: token.text not in (b"=", b"[", b"{"), outer_tokens(*declarator)
+            ):
+                texts = with_definitions(unit, span_of(declarator.file, token))
+                yield from (
+                    word.decode("utf-8", "replace") for text in texts for word in lexer.words_in(text.code)
+                )
 
 
 def _missed_by(unit: Unit, error: Diagnostic, target: Target) -> str | None:
+    """The extension that would prevent the error."""
     if _NO_ATOMIC in error.message:
         pointers = (
             each[0].type for each in refused_arguments(unit, error) if each and is_pointer(each[0].type)
@@ -86,7 +103,7 @@ def _missed_by(unit: Unit, error: Diagnostic, target: Target) -> str | None:
     if needed := re.search(r"requires (cl_khr_\w+)", error.message):
         return needed[1]
     name = quoted_name(error) if error.message.startswith(_UNKNOWN) else ""
-    return next((key for key, pattern in _TYPES.items() if re.fullmatch(pattern, name)), extension_of(name))
+    return _EXTENSION_OF_TYPE.get(name) or extension_of(name)
 
 
 def _report(span: Span, extension: str, target: Target) -> Report:

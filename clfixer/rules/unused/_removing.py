@@ -1,20 +1,19 @@
-"""What the rules for unused code share."""
+"""Decides whether unused code may be removed, and writes the edits that remove or mark it."""
 
 import re
 
-from clfixer.analysis.syntax.declarations import is_shared_text, written_start
+from clfixer.analysis.syntax.declarations import declarator_end, is_shared_text
+from clfixer.analysis.syntax.source_text import span_of, tokens
 from clfixer.edits.edit import Edit, Fix, Remark
-from clfixer.frontend import lexer
 from clfixer.frontend.tree import Node, Span
 from clfixer.frontend.unit import Unit
 from clfixer.rules.rule import Report
 
 _BLANKS_TO_LINE_END = re.compile(rb"[ \t]*(?=[\r\n]|\Z)")
-_DECLARATOR_END = re.compile(rb"[][(){},;=]")
 
 
 def removal(span: Span) -> Edit:
-    """It leaves no blanks at the end of a line."""
+    """Removes the text, and any blanks that would then end its line."""
     file, start, end = span
     if rest := _BLANKS_TO_LINE_END.match(file.data, end):
         end = rest.end()
@@ -27,13 +26,13 @@ def is_library_code(unit: Unit, span: Span) -> bool:
     """Whether other programs may use it: it is in a header, inlined or not, or in text that they share."""
     if span.file is not unit.main or is_shared_text(unit):
         return True
-    marks = [
-        (each.start, span.file.data[each.start : each.end].partition(b'"')[2])
-        for each in span.file.directives
-        if each.name == b"line" and b'"' in each.rest
-    ]
-    # The last mark returns to the file itself.
-    return any(path != marks[-1][1] for _, path in [mark for mark in marks if mark[0] < span.start][-1:])
+    # Inlining marks each header with `#line N "path"`. The last mark returns to the file itself.
+    lines = (
+        tokens(Span.of_directive(span.file, each)) for each in span.file.directives if each.name == b"line"
+    )
+    marks = [span_of(span.file, line[-1]) for line in lines if line[-1].text.startswith(b'"')]
+    earlier = [mark for mark in marks if mark.start < span.start]
+    return bool(earlier) and earlier[-1].text != marks[-1].text
 
 
 def options_assumption(unit: Unit, name: str) -> str | None:
@@ -44,24 +43,12 @@ def options_assumption(unit: Unit, name: str) -> str | None:
     return f"no other build options name `{name}`" if picks else None
 
 
-def _mark_as_unused(node: Node) -> Edit | None:
-    """The attribute goes after the declarator, where it touches no other name of the declaration."""
-    start = written_start(node)
-    if start is None:
-        return None
-    file, name_start, at = node.name_span
-    before = file.code[start.start : name_start]
-    depth = before.count(b"(") - before.count(b")")
-    while (sign := _DECLARATOR_END.search(file.code, at)) and (depth or sign[0] in b"(["):
-        depth -= sign[0] == b")"
-        at = (lexer.closing_bracket(file.code, sign.start()) if sign[0] in b"([" else None) or sign.end()
-    return Edit(Span(file, at, at), b" __attribute__((unused))")
-
-
 def report_unused(node: Node, fix: Fix | None, obstacle: str) -> Report:
     """Without a fix that removes the declaration, it is marked as unused on purpose."""
     message = f"the {node.kind} `{node.name}` is never read"
-    if fix is None and (mark := _mark_as_unused(node)):
+    if fix is None and (end := declarator_end(node)):
+        # After the declarator, the attribute applies to no other name of the declaration.
+        mark = Edit(Span(node.name_span.file, end, end), b" __attribute__((unused))")
         fix = Fix(f"mark it as unused; it cannot go, since {obstacle}", (mark,))
     notes = () if fix else (Remark("not fixed: a macro writes this declaration"),)
     return Report(node.name_span, "warning", message, notes, fix)

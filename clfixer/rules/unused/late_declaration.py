@@ -1,7 +1,10 @@
+"""Finds a declaration after a statement, for which clvk writes a warning into the build log."""
+
 from collections.abc import Iterator
 from itertools import pairwise
 
-from clfixer.analysis.syntax.declarations import one_line, written_declaration
+from clfixer.analysis.syntax.declarations import shares_macro_with_earlier_code, written_declaration
+from clfixer.analysis.syntax.source_text import may_spell, one_line, token_before
 from clfixer.edits.edit import Edit, Fix, Remark
 from clfixer.frontend import lexer
 from clfixer.frontend.tree import Kind, Node, Span
@@ -39,7 +42,7 @@ def _fix(unit: Unit, block: Node, late: list[Node]) -> Fix | str:
         return "the block has a value"
     if block.from_macro or lexer.closing_bracket(file.code, block.start) != end:
         return "a macro writes the block"
-    if not all(_starts_in_plain_sight(each) for each in late):
+    if not all(_has_own_start(block, each) for each in late):
         return "a macro writes the declaration"
     if not all(_is_balanced(Span(file, each.start, end)) for each in late):
         return "an `#if` would separate the braces"
@@ -56,18 +59,16 @@ def _fix(unit: Unit, block: Node, late: list[Node]) -> Fix | str:
     return Fix("open a block for it", (*edits, Edit(Span(file, end - 1, end - 1), b"} " * len(late))))
 
 
-def _starts_in_plain_sight(statement: Node) -> bool:
-    """Whether no macro holds both the declaration and the statement before it."""
+def _has_own_start(block: Node, statement: Node) -> bool:
+    """Whether a brace in front of its text would come right after the statement before it."""
     file = statement.span.file
-    before = file.code[: statement.start].rstrip()
-    if not statement.parent or file is not statement.parent.span.file:
+    if file is not block.span.file or shares_macro_with_earlier_code(statement):
         return False
-    siblings = statement.parent.children
-    previous = siblings[siblings.index(statement) - 1]
-    return previous.start < statement.start and (not statement.from_macro or before.endswith((b";", b"}")))
+    return not statement.from_macro or token_before(file, statement.start).text in (b";", b"}")
 
 
 def _is_balanced(span: Span) -> bool:
+    """Whether both ends of the text are in the same branch of every `#if`, with no `#include` between."""
     depth = 0
     for directive in span.file.directives_in(span.start, span.end):
         depth += directive.name.startswith(b"if") - (directive.name == b"endif")
@@ -88,10 +89,11 @@ def _moved_up(unit: Unit, statements: list[Node], statement: Node) -> Fix | str:
     if declaration and not first.from_macro and not file.directives_in(first.start, statement.start):
         passed = statements[statements.index(first) : statements.index(statement)]
         declared = {node for each in passed if each.kind == Kind.DECLARATION for node in each.walk()}
-        names = unit.macros.leading_to({node.name.encode() for node in declared if node.declaration is node})
-        own = unit.macros.leading_to({variable.name.encode() for variable in statement.children})
-        is_free = names.isdisjoint(lexer.WORD.findall(declaration.span.code))
-        if is_free and own.isdisjoint(lexer.WORD.findall(file.code, first.start, statement.start)):
+        needs_passed = may_spell(
+            unit, declaration.span, {node.name.encode() for node in declared if node.declaration is node}
+        )
+        own_names = {variable.name.encode() for variable in statement.children}
+        if not needs_passed and not may_spell(unit, Span(file, first.start, statement.start), own_names):
             edit = Edit(Span(file, first.start, first.start), one_line(declaration.span) + b" ")
             return Fix(
                 "move what must stay in the outermost block to its top", (edit, removal(declaration.span))

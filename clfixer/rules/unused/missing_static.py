@@ -1,8 +1,16 @@
+"""Finds a helper or table that is not `static`, for which clvk writes a warning into the build log."""
+
 from collections.abc import Iterator
 
-from clfixer.analysis.syntax.declarations import is_complete_program, may_be_declared_unseen, written_start
+from clfixer.analysis.syntax.declarations import (
+    FIRST_VERSION_WITH_STATIC,
+    declared_with,
+    is_complete_program,
+    may_be_declared_unseen,
+    written_start,
+)
+from clfixer.analysis.syntax.source_text import may_spell
 from clfixer.edits.edit import Edit, Fix, Remark
-from clfixer.frontend import lexer
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
 from clfixer.rules.clang_warnings import warned_declarations
@@ -10,7 +18,6 @@ from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
 _OPTIONS = ("-Wmissing-prototypes", "-Wmissing-variable-declarations")
-_FIRST_VERSION_WITH_STATIC = 120
 _LINKAGE = {b"static", b"extern", b"kernel", b"__kernel"}
 
 
@@ -28,17 +35,16 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 def _edit(unit: Unit, node: Node) -> Edit | str:
     """The edit, or why there is none."""
-    if unit.program.options.version < _FIRST_VERSION_WITH_STATIC:
+    if unit.program.options.version < FIRST_VERSION_WITH_STATIC:
         return "OpenCL C 1.1 has no `static`"
     start = written_start(node)
     if start is None:
         return "a macro writes this declaration"
     if start.file.directives_in(start.start, node.name_span.start):
         return "a directive is part of this declaration"
-    words = lexer.WORD.findall(start.file.code, start.start, node.name_span.start)
-    if node.storage or not unit.macros.leading_to(_LINKAGE).isdisjoint(words):
+    if node.storage or may_spell(unit, start._replace(end=node.name_span.start), _LINKAGE):
         return "it is `extern`, or a macro gives it its linkage"
-    if may_be_declared_unseen(unit, node):
+    if any(may_be_declared_unseen(unit, each) for each in declared_with(unit, node)):
         return "code that `#if` left out may declare it too"
     return Edit(start, b"static ")
 

@@ -1,6 +1,9 @@
+"""Finds a static function that nothing calls, which draws a warning and takes time to compile."""
+
 from collections.abc import Iterator
 
-from clfixer.analysis.syntax.declarations import prototypes, split_at_commas, written_start
+from clfixer.analysis.syntax.declarations import prototypes, written_start
+from clfixer.analysis.syntax.source_text import split_at_commas
 from clfixer.edits.edit import Edit, Fix, Remark
 from clfixer.frontend import lexer
 from clfixer.frontend.tree import Kind, Node, Span
@@ -37,7 +40,7 @@ def _removal(function: Node) -> Edit | None:
         is_whole = not body.from_macro and lexer.closing_bracket(file.code, body.start) == end
     else:
         # Other names may share a prototype's declaration.
-        pieces = split_at_commas(Span(file, start.start, len(file.code))) or []
+        pieces = split_at_commas(file, start.start) or []
         is_whole = len(pieces) == 1
         end = pieces[0].end + 1 if pieces else end
     return removal(Span(file, start.start, end)) if is_whole else None

@@ -1,3 +1,5 @@
+"""Finds a macro that is never expanded, for which clvk writes a warning into the build log."""
+
 import re
 from collections.abc import Iterator
 
@@ -30,6 +32,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 
 def _may_be_used_unseen(unit: Unit, name: str) -> bool:
+    """Code that `#if` left out may name the macro, paste its name together, or include a file that does."""
     pasting = {
         macro
         for macro, definitions in unit.macros.definitions.items()

@@ -1,9 +1,11 @@
-import re
+"""Finds a parameter that is never read, which draws a warning and may hide a mistake."""
+
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.call_graph import CallGraph
-from clfixer.analysis.syntax.declarations import is_overloaded, prototypes, split_at_commas, written_start
+from clfixer.analysis.syntax.declarations import is_overloaded, prototypes, written_start
 from clfixer.analysis.syntax.effects import has_effect
+from clfixer.analysis.syntax.source_text import listed_after
 from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Unit
@@ -13,7 +15,6 @@ from clfixer.rules.unused._removing import report_unused
 from clfixer.targets import Target
 
 _OPTIONS = ("-Wunused-parameter", "-Wunused-but-set-parameter")
-_NAME_AND_BRACKET = re.compile(rb"\w+\s*\(")
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
@@ -23,7 +24,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             by_function.setdefault(parameter.owner, []).append(parameter)
     for function, parameters in by_function.items():
         obstacles = {parameter: _obstacle(unit, function, parameter) for parameter in parameters}
-        # One fix for them all: neighbours share their commas.
+        # One fix for them all, since the edits for neighbours would touch the same comma.
         gone = {function.parameters.index(each) for each in parameters if not obstacles[each]}
         fix = _removal(unit, function, gone) if gone else None
         for parameter, obstacle in obstacles.items():
@@ -65,20 +66,16 @@ def _items(node: Node) -> list[Span] | None:
     is_call = node.kind == Kind.CALL
     if node.from_macro if is_call else not written_start(node):
         return None
-    file, start, _ = node.span if is_call else node.name_span
-    opening = _NAME_AND_BRACKET.match(file.code, start)
-    items = split_at_commas(Span(file, opening.end(), len(file.code))) if opening else None
+    items = listed_after(node.children[0].span if is_call else node.name_span)
     parts = node.arguments if is_call else node.parameters
     if not items or len(items) != len(parts):
         return None
-    return (
-        items
-        if all(item.start <= part.start < item.end for item, part in zip(items, parts, strict=True))
-        else None
-    )
+    is_aligned = all(item.start <= part.start < item.end for item, part in zip(items, parts, strict=True))
+    return items if is_aligned else None
 
 
 def _without(items: list[Span], gone: set[int], if_empty: bytes) -> Iterator[Edit]:
+    """The edits that remove the items at these positions from a list, with their commas."""
     file = items[0].file
     first_kept = next((index for index in range(len(items)) if index not in gone), None)
     if first_kept is None:

@@ -1,8 +1,11 @@
+"""Finds a variable that is never read, which draws a warning and may hide a mistake."""
+
 from collections.abc import Iterator
 from itertools import pairwise
 
-from clfixer.analysis.syntax.declarations import split_at_commas, written_declaration
+from clfixer.analysis.syntax.declarations import written_declaration
 from clfixer.analysis.syntax.effects import has_effect, is_statement
+from clfixer.analysis.syntax.source_text import outer_tokens, split_at_commas, token_at, token_before
 from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Unit
@@ -66,8 +69,9 @@ def _declarator_removal(unit: Unit, variable: Node) -> Edit | None:
         shared = declaration.specifiers
         gap = b"" if later[0].text[:1].isspace() else b" "
         return Edit(Span(file, shared.end, later[0].start), gap) if shared else None
-    # It may define a type as well, or be the first part of a `for`.
-    if b"{" in file.code[start : variable.name_span.start] or file.code[:start].rstrip().endswith(b"("):
+    # The declaration must stay if it defines a type as well, or is the first part of a `for`.
+    defines_type = any(token.text == b"{" for token in outer_tokens(file, start, variable.name_span.start))
+    if defines_type or token_before(file, start).text == b"(":
         return None
     return removal(declaration.span)
 
@@ -77,12 +81,11 @@ def _store_removal(use: Node) -> Edit | None:
     if store is None or store.from_macro or store.parent is None:
         return None
     file = store.span.file
-    pieces = split_at_commas(Span(file, store.start, len(file.code)))
-    if not pieces or pieces[1:] or file.code[store.span.end : pieces[0].end].strip():
+    pieces = split_at_commas(file, store.start) or []
+    last = token_at(file, store.span.end)
+    if len(pieces) != 1 or last.text != b";" or last.start != pieces[0].end:
         return None
-    span = Span(file, store.start, pieces[0].end + 1)
-    if not span.code.endswith(b";") or span.end <= store.span.end:
-        return None
+    span = Span(file, store.start, last.end)
     return removal(span) if store.parent.kind == Kind.BLOCK else Edit(span, b"{}")
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.pointers.pointer_uses import PointerUses
-from clfixer.analysis.syntax.declarations import one_line
 from clfixer.analysis.syntax.effects import has_effect, is_statement
+from clfixer.analysis.syntax.source_text import one_line
 from clfixer.analysis.syntax.type_layout import held, members, parts, space_of
 from clfixer.analysis.syntax.typed_declarations import struct_memories
 from clfixer.edits.edit import Edit, Fix

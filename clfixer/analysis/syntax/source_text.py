@@ -1,0 +1,127 @@
+"""Reads the text around a node as tokens, so that no fix depends on blanks, comments or line breaks."""
+
+from collections.abc import Iterator, Sequence, Set
+
+from clfixer.analysis.syntax.inactive_code import is_skipped
+from clfixer.frontend import lexer
+from clfixer.frontend.lexer import Token
+from clfixer.frontend.text import CodeFile
+from clfixer.frontend.tree import Node, Span
+from clfixer.frontend.unit import Unit
+
+_OPENING = (b"(", b"[", b"{")
+_CLOSING = (b")", b"]", b"}")
+
+
+def tokens(span: Span) -> list[Token]:
+    return lexer.tokens(span.file.code, span.start, span.end)
+
+
+def span_of(file: CodeFile, token: Token) -> Span:
+    return Span(file, token.start, token.end)
+
+
+def token_at(file: CodeFile, offset: int) -> Token:
+    """The first token from the offset on. At the end of the file its text is empty."""
+    return next(lexer.each_token(file.code, offset), Token(b"", offset, offset))
+
+
+def token_before(file: CodeFile, offset: int) -> Token:
+    """At the start of the file its text is empty."""
+    end = len(file.code[:offset].rstrip())
+    found = lexer.tokens(file.code, file.code.rfind(b"\n", 0, end) + 1, end)
+    return found[-1] if found else Token(b"", offset, offset)
+
+
+def outer_tokens(file: CodeFile, start: int, end: int | None = None) -> Iterator[Token]:
+    """The tokens outside brackets. A pair of brackets is one token, with the opening one for its text.
+
+    They stop after a closing bracket that has no partner, and at the end of the directive that they start in.
+    """
+    directive = file.directive_at(start)
+    end = min(len(file.code) if end is None else end, directive.end if directive else len(file.code))
+    while token := next(lexer.each_token(file.code, start, end), None):
+        if token.text in _OPENING:
+            token = token._replace(end=lexer.closing_bracket(file.code, token.start) or len(file.code))
+        yield token
+        if token.text in _CLOSING:
+            return
+        start = token.end
+
+
+def unclosed_brackets(run: Sequence[Token]) -> list[int]:
+    """The indices of the brackets that are still open after the last token, outermost first."""
+    opened: list[int] = []
+    for index, token in enumerate(run):
+        if token.text in _OPENING:
+            opened.append(index)
+        elif token.text in _CLOSING and opened:
+            opened.pop()
+    return opened
+
+
+def split_at_commas(file: CodeFile, start: int) -> list[Span] | None:
+    """The items from `start` up to a `;` or an unmatched bracket. None if a directive is among them."""
+    items = []
+    for token in outer_tokens(file, start):
+        if token.text in (b",", b";", *_CLOSING):
+            items.append(Span(file, start, token.start))
+            start = token.end
+            if token.text != b",":
+                return None if b"#" in file.code[items[0].start : start] else items
+    return None
+
+
+def listed_after(name: Span) -> list[Span] | None:
+    """The parameters or arguments in the round brackets after a name. Empty brackets hold one empty item."""
+    opening = token_at(name.file, name.end)
+    return split_at_commas(name.file, opening.end) if opening.text == b"(" else None
+
+
+def one_line(span: Span) -> bytes:
+    """The text on one line and without comments, to be written somewhere else."""
+    text, end = b"", span.start
+    for token in tokens(span):
+        is_quoted = b'"' in token.text or b"'" in token.text
+        text += b" " * bool(text and token.start > end)
+        text += lexer.joined_lines(span_of(span.file, token).text) if is_quoted else token.text
+        end = token.end
+    return text
+
+
+def macro_at(file: CodeFile, offset: int) -> bytes | None:
+    """The name of the macro whose `#define` holds the offset."""
+    directive = file.directive_at(offset)
+    names = lexer.token_texts(directive.rest) if directive and directive.name == b"define" else []
+    return names[0] if names else None
+
+
+def is_in_shared_macro(unit: Unit, file: CodeFile, offset: int) -> bool:
+    """Whether the offset is in a macro that code left out by `#if` uses too, perhaps for other types."""
+    name = macro_at(file, offset)
+    return name is not None and unit.is_hidden_in_skipped_code(name.decode("utf-8", "replace"))
+
+
+def may_spell(unit: Unit, span: Span, words: Set[bytes]) -> bool:
+    """Whether the text has one of the words, or a macro that may expand to one in some build."""
+    return not unit.token_sources.spelling(words).isdisjoint(lexer.words_in(span.code))
+
+
+def whole_text(node: Node) -> Span:
+    """The node's span, widened to all of the macro use that it starts in."""
+    file, _, end = node.span
+    if node.from_macro:
+        end = max(end, lexer.end_of_arguments(file.code, token_at(file, node.start).end))
+    return Span(file, node.start, end)
+
+
+def with_definitions(unit: Unit, span: Span) -> list[Span]:
+    """The text, and the active `#define`s of the macros that it uses, directly or not."""
+    found = [span]
+    seen: set[bytes] = set()
+    for text in found:  # It grows.
+        for name in sorted((lexer.words_in(text.code) & unit.macros.definitions.keys()) - seen):
+            seen.add(name)
+            places = (each.span for each in unit.macros.definitions[name])
+            found += [place for place in places if place and not is_skipped(unit, place)]
+    return found

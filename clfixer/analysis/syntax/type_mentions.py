@@ -1,0 +1,62 @@
+"""Finds the code that names a kind of type, also through macros, typedefs and `typeof`."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from clfixer.analysis.syntax.source_text import whole_text, with_definitions
+from clfixer.frontend.prefilter import Prefilter
+from clfixer.frontend.tree import Kind, Node, Span, Type, TypeKind
+from clfixer.frontend.unit import Unit
+
+TYPE_INFERENCE = ("__typeof__", "__typeof", "typeof", "__typeof_unqual__", "__typeof_unqual", "__auto_type")
+"""These can stand for any type."""
+_DECLARATIONS = frozenset({Kind.VARIABLE, Kind.PARAMETER, Kind.FIELD, Kind.TYPEDEF, Kind.FUNCTION})
+_CONVERSIONS = frozenset({Kind.CAST, Kind.COMPOUND_LITERAL, Kind.REINTERPRET, Kind.CALL})
+_DERIVED = (TypeKind.POINTER, TypeKind.ARRAY, TypeKind.FUNCTION)
+
+
+def search_program(unit: Unit, prefilter: Prefilter) -> Iterator[list[Node]]:
+    """Like `Unit.search`, but for each declaration at program scope in turn, tables and structs too."""
+    if unit.may_contain(prefilter):
+        yield from (unit.search(prefilter, declaration) for declaration in unit.declarations)
+
+
+def type_mentions(
+    unit: Unit, words: Sequence[str], is_wanted: Callable[[Type], bool]
+) -> Iterator[tuple[Span, Node]]:
+    """The nodes that name a wanted type with one of the words, in the order of the text.
+
+    Each comes with the word, or the macro that brings it. Pointers, arrays and results of the type count too.
+    """
+    encoded = {word.encode() for word in words}
+    for nodes in search_program(unit, Prefilter.word(*words)):
+        typed = [node for node in nodes if _has_type(unit, node, encoded, is_wanted)]
+        names = unit.token_sources.spelling(encoded) if typed else set()
+        found = [
+            (Span.of_token(node.span.file, at), node)
+            for node in typed
+            for at, _ in whole_text(node).find(names)[:1]
+        ]
+        yield from sorted(found, key=lambda each: each[0].start)
+
+
+def _has_type(unit: Unit, node: Node, words: set[bytes], is_wanted: Callable[[Type], bool]) -> bool:
+    if node.kind == Kind.SIZEOF and not node.children:
+        # libclang does not show a type that is the operand.
+        return any(text.find(words) for text in with_definitions(unit, whole_text(node)))
+    if node.kind not in _DECLARATIONS and node.kind not in _CONVERSIONS:
+        return False
+    type = node.type
+    while type.kind in _DERIVED:
+        type = type.element
+    return is_wanted(type)
+
+
+def typedef_names(unit: Unit, is_wanted: Callable[[Type], bool]) -> list[str]:
+    """Of the typedefs of a wanted type, those inside functions too."""
+    return [node.name for node in unit.analysis(_typedefs) if is_wanted(node.type)]
+
+
+def _typedefs(unit: Unit) -> list[Node]:
+    statements = (node for node in unit.search(Prefilter.word("typedef")) if node.kind == Kind.DECLARATION)
+    inner = [child for statement in statements for child in statement.children]
+    return [node for node in (*unit.declarations, *inner) if node.kind == Kind.TYPEDEF]
