@@ -9,11 +9,11 @@ from clfixer.core.errors import ClfixerError
 from clfixer.core.language import EVERY_LANGUAGE, Language
 from clfixer.core.options import BuildOptions
 from clfixer.core.results import CheckResult, FixResult, VerifyResult
-from clfixer.driver import pipeline
 from clfixer.driver.limits import Measure
 from clfixer.driver.settings import Names, Settings, listed
 from clfixer.frontend.program import Program
 from clfixer.project.inputs import require_text
+from clfixer.project.routing import pipeline_for_kernels
 from clfixer.targets import Target
 
 Result = TypeVar("Result")
@@ -47,6 +47,7 @@ def check(
 ) -> CheckResult:
     """Report what is wrong with `source` on the targets. Needs no compiler."""
     program, settings = _program(source, **build), _settings(target, select, extend_select, ignore)
+    pipeline = pipeline_for_kernels(program)
     return _within_limits(lambda each: pipeline.check(each, settings), program)
 
 
@@ -67,10 +68,11 @@ def fix(
     program = _program(source, **build)
     compiled_for = settings.targets if verify or platform else ()
     compilers = [find_compiler(each, platform, program.language) for each in compiled_for]
+    pipeline = pipeline_for_kernels(program)
     result = _within_limits(
         lambda each: pipeline.fix(each, settings, compilers=compilers, inline_headers=True), program
     )
-    # The pipeline also inlines the headers beside the source, for copies that move. This one stays.
+    # The pipeline inlines nearby headers even with nothing to fix, for a copy in another folder. Undo that.
     return result if result.fixed else result._replace(data=program.source, changed=False)
 
 
@@ -80,7 +82,7 @@ def verify(
     """Compile `source` with each target's own compiler, or on the OpenCL platform that is named."""
     program = _program(source, **build)
     compilers = [find_compiler(each, platform, program.language) for each in _settings(target).targets]
-    return pipeline.verify(program, compilers)
+    return pipeline_for_kernels(program).verify(program, compilers)
 
 
 def _within_limits(task: Callable[[Program], Result], program: Program) -> Result:

@@ -1,4 +1,4 @@
-"""What clfixer says about a program."""
+"""What clfixer says about a program, as plain data that outlives the parse."""
 
 from collections.abc import Callable
 from typing import Literal, NamedTuple
@@ -33,9 +33,9 @@ class Replacement(NamedTuple):
 class FixSummary(NamedTuple):
     description: str
     assumption: str | None = None
-    """What an unsafe fix rests on."""
+    """What must be true for an unsafe fix to keep the results. None for a safe fix."""
     replacements: tuple[Replacement, ...] = ()
-    """Only for the SARIF report."""
+    """The edits as text. They are worked out only for the SARIF format."""
     reach: Reach = "input"
 
     @property

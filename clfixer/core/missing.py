@@ -1,4 +1,4 @@
-"""How findings say that a header or a name is missing: the driver writes it, and the summary counts it."""
+"""The wording of findings about a missing header or name, which the driver writes and the summary counts."""
 
 import re
 

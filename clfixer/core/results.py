@@ -1,12 +1,14 @@
-"""What the pipeline returns."""
+"""What `check`, `fix` and `verify` return: plain data, which the cache and the workers pickle."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from clfixer.core.findings import Finding, Location, Note
 
 
 class Include(NamedTuple):
+    """A header that was read."""
+
     path: str
     data: bytes
     """The bytes that were analysed."""
@@ -20,7 +22,7 @@ class Compilation(NamedTuple):
     is_conclusive: bool = False
     """Whether this was the target's whole compile test, and not a build on some platform."""
     failed_kernels: frozenset[str] = frozenset()
-    """Those that the findings name. A crash names none."""
+    """The kernels that the findings name. A crash names none."""
 
     @property
     def passed(self) -> bool:
@@ -56,7 +58,7 @@ class VerifyResult(NamedTuple):
 
     @property
     def is_proof(self) -> bool:
-        """Whether it shows that no fault is left of those that a compile test can show."""
+        """Whether the target's own compile test passed, which disproves predictions of a failure."""
         return self.passed and any(compilation.is_conclusive for compilation in self.compilations)
 
     @property
@@ -85,3 +87,27 @@ class FixResult(NamedTuple):
     @property
     def source(self) -> str:
         return self.data.decode("utf-8", "surrogateescape")
+
+
+def joined_checks(parts: Sequence[CheckResult]) -> CheckResult:
+    """For a file that holds several programs."""
+    return CheckResult(
+        findings=tuple(each for part in parts for each in part.findings),
+        includes=tuple(each for part in parts for each in part.includes),
+        unchecked=tuple(each for part in parts for each in part.unchecked),
+        skipped=tuple(each for part in parts for each in part.skipped),
+    )
+
+
+def joined_fixes(parts: Sequence[FixResult], before: bytes, after: bytes) -> FixResult:
+    """For a file that holds several programs, with its text before and after they were fixed."""
+    return FixResult(
+        data=after,
+        changed=after != before,
+        findings=tuple(each for part in parts for each in part.findings),
+        fixed=tuple(each for part in parts for each in part.fixed),
+        includes=tuple(each for part in parts for each in part.includes),
+        edited_headers=tuple(each for part in parts for each in part.edited_headers),
+        compilations=tuple(each for part in parts for each in part.compilations),
+        skipped=tuple(each for part in parts for each in part.skipped),
+    )

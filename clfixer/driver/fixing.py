@@ -1,4 +1,4 @@
-"""Applying fixes in rounds, until nothing changes."""
+"""Applies the rules' edits in rounds, parsing again after each, until nothing changes."""
 
 import os
 from collections import Counter
@@ -9,7 +9,7 @@ from clfixer.core.source import LINE_BREAK
 from clfixer.driver.findings import finding_of
 from clfixer.driver.inspection import Inspection
 from clfixer.driver.settings import Settings
-from clfixer.driver.sharing import UnseenUsers, without_harm_to_parts
+from clfixer.driver.sharing import UnseenUsers, without_harm_to_includers
 from clfixer.edits.edit import SAME_OPTIONS, Edit, Fix, apply_edits, compatible
 from clfixer.edits.injection import Injector
 from clfixer.frontend.program import Program
@@ -20,7 +20,7 @@ MAX_ROUNDS = 100
 
 
 class Fixer:
-    """`inspection` is the program as it now stands."""
+    """`inspection` is of the program with the edits so far."""
 
     def __init__(self, program: Program, settings: Settings, may_edit: Callable[[str, Fix], bool]) -> None:
         """`may_edit` says whether a fix may change the header at a path."""
@@ -30,12 +30,12 @@ class Fixer:
         self._settings = settings
         self._may_edit = may_edit
         self._is_copy = SAME_OPTIONS in settings.guarantees
-        """A copy is built just as its input is given."""
+        """Whether the result is a copy, which no other text includes."""
         self._added_lines: dict[str, list[tuple[int, int]]] = {}
         self._refused: set[tuple[str, str, int]] = set()
 
     def run(self, *, skips_predictions: bool = False) -> list[Report]:
-        """Fix all that can be fixed, and return what is left."""
+        """Fixes all that can be fixed, and returns what is left."""
         for _ in range(MAX_ROUNDS):
             others = UnseenUsers(self.inspection, self._settings)
             reports = [self._permitted(report, others) for report in self.inspection.reports]
@@ -54,7 +54,7 @@ class Fixer:
         self.inspection.close()
 
     def on_input_lines(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:
-        """Undo the one case in which lines move: a helper that needed a line of its own."""
+        """Edits keep line numbers, except where a helper function needed lines of its own."""
 
         def moved(location: Location) -> Location:
             line = location.line
@@ -65,7 +65,8 @@ class Fixer:
         return tuple(finding.relocated(moved) for finding in findings)
 
     def _permitted(self, report: Report, others: UnseenUsers) -> Report:
-        report = without_harm_to_parts(report)
+        """The report, without its fix if that may not be made."""
+        report = without_harm_to_includers(report)
         fix = report.fix
         if fix is None:
             return report
@@ -76,10 +77,10 @@ class Fixer:
                 hint = "; --output-dir fixes a copy" if report.unit.program.stands_alone else ""
                 why = "is not among the files to fix" if fix.is_local else "other programs may include"
                 return report.without_fix(f"it must change {file.path}, which {why}{hint}")
-        return report if self._is_copy else others.weighed(report)
+        return report if self._is_copy else others.with_safe_fix(report)
 
     def _applicable(self, reports: list[Report]) -> dict[Fix, list[Report]]:
-        """The fixes for one round: all from one parse, since another has its own offsets and helper names."""
+        """The fixes for one round. They come from one parse, since each has its own files and helpers."""
         by_fix: dict[Fix, list[Report]] = {}
         unit = None
         for report in reports:
@@ -91,7 +92,7 @@ class Fixer:
         return by_fix
 
     def _attempt(self, by_fix: dict[Fix, list[Report]], fixes: list[Fix]) -> None:
-        """Apply the fixes, or if that adds an error, as many of the first ones as can be found not to."""
+        """Applies the fixes. If that adds an error it tries the first half, down to one, which it refuses."""
         injector = by_fix[fixes[0]][0].unit.analysis(Injector)
         while True:
             edits = _edits_by_file(fixes, injector)

@@ -1,4 +1,4 @@
-"""The one way through: source, front end, analyses, rules, rewriter, compilers. It touches no file."""
+"""`check`, `fix` and `verify` for one program: every door comes through here, and no file is written."""
 
 import gc
 import sys
@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
 from clfixer.core.errors import ClfixerError
 from clfixer.core.results import CheckResult, FixResult, VerifyResult
-from clfixer.driver import kernel_log
 from clfixer.driver.findings import findings_of
 from clfixer.driver.inspection import Inspection
 from clfixer.driver.settings import Settings
-from clfixer.driver.sharing import UnseenUsers, without_harm_to_parts
+from clfixer.driver.sharing import UnseenUsers, without_harm_to_includers
 from clfixer.frontend.program import Program
 
 if TYPE_CHECKING:
@@ -26,14 +25,14 @@ R = TypeVar("R")
 _RECURSION_LIMIT = 50_000
 
 
-def _with_room_to_work(
+def _with_interpreter_tuned(
     step: "Callable[Concatenate[Program, P], R]",
 ) -> "Callable[Concatenate[Program, P], R]":
     @wraps(step)
     def run(program: Program, /, *arguments: P.args, **keywords: P.kwargs) -> R:
-        # Threads may be in here together, so the limit is only ever raised.
+        # Several threads may be in here, so the limit is only ever raised.
         sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
-        # Collecting while a tree is alive only walks it again and again.
+        # While a tree is alive, the cycle collector walks it again and again and frees nothing.
         was_collecting = gc.isenabled()
         gc.disable()
         try:
@@ -47,23 +46,17 @@ def _with_room_to_work(
     return run
 
 
-@_with_room_to_work
+@_with_interpreter_tuned
 def check(program: Program, settings: Settings) -> CheckResult:
-    if logged := kernel_log.entries(program):
-        results = [check(entry.program, settings) for entry in logged]
-        return CheckResult(*(sum(column, ()) for column in zip(*results, strict=True)))
     with closing(Inspection(program, settings)) as inspection:
-        # It offers just the fixes that `fix` would make in place.
+        # Offer only the fixes that `fix` would make in place.
         others = UnseenUsers(inspection, settings)
-        reports = [others.weighed(without_harm_to_parts(report)) for report in inspection.reports]
-        return CheckResult(
-            findings_of(reports, program.path, spells_out_fixes=settings.spells_out_fixes),
-            inspection.includes,
-            inspection.unchecked,
-        )
+        reports = [others.with_safe_fix(without_harm_to_includers(report)) for report in inspection.reports]
+        findings = findings_of(reports, program.path, spells_out_fixes=settings.spells_out_fixes)
+        return CheckResult(findings, inspection.includes, inspection.unchecked)
 
 
-@_with_room_to_work
+@_with_interpreter_tuned
 def fix(
     program: Program,
     settings: Settings,
@@ -77,16 +70,12 @@ def fix(
     Lowering prints the program anew, so it needs `inline_headers`, which says that the result is a copy,
     or else `settings.unsafe`.
     """
+    # `check` starts faster without these.
     from clfixer.driver.fixing import Fixer
     from clfixer.driver.repair.repairer import Repairer
     from clfixer.edits.edit import SAME_OPTIONS
     from clfixer.edits.inlining import with_headers_inlined
 
-    if logged := kernel_log.entries(program):
-        parts = [fix(entry.program, settings, compilers=compilers) for entry in logged]
-        data = kernel_log.joined(program, logged, [part.data for part in parts])
-        columns = list(zip(*parts, strict=True))[2:]
-        return FixResult(data, data != program.source, *(sum(column, ()) for column in columns))
     if inline_headers:
         settings = settings._replace(guarantees=(*settings.guarantees, SAME_OPTIONS))
     fixer = Fixer(
@@ -104,10 +93,7 @@ def fix(
         )
         final = fixer.inspection
         repair = repairer.repair(final, reports)
-        findings, verified = (
-            findings_of(repair.left, program.path, spells_out_fixes=settings.spells_out_fixes),
-            repair.verified,
-        )
+        findings = findings_of(repair.left, program.path, spells_out_fixes=settings.spells_out_fixes)
         before = dict(fixer.includes)
         edited = tuple(header for header in final.includes if header.data != before.get(header.path))
         data = final.program.source
@@ -118,14 +104,13 @@ def fix(
     return FixResult(
         data,
         data != program.source,
-        fixer.on_input_lines((*findings, *repair.introduced, *verified.findings)),
+        fixer.on_input_lines((*findings, *repair.introduced, *repair.verified.findings)),
         (*fixer.fixed, *fixer.on_input_lines(repair.fixed)),
         fixer.includes,
         edited,
-        verified.compilations,
+        repair.verified.compilations,
     )
 
 
 def verify(program: Program, compilers: "Sequence[Compiler]") -> VerifyResult:
-    builds = [entry.program for entry in kernel_log.entries(program)] or program.builds()
-    return VerifyResult(tuple(each.compile(build) for each in compilers for build in builds))
+    return VerifyResult(tuple(each.compile(build) for each in compilers for build in program.builds()))

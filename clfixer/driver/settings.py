@@ -1,4 +1,4 @@
-"""What to check for: the targets and the rules."""
+"""The targets, rules and allowed assumptions of one run, resolved from the names that the user gave."""
 
 from collections.abc import Iterable
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Fixes that are proved for the text in hand, and may not hold once it is included, joined or linked."""
+"""Guards against fixes that hold for the text in hand, and may not once it is included, joined or linked."""
 
 from contextlib import closing
 
@@ -14,12 +14,12 @@ from clfixer.rules.rule import Report
 
 NO_OTHER_USERS = "no other source text uses this file's functions and types"
 
-_REST_ON_EVERY_USE = frozenset({"int64", "struct-padding"})
-"""With these, a user that was not seen would still build, and compute something else."""
+_RETYPING_RULES = frozenset({"int64", "struct-padding"})
+"""Rules whose fixes change a type. Code that uses it unseen would still build, but compute something else."""
 
 
-def without_harm_to_parts(report: Report) -> Report:
-    """For text that is known to be part of other programs."""
+def without_harm_to_includers(report: Report) -> Report:
+    """Withholds a fix that may break the programs of which this text is known to be a part."""
     fix = report.fix
     if fix and report.unit.program.shared_as == "header" and not fix.is_local:
         return report.without_fix("another file includes this one; --output-dir fixes a copy")
@@ -29,7 +29,6 @@ def without_harm_to_parts(report: Report) -> Report:
 
 
 def _may_break_includers(report: Report, fix: Fix) -> bool:
-    """Whether the text is known to be a part, and the fix changes a macro, type or table for all parts."""
     unit = report.unit
     is_linked = not unit.program.is_whole and unit.program.shared_as is None
     # What clang rejects here, it rejects in every includer.
@@ -39,6 +38,7 @@ def _may_break_includers(report: Report, fix: Fix) -> bool:
 
 
 def _changes_definitions(unit: Unit, fix: Fix) -> bool:
+    """Whether it edits a macro, or a type or variable at program scope."""
     shared = [node.span for node in unit.declarations if node.kind != Kind.FUNCTION]
     return any(
         ((directive := span.file.directive_at(span.start)) is not None and directive.name == b"define")
@@ -48,37 +48,39 @@ def _changes_definitions(unit: Unit, fix: Fix) -> bool:
 
 
 class UnseenUsers:
-    """For a file that is edited in place: it has kernels, and still other text may build on it."""
+    """A file with kernels looks whole, but others may include it, which matters to an edit in place."""
 
     def __init__(self, inspection: Inspection, settings: Settings) -> None:
         self._inspection = inspection
         self._settings = settings
 
-    def weighed(self, report: Report) -> Report:
-        """With a fix that holds for them too, or else with its own and that one's assumption."""
+    def with_safe_fix(self, report: Report) -> Report:
+        """Swaps in a fix that holds for unseen users too, or else marks the fix as unsafe."""
         fix = report.fix
-        if fix is None or report.rule not in _REST_ON_EVERY_USE:
+        if fix is None or report.rule not in _RETYPING_RULES:
             return report
-        return report._replace(fix=self._allowed(report, fix))
+        return report._replace(fix=self._for_all_users(report, fix))
 
-    def _allowed(self, report: Report, fix: Fix) -> Fix:
+    def _for_all_users(self, report: Report, fix: Fix) -> Fix:
         unit = report.unit
         if fix.assumption or is_shared_text(unit):
             return fix
         if _is_in_host_source(unit.program.path):
-            return fix  # Nothing includes that, and its reader has looked for joins.
+            return (
+                fix  # Nothing includes it, and a literal that the host joins to others is marked as shared.
+            )
         if all(any(kernel.span.encloses(span) for kernel in unit.kernels) for span, _ in fix.edits):
             return fix
-        general = self._as_a_part.get((report.identity, report.targets))
-        if general is None or _changes_definitions(unit, fix):
+        cautious = self._fixes_when_shared.get((report.identity, report.targets))
+        if cautious is None or _changes_definitions(unit, fix):
             return fix._replace(assumption=NO_OTHER_USERS)
         files = {file.path: file for file in unit.files}
-        edits = (Edit(Span(files[span.file.path], *span[1:]), text) for span, text in general.edits)
-        return general._replace(edits=tuple(edits))
+        edits = (Edit(Span(files[span.file.path], *span[1:]), text) for span, text in cautious.edits)
+        return cautious._replace(edits=tuple(edits))
 
     @lazy
-    def _as_a_part(self) -> dict[tuple[object, ...], Fix]:
-        rules = tuple(rule for rule in self._settings.rules if rule in _REST_ON_EVERY_USE)
+    def _fixes_when_shared(self) -> dict[tuple[object, ...], Fix]:
+        rules = tuple(rule for rule in self._settings.rules if rule in _RETYPING_RULES)
         program = self._inspection.program.shared("prelude")
         with closing(Inspection(program, self._settings._replace(rules=rules))) as part:
             return {(each.identity, each.targets): each.fix for each in part.reports if each.fix}

@@ -13,6 +13,8 @@ SAME_OPTIONS = "other build options do not change the constants that it rests on
 
 
 class Remark(NamedTuple):
+    """A note of a report. It becomes a `Note` when its span is turned into a line and column."""
+
     message: str
     span: Span | None = None
 
@@ -32,16 +34,16 @@ class Edit(NamedTuple):
 
 
 class Fix(NamedTuple):
-    """Applied whole or not at all."""
+    """Edits that are applied together or not at all."""
 
     description: str
     edits: tuple[Edit, ...]
     assumption: str | None = None
-    """Makes the fix unsafe."""
+    """What must be true for the results to stay the same. With one, the fix is unsafe."""
     is_local: bool = False
     """Right whatever the rest of the program is: also in a shared header, or beside an error."""
     is_preparation: bool = False
-    """It only clears the way for the real fix, in the next round."""
+    """It only makes the real fix possible in the next round, as by expanding a macro."""
 
 
 def compatible(fixes: Iterable[Fix]) -> list[Fix]:

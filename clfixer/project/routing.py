@@ -1,8 +1,9 @@
-"""The way that a file takes through the pipeline. It is imported late: a cached run never loads libclang."""
+"""Picks the pipeline for a file, which holds one program or several: host source, or a log of kernels."""
 
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Protocol
 
+from clfixer.core.language import LOG_MARK
 from clfixer.core.results import CheckResult, FixResult, VerifyResult
 from clfixer.driver.settings import Settings
 from clfixer.frontend.includes import refuse_endless_headers
@@ -31,11 +32,21 @@ class Pipeline(Protocol):
 
 
 def pipeline_for(program: Program) -> Pipeline:
+    """Pipelines are imported only here, so that a run from the cache never loads libclang."""
     refuse_endless_headers(program)
     if any(is_host(*file) for file in ((program.path, program.source), *program.headers)):
         from clfixer.project.embedded import hosts
 
         return hosts
+    return pipeline_for_kernels(program)
+
+
+def pipeline_for_kernels(program: Program) -> Pipeline:
+    """For text that is known not to be host source."""
+    if program.source.startswith(LOG_MARK) or b"\n" + LOG_MARK in program.source:
+        from clfixer.project import kernel_log
+
+        return kernel_log
     from clfixer.driver import pipeline
 
     return pipeline

@@ -1,4 +1,4 @@
-"""Workflow commands, which GitHub Actions shows as annotations."""
+"""The `github` format: workflow commands, which GitHub Actions shows as annotations."""
 
 import os
 

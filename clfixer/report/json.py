@@ -1,4 +1,4 @@
-"""One list, a finding a line."""
+"""The `json` format, for scripts: one list, with each finding on a line of its own."""
 
 import json
 

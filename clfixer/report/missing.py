@@ -1,4 +1,4 @@
-"""Headers and names that the host would have given: how findings say so, and which many files lack."""
+"""Lists the headers and names that many files lack, since one line of configuration would supply them."""
 
 import re
 from collections import defaultdict

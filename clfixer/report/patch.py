@@ -1,4 +1,4 @@
-"""A change as a patch that `git apply` and `patch -p1` take."""
+"""Writes a fix as a patch that `git apply` and `patch -p1` take."""
 
 import os
 import re
@@ -14,7 +14,7 @@ LINE_STYLES = {"+": "added", "-": "removed", "@": "note"}
 
 
 class _InPlace(SequenceMatcher[bytes]):
-    """For edits, which move no line. Searching for moved ones takes quadratic time."""
+    """Compares line by line. Edits move no lines, and searching for moved ones takes quadratic time."""
 
     a: list[bytes]
     b: list[bytes]

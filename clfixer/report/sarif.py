@@ -1,4 +1,4 @@
-"""SARIF 2.1.0, for code scanning services and editors."""
+"""The `sarif` format, in version 2.1.0, for code scanning services and editors."""
 
 import json
 import os

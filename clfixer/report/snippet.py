@@ -1,4 +1,4 @@
-"""A source line as it is shown, and the cells of it to underline."""
+"""Cuts a source line to fit the screen, and finds which of its cells to underline."""
 
 import unicodedata
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""The last lines of a run."""
+"""The lines that sum up a run: counts, what can be fixed and how, and what was not checked."""
 
 import os
 from collections import Counter
@@ -25,7 +25,7 @@ def tally(findings: Sequence[Finding]) -> str:
 
 
 def by_rule(findings: Sequence[Finding]) -> Iterator[str]:
-    """A table, where the findings are too many to have stayed on the screen."""
+    """A table of counts, for a run with so many findings that the first have scrolled away."""
     if len({finding.path for finding in findings}) >= FEWEST_FILES_FOR_TABLE:
         for rule, count in Counter(finding.rule for finding in findings).most_common():
             paths = {finding.path for finding in findings if finding.rule == rule}

@@ -1,4 +1,4 @@
-"""Text that is safe and pleasant on a terminal."""
+"""Colours text for a terminal, and escapes what a kernel's source could make the terminal do."""
 
 STYLES = {
     "error": "1;31",

@@ -1,4 +1,4 @@
-"""The report for people."""
+"""The `text` format, for people: each finding with its source line, and many alike only counted."""
 
 from collections.abc import Iterable, Iterator
 
@@ -25,7 +25,7 @@ def render(listing: Listing) -> str:
 
 
 def _groups(findings: Iterable[Finding]) -> list[list[Finding]]:
-    """Like with like, so that what needs a person never hides among what `fix` mends."""
+    """Fixable findings are grouped apart, so that they never hide one that needs a person."""
     groups: dict[object, list[Finding]] = {}
     for finding in findings:
         key = finding.path, finding.rule, finding.severity, finding.fix and finding.fix.safe
@@ -38,7 +38,7 @@ def _examples(group: list[Finding]) -> list[Finding]:
     by_message: dict[str, Finding] = {}
     for finding in group:
         by_message.setdefault(finding.message, finding)
-    # Each finding that has no fix is work for the reader, and worth more room.
+    # The reader has to deal with findings that have no fix, so more of those are shown.
     return list(by_message.values())[: MOST_EXAMPLES if group[0].fix else MOST_UNGROUPED]
 
 

@@ -23,10 +23,10 @@ class Report(NamedTuple):
     message: str
     """What will go wrong. It names no target, so that targets can share a report."""
     notes: tuple[Remark, ...] = ()
-    """The way to the cause, and why there is no fix if there is none."""
+    """The steps that lead to the cause, and the reason if there is no fix."""
     fix: Fix | None = None
     explains: Diagnostic | None = None
-    """An error of clang's that this stands in for, so that it is not also a `syntax-error`."""
+    """An error of clang's that this report replaces, so that it is not also a `syntax-error`."""
     lowering: Lowering | None = None
     """The whole-program cure, for when there is no `fix` or it cannot be applied."""
 
@@ -58,7 +58,7 @@ def line_of(span: Span) -> tuple[str, int]:
 
 
 def severity_of(certainty: str) -> Severity:
-    """For a fault that the optimiser is sure to leave (`yes`), or may leave."""
+    """An error if the fault is sure to survive the optimiser (`yes`), and a warning if it only may."""
     return "error" if certainty == "yes" else "warning"
 
 
@@ -80,4 +80,5 @@ class Rule(NamedTuple):
             return file.read()
 
     def summary(self) -> str:
+        """The first paragraph of the page."""
         return " ".join(self.page().split("\n\n")[1].split())

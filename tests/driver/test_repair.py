@@ -115,7 +115,7 @@ def test_what_cannot_be_printed_is_said_and_left_alone():
 def test_check_does_not_load_the_passes():
     script = (
         f"import clfixer, sys; assert clfixer.check({WIDE!r}, target='clvk-v3d').findings; "
-        "assert 'clfixer.lowering.code' not in sys.modules"
+        "assert not [each for each in sys.modules if each.startswith('clfixer.lowering.passes.')]"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
 

@@ -1,4 +1,8 @@
-"""A header or a name that the host would have given is said once, without the errors that follow from it."""
+"""Reports a missing header or name once, and hides the errors that follow from it.
+
+clang drops the statements that have such errors, so their text is all there is to go by. No error is hidden
+without a note that counts it, on an error that stays.
+"""
 
 import re
 from collections import defaultdict
@@ -13,7 +17,7 @@ from clfixer.rules.rule import Report
 _STATEMENT_END = re.compile(rb"[;{}]|\Z")
 MOST_NAMES_LISTED = 20
 MOST_SEPARATE_NAMES = 3
-"""A few may be slips of the pen. More mean that a part of the program is missing."""
+"""A few unknown names may be typos. More mean that a part of the program is missing."""
 
 
 def without_follow_on_errors(reports: list[Report]) -> list[Report]:
@@ -21,17 +25,21 @@ def without_follow_on_errors(reports: list[Report]) -> list[Report]:
     for report in reports:
         if report.rule == "syntax-error":
             errors[report.unit].append(report)
-    causes = [cause for unit, each in errors.items() for cause in _headers(each) or _names(each, unit)]
+    causes = [
+        cause
+        for unit, each in errors.items()
+        for cause in _missing_headers(each) or _missing_names(each, unit)
+    ]
     # With a header missing, what another rule makes of clang's errors is a guess too.
-    blind = {cause.unit for cause in causes if NO_HEADER.match(cause.message)}
+    lacking_header = {cause.unit for cause in causes if NO_HEADER.match(cause.message)}
     return causes + [
         report
         for report in reports
-        if report.rule != "syntax-error" and not (report.unit in blind and report.explains)
+        if report.rule != "syntax-error" and not (report.unit in lacking_header and report.explains)
     ]
 
 
-def _headers(errors: list[Report]) -> list[Report]:
+def _missing_headers(errors: list[Report]) -> list[Report]:
     missing: dict[str, Report] = {}
     for error in errors:
         if match := NO_HEADER.match(error.message):
@@ -41,10 +49,10 @@ def _headers(errors: list[Report]) -> list[Report]:
     first, *others = missing.values()
     earlier = errors[: errors.index(first)]
     advice = "give its folder with `-I DIR`, or under `include-dirs` in clfixer.toml"
-    return [*earlier, _advised(first, advice, len(errors) - len(earlier) - len(missing)), *others]
+    return [*earlier, _with_advice(first, advice, len(errors) - len(earlier) - len(missing)), *others]
 
 
-def _names(errors: list[Report], unit: Unit) -> list[Report]:
+def _missing_names(errors: list[Report], unit: Unit) -> list[Report]:
     unknown: set[bytes] = set()
     missing: dict[str, Report] = {}
     kept = []
@@ -69,7 +77,7 @@ def _names(errors: list[Report], unit: Unit) -> list[Report]:
         + (ALSO_MISSING + ", ".join(others[:MOST_NAMES_LISTED]) if others else "")
         + (", ..." if others[MOST_NAMES_LISTED:] else "")
     )
-    advised = _advised(missing[name], advice, len(errors) - len(kept))
+    advised = _with_advice(missing[name], advice, len(errors) - len(kept))
     return [advised if error is missing[name] else error for error in kept]
 
 
@@ -83,7 +91,7 @@ def _was_declared(name: bytes, use: Span, unit: Unit, unknown: set[bytes]) -> bo
 
 
 def _words_around(span: Span, until: int | None = None) -> list[bytes]:
-    """Those of the statement."""
+    """The words of the statement that the span is in."""
     code = span.file.code
     start = max(code.rfind(mark, 0, span.start) for mark in (b";", b"{", b"}")) + 1
     if until is None and (end := _STATEMENT_END.search(code, span.start)):
@@ -91,7 +99,7 @@ def _words_around(span: Span, until: int | None = None) -> list[bytes]:
     return lexer.WORD.findall(code[start:until])
 
 
-def _advised(error: Report, advice: str, left_out: int) -> Report:
+def _with_advice(error: Report, advice: str, left_out: int) -> Report:
     error = error.with_note(advice)
     if left_out:
         return error.with_note(f"not shown: {counted(left_out, 'error')} that may follow from this")

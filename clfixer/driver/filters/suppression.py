@@ -105,7 +105,7 @@ def _complaint(idle: Suppression, units: Sequence[Unit], settings: Settings) -> 
 
 
 def _was_checked(idle: Suppression, units: Sequence[Unit]) -> bool:
-    """Another includer of a header, or other options, may bring the finding back."""
+    """Whether the comment is surely idle: in a header or in skipped code, another build may need it."""
     if idle.span.file is not units[0].main or any(unit.errors for unit in units):
         return False
     if idle.line == WHOLE_FILE:

@@ -1,4 +1,4 @@
-"""Compile, read the failure, apply the pass that answers it, and again. Each kernel is repaired alone."""
+"""Compiles the printed program, and for each kernel that fails tries the optional passes that may cure it."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -9,12 +9,12 @@ from clfixer.frontend.tree import Node
 from clfixer.lowering.ir.nodes import Unsupported
 from clfixer.lowering.plan import Plan
 
-_ANSWERS = {
+_SYMPTOMS = {
     "loop_nests": re.compile(r"[Bb]lock|construct|[Ss]tructured|merge"),
     "private_arrays": re.compile(r"VariablePointers|AccessChain|[Pp]ointer|crashed|by bytes"),
     "opaque_masks": re.compile(r"Int8|Int16|Int64|bit width|8-bit"),
 }
-"""The field of `Plan` that answers each kind of message."""
+"""For each optional pass, by its field of `Plan`, the compiler's messages that it may cure."""
 
 
 class RepairLoop:
@@ -62,8 +62,8 @@ class RepairLoop:
 
 
 def _alternatives(plan: Plan, messages: str) -> Iterator[Plan | None]:
-    for field, pattern in _ANSWERS.items():
+    for field, pattern in _SYMPTOMS.items():
         if pattern.search(messages) and not getattr(plan, field):
             yield plan._replace(**{field: True})
-    yield plan._replace(**dict.fromkeys(_ANSWERS, True))
+    yield plan._replace(**dict.fromkeys(_SYMPTOMS, True))
     yield None

@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING
 from clfixer.core.errors import ClfixerError
 from clfixer.core.findings import Finding, Note, Replacement
 from clfixer.core.options import BuildOptions
-from clfixer.core.results import CheckResult, Compilation, FixResult, Include, VerifyResult
+from clfixer.core.results import (
+    CheckResult,
+    Compilation,
+    FixResult,
+    Include,
+    VerifyResult,
+    joined_checks,
+    joined_fixes,
+)
 from clfixer.core.source import display
 from clfixer.driver import pipeline
 from clfixer.driver.settings import Settings
@@ -22,9 +30,8 @@ if TYPE_CHECKING:
 def check(file: Program, settings: Settings) -> CheckResult:
     kernels = _Kernels(file)
     results = [_checked(literal, program, settings) for literal, program in kernels.programs]
-    doubtful = kernels.try_doubtful(settings)
-    whole = CheckResult(*(sum(column, ()) for column in zip(*results, doubtful, strict=True)))
-    return whole._replace(includes=kernels.includes([whole.includes]))
+    whole = joined_checks([*results, kernels.check_doubtful(settings)])
+    return whole._replace(includes=kernels.as_on_disk(whole.includes))
 
 
 def _checked(literal: Literal | None, program: Program, settings: Settings) -> CheckResult:
@@ -46,25 +53,27 @@ def fix(
 ) -> FixResult:
     """Only the file itself is edited. A prelude that is host source is fixed when it is the input."""
     kernels = _Kernels(file)
-    doubtful = kernels.try_doubtful(settings)
-    whole = FixResult(file.source, False, doubtful.findings, skipped=doubtful.skipped)
-    includes = [doubtful.includes]
+    doubtful = kernels.check_doubtful(settings)
+    results = [FixResult(b"", False, doubtful.findings, includes=doubtful.includes, skipped=doubtful.skipped)]
+    data = file.source
     # From the end, so that the literals still to come stay where they were.
     for literal, program in reversed(kernels.programs):
-        result = pipeline.fix(program, settings, compilers=compilers)
-        data, after = result.data, literal
-        if literal and (rewritten := _rewritten(whole.data, literal, literal.changes_for(result.data))):
+        result, after = pipeline.fix(program, settings, compilers=compilers), literal
+        if literal is None:
+            data = result.data
+        elif rewritten := _rewritten(data, literal, literal.changes_for(result.data)):
             data, after = rewritten
-        elif literal:
-            data, result = whole.data, _withheld(program, settings, compilers)
-        includes.append(result.includes)
-        whole = whole._replace(
-            data=data,
-            findings=_placed(result.findings, after) + whole.findings,
-            fixed=_placed(result.fixed, literal) + whole.fixed,
-            compilations=_compilations(result.compilations, after) + whole.compilations,
+        else:
+            result = _withheld(program, settings, compilers)
+        results.append(
+            result._replace(
+                findings=_placed(result.findings, after),
+                fixed=_placed(result.fixed, literal),
+                compilations=_compilations(result.compilations, after),
+            )
         )
-    return whole._replace(changed=whole.data != file.source, includes=kernels.includes(includes))
+    whole = joined_fixes(results[::-1], file.source, data)
+    return whole._replace(includes=kernels.as_on_disk(whole.includes))
 
 
 def verify(file: Program, compilers: "Sequence[Compiler]") -> VerifyResult:
@@ -78,6 +87,8 @@ def verify(file: Program, compilers: "Sequence[Compiler]") -> VerifyResult:
 
 
 class _Kernels:
+    """The programs in a file. One has no literal if only its prelude is host source."""
+
     def __init__(self, file: Program) -> None:
         self._stored = {path: data for path, data in file.headers if is_host(path, data)}
         headers = tuple(
@@ -92,8 +103,8 @@ class _Kernels:
             self.programs = [(each, _program(plain, each)) for each in literals if not each.doubt]
             self.doubtful = [(each, _program(plain, each)) for each in literals if each.doubt]
 
-    def try_doubtful(self, settings: Settings) -> CheckResult:
-        """An error in one of these may be for want of the text that the host adds, so it is no finding."""
+    def check_doubtful(self, settings: Settings) -> CheckResult:
+        """For literals that the host may add text to. One that does not parse is only skipped."""
         strict = settings._replace(
             rules=tuple(sorted({*settings.rules, "syntax-error"})), spells_out_fixes=False
         )
@@ -113,10 +124,10 @@ class _Kernels:
         notes = [*self._unread, *(Note(str(each.doubt), each.start) for each in doubtful)]
         return tuple(sorted(notes, key=lambda note: note.location or ()))
 
-    def includes(self, by_literal: Iterable[Iterable[Include]]) -> tuple[Include, ...]:
-        """As they are on disk."""
-        read = {path: self._stored.get(path, data) for includes in by_literal for path, data in includes}
-        return tuple(Include(*each) for each in read.items())
+    def as_on_disk(self, includes: Iterable[Include]) -> tuple[Include, ...]:
+        """Each once, and a prelude that is host source with its own bytes, not those of its literals."""
+        read = {path: self._stored.get(path, data) for path, data in includes}
+        return tuple(Include(path, data) for path, data in read.items())
 
 
 def _program(file: Program, literal: Literal) -> Program:
@@ -177,20 +188,19 @@ def _compilations(compilations: Iterable[Compilation], literal: Literal | None) 
 def _placed(findings: Iterable[Finding], literal: Literal | None) -> tuple[Finding, ...]:
     if literal is None:
         return tuple(findings)
-    # A library's headers are not the user's to mend. An error there still shows at the `#include`.
+    # A library's headers are not the user's to fix. An error there still shows at the `#include`.
     return tuple(
         _on_host(each, literal) for each in findings if not each.path.startswith(literal.library_dirs)
     )
 
 
 def _on_host(finding: Finding, literal: Literal) -> Finding:
-    notes = tuple(Note(message, place and literal.locate(place)) for message, place in finding.notes)
     fix = finding.fix
     if fix and fix.reach != "input":
         fix = fix._replace(reach="build")
     if fix and fix.replacements:
         fix = fix._replace(replacements=_host_replacements(fix.replacements, literal))
-    return finding._replace(location=literal.locate(finding.location), notes=notes, fix=fix)
+    return finding.relocated(literal.locate)._replace(fix=fix)
 
 
 def _host_replacements(replacements: Sequence[Replacement], literal: Literal) -> tuple[Replacement, ...]:

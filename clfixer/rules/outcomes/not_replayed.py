@@ -1,4 +1,5 @@
+"""Keeps a launch that could not be run from passing as proved; `clfixer.replay` reports it."""
+
 from clfixer.rules.rule import Rule
 
-# Its findings come from running the program, in `clfixer.replay`.
 RULE = Rule("not-replayed", lambda unit, target: ())

@@ -1,4 +1,5 @@
+"""Flags a fixed program that computes other results than its original; `clfixer.replay` reports it."""
+
 from clfixer.rules.rule import Rule
 
-# Its findings come from running the program, in `clfixer.replay`.
 RULE = Rule("results-differ", lambda unit, target: ())

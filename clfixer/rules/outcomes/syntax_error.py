@@ -1,3 +1,5 @@
+"""Reports clang's errors that no other rule explains, since a program that does not parse must not pass."""
+
 from collections.abc import Iterator
 
 from clfixer.core.language import EVERY_LANGUAGE

@@ -1,3 +1,5 @@
+"""Reports HIP and CUDA code that clang did not understand, which would otherwise pass unchecked."""
+
 from collections.abc import Iterator
 
 from clfixer.core.language import HIP
@@ -17,7 +19,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         elif not gap.name:
             message = f"this was not understood: {gap.error.message}"
             yield Report(gap.span, "warning", message, (_advice(gap),))
-    # Host code leans on many libraries, and one finding can name all that they cost.
+    # Host code uses many libraries whose headers may be absent, so its functions share one report.
     if hosts := [gap for gap in unit.gaps if gap.name and not gap.is_device_function]:
         names = ", ".join(f"`{gap.name}`" for gap in hosts)
         subject = f"host function {names} was" if len(hosts) == 1 else f"host functions {names} were"

@@ -1,7 +1,10 @@
+"""Shows where `#if` hides code from the check, since faults there go unseen."""
+
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.inactive_code import unchecked_code
 from clfixer.core.language import EVERY_LANGUAGE
+from clfixer.core.wording import counted
 from clfixer.edits.edit import Remark
 from clfixer.frontend.unit import Unit
 from clfixer.rules.rule import Report, Rule
@@ -10,7 +13,7 @@ from clfixer.targets import Target
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     for directive, lines in unit.analysis(unchecked_code):
-        message = f"this hides {lines} line{'s' * (lines > 1)} of code from the check"
+        message = f"this hides {counted(lines, 'line')} of code from the check"
         yield Report(
             directive, "warning", message, (Remark("check again with `-D` options that turn it on"),)
         )
