@@ -18,11 +18,16 @@ from clfixer.replay.launch import Buffer, Build, CannotRun, Launch
 from clfixer.replay.reflection import Reflection, reflect
 from clfixer.replay.signature import Signature
 
+# An optimiser that miscompiles the original would put the blame on the fix. Without one, a function that is
+# only `inline` has no definition to link to, as in C99, so the keyword is defined away. `-w` lets a program
+# that is built with -Werror define these macros itself.
+_UNOPTIMISED = BuildOptions(("-Dinline=", "-D__inline=", "-D__inline__="), flags=("-cl-opt-disable", "-w"))
+
 
 class Outcome(Enum):
     MATCHES = "matches"
     DIFFERS = "differs"
-    """Or it fails on the Vulkan side alone."""
+    """The results differ, or the launch fails on the Vulkan side alone."""
     NOT_COMPARED = "not compared"
 
 
@@ -63,21 +68,20 @@ class Replayer:
     ) -> Iterator[Callable[[Launch], Verdict]]:
         """Gives a function that runs a launch on both."""
         with temporary_folder() as folder:
-            program = original._replace(options=original.options.then(self._reference_options()))
+            program = original._replace(options=self._reference_options(original.options))
             build = Build(
                 folder, *self.bench.reference.source_and_options(program, Workspace(program, folder))
             )
             yield partial(self._judge, build, reflect(module), known)
 
-    def _reference_options(self) -> BuildOptions:
-        """Both devices must take the same branches of `#if`, and read literals alike.
-
-        The optimiser is off: one that miscompiles the original would put the blame on the fix.
-        """
+    def _reference_options(self, given: BuildOptions) -> BuildOptions:
+        """Both devices must take the same branches of `#if`, and read literals alike."""
         lacking = {"cl_khr_fp16", "cl_khr_fp64", "cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"}
         lacking -= set(self.bench.compiler.target.extensions)
         undefined = tuple(f"-U{name}" for name in sorted(lacking))
-        return BuildOptions(undefined, flags=("-cl-single-precision-constant", "-cl-opt-disable"))
+        return _UNOPTIMISED.then(given).then(
+            BuildOptions(undefined, flags=("-cl-single-precision-constant",))
+        )
 
     def _judge(
         self, build: Build, reflection: Reflection, known: Mapping[str, Signature], launch: Launch

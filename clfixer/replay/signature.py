@@ -1,6 +1,5 @@
-"""What a comparison must know about a kernel: where it may write floats, and what makes them loose."""
+"""Reads from a kernel's source which buffers may hold floats, since only those may differ by rounding."""
 
-import re
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -8,12 +7,11 @@ from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.core.findings import Location
 from clfixer.frontend.parser import parse
 from clfixer.frontend.program import Program
-from clfixer.frontend.tree import Kind, Node, Type, TypeKind
+from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.targets import Target
 
 _RELAXING_OPTIONS = {"-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations"}
-_APPROXIMATE = re.compile("native_|half_|fast_")
-_STORES_FLOATS = re.compile(r"vstore\d+|async_work_group|fract|modf|sincos")
+_APPROXIMATE_PREFIXES = ("native_", "half_", "fast_")
 
 
 class Content(Enum):
@@ -34,6 +32,7 @@ class Signature(NamedTuple):
     location: Location
     parameters: list[Parameter]
     is_approximate: bool
+    """Whether its options or its built-ins give up precision, which calls for a wider tolerance."""
     uses_atomics: bool
 
 
@@ -46,39 +45,37 @@ def signatures(program: Program, target: Target) -> dict[str, Signature]:
 
 def _signature(kernel: Node, calls: CallGraph, is_relaxed: bool) -> Signature:
     nodes = [node for function in calls.reachable_from([kernel]) for node in function.walk()]
-    called = {node.name for node in nodes if node.kind == Kind.CALL}
+    builtins = {node.name for node in nodes if _calls_builtin(node)}
     stores_floats = any(map(_may_store_floats, nodes))
     return Signature(
         kernel.name_span.locate(),
         [_parameter(parameter, stores_floats) for parameter in kernel.parameters],
-        is_relaxed or any(map(_APPROXIMATE.match, called)),
-        any(name.startswith("atom") for name in called),
+        is_relaxed or any(name.startswith(_APPROXIMATE_PREFIXES) for name in builtins),
+        any(name.startswith("atom") for name in builtins),
     )
+
+
+def _calls_builtin(node: Node) -> bool:
+    return node.kind == Kind.CALL and node.declaration is not None and node.declaration.is_builtin
 
 
 def _may_store_floats(node: Node) -> bool:
     if node.is_write:
         stored = node.children[0].type
-        return stored.space == "global" and (_is_float(stored) or stored.kind == TypeKind.RECORD)
-    if node.kind == Kind.CALL and _STORES_FLOATS.match(node.name):
-        pointers = (each.type for each in node.arguments if each.type.kind == TypeKind.POINTER)
-        return any(each.element.space == "global" and _is_float(each.element) for each in pointers)
-    return False
+        return stored.space == "global" and (stored.float_bits == 32 or stored.kind == TypeKind.RECORD)
+    # Arguments have their parameters' types, and a built-in that only reads takes a pointer to const.
+    arguments = node.arguments if _calls_builtin(node) else []
+    pointees = (each.type.element for each in arguments if each.type.kind == TypeKind.POINTER)
+    return any(each.space == "global" and each.float_bits == 32 and not each.const for each in pointees)
 
 
 def _parameter(parameter: Node, stores_floats: bool) -> Parameter:
     if parameter.type.kind != TypeKind.POINTER:
         return Parameter(parameter.name, Content.INTEGERS, range(0))
-    element = parameter.type.element
-    while element.kind == TypeKind.ARRAY:
-        element = element.element
-    if _is_float(element):
+    element = parameter.type.element.innermost
+    if element.float_bits == 32:
         content = Content.FLOATS
     else:
         content = Content.MIXED if stores_floats and element.integer_bits <= 8 else Content.INTEGERS
-    has_three_lanes = element.kind == TypeKind.VECTOR and element.count == 3
+    has_three_lanes = element.is_vector and element.count == 3
     return Parameter(parameter.name, content, range(element.size * 3 // 4, element.size * has_three_lanes))
-
-
-def _is_float(type_: Type) -> bool:
-    return type_.scalar.kind == TypeKind.FLOAT and type_.scalar.size == 4

@@ -81,6 +81,42 @@ def test_values_that_overflow_the_push_constants_and_ranges_that_overflow_a_disp
     assert replay.compare(source, source, "k", [np.zeros(70001, np.int32), *[vector] * 3], 70001, 1).matches
 
 
+def test_the_original_is_built_with_the_optimiser_off():
+    source = """kernel void k(global int *out) {
+        int three = 3;
+        out[0] = __builtin_constant_p(three) ? 1 : 2;
+    #ifdef __OPTIMIZE__
+        out[1] = 1;
+    #endif
+    }"""
+    verdict = replay.compare(
+        source, "kernel void k(global int *out) { *out = 2; }", "k", [np.int32([0, 0])], 1
+    )
+    assert verdict.matches, verdict.reason
+
+
+@pytest.mark.parametrize("prologue", ["", "#define inline __inline"])
+def test_inline_functions_link_without_the_optimiser(prologue):
+    source = f"""{prologue}
+    inline int twice(int x) {{ return 2 * x; }}
+    __inline int next(int x) {{ return x + 1; }}
+    __inline__ void wait(void) {{ barrier(CLK_LOCAL_MEM_FENCE); }}
+    kernel void k(global int *out, local int *tile) {{
+        int me = get_local_id(0);
+        tile[me] = next(twice(me));
+        wait();
+        out[me] = tile[3 - me];
+    }}"""
+    fixed = """kernel void k(global uint *out, local int *tile) {
+        out[get_local_id(0)] = 7 - 2 * get_local_id(0);
+    }
+"""
+    verdict = replay.compare(
+        source, fixed, "k", [np.zeros(4, np.int32), replay.Local(16)], 4, 4, options="-Werror"
+    )
+    assert verdict.matches, verdict.reason
+
+
 def test_a_last_group_may_be_smaller():
     source = b"""kernel void k(global int *out) {
         out[get_global_id(0)] = get_group_id(0) * 10 + get_local_size(0);
@@ -156,6 +192,34 @@ def test_the_source_says_where_floats_may_be():
     assert found["floats"].parameters[0].padding == range(12, 16)
     assert found["bytes"].parameters[0].content is Content.INTEGERS
     assert (found["floats"].is_approximate, found["bytes"].is_approximate) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("statement", "content"),
+    [
+        ("vstore4((float4)1, 0, floats);", Content.MIXED),
+        ("sincos(1.0f, floats);", Content.MIXED),
+        ("atomic_xchg(floats, 1.0f);", Content.MIXED),
+        ("async_work_group_copy(floats, tile, 4, 0);", Content.MIXED),
+        ("async_work_group_copy(tile, floats, 4, 0);", Content.INTEGERS),
+        ("*b = vload4(0, floats).x;", Content.INTEGERS),
+        ("*b = fractal(floats);", Content.INTEGERS),
+    ],
+)
+def test_only_a_store_of_floats_loosens_a_buffer_of_bytes(statement, content):
+    source = f"""int fractal(global float *p) {{ return *p; }}
+    kernel void k(global uchar *b, local float *tile) {{
+        global float *floats = (global float *)b;
+        {statement}
+    }}"""
+    assert signatures(Program(source.encode()), PI)["k"].parameters[0].content is content
+
+
+def test_the_programs_own_functions_are_not_taken_for_built_ins():
+    source = b"""int fast_sum(int x) { return x + x; } int atomise(int x) { return x; }
+    kernel void k(global int *p) { *p = fast_sum(atomise(*p)); }"""
+    found = signatures(Program(source), PI)["k"]
+    assert not found.is_approximate and not found.uses_atomics
 
 
 @pytest.mark.parametrize(
