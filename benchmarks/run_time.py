@@ -23,11 +23,11 @@ from clfixer.core.options import BuildOptions
 from clfixer.frontend.program import Program
 from clfixer.project.discovery import find_sources
 from clfixer.project.inputs import read_program
-from clfixer.replay.bench import vulkan_child
 from clfixer.replay.dispatch import Dispatch, plan, with_group_size
 from clfixer.replay.launch import Buffer, CannotRun, Launch
 from clfixer.replay.recording import read_recording, recordings_of
 from clfixer.replay.reflection import reflect
+from clfixer.replay.toolchain import vulkan_child
 from clfixer.targets import load_target
 
 ORIGINAL, LOWERED = "clvk", "clvk-v3d"

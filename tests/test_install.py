@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tomllib
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -41,6 +42,12 @@ def clone(tmp_path, monkeypatch):
 def wheel_from_sdist(clone):
     succeed(sys.executable, "-m", "build", clone)
     [wheel] = clone.glob("dist/*.whl")
+    tracked = git("ls-files", "clfixer", "rules", cwd=clone).decode().splitlines()
+    wanted = {
+        name if name.startswith("clfixer/") else f"clfixer/rules/pages/{Path(name).name}" for name in tracked
+    }
+    with zipfile.ZipFile(wheel) as archive:
+        assert {name for name in archive.namelist() if name.startswith("clfixer/")} == wanted
     return wheel
 
 

@@ -1,4 +1,4 @@
-"""Leaving out of a run's findings those that a baseline holds, or writing them to it."""
+"""Leaves the known findings of a baseline out of a run, or writes the run's findings to it."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -33,7 +33,7 @@ class Baselines:
         self._known: dict[str, list[Finding]] = {}
 
     def new(self, findings: ByInput) -> list[Finding]:
-        """Merged, and in the order of the inputs."""
+        """The findings that their inputs' baselines do not hold, without repeats."""
         known: set[int] = set()
         for path, baseline in self._files.items():
             own = merge(each for name, each in findings.items() if self._paths[name] == path)

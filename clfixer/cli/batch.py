@@ -32,7 +32,7 @@ Parsed = TypeVar("Parsed", CheckResult, FixResult)
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 STATIC_LIMITS = Limits(seconds=120, memory_bytes=4 << 30)
-# Each run of a compiler has a limit of its own, and would inherit one on memory.
+# No limit on memory, which the compilers would inherit. Each run of one has its own time limit.
 COMPILING_LIMITS = Limits(seconds=1800)
 
 
@@ -67,11 +67,11 @@ class Batch(Sources):
         *,
         compiles: bool = False,
     ) -> dict[str, Result]:
-        """Results by path. A program that has none is added to `failures`."""
+        """Results by path. A program that crashes its worker or exceeds a limit goes into `failures`."""
         # The largest go first, so that no core is left alone with one at the end.
         queue = sorted(programs, key=lambda program: -len(program.source))
         jobs = self.inputs.jobs or _cores()
-        # libclang parses on a new thread to survive crashes. A worker need not, and keeps its caches warm.
+        # libclang starts a thread for each parse, to survive crashes. Workers do that already, at less cost.
         os.environ["LIBCLANG_NOTHREADS"] = "1"
         # A big dump gives very many results, and they have no cycles for the collector to find.
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
@@ -101,7 +101,7 @@ class Batch(Sources):
         return lambda program: cached(program, (key(program), self.settings(program)), lambda: task(program))
 
     def compilers(self, platform: str | None) -> "dict[str, list[Compiler]]":
-        """By path. A missing one stops the command."""
+        """For each input's path, the compilers of its targets. Raises if one is not installed."""
         from clfixer.compilers import find_compiler
 
         find = cache(lambda target, language: find_compiler(target, platform, language))
@@ -114,7 +114,7 @@ class Batch(Sources):
         return [results[program.path] for program in self.programs if program.path in results]
 
     def without_included_headers(self, results: Mapping[str, Parsed]) -> dict[str, Parsed]:
-        """A header named with its includer counts as that one sees it: alone, it may not build."""
+        """Drop the result of a header that another input includes: alone, a header may not even parse."""
         real = cache(os.path.realpath)
         included = {real(header.path) for result in results.values() for header in result.includes}
         headers = {
@@ -129,13 +129,13 @@ class Batch(Sources):
         }
 
     def reported(self, findings: Mapping[str, Sequence[Finding]]) -> list[Finding]:
-        """Of each input's findings, all that are new, once each and in order."""
+        """The findings that no baseline holds, without repeats, in the order of the inputs."""
         ordered = {each.path: findings[each.path] for each in self.programs if each.path in findings}
-        self.weigh(ordered)
+        self.note_failing_warnings(ordered)
         return self.baselines.new(ordered) if self.baselines else merge(ordered.values())
 
-    def weigh(self, findings: Mapping[str, Sequence[Finding]]) -> None:
-        """Note which of these fail the run even as warnings."""
+    def note_failing_warnings(self, findings: Mapping[str, Sequence[Finding]]) -> None:
+        """`fail-on` is configured by file, so remember the findings of inputs on which a warning fails."""
         for path, each in findings.items():
             if self.profiles[path].fail_on != "error":
                 self._failing_warnings.update(each)
@@ -160,7 +160,7 @@ class Batch(Sources):
         stream: TextIO | None = None,
         unwritten: Iterable[Finding] = (),
     ) -> int:
-        """Print the report and give the exit status, to which fixes that were only shown still count."""
+        """Print the report and return the exit status. `unwritten` are findings that `--diff` would fix."""
         stream = stream or sys.stdout
         failures = sorted(self.failures)
         report = Listing(findings, failures, wants_colour(stream), self.inputs.show_all)

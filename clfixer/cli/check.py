@@ -1,4 +1,4 @@
-"""`clfixer check`."""
+"""`clfixer check` reports the findings in files, or writes them to a baseline."""
 
 from clfixer.cli.batch import Batch
 from clfixer.cli.options import ExitPolicy, Inputs, Selection

@@ -1,7 +1,8 @@
-"""Standard output and standard error."""
+"""Writes to the standard streams: unbuffered, in colour where wanted, and without control characters."""
 
 import os
 import sys
+from collections.abc import Sequence
 from typing import TextIO
 
 from clfixer.report.terminal import harmless, paint
@@ -21,7 +22,7 @@ def is_capable_terminal(stream: TextIO) -> bool:
 
 
 def write(stream: TextIO, content: str | bytes) -> None:
-    """Past Python's buffer, so that a closed pipe or a full disk is an error now, and not again at exit."""
+    """Unbuffered, so that a closed pipe or a full disk raises here, and not again when Python exits."""
     data = content.encode(stream.encoding, "backslashreplace") if isinstance(content, str) else content
     rest = memoryview(data)
     while rest:
@@ -31,3 +32,10 @@ def write(stream: TextIO, content: str | bytes) -> None:
 def complain(message: str, severity: str = "error") -> None:
     label = paint(f"{severity}:", severity, wants_colour(sys.stderr))
     write(sys.stderr, f"clfixer: {label} {harmless(message)}\n")
+
+
+def print_table(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """One line a row, however long, so that it can be grepped."""
+    widths = [max(map(len, column)) for column in zip(heading, *rows, strict=True)]
+    first, *others = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in (heading, *rows))
+    write(sys.stdout, "\n".join([paint(first, "bold", wants_colour(sys.stdout)), *others, ""]))

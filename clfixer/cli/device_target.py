@@ -1,11 +1,12 @@
-"""A target file from a device at hand."""
+"""`clfixer targets --from-device` writes a target file from what an installed device reports."""
 
 from typing import Any
 
 from clfixer.cli.targets import as_toml
 from clfixer.compilers.opencl import OpenCl, find_platform
+from clfixer.intercept.device_query import DEVICE_TYPES
 from clfixer.intercept.devices import Device, target_for
-from clfixer.intercept.probes import Gaps, probe_files
+from clfixer.intercept.probes import Prober, probe_files
 from clfixer.targets import Target
 
 # The loader works these out from the other keys.
@@ -17,11 +18,13 @@ def device_target_file(platform: str) -> str:
     opencl = find_platform(Target(platform, platform=platform))
     facts = opencl.ask("describe", *Device._fields, "max_work_item_sizes", "type", "opencl_c_features")
     device = Device._make(facts[field] for field in Device._fields)
-    target = target_for(device, _gaps(opencl, device))
+    target = target_for(device, _missing_capabilities(opencl, device))
     keys: dict[str, Any] = target._asdict() | {
         "description": device.name,
         "platform": "" if device.is_clvk else opencl.platform.title,
-        "device_type": "gpu" if facts["type"] & 4 else "cpu" if facts["type"] & 2 else "accelerator",
+        "device_type": next(
+            (name for name, bit in DEVICE_TYPES.items() if facts["type"] & bit), "accelerator"
+        ),
         "work_item_sizes": tuple(facts["max_work_item_sizes"][:3]),
         "opencl_c_features": tuple(facts["opencl_c_features"] or ()),
     }
@@ -34,6 +37,6 @@ def device_target_file(platform: str) -> str:
     return as_toml(f"Read from the device: {driver}", stated)
 
 
-def _gaps(opencl: OpenCl, device: Device) -> frozenset[str]:
+def _missing_capabilities(opencl: OpenCl, device: Device) -> frozenset[str]:
     binaries = opencl.ask("binaries", *map(str, probe_files())) if device.is_clvk else []
-    return Gaps(use_cache=False).of(device, [bytes.fromhex(each) for each in binaries]) or frozenset()
+    return Prober(use_cache=False).missing(device, [bytes.fromhex(each) for each in binaries]) or frozenset()

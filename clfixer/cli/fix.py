@@ -1,4 +1,4 @@
-"""`clfixer fix`."""
+"""`clfixer fix` rewrites files in place, as a patch or as copies, and reports what is left."""
 
 import os
 import sys
@@ -53,7 +53,9 @@ def fix_files(batch: Batch, *, diff: bool, folder: str | None, compiles: bool, p
         changed = sum(bool(result.fixed) for result in results.values())
         results = batch.without_included_headers(results)
     else:
-        results = workspace.settle(batch.programs, lambda each: batch.without_included_headers(fix_all(each)))
+        results = workspace.fix_until_stable(
+            batch.programs, lambda each: batch.without_included_headers(fix_all(each))
+        )
         changes = workspace.changes()
         changed = len(changes)
         stdout_is_taken = diff or STDIN in inputs.paths
@@ -70,7 +72,7 @@ def fix_files(batch: Batch, *, diff: bool, folder: str | None, compiles: bool, p
 
     ordered = batch.in_order(results)
     left = batch.reported({path: result.findings for path, result in results.items()})
-    batch.weigh({path: result.fixed for path, result in results.items()})
+    batch.note_failing_warnings({path: result.fixed for path, result in results.items()})
     fixed = merge(result.fixed for result in ordered)
     skipped = [note for result in ordered for note in result.skipped]
     lines = [*summary.skipped(skipped, inputs.show_all), *summary.by_rule(left)]

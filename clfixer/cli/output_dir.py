@@ -1,4 +1,4 @@
-"""Where `fix --output-dir` puts each input."""
+"""Decides where `fix --output-dir` puts each input, so that no file is lost or overwritten."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,7 +13,7 @@ from clfixer.project.writing import Change
 
 
 class OutputDir:
-    """Making one refuses a layout that would lose a file, before any work is done."""
+    """Raises at once for a layout that would lose a file, before any work is done."""
 
     def __init__(self, folder: str, programs: Sequence[Program]) -> None:
         if not folder or (os.path.lexists(folder) and not os.path.isdir(folder)):

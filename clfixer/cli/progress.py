@@ -9,7 +9,7 @@ from clfixer.cli.console import is_capable_terminal
 if TYPE_CHECKING:
     import rich.progress
 
-PATIENCE_SECONDS = 0.5
+DELAY_SECONDS = 0.5
 REDRAW_SECONDS = 0.1
 
 
@@ -18,7 +18,7 @@ class Progress:
         self.verb = verb
         self.total = total
         self.wanted = is_capable_terminal(sys.stderr)
-        self.next_draw = time.monotonic() + PATIENCE_SECONDS
+        self.next_draw = time.monotonic() + DELAY_SECONDS
         self.bar: rich.progress.Progress | None = None
 
     def __enter__(self) -> Self:

@@ -1,4 +1,4 @@
-"""`clfixer verify --replay`."""
+"""`clfixer verify --replay` proves fixes by running recorded launches before and after them."""
 
 from collections import Counter
 from functools import partial
@@ -8,8 +8,8 @@ from clfixer.cli.options import Inputs
 from clfixer.core.errors import ClfixerError
 from clfixer.core.wording import counted
 from clfixer.driver.settings import Settings
-from clfixer.replay.bench import Bench
 from clfixer.replay.recording import recordings_of
+from clfixer.replay.toolchain import Toolchain
 from clfixer.report import merge, summary
 
 
@@ -22,12 +22,14 @@ def replay_recordings(inputs: Inputs, platform: str | None, device: str | None, 
     programs = [program for program in batch.programs if recordings_of(program.path)]
     if not programs:
         raise ClfixerError("no recorded launches there; `clfixer run --record DIR` makes them")
-    bench = Bench.find(settings.targets[0], platform, device)
+    toolchain = Toolchain.find(settings.targets[0], platform, device)
     # Only now is it certain that NumPy is installed.
     from clfixer.replay.differential import Outcome
     from clfixer.replay.proof import prove
 
-    proofs = batch.in_order(batch.run("Replaying", partial(prove, bench, settings), programs, compiles=True))
+    proofs = batch.in_order(
+        batch.run("Replaying", partial(prove, toolchain, settings), programs, compiles=True)
+    )
     findings = merge(proof.findings for proof in proofs)
     outcomes = Counter(outcome for proof in proofs for outcome in proof.outcomes)
     rewritten = [proof for proof in proofs if proof.was_rewritten]
@@ -37,8 +39,8 @@ def replay_recordings(inputs: Inputs, platform: str | None, device: str | None, 
         f"{outcomes[Outcome.NOT_COMPARED]} could not be compared. "
         f"{sum(proof.outcomes.count(Outcome.MATCHES) for proof in rewritten)} of the matches are in "
         f"{counted(len(rewritten), 'rewritten program')}.",
-        f"Originals ran on {bench.reference.name}.",
-        f"Fixed programs ran on {bench.device_name}.",
+        f"Originals ran on {toolchain.reference.name}.",
+        f"Fixed programs ran on {toolchain.device_name}.",
         *summary.compile_tests(proof.compilation for proof in proofs),
     ]
     if set(outcomes) == {Outcome.NOT_COMPARED} and all(finding.severity != "error" for finding in findings):

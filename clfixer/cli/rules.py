@@ -1,9 +1,8 @@
-"""`clfixer rules`."""
+"""`clfixer rules` lists the rules, or shows one rule's page."""
 
 import sys
 
-from clfixer.cli.console import is_capable_terminal, write
-from clfixer.cli.table import print_table
+from clfixer.cli.console import is_capable_terminal, print_table, write
 from clfixer.core.errors import ClfixerError
 from clfixer.rules import all_rules, load_rule, rule_names, unknown_rule
 

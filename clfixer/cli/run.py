@@ -11,13 +11,13 @@ from clfixer.intercept.config import Config
 from clfixer.intercept.session import start
 
 SPARE_DESCRIPTOR = 100
-"""Above those that shell scripts use."""
+"""A file descriptor above those that shell scripts redirect."""
 
 
 def exec_hooked(command: list[str], config: Config) -> NoReturn:
     if not command[0]:
         raise ClfixerError("name the program to run: clfixer run [OPTIONS] -- PROGRAM")
-    session = start(config._replace(sees_every_buffer=True), outlive=os.getpid())
+    session = start(config._replace(sees_every_buffer=True), program_pid=os.getpid())
     # This copy is inherited, so the server also stays for children that the program leaves running.
     fcntl.fcntl(session.lifeline, fcntl.F_DUPFD, SPARE_DESCRIPTOR)
     given = _given_environment()
@@ -33,7 +33,7 @@ def exec_hooked(command: list[str], config: Config) -> NoReturn:
 
 
 def _given_environment() -> dict[str, str]:
-    """In the C locale, Python adds LC_CTYPE to its own."""
+    """Without the LC_CTYPE that Python sets for itself when it starts in the C locale."""
     given = dict(os.environ)
     if b"\0LC_CTYPE=" not in b"\0" + Path("/proc/self/environ").read_bytes():
         given.pop("LC_CTYPE", None)

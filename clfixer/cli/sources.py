@@ -1,4 +1,4 @@
-"""Each input with the options and settings that its configuration and the command line give it."""
+"""Reads each input with the options and settings that its configuration and the command line give it."""
 
 import os
 from contextlib import suppress
@@ -18,7 +18,7 @@ from clfixer.project.inputs import read_program, read_text_file, with_prelude
 
 
 class Sources:
-    """Making one reads every input, so that a bad one stops the command before any work is done."""
+    """Reads every input at once, so that a bad one stops the command before any work is done."""
 
     def __init__(
         self, inputs: Inputs, given: Profile, unsafe: bool, spells_out_fixes: bool, skip_folder: str | None
@@ -46,7 +46,7 @@ class Sources:
         )
         paths = [] if self.is_stdin_excluded else paths
         self.programs = [self._read(path) for path in (*paths, *self.dependents)]
-        # A mistake in the options is one even with nothing to check.
+        # An unknown rule or target is an error even when there is nothing to check.
         self.all_settings = [self.settings(each) for each in self.programs] or [self._settings(self._given)]
 
     def settings(self, program: Program) -> Settings:
@@ -62,7 +62,7 @@ class Sources:
         return list(dependents(changed, others, lambda path: self._program(path, self._profile(path))))
 
     def is_included(self, path: str) -> bool:
-        """By a kernel in its repository, given or not; outside of one, by a kernel beside it."""
+        """Whether any kernel in its git repository includes it; outside a repository, any in its folder."""
         real = os.path.realpath(path)
         folders = Path(real).parents
         root = next((each for each in folders if os.path.lexists(each / ".git")), None)
@@ -125,7 +125,7 @@ def given_profile(inputs: Inputs, selection: Selection, policy: ExitPolicy) -> P
 
 
 def _configured_options(profile: Profile) -> list[BuildOptions]:
-    """One for each set of defines."""
+    """The build options for each of the profile's sets of defines."""
     words = [*profile.build_options, *(f"-I{folder}" for folder in profile.include_dirs)]
     words += [f"-cl-std={profile.std}"] if profile.std else []
     return [

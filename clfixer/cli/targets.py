@@ -1,11 +1,10 @@
-"""`clfixer targets`."""
+"""`clfixer targets` lists the targets, or shows one with the keys that it inherits."""
 
 import json
 import sys
 from collections.abc import Mapping
 
-from clfixer.cli.console import write
-from clfixer.cli.table import print_table
+from clfixer.cli.console import print_table, write
 from clfixer.report.terminal import harmless
 from clfixer.targets import builtin_targets, load_target
 

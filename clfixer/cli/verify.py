@@ -1,4 +1,4 @@
-"""`clfixer verify`."""
+"""`clfixer verify` compiles files as they are, with each target's own compiler."""
 
 from clfixer.cli.batch import Batch
 from clfixer.cli.options import Inputs

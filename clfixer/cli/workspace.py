@@ -1,4 +1,4 @@
-"""The files that one `fix` edits in place, held in memory until all its inputs agree."""
+"""Holds the edits of an in-place `fix` in memory, because several inputs may edit one header."""
 
 import os
 from collections.abc import Callable, Iterable, Sequence
@@ -24,7 +24,7 @@ class Workspace:
         dependents: Iterable[str],
         is_included: Callable[[str], bool],
     ) -> None:
-        """`dependents` are inputs that are only read."""
+        """`dependents` are the inputs that `--with-dependents` added, which must not be edited."""
         self._search = search
         self._is_included = is_included
         self._dependents = set(dependents)
@@ -44,7 +44,7 @@ class Workspace:
     def changes(self) -> list[Change]:
         return [change for change in self._changes.values() if change.data != change.original]
 
-    def settle(
+    def fix_until_stable(
         self, programs: Sequence[Program], fix_all: Callable[[list[Program]], dict[str, FixResult]]
     ) -> dict[str, FixResult]:
         """Fix all inputs side by side, then again each one that read a file which another has edited."""
@@ -89,7 +89,7 @@ class Workspace:
     def _changed_though_included(
         self, programs: Sequence[Program], results: dict[str, FixResult]
     ) -> list[Program]:
-        """The inputs to fix again as headers: what was proved of one alone may not hold for its includer."""
+        """Edited inputs that another file includes. Their fixes must be redone to hold for any includer."""
         done = [(each, results[each.path]) for each in programs if each.path in results]
         included = {
             self._real(header.path)

@@ -1,3 +1,5 @@
+"""Values that are computed on first use, since most of the tree and of each analysis is never needed."""
+
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 

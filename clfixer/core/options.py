@@ -1,4 +1,4 @@
-"""Build options, as a driver takes them."""
+"""Parses build options as a driver takes them, whether from a command line, a file or a running program."""
 
 import shlex
 from collections.abc import Iterable
@@ -25,7 +25,7 @@ class BuildOptions(NamedTuple):
     language: Language | None = None
     """From `-x`. Without it the file's name and text tell."""
     cpp_std: str | None = None
-    """For HIP and CUDA, such as `c++20`."""
+    """The C++ standard of HIP or CUDA source, such as `c++20`."""
 
     @classmethod
     def parse(cls, text: str) -> "BuildOptions":
@@ -57,7 +57,9 @@ class BuildOptions(NamedTuple):
             elif word in ("-x", "-xhip", "-xcuda"):
                 value = word[2:] or next(remaining, "")
                 language = _LANGUAGES.get(value)
-                flags += [] if language else [word, value]  # For an OpenCL driver, as `-x spir` is.
+                flags += (
+                    [] if language else [word, value]
+                )  # Passed on to the driver, which may know `-x spir`.
             elif word.startswith("-cl-std="):
                 std = _standard(word.partition("=")[2])
             else:

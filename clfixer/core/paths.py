@@ -1,10 +1,10 @@
-"""Where one path lies in relation to another."""
+"""Questions about paths that discovery, the baseline and the writers of files must answer alike."""
 
 import os
 
 
 def is_within(path: str, root: str) -> bool:
-    """Both are absolute and normalised."""
+    """Both paths must be absolute and normalised."""
     return path == root or path.startswith(os.path.join(root, ""))
 
 
@@ -18,7 +18,7 @@ def steps_down(root: str, path: str) -> list[str]:
 
 
 def relative_name(path: str) -> str:
-    """`path` from the working directory; from the root, and so still without `..`, if it lies outside."""
+    """A relative path without `..`: from the working directory, or from `/` if `path` lies outside it."""
     here = os.getcwd()
     absolute = os.path.abspath(path)
     # The working directory is known by its real path, and the user may have spelled it through a link.

@@ -1,4 +1,4 @@
-"""A source file's bytes, and the way from byte offsets to lines and columns."""
+"""Turns the byte offsets that the parser gives into the lines and columns that users read."""
 
 import re
 from bisect import bisect_right
@@ -42,7 +42,7 @@ class SourceFile:
         return min(start + max(byte_column, 1) - 1, start + len(self._text_of(line)))
 
     def locate(self, start: int, end: int | None = None) -> Location:
-        """Thousands of findings may have a note at one place."""
+        """Memoised, since thousands of findings may have a note at one place."""
         if (start, end) not in self._locations:
             self._locations[start, end] = self._locate(start, end)
         return self._locations[start, end]

@@ -1,4 +1,4 @@
-"""What the shim is to build, and what it is to say for each way the build can go."""
+"""Turns a fix into the shim's reply: the source to build, and the message for each outcome."""
 
 from typing import NamedTuple
 
@@ -19,14 +19,14 @@ class Advice(NamedTuple):
     source: bytes | None = None
     """None: build the original."""
     remark: str = ""
-    """Said in any case."""
+    """Printed however the build goes."""
     if_built: str = ""
     if_rejected: str = ""
-    """The fixed source did not build."""
+    """Printed if the fixed source does not build."""
     if_failed: str = ""
-    """Nor did the original."""
+    """Printed if the original does not build either."""
     if_devices_differ: str = ""
-    """The program is built for another device already, from other source."""
+    """Printed if the program is built for another device already, from a different fix."""
 
     def fields(self) -> Reply:
         return [
@@ -58,7 +58,7 @@ def line(text: str) -> str:
 
 
 def _left_over(findings: tuple[Finding, ...]) -> str:
-    """One line, because a kernel that builds can still compute something else."""
+    """A line on the errors that are not fixed, since a kernel that builds may still compute wrongly."""
     grave = [finding for finding in findings if finding.severity == "error"]
     grave += [finding for finding in findings if finding.rule in UNENFORCED_LIMITS and finding not in grave]
     if not grave:

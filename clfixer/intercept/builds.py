@@ -1,4 +1,4 @@
-"""Answers a build request."""
+"""Answers the shim's request to build a program, from the cache or with a job for a worker."""
 
 from functools import cache, partial
 
@@ -16,7 +16,7 @@ from clfixer.intercept.devices import read_devices, target_for
 from clfixer.intercept.dump import dump
 from clfixer.intercept.padding import guarantees
 from clfixer.intercept.pool import Job
-from clfixer.intercept.probes import Gaps, probe_requests
+from clfixer.intercept.probes import Prober, probe_requests
 from clfixer.intercept.submission import Submission
 from clfixer.intercept.wire import Reply, Request
 from clfixer.lowering import NARROW_SIZES
@@ -26,9 +26,9 @@ class Builds:
     def __init__(self, config: Config) -> None:
         self._config = config
         self._settings = cache(config.settings)
-        self._gaps = Gaps(config.cache)
+        self._prober = Prober(config.cache)
         self._caveat: str | None = None
-        """Said once: None until it is due, and empty afterwards."""
+        """The warning that clspv is missing: None until it applies, and empty once it has been printed."""
 
     def answer(self, request: Request) -> Reply | Job:
         devices = read_devices(request)
@@ -36,7 +36,7 @@ class Builds:
         try:
             targets = self._config.targets
             if not targets:
-                gaps = self._gaps.of(devices[0], request["probe-binary"])
+                gaps = self._prober.missing(devices[0], request["probe-binary"])
                 if gaps is None:
                     return probe_requests()
                 targets = tuple(dict.fromkeys(target_for(device, gaps) for device in devices))
@@ -47,7 +47,7 @@ class Builds:
         except ClfixerError as error:
             return self._reply(submission, Failure(str(error)))
 
-        if self._caveat is None and devices[0].is_clvk and repair.is_missed(program, settings):
+        if self._caveat is None and devices[0].is_clvk and repair.lacks_needed_compiler(program, settings):
             self._caveat = line(repair.CAVEAT)
         return self._advice(submission, program, settings)
 
@@ -82,13 +82,13 @@ class Builds:
 
 
 def _fix(program: Program, settings: Settings, entry: ProgramEntry[Advice] | None, seconds: int) -> Advice:
-    if entry is None:  # Making an entry has read the headers.
+    if entry is None:  # Otherwise the cache entry has made this check, as it read the headers.
         refuse_endless_headers(program)
     compilers = repair.compilers(program, settings, seconds) if program.language == "opencl" else []
     result = pipeline.fix(program, settings, compilers=compilers, inline_headers=True)
     assumed = " ".join(each.fix.assumption or "" for each in result.fixed if each.fix)
     if NARROW_SIZES in assumed and NARROW_SIZES not in settings.guarantees:
-        # --unsafe accepts what is likely. This is known to be false.
+        # --unsafe accepts assumptions that are likely true, but the device says that this one is false.
         advice = unfixed(program.path, "its fix needs a 32-bit `size_t`, and this device's has 64 bits")
     else:
         advice = advise(program.path, result)

@@ -1,4 +1,4 @@
-"""What the user asked of one run."""
+"""The options of `clfixer run` and `clfixer.hook`, checked before the program starts."""
 
 import os
 from collections.abc import Iterable
@@ -14,7 +14,7 @@ DEFAULT_SECONDS = 120
 
 class Config(NamedTuple):
     targets: tuple[Target, ...]
-    """Empty: the devices that each program is built for."""
+    """If empty, each program is fixed for the devices that it is built for."""
     select: tuple[str, ...] | None
     extend_select: tuple[str, ...]
     ignore: tuple[str, ...]
@@ -23,7 +23,7 @@ class Config(NamedTuple):
     as_target: bool
     cache: bool
     seconds: int
-    """For fixing one program."""
+    """The time limit for fixing one program."""
     record: str | None = None
     sees_every_buffer: bool = False
     """True where the shim is in place before the program starts."""
@@ -60,16 +60,17 @@ class Config(NamedTuple):
         )
         loaded = config.settings(named).targets
         if config.dump:
-            try:
-                os.makedirs(os.path.join(config.dump, "fixed"), exist_ok=True)
-            except OSError as error:
-                raise ClfixerError(f"cannot make the dump folder {dump}: {error.strerror}") from None
+            _make_folder(os.path.join(config.dump, "fixed"), 0o777, f"the dump folder {dump}")
         if config.record:
-            try:
-                os.makedirs(config.record, 0o700, exist_ok=True)
-            except OSError as error:
-                raise ClfixerError(f"cannot make the folder {record}: {error.strerror}") from None
+            _make_folder(config.record, 0o700, f"the folder {record}")
         return config._replace(targets=tuple(loaded) if named else ())
 
     def settings(self, targets: Iterable[str | Target]) -> Settings:
         return Settings.create(list(targets), self.select, self.extend_select, self.ignore, self.unsafe)
+
+
+def _make_folder(path: str, mode: int, description: str) -> None:
+    try:
+        os.makedirs(path, mode, exist_ok=True)
+    except OSError as error:
+        raise ClfixerError(f"cannot make {description}: {error.strerror}") from None

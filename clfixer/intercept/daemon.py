@@ -1,4 +1,4 @@
-"""The server's entry point, run as a script."""
+"""The script that starts the server as a process detached from the user's program."""
 
 import os
 import pickle

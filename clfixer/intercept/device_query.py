@@ -1,7 +1,9 @@
-"""The numbers of `clGetDeviceInfo`'s queries."""
+"""The constants of `clGetDeviceInfo`, so that the server needs no OpenCL binding."""
 
 import sys
 from enum import IntEnum
+
+DEVICE_TYPES = {"gpu": 1 << 2, "cpu": 1 << 1, "accelerator": 1 << 3}
 
 
 class Query(IntEnum):

@@ -1,4 +1,4 @@
-"""From what a device reports to a target."""
+"""Derives a target from what a device reports, for runs that name no target."""
 
 import sys
 from functools import cache
@@ -13,7 +13,7 @@ CLVK_VERSION = "CLVK on Vulkan"
 
 
 class Device(NamedTuple):
-    """Each field is the query of that name."""
+    """Each field holds the answer to the `Query` of that name."""
 
     name: str
     vendor: str
@@ -85,7 +85,7 @@ def target_for(device: Device, gaps: frozenset[str]) -> Target:
 
 
 def _nearest_clvk(facts: dict[str, Any]) -> Target:
-    """Supplies what no query tells, such as the remedy for a limit."""
+    """The most alike built-in clvk target. It supplies what no query tells, such as a limit's remedy."""
     return max(
         (target for target in builtin_targets() if target.compiler == "clspv"),
         key=lambda target: sum(getattr(target, key) == value for key, value in facts.items()),

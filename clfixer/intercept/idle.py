@@ -1,4 +1,4 @@
-"""A run in which nothing was built says so: a program that the hook cannot reach looks just the same."""
+"""Warns when a run built nothing, since a program that the hook cannot reach would pass silently."""
 
 import os
 from contextlib import suppress
@@ -15,7 +15,7 @@ _NOTICE = (
 
 
 class IdleNotice:
-    """The server says it, since the shim is missing from just those programs that it is about."""
+    """Printed by the server, because the shim is not loaded in the programs that need the warning."""
 
     def __init__(self, stderr: int | None, program: int) -> None:
         self._stderr = stderr
@@ -44,7 +44,7 @@ class IdleNotice:
 
 
 def _has_ended(process: int) -> bool:
-    """A zombie has: its parent may read the stream to its end before it waits."""
+    """A zombie counts as ended: its parent may read stderr to its end before it reaps the process."""
     try:
         return Path(f"/proc/{process}/stat").read_bytes().rpartition(b")")[2].split()[:1] == [b"Z"]
     except OSError:

@@ -1,4 +1,4 @@
-"""`clfixer.hook`: the shim and the server, for the process that calls it."""
+"""`clfixer.hook`, which loads the shim into a Python process that is running already."""
 
 import ctypes
 import os
@@ -14,7 +14,7 @@ from clfixer.targets import Target
 
 
 class Hook:
-    """In force from its making until `close`, the end of a `with` block or the end of the process."""
+    """Active from its creation until `close`, the end of a `with` block or the end of the process."""
 
     def __init__(self, session: Session) -> None:
         self._undo = ExitStack()

@@ -1,4 +1,4 @@
-"""Which buffers the shim pads to whole words, and so which fixes need no --unsafe."""
+"""Decides whether the shim pads buffers to whole words, which makes fixes of byte accesses safe."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,8 @@ from clfixer.intercept.devices import CLVK_VERSION, Device
 from clfixer.intercept.wire import Reply
 from clfixer.lowering import PADDED_BUFFERS
 
-# Parts of devices' version strings. clvk copies back only what is mapped; PoCL's CPUs work in place.
+# Drivers, by a part of their version string, that never write the padding behind an application's memory:
+# clvk copies back only what is mapped, and PoCL's CPU devices work in place.
 _LEAVE_HOST_PADDING_ALONE = (CLVK_VERSION, "PoCL HSTR: pthread", "PoCL HSTR: cpu")
 
 

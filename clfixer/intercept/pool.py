@@ -1,4 +1,4 @@
-"""Slow work, done in forked workers: libclang can crash or hang, and other builds must not wait for it."""
+"""Fixes programs in forked workers, because libclang can crash or hang and other builds must go on."""
 
 import os
 import pickle
@@ -36,7 +36,7 @@ class _Runner:
 
 
 class Pool:
-    """As many workers as there are builds at once. One stays: a fresh fork doubles a small kernel's time."""
+    """A worker for each build in progress. One is kept idle, as a fork doubles a small kernel's time."""
 
     def __init__(self, limits: Limits) -> None:
         self._limits = limits

@@ -1,24 +1,31 @@
-"""What a clvk device lacks. It always claims the full profile, so only building small kernels tells.
+"""Finds what a clvk device lacks by building small kernels, since it always claims the full profile.
 
-Building is not enough, either: without Int8 clspv quietly widens bytes. A capability is there if the
+That a probe builds is not enough: without Int8, clspv quietly widens bytes. A capability is there if the
 probe's SPIR-V declares it.
 """
 
 import struct
+from array import array
+from itertools import takewhile
 from pathlib import Path
 
+from clfixer.compilers.spirv import Capability, Op, decode
 from clfixer.core.errors import ClfixerError
 from clfixer.driver.cache import Entry
 from clfixer.intercept.devices import Device
 from clfixer.intercept.wire import Reply
 
 FOLDER = Path(__file__).parent / "probe_kernels"
-CAPABILITIES = {"baseline": 1, "int8": 39, "int16": 22, "int64": 11, "variable_pointers": 4442}
-"""A probe's file and the field of `Target` that it decides, with SPIR-V's number for the capability."""
+CAPABILITIES = {
+    "baseline": 1,  # Shader, which every module declares.
+    "int8": Capability.Int8,
+    "int16": Capability.Int16,
+    "int64": Capability.Int64,
+    "variable_pointers": Capability.VariablePointers,
+}
+"""Each key names a probe's file, and the field of `Target` that it decides."""
 
 SPIRV_MAGIC = struct.pack("=I", 0x07230203)
-SPIRV_HEADER_BYTES = 20
-OP_CAPABILITY = 2 << 16 | 17
 
 
 def probe_files() -> list[Path]:
@@ -29,15 +36,15 @@ def probe_requests() -> Reply:
     return [("probe", file.read_bytes()) for file in probe_files()]
 
 
-class Gaps:
-    """Remembers each device's gaps for the run and, in the cache, for its driver version."""
+class Prober:
+    """Remembers what each device lacks: for the run and, in the cache, for its driver version."""
 
     def __init__(self, use_cache: bool) -> None:
         self._use_cache = use_cache
         self._known: dict[Device, frozenset[str] | None] = {}
 
-    def of(self, device: Device, binaries: list[bytes]) -> frozenset[str] | None:
-        """None if the device has yet to build the probes, which give `binaries`."""
+    def missing(self, device: Device, binaries: list[bytes]) -> frozenset[str] | None:
+        """`binaries` are the built probes, if there are any yet. None means that they are needed."""
         if not device.is_clvk:
             return frozenset()
         if self._known.get(device) is None and self._use_cache:
@@ -63,11 +70,6 @@ def _missing(binaries: list[bytes]) -> frozenset[str]:
 
 def _declared(binary: bytes) -> set[int]:
     """clvk's binary is a short header and the module, whose first instructions are its capabilities."""
-    start = binary.find(SPIRV_MAGIC)
-    code = binary[start + SPIRV_HEADER_BYTES :] if start >= 0 else b""
-    declared = set()
-    for instruction, operand in struct.iter_unpack("=II", code[: len(code) // 8 * 8]):
-        if instruction != OP_CAPABILITY:
-            break
-        declared.add(operand)
-    return declared
+    module = b"".join(binary.partition(SPIRV_MAGIC)[1:])
+    instructions = decode(array("I", module[: len(module) // 4 * 4]))
+    return {each.operands[0] for each in takewhile(lambda each: each.opcode == Op.CAPABILITY, instructions)}

@@ -1,4 +1,4 @@
-"""--record: decides which launches to keep, and writes them.
+"""Decides which launches `--record` keeps, and writes them.
 
 The shim asks twice about a launch: first whether it is wanted, then with the buffers' contents.
 """
@@ -16,9 +16,9 @@ from clfixer.replay.launch import Launch, Local, Region, share_memories
 from clfixer.replay.recording import MOST_LAUNCH_BYTES, Omission, write_recording
 
 MOST_LAUNCHES = 8
-"""Of one kernel in one program."""
+"""How many are kept of each kernel of each program."""
 MOST_BYTES = 1 << 30
-"""Of buffers in one run."""
+"""How much buffer data is kept in one run."""
 
 _REGION = struct.Struct("=4Q")
 """`struct region` in the shim."""
@@ -54,6 +54,7 @@ class Recorder:
         return []
 
     def _obstacle(self, request: Request, regions: int, size: int) -> str | None:
+        """Why the launch cannot be recorded, if it cannot."""
         if not all(request["argument"]):
             return "an argument was not set with clSetKernelArg"
         if size > MOST_LAUNCH_BYTES:

@@ -1,4 +1,4 @@
-"""The compile test inside the hook: some faults are made by the optimiser, and only it can show them."""
+"""Gives the hook a compile test, since some faults are made by clspv's optimiser and only show there."""
 
 import os
 import shutil
@@ -16,12 +16,12 @@ CAVEAT = (
     "--ignore compile-failed accepts that"
 )
 _SHARE_OF_TIME = 0.75
-"""Of the hook's limit. A compiler that used it all would cost the program its static fixes too."""
+"""How much of the hook's time limit clspv gets. If all ran out, the static fixes would be lost too."""
 
 _find_clspv = cache(find_clspv)
 
 
-class _Hurried(NamedTuple):
+class _ClspvWithDeadline(NamedTuple):
     compiler: Clspv
     deadline: float
 
@@ -37,13 +37,13 @@ class _Hurried(NamedTuple):
 
 @cache
 def installed_tools() -> tuple[tuple[str, int], ...]:
-    """Empty unless all are on PATH. It tells one clspv from another without starting either."""
+    """The paths and dates of clspv and spirv-val, for the cache's key. Empty unless both are on PATH."""
     paths = [path for path in map(shutil.which, ("clspv", "spirv-val")) if path]
     return tuple((path, os.stat(path).st_mtime_ns) for path in paths) if len(paths) == 2 else ()
 
 
-def is_missed(program: Program, settings: Settings) -> bool:
-    """Only without 8-bit integers does clvk run a wrong module and say nothing."""
+def lacks_needed_compiler(program: Program, settings: Settings) -> bool:
+    """The compile test matters most without 8-bit integers: clvk then runs wrong modules silently."""
     is_at_risk = not all(target.int8 for target in settings.targets)
     return is_at_risk and _wants_compiler(program, settings) and not installed_tools()
 
@@ -53,8 +53,12 @@ def _wants_compiler(program: Program, settings: Settings) -> bool:
     return on_vulkan and program.is_whole and "compile-failed" in settings.rules
 
 
-def compilers(program: Program, settings: Settings, seconds: int) -> list[_Hurried]:
+def compilers(program: Program, settings: Settings, seconds: int) -> list[_ClspvWithDeadline]:
     if not (_wants_compiler(program, settings) and installed_tools()):
         return []
     deadline = time.monotonic() + seconds * _SHARE_OF_TIME
-    return [_Hurried(_find_clspv(each), deadline) for each in settings.targets if each.compiler == "clspv"]
+    return [
+        _ClspvWithDeadline(_find_clspv(each), deadline)
+        for each in settings.targets
+        if each.compiler == "clspv"
+    ]

@@ -1,4 +1,4 @@
-"""A program as the application handed it to hiprtc or NVRTC, and the device that it is for."""
+"""Reads a request from hiprtc or NVRTC, whose target must be told from its options alone."""
 
 import os
 import re
@@ -26,7 +26,7 @@ def read_submission(request: Request) -> Submission:
 
 
 def built_for(submission: Submission) -> Target:
-    """The built-in target with that architecture, or the nearest one."""
+    """The built-in target with the architecture that the options name, or the nearest one."""
     named = re.search(_ARCHITECTURE, submission.options)
     if submission.suffix == ".cu":
         nvidia = load_target("nvidia")

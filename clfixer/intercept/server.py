@@ -1,4 +1,4 @@
-"""Answers the shim for a whole run: at once from the cache, or else when a worker is done."""
+"""Answers the shim's requests for a whole run, so that Python starts only once."""
 
 import os
 import selectors
@@ -12,10 +12,10 @@ from functools import partial
 from clfixer.driver.workers import Limits
 from clfixer.intercept import wire
 from clfixer.intercept.advice import unfixed
+from clfixer.intercept.as_target import device_answers
 from clfixer.intercept.builds import Builds
 from clfixer.intercept.config import Config
 from clfixer.intercept.devices import device_queries
-from clfixer.intercept.disguise import device_answers
 from clfixer.intercept.idle import IdleNotice
 from clfixer.intercept.padding import padding_settings
 from clfixer.intercept.pool import Job, Pool
@@ -24,17 +24,19 @@ from clfixer.intercept.wire import Reply, Request
 
 WORKER_MEMORY_BYTES = 4 << 30
 STALLED_CLIENT_SECONDS = 2
-OWNER_CHECK_SECONDS = 0.2
+PROGRAM_POLL_SECONDS = 0.2
 
 
-def serve(config: Config, listener_descriptor: int, lifeline: int, outlive: int, stderr: int | None) -> None:
+def serve(
+    config: Config, listener_descriptor: int, lifeline: int, program_pid: int, stderr: int | None
+) -> None:
     listener = socket.socket(fileno=listener_descriptor)
     folder = os.path.dirname(listener.getsockname())
-    # Here no `#include` finds a file by accident.
+    # The socket's folder holds no source, so no `#include` finds a file in it by accident.
     os.chdir(folder)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        _Server(config, listener, IdleNotice(stderr, outlive)).run(lifeline, outlive)
+        _Server(config, listener, IdleNotice(stderr, program_pid)).run(lifeline, program_pid)
     finally:
         shutil.rmtree(folder)
 
@@ -58,12 +60,12 @@ class _Server:
         self._events = selectors.PollSelector()
         os.register_at_fork(after_in_child=self._close_sockets)
 
-    def run(self, lifeline: int, outlive: int) -> None:
+    def run(self, lifeline: int, program_pid: int) -> None:
         events = self._events
         events.register(self._listener, selectors.EVENT_READ, self._accept)
         events.register(lifeline, selectors.EVENT_READ, partial(events.unregister, lifeline))
-        while (held := lifeline in events.get_map()) or os.path.exists(f"/proc/{outlive}"):
-            for key, _ in events.select(None if held and not self._idle.is_pending else OWNER_CHECK_SECONDS):
+        while (held := lifeline in events.get_map()) or os.path.exists(f"/proc/{program_pid}"):
+            for key, _ in events.select(None if held and not self._idle.is_pending else PROGRAM_POLL_SECONDS):
                 key.data()
             self._idle.give_if_ended()
         self._idle.give()
@@ -101,12 +103,12 @@ class _Server:
             wire.send(connection, reply)
 
     def _close_sockets(self) -> None:
-        """While a worker held them, a program would not see the server die."""
+        """In a forked worker: if it kept them open, a waiting program would not notice the server's death."""
         for each in (self._listener, *self._connections):
             each.close()
 
 
 def _hello(config: Config, request: Request) -> Reply:
-    disguise = device_answers(config.targets) if config.as_target else ()
+    answers = device_answers(config.targets) if config.as_target else ()
     recording = [("record", b"")] if config.record else []
-    return [*device_queries(), *disguise, *padding_settings(config), *recording]
+    return [*device_queries(), *answers, *padding_settings(config), *recording]

@@ -1,4 +1,4 @@
-"""Starts the server, and says what environment leads a program to it."""
+"""Starts the server, and gives the environment variables that make a program use it."""
 
 import atexit
 import os
@@ -30,7 +30,7 @@ class Session(NamedTuple):
     socket_path: str
     seconds: int
     lifeline: int
-    """A descriptor. The server stays while any process holds it open."""
+    """The write end of a pipe. The server stays while any process holds it open."""
     program: int
     """The process that `run` becomes, or 0."""
 
@@ -56,10 +56,10 @@ class Session(NamedTuple):
         return ":".join([self.shim, *(path for path in others if path and path != outer_shim)])
 
 
-def start(config: Config, *, outlive: int = 0) -> Session:
-    """`outlive` is a process for which the server stays even if it closes the lifeline.
+def start(config: Config, *, program_pid: int = 0) -> Session:
+    """The server stays while the process `program_pid` lives, even if that closes the lifeline.
 
-    If that ends before anything was built, the server says so on this process's stderr.
+    If it ends before anything was built, the server says so on this process's stderr.
     """
     if sys.platform != "linux":
         raise ClfixerError("the hook works on Linux only")
@@ -69,32 +69,32 @@ def start(config: Config, *, outlive: int = 0) -> Session:
     try:
         shim = shim_path(folder)
         path = os.path.join(folder, "socket")
-        lifeline = _spawn_server(config, path, outlive)
-        if outlive:
-            # This runs only if the process fails to become the program.
-            atexit.register(_withdraw, path)
-        return Session(shim, path, config.seconds, lifeline, outlive)
+        lifeline = _spawn_server(config, path, program_pid)
+        if program_pid:
+            # Only a failed exec gets to this. The server must then not add that nothing was built.
+            atexit.register(_report_not_run, path)
+        return Session(shim, path, config.seconds, lifeline, program_pid)
     except BaseException:
         shutil.rmtree(folder)
         raise
 
 
-def _withdraw(path: str) -> None:
+def _report_not_run(path: str) -> None:
     with socket.socket(socket.AF_UNIX) as connection, suppress(OSError):
         connection.connect(path)
         wire.send(connection, [("request", b"not run")])
         wire.receive(connection)
 
 
-def _spawn_server(config: Config, path: str, outlive: int) -> int:
+def _spawn_server(config: Config, path: str, program_pid: int) -> int:
     watched, lifeline = os.pipe()
     with socket.socket(socket.AF_UNIX) as listener, ExitStack() as stack:
         # Python has no stderr if the descriptor was closed at its start.
-        stderr = os.dup(2) if outlive and sys.__stderr__ else None
+        stderr = os.dup(2) if program_pid and sys.__stderr__ else None
         copies = [watched] if stderr is None else [watched, stderr]
         for descriptor in copies:
             stack.callback(os.close, descriptor)
-        arguments = config, listener.fileno(), watched, outlive, stderr
+        arguments = config, listener.fileno(), watched, program_pid, stderr
         # Requests wait in the backlog while the server starts up.
         listener.bind(path)
         os.chmod(path, 0o600)

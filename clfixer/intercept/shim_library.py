@@ -22,7 +22,7 @@ UNQUOTABLE = set(" :$")
 
 
 def shim_path(scratch: str) -> str:
-    """The shim in the cache, where it outlasts the run; if that cannot be, in the folder `scratch`."""
+    """Put the compiled shim in the cache, or in the folder `scratch` if it cannot be loaded from there."""
     code = _machine_code(scratch)
     name = f"libclfixer-{hashlib.sha256(code).hexdigest()[:16]}.so"
     path = os.path.join(cache_folder(), "shim", name)

@@ -1,4 +1,4 @@
-"""Messages between the shim and the server. A connection carries one request and its reply.
+"""The format of the messages between the shim and the server, one request and its reply a connection.
 
 A message is its length, then its fields. A field is a name, NUL, the value's length, the value, NUL.
 Lengths are 64-bit in the machine's byte order. A name may repeat.

@@ -15,7 +15,7 @@ __all__ = ["Local", "compare"]
 
 
 def __getattr__(name: str) -> object:
-    """Late, since the hook imports this package to record, and needs neither NumPy nor a compiler."""
+    """Import `compare` late: the hook uses this package to record, and must not need NumPy."""
     if name != "compare":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from clfixer.replay.arrays import compare

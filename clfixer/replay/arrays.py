@@ -1,4 +1,4 @@
-"""The differential run for one kernel and NumPy arguments."""
+"""`replay.compare`, which lets Python code compare two kernels on NumPy arguments without a recording."""
 
 import atexit
 from collections.abc import Sequence
@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from clfixer.core.options import BuildOptions
 from clfixer.frontend.program import Program
-from clfixer.replay.bench import Bench
 from clfixer.replay.differential import Outcome, Replayer, Verdict
 from clfixer.replay.launch import Launch, Local, Region, share_memories
 from clfixer.replay.signature import signatures
+from clfixer.replay.toolchain import Toolchain
 from clfixer.targets import load_target
 
 Sizes = int | Sequence[int]
@@ -40,11 +40,11 @@ def compare(
         for text in (source, fixed)
     )
     replayer = _replayer(target)
-    compilation, module = replayer.bench.compiler.compile_module(changed)
+    compilation, module = replayer.toolchain.compiler.compile_module(changed)
     if not compilation.passed:
         return Verdict(Outcome.DIFFERS, compilation.findings[0].message)
     launch = launch_of(kernel, arguments, global_size, local_size, global_offset)
-    with replayer.pair(original, module, signatures(original, replayer.bench.compiler.target)) as judge:
+    with replayer.pair(original, module, signatures(original, replayer.toolchain.compiler.target)) as judge:
         return judge(launch)
 
 
@@ -74,6 +74,6 @@ def _tuple(sizes: Sizes) -> tuple[int, ...]:
 
 @cache
 def _replayer(target: str) -> Replayer:
-    replayer = Replayer(Bench.find(load_target(target)))
+    replayer = Replayer(Toolchain.find(load_target(target)))
     atexit.register(replayer.close)
     return replayer

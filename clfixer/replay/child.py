@@ -1,4 +1,4 @@
-"""An object in a process of its own, because drivers crash and kernels hang.
+"""Runs a device in a process of its own, because drivers crash and kernels hang.
 
 Usage as a script: child.py MODULE. It serves calls of that module's `Device` on stdin and stdout.
 """
@@ -69,13 +69,13 @@ class Child:
 
 def _serve(module: str) -> None:
     requests, answers = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # A kernel's printf goes there.
+    os.dup2(2, 1)  # A kernel's printf must not get in among the answers.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     choice, seconds = pickle.load(requests)
     device = None
     while requests.peek():
         method, arguments = pickle.load(requests)
-        # Its default action ends the process inside native code, and even if the parent is gone.
+        # An unhandled SIGALRM ends the process even inside a driver, and even if the parent is gone.
         signal.alarm(seconds)
         try:
             device = device or import_module(module).Device(choice)

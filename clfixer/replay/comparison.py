@@ -1,4 +1,4 @@
-"""Whether two devices left the same in a buffer: integers exactly, floats within a tolerance."""
+"""Compares the buffers that two devices left: integers exactly, and floats within a tolerance."""
 
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ class Difference(NamedTuple):
     words: int
     """How many 32-bit words differ."""
     offset: int
-    """Of the first, in bytes."""
+    """Where the first of them is, in bytes."""
     expected: str
     actual: str
 
@@ -31,7 +31,7 @@ def difference(
     old, wanted, found = (_words(data, parameter.padding) for data in (before, expected, actual))
     differs = wanted != found
     if parameter.content is not Content.INTEGERS:
-        close = _close(old, wanted, found, APPROXIMATE_TOLERANCE if is_approximate else TOLERANCE)
+        close = _within_tolerance(old, wanted, found, APPROXIMATE_TOLERANCE if is_approximate else TOLERANCE)
         if parameter.content is Content.MIXED:
             close &= _looks_like_a_float(wanted) & _looks_like_a_float(found)
         differs &= ~close
@@ -54,7 +54,7 @@ def _words(data: bytes, padding: range) -> NDArray[np.uint32]:
     return values.view(np.uint32)
 
 
-def _close(
+def _within_tolerance(
     old: NDArray[np.uint32], wanted: NDArray[np.uint32], found: NDArray[np.uint32], tolerance: float
 ) -> NDArray[np.bool_]:
     with np.errstate(invalid="ignore"):
@@ -68,7 +68,7 @@ def _close(
 
 
 def _looks_like_a_float(words: NDArray[np.uint32]) -> NDArray[np.bool_]:
-    """Small integers of either sign read as subnormals and NaNs."""
+    """Subnormals and most NaNs do not count: they are how small integers of either sign read as floats."""
     exponent = words >> 23 & 255
     magnitude = words & 0x7FFFFFFF
     looks: NDArray[np.bool_] = (

@@ -10,13 +10,13 @@ from clfixer.compilers.opencl import child_environment
 from clfixer.compilers.workspace import Workspace, temporary_folder
 from clfixer.core.options import BuildOptions
 from clfixer.frontend.program import Program
-from clfixer.replay.bench import Bench, vulkan_child
 from clfixer.replay.child import Child, Crashed
 from clfixer.replay.comparison import difference, same_in_another_order
 from clfixer.replay.dispatch import Refused, plan, with_group_size
 from clfixer.replay.launch import Buffer, Build, CannotRun, Launch
 from clfixer.replay.reflection import Reflection, reflect
 from clfixer.replay.signature import Signature
+from clfixer.replay.toolchain import Toolchain, vulkan_child
 
 # An optimiser that miscompiles the original would put the blame on the fix. Without one, a function that is
 # only `inline` has no definition to link to, as in C99, so the keyword is defined away. `-w` lets a program
@@ -49,13 +49,13 @@ class Verdict(NamedTuple):
 class Replayer:
     """Holds a process for each device until `close`."""
 
-    def __init__(self, bench: Bench) -> None:
-        self.bench = bench
+    def __init__(self, toolchain: Toolchain) -> None:
+        self.toolchain = toolchain
         self._stack = ExitStack()
-        platform, seconds = bench.reference.platform, bench.compiler.time_limit
+        platform, seconds = toolchain.reference.platform, toolchain.compiler.time_limit
         environment = child_environment(self._stack.enter_context(temporary_folder()), platform.embedded)
         self._opencl = Child("clfixer.replay.opencl_device", platform.number, seconds, environment)
-        self._vulkan = vulkan_child(bench.device, seconds)
+        self._vulkan = vulkan_child(toolchain.device, seconds)
         self._stack.callback(self._opencl.close)
         self._stack.callback(self._vulkan.close)
 
@@ -70,14 +70,14 @@ class Replayer:
         with temporary_folder() as folder:
             program = original._replace(options=self._reference_options(original.options))
             build = Build(
-                folder, *self.bench.reference.source_and_options(program, Workspace(program, folder))
+                folder, *self.toolchain.reference.source_and_options(program, Workspace(program, folder))
             )
             yield partial(self._judge, build, reflect(module), known)
 
     def _reference_options(self, given: BuildOptions) -> BuildOptions:
         """Both devices must take the same branches of `#if`, and read literals alike."""
         lacking = {"cl_khr_fp16", "cl_khr_fp64", "cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"}
-        lacking -= set(self.bench.compiler.target.extensions)
+        lacking -= set(self.toolchain.compiler.target.extensions)
         undefined = tuple(f"-U{name}" for name in sorted(lacking))
         return _UNOPTIMISED.then(given).then(
             BuildOptions(undefined, flags=("-cl-single-precision-constant",))

@@ -1,4 +1,4 @@
-"""One call of a kernel, with all that it can read."""
+"""A kernel launch with all of its inputs, in a form that both devices and the recorder share."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -39,7 +39,7 @@ class Region(NamedTuple):
 
 
 class Build(NamedTuple):
-    """For an OpenCL driver."""
+    """What an OpenCL driver needs to build a program."""
 
     folder: Path
     source: bytes

@@ -1,4 +1,4 @@
-"""Runs launches on an OpenCL device. Only a child process imports this."""
+"""Runs the reference on an OpenCL device, in a child process because a driver may crash."""
 
 import os
 from functools import lru_cache

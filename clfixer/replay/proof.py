@@ -1,4 +1,4 @@
-"""One recorded program: fix it as `clfixer run` would, replay its launches, and say what happened."""
+"""Fixes one recorded program as `clfixer run` would, replays its launches, and makes findings of them."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -11,10 +11,10 @@ from clfixer.driver import pipeline
 from clfixer.driver.settings import Settings
 from clfixer.frontend.program import Program
 from clfixer.lowering import PADDED_BUFFERS
-from clfixer.replay.bench import Bench
 from clfixer.replay.differential import Outcome, Replayer, Verdict
 from clfixer.replay.recording import Omission, read_recording, recordings_of
 from clfixer.replay.signature import signatures
+from clfixer.replay.toolchain import Toolchain
 
 _REPORTS: dict[Outcome, tuple[str, Severity, str]] = {
     Outcome.DIFFERS: ("results-differ", "error", "results differ from the original's"),
@@ -35,19 +35,19 @@ class _Replayed(NamedTuple):
     verdict: Verdict
 
 
-def prove(bench: Bench, settings: Settings, program: Program) -> Proof:
+def prove(toolchain: Toolchain, settings: Settings, program: Program) -> Proof:
     settings = settings._replace(guarantees=(PADDED_BUFFERS,))
-    result = pipeline.fix(program, settings, compilers=[bench.compiler], inline_headers=True)
+    result = pipeline.fix(program, settings, compilers=[toolchain.compiler], inline_headers=True)
     paths = recordings_of(program.path)
     (compilation,) = result.compilations
     if not compilation.passed:
         errors = tuple(finding for finding in result.findings if finding.severity == "error")
         return Proof(errors, [Outcome.NOT_COMPARED] * len(paths), result.changed, compilation)
 
-    _, module = bench.compiler.compile_module(program._replace(source=result.data))
-    known = signatures(program, bench.compiler.target)
+    _, module = toolchain.compiler.compile_module(program._replace(source=result.data))
+    known = signatures(program, toolchain.compiler.target)
     replayed = []
-    with closing(Replayer(bench)) as replayer, replayer.pair(program, module, known) as judge:
+    with closing(Replayer(toolchain)) as replayer, replayer.pair(program, module, known) as judge:
         for path in paths:
             entry = read_recording(path)
             if isinstance(entry, Omission):
@@ -56,22 +56,22 @@ def prove(bench: Bench, settings: Settings, program: Program) -> Proof:
                 verdict = judge(entry)._replace(expected=(), actual=())
             replayed.append(_Replayed(path, entry.kernel, verdict))
     places = {name: signature.location for name, signature in known.items()}
-    findings = _findings(replayed, places, Location(program.path, 1, 1), bench)
+    findings = _findings(replayed, places, Location(program.path, 1, 1), toolchain)
     return Proof(tuple(findings), [each.verdict.outcome for each in replayed], result.changed, compilation)
 
 
 def _findings(
-    replayed: list[_Replayed], places: dict[str, Location], elsewhere: Location, bench: Bench
+    replayed: list[_Replayed], places: dict[str, Location], elsewhere: Location, toolchain: Toolchain
 ) -> Iterator[Finding]:
-    """One for each kernel and outcome."""
-    target = bench.compiler.target.name
+    """One finding for each kernel and bad outcome, however many launches had it."""
+    target = toolchain.compiler.target.name
     for kernel in dict.fromkeys(each.kernel for each in replayed):
         launches = [each for each in replayed if each.kernel == kernel]
         for outcome, (rule, severity, words) in _REPORTS.items():
             if found := [each for each in launches if each.verdict.outcome is outcome]:
                 share = f"{len(found)} of {len(launches)} launches" if launches[1:] else "the launch"
                 message = f"in {share} of `{kernel}`, {words}: {found[0].verdict.reason}"
-                caveat = bench.caveat if outcome is Outcome.DIFFERS else None
+                caveat = toolchain.caveat if outcome is Outcome.DIFFERS else None
                 notes = tuple(Note(text) for text in (f"see {found[0].path}", caveat) if text)
                 yield Finding(
                     rule, severity, message, places.get(kernel, elsewhere), notes, targets=(target,)

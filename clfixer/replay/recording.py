@@ -1,4 +1,4 @@
-"""Launches on disk: `NAME.launches/KERNEL-HASH.zip` beside `NAME.cl`. docs/replay.md describes the format."""
+"""Reads and writes recorded launches, in the format that docs/replay.md describes."""
 
 import hashlib
 import io

@@ -1,4 +1,4 @@
-"""What a clspv module says about itself, in the NonSemantic.ClspvReflection instruction set."""
+"""Reads from a clspv module's NonSemantic.ClspvReflection instructions how to bind its arguments."""
 
 from array import array
 from enum import IntEnum
@@ -9,7 +9,7 @@ from clfixer.compilers.spirv import Op, decode, string
 _EXTENSION, _IMPORT, _EXTENDED_INSTRUCTION, _CONSTANT = 10, 11, 12, 43
 
 
-class Fact(IntEnum):
+class ClspvOp(IntEnum):
     KERNEL = 1
     ARGUMENT_INFO = 2
     STORAGE_BUFFER = 3
@@ -38,12 +38,12 @@ class Fact(IntEnum):
     LOCAL_VARIABLE_SIZE = 42
 
 
-# These name their kernel first.
+# The instructions whose first operand is the kernel that they describe.
 _OF_ONE_KERNEL = {*range(3, 12), 24, 26, 27, *range(30, 36), 41}
 
 
-class Statement(NamedTuple):
-    fact: int
+class Record(NamedTuple):
+    op: int
     numbers: tuple[int, ...]
     """The operands that are integers, in the specification's order."""
     text: str
@@ -53,8 +53,8 @@ class Statement(NamedTuple):
 class Reflection(NamedTuple):
     code: bytes
     """The module without these instructions, for which a driver would need an extension."""
-    of_module: list[Statement]
-    of_kernels: dict[str, list[Statement]]
+    of_module: list[Record]
+    of_kernels: dict[str, list[Record]]
 
 
 def reflect(binary: bytes) -> Reflection:
@@ -62,22 +62,22 @@ def reflect(binary: bytes) -> Reflection:
     kept = words[:5]
     constants: dict[int, int] = {}
     strings: dict[int, str] = {}
-    kernels: dict[int, list[Statement]] = {}
-    of_module: list[Statement] = []
+    kernels: dict[int, list[Record]] = {}
+    of_module: list[Record] = []
     of_kernels = {}
     instruction_set = None
     for _, opcode, operands, *_ in decode(words):
         if opcode == _IMPORT and string(operands[1:]).startswith("NonSemantic.ClspvReflection."):
             instruction_set = operands[0]
         elif opcode == _EXTENDED_INSTRUCTION and operands[2] == instruction_set:
-            _, result, _, fact, *ids = operands
+            _, result, _, op, *ids = operands
             numbers = tuple(constants[each] for each in ids if each in constants)
             text = next((strings[each] for each in ids if each in strings), "")
-            if fact == Fact.KERNEL:
+            if op == ClspvOp.KERNEL:
                 of_kernels[text] = kernels[result] = []
-            elif fact not in (Fact.ARGUMENT_INFO, Fact.PRINTF_INFO, Fact.LOCAL_VARIABLE_SIZE):
-                owner = kernels[ids[0]] if fact in _OF_ONE_KERNEL else of_module
-                owner.append(Statement(fact, numbers, text))
+            elif op not in (ClspvOp.ARGUMENT_INFO, ClspvOp.PRINTF_INFO, ClspvOp.LOCAL_VARIABLE_SIZE):
+                owner = kernels[ids[0]] if op in _OF_ONE_KERNEL else of_module
+                owner.append(Record(op, numbers, text))
         elif opcode != _EXTENSION or string(operands) != "SPV_KHR_non_semantic_info":
             if opcode == _CONSTANT:
                 constants[operands[1]] = operands[2]

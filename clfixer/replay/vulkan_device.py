@@ -1,4 +1,4 @@
-"""Runs dispatches on a Vulkan device. Only a child process imports this."""
+"""Runs the fixed module on a Vulkan device, in a child process because a driver may crash."""
 
 import struct
 import time
@@ -49,19 +49,19 @@ class Device:
 
     def run(self, dispatch: Dispatch) -> list[bytes]:
         """The memories afterwards."""
-        with ExitStack() as self._garbage:
+        with ExitStack() as self._cleanup:
             submit, views = self._prepare(dispatch)
             submit()
             return [view[: len(data)] for view, data in zip(views, dispatch.memories, strict=True)]
 
     def time(self, dispatch: Dispatch, repeats: int) -> list[float]:
         """The seconds of each repeat, by a GPU's clock, or in CPU time, which other work disturbs less."""
-        with ExitStack() as self._garbage:
+        with ExitStack() as self._cleanup:
             submit, _ = self._prepare(dispatch)
             return [submit() for _ in range(repeats)]
 
     def _prepare(self, dispatch: Dispatch) -> tuple[Callable[[], float], list[Any]]:
-        self._require_room(dispatch)
+        self._check_limits(dispatch)
         made = [self._buffer(data) for data in dispatch.memories]
         timer = self._create("QueryPool", queryType=vk.VK_QUERY_TYPE_TIMESTAMP, queryCount=2)
         commands = self._record(dispatch, [buffer for buffer, _ in made], timer)
@@ -70,7 +70,7 @@ class Device:
     def _open(self) -> None:
         families = vk.vkGetPhysicalDeviceQueueFamilyProperties(self._physical)
         self._family = next(n for n, each in enumerate(families) if each.queueFlags & vk.VK_QUEUE_COMPUTE_BIT)
-        # All that the device has. What the target lacks is the compile test's matter.
+        # Enable every feature of the device. The compile test has ruled out those that the target lacks.
         of_1_2 = vk.VkPhysicalDeviceVulkan12Features()
         of_1_1 = vk.VkPhysicalDeviceVulkan11Features(pNext=of_1_2)
         features = vk.VkPhysicalDeviceFeatures2(pNext=of_1_1)
@@ -80,8 +80,8 @@ class Device:
         self._device = vk.vkCreateDevice(self._physical, description, None)
         self._queue = vk.vkGetDeviceQueue(self._device, self._family, 0)
 
-    def _require_room(self, dispatch: Dispatch) -> None:
-        """Vulkan checks nothing itself."""
+    def _check_limits(self, dispatch: Dispatch) -> None:
+        """Vulkan does not check its limits: to exceed one is undefined behaviour."""
         limits = self._properties.limits
         if any(step.items_in_group > limits.maxComputeWorkGroupInvocations for step in dispatch.steps):
             raise CannotRun(
@@ -97,7 +97,7 @@ class Device:
     def _create(self, kind: str, **fields: object) -> Any:
         description = getattr(vk, f"Vk{kind}CreateInfo")(**fields)
         handle = getattr(vk, f"vkCreate{kind}")(self._device, description, None)
-        self._garbage.callback(getattr(vk, f"vkDestroy{kind}"), self._device, handle, None)
+        self._cleanup.callback(getattr(vk, f"vkDestroy{kind}"), self._device, handle, None)
         return handle
 
     def _buffer(self, data: bytes) -> tuple[Any, Any]:
@@ -111,7 +111,7 @@ class Device:
         kind = max(usable, key=lambda n: flags[n] & vk.VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT)
         description = vk.VkMemoryAllocateInfo(allocationSize=needs.size, memoryTypeIndex=kind)
         memory = vk.vkAllocateMemory(self._device, description, None)
-        self._garbage.callback(vk.vkFreeMemory, self._device, memory, None)
+        self._cleanup.callback(vk.vkFreeMemory, self._device, memory, None)
         vk.vkBindBufferMemory(self._device, buffer, memory, 0)
         view = vk.vkMapMemory(self._device, memory, 0, size, 0)
         view[:] = data.ljust(size, b"\0")
@@ -153,7 +153,7 @@ class Device:
         )
         description = vk.VkComputePipelineCreateInfo(stage=stage, layout=layout)
         pipeline = vk.vkCreateComputePipelines(self._device, None, 1, [description], None)[0]
-        self._garbage.callback(vk.vkDestroyPipeline, self._device, pipeline, None)
+        self._cleanup.callback(vk.vkDestroyPipeline, self._device, pipeline, None)
         return pipeline
 
     def _record(self, dispatch: Dispatch, buffers: list[Any], timer: Any) -> Any:

@@ -1,4 +1,4 @@
-"""The optional extensions that add to the kernel language."""
+"""Which optional extension each built-in needs, since clang accepts them all on any device."""
 
 FUNCTIONS = {
     "cl_intel_subgroups": r"intel_sub_group_\w+",
@@ -29,4 +29,4 @@ FEATURES = {
     "cl_khr_subgroups": "__opencl_c_subgroups",
     "cl_khr_3d_image_writes": "__opencl_c_3d_image_writes",
 }
-"""The features of OpenCL C 3.0 that give the same."""
+"""For an extension, the feature of OpenCL C 3.0 that provides the same built-ins."""

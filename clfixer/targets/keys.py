@@ -1,4 +1,4 @@
-"""Checks the keys of a target file against the fields of `Target`."""
+"""Checks a target file's keys against the fields of `Target`, so that a typo is an error."""
 
 from typing import Any, Literal, get_args, get_origin
 

@@ -1,4 +1,4 @@
-"""Reads targets from TOML files."""
+"""Reads a target from its TOML file and from those that it extends."""
 
 import tomllib
 from functools import cache

@@ -1,4 +1,4 @@
-"""What a class of devices can do. Every field but `name` is a key of a target file."""
+"""What a class of devices can do, which is all that rules and passes know of a device."""
 
 from typing import Literal, NamedTuple
 
@@ -8,11 +8,13 @@ _FROM_KEYS = ("cl_khr_fp16", "cl_khr_fp64")
 
 
 class Target(NamedTuple):
+    """Every field but `name` is a key of a target file."""
+
     name: str
     description: str = ""
 
     varies: bool = False
-    """For devices that differ: a fault that only some have is a warning, and fp64 may be missing."""
+    """Whether it stands for many unlike devices: a fault on only some is a warning; fp64 may be missing."""
     other_versions: tuple[Literal["CL1.1", "CL2.0", "CL3.0"], ...] = ()
     """A program whose options name no OpenCL C version is judged under these too."""
 
@@ -66,7 +68,7 @@ class Target(NamedTuple):
     lanes: tuple[Literal[32, 64], ...] = (32, 64)
     """The widths that a wavefront may have."""
     lane_mask_bits: Literal[32, 64] = 64
-    """Of the masks that the `*_sync` intrinsics take. HIP on AMD wants 64 with 32 lanes too."""
+    """The width of the masks that `*_sync` intrinsics take. HIP on AMD wants 64 even with 32 lanes."""
     lock_step: bool = False
     """Whether the lanes of a wavefront run each instruction together."""
     ptx: bool = False
@@ -79,7 +81,7 @@ class Target(NamedTuple):
     """Whether the runtime's destructors survive the end of the process."""
 
     def lacks(self, extension: str) -> bool:
-        """False if the target has no list of extensions to tell by."""
+        """Whether the extension is known to be missing. A target that lists none is taken to have all."""
         is_known = extension in _FROM_KEYS or any(name not in _FROM_KEYS for name in self.extensions)
         return (
             is_known

@@ -242,7 +242,7 @@ def test_check_imports_nothing_heavy():
     put("k.cl", NARROWED)
     modules = imported("check", *PI, "k.cl", "--no-cache")
     assert "clfixer.driver.pipeline" in modules
-    assert not modules & {"rich", "pyopencl", "numpy", "multiprocessing"}
+    assert not modules & {"rich", "pydantic", "pyopencl", "numpy", "multiprocessing"}
     optional = (
         "project.config.file",
         "project.baseline",

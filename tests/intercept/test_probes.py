@@ -6,7 +6,7 @@ import pytest
 
 from clfixer.core.errors import ClfixerError
 from clfixer.intercept.devices import Device, target_for
-from clfixer.intercept.probes import CAPABILITIES, FOLDER, Gaps
+from clfixer.intercept.probes import CAPABILITIES, FOLDER, Prober
 from clfixer.targets import load_target
 
 VERSION = "CLVK on Vulkan v1.2.230 driver 92286982"
@@ -37,22 +37,22 @@ def binaries(tmp_path_factory):
 
 
 def test_each_probe_needs_its_capability(binaries):
-    assert Gaps(use_cache=False).of(PI, binaries["desktop"]) == frozenset()
+    assert Prober(use_cache=False).missing(PI, binaries["desktop"]) == frozenset()
 
 
 def test_a_pis_gaps_give_the_pis_target(binaries):
-    found, pi = target_for(PI, Gaps(use_cache=False).of(PI, binaries["pi"])), load_target("clvk-v3d")
+    found, pi = target_for(PI, Prober(use_cache=False).missing(PI, binaries["pi"])), load_target("clvk-v3d")
     assert found._replace(name=pi.name, extensions=pi.extensions) == pi
 
 
 def test_the_answer_is_remembered_for_that_driver_version(binaries):
-    assert Gaps(use_cache=True).of(PI, []) is None
-    gaps = Gaps(use_cache=True).of(PI, binaries["pi"])
-    assert Gaps(use_cache=True).of(PI, []) == gaps
-    assert Gaps(use_cache=True).of(PI._replace(driver_version="3.0 newer"), []) is None
+    assert Prober(use_cache=True).missing(PI, []) is None
+    gaps = Prober(use_cache=True).missing(PI, binaries["pi"])
+    assert Prober(use_cache=True).missing(PI, []) == gaps
+    assert Prober(use_cache=True).missing(PI._replace(driver_version="3.0 newer"), []) is None
 
 
 def test_a_clvk_that_builds_nothing_is_not_remembered_as_lacking_everything():
     with pytest.raises(ClfixerError, match="builds no kernel"):
-        Gaps(use_cache=True).of(PI, [b""] * len(CAPABILITIES))
-    assert Gaps(use_cache=True).of(PI, []) is None
+        Prober(use_cache=True).missing(PI, [b""] * len(CAPABILITIES))
+    assert Prober(use_cache=True).missing(PI, []) is None

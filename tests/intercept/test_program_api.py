@@ -34,7 +34,7 @@ def test_every_scenario_with_fixed_source(door):
     assert_passes(run("env", *door, host("program_api"), "-Werror", *SCENARIOS), SCENARIOS)
 
 
-def test_a_call_that_passes_both_doors_is_handled_once():
+def test_a_call_that_passes_both_entry_points_is_handled_once():
     run(host("program_api"), "-Werror", "strings", options=[*PI, "--dump", "dump"])
     assert list(dumped().values()) == [True]
 

@@ -58,7 +58,7 @@ def test_a_program_that_closes_every_descriptor_is_still_served():
     ("words", "env", "reason"),
     [
         (["--", "absent-program"], {}, "cannot run absent-program"),
-        (["--"], {}, "program"),
+        (["--"], {}, "PROGRAM"),
         (["--target", "absent", "--", "touch", "ran"], {}, "unknown target"),
         (["--select", "absent", "--", "touch", "ran"], {}, "unknown rule"),
         (["--as-target", "--", "touch", "ran"], {}, "needs a --target"),

@@ -10,13 +10,13 @@ from clfixer import replay
 from clfixer.compilers.clspv import find_clspv
 from clfixer.frontend.program import Program
 from clfixer.replay.arrays import launch_of
-from clfixer.replay.bench import vulkan_child
 from clfixer.replay.comparison import difference
 from clfixer.replay.differential import Outcome
 from clfixer.replay.dispatch import plan, with_group_size
 from clfixer.replay.launch import CannotRun
 from clfixer.replay.reflection import reflect
 from clfixer.replay.signature import Content, Parameter, signatures
+from clfixer.replay.toolchain import vulkan_child
 from clfixer.targets import load_target
 
 PI = load_target("clvk-v3d")
@@ -108,6 +108,7 @@ def test_inline_functions_link_without_the_optimiser(prologue):
         out[me] = tile[3 - me];
     }}"""
     fixed = """kernel void k(global uint *out, local int *tile) {
+        (void)tile;
         out[get_local_id(0)] = 7 - 2 * get_local_id(0);
     }
 """

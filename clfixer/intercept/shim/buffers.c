@@ -1,3 +1,4 @@
+/* Pads buffers to whole words as they are made, and hides the padding from the application. */
 #include "buffers.h"
 
 #include <stdatomic.h>
@@ -9,12 +10,12 @@
 #include "recording.h"
 #include "session.h"
 
-/* Not a kernel argument's number: a driver may give a released kernel's address to a buffer. */
+/* The number of a buffer's note. No argument has it: a buffer may get a released kernel's address. */
 #define ASKED_SIZE ((cl_uint) - 1)
 
 static size_t whole_words(size_t size) { return size + -size % 4; }
 
-/* Each setting of that name is a part of the version string of the devices that it holds for. */
+/* Whether the version string of the context's device contains one of the values of `setting`. */
 static bool holds_for(const struct opencl *cl, cl_context context, const char *setting) {
     const struct message *settings = session_settings(attached_session());
     if (!message_text(settings, setting)) return false;

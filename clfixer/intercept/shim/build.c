@@ -2,12 +2,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "doors.h"
+#include "entry_points.h"
 #include "info.h"
 #include "objects.h"
 #include "request.h"
 
-/* Never with a callback: the outcome decides what to build next. */
+/* Without a callback, so that it blocks: the outcome decides what to build next. */
 static cl_int run(const struct opencl *cl, cl_program program, const struct build *build) {
     if (build->compile_only)
         return cl->clCompileProgram(program, build->device_count, build->devices, build->options,
@@ -30,7 +30,7 @@ static cl_int build_either(const struct opencl *cl, cl_program original, cl_prog
                            const struct build *build, const struct message *advice) {
     say(message_text(advice, "remark"));
     if (*fixed && run(cl, *fixed, build) == CL_SUCCESS) {
-        /* A link falls back on the originals. */
+        /* If the fixed objects do not link, the compiled originals are tried. */
         if (build->compile_only) run(cl, original, build);
         say(message_text(advice, "if_built"));
         return CL_SUCCESS;
@@ -80,7 +80,7 @@ static bool has_source(const struct opencl *cl, cl_program program, const char *
 
 static cl_int replace_build(const struct opencl *cl, cl_program program, cl_program before,
                             const struct build *build) {
-    /* Some drivers refuse this and some do not. It is theirs to say. */
+    /* Only some drivers refuse to rebuild a program that has kernels, so ask this one. */
     if (has_kernels(program) && run(cl, before, build) == CL_INVALID_OPERATION) return CL_INVALID_OPERATION;
 
     struct message advice = ask_for_fix(cl, attached_session(), program, build);
@@ -115,8 +115,8 @@ static cl_int build_and_notify(const struct opencl *cl, cl_program program, cons
     return status;
 }
 
-/* Without a session, a stand-in from an earlier one still has to go. */
-static bool concerns_us(const struct opencl *cl, cl_program program, program_callback notify, void *data) {
+/* Also true without a session if an earlier one left a stand-in, which this build must replace. */
+static bool intercepts(const struct opencl *cl, cl_program program, program_callback notify, void *data) {
     cl_program built = borrow_built(cl, program);
     give_back(cl, program, built);
     return (notify || !data) && (built != program || (attached_session() && is_tracked(program)));
@@ -124,7 +124,7 @@ static bool concerns_us(const struct opencl *cl, cl_program program, program_cal
 
 cl_int on_clBuildProgram(const struct opencl *cl, cl_program program, BUILD_PARAMETERS,
                          program_callback notify, void *data) {
-    if (!concerns_us(cl, program, notify, data))
+    if (!intercepts(cl, program, notify, data))
         return cl->clBuildProgram(program, BUILD_ARGUMENTS, notify, data);
     struct build build = {BUILD_ARGUMENTS, false, 0, NULL, NULL};
     return build_and_notify(cl, program, &build, notify, data);
@@ -133,7 +133,7 @@ cl_int on_clBuildProgram(const struct opencl *cl, cl_program program, BUILD_PARA
 cl_int on_clCompileProgram(const struct opencl *cl, cl_program program, BUILD_PARAMETERS,
                            cl_uint header_count, const cl_program *headers, const char **header_names,
                            program_callback notify, void *data) {
-    if (!concerns_us(cl, program, notify, data))
+    if (!intercepts(cl, program, notify, data))
         return cl->clCompileProgram(program, BUILD_ARGUMENTS, header_count, headers, header_names, notify,
                                     data);
     struct build build = {BUILD_ARGUMENTS, true, header_count, headers, header_names};

@@ -1,3 +1,4 @@
+/* Makes OpenCL queries whose answers have no fixed size, and answers queries in the driver's place. */
 #include "info.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-/* Both ends of a clGet...Info call. */
+/* Making clGet...Info calls, and answering them. */
 #pragma once
 
 #include <stdbool.h>

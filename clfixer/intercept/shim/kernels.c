@@ -1,4 +1,4 @@
-/* Making and querying kernels. The application holds the driver's own. */
+/* Makes kernels from a program's stand-in. The application gets the driver's own handles for them. */
 #include "info.h"
 #include "objects.h"
 #include "recording.h"

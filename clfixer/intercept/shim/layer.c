@@ -1,7 +1,7 @@
-/* The way in for programs that dlopen the loader: an OpenCL layer (cl_loader_layers). */
+/* The entry point for programs that dlopen the loader: an OpenCL layer (cl_loader_layers). */
 #include <stdatomic.h>
 
-#include "doors.h"
+#include "entry_points.h"
 #include "info.h"
 #include "session.h"
 
@@ -10,13 +10,14 @@
 enum { MOST_LOADERS = 4 };
 static struct opencl underneath[MOST_LOADERS];
 
-#define DOOR(loader, result, name, parameters, arguments)                                                    \
+#define WRAPPER(loader, result, name, parameters, arguments)                                                 \
     static result layer_##loader##_##name parameters {                                                       \
         const struct opencl *cl = &underneath[loader];                                                       \
         return handled_by_preload ? cl->name arguments : on_##name(cl, UNWRAP arguments);                    \
     }
-#define DOORS(place, ...) DOOR(0, __VA_ARGS__) DOOR(1, __VA_ARGS__) DOOR(2, __VA_ARGS__) DOOR(3, __VA_ARGS__)
-CALLS(DOORS)
+#define WRAPPERS(place, ...)                                                                                 \
+    WRAPPER(0, __VA_ARGS__) WRAPPER(1, __VA_ARGS__) WRAPPER(2, __VA_ARGS__) WRAPPER(3, __VA_ARGS__)
+CALLS(WRAPPERS)
 
 #define ENTRY(loader, place, name) [loader][place] = layer_##loader##_##name,
 #define ENTRIES(place, result, name, parameters, arguments)                                                  \

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "doors.h"
+#include "entry_points.h"
 
 struct nth_object {
     int left;

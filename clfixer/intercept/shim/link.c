@@ -1,5 +1,5 @@
 /* Linking the stand-ins, or failing that the originals. */
-#include "doors.h"
+#include "entry_points.h"
 #include "info.h"
 #include "objects.h"
 #include "session.h"

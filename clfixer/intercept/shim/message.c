@@ -1,8 +1,10 @@
+/* Builds and reads the messages that the shim exchanges with the server. */
 #include "message.h"
 
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 void message_add(struct message *message, const char *name, const void *value, size_t size) {
     uint64_t length = size;
@@ -23,6 +25,12 @@ void message_add(struct message *message, const char *name, const void *value, s
 
 void message_add_text(struct message *message, const char *name, const char *text) {
     message_add(message, name, text, text ? strlen(text) : 0);
+}
+
+void message_add_folder(struct message *message) {
+    char *folder = getcwd(NULL, 0);
+    message_add_text(message, "folder", folder);
+    free(folder);
 }
 
 void message_free(struct message *message) {

@@ -17,6 +17,7 @@ struct field {
 
 void message_add(struct message *message, const char *name, const void *value, size_t size);
 void message_add_text(struct message *message, const char *name, const char *text);
+void message_add_folder(struct message *message); /* The working directory. */
 void message_free(struct message *message);
 
 /* Steps `field`, which starts out zeroed, to the next one of that name. */

@@ -1,9 +1,11 @@
+/* Keeps the shim's own data about OpenCL objects, which have no room for any. */
 #include "notes.h"
 
-#include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "lock.h"
 
 struct note {
     uintptr_t key[2];
@@ -12,12 +14,6 @@ struct note {
 };
 
 static void *notes;
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-
-static void lock(void) { pthread_mutex_lock(&mutex); }
-static void unlock(void) { pthread_mutex_unlock(&mutex); }
-
-__attribute__((constructor)) static void survive_fork(void) { pthread_atfork(lock, unlock, unlock); }
 
 static int by_key(const void *left, const void *right) { return memcmp(left, right, sizeof(uintptr_t[2])); }
 

@@ -1,15 +1,16 @@
+/* Mirrors the reference counts of programs and kernels, so that a stand-in dies with its original. */
 #include "objects.h"
 
-#include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "lock.h"
 #include "session.h"
 
 struct object {
     void *handle;
-    unsigned references; /* The application's, and for a program one for each kernel. */
+    unsigned references; /* Those of the application, plus one for each kernel of a program. */
 };
 
 struct program {
@@ -26,12 +27,6 @@ struct kernel {
 };
 
 static void *programs, *kernels;
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-
-static void lock(void) { pthread_mutex_lock(&mutex); }
-static void unlock(void) { pthread_mutex_unlock(&mutex); }
-
-__attribute__((constructor)) static void survive_fork(void) { pthread_atfork(lock, unlock, unlock); }
 
 static int by_handle(const void *left, const void *right) {
     uintptr_t a = (uintptr_t)((const struct object *)left)->handle;
@@ -39,7 +34,7 @@ static int by_handle(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-/* These three need the lock. */
+/* The caller of find, insert and drop holds the lock. */
 
 static void *find(void **tree, void *handle) {
     void **node = tfind(&(struct object){handle, 0}, tree, by_handle);

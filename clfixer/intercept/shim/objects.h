@@ -20,7 +20,7 @@ void say_findings(cl_program program);
 cl_program borrow_built(const struct opencl *cl, cl_program program);
 void give_back(const struct opencl *cl, cl_program program, cl_program built);
 
-/* `of_stand_in`: the driver does not know that this kernel must keep `program` alive. */
+/* With `of_stand_in` it retains `program`, since the driver only keeps the stand-in alive for the kernel. */
 void track_kernel(const struct opencl *cl, cl_kernel kernel, cl_program program, bool of_stand_in);
 
 /* The application's handle for a kernel's program, or NULL. */

@@ -1,7 +1,7 @@
-/* The way in for programs that link an OpenCL library: functions of the same names, found first. */
+/* The entry point for programs that link an OpenCL library: functions of the same names, found first. */
 #include <string.h>
 
-#include "doors.h"
+#include "entry_points.h"
 #include "session.h"
 
 _Thread_local bool handled_by_preload;
@@ -15,7 +15,7 @@ void notify_application(program_callback notify, cl_program program, void *data)
 
 #define FAILURE(result) _Generic((result)0, cl_int: CL_INVALID_OPERATION, default: NULL)
 
-#define DOOR(place, result, name, parameters, arguments)                                                     \
+#define WRAPPER(place, result, name, parameters, arguments)                                                  \
     static result preloaded_##name parameters {                                                              \
         const struct opencl *cl = loaded_opencl();                                                           \
         if (!cl || !cl->name) return FAILURE(result);                                                        \
@@ -26,7 +26,7 @@ void notify_application(program_callback notify, cl_program program, void *data)
         return outcome;                                                                                      \
     }                                                                                                        \
     EXPORTED result name parameters __attribute__((alias("preloaded_" #name)));
-PRELOADED_CALLS(DOOR)
+PRELOADED_CALLS(WRAPPER)
 
 void *preloaded_function(const char *wanted) {
 #define MATCH(place, result, name, parameters, arguments)                                                    \

@@ -1,10 +1,10 @@
-/* Making and querying programs. */
+/* Tracks new programs, and leads queries about a fixed one to its stand-in. */
 #include <stdatomic.h>
 
 #include "objects.h"
 #include "session.h"
 
-/* Set once a binary needs no remark: we made the remark, or the binary may be one that we fixed. */
+/* Set once we have warned of binaries, or once the program has read one, which may be of fixed source. */
 static atomic_bool binaries_are_explained;
 
 cl_program on_clCreateProgramWithSource(const struct opencl *cl, cl_context context, cl_uint count,

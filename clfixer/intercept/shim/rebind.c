@@ -1,10 +1,10 @@
-/* The way in for clfixer.hook(): libraries that are loaded already, such as pyopencl, have bound their
+/* The entry point for clfixer.hook(): libraries that are loaded already, such as pyopencl, have bound their
    OpenCL calls. This points their import tables at the preloaded functions. */
 #include <link.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "doors.h"
+#include "entry_points.h"
 #include "session.h"
 
 #if __SIZEOF_POINTER__ == 8

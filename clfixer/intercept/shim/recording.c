@@ -1,3 +1,4 @@
+/* --record: remembers each kernel's arguments, and sends the server a launch before it runs. */
 #include "recording.h"
 
 #include <stdatomic.h>
@@ -10,7 +11,7 @@
 #include "objects.h"
 #include "request.h"
 
-/* A note on a kernel of which the Python side wants no more launches. Its other notes are arguments. */
+/* The number of the note that marks a kernel as recorded often enough. Other numbers are its arguments. */
 #define ENOUGH ((cl_uint) - 2)
 #define MOST_WAIT_MILLISECONDS 10000
 
@@ -79,7 +80,7 @@ cl_int on_clSetKernelArg(const struct opencl *cl, cl_kernel kernel, cl_uint inde
     return status;
 }
 
-/* False if that takes too long: they may wait for an event that this thread is yet to set. */
+/* Waits for the commands before a launch, but not for ever: they may need an event that this thread sets. */
 static bool await_inputs(const struct opencl *cl, cl_command_queue queue, cl_uint count,
                          const cl_event *events) {
     cl_event marker;
@@ -94,7 +95,7 @@ static bool await_inputs(const struct opencl *cl, cl_command_queue queue, cl_uin
     return state == CL_COMPLETE;
 }
 
-/* Through a copy, since the host may be forbidden to read the buffer itself. */
+/* Reads a copy, since the buffer's flags may forbid the host to read it. */
 static void add_contents(const struct opencl *cl, struct message *request, cl_command_queue queue,
                          struct region region) {
     cl_mem buffer = (cl_mem)(uintptr_t)region.handle;
@@ -116,15 +117,13 @@ static void describe(const struct opencl *cl, struct message *request, cl_progra
     cl_device_id device = NULL;
     cl->clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof device, &device, NULL);
     cl_program built = borrow_built(cl, program);
-    char *folder = getcwd(NULL, 0);
     message_add_text(request, "request", "launch");
-    message_add_text(request, "folder", folder);
+    message_add_folder(request);
     add_info(request, "source", program_info(cl, program, CL_PROGRAM_SOURCE));
     add_info(request, "options", build_info(cl, built, device, CL_PROGRAM_BUILD_OPTIONS));
     add_info(request, "kernel", kernel_info(cl, kernel, CL_KERNEL_FUNCTION_NAME));
     for (cl_uint i = 0, count = argument_count(cl, kernel); i < count; i++)
         add_info(request, "argument", recall(kernel, i));
-    free(folder);
     give_back(cl, program, built);
 }
 

@@ -7,5 +7,5 @@
 
 bool is_recording(void);
 
-/* A new kernel has the arguments of the one that it is a clone of, or with NULL none. */
+/* Gives a new kernel the recorded arguments of `original`, which is NULL unless it is a clone. */
 void inherit_arguments(const struct opencl *cl, cl_kernel kernel, cl_kernel original);

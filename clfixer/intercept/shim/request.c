@@ -1,8 +1,8 @@
+/* Describes a build to the server, and builds the probe kernels that it asks for. */
 #include "request.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "info.h"
 
@@ -44,10 +44,8 @@ static struct info probe_binary(const struct opencl *cl, cl_program program, con
 struct message ask_for_fix(const struct opencl *cl, struct session *session, cl_program program,
                            const struct build *build) {
     struct message request = {0};
-    char *folder = getcwd(NULL, 0);
     message_add_text(&request, "request", "build");
-    message_add_text(&request, "folder", folder);
-    free(folder);
+    message_add_folder(&request);
     /* The driver has joined the strings, by its own reading of their lengths. */
     add_info(&request, "source", program_info(cl, program, CL_PROGRAM_SOURCE));
     message_add_text(&request, "options", build->options);

@@ -1,15 +1,14 @@
-/* The way in for programs that link hiprtc or NVRTC. Both have the same calls under two prefixes.
+/* The entry point for programs that link hiprtc or NVRTC. Both have the same calls under two prefixes.
 
    Options arrive only with the compile call, so a fixed source is built as a second program, and the calls
    that read results are led to that one. */
 #include <dlfcn.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "doors.h"
+#include "entry_points.h"
+#include "lock.h"
 #include "session.h"
 
 #define INTERNAL_ERROR 11
@@ -19,11 +18,10 @@ typedef const char *const *texts;
 struct program {
     struct program *next;
     void *handle, *fixed;
-    struct message facts; /* All that the application has said of it. */
+    struct message facts; /* Its source, headers and name expressions, as the start of a request. */
 };
 
 static struct program *programs;
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static int missing(void) { return INTERNAL_ERROR; }
 
@@ -41,12 +39,12 @@ static void *underlying(const char *prefix, const char *call) {
 #define REAL_CREATE REAL("CreateProgram", void **, const char *, const char *, int, texts, texts)
 
 static struct program *find(void *handle, bool forget) {
-    pthread_mutex_lock(&lock);
+    lock();
     struct program **link = &programs;
     while (*link && (*link)->handle != handle) link = &(*link)->next;
     struct program *found = *link;
     if (found && forget) *link = found->next;
-    pthread_mutex_unlock(&lock);
+    unlock();
     return found;
 }
 
@@ -69,10 +67,10 @@ static int create(const char *prefix, void **handle, const char *source, const c
         message_add_text(&program->facts, "header-name", names[i]);
         message_add_text(&program->facts, "header", headers[i]);
     }
-    pthread_mutex_lock(&lock);
+    lock();
     program->next = programs;
     programs = program;
-    pthread_mutex_unlock(&lock);
+    unlock();
     return status;
 }
 
@@ -113,9 +111,7 @@ static struct message ask(const struct message *facts, int count, texts options)
     struct message request = {.bytes = malloc(facts->size), .size = facts->size}, reply = {0};
     if (request.bytes && !facts->incomplete) {
         memcpy(request.bytes, facts->bytes, facts->size);
-        char *folder = getcwd(NULL, 0);
-        message_add_text(&request, "folder", folder);
-        free(folder);
+        message_add_folder(&request);
         for (int i = 0; options && i < count; i++) message_add_text(&request, "option", options[i]);
         reply = session_ask(attached_session(), &request);
     }
@@ -178,9 +174,9 @@ static int result(const char *prefix, const char *call, void *handle, void *into
     COMMON_CALLS(X, nvrtc) GETTER(X, nvrtc, PTX) GETTER(X, nvrtc, CUBIN) GETTER(X, nvrtc, LTOIR)             \
     GETTER(X, nvrtc, NVVM) GETTER(X, nvrtc, OptiXIR)
 
-#define DOOR(prefix, call, parameters, body)                                                                 \
+#define WRAPPER(prefix, call, parameters, body)                                                              \
     EXPORTED int prefix##call parameters { return body; }
-RTC_CALLS(DOOR)
+RTC_CALLS(WRAPPER)
 
 void *preloaded_rtc_function(const char *wanted) {
 #define MATCH(prefix, call, parameters, body)                                                                \

@@ -1,3 +1,4 @@
+/* Talks to the server over its socket, with a time limit so that the program never hangs on it. */
 #include "session.h"
 
 #include <errno.h>
@@ -62,7 +63,7 @@ static time_t now(void) {
     return time.tv_sec;
 }
 
-/* These two return 0 or an error number. */
+/* reach, transfer and exchange return 0 or an error number. */
 
 static int reach(const struct session *session, int connection) {
     struct timeval limit = {.tv_sec = session->seconds};
@@ -121,7 +122,7 @@ struct message session_ask(struct session *session, const struct message *reques
     return reply;
 }
 
-/* What the server has to say of a run without builds should come before the shell's next prompt. */
+/* Waits for the server's warning that nothing was built, so that it comes before the shell's next prompt. */
 __attribute__((destructor)) static void announce_exit(void) {
     if (program != getpid() || has_built) return;
     struct message request = {0};

@@ -1,4 +1,4 @@
-"""The compilers and devices of a replay."""
+"""Finds the compiler and the two devices that a replay needs, or says what to install."""
 
 from contextlib import closing
 from importlib.util import find_spec
@@ -12,7 +12,7 @@ from clfixer.replay.launch import CannotRun
 from clfixer.targets import Target
 
 
-class Bench(NamedTuple):
+class Toolchain(NamedTuple):
     compiler: Clspv
     reference: OpenCl
     device: str | None
@@ -20,13 +20,13 @@ class Bench(NamedTuple):
 
     @property
     def caveat(self) -> str | None:
-        """Debian 12's lavapipe gets about 3% of real launches wrong."""
+        """A warning for Debian 12's lavapipe, which gets about 3% of real launches wrong."""
         if self.device_name.startswith("llvmpipe") and "Mesa 22." in self.device_name:
             return "this old lavapipe runs some right modules wrongly: confirm on a newer one"
         return None
 
     @classmethod
-    def find(cls, target: Target, platform: str | None = None, device: str | None = None) -> "Bench":
+    def find(cls, target: Target, platform: str | None = None, device: str | None = None) -> "Toolchain":
         if target.compiler != "clspv":
             raise ClfixerError(
                 f"replay needs a target that runs on Vulkan, such as clvk-v3d, not {target.name}"

@@ -1,13 +1,12 @@
-"""--as-target: the answers that a device of the target would give. For several targets, what all have."""
+"""Makes up the answers to device queries under `--as-target`, so that programs tune for the target."""
 
 import struct
 from collections.abc import Iterable, Sequence
 
-from clfixer.intercept.device_query import Query
+from clfixer.intercept.device_query import DEVICE_TYPES, Query
 from clfixer.intercept.wire import Reply
 from clfixer.targets import Target
 
-DEVICE_TYPES = {"cpu": 1 << 1, "gpu": 1 << 2, "accelerator": 1 << 3}
 DEDICATED_LOCAL_MEMORY = 1
 VERSION_1_0 = 1 << 22
 VERSION_3_0 = 3 << 22
@@ -30,6 +29,7 @@ ZERO_WITHOUT = {
 
 
 def device_answers(targets: Sequence[Target]) -> Reply:
+    """For several targets, the least of each limit and the extensions that all have."""
     extensions = _common(target.extensions for target in targets)
     features = _common(target.opencl_c_features for target in targets)
     item_sizes = map(min, zip(*(target.work_item_sizes for target in targets), strict=True))

@@ -1,4 +1,4 @@
-/* What the ways into the shim share. */
+/* What the shim's entry points share: the preloaded functions, the layer, and rebinding. */
 #pragma once
 
 #include <stdbool.h>
