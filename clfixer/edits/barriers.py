@@ -13,8 +13,8 @@ _LOADS = frozenset({Kind.SUBSCRIPT, Kind.MEMBER})
 
 
 def out_of_branch(unit: Unit, barrier: Node, branch: Node) -> tuple[Edit, ...] | None:
-    """For a barrier that is a statement of an `if` without `else`."""
-    if branch.kind != Kind.IF or len(branch.children) != 2 or not _is_plain(branch):
+    """Split an `if` without `else` at a barrier that is one of its statements. None if that is not safe."""
+    if branch.kind != Kind.IF or len(branch.children) != 2 or not _is_written_out(branch):
         return None
     condition, block = branch.children
     statement = _with_semicolon(barrier)
@@ -63,7 +63,7 @@ def _has_braces(block: Node) -> bool:
     return not block.from_macro and block.span.code.endswith(b"}")
 
 
-def _is_plain(statement: Node) -> bool:
+def _is_written_out(statement: Node) -> bool:
     is_in_block = statement.parent is not None and statement.parent.kind == Kind.BLOCK
     return is_in_block and not statement.from_macro and b"#" not in statement.span.code
 

@@ -1,1 +1,1 @@
-"""How work-items differ, where they wait for each other, and what they pass through memory."""
+"""The analyses behind the barrier rules and the rules about wavefronts: uniformity, divergence and races."""

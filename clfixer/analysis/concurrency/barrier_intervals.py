@@ -1,57 +1,60 @@
-"""From the order of statements alone: the kernels in which a barrier surely parts all stores from all loads.
-
-That is so in most tiled kernels, and it spares them a trace.
-"""
+"""Spares most tiled kernels a trace, by showing that barriers separate all stores from all loads."""
 
 from collections.abc import Iterable
-from functools import reduce
+from functools import cache
 from typing import NamedTuple
 
-from clfixer.analysis.concurrency.events import EVERY_FENCE, STRENGTH, VECTOR_ACCESS
-from clfixer.analysis.concurrency.shared_accesses import space_reached
+from clfixer.analysis.concurrency.convergent_calls import may_omit_fence
+from clfixer.analysis.concurrency.events import STRENGTH
+from clfixer.analysis.concurrency.shared_accesses import access_kind
 from clfixer.analysis.dataflow.slicing import holder_of, jumps
+from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.frontend.builtins import work_items
-from clfixer.frontend.tree import LOOPS, Kind, Node, TypeKind, ancestors_of
+from clfixer.frontend.prefilter import prefilters_are_on
+from clfixer.frontend.tree import LOOPS, Kind, Node, ancestors_of
 from clfixer.frontend.unit import Unit
 
-_Touches = frozenset[tuple[Node | None, int]]
+_Accesses = frozenset[tuple[Node | None, int]]
 """Each a variable, or None for any, and the strength of the access."""
 
-_IN_TURN = frozenset({Kind.BLOCK, Kind.ANNOTATED, Kind.FUNCTION})
+# These run each of their children, and in order.
+_SEQUENCES = frozenset({Kind.BLOCK, Kind.ANNOTATED, Kind.FUNCTION, Kind.PAREN})
 
 
-class _Stretch(NamedTuple):
-    first: _Touches = frozenset()
+class _Summary(NamedTuple):
+    """Of a piece of code, as far as the code around it is concerned."""
+
+    first: _Accesses = frozenset()
     """What it may do before its first barrier."""
-    last: _Touches = frozenset()
-    """And after its last."""
+    last: _Accesses = frozenset()
+    """What it may do after its last barrier."""
     is_open: bool = True
-    """Whether there is a way through with no barrier."""
-    may_clash: bool = False
+    """Whether there is a way through it with no barrier."""
+    may_race: bool = False
 
-    def then(self, other: "_Stretch") -> "_Stretch":
-        return _Stretch(
+    def then(self, other: "_Summary") -> "_Summary":
+        return _Summary(
             self.first | other.first if self.is_open else self.first,
             self.last | other.last if other.is_open else other.last,
             self.is_open and other.is_open,
-            self.may_clash or other.may_clash or _clash(self.last, other.first),
+            self.may_race or other.may_race or _conflict(self.last, other.first),
         )
 
-    def or_else(self, other: "_Stretch") -> "_Stretch":
-        return _Stretch(
+    def or_else(self, other: "_Summary") -> "_Summary":
+        return _Summary(
             self.first | other.first,
             self.last | other.last,
             self.is_open or other.is_open,
-            self.may_clash or other.may_clash,
+            self.may_race or other.may_race,
         )
 
 
-_NOTHING = _Stretch()
-_BARRIER = _Stretch(is_open=False)
-_UNCLEAR = _Stretch(may_clash=True)
+_NOTHING = _Summary()
+_BARRIER = _Summary(is_open=False)
+_NEEDS_TRACE = _Summary(may_race=True)
 
 
-def _clash(earlier: _Touches, later: _Touches) -> bool:
+def _conflict(earlier: _Accesses, later: _Accesses) -> bool:
     return any(
         strength != its_strength and (memory is its_memory or memory is None or its_memory is None)
         for memory, strength in earlier
@@ -59,79 +62,77 @@ def _clash(earlier: _Touches, later: _Touches) -> bool:
     )
 
 
-class Phases:
-    def __init__(self, unit: Unit, accesses: dict[Node, Node], others: Iterable[Node]) -> None:
-        """`others` are the barriers, and the calls that lead to them or to accesses."""
+def _of_access(variable: Node | None, how: str) -> _Summary:
+    accesses = frozenset((variable, STRENGTH[each]) for each in (how, "read" if how == "update" else how))
+    return _Summary(accesses, accesses)
+
+
+class BarrierIntervals:
+    def __init__(
+        self, unit: Unit, local: dict[Node, Node | None], buffers: Iterable[Node], calls: Iterable[Node]
+    ) -> None:
+        """`local` and `buffers` are accesses. `calls` are the convergent ones, and those that lead to any."""
         self._unit = unit
-        self._accesses = accesses
-        self._steps = {*accesses, *others}
-        self._busy = ancestors_of(self._steps) | self._steps
-        self._functions: dict[Node, _Stretch] = {}
+        self._local = local
+        self._buffers = set(buffers)
+        self._steps = {*local, *self._buffers, *calls}
+        self._relevant = ancestors_of(self._steps) | self._steps
+        self._functions: dict[Node, _Summary] = {}
         self._left_early: set[Node] = set()
+        # Generated kernels repeat a few summaries hundreds of times.
+        self._then, self._of_access = cache(_Summary.then), cache(_of_access)
 
-    def may_clash(self, function: Node) -> bool:
-        return self._function(function).may_clash
+    def may_race(self, function: Node) -> bool:
+        """False only if a trace of the function would show no race."""
+        return not prefilters_are_on() or self._of_function(function).may_race
 
-    def _function(self, function: Node) -> _Stretch:
+    def _of_function(self, function: Node) -> _Summary:
         if function not in self._functions:
-            self._functions[function] = _UNCLEAR  # for recursion
+            self._functions[function] = _NEEDS_TRACE  # for recursion
+            # No access follows a return to the host.
+            is_root = not self._unit.analysis(CallGraph).calls_to[function]
             for jump in jumps(self._unit, function):
-                if not (jump.kind == Kind.RETURN and function.is_kernel):
+                if not (jump.kind == Kind.RETURN and is_root):
                     self._left_early.add(holder_of(jump) or function)
-            self._functions[function] = self._of(function, has_barriers=True)
+            self._functions[function] = self._of(function, counts_barriers=True)
         return self._functions[function]
 
-    def _of(self, node: Node, has_barriers: bool) -> _Stretch:
-        # A jump may lead round any barrier in what it leaves.
-        has_barriers = has_barriers and node not in self._left_early
-
-        def in_turn(*parts: Node | None) -> _Stretch:
-            stretches = [self._of(part, has_barriers) for part in parts if part and part in self._busy]
-            return reduce(_Stretch.then, stretches) if stretches else _NOTHING
-
-        if node.kind == Kind.IF:
+    def _of(self, node: Node, counts_barriers: bool) -> _Summary:
+        kind = node.kind
+        # A jump may lead round any barrier in the statement that it leaves.
+        counts_barriers = counts_barriers and node not in self._left_early
+        if kind == Kind.IF:
             condition, first, *second = node.children
-            return in_turn(condition).then(in_turn(first).or_else(in_turn(*second)))
-        if node.kind in LOOPS:
+            arms = self._of_all([first], counts_barriers).or_else(self._of_all(second, counts_barriers))
+            return self._of_all([condition], counts_barriers).then(arms)
+        if kind in LOOPS:
             if node.loop is None:
-                return _UNCLEAR
-            test = in_turn(node.loop.condition)
-            trip = in_turn(node.loop.body, node.loop.step).then(test)
-            return in_turn(node.loop.start).then(test).then(trip.then(trip).or_else(_NOTHING))
-        parts = in_turn(*node.children)
-        parts = parts if parts.is_open or node.kind in _IN_TURN else parts.or_else(_NOTHING)
-        return parts.then(self._step(node, has_barriers)) if node in self._steps else parts
+                return _NEEDS_TRACE
+            start, test, step, body = node.loop
+            entry = self._of_all([] if kind == Kind.DO else [start, test], counts_barriers)
+            trip = self._of_all([body, step, test], counts_barriers)
+            return entry.then(trip.then(trip).or_else(_NOTHING))
+        parts = self._of_all(node.children, counts_barriers and kind in _SEQUENCES)
+        return self._then(parts, self._of_step(node, counts_barriers)) if node in self._steps else parts
 
-    def _step(self, node: Node, has_barriers: bool) -> _Stretch:
-        callee = node.declaration if node.kind == Kind.CALL else None
-        if callee and callee.body:
-            inside = self._function(callee)
-            return inside if has_barriers else inside.or_else(_NOTHING)
-        builtin = work_items.builtin_of(node)
-        if builtin and builtin.meeting is not None:
-            if not builtin.is_barrier or builtin.meeting:
-                return _NOTHING
-            fences = node.arguments[0].constant if node.arguments else EVERY_FENCE
-            if not (fences or 0) & work_items.FENCES["local"].bit:
-                return _UNCLEAR
-            return _BARRIER if has_barriers else _NOTHING
-        variable = self._accesses.get(node)
-        if variable is None:
-            return _NOTHING
-        if space_reached(variable.type) == "global" or (node.is_write and node.operator != "="):
-            return _UNCLEAR
-        how = "write" if node.is_write else "read"
+    def _of_all(self, nodes: Iterable[Node | None], counts_barriers: bool) -> _Summary:
+        total = _NOTHING
+        for node in nodes:
+            if node and node in self._relevant:
+                summary = self._of(node, counts_barriers)
+                total = summary if total is _NOTHING else self._then(total, summary)
+        return total
+
+    def _of_step(self, node: Node, counts_barriers: bool) -> _Summary:
+        if node in self._buffers:
+            return _NEEDS_TRACE
         if node.kind == Kind.CALL:
-            vector = VECTOR_ACCESS.fullmatch(node.name)
-            how = "atomic" if not vector else "read" if vector[1] == "load" else "write"
-        is_own = (
-            variable.type.kind != TypeKind.POINTER
-            if variable.kind == Kind.VARIABLE
-            else _is_kernels(variable)
-        )
-        touches = frozenset({(variable if is_own else None, STRENGTH[how])})
-        return _Stretch(touches, touches)
-
-
-def _is_kernels(parameter: Node) -> bool:
-    return parameter.owner is not None and parameter.owner.is_kernel
+            if node.declaration and not node.declaration.is_builtin and node.declaration.body:
+                inside = self._of_function(node.declaration)
+                return inside if counts_barriers else inside.or_else(_NOTHING)
+            builtin = work_items.builtin_of(node)
+            if builtin and builtin.convergence is not None:
+                if may_omit_fence(node, "local"):
+                    return _NEEDS_TRACE
+                return _BARRIER if builtin.is_group_barrier and counts_barriers else _NOTHING
+        return self._of_access(self._local.get(node), access_kind(node))

@@ -1,16 +1,17 @@
-"""Where the work-items of a group take different paths, and where they are together again."""
+"""Tracks where the work-items of a group diverge and reconverge, for the uniformity analysis."""
 
 from abc import ABC
 from collections.abc import Hashable
 from typing import NamedTuple
 
 from clfixer.analysis.concurrency import uniformity_lattice
+from clfixer.analysis.concurrency.convergent_calls import uniform_arguments
 from clfixer.analysis.concurrency.launch import Launch
-from clfixer.analysis.concurrency.uniformity_lattice import UNIFORM, Variation, either, exactly, mixed
+from clfixer.analysis.concurrency.uniformity_lattice import UNIFORM, Variation, combine, exactly, join
 from clfixer.analysis.dataflow.engine import Flow
 from clfixer.analysis.dataflow.frame import Frame, Observation, State
 from clfixer.analysis.dataflow.slicing import holder_of
-from clfixer.frontend.builtins import work_items
+from clfixer.frontend.details import goto_label
 from clfixer.frontend.tree import LOOPS, Kind, Loop, Node, TypeKind
 from clfixer.frontend.unit import Unit
 
@@ -19,36 +20,36 @@ _LEAVING = {Kind.RETURN: "return", Kind.BREAK: "leave", Kind.CONTINUE: "skip ahe
 
 
 class Region(NamedTuple):
-    """Code at whose end the work-items that parted in it are together again.
+    """Code at whose end the work-items that diverged in it reconverge.
 
-    In a state, it is the key of what has parted them. For a `goto`, the region ends at the label.
+    In a state, it is the key of the value that made them diverge. For a `goto`, it ends at the label.
     """
 
     node: Node
     is_trip: bool = False
 
 
-class PartingFlow(Flow[Variation]):
+class DivergenceFlow(Flow[Variation]):
     def __init__(
-        self, unit: Unit, frame_type: "type[PartingFrame]", launch: Launch, sites: dict[Node, list[Node]]
+        self, unit: Unit, frame_type: "type[DivergenceFrame]", launch: Launch, sites: dict[Node, list[Node]]
     ) -> None:
-        """A site's observation is what keeps work-items from it, within its function, and its arguments."""
+        """At each site it observes the control within the function, and the uniform arguments."""
         super().__init__(unit, frame_type, sites)
         self.launch = launch
-        self.parting: dict[Node, set[Node]] = {}
-        """For each site, the constructs in which work-items part before it."""
+        self.divergent_in: dict[Node, set[Node]] = {}
+        """For each site, the constructs in which work-items diverge before it."""
         self.labels: dict[Node, Node] = {}
 
 
-class PartingFrame(Frame[Variation], ABC):
+class DivergenceFrame(Frame[Variation], ABC):
     """It follows control. A subclass gives the values."""
 
-    flow: PartingFlow
+    flow: DivergenceFlow
 
     def __init__(self, flow: Flow[Variation], function: Node, arguments: tuple[Variation, ...]) -> None:
         super().__init__(flow, function, arguments)
         self.outputs: State[Variation] = {}
-        """Its callers' variables that it has pointers to, as it leaves them."""
+        """The final values of the callers' variables that this call has pointers to."""
         self._whole = Region(function)
         self._open = [self._whole]
         self._exits: dict[Region, dict[Region, Node]] = {}
@@ -61,8 +62,6 @@ class PartingFrame(Frame[Variation], ABC):
 
     def _find_labels(self) -> dict[Node, Node]:
         """The label of each `goto`."""
-        from clfixer.frontend.details import goto_label
-
         nodes = list(self.function.walk())
         labels = {node.name: node for node in nodes if node.kind == Kind.LABEL}
         for label in labels.values():
@@ -72,21 +71,21 @@ class PartingFrame(Frame[Variation], ABC):
         return {node: labels[name] for node, name in names.items() if name in labels}
 
     def join(self, one: Variation, other: Variation) -> Variation:
-        return either(one, other)
+        return join(one, other)
 
     def widen(self, key: Hashable, old: Variation, new: Variation) -> Variation:
         return new
 
     def merge_two(self, one: State[Variation], other: State[Variation]) -> State[Variation]:
-        """A variable that only one path has set, and a region that only one has parted in, are kept."""
+        """A variable that only one path has set, and a region that only one has diverged in, are kept."""
         merged = one | other
         for key, value in one.items():
             if merged[key] is not value:
-                merged[key] = either(value, other[key])
+                merged[key] = join(value, other[key])
         return merged
 
     def _peek(self, node: Node) -> Variation:
-        """The value of part of a target, whose effects have taken place already."""
+        """The value of an expression that has been run already, without repeating its effects."""
         before = self.state.copy()
         value = self.evaluate(node)
         self.resume(before)
@@ -97,46 +96,47 @@ class PartingFrame(Frame[Variation], ABC):
         self.outputs = self.merge(self.outputs, {key: state[key] for key in foreign}) or {}
 
     def _regions(self) -> list[Region]:
-        """Those in which work-items have parted."""
+        """The regions in which work-items have diverged."""
         return [key for key in self.state if type(key) is Region]
 
     def _control_of(self, regions: list[Region]) -> Variation:
-        return mixed(*map(self.state.__getitem__, regions)) if regions else UNIFORM
+        return combine(*map(self.state.__getitem__, regions)) if regions else UNIFORM
 
     @staticmethod
     def _under(value: Variation, control: Variation) -> Variation:
-        """What only some work-items compute is not what the others have."""
-        if not control.scope or (control.excuse and value.scope >= control.scope):
+        """A value that is set under divergent control differs between those that set it and the rest."""
+        if not control.scope or (control.proviso and value.scope >= control.scope):
             return value
-        parts = tuple((key, mixed(part, control)) for key, part in value.parts)
-        return mixed(value, control)._replace(parts=parts, agreed=value.number)
+        parts = tuple((key, combine(part, control)) for key, part in value.parts)
+        return combine(value, control)._replace(parts=parts, common_constant=value.number)
 
-    def _part(self, region: Region, cause: Variation) -> None:
+    def _diverge(self, region: Region, cause: Variation) -> None:
         if cause.scope and self.is_reachable:
-            self.state[region] = mixed(self.state.get(region, UNIFORM), cause)._replace(
-                is_hosted=False, targets=frozenset()
+            self.state[region] = combine(self.state.get(region, UNIFORM), cause)._replace(
+                depends_on_host=False, targets=frozenset()
             )
 
     def _close(self, region: Region) -> Variation:
-        """Bring the work-items together, except those that jumped further. Returns what had parted them."""
+        """Reconverge, but for work-items that jumped further. Returns the cause of the divergence."""
         self._open.pop()
         self._awaited.discard(region)
         cause = self.state.get(region, UNIFORM)
-        self._settle()
+        self._reconverge()
         return cause
 
-    def _settle(self) -> None:
+    def _reconverge(self) -> None:
+        """Drop the regions that have ended. One that a jump left passes its divergence on to the target."""
         while ended := [region for region in self._regions() if not self._is_open(region)]:
             for region in ended:
                 cause = self.state.pop(region)
                 for target, jump in self._exits.get(region, {}).items():
-                    self._part(target, cause.via(jump, f"some work-items {_LEAVING[jump.kind]} here"))
+                    self._diverge(target, cause.via(jump, f"some work-items {_LEAVING[jump.kind]} here"))
 
     def _is_open(self, region: Region) -> bool:
         return region in self._open or region in self._awaited
 
     def _jump(self, jump: Node, target: Region) -> None:
-        """Note the regions in which work-items have parted, and whose end this jump misses."""
+        """Note the regions in which work-items have diverged, and whose end this jump misses."""
         for region in self._regions():
             if region != target and _ends_before(region, target):
                 self._exits.setdefault(region, {}).setdefault(target, jump)
@@ -146,12 +146,12 @@ class PartingFrame(Frame[Variation], ABC):
     ) -> tuple[State[Variation] | None, State[Variation] | None]:
         operator = node.operator if values[1:] else "!="
         verdict = uniformity_lattice.operate(operator, values[0], (*values, exactly(0))[1], self.flow.launch)
-        self._part(self._open[-1], verdict.via(node, "this test does not come out the same for all"))
+        self._diverge(self._open[-1], verdict.via(node, "this test does not come out the same for all"))
         known = verdict.constant
         return None if known == 0 else self.snapshot(), None if known else self.snapshot()
 
     def selected(self, subject: Node, value: Variation) -> None:
-        self._part(self._open[-1], value.via(subject, "this does not choose the same case for all"))
+        self._diverge(self._open[-1], value.via(subject, "this does not choose the same case for all"))
 
     def assume(
         self, condition: Node, subject: Node, value: Variation, operator: str, bound: Variation | None
@@ -176,7 +176,7 @@ class PartingFrame(Frame[Variation], ABC):
 
     def conditional(self, node: Node) -> Variation:
         if node.children[0].type.kind == TypeKind.VECTOR:
-            return mixed(*map(self.evaluate, node.children))
+            return combine(*map(self.evaluate, node.children))
         self._open.append(Region(node))
         value = super().conditional(node)
         return self._under(value, self._close(Region(node)))
@@ -191,12 +191,12 @@ class PartingFrame(Frame[Variation], ABC):
 
     def _observe(self, site: Node, earlier: Observation[Variation] | None) -> None:
         regions = self._regions()
-        self.flow.parting.setdefault(site, set()).update(region.node for region in regions)
-        control = mixed(earlier.value if earlier else UNIFORM, self._control_of(regions))
-        self.observations[site] = Observation(control, tuple(map(self._peek, shared_arguments(site))))
+        self.flow.divergent_in.setdefault(site, set()).update(region.node for region in regions)
+        control = combine(earlier.value if earlier else UNIFORM, self._control_of(regions))
+        self.observations[site] = Observation(control, tuple(map(self._peek, uniform_arguments(site))))
 
     def run(self) -> None:
-        """Again for as long as a backward `goto` brings something new to its label."""
+        """Repeats for as long as a backward `goto` brings a new state to its label."""
         entry, arrivals = self.state, None
         while arrivals != self._arrivals:
             arrivals = self._arrivals.copy()
@@ -225,7 +225,7 @@ class PartingFrame(Frame[Variation], ABC):
             super().execute(node)
 
     def _observe_block(self, block: Node) -> None:
-        """Whatever parts work-items anywhere in a block, and lasts, is still there at its end."""
+        """Observe at its end, where any divergence that outlasts one of its statements still shows."""
         super().execute(block)
         if self.is_reachable:
             self._observe(block, self.observations.get(block))
@@ -234,9 +234,9 @@ class PartingFrame(Frame[Variation], ABC):
         arrived = self._arrivals.get(label)
         self.resume(self.merge(self.snapshot(), arrived and arrived.copy()))
         self._awaited.discard(Region(label))
-        # Those who jump back stay apart until they are through the code that sent them.
+        # Work-items that jump back reconverge only at the end of the region that they jumped from.
         self._awaited |= {region for region in self._regions() if region.node.start > label.start}
-        self._settle()
+        self._reconverge()
         self.execute_children(label)
 
     def _leave(self, jump: Node) -> None:
@@ -252,18 +252,13 @@ class PartingFrame(Frame[Variation], ABC):
         if kind == Kind.RETURN:
             for child in jump.children:
                 value = self._under(self.evaluate(child), self._control_of(self._regions()))
-                self.result = either(self.result, value) if self.result else value
+                self.result = join(self.result, value) if self.result else value
             self._jump(jump, self._whole)
             self._note_outputs(self.state)
             self.resume(None)
             return
         self._jump(jump, Region(holder_of(jump) or self.function, is_trip=kind == Kind.CONTINUE))
         super().execute(jump)
-
-
-def shared_arguments(site: Node) -> list[Node]:
-    builtin = work_items.builtin_of(site)
-    return site.arguments[builtin.shared_arguments] if builtin else []
 
 
 def _ends_before(region: Region, target: Region) -> bool:

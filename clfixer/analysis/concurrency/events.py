@@ -1,6 +1,5 @@
-"""What a trace is made of: barriers, and accesses to memory that work-items share."""
+"""The barriers and shared accesses that the tracer records, and that the search for races reads."""
 
-import re
 from typing import NamedTuple
 
 from clfixer.analysis.values.terms import Guard, Term
@@ -9,7 +8,6 @@ from clfixer.frontend.tree import Node
 EVERY_FENCE = -1
 STRENGTH = {"read": 0, "atomic": 1, "write": 2, "update": 2}
 """Accesses of different strength need a barrier between them."""
-VECTOR_ACCESS = re.compile(r"v(load|store)(\d+)")
 
 Trips = tuple[tuple[Node, int], ...]
 
@@ -27,7 +25,7 @@ class Access(NamedTuple):
 
 class Barrier(NamedTuple):
     call: Node | None
-    """None stands for code that was not followed."""
+    """None for code that was not traced, which is assumed to hold a barrier."""
     guard: Guard
     fences: int = EVERY_FENCE
 

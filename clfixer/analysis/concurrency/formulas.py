@@ -1,4 +1,4 @@
-"""The arithmetic of a trace. Trips repeat each expression, so it is read once and made a function."""
+"""Compiles the arithmetic of a trace to closures, since loops evaluate each expression many times."""
 
 from collections.abc import Callable, Set
 from typing import Protocol
@@ -13,7 +13,7 @@ from clfixer.frontend.tree import Kind, Node, Type, TypeKind
 
 _CONVERSIONS = frozenset({Kind.IMPLICIT, Kind.CAST, Kind.PAREN})
 _FOLLOWED = frozenset({TypeKind.INTEGER, TypeKind.BOOL, TypeKind.POINTER, TypeKind.ARRAY})
-_SIGNS = frozenset({"!x", "-x", "~x"})
+_UNARY = frozenset({"!x", "-x", "~x"})
 
 
 class Context(Protocol):
@@ -27,6 +27,7 @@ Formula = Term | Callable[[Context], Term]
 
 
 def is_followed(type: Type) -> bool:
+    """Whether a trace keeps values of this type, which can go into an address or a test."""
     return type.kind in _FOLLOWED
 
 
@@ -36,10 +37,10 @@ def is_local_variable(name: Node) -> bool:
 
 
 class Formulas(dict[Node, Formula]):
-    """By expression."""
+    """The formula of each expression, made on first use."""
 
-    def __init__(self, launch: Launch, sites: Set[Node]) -> None:
-        self.terms = Terms()
+    def __init__(self, terms: Terms, launch: Launch, sites: Set[Node]) -> None:
+        self.terms = terms
         self._launch = launch
         self._sites = sites
 
@@ -63,8 +64,8 @@ class Formulas(dict[Node, Formula]):
         if kind == Kind.BINARY and node.operator in OPERATIONS:
             left, right = node.children
             return self._operation(node.operator, node.type, self[left], self[right])
-        if node.operator in _SIGNS:
-            return self._signed(node)
+        if node.operator in _UNARY:
+            return self._unary(node)
         builtin = work_items.builtin_of(node)
         if builtin and builtin.query:
             dimension = self[node.arguments[0]] if node.arguments else UNKNOWN
@@ -85,10 +86,10 @@ class Formulas(dict[Node, Formula]):
     def _conversion(self, node: Node) -> Formula:
         operand, type = self[node.operand], node.type
         if isinstance(operand, Term):
-            return self._fitted(operand, type)
-        return lambda context: self._fitted(operand(context), type)
+            return self._converted(operand, type)
+        return lambda context: self._converted(operand(context), type)
 
-    def _signed(self, node: Node) -> Formula:
+    def _unary(self, node: Node) -> Formula:
         operand = self[node.operand]
         if node.operator != "!x":
             return self._operation("-", node.type, self.terms.number(-(node.operator == "~x")), operand)
@@ -106,7 +107,7 @@ class Formulas(dict[Node, Formula]):
         return lambda context: operate(operator, left(context), right(context))
 
     def operation_in(self, operator: str, type: Type) -> Callable[[str, Term, Term], Term]:
-        """What applies the operator where the result has this type."""
+        """The function that applies the operator, for a result of this type."""
         if is_pointer(type):
             return lambda operator, left, right: (
                 self.moved(right, operator, left, type.element)
@@ -116,7 +117,9 @@ class Formulas(dict[Node, Formula]):
         if not is_followed(type) or operator not in OPERATIONS:
             return lambda operator, left, right: UNKNOWN
         if operator == "-" and not type.signed:
-            return lambda operator, left, right: self._fitted(self.terms.apply(operator, left, right), type)
+            return lambda operator, left, right: self._converted(
+                self.terms.apply(operator, left, right), type
+            )
         return self.terms.apply
 
     def moved(self, address: Term, operator: str, count: Term, element: Type) -> Term:
@@ -125,10 +128,10 @@ class Formulas(dict[Node, Formula]):
         terms = self.terms
         return terms.apply(operator, address, terms.apply("*", count, terms.number(element.size)))
 
-    def _fitted(self, value: Term, type: Type) -> Term:
+    def _converted(self, value: Term, type: Type) -> Term:
         if type.kind == TypeKind.BOOL:
             return self.terms.apply("!=", value, self.terms.zero)
-        if type.kind != TypeKind.INTEGER or value.is_hosted:
+        if type.kind != TypeKind.INTEGER or value.depends_on_host:
             return value
         # Ids are small, so only a change of sign or a small type can wrap them.
         if type.integer_bits >= 32 and value.operator in ("id", "size"):
@@ -137,11 +140,12 @@ class Formulas(dict[Node, Formula]):
         return self.terms.apply(wrap, value, self.terms.number(type.integer_bits))
 
     def answer(self, query: str, dimension: int | None) -> Term:
+        """An id or a size, in the first work-group of the launch."""
         size = self._launch.extent(dimension)
         if dimension is None or query == Query.SUB_GROUP_SIZE:
             return UNKNOWN
         if query == Query.LAUNCH_SIZE:
-            return self.terms.hosted((query, dimension))
+            return self.terms.host_value((query, dimension))
         if query == Query.GROUP_SIZE:
             return self.terms.number(size) if size else self.terms.make("size", value=dimension)
         is_zero = query == Query.GROUP_ID or size == 1

@@ -1,4 +1,4 @@
-"""Terms worked out for each work-item of a group."""
+"""Evaluates terms for every work-item of a group, to see which work-items touch which elements."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -35,7 +35,7 @@ class Group:
         self._footprints: dict[tuple[Term, Guard], Footprint] = {}
 
     def values(self, term: Term) -> list[int]:
-        """Of a known term: one for each work-item, or a single one for all."""
+        """One for each work-item, or a single one if the term does not vary. The term must be known."""
         values = self._values.get(term)
         if values is None:
             values = self._values[term] = self._compute(term)
@@ -45,7 +45,7 @@ class Group:
         """A test that cannot be worked out counts as passed."""
         found = self._footprints.get((address, guard))
         if found is None:
-            items = self._pass(guard)
+            items = self._items_passing(guard)
             addresses = self._of(items, address) if items else []
             found = self._footprints[address, guard] = Footprint(items, addresses, set(addresses))
         return found
@@ -56,10 +56,10 @@ class Group:
             return values * len(items)
         return values if len(items) == len(values) else list(map(values.__getitem__, items))
 
-    def _pass(self, guard: Guard) -> list[int]:
+    def _items_passing(self, guard: Guard) -> list[int]:
         items = self._passing.get(guard)
         if items is None:
-            tests = guard.tests - guard.doubts
+            tests = guard.tests - guard.unknown_tests
             is_reached = all(self.values(test)[0] for test in tests if not test.varies)
             items = list(range(len(self.ids))) if is_reached else []
             for test in tests:

@@ -1,17 +1,16 @@
-"""What a kernel's source tells of the work-groups that it runs in."""
+"""Works out from a kernel's source what can be known of its work-group size, which only the host sets."""
 
 from typing import NamedTuple
 
+from clfixer.analysis.concurrency.shared_accesses import local_memory
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.frontend.attribute_values import integer_arguments
 from clfixer.frontend.builtins import work_items
-from clfixer.frontend.builtins.work_items import Query
+from clfixer.frontend.builtins.work_items import LOCAL_ID_NAMES, Query
 from clfixer.frontend.tree import Node
 from clfixer.frontend.unit import Unit
 
 _WIDEST_SUB_GROUP = 64
-_LONGEST_CALL = 80
-_LOCAL_IDS = work_items.asking(Query.LOCAL_ID)
 
 
 class Launch(NamedTuple):
@@ -49,34 +48,23 @@ def _launch(unit: Unit, kernel: Node) -> Launch:
 def _implied_size(unit: Unit, kernel: Node) -> tuple[int, ...]:
     """Work-items that share local memory need an id in each dimension in which the group extends."""
     bounds = integer_arguments(kernel, "launch_bounds") if unit.has_references else None
-    if not bounds and not unit.may_hold(work_items.LOCAL_MEMORY, kernel):
+    has_local_memory = any(variable.owner is kernel for variable in unit.analysis(local_memory))
+    if not bounds and not has_local_memory:
         return Launch().size
-    calls = unit.analysis(CallGraph)
-    reached = calls.reachable_from([kernel], among=unit.analysis(_leading_to_ids))
-    dimensions = {each for function in reached for each in _dimensions(unit, function)}
-    # In HIP and CUDA, a kernel is as good as always launched with the most threads that it says it can take.
+    reached = unit.analysis(CallGraph).reachable_from([kernel], among=unit.analysis(_leading_to_ids))
+    dimensions = {
+        work_items.dimension_of(node)
+        for function in reached
+        for node in unit.search(LOCAL_ID_NAMES, function)
+        if (builtin := work_items.builtin_of(node)) and builtin.query == Query.LOCAL_ID
+    }
+    # A HIP or CUDA kernel is nearly always launched with as many threads as its launch bounds allow.
     if dimensions == {0} and bounds:
         return bounds[0], 1, 1
-    if not dimensions or None in dimensions or not unit.may_hold(work_items.LOCAL_MEMORY, kernel):
+    if not dimensions or None in dimensions or not has_local_memory:
         return Launch().size
     return tuple(int(dimension not in dimensions) for dimension in range(3))
 
 
-def _dimensions(unit: Unit, function: Node) -> set[int | None]:
-    """Those whose local id the function asks for."""
-    file, start, end = function.span
-    # One of each text is enough, unless `#if` or a macro may drop just that one.
-    is_plain = not file.directives_in(start, end) and not function.span.find(unit.macros.definitions.keys())
-    calls = {
-        file.code[at : at + _LONGEST_CALL].partition(b")")[0]: at
-        for at in _LOCAL_IDS.offsets(file.code, start, end)
-    }
-    return {
-        work_items.dimension_of(node)
-        for node in unit.search(_LOCAL_IDS, function, only=sorted(calls.values()) if is_plain else None)
-        if (builtin := work_items.builtin_of(node)) and builtin.query == Query.LOCAL_ID
-    }
-
-
 def _leading_to_ids(unit: Unit) -> set[Node]:
-    return unit.analysis(CallGraph).may_lead_to(f for f in unit.functions if unit.may_hold(_LOCAL_IDS, f))
+    return unit.analysis(CallGraph).may_lead_to(f for f in unit.functions if unit.may_hold(LOCAL_ID_NAMES, f))

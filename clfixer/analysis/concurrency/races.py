@@ -1,239 +1,45 @@
-"""Where one work-item reads what another writes, and no barrier for that memory lies between."""
+"""Finds where one work-item reads what another writes, tracing only the kernels in which that may happen."""
 
-from collections.abc import Iterator
-from itertools import chain, islice
-from math import prod
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
-from clfixer.analysis.concurrency.barrier_intervals import Phases
-from clfixer.analysis.concurrency.divergence import meetings
-from clfixer.analysis.concurrency.events import STRENGTH, Access, Barrier, Event
-from clfixer.analysis.concurrency.groups import Group
-from clfixer.analysis.concurrency.launch import Launch, launches
-from clfixer.analysis.concurrency.outline import Outlines
-from clfixer.analysis.concurrency.shared_accesses import shared_accesses, space_reached
-from clfixer.analysis.concurrency.symbolic_execution import Tracer
+from clfixer.analysis.concurrency.barrier_intervals import BarrierIntervals
+from clfixer.analysis.concurrency.convergent_calls import convergent_calls
+from clfixer.analysis.concurrency.shared_accesses import buffer_accesses, local_accesses
 from clfixer.analysis.syntax.call_graph import CallGraph
-from clfixer.analysis.syntax.pointer_types import is_pointer
-from clfixer.frontend.builtins import work_items
-from clfixer.frontend.tree import Kind, Node, TypeKind
+from clfixer.frontend.tree import Node, by_function
 from clfixer.frontend.unit import Unit
 
-_MOST_PARTNERS = 63
-# By the number of dimensions whose extent is open, largest first.
-_SIZES: dict[int, list[tuple[int, ...]]] = {
-    0: [()],
-    1: [(256,), (128,), (64,), (32,), (16,), (8,), (4,), (2,)],
-    2: [(16, 16), (8, 8), (4, 4), (2, 2), (64, 1), (16, 1)],
-    3: [(4, 4, 4), (2, 2, 2), (8, 8, 1), (64, 1, 1)],
-}
-# With no array's size to go by, `memory[id + 64]` may well be a second block, and not a neighbour's.
-_LARGEST_BLIND_GUESS = 64
-_LARGEST_GROUP = 1024
+if TYPE_CHECKING:
+    from clfixer.analysis.concurrency.witnesses import Race
 
 
-class Example(NamedTuple):
-    writer: tuple[int, ...]
-    reader: tuple[int, ...]
-    """Local ids, in the dimensions in which the group extends."""
-
-
-class Exchange(NamedTuple):
-    earlier: Access
-    later: Access
-    space: str
-    barrier: Node | None
-    """The first between them. Its flags miss the space."""
-    example: Example | None
-    """None if the addresses are not known."""
-
-
-def find_exchanges(
-    unit: Unit, suspects: list[Node], users: list[Node], buffers: dict[Node, set[str]]
-) -> list[Exchange]:
-    """One for each later access, in the kernels that lead to a suspect function.
-
-    Only the local memory of the `users` and the named global buffers are looked at.
-    """
-    calls = unit.analysis(CallGraph)
-    leading = calls.leading_to(suspects)
-    holders = [each for namesakes in unit.analysis(Outlines).holders.values() for each in namesakes]
-    accesses = {
-        function: shared_accesses(unit, function, function in users, buffers.get(function, set()))
-        for function in calls.reachable_from(leading, among=calls.may_lead_to([*users, *buffers, *holders]))
-    }
-    leading &= calls.leading_to(function for function, found in accesses.items() if found)
-    sites = {function: list(found) for function, found in accesses.items()}
-    for call in meetings(unit, [each for each in holders if each in sites and leading]):
-        if call.function:
-            sites[call.function].append(call)
-    wanted = calls.leading_to(function for function, found in sites.items() if found)
-    phases = Phases(
-        unit,
-        {site: variable for found in accesses.values() for site, variable in found.items()},
-        chain(*sites.values(), calls.calls_of(wanted)),
+def races(unit: Unit) -> "list[Race]":
+    """One for each later access. Get them with `unit.analysis`."""
+    local, buffers = local_accesses(unit), buffer_accesses(unit)
+    if not local and not buffers:
+        return []
+    graph = unit.analysis(CallGraph)
+    accessing = graph.leading_to(by_function([*local, *buffers]))
+    convergent = [call for calls in unit.analysis(convergent_calls).values() for call in calls]
+    sites = by_function([*local, *buffers, *convergent])
+    intervals = BarrierIntervals(
+        unit, local, buffers, [*convergent, *graph.calls_of(graph.leading_to(sites))]
     )
-    leading = set(filter(phases.may_clash, leading))
-    found: dict[tuple[Node, Node | None], Exchange] = {}
-    for launch, roots in launches(unit, leading).items():
+    roots = (function for function in accessing if function.is_kernel or not graph.calls_to[function])
+    suspects = set(filter(intervals.may_race, roots))
+    return _traced(unit, suspects, sites) if suspects else []
+
+
+def _traced(unit: Unit, roots: set[Node], sites: dict[Node, list[Node]]) -> "list[Race]":
+    # Most programs need no trace, and start faster without these modules.
+    from clfixer.analysis.concurrency.launch import launches
+    from clfixer.analysis.concurrency.symbolic_execution import Tracer
+    from clfixer.analysis.concurrency.witnesses import RaceSearch
+
+    found: dict[tuple[Node, Node | None], Race] = {}
+    for launch, kernels in launches(unit, roots).items():
         tracer = Tracer(unit, launch, sites)
-        for root in roots:
-            for exchange in _Search(tracer.trace(root), launch).exchanges():
-                found.setdefault((exchange.later.path[-1], exchange.barrier), exchange)
+        for kernel in kernels:
+            for race in RaceSearch(tracer.trace(kernel), launch).races():
+                found.setdefault((race.later.path[-1], race.barrier), race)
     return list(found.values())
-
-
-class _Search:
-    def __init__(self, events: list[Event], launch: Launch) -> None:
-        self._events = events
-        self._launch = launch
-        self._bases = {event.address.base for event in events if isinstance(event, Access)}
-        self._examples: dict[tuple[object, ...], Example | None] = {}
-        self._groups: dict[tuple[int, ...], Group] = {}
-        self._chosen: dict[Node | None, Group | None] = {}
-
-    def exchanges(self) -> Iterator[Exchange]:
-        reported = set()
-        for space, fence in work_items.FENCES.items():
-            for earlier, later, barrier in self._pairs(space, fence.bit):
-                if (later.path[-1], barrier) in reported:
-                    continue
-                if earlier.address.is_known and later.address.is_known:
-                    example = self._example(earlier, later)
-                    if example is None:
-                        continue
-                elif barrier and space == "local":
-                    example = None  # The barrier shows that the data is meant for others.
-                elif space == "local" and (_is_tally(earlier, later) or _is_tally(later, earlier)):
-                    example = None
-                else:
-                    continue
-                reported.add((later.path[-1], barrier))
-                yield Exchange(earlier, later, space, barrier, example)
-
-    def _pairs(self, space: str, bit: int) -> Iterator[tuple[Access, Access, Node | None]]:
-        """Accesses to one variable that clash if they touch the same element, nearest first."""
-        # For each variable, the stores and the loads, with the first barrier that each has passed.
-        pending: dict[Node | None, tuple[dict[Access, Node | None], ...]] = {
-            base: ({}, {}) for base in self._bases if base and space_reached(base.type) == space
-        }
-        for event in self._events if pending else ():
-            if isinstance(event, Barrier):
-                for variable, (stores, loads) in pending.items():
-                    if (stores or loads) and not self._is_skipped(event, variable):
-                        # Waiting is enough to keep a store behind a load that has had its value.
-                        loads.clear()
-                        if event.fences & bit:
-                            stores.clear()
-                        else:
-                            stores.update({each: event.call for each, passed in stores.items() if not passed})
-            elif event.address.base in pending:
-                stores, loads = pending[event.address.base]
-                is_read = event.how == "read"
-                for side in (stores,) if is_read else (stores, loads):
-                    for earlier, barrier in islice(reversed(side.items()), _MOST_PARTNERS) if side else ():
-                        if (barrier or space == "local") and _may_clash(earlier, event, barrier):
-                            yield earlier, event, barrier
-                (loads if is_read else stores)[event] = None
-
-    def _is_skipped(self, barrier: Barrier, base: Node | None) -> bool:
-        """Whether a test of the group's size leads round it."""
-        tests = [test for test in barrier.guard.tests if test.is_known and not test.varies]
-        group = self._group(base) if tests else None
-        return group is not None and not all(group.values(test)[0] for test in tests)
-
-    def _example(self, earlier: Access, later: Access) -> Example | None:
-        group = self._group(later.address.base)
-        if group is None:
-            return None
-        write, read = (earlier, later) if STRENGTH[earlier.how] > STRENGTH[later.how] else (later, earlier)
-        key = write.address, write.guard, write.how, read.address, read.guard
-        if key not in self._examples:
-            self._examples[key] = self._witness(group, write, read)
-        return self._examples[key]
-
-    @staticmethod
-    def _witness(group: Group, write: Access, read: Access) -> Example | None:
-        writers, readers = (group.footprint(each.address, each.guard) for each in (write, read))
-        if writers.distinct.isdisjoint(readers.distinct):
-            return None
-        # One that has stored the element itself has no need of the others' stores.
-        alone = set(readers.touches()).difference(() if write.how == "atomic" else writers.touches())
-        for element, reader in sorted(each for each in alone if each[0] in writers.distinct):
-            if others := [
-                item for address, item in writers.touches() if address == element and item != reader
-            ]:
-                dimensions = 1 + max(each for each in range(3) if not each or group.size[each] > 1)
-                return Example(group.ids[min(others)][:dimensions], group.ids[reader][:dimensions])
-        return None
-
-    def _group(self, base: Node | None) -> Group | None:
-        """The required group, or else the largest that the kernel's use of the variable fits."""
-        if base not in self._chosen:
-            groups = self._candidates(base)
-            is_free = not self._launch.is_required
-            self._chosen[base] = next(
-                (each for each in groups if not is_free or self._fits(each, base)), None
-            )
-        return self._chosen[base]
-
-    def _candidates(self, base: Node | None) -> Iterator[Group]:
-        required = self._launch.size
-        is_blind = not self._launch.is_required and not (base and _capacity(base))
-        for extents in _SIZES[required.count(0)]:
-            free = iter(extents)
-            size = tuple(extent or next(free) for extent in required)
-            if prod(size) <= (_LARGEST_BLIND_GUESS if is_blind else _LARGEST_GROUP):
-                if size not in self._groups:
-                    self._groups[size] = Group(size)
-                yield self._groups[size]
-
-    def _fits(self, group: Group, base: Node | None) -> bool:
-        """Whether no access runs past the array's end, and no two work-items fill the same element."""
-        capacity = _capacity(base) if base else 0
-        filled: dict[int, int] = {}
-        for event in self._events:
-            if isinstance(event, Barrier):
-                filled = {}
-            elif event.address.base is base and event.address.is_known and event.address.varies:
-                is_filling = event.how == "write" and not event.guard.doubts
-                is_bounded = capacity and not event.address.is_hosted
-                if not is_filling and not is_bounded:
-                    continue
-                items, addresses, distinct = group.footprint(event.address, event.guard)
-                may_overrun = is_bounded and max(distinct, default=0) >= capacity
-                if may_overrun and any(capacity <= address < 1 << 31 for address in distinct):
-                    return False
-                if is_filling and list(map(filled.setdefault, addresses, items)) != items:
-                    return False
-        return True
-
-
-def _capacity(variable: Node) -> int:
-    return max(variable.type.size, 0) if variable.kind == Kind.VARIABLE else 0
-
-
-def _is_tally(atomic: Access, plain: Access) -> bool:
-    """Bins that the data picks and each work-item clears or reads: an atomic shows that they are shared."""
-    base = atomic.address.base
-    is_table = base is not None and is_pointer(base.type) and base.type.element.kind == TypeKind.INTEGER
-    return is_table and atomic.how == "atomic" and plain.address.is_known and bool(plain.address.varies)
-
-
-def _may_clash(one: Access, other: Access, barrier: Node | None) -> bool:
-    lead = STRENGTH[one.how] - STRENGTH[other.how]
-    # Two stores are left to their race, unless a barrier was meant to put them in order.
-    if not lead and not (barrier and one.address.is_known and other.address.is_known and one.how != "atomic"):
-        return False
-    write, read = (one, other) if lead > 0 else (other, one)
-    is_own = (
-        write.address is read.address and write.address.is_known and write.guard.tests <= read.guard.tests
-    )
-    if is_own and write.how != "atomic":
-        return False
-    first, second = one.guard.doubts, other.guard.doubts
-    # What it has loaded may be just what keeps a work-item from storing where others load.
-    if second and one.how == "read" and any(test.varies and not test.is_hosted for test in second - first):
-        return False
-    # Tests of which nothing is known may rule each other out, unless one access is under all of the other's.
-    return bool(barrier) or first <= second or second <= first

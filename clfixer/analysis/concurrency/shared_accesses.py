@@ -1,66 +1,178 @@
-"""The loads, stores and calls through which a function reaches memory that work-items share."""
+"""Finds the loads, stores and calls through which a program reaches memory that its work-items share."""
 
-from clfixer.analysis.concurrency.traffic import shared_by_program
-from clfixer.analysis.syntax.pointer_types import is_pointer
+from collections.abc import Iterator
+
+from clfixer.analysis.concurrency.convergent_calls import convergent_calls, may_omit_fence
+from clfixer.analysis.syntax.call_graph import CallGraph
+from clfixer.analysis.syntax.pointer_types import is_pointer, points_to_const
+from clfixer.analysis.syntax.type_layout import type_names
 from clfixer.frontend.builtins import work_items
-from clfixer.frontend.search import Prefilter
-from clfixer.frontend.tree import Kind, Node, Type, TypeKind
+from clfixer.frontend.builtins.vector_access import vector_access
+from clfixer.frontend.prefilter import Prefilter
+from clfixer.frontend.tree import LOOPS, Kind, Node, Type, TypeKind, ancestors_of, by_function
 from clfixer.frontend.unit import Unit
 
-_POINTER = Prefilter.pattern(rb"\*[\w\s]*=|auto\b")
 _PARTS = frozenset({Kind.SUBSCRIPT, Kind.MEMBER, Kind.SWIZZLE})
-
-
-def shared_accesses(unit: Unit, function: Node, uses_local: bool, buffers: set[str]) -> dict[Node, Node]:
-    """Each with its variable: one in local memory, or one of the named buffers that is not only stored to."""
-    if not uses_local and not buffers:
-        return {}
-    spaces = ("local", "generic") if unit.has_references else ("local",)
-    declared = [
-        variable
-        for prefilter in (
-            Prefilter.word(*buffers),
-            *[work_items.LOCAL_MEMORY] * uses_local,
-            *[_POINTER] * unit.has_references,
-        )
-        for node in unit.search(prefilter, function)
-        for variable in (node.children if node.kind == Kind.DECLARATION else [node])
-        if variable.kind == Kind.VARIABLE
-    ]
-    variables = [
-        variable
-        for variable in dict.fromkeys([*function.parameters, *declared, *shared_by_program(unit)])
-        if variable.name in buffers or (uses_local and space_reached(variable.type) in spaces)
-    ]
-    found: dict[Node, Node] = {}
-    for variable in variables:
-        uses = [use for use in unit.uses(variable) if variable.owner or use.function is function]
-        sites = list(filter(None, map(_site, uses)))
-        if (
-            variable.name not in buffers
-            or any(site.operator != "=" for site in sites)
-            or len(sites) < len(uses)
-        ):
-            found |= dict.fromkeys(sites, variable)
-    return found
+_VARIABLES = (Kind.VARIABLE, Kind.PARAMETER)
 
 
 def space_reached(type: Type) -> str:
+    """The address space of a variable of this type, or for a pointer, of what it points to."""
     return type.element.space if type.kind == TypeKind.POINTER else type.space
 
 
-def _site(use: Node) -> Node | None:
-    """The load, store or call that a mention of a variable gives an address to."""
+def access_kind(site: Node) -> str:
+    """As in `Access.how`. A call that is not known to load or store may do either, like an atomic."""
+    if site.kind == Kind.CALL:
+        vector = vector_access(site.name)
+        return "atomic" if vector is None else "write" if vector.is_store else "read"
+    return "read" if not site.is_write else "write" if site.operator == "=" else "update"
+
+
+def local_memory(unit: Unit) -> list[Node]:
+    """The variables in local memory, and the parameters that point to it. Get them with `unit.analysis`."""
+    prefilter = naming_space(unit, "local") | work_items.SHARED_NAMES
+    functions = unit.functions if unit.may_contain(prefilter) else []
+    declared = [variable for function in functions for variable in _declared(unit, function, prefilter)]
+    # HIP and CUDA also allow it at program scope.
+    declared += [node for node in unit.declarations if node.kind == Kind.VARIABLE]
+    return [
+        each
+        for each in declared
+        if (space_reached(each.type) if each.kind == Kind.PARAMETER else each.type.space) == "local"
+    ]
+
+
+def local_accesses(unit: Unit) -> dict[Node, Node | None]:
+    """Each with the variable whose memory it is in, or with None if that could be any."""
+    calls_to = unit.analysis(CallGraph).calls_to
+    carriers = list(unit.analysis(local_memory))
+    known = set(carriers)
+    aliases = {each for each in carriers if each.kind == Kind.PARAMETER and not _is_from_host(each)}
+    found = {}
+    for carrier in carriers:  # It grows.
+        for use in calls_to[carrier] if carrier.kind == Kind.FUNCTION else unit.uses(carrier):
+            site, receivers = _follow(use)
+            if site:
+                found[site] = carrier
+            for receiver in receivers:
+                aliases.add(receiver)
+                if receiver not in known:
+                    known.add(receiver)
+                    carriers.append(receiver)
+    return {site: None if carrier in aliases else carrier for site, carrier in found.items()}
+
+
+def buffer_accesses(unit: Unit) -> list[Node]:
+    """Those through a pointer that one function uses on both sides of a barrier without the global fence."""
+    calls = unit.analysis(CallGraph)
+    convergent = unit.analysis(convergent_calls).values()
+    barriers = [call for group in convergent for call in group if may_omit_fence(call, "global")]
+    if not barriers:
+        return []
+    prefilter = naming_space(unit, "global")
+    stops = by_function([*barriers, *calls.calls_of(calls.leading_to(by_function(barriers)))])
+    found = []
+    for function, inside in stops.items():
+        pointers = [each for each in _declared(unit, function, prefilter) if _is_writable_buffer(each.type)]
+        if pointers:
+            before, after = _around(function, inside, _may_repeat(calls, function))
+            found += [site for each in pointers for site in _accesses_across(unit, each, before, after)]
+    return found
+
+
+def naming_space(unit: Unit, space: str) -> Prefilter:
+    aliases = type_names(unit, lambda type: f"__{space}" in type.identity or type.space == space)
+    return Prefilter.word(space, f"__{space}", "typeof", "__typeof", "__typeof__", "__auto_type", *aliases)
+
+
+def _declared(unit: Unit, function: Node, prefilter: Prefilter) -> list[Node]:
+    """The function's parameters and variables, leaving out some whose type has none of the tokens."""
+    found = unit.search(prefilter, function)
+    variables = [each for node in found if node.kind == Kind.DECLARATION for each in node.children]
+    return [each for each in (*function.parameters, *variables) if each.kind in _VARIABLES] if found else []
+
+
+def _is_from_host(parameter: Node) -> bool:
+    return parameter.owner is not None and parameter.owner.is_kernel
+
+
+def _is_writable_buffer(type: Type) -> bool:
+    return is_pointer(type) and space_reached(type) == "global" and not points_to_const(type)
+
+
+def _may_repeat(calls: CallGraph, function: Node | None) -> bool:
+    """Whether one work-item may run the function more than once."""
+    seen = set()
+    while function and function not in seen and len(sites := calls.calls_to[function]) == 1:
+        if any(up.kind in LOOPS for up in sites[0].ancestors()):
+            return True
+        seen.add(function)
+        function = sites[0].function
+    return function is None or bool(calls.calls_to[function])
+
+
+def _around(function: Node, stops: list[Node], may_repeat: bool) -> tuple[list[Node], list[Node]]:
+    """The function's outermost statements that may run before one of the stops, and those that may after."""
+    statements = function.body.children if function.body else []
+    holders = ancestors_of(stops).union(stops)
+    positions = [position for position, statement in enumerate(statements) if statement in holders]
+    if may_repeat or not positions:
+        return statements, statements
+    return statements[: positions[-1] + 1], statements[positions[0] :]
+
+
+def _accesses_across(unit: Unit, pointer: Node, before: list[Node], after: list[Node]) -> list[Node]:
+    """All its accesses, if it is loaded from, stored to in one of `before`, and used in one of `after`."""
+    name = Prefilter.word(pointer.name)
+    if pointer.owner and not unit.may_hold(name, pointer.owner):
+        return []
+    sites = [site for use in unit.uses(pointer) if (site := _follow(use)[0]) and not _is_own_call(site)]
+    stores = [site for site in sites if access_kind(site) != "read"]
+    is_across = (
+        any(access_kind(site) != "write" for site in sites)
+        and not ancestors_of(stores).union(stores).isdisjoint(before)
+        and not ancestors_of(sites).union(sites).isdisjoint(after)
+    )
+    return sites if is_across else []
+
+
+def _is_own_call(node: Node) -> bool:
+    return node.kind == Kind.CALL and node.declaration is not None and not node.declaration.is_builtin
+
+
+def _follow(use: Node) -> tuple[Node | None, list[Node]]:
+    """The load, store or call that a name gives an address to, and the pointers that get it on the way."""
     node = use
+    receivers: list[Node] = []
     while user := node.user:
         is_first = user.children[0].bare is node
-        is_address = is_pointer(node.type)
-        if user.kind == Kind.CALL and is_address:
-            return user
-        if is_first and user.is_write:
-            return None if is_address else user
-        goes_on = (is_first and user.kind in _PARTS) or user.operator in ("*x", "&x")
-        if not goes_on and not (is_address and is_pointer(user.type) and user.kind != Kind.VARIABLE):
-            break
+        if is_pointer(node.type):
+            receivers += _receivers(node, user)
+            if user.kind == Kind.CALL:
+                return user, receivers
+            goes_on = user.kind in _PARTS or user.operator == "*x"
+            if not goes_on and (user.kind == Kind.VARIABLE or not is_pointer(user.type)):
+                return None, receivers
+        elif is_first and user.is_write:
+            return user, receivers
+        elif not (is_first and user.kind in _PARTS) and user.operator != "&x":
+            return node, receivers
         node = user
-    return None if is_pointer(node.type) else node
+    return None, receivers
+
+
+def _receivers(address: Node, user: Node) -> Iterator[Node]:
+    """The variable or parameter that the user copies an address to, or the function that returns it."""
+    receiver = None
+    if user.kind == Kind.VARIABLE:
+        receiver = user
+    elif user.kind == Kind.RETURN:
+        receiver = user.function
+    elif user.operator == "=" and (target := user.children[0].bare) is not address:
+        receiver = target.declaration if target.kind == Kind.NAME else None
+    elif _is_own_call(user) and user.declaration:
+        pairs = zip(user.arguments, user.declaration.parameters, strict=False)
+        receiver = next((parameter for argument, parameter in pairs if argument.bare is address), None)
+    if receiver and (receiver.kind == Kind.FUNCTION or (is_pointer(receiver.type) and receiver.owner)):
+        yield receiver

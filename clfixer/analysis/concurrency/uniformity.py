@@ -1,16 +1,19 @@
-"""Data flow that finds which values are the same for all the work-items of a group."""
+"""Data flow that finds which values are the same in a whole work-group, and so which branches diverge."""
 
 from collections.abc import Iterable
 
 from clfixer.analysis.concurrency import uniformity_lattice
-from clfixer.analysis.concurrency.control_divergence import PartingFlow, PartingFrame, shared_arguments
+from clfixer.analysis.concurrency.control_divergence import DivergenceFlow, DivergenceFrame
+from clfixer.analysis.concurrency.convergent_calls import uniform_arguments
 from clfixer.analysis.concurrency.launch import Launch
-from clfixer.analysis.concurrency.uniformity_lattice import HOSTED, UNIFORM, Variation, exactly, mixed
+from clfixer.analysis.concurrency.uniformity_lattice import FROM_HOST, UNIFORM, Variation, combine, exactly
+from clfixer.analysis.dataflow.def_use import is_never_changed
 from clfixer.analysis.dataflow.engine import Flow
 from clfixer.analysis.dataflow.frame import Observation
 from clfixer.analysis.pointers.private_memory import follow_pointers, part_key, part_keys
-from clfixer.analysis.syntax.places import access, is_part, is_private
+from clfixer.analysis.syntax.places import is_part, is_private
 from clfixer.analysis.syntax.pointer_types import is_pointer
+from clfixer.core.arithmetic import wrap
 from clfixer.frontend.builtins import work_items
 from clfixer.frontend.builtins.work_items import Scope
 from clfixer.frontend.tree import LOOPS, Kind, Node, Type, TypeKind
@@ -19,21 +22,21 @@ from clfixer.frontend.unit import Unit
 _CONVERSIONS = frozenset({Kind.IMPLICIT, Kind.CAST, Kind.PAREN})
 
 
-class UniformityFlow(PartingFlow):
+class UniformityFlow(DivergenceFlow):
     def __init__(self, unit: Unit, launch: Launch, sites: dict[Node, list[Node]]) -> None:
         super().__init__(unit, _Frame, launch, sites)
         self.results: dict[tuple[str, Type, Variation, Variation], Variation] = {}
-        """Loops and calls repeat most operations."""
+        """A cache of operations, most of which loops and calls repeat."""
 
 
-class _Frame(PartingFrame):
+class _Frame(DivergenceFrame):
     flow: UniformityFlow
 
     def __init__(self, flow: Flow[Variation], function: Node, arguments: tuple[Variation, ...]) -> None:
         super().__init__(flow, function, arguments)
         pointers = [p for p, value in zip(function.parameters, arguments, strict=False) if value.targets]
         follow_pointers(flow.unit, self.slice, pointers)
-        # More parameters may be followed now.
+        # `follow_pointers` may have added parameters to the slice.
         for parameter, value in zip(function.parameters, arguments, strict=False):
             self.store(parameter, value)
             self.state.update((key, held) for key, held in value.parts if key in value.targets)
@@ -46,7 +49,7 @@ class _Frame(PartingFrame):
 
     @classmethod
     def distinct(cls, sites: list[Node]) -> Iterable[Node]:
-        return [argument for site in sites for argument in shared_arguments(site)]
+        return [argument for site in sites for argument in uniform_arguments(site)]
 
     @classmethod
     def describes(cls, type: Type) -> bool:
@@ -54,42 +57,46 @@ class _Frame(PartingFrame):
 
     @classmethod
     def unknown(cls, type: Type) -> Variation:
-        return HOSTED
+        return FROM_HOST
 
     def compute(self, node: Node) -> Variation:
         kind = node.kind
         if kind == Kind.NAME and node.declaration in self.state:
-            return self._with_targets(self.state[node.declaration].settled, node)
+            return self._with_targets(self.state[node.declaration].simplified, node)
         if kind in (Kind.NAME, Kind.INTEGER, Kind.SIZEOF):
             if node.constant is not None:
                 return exactly(node.constant)
             is_own = node.declaration and is_private(node.declaration)
             if node.declaration and is_own and node.declaration.owner is not self.function:
                 return self._captured(node.declaration)
-            return self._with_targets(UNIFORM, node) if is_own else HOSTED
+            return self._with_targets(UNIFORM, node) if is_own else FROM_HOST
         if kind in _CONVERSIONS:
-            value = self._fitted(self.evaluate(node.operand), node.type)
-            return value._replace(is_whole=False) if kind == Kind.CAST and value.is_whole else value
+            value = self._converted(self.evaluate(node.operand), node.type)
+            return (
+                value._replace(points_to_whole=False)
+                if kind == Kind.CAST and value.points_to_whole
+                else value
+            )
         if kind == Kind.CALL:
             return self._builtin(node, [self.evaluate(argument) for argument in node.arguments])
         if kind == Kind.STATEMENT_VALUE:
             self.execute_children(node)
-            return mixed(*(self.compute(each) for each in node.walk() if each.kind == Kind.NAME))
+            return combine(*(self.compute(each) for each in node.walk() if each.kind == Kind.NAME))
         values = [self.evaluate(child) for child in node.children]
         if kind == Kind.UNARY and node.operator != "*x":
             return self._unary(node, values[0])
         if kind == Kind.COMPOUND_LITERAL and values:
             return values[-1]
         if kind == Kind.INITIALIZERS:
-            return mixed(*values)._replace(parts=tuple(zip(part_keys(node), values, strict=False)))
+            return combine(*values)._replace(parts=tuple(zip(part_keys(node), values, strict=False)))
         if kind in (Kind.UNARY, Kind.SUBSCRIPT, Kind.MEMBER, Kind.SWIZZLE) and values:
             return self._element(node, values)
-        return mixed(*values)
+        return combine(*values)
 
     def _captured(self, variable: Node) -> Variation:
         """A lambda sees an outer variable as it was declared, if nothing changes it."""
-        is_steady = all(access(use)[0] == "read" for use in self.flow.unit.uses(variable))
-        return self.evaluate(variable.initializer) if variable.initializer and is_steady else HOSTED
+        is_steady = is_never_changed(self.flow.unit, variable)
+        return self.evaluate(variable.initializer) if variable.initializer and is_steady else FROM_HOST
 
     def _with_targets(self, value: Variation, name: Node) -> Variation:
         if name.declaration in self.slice.escaped and name.type.kind == TypeKind.ARRAY:
@@ -101,26 +108,26 @@ class _Frame(PartingFrame):
         if variable := _pointee(node, whole):
             whole = values[0] = self.state.get(variable, UNIFORM)
             if node.kind == Kind.UNARY:
-                return whole.settled
+                return whole.simplified
         if (
             whole.parts
             and not (whole.targets and node.kind == Kind.SUBSCRIPT)
             and (part := dict(whole.parts).get(part_key(self.flow.unit, node)))
         ):
             return part
-        loaded = mixed(*values, *(self.state.get(target, UNIFORM) for target in whole.targets))
+        loaded = combine(*values, *(self.state.get(target, UNIFORM) for target in whole.targets))
         if node.type.kind != TypeKind.ARRAY and not (node.user and node.user.operator == "&x"):
             loaded = loaded._replace(targets=loaded.targets if is_pointer(node.type) else frozenset())
         if whole.targets or node.type.space in ("private", ""):
             return loaded
-        return loaded._replace(is_hosted=True, is_data=bool(loaded.scope))
+        return loaded._replace(depends_on_host=True, depends_on_data=bool(loaded.scope))
 
     def _unary(self, node: Node, value: Variation) -> Variation:
         if node.operator == "&x":
             targets = self._variables_at(node.operand)
             if targets and node.operand.bare.kind == Kind.NAME:
-                return Variation(targets=targets, is_whole=True)
-            return mixed(value)._replace(targets=targets | value.targets)
+                return Variation(targets=targets, points_to_whole=True)
+            return combine(value)._replace(targets=targets | value.targets)
         if node.operator == "!x":
             return self.operate(node, "==", node.type, value, exactly(0))
         if node.operator in ("-x", "~x"):
@@ -129,7 +136,7 @@ class _Frame(PartingFrame):
 
     def _builtin(self, call: Node, arguments: list[Variation]) -> Variation:
         builtin = work_items.builtin_of(call)
-        value = mixed(*arguments)
+        value = combine(*arguments)
         if builtin is None:
             return self._library(call, value, arguments)
         if builtin.query:
@@ -140,8 +147,8 @@ class _Frame(PartingFrame):
         elif builtin.is_summary:
             return value._replace(scope=min(value.scope, builtin.result))
         else:
-            answer = Variation(builtin.result, slopes=None, is_data=builtin.is_atomic)
-            answer = answer if answer.scope else HOSTED
+            answer = Variation(builtin.result, slopes=None, depends_on_data=builtin.is_atomic)
+            answer = answer if answer.scope else FROM_HOST
         whom = "sub-group" if builtin.result == Scope.SUB_GROUP else "work-item"
         return answer.via(call, f"`{call.name}` gives each {whom} its own value")
 
@@ -150,17 +157,17 @@ class _Frame(PartingFrame):
         if call.name in ("mul24", "mad24") and len(arguments) > 1:
             product = self.operate(call, "*", call.type, *arguments[:2])
             return self.operate(call, "+", call.type, product, (*arguments, exactly(0))[2])
-        value = mixed(value, *(self.state.get(target, UNIFORM) for target in value.targets))
+        value = combine(value, *(self.state.get(target, UNIFORM) for target in value.targets))
         self._write_through(value.targets, value, call)
         loads = any(is_pointer(each.type) or each.type.kind == TypeKind.OTHER for each in call.arguments)
         return value._replace(
             targets=frozenset(),
-            is_hosted=value.is_hosted or not arguments or call.name.startswith("get_"),
-            is_data=value.is_data or (loads and bool(value.scope)),
+            depends_on_host=value.depends_on_host or not arguments or call.name.startswith("get_"),
+            depends_on_data=value.depends_on_data or (loads and bool(value.scope)),
         )
 
-    def _fitted(self, value: Variation, type: Type) -> Variation:
-        """Without a linear form that the type cannot hold."""
+    def _converted(self, value: Variation, type: Type) -> Variation:
+        """The value after conversion to the type. A linear form that may wrap is dropped."""
         if (
             value.slopes is None
             or is_pointer(type)
@@ -171,31 +178,33 @@ class _Frame(PartingFrame):
         if type.kind == TypeKind.BOOL:
             return uniformity_lattice.operate("!=", value, exactly(0), self.flow.launch)
         if type.kind != TypeKind.INTEGER:
-            return mixed(value)
+            return combine(value)
         low, high = (value.residue + each for each in uniformity_lattice.spread(value, self.flow.launch))
         fits = type.integer_bits >= 32 if value.modulus else type.limits[0] <= low and high <= type.limits[1]
         if not fits and value.constant is not None:
-            return exactly((value.residue - type.limits[0]) % (1 << type.integer_bits) + type.limits[0])
-        return value if fits else mixed(value)
+            return exactly(wrap(value.residue, type.integer_bits, type.signed))
+        return value if fits else combine(value)
 
     def operate(self, node: Node, operator: str, type: Type, left: Variation, right: Variation) -> Variation:
         if is_pointer(type):
-            return mixed(left, right)
+            return combine(left, right)
         key = operator, type, left, right
         result = self.flow.results.get(key)
         if result is None:
-            result = self._fitted(uniformity_lattice.operate(operator, left, right, self.flow.launch), type)
+            result = self._converted(
+                uniformity_lattice.operate(operator, left, right, self.flow.launch), type
+            )
             self.flow.results[key] = result
         return result
 
     def update(self, write: Node, old: Variation, operand: Variation | None) -> Observation[Variation]:
         operator = write.operation
         new = self.operate(write, operator, write.type, old, operand or exactly(1))
-        # Whatever the host starts it at, a bound that is halved and halved comes to split the group.
+        # A bound that a loop keeps halving ends up inside the group, whatever the host starts it at.
         is_halved = (
             operator in ("/", ">>") and not new.scope and any(r.node.kind in LOOPS for r in self._open)
         )
-        return Observation(new._replace(is_data=True) if is_halved else new, ())
+        return Observation(new._replace(depends_on_data=True) if is_halved else new, ())
 
     # Variables.
 
@@ -219,8 +228,8 @@ class _Frame(PartingFrame):
             pieces = [self._peek(child) for child in place.children]
             variable = _pointee(place, pieces[0]) if pieces else None
             if variable is None:
-                address = mixed(*pieces, *indices)
-                self._write_through(address.targets, mixed(value, address), target)
+                address = combine(*pieces, *indices)
+                self._write_through(address.targets, combine(value, address), target)
                 return
             path += [place] * (place.kind == Kind.MEMBER)
         elif not self.follows(variable):
@@ -229,7 +238,7 @@ class _Frame(PartingFrame):
         self.state[variable] = self._with_part(variable, path, indices, value) if path else value
 
     def _control_over(self, variable: Node) -> Variation:
-        # Those that have returned have no more use for this function's own variables.
+        # Work-items that have returned no longer read this function's variables, so they do not count.
         is_own = variable.owner is self.function
         return self._control_of([each for each in self._regions() if not is_own or each != self._whole])
 
@@ -242,8 +251,8 @@ class _Frame(PartingFrame):
         if key is None:
             parts.clear()
         else:
-            parts[key] = mixed(parts.get(key, old), value, *indices) if path[1:] else value
-        return mixed(old, value, *indices)._replace(parts=tuple(parts.items()))
+            parts[key] = combine(parts.get(key, old), value, *indices) if path[1:] else value
+        return combine(old, value, *indices)._replace(parts=tuple(parts.items()))
 
     def _variables_at(self, place: Node) -> frozenset[Node]:
         place = place.bare
@@ -256,7 +265,7 @@ class _Frame(PartingFrame):
         for target in targets:
             new = self._under(value._replace(targets=frozenset()), self._control_of(self._regions()))
             new = new.via(writer, f"`{target.name}` is set through a pointer here")
-            self.state[target] = mixed(self.state.get(target, UNIFORM), new)
+            self.state[target] = combine(self.state.get(target, UNIFORM), new)
 
     def call(self, node: Node, callee: Node) -> Variation:
         is_needed = self.flow.wants(callee) or self.slice.is_needed(node)
@@ -270,15 +279,15 @@ class _Frame(PartingFrame):
         )
         frame = self.flow.enter(callee, passed) if callee.body else None
         if not isinstance(frame, _Frame):
-            return self._library(node, mixed(*arguments), arguments)
+            return self._library(node, combine(*arguments), arguments)
         self.callees[node] = frame
         for variable, value in frame.outputs.items():
             if isinstance(variable, Node) and value != self.state.get(variable, UNIFORM):
                 self.state[variable] = self._under(value, self._control_over(variable))
-        return (frame.result or UNIFORM).settled.via(node, f"`{callee.name}` returns it")
+        return (frame.result or UNIFORM).simplified.via(node, f"`{callee.name}` returns it")
 
     def _with_contents(self, pointer: Variation) -> Variation:
-        """The callee finds what a pointer leads to among its parts."""
+        """Pass the values of the variables that a pointer may point to along with it, as its `parts`."""
         if not pointer.targets:
             return pointer
         contents = [(each, self.state.get(each, UNIFORM)) for each in sorted(pointer.targets, key=id)]
@@ -287,7 +296,7 @@ class _Frame(PartingFrame):
 
 def _pointee(place: Node, pointer: Variation) -> Node | None:
     """The one variable that `*pointer` is, or that `pointer->field` is in."""
-    is_direct = place.kind in (Kind.UNARY, Kind.MEMBER) and pointer.is_whole and not pointer.scope
+    is_direct = place.kind in (Kind.UNARY, Kind.MEMBER) and pointer.points_to_whole and not pointer.scope
     return next(iter(pointer.targets)) if is_direct and len(pointer.targets) == 1 else None
 
 

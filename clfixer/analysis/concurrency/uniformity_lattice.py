@@ -1,4 +1,4 @@
-"""How a value varies between the work-items of a group, and arithmetic on that."""
+"""The values of the uniformity analysis, which say how a value varies in a group, and their arithmetic."""
 
 from collections.abc import Hashable
 from functools import lru_cache
@@ -10,9 +10,9 @@ from clfixer.analysis.values import intervals
 from clfixer.frontend.builtins.work_items import Query, Scope
 from clfixer.frontend.tree import COMPARISONS, Node
 
-_LEVEL = (0, 0, 0)
-# An extent that is not known counts as a multiple of one of these, which no number in a kernel is, with
-# local ids below that. What is rounded to the extent is then seen to hold whole groups.
+_NO_SLOPES = (0, 0, 0)
+# Stand-ins for the unknown extent of each dimension. No constant in a kernel is a multiple of one, so a
+# value whose modulus is such a multiple must have been rounded to whole groups.
 _STAND_INS = (64 * 1031, 64 * 1033, 64 * 1039)
 _NARROWEST_SUB_GROUP = 8
 # Groups are seldom smaller, so a test of the local id against less than this is meant to split them.
@@ -28,52 +28,54 @@ class Variation(NamedTuple):
 
     scope: int = Scope.GROUP
     trail: Trail = ()
-    """The way from a work-item's id to here."""
-    excuse: str = ""
-    """How the value could be uniform after all."""
-    slopes: tuple[int, ...] | None = _LEVEL
+    """The steps from a work-item's id to this value, for the notes of a finding."""
+    proviso: str = ""
+    """A condition on the launch under which the value is uniform after all."""
+    slopes: tuple[int, ...] | None = _NO_SLOPES
     modulus: int = 1
     residue: int = 0
     """The shared part is this, plus any multiple of the modulus."""
-    is_hosted: bool = False
-    """The host has a say in it."""
-    is_data: bool = False
-    """It comes of what the kernel loads or counts down, which no choice of launch lines up with a group."""
+    depends_on_host: bool = False
+    """It depends on an argument or on the launch, so the host can choose it to fit the group."""
+    depends_on_data: bool = False
+    """It depends on loaded data or on a bound that a loop halves, which no launch can align with a group."""
     query: tuple[str, int | None] | None = None
-    """The built-in and dimension that it is exactly the answer of."""
+    """If it is exactly an id or a size: which one, and in which dimension."""
     parts: tuple[tuple[Hashable, "Variation"], ...] = ()
     """What is known of single fields, lanes and elements."""
     targets: frozenset[Node] = frozenset()
     """The private variables that it may point to."""
-    is_whole: bool = False
+    points_to_whole: bool = False
     """It points to the start of a variable of its own type."""
-    agreed: int | None = None
-    """The number that it is for every work-item, although they may have set it in different places."""
+    common_constant: int | None = None
+    """The constant that every work-item has, although they may have set it in different branches."""
 
     @property
     def constant(self) -> int | None:
-        return self.residue if not self.modulus and self.slopes == _LEVEL else None
+        return self.residue if not self.modulus and self.slopes == _NO_SLOPES else None
 
     @property
     def strength(self) -> tuple[bool, bool, int]:
-        return self.scope > Scope.GROUP, not self.excuse, self.scope
+        """Orders causes of divergence: a certain one beats one with a proviso."""
+        return self.scope > Scope.GROUP, not self.proviso, self.scope
 
     @property
     def number(self) -> int | None:
-        return self.constant if self.agreed is None else self.agreed
+        return self.constant if self.common_constant is None else self.common_constant
 
     @property
-    def settled(self) -> "Variation":
-        return self if self.agreed is None else exactly(self.agreed)
+    def simplified(self) -> "Variation":
+        return self if self.common_constant is None else exactly(self.common_constant)
 
     def via(self, node: Node, step: str) -> "Variation":
+        """With one more step in its trail."""
         if not self.scope or (node, step) in self.trail:
             return self
         return Variation(self.scope, (*self.trail, (node, step)), *self[2:])
 
 
 UNIFORM = Variation()
-HOSTED = Variation(is_hosted=True)
+FROM_HOST = Variation(depends_on_host=True)
 
 
 @lru_cache(maxsize=1024)
@@ -81,37 +83,39 @@ def exactly(value: int) -> Variation:
     return Variation(modulus=0, residue=value)
 
 
-def mixed(*values: Variation) -> Variation:
-    """Some function of the values."""
+def combine(*values: Variation) -> Variation:
+    """The result of an unknown function of the values."""
     cause = UNIFORM
-    scope, is_hosted, is_data, targets = 0, False, False, UNIFORM.targets
+    scope, depends_on_host, depends_on_data, targets = 0, False, False, UNIFORM.targets
     for value in values:
         if value.scope:
             if not scope or value.strength > cause.strength:
                 cause = value
             scope = max(scope, value.scope)
-        if value.is_hosted:
-            is_hosted = True
-        if value.is_data:
-            is_data = True
+        if value.depends_on_host:
+            depends_on_host = True
+        if value.depends_on_data:
+            depends_on_data = True
         if value.targets:
             targets |= value.targets
-    if not (scope or is_data or targets):
-        return HOSTED if is_hosted else UNIFORM
-    slopes = None if scope else _LEVEL
-    return Variation(scope, cause.trail, cause.excuse, slopes, 1, 0, is_hosted, is_data, None, (), targets)
+    if not (scope or depends_on_data or targets):
+        return FROM_HOST if depends_on_host else UNIFORM
+    slopes = None if scope else _NO_SLOPES
+    return Variation(
+        scope, cause.trail, cause.proviso, slopes, 1, 0, depends_on_host, depends_on_data, None, (), targets
+    )
 
 
-def either(one: Variation, other: Variation) -> Variation:
-    """One of the values, the same choice in the whole group."""
+def join(one: Variation, other: Variation) -> Variation:
+    """Either value, where the whole group makes the same choice."""
     if one == other:
         return one
     theirs = dict(other.parts)
-    result = mixed(one, other)._replace(
-        parts=tuple((key, either(part, theirs[key])) for key, part in one.parts if key in theirs),
+    result = combine(one, other)._replace(
+        parts=tuple((key, join(part, theirs[key])) for key, part in one.parts if key in theirs),
         query=one.query if one.query == other.query else None,
-        is_whole=one.is_whole and other.is_whole,
-        agreed=one.number if one.number == other.number else None,
+        points_to_whole=one.points_to_whole and other.points_to_whole,
+        common_constant=one.number if one.number == other.number else None,
     )
     if one.slopes is None or one.slopes != other.slopes:
         return result
@@ -121,6 +125,7 @@ def either(one: Variation, other: Variation) -> Variation:
 
 
 def answer(query: str, dimension: int | None, launch: Launch) -> Variation:
+    """The value of an id or a size."""
     size = launch.extent(dimension)
     period = 1 if dimension is None else size or _STAND_INS[dimension]
     if query == Query.GROUP_SIZE:
@@ -128,24 +133,26 @@ def answer(query: str, dimension: int | None, launch: Launch) -> Variation:
     if query == Query.SUB_GROUP_SIZE:
         return Variation(query=(query, 0))
     if query == Query.LAUNCH_SIZE:
-        return Variation(modulus=period, is_hosted=True, query=(query, dimension))
+        return Variation(modulus=period, depends_on_host=True, query=(query, dimension))
     if query == Query.GROUP_ID:
-        return HOSTED
+        return FROM_HOST
     is_global = query == Query.GLOBAL_ID
     if size == 1:
-        return HOSTED if is_global else exactly(0)
+        return FROM_HOST if is_global else exactly(0)
     if dimension is None:
-        return Variation(Scope.ITEM, slopes=None, is_hosted=is_global)
+        return Variation(Scope.ITEM, slopes=None, depends_on_host=is_global)
     slopes = tuple(int(each == dimension) for each in range(3))
     modulus = period if is_global else 0
-    value = Variation(Scope.ITEM, (), "", slopes, modulus, is_hosted=is_global, query=(query, dimension))
+    value = Variation(
+        Scope.ITEM, (), "", slopes, modulus, depends_on_host=is_global, query=(query, dimension)
+    )
     return value._replace(scope=_scope_of_blocks(value, 1, launch))
 
 
 def operate(operator: str, left: Variation, right: Variation, launch: Launch) -> Variation:
     if operator in COMPARISONS:
         return _compare(operator, left, right, launch)
-    result = mixed(left, right)
+    result = combine(left, right)
     first, second = left.constant, right.constant
     if operator in ("<<", ">>") and second is not None:
         operator, second = "*" if operator == "<<" else "/", 1 << second % 64
@@ -160,7 +167,9 @@ def operate(operator: str, left: Variation, right: Variation, launch: Launch) ->
         return _linear(result, slopes, abs(left.modulus * second), left.residue * second)
     if operator == "*" and not result.scope:
         cross = gcd(left.modulus * right.residue, right.modulus * left.residue)
-        return _linear(result, _LEVEL, gcd(left.modulus * right.modulus, cross), left.residue * right.residue)
+        return _linear(
+            result, _NO_SLOPES, gcd(left.modulus * right.modulus, cross), left.residue * right.residue
+        )
     if operator in ("+", "-") and left.slopes and right.slopes:
         sign = 1 if operator == "+" else -1
         slopes = tuple(one + sign * other for one, other in zip(left.slopes, right.slopes, strict=True))
@@ -174,24 +183,28 @@ def operate(operator: str, left: Variation, right: Variation, launch: Launch) ->
     if operator == "&" and not result.scope:
         # A mask made from the group's size takes that to be a power of two.
         step = gcd(right.modulus, right.residue) or 1
-        return _linear(result, _LEVEL, step if step in _STAND_INS else step & -step, 0)
+        return _linear(result, _NO_SLOPES, step if step in _STAND_INS else step & -step, 0)
     if operator == "%" and second and left.slopes and not left.modulus:
         low, high = (left.residue + each for each in spread(left, launch))
         if low >= 0 and high < second:
             return left
     # An id's remainder no longer tells where in the launch the group is.
-    return result._replace(is_hosted=right.is_hosted) if operator in ("%", "&") and left.scope else result
+    return (
+        result._replace(depends_on_host=right.depends_on_host)
+        if operator in ("%", "&") and left.scope
+        else result
+    )
 
 
 def _linear(value: Variation, slopes: tuple[int, ...], modulus: int, residue: int) -> Variation:
-    if slopes == _LEVEL and value.scope:
-        value = HOSTED if value.is_hosted else UNIFORM
+    if slopes == _NO_SLOPES and value.scope:
+        value = FROM_HOST if value.depends_on_host else UNIFORM
     residue = residue % modulus if modulus else residue
-    return Variation(value.scope, value.trail, value.excuse, slopes, modulus, residue, *value[6:])
+    return Variation(value.scope, value.trail, value.proviso, slopes, modulus, residue, *value[6:])
 
 
 def spread(value: Variation, launch: Launch) -> intervals.Bounds:
-    """How far the local ids take a linear value from its shared part."""
+    """The least and the most that the local ids add to the shared part of a linear value."""
     reaches = [
         slope * ((launch.extent(dimension) or _STAND_INS[dimension]) - 1)
         for dimension, slope in enumerate(value.slopes or ())
@@ -222,19 +235,19 @@ def _scope_of_blocks(value: Variation, block: int, launch: Launch) -> int:
     return Scope.ITEM
 
 
-def _narrowed(value: Variation, scope: int, excuse: str) -> Variation:
+def _narrowed(value: Variation, scope: int, proviso: str) -> Variation:
     if scope == Scope.GROUP:
-        return Variation(is_hosted=value.is_hosted)
-    return value._replace(scope=min(scope, value.scope), excuse=value.excuse or excuse)
+        return Variation(depends_on_host=value.depends_on_host)
+    return value._replace(scope=min(scope, value.scope), proviso=value.proviso or proviso)
 
 
 def _quotient(result: Variation, left: Variation, right: Variation, launch: Launch) -> Variation:
     if right.modulus and _scope_of_blocks(left, gcd(right.modulus, right.residue), launch) == Scope.GROUP:
-        return HOSTED
+        return FROM_HOST
     if left.query and right.query == (Query.SUB_GROUP_SIZE, 0):
         return _narrowed(result, Scope.SUB_GROUP, "")
     divisor = right.constant
-    if left.is_data:
+    if left.depends_on_data:
         return result
     if not divisor:
         return _narrowed(result, Scope.NEIGHBOURS, _GROUP_SIZE)
@@ -247,12 +260,12 @@ def _compare(operator: str, left: Variation, right: Variation, launch: Launch) -
         left, right, operator = right, left, "<" if operator == ">" else ">="
     if left.query and left.query[0] == Query.GLOBAL_ID and right.query == (Query.LAUNCH_SIZE, left.query[1]):
         return exactly(int(operator in ("<", "!=")))
-    # A group of one cannot part, so code that is kept for it does not count.
+    # A group of one cannot diverge, so a branch for that size is taken to be dead.
     if left.query == (Query.GROUP_SIZE, 0) and right.constant == 1 + (operator in ("<", ">=")):
         return exactly(int(operator in ("!=", ">=")))
     if right.query == (Query.GROUP_SIZE, 0) and left.constant == 1:
         return exactly(int(operator in ("!=", "<")))
-    result = mixed(left, right)
+    result = combine(left, right)
     difference = operate("-", left, right, launch)
     if difference.slopes and not difference.modulus:
         low, high = (difference.residue + each for each in spread(difference, launch))
@@ -261,18 +274,18 @@ def _compare(operator: str, left: Variation, right: Variation, launch: Launch) -
         if operator in ("==", "!=") and (low == high or not low <= 0 <= high):
             return exactly(int((low == high == 0) == (operator == "==")))
     if not difference.scope:
-        return Variation(is_hosted=result.is_hosted)
+        return Variation(depends_on_host=result.depends_on_host)
     if operator in ("==", "!="):
-        return result._replace(is_hosted=False)
-    excuse = ""
-    if result.is_hosted and not result.is_data:
-        excuse = _HOST_BOUND
+        return result._replace(depends_on_host=False)
+    proviso = ""
+    if result.depends_on_host and not result.depends_on_data:
+        proviso = _HOST_BOUND
     elif not launch.is_required and difference.slopes and _may_enclose_group(left, right):
-        excuse = _GROUP_SIZE
-    return _narrowed(result, _scope_of_blocks(difference, 0, launch), excuse)._replace(is_hosted=False)
+        proviso = _GROUP_SIZE
+    return _narrowed(result, _scope_of_blocks(difference, 0, launch), proviso)._replace(depends_on_host=False)
 
 
 def _may_enclose_group(left: Variation, right: Variation) -> bool:
-    """Whether the comparison is of an id that strides, or of one with what may be the group's size."""
+    """Whether the id steps by the group's size, or the bound is large enough to be that size."""
     position, bound = (left, right) if left.scope else (right, left)
     return bool(position.modulus) or (bound.constant or 0) - position.residue >= _SMALL_GROUP - 1

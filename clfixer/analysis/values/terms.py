@@ -1,37 +1,27 @@
-"""Values as formulas in a work-item's id, which can be worked out for a whole group of a given size."""
+"""Symbolic values in a work-item's id, so that an address can be evaluated for a whole group."""
 
-import operator
 from collections.abc import Callable, Collection, Hashable
 
-from clfixer.analysis.values.intervals import divide
+from clfixer.core.arithmetic import OPERATORS, wrap
 from clfixer.frontend.tree import COMPARISONS, Node
 
 _DEEPEST = 100
-# Far enough apart that addresses meet only where what the host adds to them cancels.
+# Unknown values from the host get numbers so far apart that two addresses are equal only where these cancel.
 _HOST_STEP = 1_000_003
+# A group is evaluated as a whole, with work-items that never reach the operation, so none may fail.
 OPERATIONS: dict[str, Callable[[int, int], int]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": lambda left, right: divide(left, right or 1),
-    "%": lambda left, right: left - divide(left, right or 1) * right,
+    **OPERATORS,
+    "/": lambda left, right: OPERATORS["/"](left, right or 1),
+    "%": lambda left, right: OPERATORS["%"](left, right or 1),
     "<<": lambda left, right: left << right % 64,
     ">>": lambda left, right: left >> right % 64,
-    "&": operator.and_,
-    "|": operator.or_,
-    "^": operator.xor,
-    "<": operator.lt,
-    ">": operator.gt,
-    "<=": operator.le,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "!=": operator.ne,
     "min": min,
     "max": max,
-    "unsigned": lambda value, bits: value % (1 << bits),
-    "signed": lambda value, bits: (value + (1 << bits - 1)) % (1 << bits) - (1 << bits - 1),
+    "unsigned": lambda value, bits: wrap(value, bits, False),
+    "signed": lambda value, bits: wrap(value, bits, True),
 }
-_KEEP_HOSTED = frozenset({"+", "-", "*"})
+# Only through these can a value from the host still cancel.
+_LINEAR = frozenset({"+", "-", "*"})
 
 
 class Term:
@@ -40,8 +30,8 @@ class Term:
     __slots__ = (
         "base",
         "constant",
+        "depends_on_host",
         "depth",
-        "is_hosted",
         "is_known",
         "operands",
         "operator",
@@ -57,14 +47,14 @@ class Term:
         self.base: Node | None = None
         """For an address, the variable whose memory it is in; the formula counts bytes from its start."""
         self.varies: bool = operator in ("id", "unknown")
-        self.is_hosted: bool = operator == "host"
+        self.depends_on_host: bool = operator == "host"
         self.is_known: bool = operator != "unknown"
         self.depth: int = 0
         for operand in operands:
             if operand.varies:
                 self.varies = True
-            if operand.is_hosted:
-                self.is_hosted = True
+            if operand.depends_on_host:
+                self.depends_on_host = True
             if not operand.is_known:
                 self.is_known = False
             if operand.depth >= self.depth:
@@ -74,18 +64,20 @@ class Term:
 class Guard(Term):
     """The tests that a work-item has passed. It is a term, so that a state can hold it."""
 
-    __slots__ = ("doubts", "tests")
+    __slots__ = ("tests", "unknown_tests")
 
     def __init__(self, tests: frozenset[Term]) -> None:
         self.tests = tests
-        self.doubts = frozenset([test for test in tests if not test.is_known])
-        """Those that cannot be worked out."""
+        self.unknown_tests = frozenset([test for test in tests if not test.is_known])
+        """Those that cannot be evaluated."""
 
 
 UNKNOWN = Term("unknown")
 
 
 class Terms:
+    """Makes terms, folding constants and sharing equal ones."""
+
     def __init__(self) -> None:
         self._terms: dict[Hashable, Term] = {}
         self._applied: dict[tuple[str, Term, Term], Term] = {}
@@ -106,8 +98,8 @@ class Terms:
             term = self._numbers[value] = Term("number", (), int(value))
         return term
 
-    def hosted(self, key: Hashable) -> Term:
-        """A value that the group shares, and that the source does not tell."""
+    def host_value(self, key: Hashable) -> Term:
+        """A value that is the same for the whole group but is not in the source, such as an argument."""
         if ("host", key) not in self._terms:
             self._terms["host", key] = Term("host", value=(len(self._terms) + 1) ** 2 * _HOST_STEP)
         return self._terms["host", key]
@@ -119,7 +111,7 @@ class Terms:
         return self._terms[variable]
 
     def unknown_test(self) -> Term:
-        """Unlike any other."""
+        """A new test that cannot be evaluated, and is unrelated to every other."""
         return Term("!=", (Term("unknown"), self.zero))
 
     def guard(self, tests: frozenset[Term]) -> Guard:
@@ -151,9 +143,9 @@ class Terms:
             return UNKNOWN
         term = Term(operator, (left, right))
         term.base = base
-        if term.is_hosted and operator not in _KEEP_HOSTED:
+        if term.depends_on_host and operator not in _LINEAR:
             if not term.varies and operator not in COMPARISONS:
-                return self.hosted(term)
+                return self.host_value(term)
             term.is_known = False
         return term
 

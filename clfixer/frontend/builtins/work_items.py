@@ -1,15 +1,14 @@
-"""The built-ins that tell work-items apart or make them meet: what the barrier rules know of a language."""
+"""The built-ins that tell work-items apart or synchronise them: what the barrier rules know of a language."""
 
 from functools import cache
 from typing import Final, NamedTuple
 
-from clfixer.frontend import lexer
-from clfixer.frontend.search import Prefilter, finder
+from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node
 
 
 class Scope:
-    """The work-items that agree on a value, or that must all make a call. Greater means fewer."""
+    """The work-items that agree on a value, or that must all make a call. A greater scope has fewer."""
 
     GROUP: Final = 0
     SUB_GROUP: Final = 1
@@ -28,18 +27,27 @@ class Query:
 
 class Builtin(NamedTuple):
     query: str = ""
-    """What it gives, for the dimension that it names."""
+    """The id or size that it returns, for the dimension that is its argument."""
     result: int | None = None
     """The scope that agrees on the result; None where the arguments decide."""
     is_summary: bool = False
     """The result varies only as far as the arguments do, and never within its scope."""
-    meeting: int | None = None
-    """The scope that must make the call together."""
-    shared_arguments: slice = slice(0)
+    convergence: int | None = None
+    """For a convergent call, the scope that must make it together."""
+    uniform_arguments: slice = slice(0)
     """Those that must be the same in all of that scope."""
     is_barrier: bool = False
     """Its first argument, if it has any, says which memory it orders. Without one it orders all."""
     is_atomic: bool = False
+
+    @property
+    def is_group_barrier(self) -> bool:
+        return self.is_barrier and self.convergence == Scope.GROUP
+
+    @property
+    def may_differ(self) -> bool:
+        """Whether the work-items of a group may get different results from the same arguments."""
+        return self.query in (Query.LOCAL_ID, Query.GLOBAL_ID) or bool(self.result)
 
 
 class Fence(NamedTuple):
@@ -53,17 +61,15 @@ LOCAL_BARRIER = {
     "hip": b"__syncthreads();",
     "cuda": b"__syncthreads();",
 }
-SPACE_WORDS = {"local": ("local", "__local", "__shared__"), "global": ("global", "__global")}
-LOCAL_MEMORY = Prefilter.word(*SPACE_WORDS["local"])
 GROUP_SIZE_ATTRIBUTE = "reqd_work_group_size"
 SUB_GROUP_SIZE_ATTRIBUTE = "intel_reqd_sub_group_size"
 
 _PER_ITEM = Builtin(result=Scope.ITEM)
 _ATOMIC = Builtin(result=Scope.ITEM, is_atomic=True)
-_GROUP_SUMMARY = Builtin(result=Scope.GROUP, meeting=Scope.GROUP)
-_GROUP_COPY = _GROUP_SUMMARY._replace(shared_arguments=slice(None))
+_GROUP_SUMMARY = Builtin(result=Scope.GROUP, convergence=Scope.GROUP)
+_GROUP_COPY = _GROUP_SUMMARY._replace(uniform_arguments=slice(None))
 _VOTE = Builtin(result=Scope.SUB_GROUP, is_summary=True)
-_SUB_GROUP_SUMMARY = _VOTE._replace(meeting=Scope.SUB_GROUP)
+_SUB_GROUP_SUMMARY = _VOTE._replace(convergence=Scope.SUB_GROUP)
 
 # A name that ends in `*` stands for all that start so. The first match counts.
 _BUILTINS = {
@@ -83,20 +89,20 @@ _BUILTINS = {
     "atomic_work_item_fence": Builtin(),
     "atomic_*": _ATOMIC,
     "atom_*": _ATOMIC,
-    "barrier": Builtin(meeting=Scope.GROUP, is_barrier=True),
-    "work_group_barrier": Builtin(meeting=Scope.GROUP, is_barrier=True),
-    "work_group_broadcast": _GROUP_SUMMARY._replace(shared_arguments=slice(1, None)),
-    "work_group_scan_*": Builtin(result=Scope.ITEM, meeting=Scope.GROUP),
+    "barrier": Builtin(convergence=Scope.GROUP, is_barrier=True),
+    "work_group_barrier": Builtin(convergence=Scope.GROUP, is_barrier=True),
+    "work_group_broadcast": _GROUP_SUMMARY._replace(uniform_arguments=slice(1, None)),
+    "work_group_scan_*": Builtin(result=Scope.ITEM, convergence=Scope.GROUP),
     "work_group_*": _GROUP_SUMMARY,
     "async_work_group_*": _GROUP_COPY,
     "wait_group_events": _GROUP_COPY,
-    "sub_group_barrier": Builtin(meeting=Scope.SUB_GROUP, is_barrier=True),
-    "sub_group_broadcast": _SUB_GROUP_SUMMARY._replace(shared_arguments=slice(1, None)),
+    "sub_group_barrier": Builtin(convergence=Scope.SUB_GROUP, is_barrier=True),
+    "sub_group_broadcast": _SUB_GROUP_SUMMARY._replace(uniform_arguments=slice(1, None)),
     "sub_group_all": _SUB_GROUP_SUMMARY,
     "sub_group_any": _SUB_GROUP_SUMMARY,
     "sub_group_reduce_*": _SUB_GROUP_SUMMARY,
-    "sub_group_scan_*": Builtin(result=Scope.ITEM, meeting=Scope.SUB_GROUP),
-    "intel_sub_group_block_*": Builtin(result=Scope.ITEM, meeting=Scope.SUB_GROUP),
+    "sub_group_scan_*": Builtin(result=Scope.ITEM, convergence=Scope.SUB_GROUP),
+    "intel_sub_group_block_*": Builtin(result=Scope.ITEM, convergence=Scope.SUB_GROUP),
     # The rest work on whichever work-items are active.
     "sub_group_ballot": _VOTE,
     "sub_group_ballot_bit_*": Builtin(),
@@ -111,12 +117,12 @@ _BUILTINS = {
     "blockIdx": Builtin(Query.GROUP_ID),
     "blockDim": Builtin(Query.GROUP_SIZE),
     "warpSize": Builtin(Query.SUB_GROUP_SIZE),
-    "__syncthreads": Builtin(meeting=Scope.GROUP, is_barrier=True),
+    "__syncthreads": Builtin(convergence=Scope.GROUP, is_barrier=True),
     "__syncthreads_*": _GROUP_SUMMARY,
-    "sync": Builtin(meeting=Scope.GROUP, is_barrier=True),
-    # Their masks and groups say who meets, so any may call them.
-    "__syncwarp": Builtin(meeting=Scope.ITEM),
-    "sync_group": Builtin(meeting=Scope.ITEM),
+    "sync": Builtin(convergence=Scope.GROUP, is_barrier=True),
+    # A mask or a group object says who takes part, so any work-items may call these.
+    "__syncwarp": Builtin(convergence=Scope.ITEM),
+    "sync_group": Builtin(convergence=Scope.ITEM),
     "atomic*": _ATOMIC,
     "__lane_id": _PER_ITEM,
     "thread_rank": _PER_ITEM,
@@ -127,8 +133,10 @@ _BUILTINS = {
     "__any*": _VOTE,
     "__reduce_*": _VOTE,
 }
-# The name of each built-in that is a meeting holds one of these.
-_MEETING_STEMS = (b"barrier", b"_group_", b"sync")
+_CONVERGENT = [name for name, builtin in _BUILTINS.items() if builtin.convergence is not None]
+CONVERGENT_NAMES = Prefilter.matching(f"^(?:{'|'.join(_CONVERGENT)})$".replace("*", r"\w*"))
+LOCAL_ID_NAMES = Prefilter.word("get_local_id", "threadIdx", *(f"hipThreadIdx_{axis}" for axis in "xyz"))
+SHARED_NAMES = Prefilter.word("__shared__", "shared", "HIP_DYNAMIC_SHARED")
 
 
 @cache
@@ -146,38 +154,3 @@ def builtin_of(node: Node) -> Builtin | None:
 
 def dimension_of(query: Node) -> int | None:
     return query.arguments[0].constant if query.arguments else None
-
-
-def asking(query: str) -> Prefilter:
-    return Prefilter.word(*(name for name, builtin in _BUILTINS.items() if builtin.query == query))
-
-
-def meeting_words(code: bytes, start: int, end: int) -> list[tuple[int, bytes]]:
-    """Where a range of text names a built-in that work-items must call together."""
-    found = set()
-    for stem in _MEETING_STEMS:
-        at = code.find(stem, start, end)
-        while at >= 0:
-            first = at
-            while first and code[first - 1] in lexer.WORD_BYTES:
-                first -= 1
-            word = lexer.WORD.match(code, first)
-            builtin = named(word[0].decode("latin-1")) if word else None
-            if word and builtin and builtin.meeting is not None:
-                found.add((first, word[0]))
-            at = code.find(stem, at + len(stem), end)
-    return sorted(found)
-
-
-def _meetings_and_parts(code: bytes, start: int, end: int) -> list[int]:
-    """A word beside `##` may be part of a meeting's name."""
-    parts = _PASTED_STEM(code, start, end) if code.find(b"##", start, end) >= 0 else []
-    return sorted([at for at, _ in meeting_words(code, start, end)] + parts)
-
-
-_PASTED_STEM = finder(rb"(?:barrier|_group_?|sync)\w*[\s\\]*##|##[\s\\]*\w*(?:barrier|group_|sync)")
-MEETINGS = Prefilter(
-    _meetings_and_parts,
-    {name.encode() for name, each in _BUILTINS.items() if each.meeting is not None and "*" not in name},
-    _meetings_and_parts,
-)

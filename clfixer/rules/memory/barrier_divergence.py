@@ -1,8 +1,10 @@
+"""A barrier that only some work-items of a group reach is undefined, and hangs many devices."""
+
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from clfixer.analysis.concurrency.outline import Outlines
-from clfixer.analysis.syntax.call_graph import CallGraph
+from clfixer.analysis.concurrency.convergent_calls import convergent_calls
+from clfixer.analysis.concurrency.dependences import Dependences
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.edit import Fix, Remark
 from clfixer.frontend.builtins import work_items
@@ -21,16 +23,16 @@ _WIDTH = "the device's sub-groups are no wider than the blocks that this splits 
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    outlines = unit.analysis(Outlines)
-    holders = [function for functions in outlines.holders.values() for function in functions]
-    if all(map(outlines.of, holders)):
+    by_function = unit.analysis(convergent_calls)
+    suspects = [
+        call for calls in filter(Dependences(unit).may_diverge, by_function.values()) for call in calls
+    ]
+    if not suspects:
         return
-    from clfixer.analysis.concurrency.divergence import arrivals, meetings
+    from clfixer.analysis.concurrency.divergence import arrivals
 
-    calls_to = unit.analysis(CallGraph).calls_to
-    holders = [each for each in holders if calls_to[each] or not outlines.of(each)]
     worst: dict[Node, Report] = {}
-    for arrival in arrivals(unit, meetings(unit, holders)):
+    for arrival in arrivals(unit, suspects):
         report = _report(unit, arrival)
         if report and (arrival.site not in worst or report.severity < worst[arrival.site].severity):
             worst[arrival.site] = report
@@ -40,7 +42,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 def _report(unit: Unit, arrival: "Arrival") -> Report | None:
     call = arrival.site
     builtin = work_items.builtin_of(call)
-    scope = builtin.meeting if builtin and builtin.meeting else Scope.GROUP
+    scope = builtin.convergence if builtin and builtin.convergence else Scope.GROUP
     group = "sub-group" if scope else "work-group"
     if arrival.control.scope > scope:
         what = f"only some work-items of a {group} {{}} this `{call.name}`, and all of them must"
@@ -54,11 +56,11 @@ def _report(unit: Unit, arrival: "Arrival") -> Report | None:
 
 
 def _explained(call: Node, cause: "Variation", scope: int, message: str, verb: str) -> Report:
-    excuse = cause.excuse or _WIDTH * (scope == Scope.SUB_GROUP and cause.scope == Scope.NEIGHBOURS)
+    proviso = cause.proviso or _WIDTH * (scope == Scope.SUB_GROUP and cause.scope == Scope.NEIGHBOURS)
     notes = [Remark(step, _place(node)) for node, step in reversed(cause.trail)]
     del notes[_MOST_NOTES // 2 : -_MOST_NOTES // 2]
-    if excuse:
-        notes.append(Remark(f"this is right only if {excuse}"))
+    if proviso:
+        notes.append(Remark(f"this is right only if {proviso}"))
         return Report(call.span, "warning", message.format(f"may {verb}"), tuple(notes))
     return Report(call.span, "error", message.format(verb), tuple(notes))
 
@@ -70,7 +72,9 @@ def _place(node: Node) -> Span:
 def _fix(unit: Unit, arrival: "Arrival") -> Fix | None:
     from clfixer.edits.barriers import out_of_branch
 
-    edits = out_of_branch(unit, arrival.site, *arrival.parting) if len(arrival.parting) == 1 else None
+    edits = (
+        out_of_branch(unit, arrival.site, *arrival.divergent_in) if len(arrival.divergent_in) == 1 else None
+    )
     assumption = "the whole group was meant to wait at this barrier"
     return Fix("move the barrier out of the branch", edits, assumption) if edits else None
 

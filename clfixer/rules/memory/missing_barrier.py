@@ -1,50 +1,53 @@
+"""Local memory shared with no barrier between gives stale values unless work-items run in lock-step."""
+
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from clfixer.analysis.concurrency.races import races
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
-from clfixer.rules.memory._races import exchanges, story, variable_name
+from clfixer.rules.memory._races import race_notes, variable_name
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
 if TYPE_CHECKING:
-    from clfixer.analysis.concurrency.races import Exchange
+    from clfixer.analysis.concurrency.witnesses import Race
 
 _ASSUMPTION = "the whole group was meant to finish the earlier access before the later one"
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    by_line: dict[object, Exchange] = {}
-    for exchange in unit.analysis(exchanges):
-        span = exchange.later.path[-1].span
-        if exchange.barrier is None:
-            by_line.setdefault((span.file, span.locate().line), exchange)
+    by_line: dict[object, Race] = {}
+    for race in unit.analysis(races):
+        span = race.later.path[-1].span
+        if race.barrier is None:
+            by_line.setdefault((span.file, span.locate().line), race)
     if not by_line:
         return
     from clfixer.analysis.concurrency.divergence import arrivals
 
-    places = [_place_for_barrier(unit, exchange) for exchange in by_line.values()]
+    places = [_place_for_barrier(unit, race) for race in by_line.values()]
     ways = list(arrivals(unit, [block for block, _ in filter(None, places)]))
     uniform = {way.site for way in ways} - {way.site for way in ways if way.control.scope}
-    for exchange, place in zip(by_line.values(), places, strict=True):
+    for race, place in zip(by_line.values(), places, strict=True):
         yield Report(
-            exchange.later.path[-1].span,
+            race.later.path[-1].span,
             "warning",
-            f"work-items share `{variable_name(exchange)}` with no barrier between, which needs lock-step",
-            story(exchange),
+            f"work-items share `{variable_name(race)}` with no barrier between, which needs lock-step",
+            race_notes(race),
             Fix("add a barrier", (place[1],), _ASSUMPTION) if place and place[0] in uniform else None,
         )
 
 
-def _place_for_barrier(unit: Unit, exchange: "Exchange") -> tuple[Node, Edit] | None:
-    """The block in which a barrier would part the two accesses, and the edit that puts it there."""
+def _place_for_barrier(unit: Unit, race: "Race") -> tuple[Node, Edit] | None:
+    """The block in which a barrier would separate the two accesses, and the edit that puts it there."""
     from clfixer.edits.barriers import barrier_at_end, barrier_before
 
-    trips = zip(exchange.earlier.trips, exchange.later.trips, strict=False)
+    trips = zip(race.earlier.trips, race.later.trips, strict=False)
     carrier = next((one[0] for one, other in trips if one[0] is other[0] and one != other), None)
-    lineages = (_lineage(access.path) for access in (exchange.earlier, exchange.later))
+    lineages = (_lineage(access.path) for access in (race.earlier, race.later))
     statement = next((other for one, other in zip(*lineages, strict=False) if one is not other), None)
     if carrier and carrier.loop:
         block, edit = carrier.loop.body, barrier_at_end(unit, carrier.loop.body)
@@ -56,7 +59,7 @@ def _place_for_barrier(unit: Unit, exchange: "Exchange") -> tuple[Node, Edit] | 
 
 
 def _lineage(path: tuple[Node, ...]) -> list[Node]:
-    """All that is around an access, outermost first, through the calls that lead to it."""
+    """The ancestors of an access and of the calls that lead to it, outermost first."""
     return [node for step in path for node in (*reversed(list(step.ancestors())), step)]
 
 

@@ -1,24 +1,27 @@
+"""A barrier orders only the memory that its flags name, so loads from other memory may get stale values."""
+
 from collections.abc import Iterator
 
+from clfixer.analysis.concurrency.races import races
 from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend.builtins.work_items import FENCES
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
-from clfixer.rules.memory._races import exchanges, story
+from clfixer.rules.memory._races import race_notes
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    firsts = {(each.barrier, each.space): each for each in reversed(unit.analysis(exchanges))}
-    for (barrier, space), exchange in firsts.items():
+    firsts = {(each.barrier, each.space): each for each in reversed(unit.analysis(races))}
+    for (barrier, space), race in firsts.items():
         if barrier:
             flag = FENCES[space].flag
             yield Report(
                 barrier.span,
                 "warning",
                 f"work-items pass {space} memory across this barrier, which orders it only with `{flag}`",
-                story(exchange),
+                race_notes(race),
                 _fix(unit, barrier, flag),
             )
 

@@ -6,8 +6,8 @@ import pytest
 from barrier_cases import program
 
 import clfixer
-from clfixer.analysis.concurrency.barrier_intervals import Phases
 from clfixer.analysis.concurrency.symbolic_execution import Tracer
+from clfixer.frontend.prefilter import prefilters_off
 
 RULES = ["missing-barrier", "missing-fence", "syntax-error"]
 STEPS = [
@@ -61,12 +61,12 @@ def traced(monkeypatch):
     return roots
 
 
-def test_no_finding_is_lost(monkeypatch, traced):
+def test_no_finding_is_lost(traced):
     sources = list(map(random_kernel, range(400)))
     found = list(map(findings, sources))
     needed = len(traced)
-    monkeypatch.setattr(Phases, "may_clash", lambda self, function: True)
-    assert found == list(map(findings, sources))
+    with prefilters_off():
+        assert found == list(map(findings, sources))
     assert not any(each.rule == "syntax-error" for some in found for each in some)
     assert sum(map(bool, found)) > 50
     assert needed < len(traced) - needed - 50

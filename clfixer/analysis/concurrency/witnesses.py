@@ -1,0 +1,206 @@
+"""Searches a trace for two work-items that touch one element with no barrier for that memory between."""
+
+from collections.abc import Iterator
+from itertools import islice
+from math import prod
+from typing import NamedTuple
+
+from clfixer.analysis.concurrency.events import STRENGTH, Access, Barrier, Event
+from clfixer.analysis.concurrency.groups import Group
+from clfixer.analysis.concurrency.launch import Launch
+from clfixer.analysis.concurrency.shared_accesses import space_reached
+from clfixer.analysis.syntax.pointer_types import is_pointer
+from clfixer.frontend.builtins import work_items
+from clfixer.frontend.tree import Kind, Node, TypeKind
+
+# An access is compared with this many earlier ones, which keeps the search linear.
+_MOST_PARTNERS = 63
+# The group sizes to try, largest first, by the number of dimensions whose extent is not known.
+_SIZES: dict[int, list[tuple[int, ...]]] = {
+    0: [()],
+    1: [(256,), (128,), (64,), (32,), (16,), (8,), (4,), (2,)],
+    2: [(16, 16), (8, 8), (4, 4), (2, 2), (64, 1), (16, 1)],
+    3: [(4, 4, 4), (2, 2, 2), (8, 8, 1), (64, 1, 1)],
+}
+# With no array's size to go by, `memory[id + 64]` may well be a second block, and not a neighbour's.
+_LARGEST_UNCHECKED_GROUP = 64
+_LARGEST_GROUP = 1024
+
+
+class Witness(NamedTuple):
+    writer: tuple[int, ...]
+    reader: tuple[int, ...]
+    """Local ids, in the dimensions in which the group extends."""
+
+
+class Race(NamedTuple):
+    earlier: Access
+    later: Access
+    space: str
+    barrier: Node | None
+    """The first barrier between them, if any. Its flags leave out the address space."""
+    witness: Witness | None
+    """None if the addresses are not known."""
+
+
+class RaceSearch:
+    def __init__(self, events: list[Event], launch: Launch) -> None:
+        self._events = events
+        self._launch = launch
+        self._bases = {event.address.base for event in events if isinstance(event, Access)}
+        self._witnesses: dict[tuple[object, ...], Witness | None] = {}
+        self._groups: dict[tuple[int, ...], Group] = {}
+        self._chosen: dict[Node | None, Group | None] = {}
+
+    def races(self) -> Iterator[Race]:
+        reported = set()
+        for space, fence in work_items.FENCES.items():
+            for earlier, later, barrier in self._pairs(space, fence.bit):
+                if (later.path[-1], barrier) in reported:
+                    continue
+                if earlier.address.is_known and later.address.is_known:
+                    witness = self._witness(earlier, later)
+                    if witness is None:
+                        continue
+                elif barrier and space == "local":
+                    witness = None  # The barrier shows that the data is meant for others.
+                elif space == "local" and (_is_histogram(earlier, later) or _is_histogram(later, earlier)):
+                    witness = None
+                else:
+                    continue
+                reported.add((later.path[-1], barrier))
+                yield Race(earlier, later, space, barrier, witness)
+
+    def _pairs(self, space: str, bit: int) -> Iterator[tuple[Access, Access, Node | None]]:
+        """Accesses to one variable that race if they touch the same element, nearest first."""
+        # For each variable, the stores and the loads, with the first barrier that each has passed.
+        pending: dict[Node | None, tuple[dict[Access, Node | None], ...]] = {
+            base: ({}, {}) for base in self._bases if base and space_reached(base.type) == space
+        }
+        for event in self._events if pending else ():
+            if isinstance(event, Barrier):
+                for variable, (stores, loads) in pending.items():
+                    if (stores or loads) and not self._is_skipped(event, variable):
+                        # Whatever its flags, a barrier keeps later stores behind loads that have finished.
+                        loads.clear()
+                        if event.fences & bit:
+                            stores.clear()
+                        else:
+                            stores.update({each: event.call for each, passed in stores.items() if not passed})
+            elif event.address.base in pending:
+                stores, loads = pending[event.address.base]
+                is_read = event.how == "read"
+                for side in (stores,) if is_read else (stores, loads):
+                    for earlier, barrier in islice(reversed(side.items()), _MOST_PARTNERS) if side else ():
+                        if (barrier or space == "local") and _may_conflict(earlier, event, barrier):
+                            yield earlier, event, barrier
+                (loads if is_read else stores)[event] = None
+
+    def _is_skipped(self, barrier: Barrier, base: Node | None) -> bool:
+        """Whether the barrier is under a test of the group's size that fails for the size being tried."""
+        tests = [test for test in barrier.guard.tests if test.is_known and not test.varies]
+        group = self._group(base) if tests else None
+        return group is not None and not all(group.values(test)[0] for test in tests)
+
+    def _witness(self, earlier: Access, later: Access) -> Witness | None:
+        group = self._group(later.address.base)
+        if group is None:
+            return None
+        write, read = (earlier, later) if STRENGTH[earlier.how] > STRENGTH[later.how] else (later, earlier)
+        key = write.address, write.guard, write.how, read.address, read.guard
+        if key not in self._witnesses:
+            self._witnesses[key] = self._find_witness(group, write, read)
+        return self._witnesses[key]
+
+    @staticmethod
+    def _find_witness(group: Group, write: Access, read: Access) -> Witness | None:
+        writers, readers = (group.footprint(each.address, each.guard) for each in (write, read))
+        if writers.distinct.isdisjoint(readers.distinct):
+            return None
+        # A work-item that stored the element itself does not depend on the stores of others.
+        alone = set(readers.touches()).difference(() if write.how == "atomic" else writers.touches())
+        for element, reader in sorted(each for each in alone if each[0] in writers.distinct):
+            if others := [
+                item for address, item in writers.touches() if address == element and item != reader
+            ]:
+                dimensions = 1 + max(each for each in range(3) if not each or group.size[each] > 1)
+                return Witness(group.ids[min(others)][:dimensions], group.ids[reader][:dimensions])
+        return None
+
+    def _group(self, base: Node | None) -> Group | None:
+        """The required group, or else the largest that the kernel's use of the variable fits."""
+        if base not in self._chosen:
+            groups = self._candidates(base)
+            is_free = not self._launch.is_required
+            self._chosen[base] = next(
+                (each for each in groups if not is_free or self._fits(each, base)), None
+            )
+        return self._chosen[base]
+
+    def _candidates(self, base: Node | None) -> Iterator[Group]:
+        required = self._launch.size
+        is_unchecked = not self._launch.is_required and not (base and _capacity(base))
+        for extents in _SIZES[required.count(0)]:
+            free = iter(extents)
+            size = tuple(extent or next(free) for extent in required)
+            if prod(size) <= (_LARGEST_UNCHECKED_GROUP if is_unchecked else _LARGEST_GROUP):
+                if size not in self._groups:
+                    self._groups[size] = Group(size)
+                yield self._groups[size]
+
+    def _fits(self, group: Group, base: Node | None) -> bool:
+        """Whether no access runs past the array's end, and no two work-items fill the same element."""
+        capacity = _capacity(base) if base else 0
+        filled: dict[int, int] = {}
+        for event in self._events:
+            if isinstance(event, Barrier):
+                filled = {}
+            elif event.address.base is base and event.address.is_known and event.address.varies:
+                is_filling = event.how == "write" and not event.guard.unknown_tests
+                is_bounded = capacity and not event.address.depends_on_host
+                if not is_filling and not is_bounded:
+                    continue
+                items, addresses, distinct = group.footprint(event.address, event.guard)
+                may_overrun = is_bounded and max(distinct, default=0) >= capacity
+                if may_overrun and any(capacity <= address < 1 << 31 for address in distinct):
+                    return False
+                if is_filling and list(map(filled.setdefault, addresses, items)) != items:
+                    return False
+        return True
+
+
+def _capacity(variable: Node) -> int:
+    """In bytes; 0 if it is not known."""
+    return max(variable.type.size, 0) if variable.kind == Kind.VARIABLE else 0
+
+
+def _is_histogram(atomic: Access, plain: Access) -> bool:
+    """An atomic on a bin that data picks shows that the bins are shared, so a plain access races."""
+    base = atomic.address.base
+    is_table = base is not None and is_pointer(base.type) and base.type.element.kind == TypeKind.INTEGER
+    return is_table and atomic.how == "atomic" and plain.address.is_known and bool(plain.address.varies)
+
+
+def _may_conflict(one: Access, other: Access, barrier: Node | None) -> bool:
+    difference = STRENGTH[one.how] - STRENGTH[other.how]
+    # Two stores are reported only if a barrier between them shows that their order matters.
+    if not difference and not (
+        barrier and one.address.is_known and other.address.is_known and one.how != "atomic"
+    ):
+        return False
+    write, read = (one, other) if difference > 0 else (other, one)
+    is_own = (
+        write.address is read.address and write.address.is_known and write.guard.tests <= read.guard.tests
+    )
+    if is_own and write.how != "atomic":
+        return False
+    first, second = one.guard.unknown_tests, other.guard.unknown_tests
+    # A test of the loaded value may be what keeps a work-item from storing where others load.
+    if (
+        second
+        and one.how == "read"
+        and any(test.varies and not test.depends_on_host for test in second - first)
+    ):
+        return False
+    # Unknown tests may exclude each other, unless one access has all those of the other.
+    return bool(barrier) or first <= second or second <= first
