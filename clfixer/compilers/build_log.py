@@ -2,7 +2,7 @@
 
 import re
 
-from clfixer.compilers.faults import Fault, Position
+from clfixer.compilers.diagnostics import CompilerError, Position
 from clfixer.compilers.process import Outcome
 
 _POSITION = r"(?P<file>\S.*?):(?P<line>\d{1,10}):(?P<column>\d{1,10})"
@@ -16,9 +16,9 @@ _CHATTER = re.compile(r"\s|$|In file included from |warning: |\d+ (warning|error
 _LINES_QUOTED = 4
 
 
-def failure(compiler: str, outcome: Outcome, log: str) -> list[Fault]:
+def failure(compiler: str, outcome: Outcome, log: str) -> list[CompilerError]:
     """Why a build failed: never empty, whatever the log holds."""
-    faults: list[Fault] = []
+    errors: list[CompilerError] = []
     other = []
     in_error = False
     for line in log.splitlines():
@@ -29,11 +29,14 @@ def failure(compiler: str, outcome: Outcome, log: str) -> list[Fault]:
         position = Position(match["file"], int(match["line"]), int(match["column"]))
         if match["kind"] != "note":
             in_error = match["kind"] == "error"
-            faults += [Fault(f"{compiler}: {match['text']}", position)] if in_error else []
+            errors += [CompilerError(f"{compiler}: {match['text']}", position)] if in_error else []
         elif in_error:
-            faults[-1] = faults[-1]._replace(notes=(*faults[-1].notes, (match["text"], position)))
+            errors[-1] = errors[-1]._replace(notes=(*errors[-1].notes, (match["text"], position)))
 
     said = other[:_LINES_QUOTED]
     if outcome.mishap:
-        return [*faults, Fault(f"{compiler} {outcome.mishap}", notes=tuple((line, None) for line in said))]
-    return faults or [Fault(f"{compiler}: {' '.join(said) or 'the build failed with no message'}")]
+        return [
+            *errors,
+            CompilerError(f"{compiler} {outcome.mishap}", notes=tuple((line, None) for line in said)),
+        ]
+    return errors or [CompilerError(f"{compiler}: {' '.join(said) or 'the build failed with no message'}")]

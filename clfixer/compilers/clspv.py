@@ -5,11 +5,11 @@ import re
 import shutil
 from typing import NamedTuple
 
-from clfixer.compilers import build_log, module_faults
+from clfixer.compilers import build_log, module_checks
 from clfixer.compilers.clvk_options import clspv_options
-from clfixer.compilers.faults import Fault
+from clfixer.compilers.diagnostics import CompilerError
 from clfixer.compilers.llvm_ir import PRINT_OPTION, LlvmIr, split_output
-from clfixer.compilers.module_faults import Problem
+from clfixer.compilers.module_checks import Problem
 from clfixer.compilers.process import configured_time_limit, run
 from clfixer.compilers.spirv import Module
 from clfixer.compilers.verdict import verdict
@@ -28,7 +28,7 @@ _SOURCES = {
 
 class Build(NamedTuple):
     log: str
-    errors: list[Fault]
+    errors: list[CompilerError]
     """Why there is no module."""
     problems: list[Problem]
     module: bytes = b""
@@ -50,16 +50,16 @@ class Clspv(NamedTuple):
             workspace = Workspace(program, folder)
             options = [*clspv_options(self.target, program.options), *workspace.include_options]
             build = self._build(workspace, options)
-            faults = build.errors
+            errors = build.errors
             if build.problems:
                 # Debug information can change the code, so it gives only places, never the verdict.
                 traced = self._build(workspace, [*options, "-g"]).problems
                 sites = {problem.kind: problem.sites for problem in traced}
                 for problem in build.problems:
-                    faults += module_faults.faults(
+                    errors += module_checks.errors_of(
                         problem._replace(sites=sites.get(problem.kind, problem.sites))
                     )
-            compilation = verdict(self.name, self.target.name, workspace, faults, build.log)
+            compilation = verdict(self.name, self.target.name, workspace, errors, build.log)
             failed = {name for problem in build.problems for site in problem.sites for name in site.kernels}
             return compilation._replace(is_conclusive=True, failed_kernels=frozenset(failed)), build.module
 
@@ -75,14 +75,16 @@ class Clspv(NamedTuple):
             raise ClfixerError(f"{self.clspv} ignored {PRINT_OPTION}, so its module cannot be checked")
         module = Module(path.read_bytes())
         if not module.kernels:
-            return Build(log, [Fault("clspv: the program has no kernel, and clvk rejects such a module")], [])
+            return Build(
+                log, [CompilerError("clspv: the program has no kernel, and clvk rejects such a module")], []
+            )
         environment = [
             "--target-env",
             f"vulkan{self.target.vulkan_version}",
             "--uniform-buffer-standard-layout",
         ]
         validation = run([self.validator, *environment, _MODULE], workspace.folder, self.time_limit)
-        problems = module_faults.problems(self.target, module, LlvmIr(ir), validation)
+        problems = module_checks.problems(self.target, module, LlvmIr(ir), validation)
         return Build(log + validation.output, [], problems, b"" if validation.status else path.read_bytes())
 
 

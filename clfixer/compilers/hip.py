@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from clfixer.compilers import build_log
-from clfixer.compilers.faults import Fault
+from clfixer.compilers.diagnostics import CompilerError
 from clfixer.compilers.hip_tools import HOW_TO_INSTALL, NAMES, Tool, find_tool
 from clfixer.compilers.process import configured_time_limit, run
 from clfixer.compilers.verdict import verdict
@@ -18,17 +18,15 @@ from clfixer.core.options import BuildOptions
 from clfixer.core.results import Compilation
 from clfixer.frontend.hip import arguments as hip_arguments
 from clfixer.frontend.hip.arguments import PRELUDE, architectures, is_nvidia
-from clfixer.frontend.lexer import blank_comments
 from clfixer.frontend.program import Program
+from clfixer.frontend.text import CodeFile
 from clfixer.targets import Target
 
 _HERE = Path(__file__).parent
 # The run-time compilers have these built in.
 _RUNTIME_HEADERS = ("hip/hip_runtime.h", "cuda_runtime.h", "cuda.h", "device_launch_parameters.h")
-_NOT_FOR_RTC = (
-    rb"#\s*include\s*<(?!%s>)|<<<|\bmain\s*\(|\b(?:hip|cuda)[A-Z]\w+\s*\("
-    % ">|".join(_RUNTIME_HEADERS).encode()
-)
+_HOST_CODE = rb"<<<|\bmain\s*\(|\b(?:hip|cuda)[A-Z]\w+\s*\("
+_SYNC_INTRINSIC = rb"\b__(?:\w+_sync|activemask|match_a\w+)\s*\("
 _FIRST_HIPRTC_WITH_SYNC = (6, 2)
 _NVRTC_ERROR = r"(?m)^(.+)\((\d+)\): (?:catastrophic )?error[^:]*:"
 
@@ -46,10 +44,14 @@ class HipCompiler(NamedTuple):
     def compile(self, program: Program) -> Compilation:
         with temporary_folder() as folder:
             workspace = Workspace(program, folder)
-            code = b"\n".join(blank_comments(path.read_bytes()) for path in folder.glob("clfixer-file-*"))
-            tool = next((each for each in self.tools if _suits(each, code)), self.tools[-1])
+            files = [
+                CodeFile("", path.read_bytes(), program.dialect) for path in folder.glob("clfixer-file-*")
+            ]
+            tool = next(
+                (each for each in self.tools if all(_suits(each, file) for file in files)), self.tools[-1]
+            )
             (folder / "input.cpp").write_text(f'#include "{workspace.input_name}"\n')
-            faults: list[Fault] = []
+            errors: list[CompilerError] = []
             log = ""
             for architecture in (built := architectures(program, self.target)):
                 make = _clang_command if tool.name == "clang" else _rtc_command
@@ -61,16 +63,16 @@ class HipCompiler(NamedTuple):
                 log += outcome.output
                 if outcome.status:
                     text = re.sub(_NVRTC_ERROR, r"\1:\2:0: error:", outcome.output)
-                    faults = build_log.failure(f"{tool.name} for {architecture}", outcome, text)
+                    errors = build_log.failure(f"{tool.name} for {architecture}", outcome, text)
                     break
             title = f"{tool.title} for {' and '.join(built)}"
             return verdict(
-                title, self.target.name, workspace, [_placed(each, workspace) for each in faults], log
+                title, self.target.name, workspace, [_placed(each, workspace) for each in errors], log
             )
 
 
 def find_hip_compiler(target: Target, language: Language, wanted: str | None) -> HipCompiler:
-    """`wanted` chooses one of the three, if it names one."""
+    """If `wanted` is hiprtc, nvrtc or clang, only that one is used."""
     program = Program(b"", options=BuildOptions(language=language))
     own = "nvrtc" if is_nvidia(architectures(program, target)[0]) else "hiprtc"
     names = [wanted.lower()] if wanted and wanted.lower() in NAMES else [own, "clang"]
@@ -83,10 +85,15 @@ def find_hip_compiler(target: Target, language: Language, wanted: str | None) ->
     return HipCompiler(target, tools, configured_time_limit())
 
 
-def _suits(tool: Tool, code: bytes) -> bool:
+def _suits(tool: Tool, file: CodeFile) -> bool:
+    """A run-time compiler takes neither host code nor a library's headers."""
+    has_library = any(each.is_angled and each.name not in _RUNTIME_HEADERS for each in file.includes)
     is_too_old = tool.name == "hiprtc" and tool.version < _FIRST_HIPRTC_WITH_SYNC
-    lacks_intrinsics = is_too_old and re.search(rb"\b__(?:\w+_sync|activemask|match_a\w+)\s*\(", code)
-    return tool.name == "clang" or not (lacks_intrinsics or re.search(_NOT_FOR_RTC, code))
+    return tool.name == "clang" or not (
+        has_library
+        or re.search(_HOST_CODE, file.code)
+        or (is_too_old and re.search(_SYNC_INTRINSIC, file.code))
+    )
 
 
 def _rtc_command(tool: Tool, program: Program, target: Target, architecture: str, folder: Path) -> list[str]:
@@ -134,7 +141,7 @@ def _write(path: Path, text: bytes) -> None:
     path.write_bytes(text)
 
 
-def _placed(fault: Fault, workspace: Workspace) -> Fault:
+def _placed(error: CompilerError, workspace: Workspace) -> CompilerError:
     """An error inside the compiler's own headers belongs where the program leads to it."""
-    places = [fault.position, *(position for _, position in fault.notes)]
-    return fault._replace(position=next((each for each in places if each and workspace.locate(each)), None))
+    places = [error.position, *(position for _, position in error.notes)]
+    return error._replace(position=next((each for each in places if each and workspace.locate(each)), None))

@@ -55,8 +55,8 @@ class OpenCl(NamedTuple):
             result = result or {"built": False, "log": outcome.output}
             log = result["log"]
             explanation = f"{log}\n{result.get('error', '')}"
-            faults = [] if result["built"] else build_log.failure(self.platform.title, outcome, explanation)
-            return verdict(self.name, self.target.name, workspace, faults, log)
+            errors = [] if result["built"] else build_log.failure(self.platform.title, outcome, explanation)
+            return verdict(self.name, self.target.name, workspace, errors, log)
 
     def source_and_options(self, program: Program, workspace: Workspace) -> tuple[bytes, str]:
         """For a driver that runs in the workspace's folder."""
@@ -85,7 +85,7 @@ def find_platform(target: Target) -> OpenCl:
     for platform, description in _platforms(embedded_first=not target.platform):
         installed.append(platform.title)
         if wanted.casefold() in description.casefold():
-            # A PoCL that is older than the CPU rejects every program. That is no fault of the user's.
+            # A PoCL that is older than the CPU rejects every program. That is no error of the user's.
             compiler = OpenCl(target._replace(compiler_options=()), platform, DEFAULT_TIME_LIMIT)
             probe = compiler.compile(_PROBE)
             if probe.passed:

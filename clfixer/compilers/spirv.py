@@ -8,7 +8,7 @@ from itertools import count, groupby
 from typing import NamedTuple
 
 from clfixer.compilers.call_graph import kernels_by_function
-from clfixer.compilers.faults import Position, Site, sites_in_function
+from clfixer.compilers.diagnostics import Position, Site, sites_in_function
 
 _HEADER_WORDS = 5
 _WORKGROUP_STORAGE = 4

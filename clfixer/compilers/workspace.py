@@ -9,25 +9,18 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from clfixer.compilers.faults import Position
+from clfixer.compilers.diagnostics import Position
 from clfixer.core.findings import Location
 from clfixer.core.source import SourceFile, display
+from clfixer.frontend.includes import Resolver
 from clfixer.frontend.program import Program
+from clfixer.frontend.text import CodeFile
 
-_DIRECTIVE = re.compile(
-    rb"""
-      (?:^|(?<=\r))[ \t]*\#[ \t]*
-      (?: include[ \t]*(?P<header>"[^"\r\n]+"|<[^>\r\n]+>)
-        | (?:line)?[ \t]+(?P<line>\d{1,9})\b(?:[ \t]+"(?P<name>[^"\r\n]*)")? )
-    | //[^\r\n]* | /\*.*?(?:\*/|\Z) | "(?:\\.|[^"\\\r\n])*"
-    """,
-    re.VERBOSE | re.MULTILINE | re.DOTALL,
-)
+_LINE_MARK = re.compile(rb'#\s*(?:line\s+)?(?P<line>\d{1,9})\b(?:\s*"(?P<name> *)")?')
 _ALIAS = re.compile(r"(?:\./)?(clfixer-file-\d+\.cl|clfixer-folder-\d+/)")
 
 
@@ -36,14 +29,14 @@ class Origin(NamedTuple):
     include: Location | None = None
     """For a header, the input's `#include` that leads to it."""
     line_shift: int = 0
-    """What a `#line` mark took away."""
+    """Added to the compiler's line number, it gives the line in the file."""
 
 
 class Workspace:
     def __init__(self, program: Program, folder: Path) -> None:
         self.folder = folder
-        self._include_dirs = program.options.include_dirs
-        self._stand_ins = {os.path.realpath(path): data for path, data in program.headers}
+        self._program = program
+        self._resolver = Resolver(program.options.include_dirs, program.headers)
         self._copies: dict[str, str] = {}
         self._origins: dict[str, Origin] = {}
         self._spellings: dict[str, str] = {}
@@ -51,13 +44,13 @@ class Workspace:
 
         self.input = SourceFile(program.path, program.source)
         self.input_name = self._copy(Origin(self.input, line_shift=-len(program.prelude)))
-        prelude = (SourceFile(path, self._read(path) or b"") for path in program.prelude)
+        prelude = (SourceFile(path, self._resolver.read(path) or b"") for path in program.prelude)
         copies = [self._copy(Origin(file, whole_line(self.input, 1))) for file in prelude]
         self._opening = {self.input_name: "".join(f'#include "{name}"\n' for name in copies).encode()}
         # Breadth first, so that a header which the input names itself is blamed on that line.
         for name in self._waiting:
             self._write(name)
-        searched = (os.path.dirname(program.path), *self._include_dirs)
+        searched = (os.path.dirname(program.path), *program.options.include_dirs)
         self.include_options = [f"-I{name}" for folder in searched for name in self._expose(folder)]
 
     def scrub(self, text: str) -> str:
@@ -80,13 +73,8 @@ class Workspace:
     def _uncopied(self, name: str) -> Origin | None:
         """A header that was named through a macro, which only the compiler can follow."""
         path = self.scrub(name)
-        data = self._read(path) if _ALIAS.match(self._relative(name)) else None
+        data = self._resolver.read(path) if _ALIAS.match(self._relative(name)) else None
         return None if data is None else Origin(SourceFile(path, data), whole_line(self.input, 1))
-
-    def _read(self, path: str) -> bytes | None:
-        if (data := self._stand_ins.get(os.path.realpath(path))) is not None:
-            return data
-        return Path(path).read_bytes() if os.path.isfile(path) and os.access(path, os.R_OK) else None
 
     def _alias(self, origin: Origin, spelling: str) -> str:
         name = f"clfixer-file-{len(self._origins)}.cl"
@@ -104,30 +92,31 @@ class Workspace:
     def _write(self, name: str) -> None:
         origin = self._origins[name]
         # The OpenCL adapter puts text in front, where a byte-order mark would be a stray character.
-        file = SourceFile(origin.file.path, origin.file.data.removeprefix(BOM_UTF8))
-        text = _DIRECTIVE.sub(partial(self._redirect, origin._replace(file=file)), file.data)
-        (self.folder / name).write_bytes(self._opening.get(name, b"") + text or b"\n")
+        file = CodeFile(origin.file.path, origin.file.data.removeprefix(BOM_UTF8), self._program.dialect)
+        pieces, done = [self._opening.get(name, b"")], 0
+        for start, end, text in self._redirections(file, origin._replace(file=file)):
+            # Splices in what is replaced are kept, so that later lines keep their numbers.
+            breaks = b"\\\n" * (file.line_of(end) - file.line_of(start))
+            pieces += [file.data[done:start], breaks, text.encode()]
+            done = end
+        (self.folder / name).write_bytes(b"".join([*pieces, file.data[done:]]) or b"\n")
 
-    def _redirect(self, origin: Origin, match: re.Match[bytes]) -> bytes:
-        if match["line"]:
-            # A name of its own for each marked stretch tells apart lines that claim the same number.
-            shift = origin.file.line_of(match.start()) + 1 - int(match["line"])
-            spelling = display(match["name"]) if match["name"] else origin.file.path
-            name = self._alias(origin._replace(line_shift=shift), spelling)
-            return match[0][: match.end("line") - match.start()] + f' "{name}"'.encode()
-        if match["header"] and (header := self._find(match["header"], origin.file.path)):
-            include = origin.include or origin.file.locate(*match.span("header"))
-            name = self._copy(Origin(header, include))
-            return match[0][: match.start("header") - match.start()] + f'"{name}"'.encode()
-        return match[0]
-
-    def _find(self, header: bytes, includer: str) -> SourceFile | None:
-        beside = (os.path.dirname(includer),) if header.startswith(b'"') else ()
-        for folder in (*beside, *self._include_dirs):
-            path = os.path.join(folder, os.fsdecode(header[1:-1]))
-            if "\0" not in path and (data := self._read(path)) is not None:
-                return SourceFile(path, data)
-        return None
+    def _redirections(self, file: CodeFile, origin: Origin) -> Iterator[tuple[int, int, str]]:
+        """The ranges in `#include` and `#line` that are to name one of our files, and the new text."""
+        for directive in file.directives:
+            if directive.name == b"include" and (header := file.header_of(directive)):
+                if found := self._resolver.resolve(header, file.path):
+                    include = origin.include or file.locate(header.start, header.end)
+                    yield header.start, header.end, f'"{self._copy(Origin(SourceFile(*found), include))}"'
+            elif mark := _LINE_MARK.match(file.code, directive.start, directive.end):
+                # Each marked stretch gets a name of its own, to tell apart lines that claim the same number.
+                shift = file.line_of(directive.end) + 1 - int(mark["line"])
+                spelling = display(file.data[slice(*mark.span("name"))]) or file.path
+                yield (
+                    mark.end("line"),
+                    mark.end(),
+                    f' "{self._alias(origin._replace(line_shift=shift), spelling)}"',
+                )
 
     def _expose(self, folder: str) -> tuple[str, str]:
         """For includes through macros: the folder's stand-ins, then the folder itself."""
@@ -135,9 +124,9 @@ class Workspace:
         overlay, link = (f"clfixer-folder-{len(self._spellings) + step}" for step in (0, 1))
         self._spellings[f"{overlay}/"] = self._spellings[f"{link}/"] = os.path.join(folder, "")
         (self.folder / link).symlink_to(real)
-        for path, data in self._stand_ins.items():
-            if Path(path).is_relative_to(real):
-                copy = self.folder / overlay / Path(path).relative_to(real)
+        for name, data in self._program.headers:
+            if (path := Path(os.path.realpath(name))).is_relative_to(real):
+                copy = self.folder / overlay / path.relative_to(real)
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 copy.write_bytes(data)
         return overlay, link

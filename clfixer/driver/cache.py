@@ -1,4 +1,4 @@
-"""Results kept between runs. Whatever goes wrong with the cache is a miss."""
+"""Keeps results between runs, so that unchanged files are not parsed again. Any failure is a miss."""
 
 import hashlib
 import os
@@ -12,7 +12,7 @@ from typing import Generic, TypeVar
 
 from clfixer.core.language import is_python
 from clfixer.core.results import CheckResult, FixResult, Include
-from clfixer.frontend.includes import included_names, reach
+from clfixer.frontend.includes import mentions, reach, reading_once
 from clfixer.frontend.program import Program
 from clfixer.version import VERSION
 
@@ -27,11 +27,12 @@ Result = TypeVar("Result", CheckResult, FixResult)
 
 def cached(program: Program, key: object, compute: Callable[[], Result]) -> Result:
     """The result of `compute`, which may depend on the program, its headers and the `repr` of `key`."""
-    entry: ProgramEntry[Result] = ProgramEntry(program, key)
-    result = entry.load()
-    if result is None:
-        result = compute()
-        entry.store(result, result.includes)
+    with reading_once():
+        entry: ProgramEntry[Result] = ProgramEntry(program, key)
+        result = entry.load()
+        if result is None:
+            result = compute()
+            entry.store(result, result.includes)
     return result
 
 
@@ -70,7 +71,7 @@ def read_private(path: str) -> bytes:
 
 
 class Entry(Generic[Value]):
-    """The place of one value, which depends on nothing but clfixer's code, `content` and `repr(key)`."""
+    """The cache file of one value, which depends on nothing but clfixer's code, `content` and `repr(key)`."""
 
     def __init__(self, key: object, *content: bytes) -> None:
         hasher = hashlib.sha256(_code_version())
@@ -105,14 +106,14 @@ class Entry(Generic[Value]):
 
 
 class ProgramEntry(Generic[Value]):
-    """The place of a value that also depends on a program and on every header that it might include."""
+    """An `Entry` for a value that also depends on a program and on every header that it might include."""
 
     def __init__(self, program: Program, key: object) -> None:
         found = reach(program)
         self._headers = [*program.headers, *found.headers]
         self._entry: Entry[Value] | None = None
         # Python source can give include folders in its own text, where no search here would look.
-        if found.is_complete and not (is_python(program.path) and included_names(program.source)):
+        if found.is_complete and not (is_python(program.path) and mentions(program.source).names):
             names = [name for name, _ in self._headers]
             contents = [data for _, data in self._headers]
             described = program._replace(source=b"", headers=())

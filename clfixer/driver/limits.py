@@ -1,4 +1,4 @@
-"""Telling from its text that a program is past what clang can take.
+"""Tells from its text that a program would overflow clang's stack or take too long to preprocess.
 
 The Python API asks about every program. The command asks only about a file that has crashed or is slow.
 """
@@ -9,11 +9,12 @@ import sys
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
-from itertools import accumulate, islice, pairwise
+from functools import partial
+from itertools import accumulate, pairwise
 
 from clfixer.core.lazy import LazyTable
-from clfixer.frontend import lexer
-from clfixer.frontend.includes import included_names, reach
+from clfixer.frontend import includes, lexer
+from clfixer.frontend.expansion import Macro, spelled_tokens
 from clfixer.frontend.macros import MacroTable
 from clfixer.frontend.program import Program
 from clfixer.frontend.text import CodeFile
@@ -29,7 +30,7 @@ _TABLE = re.compile(rb"=\s*\{")
 _IN_TABLE = re.compile(rb"[][(),]")
 
 Size = Counter[int]
-"""In tokens: under each parameter's index how often its argument is copied, and under OWN the rest."""
+"""An expansion's size: by a parameter's index, the copies of its argument; under OWN, all other tokens."""
 OWN = -1
 
 
@@ -39,10 +40,10 @@ class Measure:
     def __init__(self, program: Program) -> None:
         texts = {
             program.path: program.source,
-            **dict(reach(program).headers),
+            **dict(includes.reach(program).headers),
             **dict(program.headers),
         }
-        files = [CodeFile(path, data) for path, data in texts.items()]
+        files = [CodeFile(path, data, program.dialect) for path, data in texts.items()]
         self._macros = MacroTable(
             files, [word for build in program.builds() for word in build.options.macros]
         )
@@ -51,7 +52,7 @@ class Measure:
         self._added = self._nesting_words = self._inclusions = 0
         self._longest_statement = _SURELY_SHORT
         try:
-            self._inclusions = _most_inclusions(files, program.options.include_dirs)
+            self._inclusions = _most_inclusions(files, program)
             for file in files:
                 self._measure(file)
         except RecursionError:
@@ -62,6 +63,7 @@ class Measure:
         return self._longest_statement + self._nesting_words <= SHALLOW_TOKENS
 
     def excess(self, *, crashed: bool) -> str | None:
+        """The reason to refuse the program, if there is one."""
         if self._added > MOST_EXPANDED_TOKENS:
             return f"its macros expand to over {MOST_EXPANDED_TOKENS:,} tokens, the most that clfixer reads"
         if self._inclusions > MOST_INCLUSIONS:
@@ -86,11 +88,13 @@ class Measure:
         for index, (start, end) in enumerate(pairwise([0, *ends])):
             more = expanded.get(index, 0)
             if end - start + more > self._longest_statement:
-                self._longest_statement = max(self._longest_statement, len(_words(code[start:end])) + more)
+                self._longest_statement = max(
+                    self._longest_statement, len(lexer.token_texts(code[start:end])) + more
+                )
 
     def _use(self, text: bytes) -> tuple[int, int]:
         """How many tokens the use of a macro has, and how many it becomes."""
-        words = _words(text)
+        words = lexer.token_texts(text)
         return len(words), self._size(words, _closers(words), 0, len(words), {})[OWN]
 
     def _size(
@@ -123,14 +127,10 @@ class Measure:
             # Inside its own expansion a macro's name is one token.
             self._sizes[name] = largest = Counter({OWN: 1})
             for definition in self._macros.definitions[name]:
-                head, _, body = (
-                    definition.body.partition(b")")
-                    if definition.body[:1] == b"("
-                    else (b"", b"", definition.body)
-                )
-                names = [word for word in _words(head.replace(b"...", b" __VA_ARGS__")) if word not in b"(,"]
-                words = _words(body)
-                parameters = {word: index for index, word in enumerate(names)}
+                text = CodeFile("", name + definition.body)
+                macro = Macro(partial(spelled_tokens, text, 0, len(text.data)))
+                words = [token.text for token in macro.body]
+                parameters = {word: index for index, word in enumerate(macro.parameters or ())}
                 largest = largest | self._size(words, _closers(words), 0, len(words), parameters)
             self._sizes[name] = largest
         return self._sizes[name]
@@ -151,17 +151,17 @@ def _statement_ends(code: bytes) -> list[int]:
     return sorted(ends + items)
 
 
-def _most_inclusions(files: list[CodeFile], folders: tuple[str, ...]) -> int:
+def _most_inclusions(files: list[CodeFile], program: Program) -> int:
     """A lower bound: in real libraries, `#if` and guards cut off millions of routes to a header."""
     by_path = {os.path.normpath(file.path): file for file in files}
+    resolver = includes.Resolver(program.options.include_dirs, program.headers)
     counts: dict[CodeFile, int] = {}
 
     def headers(file: CodeFile) -> Iterator[CodeFile]:
-        for directive in file.directives:
-            if directive.name == b"include" and not file.is_conditional(directive.start):
-                for name in included_names(file.data[directive.start : directive.end]):
-                    paths = (os.path.join(each, name) for each in (os.path.dirname(file.path), *folders))
-                    yield from islice(filter(None, map(by_path.get, map(os.path.normpath, paths))), 1)
+        for header in (each for each in file.includes if not file.is_conditional(each.start)):
+            found = resolver.resolve(header, file.path)
+            if found and (path := os.path.normpath(found[0])) in by_path:
+                yield by_path[path]
 
     def count(file: CodeFile) -> int:
         if file not in counts:
@@ -173,13 +173,7 @@ def _most_inclusions(files: list[CodeFile], folders: tuple[str, ...]) -> int:
 
 
 def _is_read_once(file: CodeFile) -> bool:
-    return bool(file.guard_end) or any(
-        each.name == b"pragma" and each.rest.strip() == b"once" for each in file.directives
-    )
-
-
-def _words(code: bytes) -> list[bytes]:
-    return [token.text for token in lexer.tokens(code, 0, len(code))]
+    return bool(file.guard_end) or any(each.is_pragma_once for each in file.directives)
 
 
 def _closers(words: list[bytes]) -> dict[int, list[int]]:

@@ -1,15 +1,18 @@
 """Copying headers into the file that includes them, so that it builds without them."""
 
 import os
+from collections.abc import Sequence
 
 from clfixer.core.source import LINE_BREAK
 from clfixer.edits.edit import Edit, apply_edits
+from clfixer.frontend.includes import Resolver
 from clfixer.frontend.lexer import string_literal
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
 
 _Site = tuple[Span, ...]
+"""A chain of `#include`s, innermost first."""
 
 
 def with_headers_inlined(units: list[Unit], changed: set[str]) -> bytes:
@@ -17,23 +20,21 @@ def with_headers_inlined(units: list[Unit], changed: set[str]) -> bytes:
 
     Headers are inlined if one has changed or is found only beside its includer. Then all are: an inlined
     header's own includes would be looked for in another folder, and an outside one could bring a second copy.
-    The same goes for included kernels: beside the result may lie their copy, fixed as a program of its own.
+    They are also inlined if one has kernels, since a copy of it, fixed on its own, may lie beside the result.
     """
     unit = units[0]
-    search_path = [os.path.abspath(folder) for folder in unit.program.options.include_dirs]
-    given = {os.path.abspath(path) for path, _ in unit.program.headers}
-
-    own_folder = [os.path.abspath(os.path.dirname(unit.main.path))]
+    program, resolver = unit.program, Resolver(stand_ins=unit.program.headers)
     includes_kernels = any(kernel.span.file is not unit.main for kernel in unit.kernels)
 
-    def is_found_in(folders: list[str], file: CodeFile, directive: Span) -> bool:
-        name = os.fsdecode(directive.text.partition(b"include")[2].strip()[1:-1])
-        found = (os.path.normpath(os.path.join(folder, name)) for folder in folders)
-        return next((p for p in found if p in given or os.path.isfile(p)), None) == os.path.abspath(file.path)
+    def is_found_in(folders: Sequence[str], file: CodeFile, site: Span) -> bool:
+        directive = site.file.directive_at(site.start)
+        header = directive and site.file.header_of(directive)
+        found = header and resolver.find(header.name, folders)
+        return found is not None and os.path.abspath(found[0]) == os.path.abspath(file.path)
 
-    def is_reachable(file: CodeFile, directive: Span) -> bool:
-        may_meet_copy = includes_kernels and is_found_in(own_folder, file, directive)
-        return is_found_in(search_path, file, directive) and not may_meet_copy
+    def is_reachable(file: CodeFile, site: Span) -> bool:
+        may_meet_copy = includes_kernels and is_found_in([os.path.dirname(program.path)], file, site)
+        return is_found_in(program.options.include_dirs, file, site) and not may_meet_copy
 
     if not any(
         file.path in changed or (len(site) == 1 and not is_reachable(file, site[0]))
@@ -57,7 +58,7 @@ def _expanded(unit: Unit, file: CodeFile, site: _Site, entered: dict[_Site, Code
                 gap.file is file and gap.start <= span.start < gap.end for gap in unit.skipped
             ):
                 edits.append(Edit(span, b""))
-        elif site and directive.name == b"pragma" and directive.rest.split() == [b"once"]:
+        elif site and directive.is_pragma_once:
             edits.append(Edit(span, b""))
     return apply_edits(file, edits)
 

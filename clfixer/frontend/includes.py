@@ -1,35 +1,43 @@
-"""The headers that a program may read, told from its text. A cached run has no clang to ask."""
+"""The one include resolver, for all who need a program's headers and have no clang to ask.
+
+`Resolver` picks the header that a compiler would. `reach` lists all that any build might read.
+"""
 
 import os
 import re
 import stat
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
 from typing import NamedTuple
 
 from clfixer.core.errors import ClfixerError
+from clfixer.frontend import lexer
 from clfixer.frontend.program import Program
+from clfixer.frontend.text import HeaderName
 
 # clang looks in the folders of these variables, and then in the system's.
 _PATH_VARIABLES = ("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
 _SYSTEM_FOLDERS = ("/usr/local/include", "/usr/include")
 
-_SPLICE = re.compile(rb"\\[ \t\f\v]*(?:\r\n?|\n)")
-_GAP = rb"(?:[ \t\f\v]|/\*[^*]*\*+(?:[^/*][^*]*\*+)*/)*+"
-_OPERAND = _GAP + rb'(?:"([^"\r\n]*)"|<([^>\r\n]*)>|([^\r\n]*))'
-_DIRECTIVE = re.compile(rb"#" + _GAP + rb"(?:include(?:_next|_macros)?|import|embed)\b" + _OPERAND)
-_PROBE = re.compile(rb"__has_(?:include(?:_next)?|embed)" + _GAP + rb"\(" + _OPERAND)
-_DEFINITION = re.compile(rb"#" + _GAP + rb"define" + _GAP + rb"(\w+)([^\r\n]*)")
+# These match inside quotes too, since a host's source has its kernels there.
+_HASH = rb"(?:#|%:)" + lexer.GAP
+_OPERAND = lexer.GAP + rb'(?:"([^"\r\n]*)"|<([^>\r\n]*)>|([^\r\n]*))'
+_DIRECTIVE = re.compile(_HASH + rb"(?:include(?:_next|_macros)?|import|embed)\b" + _OPERAND)
+_PROBE = re.compile(rb"__has_(?:include(?:_next)?|embed)" + lexer.GAP + rb"\(" + _OPERAND)
+_DEFINITION = re.compile(_HASH + rb"define" + lexer.GAP + rb"(\w+)([^\r\n]*)")
 _PATH_OR_WORD = re.compile(rb'"([^"]*)"|([\w./+-]+)')
 
 File = tuple[str, bytes]
 
 
 class Mentions(NamedTuple):
-    """What one text asks for, in code or not."""
+    """The headers that one text may ask for."""
 
     names: list[str]
     hidden: list[bytes]
-    """What stands for a name that only the preprocessor can tell."""
+    """Operands with macros, whose names only the preprocessor can tell."""
 
 
 class Reach(NamedTuple):
@@ -41,25 +49,59 @@ class Reach(NamedTuple):
     """False if a macro hides a name, so that `headers` holds only guesses for it."""
 
 
-def included_names(text: bytes) -> list[str]:
-    return mentions(text).names
+class _Reader(NamedTuple):
+    read: Callable[[str], bytes | None]
+    scan: Callable[[bytes], Mentions]
+    reached: dict[Program, Reach]
+
+
+_reader: ContextVar[_Reader | None] = ContextVar("reader", default=None)
+
+
+@contextmanager
+def reading_once() -> Iterator[None]:
+    """Inside, `reach` reads and scans each file once. It is for one task: later changes go unseen."""
+    outer = _reader.set(_reader.get() or _new_reader())
+    try:
+        yield
+    finally:
+        _reader.reset(outer)
+
+
+def _new_reader() -> _Reader:
+    return _Reader(cache(read_header), cache(mentions), {})
+
+
+class Resolver:
+    """Finds headers as a compiler does, with `stand_ins` in the place of those files on disk."""
+
+    def __init__(self, include_dirs: Sequence[str] = (), stand_ins: Iterable[File] = ()) -> None:
+        self._include_dirs = include_dirs
+        self._stand_ins = {os.path.realpath(path): data for path, data in stand_ins}
+
+    def resolve(self, header: HeaderName, includer: str) -> File | None:
+        beside = () if header.is_angled else (os.path.dirname(includer),)
+        return self.find(header.name, (*beside, *self._include_dirs))
+
+    def find(self, name: str, folders: Iterable[str]) -> File | None:
+        """In the first of the folders that has it."""
+        paths = (os.path.join(folder, name) for folder in folders)
+        return next(((path, data) for path in paths if (data := self.read(path)) is not None), None)
+
+    def read(self, path: str) -> bytes | None:
+        data = self._stand_ins.get(os.path.realpath(path))
+        return read_header(path) if data is None and os.access(path, os.R_OK) else data
 
 
 def mentions(text: bytes) -> Mentions:
-    code = _plain(text)
-    found = [
-        match for pattern in (_DIRECTIVE, _PROBE) for match in pattern.finditer(code) if b"\0" not in match[0]
-    ]
+    code = lexer.joined_lines(text)
+    has_probe = b"__has_" in code
+    found = [*_DIRECTIVE.finditer(code), *(_PROBE.finditer(code) if has_probe else ())]
     hidden = [match[3] for match in found if match[3] is not None]
-    if b"__has_" in code:
+    if has_probe:
         # In a macro, the search starts from the folder of each file that uses the macro.
         hidden += (body for _, body in _DEFINITION.findall(code) if re.search(rb"__has_(?:incl|embed)", body))
     return Mentions([os.fsdecode(name) for match in found if (name := match[1] or match[2])], hidden)
-
-
-def _plain(text: bytes) -> bytes:
-    """With trigraphs, spliced lines and the digraph for `#` undone."""
-    return _SPLICE.sub(b"", text.replace(b"??/", b"\\").replace(b"??=", b"#")).replace(b"%:", b"#")
 
 
 def read_header(path: str) -> bytes | None:
@@ -79,12 +121,14 @@ def read_header(path: str) -> bytes | None:
     raise ClfixerError(f"it includes {path}, which is a {kind} and not a file")
 
 
-def reach(
-    program: Program,
-    read: Callable[[str], bytes | None] = read_header,
-    scan: Callable[[bytes], Mentions] = mentions,
-) -> Reach:
-    """A caller with many programs may pass `read` and `scan` in a form that remembers."""
+def reach(program: Program) -> Reach:
+    reader = _reader.get() or _new_reader()
+    if program not in reader.reached:
+        reader.reached[program] = _reach(program, reader)
+    return reader.reached[program]
+
+
+def _reach(program: Program, reader: _Reader) -> Reach:
     builds = [build.options for build in program.builds()]
     given = [folder for options in builds for folder in options.include_dirs]
     for variable in filter(None, map(os.environ.get, _PATH_VARIABLES)):
@@ -103,7 +147,7 @@ def reach(
         for folder in (os.path.dirname(includer), *folders):
             path = os.path.join(folder, name)
             if path not in headers:
-                headers[path] = data = read(path)
+                headers[path] = data = reader.read(path)
                 if data is not None and _place(path) not in places:
                     places.add(_place(path))
                     texts.append((path, data))
@@ -112,7 +156,7 @@ def reach(
     while done < len(texts):
         includer, text = texts[done]
         done += 1
-        found = scan(text)
+        found = reader.scan(text)
         hidden += ((includer, operand) for operand in found.hidden)
         for name in found.names:
             look_up(includer, name)
@@ -124,10 +168,12 @@ def reach(
 
 
 def refuse_endless_headers(program: Program) -> None:
+    """Raises an error if a header is a pipe or a device, on which clang would hang."""
     reach(program)
 
 
 def _place(path: str) -> tuple[str, str]:
+    """Equal for two paths to one file, if its own includes are also looked for in the same folder."""
     return os.path.realpath(os.path.dirname(path)), os.path.basename(path)
 
 
@@ -135,13 +181,13 @@ def _guesses(hidden: Sequence[tuple[str, bytes]], texts: Sequence[File]) -> Iter
     """For each includer, whatever looks like a path in the operand or in the macros that it leads to."""
     bodies: dict[bytes, list[bytes]] = {}
     for _, text in texts:
-        for macro, body in _DEFINITION.findall(_plain(text)):
+        for macro, body in _DEFINITION.findall(lexer.joined_lines(text)):
             bodies.setdefault(macro, []).append(body)
     for includer, operand in hidden:
         pending, seen = [operand], set()
         while pending:
             for quoted, word in _PATH_OR_WORD.findall(pending.pop()):
-                if (quoted or re.search(rb"\w[./]|[./]\w", word)) and b"\0" not in quoted:
+                if quoted or re.search(rb"\w[./]|[./]\w", word):
                     name = os.fsdecode(quoted or word)
                     yield from ((includer, name), (includer, os.path.basename(name)))
                 elif word not in seen:

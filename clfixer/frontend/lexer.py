@@ -78,6 +78,10 @@ class Directive(NamedTuple):
     start: int
     end: int
 
+    @property
+    def is_pragma_once(self) -> bool:
+        return self.name == b"pragma" and self.rest.strip() == b"once"
+
 
 def blank_comments(data: bytes, dialect: Dialect = OPENCL) -> bytes:
     """The data as code: comments, the insides of quotes and splices are white space.

@@ -1,9 +1,9 @@
-"""--dump: each program as files that `check`, `fix` and `verify` read."""
+"""Writes each program as files that `check`, `fix` and `verify` can read, for `run --dump`."""
 
 import os
 import shlex
 
-from clfixer.frontend.includes import included_names
+from clfixer.frontend import includes
 from clfixer.intercept.submission import Submission
 from clfixer.project.writing import Change, write_all
 
@@ -28,10 +28,10 @@ def dump(folder: str, submission: Submission, fixed: bytes | None) -> None:
 
 
 def _implied_options(submission: Submission, headers: str) -> list[str]:
-    """Where the driver finds headers without being told."""
+    """`-I` for the places where the driver finds headers without being told."""
     words = [f"-I{headers}"] if submission.headers else []
-    paths = (os.path.join(submission.folder, name) for name in included_names(submission.source))
-    if submission.searches_folder and any(map(os.path.isfile, paths)):
+    names = includes.mentions(submission.source).names if submission.searches_folder else []
+    if any(includes.Resolver().find(name, [submission.folder]) for name in names):
         words.append(f"-I{submission.folder}")
     return words
 

@@ -6,6 +6,7 @@ import re
 from typing import NamedTuple
 
 from clfixer.core.options import BuildOptions
+from clfixer.frontend.includes import mentions
 from clfixer.frontend.program import Program
 from clfixer.intercept.wire import Request
 
@@ -50,8 +51,8 @@ class Submission(NamedTuple):
     def program(self) -> Program:
         options = BuildOptions.parse(self.options)
         folders = [EMBEDDED_HEADERS] if self.headers else []
-        # Only where it can matter, so that the cache serves every working directory.
-        if self.searches_folder and b"include" in self.source:
+        # Left out if nothing is included, so that one cache entry serves every working directory.
+        if self.searches_folder and any(mentions(self.source)):
             folders.append(self.folder)
         folders += (os.path.join(self.folder, folder) for folder in options.include_dirs)
         headers = tuple((os.path.join(EMBEDDED_HEADERS, name), text) for name, text in self.headers)

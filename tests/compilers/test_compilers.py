@@ -106,6 +106,14 @@ def test_a_stand_in_replaces_the_header_on_disk(compiler, include):
     assert Path("sub/b.h").read_text() == "#error stale\n"
 
 
+def test_a_directive_is_followed_however_it_is_spelled(compiler):
+    write("a.h", "constant int a = VALUE;\n")
+    source = b'%:/* c */ inc\\\nlude "a\\\n.h"\n# /**/ line 70 "x"\n' + USES_VALUE
+    found = {(each.path, each.line) for each in compiler.compile(Program(source, "k.cl")).findings}
+    plain = compiler.compile(Program(USES_VALUE, "k.cl")).findings[0].line
+    assert found == {("a.h", 1), ("k.cl", 2), ("k.cl", plain + 4)}
+
+
 def test_line_marks_do_not_move_a_finding(compiler):
     result = compiler.compile(Program(b"// a\n// b\n#line 1\n" + USES_VALUE, "k.cl"))
     assert places(result) == [("k.cl", 4)]

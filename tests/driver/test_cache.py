@@ -87,7 +87,7 @@ def test_a_header_edited_during_the_analysis_is_not_cached():
 
 def test_editing_clfixer_changes_every_key():
     shutil.copytree(Path(cache.__file__).parents[1], "clfixer")
-    command = [sys.executable, "-c", "from clfixer.cache import Entry; print(Entry('key').path)"]
+    command = [sys.executable, "-c", "from clfixer.driver.cache import Entry; print(Entry('key').path)"]
     before = subprocess.check_output(command)
     assert subprocess.check_output(command) == before
     Path("clfixer/version.py").touch()
@@ -202,3 +202,13 @@ def test_a_header_that_the_key_lacks_is_not_taken_for_its_twin():
     put("src/a.h", b"same")
     read = (Include("src/a.h", b"same"), Include("elsewhere/b.h", b"same"))
     assert [is_hit(includes=read), is_hit(includes=read)] == [False, False]
+
+
+def test_a_task_scans_each_text_once_and_the_next_task_reads_afresh(monkeypatch):
+    scanned, scan = [], includes.mentions
+    monkeypatch.setattr(includes, "mentions", lambda text: scanned.append(text) or scan(text))
+    for text in (b"// one", b"// two"):
+        put("src/a.h", text)
+        cached(PROGRAM, "key", lambda: includes.refuse_endless_headers(PROGRAM) or CheckResult((), ()))
+        assert scanned.count(text) == 1
+        assert includes.reach(PROGRAM).headers == [("src/a.h", text)]

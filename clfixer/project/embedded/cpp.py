@@ -1,19 +1,14 @@
 """Kernels in C++ raw strings, and kernel files that are one raw string, for the host to `#include`."""
 
 import re
-from codecs import BOM_UTF8
 
 from clfixer.core.source import LINE_BREAK, SourceFile
-from clfixer.frontend.lexer import blank_comments
+from clfixer.frontend import lexer
 from clfixer.project.embedded import has_kernel
 from clfixer.project.embedded.literal import JOINED, TEMPLATE, Literal, Piece, read_piece
 
-_TOKEN = re.compile(
-    rb"""(?P<gap>\s+|//[^\r\n]*|/\*.*?(?:\*/|\Z))
-    | (?:u8)?R"(?P<mark>[^\s()\\]{0,16})\((?P<raw>.*?)(?:\)(?P=mark)"(?:sv?\b)?|(?P<unclosed>\Z))
-    | "(?:\\.|[^"\\\r\n])*" | \d[\w']* | \w+ | '(?:\\.|[^'\\\r\n])*' | << | \+= | .""",
-    re.VERBOSE | re.DOTALL,
-)
+_RAW_STRING = re.compile(rb'(?:u8)?R" *"')
+_STRING_SUFFIXES = (b"s", b"sv")
 # printf's, {fmt}'s, and those of templates that are filled in by replacing. `x %d` may be a remainder.
 _FIELD = re.compile(
     rb"\$\{?\w|@\w+@|%\w+%|%\(\w+\)|(?:[^\w\s)\]]\s*|#\s*define\s+\w+\s+)%[\d.l]*[a-z]|%s\b|\{\w+\}(?!\s*[;,}])"
@@ -25,14 +20,10 @@ _METAL = re.compile(rb"\[\[\s*(?:buffer|texture|thread)|metal_stdlib|namespace\s
 
 def raw_strings(path: str, data: bytes) -> list[Literal]:
     host = SourceFile(path, data)
-    tokens = [
-        token
-        for token in _TOKEN.finditer(data, len(BOM_UTF8) * data.startswith(BOM_UTF8))
-        if not token["gap"]
-    ]
-    runs: list[list[int]] = []
+    tokens = _without_suffixes(lexer.tokens(lexer.blank_comments(data, lexer.CPP)))
+    runs: list[list[int]] = []  # Raw strings that stand side by side are one string.
     for index, token in enumerate(tokens):
-        if token["raw"] is not None and token["unclosed"] is None:
+        if _RAW_STRING.fullmatch(token.text) and b"(" in data[token.start : token.end]:
             if not runs or runs[-1][-1] != index - 1:
                 runs.append([])
             runs[-1].append(index)
@@ -40,11 +31,11 @@ def raw_strings(path: str, data: bytes) -> list[Literal]:
     for run in runs:
         is_whole_file = len(run) == len(tokens)
         pieces = [_piece(host, tokens[index]) for index in run]
-        code = blank_comments(b"".join(piece.text for piece in pieces))
+        code = lexer.blank_comments(b"".join(piece.text for piece in pieces))
         if not (is_whole_file or has_kernel(code)) or _METAL.search(code):
             continue
-        before = [b"", b"", *(token[0] for token in tokens[max(0, run[0] - 2) : run[0]])]
-        after = b"".join(token[0] for token in tokens[run[-1] + 1 : run[-1] + 2])
+        before = [b"", b"", *(token.text for token in tokens[max(0, run[0] - 2) : run[0]])]
+        after = b"".join(token.text for token in tokens[run[-1] + 1 : run[-1] + 2])
         doubt = None
         if _FIELD.search(code) or _FORMATTERS.fullmatch(before[-2]) or _has_doubled_braces(code):
             doubt = TEMPLATE
@@ -58,15 +49,22 @@ def raw_strings(path: str, data: bytes) -> list[Literal]:
     return literals
 
 
-def _piece(host: SourceFile, token: re.Match[bytes]) -> Piece:
-    start, end = token.span("raw")
+def _without_suffixes(tokens: list[lexer.Token]) -> list[lexer.Token]:
+    ends = {token.end for token in tokens if token.text.endswith(b'"')}
+    return [token for token in tokens if token.start not in ends or token.text not in _STRING_SUFFIXES]
+
+
+def _piece(host: SourceFile, token: lexer.Token) -> Piece:
+    # `"mark(` opens it, and `)mark"` is just as long.
+    quote, start = host.data.index(b'"', token.start), host.data.index(b"(", token.start) + 1
+    end = token.end - (start - quote)
     return read_piece(
         host, start, end, LINE_BREAK, lambda _: b"\n", lambda text: text.replace(b"\n", host.newline)
     )
 
 
 def _joins(neighbour: bytes) -> bool:
-    """A word beside a string is a macro that stands for another."""
+    """Whether this token joins the string beside it to more text. A word there is a macro for a string."""
     is_word = neighbour[:1].isalpha()
     return neighbour in (b"+", b"+=", b"<<") or b'"' in neighbour or (is_word and neighbour != b"return")
 

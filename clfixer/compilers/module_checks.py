@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from clfixer.compilers import eight_bit
-from clfixer.compilers.faults import Fault, Position, Site
+from clfixer.compilers.diagnostics import CompilerError, Position, Site
 from clfixer.compilers.llvm_ir import LlvmIr
 from clfixer.compilers.process import Outcome
 from clfixer.compilers.spirv import Capability, Module
@@ -26,14 +26,14 @@ class Problem(NamedTuple):
 def problems(target: Target, module: Module, ir: LlvmIr, validation: Outcome) -> list[Problem]:
     found = [_invalid(module, ir, validation)] if validation.status else []
     found += _capabilities(target, module, ir)
-    # In an invalid module the 8-bit values are most often that same fault again.
+    # In an invalid module the 8-bit values are most often that same error again.
     if not target.int8 and not validation.status:
         found += _wrong_results(target, ir)
     return found
 
 
-def faults(problem: Problem) -> list[Fault]:
-    """One for each kernel's first site; kernels that share it share the fault."""
+def errors_of(problem: Problem) -> list[CompilerError]:
+    """One for each kernel's first site; kernels that share it share the error."""
     first: dict[str, Position | None] = {}
     for site in sorted(problem.sites, key=lambda site: not site.exact):
         for kernel in site.kernels:
@@ -43,9 +43,9 @@ def faults(problem: Problem) -> list[Fault]:
         kernels_at.setdefault(position, []).append(kernel)
     notes = tuple((note, None) for note in problem.notes)
     return [
-        Fault(f"clspv: in {_naming(kernels)}, {problem.message}", position, notes)
+        CompilerError(f"clspv: in {_naming(kernels)}, {problem.message}", position, notes)
         for position, kernels in kernels_at.items()
-    ] or [Fault(f"clspv: {problem.message}", None, notes)]
+    ] or [CompilerError(f"clspv: {problem.message}", None, notes)]
 
 
 def _naming(kernels: list[str]) -> str:

@@ -12,7 +12,7 @@ class Position(NamedTuple):
     """Counts bytes from 1; 0 where only the line is known."""
 
 
-class Fault(NamedTuple):
+class CompilerError(NamedTuple):
     message: str
     position: Position | None = None
     notes: tuple[tuple[str, Position | None], ...] = ()
