@@ -8,7 +8,8 @@ from clfixer.frontend.parser import parse
 from clfixer.frontend.program import Program
 from clfixer.lowering.ir.lifting.modules import lift
 from clfixer.lowering.ir.printer.programs import print_program
-from clfixer.lowering.plan import Plan, lower
+from clfixer.lowering.pass_manager import lower
+from clfixer.lowering.plan import Plan
 from clfixer.targets import load_target
 
 ITEMS = 64

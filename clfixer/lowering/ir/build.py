@@ -1,39 +1,34 @@
-"""Making nodes. An operand's implicit conversion is made explicit, since its new place may not imply it."""
+"""Builds well-typed nodes. An operand's implicit conversion becomes a cast, as its context changes."""
 
 from collections.abc import Iterable, Sequence
 
-from clfixer.frontend.tree import COMPARISONS, Kind, TypeKind
-from clfixer.lowering.ir.nodes import Code, Variable
-from clfixer.lowering.ir.types import INT, UINT, VOID, Field, Type, integer, pointer, vector
+from clfixer.core.arithmetic import fold, wrap
+from clfixer.frontend.tree import COMPARISONS, TypeKind
+from clfixer.lowering.ir import nodes as ir
+from clfixer.lowering.ir.nodes import Code, Function, Variable
+from clfixer.lowering.ir.types import INT, UINT, VOID, Type, integer, pointer, vector
 
 _IDENTITIES = {"+": 0, "-": 0, "|": 0, "^": 0, "<<": 0, ">>": 0, "*": 1}
 
 
 def explicit(code: Code) -> Code:
-    if code.kind != Kind.IMPLICIT or code.type.is_pointer or code.type.kind == TypeKind.OTHER:
+    if not isinstance(code, ir.Implicit) or code.type.is_pointer or code.type.kind == TypeKind.OTHER:
         return code
     return convert(code.operand, code.type)
 
 
 def number(value: int, type: Type = INT) -> Code:
-    """Wrapped into the type's range."""
+    """A literal, wrapped into the type's range."""
     if type.is_vector:
-        return Code(Kind.CAST, type, [number(value, type.scalar)])
+        return ir.Cast(type, number(value, type.scalar))
     if type.is_float:
-        return Code(Kind.LITERAL, type, number=float(value))
-    if type.bits:
-        low = type.limits[0]
-        value = (value - low) % (1 << type.bits) + low
-    return Code(Kind.INTEGER, type, value=value)
-
-
-def name(variable: Variable) -> Code:
-    return Code(Kind.NAME, variable.type, variable=variable)
+        return ir.Float(type, float(value))
+    return ir.Integer(type, wrap(value, type.bits, type.signed) if type.bits else value)
 
 
 def convert(code: Code, type: Type) -> Code:
-    """As a cast does for scalars, `convert_T` for vectors, and a splat from one to the other."""
-    if code.kind == Kind.IMPLICIT:
+    """A cast between scalars, `convert_T` between vectors, and a splat from a scalar to a vector."""
+    if isinstance(code, ir.Implicit):
         code = explicit(code)
     if code.type == type:
         return code
@@ -41,24 +36,24 @@ def convert(code: Code, type: Type) -> Code:
         return call(f"convert_{type.name}", type, code)
     if type.is_vector:
         code = convert(code, type.scalar)
-    elif code.kind == Kind.INTEGER and type.bits and _is_certain(code.value, type):
+    elif isinstance(code, ir.Integer) and type.bits and _can_fold(code.value, type):
         return number(code.value, type)
-    return Code(Kind.CAST, type, [code])
+    return ir.Cast(type, code)
 
 
-def _is_certain(value: int, type: Type) -> bool:
-    """How a `size_t` wraps is for the device to say."""
+def _can_fold(value: int, type: Type) -> bool:
+    """Not if it overflows a `size_t`: the result then depends on the device's width."""
     return not type.is_pointer_sized or type.limits[0] <= value <= type.limits[1]
 
 
 def reinterpret(code: Code, type: Type) -> Code:
-    if code.kind == Kind.REINTERPRET and code.type.count != 3:
+    if isinstance(code, ir.Reinterpret) and code.type.count != 3:
         code = code.operand
     if code.type.bits and type.bits and not code.type.is_vector and not type.is_vector:
         return convert(code, type)
     if type.bits and not type.is_vector:
         type = integer(type.size, type.signed)
-    return explicit(code) if code.type == type else Code(Kind.REINTERPRET, type, [explicit(code)])
+    return explicit(code) if code.type == type else ir.Reinterpret(type, explicit(code))
 
 
 def binary(left: Code, operator: str, right: Code | int) -> Code:
@@ -69,60 +64,54 @@ def binary(left: Code, operator: str, right: Code | int) -> Code:
     type = right.type if right.type.is_vector and not left.type.is_vector else left.type
     if operator in COMPARISONS or operator in ("&&", "||"):
         type = type.with_lanes(integer(type.scalar.size, True)) if type.is_vector else INT
-    elif right.kind == Kind.INTEGER:
+    elif isinstance(right, ir.Integer):
         if _IDENTITIES.get(operator) == right.value:
             return left
-        value = folded(left.value, operator, right.value) if left.kind == Kind.INTEGER else None
-        if value is not None and _is_certain(value, type):
-            return number(value, type)
-    elif left.kind == Kind.INTEGER and not left.value and operator in "+|^" and right.type == type:
+        # A negative operand of a division may be about to become unsigned.
+        if isinstance(left, ir.Integer) and (operator not in "/%" or min(left.value, right.value) >= 0):
+            value = fold(left.value, operator, right.value)
+            if value is not None and _can_fold(value, type):
+                return number(value, type)
+    elif isinstance(left, ir.Integer) and not left.value and operator in "+|^" and right.type == type:
         return right
-    return Code(Kind.BINARY, type, [left, right], text=operator)
-
-
-def folded(left: int, operator: str, right: int) -> int | None:
-    if operator in ("<<", ">>"):
-        return (left << right if operator == "<<" else left >> right) if 0 <= right < 32 else None
-    if operator in ("/", "%"):
-        return divmod(left, right)[operator == "%"] if left >= 0 and right > 0 else None
-    results = {"+": left + right, "-": left - right, "*": left * right, "&": left & right, "|": left | right}
-    return left ^ right if operator == "^" else results.get(operator)
+    return ir.Binary(type, operator, left, right)
 
 
 def unary(operator: str, operand: Code) -> Code:
-    return Code(Kind.UNARY, operand.type, [explicit(operand)], text=operator)
+    return ir.Unary(operand.type, operator, explicit(operand))
 
 
 def call(function: str, type: Type, *arguments: Code) -> Code:
-    return Code(Kind.CALL, type, [explicit(each) for each in arguments], text=function)
+    return ir.BuiltinCall(type, function, *map(explicit, arguments))
 
 
 def assign(place: Code, value: Code) -> Code:
-    return Code(Kind.ASSIGN, place.type, [place, value], text="=")
+    return ir.Assign(place.type, "=", place, value)
 
 
 def choose(condition: Code, then: Code, otherwise: Code) -> Code:
-    return Code(Kind.CONDITIONAL, then.type, [explicit(condition), explicit(then), explicit(otherwise)])
+    return ir.Conditional(then.type, explicit(condition), explicit(then), explicit(otherwise))
 
 
 def sequence(steps: Sequence[Code], last: Code) -> Code:
-    """`steps, last`."""
+    """The comma expression `steps..., last`."""
     if not steps:
         return last
     # Balanced, so that a long copy does not make a deep tree.
     half = len(steps) // 2
     first, rest = sequence(steps[:half], steps[half]), sequence(steps[half + 1 :], explicit(last))
-    return Code(Kind.BINARY, last.type, [first, rest], text=",")
+    return ir.Comma(last.type, first, rest)
 
 
 def effects(steps: Sequence[Code]) -> Code:
+    """The steps as one expression without a value."""
     return sequence(steps, NOTHING)
 
 
 def join(type: Type, parts: Iterable[Code]) -> Code:
-    """A vector literal, or the one part that is the whole."""
+    """A vector literal, or its only part."""
     children = [explicit(part) for part in parts]
-    return children[0] if len(children) == 1 else Code(Kind.COMPOUND_LITERAL, type, children)
+    return children[0] if len(children) == 1 else ir.VectorLiteral(type, *children)
 
 
 def swizzle(code: Code, lanes: Iterable[int]) -> Code:
@@ -130,63 +119,65 @@ def swizzle(code: Code, lanes: Iterable[int]) -> Code:
     type = vector(code.type.scalar, len(lanes))
     if not code.type.is_vector:
         return convert(code, type)
-    if code.kind == Kind.SWIZZLE:
+    if isinstance(code, ir.Swizzle):
         return swizzle(code.operand, [code.lanes[lane] for lane in lanes])
     if lanes == tuple(range(code.type.count)):
         return code
-    is_spelled_out = code.kind == Kind.COMPOUND_LITERAL and len(code.children) == code.type.count
-    if is_spelled_out and all(each.kind in (Kind.INTEGER, Kind.NAME) for each in code.children):
+    is_spelled_out = isinstance(code, ir.VectorLiteral) and len(code.children) == code.type.count
+    if is_spelled_out and all(isinstance(each, (ir.Integer, ir.Name)) for each in code.children):
         return join(type, [code.children[lane] for lane in lanes])
-    return Code(Kind.SWIZZLE, type, [explicit(code)], lanes=lanes)
+    return ir.Swizzle(type, explicit(code), lanes)
 
 
 def lanes_of(code: Code) -> list[Code]:
-    """For a value that may be evaluated many times."""
+    """Each lane repeats the expression, so it must have no side effects."""
     return [swizzle(code, [lane]) for lane in range(code.type.count)]
 
 
-def member(record: Code, field: Field) -> Code:
-    return Code(Kind.MEMBER, field.type, [record], field=field)
-
-
 def decayed(array: Code) -> Code:
-    if array.type.is_pointer:
-        return array
-    return Code(Kind.IMPLICIT, pointer(array.type.element, array.space), [array])
+    return array if array.type.is_pointer else ir.Implicit(pointer(array.type.element, array.space), array)
 
 
 def subscript(array: Code, index: Code) -> Code:
-    return Code(Kind.SUBSCRIPT, array.type.element, [decayed(array), explicit(index)])
+    return ir.Subscript(array.type.element, decayed(array), explicit(index))
 
 
 def members_of(aggregate: Code) -> list[Code]:
     if aggregate.type.kind == TypeKind.ARRAY:
         return [subscript(aggregate, number(index)) for index in range(aggregate.type.count)]
-    return [member(aggregate, field) for field in aggregate.type.record.fields]
+    return [ir.Member(aggregate, field) for field in aggregate.type.record.fields]
 
 
 def address(place: Code) -> Code:
-    return Code(Kind.UNARY, pointer(place.type, place.space), [place], text="&x")
+    return ir.Address(pointer(place.type, place.space), place)
 
 
 def dereference(code: Code) -> Code:
-    return Code(Kind.UNARY, code.type.element, [code], text="*x")
+    return ir.Dereference(code.type.element, code)
 
 
-def declare(variable: Variable, initializer: Code | None = None) -> Code:
-    declared = Code(Kind.VARIABLE, variable.type, [initializer] if initializer else [], variable=variable)
-    return Code(Kind.DECLARATION, children=[declared])
-
-
-def block(statements: Sequence[Code]) -> Code:
-    return Code(Kind.BLOCK, children=statements)
+def declare(variable: Variable, *initializer: Code) -> Code:
+    return ir.Declaration(ir.Definition(variable, *initializer))
 
 
 def zero_of(type: Type) -> Code:
-    """As an initialiser."""
+    """The initialiser that C gives a member which is left out."""
     if type.is_aggregate:
-        return Code(Kind.INITIALIZERS, type, [])
-    return Code(Kind.IMPLICIT, type, [number(0)]) if type.is_pointer else number(0, type)
+        return ir.Initializers(type)
+    return ir.Implicit(type, number(0)) if type.is_pointer else number(0, type)
 
 
-NOTHING = Code(Kind.CAST, VOID, [number(0)])
+def with_prologue(body: Code, statements: list[Code]) -> Code:
+    """A function's body with these first, but after its pragmas, which must open the block."""
+    if not statements:
+        return body
+    pragmas = sum(isinstance(each, ir.Pragma) for each in body.children)
+    return body.but(children=[*body.children[:pragmas], *statements, *body.children[pragmas:]])
+
+
+def whole_body(function: Function) -> Code:
+    """The body with the declaration of the function's opaque zero, if it has one."""
+    return with_prologue(function.body, [declare(function.zero, ir.FreshZero(0))] if function.zero else [])
+
+
+NOTHING = ir.Cast(VOID, number(0))

@@ -1,22 +1,22 @@
-"""Copies of a function, with variables of their own."""
+"""Copies a function, giving the copy variables of its own, since passes change variables in place."""
 
 from dataclasses import replace
 
-from clfixer.frontend.tree import Kind
+from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code, Function
 
 
 def copy_function(function: Function) -> Function:
-    declared = [code.variable for code in function.body.walk() if code.kind == Kind.VARIABLE]
-    variables = {each: replace(each) for each in (*function.parameters, *declared)}
+    declared = [code.variable for code in function.body.walk() if isinstance(code, ir.Definition)]
+    variables = {each: replace(each) for each in (*function.parameters, *declared, function.zero) if each}
+    zero = variables[function.zero] if function.zero else None
 
     def copy(code: Code) -> Code:
-        changes: dict[str, object] = {"children": list(map(copy, code.children))} if code.children else {}
-        if code.kind in (Kind.NAME, Kind.VARIABLE) and code.variable in variables:
-            changes["variable"] = variables[code.variable]
-        return code.but(**changes) if changes else code
+        children = list(map(copy, code.children))
+        if isinstance(code, (ir.Name, ir.Definition)) and code.variable in variables:
+            return type(code)(variables[code.variable], *children).but(line=code.line)
+        return code.but(children=children) if children else code
 
     parameters = [variables[each] for each in function.parameters]
-    return replace(
-        function, parameters=parameters, body=copy(function.body), attributes=[*function.attributes]
-    )
+    body, attributes = copy(function.body), [*function.attributes]
+    return replace(function, parameters=parameters, body=body, attributes=attributes, zero=zero)

@@ -1,19 +1,16 @@
-"""The tree that passes rewrite and the printer writes. It has no macros, typedefs or brackets."""
+"""The tree that passes rewrite and the printer writes. It has no macros, typedefs, brackets or loads.
+
+Nodes never change, so trees may share them. Variables, records and functions do change in place.
+`verifier.py` checks what the constructors here cannot: the types of operands, scopes and places.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
+from typing import ClassVar, Final, Self
 
 from clfixer.frontend.text import CodeFile
-from clfixer.frontend.tree import STEPS, Kind
-from clfixer.lowering.ir.contents import Contents
-from clfixer.lowering.ir.types import VOID, Field, Type
-
-PRAGMA = "pragma"
-UNION_VIEW = "view"
-"""The text of a cast to a union's member, which promises no more alignment than the union has."""
-BRACED = "{}"
-"""The text of a vector literal that was written as an initialiser, which needs no temporary."""
+from clfixer.lowering.ir.types import INT, VOID, Field, Type
 
 
 class Unsupported(Exception):
@@ -33,39 +30,33 @@ class Variable:
 
 
 class Code:
-    """A statement or expression, with the kinds and children of `frontend.tree` but for these:
+    """A statement or an expression. An expression can stand where a statement can."""
 
-    A `for` has all four children, empty or not. A call has only its arguments. A member's child is the
-    record, never a pointer. A vector literal has its parts; other compound literals have initialisers,
-    which are positional and fully braced. A declaration may have expressions among its variables. Loads are
-    not shown. The only `sizeof` is that of `size_t`. Nodes are shared, so they never change.
-    """
-
-    text = ""
-    """The operator, label, string, built-in's name, or a loop's pragma."""
+    arity: ClassVar[tuple[int, ...] | None] = (1,)
+    """How many children it may have; None for any number."""
+    statement_slots: ClassVar[tuple[int, ...]] = ()
+    """The children whose value is unused, and which may therefore be statements."""
+    condition_slot: ClassVar[int | None] = None
+    """The child that is compared with zero."""
     line = 0
-    """Of a statement."""
-    value: int
-    number: float
-    lanes: tuple[int, ...]
-    variable: Variable
-    field: Field
-    """Of a member, or of a union's initialisers."""
-    function: "Function | None" = None
-    """What a call calls, unless it is a built-in or a helper."""
+    """Where a statement stood in the source; 0 for one that a pass made."""
 
-    def __init__(
-        self, kind: str, type: Type = VOID, children: Sequence["Code"] = (), **facts: object
-    ) -> None:
-        self.kind = kind
-        self.type = type
-        self.children = children
-        if facts:
-            self.__dict__.update(facts)
+    def __init__(self, type: Type, *children: "Code") -> None:
+        self.type: Final = type
+        self.children: Final = children
 
-    def but(self, **changes: object) -> "Code":
-        copy = Code.__new__(Code)
-        copy.__dict__ = self.__dict__ | changes
+    def but(
+        self, *, type: Type | None = None, children: Sequence["Code"] | None = None, line: int | None = None
+    ) -> Self:
+        """A copy with these changes."""
+        copy = object.__new__(self.__class__)
+        copy.__dict__ = fields = self.__dict__.copy()
+        if type is not None:
+            fields["type"] = type
+        if children is not None:
+            fields["children"] = tuple(children)
+        if line is not None:
+            fields["line"] = line
         return copy
 
     @property
@@ -73,37 +64,33 @@ class Code:
         return self.children[0]
 
     @property
-    def is_write(self) -> bool:
-        return self.kind == Kind.ASSIGN or (self.kind == Kind.UNARY and self.text in STEPS)
-
-    @property
-    def is_cast(self) -> bool:
-        return self.kind in (Kind.CAST, Kind.IMPLICIT)
-
-    @property
     def is_pure(self) -> bool:
-        return not any(each.is_write or each.kind in _WITH_EFFECTS for each in self.walk())
+        return not any(isinstance(each, (Write, Call, StatementValue)) for each in self.walk())
 
     @property
     def is_place(self) -> bool:
         """Whether this is an lvalue."""
-        if self.kind in (Kind.MEMBER, Kind.SWIZZLE) or self.is_lane:
-            return self.operand.is_place
-        return self.kind in (Kind.NAME, Kind.SUBSCRIPT) or (self.kind == Kind.UNARY and self.text == "*x")
+        return self.operand.is_place if self.is_part else isinstance(self, (Name, Subscript, Dereference))
 
     @property
-    def space(self) -> str:
-        """Of a place."""
-        if self.kind == Kind.NAME:
-            return self.variable.space
-        return self.operand.type.space if self.operand.type.is_pointer else self.operand.space
+    def is_part(self) -> bool:
+        """Whether this selects a member or lanes of its operand."""
+        return isinstance(self, (Member, Swizzle)) or self.is_lane
 
     @property
     def is_lane(self) -> bool:
         """Whether this is `v[i]` on a vector."""
-        return self.kind == Kind.SUBSCRIPT and self.operand.type.is_vector
+        return isinstance(self, Subscript) and self.operand.type.is_vector
+
+    @property
+    def space(self) -> str:
+        """The address space of a place."""
+        if isinstance(self, Name):
+            return self.variable.space
+        return self.operand.type.space if self.operand.type.is_pointer else self.operand.space
 
     def walk(self) -> Iterator["Code"]:
+        """This node and all below it, in the order of the text."""
         pending = [self]
         while pending:
             code = pending.pop()
@@ -112,26 +99,298 @@ class Code:
                 pending += code.children[::-1]
 
 
-_WITH_EFFECTS = (Kind.CALL, Kind.STATEMENT_VALUE)
-EMPTY = Code(Kind.EMPTY)
-STATEMENTS = frozenset(
-    {
-        *(Kind.BLOCK, Kind.DECLARATION, Kind.IF, Kind.FOR, Kind.WHILE, Kind.DO, Kind.SWITCH, Kind.CASE),
-        *(Kind.DEFAULT, Kind.LABEL, Kind.GOTO, Kind.BREAK, Kind.CONTINUE, Kind.RETURN, Kind.EMPTY, PRAGMA),
-    }
-)
-STATEMENT_SLOTS = {
-    Kind.IF: (1, 2),
-    Kind.FOR: (0, 2, 3),
-    Kind.WHILE: (1,),
-    Kind.DO: (0,),
-    Kind.SWITCH: (1,),
-    Kind.CASE: (1,),
-    Kind.DEFAULT: (0,),
-    Kind.LABEL: (0,),
-}
-"""The children whose value nothing uses. In a block, all are."""
-CONDITION_SLOT = {Kind.IF: 0, Kind.FOR: 1, Kind.WHILE: 0, Kind.DO: 1, Kind.CONDITIONAL: 0}
+class Leaf(Code):
+    arity = (0,)
+
+
+class Integer(Leaf):
+    def __init__(self, type: Type, value: int) -> None:
+        super().__init__(type)
+        self.value: Final = value
+
+
+class Float(Leaf):
+    def __init__(self, type: Type, value: float) -> None:
+        super().__init__(type)
+        self.value: Final = value
+
+
+class String(Leaf):
+    def __init__(self, type: Type, spelling: str) -> None:
+        super().__init__(type)
+        self.spelling: Final = spelling
+
+
+class Name(Leaf):
+    def __init__(self, variable: Variable) -> None:
+        super().__init__(variable.type)
+        self.variable: Final = variable
+
+
+class OpaqueZero(Name):
+    """A use of `Function.zero`."""
+
+
+class SizeOf(Leaf):
+    """`sizeof(size_t)`. All other sizes are folded."""
+
+
+class Operation(Code):
+    def __init__(self, type: Type, operator: str, *operands: Code) -> None:
+        super().__init__(type, *operands)
+        self.operator: Final = operator
+
+
+class Unary(Operation):
+    """`+x`, `-x`, `~x` or `!x`."""
+
+
+class Binary(Operation):
+    """Arithmetic, a comparison, `&&` or `||`."""
+
+    arity = (2,)
+
+
+class Write(Operation):
+    """Stores to its first child."""
+
+
+class Assign(Write):
+    """`=`, `+=` and so on."""
+
+    arity = (2,)
+
+
+class Step(Write):
+    """`++x`, `--x`, `x++` or `x--`."""
+
+
+class Comma(Code):
+    arity = (2,)
+
+
+class Conditional(Code):
+    arity, condition_slot = (3,), 0
+
+
+class Address(Code):
+    """`&x`."""
+
+
+class Dereference(Code):
+    """`*x`."""
+
+
+class Subscript(Code):
+    """A pointer or vector, then the index."""
+
+    arity = (2,)
+
+
+class Member(Code):
+    """`p->x` is the member of a `Dereference`."""
+
+    def __init__(self, record: Code, field: Field) -> None:
+        super().__init__(field.type, record)
+        self.field: Final = field
+
+
+class Swizzle(Code):
+    def __init__(self, type: Type, vector: Code, lanes: tuple[int, ...]) -> None:
+        super().__init__(type, vector)
+        self.lanes: Final = lanes
+
+
+class Conversion(Code):
+    """Between scalars or pointers, from an array to a pointer, or from a scalar to a vector."""
+
+
+class Cast(Conversion):
+    """A conversion that is printed."""
+
+
+class UnionView(Cast):
+    """To a pointer to a union's member, which has only the alignment of the union."""
+
+
+class Implicit(Conversion):
+    """A conversion that the context implies."""
+
+
+class NonNull(Code):
+    """A buffer argument as a condition: whether the host passed a buffer."""
+
+
+class Reinterpret(Code):
+    """`as_T(x)`."""
+
+
+class Call(Code):
+    """The children are the arguments."""
+
+    arity = None
+
+
+class FunctionCall(Call):
+    def __init__(self, type: Type, function: "Function", *arguments: Code) -> None:
+        super().__init__(type, *arguments)
+        self.function: Final = function
+
+
+class BuiltinCall(Call):
+    """Of a built-in, or of a helper in `printer/helpers/`."""
+
+    def __init__(self, type: Type, name: str, *arguments: Code) -> None:
+        super().__init__(type, *arguments)
+        self.name: Final = name
+
+
+class FreshZero(BuiltinCall):
+    """`mul_hi(0, n)`. clspv cannot see that it is 0, or equals one with another `n`. The driver folds it."""
+
+    def __init__(self, number: int) -> None:
+        super().__init__(INT, "mul_hi", Integer(INT, 0), Integer(INT, number))
+
+
+class VectorLiteral(Code):
+    """The children are scalars and shorter vectors."""
+
+    arity = None
+
+
+class BracedVector(VectorLiteral):
+    """`{a, b}` as an initialiser, for which clang makes no temporary."""
+
+
+class CompoundLiteral(Code):
+    """Of a struct, union or array. The child is its initialiser."""
+
+
+class Initializers(Code):
+    """Positional and fully braced. Members after the last child are zero."""
+
+    arity: ClassVar[tuple[int, ...] | None] = None
+
+
+class UnionInitializer(Initializers):
+    arity = (1,)
+
+    def __init__(self, type: Type, field: Field, value: Code) -> None:
+        super().__init__(type, value)
+        self.field: Final = field
+
+
+class StatementValue(Code):
+    """`({ ... })`. The child is the block."""
+
+    statement_slots = (0,)
+
+
+class Definition(Code):
+    """One variable of a declaration, and its initialiser if it has one."""
+
+    arity = (0, 1)
+
+    def __init__(self, variable: Variable, *initializer: Code) -> None:
+        super().__init__(variable.type, *initializer)
+        self.variable: Final = variable
+
+
+class Statement(Code):
+    arity: ClassVar[tuple[int, ...] | None] = (0,)
+
+    def __init__(self, *children: Code) -> None:
+        super().__init__(VOID, *children)
+
+
+class Sequential(Statement):
+    """All its children are statements, which run in order."""
+
+    arity = None
+
+
+class Block(Sequential):
+    """Opens a scope."""
+
+
+class Declaration(Sequential):
+    """Definitions, and the statements that passes put between them. It opens no scope."""
+
+
+class If(Statement):
+    arity, condition_slot, statement_slots = (2, 3), 0, (1, 2)
+
+
+class Loop(Statement):
+    def __init__(self, *children: Code, hint: str = "") -> None:
+        super().__init__(*children)
+        self.hint: Final = hint
+        """Pragmas and attributes, as they are printed before the loop."""
+
+
+class For(Loop):
+    """Start, condition, step and body. Those that are left out are `Empty`."""
+
+    arity, condition_slot, statement_slots = (4,), 1, (0, 2, 3)
+
+
+class While(Loop):
+    arity, condition_slot, statement_slots = (2,), 0, (1,)
+
+
+class Do(Loop):
+    arity, condition_slot, statement_slots = (2,), 1, (0,)
+
+
+class Switch(Statement):
+    arity, statement_slots = (2,), (1,)
+
+
+class Case(Statement):
+    arity, statement_slots = (2,), (1,)
+
+
+class Default(Statement):
+    arity, statement_slots = (1,), (0,)
+
+
+class Label(Statement):
+    arity, statement_slots = (1,), (0,)
+
+    def __init__(self, name: str, statement: Code) -> None:
+        super().__init__(statement)
+        self.name: Final = name
+
+
+class Goto(Statement):
+    def __init__(self, label: str) -> None:
+        super().__init__()
+        self.label: Final = label
+
+
+class Break(Statement):
+    """`break;`"""
+
+
+class Continue(Statement):
+    """`continue;`"""
+
+
+class Return(Statement):
+    arity = (0, 1)
+
+
+class Empty(Statement):
+    """`;`"""
+
+
+class Pragma(Statement):
+    def __init__(self, text: str) -> None:
+        super().__init__()
+        self.text: Final = text
+
+
+EMPTY = Empty()
 
 
 @dataclass(eq=False)
@@ -140,28 +399,31 @@ class Function:
     result: Type
     parameters: list[Variable]
     body: Code
-    """Empty for a function that another program defines."""
+    """`EMPTY` for a function that another program defines."""
     file: CodeFile
     line: int
     is_kernel: bool = False
     specifiers: str = ""
     attributes: list[str] = field(default_factory=list)
-    contents: Contents = field(default_factory=Contents)
     zero: Variable | None = None
-    """The zero that the optimiser cannot see, once a pass has asked for it."""
+    """A 0 that the optimiser cannot see, once a pass has asked for it. The printer declares it."""
+
+    @property
+    def signature(self) -> list[Type]:
+        """The type of the result, then those of the parameters."""
+        return [self.result, *(each.type for each in self.parameters)]
 
     def inline_always(self) -> None:
         self.attributes = [each for each in self.attributes if each not in ("noinline", "always_inline")]
         self.attributes.append("always_inline")
 
     def calls(self) -> Iterator["Function"]:
-        return (code.function for code in self.body.walk() if code.function)
+        return (code.function for code in self.body.walk() if isinstance(code, FunctionCall))
 
 
 @dataclass(eq=False)
 class Global:
-    declaration: Code
-    """Of kind VARIABLE."""
+    declaration: Definition
     file: CodeFile
     line: int
 
@@ -173,8 +435,4 @@ class Module:
     globals: list[Global] = field(default_factory=list)
     assumptions: set[str] = field(default_factory=set)
     numbers: Iterator[int] = field(default_factory=lambda: count(1))
-    """For opaque zeros that must differ."""
-
-    @property
-    def kernels(self) -> list[Function]:
-        return [function for function in self.functions if function.is_kernel]
+    """Unused numbers, which keep opaque zeros apart."""

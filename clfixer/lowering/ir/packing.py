@@ -1,11 +1,12 @@
-"""Values as the little-endian words that hold them in memory."""
+"""Converts between values and the little-endian words that hold them in memory."""
 
 import math
 import struct
 from collections.abc import Callable, Iterator
 
-from clfixer.frontend.tree import Kind, TypeKind
+from clfixer.frontend.tree import TypeKind
 from clfixer.lowering.ir import build
+from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code, Unsupported
 from clfixer.lowering.ir.types import BOOL, UINT, Type, integer, vector
 
@@ -17,7 +18,7 @@ def word_count(size: int) -> int:
 
 
 def data_size(type: Type) -> int:
-    """Without a 3-vector's padding."""
+    """The size without a 3-vector's padding."""
     return type.scalar.size * type.count if type.is_vector else type.size
 
 
@@ -28,7 +29,7 @@ def words_type(type: Type) -> Type:
 
 
 def from_words(type: Type, words: list[Code]) -> Code:
-    """A scalar or vector. The bits after its end do not matter."""
+    """The scalar or vector that the words hold. Bits past its end are ignored."""
     if type == BOOL:
         return build.convert(build.binary(words[0], "&", 1), BOOL)
     if type.size < 4:
@@ -51,11 +52,11 @@ def as_words(value: Code) -> Code:
 def leaves(
     value: Code, hold: Callable[[Code], Code] | None = None, offset: int = 0
 ) -> Iterator[tuple[int, Code]]:
-    """The scalars and vectors in a value, with their offsets. `hold` makes a record fit to be repeated."""
+    """The scalars and vectors in a value, with their offsets. `hold` makes a record safe to repeat."""
     if not value.type.is_aggregate:
         yield offset, value
         return
-    if value.kind == Kind.INITIALIZERS:
+    if isinstance(value, ir.Initializers):
         left_out = value.type.members()[len(value.children) :]
         parts = [*value.children, *(build.zero_of(type) for _, type in left_out)]
     else:
@@ -67,7 +68,7 @@ def leaves(
 def image(value: Code) -> bytes | None:
     """The bytes of an initialiser, if all of it is constant."""
     type = value.type
-    if value.kind == Kind.INITIALIZERS:
+    if isinstance(value, ir.Initializers):
         data = bytearray(type.size)
         for (offset, _), child in zip(type.members(), value.children, strict=False):
             part = image(child)
@@ -75,8 +76,10 @@ def image(value: Code) -> bytes | None:
                 return None
             data[offset : offset + len(part)] = part
         return bytes(data)
-    if type.is_vector and (value.is_cast or value.kind == Kind.COMPOUND_LITERAL):
-        parts = [image(child) for child in value.children] * (type.count if value.is_cast else 1)
+    if type.is_vector and isinstance(value, (ir.Conversion, ir.VectorLiteral)):
+        parts = [image(child) for child in value.children] * (
+            type.count if isinstance(value, ir.Conversion) else 1
+        )
         return None if None in parts else b"".join(filter(None, parts))
     number = _number(value)
     if number is None or type.is_pointer:
@@ -92,16 +95,12 @@ def image(value: Code) -> bytes | None:
 
 
 def _number(code: Code) -> float | None:
-    if code.kind == Kind.INTEGER:
-        return code.value
-    if code.kind == Kind.LITERAL and not code.text:
-        return code.number
-    is_direct = code.kind == Kind.IMPLICIT and code.operand.kind in (Kind.INTEGER, Kind.LITERAL)
-    return _number(code.operand) if is_direct else None
+    literal = code.operand if isinstance(code, ir.Implicit) else code
+    return literal.value if isinstance(literal, (ir.Integer, ir.Float)) else None
 
 
 def image_initializer(data: bytes, type: Type) -> Code:
-    """For an array of unsigned integers or vectors of them."""
+    """The bytes as the initialiser of an array of unsigned integers, or of vectors of them."""
     element = type.element
     step = element.scalar.size
     numbers = [
@@ -111,4 +110,4 @@ def image_initializer(data: bytes, type: Type) -> Code:
     rows = [
         build.join(element, numbers[at : at + element.count]) for at in range(0, len(numbers), element.count)
     ]
-    return Code(Kind.INITIALIZERS, type, rows)
+    return ir.Initializers(type, *rows)

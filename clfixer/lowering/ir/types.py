@@ -1,10 +1,11 @@
-"""Types as plain values, which passes can compare and build."""
+"""The IR's types: plain values that passes can compare and build, unlike the front end's."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 
 from clfixer.frontend.tree import TypeKind
+from clfixer.frontend.type_shape import TypeShape
 
 _POINTER_SIZED = ("size_t", "ptrdiff_t")
 
@@ -30,8 +31,8 @@ class Record:
 
 
 @dataclass(frozen=True, slots=True)
-class Type:
-    """Without qualifiers of its own: a variable has them, or the pointer that leads here."""
+class Type(TypeShape):
+    """It has no qualifiers of its own. Those belong to a variable, or to the pointer that leads here."""
 
     kind: str
     name: str = ""
@@ -41,18 +42,25 @@ class Type:
     count: int = 1
     definition: Record | None = None
     space: str = ""
-    """Of what a pointer points to."""
+    """The address space that a pointer points into."""
     qualifiers: str = ""
-    """Of what a pointer points to."""
+    """The qualifiers of what a pointer points to."""
+
+    # Stored, since every pass asks these of every node.
     bits: int = field(init=False, compare=False)
-    """The width of an integer or of an integer vector's lanes; 0 for other types."""
+    """`integer_bits`, but 0 for `bool`, on which passes do no arithmetic."""
     is_pointer: bool = field(init=False, compare=False)
+    is_vector: bool = field(init=False, compare=False)
+    is_aggregate: bool = field(init=False, compare=False)
+    is_small_integer: bool = field(init=False, compare=False)
+    is_wide_integer: bool = field(init=False, compare=False)
 
     def __post_init__(self) -> None:
-        # Stored, since every pass asks these of every node.
-        scalar = self.scalar
-        object.__setattr__(self, "bits", scalar.size * 8 if scalar.kind == TypeKind.INTEGER else 0)
+        object.__setattr__(self, "bits", 0 if self.kind == TypeKind.BOOL else self.integer_bits)
         object.__setattr__(self, "is_pointer", self.kind == TypeKind.POINTER)
+        object.__setattr__(self, "is_wide_integer", self.bits == 64)
+        for name in ("is_vector", "is_aggregate", "is_small_integer"):
+            object.__setattr__(self, name, getattr(super(Type, self), name))
 
     @property
     def element(self) -> "Type":
@@ -65,39 +73,22 @@ class Type:
         return self.definition
 
     @property
-    def scalar(self) -> "Type":
-        return self.inner if self.inner and self.kind == TypeKind.VECTOR else self
-
-    @property
-    def innermost(self) -> "Type":
-        """What is left of an array without its dimensions."""
-        return self.element.innermost if self.kind == TypeKind.ARRAY else self
-
-    @property
     def alignment(self) -> int:
         type = self.innermost
         return type.record.alignment if type.definition else type.size
-
-    @property
-    def is_vector(self) -> bool:
-        return self.kind == TypeKind.VECTOR
 
     @property
     def is_pointer_sized(self) -> bool:
         return self.name in _POINTER_SIZED
 
     @property
-    def is_aggregate(self) -> bool:
-        return self.kind in (TypeKind.ARRAY, TypeKind.RECORD)
+    def is_integer(self) -> bool:
+        """Whether it is a scalar integer other than `bool`."""
+        return self.kind == TypeKind.INTEGER
 
     @property
     def is_float(self) -> bool:
-        return self.scalar.kind == TypeKind.FLOAT
-
-    @property
-    def limits(self) -> tuple[int, int]:
-        bits = self.bits
-        return (-(1 << bits - 1), (1 << bits - 1) - 1) if self.signed else (0, (1 << bits) - 1)
+        return self.float_bits > 0
 
     def with_lanes(self, scalar: "Type") -> "Type":
         return vector(scalar, self.count)
@@ -139,6 +130,12 @@ def vector(scalar: Type, count: int) -> Type:
     return Type(TypeKind.VECTOR, f"{scalar.name}{count}", size, scalar.signed, scalar, count)
 
 
+def common_integer(*types: Type) -> Type:
+    """The type that C's usual arithmetic conversions give these integers."""
+    size = max(4, *(each.size for each in types))
+    return integer(size, all(each.signed or each.size < size for each in types))
+
+
 def pointer_sized(type: Type) -> Type:
     """`size_t` for `uint`, and `ptrdiff_t` for `int`."""
     return replace(type, name=_POINTER_SIZED[type.signed])
@@ -153,7 +150,7 @@ def pointer(element: Type, space: str, qualifiers: str = "") -> Type:
 
 
 def struct(name: str, members: list[tuple[str, Type]]) -> Type:
-    """Of members that need no padding."""
+    """A struct of members that need no padding between them."""
     record, size = Record(name, alignment=members[0][1].alignment), 0
     for member, type in members:
         record.fields.append(Field(member, type, size))

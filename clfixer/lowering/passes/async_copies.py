@@ -1,12 +1,12 @@
-"""Asynchronous copies as loops, so that their accesses are lowered like any others."""
+"""Turns asynchronous copies into loops, so that their accesses are lowered like any others."""
 
-from clfixer.frontend.tree import Kind
-from clfixer.lowering.ir import build
+from clfixer.lowering.ir import build, features
+from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code
-from clfixer.lowering.ir.rewriter import Retyper, Steps
 from clfixer.lowering.ir.types import INT, UINT, VOID, Type
+from clfixer.lowering.passes import Pass
+from clfixer.lowering.rewriter import Retyper, Steps
 
-NAMES = frozenset({"async_work_group_copy", "async_work_group_strided_copy", "wait_group_events", "prefetch"})
 _LOCAL_AND_GLOBAL_FENCE = 3
 
 
@@ -16,13 +16,13 @@ class AsyncCopies(Retyper):
 
     def visit(self, code: Code) -> Code:
         code = self.descend(code)
-        if code.kind != Kind.CALL or code.text not in NAMES:
+        if not isinstance(code, ir.BuiltinCall) or code.name not in features.ASYNC_BUILTINS:
             return code
-        if code.text.startswith("async"):
+        if code.name.startswith("async"):
             return self._copy(code)
         effects = [each for each in code.children if not each.is_pure]
         barrier = build.call("barrier", VOID, build.number(_LOCAL_AND_GLOBAL_FENCE, UINT))
-        return build.sequence(effects, build.NOTHING if code.text == "prefetch" else barrier)
+        return build.sequence(effects, build.NOTHING if code.name == "prefetch" else barrier)
 
     def _copy(self, call: Code) -> Code:
         steps: Steps = []
@@ -44,5 +44,16 @@ class AsyncCopies(Retyper):
             build.assign(index, build.binary(index, "+", items)),
         ]
         copy = build.assign(build.subscript(target, to), build.subscript(source, of))
-        loop = Code(Kind.FOR, children=[*header, copy])
-        return build.sequence([*steps, Code(Kind.STATEMENT_VALUE, VOID, [build.block([loop])])], event)
+        return build.sequence([*steps, ir.StatementValue(VOID, ir.Block(ir.For(*header, copy)))], event)
+
+
+PASS = Pass(
+    "async_copies",
+    AsyncCopies,
+    needs_any=(features.ASYNC_COPY,),
+    needs_absent=features.UNPREPARED,
+    removes=(features.ASYNC_COPY,),
+    introduces=(features.COMMA_STATEMENT, features.SMALL_STORE, features.ASSIGNED_POINTER),
+    # Functions that only hand an `event_t` on must change with the others.
+    is_module_wide=True,
+)

@@ -1,10 +1,11 @@
-"""A `bool` lives in an `int`. In memory it would be a byte."""
+"""Keeps each `bool` in an `int`, since in memory it would be an 8-bit integer."""
 
-from clfixer.frontend.tree import Kind
-from clfixer.lowering.ir import build
+from clfixer.lowering.ir import build, features
+from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code
-from clfixer.lowering.ir.rewriter import Retyper
 from clfixer.lowering.ir.types import BOOL, INT, Type
+from clfixer.lowering.passes import Pass
+from clfixer.lowering.rewriter import Retyper
 
 
 class Booleans(Retyper):
@@ -14,11 +15,22 @@ class Booleans(Retyper):
     def visit(self, code: Code) -> Code:
         if code.type is not BOOL:
             return self.descend(code)
-        if code.is_write and code.text != "=":
+        if isinstance(code, ir.Write) and code.operator != "=":
             return self.visit(self.spelled_out(code))
-        if not code.is_cast:
+        if not isinstance(code, ir.Conversion):
             return self.descend(code)
         value = self.visit(code.operand)
-        if value.kind == Kind.INTEGER:
+        if isinstance(value, ir.Integer):
             return build.number(bool(value.value))
         return build.binary(value, "!=", build.zero_of(value.type))
+
+
+PASS = Pass(
+    "booleans",
+    Booleans,
+    needs_any=(features.BOOLEAN,),
+    needs_absent=features.LAYOUT_DEPENDENT,
+    removes=(features.BOOLEAN,),
+    introduces=(features.COMMA_STATEMENT, features.BARE_DIVISION),
+    is_wanted=lambda target: not features.has_small_integers(target),
+)

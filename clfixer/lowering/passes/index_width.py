@@ -1,112 +1,145 @@
-"""64-bit variables that only count and index, in 32 bits.
+"""Narrows 64-bit variables that only count and index to 32 bits, which spares their emulation.
 
 Addresses have 32 bits, and the low bits of a sum or product depend on low bits alone. So this is exact until
 such a value is compared: only that needs the assumption that indices are small.
 """
 
-from clfixer.frontend.tree import COMPARISONS, Kind
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from clfixer.analysis.values.low_bits import KEEP_LOW_BITS, connected_groups
+from clfixer.frontend.tree import COMPARISONS
 from clfixer.lowering import SMALL_INDICES
-from clfixer.lowering.ir import build
-from clfixer.lowering.ir.nodes import STATEMENT_SLOTS, Code, Function, Module, Variable
-from clfixer.lowering.ir.rewriter import Rewriter
+from clfixer.lowering.ir import build, features
+from clfixer.lowering.ir import nodes as ir
+from clfixer.lowering.ir.nodes import Code, Function, Variable
 from clfixer.lowering.ir.types import INT, UINT, Type, integer
+from clfixer.lowering.passes import Pass
+from clfixer.lowering.rewriter import Job, Rewriter
 
-_KEEP_LOW_BITS = frozenset({"+", "-", "*", "-x", "=", "+=", "-=", "*=", "++x", "--x"})
-_INDEX, _ALL_BITS = "is an index", "needs all its bits"
+_ON_INDICES = KEEP_LOW_BITS - {"&", "|", "^", "&=", "|=", "^=", "~x", "+x", "x++", "x--"}
+"""A value that is used with the others is more likely a hash or a set of bits, and need not be small."""
 
-_Web = set[Variable | Code | str]
-"""Variables whose values meet, the comparisons among them, and how they are used."""
+
+@dataclass
+class _Link:
+    """Variables and comparisons whose 64-bit values meet in one expression, and how they are used."""
+
+    members: list[Variable | Code] = field(default_factory=list)
+    is_index: bool = False
+    needs_all_bits: bool = False
 
 
 def _is_long(type: Type) -> bool:
-    return type.bits == 64 and not type.is_vector
+    return type.is_wide_integer and not type.is_vector
 
 
-class _Webs:
+class _Links:
     def __init__(self, function: Function) -> None:
-        self.of: dict[Variable, _Web] = {}
+        self.all: list[_Link] = []
         self._scan(function.body, is_discarded=True)
 
     def _scan(self, code: Code, is_discarded: bool = False) -> None:
-        kind, children = code.kind, code.children
-        if _is_long(code.type) and not (is_discarded and code.text == ","):
-            is_store = kind == Kind.VARIABLE or (is_discarded and code.is_write)
-            self._join(self._parts(code, is_store) | (set() if is_store else {_ALL_BITS}))
-        elif kind == Kind.STATEMENT_VALUE:
+        children, is_comma = code.children, isinstance(code, ir.Comma)
+        if _is_long(code.type) and not (is_discarded and is_comma):
+            is_store = isinstance(code, ir.Definition) or (is_discarded and isinstance(code, ir.Write))
+            self._add(_Link(needs_all_bits=not is_store), [code], is_store)
+        elif isinstance(code, ir.StatementValue):
             for statement in code.operand.children:
                 self._scan(statement)
-        elif code.text in COMPARISONS and _is_long(children[0].type):
-            self._join({code} | self._parts(children[0]) | self._parts(children[1]))
+        elif isinstance(code, ir.Binary) and code.operator in COMPARISONS and _is_long(children[0].type):
+            self._add(_Link([code]), children)
         else:
-            is_address = kind == Kind.SUBSCRIPT or (kind == Kind.BINARY and code.type.is_pointer)
-            is_cut = code.is_cast and 0 < code.type.bits <= 32 and not code.type.is_pointer_sized
+            is_address = isinstance(code, ir.Subscript) or (
+                isinstance(code, ir.Binary) and code.type.is_pointer
+            )
+            is_cut = (
+                isinstance(code, ir.Conversion)
+                and 0 < code.type.bits <= 32
+                and not code.type.is_pointer_sized
+            )
             for slot, child in enumerate(children):
-                if code.text == ",":
+                if is_comma:
                     self._scan(child, is_discarded or slot == 0)
                 elif _is_long(child.type) and (is_address or is_cut):
-                    self._join(self._parts(child) | ({_INDEX} if is_address else set()))
+                    self._add(_Link(is_index=is_address), [child])
                 else:
-                    self._scan(child, kind == Kind.BLOCK or slot in STATEMENT_SLOTS.get(kind, ()))
+                    self._scan(child, isinstance(code, ir.Block) or slot in code.statement_slots)
 
-    def _parts(self, code: Code, is_store: bool = False) -> _Web:
-        """Of a 64-bit expression."""
-        web: _Web = set()
-        if code.kind in (Kind.NAME, Kind.VARIABLE):
-            web.add(code.variable)
+    def _add(self, link: _Link, values: Sequence[Code], is_store: bool = False) -> None:
+        self.all.append(link)
+        for each in values:
+            self._follow(link, each, is_store)
+
+    def _follow(self, link: _Link, code: Code, is_store: bool = False) -> None:
+        if isinstance(code, (ir.Name, ir.Definition)):
+            link.members.append(code.variable)
             fits = code.variable.space == "private"
-        elif code.kind == Kind.INTEGER:
+        elif isinstance(code, ir.Integer):
             fits = INT.limits[0] <= code.value <= INT.limits[1]
+        elif isinstance(code, ir.Operation):
+            fits = code.operator in _ON_INDICES and (is_store or not isinstance(code, ir.Write))
         else:
-            fits = code.is_cast or (code.text in _KEEP_LOW_BITS and (is_store or not code.is_write))
+            fits = isinstance(code, ir.Conversion)
         for child in code.children:
             if _is_long(child.type):
-                web |= self._parts(child)
+                self._follow(link, child)
             else:
                 fits &= child.type.bits > 0
                 self._scan(child)
-        return web if fits else web | {_ALL_BITS}
-
-    def _join(self, web: _Web) -> None:
-        for variable in _variables(web):
-            web |= self.of.get(variable, set())
-        self.of |= dict.fromkeys(_variables(web), web)
-
-
-def _variables(web: _Web) -> list[Variable]:
-    return [each for each in web if isinstance(each, Variable)]
+        link.needs_all_bits |= not fits
 
 
 class IndexWidth(Rewriter):
-    def __init__(self, module: Module, may_assume: bool) -> None:
-        super().__init__(module)
-        self._may_assume = may_assume
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
         self._narrow: dict[Variable, Variable] = {}
         self._comparisons: set[Code] = set()
 
     def enter(self, function: Function) -> None:
-        for variable, web in _Webs(function).of.items():
+        links = _Links(function).all
+        indices = {each for link in links if link.is_index for each in link.members}
+        whole = {each for link in links if link.needs_all_bits for each in link.members}
+        for web in connected_groups(link.members for link in links):
+            variables = [each for each in web if isinstance(each, Variable)]
             comparisons = {each for each in web if isinstance(each, Code)}
-            if _ALL_BITS in web or (comparisons and not (_INDEX in web and self._may_assume)):
+            may_compare = self.plan.small_indices and not indices.isdisjoint(web)
+            if not variables or not whole.isdisjoint(web) or (comparisons and not may_compare):
                 continue
             if comparisons:
                 self.module.assumptions.add(SMALL_INDICES)
-            self._narrow[variable] = Variable(variable.name, UINT, qualifiers=variable.qualifiers)
+            self._narrow |= {
+                each: Variable(each.name, UINT, qualifiers=each.qualifiers) for each in variables
+            }
             self._comparisons |= comparisons
         for parameter in function.parameters:
             if narrow := self._narrow.get(parameter):
                 narrow.name += "_low"
-                self.prologue.append(build.declare(narrow, build.convert(build.name(parameter), UINT)))
+                self.prologue.append(build.declare(narrow, build.convert(ir.Name(parameter), UINT)))
 
     def visit(self, code: Code) -> Code:
-        if code.kind == Kind.NAME and code.variable in self._narrow:
-            return build.convert(build.name(self._narrow[code.variable]), code.type)
-        if code.kind == Kind.VARIABLE and code.variable in self._narrow:
+        if isinstance(code, ir.Name) and code.variable in self._narrow:
+            return build.convert(ir.Name(self._narrow[code.variable]), code.type)
+        if isinstance(code, ir.Definition) and code.variable in self._narrow:
             values = [build.convert(self.visit(each), UINT) for each in code.children]
-            return code.but(type=UINT, variable=self._narrow[code.variable], children=values)
-        if code.is_write and code.operand.kind == Kind.NAME and code.operand.variable in self._narrow:
+            return ir.Definition(self._narrow[code.variable], *values)
+        if (
+            isinstance(code, ir.Write)
+            and isinstance(code.operand, ir.Name)
+            and code.operand.variable in self._narrow
+        ):
             values = [build.convert(self.visit(each), UINT) for each in code.children[1:]]
-            return code.but(type=UINT, children=[build.name(self._narrow[code.operand.variable]), *values])
+            return code.but(type=UINT, children=[ir.Name(self._narrow[code.operand.variable]), *values])
         if code in self._comparisons:
             word = integer(4, code.operand.type.signed)
             return code.but(children=[build.convert(self.visit(each), word) for each in code.children])
         return self.descend(code)
+
+
+PASS = Pass(
+    "index_width",
+    IndexWidth,
+    needs_any=(features.WIDE_INTEGER,),
+    needs_absent=features.UNPREPARED,
+    is_wanted=lambda target: not target.int64 and target.size_t_bits == 32,
+)

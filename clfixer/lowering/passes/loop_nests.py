@@ -1,33 +1,26 @@
-"""clspv misplaces the end of a deep nest of loops that have no test between them. So each gets a test."""
+"""Puts an opaque test before each loop, since clspv misplaces the end of a deep nest that has none."""
 
-from clfixer.frontend.tree import LOOPS, Kind
-from clfixer.lowering.ir import build
-from clfixer.lowering.ir.nodes import STATEMENTS, Code, Function, Module
-from clfixer.lowering.ir.rewriter import Rewriter
-
-TROUBLED_DEPTH = 4
-
-
-def deepest_nest(module: Module) -> int:
-    """Through calls too, since clspv inlines them."""
-    depths: dict[Function, int] = {}
-
-    def depth(code: Code) -> int:
-        if code.kind in STATEMENTS:
-            return max(map(depth, code.children), default=0) + (code.kind in LOOPS)
-        if not any(depths.values()):
-            return 0
-        return max((depths[each.function] for each in code.walk() if each.function), default=0)
-
-    for function in module.functions:
-        depths[function] = depth(function.body)
-    return max(depths.values(), default=0)
+from clfixer.lowering.ir import build, features
+from clfixer.lowering.ir import nodes as ir
+from clfixer.lowering.ir.nodes import Code
+from clfixer.lowering.passes import Pass
+from clfixer.lowering.rewriter import Rewriter
 
 
 class LoopNests(Rewriter):
     def visit(self, code: Code) -> Code:
-        code = self.descend(code) if code.kind in STATEMENTS else code
-        if code.kind not in LOOPS:
+        code = self.descend(code) if isinstance(code, ir.Statement) else code
+        if not isinstance(code, ir.Loop):
             return code
-        always = build.binary(self.tested_zero(), "==", 0)
-        return Code(Kind.IF, children=[always, code], line=code.line)
+        return ir.If(build.binary(self.fresh_zero(), "==", 0), code).but(line=code.line)
+
+
+PASS = Pass(
+    "loop_nests",
+    LoopNests,
+    needs_any=(features.DEEP_LOOP_NEST,),
+    removes=(features.DEEP_LOOP_NEST,),
+    is_forced=lambda plan: plan.loop_nests,
+    # clspv inlines calls, so a nest can span functions.
+    is_module_wide=True,
+)

@@ -1,26 +1,20 @@
-"""Fewer forms for the other passes to know. It changes no behaviour."""
+"""Rewrites rare forms into common ones, so that the other passes need to know fewer."""
 
-from clfixer.frontend.tree import Kind, TypeKind
-from clfixer.lowering.ir import build
+from clfixer.frontend.tree import TypeKind
+from clfixer.lowering.ir import build, features
+from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.copying import copy_function
+from clfixer.lowering.ir.features import conditions, needs_comparison
 from clfixer.lowering.ir.lifting.initializers import initializer
-from clfixer.lowering.ir.nodes import (
-    CONDITION_SLOT,
-    EMPTY,
-    STATEMENT_SLOTS,
-    Code,
-    Function,
-    Global,
-    Module,
-    Unsupported,
-    Variable,
-)
-from clfixer.lowering.ir.rewriter import Rewriter, Steps
+from clfixer.lowering.ir.nodes import EMPTY, Code, Function, Global, Unsupported, Variable
+from clfixer.lowering.ir.survey import is_string
+from clfixer.lowering.passes import Pass
+from clfixer.lowering.rewriter import Job, Rewriter, Steps
 
 
 class Preparation(Rewriter):
-    def __init__(self, module: Module) -> None:
-        super().__init__(module)
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
         self._callable: dict[Function, Function] = {}
         self._strings: dict[str, Code] = {}
 
@@ -35,37 +29,40 @@ class Preparation(Rewriter):
         function.attributes = [each for each in function.attributes if each != "overloadable"]
 
     def visit(self, code: Code) -> Code:
-        kind = code.kind
-        if kind == Kind.CALL and code.text == "printf":
+        if isinstance(code, ir.Leaf):
+            return self._string(code) if isinstance(code, ir.String) else code
+        if isinstance(code, ir.BuiltinCall) and code.name == "printf":
             return code.but(
-                children=[each if _is_string(each) else self.visit(each) for each in code.children]
+                children=[each if is_string(each) else self.visit(each) for each in code.children]
             )
-        if kind == Kind.LITERAL and code.text:
-            return self._string(code)
-        if kind == Kind.INITIALIZERS and any(part.is_pointer for part in code.type.parts()):
-            # Null will not be all zeros.
+        if isinstance(code, ir.Initializers) and any(part.is_pointer for part in code.type.parts()):
+            # As an offset, a null pointer is not zero, so members that are left out must be written.
             left_out = code.type.members()[len(code.children) :]
             code = code.but(children=[*code.children, *(build.zero_of(type) for _, type in left_out)])
-        if not code.children and kind != Kind.CALL:
+        if not code.children and not isinstance(code, ir.Call):
             return code
-        if kind == Kind.STATEMENT_VALUE and code.operand.children:
+        if isinstance(code, ir.StatementValue) and code.operand.children:
+            # The value of the last statement is used.
             *before, last = code.operand.children
-            return code.but(
-                children=[build.block([*self.visit(build.block(before)).children, self.visit(last)])]
-            )
+            return code.but(children=[ir.Block(*self.visit(ir.Block(*before)).children, self.visit(last))])
         code = self.descend(_with_plain_contexts(code))
-        if code.function and code.function.is_kernel:
-            return code.but(function=self._as_function(code.function))
-        if code.is_write and code.text != "=" and code.type.is_pointer:
+        if isinstance(code, ir.FunctionCall) and code.function.is_kernel:
+            call = ir.FunctionCall(code.type, self._as_function(code.function), *code.children)
+            return call.but(line=code.line)
+        if isinstance(code, ir.Write) and code.operator != "=" and code.type.is_pointer:
             return self.spelled_out(code)
-        if kind in (Kind.IMPLICIT, Kind.UNARY) and code.type.is_pointer and code.operand.type.is_aggregate:
+        if (
+            isinstance(code, (ir.Implicit, ir.Address))
+            and code.type.is_pointer
+            and code.operand.type.is_aggregate
+        ):
             return self._with_named_object(code)
         return code
 
     def _with_named_object(self, pointer: Code) -> Code:
-        """An address in a compound literal or in a call's result, as one in a variable."""
+        """Make a pointer into a compound literal or a call's result point into a temporary."""
         path = [pointer]
-        while path[-1].operand.kind == Kind.MEMBER:
+        while isinstance(path[-1].operand, ir.Member):
             path.append(path[-1].operand)
         value = path[-1].operand
         if value.is_place:
@@ -78,14 +75,14 @@ class Preparation(Rewriter):
             value = outer.but(children=[value])
         return build.sequence(steps, value)
 
-    def _string(self, literal: Code) -> Code:
-        if literal.text not in self._strings:
+    def _string(self, literal: ir.String) -> Code:
+        if literal.spelling not in self._strings:
             variable = Variable("text", literal.type, "constant")
-            declaration = build.declare(variable, initializer(literal.type, literal)).operand
+            definition = ir.Definition(variable, initializer(literal.type, literal))
             function = self.function or self.module.functions[0]
-            self.module.globals = [Global(declaration, function.file, 1), *self.module.globals]
-            self._strings[literal.text] = build.name(variable)
-        return self._strings[literal.text]
+            self.module.globals = [Global(definition, function.file, 1), *self.module.globals]
+            self._strings[literal.spelling] = ir.Name(variable)
+        return self._strings[literal.spelling]
 
     def _as_function(self, kernel: Function) -> Function:
         """A kernel keeps the host's signature, so other code calls a copy."""
@@ -95,36 +92,41 @@ class Preparation(Rewriter):
         return self._callable[kernel]
 
 
-def _is_string(code: Code) -> bool:
-    return _is_string(code.operand) if code.is_cast else code.kind == Kind.LITERAL
-
-
 def _with_plain_contexts(code: Code) -> Code:
     """With `++x` for an `x++` whose value is unused, and `x != 0` for a pointer or `long` that is tested."""
-    kind = code.kind
-    if kind == Kind.BLOCK:
+    if isinstance(code, ir.Block):
         return code.but(children=list(map(_discarded, code.children)))
-    if code.text in ("&&", "||", "!x") or (code.is_cast and code.type.kind == TypeKind.BOOL):
-        return code.but(children=list(map(_tested, code.children)))
-    if kind not in STATEMENT_SLOTS and kind not in CONDITION_SLOT:
+    unused, tested = code.statement_slots, conditions(code)
+    if not (unused or tested):
         return code
-    unused, tested = STATEMENT_SLOTS.get(kind, ()), CONDITION_SLOT.get(kind)
     return code.but(
         children=[
-            _discarded(child) if slot in unused else _tested(child) if slot == tested else child
+            _discarded(child) if slot in unused else _tested(child) if slot in tested else child
             for slot, child in enumerate(code.children)
         ]
     )
 
 
 def _discarded(code: Code) -> Code:
-    if code.kind == Kind.BINARY and code.text == ",":
+    if isinstance(code, ir.Comma):
         return code.but(children=list(map(_discarded, code.children)))
-    return code.but(text=code.text[1:] + "x") if code.kind == Kind.UNARY and code.text[0] == "x" else code
+    if isinstance(code, ir.Step) and code.operator[0] == "x":
+        return ir.Step(code.type, code.operator[1:] + "x", code.operand).but(line=code.line)
+    return code
 
 
 def _tested(code: Code) -> Code:
-    type = code.type
-    if type.is_pointer or (type.bits == 64 and not type.is_vector):
-        return build.binary(code, "!=", build.zero_of(type))
-    return code
+    return build.binary(code, "!=", build.zero_of(code.type)) if needs_comparison(code) else code
+
+
+PASS = Pass(
+    "preparation",
+    Preparation,
+    # It spells conversions out, so their types must be right.
+    needs_absent=(features.AMBIGUOUS_SIGN, features.DOUBLE),
+    removes=features.UNPREPARED,
+    introduces=(
+        *(features.SMALL_INTEGER, features.AGGREGATE, features.AGGREGATE_COPY),
+        *(features.ASSIGNED_POINTER, features.COMMA_STATEMENT),
+    ),
+)

@@ -1,4 +1,4 @@
-"""Types that hold for both widths of `size_t`, so that the later passes may spell conversions out.
+"""Gives values types that hold for both widths of `size_t`, so that later passes may spell conversions out.
 
 clang saw 32 bits, where `size_t` is `uint`. Here each value gets back its type in the language. Two
 sums have none that is the same for both widths:
@@ -9,42 +9,24 @@ sums have none that is the same for both widths:
 Their bits are right, and where the sign matters the program asks for the width.
 """
 
-from clfixer.frontend.tree import COMPARISONS, Kind
+from clfixer.frontend.builtins.integer_functions import TYPED_BY_ARGUMENTS
+from clfixer.frontend.tree import COMPARISONS
 from clfixer.lowering import NARROW_SIZES
-from clfixer.lowering.ir import build
-from clfixer.lowering.ir.nodes import Code, Module
-from clfixer.lowering.ir.rewriter import Rewriter, Steps
-from clfixer.lowering.ir.types import INT, SIZE, Type, integer, pointer_sized
+from clfixer.lowering.emulation.conversions import conversion_of
+from clfixer.lowering.ir import build, features
+from clfixer.lowering.ir import nodes as ir
+from clfixer.lowering.ir.features import BALANCED_OPERATORS, unconverted
+from clfixer.lowering.ir.nodes import Code
+from clfixer.lowering.ir.types import INT, SIZE, Type, common_integer, integer, pointer_sized
+from clfixer.lowering.passes import Pass
+from clfixer.lowering.rewriter import Job, Rewriter, Steps
 
 _NEED_SIGN = frozenset({"/", "%", "<", ">", "<=", ">="})
-_BALANCED = COMPARISONS | {"+", "-", "*", "/", "%", "&", "|", "^"}
-_TYPED_BY_ARGUMENTS = frozenset(
-    {
-        *("abs", "abs_diff", "add_sat", "bitselect", "clamp", "clz", "ctz", "hadd", "mad_hi", "mad_sat"),
-        *("max", "min", "mul_hi", "popcount", "rhadd", "rotate", "select", "sub_sat"),
-    }
-)
-_IS_WIDE = build.binary(Code(Kind.SIZEOF, SIZE), ">", 4)
-
-
-def _is_integer(code: Code) -> bool:
-    return code.type.bits > 0 and not code.type.is_vector
-
-
-def _written(code: Code) -> Code:
-    """Without the conversion that clang chose for 32 bits."""
-    is_chosen = code.kind == Kind.IMPLICIT and _is_integer(code) and _is_integer(code.operand)
-    return code.operand if is_chosen else code
+_IS_WIDE = build.binary(ir.SizeOf(SIZE), ">", 4)
 
 
 def _implicitly(code: Code, type: Type) -> Code:
-    return code if code.type == type else Code(Kind.IMPLICIT, type, [code])
-
-
-def _common(*types: Type) -> Type:
-    """The usual arithmetic conversions."""
-    size = max(4, *(each.size for each in types))
-    return integer(size, all(each.signed or each.size < size for each in types))
+    return code if code.type == type else ir.Implicit(type, code)
 
 
 def _other_sign(type: Type) -> Type:
@@ -53,8 +35,8 @@ def _other_sign(type: Type) -> Type:
 
 
 class Sizes(Rewriter):
-    def __init__(self, module: Module) -> None:
-        super().__init__(module)
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
         self._unsure: set[Code] = set()
         """The values whose type has the other sign with 64 bits."""
 
@@ -62,56 +44,62 @@ class Sizes(Rewriter):
         return self._typed(self.descend(code)) if code.children else code
 
     def _typed(self, code: Code) -> Code:
-        kind, text = code.kind, code.text
-        if not (code.type.is_pointer_sized or any(self._varies(_written(each)) for each in code.children)):
-            return self._received(code) if kind in (Kind.CALL, Kind.RETURN) else code
-        if kind == Kind.ASSIGN and text != "=" and _is_integer(code):
+        if not (code.type.is_pointer_sized or any(self._varies(unconverted(each)) for each in code.children)):
+            return self._received(code) if isinstance(code, (ir.Call, ir.Return)) else code
+        operator = code.operator if isinstance(code, ir.Operation) else ""
+        if isinstance(code, ir.Assign) and operator != "=" and code.type.is_integer:
             return self._compound(code)
-        if kind == Kind.BINARY and text in _BALANCED and all(map(_is_integer, code.children)):
-            return self._balanced(code, 0)
-        if kind == Kind.CONDITIONAL and _is_integer(code):
+        if operator in BALANCED_OPERATORS and all(each.type.is_integer for each in code.children):
+            return self._balanced(code, 0, operator)
+        if isinstance(code, ir.Conditional) and code.type.is_integer:
             return self._balanced(code, 1)
-        if text in ("<<", ">>", "-x", "+x", "~x", ",") and _is_integer(code):
-            source = code.children[-1 if text == "," else 0]
+        is_comma = isinstance(code, ir.Comma)
+        if (is_comma or operator in ("<<", ">>", "-x", "+x", "~x")) and code.type.is_integer:
+            source = code.children[is_comma]
             code = code.but(type=source.type)
             if source in self._unsure:
-                code = self._for_either_sign(code, 1) if text == ">>" else code
+                code = self._for_either_sign(code, 1) if operator == ">>" else code
                 self._unsure.add(code)
             return code
-        if code.is_cast and code.type.is_float and code.operand in self._unsure:
-            return self._for_either_sign(code.but(kind=Kind.CAST), 1)
-        if kind == Kind.CALL and not code.function:
+        if isinstance(code, ir.Conversion) and code.type.is_float and code.operand in self._unsure:
+            return self._for_either_sign(ir.Cast(code.type, code.operand), 1)
+        if isinstance(code, ir.BuiltinCall):
             return self._builtin(code)
-        if kind == Kind.STATEMENT_VALUE:
+        if isinstance(code, ir.StatementValue):
             self.module.assumptions.add(NARROW_SIZES)
         return self._received(code)
 
     def _varies(self, code: Code) -> bool:
-        is_value = code.kind == Kind.BLOCK and bool(code.children) and self._varies(code.children[-1])
-        return is_value or code.type.is_pointer_sized or code in self._unsure
+        """Whether its type depends on the width of `size_t`."""
+        if isinstance(code, ir.Block) and code.children:
+            return self._varies(code.children[-1])
+        return code.type.is_pointer_sized or code in self._unsure
 
     def _wide_type(self, code: Code) -> Type:
         signed = code.type.signed != (code in self._unsure)
         return integer(8 if code.type.is_pointer_sized else code.type.size, signed)
 
-    def _balanced(self, code: Code, first: int) -> Code:
-        """The children from `first` on meet in one type."""
-        operands = list(map(_written, code.children[first:]))
-        narrow, wide = _common(*(each.type for each in operands)), _common(*map(self._wide_type, operands))
+    def _balanced(self, code: Code, first: int, operator: str = "") -> Code:
+        """Convert the children from `first` on to their common type."""
+        operands = list(map(unconverted, code.children[first:]))
+        narrow, wide = (
+            common_integer(*(each.type for each in operands)),
+            common_integer(*map(self._wide_type, operands)),
+        )
         type = narrow if narrow.size == wide.size else pointer_sized(narrow)
         is_unsure = narrow.signed != wide.signed
         is_implied = not is_unsure and self._unsure.isdisjoint(operands)
         operands = [(_implicitly if is_implied else build.convert)(each, type) for each in operands]
-        is_test = code.text in COMPARISONS
+        is_test = operator in COMPARISONS
         code = code.but(type=INT if is_test else type, children=[*code.children[:first], *operands])
-        if is_unsure and code.text in _NEED_SIGN:
+        if is_unsure and operator in _NEED_SIGN:
             code = self._for_either_sign(code, 2)
         if is_unsure and not is_test:
             self._unsure.add(code)
         return code
 
     def _for_either_sign(self, code: Code, count: int) -> Code:
-        """With 64 bits, the first `count` operands have the other sign."""
+        """Choose by `sizeof(size_t)`: with 64 bits, the first `count` operands have the other sign."""
         steps: Steps = []
         narrow = [self.held(each, steps) for each in code.children]
         wide = [build.convert(each, _other_sign(each.type)) for each in narrow[:count]] + narrow[count:]
@@ -119,14 +107,14 @@ class Sizes(Rewriter):
         other = build.convert(code.but(type=type, children=wide), code.type)
         return build.sequence(steps, build.choose(_IS_WIDE, other, code.but(children=narrow)))
 
-    def _compound(self, code: Code) -> Code:
-        place, value = code.operand, _written(code.children[1])
-        if not _is_integer(value) or code.text in ("<<=", ">>="):
+    def _compound(self, code: ir.Assign) -> Code:
+        place, value = code.operand, unconverted(code.children[1])
+        if not value.type.is_integer or code.operator in ("<<=", ">>="):
             return code
-        operation = Code(Kind.BINARY, code.type, [place, value], text=code.text[:-1])
-        type = _common(place.type, value.type)
-        if (type, _common(*map(self._wide_type, operation.children))) == (
-            _common(place.type),
+        operation = ir.Binary(code.type, code.operator[:-1], place, value)
+        type = common_integer(place.type, value.type)
+        if (type, common_integer(*map(self._wide_type, operation.children))) == (
+            common_integer(place.type),
             self._wide_type(place),
         ):
             return code.but(children=[place, _implicitly(value, place.type)])
@@ -135,35 +123,46 @@ class Sizes(Rewriter):
         if not value.is_pure:
             is_unsure, value = value in self._unsure, self.copied(value, steps)
             self._unsure.update([value] * is_unsure)
-        result = self._balanced(operation.but(children=[place, value]), 0)
+        result = self._balanced(operation.but(children=[place, value]), 0, operation.operator)
         return build.sequence(steps, build.assign(place, build.convert(result, place.type)))
 
-    def _builtin(self, code: Code) -> Code:
-        is_typed = code.text in _TYPED_BY_ARGUMENTS
-        is_conversion = code.text.startswith("convert_")
-        has_unsure = not self._unsure.isdisjoint(map(_written, code.children))
-        if ((is_typed or is_conversion) and has_unsure) or (is_conversion and "_sat" in code.text):
+    def _builtin(self, code: ir.BuiltinCall) -> Code:
+        is_typed, conversion = code.name in TYPED_BY_ARGUMENTS, conversion_of(code.name)
+        has_unsure = not self._unsure.isdisjoint(map(unconverted, code.children))
+        if ((is_typed or conversion) and has_unsure) or (conversion and conversion.saturates):
             self.module.assumptions.add(NARROW_SIZES)
-        if is_typed and code.operand.type.is_pointer_sized and code.type.bits == 32 and _is_integer(code):
+        if is_typed and code.operand.type.is_pointer_sized and code.type.bits == 32 and code.type.is_integer:
             return code.but(type=pointer_sized(code.type))
         return code
 
     def _received(self, code: Code) -> Code:
-        """clang shows no conversion between `size_t` and `uint`, or shows one to the other of the two."""
+        """Convert what is passed, returned or stored. To clang, `size_t` and `uint` are the same type."""
         types: list[Type | None] = []
-        if code.function:
+        if isinstance(code, ir.FunctionCall):
             types = [each.type for each in code.function.parameters]
-        elif code.kind == Kind.RETURN and self.function:
+        elif isinstance(code, ir.Return) and self.function:
             types = [self.function.result]
-        elif code.kind == Kind.VARIABLE:
+        elif isinstance(code, ir.Definition):
             types = [code.type]
-        elif code.text == "=":
+        elif isinstance(code, ir.Assign) and code.operator == "=":
             types = [None, code.type]
-        elif code.kind == Kind.COMPOUND_LITERAL and code.type.is_vector:
+        elif isinstance(code, ir.VectorLiteral):
             types = [code.type.scalar] * len(code.children)
         children = list(code.children)
         for slot, (type, child) in enumerate(zip(types, code.children, strict=False)):
-            if type and _is_integer(child) and (type.is_pointer_sized or child.type.is_pointer_sized):
-                children[slot] = _implicitly(_written(child), type)
-        result = code.function.result if code.function else code.type
+            if type and child.type.is_integer and (type.is_pointer_sized or child.type.is_pointer_sized):
+                children[slot] = _implicitly(unconverted(child), type)
+        result = code.function.result if isinstance(code, ir.FunctionCall) else code.type
         return code.but(type=result, children=children)
+
+
+PASS = Pass(
+    "sizes",
+    Sizes,
+    needs_any=(features.SIZE_T,),
+    removes=(features.AMBIGUOUS_SIGN,),
+    introduces=(features.COMMA_STATEMENT, features.BARE_DIVISION),
+    is_wanted=lambda target: target.size_t_bits == 32,
+    # A call's result is a `size_t` only by the signature of the function that it calls.
+    is_module_wide=True,
+)

@@ -1,79 +1,50 @@
-"""8- and 16-bit integers live in `int`, always within their own type's range.
+"""Keeps 8- and 16-bit integers in `int`, always within the range of their own type.
 
 Masks and shifts are opaque, or else the optimiser would narrow the code again.
 """
 
-from clfixer.frontend.tree import COMPARISONS, Kind
-from clfixer.lowering.ir import build
+from clfixer.frontend.tree import COMPARISONS
+from clfixer.lowering.emulation.small_arithmetic import SmallArithmetic, lower_builtin
+from clfixer.lowering.ir import build, features
+from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.build import binary
 from clfixer.lowering.ir.nodes import Code, Unsupported
-from clfixer.lowering.ir.rewriter import Retyper, Steps
-from clfixer.lowering.ir.types import INT, UINT, Type, vector
-from clfixer.lowering.passes import small_builtins
+from clfixer.lowering.ir.types import UINT, Type, vector
+from clfixer.lowering.passes import Pass
+from clfixer.lowering.rewriter import Steps
 
-_STAY_IN_RANGE = frozenset({"&", "|", "^", "%", ",", "+x"})
+_STAY_IN_RANGE = frozenset({"&", "|", "^", "%", "+x"})
 _TESTS = COMPARISONS | {"&&", "||", "!x"}
 
 
-def is_small(type: Type) -> bool:
-    return 0 < type.bits < 32
-
-
-class SmallIntegers(Retyper):
-    def replacement(self, type: Type) -> Type | None:
-        return type.with_lanes(INT) if is_small(type) else None
-
+class SmallIntegers(SmallArithmetic):
     def visit(self, code: Code) -> Code:
-        kind, type = code.kind, code.type
-        if kind == Kind.CALL and code.text == "printf":
+        type = code.type
+        if isinstance(code, ir.BuiltinCall) and code.name == "printf":
             return self._printf(code)
-        is_small_result = is_small(type)
-        if is_small_result and code.is_write and code.text != "=":
+        is_small_result = type.is_small_integer
+        if is_small_result and isinstance(code, ir.Write) and code.operator != "=":
             return self.visit(self.spelled_out(code))
         new = self.descend(code)
-        if not code.children or not (is_small_result or any(is_small(each.type) for each in code.children)):
+        if not code.children or not (
+            is_small_result or any(each.type.is_small_integer for each in code.children)
+        ):
             return new
-        if code.is_cast:
+        if isinstance(code, ir.Conversion):
             return self.converted(new.operand, code.operand.type, type)
-        if kind == Kind.REINTERPRET:
+        if isinstance(code, ir.Reinterpret):
             return self._from_bits(self._bits(new.operand, code.operand.type), type)
-        if kind == Kind.CALL and not code.function:
-            return small_builtins.lower(self, code, [build.explicit(each) for each in new.children])
-        if kind == Kind.CONDITIONAL and code.operand.type.is_vector:
+        if isinstance(code, ir.BuiltinCall):
+            return lower_builtin(self, code, [build.explicit(each) for each in new.children])
+        if isinstance(code, ir.Conditional) and code.operand.type.is_vector:
             return build.choose(self.signed(new.operand, code.operand.type), *new.children[1:])
-        if kind in (Kind.BINARY, Kind.UNARY) and is_small_result and code.text not in ("*x", ","):
+        if isinstance(code, (ir.Binary, ir.Unary)) and is_small_result:
             return self._operation(code, new)
         return new
 
-    def wrapped(self, value: Code, type: Type) -> Code:
-        """A 32-bit integer, cut down to the small type."""
-        value = build.convert(value, value.type.with_lanes(INT))
-        if value.kind == Kind.INTEGER:
-            return build.number(build.number(value.value, type.scalar).value)
-        if type.signed:
-            return binary(binary(value, "<<", 32 - type.bits), ">>", self.opaque(32 - type.bits))
-        return binary(value, "&", self.opaque(type.limits[1]))
-
-    def unsigned(self, value: Code, type: Type) -> Code:
-        return binary(value, "&", self.opaque((1 << type.bits) - 1)) if type.signed else value
-
-    def signed(self, value: Code, type: Type) -> Code:
-        """With the small type's top bit as the sign."""
-        return value if type.signed else binary(value, "<<", 32 - type.bits)
-
-    def converted(self, value: Code, given: Type, type: Type) -> Code:
-        if type.is_vector and not given.is_vector:
-            return build.convert(self.converted(value, given, type.scalar), self.retype(type))
-        if not is_small(type):
-            return build.convert(value, type)
-        fits = is_small(given) and type.limits[0] <= given.limits[0] and given.limits[1] <= type.limits[1]
-        if value.kind == Kind.LITERAL:
-            value = build.number(int(value.number))
-        return value if fits else self.wrapped(value, type)
-
-    def _operation(self, code: Code, new: Code) -> Code:
-        """On vectors, since scalars are promoted first."""
-        operator, type = code.text, code.type
+    def _operation(self, code: ir.Operation, new: Code) -> Code:
+        """Only vectors get here, since C promotes small scalars to `int` first."""
+        operator, type = code.operator, code.type
         if operator in _TESTS or operator in _STAY_IN_RANGE:
             return new
         if operator in ("<<", ">>"):
@@ -85,8 +56,8 @@ class SmallIntegers(Retyper):
         return new if operator == ">>" else self.wrapped(new, type)
 
     def _bits(self, value: Code, type: Type) -> Code:
-        """As words, the first lane lowest."""
-        if not is_small(type):
+        """The value's bits as words, with the first lane lowest."""
+        if not type.is_small_integer:
             if type.size < 4:
                 raise Unsupported("the bits of a `half` without 16-bit integers")
             return build.reinterpret(value, vector(UINT, type.size // 4))
@@ -103,7 +74,7 @@ class SmallIntegers(Retyper):
         return build.sequence(steps, words)
 
     def _from_bits(self, words: Code, type: Type) -> Code:
-        if not is_small(type):
+        if not type.is_small_integer:
             if type.size < 4:
                 raise Unsupported("a `half` from bits without 16-bit integers")
             return build.reinterpret(words, type)
@@ -114,8 +85,19 @@ class SmallIntegers(Retyper):
         return self.wrapped(binary(build.swizzle(words, [word for word, _ in starts]), ">>", shifts), type)
 
     def _printf(self, code: Code) -> Code:
-        if any(is_small(each.type) and each.type.is_vector for each in code.children):
+        if any(each.type.is_small_integer and each.type.is_vector for each in code.children):
             raise Unsupported("`printf` of a vector of 8- or 16-bit integers")
         return code.but(
             children=[each if each.type.is_pointer else self.visit(each) for each in code.children]
         )
+
+
+PASS = Pass(
+    "small_integers",
+    SmallIntegers,
+    needs_any=(features.SMALL_INTEGER,),
+    needs_absent=features.LAYOUT_DEPENDENT,
+    removes=(features.SMALL_INTEGER,),
+    introduces=(features.COMMA_STATEMENT, features.BARE_DIVISION),
+    is_wanted=lambda target: not features.has_small_integers(target),
+)

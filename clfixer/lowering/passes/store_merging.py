@@ -1,13 +1,15 @@
-"""Stores to neighbouring bytes become one `vstore`: part of a word costs two atomics, a whole word none."""
+"""Merges stores to neighbouring bytes into one `vstore`: only part of a word costs atomics."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from clfixer.frontend.tree import Kind
-from clfixer.lowering.ir import build
-from clfixer.lowering.ir.nodes import STATEMENTS, Code
-from clfixer.lowering.ir.rewriter import Rewriter
+from clfixer.core.arithmetic import fold
+from clfixer.lowering.ir import build, features
+from clfixer.lowering.ir import nodes as ir
+from clfixer.lowering.ir.nodes import Code
 from clfixer.lowering.ir.types import UINT, VOID, vector
+from clfixer.lowering.passes import Pass
+from clfixer.lowering.rewriter import Rewriter
 
 _WIDTHS = (8, 4, 3, 2)
 
@@ -23,10 +25,10 @@ class _Store(NamedTuple):
 
 class StoreMerging(Rewriter):
     def visit(self, code: Code) -> Code:
-        if code.kind not in STATEMENTS:
+        if not isinstance(code, ir.Statement):
             return code
         code = self.descend(code)
-        return code.but(children=list(_merged(code.children))) if code.kind == Kind.BLOCK else code
+        return code.but(children=list(_merged(code.children))) if isinstance(code, ir.Block) else code
 
 
 def _merged(statements: Sequence[Code]) -> Iterator[Code]:
@@ -40,17 +42,23 @@ def _merged(statements: Sequence[Code]) -> Iterator[Code]:
 
 
 def _store(statement: Code) -> _Store | None:
-    if statement.text != "=" or statement.operand.kind != Kind.SUBSCRIPT:
+    if not (
+        isinstance(statement, ir.Assign) and statement.operator == "=" and features.is_small_store(statement)
+    ):
         return None
-    (place, value), type = statement.children, statement.type
+    place, value = statement.children
     pointer, index = place.children
-    is_shared = pointer.type.space in ("global", "local") and "volatile" not in pointer.type.qualifiers
-    if not (is_shared and pointer.kind == Kind.NAME and 0 < type.bits < 32 and not type.is_vector):
+    if not isinstance(pointer, ir.Name) or "volatile" in pointer.type.qualifiers:
         return None
     start, distance = None, _constant(index)
-    if index.kind == Kind.NAME and distance is None:
+    if isinstance(index, ir.Name) and distance is None:
         start, distance = index.variable, 0
-    elif index.text == "+" and index.operand.kind == Kind.NAME and distance is None:
+    elif (
+        isinstance(index, ir.Binary)
+        and index.operator == "+"
+        and isinstance(index.operand, ir.Name)
+        and distance is None
+    ):
         start, distance = index.operand.variable, _constant(index.children[1])
     if distance is None or (start and start.space != "private") or not _is_independent(value, place.space):
         return None
@@ -58,30 +66,28 @@ def _store(statement: Code) -> _Store | None:
 
 
 def _constant(code: Code) -> int | None:
-    if code.kind == Kind.IMPLICIT and code.type.bits >= 32:
+    if isinstance(code, ir.Implicit) and code.type.bits >= 32:
         return _constant(code.operand)
-    if code.kind == Kind.BINARY:
+    if isinstance(code, ir.Binary):
         left, right = map(_constant, code.children)
-        value = None if left is None or right is None else build.folded(left, code.text, right)
+        value = None if left is None or right is None else fold(left, code.operator, right)
     else:
-        value = code.value if code.kind == Kind.INTEGER else None
+        value = code.value if isinstance(code, ir.Integer) else None
     return value if value is not None and 0 <= value < 1 << 16 else None
 
 
 def _is_independent(value: Code, space: str) -> bool:
     """Whether it has no effect, and no store to that address space can change it."""
     return not any(
-        each.is_write
-        or each.function
-        or each.kind == Kind.STATEMENT_VALUE
+        isinstance(each, (ir.Write, ir.FunctionCall, ir.StatementValue))
         or (each.is_place and each.space in (space, "generic"))
-        or (each.kind == Kind.CALL and any(argument.type.is_pointer for argument in each.children))
+        or (isinstance(each, ir.Call) and any(argument.type.is_pointer for argument in each.children))
         for each in value.walk()
     )
 
 
 def _run(stores: list[_Store | None], width: int) -> list[_Store] | None:
-    """In the order of their addresses, if they leave no gap."""
+    """The stores in the order of their addresses; None unless there are `width` of them without a gap."""
     run = sorted(filter(None, stores), key=lambda store: store.distance)
     is_whole = len(run) == width and len({store.base for store in run}) == 1
     return (
@@ -95,3 +101,12 @@ def _vector_store(run: list[_Store]) -> Code:
     first = run[0].statement
     value = build.join(vector(first.type, len(run)), [store.statement.children[1] for store in run])
     return build.call(f"vstore{len(run)}", VOID, value, build.number(0, UINT), build.address(first.operand))
+
+
+PASS = Pass(
+    "store_merging",
+    StoreMerging,
+    needs_any=(features.SMALL_STORE,),
+    needs_absent=features.UNPREPARED,
+    is_wanted=lambda target: not features.has_small_integers(target),
+)

@@ -1,10 +1,11 @@
-"""Structs cross calls by address, and the function is inlined. By value, clspv copies them as bytes."""
+"""Passes and returns structs by address, and inlines the function. By value, clspv copies them as bytes."""
 
-from clfixer.frontend.tree import Kind
-from clfixer.lowering.ir import build
+from clfixer.lowering.ir import build, features
+from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code, Function, Variable
-from clfixer.lowering.ir.rewriter import Rewriter, Steps
 from clfixer.lowering.ir.types import VOID, pointer
+from clfixer.lowering.passes import Pass
+from clfixer.lowering.rewriter import Rewriter, Steps
 
 
 class StructCalls(Rewriter):
@@ -18,7 +19,7 @@ class StructCalls(Rewriter):
             if parameter.type.definition:
                 given = Variable(f"{parameter.name}_given", pointer(parameter.type, "private"))
                 function.parameters[index] = given
-                self.prologue.append(build.declare(parameter, build.dereference(build.name(given))))
+                self.prologue.append(build.declare(parameter, build.dereference(ir.Name(given))))
                 function.inline_always()
         if function.result.definition:
             self._result = Variable("result", pointer(function.result, "private"))
@@ -30,10 +31,10 @@ class StructCalls(Rewriter):
 
     def visit(self, code: Code) -> Code:
         code = self.descend(code)
-        if code.kind == Kind.RETURN and self._result:
-            store = build.assign(build.dereference(build.name(self._result)), code.operand)
-            return build.block([store, Code(Kind.RETURN)]).but(line=code.line)
-        if not code.function:
+        if isinstance(code, ir.Return) and self._result:
+            store = build.assign(build.dereference(ir.Name(self._result)), code.operand)
+            return ir.Block(store, ir.Return()).but(line=code.line)
+        if not isinstance(code, ir.FunctionCall):
             return code
         arguments = [self._by_address(each) if each.type.definition else each for each in code.children]
         if not code.type.definition:
@@ -43,6 +44,17 @@ class StructCalls(Rewriter):
 
     def _by_address(self, value: Code) -> Code:
         steps: Steps = []
-        is_own = value.kind == Kind.NAME and value.space == "private" and not value.variable.qualifiers
+        is_own = isinstance(value, ir.Name) and value.space == "private" and not value.variable.qualifiers
         address = build.address(value if is_own else self.copied(value, steps))
         return build.sequence(steps, address)
+
+
+PASS = Pass(
+    "struct_calls",
+    StructCalls,
+    needs_any=(features.STRUCT_CALL,),
+    # The pointers that it makes are plain ones to private structs, which must not become offsets.
+    needs_absent=features.COMPUTED_POINTERS,
+    removes=(features.STRUCT_CALL,),
+    introduces=(features.AGGREGATE_COPY, features.COMMA_STATEMENT),
+)

@@ -1,25 +1,20 @@
-"""Structs and arrays are copied and initialised piece by piece. As a whole, they become integers or bytes."""
+"""Copies and initialises structs and arrays piece by piece. Whole, clspv copies them as longs or bytes."""
 
-from clfixer.frontend.tree import Kind, TypeKind
-from clfixer.lowering.ir import build
-from clfixer.lowering.ir.nodes import Code, Function, Module
+from clfixer.frontend.tree import TypeKind
+from clfixer.lowering.ir import build, features
+from clfixer.lowering.ir import nodes as ir
+from clfixer.lowering.ir.nodes import Code, Function
 from clfixer.lowering.ir.packing import image, leaves
-from clfixer.lowering.ir.rewriter import Rewriter, Steps
 from clfixer.lowering.ir.types import Type
-from clfixer.targets import Target
+from clfixer.lowering.passes import Pass
+from clfixer.lowering.rewriter import Rewriter, Steps
 
-_MOST_BYTES = 512
 _WIDEST_INTEGER = 8
 
 
 class StructCopies(Rewriter):
-    def __init__(self, module: Module, target: Target) -> None:
-        super().__init__(module)
-        # Then all memory that the host sees is words by now, and padding would be an array of bytes.
-        self._drops_layouts = not (target.int8 and target.int16)
-
     def enter(self, function: Function) -> None:
-        for type in (function.result, *(each.type for each in function.parameters)):
+        for type in function.signature:
             self._loosen(type.element if type.is_pointer else type)
 
     def visit(self, code: Code) -> Code:
@@ -27,18 +22,18 @@ class StructCopies(Rewriter):
         if not code.type.is_aggregate:
             return code
         self._loosen(code.type)
-        if code.type.size > _MOST_BYTES:
+        if code.type.size > features.LARGEST_SPLIT_COPY:
             return code
-        if code.kind == Kind.ASSIGN:
+        if isinstance(code, ir.Assign):
             steps: Steps = []
             place = self.stable(code.operand, steps)
             self._copy(place, code.children[1], steps)
             return build.sequence(steps, place)
-        if code.kind == Kind.VARIABLE and code.children and code.variable.space == "private":
+        if isinstance(code, ir.Definition) and code.children and code.variable.space == "private":
             return self._initialised(code)
         return code
 
-    def _initialised(self, code: Code) -> Code:
+    def _initialised(self, code: ir.Definition) -> Code:
         variable, value = code.variable, code.operand
         is_plain = variable.type.kind == TypeKind.ARRAY and not variable.type.element.is_aggregate
         is_table = is_plain and "const" in variable.qualifiers and variable.type.size > _WIDEST_INTEGER
@@ -46,20 +41,20 @@ class StructCopies(Rewriter):
             return code
         variable.qualifiers = variable.qualifiers.replace("const", "").strip()
         steps: Steps = []
-        self._copy(build.name(variable), value, steps)
-        return Code(Kind.DECLARATION, children=[code.but(children=[]), build.effects(steps)])
+        self._copy(ir.Name(variable), value, steps)
+        return ir.Declaration(code.but(children=[]), build.effects(steps))
 
     def _copy(self, place: Code, value: Code, steps: Steps) -> None:
-        if value.kind == Kind.BINARY:
+        if isinstance(value, ir.Comma):
             steps.append(value.operand)
             self._copy(place, value.children[1], steps)
-        elif value.kind == Kind.CONDITIONAL:
+        elif isinstance(value, ir.Conditional):
             arms: list[Steps] = [[], []]
             for arm, each in zip(arms, value.children[1:], strict=True):
                 self._copy(place, each, arm)
             steps.append(build.choose(value.operand, *map(build.effects, arms)))
-        elif value.kind == Kind.COMPOUND_LITERAL:
-            # It may read the place that it is assigned to.
+        elif isinstance(value, ir.CompoundLiteral):
+            # Through a temporary, since the literal may read the place that it is assigned to.
             literal = self.temporary(value.type)
             self._copy(literal, value.operand, steps)
             self._copy(place, literal, steps)
@@ -71,9 +66,22 @@ class StructCopies(Rewriter):
                 steps.append(build.assign(to, part))
 
     def _loosen(self, type: Type) -> None:
+        """Drop `const` from the fields, which are now assigned, and the attributes that add padding."""
+        # Padding would be an array of bytes. All memory that the host sees is words by now.
+        keeps_layout = features.has_small_integers(self.target)
         for part in type.parts():
             if record := part.definition:
-                record.attributes = "" if self._drops_layouts else record.attributes
+                record.attributes = record.attributes if keeps_layout else ""
                 for field in record.fields:
-                    field.attributes = "" if self._drops_layouts else field.attributes
+                    field.attributes = field.attributes if keeps_layout else ""
                     field.qualifiers = "volatile" if "volatile" in field.qualifiers else ""
+
+
+PASS = Pass(
+    "struct_copies",
+    StructCopies,
+    needs_any=(features.AGGREGATE,),
+    needs_absent=(features.UNION, features.SMALL_BUFFER, *features.COMPUTED_POINTERS),
+    removes=(features.AGGREGATE_COPY,),
+    introduces=(features.COMMA_STATEMENT,),
+)

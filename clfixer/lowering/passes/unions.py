@@ -1,16 +1,17 @@
-"""A union becomes a struct of plain words, and each use of a member a pun, which `memory` then removes."""
+"""Turns each union into a struct of words, and each use of a member into a pun, which `memory` removes."""
 
-from clfixer.frontend.tree import Kind
-from clfixer.lowering.ir import build
-from clfixer.lowering.ir.nodes import UNION_VIEW, Code, Module, Unsupported
+from clfixer.lowering.ir import build, features
+from clfixer.lowering.ir import nodes as ir
+from clfixer.lowering.ir.nodes import Code, Unsupported
 from clfixer.lowering.ir.packing import image, image_initializer
-from clfixer.lowering.ir.rewriter import Retyper, Steps
 from clfixer.lowering.ir.types import UINT, VOID, Field, Record, Type, array, integer, pointer
+from clfixer.lowering.passes import Pass
+from clfixer.lowering.rewriter import Job, Retyper, Steps
 
 
 class Unions(Retyper):
-    def __init__(self, module: Module) -> None:
-        super().__init__(module)
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
         self._unions: set[Record] = set()
         self._is_static = False
 
@@ -26,19 +27,19 @@ class Unions(Retyper):
         return None
 
     def visit(self, code: Code) -> Code:
-        if code.kind == Kind.VARIABLE:
+        if isinstance(code, ir.Definition):
             self._is_static = code.variable.space != "private"
         code = self.descend(code)
-        if code.kind == Kind.MEMBER and code.operand.type.definition in self._unions:
+        if isinstance(code, ir.Member) and code.operand.type.definition in self._unions:
             steps: Steps = []
             union = code.operand if code.operand.is_place else self.copied(code.operand, steps)
             return build.dereference(build.sequence(steps, _viewed(union, code.type)))
-        if code.kind == Kind.INITIALIZERS and code.children and code.type.definition in self._unions:
+        if isinstance(code, ir.UnionInitializer):
             return self._initial_value(code)
         if (
-            code.kind == Kind.COMPOUND_LITERAL
+            isinstance(code, ir.CompoundLiteral)
             and code.type.definition
-            and code.operand.kind != Kind.INITIALIZERS
+            and not isinstance(code.operand, ir.Initializers)
         ):
             return code.operand
         return code
@@ -47,15 +48,15 @@ class Unions(Retyper):
         value, words = code.operand, code.type.record.fields[0].type
         data = image(value)
         if data is not None:
-            return code.but(children=[image_initializer(data, words)])
+            return ir.Initializers(code.type, image_initializer(data, words))
         if self._is_static:
             raise Unsupported("this initialiser of a constant union")
         # In a struct of its own, since an array cannot be assigned.
         holder = Type(code.type.kind, size=value.type.size, definition=Record("member"))
         holder.record.fields, holder.record.alignment = [Field("value", value.type, 0)], value.type.alignment
         union = self.temporary(code.type)
-        literal = Code(Kind.COMPOUND_LITERAL, holder, [Code(Kind.INITIALIZERS, holder, [value])])
-        cleared = Code(Kind.COMPOUND_LITERAL, code.type, [build.zero_of(code.type)])
+        literal = ir.CompoundLiteral(holder, ir.Initializers(holder, value))
+        cleared = ir.CompoundLiteral(code.type, build.zero_of(code.type))
         steps = [
             build.assign(union, cleared),
             build.assign(build.dereference(_viewed(union, holder)), literal),
@@ -64,5 +65,20 @@ class Unions(Retyper):
 
 
 def _viewed(union: Code, type: Type) -> Code:
-    untyped = Code(Kind.CAST, pointer(VOID, union.space), [build.address(union)])
-    return Code(Kind.CAST, pointer(type, union.space), [untyped], text=UNION_VIEW)
+    untyped = ir.Cast(pointer(VOID, union.space), build.address(union))
+    return ir.UnionView(pointer(type, union.space), untyped)
+
+
+PASS = Pass(
+    "unions",
+    Unions,
+    needs_any=(features.UNION,),
+    needs_absent=(features.UNION_ARGUMENT, *features.UNPREPARED),
+    removes=(features.UNION,),
+    introduces=(
+        features.POINTER_PUN,
+        features.SMALL_INTEGER,
+        features.AGGREGATE_COPY,
+        features.COMMA_STATEMENT,
+    ),
+)

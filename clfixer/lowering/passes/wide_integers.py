@@ -1,73 +1,73 @@
-"""64-bit integers as pairs of words, the low one first, which is also how memory and the host hold them."""
+"""Keeps 64-bit integers as pairs of words, the low one first, which is how memory and the host hold them."""
 
 from collections.abc import Callable, Sequence
 
-from clfixer.frontend.tree import COMPARISONS, Kind
-from clfixer.lowering.ir import build
+from clfixer.analysis.values.low_bits import KEEP_LOW_BITS
+from clfixer.frontend.tree import COMPARISONS
+from clfixer.lowering.emulation import pairs
+from clfixer.lowering.emulation.conversions import conversion_of
+from clfixer.lowering.ir import build, features
+from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.build import binary, call
-from clfixer.lowering.ir.nodes import Code, Module, Unsupported
-from clfixer.lowering.ir.rewriter import Retyper, Steps
+from clfixer.lowering.ir.nodes import Code, Unsupported
 from clfixer.lowering.ir.types import INT, PAIR, UINT, Type, vector
-from clfixer.lowering.passes import pairs
+from clfixer.lowering.passes import Pass
+from clfixer.lowering.rewriter import Retyper, Steps
 
-_BITWISE = frozenset({"&", "|", "^", "~x", "+x", ",", "*x"})
-
-
-def is_wide(type: Type) -> bool:
-    return type.bits == 64
+_BITWISE = frozenset({"&", "|", "^", "~x", "+x"})
 
 
 class WideIntegers(Retyper):
-    def __init__(self, module: Module, is_for_clvk: bool) -> None:
-        super().__init__(module)
-        self._is_for_clvk = is_for_clvk
-
     def replacement(self, type: Type) -> Type | None:
-        if is_wide(type) and type.count == 16:
+        if type.is_wide_integer and type.count == 16:
             raise Unsupported("a vector of sixteen 64-bit integers")
-        return vector(UINT, type.size // 4) if is_wide(type) else None
+        return vector(UINT, type.size // 4) if type.is_wide_integer else None
 
     def visit(self, code: Code) -> Code:
-        kind, type, children = code.kind, code.type, code.children
-        is_wide_result = is_wide(type)
+        type, children = code.type, code.children
+        is_wide_result = type.is_wide_integer
         if not is_wide_result and 64 not in [each.type.bits for each in children]:
             return self.descend(code)
-        if kind == Kind.INTEGER:
+        if isinstance(code, ir.Integer):
             return pairs.constant(code.value)
-        if code.is_write and code.text != "=":
+        if isinstance(code, ir.Write) and code.operator != "=":
             return self.visit(self.spelled_out(code))
-        if kind == Kind.SWITCH and is_wide(code.operand.type):
+        if isinstance(code, ir.Switch) and code.operand.type.is_wide_integer:
             return self._switch(code)
-        is_cut = code.is_cast or (code.text.startswith("convert_") and "sat" not in code.text)
+        conversion = conversion_of(code.name) if isinstance(code, ir.BuiltinCall) else None
+        is_cut = isinstance(code, ir.Conversion) or (conversion and not conversion.saturates)
         if is_cut and type.bits == 32 and not (type.is_vector or type.is_pointer_sized):
             return build.convert(self._low(code.operand), type)
         if code.is_lane and is_wide_result:
-            if children[1].kind != Kind.INTEGER:
+            if not isinstance(index := children[1], ir.Integer):
                 raise Unsupported("a variable subscript on a vector of 64-bit integers")
-            return self.visit(build.swizzle(children[0], [children[1].value]))
-        if kind == Kind.SUBSCRIPT or (kind == Kind.BINARY and type.is_pointer and code.text != ","):
+            return self.visit(build.swizzle(children[0], [index.value]))
+        if isinstance(code, ir.Subscript) or (isinstance(code, ir.Binary) and type.is_pointer):
             # Addresses have 32 bits.
             parts = [
-                build.convert(self._low(each), INT) if is_wide(each.type) else self.visit(each)
+                build.convert(self._low(each), INT) if each.type.is_wide_integer else self.visit(each)
                 for each in children
             ]
             return code.but(type=self.retype(type), children=parts)
-        if kind == Kind.BINARY and code.text in ("<<", ">>") and not is_wide_result:
-            return binary(self.visit(children[0]), code.text, self.visit(build.convert(children[1], type)))
+        if isinstance(code, ir.Binary) and code.operator in ("<<", ">>") and not is_wide_result:
+            return binary(
+                self.visit(children[0]), code.operator, self.visit(build.convert(children[1], type))
+            )
         return self._rebuilt(code, self.descend(code))
 
     def _rebuilt(self, code: Code, new: Code) -> Code:
-        kind, type, given = code.kind, code.type, [each.type for each in code.children]
-        if code.is_cast:
+        type, given = code.type, [each.type for each in code.children]
+        if isinstance(code, ir.Conversion):
             if type.is_vector and not given[0].is_vector:
                 return build.swizzle(new.operand, [0, 1] * (type.size // 8))
             return pairs.converted(new.operand, given[0], type)
-        if kind == Kind.REINTERPRET:
+        if isinstance(code, ir.Reinterpret):
             return build.reinterpret(new.operand, new.type)
-        if kind == Kind.SWIZZLE:
+        if isinstance(code, ir.Swizzle):
             lanes = (*code.lanes, code.lanes[-1]) if len(code.lanes) == 3 else code.lanes
-            return new.but(lanes=tuple(2 * lane + half for lane in lanes for half in (0, 1)))
-        if kind == Kind.COMPOUND_LITERAL and type.is_vector:
+            halves = tuple(2 * lane + half for lane in lanes for half in (0, 1))
+            return ir.Swizzle(new.type, new.operand, halves).but(line=code.line)
+        if isinstance(code, ir.VectorLiteral):
             steps: Steps = []
             if all(each.count != 3 for each in (type, *given)):
                 return new
@@ -77,39 +77,39 @@ class WideIntegers(Retyper):
                 for lane in self._lanes(part, old, steps)
             ]
             return build.sequence(steps, self._joined(type, parts))
-        if kind == Kind.ASSIGN and code.operand.kind == Kind.SWIZZLE and type.count == 3:
+        if isinstance(code, ir.Assign) and isinstance(code.operand, ir.Swizzle) and type.count == 3:
             raise Unsupported("a store to three lanes of a vector of 64-bit integers")
-        if kind == Kind.CALL and not code.function:
+        if isinstance(code, ir.BuiltinCall):
             return self._builtin(code, new)
-        if kind == Kind.CONDITIONAL and given[0].is_vector:
+        if isinstance(code, ir.Conditional) and given[0].is_vector:
             return self._lanewise(
                 type,
                 new.children,
                 given,
                 lambda *lanes: build.choose(pairs.is_negative(lanes[0]), *lanes[1:]),
             )
-        if kind in (Kind.BINARY, Kind.UNARY) and code.text not in _BITWISE and not type.is_pointer:
+        if isinstance(code, (ir.Binary, ir.Unary)) and code.operator not in _BITWISE and not type.is_pointer:
             return self._operation(code, new)
         return new
 
-    def _operation(self, code: Code, new: Code) -> Code:
+    def _operation(self, code: ir.Operation, new: Code) -> Code:
         given = [each.type for each in code.children]
-        is_test = code.text in COMPARISONS or code.text in ("&&", "||", "!x")
+        is_test = code.operator in COMPARISONS or code.operator in ("&&", "||", "!x")
 
         def lane(*operands: Code) -> Code:
-            result = pairs.operation(code.text, given[0].signed, *operands)
+            result = pairs.operation(code.operator, given[0].signed, *operands)
             is_mask = is_test and code.type.is_vector
             return build.convert(build.convert(build.unary("-x", result), UINT), PAIR) if is_mask else result
 
         return self._lanewise(code.type, new.children, given, lane)
 
-    def _builtin(self, code: Code, new: Code) -> Code:
+    def _builtin(self, code: ir.BuiltinCall, new: Code) -> Code:
         given = [each.type for each in code.children]
-        if code.text in ("any", "all"):
+        if code.name in ("any", "all"):
             highs = build.swizzle(new.operand, range(1, 2 * given[0].count, 2))
-            return call(code.text, INT, build.reinterpret(highs, highs.type.with_lanes(INT)))
+            return call(code.name, INT, build.reinterpret(highs, highs.type.with_lanes(INT)))
         # clvk prints an argument by its size and format, not its type.
-        if code.text == "bitselect" or (code.text == "printf" and self._is_for_clvk):
+        if code.name == "bitselect" or (code.name == "printf" and self.target.compiler == "clspv"):
             return new
         return self._lanewise(code.type, new.children, given, lambda *lanes: pairs.builtin(code, *lanes))
 
@@ -125,37 +125,37 @@ class WideIntegers(Retyper):
 
     def _lanes(self, value: Code, old: Type, steps: Steps) -> list[Code]:
         value = self.held(value, steps)
-        if not is_wide(old):
+        if not old.is_wide_integer:
             return build.lanes_of(value)
         return [build.swizzle(value, [2 * lane, 2 * lane + 1]) for lane in range(old.count)]
 
     def _joined(self, type: Type, lanes: list[Code]) -> Code:
         return build.join(
-            self.retype(type), lanes + [pairs.constant(0)] * (is_wide(type) and type.count == 3)
+            self.retype(type), lanes + [pairs.constant(0)] * (type.is_wide_integer and type.count == 3)
         )
 
     def _low(self, code: Code) -> Code:
-        """The low word alone, without computing the high one where it has no say."""
-        if code.kind == Kind.INTEGER or 0 < code.type.bits <= 32:
-            return build.convert(code if code.kind == Kind.INTEGER else self.visit(code), UINT)
-        if code.is_cast and code.operand.type.bits:
+        """The low word of a value. The high one is not computed where the low one does not depend on it."""
+        if isinstance(code, ir.Integer) or 0 < code.type.bits <= 32:
+            return build.convert(code if isinstance(code, ir.Integer) else self.visit(code), UINT)
+        if isinstance(code, ir.Conversion) and code.operand.type.bits:
             return self._low(code.operand)
-        if code.kind == Kind.UNARY and code.text in ("-x", "~x"):
-            return build.unary(code.text, self._low(code.operand))
-        if code.kind == Kind.BINARY and code.text in ("+", "-", "*", "&", "|", "^"):
-            return binary(self._low(code.operand), code.text, self._low(code.children[1]))
+        if isinstance(code, ir.Unary) and code.operator in KEEP_LOW_BITS:
+            return build.unary(code.operator, self._low(code.operand))
+        if isinstance(code, ir.Binary) and code.operator in KEEP_LOW_BITS:
+            return binary(self._low(code.operand), code.operator, self._low(code.children[1]))
         return build.swizzle(self.visit(code), [0])
 
     def _switch(self, code: Code) -> Code:
-        """On the number of the case that matches."""
+        """Replace a switch on 64 bits with one on the number of the case that matches."""
         steps: Steps = []
         value, labels = self.held(self.visit(code.operand), steps), list[int]()
 
         def numbered(statement: Code) -> Code:
-            if statement.kind == Kind.SWITCH:
+            if isinstance(statement, ir.Switch):
                 return statement
             children = list(map(numbered, statement.children))
-            if statement.kind == Kind.CASE:
+            if isinstance(statement, ir.Case) and isinstance(statement.operand, ir.Integer):
                 labels.append(statement.operand.value)
                 children[0] = build.number(len(labels))
             return statement.but(children=children)
@@ -166,3 +166,15 @@ class WideIntegers(Retyper):
                 pairs.operation("==", False, value, pairs.constant(label)), build.number(number), selector
             )
         return code.but(children=[build.sequence(steps, selector), body])
+
+
+PASS = Pass(
+    "wide_integers",
+    WideIntegers,
+    needs_any=(features.WIDE_INTEGER,),
+    # It knows conversions to and from 32 bits only.
+    needs_absent=(features.SMALL_INTEGER, *features.LAYOUT_DEPENDENT),
+    removes=(features.WIDE_INTEGER,),
+    introduces=(features.COMMA_STATEMENT,),
+    is_wanted=lambda target: not target.int64,
+)

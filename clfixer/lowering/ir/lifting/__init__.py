@@ -1,1 +1,1 @@
-"""From the front end's tree, which is tied to libclang and the text, to one that passes can rewrite."""
+"""Builds the IR from the front end's tree, which is tied to libclang and the text and cannot be rewritten."""

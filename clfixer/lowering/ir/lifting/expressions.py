@@ -1,12 +1,12 @@
-"""Lifting the expressions of one declaration."""
+"""Lifts the expressions of one declaration."""
 
-import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from clfixer.frontend import details
-from clfixer.frontend.tree import COMPARISONS, Kind, Node, TypeKind
+from clfixer.frontend import details, lexer
+from clfixer.frontend.tree import COMPARISONS, STEPS, Kind, Node, TypeKind
 from clfixer.lowering.ir import build
+from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.lifting.hints import Hints, swizzle_lanes
 from clfixer.lowering.ir.lifting.initializers import Item, initializer, path_to
 from clfixer.lowering.ir.nodes import Code, Unsupported
@@ -15,9 +15,7 @@ from clfixer.lowering.ir.types import BOOL, INT, Type, pointer_sized
 if TYPE_CHECKING:
     from clfixer.lowering.ir.lifting.modules import ModuleLifter
 
-_UNARY = frozenset({"x++", "x--", "++x", "--x", "&x", "*x", "+x", "-x", "~x", "!x"})
-_NOT_ARITHMETIC = COMPARISONS | {"&&", "||", ","}
-_CAST_HEAD = re.compile(rb"\([\w\s]+\)\s*(\(\s*)?")
+_NOT_ARITHMETIC = COMPARISONS | {"&&", "||"}
 
 
 class ExpressionLifter:
@@ -42,7 +40,7 @@ class ExpressionLifter:
             Kind.SWIZZLE: self._swizzle,
             Kind.CAST: self._cast,
             Kind.IMPLICIT: self._implicit,
-            Kind.REINTERPRET: lambda node: Code(node.kind, self.types[node.type], [self.lift(node.operand)]),
+            Kind.REINTERPRET: lambda node: ir.Reinterpret(self.types[node.type], self.lift(node.operand)),
             Kind.COMPOUND_LITERAL: self._compound_literal,
         }
 
@@ -61,8 +59,10 @@ class ExpressionLifter:
         return build.number(node.constant, pointer_sized(type) if node.kind == Kind.SIZEOF else type)
 
     def skip(self, node: Node) -> None:
-        """Pass over the hints of code that is not lifted."""
+        """Use up the hints of code that is folded to a constant."""
         for each in node.walk():
+            if each.kind == Kind.STATEMENT_VALUE:
+                raise Unsupported("a statement in a constant expression")
             if (each.kind == Kind.MEMBER and each.name) or (each.kind == Kind.SWIZZLE and not _is_load(each)):
                 self.hints.accessor()
 
@@ -78,7 +78,7 @@ class ExpressionLifter:
             and (value := details.float_value(node)) is not None
         ):
             self.skip(node)
-            return Code(Kind.LITERAL, self.types[node.type], number=value)
+            return ir.Float(self.types[node.type], value)
         if is_static and node.constant is not None:
             return self.constant(node)
         return self.lift(node)
@@ -87,17 +87,21 @@ class ExpressionLifter:
         if node.kind != Kind.OTHER or node.type.kind != TypeKind.VOID:
             return Item((), self._written(node, is_static))
         designators = [
-            self.hints.accessor(each) if isinstance(each, str) else self.constant(each).value
+            self.hints.accessor(each) if isinstance(each, str) else self._index(each)
             for each in details.designators(node)
             if each
         ]
         return Item(designators, self._written(node.children[-1], is_static))
 
+    def _index(self, node: Node) -> int:
+        index = self.constant(node)
+        assert isinstance(index, ir.Integer)
+        return index.value
+
     def _literal(self, node: Node) -> Code:
         type = self.types[node.type]
-        if type.is_float:
-            return Code(Kind.LITERAL, type, number=details.float_value(node))
-        return Code(Kind.LITERAL, type, text=node.name)
+        value = details.float_value(node) if type.is_float else None
+        return ir.String(type, node.name) if value is None else ir.Float(type, value)
 
     def _name(self, node: Node) -> Code:
         declaration = node.declaration
@@ -105,35 +109,41 @@ class ExpressionLifter:
             return self.constant(node)
         if declaration is None or declaration.kind == Kind.FUNCTION:
             raise Unsupported(f"this use of `{node.name}`")
-        return build.name(self.module.variable(declaration))
+        return ir.Name(self.module.variable(declaration))
 
     def _unary(self, node: Node) -> Code:
-        operand = self.lift(node.operand)
-        if node.operator == "__extension__":
+        operand, operator, type = self.lift(node.operand), node.operator, self.types[node.type]
+        if operator == "__extension__":
             return operand
-        if node.operator not in _UNARY:
-            raise Unsupported(f"the operator `{node.operator}`")
-        type = self.types[node.type]
-        return Code(
-            Kind.UNARY, type if node.operator == "!x" else _like(type, operand), [operand], text=node.operator
-        )
+        if operator == "&x":
+            return ir.Address(type.with_element(_adjusted(type.element, operand)), operand)
+        if operator == "*x":
+            return ir.Dereference(operand.type.element if type.kind == TypeKind.ARRAY else type, operand)
+        if operator != "!x":
+            type = _like(type, operand)
+        if operator not in STEPS and operator not in ("+x", "-x", "~x", "!x"):
+            raise Unsupported(f"the operator `{operator}`")
+        return (ir.Step if operator in STEPS else ir.Unary)(type, operator, operand)
 
     def _binary(self, node: Node) -> Code:
         left, right = map(self.lift, node.children)
         type, operator = self.types[node.type], node.operator
+        if operator == ",":
+            return ir.Comma(_adjusted(type, right), left, right)
         if left.type.is_pointer and operator == "-" and right.type.is_pointer:
             type = pointer_sized(type)
         elif operator not in _NOT_ARITHMETIC:
             type = _like(type, left) if operator in ("<<", ">>") else _like(_like(type, left), right)
-        return Code(Kind.BINARY, type, [left, right], text=operator)
+        return ir.Binary(type, operator, left, right)
 
     def _assignment(self, node: Node) -> Code:
         place, value = map(self.lift, node.children)
-        return Code(Kind.ASSIGN, place.type, [place, value], text=node.operator)
+        return ir.Assign(place.type, node.operator, place, value)
 
     def _conditional(self, node: Node) -> Code:
-        children = [self.lift(child) for child in node.children]
-        return Code(Kind.CONDITIONAL, _like(_like(self.types[node.type], children[1]), children[2]), children)
+        condition, then, otherwise = map(self.lift, node.children)
+        type = _like(_like(self.types[node.type], then), otherwise)
+        return ir.Conditional(type, condition, then, otherwise)
 
     def _call(self, node: Node) -> Code:
         callee = node.declaration
@@ -142,16 +152,16 @@ class ExpressionLifter:
         arguments = [self.lift(each) for each in node.arguments]
         type = self.types[node.type]
         if not callee.is_builtin:
-            return Code(Kind.CALL, type, arguments, function=self.module.function(callee))
+            return ir.FunctionCall(type, self.module.function(callee), *arguments)
         if callee.name.startswith(("get_global_", "get_local_", "get_group_", "get_num_groups", "get_enq")):
             type = pointer_sized(type)
-        return Code(Kind.CALL, type, arguments, text=callee.name)
+        return ir.BuiltinCall(type, callee.name, *arguments)
 
     def _subscript(self, node: Node) -> Code:
         base, index = map(self.lift, node.children)
         if index.type.is_pointer:
             base, index = index, base
-        return Code(Kind.SUBSCRIPT, base.type.element, [base, index])
+        return ir.Subscript(base.type.element, base, index)
 
     def _pointee_or_value(self, node: Node) -> Code:
         base = self.lift(node.operand)
@@ -160,9 +170,9 @@ class ExpressionLifter:
     def _member(self, node: Node) -> Code:
         code = self._pointee_or_value(node)
         if not node.name.isidentifier():
-            return code  # The way through an anonymous member is found again from the name.
+            return code  # An anonymous member. `path_to` puts it back when the named one is reached.
         for field in path_to(code.type.record, self.hints.accessor(node.name)):
-            code = build.member(code, field)
+            code = ir.Member(code, field)
         return code
 
     def _swizzle(self, node: Node) -> Code:
@@ -172,13 +182,13 @@ class ExpressionLifter:
         lanes = swizzle_lanes(self.hints.accessor(), base.type.count)
         if len(lanes) != type.count:
             raise Unsupported("a member or swizzle that clang does not show")
-        return Code(Kind.SWIZZLE, type, [base], lanes=lanes)
+        return ir.Swizzle(type, base, lanes)
 
     def _cast(self, node: Node) -> Code:
         return _converted(node, self._operand_of_conversion(node), self.types[node.type])
 
     def _operand_of_conversion(self, node: Node) -> Code:
-        # A table's bytes are made from numbers, so `(int4)(-1)` must hold one.
+        # A constant table may be turned into bytes, so the -1 in `(int4)(-1)` must be folded.
         is_folded = self.module.in_static_initializer and node.type.kind == TypeKind.VECTOR
         return (
             self.initial_value(node.operand, self.types[node.operand.type], True)
@@ -188,7 +198,7 @@ class ExpressionLifter:
 
     def _implicit(self, node: Node) -> Code:
         operand, type = self._operand_of_conversion(node), self.types[node.type]
-        given = operand.type
+        given, type = operand.type, _adjusted(type, operand)
         if (
             given is type
             or given == type
@@ -197,42 +207,57 @@ class ExpressionLifter:
             return operand
         return _converted(node, operand, type)
 
+    def statement_value(self, node: Node) -> Code:
+        block, type = self.lift(node.operand), self.types[node.type]
+        return ir.StatementValue(_adjusted(type, block.children[-1]) if block.children else type, block)
+
     def _compound_literal(self, node: Node) -> Code:
         type = self.types[node.type]
         value = self.initial_value(node.operand, type, self.module.in_static_initializer)
         if type.is_aggregate:
-            return Code(Kind.COMPOUND_LITERAL, type, [value])
-        return value.but(text="") if value.kind == Kind.COMPOUND_LITERAL else build.explicit(value)
+            return ir.CompoundLiteral(type, value)
+        if isinstance(value, ir.BracedVector):
+            return ir.VectorLiteral(type, *value.children)
+        return build.explicit(value)
 
 
 def _converted(node: Node, operand: Code, type: Type) -> Code:
     written = operand
-    while written.kind == Kind.IMPLICIT:
+    while isinstance(written, ir.Implicit):
         written = written.operand
     if type.is_vector and written.type == BOOL and _is_true_minus_one(node):
         operand = build.convert(build.unary("-x", build.convert(written, INT)), type.scalar)
     if type.is_vector and operand.type.is_vector and type != operand.type:
-        return Code(Kind.REINTERPRET, type, [operand])
-    return Code(Kind.CAST if node.kind == Kind.CAST else Kind.IMPLICIT, type, [operand])
+        return ir.Reinterpret(type, operand)
+    return (ir.Cast if node.kind == Kind.CAST else ir.Implicit)(type, operand)
 
 
 def _is_true_minus_one(splat: Node) -> bool:
-    """It is in `(int4)flag` and `v = flag`. In `(int4)(flag)` and `v * flag` it is 1."""
+    """Whether `true` becomes -1, as in `(int4)flag` and `v = flag`, not 1, as in `(int4)(flag)`."""
     if splat.kind != Kind.CAST:
         user = next(splat.ancestors())
         return user.kind not in (Kind.BINARY, Kind.CONDITIONAL, Kind.ASSIGN) or user.operator == "="
-    # The two casts have the same tree, so only the text tells them apart.
+    # The two casts have the same tree, so only their tokens tell them apart. Any others are refused.
     (file, start), (other, end) = splat.spelled_at, splat.operand.spelled_at
-    written = _CAST_HEAD.fullmatch(file.code, start, end) if file and file is other else None
-    if written is None:
-        raise Unsupported("this cast of a `bool` to a vector: cast it to `int` first")
-    return not written[1]
+    tokens = lexer.tokens(file.code, start, end) if file and file is other else []
+    match [token.text for token in tokens]:
+        case [b"(", *words, b")"] if all(map(lexer.WORD.fullmatch, words)):
+            return True
+        case [b"(", *words, b")", b"("] if all(map(lexer.WORD.fullmatch, words)):
+            return False
+    raise Unsupported("this cast of a `bool` to a vector: cast it to `int` first")
 
 
 def _like(type: Type, operand: Code) -> Type:
-    """clang forgets that `size_t + int` is a `size_t`, which matters where that is wider."""
-    source = operand.operand if operand.kind == Kind.IMPLICIT else operand
-    return pointer_sized(type) if source.type.is_pointer_sized and type.bits == source.type.bits else type
+    """`size_t` if the operand is one. clang gives `size_t + int` the type `uint`, true only with 32 bits."""
+    source = operand.operand if isinstance(operand, ir.Implicit) else operand
+    is_size = source.type.is_pointer_sized and type.bits == source.type.bits
+    return pointer_sized(type) if is_size else _adjusted(type, operand)
+
+
+def _adjusted(type: Type, source: Code) -> Type:
+    """A parameter that is declared as an array is a pointer, but libclang gives its uses the array's type."""
+    return source.type if source.type.is_pointer and type.kind == TypeKind.ARRAY else type
 
 
 def _is_load(swizzle: Node) -> bool:
@@ -244,7 +269,7 @@ def _is_load(swizzle: Node) -> bool:
         base = base.operand
     if base.kind != Kind.COMPOUND_LITERAL and base.type.kind != TypeKind.POINTER:
         return False
-    # Such an lvalue is loaded last, unless it is stored to.
+    # Of a chain of swizzles on such an lvalue, the outermost is the load, unless the chain is stored to.
     below = swizzle
     for user in swizzle.ancestors():
         if user.kind != Kind.PAREN:

@@ -1,27 +1,36 @@
-"""What libclang hides, read from its own rendering of a declaration in the order of the tree."""
+"""Reads what libclang's tree leaves out from clang's own rendering of a declaration.
+
+That text is made from the tree, with macros expanded, so it does not depend on how the source is spelled.
+The lifter asks for each kind of hint in the order of the tree.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import pairwise
 
 from clfixer.core.lazy import lazy
-from clfixer.frontend import details
+from clfixer.frontend import details, lexer
 from clfixer.frontend.tree import Node
 from clfixer.lowering.ir.nodes import Unsupported
 
-# Strings, characters, and the path by which clang calls a struct without a name.
-_QUOTED = re.compile(r"\"(?:[^\"\\\n]|\\.)*\"|'(?:[^'\\\n]|\\.)+'|\((?:unnamed|anonymous) .*?:\d+:\d+\)")
-# Numbers are matched so that their points are not taken for members.
-_ACCESSOR = re.compile(r"(?<![\w$])\d[\w.]*|(?:\.|->)([A-Za-z_$][\w$]*)")
-_LOOP_HINTS = re.compile(r"(?:\s*(?:#pragma .*|__attribute__\(\(opencl_unroll_hint.*?\)\)(?= |\n)))+")
+# clang names a record that has no tag by its path, which is not C.
+_NAMELESS = re.compile(r"\((?:unnamed|anonymous)(?: \w+)? at .*?:\d+:\d+\)")
+_UNROLL_ATTRIBUTE = b"__attribute__((opencl_unroll_hint"
 _RESPELLED = {"unroll (enable)": "unroll", "unroll (disable)": "unroll 0", "_hint(0)": "_hint"}
-_FOR = re.compile(r"\bfor \(")
-_PUNCTUATION = re.compile(r"[();]")
+"""clang renders some hints in a form that it does not accept."""
 
 
 class Hints:
     def __init__(self, declaration: Node) -> None:
-        self._text = _QUOTED.sub('""', details.pretty_text(declaration))
-        self._accessors: Iterator[str] = iter([name for name in _ACCESSOR.findall(self._text) if name])
+        self._text = _NAMELESS.sub("", details.pretty_text(declaration)).encode(errors="replace")
+        self._code = lexer.blank_comments(self._text)
+        self._accessors = (
+            name.decode()
+            for line in self._code.splitlines()
+            if b"." in line or b"->" in line
+            for sign, name in pairwise(lexer.token_texts(line))
+            if sign in (b".", b"->") and lexer.WORD.match(name)
+        )
 
     def accessor(self, expected: str | None = None) -> str:
         """The next name after a `.` or `->`."""
@@ -31,54 +40,64 @@ class Hints:
         return name
 
     def finish(self) -> None:
+        """Refuse if names are left over: those that were handed out may have gone to the wrong nodes."""
         if next(self._accessors, None):
             raise Unsupported("a member or swizzle that clang does not show")
 
     def attributes(self) -> list[str]:
-        """The declaration's own, without their double brackets."""
-        head = self._text.partition("{")[0].partition(" = ")[0]
-        found = []
-        depth = 0
-        for mark in re.finditer(r"__attribute__\((?=\()|[()]", head):
-            if len(mark[0]) > 1 and not depth:
-                found.append(self._inside(mark.end())[0])
-            depth += -1 if mark[0] == ")" else 1
+        """The attributes of the declaration itself, without their double brackets."""
+        head = self._code.partition(b"{")[0].partition(b" = ")[0]
+        found = [
+            self._text[at + len("__attribute__((") : self._end_of_brackets(at) - len("))")].decode()
+            for at in lexer.mentions(head, b"__attribute__")
+            if head.count(b"(", 0, at) == head.count(b")", 0, at)
+        ]
         return [each for each in found if not each.startswith(("ext_vector_type", "device_kernel"))]
 
     def filled_slots(self) -> list[bool]:
-        """Of the next `for`."""
-        return [bool(slot.strip()) for slot in self._inside(next(self._loops).end() - 1)]
+        """Whether the next `for` has a start, a condition and a step."""
+        at = next(self._loops)
+        slots, depth = [False], 0
+        for token in lexer.token_texts(self._code[at : self._end_of_brackets(at)])[2:-1]:
+            depth += (token == b"(") - (token == b")")
+            if token == b";" and not depth:
+                slots.append(False)
+            else:
+                slots[-1] = True
+        return slots
 
-    def loop_hint(self) -> str:
-        """The next pragmas or attribute before a loop, in a form that fits on the loop's line."""
-        match = next(self._loop_hints, None)
-        if match is None:
+    def loop_hint(self, resolve: Callable[[str], str]) -> str:
+        """The pragmas and attributes before the next loop that has any, in a form that fits on one line."""
+        texts = next(self._loop_hints, None)
+        if texts is None:
             raise Unsupported("an attribute on a statement")
-        text = match[0]
         for rendered, written in _RESPELLED.items():
-            text = text.replace(rendered, written)
-        lines = [line.strip() for line in text.strip().splitlines()]
-        return " ".join(f'_Pragma("{line[8:]}")' if line[0] == "#" else line for line in lines)
+            texts = [text.replace(rendered, written) for text in texts]
+        return " ".join(f'_Pragma("{each[8:]}")' if each[0] == "#" else each for each in map(resolve, texts))
 
     @lazy
-    def _loops(self) -> Iterator[re.Match[str]]:
-        return _FOR.finditer(self._text)
+    def _loops(self) -> Iterator[int]:
+        return lexer.mentions(self._code, b"for")
 
     @lazy
-    def _loop_hints(self) -> Iterator[re.Match[str]]:
-        return _LOOP_HINTS.finditer(self._text)
+    def _loop_hints(self) -> Iterator[list[str]]:
+        code = self._code
+        spans = [(each.start, each.end) for each in lexer.directives(code)]
+        attributes = (
+            at for at in lexer.mentions(code, b"__attribute__") if code.startswith(_UNROLL_ATTRIBUTE, at)
+        )
+        spans += [(at, self._end_of_brackets(at)) for at in attributes]
+        runs: list[list[str]] = []
+        last = 0
+        for start, end in sorted(spans):
+            if code[last:start].strip():
+                runs.append([])
+            runs[-1].append(code[start:end].decode().strip())
+            last = end
+        return iter(runs)
 
-    def _inside(self, opening: int) -> list[str]:
-        """What the bracket there encloses, split at semicolons."""
-        parts, depth, start = [], 0, opening + 1
-        for mark in _PUNCTUATION.finditer(self._text, opening):
-            depth += {"(": 1, ")": -1, ";": 0}[mark[0]]
-            if not depth or (depth == 1 and mark[0] == ";"):
-                parts.append(self._text[start : mark.start()])
-                start = mark.end()
-            if not depth:
-                break
-        return parts
+    def _end_of_brackets(self, at: int) -> int:
+        return lexer.closing_bracket(self._code, at) or len(self._code)
 
 
 def swizzle_lanes(accessor: str, count: int) -> tuple[int, ...]:

@@ -1,12 +1,13 @@
-"""Initialisers as written, with designators and missing braces, brought into one form."""
+"""Brings initialisers, with their designators and missing braces, into one positional form."""
 
 import ast
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from clfixer.frontend.tree import Kind, TypeKind
+from clfixer.frontend.tree import TypeKind
 from clfixer.lowering.ir import build
-from clfixer.lowering.ir.nodes import BRACED, Code, Unsupported
+from clfixer.lowering.ir import nodes as ir
+from clfixer.lowering.ir.nodes import Code, Unsupported
 from clfixer.lowering.ir.types import Field, Record, Type
 
 
@@ -25,27 +26,22 @@ def path_to(record: Record, name: str) -> list[Field]:
     return []
 
 
-def string_bytes(literal: Code) -> bytes:
-    if not literal.text.startswith('"'):
+def _string_bytes(literal: ir.String) -> bytes:
+    if not literal.spelling.startswith('"'):
         raise Unsupported("a wide string")
-    text: bytes = ast.literal_eval("b" + literal.text.replace("\\e", "\\033"))
+    text: bytes = ast.literal_eval("b" + literal.spelling.replace("\\e", "\\033"))
     return text + b"\0"
 
 
 def initializer(type: Type, value: Code | list[Item]) -> Code:
     if isinstance(value, Code):
-        if _is_string(value) and type.kind == TypeKind.ARRAY:
-            characters = [build.number(each, type.element) for each in string_bytes(value)]
-            return Code(Kind.INITIALIZERS, type, characters[: type.count])
-        return value if value.type == type else Code(Kind.IMPLICIT, type, [value])
+        if isinstance(value, ir.String) and type.kind == TypeKind.ARRAY:
+            characters = [build.number(each, type.element) for each in _string_bytes(value)]
+            return ir.Initializers(type, *characters[: type.count])
+        return value if value.type == type else ir.Implicit(type, value)
     if type.is_aggregate:
         first = value[0].value if len(value) == 1 and not value[0].designators else None
-        if (
-            isinstance(first, Code)
-            and _is_string(first)
-            and type.kind == TypeKind.ARRAY
-            and type.element.bits
-        ):
+        if isinstance(first, ir.String) and type.kind == TypeKind.ARRAY and type.element.bits:
             return initializer(type, first)
         return _Aggregate(type).filled(value)
     if not value:
@@ -58,14 +54,12 @@ def initializer(type: Type, value: Code | list[Item]) -> Code:
     ]
     if sum(part.type.count for part in parts) != type.count:
         raise Unsupported("a vector initialiser that leaves lanes out")
-    return Code(Kind.COMPOUND_LITERAL, type, parts, text=BRACED)
-
-
-def _is_string(code: Code) -> bool:
-    return code.kind == Kind.LITERAL and bool(code.text)
+    return ir.BracedVector(type, *parts)
 
 
 class _Aggregate:
+    """A struct, union or array that is being filled in, as C's rules for initialiser lists describe."""
+
     def __init__(self, type: Type) -> None:
         self.type = type
         self.values: dict[int, Code | _Aggregate] = {}
@@ -128,11 +122,11 @@ class _Aggregate:
         given = {at: each if isinstance(each, Code) else each._code() for at, each in self.values.items()}
         if given and self.type.definition and self.type.record.is_union:
             [(index, value)] = given.items()
-            return Code(Kind.INITIALIZERS, self.type, [value], field=self.type.record.fields[index])
+            return ir.UnionInitializer(self.type, self.type.record.fields[index], value)
         values = [
             given.get(at) or build.zero_of(self._type_at(at)) for at in range(max(given, default=-1) + 1)
         ]
-        return Code(Kind.INITIALIZERS, self.type, values)
+        return ir.Initializers(self.type, *values)
 
 
 def _fills(value: Code | list[Item], type: Type) -> bool:
@@ -142,5 +136,5 @@ def _fills(value: Code | list[Item], type: Type) -> bool:
     if type.is_vector and not value.type.is_vector:
         raise Unsupported("a vector initialiser without braces")
     return not type.is_aggregate or (
-        _is_string(value) and type.kind == TypeKind.ARRAY and type.element.bits == 8
+        isinstance(value, ir.String) and type.kind == TypeKind.ARRAY and type.element.bits == 8
     )

@@ -1,18 +1,17 @@
-"""Lifting functions, with all that they call and read."""
+"""Lifts functions into a module, with all that they call and read."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from clfixer.core.lazy import lazy
-from clfixer.frontend import details
+from clfixer.frontend import details, lexer
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
-from clfixer.lowering.ir import build
+from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.lifting import type_lifter
 from clfixer.lowering.ir.lifting.hints import Hints
 from clfixer.lowering.ir.lifting.pragmas import FloatingPragmas
 from clfixer.lowering.ir.lifting.statements import StatementLifter
-from clfixer.lowering.ir.nodes import EMPTY, PRAGMA, Code, Function, Global, Module, Unsupported, Variable
+from clfixer.lowering.ir.nodes import EMPTY, Function, Global, Module, Unsupported, Variable
 
 
 def lift(unit: Unit, declarations: Iterable[Node]) -> Module:
@@ -58,26 +57,36 @@ class ModuleLifter:
                 self.module.globals.append(Global(declaration, file, file.line_of(node.start)))
         return self._variables[node]
 
-    def without_names(self, text: str) -> str:
-        """An attribute or pragma with the values of the constants and typedefs that it names."""
-        return re.sub(r"(?<![\w\"])[A-Za-z_]\w*(?!\w|\()", lambda word: self._meaning(word[0]), text)
+    def without_names(self, text: str, place: Node) -> str:
+        """An attribute or pragma with values in place of the constants and typedefs among its arguments."""
+        data = text.encode()
+        code = lexer.blank_comments(data)
+        for token in reversed(lexer.tokens(code, code.find(b"("), len(code)) if b"(" in code else []):
+            if lexer.WORD.match(token.text) and not code.startswith(b"(", token.end):
+                meaning = self._meaning(token.text.decode(), place)
+                data = data[: token.start] + meaning.encode() + data[token.end :]
+        return data.decode()
 
-    def _meaning(self, word: str) -> str:
-        node = self._named.get(word)
+    def _meaning(self, word: str, place: Node) -> str:
+        node = next((each for each in self._in_scope(place) if each.name == word), None)
         if node and node.kind == Kind.ENUMERATOR:
             return str(details.enumerator_value(node))
         if node and node.kind == Kind.TYPEDEF:
             return self.types[node.type].name or word
-        local = (each.constant for each in reversed(self._variables.values()) if each.name == word)
-        value = next(local, node.initializer.constant if node and node.initializer else None)
+        value = node.initializer.constant if node and node.initializer else None
         return word if value is None else str(value)
 
-    @lazy
-    def _named(self) -> dict[str, Node]:
-        enumerators = [
-            each for node in self._declarations if node.kind == Kind.ENUM for each in node.children
-        ]
-        return {node.name: node for node in self._declarations + enumerators if node.kind != Kind.RECORD}
+    def _in_scope(self, place: Node) -> Iterator[Node]:
+        """The variables, typedefs and enumerators that can be named there, innermost first."""
+        earlier: list[Node] = []
+        for outer in place.ancestors():
+            before = outer.children[: outer.children.index(place)] if place in outer.children else []
+            for each in reversed(before):
+                earlier += reversed(each.children) if each.kind == Kind.DECLARATION else [each]
+            place = outer
+        for node in earlier + self._declarations:
+            if node.kind in (Kind.VARIABLE, Kind.PARAMETER, Kind.TYPEDEF, Kind.ENUM):
+                yield from node.children if node.kind == Kind.ENUM else [node]
 
     def _variable(self, node: Node) -> Variable:
         if node.storage == "extern":
@@ -92,7 +101,9 @@ class ModuleLifter:
         )
         variable.storage = node.storage
         if node.attributes and node.kind == Kind.VARIABLE:
-            variable.attributes = self.without_names(", ".join(Hints(node).attributes()))
+            variable.attributes = ", ".join(
+                self.without_names(each, node) for each in Hints(node).attributes()
+            )
         return variable
 
     def _function(self, node: Node) -> Function:
@@ -101,7 +112,7 @@ class ModuleLifter:
         body = lifter.statement(node.body) if node.body else EMPTY
         lifter.hints.finish()
         if node.body and (pragmas := self.pragmas.before(node)):
-            body = build.block([*(Code(PRAGMA, text=text) for text in pragmas), *body.children])
+            body = ir.Block(*map(ir.Pragma, pragmas), *body.children)
         file = node.span.file
         function = Function(
             node.name,
@@ -112,13 +123,13 @@ class ModuleLifter:
             file.line_of(node.start),
             node.is_kernel,
             " ".join(word for word in (node.storage, "inline" * node.is_inline) if word),
-            list(map(self.without_names, self._attributes(node, lifter.hints))),
+            [self.without_names(each, node) for each in self._attributes(node, lifter.hints)],
         )
         self.module.functions.append(function)
         return function
 
     def _attributes(self, function: Node, hints: Hints) -> list[str]:
-        """With those that it inherits from a prototype, which clang does not repeat."""
+        """A function's attributes, with those of its prototypes, which clang does not repeat."""
         found = hints.attributes()
         for other in self._prototypes.get(function, ()):
             found += Hints(other).attributes()

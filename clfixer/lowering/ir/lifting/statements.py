@@ -1,16 +1,27 @@
-"""Lifting a function's body."""
+"""Lifts the statements of a function's body."""
 
 from typing import TYPE_CHECKING
 
 from clfixer.frontend import details
 from clfixer.frontend.tree import Kind, Node
+from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.lifting.expressions import ExpressionLifter
-from clfixer.lowering.ir.nodes import EMPTY, PRAGMA, Code, Unsupported
+from clfixer.lowering.ir.nodes import EMPTY, Code, Unsupported
 
 if TYPE_CHECKING:
     from clfixer.lowering.ir.lifting.modules import ModuleLifter
 
-_PLAIN = (Kind.IF, Kind.WHILE, Kind.DO, Kind.SWITCH, Kind.DEFAULT, Kind.BREAK, Kind.CONTINUE, Kind.RETURN)
+_PLAIN: dict[str, type[ir.Statement]] = {
+    Kind.IF: ir.If,
+    Kind.WHILE: ir.While,
+    Kind.DO: ir.Do,
+    Kind.SWITCH: ir.Switch,
+    Kind.DEFAULT: ir.Default,
+    Kind.BREAK: ir.Break,
+    Kind.CONTINUE: ir.Continue,
+    Kind.RETURN: ir.Return,
+}
+"""The statements that have the same children in both trees."""
 
 
 class StatementLifter(ExpressionLifter):
@@ -23,21 +34,17 @@ class StatementLifter(ExpressionLifter):
             Kind.DECLARATION: self._declaration,
             Kind.FOR: self._for,
             Kind.CASE: self._case,
-            Kind.LABEL: lambda node: Code(
-                Kind.LABEL, children=[self.statement(node.operand)], text=node.name
-            ),
+            Kind.LABEL: lambda node: ir.Label(node.name, self.statement(node.operand)),
             Kind.GOTO: self._goto,
             Kind.EMPTY: lambda node: EMPTY,
             Kind.ANNOTATED: self._annotated,
-            Kind.STATEMENT_VALUE: lambda node: Code(
-                node.kind, self.types[node.type], [self.lift(node.operand)]
-            ),
+            Kind.STATEMENT_VALUE: self.statement_value,
         }
 
     def statement(self, node: Node) -> Code:
         return self.lift(node).but(line=self._file.line_of(node.start))
 
-    def variable(self, node: Node) -> Code:
+    def variable(self, node: Node) -> ir.Definition:
         variable = self.module.variable(node)
         values = []
         if node.initializer:
@@ -47,39 +54,42 @@ class StatementLifter(ExpressionLifter):
             self.module.in_static_initializer = False
             if (variable.qualifiers == "const" or variable.space == "constant") and variable.type.bits:
                 variable.constant = node.initializer.constant
-        return Code(Kind.VARIABLE, variable.type, values, variable=variable)
+        return ir.Definition(variable, *values)
 
     def _plain(self, node: Node) -> Code:
-        return Code(node.kind, children=[self.statement(child) for child in node.children])
+        return _PLAIN[node.kind](*map(self.statement, node.children))
 
     def _block(self, node: Node) -> Code:
-        pragmas = [Code(PRAGMA, text=text) for text in self.module.pragmas.at_start_of(node)]
-        return Code(Kind.BLOCK, children=pragmas + [self.statement(child) for child in node.children])
+        pragmas = map(ir.Pragma, self.module.pragmas.at_start_of(node))
+        return ir.Block(*pragmas, *map(self.statement, node.children))
 
     def _declaration(self, node: Node) -> Code:
         variables = [child for child in node.children if child.kind == Kind.VARIABLE]
-        return Code(Kind.DECLARATION, children=list(map(self.variable, variables))) if variables else EMPTY
+        return ir.Declaration(*map(self.variable, variables)) if variables else EMPTY
 
     def _for(self, node: Node) -> Code:
         filled = [*self.hints.filled_slots(), True]
         if len(filled) != 4 or sum(filled) != len(node.children):
             raise Unsupported("the header of this `for`")
         parts = iter(node.children)
-        return Code(Kind.FOR, children=[self.statement(next(parts)) if each else EMPTY for each in filled])
+        return ir.For(*[self.statement(next(parts)) if each else EMPTY for each in filled])
 
     def _case(self, node: Node) -> Code:
         if len(node.children) != 2:
             raise Unsupported("a range of cases")
-        return Code(Kind.CASE, children=[self.constant(node.children[0]), self.statement(node.operand)])
+        return ir.Case(self.constant(node.children[0]), self.statement(node.operand))
 
     def _goto(self, node: Node) -> Code:
         label = details.goto_label(node)
         if label is None:
             raise Unsupported("a computed `goto`")
-        return Code(Kind.GOTO, text=label)
+        return ir.Goto(label)
 
     def _annotated(self, node: Node) -> Code:
         if node.operand.kind == Kind.EMPTY:
             return EMPTY
-        hint = self.module.without_names(self.hints.loop_hint())
-        return self.lift(node.operand).but(text=hint)
+        hint = self.hints.loop_hint(lambda text: self.module.without_names(text, node))
+        loop = self.lift(node.operand)
+        if not isinstance(loop, ir.Loop):
+            raise Unsupported("an attribute on a statement")
+        return type(loop)(*loop.children, hint=hint)

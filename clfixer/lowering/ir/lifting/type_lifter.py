@@ -1,4 +1,4 @@
-"""The front end's types as values."""
+"""Lifts the front end's types into the IR's, keeping the layout of records."""
 
 import re
 from dataclasses import replace
@@ -36,7 +36,7 @@ class TypeLifter(dict[tree.Type, Type]):
         return lifted
 
     def pointer_to(self, element: tree.Type, size: int, array: tree.Type | None = None) -> Type:
-        """The elements of an array have its qualifiers, but libclang shows them only on the array."""
+        """Pass the `array` that decays, if any: libclang shows its elements' qualifiers only on it."""
         qualified = array or element
         if not self[element].is_aggregate and 0 < element.alignment < element.size:
             raise Unsupported(f"the lowered alignment of `{element.spelling}`")
@@ -79,7 +79,7 @@ class TypeLifter(dict[tree.Type, Type]):
 
 
 def _keep_layout(record: Record, size: int, alignment: int) -> None:
-    """Attributes that give the offsets and size which pragmas, typedefs or attributes gave."""
+    """Give the record attributes that reproduce its offsets and size, whatever set them in the source."""
     record.alignment = alignment
     natural = [field.type.alignment for field in record.fields]
     record.is_packed = max(natural, default=1) > alignment or any(

@@ -1,1 +1,1 @@
-"""Writing lowered code as OpenCL C."""
+"""Writes the IR as OpenCL C."""

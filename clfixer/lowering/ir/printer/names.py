@@ -1,4 +1,4 @@
-"""Names and types as text. A name is the original one unless that would hide another."""
+"""Prints names and types. A name is the original one, unless that would hide another."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager

@@ -1,17 +1,16 @@
-"""Whole programs as text.
+"""Lays out a whole printed program.
 
 clspv ignores `#line`, so what the input itself defines stays on its lines. All declarations share the
 first line, and what has no line there (headers, copies of functions, helpers) follows at the end.
 """
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from clfixer.frontend.lexer import string_literal
+from clfixer.frontend.lexer import WORD, string_literal, words_in
 from clfixer.frontend.text import CodeFile
-from clfixer.frontend.tree import Kind
 from clfixer.frontend.unit import Unit
+from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.lifting.pragmas import enabled_extensions
 from clfixer.lowering.ir.nodes import Function, Module
 from clfixer.lowering.ir.printer.helper_library import helpers_called, reserved_names
@@ -21,7 +20,6 @@ from clfixer.targets import Target
 
 BANNER = b"/* Printed by clfixer: edit the original. */"
 _INDENT = "    "
-_WORD = re.compile(r"[A-Za-z_]\w*")
 
 
 class Printed(NamedTuple):
@@ -38,8 +36,9 @@ class _Piece(NamedTuple):
 
 def print_program(modules: Sequence[Module], unit: Unit, target: Target) -> Printed:
     functions = [function for module in modules for function in module.functions]
-    calls = [code for function in functions for code in function.body.walk() if code.kind == Kind.CALL]
-    names = _name_functions(functions, {code.text for code in calls}, unit)
+    calls = [code for each in functions for code in each.body.walk() if isinstance(code, ir.Call)]
+    builtins = [code.name for code in calls if isinstance(code, ir.BuiltinCall)]
+    names = _name_functions(functions, set(builtins), unit)
     printer = StatementPrinter(names)
     pieces = [
         _Piece(each.file, [Line(each.line, 0, printer.variable(each.declaration))], is_variable=True)
@@ -47,11 +46,11 @@ def print_program(modules: Sequence[Module], unit: Unit, target: Target) -> Prin
         for each in module.globals
     ]
     pieces += [
-        _Piece(each.file, printer.function(each)) for each in functions if each.body.kind != Kind.EMPTY
+        _Piece(each.file, printer.function(each)) for each in functions if not isinstance(each.body, ir.Empty)
     ]
-    called = {code.function for code in calls}
+    called = {code.function for code in calls if isinstance(code, ir.FunctionCall)}
     prototypes = [printer.prototype(each) for each in functions if each in called]
-    helpers = helpers_called(code.text for code in calls)
+    helpers = helpers_called(builtins)
     storage = "static " if unit.program.options.version >= 120 else ""
     extensions = sorted(enabled_extensions(unit).intersection(target.extensions))
     page = _Page(unit.main)
@@ -61,19 +60,19 @@ def print_program(modules: Sequence[Module], unit: Unit, target: Target) -> Prin
     page.declare(
         *(f'_Pragma("OPENCL EXTENSION {name} : enable")' for name in extensions),
         *names.record_definitions,
-        *(storage + prototype for prototype, _ in helpers),
+        *(f"{storage}{helper.signature};" for helper in helpers),
         *prototypes,
     )
     page.lay_out(pieces)
-    for _, definition in helpers:
-        page.append_helper(definition)
+    for helper in helpers:
+        page.append_helper(helper.definition)
     return page.printed(unit)
 
 
 def _name_functions(functions: list[Function], builtins: set[str], unit: Unit) -> Names:
     names = Names({*builtins, *reserved_names()}, has_generic=unit.program.options.version >= 200)
     # The host and other programs know these by name, and overloads share theirs.
-    fixed = [each for each in functions if each.is_kernel or each.body.kind == Kind.EMPTY]
+    fixed = [each for each in functions if each.is_kernel or isinstance(each.body, ir.Empty)]
     fixed += [each for each in functions if "overloadable" in each.attributes]
     for function in fixed:
         names.keep(function)
@@ -141,10 +140,12 @@ class _Page:
         self._origins.append(origin)
 
     def printed(self, unit: Unit) -> Printed:
-        # The output is built with the input's options, whose macros have done their work.
-        used = set(_WORD.findall("\n".join(self._rows)))
-        macros = dict.fromkeys(re.split("[=(]", word[2:])[0] for word in unit.program.options.macros)
-        undone = [f"#undef {name}" for name in macros if name in used]
+        # The output is built with the input's options, whose macros must not be expanded a second time.
+        used = words_in("\n".join(self._rows).encode())
+        macros = dict.fromkeys(
+            name[0] for option in unit.program.options.macros if (name := WORD.match(option.encode(), 2))
+        )
+        undone = [f"#undef {name.decode()}" for name in macros if name in used]
         rows = [*undone, *["#line 1"] * bool(undone), *self._rows, ""]
         origins: list[tuple[CodeFile, int] | None] = [None] * (len(rows) - len(self._rows) - 1)
         return Printed(self._main.newline.join(row.encode() for row in rows), origins + self._origins)

@@ -1,9 +1,10 @@
-"""Functions as lines of text."""
+"""Prints statements and functions as lines, each of which knows the source line that it came from."""
 
 from typing import NamedTuple
 
-from clfixer.frontend.tree import Kind
-from clfixer.lowering.ir.nodes import EMPTY, PRAGMA, Code, Function
+from clfixer.lowering.ir import build
+from clfixer.lowering.ir import nodes as ir
+from clfixer.lowering.ir.nodes import EMPTY, Code, Function
 from clfixer.lowering.ir.printer.expressions import ExpressionPrinter
 from clfixer.lowering.ir.printer.names import Names, attribute, words
 
@@ -30,10 +31,10 @@ class StatementPrinter:
     def function(self, function: Function) -> list[Line]:
         self._lines = []
         with self._names.scope():
-            self._braced(self._signature(function), function.line, function.body)
+            self._braced(self._signature(function), function.line, build.whole_body(function))
         return self._lines
 
-    def variable(self, code: Code) -> str:
+    def variable(self, code: ir.Definition) -> str:
         declared = self._names.variable(code.variable)
         return f"{declared} = {self._initializer(code.operand)};" if code.children else f"{declared};"
 
@@ -50,7 +51,7 @@ class StatementPrinter:
         self._add(words(head, "{"), origin)
         self._depth += 1
         with self._names.scope():
-            for statement in body.children if body.kind == Kind.BLOCK else [body]:
+            for statement in body.children if isinstance(body, ir.Block) else [body]:
                 self._statement(statement)
         self._depth -= 1
         self._add("}")
@@ -62,59 +63,70 @@ class StatementPrinter:
         return " ".join(line.text for line in inner)
 
     def _statement(self, code: Code) -> None:
-        kind, line, children = code.kind, code.line, code.children
-        if kind == Kind.BLOCK:
-            self._braced("", line, code)
-        elif kind == Kind.DECLARATION:
-            for child in children:
-                self._statement(child.but(line=line))
-        elif kind == Kind.VARIABLE:
-            self._add(self.variable(code), line)
-        elif kind == Kind.IF:
-            self._if(code, "if")
-        elif kind == Kind.FOR:
-            with self._names.scope():
-                self._for(code)
-        elif kind in (Kind.WHILE, Kind.SWITCH):
-            self._braced(words(code.text, f"{kind} ({self._expression(children[0])})"), line, children[1])
-        elif kind == Kind.DO:
-            self._braced(words(code.text, "do"), line, children[0])
-            self._lines.pop()
-            self._add(f"}} while ({self._expression(children[1])});", children[1].line)
-        elif kind in (Kind.CASE, Kind.DEFAULT, Kind.LABEL):
-            label = f"case {self._expression(children[0])}" if kind == Kind.CASE else code.text or "default"
-            is_statement = children[-1].kind not in (Kind.EMPTY, Kind.DECLARATION)
-            self._add(f"{label}:" if is_statement else f"{label}:;", line)
-            self._statement(children[-1])
-        elif kind in (Kind.GOTO, Kind.BREAK, Kind.CONTINUE, Kind.RETURN):
-            self._add(words(kind, code.text, *map(self._expression, children)) + ";", line)
-        elif kind == PRAGMA:
-            self._add(f'_Pragma("{code.text}")')
-        elif kind != Kind.EMPTY:
-            self._add(self._expression(code) + ";", line)
+        line, children = code.line, code.children
+        match code:
+            case ir.Definition():
+                self._add(self.variable(code), line)
+            case _ if not isinstance(code, ir.Statement):
+                self._add(self._expression(code) + ";", line)
+            case ir.Block():
+                self._braced("", line, code)
+            case ir.Declaration():
+                for child in children:
+                    self._statement(child.but(line=line))
+            case ir.If():
+                self._if(code, "if")
+            case ir.For():
+                with self._names.scope():
+                    self._for(code)
+            case ir.While():
+                self._braced(words(code.hint, f"while ({self._expression(children[0])})"), line, children[1])
+            case ir.Do():
+                self._braced(words(code.hint, "do"), line, children[0])
+                self._lines.pop()
+                self._add(f"}} while ({self._expression(children[1])});", children[1].line)
+            case ir.Switch():
+                self._braced(f"switch ({self._expression(children[0])})", line, children[1])
+            case ir.Case():
+                self._labelled(f"case {self._expression(children[0])}", code)
+            case ir.Default() | ir.Label():
+                self._labelled(code.name if isinstance(code, ir.Label) else "default", code)
+            case ir.Goto():
+                self._add(f"goto {code.label};", line)
+            case ir.Break() | ir.Continue():
+                self._add("break;" if isinstance(code, ir.Break) else "continue;", line)
+            case ir.Return():
+                self._add(words("return", *map(self._expression, children)) + ";", line)
+            case ir.Pragma():
+                self._add(f'_Pragma("{code.text}")')
+
+    def _labelled(self, label: str, code: Code) -> None:
+        statement = code.children[-1]
+        self._add(label + (":;" if isinstance(statement, (ir.Empty, ir.Declaration)) else ":"), code.line)
+        self._statement(statement)
 
     def _if(self, code: Code, keyword: str) -> None:
         condition, then, *rest = code.children
         self._braced(f"{keyword} ({self._expression(condition)})", code.line, then)
         for otherwise in rest:
             self._lines.pop()
-            if otherwise.kind == Kind.IF:
+            if isinstance(otherwise, ir.If):
                 self._if(otherwise, "} else if")
             else:
-                self._braced("} else", otherwise.line if otherwise.kind == Kind.BLOCK else 0, otherwise)
+                self._braced("} else", otherwise.line if isinstance(otherwise, ir.Block) else 0, otherwise)
 
-    def _for(self, code: Code) -> None:
+    def _for(self, code: ir.For) -> None:
         start, condition, step, body = code.children
-        if start.kind == Kind.DECLARATION and [each.kind for each in start.children] != [Kind.VARIABLE]:
-            # The variables may no longer have one type.
-            loop = code.but(children=[EMPTY, condition, step, body])
-            self._braced("", code.line, Code(Kind.BLOCK, children=[start, loop]))
+        if not isinstance(start, ir.Declaration):
+            first = self._optional(start) + ";"
+        elif len(start.children) == 1 and isinstance(start.operand, ir.Definition):
+            first = self.variable(start.operand)
+        else:
+            # Passes may have given the variables different types, which one declaration cannot hold.
+            self._braced("", code.line, ir.Block(start, code.but(children=[EMPTY, condition, step, body])))
             return
-        first = (
-            self.variable(start.operand) if start.kind == Kind.DECLARATION else self._optional(start) + ";"
-        )
         head = words(first, self._optional(condition) + ";", self._optional(step))
-        self._braced(words(code.text, f"for ({head})"), code.line, body)
+        self._braced(words(code.hint, f"for ({head})"), code.line, body)
 
     def _optional(self, code: Code) -> str:
-        return "" if code.kind == Kind.EMPTY else self._expression(code)
+        return "" if isinstance(code, ir.Empty) else self._expression(code)

@@ -1,11 +1,11 @@
-"""The array of words for each root, and the parameters that carry it to other functions."""
+"""Makes the array of words that replaces each root, and the parameters that carry it to other functions."""
 
-from clfixer.lowering.ir import build
+from clfixer.lowering.emulation.memory.groups import Root, Use
+from clfixer.lowering.emulation.memory.layout import Layout
+from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code, Function, Module, Variable
-from clfixer.lowering.ir.rewriter import Rewriter
 from clfixer.lowering.ir.types import array, pointer
-from clfixer.lowering.passes.memory.groups import Root, Use
-from clfixer.lowering.passes.memory.layout import Layout
+from clfixer.lowering.rewriter import Rewriter
 
 
 class RootArrays:
@@ -18,6 +18,7 @@ class RootArrays:
         self._written: set[Root] = set()
 
     def roots(self, layout: Layout) -> list[Root]:
+        """The roots that the current function can reach."""
         assert self._rewriter.function
         owners = self._always_below[self._rewriter.function]
         return [root for root in layout.group.roots if root.owner is None or root.owner in owners]
@@ -27,10 +28,10 @@ class RootArrays:
         if is_written:
             self._written.add(root)
         if function is None or root.owner in (None, function):
-            return build.name(self.own[root])
+            return ir.Name(self.own[root])
         if root not in self.passed[function]:
             self.passed[function][root] = self._variable(root, is_pointer=True)
-        return build.name(self.passed[function][root])
+        return ir.Name(self.passed[function][root])
 
     def finish(self) -> None:
         for function, passed in self.passed.items():
@@ -61,7 +62,7 @@ class RootArrays:
 
 
 def _dominators(module: Module) -> dict[Function, set[Function]]:
-    """For each function, those that are running whenever it is."""
+    """For each function, those that are on the call stack whenever it runs, itself included."""
     found: dict[Function, set[Function]] = {}
     for function in reversed(module.functions):
         found[function] = found.get(function, set()) | {function}

@@ -1,23 +1,23 @@
-"""A copy of a function for each call that may pass it other objects, so that each copy knows its own."""
+"""Copies a function for each call that may pass it other objects, so that each copy knows its objects."""
 
 from collections.abc import Callable
 
+from clfixer.lowering.emulation.memory.groups import Group, Groups, Use
+from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.copying import copy_function
-from clfixer.lowering.ir.nodes import Code, Function, Module, Unsupported
-from clfixer.lowering.ir.rewriter import Rewriter
-from clfixer.lowering.passes.memory.groups import Group, Groups, Use
+from clfixer.lowering.ir.features import holds_pointer
+from clfixer.lowering.ir.nodes import Code, Function, Unsupported
+from clfixer.lowering.rewriter import Job, Rewriter
 
 _MOST_COPIES = 2000
 
 
-def specialise(module: Module, groups: Groups, needs_words: Callable[[Group], bool]) -> bool:
-    """Whether any copy was made."""
+def specialise(job: Job, groups: Groups, needs_words: Callable[[Group], bool]) -> bool:
+    """Returns whether any copy was made."""
+    module = job.module
 
     def is_shared(function: Function) -> bool:
-        types = [function.result, *(each.type for each in function.parameters)]
-        if any(
-            part.is_pointer for type in types for part in (type.element if type.is_pointer else type).parts()
-        ):
+        if any(map(holds_pointer, function.signature)):
             return True
         passed = [groups.target(each) for each in function.parameters if each.type.is_pointer]
         return any(needs_words(each) and (len(each.roots) > 1 or Use.NULL in each.uses) for each in passed)
@@ -26,13 +26,13 @@ def specialise(module: Module, groups: Groups, needs_words: Callable[[Group], bo
     if not shared:
         return False
     before = len(module.functions)
-    _Specialiser(module, shared).copy_callees()
+    _Specialiser(job, shared).copy_callees()
     return len(module.functions) > before
 
 
 class _Specialiser(Rewriter):
-    def __init__(self, module: Module, shared: set[Function]) -> None:
-        super().__init__(module)
+    def __init__(self, job: Job, shared: set[Function]) -> None:
+        super().__init__(job)
         self._copies: dict[Function, list[Function]] = {function: [] for function in shared}
 
     def copy_callees(self) -> None:
@@ -45,10 +45,10 @@ class _Specialiser(Rewriter):
 
     def visit(self, code: Code) -> Code:
         code = self.descend(code)
-        if code.function is None or code.function not in self._copies:
+        if not isinstance(code, ir.FunctionCall) or code.function not in self._copies:
             return code
         copies = self._copies[code.function]
         if len(copies) >= _MOST_COPIES:
             raise Unsupported(f"`{code.function.name}`, which is reached in over {_MOST_COPIES} ways")
         copies.append(copy_function(code.function) if copies else code.function)
-        return code.but(function=copies[-1])
+        return ir.FunctionCall(code.type, copies[-1], *code.children).but(line=code.line)

@@ -1,24 +1,26 @@
-"""Pointers and places as locations, and locations as plain integers."""
+"""Turns pointers and places into locations, and locations into the integers that stand for pointers."""
 
 from math import gcd
 from typing import TYPE_CHECKING
 
-from clfixer.frontend.tree import COMPARISONS, Kind, TypeKind
+from clfixer.frontend.tree import COMPARISONS, TypeKind
 from clfixer.lowering import NARROW_SIZES
+from clfixer.lowering.emulation.memory.groups import Group, Groups, Root
+from clfixer.lowering.emulation.memory.layout import Layout
+from clfixer.lowering.emulation.memory.words import Location
 from clfixer.lowering.ir import build
+from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.build import binary
-from clfixer.lowering.ir.nodes import UNION_VIEW, Code, Function, Unsupported, Variable
-from clfixer.lowering.ir.rewriter import Steps
+from clfixer.lowering.ir.features import is_null
+from clfixer.lowering.ir.nodes import Code, Function, Unsupported, Variable
 from clfixer.lowering.ir.types import INT, UINT, Type
-from clfixer.lowering.passes.memory.groups import Group, Groups, Root, is_null
-from clfixer.lowering.passes.memory.layout import Layout
-from clfixer.lowering.passes.memory.words import Location
+from clfixer.lowering.rewriter import Steps
 
 if TYPE_CHECKING:
-    from clfixer.lowering.passes.memory.offsets import Offsets
+    from clfixer.lowering.emulation.memory.offsets import Offsets
 
 NULL = build.number(1 << 31, UINT)
-"""No offset reaches it. An address as an integer is the offset with this bit flipped, so that null is 0."""
+"""A null pointer's offset. An address as an integer is its offset with this bit flipped, so null is 0."""
 _ZERO = build.number(0, UINT)
 _WIDEST = 16
 
@@ -29,7 +31,7 @@ class Pointers:
         self._groups = groups
         self._layouts = layouts
         self.fixed: dict[Variable, Location] = {}
-        """The kernel arguments that never move."""
+        """The buffer arguments that are never assigned, and so need no variable for their offset."""
 
     def layout(self, group: Group | None) -> Layout | None:
         return self._layouts.get(group) if group else None
@@ -55,16 +57,16 @@ class Pointers:
 
     def lowered(self, pointer: Code, layout: Layout) -> Code:
         """The integers that stand for a pointer."""
-        kind, children, type = pointer.kind, pointer.children, layout.pointer
-        if kind == Kind.CALL:
+        children, type = pointer.children, layout.pointer
+        if isinstance(pointer, ir.Call):
             return self._rewriter.call(pointer)
-        if kind == Kind.ASSIGN:
+        if isinstance(pointer, ir.Assign):
             return build.assign(*(self.lowered(each, layout) for each in children))
-        if kind == Kind.CONDITIONAL:
+        if isinstance(pointer, ir.Conditional):
             return build.choose(
                 self._rewriter.visit(children[0]), *(self.lowered(each, layout) for each in children[1:])
             )
-        if pointer.is_place and not (kind == Kind.NAME and pointer.variable in self.fixed):
+        if pointer.is_place and not (isinstance(pointer, ir.Name) and pointer.variable in self.fixed):
             return self._rewriter.unlowered(pointer).but(type=type)
         steps: Steps = []
         value = self.value(self._location(pointer, layout, steps))
@@ -83,41 +85,42 @@ class Pointers:
         return Location(layout, location.total, location.which, alignment)
 
     def place(self, place: Code, layout: Layout, steps: Steps) -> Location:
-        kind = place.kind
-        if kind == Kind.NAME:
+        if isinstance(place, ir.Name):
             self._note_layout(place.type)
             return self.start(layout, self.root(layout, place.variable))
-        if kind == Kind.MEMBER:
+        if isinstance(place, ir.Member):
             return self.place(place.operand, layout, steps).after(place.field.offset)
-        if kind == Kind.UNARY:
+        if isinstance(place, ir.Dereference):
             return self.pointee(place.operand, layout, steps)
-        if kind == Kind.SWIZZLE:
+        if isinstance(place, ir.Swizzle):
             raise Unsupported("a subscript on a swizzle in memory")
         base = (self.place if place.is_lane else self.pointee)(place.operand, layout, steps)
         return base.moved(self._rewriter.visit(place.children[1]), place.type.size)
 
     def _location(self, pointer: Code, layout: Layout, steps: Steps) -> Location:
-        kind, children, visit = pointer.kind, pointer.children, self._rewriter.visit
+        children, visit = pointer.children, self._rewriter.visit
         if is_null(pointer):
             return Location(layout, NULL, _ZERO, _WIDEST)
-        if kind == Kind.NAME and pointer.variable in self.fixed:
+        if isinstance(pointer, ir.Name) and pointer.variable in self.fixed:
             return self.fixed[pointer.variable]
-        if pointer.text == "&x" or (pointer.is_cast and children[0].type.kind == TypeKind.ARRAY):
+        if isinstance(pointer, ir.Address) or (
+            isinstance(pointer, ir.Conversion) and children[0].type.kind == TypeKind.ARRAY
+        ):
             return self.place(children[0], layout, steps)
-        if pointer.is_cast and children[0].type.is_pointer:
+        if isinstance(pointer, ir.Conversion) and children[0].type.is_pointer:
             return self._location(children[0], layout, steps)
-        if pointer.is_cast:
+        if isinstance(pointer, ir.Conversion):
             if layout.pointer.is_vector:
                 raise Unsupported("a pointer made from an integer that may lie in several objects")
             return Location(layout, binary(build.convert(visit(children[0]), UINT), "^", NULL), _ZERO, 1)
-        if kind == Kind.BINARY and pointer.text == ",":
+        if isinstance(pointer, ir.Comma):
             steps.append(visit(children[0]))
             return self._location(children[1], layout, steps)
-        if kind == Kind.BINARY:
+        if isinstance(pointer, ir.Binary):
             self._note_layout(pointer.type.element)
             base, index = children if children[0].type.is_pointer else children[::-1]
             return self._location(base, layout, steps).moved(
-                visit(index), pointer.type.element.size, pointer.text
+                visit(index), pointer.type.element.size, pointer.operator
             )
         value = self.lowered(pointer, layout)
         if not value.type.is_vector:
@@ -125,32 +128,36 @@ class Pointers:
         offset, which = build.lanes_of(self._rewriter.held(value, steps))
         return Location(layout, offset, which, layout.step)
 
-    def observed(self, code: Code) -> Code | None:
-        """A comparison or difference of pointers, or one as an integer. None if they stay pointers."""
-        if not (code.type.bits and (code.is_cast or code.text in COMPARISONS or code.text == "-")):
+    def observed(self, code: ir.Binary | ir.Conversion) -> Code | None:
+        """Lower a comparison, difference or integer cast of pointers. None if they stay pointers."""
+        if not (
+            code.type.bits
+            and (isinstance(code, ir.Conversion) or code.operator in COMPARISONS or code.operator == "-")
+        ):
             return None
         layout = next(filter(None, map(self.layout_of, code.children)), None)
         if layout is None:
             return None
         steps: Steps = []
         left, *others = (self._location(each, layout, steps) for each in code.children)
-        if code.is_cast:
+        if isinstance(code, ir.Conversion):
             return build.sequence(steps, build.convert(binary(left.total, "^", NULL), code.type))
         right = others[0]
-        if left.which.kind == right.which.kind == Kind.INTEGER and not any(map(is_null, code.children)):
-            roots = {layout.group.roots[each.which.value] for each in (left, right) if layout.group.roots}
+        numbers = [each.which.value for each in (left, right) if isinstance(each.which, ir.Integer)]
+        if len(numbers) == 2 and not any(map(is_null, code.children)):
+            roots = {layout.group.roots[number] for number in numbers if layout.group.roots}
             if len(roots) > 1 and all(root.is_buffer for root in roots):
                 raise Unsupported("a comparison of two buffers, which Vulkan cannot tell apart")
         offsets = [build.convert(each.total, INT) for each in (left, right)]
-        result = binary(offsets[0], code.text, offsets[1])
-        if code.text == "-":
+        result = binary(offsets[0], code.operator, offsets[1])
+        if code.operator == "-":
             size = code.operand.type.element.size // layout.step
             result = build.convert(
                 binary(self._rewriter.opaque(result), "/", size) if size > 1 else result, code.type
             )
-        elif code.text in ("==", "!=") and layout.pointer.is_vector:
+        elif code.operator in ("==", "!=") and layout.pointer.is_vector:
             result = binary(
-                result, "&" if code.text == "==" else "|", binary(left.which, code.text, right.which)
+                result, "&" if code.operator == "==" else "|", binary(left.which, code.operator, right.which)
             )
             if any(map(is_null, code.children)):
                 result = result.operand
@@ -159,7 +166,7 @@ class Pointers:
 
 def _may_be_packed(pointer: Code) -> bool:
     """An array or union in a packed struct is not aligned for its members."""
-    if pointer.kind == Kind.BINARY and pointer.text != ",":
+    if isinstance(pointer, ir.Binary):
         return any(_may_be_packed(each) for each in pointer.children if each.type.is_pointer)
-    is_array = pointer.kind == Kind.IMPLICIT and pointer.operand.type.kind == TypeKind.ARRAY
-    return is_array or pointer.text == UNION_VIEW
+    is_array = isinstance(pointer, ir.Implicit) and pointer.operand.type.kind == TypeKind.ARRAY
+    return is_array or isinstance(pointer, ir.UnionView)

@@ -1,12 +1,12 @@
-"""One 64-bit operation as calls of the helpers in `rewrite/helpers/lowering/pair*.cl`."""
+"""Expresses one 64-bit operation on `uint2` pairs, as calls of the helpers in `ir/printer/helpers/`."""
 
-from clfixer.frontend.tree import Kind, TypeKind
+from clfixer.frontend.tree import TypeKind
+from clfixer.lowering.emulation.conversions import conversion_of, rounding_mode
 from clfixer.lowering.ir import build
+from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.build import binary, call
 from clfixer.lowering.ir.nodes import Code, Unsupported
 from clfixer.lowering.ir.types import BOOL, FLOAT, INT, PAIR, SIZE, UINT, Type
-from clfixer.lowering.passes.memory.builtins import ROUNDINGS
-from clfixer.lowering.passes.small_builtins import CONVERSION
 
 _EITHER_SIGN = {"+": "add", "-": "sub", "*": "mul", "-x": "negate", "<<": "shl"}
 _BY_SIGN = {"/": "div", "%": "rem", ">>": "shr"}
@@ -36,8 +36,9 @@ def _is_set(value: Code) -> Code:
 
 
 def _value(pair: Code) -> int | None:
-    if pair.kind == Kind.COMPOUND_LITERAL and all(each.kind == Kind.INTEGER for each in pair.children):
-        return pair.children[0].value | pair.children[1].value << 32
+    match pair.children:
+        case [ir.Integer(value=low), ir.Integer(value=high)] if isinstance(pair, ir.VectorLiteral):
+            return low | high << 32
     return None
 
 
@@ -66,25 +67,23 @@ def operation(operator: str, signed: bool, left: Code, right: Code | None = None
 
 
 def converted(value: Code, given: Type, type: Type, saturates: bool = False, rounding: str = "") -> Code:
-    """Between scalars, of which one had 64 bits."""
+    """A conversion between scalars, at least one of which had 64 bits."""
     if type.kind == TypeKind.VOID:
         return build.convert(value, type)
     if any(each.is_pointer or (each.is_float and each != FLOAT) for each in (given, type)):
-        if value.kind != Kind.LITERAL:
+        if not isinstance(value, ir.Float):
             raise Unsupported(f"a conversion from `{given.name or 'pointer'}` to `{type.name or 'pointer'}`")
-        return constant(int(value.number))
+        return constant(int(value.value))
     if given.is_float:
         rounders = {"rte": "rint", "rtp": "ceil", "rtn": "floor"}
         whole = call(rounders[rounding], FLOAT, value) if rounding in rounders else value
         return _signed("from_float", type.signed, whole)
     if type.is_float:
-        return _signed(
-            "to_float", given.signed, value, build.number(ROUNDINGS[rounding or "rte"]), type=FLOAT
-        )
+        return _signed("to_float", given.signed, value, rounding_mode(rounding), type=FLOAT)
     if type == BOOL:
         return build.convert(_is_set(value), BOOL)
     if given.bits != 64:
-        if value.kind == Kind.INTEGER and not saturates:
+        if isinstance(value, ir.Integer) and not saturates:
             return constant(value.value)
         value = _extended(value, given)
     if saturates:
@@ -105,14 +104,12 @@ def _extended(value: Code, given: Type) -> Code:
     return _helper("extend", word) if given.signed else build.join(PAIR, [word, build.number(0, UINT)])
 
 
-def builtin(code: Code, *lanes: Code) -> Code:
-    """One lane of a call, which has the old types."""
-    name, given = code.text, code.operand.type
+def builtin(code: ir.BuiltinCall, *lanes: Code) -> Code:
+    """One lane of a call's result. `code` still has the 64-bit types, and `lanes` are pairs."""
+    name, given = code.name, code.operand.type
     signed = given.signed
-    if conversion := CONVERSION.fullmatch(name):
-        return converted(
-            lanes[0], given.scalar, code.type.scalar, bool(conversion[1]), (conversion[2] or "")[1:]
-        )
+    if conversion := conversion_of(name):
+        return converted(lanes[0], given.scalar, code.type.scalar, *conversion)
     if name in _SIGNED_BUILTINS:
         return _signed(name, signed, *lanes)
     if name == "abs":

@@ -1,11 +1,12 @@
-"""Which groups become words, and in what steps their pointers count."""
+"""Decides which groups become arrays of words, and in what steps their offsets count."""
 
 from dataclasses import dataclass
 
 from clfixer.frontend.tree import TypeKind
+from clfixer.lowering.emulation.memory.groups import Group, Groups, Root, Use
+from clfixer.lowering.ir import features
 from clfixer.lowering.ir.nodes import Function, Unsupported
 from clfixer.lowering.ir.types import PAIR, UINT, VOID, Type, vector
-from clfixer.lowering.passes.memory.groups import Group, Groups, Root, Use
 from clfixer.targets import Target
 
 _NEEDS_WORDS = frozenset({Use.PUNNED, Use.COMPUTED, Use.EXPOSED})
@@ -26,7 +27,7 @@ class Layout:
 
     @property
     def pointer(self) -> Type:
-        """An offset, and the number of the object if there are several."""
+        """The type that replaces a pointer: an offset, and the number of the root if there are several."""
         return PAIR if len(self.group.roots) > 1 else UINT
 
     def length(self, root: Root) -> int:
@@ -45,7 +46,7 @@ def needs_words(group: Group, target: Target, private_too: bool) -> bool:
         # Of private objects, clspv can index only a plain array.
         is_nested = any(part.definition or (part.inner and part.inner.is_aggregate) for part in parts)
         return Use.INDEXED in group.uses and (is_nested or private_too)
-    return not (target.int8 and target.int16) or all(part.scalar.size >= 4 for part in parts)
+    return not features.has_small_integers(target) or all(part.scalar.size >= 4 for part in parts)
 
 
 def layouts(groups: Groups, target: Target, private_too: bool) -> dict[Group, Layout]:
@@ -84,6 +85,7 @@ def _step(group: Group) -> int:
 
 
 def _spread_if_it_fits(layout: Layout, used: dict[Function | None, int], limit: int) -> None:
+    """`used` has the bytes of local memory that each kernel takes, and `limit` what the device has."""
     group = layout.group
     lanes = {part.scalar for part in _parts(group) if part.kind != TypeKind.ARRAY}
     if len(lanes) != 1 or len(group.roots) != 1 or group.uses & {Use.PUNNED, Use.EXPOSED}:
@@ -93,7 +95,7 @@ def _spread_if_it_fits(layout: Layout, used: dict[Function | None, int], limit: 
         return
     if root.space == "local":
         grown = used[root.owner] + root.type.size * (4 // lane.size - 1)
-        # The host sizes local arguments, so nothing is known to be free beside one.
+        # The host sizes local arguments, so with one of them the free local memory is unknown.
         if grown > limit or any(each.type.space == "local" for each in root.owner.parameters):
             return
         used[root.owner] = grown

@@ -1,28 +1,60 @@
-"""Built-ins on 8- and 16-bit integers, in terms of those on `int`."""
+"""Expresses arithmetic and built-ins on 8- and 16-bit integers in terms of those on `int`."""
 
-import re
-from typing import TYPE_CHECKING
-
+from clfixer.core.arithmetic import wrap
+from clfixer.frontend.builtins.vector_access import vector_access
+from clfixer.lowering.emulation.conversions import conversion_of
 from clfixer.lowering.ir import build
+from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.build import binary, call
 from clfixer.lowering.ir.nodes import Code, Unsupported
-from clfixer.lowering.ir.rewriter import Steps
 from clfixer.lowering.ir.types import INT, UINT, Type
+from clfixer.lowering.rewriter import Retyper, Steps
 
-if TYPE_CHECKING:
-    from clfixer.lowering.passes.small_integers import SmallIntegers
-
-CONVERSION = re.compile(r"convert_[a-z]+\d*(_sat)?(_rt[eznp])?")
-_THE_SAME = re.compile(r"min|max|clamp|hadd|rhadd|bitselect|v(load|store)\d+")
+_THE_SAME = frozenset({"min", "max", "clamp", "hadd", "rhadd", "bitselect"})
 
 
-def lower(small: "SmallIntegers", code: Code, arguments: list[Code]) -> Code:
+class SmallArithmetic(Retyper):
+    """In its methods, a `value` is already an `int`, and `type` is the small type that it stands for."""
+
+    def replacement(self, type: Type) -> Type | None:
+        return type.with_lanes(INT) if type.is_small_integer else None
+
+    def wrapped(self, value: Code, type: Type) -> Code:
+        """Any 32-bit integer, cut down to the range of the type."""
+        value = build.convert(value, value.type.with_lanes(INT))
+        if isinstance(value, ir.Integer):
+            return build.number(wrap(value.value, type.bits, type.signed))
+        if type.signed:
+            return binary(binary(value, "<<", 32 - type.bits), ">>", self.opaque(32 - type.bits))
+        return binary(value, "&", self.opaque(type.limits[1]))
+
+    def unsigned(self, value: Code, type: Type) -> Code:
+        return binary(value, "&", self.opaque((1 << type.bits) - 1)) if type.signed else value
+
+    def signed(self, value: Code, type: Type) -> Code:
+        """A value that is negative if the type's top bit is set."""
+        return value if type.signed else binary(value, "<<", 32 - type.bits)
+
+    def converted(self, value: Code, given: Type, type: Type) -> Code:
+        if type.is_vector and not given.is_vector:
+            return build.convert(self.converted(value, given, type.scalar), self.retype(type))
+        if not type.is_small_integer:
+            return build.convert(value, type)
+        fits = (
+            given.is_small_integer and type.limits[0] <= given.limits[0] and given.limits[1] <= type.limits[1]
+        )
+        if isinstance(value, ir.Float):
+            value = build.number(int(value.value))
+        return value if fits else self.wrapped(value, type)
+
+
+def lower_builtin(small: SmallArithmetic, code: ir.BuiltinCall, arguments: list[Code]) -> Code:
     """`code` has the old types, and `arguments` the new values."""
-    name, given, result = code.text, code.operand.type, small.retype(code.type)
+    name, given, result = code.name, code.operand.type, small.retype(code.type)
     first = arguments[0]
-    if conversion := CONVERSION.fullmatch(name):
-        return _conversion(small, first, given, code.type, bool(conversion[1]), conversion[2] or "")
-    if _THE_SAME.fullmatch(name):
+    if conversion := conversion_of(name):
+        return _conversion(small, first, given, code.type, *conversion)
+    if name in _THE_SAME or ((access := vector_access(name)) and not access.is_half):
         return call(name, result, *arguments)
     if name in ("abs", "abs_diff"):
         return build.convert(call(name, given.with_lanes(UINT), *arguments), result)
@@ -38,7 +70,7 @@ def lower(small: "SmallIntegers", code: Code, arguments: list[Code]) -> Code:
     return _arithmetic(small, name, given, arguments)
 
 
-def _arithmetic(small: "SmallIntegers", name: str, type: Type, arguments: list[Code]) -> Code:
+def _arithmetic(small: SmallArithmetic, name: str, type: Type, arguments: list[Code]) -> Code:
     first, *others = arguments
     if name in ("add_sat", "sub_sat"):
         return _clamped(small, binary(first, "+" if name == "add_sat" else "-", others[0]), type)
@@ -68,7 +100,7 @@ def _arithmetic(small: "SmallIntegers", name: str, type: Type, arguments: list[C
     raise Unsupported(f"`{name}` on 8- or 16-bit integers")
 
 
-def _clamped(small: "SmallIntegers", value: Code, type: Type) -> Code:
+def _clamped(small: SmallArithmetic, value: Code, type: Type) -> Code:
     low, high = (build.convert(small.opaque(limit), value.type) for limit in type.limits)
     inside = (
         call("clamp", value.type, value, low, high)
@@ -79,7 +111,7 @@ def _clamped(small: "SmallIntegers", value: Code, type: Type) -> Code:
 
 
 def _conversion(
-    small: "SmallIntegers", value: Code, given: Type, type: Type, saturates: bool, rounding: str
+    small: SmallArithmetic, value: Code, given: Type, type: Type, saturates: bool, rounding: str
 ) -> Code:
     if not 0 < type.bits < 32:
         # Every small integer is exact in a float, and only a negative one can need saturating.
@@ -87,6 +119,6 @@ def _conversion(
         return call(f"convert_{type.name}{suffix}", type, value) if suffix else build.convert(value, type)
     whole = type.with_lanes(INT)
     if given.is_float or given.bits == 64:
-        suffix = "_sat" * saturates + rounding * given.is_float
+        suffix = "_sat" * saturates + (f"_{rounding}" if rounding and given.is_float else "")
         value = call(f"convert_{whole.name}{suffix}", whole, value)
     return _clamped(small, value, type) if saturates else small.converted(value, given, type)

@@ -1,40 +1,44 @@
-"""Loads and stores of any type on arrays of words."""
+"""Loads and stores values of any type in arrays of words."""
 
 from collections.abc import Callable
 from itertools import pairwise
 from math import gcd
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
-from clfixer.frontend.tree import Kind, TypeKind
+from clfixer.frontend.tree import TypeKind
 from clfixer.lowering import PADDED_BUFFERS
+from clfixer.lowering.emulation.memory.arrays import RootArrays
+from clfixer.lowering.emulation.memory.groups import Root, Use
+from clfixer.lowering.emulation.memory.layout import Layout
 from clfixer.lowering.ir import build
+from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.build import binary
 from clfixer.lowering.ir.nodes import Code, Unsupported
 from clfixer.lowering.ir.packing import as_words, data_size, from_words, leaves, word_count
-from clfixer.lowering.ir.rewriter import Rewriter, Steps
 from clfixer.lowering.ir.types import UINT, VOID, Type, vector
-from clfixer.lowering.passes.memory.groups import Root, Use
-from clfixer.lowering.passes.memory.layout import Layout
+from clfixer.lowering.rewriter import Rewriter, Steps
 
 _ALL_BITS = 0xFFFFFFFF
 
 
 class Location(NamedTuple):
+    """An address in a group that has become words."""
+
     layout: Layout
     offset: Code
-    """In the layout's steps."""
+    """Counted in the layout's steps."""
     which: Code
-    """The number of the root."""
+    """The number of the root that it lies in."""
     alignment: int
-    """Of the offset, in bytes."""
+    """The offset is known to be a multiple of this many bytes."""
     displacement: int = 0
-    """Bytes after the offset."""
+    """A constant number of bytes to add to the offset."""
 
     def after(self, size: int) -> "Location":
         return self._replace(displacement=self.displacement + size)
 
     def moved(self, index: Code, size: int, operator: str = "+") -> "Location":
-        if index.kind == Kind.INTEGER and index.value >= 0 and operator == "+":
+        if isinstance(index, ir.Integer) and index.value >= 0 and operator == "+":
             return self.after(index.value * size)
         distance = binary(build.convert(index, UINT), "*", size // self.layout.step)
         return self._replace(
@@ -46,15 +50,8 @@ class Location(NamedTuple):
         return binary(self.offset, "+", self.displacement // self.layout.step)
 
 
-class Arrays(Protocol):
-    def roots(self, layout: Layout) -> list[Root]:
-        """Those that the current function can reach."""
-
-    def array(self, root: Root, is_written: bool = False) -> Code: ...
-
-
 class Words:
-    def __init__(self, rewriter: Rewriter, arrays: Arrays) -> None:
+    def __init__(self, rewriter: Rewriter, arrays: RootArrays) -> None:
         self._rewriter = rewriter
         self._arrays = arrays
 
@@ -80,7 +77,7 @@ class Words:
         return build.sequence(steps, value)
 
     def store(self, location: Location, value: Code) -> Code:
-        """The location can be evaluated many times."""
+        """The location is evaluated many times, so it must be `held`."""
         steps: Steps = []
         for offset, leaf in leaves(value, lambda record: self._rewriter.held(record, steps)):
             self._store_leaf(location.after(offset), leaf, steps)
@@ -101,7 +98,7 @@ class Words:
     def each(self, location: Location, access: Callable[[Root], Code], type: Type) -> Code:
         """The access to whichever root the location is in."""
         roots, numbers = self._arrays.roots(location.layout), location.layout.group.roots
-        if location.which.kind == Kind.INTEGER and numbers and numbers[location.which.value] in roots:
+        if isinstance(location.which, ir.Integer) and numbers and numbers[location.which.value] in roots:
             roots = [numbers[location.which.value]]
         if not roots:
             if numbers:
@@ -110,12 +107,12 @@ class Words:
         code = access(roots[-1])
         for root in reversed(roots[:-1]):
             # Opaque, or else the optimiser threads one choice into the next and merges the accesses.
-            number = binary(self._rewriter.tested_zero(), "+", numbers.index(root))
+            number = binary(self._rewriter.fresh_zero(), "+", numbers.index(root))
             code = build.choose(binary(location.which, "==", number), access(root), code)
         return code
 
     def cell(self, root: Root, location: Location, number: int = 0, is_written: bool = False) -> Code:
-        """One of the units from an aligned location on."""
+        """The array element that comes `number` after the one which the location lies in."""
         layout = location.layout
         if layout.step == 1 and not layout.is_spread:
             # The sum comes first, since the offset alone may be negative, as in `(p - 1)[1]`.
@@ -123,13 +120,13 @@ class Words:
         else:
             index = binary(location.offset, "+", location.displacement // layout.step + number)
         # Given an index that it can see through, the optimiser addresses by bytes.
-        if root.space != "private" or index.kind != Kind.INTEGER:
+        if root.space != "private" or not isinstance(index, ir.Integer):
             index = binary(index, "^", self._own_zero())
         return build.subscript(self._arrays.array(root, is_written), index)
 
     def _read(self, root: Root, location: Location, number: int = 0) -> Code:
         cell = self.cell(root, location, number)
-        if cell.children[1].kind == Kind.INTEGER:
+        if isinstance(cell.children[1], ir.Integer):
             return cell
         if root.space == "global" and {Use.VOLATILE, Use.ATOMIC} <= location.layout.group.uses:
             # clspv drops `volatile`, and a compare-and-swap loop would spin on a stale value.
@@ -137,7 +134,7 @@ class Words:
         return binary(cell, "^", self._own_zero())
 
     def _own_zero(self) -> Code:
-        """Another for each access, or else those in two branches become one, through a chosen pointer."""
+        """A distinct opaque zero for each access. Equal accesses in two branches would be merged into one."""
         return binary(self._rewriter.zero, "*", next(self._rewriter.module.numbers))
 
     def _load(self, root: Root, location: Location, type: Type) -> Code:
@@ -210,7 +207,7 @@ class Words:
         self, helper: str, root: Root, location: Location, number: int, word: Code, mask: Code
     ) -> Code:
         cell = self.cell(root, location, number, is_written=True)
-        if mask.kind == Kind.INTEGER and mask.value == _ALL_BITS:
+        if isinstance(mask, ir.Integer) and mask.value == _ALL_BITS:
             return build.assign(cell, word)
         return build.call(f"clfixer_{helper}_{root.space}", VOID, build.address(cell), word, mask)
 
@@ -231,7 +228,7 @@ def _is_in_one_word(location: Location, size: int) -> bool:
 
 
 def _shift(location: Location) -> Code:
-    """Bits from the start of the word."""
+    """How many bits into its word the location lies."""
     if location.alignment >= 4:
         return build.number(location.displacement % 4 * 8, UINT)
     return binary(binary(location.total, "&", 3), "<<", 3)

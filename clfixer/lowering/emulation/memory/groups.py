@@ -1,13 +1,17 @@
-"""Which pointers can lead to which objects. Pointers that can meet share a group."""
+"""Points-to analysis by unification: pointers that can hold the same address share a group of objects."""
 
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
-from clfixer.frontend.tree import COMPARISONS, Kind, TypeKind
+from clfixer.frontend.tree import COMPARISONS, TypeKind
 from clfixer.lowering.ir import build
+from clfixer.lowering.ir import nodes as ir
+from clfixer.lowering.ir.features import is_null, is_pun
 from clfixer.lowering.ir.nodes import Code, Function, Module, Unsupported, Variable
 from clfixer.lowering.ir.types import Type
 
 _BUFFER_ALIGNMENT = 128
+_RELATIONS = COMPARISONS | {"-"}
 
 
 @dataclass(eq=False)
@@ -22,29 +26,31 @@ class Root:
     is_const: bool = False
 
 
-class Use:
-    ADDRESSED = "addressed"
-    PUNNED = "punned"
-    COMPUTED = "computed"
+class Use(Enum):
+    """What the program does with a group."""
+
+    ADDRESSED = auto()
+    PUNNED = auto()
+    COMPUTED = auto()
     """A pointer is chosen or reassigned, or there is an access that clspv cannot do on the object's type."""
-    EXPOSED = "exposed"
-    """To or from an integer."""
-    FROM_INTEGER = "from integer"
-    NULL = "null"
-    VOLATILE = "volatile"
-    ATOMIC = "atomic"
-    BY_LANE = "by lane"
+    EXPOSED = auto()
+    """A pointer is converted to or from an integer."""
+    FROM_INTEGER = auto()
+    NULL = auto()
+    VOLATILE = auto()
+    ATOMIC = auto()
+    BY_LANE = auto()
     """Less than a whole element may be written, or is passed to a built-in."""
-    INDEXED = "indexed"
-    """By a value that is not a literal."""
-    TOLD_APART = "told apart"
-    """Compared with an address in another object, in a way that offsets cannot answer."""
+    INDEXED = auto()
+    """It is indexed by a value that is not a literal."""
+    TOLD_APART = auto()
+    """An address is compared with one in another object, in a way that offsets cannot answer."""
 
 
 @dataclass(eq=False)
 class Group:
     roots: list[Root] = field(default_factory=list)
-    uses: set[str] = field(default_factory=set)
+    uses: set[Use] = field(default_factory=set)
     types: set[Type] = field(default_factory=set)
     """What its pointers point to."""
     merged_into: "Group | None" = None
@@ -56,29 +62,18 @@ class Group:
         return group
 
 
-def is_null(code: Code) -> bool:
-    while code.is_cast:
-        code = code.operand
-    return code.kind == Kind.INTEGER and code.value == 0
-
-
-def _is_low_bits(code: Code) -> bool:
-    """Those say how an address is aligned, and not in which object it lies."""
+def _is_low_bits(code: ir.Binary) -> bool:
+    """Whether it masks out all but an address's alignment, which says nothing about its object."""
     mask = build.explicit(code.children[1])
-    return code.text == "&" and mask.kind == Kind.INTEGER and 0 <= mask.value < _BUFFER_ALIGNMENT
+    return code.operator == "&" and isinstance(mask, ir.Integer) and 0 <= mask.value < _BUFFER_ALIGNMENT
 
 
 def _uses_only(value: Code, variable: Variable) -> bool:
-    """As in `address = address / 4 * 4`."""
+    """Whether the value comes from that variable and constants alone, as in `at = at / 4 * 4`."""
     return not any(
-        each.kind == Kind.CALL or (each.kind == Kind.NAME and each.variable is not variable)
+        isinstance(each, ir.Call) or (isinstance(each, ir.Name) and each.variable is not variable)
         for each in value.walk()
     )
-
-
-def _shape(type: Type) -> object:
-    """Equal for types that stay alike in memory. A small integer's sign decides how it is widened."""
-    return (type.bits, type.count) if type.bits >= 32 else type
 
 
 class Groups:
@@ -88,11 +83,11 @@ class Groups:
         self._targets: dict[Variable | Function | str, Group] = {}
         self._integers: dict[Variable, Group] = {}
         self._has_addresses = False
-        self._relations: list[Code] = []
+        self._relations: list[ir.Binary] = []
         self._handed_on: list[Code] = []
         """Integers that leave their function, where they can no longer be followed."""
         self._untraced: set[Variable] = set()
-        """Those that may be given a value which is not known to be an address."""
+        """Integer variables that may be given a value which is not known to be an address."""
         self._function: Function | None = None
         for each in module.globals:
             self._scan(each.declaration)
@@ -104,7 +99,7 @@ class Groups:
                 if function.is_kernel and parameter.type.is_pointer:
                     self._add_buffer(parameter)
             self._scan(function.body)
-        # Last, when it is known where each side can lead.
+        # Only now is it known which objects each side of a comparison can point to.
         for relation in self._relations:
             self._relate(relation)
         leaving = {group.find() for code in self._handed_on if (group := self._of_address(code))}
@@ -119,7 +114,7 @@ class Groups:
         return list(dict.fromkeys(each.find() for each in (*self._objects.values(), *self._targets.values())))
 
     def target(self, holder: Variable | Function | str) -> Group:
-        """Of a variable, a function's result, or all pointers to an address space that are kept in memory."""
+        """The group that a variable, a function's result, or any stored pointer to a space points into."""
         if holder not in self._targets:
             self._targets[holder] = Group()
         return self._targets[holder].find()
@@ -130,45 +125,50 @@ class Groups:
 
     def of_place(self, place: Code) -> Group | None:
         """The group of the object that the place lies in; None for a value."""
-        kind = place.kind
-        if kind == Kind.NAME:
+        if isinstance(place, ir.Name):
             return self.of_variable(place.variable)
-        if kind in (Kind.MEMBER, Kind.SWIZZLE) or place.is_lane:
+        if place.is_part:
             return self.of_place(place.operand)
-        return self.of_pointer(place.operand) if kind == Kind.SUBSCRIPT or place.text == "*x" else None
+        return self.of_pointer(place.operand) if isinstance(place, (ir.Subscript, ir.Dereference)) else None
 
     def of_pointer(self, code: Code) -> Group | None:
-        """None for null and for strings."""
-        kind, children = code.kind, code.children
-        if kind == Kind.NAME:
-            return self.target(code.variable)
-        if code.is_cast:
-            given = code.operand.type
-            if given.kind == TypeKind.ARRAY:
+        """The group that the pointer points into; None for null and for strings."""
+        children = code.children
+        match code:
+            case ir.Name():
+                return self.target(code.variable)
+            case ir.Conversion():
+                given = code.operand.type
+                if given.kind == TypeKind.ARRAY:
+                    return self.of_place(code.operand)
+                return self.of_pointer(code.operand) if given.is_pointer else self._of_address(code.operand)
+            case ir.Address():
                 return self.of_place(code.operand)
-            return self.of_pointer(code.operand) if given.is_pointer else self._of_address(code.operand)
-        if kind == Kind.UNARY and code.text == "&x":
-            return self.of_place(code.operand)
-        if kind == Kind.BINARY:
-            return self.of_pointer(children[code.text == "," or not children[0].type.is_pointer])
-        if kind == Kind.CONDITIONAL:
-            return self.of_pointer(children[1]) or self.of_pointer(children[2])
-        if kind == Kind.ASSIGN:
-            return self.of_pointer(code.operand)
-        if code.function:
-            return self.target(code.function)
-        if kind in (Kind.CALL, Kind.STATEMENT_VALUE):
-            raise Unsupported(f"the pointer that `{code.text or '({ })'}` returns")
+            case ir.Comma():
+                return self.of_pointer(children[1])
+            case ir.Binary() | ir.Assign():
+                return self.of_pointer(children[not children[0].type.is_pointer])
+            case ir.Conditional():
+                return self.of_pointer(children[1]) or self.of_pointer(children[2])
+            case ir.FunctionCall():
+                return self.target(code.function)
+            case ir.BuiltinCall() | ir.StatementValue():
+                name = code.name if isinstance(code, ir.BuiltinCall) else "({ })"
+                raise Unsupported(f"the pointer that `{name}` returns")
         return self.target(code.type.space)
 
     def _of_address(self, integer: Code) -> Group | None:
-        if integer.kind == Kind.NAME:
+        if isinstance(integer, ir.Name):
             group = self._integers.get(integer.variable)
             return group.find() if group else None
-        if integer.is_cast:
+        if isinstance(integer, ir.Conversion):
             operand = integer.operand
             return self.of_pointer(operand) if operand.type.is_pointer else self._of_address(operand)
-        if integer.kind == Kind.BINARY and integer.text in ("+", "-", "&", "|") and not _is_low_bits(integer):
+        if (
+            isinstance(integer, ir.Binary)
+            and integer.operator in ("+", "-", "&", "|")
+            and not _is_low_bits(integer)
+        ):
             left, right = map(self._of_address, integer.children)
             return None if left and right else left or right
         return None
@@ -186,12 +186,12 @@ class Groups:
         )
         self._note(group, type)
 
-    def _note(self, group: Group | None, pointer: Type, *uses: str) -> None:
+    def _note(self, group: Group | None, pointer: Type, *uses: Use) -> None:
         if group:
             group.uses.update(uses, [Use.ADDRESSED], [Use.VOLATILE] * ("volatile" in pointer.qualifiers))
             group.types.add(pointer.element)
 
-    def _join(self, group: Group | None, value: Code, *uses: str) -> None:
+    def _join(self, group: Group | None, value: Code, *uses: Use) -> None:
         other = self.of_pointer(value)
         if group and other and other is not group:
             group.roots += other.roots
@@ -201,46 +201,46 @@ class Groups:
         self._note(group or other, value.type, *uses, *[Use.NULL] * (not (group and other)))
 
     def _scan(self, code: Code) -> None:
-        if code.kind == Kind.VARIABLE:
+        if isinstance(code, ir.Definition):
             self._declare(code.variable)
         for child in code.children:
-            if child.children or child.kind == Kind.VARIABLE:
+            if child.children or isinstance(child, ir.Definition):
                 self._scan(child)
-        if self._has_addresses and (code.function or code.kind == Kind.RETURN):
+        if self._has_addresses and isinstance(code, (ir.FunctionCall, ir.Return)):
             self._handed_on += (child for child in code.children if child.type.bits)
-        if code.is_write:
+        if isinstance(code, ir.Write):
             self._write(code)
-        elif code.kind == Kind.CALL:
+        elif isinstance(code, ir.Call):
             self._call(code)
-        elif code.kind == Kind.SUBSCRIPT and not code.is_lane and code.children[1].kind != Kind.INTEGER:
+        elif (
+            isinstance(code, ir.Subscript)
+            and not code.is_lane
+            and not isinstance(code.children[1], ir.Integer)
+        ):
             self._note(self.of_pointer(code.operand), code.operand.type, Use.INDEXED)
-        elif code.kind == Kind.VARIABLE and code.children:
+        elif isinstance(code, ir.Definition) and code.children:
             self._store(code.variable, code.operand)
         elif code.type.is_pointer or any(child.type.is_pointer for child in code.children):
             self._flow(code)
-        elif (
-            self._has_addresses
-            and code.kind == Kind.BINARY
-            and (code.text in COMPARISONS or code.text == "-")
-        ):
+        elif self._has_addresses and isinstance(code, ir.Binary) and code.operator in _RELATIONS:
             self._relations.append(code)
 
-    def _relate(self, code: Code) -> None:
+    def _relate(self, code: ir.Binary) -> None:
         """A comparison or difference of pointers, or of integers that may be addresses."""
         are_pointers = code.operand.type.is_pointer
         left, right = map(self.of_pointer if are_pointers else self._of_address, code.children)
         if left and right:
             if are_pointers:
-                # They meet only if the host passes one buffer twice.
+                # Two buffer arguments are the same object if the host passes one buffer twice.
                 have_buffers = all(any(root.is_buffer for root in each.roots) for each in (left, right))
                 is_unknown = left is not right and have_buffers
             else:
                 # As an integer, an address does not say which object it is in.
-                is_unknown = left is not right or (len(left.roots) > 1 and code.text in ("==", "!="))
+                is_unknown = left is not right or (len(left.roots) > 1 and code.operator in ("==", "!="))
             if is_unknown:
                 left.uses.add(Use.TOLD_APART)
         if are_pointers:
-            self._join(left, code.children[1], *[Use.COMPUTED] * (code.text not in COMPARISONS))
+            self._join(left, code.children[1], *[Use.COMPUTED] * (code.operator not in COMPARISONS))
 
     def _store(self, variable: Variable, value: Code, is_update: bool = False) -> None:
         if variable.type.is_pointer:
@@ -252,49 +252,49 @@ class Groups:
         if not (group or is_update or _uses_only(value, variable)):
             self._untraced.add(variable)
 
-    def _write(self, code: Code) -> None:
+    def _write(self, code: ir.Write) -> None:
         place = code.operand
-        if place.kind == Kind.NAME:
+        if isinstance(place, ir.Name):
             self.reassigned.add(place.variable)
         if code.type.is_pointer:
             self._join(self.of_pointer(place), code.children[1], Use.COMPUTED)
-        elif place.kind == Kind.NAME and code.kind == Kind.ASSIGN:
-            self._store(place.variable, code.children[1], is_update=code.text != "=")
-        elif (place.kind == Kind.SWIZZLE or place.is_lane) and (group := self.of_place(place)):
+        elif isinstance(place, ir.Name) and isinstance(code, ir.Assign):
+            self._store(place.variable, code.children[1], is_update=code.operator != "=")
+        elif (isinstance(place, ir.Swizzle) or place.is_lane) and (group := self.of_place(place)):
             group.uses.add(Use.BY_LANE)
 
     def _call(self, code: Code) -> None:
         for index, argument in enumerate(code.children):
             if not argument.type.is_pointer:
                 continue
-            if code.function:
+            if isinstance(code, ir.FunctionCall):
                 self._join(self.target(code.function.parameters[index]), argument)
-            else:
-                uses = [Use.BY_LANE, Use.ATOMIC] if code.text.startswith("atom") else [Use.BY_LANE]
+            elif isinstance(code, ir.BuiltinCall):
+                uses = [Use.BY_LANE, Use.ATOMIC] if code.name.startswith("atom") else [Use.BY_LANE]
                 if argument.type.element.bits == 64 or argument.type.element.name == "half":
-                    uses.append(Use.COMPUTED)  # No built-in will load or store what these become.
+                    uses.append(Use.COMPUTED)  # No built-in loads or stores the types that replace these.
                 self._note(self.of_pointer(argument), argument.type, *uses)
 
     def _flow(self, code: Code) -> None:
-        kind, children = code.kind, code.children
-        if code.is_cast:
+        children = code.children
+        if isinstance(code, ir.Conversion):
             self._cast(code)
-        elif kind == Kind.UNARY and code.text == "&x":
+        elif isinstance(code, ir.Address):
             self._note(self.of_pointer(code), code.type)
             if code.operand.type.is_pointer:
                 self._join(self.target(code.operand.type.space), code.operand)
-            if code.operand.kind == Kind.NAME:
+            if isinstance(code.operand, ir.Name):
                 self.reassigned.add(code.operand.variable)
                 self._untraced.add(code.operand.variable)
-        elif kind == Kind.CONDITIONAL:
+        elif isinstance(code, ir.Conditional):
             self._join(self.of_pointer(children[1]), children[2], Use.COMPUTED)
-        elif kind == Kind.BINARY and code.text != "," and all(each.type.is_pointer for each in children):
+        elif isinstance(code, ir.Binary) and all(each.type.is_pointer for each in children):
             self._relations.append(code)
-        elif kind == Kind.BINARY and code.type.is_pointer and code.text != ",":
+        elif isinstance(code, ir.Binary) and code.type.is_pointer:
             self._note(self.of_pointer(code), code.type, Use.INDEXED)
-        elif kind == Kind.RETURN and self._function:
+        elif isinstance(code, ir.Return) and self._function:
             self._join(self.target(self._function), code.operand, Use.COMPUTED)
-        elif kind == Kind.INITIALIZERS:
+        elif isinstance(code, ir.Initializers):
             for child in children:
                 if child.type.is_pointer:
                     self._join(self.target(child.type.space), child, Use.COMPUTED)
@@ -304,8 +304,7 @@ class Groups:
         if given.kind == TypeKind.ARRAY:
             self._note(self.of_pointer(code), type)
         elif given.is_pointer and type.is_pointer:
-            is_pun = _shape(given.element) != _shape(type.element)
-            self._note(self.of_pointer(code), type, *[Use.PUNNED] * is_pun)
+            self._note(self.of_pointer(code), type, *[Use.PUNNED] * is_pun(given, type))
         elif type.bits:
             self._has_addresses = True
             self._note(self.of_pointer(code.operand), given, Use.EXPOSED)

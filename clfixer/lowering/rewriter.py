@@ -1,71 +1,80 @@
-"""What passes share: the walk, temporaries, and the zero that the optimiser cannot see."""
+"""The base of the passes: a walk that rebuilds the tree, with temporaries and opaque zeros to hand."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
-from clfixer.frontend.tree import Kind, TypeKind
+from clfixer.frontend.tree import TypeKind
 from clfixer.lowering.ir import build
-from clfixer.lowering.ir.contents import Contents
-from clfixer.lowering.ir.nodes import EMPTY, PRAGMA, Code, Function, Module, Unsupported, Variable
+from clfixer.lowering.ir import nodes as ir
+from clfixer.lowering.ir.nodes import Code, Function, Module, Unsupported, Variable
 from clfixer.lowering.ir.types import INT, Record, Type
+from clfixer.lowering.plan import Plan
+from clfixer.targets import Target
 
 Steps = list[Code]
 """Expressions to evaluate first, in order."""
 
 
-def with_prologue(body: Code, statements: list[Code]) -> Code:
-    if not statements:
-        return body
-    pragmas = sum(each.kind == PRAGMA for each in body.children)
-    return body.but(children=[*body.children[:pragmas], *statements, *body.children[pragmas:]])
+class Job(NamedTuple):
+    """One run of one pass."""
+
+    module: Module
+    target: Target
+    plan: Plan
+    functions: list[Function]
+    """Those in which the pass has work. It must leave the others alone."""
 
 
 def is_simple(code: Code) -> bool:
     """Whether it costs nothing to evaluate again."""
-    while code.kind in (Kind.MEMBER, Kind.SWIZZLE):
+    while isinstance(code, (ir.Member, ir.Swizzle)):
         code = code.operand
-    return code.kind in (Kind.NAME, Kind.INTEGER, Kind.LITERAL)
+    return isinstance(code, (ir.Name, ir.Integer, ir.Float, ir.String))
 
 
 class Rewriter:
-    def __init__(self, module: Module) -> None:
-        self.module = module
+    def __init__(self, job: Job) -> None:
+        self.module, self.target, self.plan, self.functions = job
         self.function: Function | None = None
         self.declarations: list[Code] = []
-        """For the start of the function."""
+        """To be put at the start of the current function."""
         self.prologue: list[Code] = []
-        """Statements for after those."""
+        """Statements to be put after those declarations."""
 
-    def run(self, has_work: Callable[[Contents], bool] | None = None) -> None:
+    def run(self) -> None:
         for each in self.module.globals:
-            each.declaration = self.visit(each.declaration)
-        for function in self.module.functions:
-            if has_work and not has_work(function.contents):
-                continue
+            definition = self.visit(each.declaration)
+            assert isinstance(definition, ir.Definition)
+            each.declaration = definition
+        for function in self.functions:
             self.function, self.declarations, self.prologue = function, [], []
             self.enter(function)
-            if function.body is not EMPTY:
-                body = self.visit(function.body)
-                function.body = with_prologue(body, [*map(self.declared, self.declarations), *self.prologue])
+            body = self.visit(function.body)
+            added = [*map(self.declared, self.declarations), *self.prologue]
+            function.body = build.with_prologue(body, added)
         self.function = None
         self.finish()
 
     def finish(self) -> None:
-        """After the last function."""
+        """Called after the last function."""
 
     def enter(self, function: Function) -> None:
-        """Rewrite the signature."""
+        """Called before each function's body, to rewrite its signature."""
 
     def declared(self, declaration: Code) -> Code:
+        """What the declaration of a temporary becomes."""
         return declaration
 
     def visit(self, code: Code) -> Code:
+        """What a node becomes."""
         return self.descend(code)
 
     def descend(self, code: Code) -> Code:
+        """The node with its children visited."""
         children = code.children
         if not children:
             return code
-        visited = list(map(self.visit, children))
+        visited = tuple(map(self.visit, children))
         return code if visited == children else code.but(children=visited)
 
     def _enclosing(self) -> Function:
@@ -77,7 +86,7 @@ class Rewriter:
     def zero(self) -> Code:
         function = self._enclosing()
         function.zero = function.zero or Variable("zero", INT, qualifiers="const")
-        return build.name(function.zero)
+        return ir.OpaqueZero(function.zero)
 
     def opaque(self, code: Code | int) -> Code:
         """The same value, of which the optimiser knows nothing."""
@@ -85,15 +94,15 @@ class Rewriter:
             return build.binary(build.number(code), "^", self.zero)
         return build.binary(code, "^", self.zero)
 
-    def tested_zero(self) -> Code:
-        """For a branch, which teaches the optimiser the value of what it tests. Each is another."""
-        return build.call("mul_hi", INT, build.number(0), build.number(next(self.module.numbers)))
+    def fresh_zero(self) -> Code:
+        """An opaque zero for one branch. A branch on `zero` would tell the optimiser its value."""
+        return ir.FreshZero(next(self.module.numbers))
 
     def temporary(self, type: Type) -> Code:
         self._enclosing()
         variable = Variable("tmp", type)
         self.declarations.append(build.declare(variable))
-        return build.name(variable)
+        return ir.Name(variable)
 
     def copied(self, code: Code, steps: Steps) -> Code:
         temporary = self.temporary(code.type)
@@ -103,8 +112,8 @@ class Rewriter:
     def held(self, code: Code, steps: Steps) -> Code:
         """The value in a form that may be evaluated many times."""
         code = build.explicit(code)
-        is_constant = code.type.is_vector and code.kind in (Kind.CAST, Kind.COMPOUND_LITERAL)
-        if is_simple(code) or (is_constant and all(each.kind == Kind.INTEGER for each in code.children)):
+        is_constant = code.type.is_vector and isinstance(code, (ir.Cast, ir.VectorLiteral))
+        if is_simple(code) or (is_constant and all(isinstance(each, ir.Integer) for each in code.children)):
             return code
         return self.copied(code, steps)
 
@@ -114,27 +123,27 @@ class Rewriter:
         def fixed(part: Code) -> Code:
             # A copy may overwrite the member that leads to its source, as in `s = table[s.next]`.
             part = self.held(part, steps)
-            return self.copied(part, steps) if part.kind in (Kind.MEMBER, Kind.SWIZZLE) else part
+            return self.copied(part, steps) if isinstance(part, (ir.Member, ir.Swizzle)) else part
 
-        if place.kind == Kind.NAME:
+        if isinstance(place, ir.Name):
             return place
         base, *index = place.children
-        if base.kind == Kind.IMPLICIT and base.operand.type.kind == TypeKind.ARRAY:
+        if isinstance(base, ir.Implicit) and base.operand.type.kind == TypeKind.ARRAY:
             base = base.but(children=[self.stable(base.operand, steps)])
         else:
             base = fixed(base) if base.type.is_pointer or not base.is_place else self.stable(base, steps)
         return place.but(children=[base, *map(fixed, index)])
 
-    def updated(self, write: Code, old: Code, store: Callable[[Code], Code]) -> Code:
+    def updated(self, write: ir.Write, old: Code, store: Callable[[Code], Code]) -> Code:
         """`x += y` or `x++` in terms of the old value and a plain store."""
         steps: Steps = []
-        type, is_postfix = write.type, write.text.startswith("x")
+        type, is_postfix = write.type, write.operator.startswith("x")
         old = self.copied(old, steps) if is_postfix else old
         promoted = INT if type.size < 4 and not type.is_vector and not type.is_float else type
-        if write.kind == Kind.UNARY:
-            operator, right = write.text[1], build.number(1, INT if type.is_pointer else promoted)
+        if isinstance(write, ir.Step):
+            operator, right = write.operator[1], build.number(1, INT if type.is_pointer else promoted)
         else:
-            operator, right = write.text[:-1], write.children[1]
+            operator, right = write.operator[:-1], write.children[1]
             if not right.is_pure:
                 # A call may change the place, and has returned before the old value is read.
                 right = self.copied(right, steps)
@@ -144,7 +153,8 @@ class Rewriter:
         stored = store(build.convert(new, type))
         return build.sequence([*steps, stored], old) if is_postfix else build.sequence(steps, stored)
 
-    def spelled_out(self, write: Code) -> Code:
+    def spelled_out(self, write: ir.Write) -> Code:
+        """`x += y` or `x++` as a plain assignment."""
         steps: Steps = []
         place = self.stable(write.operand, steps)
         result = self.updated(write, place, lambda value: build.assign(place, value))
@@ -154,8 +164,8 @@ class Rewriter:
 class Retyper(Rewriter):
     """A pass that replaces some types wherever they are. Records change in place, and lose their layout."""
 
-    def __init__(self, module: Module) -> None:
-        super().__init__(module)
+    def __init__(self, job: Job) -> None:
+        super().__init__(job)
         self._types: dict[int, tuple[Type, Type]] = {}
         self._records: set[Record] = set()
 
@@ -193,6 +203,6 @@ class Retyper(Rewriter):
         type = self.retype(code.type)
         if type is code.type:
             return code
-        if code.kind == Kind.VARIABLE:
+        if isinstance(code, ir.Definition):
             code.variable.type = type
         return code.but(type=type)

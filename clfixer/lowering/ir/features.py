@@ -1,0 +1,286 @@
+"""The vocabulary in which passes say what they need, remove and introduce.
+
+Each feature is a test on the IR as it stands. A pass that handles one shares that test, so both agree.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from clfixer.frontend.tree import COMPARISONS, TypeKind
+from clfixer.lowering import TROUBLED_LOOP_DEPTH
+from clfixer.lowering.ir import build
+from clfixer.lowering.ir import nodes as ir
+from clfixer.lowering.ir.nodes import Code
+from clfixer.lowering.ir.survey import C, Contents, is_opaque, is_string
+from clfixer.lowering.ir.types import BOOL, Type, common_integer, integer
+from clfixer.targets import Target
+
+ASYNC_BUILTINS = frozenset(
+    {"async_work_group_copy", "async_work_group_strided_copy", "wait_group_events", "prefetch"}
+)
+BALANCED_OPERATORS = COMPARISONS | {"+", "-", "*", "/", "%", "&", "|", "^"}
+"""Those that convert both operands to a common type."""
+LARGEST_SPLIT_COPY = 512
+"""In bytes. A larger struct is copied whole."""
+
+Test = Callable[[Contents], bool]
+
+
+class Feature(NamedTuple):
+    name: str
+    is_in: Test
+    is_allowed: Callable[[Target], bool] = lambda target: False
+    """Whether the target has it. If so, no pass has to remove it."""
+
+
+def _a_type(test: Callable[[Type], object]) -> Test:
+    return lambda contents: any(map(test, contents.types))
+
+
+def _a_node(kind: type[C], test: Callable[[C], object]) -> Test:
+    return lambda contents: any(map(test, contents.nodes(kind)))
+
+
+def _a_statement(test: Callable[[Code], object]) -> Test:
+    return lambda contents: any(map(test, contents.statements))
+
+
+def _a_kernel_argument(test: Callable[[Type], object]) -> Test:
+    def is_in(contents: Contents) -> bool:
+        kernel = contents.function
+        return kernel is not None and kernel.is_kernel and any(test(each.type) for each in kernel.parameters)
+
+    return is_in
+
+
+# Types.
+
+
+def has_small_integers(target: Target) -> bool:
+    return target.int8 and target.int16
+
+
+def _is_union(type: Type) -> bool:
+    return type.definition is not None and type.definition.is_union
+
+
+DOUBLE = Feature("double", _a_type(lambda type: type.float_bits == 64), lambda target: target.fp64)
+WIDE_INTEGER = Feature(
+    "wide integer", _a_type(lambda type: type.is_wide_integer), lambda target: target.int64
+)
+SMALL_INTEGER = Feature("small integer", _a_type(lambda type: type.is_small_integer), has_small_integers)
+BOOLEAN = Feature("boolean", _a_type(lambda type: type.kind == TypeKind.BOOL), has_small_integers)
+SIZE_T = Feature("size_t", _a_type(lambda type: type.is_pointer_sized))
+UNION = Feature("union", _a_type(_is_union))
+AGGREGATE = Feature("aggregate", _a_type(lambda type: type.is_aggregate))
+
+
+# Kernel arguments.
+
+
+def holds_union(type: Type) -> bool:
+    return any(map(_is_union, type.parts()))
+
+
+def holds_pointer(type: Type) -> bool:
+    """Whether an argument's value, or the buffer that it points to, has a pointer in it."""
+    return any(part.is_pointer for part in (type.element if type.is_pointer else type).parts())
+
+
+def needs_bytes(type: Type) -> bool:
+    """Whether its layout takes small integers: as members, or as the padding that attributes ask for."""
+    return any(
+        part.is_small_integer
+        or part == BOOL
+        or (
+            part.definition
+            and (part.record.attributes or any(each.attributes for each in part.record.fields))
+        )
+        for part in type.parts()
+    )
+
+
+SMALL_ARGUMENT = Feature("small argument", _a_kernel_argument(needs_bytes), has_small_integers)
+UNION_ARGUMENT = Feature("union argument", _a_kernel_argument(holds_union))
+POINTER_IN_ARGUMENT = Feature("pointer in argument", _a_kernel_argument(holds_pointer))
+SMALL_BUFFER = Feature(
+    "small buffer",
+    _a_kernel_argument(lambda type: type.is_pointer and needs_bytes(type.element)),
+    has_small_integers,
+)
+
+
+# Forms that have a plainer equivalent.
+
+
+def unconverted(code: Code) -> Code:
+    """An integer without the implicit conversion that clang chose, for a `size_t` of 32 bits."""
+    is_chosen = isinstance(code, ir.Implicit) and code.type.is_integer and code.operand.type.is_integer
+    return code.operand if is_chosen else code
+
+
+def _has_ambiguous_sign(code: ir.Binary) -> bool:
+    types = [unconverted(each).type for each in code.children]
+    if code.operator not in BALANCED_OPERATORS or not all(each.is_integer for each in types):
+        return False
+    widened = [integer(8, each.signed) if each.is_pointer_sized else each for each in types]
+    return common_integer(*types).signed != common_integer(*widened).signed
+
+
+def conditions(code: Code) -> Sequence[int]:
+    """The slots of the children that are compared with zero."""
+    is_logical = isinstance(code, ir.Operation) and code.operator in ("&&", "||", "!x")
+    if is_logical or (isinstance(code, ir.Conversion) and code.type.kind == TypeKind.BOOL):
+        return range(len(code.children))
+    return () if code.condition_slot is None else (code.condition_slot,)
+
+
+def needs_comparison(condition: Code) -> bool:
+    """Whether its type may be replaced with one that cannot serve as a condition."""
+    return condition.type.is_pointer or (condition.type.is_wide_integer and not condition.type.is_vector)
+
+
+def _has_string_outside_printf(code: Code) -> bool:
+    is_printf = isinstance(code, ir.BuiltinCall) and code.name == "printf"
+    return not (is_printf or is_string(code)) and any(map(is_string, code.children))
+
+
+AMBIGUOUS_SIGN = Feature(
+    "ambiguous sign", _a_node(ir.Binary, _has_ambiguous_sign), lambda target: target.size_t_bits == 64
+)
+"""As in `size_t + long`, which is signed if `size_t` has 32 bits and unsigned if it has 64."""
+STRING = Feature("string", _a_node(Code, _has_string_outside_printf))
+KERNEL_CALL = Feature("kernel call", _a_node(ir.FunctionCall, lambda code: code.function.is_kernel))
+POINTER_UPDATE = Feature(
+    "pointer update", _a_node(ir.Write, lambda code: code.type.is_pointer and code.operator != "=")
+)
+BARE_CONDITION = Feature(
+    "bare condition",
+    _a_node(Code, lambda code: any(needs_comparison(code.children[slot]) for slot in conditions(code))),
+)
+UNPREPARED = (STRING, KERNEL_CALL, POINTER_UPDATE, BARE_CONDITION)
+
+
+# Memory.
+
+
+def is_null(code: Code) -> bool:
+    while isinstance(code, ir.Conversion):
+        code = code.operand
+    return isinstance(code, ir.Integer) and code.value == 0
+
+
+def is_pun(given: Type, type: Type) -> bool:
+    """Whether two pointers see memory differently. A small integer's sign counts: it decides the widening."""
+    one, other = given.element, type.element
+    return (one.bits, one.count) != (other.bits, other.count) if one.bits >= 32 else one != other
+
+
+def is_small_store(code: ir.Assign) -> bool:
+    """Whether it is `p[i] = x` on an 8- or 16-bit scalar in memory that work-items share."""
+    is_small = code.type.is_small_integer and not code.type.is_vector
+    place = code.operand
+    return is_small and isinstance(place, ir.Subscript) and place.operand.type.space in ("global", "local")
+
+
+def _puns_pointer(code: ir.Conversion) -> bool:
+    given, type = code.operand.type, code.type
+    if not (given.is_pointer and type.is_pointer) or is_null(code) or is_string(code):
+        return False
+    return type.element.kind != TypeKind.OTHER and is_pun(given, type)  # `atomic_uint` is a word too.
+
+
+def _exposes_address(code: ir.Conversion) -> bool:
+    types = code.type, code.operand.type
+    return any(each.is_pointer for each in types) and any(each.bits for each in types) and not is_null(code)
+
+
+def _copies_aggregate(code: Code) -> bool:
+    if isinstance(code, ir.Definition):
+        is_nested = code.type.innermost.definition is not None
+        is_copy = is_nested and bool(code.children) and code.variable.space == "private"
+    else:
+        is_copy = isinstance(code, ir.Assign) and code.type.is_aggregate
+    return is_copy and code.type.size <= LARGEST_SPLIT_COPY
+
+
+def _has_struct_call(contents: Contents) -> bool:
+    functions = {contents.function, *(call.function for call in contents.nodes(ir.FunctionCall))}
+    return any(
+        type.definition for each in functions if each and not each.is_kernel for type in each.signature
+    )
+
+
+ASYNC_COPY = Feature("async copy", _a_node(ir.BuiltinCall, lambda code: code.name in ASYNC_BUILTINS))
+SMALL_STORE = Feature("small store", _a_node(ir.Assign, is_small_store), has_small_integers)
+POINTER_PUN = Feature("pointer pun", _a_node(ir.Conversion, _puns_pointer))
+EXPOSED_ADDRESS = Feature("exposed address", _a_node(ir.Conversion, _exposes_address))
+CHOSEN_POINTER = Feature("chosen pointer", _a_node(ir.Conditional, lambda code: code.type.is_pointer))
+ASSIGNED_POINTER = Feature(
+    "assigned pointer",
+    _a_node(ir.Assign, lambda code: code.type.is_pointer and isinstance(code.operand, ir.Name)),
+)
+RETURNED_POINTER = Feature(
+    "returned pointer", _a_node(ir.Return, lambda code: any(each.type.is_pointer for each in code.children))
+)
+COMPUTED_POINTERS = (POINTER_PUN, EXPOSED_ADDRESS, CHOSEN_POINTER, ASSIGNED_POINTER, RETURNED_POINTER)
+STRUCT_CALL = Feature("struct call", _has_struct_call)
+AGGREGATE_COPY = Feature("aggregate copy", _a_node(Code, _copies_aggregate))
+LAYOUT_DEPENDENT = (SMALL_ARGUMENT, SMALL_BUFFER, UNION, POINTER_PUN, EXPOSED_ADDRESS, AGGREGATE_COPY)
+"""What would go wrong if a pass changed the size or alignment of a type."""
+
+
+# What clspv's optimiser mishandles.
+
+
+def return_depth(code: Code) -> int:
+    """The most loops that a `return` in this statement leaves; negative if there is no `return`."""
+    if not isinstance(code, ir.Statement):
+        return -1
+    depth = 0 if isinstance(code, ir.Return) else max(map(return_depth, code.children), default=-1)
+    return depth + (depth >= 0 and isinstance(code, ir.Loop))
+
+
+def is_constant(code: Code) -> bool:
+    if isinstance(code, ir.Name):
+        return code.variable.constant is not None
+    is_operation = isinstance(code, (ir.Conversion, ir.Operation, ir.Comma, ir.Conditional))
+    return isinstance(code, ir.Integer) or (is_operation and all(map(is_constant, code.children)))
+
+
+def can_narrow_division(code: ir.Operation) -> bool:
+    """Whether it is an integer division that the optimiser will neither fold nor turn into a shift."""
+    if code.operator not in ("/", "%", "/=", "%=") or code.type.bits < 32:
+        return False
+    divisor = build.explicit(code.children[1])
+    is_shift = isinstance(divisor, ir.Integer) and not divisor.type.signed and divisor.value.bit_count() <= 1
+    return divisor.type.bits > 0 and not is_shift and not is_constant(code)
+
+
+BARE_DIVISION = Feature(
+    "bare division",
+    _a_node(ir.Operation, lambda code: can_narrow_division(code) and not is_opaque(code.operand)),
+    has_small_integers,
+)
+BARE_SWITCH = Feature(
+    "bare switch", _a_node(ir.Switch, lambda code: not is_opaque(code.operand)), has_small_integers
+)
+NESTED_RETURN = Feature(
+    "nested return",
+    lambda contents: contents.function is not None and return_depth(contents.function.body) >= 2,
+)
+DEEP_LOOP_NEST = Feature("deep loop nest", lambda contents: contents.loop_depth >= TROUBLED_LOOP_DEPTH)
+
+
+# What is hard to read.
+
+
+def _has_comma_statement(code: Code) -> bool:
+    slots = range(len(code.children)) if isinstance(code, ir.Sequential) else code.statement_slots
+    slots = slots[-1:] if isinstance(code, ir.For) else slots
+    return any(isinstance(child, ir.Comma) and slot in slots for slot, child in enumerate(code.children))
+
+
+COMMA_STATEMENT = Feature("comma statement", _a_statement(_has_comma_statement))
+
+ALL = tuple(each for each in list(globals().values()) if isinstance(each, Feature))

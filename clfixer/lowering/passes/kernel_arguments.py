@@ -1,0 +1,63 @@
+"""Passes kernel arguments that the device cannot name as plain bits of the same size, and unpacks them."""
+
+from clfixer.frontend.tree import TypeKind
+from clfixer.lowering.ir import build, features
+from clfixer.lowering.ir import nodes as ir
+from clfixer.lowering.ir.nodes import Code, Function, Unsupported, Variable
+from clfixer.lowering.ir.types import UINT, VOID, Type, array, integer, pointer, struct, vector
+from clfixer.lowering.passes import Pass
+from clfixer.lowering.rewriter import Rewriter
+
+
+class KernelArguments(Rewriter):
+    def visit(self, code: Code) -> Code:
+        return code
+
+    def enter(self, function: Function) -> None:
+        lacks_small = not features.has_small_integers(self.target)
+        for index, parameter in enumerate(function.parameters):
+            type = parameter.type
+            if features.holds_pointer(type):
+                raise Unsupported(f"the pointer inside the argument `{parameter.name}`")
+            if features.holds_union(type) or (lacks_small and features.needs_bytes(type)):
+                function.parameters[index] = carrier = Variable(parameter.name, _carrier(type.size))
+                parameter.name += "_value"
+                self.prologue.append(build.declare(parameter, self._unpacked(ir.Name(carrier), type)))
+
+    def _unpacked(self, carrier: Code, type: Type) -> Code:
+        if type.size % 4:
+            # clspv packs such an argument into words only beside a global offset. Asking for it is enough.
+            ask = build.call("get_global_offset", UINT, build.number(0, UINT))
+            self.prologue.append(ir.Cast(VOID, ask))
+        parts = build.members_of(carrier) if carrier.type.definition else [carrier]
+        unit = parts[0].type
+        if unit.kind == TypeKind.OTHER:
+            unit = integer(unit.size, False)
+            parts = [build.convert(self.opaque(ir.Cast(UINT, part)), unit) for part in parts]
+        if len(parts) == 1 and not type.is_aggregate:
+            return build.reinterpret(parts[0], type)
+        bits = Variable("bits", array(unit, len(parts)))
+        self.prologue.append(build.declare(bits, ir.Initializers(bits.type, *parts)))
+        return build.dereference(ir.Cast(pointer(type, "private"), build.decayed(ir.Name(bits))))
+
+
+def _carrier(size: int) -> Type:
+    if size in (4, 8, 16):
+        return vector(UINT, size // 4)
+    step = next(each for each in (4, 2, 1) if size % each == 0)
+    # clvk checks each argument's size. As `OTHER`, a small integer is not widened by later passes.
+    unit = UINT if step == 4 else Type(TypeKind.OTHER, integer(step, False).name, step)
+    return (
+        unit if size == step else struct("clfixer_bits", [(f"part{at}", unit) for at in range(size // step)])
+    )
+
+
+_AWKWARD = (features.SMALL_ARGUMENT, features.UNION_ARGUMENT, features.POINTER_IN_ARGUMENT)
+PASS = Pass(
+    "kernel_arguments",
+    KernelArguments,
+    needs_any=_AWKWARD,
+    needs_absent=features.UNPREPARED,
+    removes=_AWKWARD,
+    introduces=(features.SMALL_INTEGER, features.POINTER_PUN, features.AGGREGATE, features.AGGREGATE_COPY),
+)
