@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from clfixer.lowering import pass_manager
+
 TOOLS = Path(__file__).parent / "tools"
 
 settings.register_profile(
@@ -16,6 +18,9 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+
+# Every test that lowers in this process, or in a fork of it, checks the IR after each pass.
+pass_manager.VERIFY = True
 
 
 @pytest.fixture(scope="session", autouse=True)
