@@ -19,6 +19,9 @@ INTEGER_FUNCTIONS = TYPED_BY_ARGUMENTS | {"mul24", "mad24"}
 SIGNED_RESULT = frozenset({"sin", "cos", "tan", "sinpi", "cospi", "tanh"})
 """Ordinary arguments give results of both signs."""
 ROUNDING = frozenset({"floor", "ceil", "round", "rint", "trunc"})
+ASYNC_COPIES = ("async_work_group_copy", "async_work_group_strided_copy")
+BUFFER_ALIGNMENT = 128
+"""Buffers start on a multiple of the largest built-in type's size (`CL_DEVICE_MEM_BASE_ADDR_ALIGN`)."""
 BASE_ATOMICS = frozenset({"add", "sub", "xchg", "inc", "dec", "cmpxchg"})
 """After `atom_`. The others are the extended atomics."""
 

@@ -6,6 +6,7 @@ Each feature is a test on the IR as it stands. A pass that handles one shares th
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from clfixer.frontend.builtins.families import ASYNC_COPIES
 from clfixer.frontend.tree import COMPARISONS, TypeKind
 from clfixer.lowering import TROUBLED_LOOP_DEPTH
 from clfixer.lowering.ir import build
@@ -15,9 +16,7 @@ from clfixer.lowering.ir.survey import C, Contents, is_opaque, is_string
 from clfixer.lowering.ir.types import BOOL, Type, common_integer, integer
 from clfixer.targets import Target
 
-ASYNC_BUILTINS = frozenset(
-    {"async_work_group_copy", "async_work_group_strided_copy", "wait_group_events", "prefetch"}
-)
+ASYNC_BUILTINS = frozenset({*ASYNC_COPIES, "wait_group_events", "prefetch"})
 BALANCED_OPERATORS = COMPARISONS | {"+", "-", "*", "/", "%", "&", "|", "^"}
 """Those that convert both operands to a common type."""
 LARGEST_SPLIT_COPY = 512

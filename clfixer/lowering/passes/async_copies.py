@@ -1,5 +1,6 @@
 """Turns asynchronous copies into loops, so that their accesses are lowered like any others."""
 
+from clfixer.frontend.builtins.families import ASYNC_COPIES
 from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code
@@ -18,7 +19,7 @@ class AsyncCopies(Retyper):
         code = self.descend(code)
         if not isinstance(code, ir.BuiltinCall) or code.name not in features.ASYNC_BUILTINS:
             return code
-        if code.name.startswith("async"):
+        if code.name in ASYNC_COPIES:
             return self._copy(code)
         effects = [each for each in code.children if not each.is_pure]
         barrier = build.call("barrier", VOID, build.number(_LOCAL_AND_GLOBAL_FENCE, UINT))

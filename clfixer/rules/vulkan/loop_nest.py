@@ -9,11 +9,9 @@ from clfixer.edits.edit import Remark
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Unit
-from clfixer.lowering import LOOP_NESTS
+from clfixer.lowering import LOOP_NESTS, TROUBLED_LOOP_DEPTH
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
-
-_DEPTH = 4
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
@@ -24,7 +22,11 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             _nest(node) for node in unit.search(Prefilter.word("for"), function) if node.kind == Kind.FOR
         )
         for nest in nests:
-            if len(nest) < _DEPTH or not (_is_pair(*nest[:2]) and _is_pair(*nest[2:])) or is_dead(nest[0]):
+            if (
+                len(nest) < TROUBLED_LOOP_DEPTH
+                or not (_is_pair(*nest[:2]) and _is_pair(*nest[2:]))
+                or is_dead(nest[0])
+            ):
                 continue
             certainties = set(map(unit.analysis(ConstantPropagation).stays_a_loop, nest))
             if "no" not in certainties:
@@ -40,7 +42,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 def _nest(loop: Node) -> list[Node]:
     """The loop and those around it, innermost first."""
-    return [node for node in (loop, *loop.ancestors()) if node.kind == Kind.FOR][:_DEPTH]
+    return [node for node in (loop, *loop.ancestors()) if node.kind == Kind.FOR][:TROUBLED_LOOP_DEPTH]
 
 
 def _is_pair(inner: Node, outer: Node) -> bool:

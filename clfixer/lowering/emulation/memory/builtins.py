@@ -2,6 +2,7 @@
 
 import re
 
+from clfixer.frontend.builtins.families import SECOND_RESULT
 from clfixer.frontend.builtins.vector_access import VectorAccess, vector_access
 from clfixer.lowering.emulation.conversions import rounding_mode
 from clfixer.lowering.emulation.memory.groups import Root
@@ -12,7 +13,6 @@ from clfixer.lowering.ir.nodes import Code, Unsupported
 from clfixer.lowering.ir.types import FLOAT, UINT, Type, integer, pointer
 from clfixer.lowering.rewriter import Rewriter, Steps
 
-_SECOND_RESULT = frozenset({"fract", "frexp", "lgamma_r", "modf", "remquo", "sincos"})
 _HALF_BITS = integer(2, False)
 
 
@@ -25,7 +25,7 @@ def lower_call(
         result = _vector_access(rewriter, words, call, access, location, steps)
     elif call.name.startswith(("atomic_", "atom_")) and index == 0:
         result = _atomic(rewriter, words, call, words.held(location, steps), steps)
-    elif call.name in _SECOND_RESULT:
+    elif call.name in SECOND_RESULT:
         second = rewriter.temporary(call.children[index].type.element)
         location = words.held(location, steps)
         result = rewriter.copied(call.but(children=[*call.children[:index], build.address(second)]), steps)

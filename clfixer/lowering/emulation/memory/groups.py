@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from clfixer.frontend.builtins.families import BUFFER_ALIGNMENT
 from clfixer.frontend.tree import COMPARISONS, TypeKind
 from clfixer.lowering.ir import build
 from clfixer.lowering.ir import nodes as ir
@@ -10,7 +11,6 @@ from clfixer.lowering.ir.features import is_null, is_pun
 from clfixer.lowering.ir.nodes import Code, Function, Module, Unsupported, Variable
 from clfixer.lowering.ir.types import Type
 
-_BUFFER_ALIGNMENT = 128
 _RELATIONS = COMPARISONS | {"-"}
 
 
@@ -65,7 +65,7 @@ class Group:
 def _is_low_bits(code: ir.Binary) -> bool:
     """Whether it masks out all but an address's alignment, which says nothing about its object."""
     mask = build.explicit(code.children[1])
-    return code.operator == "&" and isinstance(mask, ir.Integer) and 0 <= mask.value < _BUFFER_ALIGNMENT
+    return code.operator == "&" and isinstance(mask, ir.Integer) and 0 <= mask.value < BUFFER_ALIGNMENT
 
 
 def _uses_only(value: Code, variable: Variable) -> bool:

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from clfixer.analysis.syntax.swizzles import selector_lanes
 from clfixer.frontend import details, lexer
 from clfixer.frontend.tree import COMPARISONS, STEPS, Kind, Node, TypeKind
 from clfixer.lowering.ir import build
 from clfixer.lowering.ir import nodes as ir
-from clfixer.lowering.ir.lifting.hints import Hints, swizzle_lanes
+from clfixer.lowering.ir.lifting.hints import Hints
 from clfixer.lowering.ir.lifting.initializers import Item, initializer, path_to
 from clfixer.lowering.ir.nodes import Code, Unsupported
 from clfixer.lowering.ir.types import BOOL, INT, Type, pointer_sized
@@ -179,8 +180,8 @@ class ExpressionLifter:
         if _is_load(node):
             return self._implicit(node)
         base, type = self._pointee_or_value(node), self.types[node.type]
-        lanes = swizzle_lanes(self.hints.accessor(), base.type.count)
-        if len(lanes) != type.count:
+        lanes = selector_lanes(self.hints.accessor(), base.type.count)
+        if lanes is None or len(lanes) != type.count:
             raise Unsupported("a member or swizzle that clang does not show")
         return ir.Swizzle(type, base, lanes)
 

@@ -98,16 +98,3 @@ class Hints:
 
     def _end_of_brackets(self, at: int) -> int:
         return lexer.closing_bracket(self._code, at) or len(self._code)
-
-
-def swizzle_lanes(accessor: str, count: int) -> tuple[int, ...]:
-    whole = range(4 if count == 3 else count)
-    half = len(whole) // 2
-    named = {"lo": whole[:half], "hi": whole[half:], "even": whole[::2], "odd": whole[1::2]}
-    if accessor in named:
-        return tuple(named[accessor])
-    if re.fullmatch("[sS][0-9a-fA-F]+", accessor):
-        return tuple(int(digit, 16) for digit in accessor[1:])
-    if re.fullmatch("[xyzw]+|[rgba]+", accessor):
-        return tuple("xyzwrgba".index(letter) % 4 for letter in accessor)
-    raise Unsupported("a member or swizzle that clang does not show")

@@ -9,7 +9,6 @@ from clfixer.lowering.ir import types
 from clfixer.lowering.ir.nodes import Unsupported
 from clfixer.lowering.ir.types import Field, Record, Type
 
-_FLOATS = {2: "half", 4: "float", 8: "double"}
 _OPAQUE = re.compile(r"(__\w+ )?image\w+_t|sampler_t|event_t")
 _ATOMIC = re.compile(r"_Atomic\((unsigned )?(int|float)\)")
 
@@ -47,8 +46,8 @@ class TypeLifter(dict[tree.Type, Type]):
         if kind == TypeKind.INTEGER and type.size <= 8:
             plain = types.integer(type.size, type.signed)
             return types.pointer_sized(plain) if type.pointer_sized else plain
-        if kind == TypeKind.FLOAT and type.size in _FLOATS:
-            return Type(kind, _FLOATS[type.size], type.size)
+        if kind == TypeKind.FLOAT and (name := type.opencl_name):
+            return Type(kind, name, type.size)
         if kind == TypeKind.VECTOR and type.count in (2, 3, 4, 8, 16):
             return types.vector(self[type.element], type.count)
         if kind == TypeKind.POINTER:
