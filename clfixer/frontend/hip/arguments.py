@@ -41,6 +41,7 @@ _HOST_WORD = re.compile(
 )
 _FIXED_WIDTH = re.compile(rb"(?m)^u?int(?:8|16|32|64|ptr)_t$")
 _OWN_FIXED_WIDTH = re.compile(rb"typedef[\w\s]+\bu?int\d+_t\s*;|using\s+u?int\d+_t\b")
+_HALF = re.compile(r"(?:__)?(?:half2?|nv_bfloat162?)")
 # nvcc takes the first two, which clang makes errors.
 _LENIENT = ("-Wno-c++11-narrowing", "-Wno-register", "-Wno-unknown-cuda-version", "-Wno-macro-redefined")
 
@@ -58,13 +59,20 @@ def is_nvidia(architecture: str) -> bool:
     return architecture.startswith("sm_")
 
 
-def hip_arguments(program: Program, target: Target) -> list[str]:
+def hip_arguments(program: Program, target: Target, undeclared: frozenset[str] = frozenset()) -> list[str]:
+    """`undeclared` has the names that a first parse missed, for which more of the prelude may be read."""
     # Any -isystem makes libclang-ng drop its own C++ library.
     own = (f"{RESOURCE_INCLUDE}/cuda_wrappers", _LIBCXX, RESOURCE_INCLUDE)
-    return ["-nostdinc++", *(f"-isystem{folder}" for folder in own), *compiler_arguments(program, target)]
+    return [
+        "-nostdinc++",
+        *(f"-isystem{folder}" for folder in own),
+        *compiler_arguments(program, target, undeclared),
+    ]
 
 
-def compiler_arguments(program: Program, target: Target) -> list[str]:
+def compiler_arguments(
+    program: Program, target: Target, undeclared: frozenset[str] = frozenset()
+) -> list[str]:
     """For a clang that finds its own headers."""
     architecture = architectures(program, target)[0]
     nvidia = is_nvidia(architecture)
@@ -93,7 +101,10 @@ def compiler_arguments(program: Program, target: Target) -> list[str]:
             f"-isystem{PRELUDE}",
             "-includeclfixer/device.h",
             *_prelude_macros(program, nvidia, lanes),
+            *_library_options(program.source, program.language, undeclared),
         ]
+        # hiprtc has these types built in, and many programs get them by way of a header that is not at hand.
+        words += ["-includeclfixer/half.h"] * any(map(_HALF.fullmatch, undeclared))
     folders = (f"-I{folder}" for folder in program.options.include_dirs if folder != real)
     return [*words, *program.options.macros, *folders]
 
@@ -129,14 +140,14 @@ def _prelude_macros(program: Program, nvidia: bool, lanes: int) -> list[str]:
         words += ["-DCUDA_VERSION=12000", "-DCUDART_VERSION=12000"]
     else:
         words += ["-DHIP_VERSION_MAJOR=6", "-DHIP_VERSION_MINOR=4", "-DHIP_VERSION=60400000"]
-    return [*words, *_library_options(program.source, program.language)]
+    return words
 
 
 @lru_cache(maxsize=4)
-def _library_options(source: bytes, language: str) -> tuple[str, ...]:
+def _library_options(source: bytes, language: str, undeclared: frozenset[str]) -> tuple[str, ...]:
     """How much of the host's interface and the C library to declare. All of it is slow to parse."""
     file = CodeFile("", source, lexer.CPP)
-    words = b"\n".join(lexer.words_in(file.code))
+    words = b"\n".join(lexer.words_in(file.code).union(map(str.encode, undeclared)))
     includes = sum(each.name == b"include" for each in file.directives)
     has_other_headers = includes > sum(each.name == _HIP for each in file.includes)
     has_launch = b"<<<" in file.code

@@ -36,6 +36,11 @@ def missing_header(error: Diagnostic) -> str | None:
     return match[1] if match else None
 
 
+def undeclared_name(error: Diagnostic) -> str | None:
+    match = re.match(r"(?:unknown type name|use of undeclared identifier) '(\w+)'", error.message)
+    return match[1] if match else None
+
+
 def loses_const(error: Diagnostic) -> bool:
     """A pointer conversion drops `const`, which C only warns of."""
     is_argument = len(error.notes) == 1 and re.search(r"\*[^']*'.*\) would lose const", error.notes[0][0])

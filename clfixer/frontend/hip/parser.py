@@ -1,7 +1,6 @@
 """Parsing HIP and CUDA: finding the functions wherever C++ lets them be, and judging each on its own."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from clfixer.core.language import HEADER_SUFFIXES
@@ -15,7 +14,7 @@ from clfixer.frontend.hip.arguments import (
     real_headers,
     stand_in_headers,
 )
-from clfixer.frontend.hip.errors import is_certain, missing_header, statement_around
+from clfixer.frontend.hip.errors import is_certain, missing_header, statement_around, undeclared_name
 from clfixer.frontend.hip.instances import size_shared_arrays
 from clfixer.frontend.hip.tree import HipNode, HipTree
 from clfixer.frontend.libclang import Cursor
@@ -32,7 +31,6 @@ _OLD_NAMES = {
     for variable in ("threadIdx", "blockIdx", "blockDim", "gridDim")
     for axis in "xyz"
 }
-_NO_HALF = r"^(?:unknown type name|use of undeclared identifier) '(?:(?:__)?half2?|(?:__)?nv_bfloat162?)'"
 # What can follow a lambda's captures. The words with underscores are macros of the toolkits.
 _INNER_FUNCTION = Prefilter.word("struct", "class", "union") | Prefilter.sign("]").followed_by(
     *("(", "{", "<", "->", "mutable", "constexpr", "consteval", "noexcept", "static"),
@@ -45,16 +43,17 @@ class HipUnit(ClangUnit):
     _tree: HipTree
     has_references = True
 
-    def __init__(self, program: Program, target: Target, warnings: Iterable[str]) -> None:
+    def __init__(self, program: Program, target: Target, warnings: Sequence[str]) -> None:
         self.stand_ins = stand_in_headers(program, target)
         self.is_nvidia = is_nvidia(architectures(program, target)[0])
         self._has_real_headers = real_headers(program, self.is_nvidia) is not None
-        super().__init__(program, [*hip_arguments(program, target), *warnings])
-        if not self._has_real_headers and any(re.search(_NO_HALF, each.message) for each in self.diagnostics):
-            # hiprtc has it built in, and many programs get it by way of a header that is not at hand.
+        arguments = hip_arguments(program, target)
+        super().__init__(program, [*arguments, *warnings])
+        undeclared = frozenset(filter(None, map(undeclared_name, self.diagnostics)))
+        if undeclared and (fuller := hip_arguments(program, target, undeclared)) != arguments:
             self.close()
             del self.diagnostics, self._reported
-            super().__init__(program, [*self._arguments, "-includeclfixer/half.h"])
+            super().__init__(program, [*fuller, *warnings])
         self._uncertain_errors: list[Diagnostic] = []
         self.errors, self.gaps = self._sorted_errors()
         self.functions = [function for function, is_device in self._definitions.items() if is_device]
