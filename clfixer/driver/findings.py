@@ -59,7 +59,7 @@ def _fix_summary(report: Report, spells_out: bool) -> FixSummary | None:
 
 def _replacements(fix: Fix, unit: Unit) -> tuple[Replacement, ...]:
     """The fix as text for another tool to apply, with the helpers that it calls."""
-    from clfixer.edits.injection import Injector
+    from clfixer.edits.injection import Injector  # Only one output format needs it.
 
     replacements: list[Replacement] = []
     for file in dict.fromkeys(edit.span.file for edit in fix.edits):

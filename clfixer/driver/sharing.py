@@ -65,10 +65,9 @@ class UnseenUsers:
         unit = report.unit
         if fix.assumption or is_shared_text(unit):
             return fix
+        # Nothing includes host source, and a literal that the host joins to others is marked as shared.
         if _is_in_host_source(unit.program.path):
-            return (
-                fix  # Nothing includes it, and a literal that the host joins to others is marked as shared.
-            )
+            return fix
         if all(any(kernel.span.encloses(span) for kernel in unit.kernels) for span, _ in fix.edits):
             return fix
         cautious = self._fixes_when_shared.get((report.identity, report.targets))

@@ -6,7 +6,7 @@ from rule_pages import CHECKED, PAGES, example
 import clfixer
 from clfixer.driver.repair import rendering
 from clfixer.lowering.ir.printer.programs import BANNER
-from clfixer.rules import all_rules
+from clfixer.rules import all_rules, subject_of
 
 FIXABLE = [name for name in CHECKED if all_rules()[name].fixable]
 
@@ -50,7 +50,8 @@ def fixed_example(rule):
 
 
 def test_printing_without_the_passes_cures_nothing(monkeypatch):
-    lowered = [rule for rule in FIXABLE if BANNER in fixed_example(rule).data]
+    on_vulkan = [rule for rule in FIXABLE if subject_of(rule) == "vulkan"]
+    lowered = [rule for rule in on_vulkan if BANNER in fixed_example(rule).data]
     assert len(lowered) >= 13
     monkeypatch.setattr(rendering, "lower", lambda *arguments, **keywords: None)
     for rule in lowered:

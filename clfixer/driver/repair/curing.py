@@ -48,7 +48,7 @@ def cure(
             else:
                 summary = FixSummary(report.lowering.description, _assumed(renderer, kernels))
                 fixed.append(finding_of(report)._replace(fix=summary))
-        if _is_worse(fixed, recheck.introduced):
+        if fixed and _is_worse(fixed, recheck.introduced):
             rules = ", ".join(sorted({finding.rule for finding in recheck.introduced}))
             return _unprinted(reports, before, Unsupported(f"this program: the result would draw {rules}"))
         if not fixed and _is_better(after, before):

@@ -1,10 +1,10 @@
-"""Holds the printed program's reports against the original's: a fault is fixed only if it is gone."""
+"""Compares the printed program's reports with the original's: a fault is fixed only if it is gone."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.core.findings import Finding
+from clfixer.core.lazy import LazyTable, lazy
 from clfixer.driver.filters.suppression import is_suppressed
 from clfixer.driver.findings import finding_of
 from clfixer.driver.inspection import Inspection
@@ -19,38 +19,51 @@ _INTRODUCED = "only the printed program has this fault"
 class Recheck:
     def __init__(self, original: Inspection, rendering: Rendering, *, is_proved: bool) -> None:
         """`is_proved` says that the printed program passed the compile test, which disproves predictions."""
-        self.remaining: set[object] = set()
-        """The identities of the original's reports that the printed program draws too."""
-        self.introduced: list[Finding] = []
+        self._rendering = rendering
+        self._is_proved = is_proved
         # Reports that the user has suppressed count too, or they would come back as new.
-        by_line: dict[tuple[str, str, int], list[Report]] = defaultdict(list)
-        by_rule: dict[str, list[Report]] = defaultdict(list)
+        self._by_line: dict[tuple[str, str, int], list[Report]] = defaultdict(list)
+        self._by_rule: dict[str, list[Report]] = defaultdict(list)
         for report in (report for each in original.checked for report in each.reports):
-            by_line[report.rule, *line_of(report.span)].append(report)
-            by_rule[report.rule].append(report)
-        for report in rendering.inspection.reports:
-            if is_proved and report.is_prediction:
-                continue
-            file, line = rendering.origin(line_of(report.span)[1])
-            same = by_line[report.rule, file.path, line] or _in_same_kernels(report, by_rule[report.rule])
-            self.remaining.update(each.identity for each in same)
+            self._by_line[report.rule, *line_of(report.span)].append(report)
+            self._by_rule[report.rule].append(report)
+        self._reach = LazyTable(_reach)
+
+    @lazy
+    def remaining(self) -> set[object]:
+        """The identities of the original's reports that the printed program draws too."""
+        return {each.identity for _, same in self._matches for each in same}
+
+    @lazy
+    def introduced(self) -> list[Finding]:
+        """What only the printed program draws, or draws as an error, on the original's lines."""
+        rendering, found = self._rendering, []
+        for report, same in self._matches:
             is_known = any(each.severity in (report.severity, "error") for each in same)
-            if not is_known and not is_suppressed(file, line, report.rule):
+            if not is_known and not is_suppressed(*rendering.origin(report.span), report.rule):
                 finding = finding_of(report._replace(fix=None, lowering=None).with_note(_INTRODUCED))
-                self.introduced.append(finding.relocated(rendering.on_original_line))
+                found.append(finding.relocated(rendering.on_original_line))
+        return found
+
+    @lazy
+    def _matches(self) -> list[tuple[Report, list[Report]]]:
+        """Each report of the printed program, with those of the original that may be of the same fault."""
+        reports = self._rendering.inspection.reports
+        return [(each, self._same(each)) for each in reports if not (self._is_proved and each.is_prediction)]
+
+    def _same(self, report: Report) -> list[Report]:
+        file, line = self._rendering.origin(report.span)
+        if on_line := self._by_line[report.rule, file.path, line]:
+            return on_line
+        # Printing may have moved it: types go to the first line, and helpers have no line of origin.
+        kernels, is_in_function = self._reach[report.span, report.unit]
+        near = [each for each in self._by_rule[report.rule] if kernels & self._reach[each.span, each.unit][0]]
+        return [each for each in near if self._reach[each.span, each.unit][1] == is_in_function] or near
 
 
-def _in_same_kernels(report: Report, candidates: Iterable[Report]) -> list[Report]:
-    """For a fault that printing has moved: types go to the first line, and helpers have no line of origin."""
-    names = _kernel_names(report)
-    sharing = [each for each in candidates if not names.isdisjoint(_kernel_names(each))]
-    is_in_function = bool(_functions_at(report.span, report.unit))
-    alike = [each for each in sharing if bool(_functions_at(each.span, each.unit)) == is_in_function]
-    return alike or sharing
-
-
-def _kernel_names(report: Report) -> set[str]:
-    return {kernel.name for kernel in kernels_reaching(report.span, report.unit)}
+def _reach(place: tuple[Span, Unit]) -> tuple[set[str], bool]:
+    """The names of the kernels that reach a place, and whether it is in a function."""
+    return {kernel.name for kernel in kernels_reaching(*place)}, bool(_functions_at(*place))
 
 
 def kernels_reaching(span: Span, unit: Unit) -> list[Node]:

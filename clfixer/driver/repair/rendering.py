@@ -12,7 +12,7 @@ from clfixer.driver.inspection import Inspection
 from clfixer.driver.settings import Settings
 from clfixer.frontend.parser import parse
 from clfixer.frontend.text import CodeFile
-from clfixer.frontend.tree import Node
+from clfixer.frontend.tree import Node, Span
 from clfixer.frontend.unit import Unit
 from clfixer.lowering import NARROW_SIZES
 from clfixer.lowering.ir.lifting.modules import lift
@@ -39,11 +39,12 @@ class Rendering(NamedTuple):
     inspection: Inspection
     """Of the printed program. It is valid until the next one is rendered."""
 
-    def origin(self, line: int) -> tuple[CodeFile, int]:
-        return self.origins[min(line, len(self.origins)) - 1]
+    def origin(self, span: Span) -> tuple[CodeFile, int]:
+        return self.origins[span.file.line_of(span.start) - 1]
 
     def on_original_line(self, location: Location) -> Location:
-        return whole_line(*self.origin(location.line))
+        # A compiler may point past the last line.
+        return whole_line(*self.origins[min(location.line, len(self.origins)) - 1])
 
 
 class Renderer:
