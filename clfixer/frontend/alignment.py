@@ -1,5 +1,7 @@
 """Matches a function's nodes with its expanded tokens, to learn where an expression in a macro ends."""
 
+from collections.abc import Iterator
+
 from clfixer.frontend.expansion import Expansion
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Kind, Node
@@ -25,6 +27,10 @@ class Alignment:
             if first is not None and last is not None:
                 self.ranges[node] = first, last
                 self.nodes[first, last] = node
+
+    def texts_from(self, node: Node) -> Iterator[bytes]:
+        end = len(self._texts)
+        return map(self._texts.__getitem__, range(self._first.get(node.first_token, end), end))
 
     def _first_tokens(self, nodes: list[Node]) -> dict[int, int]:
         """From `Node.first_token` to our index. A macro's token comes once for each use, so the uses are

@@ -1,5 +1,6 @@
 """What the program's macros could expand to, judged from their text alone."""
 
+import os
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence, Set
@@ -35,7 +36,7 @@ class MacroTable:
         self._files = files
         for option in options:
             if option.startswith("-D"):
-                self._add(option[2:].replace("=", " ", 1).encode("utf-8", "surrogateescape"), None)
+                self._add(lexer.blank_comments(os.fsencode(option[2:].replace("=", " ", 1))), None)
         for file in files:
             for directive in file.directives:
                 if directive.name == b"define":

@@ -9,6 +9,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Set
 from functools import lru_cache
+from itertools import pairwise
 from operator import attrgetter
 from typing import TYPE_CHECKING
 
@@ -16,7 +17,7 @@ from clfixer.core.lazy import lazy
 from clfixer.frontend import lexer
 from clfixer.frontend import prefilter as new
 from clfixer.frontend.prefilter import TokenSet
-from clfixer.frontend.tree import Node, Span
+from clfixer.frontend.tree import Kind, Node, Span
 
 if TYPE_CHECKING:
     from clfixer.frontend.macros import MacroTable
@@ -25,10 +26,13 @@ if TYPE_CHECKING:
 Finder = Callable[[bytes, int, int], list[int]]
 """Gives the offsets of matches in a range of comment-free text, in order."""
 
+_MAY_HOLD_TYPES = frozenset(
+    {Kind.VARIABLE, Kind.PARAMETER, Kind.FIELD, Kind.TYPEDEF, Kind.CAST, Kind.SIZEOF, Kind.OTHER}
+)
 _START = attrgetter("start")
 # Reading all of a function for each of its variables would take quadratic time.
 _MANY_SEARCHES = 100
-_NEIGHBOUR = re.compile(rb"[\s\\]*+([\w$\x80-\xff]+|.?)")
+_NEIGHBOUR = re.compile(rb"\s*+([\w$\x80-\xff]+|.?)")
 
 
 def finder(pattern: bytes) -> Finder:
@@ -262,7 +266,10 @@ def descend(
         while low < high:
             children = node.children
             index = len(children) - 1
-            if index > 0 and children[index].start <= offsets[low] and _is_one_expansion(node):
+            if index > 0 and (
+                (children[index].start <= offsets[low] and _is_one_expansion(node))
+                or (node.kind in _MAY_HOLD_TYPES and _is_out_of_order(children))
+            ):
                 found += whole(node)
                 break
             found.append(node)
@@ -286,3 +293,8 @@ def descend(
 def _is_one_expansion(node: Node) -> bool:
     last = node.children[-1]
     return last.from_macro and last.start == node.start
+
+
+def _is_out_of_order(children: list[Node]) -> bool:
+    """libclang lists the sizes of an array from the last to the first."""
+    return any(one.start > other.start for one, other in pairwise(children))

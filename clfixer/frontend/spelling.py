@@ -88,6 +88,12 @@ class Spellings:
         unclosed = code.count(b"(") - code.count(b")")
         return Span(file, start, lexer.closing_bracket(file.code, end, unclosed) or end) if unclosed else span
 
+    def tokens_from(self, node: Node) -> Iterator[bytes]:
+        """The expanded tokens from the node's first to the end of its function; none if that is not known."""
+        function = node.function
+        alignment = self._alignment(function) if function else None
+        return alignment.texts_from(node) if alignment else iter(())
+
     def expanded_once(self, node: Node) -> tuple[Span, bytes] | None:
         """The use of a macro that the node starts in, and text that can stand in for it.
 

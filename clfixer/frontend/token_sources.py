@@ -10,14 +10,7 @@ from clfixer.frontend.macros import MacroTable
 from clfixer.frontend.prefilter import TokenSet, prefilters_are_on
 from clfixer.frontend.text import CodeFile
 
-_PASTE = re.compile(rb"(?<!\w)(\w*+)(?:[\s\\]*##[\s\\]*(\w*))+")
-_ODD_STARTS = (b"??", b"%:", b"<:", b":>", b"<%", b"%>")
-_TRIGRAPH_OR_DIGRAPH = re.compile(rb"\?\?[=(/)'<!>-]|%[:>]|<%|:>|<:(?!:[^:>])")
-_SPLICES = rb"(?:[ \t]*(?:\r\n?|\n)\\?)+"
-_SPLIT_TOKEN = re.compile(
-    rb"\\(?:(?<=[\w$.\x80-\xff]\\)%s[\w$.\x80-\xff]|(?<=[-+*/%%&|^<>=!#:]\\)%s[-+&|<>=#:])"
-    % (_SPLICES, _SPLICES)
-)
+_PASTE = re.compile(rb"(?<!\w)(\w*+)(?:\s*##\s*(\w*))+")
 
 
 class Sources(NamedTuple):
@@ -44,12 +37,8 @@ class TokenSources:
 
     @lazy
     def is_text_a_guide(self) -> bool:
-        """False if tokens are spelled in rare ways, or a macro leaves a bracket open for later text."""
-        return (
-            prefilters_are_on()
-            and not any(map(_has_odd_tokens, self._texts))
-            and all(body.count(b"(") == body.count(b")") for _, body in self._bodies)
-        )
+        """False if a macro leaves a bracket open, and so takes in the text after its use."""
+        return prefilters_are_on() and all(body.count(b"(") == body.count(b")") for _, body in self._bodies)
 
     def may_have_word(self, word: bytes) -> bool:
         """Whether any build of the program may hold the identifier."""
@@ -89,7 +78,7 @@ class TokenSources:
 
     def _is_plain(self, body: bytes, allowed: frozenset[bytes]) -> bool:
         """Whether it expands to itself, and neither of its ends is allowed."""
-        text, words = body.strip(b" \t\r\n\\"), lexer.words_in(body)
+        text, words = body.strip(), lexer.words_in(body)
         return (
             bool(text)
             and not body.startswith(b"(")
@@ -134,9 +123,3 @@ class TokenSources:
                 if end not in cuts and (word[cut:end] in self._vocabulary or word[cut:end].isdigit()):
                     cuts.append(end)
         return len(word) in cuts
-
-
-def _has_odd_tokens(code: bytes) -> bool:
-    if any(start in code for start in _ODD_STARTS) and _TRIGRAPH_OR_DIGRAPH.search(code):
-        return True
-    return b"\\" in code and bool(_SPLIT_TOKEN.search(code))

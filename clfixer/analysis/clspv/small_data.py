@@ -1,7 +1,8 @@
 """Finds the memory that holds 8- and 16-bit data, for the rules about devices without such integers."""
 
 from clfixer.analysis.pointers.pointer_uses import PointerUses, Use
-from clfixer.analysis.syntax.pointer_types import is_conversion, is_pointer, pointee, pointer_casts
+from clfixer.analysis.syntax.pointer_casts import pointer_casts
+from clfixer.analysis.syntax.pointer_types import is_conversion, is_pointer, pointee
 from clfixer.analysis.syntax.reachability import evaluated_uses, is_live
 from clfixer.analysis.syntax.type_layout import buffers, held, parts, small_bits
 from clfixer.analysis.syntax.typed_declarations import naming_types

@@ -1,11 +1,10 @@
 """Where a mask with a bit for each lane goes, and where it meets something of 32 bits."""
 
-import re
-
 from clfixer.analysis.concurrency.lanes import Lanes
 from clfixer.analysis.syntax.call_graph import CallGraph, is_builtin
 from clfixer.analysis.syntax.platforms import Tailoring
 from clfixer.frontend.builtins import wavefronts
+from clfixer.frontend.cpp_facts import is_deduced
 from clfixer.frontend.tree import COMPARISONS, Kind, Node, Span, Type, TypeKind
 from clfixer.frontend.unit import Unit
 
@@ -52,11 +51,10 @@ class MaskFlow:
         elif user.kind == Kind.CALL:
             self._passed(node, user, is_whole)
         elif user.kind == Kind.RETURN and (function := user.function):
-            head = Span(function.span.file, function.span.start, function.name_span.start)
-            if not self._received(user, function.type.element, head, is_whole):
+            if not self._received(user, function, is_whole):
                 self._returned(function, is_whole)
         elif user.kind == Kind.CAST:
-            if not self._received(user, user.type, user.span, is_whole):
+            if not self._received(user, user, is_whole):
                 self._follow(user, is_whole=is_whole)
         elif user.kind in (Kind.BINARY, Kind.UNARY):
             self._computed(node, user, is_whole)
@@ -121,7 +119,7 @@ class MaskFlow:
             self.meets_ballot |= write.operator != "=" and self._is_ballot(place)
             self._held(place.declaration, is_whole)
         else:
-            self._received(write, place.type, place.span, is_whole)
+            self._received(write, place, is_whole)
 
     def _passed(self, node: Node, call: Node, is_whole: bool) -> None:
         index = call.children.index(node) - 1
@@ -131,14 +129,17 @@ class MaskFlow:
             (self.counts if call.name in wavefronts.WIDER else self.obstacles).append(call)
         elif callee and not callee.is_builtin:
             for parameter in callee.parameters[index : index + 1]:
-                self._received(call, parameter.type, parameter.span, is_whole)
+                self._received(call, parameter, is_whole)
             self.obstacles += [call] * (not callee.body)
         elif not (index == 0 and call.name in (*wavefronts.MASKED, *wavefronts.WIDER.values())):
             self.obstacles.append(call)
 
-    def _received(self, receiver: Node, type: Type, written: Span, is_whole: bool) -> bool:
-        """Whether something whose type is not ours to change cuts the mask."""
-        is_cut = _is_narrow(type) and not self._adapts(written)
+    def _received(self, receiver: Node, typed: Node, is_whole: bool) -> bool:
+        """Whether the mask is cut by the type of a cast, a place, a parameter or a function's result."""
+        type, written = typed.type, typed.span
+        if typed.kind == Kind.FUNCTION:
+            type, written = type.element, written._replace(end=typed.name_span.start)
+        is_cut = _is_narrow(type) and not self._adapts(typed, written)
         self.losses += [receiver] * (is_cut and is_whole)
         self.obstacles += [receiver] * (is_cut or not type.integer_bits)
         return is_cut
@@ -155,7 +156,7 @@ class MaskFlow:
         self._followed.add(variable)
         start = variable.parent.span.start if variable.parent else variable.span.start
         head = Span(variable.span.file, start, variable.name_span.start)
-        if _is_narrow(variable.type) and not self._adapts(head):
+        if _is_narrow(variable.type) and not self._adapts(variable, head):
             self.losses += [variable] * is_whole
             self.variables.append(variable)
             is_whole = False
@@ -164,11 +165,9 @@ class MaskFlow:
         for use in self._unit.uses(variable) if variable.owner else ():
             self._follow(use, is_whole=is_whole)
 
-    def _adapts(self, written: Span) -> bool:
+    def _adapts(self, typed: Node, written: Span) -> bool:
         """Whether a type that has 32 bits here may have 64 on a device that needs them."""
-        return bool(re.search(rb"\b(?:auto|decltype)\b", written.code)) or (
-            self._unit.analysis(Tailoring).decides(written)
-        )
+        return is_deduced(typed) or self._unit.analysis(Tailoring).decides(written)
 
 
 def _is_narrow(type: Type) -> bool:

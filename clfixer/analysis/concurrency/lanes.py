@@ -7,20 +7,20 @@ from typing import NamedTuple
 from clfixer.analysis.syntax.call_graph import CallGraph, is_builtin
 from clfixer.analysis.syntax.places import access
 from clfixer.analysis.syntax.platforms import Tailoring
+from clfixer.analysis.syntax.type_layout import tables
 from clfixer.analysis.values.guards import comparisons
 from clfixer.core.lazy import lazy
+from clfixer.frontend import lexer
 from clfixer.frontend.builtins import wavefronts
-from clfixer.frontend.search import Prefilter
+from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import LOOPS, Kind, Node
 from clfixer.frontend.unit import Unit
 
 WIDTHS = (32, 64)
 THREAD_NUMBERS = ("threadIdx", "thread_rank", "get_global_id")
-_CROSS_LANE = Prefilter.word(*sorted(wavefronts.ALL))
-_ANY_SIGN = Prefilter.pattern(
-    rb"__(?:shfl|ballot|activemask|match_a|lane|reduce_|a(?:ny|ll)_sync|syncwarp)|warpSize"
-)
-_SPLITTING = Prefilter.pattern(rb"[%/&]|>>")
+_LANE_BUILTINS = wavefronts.ALL | {"__lane_id", "warpSize"}
+_NAMING_LANES = Prefilter.word(*sorted(_LANE_BUILTINS))
+_SPLITTING = Prefilter.sign("%", "/", "&", ">>")
 _RETURN = Prefilter.word("return")
 _LANE_WORD = r"(?i)lane|warp|wave|^[wl]_?id"
 _SPANNING = wavefronts.BALLOTS | wavefronts.REDUCTIONS
@@ -49,11 +49,19 @@ class Lanes:
 
     def __init__(self, unit: Unit) -> None:
         self.unit = unit
-        self.is_used = unit.may_contain(_ANY_SIGN)
-        found = unit.search(_CROSS_LANE) if self.is_used else []
-        self.calls = [node for node in found if is_builtin(node, wavefronts.ALL)]
+        self.calls = [node for node in unit.search(_NAMING_LANES) if is_builtin(node, wavefronts.ALL)]
+        """Of the built-ins that work across lanes."""
         self._sources: dict[Node, list[Node]] = {}
         self._families: dict[Node, set[Node]] = {}
+
+    @lazy
+    def is_used(self) -> bool:
+        """Whether device code or a constant at program scope has anything to do with lanes."""
+        unit = self.unit
+        roots = (*unit.functions, *tables(unit)) if unit.may_contain(_NAMING_LANES) else ()
+        return any(
+            is_builtin(node, _LANE_BUILTINS) for root in roots for node in unit.search(_NAMING_LANES, root)
+        )
 
     def sources(self, expression: Node) -> list[Node]:
         """The expression's parts, and those of all that its variables and calls get their values from."""
@@ -89,10 +97,11 @@ class Lanes:
         return [write.children[1] for write in writes if write.operator == "="]
 
     def comes_from(self, expression: Node, names: Iterable[str]) -> bool:
-        """Whether one of these built-ins has a part in the value."""
+        """Whether the value is computed from a call of one of these built-ins."""
         return any(is_builtin(node, names) for node in self.sources(expression))
 
     def follows_device(self, expression: Node) -> bool:
+        """Whether the value depends on `warpSize`, or on text that `#if` chooses by platform."""
         tailoring = self.unit.analysis(Tailoring)
         return self.comes_from(expression, ("warpSize",)) or any(
             tailoring.decides(node.span) for node in self.sources(expression) if not node.children
@@ -102,6 +111,11 @@ class Lanes:
         """Its value, if that is the same on every device."""
         value = expression.constant
         return None if value is None or self.follows_device(expression) else value
+
+    def width_tests(self, node: Node) -> list[Node]:
+        """The conditions around the node that depend on the device's width."""
+        tests = (up.children[0] for up in node.ancestors() if up.kind in (Kind.IF, Kind.CONDITIONAL))
+        return [test.bare for test in tests if self.follows_device(test)]
 
     def is_for_32_lanes(self, node: Node) -> bool:
         """Whether a test of the width keeps wide wavefronts from it."""
@@ -165,7 +179,7 @@ class Lanes:
         return Split(node, width) if _is_about_lanes(self.unit, node) else None
 
     def _is_plain_width(self, divisor: Node) -> bool:
-        """`warpSize` with nothing but constants, as opposed to a number that it has some part in."""
+        """Whether it is made of `warpSize` and constants, and not of thread or block numbers too."""
         calls = {node.name for node in self.sources(divisor) if node.kind == Kind.CALL}
         return "warpSize" in calls and calls.isdisjoint((*THREAD_NUMBERS, "blockDim", "blockIdx", "gridDim"))
 
@@ -198,16 +212,12 @@ class Lanes:
                 found.append(ladder)
         for steps in written_out.values():
             longest = max(steps)
-            is_fitted = self.unit.analysis(Tailoring).covers(steps[longest].span) or self._is_tested(
+            is_fitted = self.unit.analysis(Tailoring).covers(steps[longest].span) or self.width_tests(
                 steps[longest]
             )
             if 2 * longest in WIDTHS and all(longest >> each in steps for each in range(_FEWEST_STEPS)):
                 found.append(Ladder(steps[longest], None if is_fitted else 2 * longest, None))
         return found
-
-    def _is_tested(self, node: Node) -> bool:
-        """Whether it stands under a test of the width."""
-        return any(up.kind == Kind.IF and self.follows_device(up.children[0]) for up in node.ancestors())
 
     def _loop_ladder(self, shuffle: Node, counter: Node) -> Ladder | None:
         variable = counter.declaration if counter.kind == Kind.NAME else None
@@ -222,7 +232,7 @@ class Lanes:
                 continue
             is_rising = test.operator in ("<", "<=")
             bound = test.children[1] if is_rising else starts[0]
-            if self.follows_device(bound) or self._is_tested(shuffle):
+            if self.follows_device(bound) or self.width_tests(shuffle):
                 return Ladder(shuffle, None, bound)
             width = (bound.constant or 0) * (1 if test.operator == "<" else 2)
             return Ladder(shuffle, width, bound) if width in WIDTHS else None
@@ -253,12 +263,12 @@ def _only_names_lanes(call: Node) -> bool:
 
 
 def _is_about_lanes(unit: Unit, split: Node) -> bool:
-    """Tiles are 32 wide too, so the names around it must say so, or a test for the first of a group."""
+    """Tiles are 32 wide too. A split counts if nearby names speak of lanes, or if it is tested for 0."""
     user = split.user
     while user and user.kind in (Kind.CAST, Kind.BINARY) and user.operator not in ("==", "!=", "<<"):
         user = user.user
     if user and (user.operator in ("==", "!=", "<<", "!x") or user.kind == Kind.SUBSCRIPT):
-        return split.user is user or bool(re.search(_LANE_WORD, split.span.code.decode("latin-1")))
+        return split.user is user or _names_lanes(split)
     if user and user.kind == Kind.VARIABLE and user.owner and split.operator in ("%", "&"):
         tests = (use.user for use in unit.uses(user))
         if any(
@@ -268,5 +278,11 @@ def _is_about_lanes(unit: Unit, split: Node) -> bool:
             return True
     holder = user.children[0].bare if user and user.kind == Kind.ASSIGN else user
     named = split.function if user and user.kind == Kind.RETURN else holder
-    words = (split.children[1].span.code.decode("latin-1"), named.name if named else "")
-    return any(re.search(_LANE_WORD, word) for word in words)
+    return _names_lanes(split.children[1]) or bool(named and re.search(_LANE_WORD, named.name))
+
+
+def _names_lanes(expression: Node) -> bool:
+    """Whether a variable in it, or a macro such as `WARP_SIZE`, has a name that speaks of lanes."""
+    names = [node.name for node in expression.walk() if node.kind in (Kind.NAME, Kind.MEMBER)]
+    names += (word.decode("latin-1") for word in lexer.words_in(expression.span.code))
+    return any(re.search(_LANE_WORD, name) for name in names)

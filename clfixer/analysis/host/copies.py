@@ -25,7 +25,7 @@ class Copy(NamedTuple):
 
 
 def copies(unit: Unit) -> Iterator[Copy]:
-    for full_name, call in unit.analysis(HostMemory).calls():
+    for full_name, call in unit.analysis(HostMemory).runtime_calls:
         name = full_name.removesuffix("Async").removesuffix("WithStream")
         if len(call.arguments) < 3:
             continue

@@ -1,11 +1,12 @@
 """What the pointers of HIP and CUDA host code point to. It says only what holds on every path."""
 
 import re
-from collections.abc import Iterator
+from itertools import takewhile
 from typing import Final, NamedTuple
 
 from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.analysis.syntax.pointer_types import is_pointer
+from clfixer.frontend.cpp_facts import keyword_of, rendered_tokens
 from clfixer.frontend.tree import LOOPS, Kind, Node, Span, TypeKind
 from clfixer.frontend.unit import Unit
 
@@ -58,8 +59,21 @@ class HostMemory:
     """Get it with `unit.analysis(HostMemory)`."""
 
     def __init__(self, unit: Unit) -> None:
-        self._unit = unit
+        self.unit = unit
         self.nodes = {function: list(function.walk()) for function in unit.host_functions}
+        """All those of each host function, parents first."""
+        self.calls = {
+            function: [node for node in nodes if node.kind == Kind.CALL]
+            for function, nodes in self.nodes.items()
+        }
+        self.calls_to: dict[Node | None, list[Node]] = {}
+        self.runtime_calls: list[tuple[str, Node]] = []
+        """Each with its name less `hip` or `cuda`."""
+        for call in (call for calls in self.calls.values() for call in calls):
+            self.calls_to.setdefault(call.declaration, []).append(call)
+            if name := runtime_name(call):
+                self.runtime_calls.append((name, call))
+        self._with_goto = {f for f, nodes in self.nodes.items() if any(n.kind == Kind.GOTO for n in nodes)}
         self.allocations: list[Allocation] = []
         self._settings: dict[Place, list[Setting]] = {}
         """For each place, all that sets it: to an expression, to a new block, or to what is not known."""
@@ -69,11 +83,6 @@ class HostMemory:
         for nodes in self.nodes.values():
             for node in nodes:
                 self._note(node)
-
-    def calls(self) -> Iterator[tuple[str, Node]]:
-        """The calls of the runtime, each with its name less `hip` or `cuda`."""
-        for nodes in self.nodes.values():
-            yield from ((name, node) for node in nodes if (name := runtime_name(node)))
 
     def is_steady(self, place: Place) -> bool:
         """Whether nothing changes it after its declaration."""
@@ -120,13 +129,21 @@ class HostMemory:
             return self._vector_block(node.children[0].children[0].bare) if is_data else _library_block(node)
         if node.kind == Kind.NAME and node.type.kind != TypeKind.POINTER:
             return _variable_block(node) if node.type.kind == TypeKind.ARRAY else self._vector_block(node)
-        if node.kind == Kind.OTHER and re.match(rb"new\b(?!\s*\()", node.span.code) and is_pointer(node.type):
-            is_array = re.match(rb"new[^(\[{]*\[", node.span.code) and node.children
-            is_plain = node.type.element.kind != TypeKind.RECORD or "HIP_vector" in node.type.element.identity
-            size = node.type.element.size
-            factors: tuple[Node | int, ...] = (node.children[0], size) if is_array else (size,)
-            return Block(Memory.HOST, node, factors if size > 0 else ()) if is_plain else None
+        if keyword_of(node) == "new" and is_pointer(node.type):
+            return self._new_block(node)
         return self._held(node, depth)
+
+    def _new_block(self, new: Node) -> Block | None:
+        """None where a class's own `new` or a placement may put the memory anywhere."""
+        element = new.type.element
+        # libclang does not say what the operands are, so the first bracket must tell.
+        head = list(takewhile(b";".__ne__, self.unit.spellings.tokens_from(new)))
+        is_plain = element.kind != TypeKind.RECORD or "HIP_vector" in element.identity
+        if not is_plain or not head or head[1:2] == [b"("]:
+            return None
+        is_array = new.children and next((each for each in head if each in (b"(", b"[", b"{")), b"") == b"["
+        factors: tuple[Node | int, ...] = (new.children[0], element.size) if is_array else (element.size,)
+        return Block(Memory.HOST, new, factors if element.size > 0 else ())
 
     def _moved(self, base: Node, count: Node, depth: int) -> Block | None:
         block = self.block_of(base, depth + 1)
@@ -137,7 +154,9 @@ class HostMemory:
 
     def _held(self, node: Node, depth: int) -> Block | None:
         place = place_of(node)
-        settings = _reaching(self._settings.get(place, []), node) if place else []
+        settings = self._settings.get(place, []) if place else []
+        if node.function not in self._with_goto:
+            settings = _reaching(settings, node)
         if not place or not settings or not self._is_fully_seen(place, node, [site for site, _ in settings]):
             return None
         blocks = [
@@ -152,10 +171,10 @@ class HostMemory:
         """Whether what the place holds at `use` must come from one of the sites."""
         root = place[0]
         assert isinstance(root, Node)
-        if self._unit.is_hidden_in_skipped_code(root.name, root.owner):
+        if self.unit.is_hidden_in_skipped_code(root.name, root.owner):
             return False
         if len(place) == 1 and root.kind == Kind.VARIABLE:
-            return bool(root.owner) or not self._unit.gaps
+            return bool(root.owner) or not self.unit.gaps
         # Callers and other names can set it too, so an allocation must be on the way here.
         prefixes = (self._settings.get(place[:length], ()) for length in range(1, len(place)))
         first = min(sites, key=lambda site: site.start)
@@ -174,9 +193,9 @@ class HostMemory:
         if not variable or not is_vector or variable.kind != Kind.VARIABLE or not variable.owner:
             return None
         made = variable.initializer.bare if variable.initializer else None
-        count = made.children[0] if made and made.children and b"{" not in made.span.code else None
+        count = made.children[0] if made and made.children and b"{" not in rendered_tokens(variable) else None
         element = None
-        for use in self._unit.uses(variable):
+        for use in self.unit.uses(variable):
             user = use.user
             if user and user.kind == Kind.MEMBER and user.name == "data" and user.user:
                 element = user.user.type.element
@@ -196,7 +215,7 @@ def _reaching(settings: list[Setting], use: Node) -> list[Setting]:
     has_escaped = any(
         value is None and not site.is_write and site.start < use.start for site, value in settings
     )
-    if not function or has_escaped or b"goto" in function.span.code:
+    if not function or has_escaped:
         return settings
     if any(site.function is not function or not loops.isdisjoint(site.ancestors()) for site, _ in settings):
         return settings
@@ -207,18 +226,14 @@ def _reaching(settings: list[Setting], use: Node) -> list[Setting]:
 
 def _may_change(user: Node) -> bool:
     """A lambda's capture, or what is not understood."""
-    return user.kind == Kind.OTHER and not is_deletion(user)
-
-
-def is_deletion(node: Node) -> bool:
-    return node.kind == Kind.OTHER and bool(node.children) and bool(re.match(rb"delete\b", node.span.code))
+    return user.kind == Kind.OTHER and keyword_of(user) != "delete"
 
 
 def _redirects(node: Node, place: Place) -> bool:
-    """Whether it may change an index in the place, or hands what holds the place to the program's code."""
+    """Whether the node writes to an index of the place, or passes an object that holds it to a function."""
     if node.is_write:
         name = node.children[0].bare.name
-        return any(name in re.findall(r"\w+", step) for step in place[1:] if isinstance(step, str))
+        return any(name in step.split() for step in place[1:] if isinstance(step, str))
     if node.kind != Kind.CALL or (node.declaration and node.declaration.is_builtin):
         return False
     given = (place_of(each) for each in (*node.children[0].bare.children[:1], *node.arguments))
@@ -244,7 +259,7 @@ def is_null(node: Node) -> bool:
 
 def place_of(expression: Node) -> Place | None:
     node = uncast(expression)
-    is_own = node.kind == Kind.MEMBER and (not node.children or node.children[0].span.code == b"this")
+    is_own = node.kind == Kind.MEMBER and (not node.children or keyword_of(node.children[0].bare) == "this")
     if node.kind == Kind.NAME or is_own:
         return (node.declaration,) if node.declaration else None
     if node.operator == "*x":
@@ -255,7 +270,15 @@ def place_of(expression: Node) -> Place | None:
     if node.kind == Kind.MEMBER:
         return (*whole, node.name)
     index = node.children[1]
-    return (*whole, "*" if index.constant == 0 else "".join(index.span.code.decode("latin-1").split()))
+    return (*whole, "*" if index.constant == 0 else _index_key(index))
+
+
+def _index_key(index: Node) -> str:
+    """Equal for two indices with the same names, numbers and operators."""
+    parts = (node for node in index.walk() if node.bare is node)
+    return " ".join(
+        str(node.constant) if node.kind == Kind.INTEGER else node.operator or node.name for node in parts
+    )
 
 
 def pointed_place(pointer: Node) -> Place | None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from itertools import takewhile
 
 from clfixer.analysis.host.memory import HostMemory, Place, place_of, uncast
 from clfixer.analysis.syntax.call_graph import is_builtin
@@ -30,8 +31,9 @@ def size_of(memory: HostMemory, expression: Node | int, depth: int = 0) -> Size 
     if is_builtin(node, ("size",)) and node.children[0].children:
         return _vector_length(memory, node.children[0].children[0].bare, depth)
     if node.kind == Kind.SIZEOF:
-        # In a template. One byte and some more, so that a count of items is less than their size.
-        return {frozenset(): 1, frozenset({((node.span.code.decode("latin-1"),), 1)}): 1}
+        # A template's type has no size yet. As 1 + an unknown, n items are larger than n bytes.
+        operand = b" ".join(takewhile(b")".__ne__, memory.unit.spellings.tokens_from(node))).decode("latin-1")
+        return {frozenset(): 1, frozenset({((operand,), 1)}): 1} if operand else None
     place = place_of(node) if node.kind in (Kind.NAME, Kind.MEMBER) and node.type.integer_bits else None
     if place is None or not all(memory.is_steady(place[:end]) for end in range(1, len(place) + 1)):
         return None

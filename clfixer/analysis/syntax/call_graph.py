@@ -1,14 +1,12 @@
-"""Who calls whom."""
+"""The call graph, filled in only for the functions that a rule asks about."""
 
 import re
 from collections.abc import Container, Iterable, Mapping
-from itertools import islice
 
 from clfixer.analysis.syntax.declarations import is_shared_text
-from clfixer.analysis.syntax.type_layout import any_of
 from clfixer.core.lazy import LazyTable, lazy
 from clfixer.frontend import lexer
-from clfixer.frontend.search import Prefilter
+from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
 
@@ -35,7 +33,7 @@ class CallGraph:
     def _calls_to(self, function: Node) -> list[Node]:
         if sign := _OPERATOR.match(function.name):
             # A use of a C++ operator does not name it.
-            found = self._unit.search(any_of(sign[1]))
+            found = self._unit.search(Prefilter.sign(sign[1]))
             return [node for node in found if node.kind == Kind.CALL and node.declaration is function]
         return [
             call for caller in self._namers[function] for call in self._by_callee[caller].get(function, ())
@@ -81,7 +79,7 @@ class CallGraph:
         return [call for function in functions for call in self.calls_to[function]]
 
     def may_lead_to(self, functions: Iterable[Node]) -> set[Node]:
-        """Like `leading_to`, but from the text alone, so that others may come too."""
+        """A superset of `leading_to` that builds no nodes, for use as a prefilter."""
         found: set[Node] = set()
         new = set(functions)
         while new:
@@ -108,12 +106,11 @@ class CallGraph:
         """The first mention is nearly always a call, and spares a look at hundreds more."""
         if _OPERATOR.match(callee.name):
             return caller in self._namers[callee]
-        prefilter = Prefilter.word(callee.name)
-        first = islice(lexer.mentions(caller.span.file.code, callee.name.encode(), *caller.span[1:]), 1)
+        first = next(lexer.mentions(caller.span.file.code, callee.name.encode(), *caller.span[1:]), 0)
         return any(
             node.kind == Kind.CALL and node.declaration is callee
-            for only in (list(first), None)
-            for node in self._unit.search(prefilter, caller, only)
+            for end in (first + 1, None)
+            for node in self._unit.search(Prefilter.word(callee.name), caller, before=end)
         )
 
     def has_unseen_callers(self, function: Node) -> bool:

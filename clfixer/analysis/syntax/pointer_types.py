@@ -1,12 +1,8 @@
 """What pointers point to, and where a program converts one pointer to another."""
 
-from clfixer.frontend.search import Prefilter
 from clfixer.frontend.tree import Kind, Node, Type, TypeKind
 from clfixer.frontend.unit import Diagnostic, Unit
 
-# A type name that ends in `*`, before a bracket or at the end of a line, as in a macro's body.
-_TYPE_END = rb"\*[ \t]*+(?:[%s)>\\\r\n]|\Z|const\b|restrict\b|volatile\b|__restrict)"
-_POINTER_CAST = Prefilter.pattern(_TYPE_END % b"", loosely=_TYPE_END % b",")
 # clang points at a variable's name, at `=` or at `?`, and not at the value that it converts.
 _RECEIVERS = frozenset({Kind.VARIABLE, Kind.ASSIGN, Kind.CONDITIONAL})
 
@@ -92,20 +88,6 @@ def _numbers(unit: Unit, type: Type) -> set[tuple[str, int]]:
     if fields := fields_of(unit, type) if type.kind == TypeKind.RECORD else []:
         return set().union(*(_numbers(unit, field.type) for field in fields))
     return {(type.kind if type.kind in (TypeKind.INTEGER, TypeKind.FLOAT) else type.identity, type.size)}
-
-
-def pointer_casts(unit: Unit) -> list[Node]:
-    """The explicit casts to a pointer type."""
-    aliases = [
-        node.name
-        for node in unit.declarations
-        if node.kind == Kind.TYPEDEF and node.type.kind == TypeKind.POINTER
-    ]
-    prefilters = [_POINTER_CAST, Prefilter.word(*aliases)] if aliases else [_POINTER_CAST]
-    nodes = dict.fromkeys(
-        node for prefilter in prefilters if unit.may_contain(prefilter) for node in unit.search(prefilter)
-    )
-    return [node for node in nodes if node.kind == Kind.CAST and node.children and is_pointer(node.type)]
 
 
 def conversions_at(unit: Unit, diagnostic: Diagnostic) -> list[Node]:

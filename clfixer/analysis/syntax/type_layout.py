@@ -4,12 +4,15 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from clfixer.analysis.syntax.pointer_types import is_pointer
+from clfixer.frontend import prefilter as tokens
 from clfixer.frontend.search import Prefilter
 from clfixer.frontend.tree import Kind, Node, Type, TypeKind
 from clfixer.frontend.unit import Unit
 
 HOST_SPACES = ("global", "constant")
 """Memory that the host lays out."""
+_TYPE_DEFINITION = tokens.Prefilter.word("typedef", "using", "struct", "union")
+_TYPE_OPERATORS = ("typeof", "__typeof", "__typeof__", "__typeof_unqual__", "decltype", "__auto_type")
 
 
 def element(type: Type) -> Type:
@@ -44,9 +47,14 @@ def small_bits(type: Type) -> int:
 
 
 def type_names(unit: Unit, is_wanted: Callable[[Type], bool]) -> list[str]:
-    """The typedefs and struct tags at program scope whose type is wanted."""
-    named = (node for node in unit.declarations if node.kind in (Kind.TYPEDEF, Kind.RECORD))
-    return [node.name for node in named if node.name.isidentifier() and is_wanted(node.type)]
+    """The program's other words for a wanted type: typedefs, struct tags, and `typeof` if it has that."""
+    names = [node.name for node in unit.analysis(_named_types) if is_wanted(node.type)]
+    return names + [word for word in _TYPE_OPERATORS if unit.token_sources.may_have_word(word.encode())]
+
+
+def _named_types(unit: Unit) -> list[Node]:
+    nodes = (*unit.declarations, *unit.search(_TYPE_DEFINITION))
+    return [node for node in nodes if node.kind in (Kind.TYPEDEF, Kind.RECORD) and node.name.isidentifier()]
 
 
 def naming_space(unit: Unit, *spaces: str) -> Prefilter:

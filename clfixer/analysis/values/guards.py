@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from clfixer.analysis.values.terms import OPERATIONS
+from clfixer.core.arithmetic import OPERATORS
 from clfixer.frontend.tree import COMPARISONS, Kind, Node
 
 _JUMPS = (Kind.RETURN, Kind.BREAK, Kind.CONTINUE, Kind.GOTO)
@@ -24,7 +24,7 @@ class Comparison(NamedTuple):
     holds: bool
 
     def admits(self, number: int) -> bool:
-        return bool(OPERATIONS[self.operator](number, self.bound)) == self.holds
+        return bool(OPERATORS[self.operator](number, self.bound)) == self.holds
 
 
 def guards(node: Node) -> Iterator[Guard]:

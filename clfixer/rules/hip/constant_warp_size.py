@@ -1,12 +1,15 @@
-import re
+"""`warpSize` is no constant expression in CUDA or from ROCm 7 on, so code that needs one does not build."""
+
 from collections.abc import Iterator
+from itertools import islice
 
 from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.analysis.syntax.platforms import Tailoring
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Edit, Fix, Remark
-from clfixer.frontend.search import Prefilter
-from clfixer.frontend.tree import Kind, Node, Span, TypeKind
+from clfixer.frontend.cpp_facts import keyword_of, rendered_tokens
+from clfixer.frontend.prefilter import Prefilter
+from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
@@ -18,11 +21,9 @@ _DECLARATIONS = (Kind.VARIABLE, Kind.FIELD, Kind.TYPEDEF, Kind.PARAMETER)
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     if not unit.may_contain(_WARP_SIZE):
         return
-    outside = [node for each in unit.declarations if each.kind != Kind.FUNCTION for node in _outside(each)]
-    # clang lists an array's sizes out of order, so a search may step over one.
-    users = [each for each in (*unit.functions, *unit.host_functions) if unit.search(_WARP_SIZE, each)]
-    inside = [node for function in users for node in function.walk()]
-    for node in dict.fromkeys(outside + inside):
+    outside = [each for each in unit.declarations if each.kind not in (Kind.FUNCTION, Kind.RECORD)]
+    roots = (*outside, *unit.functions, *unit.host_functions)
+    for node in dict.fromkeys(node for root in roots for node in unit.search(_WARP_SIZE, root)):
         need = _need(unit, node) if is_builtin(node, ("warpSize",)) else None
         if need and (unit.is_nvidia or not unit.analysis(Tailoring).covers(node.span)):
             what, where = need
@@ -36,11 +37,6 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             )
 
 
-def _outside(declaration: Node) -> Iterator[Node]:
-    if declaration.kind != Kind.RECORD and len(declaration.span.code) < 1000:
-        yield from declaration.walk()
-
-
 def _need(unit: Unit, node: Node) -> tuple[str, Node] | None:
     """What kind of constant the expression has to be, and what asks for it."""
     for user in node.ancestors():
@@ -51,7 +47,7 @@ def _need(unit: Unit, node: Node) -> tuple[str, Node] | None:
         is_first = node is user.children[0]
         if user.kind == Kind.ENUMERATOR or (user.kind == Kind.CASE and is_first):
             return "a constant", user
-        if is_first and re.match(rb"static_assert|if\s+constexpr", user.span.code):
+        if is_first and (keyword_of(user) == "static_assert" or _is_constexpr_if(unit, user)):
             return "a constant", user
         if user.kind in (Kind.BLOCK, Kind.SIZEOF):
             return None
@@ -59,13 +55,17 @@ def _need(unit: Unit, node: Node) -> tuple[str, Node] | None:
     return None
 
 
+def _is_constexpr_if(unit: Unit, node: Node) -> bool:
+    return node.kind == Kind.IF and b"constexpr" in islice(unit.spellings.tokens_from(node), 2)
+
+
 def _declared_need(unit: Unit, declared: Node, part: Node) -> tuple[str, Node] | None:
-    before = Span(*declared.name_span[:2], part.span.start).code
-    is_value = part is declared.initializer or b"=" in before or part.bare.kind == Kind.INITIALIZERS
+    tokens = rendered_tokens(declared)
+    is_default = declared.kind in (Kind.FIELD, Kind.PARAMETER) and b"=" in tokens and part is declared.operand
+    is_value = part is declared.initializer or is_default or part.bare.kind == Kind.INITIALIZERS
     if not is_value:
         return "an array's size" if declared.type.kind == TypeKind.ARRAY else "a template argument", declared
-    start = (declared.parent if declared.owner and declared.parent else declared).span.start
-    if re.search(rb"\bconstexpr\b", Span(declared.span.file, start, declared.name_span.start).code):
+    if b"constexpr" in tokens:
         return "a constant", declared
     if declared.kind == Kind.VARIABLE and declared.type.const:
         return next(filter(None, (_need(unit, use) for use in unit.uses(declared))), None)

@@ -1,11 +1,14 @@
+"""Some of CUDA's intrinsics have no counterpart in HIP, so a port that keeps them does not build."""
+
 import re
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.platforms import is_nvidias_branch
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Edit, Fix, Remark
-from clfixer.frontend.search import Prefilter
-from clfixer.frontend.tree import Kind, Node, Span, TypeKind
+from clfixer.frontend.cpp_facts import is_reference
+from clfixer.frontend.prefilter import Prefilter
+from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.rules.hip._wavefronts import amd_severity
 from clfixer.rules.rule import Report, Rule
@@ -24,14 +27,12 @@ _ADVICE = {
 }
 _RECENT = r"syncwarp|reduce_(?:add|min|max|and|or|xor)_sync"
 _NAMES = f"__(?:{'|'.join([*_ADVICE, _RECENT])})\\b"
-_PREFILTER = Prefilter(
-    lambda code, start, end: [each.start() for each in re.compile(_NAMES.encode()).finditer(code, start, end)]
-)
+_INTRINSICS = Prefilter.matching(_NAMES)
 _JUMPS = Prefilter.word("return", "goto")
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    for call in unit.search(_PREFILTER) if not target.ptx and unit.may_contain(_PREFILTER) else ():
+    for call in () if target.ptx else unit.search(_INTRINSICS):
         callee = call.declaration if call.kind == Kind.CALL and re.match(_NAMES, call.name) else None
         if not callee or not callee.is_builtin or is_nvidias_branch(unit, call) or _is_for_halves(call):
             continue
@@ -69,15 +70,15 @@ def _may_be_referred_to(call: Node) -> bool:
     """A reference would be to the memory itself, where it was to a copy."""
     user = call.user
     if user and user.kind == Kind.VARIABLE:
-        return b"&" in Span(user.span.file, user.span.start, user.name_span.start).code
+        return is_reference(user)
     if user and user.kind == Kind.CALL:
         callee = user.declaration
-        return not callee or (not callee.is_builtin and any(b"&" in p.span.code for p in callee.parameters))
+        return not callee or (not callee.is_builtin and any(map(is_reference, callee.parameters)))
     return False
 
 
 def _block_barrier(unit: Unit, call: Node) -> Fix | None:
-    """Only where every thread of the block is sure to get."""
+    """Only for a call that every thread of the block is sure to reach."""
     kernel = call.function
     if call.name != "__syncwarp" or call.arguments or not kernel or not kernel.is_kernel:
         return None

@@ -1,11 +1,14 @@
-import re
-from collections.abc import Iterator
+"""Host code that reads or frees memory on the device crashes, unless the two happen to share memory."""
 
-from clfixer.analysis.host.memory import HostMemory, Memory, is_deletion
+from collections.abc import Iterator
+from itertools import pairwise
+
+from clfixer.analysis.host.memory import HostMemory, Memory
 from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.analysis.syntax.places import is_part
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Remark
+from clfixer.frontend.cpp_facts import is_in_std, is_reference, keyword_of
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.rules.rule import Report, Rule
@@ -13,8 +16,9 @@ from clfixer.targets import Target
 
 _TOUCHING = ("memcpy", "memmove", "memset", "memcmp", "fread", "fwrite", "strlen", "strcpy", "free")
 # Thrust has algorithms of these names for the device, and so has a call with an execution policy.
-_ALGORITHM = (
-    rb"std::(?:(?:copy|fill|generate)(?:_n)?|iota|accumulate|transform|sort|equal|m(?:in|ax)_element)\b"
+_ALGORITHMS = (
+    *("copy", "copy_n", "fill", "fill_n", "generate", "generate_n", "iota", "accumulate", "transform"),
+    *("sort", "equal", "min_element", "max_element"),
 )
 
 
@@ -24,7 +28,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         return
     for node in (node for nodes in memory.nodes.values() for node in nodes):
         is_call = is_builtin(node, _TOUCHING) or _is_algorithm(node)
-        is_direct = is_deletion(node) or _is_access(node)
+        is_direct = keyword_of(node) == "delete" or _is_access(node)
         for pointer in node.arguments if is_call else node.children[:1] if is_direct else ():
             block = memory.block_of(pointer) if pointer.type.kind == TypeKind.POINTER else None
             if block and block.memory == Memory.DEVICE:
@@ -36,21 +40,23 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 
 def _is_algorithm(node: Node) -> bool:
-    is_named = node.kind == Kind.CALL and re.match(_ALGORITHM, node.span.code)
+    is_named = is_builtin(node, _ALGORITHMS) and node.declaration and is_in_std(node.declaration)
     return bool(is_named and node.arguments and "policy" not in node.arguments[0].type.identity)
 
 
-def _is_in_type(node: Node) -> bool:
-    """As in `decltype(*p)`, which clang lists among the parts of a declaration."""
-    before = node.span.file.code[max(node.span.start - 20, 0) : node.span.start]
-    return bool(re.search(rb"\b(?:decltype|typeof|__typeof__)\s*\(\s*\Z", before))
+def _is_unevaluated(part: Node, whole: Node) -> bool:
+    """As in `sizeof(*p)`, or in `decltype(*p)`, which clang lists among the parts of what has that type."""
+    if whole.kind == Kind.VARIABLE:
+        return part is not whole.initializer and whole.type.kind != TypeKind.ARRAY
+    is_in_cast_type = whole.kind == Kind.CAST and part is not whole.operand
+    return is_in_cast_type or whole.kind in (Kind.SIZEOF, Kind.TYPEDEF, Kind.PARAMETER, Kind.NAME)
 
 
 def _is_access(node: Node) -> bool:
-    """As opposed to working out an address or a size."""
+    """Whether it loads or stores, and does not only work out an address or a size."""
     if node.kind not in (Kind.SUBSCRIPT, Kind.MEMBER) and node.operator != "*x":
         return False
-    if any(up.kind == Kind.SIZEOF or _is_in_type(up) for up in (node, *node.ancestors())):
+    if any(_is_unevaluated(*pair) for pair in pairwise((node, *node.ancestors()))):
         return False
     while (user := node.user) and is_part(user) and user.children[0].bare is node:
         node = user
@@ -60,7 +66,7 @@ def _is_access(node: Node) -> bool:
         return user.is_write or (user.kind in (Kind.VARIABLE, Kind.RETURN) and node.kind != Kind.MEMBER)
     # A constant reference, as in a call or in `decltype`, reads nothing yet.
     is_scalar = node.type.kind != TypeKind.RECORD
-    is_copied = user.kind == Kind.VARIABLE and b"&" not in user.span.code.partition(b"=")[0]
+    is_copied = user.kind == Kind.VARIABLE and not is_reference(user)
     return user.is_write or is_copied or (is_scalar and (node.parent is not user or user.kind == Kind.CALL))
 
 

@@ -1,3 +1,5 @@
+"""Resetting the device hangs some machines."""
+
 from collections.abc import Iterator
 
 from clfixer.analysis.host.memory import HostMemory
@@ -9,7 +11,7 @@ from clfixer.targets import Target
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    for name, call in unit.analysis(HostMemory).calls() if not target.device_reset else ():
+    for name, call in unit.analysis(HostMemory).runtime_calls if not target.device_reset else ():
         if name in ("DeviceReset", "ThreadExit"):
             span = unit.spellings.only(call.children[0].bare)
             wait = call.name.replace(name, "DeviceSynchronize")

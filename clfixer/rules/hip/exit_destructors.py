@@ -1,10 +1,12 @@
-import re
+"""On some machines the runtime's destructors crash when the process leaves by `exit` or from `main`."""
+
 from collections.abc import Iterator
 
 from clfixer.analysis.host.memory import HostMemory, runtime_name
 from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Remark
+from clfixer.frontend.cpp_facts import keyword_of
 from clfixer.frontend.tree import LOOPS, Kind, Node, Span
 from clfixer.frontend.unit import Unit
 from clfixer.rules.rule import Report, Rule
@@ -18,8 +20,8 @@ _ADVICE = Remark("flush the output, then leave with `_exit`")
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     if target.exit_destructors:
         return
-    nodes = unit.analysis(HostMemory).nodes
-    users = _runtime_users(nodes)
+    memory = unit.analysis(HostMemory)
+    nodes, users = memory.nodes, _runtime_users(memory.calls)
     places: list[Span] = []
     for function, parts in nodes.items():
         if any(is_builtin(node, ("atexit",)) and _is_direct(node.arguments[0], nodes) for node in parts):
@@ -29,7 +31,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             continue
         for node in parts:
             leaves = is_builtin(node, ("exit",)) or (is_main and node.kind == Kind.RETURN)
-            if leaves and not _is_dead(node, nodes) and _may_follow_runtime(node, nodes, users, set()):
+            if leaves and not _is_dead(node, nodes) and _may_follow_runtime(node, memory, users, set()):
                 file, offset = node.spelled_at
                 places.append(Span.of_token(file, offset) if file and not file.system else node.span)
         body = function.children[-1]
@@ -38,10 +40,10 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     yield from (Report(place, "warning", _MESSAGE, (_ADVICE,)) for place in dict.fromkeys(places))
 
 
-def _runtime_users(nodes: dict[Node, list[Node]]) -> set[Node]:
+def _runtime_users(calls: dict[Node, list[Node]]) -> set[Node]:
     users: set[Node] = set()
     while (
-        new := {f for f, parts in nodes.items() if any(_uses_runtime(node, users) for node in parts)} - users
+        new := {f for f, parts in calls.items() if any(_uses_runtime(node, users) for node in parts)} - users
     ):
         users |= new
     return users
@@ -52,22 +54,21 @@ def _uses_runtime(node: Node, users: set[Node]) -> bool:
     return callee is not None and bool(runtime_name(node) or callee.is_kernel or callee in users)
 
 
-def _may_follow_runtime(node: Node, nodes: dict[Node, list[Node]], users: set[Node], seen: set[Node]) -> bool:
+def _may_follow_runtime(node: Node, memory: HostMemory, users: set[Node], seen: set[Node]) -> bool:
     """Before the runtime's first call there is nothing to destroy."""
     function = node.function
     if function is None:
         return True
-    parts = nodes[function]
+    parts = memory.nodes[function]
     loops = [up for up in node.ancestors() if up.kind in LOOPS]
     earlier = [*parts[: parts.index(node)], *(loops[-1] if loops else node).walk()]
     if any(_uses_runtime(each, users) for each in earlier):
         return True
     if function.name == "main" or function in seen:
         return False
-    calls = [each for body in nodes.values() for each in body if each.kind == Kind.CALL]
-    sites = [call for call in calls if call.declaration is function]
+    sites = memory.calls_to.get(function, [])
     seen.add(function)
-    return not sites or any(_may_follow_runtime(site, nodes, users, seen) for site in sites)
+    return not sites or any(_may_follow_runtime(site, memory, users, seen) for site in sites)
 
 
 def _leaves(statement: Node) -> bool:
@@ -99,8 +100,8 @@ def _ends(statement: Node, nodes: dict[Node, list[Node]], seen: set[Node]) -> bo
     node = statement.bare
     if node.kind in (Kind.BLOCK, Kind.DO):
         return any(_ends(each, nodes, seen) for each in node.children)
-    if node.kind == Kind.OTHER and (keyword := re.match(rb"(?:try|catch)\b", node.span.code)):
-        arms = node.children if keyword[0] == b"try" else node.children[-1:]
+    if (keyword := keyword_of(node)) in ("try", "catch"):
+        arms = node.children if keyword == "try" else node.children[-1:]
         return all(_ends(arm, nodes, seen) for arm in arms)
     if node.kind in LOOPS and node.loop and not _may_leave(node):
         return node.loop.condition is None or bool(node.loop.condition.constant)

@@ -1,3 +1,5 @@
+"""A 32 or 64 that stands for the wavefront's width gives wrong results on a device with the other width."""
+
 from collections.abc import Iterator
 
 from clfixer.analysis.concurrency.lanes import Lanes, function_of, width_of
@@ -24,6 +26,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     lanes = unit.analysis(Lanes)
     sites = [(split.node, split.width) for split in lanes.splits]
     sites += [(ladder.bound or ladder.shuffle, ladder.width) for ladder in lanes.ladders]
+    fixes: dict[tuple[Node, int], tuple[Fix | None, tuple[Remark, ...]]] = {}
     for node, width in dict(sites).items():
         others = [each for each in target.lanes if each != width]
         # A bound may be a constant's initialiser outside any function.
@@ -35,7 +38,9 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             message = f"this takes a wavefront to have {width} lanes, and it may have {others[0]}"
             if len(target.lanes) == 1:
                 message = message.replace("may have", "has")
-            fix, note = _fix(unit, node, width)
+            if (node.function, width) not in fixes:
+                fixes[node.function, width] = _fix(unit, node, width)
+            fix, note = fixes[node.function, width]
             notes = (Remark("this works on the wavefront that the device has", clash.span), *note)
             yield Report(node.span, width_severity(target), message, notes, fix)
 

@@ -1,3 +1,5 @@
+"""PTX in an `asm` statement builds only for NVIDIA."""
+
 import re
 from collections.abc import Iterator
 
@@ -5,7 +7,8 @@ from clfixer.analysis.syntax.platforms import is_nvidias_branch
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Edit, Fix, Remark
 from clfixer.frontend import lexer
-from clfixer.frontend.search import Prefilter
+from clfixer.frontend.cpp_facts import assembly_text
+from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Unit
 from clfixer.rules.hip._wavefronts import amd_severity
@@ -15,8 +18,8 @@ from clfixer.targets import Target
 _ASM = Prefilter.word("asm", "__asm", "__asm__")
 # PTX joins an instruction's types and modes with dots, and has named registers. AMD's uses underscores.
 _PTX = (
-    rb'(?:["{;\s]|\\[nt]|R"\()(?:[a-z][a-z\d]+\.[a-z][\w:.]*[\s;"]|(?:trap|exit|brkpt);|\.reg\b)'
-    rb"|%%?(?:lane|warp|sm)id"
+    r"(?:^|[{;\s])(?:[a-z][a-z\d]+\.[a-z][\w:.]*(?:[\s;]|$)|(?:trap|exit|brkpt);|\.reg\b)"
+    r"|%(?:lane|warp|sm)id"
 )
 _LANE = (
     rb'\w+\s*(?:\w*volatile\w*\s*)?\(\s*"\s*mov\.[usb]32\s+%0\s*,\s*%%?laneid\s*;\s*"'
@@ -26,12 +29,14 @@ _LANE_NUMBER = b"(threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadI
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    if target.ptx or not unit.may_contain(_ASM):
-        return
-    for node in unit.search(_ASM):
-        text = _text(node) if node.kind == Kind.ASSEMBLY else None
-        if not text or not re.search(_PTX, text.text) or is_nvidias_branch(unit, node):
+    for node in () if target.ptx else unit.search(_ASM):
+        if (
+            node.kind != Kind.ASSEMBLY
+            or not re.search(_PTX, assembly_text(node))
+            or is_nvidias_branch(unit, node)
+        ):
             continue
+        text = _text(node)
         lane = None if _hides_warp_size(unit, node) else re.fullmatch(_LANE, text.text)
         fix = (
             Fix("compute the lane's number", (Edit(text, lane[1] + b" = " + _LANE_NUMBER),)) if lane else None
@@ -55,11 +60,12 @@ def _hides_warp_size(unit: Unit, statement: Node) -> bool:
     )
 
 
-def _text(statement: Node) -> Span | None:
-    """As it is written, in a macro's body if it comes from one."""
+def _text(statement: Node) -> Span:
+    """As it is written, in a macro's body if all of it comes from one."""
     file, start = statement.spelled_at
     end = lexer.closing_bracket(file.code, start) if file else None
-    return Span(file, start, end) if file and end else None
+    is_in_one_place = file and end and file.directive_at(start) == file.directive_at(end - 1)
+    return Span(file, start, end) if file and end and is_in_one_place else statement.span
 
 
 RULE = Rule("inline-ptx", check, fixable=True, languages=HIP)

@@ -1,20 +1,23 @@
+"""A 32-bit value that is shifted by a lane's number loses the upper half of a wavefront of 64."""
+
 from collections.abc import Iterator
 
 from clfixer.analysis.concurrency.lane_masks import MaskFlow
 from clfixer.analysis.concurrency.lanes import Lanes
 from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.analysis.syntax.platforms import Tailoring, is_nvidias_branch
+from clfixer.analysis.syntax.structural_equality import is_same
 from clfixer.analysis.values.guards import comparisons
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Edit, Remark
-from clfixer.frontend.search import Prefilter
+from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
 from clfixer.rules.hip._wavefronts import widening, width_severity
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
-_SHIFT = Prefilter.pattern(rb"<<")
+_SHIFT = Prefilter.sign("<<")
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
@@ -35,8 +38,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 
 def _is_kept_low(lanes: Lanes, shift: Node) -> bool:
-    count = shift.children[1].bare.span.code
-    tests = (each for each in comparisons(shift) if each.value.span.code == count)
+    tests = (each for each in comparisons(shift) if is_same(each.value, shift.children[1]))
     return lanes.is_for_32_lanes(shift) or any(not any(map(each.admits, range(32, 64))) for each in tests)
 
 

@@ -1,3 +1,5 @@
+"""A reduction through `volatile` memory with no barrier is right only while its lanes run in lock step."""
+
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -5,10 +7,12 @@ from typing import NamedTuple
 from clfixer.analysis.concurrency.lanes import THREAD_NUMBERS, Lanes, function_of
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.platforms import Tailoring
+from clfixer.analysis.syntax.structural_equality import is_same
+from clfixer.analysis.syntax.type_layout import parts, tables, type_names
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Edit, Fix, Remark
-from clfixer.frontend.search import Prefilter
-from clfixer.frontend.tree import LOOPS, Kind, Node, Span
+from clfixer.frontend.prefilter import Prefilter
+from clfixer.frontend.tree import LOOPS, Kind, Node, Span, Type
 from clfixer.frontend.unit import Unit
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
@@ -26,12 +30,14 @@ class _Step(NamedTuple):
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    # `volatile` is how such code says that it means to do without barriers. Other races are not about lanes.
+    # Code that counts on lock step marks its array `volatile`. Other races are left to missing-barrier.
     if not unit.may_contain(_VOLATILE):
         return
     lanes = unit.analysis(Lanes)
+    variables = [each.name for each in tables(unit) if _holds_volatile(each.type)]
+    prefilter = _VOLATILE | Prefilter.word(*variables, *type_names(unit, _holds_volatile))
     for function in unit.functions:
-        for steps in _runs(lanes, function) if unit.search(_VOLATILE, function) else ():
+        for steps in _runs(lanes, function) if unit.may_hold(prefilter, function) else ():
             first = steps[0].write
             reach = _lanes_needed(lanes, steps)
             if not unit.is_nvidia and unit.analysis(Tailoring).covers(first.span):
@@ -70,34 +76,37 @@ def _step(lanes: Lanes, statement: Node) -> _Step | None:
         write = write.children[-1]
     write = write.bare
     place = write.children[0].bare if write.kind == Kind.ASSIGN else None
-    if not place or place.kind != Kind.SUBSCRIPT or not (place.type.volatile or _is_volatile(place)):
+    if (
+        not place
+        or place.kind != Kind.SUBSCRIPT
+        or not (place.type.volatile or _is_volatile(place.children[0].bare.type))
+    ):
         return None
-    array, index = (child.span.code for child in place.children)
+    array, index = place.children
     for node in write.children[1].walk():
-        if node.kind == Kind.SUBSCRIPT and node.children[0].span.code == array:
+        if node.kind == Kind.SUBSCRIPT and is_same(node.children[0], array):
             other = node.children[1].bare
-            is_moved = other.operator in ("+", "-", "^") and other.children[0].span.code == index
-            if is_moved and lanes.comes_from(place.children[1], THREAD_NUMBERS):
+            is_moved = other.operator in ("+", "-", "^") and is_same(other.children[0], index)
+            if is_moved and lanes.comes_from(index, THREAD_NUMBERS):
                 return _Step(statement, write, node, other.children[1])
     return None
 
 
-def _is_volatile(place: Node) -> bool:
-    """In a template the element has no type yet."""
-    return "volatile" in place.children[0].bare.type.spelling
+def _is_volatile(type: Type) -> bool:
+    """By clang's names for the type, since in a template its elements have no qualifiers yet."""
+    return "volatile" in type.spelling or "volatile" in type.identity
+
+
+def _holds_volatile(type: Type) -> bool:
+    return _is_volatile(type) or any(each.volatile or _is_volatile(each) for each in parts(type))
 
 
 def _lanes_needed(lanes: Lanes, steps: list[_Step]) -> int:
     """The second step reads what threads up to twice its distance away wrote in the first."""
     distances = [lanes.fixed(step.distance) or 0 for step in steps]
     needed = max((2 * min(pair) for pair in pairwise(distances)), default=0)
-    is_tested = any(lanes.follows_device(up.children[0]) for up in _tests_around(lanes.unit, steps))
-    return 0 if is_tested and needed <= 64 else needed
-
-
-def _tests_around(unit: Unit, steps: list[_Step]) -> Iterator[Node]:
-    calls = unit.analysis(CallGraph).calls_to[function_of(steps[0].write)]
-    return (up for site in (steps[0].write, *calls) for up in site.ancestors() if up.kind == Kind.IF)
+    sites = (steps[0].write, *lanes.unit.analysis(CallGraph).calls_to[function_of(steps[0].write)])
+    return 0 if needed <= 64 and any(map(lanes.width_tests, sites)) else needed
 
 
 def _fix(unit: Unit, steps: list[_Step]) -> Fix | None:

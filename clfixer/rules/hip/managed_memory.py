@@ -1,9 +1,12 @@
+"""Managed memory may fail on an AMD device without XNACK, so a program needs a fallback."""
+
 from collections.abc import Iterator
 
 from clfixer.analysis.host.memory import Allocation, HostMemory, Memory
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Remark
-from clfixer.frontend.tree import Kind, Node, Span
+from clfixer.frontend.cpp_facts import rendered_tokens
+from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
@@ -20,9 +23,13 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             message = f"`{allocation.call.name}` may fail without XNACK, and nothing takes its place"
             yield Report(allocation.call.span, "warning", message, (_ADVICE,))
     for node in unit.declarations:
-        head = Span(node.span.file, node.span.start, node.name_span.start)
-        if node.kind == Kind.VARIABLE and b"__managed__" in head.code:
+        if node.kind == Kind.VARIABLE and _is_managed(node):
             yield Report(node.name_span, "warning", f"`{node.name}` is managed memory, which may need XNACK")
+
+
+def _is_managed(variable: Node) -> bool:
+    """Our prelude marks it with an annotation, since clang knows the attribute only for HIP."""
+    return bool(variable.attributes) and not {b"managed", b'"managed"'}.isdisjoint(rendered_tokens(variable))
 
 
 def _has_fallback(memory: HostMemory, managed: Allocation) -> bool:
@@ -36,17 +43,21 @@ def _has_fallback(memory: HostMemory, managed: Allocation) -> bool:
     pinned = [each for each in here if each.block.memory == Memory.PINNED]
     if any(_is_alternative(each.call, managed.call) for each in same + pinned):
         return True
-    providers = {each.call.function for each in others if each.block.memory == Memory.PINNED}
-    for caller, nodes in memory.nodes.items():
-        calls = [node for node in nodes if node.kind == Kind.CALL]
-        firsts = (
-            [managed.call] if caller is function else [call for call in calls if call.declaration is function]
-        )
-        seconds = [call for call in calls if call.declaration in providers - {function, None}]
-        seconds += [each.call for each in others if each.call.function is caller is not function]
-        if any(_is_alternative(second, first) for first in firsts for second in seconds):
-            return True
-    return False
+    providers = {each.call.function for each in others if each.block.memory == Memory.PINNED} - {
+        function,
+        None,
+    }
+    seconds = [call for provider in providers for call in memory.calls_to.get(provider, ())]
+    seconds += [each.call for each in others if each.call.function is not function]
+    firsts = [
+        managed.call,
+        *(call for call in memory.calls_to.get(function, ()) if call.function is not function),
+    ]
+    return any(
+        second.function is first.function and _is_alternative(second, first)
+        for first in firsts
+        for second in seconds
+    )
 
 
 def _is_alternative(second: Node, first: Node) -> bool:

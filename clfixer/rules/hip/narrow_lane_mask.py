@@ -1,3 +1,5 @@
+"""AMD's `*_sync` intrinsics take masks of 64 bits, and CUDA code passes 32."""
+
 from collections.abc import Iterator
 
 from clfixer.analysis.concurrency.lane_masks import MaskFlow
@@ -91,7 +93,7 @@ def _may_run_in_half(unit: Unit, call: Node) -> bool:
 
 
 def _may_lack_lanes(unit: Unit, call: Node) -> bool:
-    """Whether a test could do so for some launch, as `if (i < n)` and `if (threadIdx.y == 0)` can."""
+    """Whether a test may stop part of a wavefront in some launch, as `if (i < n)` can."""
     lanes = unit.analysis(Lanes)
     return _may_run_in_half(unit, call) or any(
         lanes.comes_from(test, THREAD_NUMBERS) and not _keeps_wavefronts(lanes, test.bare)

@@ -1,3 +1,5 @@
+"""A copy or fill that is larger than its buffer corrupts memory or fails at run time."""
+
 from collections.abc import Iterator
 
 from clfixer.analysis.host.copies import Copy, copies

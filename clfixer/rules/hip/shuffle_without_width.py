@@ -1,3 +1,5 @@
+"""A shuffle with no width spans all 64 lanes, which is wrong in code that was written for 32."""
+
 from collections.abc import Iterator
 
 from clfixer.analysis.concurrency.lanes import Lanes, width_of
@@ -31,7 +33,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 
 def _sign_of_32(lanes: Lanes, shuffle: Node) -> Node | None:
-    """With something that spans the whole wavefront beside it, the 32 is the fault: see hard-coded-width."""
+    """Code near the shuffle that counts on 32 lanes. None where hard-coded-width blames that code."""
     if lanes.whole_use_near(shuffle):
         return None
     splits = [split.node for split in lanes.splits_near(shuffle) if split.width == 32]

@@ -1,3 +1,5 @@
+"""A ballot that is kept in 32 bits loses the upper half of a wavefront of 64."""
+
 from collections.abc import Iterator
 
 from clfixer.analysis.concurrency.lane_masks import MaskFlow
@@ -29,9 +31,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 
 def _is_for_one_width(unit: Unit, ballot: Node) -> bool:
-    lanes = unit.analysis(Lanes)
-    tests = (up.children[0].bare for up in ballot.ancestors() if up.kind in (Kind.IF, Kind.CONDITIONAL))
-    is_tested = any(test.constant is not None and lanes.follows_device(test) for test in tests)
+    is_tested = any(test.constant is not None for test in unit.analysis(Lanes).width_tests(ballot))
     return is_tested or (unit.is_nvidia and unit.analysis(Tailoring).covers(ballot.span))
 
 

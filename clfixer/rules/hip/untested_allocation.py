@@ -1,8 +1,11 @@
+"""An allocation whose failure nobody tests shows up later, as a crash far from its cause."""
+
 from collections.abc import Iterator
 
 from clfixer.analysis.host.memory import Allocation, HostMemory, Memory, place_of, runtime_name
 from clfixer.analysis.host.null_tests import null_tests
 from clfixer.core.language import HIP
+from clfixer.core.lazy import LazyTable
 from clfixer.edits.edit import Remark
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
@@ -17,23 +20,25 @@ _PLACES = (Kind.NAME, Kind.MEMBER, Kind.SUBSCRIPT, Kind.UNARY)
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     memory = unit.analysis(HostMemory)
-    askers = {call.function for name, call in memory.calls() if name in _ASKS_FOR_ERROR}
+    askers = {call.function for name, call in memory.runtime_calls if name in _ASKS_FOR_ERROR}
+    positions = {node: index for nodes in memory.nodes.values() for index, node in enumerate(nodes)}
+    tested = LazyTable[Node, set[Node]](lambda function: set(null_tests(memory.nodes[function])))
     for allocation in memory.allocations:
         call = allocation.call
         if allocation.block.memory == Memory.HOST or not call.function:
             continue
         nodes = memory.nodes[call.function]
-        later = nodes[nodes.index(call) + sum(1 for _ in call.walk()) :]
-        use = _first_use(allocation, later)
-        before = later[: later.index(use)] if use else []
-        if not use or _is_status_read(call, before) or use in set(null_tests(nodes)):
+        after = positions[call] + sum(1 for _ in call.walk())
+        use = _first_use(allocation, map(nodes.__getitem__, range(after, len(nodes))))
+        before = nodes[after : positions[use]] if use else []
+        if not use or _is_status_read(call, before) or use in tested[call.function]:
             continue
         if not any(_asks_for_error(node, askers) for node in before):
             message = f"the memory from `{call.name}` is used with no test of whether it was allocated"
             yield Report(call.span, "warning", message, (Remark("it is first used here", use.span),))
 
 
-def _first_use(allocation: Allocation, later: list[Node]) -> Node | None:
+def _first_use(allocation: Allocation, later: Iterator[Node]) -> Node | None:
     for node in later:
         if node.kind in _PLACES and place_of(node) == allocation.place:
             user = next(

@@ -1,3 +1,5 @@
+"""HIP defines operators on vectors that CUDA leaves to the program, so a ported program has two."""
+
 from collections.abc import Iterator
 
 from clfixer.core.language import HIP

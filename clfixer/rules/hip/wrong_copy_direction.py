@@ -1,3 +1,5 @@
+"""A copy whose stated direction does not fit its pointers fails or copies garbage."""
+
 from collections.abc import Iterator
 
 from clfixer.analysis.host.copies import Copy, copies

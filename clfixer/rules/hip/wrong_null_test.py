@@ -1,3 +1,5 @@
+"""A test of the pointer's address, and not of the pointer, never notices a failed allocation."""
+
 from collections.abc import Iterator
 
 from clfixer.analysis.host.memory import HostMemory, place_of, pointed_place

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from clfixer.analysis.pointers.alignment import Addresses, HostAddresses
+from clfixer.analysis.syntax.pointer_casts import pointer_casts
 from clfixer.analysis.syntax.pointer_types import (
     base_pointer,
     conversions_at,
@@ -14,7 +15,6 @@ from clfixer.analysis.syntax.pointer_types import (
     is_raw,
     keeps_pointee,
     pointee,
-    pointer_casts,
 )
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.adding_const import add_const

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from clfixer.analysis.clspv.constant_propagation import ConstantPropagation
 from clfixer.analysis.pointers.pointer_uses import PointerUses, Use
-from clfixer.analysis.syntax.pointer_types import is_conversion, pointee, pointer_casts
+from clfixer.analysis.syntax.pointer_casts import pointer_casts
+from clfixer.analysis.syntax.pointer_types import is_conversion, pointee
 from clfixer.analysis.syntax.reachability import is_live
 from clfixer.analysis.syntax.type_layout import buffers
 from clfixer.edits.edit import Remark

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from clfixer.analysis.clspv.constant_propagation import ConstantPropagation, any_certainty
 from clfixer.analysis.pointers.pointer_uses import PointerUses, Step, Use
-from clfixer.analysis.syntax.pointer_types import pointee, pointer_casts
+from clfixer.analysis.syntax.pointer_casts import pointer_casts
+from clfixer.analysis.syntax.pointer_types import pointee
 from clfixer.analysis.syntax.type_layout import held, members, space_of
 from clfixer.analysis.syntax.typed_declarations import struct_memories
 from clfixer.edits.edit import Remark

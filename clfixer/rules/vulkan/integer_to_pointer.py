@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.clspv.constant_propagation import ConstantPropagation
-from clfixer.analysis.syntax.pointer_types import is_pointer, pointer_casts
+from clfixer.analysis.syntax.pointer_casts import pointer_casts
+from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.reachability import is_live
 from clfixer.edits.edit import Remark
 from clfixer.frontend.tree import Kind, Node, TypeKind

@@ -1,0 +1,43 @@
+"""C++ that libclang's tree does not name is recognised however it is written."""
+
+import pytest
+
+import clfixer
+
+DEVICE_MEMORY = "float *d; hipMalloc(&d, 64);"
+
+
+@pytest.mark.parametrize(
+    ("rule", "count", "source"),
+    [
+        ("device-pointer-on-host", 1, f"#define FREE delete[]\nvoid f() {{ {DEVICE_MEMORY} FREE d; }}"),
+        (
+            "device-pointer-on-host",
+            1,
+            f"#include <algorithm>\nusing std::fill;\nvoid f() {{ {DEVICE_MEMORY} fill(d, d + 4, 0); }}",
+        ),
+        ("device-pointer-on-host", 0, f"#define OF decltype\nvoid f() {{ {DEVICE_MEMORY} OF(d[0] + 1) x; }}"),
+        (
+            "oversized-copy",
+            1,
+            "#define MAKE(T, n) new T[n]\n"
+            f"void f() {{ {DEVICE_MEMORY} float *h = MAKE(float, 2);"
+            "hipMemcpy(h, d, 64, hipMemcpyDefault); }",
+        ),
+        ("managed-memory", 1, "#define BOTH __managed__\nBOTH int counter;"),
+        ("managed-memory", 0, "__device__ int counter;"),
+        ("constant-warp-size", 1, "#define CE constexpr\n__global__ void k() { if CE (warpSize == 64) {} }"),
+        ("constant-warp-size", 1, "#define CE constexpr\n__global__ void k() { CE int n = warpSize; }"),
+        ("inline-ptx", 1, '#define TEXT "membar" ".gl;"\n__global__ void k() { asm(TEXT); }'),
+        (
+            "lock-step-assumption",
+            1,
+            "typedef volatile int *shared;\n__device__ void f(shared s)"
+            "{ int t = threadIdx.x; s[t] += (s)[(t) + 64]; s[t] += s[t + 64]; }",
+        ),
+    ],
+)
+def test_findings(rule, count, source):
+    source = f"#include <hip/hip_runtime.h>\n{source}\n"
+    found = clfixer.check(source, target="bc250", select=rule).findings
+    assert [finding.rule for finding in found] == [rule] * count
