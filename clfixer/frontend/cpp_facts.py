@@ -49,7 +49,7 @@ def is_in_std(declaration: Node) -> bool:
     """Whether it belongs to the standard library."""
     cursor = _cursor(declaration)
     while _is_declaration((parent := libclang.cursor_semantic_parent(cursor)).kind):
-        if libclang.take_text(libclang.cursor_spelling(parent)) == "std":
+        if libclang.name_of(parent) == "std":
             return True
         cursor = parent
     return False

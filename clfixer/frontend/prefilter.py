@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import NamedTuple
 
+from clfixer.frontend import lexer
+
 # C++ spells these operators as words too.
 _WORDS_FOR_SIGNS = {
     "&&": "and",
@@ -52,6 +54,8 @@ class TokenSet(NamedTuple):
     """If given, the next token must be one of these words, or start with one of these characters."""
     preceding: frozenset[bytes] | None = None
     """If given, the token before must be one of these words, or end with one of these characters."""
+    excluded: frozenset[bytes] = frozenset()
+    """Numbers that must not come next."""
 
 
 class Prefilter:
@@ -86,6 +90,9 @@ class Prefilter:
         """Only where one of the words or punctuators comes next. Mind that code may have extra brackets."""
         return Prefilter(*(each._replace(following=_edges(tokens, 0)) for each in self.alternatives))
 
+    def not_followed_by(self, *numbers: str) -> "Prefilter":
+        return Prefilter(*(each._replace(excluded=_edges(numbers, 0)) for each in self.alternatives))
+
     def preceded_by(self, *tokens: str) -> "Prefilter":
         return Prefilter(*(each._replace(preceding=_edges(tokens, -1)) for each in self.alternatives))
 
@@ -95,6 +102,6 @@ class Prefilter:
 
 def _edges(tokens: tuple[str, ...], side: int) -> frozenset[bytes]:
     """The words whole, and of each punctuator the character that touches its neighbour."""
-    edges = {token if token.replace("$", "_").isidentifier() else token[side] for token in tokens}
+    edges = {each if lexer.WORD_OR_NUMBER.match(each.encode()) else each[side] for each in tokens if each}
     edges |= {word for sign, word in _WORDS_FOR_SIGNS.items() if sign[side] in edges}
     return frozenset(map(str.encode, edges))

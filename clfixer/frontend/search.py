@@ -148,6 +148,8 @@ class Searcher:
         if tokens.following is not None and found:
             allowed = self._sources.neighbours[tokens.following]
             found = [each for each in found if self._may_precede(*each, allowed)]
+        if tokens.excluded:
+            found = [each for each in found if not self._precedes(*each, tokens.excluded)]
         if tokens.preceding is not None and found:
             allowed = self._sources.neighbours[tokens.preceding]
             found = [each for each in found if self._may_follow(each[0], allowed)]
@@ -163,6 +165,10 @@ class Searcher:
     def _may_precede(self, at: int, token: bytes, allowed: Set[bytes]) -> bool:
         after = _NEIGHBOUR.match(self._span.file.code, at + len(token))
         return bool(after and after[1] in allowed) or self._is_in_arguments(at)
+
+    def _precedes(self, at: int, token: bytes, numbers: Set[bytes]) -> bool:
+        after = re.compile(rb"\s*+([\w.]*)").match(self._span.file.code, at + len(token))
+        return bool(after and after[1] in numbers) and not self._is_in_arguments(at)
 
     def _may_follow(self, at: int, allowed: Set[bytes]) -> bool:
         file, _, end = self._span
