@@ -9,6 +9,7 @@ from clfixer.cli.console import complain
 from clfixer.cli.options import ExitPolicy, Inputs, Selection
 from clfixer.core.errors import ClfixerError
 from clfixer.core.options import BuildOptions
+from clfixer.driver.cache import Entry
 from clfixer.driver.settings import Settings
 from clfixer.frontend.program import Program
 from clfixer.project.config import Configuration
@@ -95,10 +96,19 @@ class Sources:
         return with_prelude(program, profile.prelude or (), self._read_prelude)
 
     def _create_settings(self, profile: Profile) -> Settings:
+        select = _default_rules() if profile.select is None and not self.inputs.no_cache else profile.select
         settings = Settings.create(
-            profile.targets or (), profile.select, profile.extend_select, profile.ignore, self.unsafe
+            profile.targets or (), select, profile.extend_select, profile.ignore, self.unsafe
         )
         return settings._replace(spells_out_fixes=self._spells_out_fixes)
+
+
+def _default_rules() -> tuple[str, ...]:
+    """From the cache: to ask the rules imports them all, and libclang, which cached results do not need."""
+    entry: Entry[tuple[str, ...]] = Entry("default rules")
+    if (names := entry.load()) is None:
+        entry.store(names := Settings.create().rules)
+    return names
 
 
 def _read_prelude(path: str) -> bytes:

@@ -258,8 +258,9 @@ def test_cache_spares_the_analysis_until_something_changes():
     put("k.cl", INCLUDER)
     first = findings("check", *PI, "k.cl")
     assert first and findings("check", *PI, "k.cl") == first
-    assert "clfixer.driver.pipeline" not in imported("check", *PI, "k.cl")
-    assert "clfixer.driver.pipeline" in imported("check", *PI, "k.cl", "--no-cache")
+    analysis = {"clfixer.driver.pipeline", "clfixer.frontend.libclang"}
+    assert not analysis & imported("check", *PI, "k.cl")
+    assert analysis <= imported("check", *PI, "k.cl", "--no-cache")
     assert findings("check", "k.cl") == []
     put("common.h", HEADER.replace(b"5u", b"4u"))
     assert paths("k.cl") == []
