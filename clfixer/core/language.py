@@ -14,6 +14,7 @@ HIP_SUFFIXES = (".hip", ".cu", ".cuh")
 HEADER_SUFFIXES = (".cuh", ".h", ".hh", ".hpp", ".hxx", ".inc", ".inl")
 CPP_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".h", ".hh", ".hpp", ".hxx")
 LOG_MARK = b"// ROCFFT_RTC_BEGIN "
+"""What starts each kernel in a log of rocFFT's run-time compiler."""
 
 _PYTHON_SUFFIX = ".py"
 HOST_SUFFIXES = (_PYTHON_SUFFIX, ".cpp", ".cc", ".cxx", ".hpp", ".hh", ".hxx", ".h", ".inc", ".inl")

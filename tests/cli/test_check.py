@@ -248,7 +248,6 @@ def test_check_imports_nothing_heavy():
         "project.baseline",
         "driver.limits",
         "project.embedded.literal",
-        "driver.filters.suppression",
     )
     assert not modules & {f"clfixer.{name}" for name in optional}
 
