@@ -18,6 +18,7 @@ from clfixer.core.wording import counted
 from clfixer.driver.cache import cached
 from clfixer.driver.settings import Settings
 from clfixer.driver.workers import Failure, Limits, map_isolated, time_limit
+from clfixer.frontend.includes import reading_once
 from clfixer.frontend.program import Program
 from clfixer.project.discovery import is_source
 from clfixer.project.embedded import has_kernel, is_host
@@ -98,7 +99,12 @@ class Batch(Sources):
         """`key` gives all that the task depends on, apart from its program and that one's settings."""
         if self.inputs.no_cache:
             return task
-        return lambda program: cached(program, (key(program), self.settings(program)), lambda: task(program))
+
+        @reading_once()  # `key` may scan the headers too.
+        def through_cache(program: Program) -> Parsed:
+            return cached(program, (key(program), self.settings(program)), lambda: task(program))
+
+        return through_cache
 
     def compilers(self, platform: str | None) -> "dict[str, list[Compiler]]":
         """For each input's path, the compilers of its targets. Raises if one is not installed."""
