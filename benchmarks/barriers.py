@@ -1,4 +1,4 @@
-"""The barrier rules against Oclgrind, at run time, and clang-tidy's altera-* checks, on the tests' cases.
+"""Compares the barrier rules with Oclgrind and with clang-tidy's altera-* checks, on the tests' cases.
 
 Usage: python benchmarks/barriers.py
 """

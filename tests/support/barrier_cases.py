@@ -43,7 +43,7 @@ HIP = {
 
 
 def program(case, language=OPENCL):
-    """The words are written out, since macros would send every case past the checks that read plain text."""
+    """The words are written out, so that a case has only the macros that it defines itself."""
     above, _, body = case.rpartition("@")
     size = re.match(r"\[([^]]*)\]", body)
     header = language["kernel"].format(size=language["size"].format(size[1]) if size else "")

@@ -86,7 +86,8 @@ class PathFrame(Frame[Term], ABC):
             return (state, None) if test.constant else (None, state)
         if not test.is_known:
             # A loop with an unknown bound may go on or end, and that sets no work-items apart.
-            holder = next((up for up in node.ancestors() if up.operator not in ("&&", "||")), None)
+            outer = (up for up in node.ancestors() if up.kind != Kind.PAREN)
+            holder = next((up for up in outer if up.operator not in ("&&", "||")), None)
             if holder and holder.kind in LOOPS:
                 return state, state.copy()
         test = terms.unknown_test() if test is UNKNOWN else test

@@ -19,12 +19,13 @@ def races(unit: Unit) -> "list[Race]":
     if not local and not buffers:
         return []
     graph = unit.analysis(CallGraph)
-    accessing = graph.leading_to(by_function([*local, *buffers]))
-    convergent = [call for calls in unit.analysis(convergent_calls).values() for call in calls]
-    sites = by_function([*local, *buffers, *convergent])
-    intervals = BarrierIntervals(
-        unit, local, buffers, [*convergent, *graph.calls_of(graph.leading_to(sites))]
-    )
+    sites = by_function([*local, *buffers])
+    accessing = graph.leading_to(sites)
+    calls: list[Node] = []
+    for function, convergent in unit.analysis(convergent_calls).items():
+        sites.setdefault(function, []).extend(convergent)
+        calls += convergent
+    intervals = BarrierIntervals(unit, local, buffers, calls + graph.calls_of(graph.leading_to(sites)))
     roots = (function for function in accessing if function.is_kernel or not graph.calls_to[function])
     suspects = set(filter(intervals.may_race, roots))
     return _traced(unit, suspects, sites) if suspects else []

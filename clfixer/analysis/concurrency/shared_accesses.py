@@ -31,7 +31,7 @@ def access_kind(site: Node) -> str:
 
 def local_memory(unit: Unit) -> list[Node]:
     """The variables in local memory, and the parameters that point to it. Get them with `unit.analysis`."""
-    prefilter = naming_space(unit, "local") | work_items.SHARED_NAMES
+    prefilter = _naming(unit, "local") | work_items.SHARED_NAMES
     functions = unit.functions if unit.may_contain(prefilter) else []
     declared = [variable for function in functions for variable in _declared(unit, function, prefilter)]
     # HIP and CUDA also allow it at program scope.
@@ -70,7 +70,7 @@ def buffer_accesses(unit: Unit) -> list[Node]:
     barriers = [call for group in convergent for call in group if may_omit_fence(call, "global")]
     if not barriers:
         return []
-    prefilter = naming_space(unit, "global")
+    prefilter = _naming(unit, "global")
     stops = by_function([*barriers, *calls.calls_of(calls.leading_to(by_function(barriers)))])
     found = []
     for function, inside in stops.items():
@@ -81,9 +81,10 @@ def buffer_accesses(unit: Unit) -> list[Node]:
     return found
 
 
-def naming_space(unit: Unit, space: str) -> Prefilter:
-    aliases = type_names(unit, lambda type: f"__{space}" in type.identity or type.space == space)
-    return Prefilter.word(space, f"__{space}", "typeof", "__typeof", "__typeof__", "__auto_type", *aliases)
+def _naming(unit: Unit, space: str) -> Prefilter:
+    """For declarations in the address space, or of pointers to it."""
+    aliases = type_names(unit, lambda type: space_reached(type.innermost) == space or type.space == space)
+    return Prefilter.word(space, f"__{space}", f"opencl_{space}", *aliases)
 
 
 def _declared(unit: Unit, function: Node, prefilter: Prefilter) -> list[Node]:

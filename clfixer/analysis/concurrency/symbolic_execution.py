@@ -125,9 +125,9 @@ class _Frame(PathFrame):
             return self.formulas.moved(whole, "+", self.evaluate(index[0]), place.type)
         if place.kind == Kind.UNARY:
             return whole
-        part = place.name if place.kind == Kind.MEMBER else place.span.code.rpartition(b".")[2]
-        # Each field is given an offset of its own that is far from all others.
-        return self.terms.apply("+", whole, self.terms.host_value(part))
+        part = place.name if place.kind == Kind.MEMBER else self.flow.unit.spellings.last_token(place)
+        # Each field or swizzle is given an offset of its own that is far from all others.
+        return self.terms.apply("+", whole, self.terms.host_value(part or place))
 
     def _builtin(self, call: Node) -> Term:
         terms = self.terms

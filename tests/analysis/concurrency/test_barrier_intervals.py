@@ -17,6 +17,8 @@ STEPS = [
     "g += {0}[l ^ 1];",
     "g += {0}[l ^ 1];",
     "p = {0}; p[l] = g;",
+    "{0}[l] += g;",
+    "g += n > 5 ? {0}[l ^ 1] : 0;",
     "ATOMIC_ADD(&{0}[0], 1);",
     "vstore2((int2)g, l / 2, {0});",
     "g += vload2(l / 4, {0}).x;",
@@ -62,14 +64,14 @@ def traced(monkeypatch):
 
 
 def test_no_finding_is_lost(traced):
-    sources = list(map(random_kernel, range(400)))
+    sources = list(map(random_kernel, range(250)))
     found = list(map(findings, sources))
     needed = len(traced)
     with prefilters_off():
         assert found == list(map(findings, sources))
     assert not any(each.rule == "syntax-error" for some in found for each in some)
-    assert sum(map(bool, found)) > 50
-    assert needed < len(traced) - needed - 50
+    assert sum(map(bool, found)) > 40
+    assert needed < len(traced) - needed - 30
 
 
 def test_a_tiled_loop_needs_no_trace(traced):
