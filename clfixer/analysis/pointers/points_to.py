@@ -11,7 +11,6 @@ the order of statements.
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from clfixer.analysis.dataflow.def_use import changing_uses
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.effects import is_discarded
 from clfixer.analysis.syntax.pointer_types import is_pointer
@@ -135,7 +134,7 @@ def arguments_for(unit: Unit, parameter: Node) -> list[Node]:
 
 def pointer_writes(unit: Unit, variable: Node) -> list[Node]:
     """The assignments and increments of the variable itself that can run."""
-    names = changing_uses(unit, variable) if variable.name and not variable.type.const else ()
+    names = () if variable.type.const else readers(unit, variable)
     return [write for name in names if (write := write_of(name)) and not is_dead(name)]
 
 

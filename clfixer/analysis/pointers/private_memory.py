@@ -1,6 +1,5 @@
 """Lets data flow follow a work-item's own variables where code reaches them in parts or by pointers."""
 
-import re
 from collections.abc import Hashable, Iterable, Iterator
 
 from clfixer.analysis.dataflow.slicing import Slice
@@ -10,7 +9,10 @@ from clfixer.analysis.syntax.pointer_types import fields_of, is_pointer
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 
-_LANE = re.compile(rb"\.\s*(?:([xyzw])|[sS]([\da-fA-F]))\Z")
+_LANES = {
+    **{name.encode(): lane for lane, name in enumerate("xyzw")},
+    **{b"s%x" % lane: lane for lane in range(16)},
+}
 
 
 def part_key(unit: Unit, part: Node) -> Hashable:
@@ -18,8 +20,7 @@ def part_key(unit: Unit, part: Node) -> Hashable:
     if part.kind == Kind.SUBSCRIPT:
         return part.children[1].constant
     if part.kind == Kind.SWIZZLE:
-        lane = _LANE.search(part.span.code)
-        return lane and (b"xyzw".index(lane[1]) if lane[1] else int(lane[2], 16))
+        return _LANES.get((unit.spellings.last_token(part) or b"").lower())
     if part.kind != Kind.MEMBER:
         return None
     whole = part.children[0].type
