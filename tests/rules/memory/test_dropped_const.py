@@ -65,6 +65,11 @@ GET = "static float get(global float *p) { return p[1]; }"
             "Row p = in; Row o = out; o[i] = p[i];",
             "const global float * p = in; Row o",
         ),
+        (
+            "#define FIELD .p\nstruct S { global float *o, *p; };",
+            "struct S s = {FIELD = in}; out[i] = s.p[i];",
+            "*o; const",
+        ),
         ("#define T float\n#define G global", "G T *p = in; out[i] = p[i];", "const G T *p"),
         (
             "#define ADD(from) { global float *p = from; out[i] += p[i]; }",
@@ -101,11 +106,38 @@ def test_const_is_carried_forward(before, body, expected):
         ("", "global float *p = in;\n#ifdef CLEAR\n*p = 0;\n#endif\nout[i] = *p;", "`#if` left out"),
         (f"#ifdef OLD\nstatic float get(global float *p);\n#endif\n{GET}", "out[i] = get(in);", "not seen"),
         ("", "for (global float *p = in, *o = out; p < in + n; p++) *o += *p;", "cannot be split"),
+        (
+            "#define EACH for (\n#define END )",
+            "EACH global float *p = in, *o = out; n--; END *o++ = *p;",
+            "split",
+        ),
+        ("", "global float *p = in; (p[i]) = 1;", "writes through"),
+        ("", "global float *p = in; out[i] = __extension__ p[i] = 1;", "cannot be followed"),
+        ("", "global float *p = in; typedef __typeof__(p) T; T q = out; *q = *p;", "cannot be followed"),
+        ("", "global float *p = in; *(global float *[]){p}[0] = 1;", "cannot be followed"),
+        ("", "__typeof__(&out[0]) p = in; out[i] = *p++;", "taken from another"),
+        ("", "global float *p = in; __auto_type q = p; out[i] = *q++;", "taken from another"),
+        ("typedef global int *Row;", "typedef global float *Row; Row p = in; out[i] = *p;", "typedef hides"),
         ("", "volatile global float *v = out; global float *p = v;", "only a `const`"),
     ],
 )
 def test_the_fix_is_withheld(before, body, reason):
     assert reason in withheld(RULE, kernel(body, before))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "float &r = p[1]; r = 1;",
+        "set(*p);",
+        "auto q = p; *out = *q++;",
+        'asm("" : "=v"(p[0]));',
+    ],
+)
+def test_the_fix_is_withheld_in_hip(body):
+    source = f"""static __device__ void set(float &x) {{ x = 1; }}
+        __global__ void k(const float *in, float *out) {{ float *p = (float *)in; {body} }}"""
+    assert "not fixed" in withheld("pointer-cast", source)
 
 
 def test_sound_code_draws_nothing():
