@@ -4,7 +4,7 @@ import re
 
 from clfixer.analysis.pointers.const_flow import ConstFlow, Obstacle, held_type
 from clfixer.analysis.syntax.declarations import Declaration, written_declaration, written_start
-from clfixer.analysis.syntax.source_text import one_line
+from clfixer.analysis.syntax.source_text import macro_at, one_line
 from clfixer.edits.edit import Edit, Fix, Remark
 from clfixer.frontend import lexer
 from clfixer.frontend.prefilter import Prefilter
@@ -150,10 +150,10 @@ def _start_in_macro(holder: Node) -> Span | None:
 def _other_expansions(unit: Unit, holder: Node) -> list[Node]:
     """If the holder is written in a macro's body, what that text becomes in all uses of the macro."""
     start = _start_in_macro(holder)
-    directive = start.file.directive_at(start.start) if start else None
-    if directive is None:
+    name = macro_at(start.file, start.start) if start else None
+    if name is None:
         return []
-    macro = lexer.WORD.findall(directive.rest)[0].decode("utf-8", "replace")
+    macro = name.decode("utf-8", "replace")
     if unit.is_hidden_in_skipped_code(macro):
         raise Obstacle(f"code that `#if` left out also uses `{macro}`", holder)
     twins = [

@@ -88,12 +88,16 @@ def _edits(unit: Unit, pointer: Node, offset: bytes) -> Iterator[Edit]:
             moved = True
             old = _old_value(write) if write.operator == "=" else None
             done.add(old)
-            is_used = not is_discarded(write)
+            is_used = not is_discarded(_with_brackets(write))
             yield from [Edit.before(text(write), b"(%s + (" % name)] if is_used else ()
             yield from (Edit(text(each), offset) for each in (use, old) if each)
             yield from [Edit.after(text(write), b"))")] if is_used else ()
         elif moved or _is_in_loop(write):
             yield from reset(write.children[1])
+
+
+def _with_brackets(node: Node) -> Node:
+    return _with_brackets(node.parent) if node.parent and node.parent.kind == Kind.PAREN else node
 
 
 def _vector_cast_operand(name: Node) -> Node | None:

@@ -4,8 +4,7 @@ from clfixer.analysis.pointers.pointer_uses import PointerUses, Use
 from clfixer.analysis.syntax.pointer_casts import pointer_casts
 from clfixer.analysis.syntax.pointer_types import is_conversion, is_pointer, pointee
 from clfixer.analysis.syntax.reachability import evaluated_uses, is_live
-from clfixer.analysis.syntax.type_layout import buffers, held, parts, small_bits
-from clfixer.analysis.syntax.typed_declarations import naming_types
+from clfixer.analysis.syntax.type_layout import buffers, held, parts, small_bits, type_names
 from clfixer.frontend.builtins.vector_access import vector_access
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, Type
@@ -40,7 +39,7 @@ def holds_small(type: Type) -> bool:
 
 def small_prefilter(unit: Unit) -> Prefilter | None:
     """For the names of small types; None if the program cannot have any. Use `unit.analysis`."""
-    return naming_types(unit, _SMALL, holds_small) if unit.may_contain(_SMALL) else None
+    return _SMALL | Prefilter.word(*type_names(unit, holds_small)) if unit.may_contain(_SMALL) else None
 
 
 def small_views(unit: Unit) -> dict[Node, list[Use]]:
@@ -50,7 +49,7 @@ def small_views(unit: Unit) -> dict[Node, list[Use]]:
     pointers = unit.analysis(PointerUses)
     views = {each: pointers.of(each) for each in unit.analysis(buffers) if holds_small(held(each))}
     covered = {cast for uses in views.values() for use in uses for cast in use.path.casts}
-    for cast in pointer_casts(unit):
+    for cast in unit.analysis(pointer_casts):
         if cast not in covered and _narrows(cast) and is_live(unit, cast):
             views[cast] = pointers.of(cast)
             covered.update(each for use in views[cast] for each in use.path.casts)

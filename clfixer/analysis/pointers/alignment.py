@@ -4,16 +4,17 @@ from bisect import bisect_left
 from collections.abc import Iterator
 
 from clfixer.analysis.dataflow.def_use import changing_uses
-from clfixer.analysis.pointers.points_to import arguments_for, write_of
+from clfixer.analysis.pointers.points_to import arguments_for, is_read_only, write_of
 from clfixer.analysis.syntax.places import access
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.program_order import ProgramOrder
 from clfixer.frontend.attribute_values import integer_arguments
+from clfixer.frontend.builtins.families import BUFFER_ALIGNMENT
 from clfixer.frontend.tree import STEPS, Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 
-# Buffers start on a multiple of the largest built-in type's size (CL_DEVICE_MEM_BASE_ADDR_ALIGN).
-_FULL = 128
+# No type needs more.
+_FULL = BUFFER_ALIGNMENT
 # Weighing every write for every use would take quadratic time, so only this many on each side are.
 _NEAREST_WRITES = 24
 _CHOICES = frozenset({"min", "max", "clamp", "abs"})
@@ -125,7 +126,7 @@ class Addresses:
     def _writes_to(self, variable: Node) -> list[Node] | None:
         """None if the variable's address is taken."""
         if variable not in self._writes:
-            names = [] if variable.type.const else changing_uses(self._unit, variable)
+            names = [] if is_read_only(variable) else changing_uses(self._unit, variable)
             escapes = [by for how, by in map(access, names) if how == "escape"]
             if variable.type.kind == TypeKind.ARRAY:  # Such a parameter seems to escape wherever it is read.
                 escapes = [by for by in escapes if by.operator == "&x"]

@@ -2,7 +2,7 @@
 
 from clfixer.analysis.pointers.points_to import follow_place, readers, successor
 from clfixer.analysis.syntax.call_graph import CallGraph
-from clfixer.analysis.syntax.declarations import is_overloaded, may_be_declared_unseen, prototypes
+from clfixer.analysis.syntax.declarations import is_overloaded, may_be_declared_unseen, redeclarations
 from clfixer.analysis.syntax.places import access
 from clfixer.analysis.syntax.pointer_types import is_pointer, keeps_pointee, pointee, points_to_const
 from clfixer.frontend.tree import Kind, Node, Type, TypeKind
@@ -61,18 +61,15 @@ class ConstFlow:
         if holder.kind == Kind.CAST:
             self.follow(holder)
             return
-        if holder.kind == Kind.PARAMETER and holder.owner:
-            position = holder.owner.parameters.index(holder)
-            for prototype in self._changeable_prototypes(holder.owner):
-                self.holders += prototype.parameters[position : position + 1]
-        elif holder.kind == Kind.FUNCTION:
-            self.holders += self._changeable_prototypes(holder)
+        function = holder.owner if holder.kind == Kind.PARAMETER else holder
+        if function and function.kind == Kind.FUNCTION:
+            self._require_free_signature(function)
+            self.holders += [each for each in redeclarations(self._unit, holder) if each is not holder]
         self._require_all_readers_seen(holder)
         for reader in readers(self._unit, holder):
             self.follow(_element_read(reader) if _is_pointer_array(holder) else reader)
 
-    def _changeable_prototypes(self, function: Node) -> list[Node]:
-        """The prototypes of a function, provided that its signature may change."""
+    def _require_free_signature(self, function: Node) -> None:
         name = function.name
         if function.is_kernel:
             raise Obstacle(f"that would change the signature of kernel `{name}`", function)
@@ -81,7 +78,6 @@ class ConstFlow:
         namesakes = [each for each in self._unit.functions if each.name == name]
         if is_overloaded(function) or namesakes != [function]:
             raise Obstacle(f"`{name}` is overloadable, so a call could change its meaning", function)
-        return prototypes(self._unit, function)
 
     def _require_all_readers_seen(self, holder: Node) -> None:
         unit, name = self._unit, holder.name

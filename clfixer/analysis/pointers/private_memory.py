@@ -6,13 +6,9 @@ from clfixer.analysis.dataflow.slicing import Slice
 from clfixer.analysis.syntax.effects import is_statement
 from clfixer.analysis.syntax.places import is_private, root_variable
 from clfixer.analysis.syntax.pointer_types import fields_of, is_pointer
+from clfixer.analysis.syntax.swizzles import swizzle_lanes
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
-
-_LANES = {
-    **{name.encode(): lane for lane, name in enumerate("xyzw")},
-    **{b"s%x" % lane: lane for lane in range(16)},
-}
 
 
 def part_key(unit: Unit, part: Node) -> Hashable:
@@ -20,7 +16,8 @@ def part_key(unit: Unit, part: Node) -> Hashable:
     if part.kind == Kind.SUBSCRIPT:
         return part.children[1].constant
     if part.kind == Kind.SWIZZLE:
-        return _LANES.get((unit.spellings.last_token(part) or b"").lower())
+        lanes = swizzle_lanes(part)
+        return lanes[0] if lanes and len(lanes) == 1 else None
     if part.kind != Kind.MEMBER:
         return None
     whole = part.children[0].type

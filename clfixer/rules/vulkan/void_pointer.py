@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.pointer_types import is_pointer
-from clfixer.analysis.syntax.type_layout import parts
-from clfixer.analysis.syntax.typed_declarations import naming_types, with_all_declarators
+from clfixer.analysis.syntax.type_layout import parts, type_names
+from clfixer.analysis.syntax.typed_declarations import with_all_declarators
 from clfixer.edits.edit import Remark
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, Type, TypeKind
@@ -13,7 +13,6 @@ from clfixer.lowering import WORD_ADDRESSING
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
-_VOID = Prefilter.word("void")
 _DECLARATIONS = (Kind.FUNCTION, Kind.PARAMETER, Kind.VARIABLE)
 _MOST_NOTES = 5
 
@@ -21,7 +20,8 @@ _MOST_NOTES = 5
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     if target.int8 or target.compiler != "clspv":
         return
-    prefilter = naming_types(unit, _VOID, lambda type: type.kind == TypeKind.VOID or _has_void_pointer(type))
+    aliases = type_names(unit, lambda type: type.kind == TypeKind.VOID or _has_void_pointer(type))
+    prefilter = Prefilter.word("void", *aliases)
     # clspv's front end refuses these in a function that nothing calls, too.
     for function in unit.functions:
         nodes = with_all_declarators(unit.search(prefilter, function))
@@ -43,6 +43,9 @@ def _declared(node: Node) -> Type:
 
 
 def _has_void_pointer(type: Type, seen: tuple[str, ...] = ()) -> bool:
+    """Also behind other pointers. `seen` ends the search in a struct that points to itself."""
+    if type.kind != TypeKind.RECORD and not is_pointer(type):
+        return False
     targets = [part.element for part in parts(type) if is_pointer(part) and part.identity not in seen]
     return any(
         each.kind == TypeKind.VOID

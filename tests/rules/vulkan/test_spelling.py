@@ -92,10 +92,8 @@ def test_an_index_that_is_only_a_part_of_a_later_one_is_not_reused():
 
 
 def test_a_test_that_a_macro_writes_twice_gets_no_edit():
-    macro = (
-        "#define BOTH(c) if (c) t[i + 64] = in[i + 64]; t[i ^ x] = in[i]; if (c) t[i + 128] = in[i + 128];"
-    )
-    source, _ = kernel(f"{macro}\n@ {TILE} BOTH(i % 2) {REUSE}")
+    body = "IF_ODD t[i + 64] = in[i + 64]; t[i ^ x] = in[i]; IF_ODD t[i + 128] = in[i + 128];"
+    source, _ = kernel(f"#define IF_ODD if (i % 2)\n@ {TILE} {body} {REUSE}")
     [finding] = clfixer.check(source, target="clvk-v3d", select=RULES).findings
     assert (finding.rule, finding.fix) == ("repeated-condition", None)
 

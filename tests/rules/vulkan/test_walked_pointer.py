@@ -13,6 +13,7 @@ WALKED = {
     "increment in a use": f"{START} {LOOP} sum = sum * 3 + *p++; out[i] = sum;",
     "backwards": f"{START} p += 20; {LOOP} sum = sum * 3 + *--p; out[i] = sum;",
     "written out": f"{START} {LOOP} {{ sum += p[1]; p = p + 2; }} out[i] = sum;",
+    "in brackets": f"{START} {LOOP} {{ sum += p[1]; ((p) = ((p) + 2)); }} out[i] = sum;",
     "in the header": f"{START} for (; n; n--, p++) sum += *p; out[i] = sum;",
     "parameter": f"{START} {LOOP} {{ sum += in[i]; in += 2; }} out[i] = sum;",
     "declared in a loop": f"uint sum = 0, n = x & 7; {LOOP} {{ global const uint *p = in + k;"
