@@ -16,7 +16,7 @@ TROUBLED_LOOP_DEPTH = 4
 
 class Lowering(NamedTuple):
     passes: tuple[str, ...]
-    """The passes without which the fault stays, by their names in `passes/`."""
+    """The passes that cure the fault, by their names in `passes/`."""
     description: str
     assumption: str | None = None
     """What the cure is expected to rest on. `Module.assumptions` has what it did rest on."""
@@ -35,7 +35,7 @@ UNIONS = Lowering(("kernel_arguments", "unions"), "address the union as 32-bit w
 WIDE_INTEGERS = Lowering(("wide_integers",), "compute 64-bit integers exactly, in pairs of 32 bits")
 POINTER_OFFSETS = Lowering(("memory",), "replace the pointer with an offset into its buffer")
 """For a pointer that is chosen, walked, stored, cast to an integer, or points into a struct across a call."""
-STRUCT_COPIES = Lowering(("struct_calls", "struct_copies"), "copy the struct member by member")
+STRUCT_COPIES = Lowering(("memory", "struct_calls", "struct_copies"), "copy the struct member by member")
 OPAQUE_INDICES = Lowering(("memory",), "hide the indices from the optimiser")
 """For byte addresses that the optimiser invents, and accesses in two branches that it merges."""
 OPAQUE_OPERANDS = Lowering(("narrowing_guards",), "hide the operands' ranges from the optimiser")

@@ -278,3 +278,17 @@ def test_local_arrays_stay_packed_when_spreading_would_pass_the_limit():
 def test_what_has_no_cure_is_refused(body):
     with pytest.raises(Unsupported):
         lowered(f"kernel void k(global int *in, global int *out) {{ {body} }}")
+
+
+def test_a_parameter_that_is_declared_as_an_array_is_a_pointer():
+    source = """
+        uint pick(global uint rows[2][4], uint i) {
+            uint first = ((global uchar *)rows)[i & 31] + (*(rows + 1))[i & 3];
+            first += (i & 1 ? rows : rows + 1)[0][1];
+            first += (*rows++)[2];
+            return first + (i, rows)[0][3];
+        }
+        kernel void k(global uint *in, global uint *out) {
+            out[get_global_id(0)] = pick((global uint (*)[4])in, get_global_id(0));
+        }"""
+    assert_same(source, [words(8), np.zeros(ITEMS, np.uint32)])

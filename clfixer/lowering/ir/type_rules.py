@@ -84,7 +84,8 @@ def _is_well_typed(code: Code, type: Type, given: list[Type]) -> bool:
         case ir.Conditional():
             return _is_condition(given[0], type) and all(_is_operand(each, type) for each in given[1:])
         case ir.Address():
-            return type.is_pointer and _holds(type, given[0])
+            is_in_space = not code.operand.is_place or code.operand.space == type.space
+            return type.is_pointer and is_in_space and _holds(type, given[0])
         case ir.Dereference():
             return given[0].is_pointer and _holds(given[0], type)
         case ir.Reinterpret():
