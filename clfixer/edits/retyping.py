@@ -1,8 +1,9 @@
-"""The edits that give a web of 64-bit values a 32-bit type."""
+"""Writes the edits that give a web of 64-bit values a 32-bit type."""
 
 import re
 from collections.abc import Iterator
 
+from clfixer.analysis.syntax.configurable import configurable_names
 from clfixer.analysis.syntax.declarations import redefines
 from clfixer.analysis.values.def_use_webs import DECLARATIONS, HighHalf, Web, is_folded
 from clfixer.analysis.values.demanded_bits import NewType, is_source
@@ -12,7 +13,8 @@ from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Unit
 
 _QUALIFIERS = frozenset(b"const volatile private __private static inline __inline".split())
-_INTEGER_WORDS = frozenset(b"long ulong int signed unsigned".split())
+_WIDE_WORDS = frozenset({b"long", b"ulong"})
+_INTEGER_WORDS = _WIDE_WORDS | {b"int", b"signed", b"unsigned"}
 _ATTRIBUTE = re.compile(rb"__attribute__\s*\(\(\s*\w+\s*\)\)")
 _LITERAL = re.compile(rb"(0[xX][0-9a-fA-F]+|\d+)[uUlL]*")
 
@@ -37,7 +39,7 @@ class _Retyper:
         self._name = new_type.name.encode()
 
     def edits(self) -> Iterator[Edit]:
-        # These are constants like any other, but their shifts go as a whole.
+        # `mul_hi` replaces the whole shift, so its count needs no edit.
         counts = {shift.children[1] for shift in self._web.high_halves}
         for node in self._web.members:
             if node in self._web.high_halves:
@@ -54,7 +56,7 @@ class _Retyper:
                 yield self._type_words(node, Span(span.file, span.start + 1, end - 1))
 
     def _text(self, node: Node, starting: bytes = b"", inside: Span | None = None) -> Span:
-        """Text that is this node and, at most, others like it in the web."""
+        """The node's text. In a macro, it may also expand to other members of the web, but no further."""
         for span, twins, _ in self._unit.spellings.of(node):
             if inside:
                 if inside.encloses(span):
@@ -68,7 +70,7 @@ class _Retyper:
         raise Uneditable(node)
 
     def _declarations(self, node: Node) -> list[Node]:
-        """The declaration that has the words of the type, and its twins in prototypes."""
+        """The declaration that has the words of the type, and the matching ones in prototypes."""
         if node.kind == Kind.VARIABLE:
             return node.parent.children[:1] if node.parent else []
         function = node if node.kind == Kind.FUNCTION else node.owner
@@ -96,26 +98,22 @@ class _Retyper:
         code = _ATTRIBUTE.sub(lambda match: b" " * len(match[0]), span.code)
         words = [token for token in lexer.tokens(code, 0, len(code)) if token.text not in _QUALIFIERS]
         texts = {word.text for word in words}
-        # A typedef or macro could name another type under other options.
-        is_alias = len(words) == 1 and not self._may_vary(words[0].text)
-        if not words or not (texts <= _INTEGER_WORDS or is_alias):
+        is_alias = len(words) == 1 and self._is_fixed_alias(words[0].text)
+        # A `mode` attribute sets the width, whatever the words say.
+        has_mode = any(attribute.name == "mode" for attribute in node.attributes)
+        if has_mode or not (is_alias or (texts <= _INTEGER_WORDS and not texts.isdisjoint(_WIDE_WORDS))):
             raise Uneditable(node)
         between = code[words[0].start : words[-1].end].split()
         text = b" ".join([*(word for word in between if word in _QUALIFIERS), self._name])
         return Edit(Span(span.file, span.start + words[0].start, span.start + words[-1].end), text)
 
-    def _may_vary(self, word: bytes) -> bool:
-        definitions = self._unit.macros.definitions.get(word)
-        if definitions:
-            span = definitions[0].span
-            is_fixed = len(definitions) == 1 and span and not span.file.is_conditional(span.start)
-            return not is_fixed or not set(definitions[0].body.split()) <= _INTEGER_WORDS
-        typedefs = [each for each in self._unit.declarations if each.name.encode() == word]
-        for typedef in typedefs:
-            file, start, end = typedef.span
-            if file.is_conditional(start) or self._unit.macros.uses(file.code, start, end):
-                return True
-        return not typedefs
+    def _is_fixed_alias(self, word: bytes) -> bool:
+        """Whether it is a typedef or a macro that names nothing but a type, and the same in every build."""
+        if word in self._unit.analysis(configurable_names):
+            return False
+        if definitions := self._unit.macros.definitions.get(word):
+            return len(definitions) == 1 and set(definitions[0].body.split()) <= _INTEGER_WORDS
+        return any(each.name.encode() == word for each in self._unit.declarations)
 
     def _constant(self, node: Node) -> Iterator[Edit]:
         span = self._text(node)
@@ -137,7 +135,7 @@ class _Retyper:
             name = f"{half.variable.name}_high".encode()
             statement = half.variable.parent
             plain = self._unit.spellings.plain(half.variable.children[-1]) or self._text(half.product)
-            is_free = not any(name in file.data for file in self._unit.files)
+            is_free = not self._unit.token_sources.may_have_word(name)
             if not (is_free and statement and _ends_plainly(statement, half.variable) and _is_pure(half)):
                 raise Uneditable(shift)
             declared = b"int" if half.signed else b"uint"

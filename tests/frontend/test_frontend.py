@@ -5,7 +5,7 @@ from kernels import kernel
 
 import clfixer
 from clfixer.analysis.syntax.call_graph import CallGraph
-from clfixer.analysis.values.wide_text import wide_functions
+from clfixer.analysis.values.wide_functions import wide_functions
 from clfixer.core.errors import ClfixerError
 from clfixer.core.options import BuildOptions
 from clfixer.frontend.parser import parse

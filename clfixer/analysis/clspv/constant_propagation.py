@@ -90,10 +90,10 @@ class ConstantPropagation:
         return 1 << (node.children[1].constant or 0) % 32 if node.operator == "<<" else 1
 
     def stays_a_loop(self, loop: Node) -> Certainty:
-        return _OPPOSITE[plain_unrolling(loop, self._calls)]
+        return _OPPOSITE[plain_unrolling(self._unit, loop)]
 
     def stays_a_call(self, function: Node) -> Certainty:
-        return _OPPOSITE[inlining(function, self._calls)]
+        return _OPPOSITE[inlining(self._unit, function)]
 
     def moves(self, steps: Iterable[Step]) -> Certainty:
         """Whether the steps add up to an offset that is unknown."""

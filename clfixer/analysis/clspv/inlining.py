@@ -1,11 +1,15 @@
 """Guesses at what clspv inlines and unrolls, which decides how far a range or a constant travels."""
 
 import re
+from collections.abc import Mapping
 from typing import Literal
 
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.values.intervals import Bounds
-from clfixer.frontend.tree import Kind, Loop, Node, TypeKind
+from clfixer.core.lazy import LazyTable
+from clfixer.frontend import details
+from clfixer.frontend.tree import LOOPS, Kind, Loop, Node, TypeKind
+from clfixer.frontend.unit import Unit
 
 Certainty = Literal["yes", "maybe", "no"]
 
@@ -15,48 +19,47 @@ _SURELY_UNROLLED = 90
 _NEVER_UNROLLED = 170
 _SURELY_INLINED = 40
 _LOOP_OVERHEAD = 2
-_OPERATOR = re.compile(rb"[-+*/%&|^<>=!?]+|\[|\w\s*\(")
-_UNROLL_HINT = re.compile(rb"(nounroll|disable)|unroll\w*[ \t(]*(\d*)")
+_OPERATIONS = frozenset({Kind.UNARY, Kind.BINARY, Kind.ASSIGN, Kind.CONDITIONAL, Kind.SUBSCRIPT, Kind.CALL})
+_BRANCHES = LOOPS | {Kind.IF, Kind.SWITCH}
+# As clang prints them: `#pragma unroll (enable)`, `#pragma nounroll`, `opencl_unroll_hint(4)`.
+_PRINTED_HINTS = re.compile(r"(?:\s*(?:#pragma .*|__attribute__\(\(opencl_unroll_hint.*?\)\)(?=\s)))+")
+_UNROLL_HINT = re.compile(r"(nounroll|disable)|unroll\w*[ (]*(\d*)")
 
 
-def _cost(node: Node) -> int:
-    return len(_OPERATOR.findall(node.span.code))
-
-
-def inlining(function: Node, calls: CallGraph) -> Certainty:
+def inlining(unit: Unit, function: Node) -> Certainty:
     attributes = {attribute.name for attribute in function.attributes}
     if "noinline" in attributes:
         return "no"
     # clspv itself inlines what is called once or takes a pointer to private memory.
-    if "always_inline" in attributes or len(calls.calls_to[function]) == 1:
+    if "always_inline" in attributes or len(unit.analysis(CallGraph).calls_to[function]) == 1:
         return "yes"
     for parameter in function.parameters:
         if parameter.type.kind == TypeKind.POINTER and parameter.type.element.space == "private":
             return "yes"
-    return "yes" if function.body and _cost(function.body) <= _SURELY_INLINED else "maybe"
+    return "yes" if function.body and unit.analysis(_costs)[function.body] <= _SURELY_INLINED else "maybe"
 
 
-def unrolling(node: Node, loop: Loop, step: Node, counter: Bounds, calls: CallGraph) -> Certainty:
+def unrolling(unit: Unit, node: Node, loop: Loop, step: Node, counter: Bounds) -> Certainty:
     """Whether a loop is unrolled in full, given the step of its counter and the values that it takes."""
     stride = abs(step.children[1].constant or 0) if step.kind == Kind.ASSIGN else 1
     if not stride:
         return "maybe"
     span = counter[1] - counter[0]
-    trips = span // stride + 1 if step.operator.strip("x")[0] in "+-" else span.bit_length()
-    annotated = node.parent if node.parent and node.parent.kind == Kind.ANNOTATED else None
-    hint = _UNROLL_HINT.search(node.span.file.data, annotated.start, node.start) if annotated else None
-    if hint:
-        return "no" if hint[1] or int(hint[2] or trips) < trips else "yes"
-    if annotated:
-        return "maybe"
-    inside = [call for call in calls.calls_in[node.function or node] if node in call.ancestors()]
+    trips = span // stride + 1 if step.operation in ("+", "-") else span.bit_length()
+    function = node.function or node
+    if node.parent and node.parent.kind == Kind.ANNOTATED:
+        hint = _UNROLL_HINT.search(unit.analysis(_loop_hints)[function].get(node.parent, ""))
+        if not hint:
+            return "maybe"
+        return "no" if hint[1] or 0 < int(hint[2] or 0) < trips else "yes"
+    inside = [call for call in unit.analysis(CallGraph).calls_in[function] if node in call.ancestors()]
     callees = [call.declaration.body for call in inside if call.declaration and call.declaration.body]
-    cost = trips * (sum(map(_cost, (loop.body, *callees))) + _LOOP_OVERHEAD)
+    cost = trips * (sum(unit.analysis(_costs)[body] for body in (loop.body, *callees)) + _LOOP_OVERHEAD)
     return "yes" if trips <= 1 or cost <= _SURELY_UNROLLED else "no" if cost > _NEVER_UNROLLED else "maybe"
 
 
-def plain_unrolling(node: Node, calls: CallGraph) -> Certainty:
-    """The same for a loop taken by itself: only a `for` between two constants can be unrolled."""
+def plain_unrolling(unit: Unit, node: Node) -> Certainty:
+    """The same without knowing any ranges: only a `for` between two constants can be unrolled."""
     loop = node.loop
     if not loop or not loop.start or not loop.condition or not loop.step or not loop.step.bare.is_write:
         return "no"
@@ -67,4 +70,30 @@ def plain_unrolling(node: Node, calls: CallGraph) -> Certainty:
         # A caller may yet pass constants.
         return "no" if node.function and node.function.is_kernel else "maybe"
     is_open = loop.condition.bare.operator in ("<", ">", "!=")
-    return unrolling(node, loop, loop.step.bare, (0, max(abs(ends[0] - first) - is_open, 0)), calls)
+    return unrolling(unit, node, loop, loop.step.bare, (0, max(abs(ends[0] - first) - is_open, 0)))
+
+
+def _costs(unit: Unit) -> Mapping[Node, int]:
+    return LazyTable(_cost)
+
+
+def _cost(body: Node) -> int:
+    """The operations and branches in it. Counting stops where more would change no guess."""
+    cost, pending = 0, [body]
+    while pending and cost <= _NEVER_UNROLLED:
+        node = pending.pop()
+        if node.kind not in _OPERATIONS or node.constant is None:
+            cost += node.kind in _OPERATIONS or node.kind in _BRANCHES or node.initializer is not None
+            pending += node.children
+    return cost
+
+
+def _loop_hints(unit: Unit) -> Mapping[Node, dict[Node, str]]:
+    """By function. libclang hides a loop's pragmas, but prints them with their macros expanded."""
+
+    def hints_in(function: Node) -> dict[Node, str]:
+        loops = [node for node in function.walk() if node.kind == Kind.ANNOTATED]
+        printed = _PRINTED_HINTS.findall(details.pretty_text(function))
+        return dict(zip(loops, printed, strict=True)) if len(loops) == len(printed) else {}
+
+    return LazyTable(hints_in)

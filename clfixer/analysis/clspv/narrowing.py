@@ -1,22 +1,22 @@
-"""Which divisions LLVM's correlated value propagation will do in fewer bits."""
+"""Predicts which divisions LLVM's correlated value propagation will do in 8 or 16 bits."""
 
 from typing import NamedTuple
 
+from clfixer.analysis.clspv.cached_sites import optimiser_ranges
 from clfixer.analysis.clspv.optimiser import form_of
-from clfixer.analysis.clspv.out_parameters import optimiser_ranges
-from clfixer.analysis.clspv.repeats import group_repeats
 from clfixer.analysis.syntax.reachability import live_functions
+from clfixer.analysis.syntax.structural_equality import is_same
 from clfixer.analysis.values import intervals
 from clfixer.analysis.values.intervals import Bounds
 from clfixer.analysis.values.ranges import Range
-from clfixer.frontend.search import Prefilter
+from clfixer.core.arithmetic import divide
+from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import COMPARISONS, Kind, Node
 from clfixer.frontend.unit import Unit
 
 _NEAREST_TERMS = 16
 _DIVISIONS = frozenset({"/", "%", "/=", "%="})
-# Generators write `/1` and `%1` by the hundred.
-_DIVISION_SIGN = Prefilter.pattern(rb"[/%](?! ?1[ \t]*[-+*/%),;\]])", loosely=rb"[/%]")
+_DIVISION_SIGNS = Prefilter.sign("/", "%")
 
 
 class Narrowing(NamedTuple):
@@ -25,35 +25,15 @@ class Narrowing(NamedTuple):
     is_certain: bool
     dividend: Range
     divisor: Range
-    repeats: tuple[int, ...] = ()
-    """How many bytes further on the same text stands again, with the same fate."""
 
 
 def narrowed_divisions(unit: Unit, widths: set[int]) -> list[Narrowing]:
     """The divisions and remainders that end up in one of the given widths."""
-    sites: dict[Node, list[Node]] = {}
-    repeats: dict[Node, tuple[int, ...]] = {}
-    for function in unit.analysis(live_functions):
-        file, start, end = function.span
-        groups = group_repeats(unit, function, _DIVISION_SIGN.offsets(file.code, start, end))
-        found = unit.search(_DIVISION_SIGN, function, only=list(groups))
-        sites[function] = [node for node in found if _may_be_narrowed(node)]
-        for node in sites[function] if any(groups.values()) else ():
-            sign = node.children[1].start - 1
-            if groups.get(sign):
-                repeats[node] = tuple(later - sign for later in groups[sign])
-    verdicts = _verdicts(unit, sites, widths)
-    # Dead code and folding depend on where a division stands, so one that escapes thus speaks for no other.
-    if any(node not in verdicts for node in repeats):
-        repeats = {}
-        sites = {each: list(filter(_may_be_narrowed, unit.search(_DIVISION_SIGN, each))) for each in sites}
-        verdicts = _verdicts(unit, sites, widths)
-    return [each._replace(repeats=repeats.get(node, ())) for node, each in verdicts.items() if each]
-
-
-def _verdicts(unit: Unit, sites: dict[Node, list[Node]], widths: set[int]) -> dict[Node, Narrowing | None]:
-    """For each division that is reached, unless what uses it folds a narrowing away."""
-    verdicts: dict[Node, Narrowing | None] = {}
+    sites = {
+        function: list(filter(_may_be_narrowed, unit.search(_DIVISION_SIGNS, function)))
+        for function in unit.analysis(live_functions)
+    }
+    narrowings = []
     for division, observations in (optimiser_ranges(unit, sites) if any(sites.values()) else {}).items():
         found = []
         for _, operands in observations:
@@ -62,9 +42,9 @@ def _verdicts(unit: Unit, sites: dict[Node, list[Node]], widths: set[int]) -> di
                 is_certain = not any(form_of(operand).is_doubtful for operand in operands)
                 found.append(Narrowing(division, bits, is_certain, operands[0], operands[1]))
         worst = max(found, key=lambda each: (each.is_certain, -each.bits), default=None)
-        if not worst or not _is_folded_away(unit, worst):
-            verdicts[division] = worst
-    return verdicts
+        if worst and not _is_folded_away(unit, worst):
+            narrowings.append(worst)
+    return narrowings
 
 
 def _may_be_narrowed(node: Node) -> bool:
@@ -87,7 +67,7 @@ def _narrowed_width(division: Node, dividend: Range, divisor: Range) -> int | No
     if constant is not None:
         if abs(constant) <= 1 or _cancels(form.factor, form.offset, constant, is_quotient, left[0] >= 0):
             return None
-        if is_quotient and intervals.divide(left[0], constant) == intervals.divide(left[1], constant):
+        if is_quotient and divide(left[0], constant) == divide(left[1], constant):
             return None
         if is_quotient and form.undivided:
             left = form.undivided
@@ -149,8 +129,7 @@ def _is_put_back_together(division: Node, divisor: int) -> bool:
         total = user
     if total.operator != "+":
         return False
-    dividend = division.children[0].span.code
-    scales = {}
+    dividends: dict[str, list[Node]] = {"/": [], "%": []}
     pending = [total]
     for _ in range(4 * _NEAREST_TERMS):
         if not pending:
@@ -162,6 +141,8 @@ def _is_put_back_together(division: Node, divisor: int) -> bool:
         part, scale = (
             (term.children[0].bare, term.children[1].constant) if term.operator == "*" else (term, 1)
         )
-        if part.operator in ("/", "%") and part.children[0].span.code == dividend:
-            scales[part.operator, part.children[1].constant] = scale
-    return scales.get(("/", divisor)) == divisor and scales.get(("%", divisor)) == 1
+        if (part.operator, scale) in (("/", divisor), ("%", 1)) and part.children[1].constant == divisor:
+            dividends[part.operator].append(part.children[0])
+    return all(dividends.values()) and all(
+        any(is_same(each, division.children[0]) for each in group) for group in dividends.values()
+    )

@@ -1,20 +1,13 @@
-"""The optimiser's ranges through `f(&x)`: clspv inlines such calls, and `x` ends up in a register."""
+"""Carries the optimiser's ranges through `f(&x)`: clspv inlines such calls and puts `x` in a register."""
 
 from collections.abc import Mapping
 
-from clfixer.analysis.clspv.optimiser import OptimiserFrame
+from clfixer.analysis.clspv.known_expressions import Key, KnownExpressionsFrame
 from clfixer.analysis.dataflow.engine import Flow
-from clfixer.analysis.dataflow.frame import Observation
 from clfixer.analysis.dataflow.slicing import Slice
 from clfixer.analysis.values.ranges import Range
 from clfixer.core.lazy import LazyTable, lazy
 from clfixer.frontend.tree import Kind, Node, TypeKind
-from clfixer.frontend.unit import Unit
-
-
-def optimiser_ranges(unit: Unit, sites: dict[Node, list[Node]]) -> dict[Node, list[Observation[Range]]]:
-    """For the expressions listed by function. Those that no kernel reaches are dropped, as clspv does."""
-    return _Flow(unit, _Frame, sites).observe(unit.kernels or unit.functions)
 
 
 def _out_parameters(function: Node) -> list[Node]:
@@ -27,11 +20,11 @@ def _out_parameters(function: Node) -> list[Node]:
     ]
 
 
-def _pointee(parameter: Node) -> bytes:
-    return b"*" + parameter.name.encode()
+def _pointee(parameter: Node) -> Key:
+    return parameter, "*x"
 
 
-def _lent(argument: Node) -> Node | None:
+def _addressed(argument: Node) -> Node | None:
     """The `x` of `&x`."""
     if argument.type.kind != TypeKind.POINTER or argument.bare.operator != "&x":
         return None
@@ -39,16 +32,16 @@ def _lent(argument: Node) -> Node | None:
     return name if name and name.kind == Kind.NAME else None
 
 
-class _Flow(Flow[Range]):
+class OutParameterFlow(Flow[Range]):
     @lazy
-    def outs(self) -> Mapping[Node, list[Node]]:
+    def out_parameters(self) -> Mapping[Node, list[Node]]:
         return LazyTable(_out_parameters)
 
     def teaches(self, function: Node) -> bool:
-        return super().teaches(function) or bool(self.outs[function])
+        return super().teaches(function) or bool(self.out_parameters[function])
 
     def extend(self, function: Node, part: Slice) -> None:
-        for parameter in self.outs[function]:
+        for parameter in self.out_parameters[function]:
             part.follow(parameter)
             for use in self.unit.uses(parameter):
                 write = use.user.user if use.user and use.user.operator == "*x" else None
@@ -57,23 +50,23 @@ class _Flow(Flow[Range]):
                     part.mark(write)
                     part.need(write.children[1:])
         for call in [node for node in part.relevant if node.kind == Kind.CALL]:
-            if call.declaration and call.declaration.body and self.outs[call.declaration]:
-                part.need([call, *filter(None, map(_lent, call.arguments))])
+            if call.declaration and call.declaration.body and self.out_parameters[call.declaration]:
+                part.need([call, *filter(None, map(_addressed, call.arguments))])
 
 
-class _Frame(OptimiserFrame):
-    flow: _Flow
+class OutParameterFrame(KnownExpressionsFrame):
+    flow: OutParameterFlow
 
     def __init__(self, flow: Flow[Range], function: Node, arguments: tuple[Range, ...]) -> None:
         super().__init__(flow, function, arguments)
-        self._outs = self.flow.outs[function]
+        self._pointers = self.flow.out_parameters[function]
         for parameter, value in zip(function.parameters, arguments, strict=False):
-            if parameter in self._outs and value != self.unknown(parameter.type):
+            if parameter in self._pointers and value != self.unknown(parameter.type):
                 self.remember(_pointee(parameter), value)
 
     def follows(self, variable: Node) -> bool:
-        is_lent = variable in self.slice.escaped and variable.type.kind == TypeKind.INTEGER
-        return (is_lent and variable.type.space == "private") or super().follows(variable)
+        is_addressed = variable in self.slice.escaped and variable.type.kind == TypeKind.INTEGER
+        return (is_addressed and variable.type.space == "private") or super().follows(variable)
 
     def execute(self, node: Node) -> None:
         if node in self.slice.relevant and node.operator == "&x":
@@ -82,14 +75,14 @@ class _Frame(OptimiserFrame):
             super().execute(node)
 
     def compute(self, node: Node) -> Range:
-        if node.operator == "&x" and (name := _lent(node)) and name.declaration:
+        if node.operator == "&x" and (name := _addressed(node)) and name.declaration:
             # Whoever gets the address may change the variable. A call puts back what it left there.
             value = self.evaluate(name)
             self.store(name.declaration, None)
             return value
         if parameter := self._pointed_at(node):
             return self.state.get(_pointee(parameter)) or self.unknown(node.type)
-        if node.kind == Kind.IMPLICIT and _lent(node):
+        if node.kind == Kind.IMPLICIT and _addressed(node):
             return self.evaluate(node.operand)
         return super().compute(node)
 
@@ -100,14 +93,14 @@ class _Frame(OptimiserFrame):
             super().assign(target, value)
 
     def _pointed_at(self, node: Node) -> Node | None:
-        pointer = node.operand.bare.declaration if self._outs and node.operator == "*x" else None
-        return pointer if pointer in self._outs else None
+        pointer = node.operand.bare.declaration if self._pointers and node.operator == "*x" else None
+        return pointer if pointer in self._pointers else None
 
     def call(self, node: Node, callee: Node) -> Range:
         result = super().call(node, callee)
-        if self.flow.outs[callee] and (frame := self.callees.get(node)):
+        if self.flow.out_parameters[callee] and (frame := self.callees.get(node)):
             for parameter, argument in zip(callee.parameters, node.arguments, strict=False):
                 left = frame.state.get(_pointee(parameter))
-                if left and (name := _lent(argument)) and name.declaration:
+                if left and (name := _addressed(argument)) and name.declaration:
                     self.store(name.declaration, left)
         return result

@@ -7,10 +7,11 @@ from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import WRITES, Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 
+_DECLARATIONS = frozenset({Kind.VARIABLE, Kind.TYPEDEF, Kind.ENUMERATOR})
 _UPDATE_SIGNS = sorted({operator.strip("x") for operator in WRITES} - {"="})
 # These yield their operand itself, not its value.
 _LVALUE_PREFIXES = ("__extension__", "__real", "__real__", "__imag", "__imag__")
-_DECLARATOR_SUFFIXES = ("__attribute__", "__attribute", "asm", "__asm", "__asm__")
+_AFTER_DECLARATORS = (";", "}", "__attribute__", "__attribute", "asm", "__asm", "__asm__")
 
 
 def changing_uses(unit: Unit, variable: Node) -> list[Node]:
@@ -32,30 +33,44 @@ class DefUse:
 
     def changes(self, variable: Node) -> list[Node]:
         """This also builds the tree down to the variable's declaration, which gives that its parent."""
+        return self._namesakes(variable).get(variable, [])
+
+    def is_shadowed(self, variable: Node) -> bool:
+        """Whether its function declares another variable, type or enumerator with its name."""
+        return any(each is not variable for each in self._namesakes(variable))
+
+    def _namesakes(self, variable: Node) -> dict[Node | None, list[Node]]:
+        """The changes of each declaration in the function that has the variable's name."""
+        name, type = variable.name, variable.type
         # An array gives its address away wherever it is named, and C++ can bind a reference anywhere.
-        is_anywhere = variable.type.kind == TypeKind.ARRAY or self._unit.has_references
-        prefilter = Prefilter.word(variable.name) if is_anywhere else _lvalue_contexts(variable.name)
+        if type.kind == TypeKind.ARRAY or self._unit.has_references:
+            prefilter = Prefilter.word(name)
+        else:
+            prefilter = _lvalue_contexts(name, has_parts=type.is_vector or type.is_aggregate)
         table = self._tables.get((variable.owner, prefilter))
         if table is None:
             table = self._tables[variable.owner, prefilter] = {}
-            found = self._unit.search(prefilter, variable.owner)
-            names = (node.children[0].bare if node.is_write else node for node in found)
-            for name in dict.fromkeys(node for node in names if node.kind == Kind.NAME):
-                if name.name == variable.name and access(name)[0] != "read":
-                    table.setdefault(name.declaration, []).append(name)
-        return table.get(variable, [])
+            for node in dict.fromkeys(map(_operand_or_self, self._unit.search(prefilter, variable.owner))):
+                if node.kind in _DECLARATIONS and node.name == name:
+                    table.setdefault(node, [])
+                elif node.kind == Kind.NAME and node.name == name and access(node)[0] != "read":
+                    table.setdefault(node.declaration, []).append(node)
+        return table
+
+
+def _operand_or_self(node: Node) -> Node:
+    """A search for an operator's sign need not lead on to its operand."""
+    return node.children[0].bare if node.is_write or node.kind == Kind.UNARY else node
 
 
 @lru_cache(maxsize=1024)
-def _lvalue_contexts(name: str) -> Prefilter:
+def _lvalue_contexts(name: str, *, has_parts: bool) -> Prefilter:
     """Where C's grammar lets a name be declared or stay an lvalue. Beside any other token it is loaded.
 
     A closing bracket or a comma covers `(x)`, `asm` operands, `_Generic` and built-ins that take an lvalue.
     """
-    word = Prefilter.word(name)
     return (
-        word.followed_by("=", ".", "[", ")", ",", ";", *_DECLARATOR_SUFFIXES)
-        | word.preceded_by("&", *_LVALUE_PREFIXES)
+        Prefilter.word(name).followed_by("=", ")", ",", *_AFTER_DECLARATORS, *(".", "[") * has_parts)
         | Prefilter.sign(*_UPDATE_SIGNS).preceded_by(name)
-        | Prefilter.sign("++", "--").followed_by(name)
+        | (Prefilter.sign("&", "++", "--") | Prefilter.word(*_LVALUE_PREFIXES)).followed_by(name)
     )

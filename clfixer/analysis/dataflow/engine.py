@@ -79,6 +79,10 @@ class Flow(Generic[V]):
         """The parameters on which anything that is learnt from the function depends."""
         return self.slice(function).writes if function.body and self.teaches(function) else ()
 
+    def distinct(self, sites: list[Node]) -> Iterable[Node]:
+        """The sites of one function whose operands the slice must follow."""
+        return self._frame_type.distinct(sites)
+
     def extend(self, function: Node, part: Slice) -> None:
         """For a subclass to take more into a new slice."""
 
@@ -94,7 +98,7 @@ class Flow(Generic[V]):
                 part.mark(node)
             returned = [value for statement in part.returns for value in statement.children]
             passed = [node for call in calls for node in self._frame_type.passing(self, call)]
-            part.need([*self._frame_type.distinct(sites), *passed, *returned])
+            part.need([*self.distinct(sites), *passed, *returned])
             self.extend(function, part)
         return self._slices[function]
 

@@ -1,28 +1,35 @@
-"""Constants that other build options could change."""
+"""Finds the constants and types that other build options could change, on which no safe fix may rest."""
 
 from clfixer.frontend import lexer
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
 
 
-def configurable_macros(unit: Unit) -> set[bytes]:
-    """Those from `-D` or under an `#if`, and those that use one. Get them with `unit.analysis`."""
-    return unit.macros.leading_to(
-        {
-            name
-            for name, definitions in unit.macros.definitions.items()
-            if any(not span or span.file.is_conditional(span.start) for _, span in definitions)
-        }
-    )
+def configurable_names(unit: Unit) -> set[bytes]:
+    """Macros and typedefs from `-D` or under an `#if`, and those that use one. Use `unit.analysis`."""
+    names = {
+        name
+        for name, definitions in unit.macros.definitions.items()
+        if any(not span or span.file.is_conditional(span.start) for _, span in definitions)
+    }
+    typedefs = [node for node in unit.declarations if node.kind == Kind.TYPEDEF]
+    names |= {node.name.encode() for node in typedefs if node.span.file.is_conditional(node.start)}
+    while True:
+        names = unit.token_sources.spelling(names)
+        aliases = {node.name.encode() for node in typedefs if not names.isdisjoint(_words(node))}
+        if aliases <= names:
+            return names
+        names |= aliases
 
 
 def may_vary(unit: Unit, constant: Node) -> bool:
-    macros = unit.analysis(configurable_macros)
+    """Whether the expression, or a declaration that it names, has a part that build options choose."""
+    names = unit.analysis(configurable_names)
     pending, seen = [constant], set()
     while pending:
         node = pending.pop()
         seen.add(node)
-        if not macros.isdisjoint(lexer.WORD.findall(node.span.code)):
+        if not names.isdisjoint(_words(node)):
             return True
         for part in node.walk():
             named = part.declaration if part.kind == Kind.NAME else None
@@ -31,3 +38,9 @@ def may_vary(unit: Unit, constant: Node) -> bool:
                     return True
                 pending.append(named)
     return False
+
+
+def _words(node: Node) -> set[bytes]:
+    """The tree has no trace of macros, so this reads the text, from the outermost macro use on."""
+    file, start, end = node.span
+    return lexer.words_in(file.code[min(start, node.start) : end])

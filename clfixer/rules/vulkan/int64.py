@@ -1,8 +1,10 @@
+"""64-bit integers fail late on a device that lacks them, and lose bits in implicit conversions elsewhere."""
+
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 
 from clfixer.analysis.concurrency.lanes import Lanes
-from clfixer.analysis.syntax.call_graph import CallGraph
+from clfixer.analysis.syntax.call_graph import CallGraph, is_builtin
 from clfixer.analysis.syntax.configurable import may_vary
 from clfixer.analysis.syntax.type_layout import element, held, members
 from clfixer.analysis.values import intervals
@@ -10,7 +12,7 @@ from clfixer.analysis.values.def_use_webs import DECLARATIONS, Web, find_webs, i
 from clfixer.analysis.values.demanded_bits import Observations, Obstacle, is_source, shrink, sites_of
 from clfixer.analysis.values.ranges import INT, UINT
 from clfixer.analysis.values.size_width import typed_by, value_ranges
-from clfixer.analysis.values.wide_text import WIDE_TEXT, wide_functions
+from clfixer.analysis.values.wide_functions import wide_functions
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.edit import SAME_OPTIONS, Fix, Remark
 from clfixer.edits.retyping import Uneditable, retyping_edits
@@ -22,42 +24,46 @@ from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
 _TRUNCATIONS = ("-Wshorten-64-to-32", "-Wconstant-conversion")
+_ROUNDINGS = frozenset({"lrint", "lrintf", "lround", "lroundf"})
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    has_int64 = target.int64 or unit.program.language != "opencl"
-    if (has_int64 and not unit.has_warning(*_TRUNCATIONS)) or not unit.may_contain(WIDE_TEXT):
-        return
-    if not has_int64:
-        yield from _missing(unit)
-        return
+    if not target.int64 and unit.program.language == "opencl":
+        yield from _unsupported(unit)
+    elif unit.has_warning(*_TRUNCATIONS):
+        yield from _lossy(unit, _truncations(unit))
+
+
+def _truncations(unit: Unit) -> list[Node]:
     candidates = set(wide_functions(unit))
     places = [each.span for each in unit.warnings(*_TRUNCATIONS)] if candidates else []
     found = {node for place in places for node in unit.nodes_at(place, candidates) if _truncates(node)}
     conversions = [node for node in found if node.function in candidates and not _is_lane_mask(unit, node)]
-    yield from _lossy(unit, sorted(conversions, key=lambda node: node.start))
+    return sorted(conversions, key=lambda node: node.start)
 
 
 def _is_lane_mask(unit: Unit, node: Node) -> bool:
-    """That is truncated-ballot's, and no fault with 32 lanes."""
+    """`truncated-ballot` reports those, and only where a wavefront has more than 32 lanes."""
     return unit.program.language != "opencl" and unit.analysis(Lanes).comes_from(node, BALLOTS)
 
 
 def _truncates(node: Node) -> bool:
-    """Whether a `long` is cut to 32 bits unasked. A `size_t` does not count: that is the idiom."""
+    """Whether a `long` is cut to 32 bits without a cast. Cutting a `size_t` is the idiom."""
     if node.kind != Kind.IMPLICIT or node.type.integer_bits != 32 or node.operand.type.integer_bits != 64:
         return False
     pending = [node.operand]
     while pending:
         part = pending.pop().written
-        if is_wide(part.type) and not typed_by(part) and not _is_pointer_difference(part):
+        if is_wide(part.type) and not typed_by(part) and not _is_wide_by_convention(part):
             return True
         pending += typed_by(part)
     return False
 
 
-def _is_pointer_difference(node: Node) -> bool:
-    return node.operator == "-" and node.children[0].type.kind == TypeKind.POINTER
+def _is_wide_by_convention(node: Node) -> bool:
+    """Whether it is a difference of pointers or a rounded float, where the program asked for no `long`."""
+    is_difference = node.operator == "-" and node.children[0].type.kind == TypeKind.POINTER
+    return is_difference or is_builtin(node, _ROUNDINGS)
 
 
 def _lossy(unit: Unit, conversions: list[Node]) -> Iterator[Report]:
@@ -71,7 +77,7 @@ def _lossy(unit: Unit, conversions: list[Node]) -> Iterator[Report]:
             yield Report(node.span, "warning", message, (advice,))
 
 
-def _missing(unit: Unit) -> Iterator[Report]:
+def _unsupported(unit: Unit) -> Iterator[Report]:
     candidates = wide_functions(unit)
     calls = unit.analysis(CallGraph)
     live = set(calls.reachable_from(unit.kernels or unit.functions, among=calls.may_lead_to(candidates)))

@@ -1,3 +1,5 @@
+"""LLVM does a division of small values in 8 or 16 bits, which fails on a device without such integers."""
+
 from collections.abc import Iterator
 
 from clfixer.analysis.clspv.narrowing import Narrowing, narrowed_divisions
@@ -11,7 +13,7 @@ from clfixer.targets import Target
 
 _DESCRIPTION = "subtract a zero that the optimiser cannot see, so that it divides in 32 bits"
 _OUTCOMES = {8: "which gives invalid SPIR-V without 8-bit integers", 16: "which needs 16-bit integers"}
-_SPREADS_UNCERTAINTY = frozenset({"+", "-", "*", "^", "|"})
+_UNBOUNDED_BY_EITHER_SIDE = frozenset({"+", "-", "*", "^", "|"})
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
@@ -24,7 +26,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         verb = "will" if narrowing.is_certain else "may"
         fix = _fix(unit, division)
         withheld = [] if fix else [Remark("not fixed: no text here is this operand alone in every build")]
-        report = Report(
+        yield Report(
             division.span,
             "error" if narrowing.is_certain else "warning",
             f"the optimiser {verb} do this {what} in {narrowing.bits} bits, {_OUTCOMES[narrowing.bits]}",
@@ -32,11 +34,6 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             fix,
             lowering=OPAQUE_OPERANDS,
         )
-        yield report
-        for distance in narrowing.repeats:
-            edits = tuple(Edit(span.shifted(distance), text) for span, text in fix.edits) if fix else ()
-            moved = Fix(_DESCRIPTION, edits, is_local=True) if fix else None
-            yield report._replace(span=division.span.shifted(distance), fix=moved)
 
 
 def _causes(narrowing: Narrowing) -> Iterator[Remark]:
@@ -67,11 +64,11 @@ def _fix(unit: Unit, division: Node) -> Fix | None:
 
 
 def _parts(operand: Node) -> Iterator[Node]:
-    """The operand, and what in it would make it unbounded if that part were."""
+    """The operand, and then those of its parts that would take away its range if they were opaque."""
     inner = operand.bare
     # A macro's body has brackets round its parameters; elsewhere the edit can go inside them.
     yield from dict.fromkeys([operand.written, inner] if operand.from_macro else [inner, operand.written])
-    if inner.kind == Kind.BINARY and inner.operator in _SPREADS_UNCERTAINTY:
+    if inner.kind == Kind.BINARY and inner.operator in _UNBOUNDED_BY_EITHER_SIDE:
         for side in inner.children:
             if side.constant is None:
                 yield from _parts(side)

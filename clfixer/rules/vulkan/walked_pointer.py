@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from clfixer.analysis.clspv.inlining import plain_unrolling
 from clfixer.analysis.pointers.points_to import is_pointer_variable, pointer_writes
-from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.places import access
 from clfixer.analysis.syntax.typed_declarations import shared_pointers
 from clfixer.edits.edit import Fix, Remark
@@ -22,12 +21,11 @@ _LOOP_WORDS = Prefilter.word("for", "while")
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     if target.variable_pointers or target.compiler != "clspv":
         return
-    calls = unit.analysis(CallGraph)
     for pointer in filter(is_pointer_variable, unit.analysis(shared_pointers)):
         if not pointer.owner or not unit.may_hold(_LOOP_WORDS, pointer.owner):
             continue
         unrolled = {
-            plain_unrolling(loop, calls): step
+            plain_unrolling(unit, loop): step
             for step in filter(is_step, reversed(pointer_writes(unit, pointer)))
             for loop in step.ancestors()
             if loop.kind in LOOPS and _carries(unit, loop, pointer)
