@@ -53,7 +53,8 @@ class KnownExpressionsFrame(OptimiserFrame):
         if kind in (Kind.INTEGER, Kind.SIZEOF):
             return (node.constant,)
         if kind == Kind.NAME:
-            return (node.declaration,)
+            # clang declares a built-in anew for each call.
+            return (node.name if node.type.kind == TypeKind.FUNCTION else node.declaration,)
         if is_part(node) and (position := part_key(self.flow.unit, node)) is not None:
             return (*self._keys[children[0]], position, _PART)
         operands = (item for child in children for item in self._keys[child])

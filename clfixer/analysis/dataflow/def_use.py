@@ -43,7 +43,7 @@ class DefUse:
         """The changes of each declaration in the function that has the variable's name."""
         name, type = variable.name, variable.type
         # An array gives its address away wherever it is named, and C++ can bind a reference anywhere.
-        if type.kind == TypeKind.ARRAY or self._unit.has_references:
+        if type.kind == TypeKind.ARRAY or self._unit.has_references or not name:
             prefilter = Prefilter.word(name)
         else:
             prefilter = _lvalue_contexts(name, has_parts=type.is_vector or type.is_aggregate)

@@ -253,8 +253,7 @@ class Frame(ABC, Generic[V]):
         self, node: Node, sides: list[Node], values: list[V]
     ) -> tuple[State[V] | None, State[V] | None]:
         """The states after a comparison of two sides, or a test of one, comes out true and false."""
-        # After `++k`, the variable holds the value that is tested.
-        sides = [side.operand if side.operator in ("++x", "--x") else side for side in sides]
+        sides = [*map(_tested, sides)]
         is_changing = not self.slice.writing.isdisjoint(sides)
         if is_changing or not self.slice.is_structured or not self.is_reachable:
             return self.snapshot(), self.snapshot()
@@ -434,6 +433,14 @@ class Frame(ABC, Generic[V]):
 _LABELS = frozenset({Kind.CASE, Kind.DEFAULT})
 _EVALUATED = frozenset({Kind.CONDITIONAL, Kind.CALL})
 _CONTROL = LOOPS | {Kind.IF, Kind.SWITCH, Kind.BREAK, Kind.CONTINUE}
+
+
+def _tested(side: Node) -> Node:
+    """After `++k`, the variable holds the value that is tested."""
+    inner = side
+    while inner.kind == Kind.PAREN:
+        inner = inner.operand
+    return inner.operand if inner.operator in ("++x", "--x") else side
 
 
 def _has_default(statement: Node) -> bool:

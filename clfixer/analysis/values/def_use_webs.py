@@ -1,4 +1,4 @@
-"""Webs of 64-bit values: the variables and expressions that must change their type together."""
+"""Groups 64-bit variables and expressions into webs, whose members must change their type together."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -31,7 +31,7 @@ class HighHalf(NamedTuple):
     signed: bool
     extra_shift: int
     variable: Node | None
-    """That holds the product, if the shift is not applied to it directly."""
+    """The variable that holds the product, if the shift is applied to one."""
 
 
 class Web(NamedTuple):
@@ -40,9 +40,20 @@ class Web(NamedTuple):
     high_halves: dict[Node, HighHalf]
 
     @property
-    def is_constant(self) -> bool:
-        """Then the compiler folds it, and no 64-bit value is left."""
-        return all(node.kind not in DECLARATIONS and node.constant is not None for node in self.members)
+    def is_optimised_away(self) -> bool:
+        """The compiler folds constants, and keeps the results of comparing doubles as booleans."""
+        inside = set(self.members)
+        leaves = [node for node in self.members if inside.isdisjoint(node.children)]
+        is_constant = all(
+            node.kind not in DECLARATIONS and node.constant is not None for node in self.members
+        )
+        return is_constant or all(map(_is_test_of_doubles, leaves))
+
+
+def _is_test_of_doubles(node: Node) -> bool:
+    is_relational = node.kind == Kind.CALL and node.name.startswith(("is", "signbit"))
+    is_test = is_relational or node.operator in COMPARISONS or node.operator in ("!x", "&&", "||")
+    return is_test and node.operand.type.float_bits == 64
 
 
 def find_webs(unit: Unit, functions: list[Node]) -> list[Web]:
@@ -57,7 +68,7 @@ def find_webs(unit: Unit, functions: list[Node]) -> list[Web]:
     webs = [
         Web(group, {node: high_halves[node] for node in group if node in high_halves}) for group in groups
     ]
-    return [web for web in webs if not web.is_constant]
+    return [web for web in webs if not web.is_optimised_away]
 
 
 def _members(unit: Unit, function: Node, high_halves: dict[Node, HighHalf]) -> Iterator[Node]:
@@ -76,7 +87,7 @@ def _members(unit: Unit, function: Node, high_halves: dict[Node, HighHalf]) -> I
 
 
 def is_folded(node: Node) -> bool:
-    """Whether an expression is a constant that names no variable, whose type could then change under it."""
+    """Whether it is a constant that names no local variable. Such a variable may itself be retyped."""
     return node.constant is not None and not any(
         part.kind == Kind.NAME and part.declaration and part.declaration.owner for part in node.walk()
     )
@@ -85,7 +96,7 @@ def is_folded(node: Node) -> bool:
 def _linked(unit: Unit, node: Node, high_halves: dict[Node, HighHalf]) -> Iterator[Node | None]:
     parent = node.parent
     if node.kind == Kind.VARIABLE:
-        yield from parent.children if parent else ()  # They share the words of their type.
+        yield from parent.children if parent else ()  # In `long a, b` one word types both.
     elif node.kind == Kind.PARAMETER and node.owner:
         index = node.owner.parameters.index(node)
         for call in unit.analysis(CallGraph).calls_to[node.owner]:
@@ -132,7 +143,7 @@ def _high_half(unit: Unit, shift: Node) -> HighHalf | None:
 
 
 def _factor(node: Node) -> Node:
-    """The operand before it was widened. Only signs can be lost on the way, and its limits show those."""
+    """The operand before it was widened. The caller checks that its values fit the product's sign."""
     node = node.bare
     while node.kind == Kind.CAST and is_wide(node.type) and node.operand.type.kind == TypeKind.INTEGER:
         node = node.operand.bare

@@ -185,6 +185,8 @@ class _Trial:
         if node in self._web.high_halves or is_folded(node):
             return
         operation = node.operation
+        if node.kind == Kind.ASSIGN and node.operand.type.float_bits:
+            yield Obstacle("it is computed in floating point", node)
         if node.kind in (Kind.IMPLICIT, Kind.CAST) and not self._type.is_size and has_size_type(node.operand):
             yield Obstacle("it holds a `size_t`", node)
         if operation in ("<<", ">>") and not self._is_within(self._values(node.children[1]), _SHIFT_COUNTS):

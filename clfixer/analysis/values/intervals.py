@@ -2,13 +2,9 @@
 
 from collections.abc import Callable
 
+from clfixer.core.arithmetic import divide
+
 Bounds = tuple[int, int]
-
-
-def divide(dividend: int, divisor: int) -> int:
-    """As C does it: towards zero."""
-    quotient = abs(dividend) // abs(divisor)
-    return quotient if (dividend < 0) == (divisor < 0) else -quotient
 
 
 def magnitude(bounds: Bounds) -> int:

@@ -8,6 +8,7 @@ from clfixer.analysis.syntax.call_graph import CallGraph, is_builtin
 from clfixer.analysis.syntax.configurable import may_vary
 from clfixer.analysis.values.intervals import Bounds
 from clfixer.analysis.values.ranges import Range, RangeFrame
+from clfixer.core.lazy import lazy
 from clfixer.frontend.builtins.integer_functions import TYPED_BY_ARGUMENTS
 from clfixer.frontend.tree import COMPARISONS, Kind, Node
 from clfixer.frontend.unit import Unit
@@ -107,6 +108,21 @@ class _Frame(RangeFrame):
 
 
 class _AnyOptionsFrame(_Frame):
+    """Knows nothing that other `-D` options or other branches of an `#if` could change."""
+
+    @lazy
+    def _has_conditionals(self) -> bool:
+        file, start, end = self.function.span
+        return any(each.name.startswith(b"if") for each in file.directives_in(start, end))
+
+    def follows(self, variable: Node) -> bool:
+        return not self._has_conditionals and super().follows(variable)
+
+    def call(self, node: Node, callee: Node) -> Range:
+        value, frame = super().call(node, callee), self.callees.get(node)
+        is_other = isinstance(frame, _AnyOptionsFrame) and frame._has_conditionals
+        return self.unknown(node.type) if is_other else value
+
     def _constant(self, node: Node) -> Range:
         varies = node.constant is not None and may_vary(self.flow.unit, node)
         return self.unknown(node.type) if varies else super()._constant(node)
