@@ -5,12 +5,13 @@ later `x + y`, and `p.a = x % 25` bounds a later `p.a`.
 """
 
 from collections.abc import Hashable, Iterable
+from itertools import count
 
 from clfixer.analysis.clspv.optimiser import DOUBTFUL, OptimiserFrame, doubted
 from clfixer.analysis.dataflow.engine import Flow
 from clfixer.analysis.dataflow.frame import Observation, State
-from clfixer.analysis.pointers.private_memory import part_key
 from clfixer.analysis.syntax.places import is_part, root_variable
+from clfixer.analysis.syntax.swizzles import swizzle_lanes
 from clfixer.analysis.values import intervals
 from clfixer.analysis.values.intervals import Bounds
 from clfixer.analysis.values.ranges import Range
@@ -21,7 +22,8 @@ Key = tuple[Hashable, ...]
 """An expression in postfix order, with declarations for names: equal however the expression is spelled."""
 
 _WRAPPERS = (Kind.PAREN, Kind.IMPLICIT, Kind.CAST, Kind.REINTERPRET)
-_PART = "part"
+_PART = Kind.SUBSCRIPT
+"""Ends the key of an element, a lane or a member, so that `v[0]` and `v.x` are equal."""
 
 
 class KnownExpressionsFrame(OptimiserFrame):
@@ -55,14 +57,14 @@ class KnownExpressionsFrame(OptimiserFrame):
         if kind == Kind.NAME:
             # clang declares a built-in anew for each call.
             return (node.name if node.type.kind == TypeKind.FUNCTION else node.declaration,)
-        if is_part(node) and (position := part_key(self.flow.unit, node)) is not None:
-            return (*self._keys[children[0]], position, _PART)
         operands = (item for child in children for item in self._keys[child])
+        if kind == Kind.MEMBER:
+            return (*operands, node.declaration, _PART)
+        if kind == Kind.SWIZZLE:
+            return (*operands, *(swizzle_lanes(node) or [node]), _PART)
         if kind in (Kind.UNARY, Kind.BINARY, Kind.CONDITIONAL, Kind.SUBSCRIPT, Kind.CALL):
             return (*operands, node.operator or kind)
-        if kind in (Kind.CAST, Kind.REINTERPRET, Kind.MEMBER):
-            return (*operands, kind, node.declaration if kind == Kind.MEMBER else node.type.identity)
-        return (node,)
+        return (*operands, node.type.identity) if kind in (Kind.CAST, Kind.REINTERPRET) else (node,)
 
     def remember(self, key: Key, value: Range) -> None:
         self.state[key] = value
@@ -114,10 +116,10 @@ class KnownExpressionsFrame(OptimiserFrame):
         parts = variable.initializer.bare if variable.initializer else None
         parts = parts.operand if parts and parts.kind == Kind.COMPOUND_LITERAL else parts
         if parts and parts.kind == Kind.INITIALIZERS:
-            for position, part in enumerate(parts.children):
+            for selector, part in zip(variable.type.fields or count(), parts.children, strict=False):
                 if part.type.kind not in (TypeKind.INTEGER, TypeKind.FLOAT) or part in self.slice.writing:
                     break
-                self.remember((variable, position, _PART), self.evaluate(part))
+                self.remember((variable, selector, _PART), self.evaluate(part))
 
     # Guards.
 

@@ -75,6 +75,11 @@ UNFIXABLE = {
     "selected target": "uint v = 1; _Generic(1, int: v, default: y) = x; out[i] = (ulong)v * 4 >> 3;",
     "pasted suffix": "#define CAT(a, b) a##b\n @ out[i] = x * CAT(77777, UL) >> 16;",
     "pasted digits": "#define HEX(a, b) 0x##a##b\n @ out[i] = x * HEX(6a09e667, f3bcc908) >> 16;",
+    "pasted type": "#define CAT(a, b) a##b\n @ out[i] = (CAT(lo, ng))s * s >> 16;",
+    "mode attribute": "typedef int big __attribute__((mode(DI))); @ out[i] = (big)s * s >> 16;",
+    "mode on a variable": "int a __attribute__((mode(DI))) = s; out[i] = a * a;",
+    "compiler's type": "out[i] = (__INT64_TYPE__)s * s >> 16;",
+    "scaled by a float": "long a = (int)(x & 255) - 128; a *= 0.5f; out[i] = a;",
     "binary digits": f"out[i] = x * 0b1{'0' * 32}1 >> 16;",
     "inner enum": "struct S { enum { BIG = 1L << 40 } e; }; @ out[i] = x * BIG >> 16;",
     "inner struct": "struct S { struct T { long a; } t; }; @ struct T t = {x}; out[i] = t.a * y >> 16;",
@@ -152,6 +157,8 @@ def test_a_range_that_holds_only_for_a_32_bit_size_t_gives_no_uint():
         ("ulong a = x % N; out[i] = a * a / 7;", False),
         ("#define M (N + 1)\n enum { E = M }; @ ulong a = x % E; out[i] = a * a / 7;", False),
         ("out[i] = (ulong)x * y >> N;", False),
+        ("#define CAT(a, b) a##b\n#define N1 N\n @ ulong a = x % CAT(N, 1); out[i] = a * a / 7;", False),
+        ("\n#ifndef BIG\n x &= 255;\n#endif\n out[i] = (ulong)x * x / 3;", False),
         ("ulong a = x % N; out[i] = a * a + N;", True),
         ("ulong a = x % 1000; out[i] = a * a / 7 + N;", True),
     ],
@@ -198,6 +205,15 @@ def test_what_leaves_no_64_bit_value_is_not_reported(body):
 def test_implicit_conversions_that_may_lose_bits_are_warnings(target, body, expected):
     findings = clfixer.check(kernel(body), target=target, select=["int64"]).findings
     assert [finding.severity for finding in findings] == ["warning"] * expected
+
+
+@pytest.mark.parametrize("above", ["", "typedef long long unused;"])
+@pytest.mark.parametrize(
+    ("value", "expected"), [("lrintf(fminf(9.f, fmaxf(-9.f, *in)))", 0), ("__float2ll_rn(*in)", 1)]
+)
+def test_an_unrelated_type_changes_no_warning(above, value, expected):
+    source = f"{above}\n__global__ void k(const float *in, int *out) {{ *out = {value}; }}"
+    assert len(clfixer.check(source, path="k.cu", target="cdna", select=["int64"]).findings) == expected
 
 
 @cache

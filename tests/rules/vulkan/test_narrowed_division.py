@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from kernels import EDGE_VALUES, edited, kernel, outputs, passes_on_pi
 
 import clfixer
+from clfixer.frontend.prefilter import prefilters_off
 
 PI = {"target": "clvk-v3d", "select": ["narrowed-division"]}
 
@@ -16,6 +17,8 @@ NARROWED = {
     "guard": "if (x < 200) out[i] = x / 7;",
     "early return": "if (x >= 200) return; out[i] = x / 7;",
     "guard on a sum": "if (x + y < 200) out[i] = (x + y) / 7;",
+    "guard on a respelled sum": "#define SUM(a, b) ((a) + (b))\n @ if (x + y < 200) out[i] = SUM(x, y) / 7;",
+    "guard on a query": "if (get_local_id(0) * 3 < 200) out[i] = (get_local_id(0) * 3) / 7;",
     "guard with an offset": "if (x - 5 < 200) out[i] = x / 7;",
     "guard in a flag": "uint inside = x < 200; if (inside) out[i] = x / 7;",
     "guard on the original": "if (get_global_id(0) < 200) out[i] = i / 7;",
@@ -24,6 +27,8 @@ NARROWED = {
     "guard in ?:": "out[i] = x < 200 ? x / 7 : y;",
     "long loop": "for (uint k = 0; k < 300; k++) out[i] += k / 3 * y;",
     "step in the test": "uint k = 0; do out[i] += k / 18 * y; while (++k < 1000);",
+    "bracketed step": "uint k = 0; do out[i] += k / 18 * y; while ((++k) < 1000);",
+    "before a namesake": "{ uint m = x % 25; out[i] = m / 5; } { uint m = y; out[i] += m / 5; }",
     "across a call": "uint f(uint a) { return a / 5; } @ out[i] = f(x % 25) + f(y);",
     "out of a call": "uint f(uint a) { return a % 25; } @ out[i] = f(x) / 5;",
     "out of a pointer": "void f(uint a, uint *r) { *r = a % 25; } @ uint m; f(x, &m); out[i] = m / 5;",
@@ -40,6 +45,7 @@ NARROWED = {
     "member": "struct { uint a, b; } p; p.a = x % 25; p.b = y; out[i] = p.a / 5 + p.b;",
     "member from braces": "struct { float f; uint a; } p = {1, x % 25}; out[i] = p.a / 5;",
     "lane": "int2 c; c.x = x % 25; c.y = y; out[i] = c.x / 5 + c.y;",
+    "lane by a macro": "#define X s0\n @ int2 c; c.X = x % 25; c.y = y; out[i] = (c).x / 5 + c.y;",
     "mad24": "out[i] = mad24(x & 15, 3u, 1u) / 7;",
     "in as_type": "out[i] = as_uint(s % 100 / 7);",
     "macro": "#define ROW(a) ((a) / 5)\n @ out[i] = ROW(x % 25) + ROW(y & 127);",
@@ -69,9 +75,12 @@ SOUND = {
     "lone division": "out[i] = x / 100000 / 7;",
     "cancelled": "uint m = x % 25; out[i] = 5 * m / 5 + 5 * m % 5 + 5 * m / 10 + (5 * m + 1) / 5;",
     "put back together": "uint m = x % 144; out[i] = m / 48 * 48 + m % 48;",
+    "put back in brackets": "uint m = x % 144; out[i] = (m) / 48 * 48 + m % 48;",
     "compared": "out[i] = x % 25 / 5 == 3;",
     "unrolled": "for (uint k = 0; k < 8; k++) out[i] += k / 3 * y;",
     "unrolled on request": '_Pragma("unroll") for (uint k = 0; k < 100; k++) out[i] += k / 3 * y;',
+    "unrolled by a macro": '#define ALL _Pragma("unroll")\n @ ALL for (uint k = 0; k < 100; k++)'
+    " out[i] += k / 3 * y;",
     "signed guard": "if (s < 200) out[i] = s / 7;",
     "reassigned": "uint m = x % 25; m = y; out[i] = m / 5;",
     "guard after a copy parts": "uint m = x; x = y; if (x < 200) out[i] = m / 7;",
@@ -144,6 +153,30 @@ def test_a_note_leads_across_the_call_to_the_cause():
     cause = finding.notes[0].location
     assert "0..24" in finding.notes[0].message
     assert cause.source_line[cause.column - 1 :][: cause.length] == "x % 25"
+
+
+@pytest.mark.parametrize(
+    ("between", "count"),
+    [("", 3), ("a = b;", 1), ("uint a = b;", 1), ("enum { a = 70000 };", 1), ("if (a > 4) return r;", 1)],
+)
+def test_a_repeated_division_is_judged_where_it_stands(between, count):
+    division = "r += (a + 1) / 5 * r;"
+    helper = (
+        f"uint f(uint a, uint b) {{ uint r = b; {division} {{ {between} {division} {division} }} return r; }}"
+    )
+    source = kernel(f"{helper} @ out[i] = f(x % 25, y);")
+    findings = clfixer.check(source, **PI).findings
+    assert len(findings) == count
+    with prefilters_off():
+        assert clfixer.check(source, **PI).findings == findings
+
+
+def test_a_loop_costs_the_same_through_a_macro():
+    work = "out[i] += k / 3 * y" + " + (y ^ x)" * 15
+    for body in (work, "WORK"):
+        source = kernel(f"#define WORK {work}\n @ for (uint k = 0; k < 16; k++) {body};")
+        assert not passes_on_pi(source)
+        assert [each.severity for each in clfixer.check(source, **PI).findings] == ["error"]
 
 
 def test_a_macro_that_suits_every_use_is_fixed_once_in_its_definition():
