@@ -1,14 +1,16 @@
 """Works out which text can give rise to a token: the token itself, a macro's body, a `-D` value or `##`."""
 
 import re
-from collections.abc import Sequence, Set
+from collections.abc import Mapping, Sequence, Set
 from typing import NamedTuple
 
 from clfixer.core.lazy import LazyTable, lazy
 from clfixer.frontend import lexer
-from clfixer.frontend.macros import MacroTable
+from clfixer.frontend.macros import Definition, MacroTable
 from clfixer.frontend.prefilter import TokenSet, prefilters_are_on
 from clfixer.frontend.text import CodeFile
+from clfixer.frontend.token_scanner import TextQuery, TokenScanner
+from clfixer.frontend.tree import Span
 
 _PASTE = re.compile(rb"(?<!\w)(\w*+)(?:\s*##\s*(\w*))+")
 
@@ -16,11 +18,24 @@ _PASTE = re.compile(rb"(?<!\w)(\w*+)(?:\s*##\s*(\w*))+")
 class Sources(NamedTuple):
     """What to look for in a function's text."""
 
-    words: Set[bytes]
-    signs: Set[bytes]
+    query: TextQuery
     macros: Set[bytes]
-    """Those whose expansion may hold one of the tokens."""
-    is_anywhere: bool
+    """Those whose expansion may hold a match."""
+
+
+class _Neighbours(dict[bytes, bool]):
+    """Whether a word or character of the text may put one of the allowed tokens beside its neighbour."""
+
+    def __init__(self, allowed: Set[bytes], macro_edges: Mapping[bytes, Set[bytes] | None]) -> None:
+        # Beyond a directive, or the end of a macro's body, anything may come.
+        super().__init__(dict.fromkeys((*allowed, b"#", b""), True))
+        self._allowed = allowed
+        self._macro_edges = macro_edges
+
+    def __missing__(self, text: bytes) -> bool:
+        edges = self._macro_edges[text]
+        answer = self[text] = edges is None or not edges.isdisjoint(self._allowed)
+        return answer
 
 
 class TokenSources:
@@ -29,16 +44,23 @@ class TokenSources:
     def __init__(self, files: Sequence[CodeFile], macros: MacroTable) -> None:
         self._macros = macros
         self._files = files
-        self._bodies = [(name, each.body) for name, group in macros.definitions.items() for each in group]
-        self._texts = [*(file.code for file in files), macros.option_text]
+        self._definitions = [(name, each) for name, group in macros.definitions.items() for each in group]
         self.of = LazyTable(self._sources)
-        self.neighbours = LazyTable(self._neighbours)
         self._pasting = LazyTable(self._macros_that_paste)
+        self._macros_with_sign = LazyTable(self._find_sign)
+        self._is_in_files = LazyTable[bytes, bool](lambda sign: any(sign in file.code for file in files))
+        self._scanners = LazyTable(self._scanner)
+        self._macro_edges = LazyTable(self._edges)
 
     @lazy
     def is_text_a_guide(self) -> bool:
         """False if a macro leaves a bracket open, and so takes in the text after its use."""
-        return prefilters_are_on() and all(body.count(b"(") == body.count(b")") for _, body in self._bodies)
+        bodies = (each.body for _, each in self._definitions)
+        return prefilters_are_on() and all(body.count(b"(") == body.count(b")") for body in bodies)
+
+    def may_have(self, tokens: TokenSet) -> bool:
+        query, macros = self.of[tokens]
+        return bool(macros or query.words) or any(self._is_in_files[sign] for sign in query.signs)
 
     def may_have_word(self, word: bytes) -> bool:
         """Whether any build of the program may hold the identifier."""
@@ -54,42 +76,59 @@ class TokenSources:
         return found
 
     def _sources(self, tokens: TokenSet) -> Sources:
-        words: Set[bytes] = tokens.words
-        holders: set[bytes] = set()
-        if tokens.pattern:
-            if tokens.pattern.search(self._word_list):
-                words = set(filter(tokens.pattern.search, self._vocabulary))
-            holders |= {name for name, _, _ in self._pastes}
-        for sign in tokens.signs:
-            holders |= {name for name, body in self._bodies if sign in body}
-            holders |= {name for name, first, last in self._pastes if sign[1:] and not first and not last}
-        macros = self.spelling(holders | words) & self._macros.definitions.keys() if self._bodies else set()
-        is_anywhere = (
-            bool(macros)
-            or not self._vocabulary.isdisjoint(words)
-            or any(sign in text for sign in tokens.signs for text in self._texts)
+        words = tokens.words
+        if tokens.pattern and tokens.pattern.search(self._word_list):
+            words = frozenset(filter(tokens.pattern.search, self._vocabulary))
+        following, preceding = (
+            None if allowed is None else _Neighbours(allowed, self._macro_edges)
+            for allowed in (tokens.following, tokens.preceding)
         )
-        return Sources(words & self._vocabulary, tokens.signs, macros, is_anywhere)
+        query = TextQuery(words & self._vocabulary, tokens.signs, following, preceding, tokens.excluded)
+        if not self._definitions:
+            return Sources(query, frozenset())
+        holders = set(self._macros.definitions.keys() & words)
+        candidates = {name for word in query.words for name in self._macros.users.get(word, ())}
+        candidates.update(*(self._macros_with_sign[sign] for sign in tokens.signs))
+        holders.update(name for name in candidates if self._holds(name, query))
+        if self._pastes:
+            holders.update(*(self._pasting[word] for word in words))
+            has_long_sign = any(sign[1:] for sign in tokens.signs)
+            holders.update(
+                name
+                for name, first, last in self._pastes
+                if tokens.pattern or (has_long_sign and not first + last)
+            )
+        return Sources(query, self.spelling(holders) if holders else holders)
 
-    def _neighbours(self, allowed: frozenset[bytes]) -> Set[bytes]:
-        """The text that may put one of these tokens beside another: they, a directive, or most macros."""
-        others = {name for name, body in self._bodies if not self._is_plain(body, allowed)}
-        return allowed | others | {b"#"}
+    def _find_sign(self, sign: bytes) -> set[bytes]:
+        return {name for name, each in self._definitions if sign in each.body}
 
-    def _is_plain(self, body: bytes, allowed: frozenset[bytes]) -> bool:
-        """Whether it expands to itself, and neither of its ends is allowed."""
-        text, words = body.strip(), lexer.words_in(body)
-        return (
-            bool(text)
-            and not body.startswith(b"(")
-            and b"#" not in body
-            and allowed.isdisjoint((text[:1], text[-1:], *words))
-            and words.isdisjoint(self._macros.definitions)
+    def _holds(self, macro: bytes, query: TextQuery) -> bool:
+        """Whether a match may lie in the macro's own text, which has one of the tokens."""
+        if query.following is None and query.preceding is None and not query.excluded:
+            return True
+        definitions = self._macros.definitions[macro]
+        return any(b"#" in each.body or self._scanners[each].offsets(query) for each in definitions)
+
+    def _scanner(self, definition: Definition) -> TokenScanner:
+        text = CodeFile("", definition.replacement)
+        return TokenScanner(
+            Span(text, 0, len(text.data)), self._macros.definitions.keys(), definition.parameters
         )
+
+    def _edges(self, word: bytes) -> set[bytes] | None:
+        """The words and characters that a word's expansion can start or end with. None if any can."""
+        edges: set[bytes] = set()
+        for each in self._macros.definitions.get(word, ()):
+            text, words = each.replacement, lexer.words_in(each.body)
+            if not text or each.parameters or b"#" in text or not words.isdisjoint(self._macros.definitions):
+                return None
+            edges |= {text[:1], text[-1:], *words}
+        return edges
 
     @lazy
     def _vocabulary(self) -> set[bytes]:
-        words = lexer.words_in(self._macros.option_text).union(self._macros.definitions)
+        words = self._macros.users.keys() | self._macros.definitions.keys()
         return words.union(*(file.words_in(0, len(file.code)) for file in self._files))
 
     @lazy
@@ -100,13 +139,10 @@ class TokenSources:
     def _pastes(self) -> set[tuple[bytes, bytes, bytes]]:
         """Each `##` chain: its macro, and what the result must start and end with."""
         found = set()
-        for name, body in self._bodies:
-            if b"##" in body:
-                parameters = lexer.WORD.findall(body.partition(b")")[0]) if body[:1] == b"(" else []
-                variable = {*parameters, b"__VA_ARGS__"}
-                for ends in _PASTE.findall(body):
-                    first, last = (b"" if end in variable else end for end in ends)
-                    found.add((name, first, last))
+        for name, each in self._definitions:
+            for ends in _PASTE.findall(each.body) if b"##" in each.body else ():
+                first, last = (b"" if end in each.parameters else end for end in ends)
+                found.add((name, first, last))
         return found
 
     def _macros_that_paste(self, word: bytes) -> list[bytes]:

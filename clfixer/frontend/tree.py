@@ -60,6 +60,9 @@ class Span(NamedTuple):
 
     @staticmethod
     def of_token(file: CodeFile, offset: int) -> "Span":
+        # For a token right after a spliced line break, clang points at the backslash, which `code` has as \f.
+        while file.code[offset : offset + 1] == b"\f":
+            offset += 1
         word = WORD.match(file.data, offset)
         return Span(file, offset, word.end() if word else min(offset + 1, len(file.data)))
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Se
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from clfixer.core.lazy import lazy
-from clfixer.frontend import search
 from clfixer.frontend.macros import MacroTable
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.program import Program
@@ -121,25 +120,22 @@ class Unit:
     def _searcher(self, function: Node) -> Searcher:
         searcher = self._searchers.get(function)
         if searcher is None:
-            searcher = self._searchers[function] = Searcher(function, self.macros, self.token_sources)
+            searcher = self._searchers[function] = Searcher(
+                function, self.macros.definitions.keys(), self.token_sources
+            )
         return searcher
 
     def search(
-        self,
-        prefilter: Prefilter,
-        function: Node | None = None,
-        only: list[int] | None = None,
-        before: int | None = None,
+        self, prefilter: Prefilter, function: Node | None = None, before: int | None = None
     ) -> list[Node]:
-        """The nodes, in one function or in all, whose text may hold the prefilter; parents come first.
+        """The nodes, in one function or in all, that may hold a match; parents come first.
 
         Among them is every node that has a token where the prefilter matches. Others come too: test each.
-        `only` limits the matches in one function's own text to these offsets, and `before` all its matches
-        to those before an offset.
+        With `before`, matches from that offset on may be left out.
         """
         if function:
-            return self._searcher(function).search(prefilter, only, before).copy()
-        if not isinstance(prefilter, search.Prefilter) and not self.may_contain(prefilter):
+            return self._searcher(function).search(prefilter, before).copy()
+        if not self.may_contain(prefilter):
             return []
         return [node for each in self.functions for node in self._searcher(each).search(prefilter)]
 
@@ -171,13 +167,7 @@ class Unit:
     def may_contain(self, prefilter: Prefilter) -> bool:
         """False if the prefilter matches nowhere in the program, macros and `-D` values included."""
         sources = self.token_sources
-        if not sources.is_text_a_guide:
-            return True
-        if not isinstance(prefilter, search.Prefilter):
-            return any(sources.of[each].is_anywhere for each in prefilter.alternatives)
-        return any(
-            prefilter.offsets(file.code, 0, len(file.code)) for file in self.files
-        ) or self.macros.hides(prefilter)
+        return not sources.is_text_a_guide or any(map(sources.may_have, prefilter.alternatives))
 
     def nodes_at(self, span: Span, roots: Iterable[Node] | None = None) -> list[Node]:
         """The nodes that may have a token at the start of `span`, such as a diagnostic's; parents first."""

@@ -182,7 +182,7 @@ def _takes_brackets(node):
     if node.kind not in _EXPRESSIONS or not node.span.code or node.span.code.endswith(b'"'):
         return False
     user = node.user
-    is_callee = user is not None and user.kind == Kind.CALL and user.children[0].bare is node
+    is_callee = user is not None and user.kind in (Kind.CALL, Kind.OTHER) and user.children[0].bare is node
     return not is_callee and (user is None or user.span != node.span)
 
 

@@ -1,47 +1,40 @@
 """What a type is made of, and where a program may name such a type."""
 
 from collections.abc import Callable, Iterator
-from functools import lru_cache
 
 from clfixer.analysis.syntax.pointer_types import is_pointer
-from clfixer.frontend import prefilter as tokens
-from clfixer.frontend.search import Prefilter
+from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, Type, TypeKind
 from clfixer.frontend.unit import Unit
 
 HOST_SPACES = ("global", "constant")
 """Memory that the host lays out."""
-_TYPE_DEFINITION = tokens.Prefilter.word("typedef", "using", "struct", "union")
+_TYPE_DEFINITION = Prefilter.word("typedef", "using", "struct", "union")
 _TYPE_OPERATORS = ("typeof", "__typeof", "__typeof__", "__typeof_unqual__", "decltype", "__auto_type")
-
-
-def element(type: Type) -> Type:
-    """The type itself, or what an array holds through all its dimensions."""
-    return element(type.element) if type.kind == TypeKind.ARRAY else type
 
 
 def held(declaration: Node) -> Type:
     """What a buffer parameter points to, or what any other declaration holds."""
     type = declaration.type
-    return element(type.element if declaration.kind == Kind.PARAMETER and is_pointer(type) else type)
+    return (type.element if declaration.kind == Kind.PARAMETER and is_pointer(type) else type).innermost
 
 
 def members(type: Type) -> Iterator[Node]:
     """The fields of a struct or union, and theirs in turn."""
-    for field in element(type).fields:
+    for field in type.innermost.fields:
         yield field
         yield from members(field.type)
 
 
 def parts(type: Type) -> Iterator[Type]:
     """The type and all that it holds by value, without array dimensions."""
-    yield element(type)
-    yield from (element(field.type) for field in members(type))
+    yield type.innermost
+    yield from (field.type.innermost for field in members(type))
 
 
 def small_bits(type: Type) -> int:
     """8 or 16 for a number or vector that is stored in so few bits, `bool` and `half` included; else 0."""
-    scalar = element(type).scalar
+    scalar = type.innermost.scalar
     is_number = scalar.kind in (TypeKind.INTEGER, TypeKind.FLOAT, TypeKind.BOOL)
     return scalar.size * 8 if is_number and scalar.size in (1, 2) else 0
 
@@ -72,23 +65,6 @@ def buffers(unit: Unit) -> list[Node]:
 def tables(unit: Unit) -> list[Node]:
     """The variables at program scope."""
     return [node for node in unit.declarations if node.kind == Kind.VARIABLE]
-
-
-@lru_cache(maxsize=64)
-def any_of(*pieces: str) -> Prefilter:
-    """A prefilter for plain text, inside a word too: `char` finds `convert_uchar4`."""
-    encoded = [piece.encode() for piece in dict.fromkeys(pieces)]
-
-    def offsets(code: bytes, start: int, end: int) -> list[int]:
-        found = []
-        for piece in encoded:
-            at = code.find(piece, start, end)
-            while at >= 0:
-                found.append(at)
-                at = code.find(piece, at + 1, end)
-        return sorted(found)
-
-    return Prefilter(offsets, loosely=offsets)
 
 
 def space_of(declaration: Node) -> str:

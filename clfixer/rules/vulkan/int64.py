@@ -6,7 +6,7 @@ from functools import cache, partial
 from clfixer.analysis.concurrency.lanes import Lanes
 from clfixer.analysis.syntax.call_graph import CallGraph, is_builtin
 from clfixer.analysis.syntax.configurable import may_vary
-from clfixer.analysis.syntax.type_layout import element, held, members
+from clfixer.analysis.syntax.type_layout import held, members
 from clfixer.analysis.values import intervals
 from clfixer.analysis.values.def_use_webs import DECLARATIONS, Web, find_webs, is_wide
 from clfixer.analysis.values.demanded_bits import Observations, Obstacle, is_source, shrink, sites_of
@@ -92,7 +92,7 @@ def _unsupported(unit: Unit) -> Iterator[Report]:
             if parameter.type.kind == TypeKind.POINTER and is_wide(parameter.type.element):
                 message = "this buffer holds 64-bit integers, which the device lacks"
                 yield Report(parameter.span, "error", message, lowering=WIDE_INTEGERS)
-            elif wide := [each for each in members(held(parameter)) if is_wide(element(each.type))]:
+            elif wide := [each for each in members(held(parameter)) if is_wide(each.type.innermost)]:
                 # Even if nothing reads it, unless the optimiser happens to do away with the struct.
                 message = f"the member `{wide[0].name}` may need 64-bit integers, which the device lacks"
                 yield Report(parameter.span, "warning", message, lowering=WIDE_INTEGERS)
