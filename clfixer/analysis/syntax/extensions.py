@@ -82,10 +82,6 @@ def first_half_vector(unit: Unit) -> Span | None:
     return next((span for span, _ in found), None)
 
 
-def mentions_double(unit: Unit) -> bool:
-    return first_double(unit) is not None
-
-
 def has_fp64_fallback(unit: Unit) -> bool:
     """Whether an `#if` that tests for fp64 holds more than pragmas and an `#error`."""
     for file in unit.files:

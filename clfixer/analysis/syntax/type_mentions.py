@@ -3,21 +3,23 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from clfixer.analysis.syntax.source_text import whole_text, with_definitions
+from clfixer.frontend.builtins.families import NUMBER_TYPES, vector_types
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, Span, Type, TypeKind
 from clfixer.frontend.unit import Unit
 
 TYPE_INFERENCE = ("__typeof__", "__typeof", "typeof", "__typeof_unqual__", "__typeof_unqual", "__auto_type")
 """These can stand for any type."""
+_VECTOR_WORDS = (
+    *vector_types(*NUMBER_TYPES),
+    "ext_vector_type",
+    "__ext_vector_type__",
+    "vector_size",
+    "__vector_size__",
+)
 _DECLARATIONS = frozenset({Kind.VARIABLE, Kind.PARAMETER, Kind.FIELD, Kind.TYPEDEF, Kind.FUNCTION})
 _CONVERSIONS = frozenset({Kind.CAST, Kind.COMPOUND_LITERAL, Kind.REINTERPRET, Kind.CALL})
 _DERIVED = (TypeKind.POINTER, TypeKind.ARRAY, TypeKind.FUNCTION)
-
-
-def search_program(unit: Unit, prefilter: Prefilter) -> Iterator[list[Node]]:
-    """Like `Unit.search`, but for each declaration at program scope in turn, tables and structs too."""
-    if unit.may_contain(prefilter):
-        yield from (unit.search(prefilter, declaration) for declaration in unit.declarations)
 
 
 def type_mentions(
@@ -28,7 +30,9 @@ def type_mentions(
     Each comes with the word, or the macro that brings it. Pointers, arrays and results of the type count too.
     """
     encoded = {word.encode() for word in words}
-    for nodes in search_program(unit, Prefilter.word(*words)):
+    prefilter = Prefilter.word(*words)
+    for declaration in unit.declarations if unit.may_contain(prefilter) else ():
+        nodes = unit.search(prefilter, declaration)
         typed = [node for node in nodes if _has_type(unit, node, encoded, is_wanted)]
         names = unit.token_sources.spelling(encoded) if typed else set()
         found = [
@@ -49,6 +53,12 @@ def _has_type(unit: Unit, node: Node, words: set[bytes], is_wanted: Callable[[Ty
     while type.kind in _DERIVED:
         type = type.element
     return is_wanted(type)
+
+
+def naming_vectors(unit: Unit) -> Prefilter:
+    """A prefilter for the declarations of vectors, and of arrays of them. Use `unit.analysis`."""
+    aliases = typedef_names(unit, lambda type: type.innermost.is_vector)
+    return Prefilter.word(*_VECTOR_WORDS, *TYPE_INFERENCE, *aliases)
 
 
 def typedef_names(unit: Unit, is_wanted: Callable[[Type], bool]) -> list[str]:

@@ -3,13 +3,18 @@
 from collections.abc import Iterable, Iterator
 
 from clfixer.analysis.syntax.structural_equality import is_same
+from clfixer.analysis.syntax.type_mentions import naming_vectors
 from clfixer.edits.edit import Edit, Fix
-from clfixer.frontend.tree import Kind, Node
+from clfixer.frontend import lexer
+from clfixer.frontend.prefilter import Prefilter
+from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.rules.clang_errors import report
 from clfixer.rules.operands import own_text
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
+
+_OPTION = "-Wcomma"
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
@@ -19,6 +24,8 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         values = _values(node.bare)
         if values[-1].type.is_vector or all(is_same(values[0], each) for each in values[1:]):
             continue
+        if any(each.bare.is_write or each.type.kind == TypeKind.VOID for each in values[:-1]):
+            continue  # It is there for its effect, so the operator is meant.
         name = node.type.opencl_name
         span = own_text(unit, node.written) if len(values) == node.type.count else None
         cure: Fix | str = f"not fixed: write `({name})(...)` with {node.type.count} components"
@@ -30,12 +37,35 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 
 def _candidates(unit: Unit) -> Iterable[Node]:
-    warnings = (each for each in unit.warnings("-Wunused-value") if "comma operator" in each.message)
-    return dict.fromkeys(node for each in warnings for node in unit.nodes_at(each.span))
+    """clang warns of comma operators, but not of those in a macro's definition."""
+    warnings = (each for each in unit.warnings(_OPTION, "-Wunused-value") if "comma operator" in each.message)
+    nodes = [node for each in warnings for node in unit.nodes_at(each.span)]
+    if unit.may_contain(unit.analysis(naming_vectors)):
+        groups = unit.macros.definitions.items()
+        macros = (
+            name for name, group in groups if any(_may_have_comma_operator(each.body) for each in group)
+        )
+        nodes += unit.search(Prefilter.word(*(name.decode("utf-8", "replace") for name in macros)))
+    return dict.fromkeys(nodes)
+
+
+def _may_have_comma_operator(body: bytes) -> bool:
+    """Whether a comma is outside the brackets of calls and vector literals."""
+    body = body.partition(b")")[2] if body.startswith(b"(") else body
+    in_list, before = [False], b""
+    for text in lexer.token_texts(body) if b"," in body else ():
+        if text == b"," and not in_list[-1]:
+            return True
+        if text == b"(":
+            in_list.append(before == b")" or (before != b"return" and bool(lexer.WORD.match(before))))
+        elif text == b")" and in_list[1:]:
+            in_list.pop()
+        before = text
+    return False
 
 
 def _values(node: Node) -> list[Node]:
     return [*_values(node.children[0].bare), node.children[1]] if node.operator == "," else [node]
 
 
-RULE = Rule("comma-for-vector", check, fixable=True)
+RULE = Rule("comma-for-vector", check, fixable=True, warnings=(_OPTION,))

@@ -18,14 +18,8 @@ from clfixer.targets import Target
 _OPTIONS = ("-Wfloat-conversion", "-Wliteral-conversion", "-Wfloat-overflow-conversion")
 _CONVERSIONS = conversions(*UNSIGNED_TYPES, *vector_types(*UNSIGNED_TYPES))
 _QUALIFIERS = ("const", "volatile", "private", "__private")
-_INTEGER_KEYWORDS = ("char", "short", "int", "long")
-# The last word of a cast to an unsigned type is a name for one, or else one of these.
-_OTHER_CASTS = (
-    Prefilter.word("unsigned", *_QUALIFIERS).followed_by(")")
-    | Prefilter.word(*_INTEGER_KEYWORDS)
-    .preceded_by("unsigned", *_INTEGER_KEYWORDS, *_QUALIFIERS)
-    .followed_by(")")
-    | Prefilter.word(*TYPE_INFERENCE, *_CONVERSIONS)
+_OTHER_CONVERSIONS = Prefilter.word(*TYPE_INFERENCE, *_CONVERSIONS) | Prefilter.word("unsigned").preceded_by(
+    "(", "char", "short", "int", "long", *_QUALIFIERS
 )
 _ASSUMPTION = "a negative value is meant to give 0, and not to wrap round"
 
@@ -49,8 +43,8 @@ def _candidates(unit: Unit) -> Iterator[Node]:
         if "to 'u" in warning.message or "'unsigned" in warning.message:
             yield from (node for node in unit.nodes_at(warning.span) if node.kind == Kind.IMPLICIT)
     aliases = typedef_names(unit, lambda type: type.kind == TypeKind.INTEGER and not type.signed)
-    casts = Prefilter.word(*UNSIGNED_TYPES, "size_t", "uintptr_t", *aliases).followed_by(")")
-    for node in unit.search(casts | _OTHER_CASTS):
+    casts = Prefilter.word(*UNSIGNED_TYPES, "size_t", "uintptr_t", *aliases).followed_by(")", *_QUALIFIERS)
+    for node in unit.search(casts | _OTHER_CONVERSIONS):
         if (node.kind == Kind.CAST and node.children) or (
             node.kind == Kind.CALL and node.name in _CONVERSIONS
         ):

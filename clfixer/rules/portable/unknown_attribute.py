@@ -31,8 +31,6 @@ _OFTEN_MEANT = (
     *("reqd_work_group_size", "intel_reqd_sub_group_size", "work_group_size_hint", "vec_type_hint"),
     *("opencl_unroll_hint", "convergent", "noduplicate", "may_alias", "unused"),
 )
-_LONGEST_LIST = 2000
-"""In bytes: how far to look back for the start of a list of attributes."""
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
@@ -90,15 +88,16 @@ def _removal(name: Span) -> Edit | None:
 
 def _list_opening(name: Span) -> Span | None:
     """The `__attribute__((` or `[[` of the list that the name is in. None if a macro writes that."""
-    directive = name.file.directive_at(name.start)
-    run = tokens(
-        Span(name.file, directive.start if directive else max(name.start - _LONGEST_LIST, 0), name.start)
-    )
+    file = name.file
+    directive = file.directive_at(name.start)
+    # The list cannot start before any of these.
+    limits = [file.code.rfind(text, 0, name.start) for text in (b"__attribute", b";", b"}")]
+    run = tokens(Span(file, max(*limits, directive.start if directive else 0), name.start))
     for last in unclosed_brackets(run)[-1:]:
         for opening in (*([word, b"(", b"("] for word in ATTRIBUTE_WORDS), [b"[", b"["]):
             found = run[max(last + 1 - len(opening), 0) : last + 1]
             if [token.text for token in found] == opening:
-                return Span(name.file, found[0].start, found[-1].end)
+                return Span(file, found[0].start, found[-1].end)
     return None
 
 

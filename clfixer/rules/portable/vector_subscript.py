@@ -1,12 +1,13 @@
 """Finds `v[i]` on a vector, an extension of clang's that other compilers refuse."""
 
+import re
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.source_text import is_in_shared_macro, token_at, token_before
 from clfixer.analysis.syntax.swizzles import SELECTOR
-from clfixer.analysis.syntax.type_mentions import TYPE_INFERENCE, search_program, typedef_names
+from clfixer.analysis.syntax.type_mentions import naming_vectors
 from clfixer.edits.edit import Edit, Fix
-from clfixer.frontend.builtins.families import NUMBER_TYPES, vector_types
+from clfixer.frontend import lexer
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Unit
@@ -14,17 +15,16 @@ from clfixer.rules.clang_errors import device_severity, report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
-_VECTOR_WORDS = (*vector_types(*NUMBER_TYPES), *TYPE_INFERENCE)
-# What comes before the bracket is the name of a vector, or else one of these.
-_AFTER_EXPRESSION = Prefilter.sign("[").preceded_by(")", "]", "}", "++", "--") | Prefilter.matching(
-    SELECTOR
-).followed_by("[")
+_OBJECTS = (Kind.VARIABLE, Kind.PARAMETER, Kind.FIELD)
+_BRACKET = Prefilter.sign("[")
+_SELECTOR = re.compile(SELECTOR.encode())
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     if target.vector_subscripts:
         return
-    for node in unit.search(_AFTER_EXPRESSION | Prefilter.word(*_vector_names(unit)).followed_by("[")):
+    # Most subscripts follow the name of a pointer or an array. A vector ends in another name, or in a sign.
+    for node in unit.search(_BRACKET.preceded_by(")", "]", "}", "++", "--", *_words_for_vectors(unit))):
         if node.kind == Kind.SUBSCRIPT and node.children[0].type.is_vector:
             message = "a subscript on a vector is an extension of clang's, which other compilers refuse"
             advice = (
@@ -33,20 +33,21 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             yield report(node.span, device_severity(target), message, _fix(unit, node) or advice)
 
 
-def _vector_names(unit: Unit) -> set[str]:
-    """Of the variables, parameters and fields that are vectors."""
-    types = Prefilter.word(*_VECTOR_WORDS, *typedef_names(unit, lambda type: type.is_vector))
-    found = (node for nodes in search_program(unit, types) for node in nodes)
-    declared = (
-        each
-        for node in found
-        for each in (node.children if node.kind in (Kind.DECLARATION, Kind.RECORD) else [node])
+def _words_for_vectors(unit: Unit) -> set[str]:
+    """The swizzles, and the variables, parameters and fields that are vectors."""
+    declared: list[Node] = []
+    for root in unit.declarations:
+        if root.kind != Kind.FUNCTION:
+            declared += root.walk() if root.kind == Kind.RECORD else [root]
+        elif root.has_body and unit.may_hold(_BRACKET, root):
+            # A search leads only to the first name of a declaration.
+            for node in unit.search(unit.analysis(naming_vectors), root):
+                declared += node.children if node.kind in (Kind.DECLARATION, Kind.RECORD) else [node]
+    names = {each.name for each in declared if each.kind in _OBJECTS and each.type.is_vector}
+    words = lexer.words_in(unit.macros.option_text).union(
+        *(file.words_in(0, len(file.code)) for file in unit.files)
     )
-    return {
-        each.name
-        for each in declared
-        if each.kind in (Kind.VARIABLE, Kind.PARAMETER, Kind.FIELD) and each.type.is_vector
-    }
+    return names | {word.decode() for word in filter(_SELECTOR.match, words)}
 
 
 def _fix(unit: Unit, subscript: Node) -> Fix | None:
