@@ -35,7 +35,7 @@ def _may_name(callee: Node, name: str) -> bool:
     return (
         token_at(file, at).text == name.encode()
         if file
-        else callee.kind == Kind.OTHER and not callee.children
+        else callee.type.identity == "<overloaded function type>"
     )
 
 

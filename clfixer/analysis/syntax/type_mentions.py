@@ -17,8 +17,12 @@ _VECTOR_WORDS = (
     "vector_size",
     "__vector_size__",
 )
-_DECLARATIONS = frozenset({Kind.VARIABLE, Kind.PARAMETER, Kind.FIELD, Kind.TYPEDEF, Kind.FUNCTION})
-_CONVERSIONS = frozenset({Kind.CAST, Kind.COMPOUND_LITERAL, Kind.REINTERPRET, Kind.CALL})
+_NAMING_A_TYPE = frozenset(
+    {
+        *(Kind.VARIABLE, Kind.PARAMETER, Kind.FIELD, Kind.TYPEDEF, Kind.FUNCTION),
+        *(Kind.CAST, Kind.COMPOUND_LITERAL, Kind.REINTERPRET),
+    }
+)
 _DERIVED = (TypeKind.POINTER, TypeKind.ARRAY, TypeKind.FUNCTION)
 
 
@@ -47,7 +51,7 @@ def _has_type(unit: Unit, node: Node, words: set[bytes], is_wanted: Callable[[Ty
     if node.kind == Kind.SIZEOF and not node.children:
         # libclang does not show a type that is the operand.
         return any(text.find(words) for text in with_definitions(unit, whole_text(node)))
-    if node.kind not in _DECLARATIONS and node.kind not in _CONVERSIONS:
+    if not (node.name.encode() in words if node.kind == Kind.CALL else node.kind in _NAMING_A_TYPE):
         return False
     type = node.type
     while type.kind in _DERIVED:

@@ -44,7 +44,7 @@ def _refusal(unit: Unit, error: Diagnostic) -> Report:
         and not spaces_vary(unit)
         and _is_plain(unit, span_of(file, type))
     ):
-        edit = Edit(Span(file, start + 1, start + 1), f"__{space[1]} ".encode())
+        edit = Edit(Span(file, type.start + 1, type.start + 1), f"__{space[1]} ".encode())
         fix = Fix(f"keep the `{space[1]}` address space in the cast", (edit,))
     note = Remark("not fixed: give the receiving pointer the same address space, or copy the data")
     return Report(error.span, "error", error.message, () if fix else (note,), fix, explains=error)

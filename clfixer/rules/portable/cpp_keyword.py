@@ -2,23 +2,39 @@
 
 from collections.abc import Iterator
 
+from clfixer.frontend.prefilter import Prefilter
 from clfixer.analysis.syntax.declarations import is_complete_program
 from clfixer.edits.edit import Edit, Fix, Remark
 from clfixer.frontend import lexer
-from clfixer.frontend.tree import Span
+from clfixer.frontend.tree import Kind, Span
 from clfixer.frontend.unit import Unit
-from clfixer.rules.clang_warnings import quoted_name
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
-_OPTION = "-Wc++-keyword"
+# Those for which clang gives `-Wc++-keyword`. Its warning would miss a name that a macro writes.
+_NAMES = """
+    and and_eq asm bitand bitor catch char8_t char16_t char32_t class co_await co_return co_yield compl
+    concept const_cast consteval constinit decltype delete dynamic_cast explicit export friend mutable
+    namespace new noexcept not not_eq operator or or_eq protected public reinterpret_cast requires
+    static_cast template this throw try typeid typename using virtual wchar_t xor xor_eq
+"""
+_KEYWORDS = frozenset(_NAMES.split())
+_KEYWORD = Prefilter.word(*_KEYWORDS)
+_DECLARING = frozenset(
+    {
+        *(Kind.VARIABLE, Kind.PARAMETER, Kind.FUNCTION, Kind.FIELD, Kind.LABEL),
+        *(Kind.TYPEDEF, Kind.RECORD, Kind.ENUM, Kind.ENUMERATOR),
+    }
+)
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    first_uses: dict[str, Span] = {}
-    for diagnostic in unit.warnings(_OPTION):
-        first_uses.setdefault(quoted_name(diagnostic), diagnostic.span)
-    for name, span in first_uses.items():
+    declared: dict[str, Span] = {}
+    for root in unit.declarations if unit.may_contain(_KEYWORD) else ():
+        for node in unit.search(_KEYWORD, root):
+            if node.kind in _DECLARING and node.name in _KEYWORDS:
+                declared.setdefault(node.name, node.name_span)
+    for name, span in declared.items():
         obstacle = _obstacle(unit, name)
         notes = (Remark(f"not fixed: {obstacle}"),) if obstacle else ()
         fix = None if obstacle else _renaming(unit, name)
@@ -56,4 +72,4 @@ def _renaming(unit: Unit, name: str) -> Fix:
     return Fix(f"rename it to `{new}`", tuple(Edit(span, new.encode()) for span in spans))
 
 
-RULE = Rule("cpp-keyword", check, fixable=True, default=False, warnings=(_OPTION,))
+RULE = Rule("cpp-keyword", check, fixable=True, default=False)

@@ -1,6 +1,7 @@
 """What the portability rules report, leave alone and refuse to fix."""
 
 import pytest
+from respelling import WAYS, differences
 
 import clfixer
 
@@ -142,6 +143,13 @@ def test_a_fault_without_a_certain_cure_is_reported_and_left(rule, text):
     result = clfixer.fix(kernel(text), select=rule, unsafe=True)
     assert not result.changed
     assert {each.rule for each in result.findings} == {rule}
+
+
+@pytest.mark.parametrize(("number", "case"), list(enumerate(SOUND + UNFIXED)))
+def test_a_respelled_case_draws_the_same_findings(number, case):
+    rule, text = case
+    changes, source = differences(kernel(text), WAYS[number % len(WAYS)], seed=number, select=rule)
+    assert not changes, source
 
 
 @pytest.mark.parametrize(

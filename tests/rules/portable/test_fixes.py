@@ -1,5 +1,6 @@
 """Each fix of the portability rules gives a program that builds cleanly and computes the right value."""
 
+import re
 import subprocess
 from functools import cache
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pyopencl as cl
 import pytest
+from respelling import WAYS, respelled
 from running import build, queue
 
 import clfixer
@@ -240,14 +242,34 @@ def test_the_fix_cures_the_fault_and_keeps_the_lines(number):
     assert result.source.count("\n") == program(number).count("\n")
 
 
-@each_case
-def test_the_fixed_kernel_computes_the_right_value(number):
+def assert_right_value(binary, number):
     arrays = [np.zeros(SIZE, np.float32), V.astype(np.float32), V.astype(np.float32), V.astype(np.float16)]
     flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
     buffers = [cl.Buffer(queue().context, flags, hostbuf=array) for array in arrays]
-    cl.Kernel(built(), f"case_{number}")(queue(), (SIZE,), (SIZE,), *buffers)
+    cl.Kernel(binary, f"case_{number}")(queue(), (SIZE,), (SIZE,), *buffers)
     cl.enqueue_copy(queue(), arrays[0], buffers[0])
-    np.testing.assert_allclose(arrays[0], CASES[number].expected, rtol=1e-5)
+    np.testing.assert_allclose(arrays[0], CASES[number].expected, rtol=1e-5, err_msg=f"case {number}")
+
+
+@each_case
+def test_the_fixed_kernel_computes_the_right_value(number):
+    assert_right_value(built(), number)
+
+
+def test_the_fix_of_a_respelled_case_is_right_or_withheld():
+    cured = {}
+    for number, case in enumerate(CASES):
+        way = WAYS[number % len(WAYS)]
+        source = respelled(program(number), way, seed=number).source
+        # All are built as one, so each needs its own names.
+        source = re.sub("(?i)respelled_", rf"\g<0>{number}_", source)
+        result = clfixer.fix(source, unsafe=not case.is_safe, select=RULES)
+        if not result.findings:
+            cured[number] = result.source
+    assert len(cured) > len(CASES) // 2
+    binary = build("".join(cured.values()))
+    for number in cured:
+        assert_right_value(binary, number)
 
 
 @pytest.mark.parametrize("std", ["CL1.2", "CL3.0"])
