@@ -10,7 +10,6 @@ from clfixer.analysis.syntax.source_text import (
     token_before,
     tokens,
 )
-from clfixer.analysis.syntax.type_mentions import TYPE_INFERENCE
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.qualifiers import fresh_name
 from clfixer.frontend import lexer
@@ -19,12 +18,8 @@ from clfixer.frontend.unit import Unit
 
 _TYPE_DECLARATIONS = (Kind.TYPEDEF, Kind.RECORD, Kind.ENUM, Kind.ENUMERATOR)
 _ASKING_FOR_TYPE = {
-    b"sizeof",
-    b"_Alignof",
-    b"__alignof__",
-    b"__alignof",
-    b"_Generic",
-    *map(str.encode, TYPE_INFERENCE),
+    *(b"sizeof", b"_Alignof", b"__alignof", b"__alignof__"),
+    *(b"typeof", b"__typeof", b"__typeof__", b"_Generic"),
 }
 _DESCRIPTION = "declare it at the top of the kernel"
 

@@ -51,12 +51,12 @@ def written_start(node: Node) -> Span | None:
 
 
 def shares_macro_with_earlier_code(statement: Node) -> bool:
-    """Whether the macro that a statement starts in also starts the statement or block before it."""
+    """Whether the macro that a statement starts in also writes code before it."""
     parent = statement.parent
     if not statement.from_macro or parent is None:
         return False
     index = parent.children.index(statement)
-    return (parent.children[index - 1] if index else parent).start == statement.start
+    return parent.children[index - 1].span.end > statement.start if index else parent.start == statement.start
 
 
 def written_declaration(unit: Unit, node: Node) -> Declaration | None:

@@ -1,22 +1,17 @@
 """Finds the code that names a kind of type, also through macros, typedefs and `typeof`."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from clfixer.analysis.syntax.source_text import whole_text, with_definitions
+from clfixer.analysis.syntax.type_layout import type_names
+from clfixer.analysis.syntax.typed_declarations import with_all_declarators
 from clfixer.frontend.builtins.families import NUMBER_TYPES, vector_types
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, Span, Type, TypeKind
 from clfixer.frontend.unit import Unit
 
-TYPE_INFERENCE = ("__typeof__", "__typeof", "typeof", "__typeof_unqual__", "__typeof_unqual", "__auto_type")
-"""These can stand for any type."""
-_VECTOR_WORDS = (
-    *vector_types(*NUMBER_TYPES),
-    "ext_vector_type",
-    "__ext_vector_type__",
-    "vector_size",
-    "__vector_size__",
-)
+_VECTOR_ATTRIBUTES = ("ext_vector_type", "__ext_vector_type__", "vector_size", "__vector_size__")
+_VECTOR_WORDS = (*vector_types(*NUMBER_TYPES), *_VECTOR_ATTRIBUTES)
 _NAMING_A_TYPE = frozenset(
     {
         *(Kind.VARIABLE, Kind.PARAMETER, Kind.FIELD, Kind.TYPEDEF, Kind.FUNCTION),
@@ -61,16 +56,13 @@ def _has_type(unit: Unit, node: Node, words: set[bytes], is_wanted: Callable[[Ty
 
 def naming_vectors(unit: Unit) -> Prefilter:
     """A prefilter for the declarations of vectors, and of arrays of them. Use `unit.analysis`."""
-    aliases = typedef_names(unit, lambda type: type.innermost.is_vector)
-    return Prefilter.word(*_VECTOR_WORDS, *TYPE_INFERENCE, *aliases)
+    return Prefilter.word(*_VECTOR_WORDS, *type_names(unit, lambda type: type.innermost.is_vector))
 
 
-def typedef_names(unit: Unit, is_wanted: Callable[[Type], bool]) -> list[str]:
-    """Of the typedefs of a wanted type, those inside functions too."""
-    return [node.name for node in unit.analysis(_typedefs) if is_wanted(node.type)]
-
-
-def _typedefs(unit: Unit) -> list[Node]:
-    statements = (node for node in unit.search(Prefilter.word("typedef")) if node.kind == Kind.DECLARATION)
-    inner = [child for statement in statements for child in statement.children]
-    return [node for node in (*unit.declarations, *inner) if node.kind == Kind.TYPEDEF]
+def variables_in_space(nodes: Iterable[Node], space: str) -> list[Node]:
+    """Of the nodes that a search for the address space's name has found."""
+    return [
+        each
+        for each in with_all_declarators(nodes)
+        if each.kind == Kind.VARIABLE and each.type.space == space
+    ]

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.type_layout import naming_space
+from clfixer.analysis.syntax.type_mentions import variables_in_space
 from clfixer.edits.edit import Remark
-from clfixer.frontend.tree import Kind, Node
+from clfixer.frontend.tree import Node
 from clfixer.frontend.unit import Unit
 from clfixer.rules.clang_errors import limit_severity
 from clfixer.rules.rule import Report, Rule
@@ -17,14 +18,8 @@ _MOST_NOTES = 3
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     limit = target.constant_buffer_bytes
     prefilter = naming_space(unit, "constant")
-    bodies = [kernel.body for kernel in unit.kernels if unit.may_hold(prefilter, kernel)]
-    statements = [each for body in bodies if body for each in body.children]
-    inner = [node for each in statements if each.kind == Kind.DECLARATION for node in each.children]
-    tables = [
-        node
-        for node in (*unit.declarations, *inner)
-        if node.kind == Kind.VARIABLE and node.type.space == "constant"
-    ]
+    inner = (node for kernel in unit.kernels for node in unit.search(prefilter, kernel))
+    tables = variables_in_space((*unit.declarations, *inner), "constant")
     if _size(tables) <= limit:
         return
     users = {table: {use.function for use in unit.uses(table)} for table in tables}

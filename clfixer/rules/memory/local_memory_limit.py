@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.places import access
 from clfixer.analysis.syntax.type_layout import naming_space
+from clfixer.analysis.syntax.type_mentions import variables_in_space
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.edit import Remark
 from clfixer.frontend.prefilter import Prefilter
@@ -22,15 +23,12 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     limit = (
         target.local_memory_bytes if is_opencl else target.shared_memory_bytes or target.local_memory_bytes
     )
-    if is_opencl:
-        prefilter = naming_space(unit, "local")
-        declared = {
-            kernel: _local_variables(kernel) for kernel in unit.kernels if unit.may_hold(prefilter, kernel)
-        }
-        outside = []
-    else:
-        declared = {function: _shared(unit.search(_SHARED, function)) for function in unit.functions}
-        outside = _shared(unit.declarations)
+    # OpenCL C allows such variables only in kernels. HIP and CUDA allow them anywhere.
+    prefilter, functions = (
+        (naming_space(unit, "local"), unit.kernels) if is_opencl else (_SHARED, unit.functions)
+    )
+    declared = {function: _of_fixed_size(unit.search(prefilter, function)) for function in functions}
+    outside = [] if is_opencl else _of_fixed_size(unit.declarations)
     if sum(map(_size, [outside, *declared.values()])) <= limit:
         return
     for kernel in unit.kernels:
@@ -53,25 +51,10 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         )
 
 
-def _local_variables(kernel: Node) -> list[Node]:
-    """OpenCL allows them only in a kernel's outermost block."""
-    statements = kernel.body.children if kernel.body else []
-    return [
-        variable
-        for statement in statements
-        if statement.kind == Kind.DECLARATION
-        for variable in statement.children
-        if variable.kind == Kind.VARIABLE and variable.type.space == "local" and variable.type.size > 0
-    ]
-
-
-def _shared(nodes: list[Node]) -> list[Node]:
-    """HIP and CUDA allow them anywhere. The prefilter leads to a declaration's first variable only."""
-    found = (each for node in nodes for each in (node.children if node.kind == Kind.DECLARATION else [node]))
-    variables = (
-        each for each in dict.fromkeys(found) if each.kind == Kind.VARIABLE and each.storage != "extern"
-    )
-    return [each for each in variables if each.type.space == "local" and each.type.size > 0]
+def _of_fixed_size(nodes: list[Node]) -> list[Node]:
+    """The variables in local memory among them. The host chooses the size of an `extern` one."""
+    variables = dict.fromkeys(variables_in_space(nodes, "local"))
+    return [each for each in variables if each.storage != "extern" and each.type.size > 0]
 
 
 def _accesses(unit: Unit, variable: Node) -> Iterator[str]:

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from clfixer.analysis.syntax.declarations import declared_with
 from clfixer.analysis.syntax.type_layout import naming_space
+from clfixer.analysis.syntax.type_mentions import variables_in_space
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.qualifiers import declaration_head, find_specifier, has_star, word_removal
-from clfixer.frontend.tree import Kind, Node, TypeKind
+from clfixer.frontend.tree import Node, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.rules.clang_errors import device_severity, errors_with, report
 from clfixer.rules.rule import Report, Rule
@@ -25,7 +26,8 @@ _MOST_PRIVATE_BYTES = 256
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     errors = errors_with(unit, *_ERRORS)
     functions = unit.functions if errors else [] if target.kernel_scope_constants else unit.kernels
-    for variable in (each for function in functions for each in _constant_variables(unit, function)):
+    found = (node for function in functions for node in unit.search(naming_space(unit, "constant"), function))
+    for variable in (each for each in variables_in_space(found, "constant") if not each.storage):
         name = variable.name_span
         own = [each for each in errors if each.span == name or variable.span.encloses(each.span)]
         for error in own:
@@ -34,16 +36,6 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         if not own and not target.kernel_scope_constants and variable.type.kind != TypeKind.OTHER:
             message = f"some compilers refuse a `constant` variable such as `{variable.name}` in a kernel"
             yield report(name, device_severity(target), message, _cure(unit, variable, is_legal=True))
-
-
-def _constant_variables(unit: Unit, function: Node) -> list[Node]:
-    found = unit.search(naming_space(unit, "constant"), function)
-    declared = (each for node in found if node.kind == Kind.DECLARATION for each in node.children)
-    return [
-        each
-        for each in declared
-        if each.kind == Kind.VARIABLE and each.type.space == "constant" and not each.storage
-    ]
 
 
 def _cure(unit: Unit, variable: Node, *, is_legal: bool) -> Fix | str:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from clfixer.frontend.prefilter import Prefilter
 from clfixer.analysis.syntax.declarations import is_complete_program
 from clfixer.edits.edit import Edit, Fix, Remark
 from clfixer.frontend import lexer
+from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Span
 from clfixer.frontend.unit import Unit
 from clfixer.rules.rule import Report, Rule

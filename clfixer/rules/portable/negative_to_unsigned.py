@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.source_text import token_at
-from clfixer.analysis.syntax.type_mentions import TYPE_INFERENCE, typedef_names
+from clfixer.analysis.syntax.type_layout import type_names
 from clfixer.analysis.values.signs import negative_source
 from clfixer.edits.edit import Edit, Fix, Remark
 from clfixer.frontend import lexer
@@ -18,7 +18,7 @@ from clfixer.targets import Target
 _OPTIONS = ("-Wfloat-conversion", "-Wliteral-conversion", "-Wfloat-overflow-conversion")
 _CONVERSIONS = conversions(*UNSIGNED_TYPES, *vector_types(*UNSIGNED_TYPES))
 _QUALIFIERS = ("const", "volatile", "private", "__private")
-_OTHER_CONVERSIONS = Prefilter.word(*TYPE_INFERENCE, *_CONVERSIONS) | Prefilter.word("unsigned").preceded_by(
+_OTHER_CONVERSIONS = Prefilter.word(*_CONVERSIONS) | Prefilter.word("unsigned").preceded_by(
     "(", "char", "short", "int", "long", *_QUALIFIERS
 )
 _ASSUMPTION = "a negative value is meant to give 0, and not to wrap round"
@@ -42,8 +42,10 @@ def _candidates(unit: Unit) -> Iterator[Node]:
     for warning in unit.warnings(*_OPTIONS):
         if "to 'u" in warning.message or "'unsigned" in warning.message:
             yield from (node for node in unit.nodes_at(warning.span) if node.kind == Kind.IMPLICIT)
-    aliases = typedef_names(unit, lambda type: type.kind == TypeKind.INTEGER and not type.signed)
-    casts = Prefilter.word(*UNSIGNED_TYPES, "size_t", "uintptr_t", *aliases).followed_by(")", *_QUALIFIERS)
+    aliases = type_names(unit, lambda type: type.kind == TypeKind.INTEGER and not type.signed)
+    casts = Prefilter.word(*UNSIGNED_TYPES, "size_t", "uintptr_t", *aliases).followed_by(
+        ")", "(", *_QUALIFIERS
+    )
     for node in unit.search(casts | _OTHER_CONVERSIONS):
         if (node.kind == Kind.CAST and node.children) or (
             node.kind == Kind.CALL and node.name in _CONVERSIONS

@@ -71,7 +71,9 @@ def _removal(name: Span) -> Edit | None:
     file = name.file
     opening = _list_opening(name)
     items = (split_at_commas(file, opening.end) if opening else None) or []
-    index = next((i for i, item in enumerate(items) if token_at(file, item.start).start == name.start), None)
+    index = next(
+        (i for i, item in enumerate(items) if token_at(file, item.start) == token_at(file, name.start)), None
+    )
     if opening is None or index is None:
         return None
     item = items[index]

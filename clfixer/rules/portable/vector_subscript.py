@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from clfixer.analysis.syntax.source_text import is_in_shared_macro, token_at, token_before
 from clfixer.analysis.syntax.swizzles import SELECTOR
 from clfixer.analysis.syntax.type_mentions import naming_vectors
+from clfixer.analysis.syntax.typed_declarations import with_all_declarators
 from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import lexer
 from clfixer.frontend.prefilter import Prefilter
@@ -37,12 +38,10 @@ def _words_for_vectors(unit: Unit) -> set[str]:
     """The swizzles, and the variables, parameters and fields that are vectors."""
     declared: list[Node] = []
     for root in unit.declarations:
-        if root.kind != Kind.FUNCTION:
-            declared += root.walk() if root.kind == Kind.RECORD else [root]
-        elif root.has_body and unit.may_hold(_BRACKET, root):
-            # A search leads only to the first name of a declaration.
-            for node in unit.search(unit.analysis(naming_vectors), root):
-                declared += node.children if node.kind in (Kind.DECLARATION, Kind.RECORD) else [node]
+        has_subscripts = root.kind == Kind.FUNCTION and root.has_body and unit.may_hold(_BRACKET, root)
+        found = unit.search(unit.analysis(naming_vectors), root) if has_subscripts else [root]
+        for node in with_all_declarators(found):
+            declared += node.walk() if node.kind == Kind.RECORD else [node]
     names = {each.name for each in declared if each.kind in _OBJECTS and each.type.is_vector}
     words = lexer.words_in(unit.macros.option_text).union(
         *(file.words_in(0, len(file.code)) for file in unit.files)

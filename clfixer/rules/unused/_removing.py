@@ -22,6 +22,12 @@ def removal(span: Span) -> Edit:
     return Edit(Span(file, start, end), b"")
 
 
+def declares_more(unit: Unit, span: Span, node: Node) -> bool:
+    """Whether the text also declares something else at program scope: a struct, or what a macro brings."""
+    others = (each for each in unit.declarations if each is not node and each.span.file is span.file)
+    return node.owner is None and any(each.start < span.end and span.start < each.span.end for each in others)
+
+
 def is_library_code(unit: Unit, span: Span) -> bool:
     """Whether other programs may use it: it is in a header, inlined or not, or in text that they share."""
     if span.file is not unit.main or is_shared_text(unit):

@@ -10,7 +10,7 @@ from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Unit
 from clfixer.rules.clang_warnings import warned_declarations
 from clfixer.rules.rule import Report, Rule
-from clfixer.rules.unused._removing import is_library_code, options_assumption, removal
+from clfixer.rules.unused._removing import declares_more, is_library_code, options_assumption, removal
 from clfixer.targets import Target
 
 _OPTION = "-Wunused-function"
@@ -20,7 +20,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     for function in warned_declarations(unit, (Kind.FUNCTION,), _OPTION):
         if is_library_code(unit, function.name_span):
             continue
-        edits = [_removal(each) for each in (function, *prototypes(unit, function))]
+        edits = [_removal(unit, each) for each in (function, *prototypes(unit, function))]
         fix, reason = None, "a macro or a directive is part of it"
         if unit.is_hidden_in_skipped_code(function.name):
             reason = "code that `#if` left out uses it"
@@ -30,7 +30,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         yield Report(function.name_span, "warning", f"nothing calls `{function.name}`", notes, fix)
 
 
-def _removal(function: Node) -> Edit | None:
+def _removal(unit: Unit, function: Node) -> Edit | None:
     file, _, end = function.span
     start = written_start(function)
     if start is None or file.directives_in(start.start, end):
@@ -43,7 +43,8 @@ def _removal(function: Node) -> Edit | None:
         pieces = split_at_commas(file, start.start) or []
         is_whole = len(pieces) == 1
         end = pieces[0].end + 1 if pieces else end
-    return removal(Span(file, start.start, end)) if is_whole else None
+    span = Span(file, start.start, end)
+    return removal(span) if is_whole and not declares_more(unit, span, function) else None
 
 
 RULE = Rule("unused-function", check, fixable=True, default=False, warnings=(_OPTION,))

@@ -11,7 +11,7 @@ from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Unit
 from clfixer.rules.clang_warnings import warned_declarations
 from clfixer.rules.rule import Report, Rule
-from clfixer.rules.unused._removing import is_library_code, removal, report_unused
+from clfixer.rules.unused._removing import declares_more, is_library_code, removal, report_unused
 from clfixer.targets import Target
 
 _OPTIONS = ("-Wunused-variable", "-Wunused-but-set-variable", "-Wunused-const-variable")
@@ -69,9 +69,13 @@ def _declarator_removal(unit: Unit, variable: Node) -> Edit | None:
         shared = declaration.specifiers
         gap = b"" if later[0].text[:1].isspace() else b" "
         return Edit(Span(file, shared.end, later[0].start), gap) if shared else None
-    # The declaration must stay if it defines a type as well, or is the first part of a `for`.
+    # The declaration must stay if it declares more, or is the first part of a `for`.
     defines_type = any(token.text == b"{" for token in outer_tokens(file, start, variable.name_span.start))
-    if defines_type or token_before(file, start).text == b"(":
+    if (
+        defines_type
+        or declares_more(unit, declaration.span, variable)
+        or token_before(file, start).text == b"("
+    ):
         return None
     return removal(declaration.span)
 

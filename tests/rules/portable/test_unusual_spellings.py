@@ -1,7 +1,7 @@
 """Faults that a search of the text would miss or invent, and edits that it would get wrong."""
 
 import pytest
-from rule_checks import findings, fixed, kernel, withheld
+from rule_checks import findings, kernel, withheld
 
 import clfixer
 from clfixer.frontend.prefilter import prefilters_off
@@ -73,6 +73,7 @@ def test_the_tree_decides(rule, before, body, count):
         ("uninitialized-variable", "int a __attribute__((aligned(8))); a++;", "((aligned(8))) = 0;"),
         ("long-long", "long /* very */ long a = n; out[i] = a;", " /* very */ long a"),
         ("negative-to-unsigned", "if (!n) n++; else(uint)-in[0];", "else convert_uint_sat(-in[0])"),
+        ("unknown-attribute", "int a __attribute__((unused, \\\ntuned));", "((unused\n));"),
         ("rgba-component", "float4 z = 1; out[i] = z. \\\n rg.x;", "xy.x"),
         ("double-literal", "\n#define TURN (2 * M_PI)\nout[i] = TURN;", "(2 * M_PI_F)"),
     ],
@@ -96,26 +97,3 @@ def test_the_edit_goes_to_the_right_token(rule, written, edited):
 )
 def test_an_edit_that_would_change_more_is_withheld(rule, before, body):
     assert "not fixed" in withheld(rule, kernel(body, before))
-
-
-@pytest.mark.parametrize(
-    ("rule", "before", "body"),
-    [
-        ("unused-variable", "#define STEP out[i] = 1; float", "STEP a = 2, b = 3; out[i] += b;"),
-        ("unused-variable", "", "float /* , */ a /* ; */ [2] = {1}, \\\n b = 3; out[i] = b;"),
-        (
-            "unused-variable",
-            "#define ALIGNED __attribute__((aligned(8)))",
-            "float a ALIGNED, b = 3; out[i] = b;",
-        ),
-        (
-            "unused-parameter",
-            "static float f /* ( */ (float x, int spare) { return x; }",
-            "out[i] = f\n(n, 1);",
-        ),
-    ],
-)
-def test_removals_keep_results(rule, before, body):
-    source = kernel(body + " out[i] += in[n];", before)
-    result = clfixer.fix(source, select=rule)
-    assert not result.changed or fixed(rule, source)

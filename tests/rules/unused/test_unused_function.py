@@ -20,6 +20,7 @@ def test_a_chain_of_dead_helpers_goes_with_its_prototypes():
     [
         (HELPER, "\n#ifdef F\nout[i] = f(1);\n#endif", "left out"),
         ("#define DEFINE(name) static void name(void) {}\nDEFINE(f)", BODY, "a macro"),
+        ("#define FIRST kernel void other(void) {} static\nFIRST void f(void) {}", BODY, "a macro"),
         ("static void f(void) {\n#define N 1\n}", "out[i] = N;", "a directive"),
     ],
 )

@@ -1,5 +1,5 @@
 import pytest
-from rule_checks import fixed, kernel
+from rule_checks import fixed, kernel, withheld
 
 RULE = "unused-variable"
 MARK = " __attribute__((unused))"
@@ -14,6 +14,7 @@ MARK = " __attribute__((unused))"
             "uint a; a = n; if (n) a += 2; else out[0] = 2; out[i] = 1;",
             "  if (n) {} else out[0] = 2; out[i] = 1;",
         ),
+        ("float /* , */ a /* ; */ [2] = {1}, b = 3; out[i] = b;", "float b = 3; out[i] = b;"),
         ("uint a = n++; out[i] = n;", f"uint a{MARK} = n++; out[i] = n;"),
         ("float (*a)[2] = 0, b; b = out[i]++;", f"float b{MARK}; b = out[i]++;"),
         (
@@ -47,3 +48,8 @@ def test_a_table_goes():
 )
 def test_what_a_macro_adds_after_the_value_stays(body, macro):
     assert "TWO;" in fixed(RULE, kernel(f"{body} out[20] = 1;", f"#define TWO {macro}"))
+
+
+@pytest.mark.parametrize("body", ["out[i] = 2 STEP a = 2;", "out[i] = 2; STEP a = 2;"])
+def test_what_a_macro_puts_before_the_type_stays(body):
+    assert "a macro writes" in withheld(RULE, kernel(body, "#define STEP + n++; float"))
