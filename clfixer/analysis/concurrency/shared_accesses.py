@@ -147,18 +147,18 @@ def _follow(use: Node) -> tuple[Node | None, list[Node]]:
     node = use
     receivers: list[Node] = []
     while user := node.user:
-        is_first = user.children[0].bare is node
-        if is_pointer(node.type):
+        if not is_pointer(node.type):
+            is_first = user.children[0].bare is node
+            if is_first and user.is_write:
+                return user, receivers
+            if not (is_first and user.kind in _PARTS) and user.operator != "&x":
+                return node, receivers
+        elif user.kind not in _PARTS and user.operator != "*x":
             receivers += _receivers(node, user)
             if user.kind == Kind.CALL:
                 return user, receivers
-            goes_on = user.kind in _PARTS or user.operator == "*x"
-            if not goes_on and (user.kind == Kind.VARIABLE or not is_pointer(user.type)):
-                return None, receivers
-        elif is_first and user.is_write:
-            return user, receivers
-        elif not (is_first and user.kind in _PARTS) and user.operator != "&x":
-            return node, receivers
+            if user.kind == Kind.VARIABLE or not is_pointer(user.type):
+                break
         node = user
     return None, receivers
 
