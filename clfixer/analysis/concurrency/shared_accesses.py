@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from clfixer.analysis.concurrency.convergent_calls import convergent_calls, may_omit_fence
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.pointer_types import is_pointer, points_to_const
-from clfixer.analysis.syntax.type_layout import type_names
+from clfixer.analysis.syntax.type_layout import naming_space, space_of, tables
+from clfixer.analysis.syntax.typed_declarations import with_all_declarators
 from clfixer.frontend.builtins import work_items
 from clfixer.frontend.builtins.vector_access import vector_access
 from clfixer.frontend.prefilter import Prefilter
@@ -31,16 +32,11 @@ def access_kind(site: Node) -> str:
 
 def local_memory(unit: Unit) -> list[Node]:
     """The variables in local memory, and the parameters that point to it. Get them with `unit.analysis`."""
-    prefilter = _naming(unit, "local") | work_items.SHARED_NAMES
+    prefilter = naming_space(unit, "local") | work_items.LOCAL_MARKS
     functions = unit.functions if unit.may_contain(prefilter) else []
     declared = [variable for function in functions for variable in _declared(unit, function, prefilter)]
     # HIP and CUDA also allow it at program scope.
-    declared += [node for node in unit.declarations if node.kind == Kind.VARIABLE]
-    return [
-        each
-        for each in declared
-        if (space_reached(each.type) if each.kind == Kind.PARAMETER else each.type.space) == "local"
-    ]
+    return [each for each in (*declared, *tables(unit)) if space_of(each) == "local"]
 
 
 def local_accesses(unit: Unit) -> dict[Node, Node | None]:
@@ -70,7 +66,7 @@ def buffer_accesses(unit: Unit) -> list[Node]:
     barriers = [call for group in convergent for call in group if may_omit_fence(call, "global")]
     if not barriers:
         return []
-    prefilter = _naming(unit, "global")
+    prefilter = naming_space(unit, "global")
     stops = by_function([*barriers, *calls.calls_of(calls.leading_to(by_function(barriers)))])
     found = []
     for function, inside in stops.items():
@@ -81,17 +77,11 @@ def buffer_accesses(unit: Unit) -> list[Node]:
     return found
 
 
-def _naming(unit: Unit, space: str) -> Prefilter:
-    """For declarations in the address space, or of pointers to it."""
-    aliases = type_names(unit, lambda type: space_reached(type.innermost) == space or type.space == space)
-    return Prefilter.word(space, f"__{space}", f"opencl_{space}", *aliases)
-
-
 def _declared(unit: Unit, function: Node, prefilter: Prefilter) -> list[Node]:
     """The function's parameters and variables, leaving out some whose type has none of the tokens."""
-    found = unit.search(prefilter, function)
-    variables = [each for node in found if node.kind == Kind.DECLARATION for each in node.children]
-    return [each for each in (*function.parameters, *variables) if each.kind in _VARIABLES] if found else []
+    return [
+        each for each in with_all_declarators(unit.search(prefilter, function)) if each.kind in _VARIABLES
+    ]
 
 
 def _is_from_host(parameter: Node) -> bool:

@@ -136,7 +136,8 @@ _BUILTINS = {
 _CONVERGENT = [name for name, builtin in _BUILTINS.items() if builtin.convergence is not None]
 CONVERGENT_NAMES = Prefilter.matching(f"^(?:{'|'.join(_CONVERGENT)})$".replace("*", r"\w*"))
 LOCAL_ID_NAMES = Prefilter.word("get_local_id", "threadIdx", *(f"hipThreadIdx_{axis}" for axis in "xyz"))
-SHARED_NAMES = Prefilter.word("__shared__", "shared", "HIP_DYNAMIC_SHARED")
+LOCAL_MARKS = Prefilter.word("__shared__", "shared", "HIP_DYNAMIC_SHARED", "opencl_local")
+"""Besides OpenCL's keywords, what puts a variable in local memory."""
 
 
 @cache

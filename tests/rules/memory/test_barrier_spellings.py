@@ -56,6 +56,9 @@ OPENCL_RACES = {
     "typeof an array": "__typeof__(tile) t; t[l] = g;" + READ_T,
     "space as an attribute": "__attribute__((opencl_local)) int t[64]; t[l] = g;" + READ_T,
     "generic pointer": "void put(int *p, int i) { p[i] = i; } @ put(tile, l);" + READ,
+    "parameters from one macro": "#define TWO(type) type *a, type *b\n"
+    "kernel void two(TWO(local int)) { int l = get_local_id(0); b[l] = l;\n"
+    "a[l] = b[l ^ 1]; // warning\n } @",
     "swapped arguments": "kernel void swap(local int *a, local int *b, global int *out) {"
     " int l = get_local_id(0); a[l] = l; b = a;\n out[l] = b[l ^ 1]; // warning\n } @",
     "lane from a macro": "#define LANE(v) v.y\n@ local int2 t[64]; t[l].y = g;\n"
