@@ -185,7 +185,7 @@ class _Frame(PathFrame):
         whole = node.children[0].bare if node.children else node
         if whole.kind != Kind.NAME or (whole.declaration, 0) not in self.state:
             return None
-        return self.state.get((whole.declaration, part_key(self.flow.unit, node)))
+        return self.state.get((whole.declaration, part_key(node)))
 
     def _record(self, node: Node, how: str, address: Term) -> None:
         if address.base and node in self.flow.sites and self.is_reachable:

@@ -112,7 +112,7 @@ class _Frame(DivergenceFrame):
         if (
             whole.parts
             and not (whole.targets and node.kind == Kind.SUBSCRIPT)
-            and (part := dict(whole.parts).get(part_key(self.flow.unit, node)))
+            and (part := dict(whole.parts).get(part_key(node)))
         ):
             return part
         loaded = combine(*values, *(self.state.get(target, UNIFORM) for target in whole.targets))
@@ -246,7 +246,7 @@ class _Frame(DivergenceFrame):
         self, variable: Node, path: list[Node], indices: list[Variation], value: Variation
     ) -> Variation:
         old = self.state.get(variable, UNIFORM)
-        key = part_key(self.flow.unit, path[-1])
+        key = part_key(path[-1])
         parts = dict(old.parts)
         if key is None:
             parts.clear()

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 
 from clfixer.analysis.dataflow.def_use import changing_uses
-from clfixer.analysis.pointers.points_to import arguments_for, is_read_only, write_of
+from clfixer.analysis.pointers.points_to import arguments_for, write_of
 from clfixer.analysis.syntax.places import access
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.program_order import ProgramOrder
@@ -13,9 +13,8 @@ from clfixer.frontend.builtins.families import BUFFER_ALIGNMENT
 from clfixer.frontend.tree import STEPS, Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 
-# No type needs more.
 _FULL = BUFFER_ALIGNMENT
-# Weighing every write for every use would take quadratic time, so only this many on each side are.
+# Only this many writes on each side of a use are looked at, to avoid quadratic time.
 _NEAREST_WRITES = 24
 _CHOICES = frozenset({"min", "max", "clamp", "abs"})
 
@@ -126,9 +125,11 @@ class Addresses:
     def _writes_to(self, variable: Node) -> list[Node] | None:
         """None if the variable's address is taken."""
         if variable not in self._writes:
-            names = [] if is_read_only(variable) else changing_uses(self._unit, variable)
+            # The `const` of a parameter that is written as an array belongs to the elements.
+            is_array = variable.type.kind == TypeKind.ARRAY
+            names = [] if variable.type.const and not is_array else changing_uses(self._unit, variable)
             escapes = [by for how, by in map(access, names) if how == "escape"]
-            if variable.type.kind == TypeKind.ARRAY:  # Such a parameter seems to escape wherever it is read.
+            if is_array:  # It seems to escape wherever it is read.
                 escapes = [by for by in escapes if by.operator == "&x"]
             writes = sorted(filter(None, map(write_of, names)), key=self._order.__getitem__)
             self._writes[variable] = None if escapes else writes

@@ -134,8 +134,7 @@ def arguments_for(unit: Unit, parameter: Node) -> list[Node]:
 
 def pointer_writes(unit: Unit, variable: Node) -> list[Node]:
     """The assignments and increments of the variable itself that can run."""
-    names = () if is_read_only(variable) else readers(unit, variable)
-    return [write for name in names if (write := write_of(name)) and not is_dead(name)]
+    return [write for name in readers(unit, variable) if (write := write_of(name)) and not is_dead(name)]
 
 
 def write_of(place: Node) -> Node | None:
@@ -176,13 +175,6 @@ def is_pointer_variable(variable: Node) -> bool:
         is_pointer(variable.type)
         if variable.kind == Kind.PARAMETER
         else variable.type.kind == TypeKind.POINTER
-    )
-
-
-def is_read_only(variable: Node) -> bool:
-    """The `const` of a parameter that is written as an array belongs to the elements."""
-    return variable.type.const and not (
-        variable.kind == Kind.PARAMETER and variable.type.kind == TypeKind.ARRAY
     )
 
 

@@ -5,13 +5,13 @@ from collections.abc import Hashable, Iterable, Iterator
 from clfixer.analysis.dataflow.slicing import Slice
 from clfixer.analysis.syntax.effects import is_statement
 from clfixer.analysis.syntax.places import is_private, root_variable
-from clfixer.analysis.syntax.pointer_types import fields_of, is_pointer
+from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.swizzles import swizzle_lanes
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 
 
-def part_key(unit: Unit, part: Node) -> Hashable:
+def part_key(part: Node) -> Hashable:
     """The position of a field, lane or element in its whole; None if it is not one for certain."""
     if part.kind == Kind.SUBSCRIPT:
         return part.children[1].constant
@@ -22,10 +22,8 @@ def part_key(unit: Unit, part: Node) -> Hashable:
         return None
     whole = part.children[0].type
     record = whole.element if is_pointer(whole) else whole
-    fields = fields_of(unit, record)
-    if record.is_union or part.declaration not in fields:
-        return None
-    return fields.index(part.declaration)
+    is_own = not record.is_union and part.declaration in record.fields
+    return record.fields.index(part.declaration) if part.declaration and is_own else None
 
 
 def part_keys(initializers: Node) -> Iterator[int]:

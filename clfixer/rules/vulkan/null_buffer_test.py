@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from clfixer.analysis.clspv.constant_propagation import ConstantPropagation
 from clfixer.analysis.pointers.pointer_uses import PointerUses, Use
-from clfixer.analysis.pointers.points_to import arguments_for, is_null
+from clfixer.analysis.pointers.points_to import arguments_for, assignments, is_null
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.program_order import statements_in
 from clfixer.analysis.syntax.reachability import search_live
@@ -61,10 +60,7 @@ def _is_never_null(unit: Unit, use: Use) -> bool:
     variable = use.pointer.bare.declaration
     if variable is None or variable.kind != Kind.PARAMETER:
         return False
-    is_given_null = any(map(is_null, arguments_for(unit, variable)))
-    return not is_given_null and all(
-        write.operator != "=" for write in unit.analysis(ConstantPropagation).writes(variable)
-    )
+    return not any(map(is_null, arguments_for(unit, variable))) and not assignments(unit, variable)
 
 
 def _only_gives_up(test: Node) -> bool:
