@@ -68,6 +68,7 @@ GRAMMAR = {
     * 3
     + [
         "SET($variable, $small);",
+        "{ $variable' &= 15; $variable' *= $test ? 2.5f : get_local_id(0); see(log, $number, $variable'); }",
         "CAT(, $variable) CAT(+, =) 77;",
         "$variable = ({ int t = $small; t + 1; });",
         "{ __typeof__($variable') *p = ADDRESS_AS(void) $variable'; $variable' = 1; *p = $leaf; }",

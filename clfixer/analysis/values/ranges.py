@@ -145,7 +145,7 @@ class RangeFrame(Frame[Range]):
     def operate(self, node: Node, operator: str, type: Type, left: Range, right: Range) -> Range:
         if operator in COMPARISONS or operator in ("&&", "||"):
             return Range((-1, 0) if type.kind == TypeKind.VECTOR else (0, 1))
-        if not type.integer_bits or left is NO_INTEGER or right is NO_INTEGER:
+        if not type.integer_bits or NO_INTEGER.bounds in (left.bounds, right.bounds):
             return self.unknown(type)
         return self.calculate(node, operator, type.limits, left, right)
 
@@ -166,7 +166,7 @@ class RangeFrame(Frame[Range]):
 
     def update(self, write: Node, old: Range, operand: Range | None) -> Observation[Range]:
         type = write.children[0].type
-        if not type.integer_bits or operand is NO_INTEGER:
+        if not type.integer_bits or not write.operand.type.integer_bits:
             return Observation(self.unknown(type), ())
         limits = operation_limits(write)
         operator = write.operation
