@@ -7,8 +7,8 @@ from collections.abc import Hashable, Iterable
 
 from clfixer.analysis.clspv.out_parameters import OutParameterFlow, OutParameterFrame
 from clfixer.analysis.dataflow.def_use import DefUse
+from clfixer.analysis.dataflow.domain import Observation
 from clfixer.analysis.dataflow.engine import Flow
-from clfixer.analysis.dataflow.frame import Observation
 from clfixer.analysis.values.ranges import Range
 from clfixer.frontend.prefilter import prefilters_are_on
 from clfixer.frontend.tree import Kind, Node
@@ -66,4 +66,5 @@ class _Frame(OutParameterFrame):
         key = original, *map(self.state.get, parameters)
         if key not in self._cache:
             self._cache[key] = super().binary(original)
-        return self._cache[key]
+        value, operands = self._cache[key]
+        return Observation(value._replace(cause=node) if value.cause is original else value, operands)

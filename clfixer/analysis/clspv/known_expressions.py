@@ -8,8 +8,8 @@ from collections.abc import Hashable, Iterable
 from itertools import count
 
 from clfixer.analysis.clspv.optimiser import DOUBTFUL, OptimiserFrame, doubted
+from clfixer.analysis.dataflow.domain import Observation, State
 from clfixer.analysis.dataflow.engine import Flow
-from clfixer.analysis.dataflow.frame import Observation, State
 from clfixer.analysis.syntax.places import is_part, root_variable
 from clfixer.analysis.syntax.swizzles import swizzle_lanes
 from clfixer.analysis.values import intervals

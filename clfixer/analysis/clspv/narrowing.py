@@ -14,9 +14,11 @@ from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import COMPARISONS, Kind, Node
 from clfixer.frontend.unit import Unit
 
+# Looking no further keeps a sum of thousands of divisions from taking quadratic time.
 _NEAREST_TERMS = 16
 _DIVISIONS = frozenset({"/", "%", "/=", "%="})
-_DIVISION_SIGNS = Prefilter.sign("/", "%")
+PROPER_DIVISIONS = Prefilter.sign("/", "%").not_followed_by("1") | Prefilter.sign("[").preceded_by("1")
+"""Leaves out those by 1, which generators write by the hundred. In `x / 1[a]` the divisor is `a[1]`."""
 
 
 class Narrowing(NamedTuple):
@@ -30,7 +32,7 @@ class Narrowing(NamedTuple):
 def narrowed_divisions(unit: Unit, widths: set[int]) -> list[Narrowing]:
     """The divisions and remainders that end up in one of the given widths."""
     sites = {
-        function: list(filter(_may_be_narrowed, unit.search(_DIVISION_SIGNS, function)))
+        function: list(filter(_may_be_narrowed, unit.search(PROPER_DIVISIONS, function)))
         for function in unit.analysis(live_functions)
     }
     narrowings = []
@@ -48,14 +50,17 @@ def narrowed_divisions(unit: Unit, widths: set[int]) -> list[Narrowing]:
 
 
 def _may_be_narrowed(node: Node) -> bool:
-    """Leaves out constants, and unsigned ones by a power of two, which become shifts and masks."""
+    """Constants are folded, and an unsigned division by a power of two becomes a shift or a mask."""
     if node.operator not in _DIVISIONS:
         return False
     divisor = node.children[1]
     if divisor.type.integer_bits < 32:
         return False
     constant = divisor.constant
-    return constant is None or (node.constant is None and (divisor.type.signed or constant.bit_count() != 1))
+    if constant is None:
+        return True
+    is_trivial = constant == 1 or (constant.bit_count() == 1 and not divisor.type.signed)
+    return not is_trivial and node.constant is None
 
 
 def _narrowed_width(division: Node, dividend: Range, divisor: Range) -> int | None:
@@ -104,7 +109,7 @@ def _least_magnitude(bounds: Bounds) -> int:
 
 
 def _is_folded_away(unit: Unit, narrowing: Narrowing) -> bool:
-    """Whether all that uses the result can do without it."""
+    """Whether the optimiser drops the division, because its result is unused, compared or added back."""
     division, divisor = narrowing.division, narrowing.divisor.constant
     user = division.user
     if user and user.kind == Kind.VARIABLE:

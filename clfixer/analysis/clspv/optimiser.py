@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from clfixer.analysis.clspv.inlining import inlining, unrolling
-from clfixer.analysis.dataflow.frame import State
+from clfixer.analysis.dataflow.domain import State
 from clfixer.analysis.values.intervals import Bounds
 from clfixer.analysis.values.ranges import Range, RangeFrame
 from clfixer.frontend.tree import COMPARISONS, Kind, Loop, Node, Type
@@ -84,6 +84,7 @@ class OptimiserFrame(RangeFrame):
         if value.constant is not None or value.bounds == limits:
             return value
         one, other = form_of(left), form_of(right)
+        # A mask or a remainder bounds its result even if the range of its operand is lost.
         is_capped = operator in "%&" and constant is not None and value.bounds[1] >= constant - 1
         is_doubtful = one.is_doubtful or other.is_doubtful or (operator == "<<" and constant is None)
         is_doubtful |= operator in "|^" and value.bounds[0] < 0
@@ -153,6 +154,7 @@ class OptimiserFrame(RangeFrame):
             )
 
     def _has_fixed_end(self, loop: Loop) -> bool:
+        """Whether its test compares with a constant, as full unrolling needs."""
         test = loop.condition.bare if loop.condition else None
         if not test or test.operator not in COMPARISONS or test in self.slice.writing:
             return False

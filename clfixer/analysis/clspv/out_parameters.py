@@ -56,6 +56,7 @@ class OutParameterFlow(Flow[Range]):
 
 class OutParameterFrame(KnownExpressionsFrame):
     flow: OutParameterFlow
+    operators_with_effects = KnownExpressionsFrame.operators_with_effects | {"&x"}
 
     def __init__(self, flow: Flow[Range], function: Node, arguments: tuple[Range, ...]) -> None:
         super().__init__(flow, function, arguments)
@@ -67,12 +68,6 @@ class OutParameterFrame(KnownExpressionsFrame):
     def follows(self, variable: Node) -> bool:
         is_addressed = variable in self.slice.escaped and variable.type.kind == TypeKind.INTEGER
         return (is_addressed and variable.type.space == "private") or super().follows(variable)
-
-    def execute(self, node: Node) -> None:
-        if node in self.slice.relevant and node.operator == "&x":
-            self.evaluate(node)
-        else:
-            super().execute(node)
 
     def compute(self, node: Node) -> Range:
         if node.operator == "&x" and (name := _addressed(node)) and name.declaration:

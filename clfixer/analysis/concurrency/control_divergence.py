@@ -8,8 +8,9 @@ from clfixer.analysis.concurrency import uniformity_lattice
 from clfixer.analysis.concurrency.convergent_calls import uniform_arguments
 from clfixer.analysis.concurrency.launch import Launch
 from clfixer.analysis.concurrency.uniformity_lattice import UNIFORM, Variation, combine, exactly, join
+from clfixer.analysis.dataflow.domain import Observation, State
 from clfixer.analysis.dataflow.engine import Flow
-from clfixer.analysis.dataflow.frame import Frame, Observation, State
+from clfixer.analysis.dataflow.frame import Frame
 from clfixer.analysis.dataflow.slicing import holder_of
 from clfixer.frontend.details import goto_label
 from clfixer.frontend.tree import LOOPS, Kind, Loop, Node, TypeKind

@@ -4,7 +4,7 @@ from collections.abc import Callable, Set
 from typing import Protocol
 
 from clfixer.analysis.concurrency.launch import Launch
-from clfixer.analysis.dataflow.frame import State
+from clfixer.analysis.dataflow.domain import State
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.values.terms import OPERATIONS, UNKNOWN, Term, Terms
 from clfixer.frontend.builtins import work_items

@@ -9,8 +9,8 @@ from clfixer.analysis.concurrency.events import EVERY_FENCE, Access, Barrier, Ev
 from clfixer.analysis.concurrency.formulas import Formulas, is_followed, is_local_variable
 from clfixer.analysis.concurrency.launch import Launch
 from clfixer.analysis.concurrency.path_conditions import PathFlow, PathFrame
+from clfixer.analysis.dataflow.domain import Observation
 from clfixer.analysis.dataflow.engine import Flow
-from clfixer.analysis.dataflow.frame import Observation
 from clfixer.analysis.pointers.private_memory import part_key
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.values.terms import UNKNOWN, Term

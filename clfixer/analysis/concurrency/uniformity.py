@@ -8,8 +8,8 @@ from clfixer.analysis.concurrency.convergent_calls import uniform_arguments
 from clfixer.analysis.concurrency.launch import Launch
 from clfixer.analysis.concurrency.uniformity_lattice import FROM_HOST, UNIFORM, Variation, combine, exactly
 from clfixer.analysis.dataflow.def_use import is_never_changed
+from clfixer.analysis.dataflow.domain import Observation
 from clfixer.analysis.dataflow.engine import Flow
-from clfixer.analysis.dataflow.frame import Observation
 from clfixer.analysis.pointers.private_memory import follow_pointers, part_key, part_keys
 from clfixer.analysis.syntax.places import is_part, is_private
 from clfixer.analysis.syntax.pointer_types import is_pointer

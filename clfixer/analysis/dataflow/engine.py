@@ -1,9 +1,10 @@
-"""The data-flow engine: runs a program's functions on abstract values, call by call."""
+"""Runs a program's functions on abstract values, once for each set of arguments that they are called with."""
 
 from collections.abc import Container, Iterable
 from typing import Generic
 
-from clfixer.analysis.dataflow.frame import Frame, Observation, V
+from clfixer.analysis.dataflow.domain import Observation, V
+from clfixer.analysis.dataflow.frame import Frame
 from clfixer.analysis.dataflow.slicing import Slice, statements_after
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.frontend.tree import Node, by_function
@@ -23,7 +24,7 @@ class Flow(Generic[V]):
         self._sites_in = sites
         self._wanted = self.calls.leading_to(function for function, group in sites.items() if group)
         self.wanted_calls = self.calls.calls_of(self._wanted)
-        """Those that lead to a site."""
+        """The calls that lead to a site."""
         self._wanted_calls_in = by_function(self.wanted_calls)
         self._slices: dict[Node, Slice] = {}
         self._frames: dict[Node, dict[tuple[V, ...], Frame[V]]] = {}
@@ -51,7 +52,7 @@ class Flow(Generic[V]):
         return found
 
     def enter(self, function: Node, arguments: tuple[V, ...]) -> Frame[V] | None:
-        """The finished run of a call; None if there is nothing to learn from it."""
+        """The finished run of a call; None if it is recursive or not worth running."""
         if function in self._running:
             self._recursive.add(function)
             return None
@@ -72,11 +73,11 @@ class Flow(Generic[V]):
         return function in self._wanted
 
     def teaches(self, function: Node) -> bool:
-        """Whether there is anything to learn from running it."""
+        """Whether it is worth running: it leads to a site, or returns a value that the analysis describes."""
         return function in self._wanted or self._frame_type.describes(function.type.element)
 
     def inputs_of(self, function: Node) -> Container[Node]:
-        """The parameters on which anything that is learnt from the function depends."""
+        """The parameters that its sites or its result depend on."""
         return self.slice(function).writes if function.body and self.teaches(function) else ()
 
     def distinct(self, sites: list[Node]) -> Iterable[Node]:
@@ -84,13 +85,13 @@ class Flow(Generic[V]):
         return self._frame_type.distinct(sites)
 
     def extend(self, function: Node, part: Slice) -> None:
-        """For a subclass to take more into a new slice."""
+        """Called on each new slice, so that a subclass can add to it."""
 
     def slice(self, function: Node) -> Slice:
         if function not in self._slices:
             sites = self._sites_in.get(function, [])
             calls = self._wanted_calls_in.get(function, [])
-            # What a kernel does after the last of these reaches no one.
+            # Nothing calls it, so what it does after the last of these cannot affect a site.
             is_root = function.is_kernel and not self.calls.calls_to[function]
             tail = statements_after(function, [*sites, *calls]) if is_root else set()
             part = self._slices[function] = Slice(self.unit, function, self._frame_type.inputs, tail)

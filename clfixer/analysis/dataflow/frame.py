@@ -1,281 +1,35 @@
-"""Abstract interpretation of one call of one function. A subclass says what the values are."""
+"""Runs the statements of one call of one function on abstract values. A subclass says what those are."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable
-from itertools import zip_longest
-from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING
 
-from clfixer.analysis.syntax.places import root_variable
-from clfixer.frontend.tree import COMPARISONS, LOOPS, Kind, Loop, Node, Type, TypeKind
+from clfixer.analysis.dataflow.domain import State, V
+from clfixer.analysis.dataflow.evaluator import Evaluator
+from clfixer.frontend.tree import LOOPS, Kind, Loop, Node
 
 if TYPE_CHECKING:
     from clfixer.analysis.dataflow.engine import Flow
 
-V = TypeVar("V", bound=Hashable)
-State = dict[Hashable, V]
-"""Values by variable. Nothing is known of one that is missing."""
-
-_NEGATED = {"<": ">=", ">": "<=", "<=": ">", ">=": "<", "==": "!=", "!=": "=="}
-_MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "==": "==", "!=": "!="}
+_LABELS = frozenset({Kind.CASE, Kind.DEFAULT})
+_EVALUATED = frozenset({Kind.CONDITIONAL, Kind.CALL})
+_CONTROL = LOOPS | {Kind.IF, Kind.SWITCH, Kind.BREAK, Kind.CONTINUE}
 
 
-class Observation(NamedTuple, Generic[V]):
-    value: V
-    operands: tuple[V, ...]
-    """Of a binary operator or compound assignment, as they enter the operation."""
+class Frame(Evaluator[V]):
+    operators_with_effects = frozenset({"&&", "||"})
+    """Besides the writes, those that change the state and so are evaluated even for no value."""
 
-
-class Frame(ABC, Generic[V]):
     def __init__(self, flow: "Flow[V]", function: Node, arguments: tuple[V, ...]) -> None:
-        self.flow = flow
-        self.function = function
-        self.slice = flow.slice(function)
-        self.observations: dict[Node, Observation[V]] = {}
-        self.callees: dict[Node, Frame[V]] = {}
-        self.result: V | None = None
-        self.state: State[V] = {}
-        self.is_reachable = True
         self._breaks: list[State[V] | None] = []
         self._continues: list[State[V] | None] = []
         self._switches: list[tuple[Node, State[V] | None]] = []
         self._loop_heads: dict[Node, State[V]] = {}
-        for parameter, value in zip(function.parameters, arguments, strict=False):
-            self.store(parameter, value)
-
-    # What the values are.
-
-    @classmethod
-    @abstractmethod
-    def inputs(cls, node: Node) -> Iterable[Node]:
-        """The children whose values this node's value may depend on."""
-
-    @classmethod
-    def distinct(cls, sites: list[Node]) -> Iterable[Node]:
-        """The sites that between them mention all the variables that any does."""
-        return sites
-
-    @classmethod
-    def passing(cls, flow: "Flow[V]", call: Node) -> Iterable[Node]:
-        """What must be known of a call that leads to a site."""
-        return [call]
-
-    @classmethod
-    def describes(cls, type: Type) -> bool:
-        """Whether it is worth running a function only for a result of this type."""
-        return bool(type.integer_bits)
-
-    @classmethod
-    @abstractmethod
-    def unknown(cls, type: Type) -> V: ...
-
-    @abstractmethod
-    def compute(self, node: Node) -> V:
-        """The value of an expression that neither assigns, branches nor calls. It evaluates the children."""
-
-    @abstractmethod
-    def operate(self, node: Node, operator: str, type: Type, left: V, right: V) -> V: ...
-
-    @abstractmethod
-    def update(self, write: Node, old: V, operand: V | None) -> Observation[V]:
-        """A compound assignment, or an increment or decrement, which has no operand."""
-
-    @abstractmethod
-    def join(self, one: V, other: V) -> V: ...
-
-    @abstractmethod
-    def widen(self, key: Hashable, old: V, new: V) -> V:
-        """Like `join`, but settling after a few steps."""
-
-    @abstractmethod
-    def assume(self, condition: Node, subject: Node, value: V, operator: str, bound: V | None) -> bool:
-        """Record that `subject operator bound` holds, with None for zero; False if it cannot."""
-
-    # Variables.
-
-    def follows(self, variable: Node) -> bool:
-        writes = self.slice.writes.get(variable)
-        return (
-            writes is not None
-            and variable not in self.slice.escaped
-            and variable.type.space in ("private", "")
-            and not variable.type.volatile
-            and not variable.storage
-            and (self.slice.is_structured or not writes)
-        )
-
-    def store(self, variable: Node, value: V | None) -> None:
-        if value is not None and self.follows(variable):
-            self.state[variable] = value
-        else:
-            self.state.pop(variable, None)
-
-    def assign(self, target: Node, value: V) -> None:
-        variable = root_variable(target)
-        if variable and target.bare.kind == Kind.NAME:
-            self.store(variable, value)
-        elif variable:
-            old = self.state.get(variable)
-            self.store(variable, None if old is None else self.join(old, value))
-
-    def declare(self, variable: Node) -> None:
-        self.store(variable, None)
-        if variable.initializer:
-            self.store(variable, self.evaluate(variable.initializer))
-
-    def snapshot(self) -> State[V] | None:
-        return self.state.copy() if self.is_reachable else None
-
-    def resume(self, state: State[V] | None) -> None:
-        self.is_reachable = state is not None
-        self.state = {} if state is None else state
-
-    def merge(self, *states: State[V] | None) -> State[V] | None:
-        merged = None
-        for state in states:
-            if state is not None:
-                merged = state if merged is None else self.merge_two(merged, state)
-        return merged
-
-    def merge_two(self, one: State[V], other: State[V]) -> State[V]:
-        return {
-            key: value if value is other[key] else self.join(value, other[key])
-            for key, value in one.items()
-            if key in other
-        }
-
-    # Expressions.
-
-    def evaluate(self, node: Node) -> V:
-        if not self.is_reachable:
-            return self.unknown(node.type)
-        kind = node.kind
-        operands: tuple[V, ...] = ()
-        if kind == Kind.IMPLICIT and self._is_load(node):
-            value = self.evaluate(node.children[0])
-        elif kind == Kind.BINARY:
-            value, operands = self.binary(node)
-        elif node.is_write:
-            value, operands = self._write(node)
-        elif kind == Kind.CONDITIONAL:
-            value = self.conditional(node)
-        elif kind == Kind.CALL and node.declaration and not node.declaration.is_builtin:
-            value = self.call(node, node.declaration)
-        else:
-            value = self.compute(node)
-        if node in self.flow.sites:
-            self.observations[node] = Observation(value, operands)
-        return value
-
-    def _is_load(self, conversion: Node) -> bool:
-        name = conversion.children[0]
-        return name.kind == Kind.NAME and name.declaration in self.state
-
-    def binary(self, node: Node) -> Observation[V]:
-        left, right = node.children
-        if node.operator == ",":
-            self.execute(left)
-            return Observation(self.evaluate(right), ())
-        if node.operator in ("&&", "||") and node.type.kind != TypeKind.VECTOR:
-            self.resume(self.merge(*self.branch(node)))
-            operands = (self.unknown(left.type), self.unknown(right.type))
-        else:
-            operands = (self.evaluate(left), self.evaluate(right))
-        return Observation(self.operate(node, node.operator, node.type, *operands), operands)
-
-    def _write(self, node: Node) -> Observation[V]:
-        target = node.children[0]
-        operand = self.evaluate(node.children[1]) if node.kind == Kind.ASSIGN else None
-        if operand is not None and node.operator == "=":
-            self.execute(target)
-            self.assign(target, operand)
-            return Observation(operand, ())
-        old = self.evaluate(target)
-        new = self.update(node, old, operand)
-        self.assign(target, new.value)
-        return new._replace(value=old) if node.operator.startswith("x") else new
-
-    def conditional(self, node: Node) -> V:
-        condition, *arms = node.children
-        if condition.type.kind == TypeKind.VECTOR:
-            self.execute(condition)
-            return self.join(*(self.evaluate(arm) for arm in arms))
-        values, states = [], []
-        for arm, state in zip(arms, self.branch(condition), strict=True):
-            if state is not None:
-                self.resume(state)
-                values.append(self.evaluate(arm))
-                states.append(self.snapshot())
-        self.resume(self.merge(*states))
-        return self.join(values[0], values[-1]) if values else self.unknown(node.type)
-
-    def call(self, node: Node, callee: Node) -> V:
-        arguments, inputs = [], self.flow.inputs_of(callee)
-        for argument, parameter in zip_longest(node.arguments, callee.parameters[: len(node.arguments)]):
-            if parameter in inputs:
-                arguments.append(self.evaluate(argument))
-            else:
-                self.execute(argument)
-                arguments.append(self.unknown((parameter or argument).type))
-        frame = self.flow.enter(callee, self.passed(node, callee, tuple(arguments))) if callee.body else None
-        if frame:
-            self.callees[node] = frame
-        return frame.result if frame and frame.result is not None else self.unknown(node.type)
-
-    def passed(self, call: Node, callee: Node, arguments: tuple[V, ...]) -> tuple[V, ...]:
-        """What the callee knows of its arguments."""
-        return arguments
-
-    def branch(self, node: Node) -> tuple[State[V] | None, State[V] | None]:
-        """Run a condition. The states in which it is true and false."""
-        while node.kind == Kind.PAREN and node not in self.flow.sites:
-            node = node.children[0]
-        operator = node.operator
-        if not self.is_reachable:
-            return None, None
-        if operator == "!x":
-            when_true, when_false = self.branch(node.operand)
-            return when_false, when_true
-        if operator in ("&&", "||"):
-            return self.branch_on_two(node)
-        sides = node.children if operator in COMPARISONS else [node]
-        return self.outcomes(node, sides, [self.evaluate(side) for side in sides])
-
-    def branch_on_two(self, node: Node) -> tuple[State[V] | None, State[V] | None]:
-        """The same for the "and" or the "or" of two conditions."""
-        goes_on = int("|" in node.operator)
-        first = self.branch(node.children[0])
-        self.resume(first[goes_on])
-        second = list(self.branch(node.children[1]))
-        second[1 - goes_on] = self.merge(first[1 - goes_on], second[1 - goes_on])
-        return second[0], second[1]
-
-    def outcomes(
-        self, node: Node, sides: list[Node], values: list[V]
-    ) -> tuple[State[V] | None, State[V] | None]:
-        """The states after a comparison of two sides, or a test of one, comes out true and false."""
-        sides = [*map(_tested, sides)]
-        is_changing = not self.slice.writing.isdisjoint(sides)
-        if is_changing or not self.slice.is_structured or not self.is_reachable:
-            return self.snapshot(), self.snapshot()
-        before = self.state
-        outcomes = []
-        test = node.operator if values[1:] else "!="
-        for holds in (test, _NEGATED[test]):
-            self.resume(before.copy())
-            possible = self.assume(node, sides[0], values[0], holds, values[1] if values[1:] else None)
-            if possible and values[1:]:
-                possible = self.assume(node, sides[1], values[1], _MIRRORED[holds], values[0])
-            outcomes.append(self.state if possible else None)
-        return outcomes[0], outcomes[1]
-
-    # Statements.
+        super().__init__(flow, function, arguments)
 
     def run(self) -> None:
         if self.function.body:
             self.execute(self.function.body)
 
     def execute(self, node: Node) -> None:
-        """Run a statement, or an expression whose value is not needed."""
         if node not in self.slice.relevant:
             return
         kind = node.kind
@@ -295,7 +49,7 @@ class Frame(ABC, Generic[V]):
             node in self.flow.sites
             or (node.is_write and node in self.slice.writing)
             or kind in _EVALUATED
-            or node.operator in ("&&", "||")
+            or node.operator in self.operators_with_effects
         ):
             self.evaluate(node)
         else:
@@ -319,7 +73,7 @@ class Frame(ABC, Generic[V]):
             self._forget(statement)
 
     def _forget(self, statement: Node) -> None:
-        """At the end of its scope, so that states stay small."""
+        """Drop the variables that it declares, at the end of their scope, so that states stay small."""
         if statement.kind == Kind.DECLARATION:
             for variable in statement.children:
                 self.state.pop(variable, None)
@@ -397,7 +151,7 @@ class Frame(ABC, Generic[V]):
     def _iterate(
         self, node: Node, loop: Loop, entry: State[V], head: State[V]
     ) -> tuple[State[V] | None, State[V] | None]:
-        """One trip. The states in which it goes round again and leaves."""
+        """Run the loop once. Returns the state that goes round again and the state that leaves."""
         self.resume(head.copy())
         self._breaks.append(None)
         self._continues.append(None)
@@ -428,19 +182,6 @@ class Frame(ABC, Generic[V]):
 
     def selected(self, subject: Node, value: V) -> None:
         """Called before a switch goes to its case."""
-
-
-_LABELS = frozenset({Kind.CASE, Kind.DEFAULT})
-_EVALUATED = frozenset({Kind.CONDITIONAL, Kind.CALL})
-_CONTROL = LOOPS | {Kind.IF, Kind.SWITCH, Kind.BREAK, Kind.CONTINUE}
-
-
-def _tested(side: Node) -> Node:
-    """After `++k`, the variable holds the value that is tested."""
-    inner = side
-    while inner.kind == Kind.PAREN:
-        inner = inner.operand
-    return inner.operand if inner.operator in ("++x", "--x") else side
 
 
 def _has_default(statement: Node) -> bool:

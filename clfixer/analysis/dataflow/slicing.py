@@ -33,8 +33,9 @@ class Slice:
         self.writes: dict[Node, list[Node]] = {}
         """For each variable that is followed, all that assigns to it after its declaration."""
         self.writes_in: dict[Node, dict[Node, list[Node]]] = {}
-        """The same for each loop."""
+        """For each loop, the writes inside it, by variable."""
         self.escaped: set[Node] = set()
+        """The variables whose address is taken."""
         self.writing: set[Node] = set()
         """The writes and their ancestors."""
         self.returns: list[Node] = []
@@ -44,7 +45,7 @@ class Slice:
         self._needed: set[Node] = set()
         self._pending: list[Node] = []
         self._jumps: dict[Node | None, list[Node]] = {}
-        """By the loop or switch that they stay in: they matter only if that does."""
+        """By the loop or switch that they belong to. They matter only if that statement does."""
         for node in jumps(unit, function):
             self._jumps.setdefault(holder_of(node), []).append(node)
             self.returns += [node] * (node.kind == Kind.RETURN)
@@ -55,7 +56,7 @@ class Slice:
                 self.mark(jump)
 
     def mark(self, node: Node) -> None:
-        """Have the node run. What decides whether it runs then matters too."""
+        """Add the node to the slice, with the conditions and jumps that decide whether it runs."""
         step: Node | None = node
         while step is not None and step not in self.relevant:
             self.relevant.add(step)
@@ -88,7 +89,7 @@ class Slice:
         return expression in self._needed
 
     def follow(self, variable: Node) -> None:
-        """Takes effect with the next `need`. Memory that work-items share is never followed."""
+        """Add a private variable's writes. What those depend on is added by the next `need`."""
         if variable in self._followed:
             return
         self._followed.add(variable)
@@ -130,12 +131,12 @@ def statements_after(function: Node, nodes: list[Node]) -> set[Node]:
 
 
 def jumps(unit: Unit, function: Node) -> list[Node]:
-    """With the labels of switches."""
+    """Its `return`, `break`, `continue` and `goto` statements, and the labels of its switches."""
     return [node for node in unit.search(_JUMP_WORDS, function) if node.kind in _JUMPS]
 
 
 def holder_of(jump: Node) -> Node | None:
-    """The loop or switch that a `break`, `continue` or label stays in. From a head, it may leave that."""
+    """The loop or switch whose body holds a `break`, `continue` or label. Its head does not count."""
     kinds = _HOLDERS.get(jump.kind)
     if kinds:
         for part, up in pairwise((jump, *jump.ancestors())):

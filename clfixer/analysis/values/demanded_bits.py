@@ -1,4 +1,4 @@
-"""Whether a web of 64-bit values computes the same in a 32-bit type.
+"""Proves that a web of 64-bit values computes the same in a 32-bit type.
 
 Addition, multiplication and the bitwise operators get their low 32 bits from the low 32 bits of their
 operands, so in an unsigned type those bits stay right however large the values are. Only where a whole value
@@ -8,7 +8,7 @@ is used, to divide or compare for instance, must it be shown to fit.
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from clfixer.analysis.dataflow.frame import Observation
+from clfixer.analysis.dataflow.domain import Observation
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.declarations import is_overloaded
 from clfixer.analysis.values import intervals
@@ -69,7 +69,7 @@ def shrink(unit: Unit, web: Web, observations: Observations) -> NewType | Obstac
             continue
         if new_type.is_size and unit.size_t_bits != 32:
             break
-        obstacle = next(_Trial(web, observations, new_type).obstacles(), None)
+        obstacle = next(_Proof(web, observations, new_type).obstacles(), None)
         if obstacle is None:
             return new_type
     assert obstacle
@@ -94,7 +94,7 @@ def _may_be(values: list[Range], number: int) -> bool:
 def _fixed_width(unit: Unit, web: Web, node: Node) -> Obstacle | None:
     """Why the member cannot change its type whatever its values are."""
     kind = node.kind
-    if node.type.kind == TypeKind.VECTOR:
+    if node.type.is_vector:
         return Obstacle("it is a vector", node)
     if kind in DECLARATIONS:
         function = node if kind == Kind.FUNCTION else node.owner
@@ -125,7 +125,7 @@ def _fixed_width(unit: Unit, web: Web, node: Node) -> Obstacle | None:
     return Obstacle("it is in memory" if kind != Kind.REINTERPRET else "its bytes are reinterpreted", node)
 
 
-class _Trial:
+class _Proof:
     """The web with every source given one new type, and the other types as C then derives them."""
 
     def __init__(self, web: Web, observations: Observations, new_type: NewType) -> None:
@@ -168,8 +168,8 @@ class _Trial:
             return False
         return all(intervals.within(value.bounds, limits) for value in values)
 
-    def _whole(self, use: Node, operands: list[Node], what: str) -> Iterator[Obstacle]:
-        """The operands meet in one type, in which each must keep its value."""
+    def _must_fit(self, use: Node, operands: list[Node], what: str) -> Iterator[Obstacle]:
+        """For a use that needs all bits: each operand must fit the type that they are converted to."""
         limits = INT if all(map(self._is_signed, operands)) else UINT
         for operand in operands:
             bounds = operand.type.limits
@@ -192,9 +192,11 @@ class _Trial:
         if operation in ("<<", ">>") and not self._is_within(self._values(node.children[1]), _SHIFT_COUNTS):
             yield Obstacle("this may shift by 32 bits or more", node)
         if operation in _NEEDS_WHOLE_OPERANDS:
-            yield from self._whole(node, node.children[: 1 if operation == ">>" else 2], f"`{node.operator}`")
+            yield from self._must_fit(
+                node, node.children[: 1 if operation == ">>" else 2], f"`{node.operator}`"
+            )
         elif node.kind == Kind.CALL and typed_by(node):
-            yield from self._whole(node, node.arguments, f"`{node.name}`")
+            yield from self._must_fit(node, node.arguments, f"`{node.name}`")
             if len({self._is_signed(argument) for argument in node.arguments}) > 1:
                 yield Obstacle(f"`{node.name}` would get arguments of two types", node)
         if operation in _GROWING or operation == "/":
@@ -206,7 +208,7 @@ class _Trial:
                 yield Obstacle("this may not fit in 32 bits", node)
 
     def _overflow(self, node: Node) -> Iterator[Obstacle]:
-        """Signed arithmetic must not come to overflow, which is undefined."""
+        """Signed arithmetic must not overflow in the narrower type, since that is undefined."""
         operands = node.children[: 1 if node.operation == "<<" else 2]
         if all(map(self._is_signed, operands)):
             values = self._values(node)
@@ -229,23 +231,23 @@ class _Trial:
             return
         if is_integer or kind == Kind.SUBSCRIPT or (type.kind == TypeKind.POINTER and not is_conversion):
             if not self._type.is_size:
-                yield from self._whole(user, [node], "an index")
+                yield from self._must_fit(user, [node], "an index")
         elif user.operator in COMPARISONS:
-            yield from self._whole(user, user.children, "this comparison")
+            yield from self._must_fit(user, user.children, "this comparison")
         elif kind == Kind.ASSIGN and type.kind == TypeKind.INTEGER:
             yield from self._combined_into(user, node)
         elif user.operation in ("<<", ">>") and type.kind == TypeKind.INTEGER:
             return
         elif is_conversion or kind in (Kind.IF, Kind.CONDITIONAL) or user.operator in ("!x", "&&", "||"):
-            yield from self._whole(user, [node], "this use")
+            yield from self._must_fit(user, [node], "this use")
         elif kind in (Kind.FOR, Kind.WHILE, Kind.DO):
             if not user.loop or user.loop.condition is node:
-                yield from self._whole(user, [node], "this test")
+                yield from self._must_fit(user, [node], "this test")
         elif kind not in (Kind.BLOCK, Kind.LABEL, Kind.DEFAULT, Kind.CASE) and user.operator != ",":
             yield Obstacle("this use depends on its size", user)
 
     def _is_passed_on(self, node: Node, user: Node) -> bool:
-        """Whether the value goes to another member, which `_computed` looks after, or nowhere."""
+        """Whether the value is unused, or goes to another member, where `_computed` checks it."""
         if user.kind == Kind.IF:
             return user.children[0] is not node
         if user.kind == Kind.CALL and user.declaration and user.declaration.body:
@@ -257,12 +259,12 @@ class _Trial:
         return user.kind == Kind.RETURN or user in self._members
 
     def _combined_into(self, write: Node, operand: Node) -> Iterator[Obstacle]:
-        """A compound assignment to a narrower variable, which is now computed in 64 bits."""
+        """Check `n op= wide` for a narrower `n`, which the original computes in 64 bits."""
         target, operation = write.children[0], write.operation
         if target.type.pointer_sized and not self._type.is_size:
-            yield from self._whole(write, [operand], "an index")
+            yield from self._must_fit(write, [operand], "an index")
         if write.operator not in KEEP_LOW_BITS and operation not in ("<<", ">>"):
-            yield from self._whole(write, [target, operand], f"`{write.operator}`")
+            yield from self._must_fit(write, [target, operand], f"`{write.operator}`")
             if target.type.pointer_sized:
                 yield Obstacle("it meets a `size_t`", write)
         elif operation in _GROWING and self._is_signed(target) and self._is_signed(operand):

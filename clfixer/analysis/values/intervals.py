@@ -1,4 +1,4 @@
-"""Arithmetic on ranges of mathematical integers. Wrapping to a type is a separate step."""
+"""Does arithmetic on ranges of unbounded integers, and wraps them to a type as a separate step."""
 
 from collections.abc import Callable
 

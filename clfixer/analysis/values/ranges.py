@@ -1,10 +1,11 @@
-"""The values that integer expressions can take, for certain."""
+"""Works out ranges that are sure to hold every value of an integer expression. Safe fixes rest on them."""
 
 from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
+from clfixer.analysis.dataflow.domain import Observation
 from clfixer.analysis.dataflow.engine import Flow
-from clfixer.analysis.dataflow.frame import Frame, Observation
+from clfixer.analysis.dataflow.frame import Frame
 from clfixer.analysis.syntax.places import is_part
 from clfixer.analysis.values import intervals
 from clfixer.analysis.values.intervals import Bounds
@@ -19,7 +20,7 @@ _CONVERSIONS = frozenset({Kind.IMPLICIT, Kind.CAST})
 
 
 class Range(NamedTuple):
-    """For a vector, of all its lanes. For a value that is no integer, it has no meaning."""
+    """That of a vector covers all its lanes. That of a float or a pointer has no meaning."""
 
     bounds: Bounds
     cause: Node | None = None
@@ -39,7 +40,7 @@ NO_INTEGER = Range((-(1 << 128), 1 << 128))
 def operation_limits(write: Node) -> Bounds:
     """The limits of the type that a compound assignment or an increment computes in."""
     target = write.children[0].type
-    if target.kind == TypeKind.VECTOR:
+    if target.is_vector:
         return target.limits
     if write.kind == Kind.ASSIGN and write.operator not in ("<<=", ">>="):
         return write.children[1].type.limits  # clang has converted the operand to that type.
@@ -86,7 +87,7 @@ class RangeFrame(Frame[Range]):
                 return self.builtin(node, [self.evaluate(argument) for argument in node.arguments])
             if kind in (Kind.COMPOUND_LITERAL, Kind.INITIALIZERS) and node.children:
                 return self._lanes(node)
-            if is_part(node) and node.children[0].type.kind == TypeKind.VECTOR:
+            if is_part(node) and node.children[0].type.is_vector:
                 for index in node.children[1:]:
                     self.execute(index)
                 return self.evaluate(node.children[0])
@@ -100,8 +101,8 @@ class RangeFrame(Frame[Range]):
 
     def _lanes(self, node: Node) -> Range:
         values = [self.evaluate(child) for child in node.children]
-        given = sum(child.type.count if child.type.kind == TypeKind.VECTOR else 1 for child in node.children)
-        lanes = node.type.count if node.type.kind == TypeKind.VECTOR else 1
+        given = sum(child.type.count if child.type.is_vector else 1 for child in node.children)
+        lanes = node.type.count if node.type.is_vector else 1
         result = values[0] if given >= lanes else Range((0, 0))
         for value in values:
             result = self.join(result, value)
@@ -118,7 +119,7 @@ class RangeFrame(Frame[Range]):
     def converted(self, node: Node, value: Range, source: Type) -> Range:
         """The value after conversion to the node's type."""
         limits = node.type.limits
-        if source.kind == TypeKind.BOOL and node.type.kind == TypeKind.VECTOR:
+        if source.kind == TypeKind.BOOL and node.type.is_vector:
             return self.unknown(node.type)  # true becomes all ones
         if intervals.within(value.bounds, limits):
             return value
@@ -144,7 +145,7 @@ class RangeFrame(Frame[Range]):
 
     def operate(self, node: Node, operator: str, type: Type, left: Range, right: Range) -> Range:
         if operator in COMPARISONS or operator in ("&&", "||"):
-            return Range((-1, 0) if type.kind == TypeKind.VECTOR else (0, 1))
+            return Range((-1, 0) if type.is_vector else (0, 1))
         if not type.integer_bits or NO_INTEGER.bounds in (left.bounds, right.bounds):
             return self.unknown(type)
         return self.calculate(node, operator, type.limits, left, right)
@@ -183,7 +184,7 @@ class RangeFrame(Frame[Range]):
         if new.bounds == old.bounds:
             return new
         limits = self.unknown(key.type).bounds if isinstance(key, Node) else NO_INTEGER.bounds
-        # Stopping at zero and at 32 bits first keeps counters that end there from seeming to pass them.
+        # Many counters stop at zero or at the limits of 32 bits, so those are tried before the type's own.
         floors = (old.bounds[0], 0, -1, INT[0], limits[0])
         ceilings = (old.bounds[1], INT[1], UINT[1], limits[1])
         low = max((each for each in floors if each <= new.bounds[0]), default=NO_INTEGER.bounds[0])
@@ -193,7 +194,7 @@ class RangeFrame(Frame[Range]):
     def assume(
         self, condition: Node, subject: Node, value: Range, operator: str, bound: Range | None
     ) -> bool:
-        if not subject.type.integer_bits or subject.type.kind == TypeKind.VECTOR:
+        if not subject.type.integer_bits or subject.type.is_vector:
             return True
         bounds = intervals.satisfying(value.bounds, operator, bound.bounds if bound else (0, 0))
         if bounds is None:

@@ -1,9 +1,9 @@
-"""Value ranges that say whether they would hold with a `size_t` of the other width."""
+"""Marks the ranges that hold only for this target's `size_t`, since a fix must suit both widths."""
 
 from collections.abc import Hashable
 
+from clfixer.analysis.dataflow.domain import Observation
 from clfixer.analysis.dataflow.engine import Flow
-from clfixer.analysis.dataflow.frame import Observation
 from clfixer.analysis.syntax.call_graph import CallGraph, is_builtin
 from clfixer.analysis.syntax.configurable import may_vary
 from clfixer.analysis.values.intervals import Bounds
@@ -19,7 +19,7 @@ _DEPENDS = "depends on the width of size_t"
 def value_ranges(
     unit: Unit, sites: dict[Node, list[Node]], *, for_any_options: bool = False
 ) -> dict[Node, list[Observation[Range]]]:
-    """For the expressions listed by function, from every caller that there may be."""
+    """The ranges of the expressions listed by function. Unseen callers may pass any value."""
     calls = unit.analysis(CallGraph)
     leading = calls.leading_to(sites)
     roots = [each for each in unit.functions if each in leading]
@@ -60,16 +60,20 @@ def has_size_type(node: Node) -> bool:
 
 class _Frame(RangeFrame):
     _saw_size = False
-    """Whether a part of the expression in hand depends on the width."""
+    """Whether a part of the expression being evaluated depends on the width."""
     _tests_size = False
-    """Whether the condition in hand does."""
+    """Whether the condition being assumed depends on it."""
 
     def evaluate(self, node: Node) -> Range:
         outer, self._saw_size = self._saw_size, node.type.pointer_sized
         value = super().evaluate(node)
-        # A variable of a fixed width that may hold anything does so on every device.
-        is_free = node.kind in (Kind.NAME, Kind.SUBSCRIPT, Kind.MEMBER) and value == self.unknown(node.type)
-        depends = node.type.pointer_sized or (not is_free and (self._saw_size or depends_on_width(value)))
+        # The full range of a fixed-width type is right on every device.
+        is_full_range = node.kind in (Kind.NAME, Kind.SUBSCRIPT, Kind.MEMBER) and value == self.unknown(
+            node.type
+        )
+        depends = node.type.pointer_sized or (
+            not is_full_range and (self._saw_size or depends_on_width(value))
+        )
         self._saw_size = outer or depends
         if depends:
             value = value._replace(form=_DEPENDS)
@@ -78,10 +82,10 @@ class _Frame(RangeFrame):
         return value
 
     def store(self, variable: Node, value: Range | None) -> None:
-        is_free = (
+        is_full_range = (
             value and not variable.type.pointer_sized and value.bounds == self.unknown(variable.type).bounds
         )
-        super().store(variable, self.unknown(variable.type) if is_free else value)
+        super().store(variable, self.unknown(variable.type) if is_full_range else value)
 
     def update(self, write: Node, old: Range, operand: Range | None) -> Observation[Range]:
         new = super().update(write, old, operand)
