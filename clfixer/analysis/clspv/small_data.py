@@ -1,10 +1,10 @@
 """Finds the memory that holds 8- and 16-bit data, for the rules about devices without such integers."""
 
-from clfixer.analysis.pointers.pointer_uses import PointerUses, Use
-from clfixer.analysis.syntax.pointer_casts import pointer_casts
+from clfixer.analysis.pointers.pointer_uses import Use, uses_of
 from clfixer.analysis.syntax.pointer_types import is_conversion, is_pointer, pointee
 from clfixer.analysis.syntax.reachability import evaluated_uses, is_live
-from clfixer.analysis.syntax.type_layout import buffers, held, parts, small_bits, type_names
+from clfixer.analysis.syntax.type_layout import buffers, held, parts, small_bits
+from clfixer.analysis.syntax.type_mentions import pointer_casts, type_names
 from clfixer.frontend.builtins.vector_access import vector_access
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, Type
@@ -46,12 +46,11 @@ def small_views(unit: Unit) -> dict[Node, list[Use]]:
     """The buffers of small data, the casts that make other memory look like it, and their uses."""
     if not unit.analysis(small_prefilter):
         return {}
-    pointers = unit.analysis(PointerUses)
-    views = {each: pointers.of(each) for each in unit.analysis(buffers) if holds_small(held(each))}
+    views = {each: uses_of(unit, each) for each in unit.analysis(buffers) if holds_small(held(each))}
     covered = {cast for uses in views.values() for use in uses for cast in use.path.casts}
     for cast in unit.analysis(pointer_casts):
         if cast not in covered and _narrows(cast) and is_live(unit, cast):
-            views[cast] = pointers.of(cast)
+            views[cast] = uses_of(unit, cast)
             covered.update(each for use in views[cast] for each in use.path.casts)
     return views
 

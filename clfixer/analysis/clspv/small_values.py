@@ -9,7 +9,7 @@ from clfixer.analysis.clspv.small_data import is_only_copied, is_packed_word
 from clfixer.analysis.pointers.points_to import is_dereference, predecessors
 from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.analysis.syntax.reachability import evaluated_uses
-from clfixer.analysis.syntax.typed_declarations import with_all_declarators
+from clfixer.analysis.syntax.type_mentions import with_all_declarators
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, Type, TypeKind, ancestors_of
 from clfixer.frontend.unit import Unit

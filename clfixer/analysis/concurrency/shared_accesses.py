@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from clfixer.analysis.concurrency.convergent_calls import convergent_calls, may_omit_fence
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.pointer_types import is_pointer, points_to_const
-from clfixer.analysis.syntax.type_layout import naming_space, space_of, tables
-from clfixer.analysis.syntax.typed_declarations import with_all_declarators
+from clfixer.analysis.syntax.type_layout import space_of, tables
+from clfixer.analysis.syntax.type_mentions import declared_variables, naming_space
 from clfixer.frontend.builtins import work_items
 from clfixer.frontend.builtins.vector_access import vector_access
 from clfixer.frontend.prefilter import Prefilter
@@ -14,7 +14,6 @@ from clfixer.frontend.tree import LOOPS, Kind, Node, Type, TypeKind, ancestors_o
 from clfixer.frontend.unit import Unit
 
 _PARTS = frozenset({Kind.SUBSCRIPT, Kind.MEMBER, Kind.SWIZZLE})
-_VARIABLES = (Kind.VARIABLE, Kind.PARAMETER)
 
 
 def space_reached(type: Type) -> str:
@@ -34,7 +33,7 @@ def local_memory(unit: Unit) -> list[Node]:
     """The variables in local memory, and the parameters that point to it. Get them with `unit.analysis`."""
     prefilter = naming_space(unit, "local") | work_items.LOCAL_MARKS
     functions = unit.functions if unit.may_contain(prefilter) else []
-    declared = [variable for function in functions for variable in _declared(unit, function, prefilter)]
+    declared = declared_variables(unit, prefilter, functions)
     # HIP and CUDA also allow it at program scope.
     return [each for each in (*declared, *tables(unit)) if space_of(each) == "local"]
 
@@ -70,18 +69,13 @@ def buffer_accesses(unit: Unit) -> list[Node]:
     stops = by_function([*barriers, *calls.calls_of(calls.leading_to(by_function(barriers)))])
     found = []
     for function, inside in stops.items():
-        pointers = [each for each in _declared(unit, function, prefilter) if _is_writable_buffer(each.type)]
+        pointers = [
+            each for each in declared_variables(unit, prefilter, [function]) if _is_writable_buffer(each.type)
+        ]
         if pointers:
             before, after = _around(function, inside, _may_repeat(calls, function))
             found += [site for each in pointers for site in _accesses_across(unit, each, before, after)]
     return found
-
-
-def _declared(unit: Unit, function: Node, prefilter: Prefilter) -> list[Node]:
-    """The function's parameters and variables, leaving out some whose type has none of the tokens."""
-    return [
-        each for each in with_all_declarators(unit.search(prefilter, function)) if each.kind in _VARIABLES
-    ]
 
 
 def _is_from_host(parameter: Node) -> bool:

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from clfixer.analysis.pointers.points_to import Flow, follow_place, readers, successor, write_of
 from clfixer.analysis.syntax.pointer_types import is_pointer, keeps_pointee
-from clfixer.analysis.syntax.reachability import is_dead, live_functions
+from clfixer.analysis.syntax.reachability import is_live
 from clfixer.frontend.tree import Kind, Node, Type
 from clfixer.frontend.unit import Unit
 
@@ -50,23 +50,12 @@ class Use(NamedTuple):
         return self.purpose in ("access", "builtin")
 
 
-class PointerUses:
-    """Get it with `unit.analysis`. A pointer that is stored in a field or an array counts as escaped."""
+def uses_of(unit: Unit, start: Node) -> list[Use]:
+    """The live uses of a pointer expression or parameter, or of the memory of any other variable.
 
-    def __init__(self, unit: Unit) -> None:
-        self._unit = unit
-        self._uses: dict[Node, list[Use]] = {}
-
-    def of(self, start: Node) -> list[Use]:
-        """The uses of a pointer expression or parameter, or of the memory of any other variable."""
-        if start not in self._uses:
-            self._uses[start] = _Walk(self._unit).run(start)
-        return self._uses[start]
-
-    def live(self, variable: Node) -> list[Use]:
-        """The same without the functions that no kernel calls, which may name a program-scope variable."""
-        live = self._unit.analysis(live_functions)
-        return [use for use in self.of(variable) if use.node.function in live]
+    A pointer that is stored in a field or an array counts as escaped.
+    """
+    return _Walk(unit).run(start)
 
 
 class _Walk:
@@ -93,7 +82,7 @@ class _Walk:
         return self._found
 
     def _readers(self, holder: Node) -> list[Node]:
-        return [reader for reader in readers(self._unit, holder) if not is_dead(reader)]
+        return [reader for reader in readers(self._unit, holder) if is_live(self._unit, reader)]
 
     def _arrive(self, pointer: Node, flow: Flow, path: AccessPath) -> None:
         kind, user, holder = flow

@@ -1,16 +1,13 @@
-"""What a type is made of, and where a program may name such a type."""
+"""Looks inside types and declarations, for the rules about how data is laid out in memory."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from clfixer.analysis.syntax.pointer_types import is_pointer
-from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, Type, TypeKind
 from clfixer.frontend.unit import Unit
 
 HOST_SPACES = ("global", "constant")
 """Memory that the host lays out."""
-_TYPE_DEFINITION = Prefilter.word("typedef", "using", "struct", "union")
-_TYPE_OPERATORS = ("typeof", "__typeof", "__typeof__", "__typeof_unqual__", "decltype", "__auto_type")
 
 
 def held(declaration: Node) -> Type:
@@ -37,24 +34,6 @@ def small_bits(type: Type) -> int:
     scalar = type.innermost.scalar
     is_number = scalar.kind in (TypeKind.INTEGER, TypeKind.FLOAT, TypeKind.BOOL)
     return scalar.size * 8 if is_number and scalar.size in (1, 2) else 0
-
-
-def type_names(unit: Unit, is_wanted: Callable[[Type], bool]) -> list[str]:
-    """The program's other words for a wanted type: typedefs, struct tags, and `typeof` if it has that."""
-    names = [node.name for node in unit.analysis(_named_types) if is_wanted(node.type)]
-    return names + [word for word in _TYPE_OPERATORS if unit.token_sources.may_have_word(word.encode())]
-
-
-def _named_types(unit: Unit) -> list[Node]:
-    nodes = (*unit.declarations, *unit.search(_TYPE_DEFINITION))
-    return [node for node in nodes if node.kind in (Kind.TYPEDEF, Kind.RECORD) and node.name.isidentifier()]
-
-
-def naming_space(unit: Unit, *spaces: str) -> Prefilter:
-    """A prefilter for declarations in the address spaces, or of pointers to them."""
-    marks = [f"__{space}" for space in spaces]
-    aliases = type_names(unit, lambda type: type.space in spaces or any(m in type.identity for m in marks))
-    return Prefilter.word(*spaces, *marks, *aliases)
 
 
 def buffers(unit: Unit) -> list[Node]:

@@ -8,7 +8,8 @@ from clfixer.analysis.concurrency.lanes import THREAD_NUMBERS, Lanes, function_o
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.platforms import Tailoring
 from clfixer.analysis.syntax.structural_equality import is_same
-from clfixer.analysis.syntax.type_layout import parts, tables, type_names
+from clfixer.analysis.syntax.type_layout import parts, tables
+from clfixer.analysis.syntax.type_mentions import type_names
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Edit, Fix, Remark
 from clfixer.frontend.prefilter import Prefilter

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.call_graph import CallGraph
-from clfixer.analysis.syntax.type_layout import naming_space
-from clfixer.analysis.syntax.type_mentions import variables_in_space
+from clfixer.analysis.syntax.type_mentions import declared_variables, naming_space, variables_in_space
 from clfixer.edits.edit import Remark
 from clfixer.frontend.tree import Node
 from clfixer.frontend.unit import Unit
@@ -17,8 +16,7 @@ _MOST_NOTES = 3
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     limit = target.constant_buffer_bytes
-    prefilter = naming_space(unit, "constant")
-    inner = (node for kernel in unit.kernels for node in unit.search(prefilter, kernel))
+    inner = declared_variables(unit, naming_space(unit, "constant"), unit.kernels)
     tables = variables_in_space((*unit.declarations, *inner), "constant")
     if _size(tables) <= limit:
         return

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.places import access
-from clfixer.analysis.syntax.type_layout import naming_space
-from clfixer.analysis.syntax.type_mentions import variables_in_space
+from clfixer.analysis.syntax.type_mentions import declared_variables, naming_space, variables_in_space
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.edit import Remark
 from clfixer.frontend.prefilter import Prefilter
@@ -27,7 +26,9 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     prefilter, functions = (
         (naming_space(unit, "local"), unit.kernels) if is_opencl else (_SHARED, unit.functions)
     )
-    declared = {function: _of_fixed_size(unit.search(prefilter, function)) for function in functions}
+    declared = {
+        function: _of_fixed_size(declared_variables(unit, prefilter, [function])) for function in functions
+    }
     outside = [] if is_opencl else _of_fixed_size(unit.declarations)
     if sum(map(_size, [outside, *declared.values()])) <= limit:
         return

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from clfixer.analysis.pointers.alignment import Addresses, HostAddresses
-from clfixer.analysis.syntax.pointer_casts import pointer_casts
 from clfixer.analysis.syntax.pointer_types import (
     base_pointer,
     conversions_at,
@@ -16,6 +15,7 @@ from clfixer.analysis.syntax.pointer_types import (
     keeps_pointee,
     pointee,
 )
+from clfixer.analysis.syntax.type_mentions import pointer_casts
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.adding_const import add_const
 from clfixer.edits.edit import Edit, Fix, Remark
@@ -34,14 +34,14 @@ _QUALIFIER = re.compile(r"\b(?:const|volatile|__global|__local|__constant|__priv
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     if unit.program.language != "opencl":
-        for cast in filter(_cpp_casts.is_checkable, pointer_casts(unit)):
+        for cast in filter(_cpp_casts.is_checkable, unit.analysis(pointer_casts)):
             yield from _in_cpp(unit, cast)
         return
     yield from refused_conversions(unit)
     implicit = (node for each in unit.warnings(*_IMPLICIT) for node in conversions_at(unit, each))
     for conversion in dict.fromkeys(implicit):
         yield from _implicit(unit, conversion)
-    for cast in pointer_casts(unit):
+    for cast in unit.analysis(pointer_casts):
         yield from _explicit(unit, target, cast) if is_conversion(cast) else through_integer(cast)
 
 

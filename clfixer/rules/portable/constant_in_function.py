@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.declarations import declared_with
-from clfixer.analysis.syntax.type_layout import naming_space
-from clfixer.analysis.syntax.type_mentions import variables_in_space
+from clfixer.analysis.syntax.type_mentions import declared_variables, naming_space, variables_in_space
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.qualifiers import declaration_head, find_specifier, has_star, word_removal
 from clfixer.frontend.tree import Node, TypeKind
@@ -26,7 +25,7 @@ _MOST_PRIVATE_BYTES = 256
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     errors = errors_with(unit, *_ERRORS)
     functions = unit.functions if errors else [] if target.kernel_scope_constants else unit.kernels
-    found = (node for function in functions for node in unit.search(naming_space(unit, "constant"), function))
+    found = declared_variables(unit, naming_space(unit, "constant"), functions)
     for variable in (each for each in variables_in_space(found, "constant") if not each.storage):
         name = variable.name_span
         own = [each for each in errors if each.span == name or variable.span.encloses(each.span)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.source_text import token_at
-from clfixer.analysis.syntax.type_layout import type_names
+from clfixer.analysis.syntax.type_mentions import type_names
 from clfixer.analysis.values.signs import negative_source
 from clfixer.edits.edit import Edit, Fix, Remark
 from clfixer.frontend import lexer

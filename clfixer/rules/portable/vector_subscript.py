@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 from clfixer.analysis.syntax.source_text import is_in_shared_macro, token_at, token_before
 from clfixer.analysis.syntax.swizzles import SELECTOR
-from clfixer.analysis.syntax.type_mentions import naming_vectors
-from clfixer.analysis.syntax.typed_declarations import with_all_declarators
+from clfixer.analysis.syntax.type_mentions import naming_vectors, with_all_declarators
 from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import lexer
 from clfixer.frontend.prefilter import Prefilter

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.clspv.constant_propagation import ConstantPropagation
-from clfixer.analysis.pointers.pointer_uses import PointerUses, Use
-from clfixer.analysis.syntax.pointer_casts import pointer_casts
+from clfixer.analysis.pointers.pointer_uses import Use, uses_of
 from clfixer.analysis.syntax.pointer_types import is_conversion, pointee
 from clfixer.analysis.syntax.reachability import is_live
 from clfixer.analysis.syntax.type_layout import buffers
+from clfixer.analysis.syntax.type_mentions import pointer_casts
 from clfixer.edits.edit import Remark
 from clfixer.frontend.tree import Node, TypeKind
 from clfixer.frontend.unit import Unit
@@ -22,7 +22,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     for cast in unit.analysis(pointer_casts):
         if not _makes_floats_integers(cast) or not is_live(unit, cast):
             continue
-        calls = (use.node.name for use in unit.analysis(PointerUses).of(cast) if use.purpose == "builtin")
+        calls = (use.node.name for use in uses_of(unit, cast) if use.purpose == "builtin")
         atomic = next((name for name in calls if name.startswith("atom")), None)
         if atomic and not _retypes_buffers(unit, cast):
             message = f"`{atomic}` gets floats through this cast, and clspv makes invalid SPIR-V of that"
@@ -40,7 +40,7 @@ def _makes_floats_integers(cast: Node) -> bool:
 
 def _retypes_buffers(unit: Unit, cast: Node) -> bool:
     """clspv types a buffer by its uses, so one that is never read or indexed as floats holds integers."""
-    buffer_uses = [unit.analysis(PointerUses).of(buffer) for buffer in unit.analysis(buffers)]
+    buffer_uses = [uses_of(unit, buffer) for buffer in unit.analysis(buffers)]
     reaching = [uses for uses in buffer_uses if any(cast in use.path.casts for use in uses)]
     return bool(reaching) and not any(_shows_floats(unit, use) for uses in reaching for use in uses)
 

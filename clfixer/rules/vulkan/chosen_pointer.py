@@ -5,12 +5,12 @@ from itertools import combinations, islice
 
 from clfixer.analysis.clspv.constant_propagation import ConstantPropagation
 from clfixer.analysis.clspv.inlining import Certainty
-from clfixer.analysis.pointers.pointer_uses import PointerUses
+from clfixer.analysis.pointers.pointer_uses import uses_of
 from clfixer.analysis.pointers.points_to import are_apart, assignments, is_pointer_variable, origins
 from clfixer.analysis.syntax.program_order import ProgramOrder
 from clfixer.analysis.syntax.reachability import evaluated_uses, is_dead, search_live
 from clfixer.analysis.syntax.type_layout import buffers, space_of
-from clfixer.analysis.syntax.typed_declarations import SHARED_SPACES, shared_pointers
+from clfixer.analysis.syntax.type_mentions import SHARED_SPACES, shared_pointers
 from clfixer.edits.edit import Remark
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, TypeKind
@@ -52,7 +52,7 @@ def _choices(unit: Unit) -> Iterator[tuple[Node, list[Node], Certainty]]:
         if is_pointer_variable(variable):
             yield from islice(_merges(unit, variable), 1)
         elif variable.initializer:  # An array of pointers.
-            steps = [step for use in unit.analysis(PointerUses).of(variable) for step in use.path.steps]
+            steps = [step for use in uses_of(unit, variable) for step in use.path.steps]
             if steps:
                 yield (
                     steps[0].node,

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.clspv.constant_propagation import ConstantPropagation, any_certainty
-from clfixer.analysis.pointers.pointer_uses import PointerUses, Step, Use
-from clfixer.analysis.syntax.pointer_casts import pointer_casts
+from clfixer.analysis.pointers.pointer_uses import Step, Use, uses_of
 from clfixer.analysis.syntax.pointer_types import pointee
 from clfixer.analysis.syntax.type_layout import held, members, space_of
-from clfixer.analysis.syntax.typed_declarations import struct_memories
+from clfixer.analysis.syntax.type_mentions import pointer_casts, struct_memories
 from clfixer.edits.edit import Remark
 from clfixer.frontend.tree import Node, TypeKind
 from clfixer.frontend.unit import Unit
@@ -25,7 +24,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             continue
         if not _may_be_indexed(unit, memory, space):
             continue
-        uses = [use for use in unit.analysis(PointerUses).live(memory) if use.touches_memory]
+        uses = [use for use in uses_of(unit, memory) if use.touches_memory]
         steps = [step for use in uses for step in _crossing_steps(use, space)]
         certainties = {unit.analysis(ConstantPropagation).moves([step]): step for step in reversed(steps)}
         if step := certainties.get("yes") or certainties.get("maybe"):

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.clspv.constant_propagation import ConstantPropagation
-from clfixer.analysis.syntax.pointer_casts import pointer_casts
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.reachability import is_live
+from clfixer.analysis.syntax.type_mentions import pointer_casts
 from clfixer.edits.edit import Remark
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit

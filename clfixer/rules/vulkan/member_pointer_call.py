@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.clspv.constant_propagation import ConstantPropagation
-from clfixer.analysis.pointers.pointer_uses import PointerUses, Use
+from clfixer.analysis.pointers.pointer_uses import Use, uses_of
 from clfixer.analysis.pointers.points_to import successor
 from clfixer.analysis.syntax.declarations import prototypes, written_start
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, held, members, space_of
-from clfixer.analysis.syntax.typed_declarations import struct_memories
+from clfixer.analysis.syntax.type_mentions import struct_memories
 from clfixer.edits.edit import Edit, Fix, Remark
 from clfixer.frontend.tree import Kind, Node, Span, TypeKind
 from clfixer.frontend.unit import Unit
@@ -23,7 +23,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     for memory in unit.analysis(struct_memories):
         has_array = any(field.type.kind == TypeKind.ARRAY for field in members(held(memory)))
         if has_array and space_of(memory) in HOST_SPACES:
-            for use in unit.analysis(PointerUses).live(memory):
+            for use in uses_of(unit, memory):
                 if use.purpose == "call" and use.node.declaration and _is_mistyped(unit, use):
                     calls.setdefault(use.node.declaration, use)
     for callee, use in calls.items():
@@ -50,7 +50,7 @@ def _is_mistyped(unit: Unit, call: Use) -> bool:
         return False
     if not any(member.type.kind == TypeKind.ARRAY for member in call.path.members):
         return False
-    uses = unit.analysis(PointerUses).of(parameter)
+    uses = uses_of(unit, parameter)
     return not any(use.path.steps for use in uses) and any(use.node.kind == Kind.SUBSCRIPT for use in uses)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from clfixer.analysis.pointers.pointer_uses import PointerUses, Use
+from clfixer.analysis.pointers.pointer_uses import Use, uses_of
 from clfixer.analysis.pointers.points_to import arguments_for, assignments, is_null
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.program_order import statements_in
@@ -27,7 +27,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     for buffer in unit.analysis(buffers):
         if buffer.type.element.space not in HOST_SPACES:
             continue
-        tests = (use for use in unit.analysis(PointerUses).of(buffer) if use.purpose == "null test")
+        tests = (use for use in uses_of(unit, buffer) if use.purpose == "null test")
         test = next((use.node for use in tests if _is_never_null(unit, use)), None)
         if test and test not in reported:
             reported.add(test)

@@ -13,11 +13,11 @@ from clfixer.analysis.clspv.small_data import (
     small_views,
 )
 from clfixer.analysis.clspv.small_values import SmallValue, lasting_values
-from clfixer.analysis.pointers.pointer_uses import PointerUses, Use
+from clfixer.analysis.pointers.pointer_uses import Use, uses_of
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.reachability import is_dead, live_functions
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, small_bits, tables
-from clfixer.analysis.syntax.typed_declarations import live_variables
+from clfixer.analysis.syntax.type_mentions import declared_variables
 from clfixer.edits.edit import Remark
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node
@@ -53,11 +53,11 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 def _memories(unit: Unit, target: Target, prefilter: Prefilter) -> Iterator[tuple[Node, list[Use]]]:
     yield from unit.analysis(small_views).items()
-    for variable in (*tables(unit), *live_variables(unit, prefilter)):
+    for variable in (*tables(unit), *declared_variables(unit, prefilter, unit.analysis(live_functions))):
         type = variable.type
         is_memory = variable.kind == Kind.VARIABLE and (type.is_aggregate or type.space == "local")
         if is_memory and missing_part(target, type):
-            yield variable, unit.analysis(PointerUses).live(variable)
+            yield variable, uses_of(unit, variable)
 
 
 def _memory_report(unit: Unit, target: Target, memory: Node, uses: list[Use]) -> Report | None:

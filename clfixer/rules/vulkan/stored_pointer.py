@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.type_layout import buffers, held, members, tables
-from clfixer.analysis.syntax.typed_declarations import struct_memories
+from clfixer.analysis.syntax.type_mentions import struct_memories
 from clfixer.edits.edit import Remark
 from clfixer.frontend.tree import Node, Type, TypeKind
 from clfixer.frontend.unit import Unit

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from clfixer.analysis.pointers.pointer_uses import PointerUses
+from clfixer.analysis.pointers.pointer_uses import uses_of
 from clfixer.analysis.syntax.effects import has_effect, is_statement
 from clfixer.analysis.syntax.source_text import one_line
 from clfixer.analysis.syntax.type_layout import held, members, parts, space_of
-from clfixer.analysis.syntax.typed_declarations import struct_memories
+from clfixer.analysis.syntax.type_mentions import struct_memories
 from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend.tree import Kind, Node, Type, TypeKind
 from clfixer.frontend.unit import Unit
@@ -24,7 +24,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     copies: dict[Node, Node] = {}
     for memory in unit.analysis(struct_memories):
         if space_of(memory) != "private" and any(map(_is_pair, parts(held(memory)))):
-            for use in unit.analysis(PointerUses).live(memory):
+            for use in uses_of(unit, memory):
                 user = use.node.user
                 if use.purpose == "access" and _is_pair(use.type) and user and _stays_whole(use.type, user):
                     copies.setdefault(user, use.node)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from clfixer.analysis.pointers.pointer_uses import PointerUses
+from clfixer.analysis.pointers.pointer_uses import uses_of
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, held, parts
 from clfixer.edits.edit import Remark
@@ -49,7 +49,7 @@ def _after_aggregate(type: Type) -> Node | None:
 
 def _reads_struct(unit: Unit, buffer: Node, union: Type) -> bool:
     others = [field for field in union.fields[1:] if field.type.kind == TypeKind.RECORD]
-    uses = unit.analysis(PointerUses).of(buffer)
+    uses = uses_of(unit, buffer)
     return any(member.declaration in others for use in uses for member in use.path.members)
 
 

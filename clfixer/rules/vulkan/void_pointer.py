@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.pointer_types import is_pointer
-from clfixer.analysis.syntax.type_layout import parts, type_names
-from clfixer.analysis.syntax.typed_declarations import with_all_declarators
+from clfixer.analysis.syntax.type_layout import parts
+from clfixer.analysis.syntax.type_mentions import type_names, with_all_declarators
 from clfixer.edits.edit import Remark
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, Type, TypeKind

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from clfixer.analysis.clspv.inlining import plain_unrolling
 from clfixer.analysis.pointers.points_to import is_pointer_variable, pointer_writes
 from clfixer.analysis.syntax.places import access
-from clfixer.analysis.syntax.typed_declarations import shared_pointers
+from clfixer.analysis.syntax.type_mentions import shared_pointers
 from clfixer.edits.edit import Fix, Remark
 from clfixer.edits.offsets import is_step, offset_edits
 from clfixer.frontend.prefilter import Prefilter

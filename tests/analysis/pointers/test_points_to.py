@@ -3,7 +3,7 @@ from contextlib import contextmanager
 import pytest
 from kernels import kernel
 
-from clfixer.analysis.pointers.pointer_uses import PointerUses
+from clfixer.analysis.pointers.pointer_uses import uses_of
 from clfixer.analysis.pointers.points_to import are_apart, origins, successor
 from clfixer.frontend.parser import parse
 from clfixer.frontend.program import Program
@@ -95,7 +95,7 @@ def test_a_use_has_the_casts_steps_and_members_on_its_way():
     body = f"""typedef struct {{ uint a, b[4]; }} S; {ROW}
         {P}p = in; {P}q, *r; r = q = row(p, x); y = ((global const S *)r + 1)->b[y];"""
     with parsed(body) as (unit, named):
-        call, access = unit.analysis(PointerUses).of(named["p"].initializer)
+        call, access = uses_of(unit, named["p"].initializer)
         assert (call.purpose, call.node.name, access.purpose) == ("call", "row", "access")
         assert [cast.span.text for cast in access.path.casts] == [b"(global const S *)r"]
         assert [step.amount.span.text for step in access.path.steps] == [b"8 * j", b"y"]
