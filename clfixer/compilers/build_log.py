@@ -1,4 +1,4 @@
-"""Reads errors out of a build log."""
+"""Reads the errors and their places out of a compiler's log, so that they can become findings."""
 
 import re
 
@@ -12,19 +12,19 @@ _FORMATS = (
     re.compile(rf"{_KIND}: {_POSITION}(?: <Spelling=.*?>)?: (?P<text>.*)"),
     re.compile(rf"{_POSITION}: {_KIND}: (?P<text>.*)"),
 )
-_CHATTER = re.compile(r"\s|$|In file included from |warning: |\d+ (warning|error)s? .*generated")
+_NOISE = re.compile(r"\s|$|In file included from |warning: |\d+ (warning|error)s? .*generated")
 _LINES_QUOTED = 4
 
 
 def failure(compiler: str, outcome: Outcome, log: str) -> list[CompilerError]:
-    """Why a build failed: never empty, whatever the log holds."""
+    """The errors of a failed build. There is at least one, whatever the log holds."""
     errors: list[CompilerError] = []
     other = []
     in_error = False
     for line in log.splitlines():
         match = next(filter(None, (pattern.match(line) for pattern in _FORMATS)), None)
         if match is None:
-            other += [] if _CHATTER.match(line) else [line.strip()[:300]]
+            other += [] if _NOISE.match(line) else [line.strip()[:300]]
             continue
         position = Position(match["file"], int(match["line"]), int(match["column"]))
         if match["kind"] != "note":
@@ -33,10 +33,10 @@ def failure(compiler: str, outcome: Outcome, log: str) -> list[CompilerError]:
         elif in_error:
             errors[-1] = errors[-1]._replace(notes=(*errors[-1].notes, (match["text"], position)))
 
-    said = other[:_LINES_QUOTED]
-    if outcome.mishap:
+    quoted = other[:_LINES_QUOTED]
+    if outcome.breakdown:
         return [
             *errors,
-            CompilerError(f"{compiler} {outcome.mishap}", notes=tuple((line, None) for line in said)),
+            CompilerError(f"{compiler} {outcome.breakdown}", notes=tuple((line, None) for line in quoted)),
         ]
-    return errors or [CompilerError(f"{compiler}: {' '.join(said) or 'the build failed with no message'}")]
+    return errors or [CompilerError(f"{compiler}: {' '.join(quoted) or 'the build failed with no message'}")]

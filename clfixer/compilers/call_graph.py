@@ -1,4 +1,4 @@
-"""Which kernels a function of a compiled module runs in."""
+"""Tells which kernels reach each function of a compiled module, so that an error can name them."""
 
 from collections.abc import Hashable, Mapping, Sequence
 from typing import TypeVar

@@ -104,6 +104,6 @@ def _find_tool(tool: str, target: Target) -> tuple[str, str]:
         )
     outcome = run([path, "--version"])
     if outcome.status:
-        raise ClfixerError(f"{path} does not run: {outcome.mishap or ' '.join(outcome.output.split())}")
+        raise ClfixerError(f"{path} does not run: {outcome.breakdown or ' '.join(outcome.output.split())}")
     version = re.search(r"\d+\.\d+\S*", outcome.output)
     return os.path.abspath(path), version[0] if version else "of unknown version"

@@ -1,4 +1,4 @@
-"""What an adapter offers, and which one a target gets."""
+"""The interface that each compiler's adapter offers, and the choice of one for a target."""
 
 from typing import Protocol
 

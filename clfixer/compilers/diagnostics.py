@@ -1,4 +1,4 @@
-"""What a compiler objects to, in its own terms."""
+"""A compiler's errors and their places, in its own terms. `verdict.py` turns them into findings."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -41,7 +41,7 @@ def miscomputes(instruction: str) -> bool:
 
 
 def _moves_a_lane_down(instruction: str) -> bool:
-    """clspv shifts right by a negative amount there. It takes an unused lane from the top."""
+    """clspv gets such a shuffle wrong: it shifts by a negative amount. An unused lane counts as the last."""
     shuffle = _SHUFFLE.search(instruction)
     if shuffle is None:
         return False

@@ -34,7 +34,7 @@ _NVRTC_ERROR = r"(?m)^(.+)\((\d+)\): (?:catastrophic )?error[^:]*:"
 class HipCompiler(NamedTuple):
     target: Target
     tools: tuple[Tool, ...]
-    """The best first."""
+    """In order of preference."""
     time_limit: float
 
     @property
@@ -120,7 +120,7 @@ def _clang_command(
     device = target._replace(architecture=architecture, lanes=lanes)
     for name, text in hip_arguments.stand_in_headers(program, device):
         _write(folder / "runtime" / os.path.relpath(os.fsdecode(name), PRELUDE), text)
-    # The prelude only declares, so there is nothing to link. PTX is as far as clang goes without a toolkit.
+    # The prelude only declares, so nothing can be linked. Without CUDA's toolkit, clang stops at PTX.
     output = ["-S"] if is_nvidia(architecture) else ["-S", "-Xclang", "-emit-obj", "-DCLFIXER_AS_ROCM"]
     return [
         *(

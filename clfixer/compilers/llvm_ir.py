@@ -1,4 +1,4 @@
-"""Reads the LLVM IR that clspv prints just before it writes SPIR-V."""
+"""Reads the LLVM IR that clspv prints last, where 8-bit values show that the SPIR-V hides."""
 
 import re
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""What is wrong with a module that clspv built."""
+"""Checks a module that clspv built without complaint, since it may still be invalid or wrong."""
 
 import re
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ _SAME_WIDTH = "different bit width"
 
 class Problem(NamedTuple):
     kind: str
-    """The same with and without debug information."""
+    """A key that finds the same problem in a build with debug information."""
     message: str
     sites: list[Site]
     notes: tuple[str, ...] = ()
@@ -26,14 +26,14 @@ class Problem(NamedTuple):
 def problems(target: Target, module: Module, ir: LlvmIr, validation: Outcome) -> list[Problem]:
     found = [_invalid(module, ir, validation)] if validation.status else []
     found += _capabilities(target, module, ir)
-    # In an invalid module the 8-bit values are most often that same error again.
+    # In an invalid module, leftover 8-bit values are usually the cause that was just reported.
     if not target.int8 and not validation.status:
         found += _wrong_results(target, ir)
     return found
 
 
 def errors_of(problem: Problem) -> list[CompilerError]:
-    """One for each kernel's first site; kernels that share it share the error."""
+    """One error at each kernel's first site. Kernels with the same first site get one between them."""
     first: dict[str, Position | None] = {}
     for site in sorted(problem.sites, key=lambda site: not site.exact):
         for kernel in site.kernels:
@@ -55,16 +55,16 @@ def _naming(kernels: list[str]) -> str:
 def _invalid(module: Module, ir: LlvmIr, validation: Outcome) -> Problem:
     error = _VALIDATION_ERROR.search(validation.output)
     if error is None:
-        reason = validation.mishap or f"failed: {' '.join(validation.output.split())}"
+        reason = validation.breakdown or f"failed: {' '.join(validation.output.split())}"
         return Problem("validator", f"the SPIR-V was not validated, as spirv-val {reason}", [])
     message = f"the SPIR-V is invalid: {error[2].strip()}"
     notes = tuple(
         f"spirv-val rejects `{line.strip()}`" for line in validation.output.splitlines()[1:2] if line
     )
     sites = [module.site_of(int(error[1]))]
-    # The rejected conversion may carry the line of whatever used the quotient.
+    # This comes of a narrowed division, but may carry the line of the code that uses the quotient.
     if _SAME_WIDTH in message and (divisions := _divisions(ir, 8)):
-        sites, notes = divisions, (*notes, _narrowed(8))
+        sites, notes = divisions, (*notes, _narrowing_note(8))
     # Ids differ from one compilation to the next.
     return Problem(re.sub(r"\d+", "", message), message, sites, notes)
 
@@ -82,7 +82,7 @@ def _capabilities(target: Target, module: Module, ir: LlvmIr) -> Iterator[Proble
         if capability in module.capabilities and not offered[capability]:
             message = f"the SPIR-V needs the {capability.name} capability, which {target.name} lacks"
             divisions = _divisions(ir, 16) if capability is Capability.Int16 else []
-            notes = (_narrowed(16),) if divisions else ()
+            notes = (_narrowing_note(16),) if divisions else ()
             yield Problem(capability.name, message, divisions + module.uses_of(capability), notes)
 
 
@@ -100,5 +100,5 @@ def _divisions(ir: LlvmIr, bits: int) -> list[Site]:
     return ir.sites(re.compile(rf"= [su](?:div|rem) (?:exact )?(?:<\d+ x )?i{bits}\b").search)
 
 
-def _narrowed(bits: int) -> str:
+def _narrowing_note(bits: int) -> str:
     return f"the optimiser does a division in {bits} bits; see `clfixer rules narrowed-division`"

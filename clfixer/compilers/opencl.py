@@ -70,7 +70,7 @@ class OpenCl(NamedTuple):
         with temporary_folder() as folder:
             outcome, answer = _ask_child(words, folder, self.platform.embedded, self.time_limit)
         if answer is None:
-            reason = outcome.mishap or outcome.output.strip().rpartition("\n")[2]
+            reason = outcome.breakdown or outcome.output.strip().rpartition("\n")[2]
             raise ClfixerError(f"cannot read the device of {self.platform.title}: {reason}")
         return answer
 
@@ -85,7 +85,7 @@ def find_platform(target: Target) -> OpenCl:
     for platform, description in _platforms(embedded_first=not target.platform):
         installed.append(platform.title)
         if wanted.casefold() in description.casefold():
-            # A PoCL that is older than the CPU rejects every program. That is no error of the user's.
+            # A PoCL that is older than the CPU rejects every program. The user's code is not to blame.
             compiler = OpenCl(target._replace(compiler_options=()), platform, DEFAULT_TIME_LIMIT)
             probe = compiler.compile(_PROBE)
             if probe.passed:
@@ -102,7 +102,7 @@ def _platforms(embedded_first: bool) -> Iterator[tuple[Platform, str]]:
         with temporary_folder() as folder:
             outcome, found = _ask_child(["survey"], folder, embedded, DEFAULT_TIME_LIMIT)
         if found is None:
-            reason = outcome.mishap or outcome.output.strip().rpartition("\n")[2]
+            reason = outcome.breakdown or outcome.output.strip().rpartition("\n")[2]
             raise ClfixerError(f"cannot list the OpenCL platforms: {reason}")
         for number, each in enumerate(found):
             # PoCL lists its build settings after a gap.

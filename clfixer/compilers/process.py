@@ -1,4 +1,4 @@
-"""Runs a compiler in a child process with a time limit: they crash and hang."""
+"""Runs a compiler in a child process with a time limit, since compilers crash and hang."""
 
 import math
 import os
@@ -20,8 +20,8 @@ class Outcome(NamedTuple):
     status: int
     output: str
     """Standard output and error together."""
-    mishap: str | None = None
-    """How it crashed or hung, as the rest of a sentence that starts with its name."""
+    breakdown: str | None = None
+    """How it crashed or hung, worded to follow the compiler's name."""
 
 
 def configured_time_limit() -> float:
@@ -52,8 +52,8 @@ def run(
         try:
             output = display(child.communicate(timeout=time_limit)[0])
         except subprocess.TimeoutExpired as expired:
-            mishap = f"did not finish in {time_limit:g} s; {TIME_LIMIT_VARIABLE} sets the limit"
-            return Outcome(-signal.SIGKILL, display(expired.output or b""), mishap)
+            breakdown = f"did not finish in {time_limit:g} s; {TIME_LIMIT_VARIABLE} sets the limit"
+            return Outcome(-signal.SIGKILL, display(expired.output or b""), breakdown)
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(child.pid, signal.SIGKILL)

@@ -113,7 +113,7 @@ class Module:
 
 
 def _typed(instructions: list[Instruction], types: set[int]) -> list[Instruction]:
-    """Inside a function, a type can only come first as the result's."""
+    """Those whose result has one of the types. Inside a function, that is the first operand."""
     return [each for each in instructions if each.function and each.operands and each.operands[0] in types]
 
 

@@ -25,7 +25,7 @@ SLOW_SECONDS = 2
 
 
 class Limits(NamedTuple):
-    """For one item."""
+    """What a worker may spend on one item."""
 
     seconds: int
     """0 for no limit."""
@@ -137,7 +137,7 @@ class Worker(Generic[Result]):
         return result
 
     def turns_slow(self) -> bool:
-        """True once for an item."""
+        """True once for each item, when it has run for SLOW_SECONDS."""
         is_slow = self._slow_at is not None and time.monotonic() > self._slow_at
         self._slow_at = None if is_slow else self._slow_at
         return is_slow

@@ -1,4 +1,4 @@
-"""The clang command line that shows a program as a target's compiler sees it."""
+"""Builds the clang command line that shows an OpenCL program as a target's compiler sees it."""
 
 from clfixer.core.options import BuildOptions
 from clfixer.frontend.libclang import RESOURCE_INCLUDE

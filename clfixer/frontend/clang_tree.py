@@ -48,6 +48,7 @@ class Tree:
         return node
 
     def take_apart(self) -> None:
+        """Breaks the cycles, so that nodes are freed without the garbage collector."""
         for node in self.nodes:
             node.parent = None
         for each in (*self._declarations.values(), *self.types.values(), self):
@@ -93,7 +94,7 @@ class Tree:
 
 
 class ClangNode(Node):
-    """All but the kind, operator and children, which depend on the language."""
+    """What nodes of both languages share. Subclasses give the kind, the operator and the children."""
 
     __slots__ = ("cursor", "parent", "tree")
 
@@ -263,29 +264,60 @@ class Attribute(ClangNode):
 class CNode(ClangNode):
     """A node of OpenCL C. What is asked of nearly every node is in slots, which Python reads fastest."""
 
-    __slots__ = ("_variable", "is_write", "kind", "operator")
+    __slots__ = ("is_write", "kind", "operator")
 
     def __init__(self, tree: Tree, cursor: Cursor, parent: Node | None) -> None:
         self.tree = tree
         self.cursor = cursor
         self.parent = parent
-        self._variable: Node | None = None
         code = cursor.kind
         if code in OPERATORS:
             self.kind, self.operator = operation_of(cursor)
             self.is_write = self.operator in WRITES
             return
         self.operator, self.is_write = "", False
-        self.kind = KINDS.get(code) or (self._unexposed_kind() if code == UNEXPOSED else Kind.OTHER)
+        self.kind = KINDS.get(code, Kind.OTHER)
         if code in LEAVES:
             self.children = _NO_CHILDREN
 
-    def _unexposed_kind(self) -> str:
-        self.kind = Kind.OTHER
-        # An unexposed expression that refers to a declaration is a conversion, unless it is in `a ?: b`.
-        is_plain = self.parent is not None and self.parent.kind != Kind.OTHER
-        if is_plain and (named := libclang.cursor_referenced(self.cursor)).kind in _NAMED:
-            self._variable = self.tree.declaration(named) if named.kind in cursors.VARIABLES else None
+    def _listed_children(self) -> list[Node]:
+        tree = self.tree
+        nodes: list[Node] = []
+        for cursor in tree.list_children(self.cursor):
+            code = cursor.kind
+            if code == UNEXPOSED:
+                nodes.append(UnexposedNode(tree, cursor, self))
+            elif UNEXPOSED < code < 400:
+                nodes.append(CNode(tree, cursor, self))
+            elif code <= LAST_DECLARATION:
+                nodes.append(tree.declaration(cursor).placed(cursor, self))
+        tree.nodes += nodes
+        return nodes
+
+    @lazy
+    def children(self) -> list[Node]:
+        return self._listed_children()
+
+
+class UnexposedNode(CNode):
+    """libclang has one kind for conversions, swizzles and `as_T`. Most are never asked which they are."""
+
+    operator, is_write = "", False
+
+    def __init__(self, tree: Tree, cursor: Cursor, parent: Node | None) -> None:
+        self.tree = tree
+        self.cursor = cursor
+        self.parent = parent
+
+    @lazy
+    def _named(self) -> Cursor | None:
+        """The declaration whose name this converts. The parts of `a ?: b` refer to one too, so not there."""
+        named: Cursor = libclang.cursor_referenced(self.cursor)
+        return named if named.kind in _NAMED and self.parent and self.parent.kind != Kind.OTHER else None
+
+    @lazy
+    def kind(self) -> str:
+        if self._named:
             return Kind.IMPLICIT
         if len(self.children) != 1 or self.type.kind == TypeKind.VOID or self.type.identity == _DAMAGED:
             return Kind.OTHER
@@ -306,30 +338,23 @@ class CNode(ClangNode):
 
     @lazy
     def children(self) -> list[Node]:
-        tree = self.tree
-        if self._variable and (name := self._loaded_name(self._variable)):
-            tree.nodes.append(name)
-            return [name]
-        nodes: list[Node] = []
-        for cursor in tree.list_children(self.cursor):
-            code = cursor.kind
-            if UNEXPOSED <= code < 400:
-                nodes.append(CNode(tree, cursor, self))
-            elif code <= LAST_DECLARATION:
-                nodes.append(tree.declaration(cursor).placed(cursor, self))
-        tree.nodes += nodes
-        return nodes
-
-    def _loaded_name(self, variable: Node) -> Node | None:
-        """The name inside a load, made from the load's cursor. A third of all nodes are such loads."""
-        type = variable.type
-        if type.kind == TypeKind.ARRAY or self.type.identity != type.identity:
-            return None
+        named, tree = self._named, self.tree
+        variable = tree.declaration(named) if named and named.kind in cursors.VARIABLES else None
+        if (
+            not variable
+            or variable.type.kind == TypeKind.ARRAY
+            or self.type.identity != variable.type.identity
+        ):
+            return self._listed_children()
+        # A third of all nodes are loads of variables. The load's cursor can answer for the name in it too.
         name = CNode.__new__(CNode)
-        name.tree, name.cursor, name.parent = self.tree, self.cursor, self
+        name.tree, name.cursor, name.parent = tree, self.cursor, self
         name.kind, name.operator, name.is_write = Kind.NAME, "", False
-        name.children, name.type, name.declaration = _NO_CHILDREN, type, variable
-        return name
+        name.children, name.type, name.declaration = _NO_CHILDREN, variable.type, variable
+        tree.nodes.append(name)
+        return [name]
 
 
-reserve(CNode, "children", "type", "start", "from_macro", "declaration", "name", "constant")
+_OFTEN_ASKED = ("children", "type", "start", "from_macro", "declaration", "name", "constant")
+reserve(CNode, *_OFTEN_ASKED)
+reserve(UnexposedNode, "kind", "_named", *_OFTEN_ASKED)

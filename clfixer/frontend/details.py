@@ -1,9 +1,9 @@
-"""Facts that only lowering and a few analyses need, kept off `Node` so that it stays small."""
+"""Facts that only lowering and a few rules need, kept off `Node` so that it stays small."""
 
 from typing import NamedTuple
 
 from clfixer.frontend import cursors, libclang
-from clfixer.frontend.clang_tree import ClangNode, CNode
+from clfixer.frontend.clang_tree import ClangNode, CNode, UnexposedNode
 from clfixer.frontend.clang_types import ClangType
 from clfixer.frontend.libclang import Cursor
 from clfixer.frontend.tree import Node, Type
@@ -78,6 +78,8 @@ def designators(node: Node) -> list[str | Node]:
     """The member names and indices of a designated initialiser, without its value."""
     clang = _clang(node)
     return [
-        _name(cursor) if cursor.kind == cursors.MEMBER_REFERENCE else CNode(clang.tree, cursor, node)
+        _name(cursor)
+        if cursor.kind == cursors.MEMBER_REFERENCE
+        else (UnexposedNode if cursor.kind == cursors.UNEXPOSED else CNode)(clang.tree, cursor, node)
         for cursor in clang.tree.list_children(clang.cursor)[:-1]
     ]

@@ -1,4 +1,4 @@
-"""What a driver is handed to build."""
+"""A program as a driver is handed it: the input of every check, fix and compile test."""
 
 from typing import Literal, NamedTuple
 
@@ -37,7 +37,7 @@ class Program(NamedTuple):
 
     @property
     def stands_alone(self) -> bool:
-        """Whether one parse tells all, so that what it read may be copied into the source."""
+        """Whether it has one build and no prelude, so its headers may be inlined as they were parsed."""
         return not self.prelude and not self.variants
 
     def shared(self, role: Literal["prelude", "header"]) -> "Program":

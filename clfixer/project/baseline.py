@@ -22,7 +22,7 @@ MAX_BYTES = 256 << 20
 
 class Key(NamedTuple):
     path: str
-    """From the baseline's folder."""
+    """Relative to the baseline's folder."""
     rule: str
     code: str
 

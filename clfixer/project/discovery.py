@@ -1,4 +1,4 @@
-"""From the paths that the user gave to the files that they mean."""
+"""Turns the paths that the user gave into source files, searching folders and skipping what is excluded."""
 
 import os
 import warnings
@@ -21,7 +21,7 @@ _LONGEST_HEAD = 16 << 20
 
 
 def is_source(path: str) -> bool:
-    """As opposed to a header."""
+    """Whether it is compiled by itself, unlike a header."""
     name = path.lower()
     return name.endswith(SOURCE_SUFFIXES + CPP_SUFFIXES) and not name.endswith(HEADER_SUFFIXES)
 
@@ -37,7 +37,7 @@ def _holds_kernels(path: str) -> bool:
 
 
 class Search:
-    """Which files a path means. It remembers what git has said."""
+    """Finds the source files under paths, asking git once for each repository."""
 
     def __init__(
         self, excludes: Callable[[str], bool], warn: Callable[[str], None], skip_folder: str | None = None
@@ -49,7 +49,7 @@ class Search:
         """The folders that were searched without regard to git."""
 
     def sources(self, paths: Iterable[str], *, filter_named: bool = False) -> list[str]:
-        """Each file once, spelled as it was given. What is named is taken as it is, unless `filter_named`."""
+        """Each file once, spelled as given. Exclusions apply to named paths only with `filter_named`."""
         found: dict[str, str] = {}
         for path in paths:
             is_there = path != STDIN and os.path.exists(path)
@@ -68,7 +68,7 @@ class Search:
         return [path for path in sources if not is_by_product(path)] or sources
 
     def is_excluded(self, path: str) -> bool:
-        # An excluded folder may have a configuration of its own, which knows nothing of that.
+        # Each parent is tested too: an excluded folder may have a configuration that does not exclude it.
         return any(map(self._excludes, steps_down(os.getcwd(), os.path.abspath(path)) or [path]))
 
     def reaches(self, top: str, path: str) -> bool:
@@ -104,9 +104,9 @@ class Search:
         return sources
 
     def _filter(self, top: str) -> Callable[[str, str], bool]:
-        """Whether the search of `top` keeps a file or folder, given where git is asked about that one."""
+        """A test of whether the search of `top` keeps a path, given the repository that the path is in."""
         heeds_git = os.path.realpath(top) not in self._unignored
-        # Exclusions do not hold in an excluded folder that is named.
+        # A user who names an excluded folder wants it searched.
         heeds_exclusions = not self._excludes(top)
 
         def keeps(path: str, repository: str) -> bool:
@@ -123,17 +123,17 @@ class Search:
 
 
 def find_sources(paths: Iterable[str]) -> list[str]:
-    """With no configuration."""
+    """The search with no configuration, and so no exclusions."""
     return Search(lambda path: False, warnings.warn).sources(paths)
 
 
 def _repository(path: str, outer: str) -> str:
-    """In a submodule or a linked work tree, `.git` is a file."""
+    """`path` if it is a repository's root, or else `outer`. A submodule's `.git` is a file."""
     return path if os.path.lexists(os.path.join(path, ".git")) else outer
 
 
 def _identity(path: str) -> str:
-    """A link to a file stays apart from that file: it has options and neighbours of its own."""
+    """Equal for two spellings of a path. A link differs from its target: its options and headers may."""
     folder, name = os.path.split(path)
     return path if path == STDIN else os.path.join(os.path.realpath(folder), name)
 

@@ -1,4 +1,4 @@
-"""Reading a kernel and its build options, and refusing what is not one."""
+"""Reads a kernel file and its build options, and refuses input that is not source text."""
 
 import os
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF32_BE
@@ -22,7 +22,7 @@ def read_program(
     *,
     from_stdin: bool = False,
 ) -> Program:
-    """One build for each of `configured`. Its options files win over those, and `options` over both."""
+    """One build for each of `configured`. The file's options files override those, and `options` both."""
     source = read_text_file(STDIN if from_stdin else path)
     files = read_options_files(path)
     own = [_parse_options(name, data) for name, data in files.items()] or [BuildOptions()]
@@ -32,7 +32,7 @@ def read_program(
 
 
 def with_prelude(program: Program, paths: Iterable[str], read: Callable[[str], bytes]) -> Program:
-    """A file that is one of `paths` gets those before it."""
+    """Puts the files in front of the program. If it is one of them, it gets only the earlier ones."""
     prelude = tuple(takewhile(lambda path: os.path.realpath(path) != os.path.realpath(program.path), paths))
     return program._replace(prelude=prelude, headers=tuple((path, read(path)) for path in prelude))
 

@@ -1,4 +1,4 @@
-"""The files that Intel's OpenCL Intercept Layer writes with `DumpProgramSource`."""
+"""Pairs sources with their options in what Intel's OpenCL Intercept Layer dumps (`DumpProgramSource`)."""
 
 import os
 import re

@@ -128,7 +128,7 @@ def test_a_time_out_is_a_finding(compiler):
 def test_a_time_out_kills_the_compilers_children():
     outcome = run(["sh", "-c", "(sleep 1; touch survived) & wait"], Path.cwd(), 0.2)
     time.sleep(1.2)
-    assert "did not finish" in outcome.mishap
+    assert "did not finish" in outcome.breakdown
     assert not Path("survived").exists()
 
 

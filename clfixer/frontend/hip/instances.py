@@ -1,4 +1,4 @@
-"""The shared memory of a kernel template, whose size only its instances have."""
+"""Finds the sizes of a kernel template's shared arrays, which only its instances have."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Finding the configuration that holds for a file."""
+"""Finds the configuration file that holds for each input."""
 
 import os
 from collections.abc import Sequence
@@ -55,7 +55,7 @@ def _read(path: str, *, required: bool) -> "ConfigFile | None":
 
     data = read_text_file(path)
     is_shared = os.path.basename(path) == "pyproject.toml"
-    # What is wrong with another tool's part of the file is none of our business.
+    # A pyproject.toml that never names us is not parsed, so its mistakes cannot stop a run.
     if is_shared and not required and b"clfixer" not in data:
         return None
     from clfixer.project.config.file import parse_config

@@ -1,4 +1,4 @@
-"""Path patterns, as in `.gitignore`."""
+"""Matches paths against the configuration's patterns, which are written as in `.gitignore`."""
 
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase

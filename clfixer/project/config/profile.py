@@ -6,7 +6,7 @@ from clfixer.core.findings import Severity
 
 
 class Profile(NamedTuple):
-    """None leaves a value to the layers below. Paths are from the working directory."""
+    """None leaves a value to the layers below. Paths are relative to the working directory."""
 
     targets: tuple[str, ...] | None = None
     select: tuple[str, ...] | None = None

@@ -1,4 +1,4 @@
-"""A string's value, and the way from there back to the host file."""
+"""A kernel in a host's string, with the offsets that map findings and fixes back to the host's file."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -52,7 +52,7 @@ def substituted(piece: Piece, special: re.Pattern[bytes], value: Callable[[bytes
 
 
 class Literal:
-    """One or more pieces, which the host's language joins."""
+    """A string made of one or more adjacent pieces, which the host's language joins."""
 
     def __init__(
         self, host: SourceFile, pieces: Sequence[Piece], *, is_whole: bool = True, doubt: str | None = None
@@ -64,7 +64,7 @@ class Literal:
         self.doubt = doubt
         """Why the driver may get other text. Then it is checked only if it parses, and never fixed."""
         self.builds = [BuildOptions()]
-        """The options of each, as far as the host's source shows them."""
+        """The options of each build, as far as the host's source shows them."""
         self.library_dirs: tuple[str, ...] = ()
         """Where the library that builds it looks for headers of its own."""
         self._pieces = list(
@@ -80,7 +80,7 @@ class Literal:
         return self.host.locate(*edits[0][:2])
 
     def changes_for(self, text: bytes) -> list[Change]:
-        """The least that turns the value into this text."""
+        """The smallest changes that turn the string's value into `text`."""
         return list(_differences(self.text, text))
 
     def change_for(self, replacement: Replacement) -> Change:

@@ -1,4 +1,4 @@
-"""Kernels in the string literals of Python source."""
+"""Finds the kernels in the string literals of Python source, and tells which are safe to fix."""
 
 import ast
 import io
@@ -32,7 +32,7 @@ _FIELD = re.compile(r"\$\{?\w|%\(\w+\)|%s\b|\{\{")
 
 def python_literals(path: str, data: bytes) -> tuple[list[Literal], list[Note]]:
     host = SourceFile(path, data)
-    # Python warns of escapes that it does not know, which is the host's affair.
+    # Python warns of unknown escapes in the host's source. Those are not ours to report.
     with warnings.catch_warnings(action="ignore"):
         try:
             strings = _Strings(host)
@@ -98,7 +98,7 @@ class _Strings:
         return JOINED if module.is_reworked(node) else "this file does not hand it to `Program` as it is"
 
     def _pieces(self, node: ast.expr, template: Template | None) -> list[Piece]:
-        """Empty if they do not spell the value, as where a byte of a GBK character is a backslash."""
+        """Empty if the bytes do not give Python's value, as when a GBK character has a backslash byte."""
         start = self._offset(*position(node))
         end = self._offset(node.end_lineno or 0, node.end_col_offset or 0)
         pieces = []
@@ -150,7 +150,7 @@ def _text(node: ast.expr) -> str:
 
 
 def _is_kernel(text: str) -> bool:
-    """As opposed to a keyword in a list, or to prose."""
+    """The bracket tells a kernel from prose, or from a keyword in a list."""
     return "(" in text and has_kernel(text.encode("utf-8", "replace"))
 
 

@@ -1,4 +1,4 @@
-"""What a Python module's text shows of where its values go. Nothing is run."""
+"""Follows strings through a Python module, without running it, to see which reach `Program`."""
 
 import ast
 from collections import defaultdict
@@ -84,7 +84,7 @@ class Module:
         return any(isinstance(user, _JOINERS) or name_of(user) in ("format", "replace") for user in users)
 
     def value(self, node: ast.expr) -> ast.expr:
-        """Through trimming, and through a name to what it is set to."""
+        """The expression that gives the value, looking through `strip`, `dedent` and one assignment."""
         node = _untrimmed(node)
         binding = self._binding(node)
         statement = binding and self.parents[binding]
@@ -112,7 +112,7 @@ class Module:
         return isinstance(name.ctx, ast.Load) and self.value(name) is value
 
     def _find_binding(self, node: ast.expr) -> ast.AST | None:
-        """The only one of a name. Of several that follow each other in one block, the last before it."""
+        """The assignment that a name reads: its only one, or the last before it if all are in one block."""
         if isinstance(node, ast.Attribute) and name_of(node.value) in self._owners:
             members = self._bindings.get((None, node.attr), [])
             return members[0] if len(members) == 1 else None
@@ -135,7 +135,7 @@ class Module:
         return position(binding)
 
     def _options(self, build: ast.Call) -> BuildOptions:
-        """Of a list, the options that are written out."""
+        """The options of a `build` call. Items of a list that are not constants are left out."""
         given = [*build.args[:1], *(each.value for each in build.keywords if each.arg == "options")]
         parts = [part for value in map(self.value, given) for part in getattr(value, "elts", [value])]
         # pyopencl joins a list with spaces.

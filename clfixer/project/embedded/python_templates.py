@@ -29,7 +29,7 @@ class Template(NamedTuple):
 
 
 def template_for(string: ast.expr, module: Module) -> Template | None:
-    """Of the first use that fills it in. Raises one of TEMPLATE_ERRORS if that cannot be done here."""
+    """The string as its first use fills it in. Raises one of TEMPLATE_ERRORS if that is not known."""
     if isinstance(string, ast.JoinedStr):
         return _f_string(string, module)
     for use in module.uses(string):
