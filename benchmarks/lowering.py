@@ -1,4 +1,6 @@
-"""For each library in a folder of programs: how many pass the compile test before and after
+"""Measures the figures in docs/lowering.md.
+
+For each library in a folder of programs: how many pass the compile test before and after
 `fix --unsafe --verify`, how well `check` predicts the failures, and lowering's time against clspv's.
 
     python benchmarks/lowering.py corpus/harvested/opencv corpus/harvested/pyopencl

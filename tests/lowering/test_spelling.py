@@ -102,7 +102,7 @@ def test_a_name_in_a_hint_means_what_it_means_in_its_scope():
 
 
 def test_strings_and_numbers_give_no_hints():
-    body = """printf("for (;;) a.b \\" c->d (unnamed"); for (; p->x < 1.e3f + '.';) p->yx = p[1].xy;"""
+    body = """printf("for (;;) a.b \\" c->d (unnamed ?\\?/"); for (; p->x < 1.e3f + '.';) p->yx = p[1].xy;"""
     assert "for (; (*p).x < 1000.0f + 46;) { (*p).yx = p[1].xy; }" in printed(
         f"kernel void k(global float2 *p) {{ {body} }}"
     )

@@ -12,7 +12,7 @@ from clfixer.lowering import TROUBLED_LOOP_DEPTH
 from clfixer.lowering.ir import build
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code
-from clfixer.lowering.ir.survey import C, Contents, is_opaque, is_string
+from clfixer.lowering.ir.survey import C, Contents, is_string
 from clfixer.lowering.ir.types import BOOL, Type, common_integer, integer
 from clfixer.targets import Target
 
@@ -256,13 +256,19 @@ def can_narrow_division(code: ir.Operation) -> bool:
     return divisor.type.bits > 0 and not is_shift and not is_constant(code)
 
 
+def _is_opaque(code: Code) -> bool:
+    """Whether it is an opaque zero, or a value that is hidden with one."""
+    zero = code.children[1] if isinstance(code, ir.Binary) and code.operator == "^" else code
+    return isinstance(zero, (ir.OpaqueZero, ir.FreshZero))
+
+
 BARE_DIVISION = Feature(
     "bare division",
-    _a_node(ir.Operation, lambda code: can_narrow_division(code) and not is_opaque(code.operand)),
+    _a_node(ir.Operation, lambda code: can_narrow_division(code) and not _is_opaque(code.operand)),
     has_small_integers,
 )
 BARE_SWITCH = Feature(
-    "bare switch", _a_node(ir.Switch, lambda code: not is_opaque(code.operand)), has_small_integers
+    "bare switch", _a_node(ir.Switch, lambda code: not _is_opaque(code.operand)), has_small_integers
 )
 NESTED_RETURN = Feature(
     "nested return",

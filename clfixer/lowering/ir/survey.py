@@ -85,7 +85,9 @@ class Survey(dict[Function | Global, Contents]):
 
         def depth(code: Code, is_tested: bool = False) -> int:
             if isinstance(code, ir.Statement):
-                is_test = isinstance(code, ir.If) and any(map(is_opaque, code.operand.children))
+                is_test = isinstance(code, ir.If) and any(
+                    isinstance(each, ir.FreshZero) for each in code.operand.children
+                )
                 inner = max([depth(child, is_test) for child in code.children], default=0)
                 return inner + (isinstance(code, ir.Loop) and not is_tested)
             calls = (each for each in code.walk() if isinstance(each, ir.FunctionCall))
@@ -96,9 +98,3 @@ class Survey(dict[Function | Global, Contents]):
 
 def is_string(code: Code) -> bool:
     return is_string(code.operand) if isinstance(code, ir.Conversion) else isinstance(code, ir.String)
-
-
-def is_opaque(code: Code) -> bool:
-    """Whether it is an opaque zero, or a value that is hidden with one."""
-    zero = code.children[1] if isinstance(code, ir.Binary) and code.operator == "^" else code
-    return isinstance(zero, (ir.OpaqueZero, ir.FreshZero))

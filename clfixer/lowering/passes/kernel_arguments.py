@@ -26,7 +26,7 @@ class KernelArguments(Rewriter):
 
     def _unpacked(self, carrier: Code, type: Type) -> Code:
         if type.size % 4:
-            # clspv packs such an argument into words only beside a global offset. Asking for it is enough.
+            # clspv packs such an argument into words only in a kernel that asks for the global offset.
             ask = build.call("get_global_offset", UINT, build.number(0, UINT))
             self.prologue.append(ir.Cast(VOID, ask))
         parts = build.members_of(carrier) if carrier.type.definition else [carrier]

@@ -161,8 +161,8 @@ PASS = Pass(
     Sizes,
     needs_any=(features.SIZE_T,),
     removes=(features.AMBIGUOUS_SIGN,),
-    introduces=(features.COMMA_STATEMENT, features.BARE_DIVISION),
+    introduces=(features.SIZE_T, features.COMMA_STATEMENT, features.BARE_DIVISION),
     is_wanted=lambda target: target.size_t_bits == 32,
-    # A call's result is a `size_t` only by the signature of the function that it calls.
+    # A call can pass or get a `size_t` that only the callee's signature shows.
     is_module_wide=True,
 )

@@ -77,7 +77,7 @@ def _constant(code: Code) -> int | None:
 
 
 def _is_independent(value: Code, space: str) -> bool:
-    """Whether it has no effect, and no store to that address space can change it."""
+    """Whether the value has no side effect, and no store to that address space can change it."""
     return not any(
         isinstance(each, (ir.Write, ir.FunctionCall, ir.StatementValue))
         or (each.is_place and each.space in (space, "generic"))

@@ -51,7 +51,7 @@ class Unions(Retyper):
             return ir.Initializers(code.type, image_initializer(data, words))
         if self._is_static:
             raise Unsupported("this initialiser of a constant union")
-        # In a struct of its own, since an array cannot be assigned.
+        # The value is wrapped in a struct, since it may be an array, which cannot be assigned.
         holder = Type(code.type.kind, size=value.type.size, definition=Record("member"))
         holder.record.fields, holder.record.alignment = [Field("value", value.type, 0)], value.type.alignment
         union = self.temporary(code.type)

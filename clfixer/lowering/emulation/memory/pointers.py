@@ -73,6 +73,7 @@ class Pointers:
         return build.sequence(steps, value)
 
     def _note_layout(self, type: Type) -> None:
+        """Offsets into a type that holds a `size_t` are right for one width only."""
         if any(part.is_pointer_sized for part in type.parts()):
             self._rewriter.module.assumptions.add(NARROW_SIZES)
 

@@ -89,14 +89,14 @@ class Words:
         else:
             words = as_words(value)
         if value.type.is_float and any(root.space != "private" for root in location.layout.group.roots):
-            words = self._rewriter.opaque(words)  # Or else the optimiser stores a float among the words.
+            words = self._rewriter.opaque(words)  # Or the optimiser would store a float among the words.
         is_used_once = words.type == location.layout.unit and _is_aligned(location) and value.type.size >= 4
         if location.layout.pointer.is_vector or not is_used_once:
             words = self._rewriter.held(words, steps)
         steps.append(self.each(location, lambda root: self._store(root, location, words, value.type), VOID))
 
     def each(self, location: Location, access: Callable[[Root], Code], type: Type) -> Code:
-        """The access to whichever root the location is in."""
+        """A chain of `?:` that makes the access on whichever root the location lies in."""
         roots, numbers = self._arrays.roots(location.layout), location.layout.group.roots
         if isinstance(location.which, ir.Integer) and numbers and numbers[location.which.value] in roots:
             roots = [numbers[location.which.value]]

@@ -23,7 +23,7 @@ _RESPELLED = {"unroll (enable)": "unroll", "unroll (disable)": "unroll 0", "_hin
 class Hints:
     def __init__(self, declaration: Node) -> None:
         self._text = _NAMELESS.sub("", details.pretty_text(declaration)).encode(errors="replace")
-        self._code = lexer.blank_comments(self._text)
+        self._code = lexer.blank_comments(self._text, lexer.Dialect(is_cpp=False, has_trigraphs=False))
         self._accessors = (
             name.decode()
             for line in self._code.splitlines()
