@@ -1,7 +1,9 @@
 """A compiler's errors and their places, in its own terms. `verdict.py` turns them into findings."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Hashable, Mapping, Sequence
+from typing import NamedTuple, TypeVar
+
+Function = TypeVar("Function", bound=Hashable)
 
 
 class Position(NamedTuple):
@@ -34,3 +36,18 @@ def sites_in_function(kernels: tuple[str, ...], positions: Sequence[Position | N
         following = position or following
         sites.append(Site(kernels, following, exact=position is not None))
     return sites[::-1]
+
+
+def kernels_by_function(
+    kernels: Mapping[Function, str], calls: Mapping[Function, Sequence[Function]]
+) -> dict[Function, tuple[str, ...]]:
+    """The names of the kernels that reach each function."""
+    users: dict[Function, tuple[str, ...]] = {}
+    for kernel, name in kernels.items():
+        waiting = [kernel]
+        while waiting:
+            function = waiting.pop()
+            if name not in users.get(function, ()):
+                users[function] = (*users.get(function, ()), name)
+                waiting += calls.get(function, ())
+    return users

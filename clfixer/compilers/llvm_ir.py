@@ -4,8 +4,7 @@ import re
 from collections.abc import Callable
 from functools import cached_property
 
-from clfixer.compilers.call_graph import kernels_by_function
-from clfixer.compilers.diagnostics import Position, Site, sites_in_function
+from clfixer.compilers.diagnostics import Position, Site, kernels_by_function, sites_in_function
 
 PRINT_OPTION = "--print-before=spirv-producer"
 

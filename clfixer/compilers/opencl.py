@@ -67,12 +67,8 @@ class OpenCl(NamedTuple):
     def ask(self, action: str, *arguments: str) -> Any:
         """The answer to one of `opencl_child.py`'s questions about the platform's first device."""
         words = [action, str(self.platform.number), *arguments]
-        with temporary_folder() as folder:
-            outcome, answer = _ask_child(words, folder, self.platform.embedded, self.time_limit)
-        if answer is None:
-            reason = outcome.breakdown or outcome.output.strip().rpartition("\n")[2]
-            raise ClfixerError(f"cannot read the device of {self.platform.title}: {reason}")
-        return answer
+        failure = f"cannot read the device of {self.platform.title}"
+        return _answer(words, self.platform.embedded, self.time_limit, failure)
 
 
 def find_platform(target: Target) -> OpenCl:
@@ -99,11 +95,7 @@ def find_platform(target: Target) -> OpenCl:
 
 def _platforms(embedded_first: bool) -> Iterator[tuple[Platform, str]]:
     for embedded in (True, False) if embedded_first else (False,):
-        with temporary_folder() as folder:
-            outcome, found = _ask_child(["survey"], folder, embedded, DEFAULT_TIME_LIMIT)
-        if found is None:
-            reason = outcome.breakdown or outcome.output.strip().rpartition("\n")[2]
-            raise ClfixerError(f"cannot list the OpenCL platforms: {reason}")
+        found = _answer(["survey"], embedded, DEFAULT_TIME_LIMIT, "cannot list the OpenCL platforms")
         for number, each in enumerate(found):
             # PoCL lists its build settings after a gap.
             version = re.split(r"\s\s", each["version"])[0].strip()
@@ -120,6 +112,15 @@ def child_environment(folder: Path, embedded: bool) -> dict[str, str]:
         environment["OCL_ICD_VENDORS"] = str(folder)
         environment.pop("OCL_ICD_FILENAMES", None)
     return environment
+
+
+def _answer(arguments: list[str], embedded: bool, time_limit: float, failure: str) -> Any:
+    with temporary_folder() as folder:
+        outcome, answer = _ask_child(arguments, folder, embedded, time_limit)
+    if answer is None:
+        last_line = outcome.output.strip().rpartition("\n")[2]
+        raise ClfixerError(f"{failure}: {outcome.breakdown or last_line}")
+    return answer
 
 
 def _ask_child(arguments: list[str], folder: Path, embedded: bool, time_limit: float) -> tuple[Outcome, Any]:

@@ -7,8 +7,7 @@ from functools import cached_property
 from itertools import count, groupby
 from typing import NamedTuple
 
-from clfixer.compilers.call_graph import kernels_by_function
-from clfixer.compilers.diagnostics import Position, Site, sites_in_function
+from clfixer.compilers.diagnostics import Position, Site, kernels_by_function, sites_in_function
 
 _HEADER_WORDS = 5
 _WORKGROUP_STORAGE = 4

@@ -1,5 +1,6 @@
 """Reads the numbers in an attribute's brackets from clang's print, since libclang does not give them."""
 
+import ast
 import re
 
 from clfixer.core.arithmetic import fold
@@ -7,9 +8,10 @@ from clfixer.frontend import lexer, libclang
 from clfixer.frontend.clang_tree import ClangNode
 from clfixer.frontend.tree import Node
 
-_LOOSEST_FIRST = ("|", "^", "&", "<< >>", "+ -", "* / %")
-_PRECEDENCE = {sign.encode(): level for level, signs in enumerate(_LOOSEST_FIRST) for sign in signs.split()}
-_WIDE_CAST = re.compile(rb"\((?:\s*(?:unsigned|u?int|u?long|size_t)\b)+\)")
+# Python gives these the same precedence as C does.
+_SIGNS = dict(zip(("BitOr", "BitXor", "BitAnd", "Add", "Sub", "Mult", "Div", "Mod"), "|^&+-*/%", strict=True))
+_SIGNS |= {"LShift": "<<", "RShift": ">>"}
+_SUFFIX_OR_WIDE_CAST = re.compile(rb"(?<=\d)[UL]+|\((?:\s*(?:unsigned|u?int|u?long|size_t)\b)+\)")
 # From 0 up to here, every type of 32 bits or more gives the same results, so types can be ignored.
 _LIMIT = 1 << 31
 
@@ -25,29 +27,18 @@ def integer_arguments(declaration: Node, name: str) -> tuple[int, ...] | None:
     if not opening or not end:
         return None
     try:
-        return tuple(map(_value, _WIDE_CAST.sub(b"", printed[opening.end() : end - 1]).split(b",")))
-    except (ValueError, IndexError):
+        arguments = _SUFFIX_OR_WIDE_CAST.sub(b"", printed[opening.end() : end - 1]).split(b",")
+        return tuple(_value(ast.parse(each.strip(), mode="eval").body) for each in arguments)
+    except (SyntaxError, ValueError, RecursionError):
         return None
 
 
-def _value(text: bytes) -> int:
-    tokens = lexer.token_texts(text)
-    value = _expression(tokens, 0)
-    if tokens:
-        raise ValueError(text)
-    return value
-
-
-def _expression(tokens: list[bytes], precedence: int) -> int:
-    """Takes from the front of the tokens, up to an operator that binds more loosely."""
-    first = tokens.pop(0)
-    value = _expression(tokens, 0) if first == b"(" else int(first.rstrip(b"UL"))
-    if first == b"(" and tokens.pop(0) != b")":
-        raise ValueError(first)
-    while tokens and _PRECEDENCE.get(tokens[0], -1) >= precedence:
-        sign = tokens.pop(0)
-        result = fold(value, sign.decode(), _expression(tokens, _PRECEDENCE[sign] + 1))
-        if result is None or not 0 <= result < _LIMIT:
-            raise ValueError(sign)
-        value = result
-    return value
+def _value(expression: ast.expr) -> int:
+    match expression:
+        case ast.Constant(int(value)):
+            return value
+        case ast.BinOp(left, operator, right):
+            result = fold(_value(left), _SIGNS.get(type(operator).__name__, ""), _value(right))
+            if result is not None and 0 <= result < _LIMIT:
+                return result
+    raise ValueError(expression)

@@ -38,8 +38,11 @@ class TypeTable(dict[int, Type]):
     def of(self, handle: CType) -> Type:
         known = self.get(handle.identity)
         if known is None:
-            known = self[handle.identity] = ClangType(handle, self)
+            known = self[handle.identity] = self._new(handle)
         return known
+
+    def _new(self, handle: CType) -> Type:
+        return ClangType(handle, self)
 
 
 class ClangType(Type):

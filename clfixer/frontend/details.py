@@ -1,26 +1,10 @@
 """Facts that only lowering and a few rules need, kept off `Node` so that it stays small."""
 
-from typing import NamedTuple
-
 from clfixer.frontend import cursors, libclang
 from clfixer.frontend.clang_tree import ClangNode, CNode, UnexposedNode
 from clfixer.frontend.clang_types import ClangType
 from clfixer.frontend.libclang import Cursor
 from clfixer.frontend.tree import Node, Type
-
-
-class Member(NamedTuple):
-    name: str
-    """Empty for an anonymous struct or union."""
-    type: Type
-    offset: int
-
-
-class RecordFacts(NamedTuple):
-    name: str
-    """The tag, or the typedef's name; empty without either."""
-    is_union: bool
-    members: list[Member]
 
 
 def _clang(node: Node) -> ClangNode:
@@ -39,9 +23,14 @@ def record_key(type: Type) -> int:
     return int(_declaration(type).decl)
 
 
-def record_facts(type: Type) -> RecordFacts:
-    members = [Member(_name(_clang(field).cursor), field.type, field.offset) for field in type.fields]
-    return RecordFacts(_name(_declaration(type)), type.is_union, members)
+def record_name(type: Type) -> str:
+    """The tag, or the typedef's name; empty without either."""
+    return _name(_declaration(type))
+
+
+def field_name(field: Node) -> str:
+    """Empty for an anonymous struct or union."""
+    return _name(_clang(field).cursor)
 
 
 def _name(cursor: Cursor) -> str:

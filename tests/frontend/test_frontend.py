@@ -9,8 +9,8 @@ from clfixer.analysis.values.wide_functions import wide_functions
 from clfixer.core.errors import ClfixerError
 from clfixer.core.options import BuildOptions
 from clfixer.frontend.parser import parse
+from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.program import Program
-from clfixer.frontend.search import Prefilter
 from clfixer.frontend.tree import Kind
 from clfixer.targets import load_target
 
@@ -37,13 +37,10 @@ def parsed(body, options=""):
         "do { x /= 2; } while (x / 4); for (;; y /= 2) break;",
     ],
 )
-@pytest.mark.parametrize(
-    "prefilter", [Prefilter.pattern(rb"/"), Prefilter.pattern(rb"/", loosely=rb"/")], ids=["any", "loose"]
-)
-def test_a_search_finds_all_that_a_walk_does(body, prefilter):
+def test_a_search_finds_all_that_a_walk_does(body):
     with parsed(body, "'-DFROM_OPTIONS(a)=a/7'") as unit:
         assert not unit.errors
-        found = [node for node in unit.search(prefilter) if node.operator in ("/", "/=")]
+        found = [node for node in unit.search(Prefilter.sign("/")) if node.operator in ("/", "/=")]
         walked = [node for each in unit.functions for node in each.walk() if node.operator in ("/", "/=")]
         assert found == walked != []
 

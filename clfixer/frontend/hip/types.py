@@ -20,12 +20,6 @@ def is_writable_reference(handle: CType) -> bool:
 
 
 class HipTypeTable(TypeTable):
-    def of(self, handle: CType) -> Type:
-        known = self.get(handle.identity)
-        if known is None:
-            known = self[handle.identity] = self._new(handle)
-        return known
-
     def _new(self, handle: CType) -> Type:
         type = HipType(handle, self)
         if is_writable_reference(handle):

@@ -67,11 +67,10 @@ class TypeLifter(dict[tree.Type, Type]):
     def _record(self, type: tree.Type) -> Type:
         key = details.record_key(type)
         if key not in self._records:
-            facts = details.record_facts(type)
-            record = Record(facts.name or "anonymous", facts.is_union)
+            record = Record(details.record_name(type) or "anonymous", type.is_union)
             self._records[key] = Type(TypeKind.RECORD, size=type.size, definition=record)
-            for index, each in enumerate(facts.members):
-                name = each.name or f"clfixer_member{index}"
+            for index, each in enumerate(type.fields):
+                name = details.field_name(each) or f"clfixer_member{index}"
                 record.fields.append(Field(name, self[each.type], each.offset, qualifiers(each.type)))
             _keep_layout(record, type.size, type.alignment)
         return self._records[key]
