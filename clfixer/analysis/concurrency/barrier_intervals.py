@@ -1,7 +1,6 @@
 """Spares most tiled kernels a trace, by showing that barriers separate all stores from all loads."""
 
 from collections.abc import Iterable
-from functools import cache
 from typing import NamedTuple
 
 from clfixer.analysis.concurrency.convergent_calls import may_omit_fence
@@ -33,6 +32,8 @@ class _Summary(NamedTuple):
     may_race: bool = False
 
     def then(self, other: "_Summary") -> "_Summary":
+        if self is _NOTHING or (self == other and self.is_open and len(self.first | self.last) == 1):
+            return other  # Generated kernels have long runs of like accesses.
         return _Summary(
             self.first | other.first if self.is_open else self.first,
             self.last | other.last if other.is_open else other.last,
@@ -62,11 +63,6 @@ def _conflict(earlier: _Accesses, later: _Accesses) -> bool:
     )
 
 
-def _of_access(variable: Node | None, how: str) -> _Summary:
-    accesses = frozenset((variable, STRENGTH[each]) for each in (how, "read" if how == "update" else how))
-    return _Summary(accesses, accesses)
-
-
 class BarrierIntervals:
     def __init__(
         self, unit: Unit, local: dict[Node, Node | None], buffers: Iterable[Node], calls: Iterable[Node]
@@ -79,8 +75,6 @@ class BarrierIntervals:
         self._relevant = ancestors_of(self._steps) | self._steps
         self._functions: dict[Node, _Summary] = {}
         self._left_early: set[Node] = set()
-        # Generated kernels repeat a few summaries hundreds of times.
-        self._then, self._of_access = cache(_Summary.then), cache(_of_access)
 
     def may_race(self, function: Node) -> bool:
         """False only if a trace of the function would show no race."""
@@ -113,14 +107,13 @@ class BarrierIntervals:
             trip = self._of_all([body, step, test], counts_barriers)
             return entry.then(trip.then(trip).or_else(_NOTHING))
         parts = self._of_all(node.children, counts_barriers and kind in _SEQUENCES)
-        return self._then(parts, self._of_step(node, counts_barriers)) if node in self._steps else parts
+        return parts.then(self._of_step(node, counts_barriers)) if node in self._steps else parts
 
     def _of_all(self, nodes: Iterable[Node | None], counts_barriers: bool) -> _Summary:
         total = _NOTHING
         for node in nodes:
             if node and node in self._relevant:
-                summary = self._of(node, counts_barriers)
-                total = summary if total is _NOTHING else self._then(total, summary)
+                total = total.then(self._of(node, counts_barriers))
         return total
 
     def _of_step(self, node: Node, counts_barriers: bool) -> _Summary:
@@ -135,4 +128,7 @@ class BarrierIntervals:
                 if may_omit_fence(node, "local"):
                     return _NEEDS_TRACE
                 return _BARRIER if builtin.is_group_barrier and counts_barriers else _NOTHING
-        return self._of_access(self._local.get(node), access_kind(node))
+        how = access_kind(node)
+        kinds = ("read", how) if how == "update" else (how,)
+        accesses = frozenset((self._local.get(node), STRENGTH[each]) for each in kinds)
+        return _Summary(accesses, accesses)

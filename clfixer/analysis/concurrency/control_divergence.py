@@ -12,6 +12,7 @@ from clfixer.analysis.dataflow.domain import Observation, State
 from clfixer.analysis.dataflow.engine import Flow
 from clfixer.analysis.dataflow.frame import Frame
 from clfixer.analysis.dataflow.slicing import holder_of
+from clfixer.analysis.syntax.program_order import ProgramOrder
 from clfixer.frontend.details import goto_label
 from clfixer.frontend.tree import LOOPS, Kind, Loop, Node, TypeKind
 from clfixer.frontend.unit import Unit
@@ -37,6 +38,7 @@ class DivergenceFlow(Flow[Variation]):
         """At each site it observes the control within the function, and the uniform arguments."""
         super().__init__(unit, frame_type, sites)
         self.launch = launch
+        self.order = unit.analysis(ProgramOrder)
         self.divergent_in: dict[Node, set[Node]] = {}
         """For each site, the constructs in which work-items diverge before it."""
         self.labels: dict[Node, Node] = {}
@@ -127,19 +129,22 @@ class DivergenceFrame(Frame[Variation], ABC):
 
     def _reconverge(self) -> None:
         """Drop the regions that have ended. One that a jump left passes its divergence on to the target."""
-        while ended := [region for region in self._regions() if not self._is_open(region)]:
+        unfinished = {*self._open, *self._awaited}
+        while ended := [region for region in self._regions() if region not in unfinished]:
             for region in ended:
                 cause = self.state.pop(region)
                 for target, jump in self._exits.get(region, {}).items():
                     self._diverge(target, cause.via(jump, f"some work-items {_LEAVING[jump.kind]} here"))
 
-    def _is_open(self, region: Region) -> bool:
-        return region in self._open or region in self._awaited
+    def _ends_before(self, region: Region, target: Region) -> bool:
+        if target.node.kind == Kind.LABEL:
+            return self.flow.order.precedes(region.node, target.node)
+        return region.is_trip if region.node is target.node else target.node in region.node.ancestors()
 
     def _jump(self, jump: Node, target: Region) -> None:
         """Note the regions in which work-items have diverged, and whose end this jump misses."""
         for region in self._regions():
-            if region != target and _ends_before(region, target):
+            if region != target and self._ends_before(region, target):
                 self._exits.setdefault(region, {}).setdefault(target, jump)
 
     def outcomes(
@@ -220,23 +225,19 @@ class DivergenceFrame(Frame[Variation], ABC):
             self._close(Region(node))
         elif kind in _LEAVING:
             self._leave(node)
-        elif kind == Kind.BLOCK and node in self.flow.sites:
-            self._observe_block(node)
         else:
             super().execute(node)
-
-    def _observe_block(self, block: Node) -> None:
-        """Observe at its end, where any divergence that outlasts one of its statements still shows."""
-        super().execute(block)
-        if self.is_reachable:
-            self._observe(block, self.observations.get(block))
+            # Divergence that outlasts any statement of a block still shows at its end.
+            if kind == Kind.BLOCK and node in self.flow.sites and self.is_reachable:
+                self._observe(node, self.observations.get(node))
 
     def _label(self, label: Node) -> None:
         arrived = self._arrivals.get(label)
         self.resume(self.merge(self.snapshot(), arrived and arrived.copy()))
         self._awaited.discard(Region(label))
         # Work-items that jump back reconverge only at the end of the region that they jumped from.
-        self._awaited |= {region for region in self._regions() if region.node.start > label.start}
+        order = self.flow.order
+        self._awaited |= {region for region in self._regions() if order[region.node] > order[label]}
         self._reconverge()
         self.execute_children(label)
 
@@ -244,7 +245,7 @@ class DivergenceFrame(Frame[Variation], ABC):
         kind = jump.kind
         if kind == Kind.GOTO:
             if label := self.flow.labels.get(jump):
-                if label.start > jump.start:
+                if self.flow.order.precedes(jump, label):
                     self._awaited.add(Region(label))
                     self._jump(jump, Region(label))
                 self._arrivals[label] = self.merge(self._arrivals.get(label), self.snapshot())
@@ -260,9 +261,3 @@ class DivergenceFrame(Frame[Variation], ABC):
             return
         self._jump(jump, Region(holder_of(jump) or self.function, is_trip=kind == Kind.CONTINUE))
         super().execute(jump)
-
-
-def _ends_before(region: Region, target: Region) -> bool:
-    if target.node.kind == Kind.LABEL:
-        return region.node.start < target.node.start and region.node not in target.node.ancestors()
-    return region.is_trip if region.node is target.node else target.node in region.node.ancestors()

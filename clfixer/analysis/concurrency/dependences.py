@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from clfixer.analysis.concurrency.convergent_calls import uniform_arguments
 from clfixer.analysis.dataflow.def_use import changing_uses
 from clfixer.analysis.dataflow.slicing import holder_of, jumps
+from clfixer.analysis.pointers.points_to import arguments_for
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.places import access, is_private
 from clfixer.core.lazy import LazyTable
@@ -84,13 +85,8 @@ class Dependences:
     def _definitions(self, variable: Node) -> Iterator[_Claim | None]:
         for how, write in map(access, changing_uses(self._unit, variable)):
             yield from ((_VALUE, write), (_CONTROL, write)) if how == "write" else [None]
-        function = variable.owner
-        if variable.kind == Kind.VARIABLE:
-            yield from [(_VALUE, variable.initializer)] if variable.initializer else []
-        elif function and variable in function.parameters:
-            position = function.parameters.index(variable)
-            for call in self._calls_to[function]:
-                yield from ((_VALUE, argument) for argument in call.arguments[position : position + 1])
+        values = [variable.initializer] if variable.initializer else arguments_for(self._unit, variable)
+        yield from ((_VALUE, value) for value in values)
 
     def _result(self, call: Node) -> Iterator[_Claim | None]:
         builtin, callee = work_items.builtin_of(call), call.declaration

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from clfixer.analysis.concurrency.control_divergence import DivergenceFlow
 from clfixer.analysis.concurrency.convergent_calls import uniform_arguments
 from clfixer.analysis.concurrency.launch import launches
-from clfixer.analysis.concurrency.uniformity import UniformityFlow
+from clfixer.analysis.concurrency.uniformity import UniformityFrame
 from clfixer.analysis.concurrency.uniformity_lattice import FROM_HOST, UNIFORM, Variation, combine
 from clfixer.analysis.dataflow.frame import Frame
 from clfixer.analysis.syntax.call_graph import CallGraph
@@ -30,19 +31,15 @@ def arrivals(unit: Unit, sites: list[Node]) -> Iterator[Arrival]:
     observed = by_function([*sites, *calls.calls_of(leading)])
     wanted = set(sites)
     for launch, roots in launches(unit, leading).items():
-        flow = UniformityFlow(unit, launch, observed)
-        seen: set[tuple[Frame[Variation], object]] = set()
+        flow = DivergenceFlow(unit, UniformityFrame, launch, observed)
+        seen: set[object] = set()
         for root in roots:
             if frame := flow.enter(root, (FROM_HOST,) * len(root.parameters)):
                 yield from _within(flow, frame, UNIFORM, wanted, seen)
 
 
 def _within(
-    flow: UniformityFlow,
-    frame: Frame[Variation],
-    outside: Variation,
-    sites: set[Node],
-    seen: set[tuple[Frame[Variation], object]],
+    flow: DivergenceFlow, frame: Frame[Variation], outside: Variation, sites: set[Node], seen: set[object]
 ) -> Iterator[Arrival]:
     if (frame, outside.strength) in seen:
         return
@@ -50,10 +47,9 @@ def _within(
     for site, (inside, values) in frame.observations.items():
         control = combine(inside, outside)
         if site in sites:
-            divergent_in = flow.divergent_in[site] | ({frame.function} if outside.scope else set())
-            yield Arrival(
-                site, control, list(zip(uniform_arguments(site), values, strict=True)), divergent_in
-            )
+            arguments = list(zip(uniform_arguments(site), values, strict=True))
+            callers = {frame.function} if outside.scope else set()
+            yield Arrival(site, control, arguments, flow.divergent_in[site] | callers)
         elif site.kind == Kind.CALL and site in frame.callees:
             control = control.via(site, f"only some of them call `{site.name}` here")
             yield from _within(flow, frame.callees[site], control, sites, seen)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from clfixer.analysis.values.terms import Guard, Term
+from clfixer.analysis.concurrency.terms import Guard, Term
 from clfixer.frontend.tree import Node
 
 EVERY_FENCE = -1

@@ -5,7 +5,7 @@ from functools import cache
 from itertools import compress, product, repeat
 from typing import NamedTuple
 
-from clfixer.analysis.values.terms import OPERATIONS, Guard, Term
+from clfixer.analysis.concurrency.terms import OPERATIONS, Guard, Term
 
 
 class Footprint(NamedTuple):

@@ -5,11 +5,10 @@ from collections.abc import Hashable
 from typing import cast
 
 from clfixer.analysis.concurrency.events import Access, Barrier, Event, Trips
-from clfixer.analysis.concurrency.formulas import is_followed
+from clfixer.analysis.concurrency.terms import UNKNOWN, Guard, Term, Terms, is_followed
 from clfixer.analysis.dataflow.domain import Observation, State
 from clfixer.analysis.dataflow.engine import Flow
 from clfixer.analysis.dataflow.frame import Frame
-from clfixer.analysis.values.terms import UNKNOWN, Guard, Term, Terms
 from clfixer.frontend.tree import LOOPS, Kind, Loop, Node, TypeKind, ancestors_of
 from clfixer.frontend.unit import Unit
 

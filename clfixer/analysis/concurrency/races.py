@@ -1,19 +1,17 @@
 """Finds where one work-item reads what another writes, tracing only the kernels in which that may happen."""
 
-from typing import TYPE_CHECKING
-
 from clfixer.analysis.concurrency.barrier_intervals import BarrierIntervals
 from clfixer.analysis.concurrency.convergent_calls import convergent_calls
+from clfixer.analysis.concurrency.launch import launches
 from clfixer.analysis.concurrency.shared_accesses import buffer_accesses, local_accesses
+from clfixer.analysis.concurrency.symbolic_execution import Tracer
+from clfixer.analysis.concurrency.witnesses import Race, RaceSearch
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.frontend.tree import Node, by_function
 from clfixer.frontend.unit import Unit
 
-if TYPE_CHECKING:
-    from clfixer.analysis.concurrency.witnesses import Race
 
-
-def races(unit: Unit) -> "list[Race]":
+def races(unit: Unit) -> list[Race]:
     """One for each later access. Get them with `unit.analysis`."""
     local, buffers = local_accesses(unit), buffer_accesses(unit)
     if not local and not buffers:
@@ -28,17 +26,8 @@ def races(unit: Unit) -> "list[Race]":
     intervals = BarrierIntervals(unit, local, buffers, calls + graph.calls_of(graph.leading_to(sites)))
     roots = (function for function in accessing if function.is_kernel or not graph.calls_to[function])
     suspects = set(filter(intervals.may_race, roots))
-    return _traced(unit, suspects, sites) if suspects else []
-
-
-def _traced(unit: Unit, roots: set[Node], sites: dict[Node, list[Node]]) -> "list[Race]":
-    # Most programs need no trace, and start faster without these modules.
-    from clfixer.analysis.concurrency.launch import launches
-    from clfixer.analysis.concurrency.symbolic_execution import Tracer
-    from clfixer.analysis.concurrency.witnesses import RaceSearch
-
     found: dict[tuple[Node, Node | None], Race] = {}
-    for launch, kernels in launches(unit, roots).items():
+    for launch, kernels in launches(unit, suspects).items():
         tracer = Tracer(unit, launch, sites)
         for kernel in kernels:
             for race in RaceSearch(tracer.trace(kernel), launch).races():

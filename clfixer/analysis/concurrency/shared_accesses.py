@@ -1,8 +1,7 @@
 """Finds the loads, stores and calls through which a program reaches memory that its work-items share."""
 
-from collections.abc import Iterator
-
 from clfixer.analysis.concurrency.convergent_calls import convergent_calls, may_omit_fence
+from clfixer.analysis.pointers.points_to import readers, successor
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.pointer_types import is_pointer, points_to_const
 from clfixer.analysis.syntax.type_layout import space_of, tables
@@ -40,21 +39,16 @@ def local_memory(unit: Unit) -> list[Node]:
 
 def local_accesses(unit: Unit) -> dict[Node, Node | None]:
     """Each with the variable whose memory it is in, or with None if that could be any."""
-    calls_to = unit.analysis(CallGraph).calls_to
     carriers = list(unit.analysis(local_memory))
-    known = set(carriers)
-    aliases = {each for each in carriers if each.kind == Kind.PARAMETER and not _is_from_host(each)}
-    found = {}
+    aliases: set[Node] = set()
+    found: dict[Node, Node | None] = {}
     for carrier in carriers:  # It grows.
-        for use in calls_to[carrier] if carrier.kind == Kind.FUNCTION else unit.uses(carrier):
+        for use in readers(unit, carrier):
             site, receivers = _follow(use)
             if site:
-                found[site] = carrier
-            for receiver in receivers:
-                aliases.add(receiver)
-                if receiver not in known:
-                    known.add(receiver)
-                    carriers.append(receiver)
+                found[site] = None if site in found else carrier  # As in `(c ? a : b)[i]`.
+            aliases.update(receivers)
+            carriers += [each for each in receivers if each not in carriers]
     return {site: None if carrier in aliases else carrier for site, carrier in found.items()}
 
 
@@ -76,10 +70,6 @@ def buffer_accesses(unit: Unit) -> list[Node]:
             before, after = _around(function, inside, _may_repeat(calls, function))
             found += [site for each in pointers for site in _accesses_across(unit, each, before, after)]
     return found
-
-
-def _is_from_host(parameter: Node) -> bool:
-    return parameter.owner is not None and parameter.owner.is_kernel
 
 
 def _is_writable_buffer(type: Type) -> bool:
@@ -109,8 +99,10 @@ def _around(function: Node, stops: list[Node], may_repeat: bool) -> tuple[list[N
 
 def _accesses_across(unit: Unit, pointer: Node, before: list[Node], after: list[Node]) -> list[Node]:
     """All its accesses, if it is loaded from, stored to in one of `before`, and used in one of `after`."""
-    name = Prefilter.word(pointer.name)
-    if pointer.owner and not unit.may_hold(name, pointer.owner):
+    # Generated kernels store their results after the last barrier, and those stores need not be built.
+    rest = [each for each in after if each not in before][:1]
+    end = rest[0].start if rest and not rest[0].from_macro else None
+    if not unit.search(Prefilter.word(pointer.name), pointer.owner, before=end):
         return []
     sites = [site for use in unit.uses(pointer) if (site := _follow(use)[0]) and not _is_own_call(site)]
     stores = [site for site in sites if access_kind(site) != "read"]
@@ -138,26 +130,11 @@ def _follow(use: Node) -> tuple[Node | None, list[Node]]:
             if not (is_first and user.kind in _PARTS) and user.operator != "&x":
                 return node, receivers
         elif user.kind not in _PARTS and user.operator != "*x":
-            receivers += _receivers(node, user)
+            flow = successor(next(child for child in user.children if child.bare is node))
+            receivers += [flow.holder] if flow.holder and flow.kind in ("bind", "argument") else []
             if user.kind == Kind.CALL:
                 return user, receivers
             if user.kind == Kind.VARIABLE or not is_pointer(user.type):
                 break
         node = user
     return None, receivers
-
-
-def _receivers(address: Node, user: Node) -> Iterator[Node]:
-    """The variable or parameter that the user copies an address to, or the function that returns it."""
-    receiver = None
-    if user.kind == Kind.VARIABLE:
-        receiver = user
-    elif user.kind == Kind.RETURN:
-        receiver = user.function
-    elif user.operator == "=" and (target := user.children[0].bare) is not address:
-        receiver = target.declaration if target.kind == Kind.NAME else None
-    elif _is_own_call(user) and user.declaration:
-        pairs = zip(user.arguments, user.declaration.parameters, strict=False)
-        receiver = next((parameter for argument, parameter in pairs if argument.bare is address), None)
-    if receiver and (receiver.kind == Kind.FUNCTION or (is_pointer(receiver.type) and receiver.owner)):
-        yield receiver

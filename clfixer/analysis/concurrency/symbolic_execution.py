@@ -6,22 +6,22 @@ It looks for an example, not for a proof: loops make a few trips, and what is no
 from collections.abc import Hashable, Iterable
 
 from clfixer.analysis.concurrency.events import EVERY_FENCE, Access, Barrier, Event
-from clfixer.analysis.concurrency.formulas import Formulas, is_followed, is_local_variable
 from clfixer.analysis.concurrency.launch import Launch
 from clfixer.analysis.concurrency.path_conditions import PathFlow, PathFrame
+from clfixer.analysis.concurrency.terms import UNKNOWN, Term, is_followed
 from clfixer.analysis.dataflow.domain import Observation
-from clfixer.analysis.dataflow.engine import Flow
 from clfixer.analysis.pointers.private_memory import part_key
 from clfixer.analysis.syntax.pointer_types import is_pointer
-from clfixer.analysis.values.terms import UNKNOWN, Term
+from clfixer.analysis.syntax.swizzles import swizzle_lanes
 from clfixer.frontend.builtins import work_items
 from clfixer.frontend.builtins.vector_access import vector_access
-from clfixer.frontend.builtins.work_items import Builtin
+from clfixer.frontend.builtins.work_items import Builtin, Query
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, Type, TypeKind
 from clfixer.frontend.unit import Unit
 
 _PLACES = frozenset({Kind.SUBSCRIPT, Kind.MEMBER, Kind.SWIZZLE})
+_CONVERSIONS = frozenset({Kind.IMPLICIT, Kind.CAST, Kind.PAREN})
 _PLAIN = Builtin()
 _ASSEMBLY = Prefilter.word("asm", "__asm", "__asm__")
 
@@ -29,8 +29,7 @@ _ASSEMBLY = Prefilter.word("asm", "__asm", "__asm__")
 class Tracer(PathFlow):
     def __init__(self, unit: Unit, launch: Launch, sites: dict[Node, list[Node]]) -> None:
         super().__init__(unit, _Frame, sites)
-        self.formulas = Formulas(self.terms, launch, self.sites)
-        unit.scratch.append(self.formulas)
+        self.launch = launch
 
     def trace(self, root: Node) -> list[Event]:
         self.trips = 0
@@ -45,10 +44,6 @@ class Tracer(PathFlow):
 class _Frame(PathFrame):
     flow: Tracer
     _has_parts = False
-
-    def __init__(self, flow: Flow[Term], function: Node, arguments: tuple[Term, ...]) -> None:
-        super().__init__(flow, function, arguments)
-        self.formulas = self.flow.formulas
 
     def run(self) -> None:
         unit, span = self.flow.unit, self.function.span
@@ -85,11 +80,11 @@ class _Frame(PathFrame):
         return UNKNOWN
 
     def evaluate(self, node: Node) -> Term:
-        formula = self.formulas[node]
-        return formula if isinstance(formula, Term) else formula(self)
-
-    def interpret(self, node: Node) -> Term:
-        return self.compute(node) if node.kind in _PLACES and self.is_reachable else super().evaluate(node)
+        while node.kind in _CONVERSIONS and _keeps_value(node):
+            node = node.operand
+        if node.kind == Kind.NAME and (value := self.state.get(node.declaration)):
+            return value
+        return super().evaluate(node)
 
     def compute(self, node: Node) -> Term:
         kind = node.kind
@@ -107,6 +102,16 @@ class _Frame(PathFrame):
             return self._builtin(node)
         if node.operator == "&x":
             return self._address(node.operand.bare)
+        if is_followed(node.type):
+            if kind in (Kind.NAME, Kind.INTEGER, Kind.SIZEOF):
+                return UNKNOWN if node.constant is None else self.terms.number(node.constant)
+            if kind in _CONVERSIONS:
+                return self.terms.converted(self.evaluate(node.operand), node.type)
+            if node.operator == "!x":
+                return self.terms.negation(self.evaluate(node.operand))
+            if node.operator in ("-x", "~x"):
+                start = self.terms.number(-(node.operator == "~x"))
+                return self.terms.operate("-", node.type, start, self.evaluate(node.operand))
         self.execute_children(node)
         return UNKNOWN
 
@@ -122,10 +127,10 @@ class _Frame(PathFrame):
             index, first = [first], index[0]
         whole = self.evaluate(first) if is_pointer(first.type) else self._address(first.bare)
         if place.kind == Kind.SUBSCRIPT:
-            return self.formulas.moved(whole, "+", self.evaluate(index[0]), place.type)
+            return self.terms.moved(whole, "+", self.evaluate(index[0]), place.type)
         if place.kind == Kind.UNARY:
             return whole
-        part = place.name if place.kind == Kind.MEMBER else self.flow.unit.spellings.last_token(place)
+        part = place.name if place.kind == Kind.MEMBER else swizzle_lanes(place)
         # Each field or swizzle is given an offset of its own that is far from all others.
         return self.terms.apply("+", whole, self.terms.host_value(part or place))
 
@@ -134,7 +139,7 @@ class _Frame(PathFrame):
         builtin = work_items.builtin_of(call) or _PLAIN
         values = [self._value_of(argument) for argument in call.arguments]
         if builtin.query:
-            return self.formulas.answer(builtin.query, values[0].constant if values else None)
+            return self._answer(builtin.query, values[0].constant if values else None)
         if builtin.convergence is not None:
             fences = values[0].constant if builtin.is_group_barrier and values else None
             self.events.append(Barrier(call, self.guard, EVERY_FENCE if fences is None else fences))
@@ -142,7 +147,7 @@ class _Frame(PathFrame):
             self._record(call, "atomic", values[0])
         elif (vector := vector_access(call.name)) and len(values) > 1:
             count = terms.apply("*", values[-2], terms.number(vector.stride))
-            address = self.formulas.moved(values[-1], "+", count, call.arguments[-1].type.element)
+            address = self.terms.moved(values[-1], "+", count, call.arguments[-1].type.element)
             self._record(call, "write" if vector.is_store else "read", address)
         elif call.name in ("min", "max") and len(values) == 2:
             return terms.apply(call.name, *values)
@@ -152,8 +157,20 @@ class _Frame(PathFrame):
             return terms.host_value((call.name, *values))
         return UNKNOWN
 
+    def _answer(self, query: str, dimension: int | None) -> Term:
+        """An id or a size, in the first work-group of the launch."""
+        size = self.flow.launch.extent(dimension)
+        if dimension is None or query == Query.SUB_GROUP_SIZE:
+            return UNKNOWN
+        if query == Query.LAUNCH_SIZE:
+            return self.terms.host_value((query, dimension))
+        if query == Query.GROUP_SIZE:
+            return self.terms.number(size) if size else self.terms.make("size", (), dimension)
+        is_zero = query == Query.GROUP_ID or size == 1
+        return self.terms.zero if is_zero else self.terms.make("id", (), dimension)
+
     def operate(self, node: Node, operator: str, type: Type, left: Term, right: Term) -> Term:
-        return self.formulas.operation_in(operator, type)(operator, left, right)
+        return self.terms.operate(operator, type, left, right)
 
     def update(self, write: Node, old: Term, operand: Term | None) -> Observation[Term]:
         operator = write.operation
@@ -213,17 +230,21 @@ class _Frame(PathFrame):
             self.events += [Barrier(None, self.flow.unguarded)] * (not callee.body)
             return UNKNOWN
         here = self.guard.tests
-        guards = {
-            each: self.terms.guard(here | each.tests) for each in {event.guard for event in frame.events}
-        }
         for event in frame.events:
-            guard = guards[event.guard]
+            guard = self.terms.guard(here | event.guard.tests)
             if isinstance(event, Access):
                 path, trips = (node, *event.path), self._trips + event.trips
                 self.events.append(Access(path, event.how, event.address, guard, trips))
             else:
                 self.events.append(Barrier(event.call, guard, event.fences))
         return frame.result or UNKNOWN
+
+
+def _keeps_value(conversion: Node) -> bool:
+    source, result = conversion.operand.type, conversion.type
+    if source.kind == result.kind == TypeKind.INTEGER:
+        return result.size > source.size or (result.size == source.size and result.signed == source.signed)
+    return conversion.kind == Kind.PAREN or (is_pointer(source) and is_pointer(result))
 
 
 def _has_assembly(unit: Unit, function: Node) -> bool:
@@ -263,5 +284,6 @@ def _parts(value: Node) -> list[Node]:
 def _is_place(node: Node) -> bool:
     """Whether the node is an element, a field, a dereference or a variable in local memory."""
     if node.kind == Kind.NAME:
-        return is_local_variable(node)
+        variable = node.declaration
+        return variable is not None and variable.kind == Kind.VARIABLE and variable.type.space == "local"
     return (node.kind in _PLACES and bool(node.children)) or node.operator == "*x"

@@ -3,35 +3,25 @@
 from collections.abc import Iterable
 
 from clfixer.analysis.concurrency import uniformity_lattice
-from clfixer.analysis.concurrency.control_divergence import DivergenceFlow, DivergenceFrame
+from clfixer.analysis.concurrency.control_divergence import DivergenceFrame
 from clfixer.analysis.concurrency.convergent_calls import uniform_arguments
-from clfixer.analysis.concurrency.launch import Launch
 from clfixer.analysis.concurrency.uniformity_lattice import FROM_HOST, UNIFORM, Variation, combine, exactly
 from clfixer.analysis.dataflow.def_use import is_never_changed
 from clfixer.analysis.dataflow.domain import Observation
 from clfixer.analysis.dataflow.engine import Flow
+from clfixer.analysis.pointers.points_to import is_pointer_variable
 from clfixer.analysis.pointers.private_memory import follow_pointers, part_key, part_keys
-from clfixer.analysis.syntax.places import is_part, is_private
+from clfixer.analysis.syntax.places import is_part, is_private, root_variable
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.core.arithmetic import wrap
 from clfixer.frontend.builtins import work_items
 from clfixer.frontend.builtins.work_items import Scope
 from clfixer.frontend.tree import LOOPS, Kind, Node, Type, TypeKind
-from clfixer.frontend.unit import Unit
 
 _CONVERSIONS = frozenset({Kind.IMPLICIT, Kind.CAST, Kind.PAREN})
 
 
-class UniformityFlow(DivergenceFlow):
-    def __init__(self, unit: Unit, launch: Launch, sites: dict[Node, list[Node]]) -> None:
-        super().__init__(unit, _Frame, launch, sites)
-        self.results: dict[tuple[str, Type, Variation, Variation], Variation] = {}
-        """A cache of operations, most of which loops and calls repeat."""
-
-
-class _Frame(DivergenceFrame):
-    flow: UniformityFlow
-
+class UniformityFrame(DivergenceFrame):
     def __init__(self, flow: Flow[Variation], function: Node, arguments: tuple[Variation, ...]) -> None:
         super().__init__(flow, function, arguments)
         pointers = [p for p, value in zip(function.parameters, arguments, strict=False) if value.targets]
@@ -72,11 +62,7 @@ class _Frame(DivergenceFrame):
             return self._with_targets(UNIFORM, node) if is_own else FROM_HOST
         if kind in _CONVERSIONS:
             value = self._converted(self.evaluate(node.operand), node.type)
-            return (
-                value._replace(points_to_whole=False)
-                if kind == Kind.CAST and value.points_to_whole
-                else value
-            )
+            return value._replace(points_to_whole=False) if kind == Kind.CAST else value
         if kind == Kind.CALL:
             return self._builtin(node, [self.evaluate(argument) for argument in node.arguments])
         if kind == Kind.STATEMENT_VALUE:
@@ -124,7 +110,8 @@ class _Frame(DivergenceFrame):
 
     def _unary(self, node: Node, value: Variation) -> Variation:
         if node.operator == "&x":
-            targets = self._variables_at(node.operand)
+            variable = root_variable(node.operand)
+            targets = frozenset([variable] if variable and is_private(variable) else [])
             if targets and node.operand.bare.kind == Kind.NAME:
                 return Variation(targets=targets, points_to_whole=True)
             return combine(value)._replace(targets=targets | value.targets)
@@ -188,14 +175,7 @@ class _Frame(DivergenceFrame):
     def operate(self, node: Node, operator: str, type: Type, left: Variation, right: Variation) -> Variation:
         if is_pointer(type):
             return combine(left, right)
-        key = operator, type, left, right
-        result = self.flow.results.get(key)
-        if result is None:
-            result = self._converted(
-                uniformity_lattice.operate(operator, left, right, self.flow.launch), type
-            )
-            self.flow.results[key] = result
-        return result
+        return self._converted(uniformity_lattice.operate(operator, left, right, self.flow.launch), type)
 
     def update(self, write: Node, old: Variation, operand: Variation | None) -> Observation[Variation]:
         operator = write.operation
@@ -254,13 +234,6 @@ class _Frame(DivergenceFrame):
             parts[key] = combine(parts.get(key, old), value, *indices) if path[1:] else value
         return combine(old, value, *indices)._replace(parts=tuple(parts.items()))
 
-    def _variables_at(self, place: Node) -> frozenset[Node]:
-        place = place.bare
-        while is_part(place):
-            place = place.children[0].bare
-        variable = place.declaration if place.kind == Kind.NAME else None
-        return frozenset([variable] if variable and is_private(variable) else [])
-
     def _write_through(self, targets: Iterable[Node], value: Variation, writer: Node) -> None:
         for target in targets:
             new = self._under(value._replace(targets=frozenset()), self._control_of(self._regions()))
@@ -278,7 +251,7 @@ class _Frame(DivergenceFrame):
             for argument, value in zip(node.arguments, arguments, strict=True)
         )
         frame = self.flow.enter(callee, passed) if callee.body else None
-        if not isinstance(frame, _Frame):
+        if not isinstance(frame, UniformityFrame):
             return self._library(node, combine(*arguments), arguments)
         self.callees[node] = frame
         for variable, value in frame.outputs.items():
@@ -301,5 +274,4 @@ def _pointee(place: Node, pointer: Variation) -> Node | None:
 
 
 def _is_array_parameter(node: Node) -> bool:
-    declaration = node.declaration if node.kind == Kind.NAME else None
-    return bool(declaration and declaration.kind == Kind.PARAMETER and is_pointer(declaration.type))
+    return node.kind == Kind.NAME and node.declaration is not None and is_pointer_variable(node.declaration)

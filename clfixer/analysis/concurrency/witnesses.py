@@ -1,6 +1,7 @@
 """Searches a trace for two work-items that touch one element with no barrier for that memory between."""
 
 from collections.abc import Iterator
+from functools import cache
 from itertools import islice
 from math import prod
 from typing import NamedTuple
@@ -49,7 +50,7 @@ class RaceSearch:
         self._launch = launch
         self._bases = {event.address.base for event in events if isinstance(event, Access)}
         self._witnesses: dict[tuple[object, ...], Witness | None] = {}
-        self._groups: dict[tuple[int, ...], Group] = {}
+        self._group_of_size = cache(Group)
         self._chosen: dict[Node | None, Group | None] = {}
 
     def races(self) -> Iterator[Race]:
@@ -62,10 +63,8 @@ class RaceSearch:
                     witness = self._witness(earlier, later)
                     if witness is None:
                         continue
-                elif barrier and space == "local":
-                    witness = None  # The barrier shows that the data is meant for others.
-                elif space == "local" and (_is_histogram(earlier, later) or _is_histogram(later, earlier)):
-                    witness = None
+                elif space == "local" and (barrier or _is_histogram(earlier, later)):
+                    witness = None  # The barrier, or the atomic, shows that the data is meant for others.
                 else:
                     continue
                 reported.add((later.path[-1], barrier))
@@ -77,7 +76,7 @@ class RaceSearch:
         pending: dict[Node | None, tuple[dict[Access, Node | None], ...]] = {
             base: ({}, {}) for base in self._bases if base and space_reached(base.type) == space
         }
-        for event in self._events if pending else ():
+        for event in self._events:
             if isinstance(event, Barrier):
                 for variable, (stores, loads) in pending.items():
                     if (stores or loads) and not self._is_skipped(event, variable):
@@ -91,7 +90,7 @@ class RaceSearch:
                 stores, loads = pending[event.address.base]
                 is_read = event.how == "read"
                 for side in (stores,) if is_read else (stores, loads):
-                    for earlier, barrier in islice(reversed(side.items()), _MOST_PARTNERS) if side else ():
+                    for earlier, barrier in islice(reversed(side.items()), _MOST_PARTNERS):
                         if (barrier or space == "local") and _may_conflict(earlier, event, barrier):
                             yield earlier, event, barrier
                 (loads if is_read else stores)[event] = None
@@ -131,10 +130,8 @@ class RaceSearch:
         """The required group, or else the largest that the kernel's use of the variable fits."""
         if base not in self._chosen:
             groups = self._candidates(base)
-            is_free = not self._launch.is_required
-            self._chosen[base] = next(
-                (each for each in groups if not is_free or self._fits(each, base)), None
-            )
+            fitting = (each for each in groups if self._launch.is_required or self._fits(each, base))
+            self._chosen[base] = next(fitting, None)
         return self._chosen[base]
 
     def _candidates(self, base: Node | None) -> Iterator[Group]:
@@ -144,9 +141,7 @@ class RaceSearch:
             free = iter(extents)
             size = tuple(extent or next(free) for extent in required)
             if prod(size) <= (_LARGEST_UNCHECKED_GROUP if is_unchecked else _LARGEST_GROUP):
-                if size not in self._groups:
-                    self._groups[size] = Group(size)
-                yield self._groups[size]
+                yield self._group_of_size(size)
 
     def _fits(self, group: Group, base: Node | None) -> bool:
         """Whether no access runs past the array's end, and no two work-items fill the same element."""
@@ -174,8 +169,9 @@ def _capacity(variable: Node) -> int:
     return max(variable.type.size, 0) if variable.kind == Kind.VARIABLE else 0
 
 
-def _is_histogram(atomic: Access, plain: Access) -> bool:
-    """An atomic on a bin that data picks shows that the bins are shared, so a plain access races."""
+def _is_histogram(one: Access, other: Access) -> bool:
+    """Whether an atomic updates a bin that data picks, and each work-item clears or reads some bins."""
+    atomic, plain = (one, other) if one.how == "atomic" else (other, one)
     base = atomic.address.base
     is_table = base is not None and is_pointer(base.type) and base.type.element.kind == TypeKind.INTEGER
     return is_table and atomic.how == "atomic" and plain.address.is_known and bool(plain.address.varies)
@@ -184,23 +180,16 @@ def _is_histogram(atomic: Access, plain: Access) -> bool:
 def _may_conflict(one: Access, other: Access, barrier: Node | None) -> bool:
     difference = STRENGTH[one.how] - STRENGTH[other.how]
     # Two stores are reported only if a barrier between them shows that their order matters.
-    if not difference and not (
-        barrier and one.address.is_known and other.address.is_known and one.how != "atomic"
-    ):
+    are_known = one.address.is_known and other.address.is_known
+    if not difference and not (barrier and are_known and one.how != "atomic"):
         return False
     write, read = (one, other) if difference > 0 else (other, one)
-    is_own = (
-        write.address is read.address and write.address.is_known and write.guard.tests <= read.guard.tests
-    )
+    is_own = are_known and write.address is read.address and write.guard.tests <= read.guard.tests
     if is_own and write.how != "atomic":
         return False
     first, second = one.guard.unknown_tests, other.guard.unknown_tests
     # A test of the loaded value may be what keeps a work-item from storing where others load.
-    if (
-        second
-        and one.how == "read"
-        and any(test.varies and not test.depends_on_host for test in second - first)
-    ):
+    if one.how == "read" and any(test.varies and not test.depends_on_host for test in second - first):
         return False
     # Unknown tests may exclude each other, unless one access has all those of the other.
     return bool(barrier) or first <= second or second <= first

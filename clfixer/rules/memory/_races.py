@@ -1,21 +1,17 @@
 """Words a race for `missing-barrier` and `missing-fence`, which explain it alike."""
 
-from typing import TYPE_CHECKING
-
+from clfixer.analysis.concurrency.witnesses import Race
 from clfixer.edits.edit import Remark
-
-if TYPE_CHECKING:
-    from clfixer.analysis.concurrency.witnesses import Race
 
 _VERBS = {"read": "reads", "atomic": "updates"}
 
 
-def variable_name(race: "Race") -> str:
+def variable_name(race: Race) -> str:
     base = race.later.address.base
     return base.name if base else ""
 
 
-def race_notes(race: "Race") -> tuple[Remark, ...]:
+def race_notes(race: Race) -> tuple[Remark, ...]:
     """Who touches the memory first, and who then."""
     accesses = race.earlier, race.later
     who = ["one work-item", "another"]

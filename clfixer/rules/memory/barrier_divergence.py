@@ -1,11 +1,14 @@
 """A barrier that only some work-items of a group reach is undefined, and hangs many devices."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from itertools import chain
 
 from clfixer.analysis.concurrency.convergent_calls import convergent_calls
 from clfixer.analysis.concurrency.dependences import Dependences
+from clfixer.analysis.concurrency.divergence import Arrival, arrivals
+from clfixer.analysis.concurrency.uniformity_lattice import Variation
 from clfixer.core.language import EVERY_LANGUAGE
+from clfixer.edits.barriers import out_of_branch
 from clfixer.edits.edit import Fix, Remark
 from clfixer.frontend.builtins import work_items
 from clfixer.frontend.builtins.work_items import Scope
@@ -14,32 +17,22 @@ from clfixer.frontend.unit import Unit
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
-if TYPE_CHECKING:
-    from clfixer.analysis.concurrency.divergence import Arrival
-    from clfixer.analysis.concurrency.uniformity_lattice import Variation
-
 _MOST_NOTES = 8
 _WIDTH = "the device's sub-groups are no wider than the blocks that this splits the work-group into"
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    by_function = unit.analysis(convergent_calls)
-    suspects = [
-        call for calls in filter(Dependences(unit).may_diverge, by_function.values()) for call in calls
-    ]
-    if not suspects:
-        return
-    from clfixer.analysis.concurrency.divergence import arrivals
-
+    may_diverge = Dependences(unit).may_diverge
+    suspects = chain(*filter(may_diverge, unit.analysis(convergent_calls).values()))
     worst: dict[Node, Report] = {}
-    for arrival in arrivals(unit, suspects):
+    for arrival in arrivals(unit, list(suspects)):
         report = _report(unit, arrival)
         if report and (arrival.site not in worst or report.severity < worst[arrival.site].severity):
             worst[arrival.site] = report
     yield from worst.values()
 
 
-def _report(unit: Unit, arrival: "Arrival") -> Report | None:
+def _report(unit: Unit, arrival: Arrival) -> Report | None:
     call = arrival.site
     builtin = work_items.builtin_of(call)
     scope = builtin.convergence if builtin and builtin.convergence else Scope.GROUP
@@ -55,7 +48,7 @@ def _report(unit: Unit, arrival: "Arrival") -> Report | None:
     return None
 
 
-def _explained(call: Node, cause: "Variation", scope: int, message: str, verb: str) -> Report:
+def _explained(call: Node, cause: Variation, scope: int, message: str, verb: str) -> Report:
     proviso = cause.proviso or _WIDTH * (scope == Scope.SUB_GROUP and cause.scope == Scope.NEIGHBOURS)
     notes = [Remark(step, _place(node)) for node, step in reversed(cause.trail)]
     del notes[_MOST_NOTES // 2 : -_MOST_NOTES // 2]
@@ -69,9 +62,7 @@ def _place(node: Node) -> Span:
     return node.name_span if node.kind in (Kind.VARIABLE, Kind.PARAMETER) else node.span
 
 
-def _fix(unit: Unit, arrival: "Arrival") -> Fix | None:
-    from clfixer.edits.barriers import out_of_branch
-
+def _fix(unit: Unit, arrival: Arrival) -> Fix | None:
     edits = (
         out_of_branch(unit, arrival.site, *arrival.divergent_in) if len(arrival.divergent_in) == 1 else None
     )

@@ -1,19 +1,18 @@
 """Local memory shared with no barrier between gives stale values unless work-items run in lock-step."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
+from clfixer.analysis.concurrency.divergence import arrivals
 from clfixer.analysis.concurrency.races import races
+from clfixer.analysis.concurrency.witnesses import Race
 from clfixer.core.language import EVERY_LANGUAGE
+from clfixer.edits.barriers import barrier_at_end, barrier_before
 from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
 from clfixer.rules.memory._races import race_notes, variable_name
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
-
-if TYPE_CHECKING:
-    from clfixer.analysis.concurrency.witnesses import Race
 
 _ASSUMPTION = "the whole group was meant to finish the earlier access before the later one"
 
@@ -24,10 +23,6 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         span = race.later.path[-1].span
         if race.barrier is None:
             by_line.setdefault((span.file, span.locate().line), race)
-    if not by_line:
-        return
-    from clfixer.analysis.concurrency.divergence import arrivals
-
     places = [_place_for_barrier(unit, race) for race in by_line.values()]
     ways = list(arrivals(unit, [block for block, _ in filter(None, places)]))
     uniform = {way.site for way in ways} - {way.site for way in ways if way.control.scope}
@@ -41,10 +36,8 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         )
 
 
-def _place_for_barrier(unit: Unit, race: "Race") -> tuple[Node, Edit] | None:
+def _place_for_barrier(unit: Unit, race: Race) -> tuple[Node, Edit] | None:
     """The block in which a barrier would separate the two accesses, and the edit that puts it there."""
-    from clfixer.edits.barriers import barrier_at_end, barrier_before
-
     trips = zip(race.earlier.trips, race.later.trips, strict=False)
     carrier = next((one[0] for one, other in trips if one[0] is other[0] and one != other), None)
     lineages = (_lineage(access.path) for access in (race.earlier, race.later))

@@ -6,8 +6,8 @@ import pytest
 from barrier_cases import program
 
 import clfixer
-from clfixer.analysis.concurrency import divergence
 from clfixer.frontend.prefilter import prefilters_off
+from clfixer.rules.memory import barrier_divergence
 
 VALUES = ["a", "b", "n", "2", "data[a]", "min(a, b)", "GROUP_ID(0)", "s.x", "same(b)"] * 3 + ["l", "own()"]
 STEPS = [
@@ -58,8 +58,13 @@ def findings(source):
 
 @pytest.fixture
 def analysed(monkeypatch):
-    calls, arrivals = [], divergence.arrivals
-    monkeypatch.setattr(divergence, "arrivals", lambda *given: calls.append(1) or arrivals(*given))
+    calls, arrivals = [], barrier_divergence.arrivals
+
+    def recording(unit, sites):
+        calls.extend(sites[:1])
+        return arrivals(unit, sites)
+
+    monkeypatch.setattr(barrier_divergence, "arrivals", recording)
     return calls
 
 

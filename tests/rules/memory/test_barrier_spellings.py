@@ -47,6 +47,7 @@ RACES = {
     " *at(tile, l) = g;" + READ,
     "loop test in brackets": "while (((data[g]))) { tile[l] = g; g++; }\n"
     "while (((data[l]))) l = g = tile[l ^ 1]; // warning",
+    "one of two arrays": "SHARED int t[64]; int first = 1; (first ? tile : t)[l] = g;" + READ,
     "cast": "((SHARED_POINTER(unsigned))tile)[l] = g;" + READ,
 }
 OPENCL_RACES = {
@@ -63,6 +64,7 @@ OPENCL_RACES = {
     " int l = get_local_id(0); a[l] = l; b = a;\n out[l] = b[l ^ 1]; // warning\n } @",
     "lane from a macro": "#define LANE(v) v.y\n@ local int2 t[64]; t[l].y = g;\n"
     "g = LANE(t[l ^ 1]); // warning",
+    "one lane by two names": "local int2 t[64]; t[l].y = g;\n g = t[l ^ 1].s1; // warning",
     "other lane in one macro": "#define BOTH t[l].x = g; g = t[l ^ 1].y\n@ local int2 t[64]; BOTH;",
     "half floats": "local ushort t[64]; vstore_half(1.0f, l, (local half *)t);\n g = t[l ^ 1]; // warning",
     "flags from a macro": "#define CLK_LOCAL_MEM_FENCE_OFF 0\n@ tile[l] = g;\n"
@@ -100,6 +102,9 @@ DIVERGENT = {
     "macro for the bound": "#define FOUR l\n@ for (int i = 0; i < FOUR; i++) { SYNC; } // error",
     "statement as a value": "g = l ? ({ SYNC; 1; }) : 0; // error",
     "pasted call": PASTE + "DEVICE void wait_all() { SYNC; // error\n } @ if (l) JOIN(wait_, all)();",
+    "goto in a macro": "#define ALL if (l) goto end; SYNC; end: g++;\n@ ALL // error\n SYNC;",
+    "goto back in a macro": "#define ALL again: SYNC; if (i++ < l) goto again;\n@"
+    " int i = 0; ALL // error\n SYNC;",
     "digraphs": "if (l) <% g++; SYNC; %> // error",
 }
 

@@ -1,9 +1,11 @@
 """Symbolic values in a work-item's id, so that an address can be evaluated for a whole group."""
 
 from collections.abc import Callable, Collection, Hashable
+from functools import cache
 
+from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.core.arithmetic import OPERATORS, wrap
-from clfixer.frontend.tree import COMPARISONS, Node
+from clfixer.frontend.tree import COMPARISONS, Node, Type, TypeKind
 
 _DEEPEST = 100
 # Unknown values from the host get numbers so far apart that two addresses are equal only where these cancel.
@@ -22,22 +24,16 @@ OPERATIONS: dict[str, Callable[[int, int], int]] = {
 }
 # Only through these can a value from the host still cancel.
 _LINEAR = frozenset({"+", "-", "*"})
+_FOLLOWED = frozenset({TypeKind.INTEGER, TypeKind.BOOL, TypeKind.POINTER, TypeKind.ARRAY})
+
+
+def is_followed(type: Type) -> bool:
+    """Whether terms stand for values of this type, which can go into an address or a test."""
+    return type.kind in _FOLLOWED
 
 
 class Term:
     """Equal formulas from one `Terms` are the same object."""
-
-    __slots__ = (
-        "base",
-        "constant",
-        "depends_on_host",
-        "depth",
-        "is_known",
-        "operands",
-        "operator",
-        "value",
-        "varies",
-    )
 
     def __init__(self, operator: str, operands: tuple["Term", ...] = (), value: int = 0) -> None:
         self.operator = operator
@@ -51,20 +47,14 @@ class Term:
         self.is_known: bool = operator != "unknown"
         self.depth: int = 0
         for operand in operands:
-            if operand.varies:
-                self.varies = True
-            if operand.depends_on_host:
-                self.depends_on_host = True
-            if not operand.is_known:
-                self.is_known = False
-            if operand.depth >= self.depth:
-                self.depth = operand.depth + 1
+            self.varies |= operand.varies
+            self.depends_on_host |= operand.depends_on_host
+            self.is_known &= operand.is_known
+            self.depth = max(self.depth, operand.depth + 1)
 
 
 class Guard(Term):
     """The tests that a work-item has passed. It is a term, so that a state can hold it."""
-
-    __slots__ = ("tests", "unknown_tests")
 
     def __init__(self, tests: frozenset[Term]) -> None:
         self.tests = tests
@@ -80,23 +70,10 @@ class Terms:
 
     def __init__(self) -> None:
         self._terms: dict[Hashable, Term] = {}
-        self._applied: dict[tuple[str, Term, Term], Term] = {}
-        self._numbers: dict[int, Term] = {}
-        self._guards: dict[frozenset[Term], Guard] = {}
+        self.make = cache(Term)
+        self.number = cache(lambda value: Term("number", (), value))
+        self.guard = cache(Guard)
         self.zero, self.one = self.number(0), self.number(1)
-
-    def make(self, operator: str, *operands: Term, value: int = 0) -> Term:
-        key = operator, operands, value
-        term = self._terms.get(key)
-        if term is None:
-            term = self._terms[key] = Term(operator, operands, value)
-        return term
-
-    def number(self, value: int) -> Term:
-        term = self._numbers.get(value)
-        if term is None:
-            term = self._numbers[value] = Term("number", (), int(value))
-        return term
 
     def host_value(self, key: Hashable) -> Term:
         """A value that is the same for the whole group but is not in the source, such as an argument."""
@@ -114,17 +91,10 @@ class Terms:
         """A new test that cannot be evaluated, and is unrelated to every other."""
         return Term("!=", (Term("unknown"), self.zero))
 
-    def guard(self, tests: frozenset[Term]) -> Guard:
-        guard = self._guards.get(tests)
-        if guard is None:
-            guard = self._guards[tests] = Guard(tests)
-        return guard
-
     def apply(self, operator: str, left: Term, right: Term) -> Term:
-        key = operator, left, right
-        term = self._applied.get(key)
+        term = self._terms.get((operator, left, right))
         if term is None:
-            term = self._applied[key] = self._apply(operator, left, right)
+            term = self._terms[operator, left, right] = self._apply(operator, left, right)
         return term
 
     def _apply(self, operator: str, left: Term, right: Term) -> Term:
@@ -132,7 +102,7 @@ class Terms:
         base = left.base or right.base
         if second is not None:
             if first is not None:
-                return self.number(OPERATIONS[operator](first, second))
+                return self.number(int(OPERATIONS[operator](first, second)))
             if (second == 0 and operator in ("+", "-")) or (second == 1 and operator in ("*", "/")):
                 return left
             if operator == "<<":
@@ -149,18 +119,38 @@ class Terms:
             term.is_known = False
         return term
 
+    def operate(self, operator: str, type: Type, left: Term, right: Term) -> Term:
+        """As C does it, for a result of this type."""
+        if is_pointer(type):
+            address, count = (right, left) if right.base else (left, right)
+            return self.moved(address, operator, count, type.element)
+        if not is_followed(type) or operator not in OPERATIONS:
+            return UNKNOWN
+        result = self.apply(operator, left, right)
+        return self.converted(result, type) if operator == "-" and not type.signed else result
+
+    def moved(self, address: Term, operator: str, count: Term, element: Type) -> Term:
+        distance = self.apply("*", count, self.number(element.size))
+        return self.apply(operator, address, distance) if address.base else UNKNOWN
+
+    def converted(self, value: Term, type: Type) -> Term:
+        if type.kind == TypeKind.BOOL:
+            return self.apply("!=", value, self.zero)
+        # Ids are small, so only a small type can wrap them.
+        is_small = type.integer_bits >= 32 and value.operator in ("id", "size")
+        if type.kind != TypeKind.INTEGER or value.depends_on_host or is_small:
+            return value
+        return self.apply("signed" if type.signed else "unsigned", value, self.number(type.integer_bits))
+
     def negation(self, test: Term) -> Term:
-        if (
-            test.operator == "=="
-            and test.operands[1] is self.zero
-            and test.operands[0].operator in COMPARISONS
-        ):
+        is_negated = test.operator == "==" and test.operands[1] is self.zero
+        if is_negated and test.operands[0].operator in COMPARISONS:
             return test.operands[0]
         return self.apply("==", test, self.zero)
 
     def all_of(self, tests: Collection[Term]) -> Term:
         result = self.one
-        for test in sorted(tests, key=id) if len(tests) > 1 else tests:
+        for test in sorted(tests, key=id):
             result = test if result.constant else self.apply("&", result, test)
         return result
 
@@ -169,6 +159,6 @@ class Terms:
             return one
         if one.base is not other.base or max(test.depth, one.depth, other.depth) > _DEEPEST:
             return UNKNOWN
-        term = self.make("?", test, one, other)
+        term = self.make("?", (test, one, other))
         term.base = one.base
         return term
