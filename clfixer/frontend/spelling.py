@@ -62,16 +62,6 @@ class Spellings:
                 if spelling := self._spelling(span, function):
                     yield spelling
 
-    def last_token(self, node: Node) -> bytes | None:
-        """Of the expression once macros are expanded, such as a swizzle's lanes. None if not certain."""
-        if span := self.plain(node):
-            return next(reversed(lexer.token_texts(span.code)), None)
-        function = node.function
-        alignment = self._alignment(function) if function else None
-        if not alignment or node not in alignment.ranges:
-            return None
-        return alignment.expansion.tokens[alignment.ranges[node][1]].token.text
-
     def only(self, node: Node) -> Span | None:
         """Text that is this expression and nothing else, so that an edit has no other effect."""
         return next((spelling.span for spelling in self.of(node) if len(spelling.nodes) == 1), None)

@@ -157,10 +157,3 @@ def test_the_library_is_declared_however_its_use_is_spaced():
 def test_the_language_goes_by_code_and_not_by_comments():
     assert language_of("a.h", b"/*\n#include <cuda.h>\n*/ void f(void) {}") == "opencl"
     assert language_of("a.h", b"# /**/ include\\\n<cuda.h>") == "cuda"
-
-
-def test_the_lanes_of_a_swizzle():
-    macros = "#define X y\n#define GET(v, lane) v.lane\n#define NTH(v, n) v.s ## n\n"
-    with parsed(macros + "int f(int4 v) { return v . x + v.X + GET(v, z) + NTH(v, 3); }") as unit:
-        swizzles = [node for node in unit.functions[0].walk() if node.kind == Kind.SWIZZLE]
-        assert list(map(unit.spellings.last_token, swizzles)) == [b"x", b"y", b"z", b"s3"]
