@@ -64,11 +64,12 @@ def own_text(unit: Unit, node: Node) -> Span | None:
 
 def _is_value(unit: Unit, word: bytes) -> bool:
     """Whether the word is no macro, or one without parameters for a number or for text in brackets."""
-    for body, _ in unit.macros.definitions.get(word, ()):
-        texts = lexer.token_texts(body)
-        is_bracketed = texts[:1] == [b"("] and lexer.closing_bracket(body, 0) == len(body.rstrip())
+    for each in unit.macros.definitions.get(word, ()):
+        text = each.replacement
+        texts = lexer.token_texts(text)
+        is_bracketed = texts[:1] == [b"("] and lexer.closing_bracket(text, 0) == len(text)
         is_number = len(texts) == 1 + (texts[:1] == [b"-"]) and not lexer.WORD.match(texts[-1])
-        if body.startswith(b"(") or not (is_bracketed or is_number):
+        if each.parameters or not (is_bracketed or is_number):
             return False
     return True
 

@@ -14,7 +14,8 @@ from clfixer.rules.clang_warnings import quoted_name
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
-_UPDATE = Prefilter.sign("++", "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=")
+_ACCUMULATING = ("+", "-", "*", "|", "^")
+_UPDATE = Prefilter.sign("++", "--", *(f"{sign}=" for sign in _ACCUMULATING))
 _OPTIONS = ("-Wuninitialized", "-Wsometimes-uninitialized")
 
 
@@ -38,7 +39,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 def _accumulators(unit: Unit) -> Iterator[Report]:
     """Arrays, structs and vectors whose parts are updated and never set: clang does not follow parts."""
-    updates = (node for node in unit.search(_UPDATE) if node.is_write and node.operator != "=")
+    updates = (node for node in unit.search(_UPDATE) if node.is_write and node.operation in _ACCUMULATING)
     seen = set()
     for node in updates:
         place = node.children[0].bare

@@ -43,7 +43,9 @@ def _candidates(unit: Unit) -> Iterable[Node]:
     if unit.may_contain(unit.analysis(naming_vectors)):
         groups = unit.macros.definitions.items()
         macros = (
-            name for name, group in groups if any(_may_have_comma_operator(each.body) for each in group)
+            name
+            for name, group in groups
+            if any(_may_have_comma_operator(each.replacement) for each in group)
         )
         nodes += unit.search(Prefilter.word(*(name.decode("utf-8", "replace") for name in macros)))
     return dict.fromkeys(nodes)
@@ -51,7 +53,6 @@ def _candidates(unit: Unit) -> Iterable[Node]:
 
 def _may_have_comma_operator(body: bytes) -> bool:
     """Whether a comma is outside the brackets of calls and vector literals."""
-    body = body.partition(b")")[2] if body.startswith(b"(") else body
     in_list, before = [False], b""
     for text in lexer.token_texts(body) if b"," in body else ():
         if text == b"," and not in_list[-1]:
