@@ -1,10 +1,11 @@
-"""Defines the helper functions that fixes call, without moving any line of the file.
+"""Defines the function `clfixer_zero` that some fixes call, without moving any line of the file.
 
-clspv ignores `#line` in its messages, so a helper is written on one line that the file already has.
+clspv ignores `#line` in its messages, so it is written on one line that the file already has.
 """
 
 import re
 import zlib
+from itertools import islice
 from pathlib import Path
 
 from clfixer.analysis.syntax.declarations import FIRST_VERSION_WITH_STATIC, redefines
@@ -16,75 +17,59 @@ from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
 
-_FOLDER = Path(__file__).with_name("helpers")
-
-
-class Helper:
-    """The function `clfixer_NAME` in `helpers/NAME.cl`."""
-
-    def __init__(self, name: str) -> None:
-        self._path = _FOLDER / f"{name}.cl"
-        self.stem = f"clfixer_{name}".encode()
-
-    @lazy
-    def source(self) -> bytes:
-        return b" ".join(self._path.read_bytes().split())
-
-    @lazy
-    def words(self) -> set[bytes]:
-        return lexer.words_in(lexer.blank_comments(self.source)) - {self.stem}
+_STEM = b"clfixer_zero"
+_SOURCE = Path(__file__).with_name("helpers") / "zero.cl"
 
 
 class Injector:
-    """Names helpers for one parsed program, and writes those that edits call. Use `unit.analysis`."""
+    """Names the helper for one parsed program, and writes it if edits call it. Use `unit.analysis`."""
 
     def __init__(self, unit: Unit) -> None:
         self._unit = unit
-        self._names: dict[tuple[CodeFile, Helper], bytes] = {}
-        self._usable: dict[Helper, bool] = {}
+        self._names: dict[CodeFile, bytes] = {}
 
-    def can_inject(self, helper: Helper) -> bool:
+    @lazy
+    def _source(self) -> bytes:
+        return b" ".join(_SOURCE.read_bytes().split())
+
+    @lazy
+    def can_inject(self) -> bool:
         """False if the program gives one of the helper's words a meaning of its own."""
-        if helper not in self._usable:
-            self._usable[helper] = not redefines(self._unit, helper.words)
-        return self._usable[helper]
+        return not redefines(self._unit, lexer.words_in(lexer.blank_comments(self._source)) - {_STEM})
 
-    def name(self, helper: Helper, file: CodeFile) -> bytes:
+    def name(self, file: CodeFile) -> bytes:
         """Each file has its own copy and name, since hosts join files and headers have many includers."""
-        if (file, helper) not in self._names:
-            self._names[file, helper] = self._earlier_name(helper, file) or self._new_name(helper, file)
-        return self._names[file, helper]
+        if file not in self._names:
+            self._names[file] = self._earlier_name(file) or self._new_name(file)
+        return self._names[file]
 
     def definitions(self, file: CodeFile, edits: list[Edit]) -> list[Edit]:
-        """The edit, if any, that defines the helpers which these edits call."""
-        needed = [
-            self._definition(helper, name)
-            for (owner, helper), name in self._names.items()
-            if owner is file and name not in file.data and any(name in edit.text for edit in edits)
-        ]
-        return [_placed(file, b" ".join(needed))] if needed else []
-
-    def _definition(self, helper: Helper, name: bytes) -> bytes:
-        text = helper.source.replace(helper.stem, name)
+        """The edit that defines the helper, if these edits call it and the file lacks it."""
+        name = self._names.get(file)
+        if name is None or name in file.data or not any(name in edit.text for edit in edits):
+            return []
+        text = self._source.replace(_STEM, name)
         has_static = self._unit.program.options.version >= FIRST_VERSION_WITH_STATIC
-        return text if has_static else text.removeprefix(b"static ")
+        return [_placed(file, text if has_static else text.removeprefix(b"static "))]
 
-    def _earlier_name(self, helper: Helper, file: CodeFile) -> bytes | None:
+    def _earlier_name(self, file: CodeFile) -> bytes | None:
         """Of a copy that an earlier fix has put into the file."""
-        first = re.search(helper.stem + rb"_[0-9a-f]+", file.code)
+        first = re.search(_STEM + rb"_[0-9a-f]+", file.code)
         if first is None or file.is_conditional(first.start()):
             return None
-        # Compared token by token, since the file may have been formatted since.
-        wanted = lexer.blank_comments(helper.source.partition(helper.stem)[2])
-        end = lexer.closing_bracket(file.code, file.code.find(b"{", first.end()))
-        found = file.code[first.end() : end]
-        return first[0] if lexer.token_texts(found) == lexer.token_texts(wanted) else None
+        # Compared token by token, since the file may have been formatted.
+        wanted = lexer.token_texts(lexer.blank_comments(self._source.partition(_STEM)[2]))
+        found = islice(lexer.each_token(file.code, first.end()), len(wanted))
+        return first[0] if [token.text for token in found] == wanted else None
 
-    def _new_name(self, helper: Helper, file: CodeFile) -> bytes:
-        texts = [*(each.data for each in self._unit.files), *self._unit.macros.definitions]
-        texts += self._names.values()
+    def _new_name(self, file: CodeFile) -> bytes:
+        texts = [
+            *(each.data for each in self._unit.files),
+            *self._unit.macros.definitions,
+            *self._names.values(),
+        ]
         number = zlib.crc32(file.data)
-        while any((name := b"%s_%06x" % (helper.stem, number % (1 << 24))) in text for text in texts):
+        while any((name := b"%s_%06x" % (_STEM, number % (1 << 24))) in text for text in texts):
             number += 1
         return name
 

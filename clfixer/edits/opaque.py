@@ -2,16 +2,15 @@
 
 from clfixer.analysis.syntax.declarations import is_shared_text
 from clfixer.edits.edit import Edit, Fix
-from clfixer.edits.injection import Helper, Injector
+from clfixer.edits.injection import Injector
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
 
-_ZERO = Helper("zero")
 _BINDS_AS_TIGHTLY = frozenset({"+", "-", "*", "/", "%"})
 
 
 def can_make_opaque(unit: Unit) -> bool:
-    return unit.analysis(Injector).can_inject(_ZERO)
+    return unit.analysis(Injector).can_inject
 
 
 def opaque_fix(unit: Unit, part: Node) -> Fix | None:
@@ -32,7 +31,7 @@ def made_opaque(unit: Unit, part: Node, *, is_local: bool = True) -> tuple[Edit,
             continue
         span = spelling.span
         types = [node.written.type.scalar for node in spelling.nodes]
-        zero = unit.analysis(Injector).name(_ZERO, span.file) + b"()"
+        zero = unit.analysis(Injector).name(span.file) + b"()"
         # An int is right for every type, but beside a uint it draws a warning in clvk's build log.
         is_header = span.file is not unit.main or not unit.kernels or unit.program.shared_as == "header"
         may_vary = is_header or unit.is_configurable

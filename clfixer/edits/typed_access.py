@@ -1,15 +1,16 @@
 """Replaces one load or store through a cast pointer with `vloadn`, `vstoren` or `as_type`."""
 
+import re
 from typing import NamedTuple
 
 from clfixer.analysis.syntax.effects import is_statement
 from clfixer.analysis.syntax.pointer_types import drops_const
-from clfixer.analysis.syntax.source_text import one_line
+from clfixer.analysis.syntax.source_text import blank_before, macros_with, one_line
 from clfixer.edits.edit import Edit, Fix
-from clfixer.frontend import lexer
 from clfixer.frontend.tree import Kind, Node, Span, Type, TypeKind
 from clfixer.frontend.unit import Unit
 
+_TYPE_TOKEN = re.compile(rb"\*$|\w")
 _POSTFIX = frozenset({Kind.NAME, Kind.PAREN, Kind.CALL, Kind.SUBSCRIPT, Kind.MEMBER})
 
 Template = tuple[str | Node, ...]
@@ -47,12 +48,9 @@ def is_same_in_every_build(unit: Unit, type: Type) -> bool:
     if not unit.is_configurable:
         return True
     name = type.spelling.split()[-1].encode()
-    for body in (
-        lexer.token_texts(each.body) for group in unit.macros.definitions.values() for each in group
-    ):
-        is_type_name = all(text == b"*" or lexer.WORD.match(text) for text in body)
-        if b"##" in body or (is_type_name and name in body):
-            return False
+    # Under other options, a macro for the type or one that pastes may give another.
+    if macros_with(unit, lambda body: b"##" in body or (name in body and all(map(_TYPE_TOKEN.match, body)))):
+        return False
     return name.decode() == _builtin_name(type)
 
 
@@ -159,10 +157,8 @@ def _edits(unit: Unit, rewrite: _Rewrite | None, whole: Span) -> tuple[Edit, ...
     kept = max((part for part in parts if isinstance(part, Span)), key=lambda span: span.end - span.start)
     texts = [one_line(part) if isinstance(part, Span) else part for part in parts]
     middle = parts.index(kept)
-    # `return*(T *)p` has no blank to keep the words apart.
-    gap = b" " * (whole.file.data[whole.start - 1] in lexer.WORD_BYTES)
     return (
-        Edit(Span(whole.file, whole.start, kept.start), gap + b"".join(texts[:middle])),
+        Edit(Span(whole.file, whole.start, kept.start), blank_before(whole) + b"".join(texts[:middle])),
         Edit(Span(whole.file, kept.end, whole.end), b"".join(texts[middle + 1 :])),
     )
 

@@ -32,11 +32,7 @@ def refused_arguments(unit: Unit, error: Diagnostic) -> list[list[Node]]:
 def _may_name(callee: Node, name: str) -> bool:
     """An unresolved overload has no name in the tree. One that `##` makes has no text either."""
     file, at = callee.spelled_at
-    return (
-        token_at(file, at).text == name.encode()
-        if file
-        else callee.type.identity == "<overloaded function type>"
-    )
+    return token_at(file, at).text == name.encode() if file else "<overloaded" in callee.type.identity
 
 
 def missing_number_type(unit: Unit, error: Diagnostic, target: Target) -> str | None:

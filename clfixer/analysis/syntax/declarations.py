@@ -4,6 +4,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from clfixer.analysis.syntax.source_text import (
+    macros_with,
     may_spell,
     outer_tokens,
     split_at_commas,
@@ -75,28 +76,21 @@ def written_declaration(unit: Unit, node: Node) -> Declaration | None:
 
 def _shared_specifiers(unit: Unit, first: Span) -> Span | None:
     """The first item of a declaration, up to where its declarator starts."""
-    file = first.file
-    words = list(
-        takewhile(
-            lambda each: lexer.WORD.match(each.text) and each.text not in ATTRIBUTE_WORDS,
-            outer_tokens(*first),
-        )
-    )
-    following = lexer.token_texts(file.code[words[-1].end : first.end])[:2] if words else []
-    if following[:1] != [b"*"] and following != [b"(", b"*"]:
+    texts = lexer.token_texts(first.code)
+    count = len(list(takewhile(lambda text: lexer.WORD.match(text) and text not in ATTRIBUTE_WORDS, texts)))
+    if texts[count : count + 1] != [b"*"] and texts[count : count + 2] != [b"(", b"*"]:
         # The last word is the name, unless it is a macro, or brackets hold the name or a struct's members.
-        is_name = (
-            words and words[-1].text not in unit.macros.definitions and following[:1] not in ([b"("], [b"{"])
+        is_hidden = (
+            texts[count : count + 1] in ([b"("], [b"{"]) or texts[count - 1] in unit.macros.definitions
         )
-        words = words[:-1] if is_name else []
-    if not words:
-        return None
-    shared = Span(file, first.start, words[-1].end)
+        count = 0 if is_hidden else count - 1
+    shared = first._replace(end=tokens(first)[count - 1].end)
     # A `*` inside a macro belongs to the first declarator alone.
-    starred = {
-        name for name, group in unit.macros.definitions.items() if any(b"*" in each.body for each in group)
-    }
-    return None if may_spell(unit, shared, starred) else shared
+    return (
+        shared
+        if count > 0 and not may_spell(unit, shared, macros_with(unit, lambda body: b"*" in body))
+        else None
+    )
 
 
 def declarator_end(node: Node) -> int | None:
@@ -138,8 +132,7 @@ def redeclarations(unit: Unit, node: Node) -> list[Node]:
 
 def prototypes(unit: Unit, function: Node) -> list[Node]:
     """A function's declarations at program scope that have no body."""
-    others = (node for node in unit.declarations if node.kind == Kind.FUNCTION and not node.has_body)
-    return [node for node in others if node.declaration is function]
+    return [each for each in redeclarations(unit, function) if not each.has_body]
 
 
 def is_overloaded(function: Node) -> bool:

@@ -1,6 +1,6 @@
 """Reads the text around a node as tokens, so that no fix depends on blanks, comments or line breaks."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 
 from clfixer.analysis.syntax.inactive_code import is_skipped
 from clfixer.frontend import lexer
@@ -31,6 +31,11 @@ def token_before(file: CodeFile, offset: int) -> Token:
     end = len(file.code[:offset].rstrip())
     found = lexer.tokens(file.code, file.code.rfind(b"\n", 0, end) + 1, end)
     return found[-1] if found else Token(b"", offset, offset)
+
+
+def blank_before(span: Span) -> bytes:
+    """What keeps a word that replaces the text apart from one before it, as in `return(uint)x`."""
+    return b" " * (span.file.data[span.start - 1] in lexer.WORD_BYTES)
 
 
 def outer_tokens(file: CodeFile, start: int, end: int | None = None) -> Iterator[Token]:
@@ -94,6 +99,12 @@ def macro_at(file: CodeFile, offset: int) -> bytes | None:
     directive = file.directive_at(offset)
     names = lexer.token_texts(directive.rest) if directive and directive.name == b"define" else []
     return names[0] if names else None
+
+
+def macros_with(unit: Unit, has_it: Callable[[list[bytes]], bool]) -> set[bytes]:
+    """The macros whose replacement tokens pass the test in any build."""
+    groups = unit.macros.definitions.items()
+    return {name for name, group in groups for each in group if has_it(lexer.token_texts(each.replacement))}
 
 
 def is_in_shared_macro(unit: Unit, file: CodeFile, offset: int) -> bool:

@@ -1,6 +1,6 @@
 """Finds text that a macro turns into a string, since an edit to it would change what a kernel prints."""
 
-from clfixer.analysis.syntax.source_text import macro_at
+from clfixer.analysis.syntax.source_text import macro_at, macros_with
 from clfixer.frontend import lexer
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
@@ -11,13 +11,8 @@ def quoted_arguments(unit: Unit) -> list[Span]:
     # In HIP and CUDA such strings are the host's messages, and no kernel's results.
     if unit.has_references or not unit.token_sources.may_have_word(b"printf"):
         return []
-    bodies = (
-        (name, lexer.token_texts(each.body))
-        for name, group in unit.macros.definitions.items()
-        for each in group
-    )
     quoting = unit.macros.leading_to(
-        {name for name, body in bodies if b"#" in body and b"_Pragma" not in body}
+        macros_with(unit, lambda texts: b"#" in texts and b"_Pragma" not in texts)
     )
     return [
         Span(file, at + len(name), lexer.end_of_arguments(file.code, at + len(name)))

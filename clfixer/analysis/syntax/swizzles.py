@@ -30,19 +30,27 @@ def swizzle_lanes(swizzle: Node) -> tuple[int, ...] | None:
     """None if they cannot be told."""
     base = swizzle.children[0].type
     count = (base.element if base.kind == TypeKind.POINTER else base).count
-    # The node's last token is the selector, unless a macro writes that.
-    *_, sign, word = [b"", b"", *lexer.token_texts(swizzle.span.code)]
-    if sign in _ACCESS_SIGNS and (lanes := selector_lanes(word.decode("ascii", "replace"), count)):
-        return lanes
     function = swizzle.function
-    return selector_lanes(_accessors(function).get(swizzle, ""), count) if function else None
+    if function is None:
+        return None
+    # The node's last token is the selector, unless it is a macro, which clang's rendering would not have.
+    *_, sign, word = [b"", b"", *lexer.token_texts(swizzle.span.code)]
+    if sign in _ACCESS_SIGNS and re.search(rb"(?:\.|->)%s\b" % re.escape(word), _rendering(function)):
+        return selector_lanes(word.decode("ascii", "replace"), count)
+    return selector_lanes(_accessors(function).get(swizzle, ""), count)
+
+
+@lru_cache(maxsize=1)
+def _rendering(function: Node) -> bytes:
+    """As clang prints it, with macros expanded."""
+    return lexer.blank_comments(details.pretty_text(function).encode())
 
 
 @lru_cache(maxsize=1)
 def _accessors(function: Node) -> dict[Node, str]:
-    """The word of each member access and swizzle, from clang's rendering, in which macros are expanded."""
-    texts = lexer.token_texts(lexer.blank_comments(details.pretty_text(function).encode()))
-    words = [word.decode("utf-8", "replace") for sign, word in pairwise(texts) if sign in _ACCESS_SIGNS]
+    """The word of each member access and swizzle. It takes the function's whole tree."""
+    pairs = pairwise(lexer.token_texts(_rendering(function)))
+    words = [word.decode("utf-8", "replace") for sign, word in pairs if sign in _ACCESS_SIGNS]
     # A word is printed after all of its operand, so the nodes are needed in post-order.
     nodes, pending = [], [function]
     while pending:

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.source_text import outer_tokens, span_of, tokens
-from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.qualifiers import names_space, spaces_vary
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Diagnostic, Unit
+from clfixer.rules.clang_errors import report
 from clfixer.rules.rule import Report
 
 _CAST_FROM = re.compile(r"casting '[^']*__(global|local|constant)\b")
@@ -27,12 +28,12 @@ def through_integer(cast: Node) -> Iterator[Report]:
         have, want = inner.operand.type.element.space, cast.type.element.space
         if have and want and have != want and "generic" not in (have, want):
             message = f"these casts turn a pointer to {have} memory into one to {want} memory"
-            yield Report(cast.span, "warning", message, (Remark("not fixed: the two share no addresses"),))
+            yield report(cast.span, "warning", message, "not fixed: the two share no addresses")
 
 
 def _refusal(unit: Unit, error: Diagnostic) -> Report:
     """clang leaves the refused cast out of the tree, so the fix finds its type in the text."""
-    fix = None
+    cure: Fix | str = "not fixed: give the receiving pointer the same address space, or copy the data"
     file, start, _ = error.spelled or error.span
     space = _CAST_FROM.match(error.message)
     type = next(outer_tokens(file, start), None)
@@ -45,9 +46,8 @@ def _refusal(unit: Unit, error: Diagnostic) -> Report:
         and _is_plain(unit, span_of(file, type))
     ):
         edit = Edit(Span(file, type.start + 1, type.start + 1), f"__{space[1]} ".encode())
-        fix = Fix(f"keep the `{space[1]}` address space in the cast", (edit,))
-    note = Remark("not fixed: give the receiving pointer the same address space, or copy the data")
-    return Report(error.span, "error", error.message, () if fix else (note,), fix, explains=error)
+        cure = Fix(f"keep the `{space[1]}` address space in the cast", (edit,))
+    return report(error.span, "error", error.message, cure, error)
 
 
 def _is_plain(unit: Unit, cast: Span) -> bool:

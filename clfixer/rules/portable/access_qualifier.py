@@ -4,17 +4,12 @@ from collections.abc import Iterator
 
 from clfixer.edits.edit import Fix
 from clfixer.edits.qualifiers import word_removal
-from clfixer.frontend import lexer
 from clfixer.frontend.unit import Diagnostic, Unit
 from clfixer.rules.clang_errors import errors_with, report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
-_QUALIFIERS = [
-    [b"%s%s" % (prefix, name)]
-    for name in (b"read_only", b"write_only", b"read_write")
-    for prefix in (b"", b"__")
-]
+_QUALIFIERS = (b"read_only", b"write_only", b"read_write")
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
@@ -29,7 +24,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 def _fix(unit: Unit, error: Diagnostic) -> Fix | None:
     definitions = unit.macros.definitions.get(error.span.text, [])
     # A macro that is the bare qualifier may serve images too, so remove this use and keep the macro.
-    is_bare = all(lexer.token_texts(each.body) in _QUALIFIERS for each in definitions)
+    is_bare = all(each.body.strip().lstrip(b"_") in _QUALIFIERS for each in definitions)
     word = error.span if is_bare else error.spelled
     return Fix("remove the qualifier", (word_removal(word),), is_local=is_bare) if word else None
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from clfixer.analysis.syntax.source_text import macros_with
 from clfixer.analysis.syntax.structural_equality import is_same
 from clfixer.analysis.syntax.type_mentions import naming_vectors
 from clfixer.edits.edit import Edit, Fix
@@ -41,20 +42,15 @@ def _candidates(unit: Unit) -> Iterable[Node]:
     warnings = (each for each in unit.warnings(_OPTION, "-Wunused-value") if "comma operator" in each.message)
     nodes = [node for each in warnings for node in unit.nodes_at(each.span)]
     if unit.may_contain(unit.analysis(naming_vectors)):
-        groups = unit.macros.definitions.items()
-        macros = (
-            name
-            for name, group in groups
-            if any(_may_have_comma_operator(each.replacement) for each in group)
-        )
+        macros = macros_with(unit, _may_have_comma_operator)
         nodes += unit.search(Prefilter.word(*(name.decode("utf-8", "replace") for name in macros)))
     return dict.fromkeys(nodes)
 
 
-def _may_have_comma_operator(body: bytes) -> bool:
+def _may_have_comma_operator(texts: list[bytes]) -> bool:
     """Whether a comma is outside the brackets of calls and vector literals."""
     in_list, before = [False], b""
-    for text in lexer.token_texts(body) if b"," in body else ():
+    for text in texts:
         if text == b"," and not in_list[-1]:
             return True
         if text == b"(":

@@ -1,13 +1,15 @@
-"""Finds names that are keywords in C++, which compilers that read OpenCL C as C++ refuse."""
+"""Finds a name that is a keyword in C++, for which clvk writes a warning into the build log."""
 
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.declarations import is_complete_program
-from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.analysis.syntax.source_text import macros_with
+from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import lexer
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Span
 from clfixer.frontend.unit import Unit
+from clfixer.rules.clang_errors import report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
@@ -19,26 +21,20 @@ _NAMES = """
     static_cast template this throw try typeid typename using virtual wchar_t xor xor_eq
 """
 _KEYWORDS = frozenset(_NAMES.split())
+_USES = (Kind.NAME, Kind.MEMBER, Kind.CALL, Kind.IMPLICIT, Kind.SWIZZLE, Kind.OTHER)
 _KEYWORD = Prefilter.word(*_KEYWORDS)
-_DECLARING = frozenset(
-    {
-        *(Kind.VARIABLE, Kind.PARAMETER, Kind.FUNCTION, Kind.FIELD, Kind.LABEL),
-        *(Kind.TYPEDEF, Kind.RECORD, Kind.ENUM, Kind.ENUMERATOR),
-    }
-)
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     declared: dict[str, Span] = {}
     for root in unit.declarations if unit.may_contain(_KEYWORD) else ():
         for node in unit.search(_KEYWORD, root):
-            if node.kind in _DECLARING and node.name in _KEYWORDS:
+            if node.name in _KEYWORDS and node.kind not in _USES:
                 declared.setdefault(node.name, node.name_span)
     for name, span in declared.items():
         obstacle = _obstacle(unit, name)
-        notes = (Remark(f"not fixed: {obstacle}"),) if obstacle else ()
-        fix = None if obstacle else _renaming(unit, name)
-        yield Report(span, "warning", f"the name `{name}` is a keyword in C++", notes, fix)
+        cure = f"not fixed: {obstacle}" if obstacle else _renaming(unit, name)
+        yield report(span, "warning", f"the name `{name}` is a keyword in C++", cure)
 
 
 def _obstacle(unit: Unit, name: str) -> str | None:
@@ -52,11 +48,11 @@ def _obstacle(unit: Unit, name: str) -> str | None:
         return "the host or another file knows this name"
     if any(lexer.find_words(file.code, [word], 0, len(file.code)) for file in unit.files[1:]):
         return "a header uses the name"
-    bodies = (each.body for definitions in unit.macros.definitions.values() for each in definitions)
+    is_in_options = word in lexer.words_in(unit.macros.option_text)
     if (
-        word in unit.macros.definitions
-        or word in lexer.words_in(unit.macros.option_text)
-        or any(b"#" in each for each in bodies)
+        is_in_options
+        or word in unit.macros.definitions
+        or macros_with(unit, lambda body: b"#" in body or b"##" in body)
     ):
         return "a macro or a build option may spell the name"
     return None

@@ -155,10 +155,8 @@ def _narrowed(unit: Unit) -> Iterator[Report]:
         value = _value(number.text)
         if value is not None and (not _is_exact_float(value) or driver_severity(unit) == "error"):
             span = span_of(start.file, number)
-            assumption = _LESS_PRECISE if any(each.fp64 for each in unit.targets) else None
             message = "the device has no double, so this constant is rounded to a float, with a warning"
-            fix = Fix("make it a float", (Edit.after(span, b"f"),), assumption)
-            yield report(span, driver_severity(unit), message, fix)
+            yield report(span, driver_severity(unit), message, _to_float(unit, "make it a float", span, b"f"))
 
 
 def _is_exact_float(value: float) -> bool:
@@ -174,16 +172,16 @@ def _constants(unit: Unit, target: Target) -> Iterator[Report]:
         if not word or is_tested(unit, name := word.decode(), "cl_khr_fp64") or _is_refused(node):
             continue
         message = f"`{name}` is a double, and need not be defined without fp64"
-        assumption = _LESS_PRECISE if any(each.fp64 for each in unit.targets) else None
         places = _places_of_constant(unit, node, word)
         for place in places:
-            yield report(
-                place, "warning", message, Fix(f"write `{name}_F`", (Edit.after(place, b"_F"),), assumption)
-            )
+            yield report(place, "warning", message, _to_float(unit, f"write `{name}_F`", place, b"_F"))
         if not places:
-            yield report(
-                node.span, "warning", message, f"not fixed: a build option or `##` writes it; use `{name}_F`"
-            )
+            yield report(node.span, "warning", message, _ADVICE)
+
+
+def _to_float(unit: Unit, description: str, token: Span, suffix: bytes) -> Fix:
+    assumption = _LESS_PRECISE if any(each.fp64 for each in unit.targets) else None
+    return Fix(description, (Edit.after(token, suffix),), assumption)
 
 
 def _places_of_constant(unit: Unit, literal: Node, name: bytes) -> list[Span]:

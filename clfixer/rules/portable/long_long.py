@@ -6,6 +6,7 @@ from itertools import dropwhile
 from clfixer.analysis.syntax.source_text import outer_tokens, token_at, whole_text, with_definitions
 from clfixer.analysis.syntax.type_mentions import type_mentions
 from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.qualifiers import word_removal
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, Span, Type
 from clfixer.frontend.unit import Unit
@@ -57,14 +58,12 @@ def _is_written_long_long(type: Type) -> bool:
 
 
 def _first_longs(text: Span) -> Iterator[Span]:
-    """Each with the blanks after it."""
+    """Each with the blank after it."""
     for at, word in text.find({b"long"}):
-        following = dropwhile(
-            _SPECIFIERS.__contains__, (each.text for each in outer_tokens(text.file, at + len(word)))
-        )
-        if next(following, None) == b"long":
-            rest = text.file.data[at + len(word) : token_at(text.file, at + len(word)).start]
-            yield Span(text.file, at, at + len(word) + len(rest) - len(rest.lstrip(b" \t")))
+        first = Span(text.file, at, at + len(word))
+        following = (token.text for token in outer_tokens(text.file, first.end))
+        if next(dropwhile(_SPECIFIERS.__contains__, following), None) == b"long":
+            yield word_removal(first).span
 
 
 def _is_computed_with(literal: Node) -> bool:

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from clfixer.analysis.syntax.source_text import token_at
+from clfixer.analysis.syntax.source_text import blank_before, token_at
 from clfixer.analysis.syntax.type_mentions import type_names
 from clfixer.analysis.values.signs import negative_source
 from clfixer.edits.edit import Edit, Fix, Remark
-from clfixer.frontend import lexer
 from clfixer.frontend.builtins.families import UNSIGNED_TYPES, conversions, vector_types
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, TypeKind
@@ -64,11 +63,8 @@ def _fix(unit: Unit, node: Node) -> Fix | None:
         return None
     has_brackets = node.operand.kind == Kind.PAREN and token_at(value.file, value.start).text == b"("
     opening, closing = ("", b"") if has_brackets and node.operand.bare.operator != "," else ("(", b")")
-    # `return(uint)x` has no blank to keep the words apart.
-    gap = " " * (whole.file.data[whole.start - 1] in lexer.WORD_BYTES)
-    call = Edit(
-        whole._replace(end=value.start), f"{gap}convert_{node.type.opencl_name}_sat{opening}".encode()
-    )
+    text = blank_before(whole) + f"convert_{node.type.opencl_name}_sat{opening}".encode()
+    call = Edit(whole._replace(end=value.start), text)
     return Fix(description, (call, Edit.after(value, closing)), _ASSUMPTION)
 
 

@@ -10,10 +10,11 @@ from clfixer.analysis.syntax.source_text import (
     unclosed_brackets,
 )
 from clfixer.core.language import EVERY_LANGUAGE
-from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import lexer
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
+from clfixer.rules.clang_errors import report
 from clfixer.rules.clang_warnings import driver_severity, quoted_name
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
@@ -40,14 +41,10 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             continue
         reason = _reason_to_keep(unit, name)
         edit = _removal(diagnostic.spelled) if diagnostic.spelled and not reason else None
-        fix = Fix("remove the attribute", (edit,), is_local=True) if edit else None
-        yield Report(
-            diagnostic.spelled or diagnostic.span,
-            driver_severity(unit),
-            f"the compiler does not know the attribute `{name}`, and ignores it",
-            () if fix else (Remark(reason or "not fixed: a macro or a build option writes the attribute"),),
-            fix,
-        )
+        advice = reason or "not fixed: a macro or a build option writes the attribute"
+        cure = Fix("remove the attribute", (edit,), is_local=True) if edit else advice
+        message = f"the compiler does not know the attribute `{name}`, and ignores it"
+        yield report(diagnostic.spelled or diagnostic.span, driver_severity(unit), message, cure)
 
 
 def _reason_to_keep(unit: Unit, name: str) -> str | None:

@@ -4,9 +4,10 @@ import re
 
 from clfixer.analysis.syntax.declarations import declarator_end, is_shared_text
 from clfixer.analysis.syntax.source_text import span_of, tokens
-from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend.tree import Node, Span
 from clfixer.frontend.unit import Unit
+from clfixer.rules.clang_errors import report
 from clfixer.rules.rule import Report
 
 _BLANKS_TO_LINE_END = re.compile(rb"[ \t]*(?=[\r\n]|\Z)")
@@ -23,9 +24,10 @@ def removal(span: Span) -> Edit:
 
 
 def declares_more(unit: Unit, span: Span, node: Node) -> bool:
-    """Whether the text also declares something else at program scope: a struct, or what a macro brings."""
-    others = (each for each in unit.declarations if each is not node and each.span.file is span.file)
-    return node.owner is None and any(each.start < span.end and span.start < each.span.end for each in others)
+    """Whether the text also declares something else: a struct, or what a macro brings."""
+    siblings = node.parent.children if node.owner and node.parent else unit.declarations
+    others = (each for each in siblings if each is not node and each.span.file is span.file)
+    return any(each.start < span.end and span.start < each.span.end for each in others)
 
 
 def is_library_code(unit: Unit, span: Span) -> bool:
@@ -56,5 +58,4 @@ def report_unused(node: Node, fix: Fix | None, obstacle: str) -> Report:
         # After the declarator, the attribute applies to no other name of the declaration.
         mark = Edit(Span(node.name_span.file, end, end), b" __attribute__((unused))")
         fix = Fix(f"mark it as unused; it cannot go, since {obstacle}", (mark,))
-    notes = () if fix else (Remark("not fixed: a macro writes this declaration"),)
-    return Report(node.name_span, "warning", message, notes, fix)
+    return report(node.name_span, "warning", message, fix or "not fixed: a macro writes this declaration")

@@ -5,10 +5,11 @@ from itertools import pairwise
 
 from clfixer.analysis.syntax.declarations import shares_macro_with_earlier_code, written_declaration
 from clfixer.analysis.syntax.source_text import may_spell, one_line, token_before
-from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import lexer
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Unit
+from clfixer.rules.clang_errors import report
 from clfixer.rules.rule import Report, Rule
 from clfixer.rules.unused._removing import removal
 from clfixer.targets import Target
@@ -29,9 +30,10 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         ]
         if late:
             fix = _fix(unit, block, late)
-            notes = () if isinstance(fix, Fix) else (Remark(f"not fixed: {fix}"),)
             message = "this declaration comes after a statement, which clvk warns about"
-            yield Report(late[0].span, "warning", message, notes, fix if isinstance(fix, Fix) else None)
+            yield report(
+                late[0].span, "warning", message, fix if isinstance(fix, Fix) else f"not fixed: {fix}"
+            )
 
 
 def _fix(unit: Unit, block: Node, late: list[Node]) -> Fix | str:

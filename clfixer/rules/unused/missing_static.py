@@ -10,9 +10,10 @@ from clfixer.analysis.syntax.declarations import (
     written_start,
 )
 from clfixer.analysis.syntax.source_text import may_spell
-from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
+from clfixer.rules.clang_errors import report
 from clfixer.rules.clang_warnings import warned_declarations
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
@@ -25,16 +26,13 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     if not is_complete_program(unit):
         return
     for node in warned_declarations(unit, (Kind.FUNCTION, Kind.VARIABLE), *_OPTIONS):
-        edit = _edit(unit, node)
+        fix = _fix(unit, node)
         message = f"no other file uses `{node.name}`, but it is not `static`"
-        if isinstance(edit, Edit):
-            yield Report(node.name_span, "warning", message, fix=Fix("add `static`", (edit,)))
-        else:
-            yield Report(node.name_span, "warning", message, (Remark(f"not fixed: {edit}"),))
+        yield report(node.name_span, "warning", message, fix if isinstance(fix, Fix) else f"not fixed: {fix}")
 
 
-def _edit(unit: Unit, node: Node) -> Edit | str:
-    """The edit, or why there is none."""
+def _fix(unit: Unit, node: Node) -> Fix | str:
+    """The fix, or why there is none."""
     if unit.program.options.version < FIRST_VERSION_WITH_STATIC:
         return "OpenCL C 1.1 has no `static`"
     start = written_start(node)
@@ -46,7 +44,7 @@ def _edit(unit: Unit, node: Node) -> Edit | str:
         return "it is `extern`, or a macro gives it its linkage"
     if any(may_be_declared_unseen(unit, each) for each in declared_with(unit, node)):
         return "code that `#if` left out may declare it too"
-    return Edit(start, b"static ")
+    return Fix("add `static`", (Edit(start, b"static "),))
 
 
 RULE = Rule("missing-static", check, fixable=True, default=False, warnings=_OPTIONS)

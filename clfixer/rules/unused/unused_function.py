@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from clfixer.analysis.syntax.declarations import prototypes, written_start
+from clfixer.analysis.syntax.declarations import redeclarations, written_start
 from clfixer.analysis.syntax.source_text import split_at_commas
-from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import lexer
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Unit
+from clfixer.rules.clang_errors import report
 from clfixer.rules.clang_warnings import warned_declarations
 from clfixer.rules.rule import Report, Rule
 from clfixer.rules.unused._removing import declares_more, is_library_code, options_assumption, removal
@@ -20,14 +21,13 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     for function in warned_declarations(unit, (Kind.FUNCTION,), _OPTION):
         if is_library_code(unit, function.name_span):
             continue
-        edits = [_removal(unit, each) for each in (function, *prototypes(unit, function))]
-        fix, reason = None, "a macro or a directive is part of it"
+        edits = [_removal(unit, each) for each in redeclarations(unit, function)]
+        cure: Fix | str = "not fixed: a macro or a directive is part of it"
         if unit.is_hidden_in_skipped_code(function.name):
-            reason = "code that `#if` left out uses it"
+            cure = "not fixed: code that `#if` left out uses it"
         elif all(edits):
-            fix = Fix("remove it", tuple(filter(None, edits)), options_assumption(unit, function.name))
-        notes = () if fix else (Remark(f"not fixed: {reason}"),)
-        yield Report(function.name_span, "warning", f"nothing calls `{function.name}`", notes, fix)
+            cure = Fix("remove it", tuple(filter(None, edits)), options_assumption(unit, function.name))
+        yield report(function.name_span, "warning", f"nothing calls `{function.name}`", cure)
 
 
 def _removal(unit: Unit, function: Node) -> Edit | None:

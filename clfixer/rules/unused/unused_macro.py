@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from clfixer.edits.edit import Fix, Remark
+from clfixer.analysis.syntax.source_text import macros_with
+from clfixer.edits.edit import Fix
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
+from clfixer.rules.clang_errors import report
 from clfixer.rules.rule import Report, Rule
 from clfixer.rules.unused._removing import is_library_code, options_assumption, removal
 from clfixer.targets import Target
@@ -21,23 +23,18 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         if directive is None or is_library_code(unit, span):
             continue
         name = span.text.decode("utf-8", "replace")
-        fix = None
+        cure: Fix | str = "not fixed: code that `#if` left out may use it"
         if not _may_be_used_unseen(unit, name):
             # Line by line, or the backslashes that join them would stay.
             file, start, end = Span.of_directive(span.file, directive)
             edits = tuple(removal(Span(file, *line.span())) for line in _LINE.finditer(file.data, start, end))
-            fix = Fix("remove it", edits, options_assumption(unit, name))
-        notes = () if fix else (Remark("not fixed: code that `#if` left out may use it"),)
-        yield Report(span, "warning", f"the macro `{name}` is never used", notes, fix)
+            cure = Fix("remove it", edits, options_assumption(unit, name))
+        yield report(span, "warning", f"the macro `{name}` is never used", cure)
 
 
 def _may_be_used_unseen(unit: Unit, name: str) -> bool:
     """Code that `#if` left out may name the macro, paste its name together, or include a file that does."""
-    pasting = {
-        macro
-        for macro, definitions in unit.macros.definitions.items()
-        if any(b"##" in each.body for each in definitions)
-    }
+    pasting = macros_with(unit, lambda body: b"##" in body)
     suspects = {name, "include", *(macro.decode("utf-8", "replace") for macro in pasting)}
     return any(map(unit.is_hidden_in_skipped_code, suspects))
 

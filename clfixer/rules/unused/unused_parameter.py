@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.call_graph import CallGraph
-from clfixer.analysis.syntax.declarations import is_overloaded, prototypes, written_start
+from clfixer.analysis.syntax.declarations import is_overloaded, redeclarations, written_start
 from clfixer.analysis.syntax.effects import has_effect
 from clfixer.analysis.syntax.source_text import listed_after
 from clfixer.edits.edit import Edit, Fix
@@ -53,7 +53,7 @@ def _obstacle(unit: Unit, function: Node, parameter: Node) -> str | None:
 
 def _removal(unit: Unit, function: Node, gone: set[int]) -> Fix | None:
     edits: list[Edit] = []
-    for node in (function, *prototypes(unit, function), *unit.analysis(CallGraph).calls_to[function]):
+    for node in (*redeclarations(unit, function), *unit.analysis(CallGraph).calls_to[function]):
         items = _items(node)
         if items is None or len(items) != len(function.parameters):
             return None

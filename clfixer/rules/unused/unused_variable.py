@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from clfixer.analysis.syntax.declarations import written_declaration
 from clfixer.analysis.syntax.effects import has_effect, is_statement
-from clfixer.analysis.syntax.source_text import outer_tokens, split_at_commas, token_at, token_before
+from clfixer.analysis.syntax.source_text import split_at_commas, token_at, token_before
 from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Unit
@@ -70,12 +70,7 @@ def _declarator_removal(unit: Unit, variable: Node) -> Edit | None:
         gap = b"" if later[0].text[:1].isspace() else b" "
         return Edit(Span(file, shared.end, later[0].start), gap) if shared else None
     # The declaration must stay if it declares more, or is the first part of a `for`.
-    defines_type = any(token.text == b"{" for token in outer_tokens(file, start, variable.name_span.start))
-    if (
-        defines_type
-        or declares_more(unit, declaration.span, variable)
-        or token_before(file, start).text == b"("
-    ):
+    if declares_more(unit, declaration.span, variable) or token_before(file, start).text == b"(":
         return None
     return removal(declaration.span)
 

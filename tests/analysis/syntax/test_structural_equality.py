@@ -5,7 +5,7 @@ from clfixer.frontend.parser import parse
 from clfixer.frontend.program import Program
 from clfixer.targets import load_target
 
-MACROS = "#define X(a) a.x\n#define Y(a) a.y\n#define XY(a) a.x, a.y\n#define TWO 1.0f, 2.0f\n"
+MACROS = "#define r z\n#define X(a) a.x\n#define Y(a) a.y\n#define XY(a) a.x, a.y\n#define TWO 1.0f, 2.0f\n"
 
 
 @pytest.mark.parametrize(
@@ -13,6 +13,8 @@ MACROS = "#define X(a) a.x\n#define Y(a) a.y\n#define XY(a) a.x, a.y\n#define TW
     [
         ("v.x, (v) . s0", True),
         ("v.x, v.y", False),
+        ("v.x, v.r", False),
+        ("v.z, v.r", True),
         ("X(v), v.x", True),
         ("X(v), Y(v)", False),
         ("XY(v)", False),
