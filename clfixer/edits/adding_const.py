@@ -5,6 +5,7 @@ import re
 from clfixer.analysis.pointers.const_flow import ConstFlow, Obstacle, held_type
 from clfixer.analysis.syntax.declarations import Declaration, written_declaration, written_start
 from clfixer.analysis.syntax.source_text import macro_at, one_line
+from clfixer.analysis.syntax.type_mentions import TYPE_OPERATORS
 from clfixer.edits.edit import Edit, Fix, Remark
 from clfixer.frontend import lexer
 from clfixer.frontend.prefilter import Prefilter
@@ -13,7 +14,7 @@ from clfixer.frontend.unit import Unit
 
 _CONST = b"const "
 _MOST_NAMED = 3
-_DEDUCING = {b"auto", b"__auto_type", b"decltype", b"typeof", b"__typeof", b"__typeof__"}
+_DEDUCING = {word.encode() for word in ("auto", *TYPE_OPERATORS)}
 _STARRED_AUTO = re.compile(rb"\bauto\s*\*")
 
 

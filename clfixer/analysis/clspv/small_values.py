@@ -3,7 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from clfixer.analysis.clspv.constant_propagation import ConstantPropagation, any_certainty
+from clfixer.analysis.clspv.constant_propagation import (
+    any_certainty,
+    is_merged,
+    only_value,
+    stays_a_call,
+    varies,
+    writes,
+)
 from clfixer.analysis.clspv.inlining import Certainty
 from clfixer.analysis.clspv.small_data import is_only_copied, is_packed_word
 from clfixer.analysis.pointers.points_to import is_dereference, predecessors
@@ -49,84 +56,85 @@ def _converts_to_small(node: Node) -> bool:
 
 
 def _starting_at(unit: Unit, node: Node) -> Iterator[SmallValue]:
-    constants = unit.analysis(ConstantPropagation)
     if node.kind == Kind.CALL:
-        yield from _builtin(constants, node)
+        yield from _builtin(unit, node)
     elif node.kind == Kind.FUNCTION and not node.is_kernel:
         subject = f"a call of `{node.name}` that is not inlined"
         for type in (node.type.element, *(each.type for each in node.parameters)):
             if type.is_small_integer:
-                yield SmallValue(node, type, constants.stays_a_call(node), subject)
+                yield SmallValue(node, type, stays_a_call(unit, node), subject)
         for result in predecessors(unit, node) if node.type.element.is_small_integer else ():
-            yield from _conversion(constants, result, result)
+            yield from _conversion(unit, result, result)
     elif node.kind in (Kind.VARIABLE, Kind.PARAMETER):
         if node.type.is_small_integer and node.type.space == "private":
             yield from _variable(unit, node)
     elif node.kind in _CONVERSIONS and node.type.is_small_integer:
         if node.kind == Kind.CAST:
-            yield from _conversion(constants, node, node.operand)
+            yield from _conversion(unit, node, node.operand)
         # The optimiser takes a lane from a computed word by a shift, but narrows a load.
-        is_loaded = node.kind == Kind.REINTERPRET and is_dereference(constants.only_value(node.operand))
+        is_loaded = node.kind == Kind.REINTERPRET and is_dereference(only_value(unit, node.operand))
         if is_loaded and not (is_packed_word(node.type) and is_only_copied(unit, node)):
             yield SmallValue(node, node.type, "yes", "this view of a loaded value")
-        yield from _use(constants, node)
+        yield from _use(unit, node)
 
 
 def _variable(unit: Unit, variable: Node) -> Iterator[SmallValue]:
-    constants, names = unit.analysis(ConstantPropagation), evaluated_uses(unit, variable)
+    names = evaluated_uses(unit, variable)
     is_argument = variable.kind == Kind.PARAMETER and variable.owner and variable.owner.is_kernel
     if is_argument and names and not _asks_for_offsets(unit):
         subject = f"in a program that asks for no global id, the argument `{variable.name}`"
         yield SmallValue(variable, variable.type, "yes", subject)
-    if not is_packed_word(variable.type) and not _is_flag(constants, variable):
+    if not is_packed_word(variable.type) and not _is_flag(unit, variable):
         subject = f"`{variable.name}`, which changes in a loop or a branch,"
-        yield SmallValue(variable, variable.type, constants.is_merged(variable), subject)
+        yield SmallValue(variable, variable.type, is_merged(unit, variable), subject)
     if variable.initializer:
-        yield from _conversion(constants, variable, variable.initializer)
+        yield from _conversion(unit, variable, variable.initializer)
     for name in names:
-        yield from _use(constants, name)
+        yield from _use(unit, name)
 
 
 def _asks_for_offsets(unit: Unit) -> bool:
     return any(is_builtin(node, _OFFSET_QUERIES) for node in unit.search(Prefilter.word(*_OFFSET_QUERIES)))
 
 
-def _is_flag(constants: ConstantPropagation, variable: Node) -> bool:
+def _is_flag(unit: Unit, variable: Node) -> bool:
     """Whether it is only ever given constants. The optimiser widens a choice between those."""
-    writes = constants.writes(variable)
-    values = filter(None, (variable.initializer, *(write.operand for write in writes)))
-    is_assigned = variable.kind == Kind.VARIABLE and all(write.operator == "=" for write in writes)
+    changes = list(writes(unit, variable))
+    values = filter(None, (variable.initializer, *(write.operand for write in changes)))
+    is_assigned = variable.kind == Kind.VARIABLE and all(write.operator == "=" for write in changes)
     return is_assigned and all(value.constant is not None for value in values)
 
 
-def _use(constants: ConstantPropagation, value: Node) -> Iterator[SmallValue]:
+def _use(unit: Unit, value: Node) -> Iterator[SmallValue]:
     user, type = value.user, value.type
     if user is None:
         return
     if user.kind == Kind.CALL:
-        yield from _builtin(constants, user)
+        yield from _builtin(unit, user)
     elif user.operator == "=" and user.children[0].bare is value:
-        yield from _conversion(constants, user, user.children[1])
+        yield from _conversion(unit, user, user.children[1])
     elif type.is_vector:
         is_shuffle = user.kind == Kind.SWIZZLE and user.type.is_vector
         if is_shuffle or (user.kind in (Kind.BINARY, Kind.ASSIGN) and user.operator not in _BITWISE):
-            yield SmallValue(user, type, constants.varies(value), "this operation on vectors")
+            yield SmallValue(user, type, varies(unit, value), "this operation on vectors")
     elif type.signed and user.operator in _ORDERINGS:
         if any(side.constant is not None for side in user.children):
-            yield SmallValue(user, type, constants.varies(value), "this comparison")
+            yield SmallValue(user, type, varies(unit, value), "this comparison")
     elif type.identity == "short" and user.kind in _RECEIVERS and user.type.kind == TypeKind.FLOAT:
-        yield SmallValue(value, type, constants.varies(value), "this conversion to floating point")
+        yield SmallValue(value, type, varies(unit, value), "this conversion to floating point")
 
 
-def _conversion(constants: ConstantPropagation, node: Node, source: Node) -> Iterator[SmallValue]:
+def _conversion(unit: Unit, node: Node, source: Node) -> Iterator[SmallValue]:
     if source.written.type.kind == TypeKind.FLOAT and node.type.kind == TypeKind.INTEGER:
-        yield SmallValue(node, node.type, constants.varies(source), "this conversion from floating point")
+        yield SmallValue(node, node.type, varies(unit, source), "this conversion from floating point")
 
 
-def _builtin(constants: ConstantPropagation, call: Node) -> Iterator[SmallValue]:
+def _builtin(unit: Unit, call: Node) -> Iterator[SmallValue]:
     if call.declaration is None or not call.declaration.is_builtin:
         return
     types = [call.type, *(each.type for each in call.arguments)]
     is_resizing = call.name.startswith("convert_") and all(type.kind == TypeKind.INTEGER for type in types)
     for type in () if is_resizing else (each for each in types if each.is_small_integer):
-        yield SmallValue(call, type, any_certainty(map(constants.varies, call.arguments)), f"`{call.name}`")
+        yield SmallValue(
+            call, type, any_certainty(varies(unit, each) for each in call.arguments), f"`{call.name}`"
+        )

@@ -8,6 +8,7 @@ from clfixer.analysis.pointers.points_to import arguments_for, write_of
 from clfixer.analysis.syntax.places import access
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.program_order import ProgramOrder
+from clfixer.analysis.syntax.type_layout import HOST_SPACES
 from clfixer.frontend.attribute_values import integer_arguments
 from clfixer.frontend.builtins.families import BUFFER_ALIGNMENT
 from clfixer.frontend.tree import STEPS, Kind, Node, TypeKind
@@ -26,7 +27,8 @@ class Addresses:
     variable's is the least among those of the values that can reach its use.
     """
 
-    trusts_host = False
+    _foreign = 1
+    """The factor of a value that the host passed, or that was loaded or returned."""
 
     def __init__(self, unit: Unit) -> None:
         self._unit = unit
@@ -59,21 +61,19 @@ class Addresses:
             return self._place(node.operand)
         if node.operator in ("-x", "+x") or node.operator in STEPS:
             return self._factor(node.operand)
-        return self._foreign(node)
+        return self._foreign
 
     def _operation(self, node: Node) -> int:
         left, right = node.children
-        operator = node.operator.removesuffix("=") if node.kind == Kind.ASSIGN else node.operator
-        if operator in ("", ","):
+        operator = node.operation
+        if operator in ("=", ","):
             return self._factor(right)
         if is_pointer(node.type):
             return self._moved(left, right)
         if is_pointer(left.type):
             return 1
         if operator in ("*", "&"):
-            # The right side is mostly a constant stride. If that is fully aligned, the left cannot matter.
-            second = self._factor(right)
-            first = self._factor(left) if second < _FULL else 1
+            first, second = self._factor(left), self._factor(right)
             return min(first * second, _FULL) if operator == "*" else max(first, second)
         if operator == "<<":
             return min(self._factor(left) << min(max(right.constant or 0, 0), 7), _FULL)
@@ -138,21 +138,17 @@ class Addresses:
     def _arguments(self, parameter: Node, function: Node) -> Iterator[int]:
         arguments = arguments_for(self._unit, parameter)
         yield from map(self._factor, arguments)
-        is_buffer = is_pointer(parameter.type) and parameter.type.element.space in ("global", "constant")
+        is_buffer = is_pointer(parameter.type) and parameter.type.element.space in HOST_SPACES
         if function.is_kernel:
-            yield _FULL if is_buffer else self._foreign(parameter)
+            yield _FULL if is_buffer else self._foreign
         elif not arguments:
             yield _FULL
-
-    def _foreign(self, node: Node) -> int:
-        """The factor of a value that the host passed, or that was loaded or returned."""
-        return _FULL if self.trusts_host else 1
 
 
 class HostAddresses(Addresses):
     """Takes the offsets and pitches that the host supplies as aligned, as code that counts in bytes does."""
 
-    trusts_host = True
+    _foreign = _FULL
 
 
 def _lowest_bit(value: int) -> int:

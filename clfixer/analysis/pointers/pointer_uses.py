@@ -2,13 +2,11 @@
 
 from typing import Literal, NamedTuple
 
-from clfixer.analysis.pointers.points_to import Flow, follow_place, readers, successor, write_of
+from clfixer.analysis.pointers.points_to import Flow, FlowKind, follow_place, readers, successor, write_of
 from clfixer.analysis.syntax.pointer_types import is_pointer, keeps_pointee
 from clfixer.analysis.syntax.reachability import is_live
 from clfixer.frontend.tree import Kind, Node, Type
 from clfixer.frontend.unit import Unit
-
-Purpose = Literal["access", "builtin", "call", "null test", "escape"]
 
 
 class Step(NamedTuple):
@@ -33,7 +31,8 @@ class AccessPath(NamedTuple):
 
 
 class Use(NamedTuple):
-    purpose: Purpose
+    purpose: Literal["access", "builtin"] | FlowKind
+    """An `argument` is one of a function that the program defines."""
     node: Node
     """The place that is read or written, or else what takes the pointer."""
     pointer: Node
@@ -55,70 +54,53 @@ def uses_of(unit: Unit, start: Node) -> list[Use]:
 
     A pointer that is stored in a field or an array counts as escaped.
     """
-    return _Walk(unit).run(start)
+    found: list[Use] = []
+    seen: set[tuple[object, ...]] = set()
+    pending: list[tuple[Node, AccessPath]] = []
 
+    def hold(holder: Node, path: AccessPath) -> None:
+        if (holder, *path.shape) not in seen:
+            seen.add((holder, *path.shape))
+            names = _live_readers(unit, holder)
+            updates = (write for write in map(write_of, names) if write and write.operator != "=")
+            steps = (Step(each, next(iter(each.children[1:]), None), holder.type.element) for each in updates)
+            path = path._replace(steps=(*path.steps, *steps))
+            pending.extend((name, path) for name in names)
 
-class _Walk:
-    """Breadth first, so that the nearest uses come first."""
-
-    def __init__(self, unit: Unit) -> None:
-        self._unit = unit
-        self._found: list[Use] = []
-        self._seen: set[tuple[object, ...]] = set()
-        self._pending: list[tuple[Node, AccessPath]] = []
-
-    def run(self, start: Node) -> list[Use]:
-        if start.kind == Kind.PARAMETER and is_pointer(start.type):
-            self._holder(start, AccessPath())
-        elif start.kind in (Kind.VARIABLE, Kind.PARAMETER):
-            for name in self._readers(start):
-                self._place(name, name, AccessPath())
+    def reach(memory: Node, pointer: Node, path: AccessPath) -> None:
+        place = follow_place(memory)
+        path = path._replace(members=path.members + place.members)
+        if place.is_pointer:
+            pending.append((place.node, path))
         else:
-            self._pending.append((start, AccessPath()))
-        for pointer, path in self._pending:  # The list grows meanwhile.
-            while (flow := successor(pointer)).kind in ("copy", "cast", "offset"):
-                pointer, path = flow.user, _extended(path, flow, pointer)
-            self._arrive(pointer, flow, path)
-        return self._found
+            found.append(Use("access", place.node, pointer, path))
 
-    def _readers(self, holder: Node) -> list[Node]:
-        return [reader for reader in readers(self._unit, holder) if is_live(self._unit, reader)]
-
-    def _arrive(self, pointer: Node, flow: Flow, path: AccessPath) -> None:
+    if start.kind not in (Kind.VARIABLE, Kind.PARAMETER):
+        pending.append((start, AccessPath()))
+    elif start.kind == Kind.PARAMETER and is_pointer(start.type):
+        hold(start, AccessPath())
+    else:
+        for name in _live_readers(unit, start):
+            reach(name, name, AccessPath())
+    for pointer, path in pending:  # The list grows meanwhile, so the nearest uses come first.
+        while (flow := successor(pointer)).kind in ("copy", "cast", "offset"):
+            pointer, path = flow.user, _extended(path, flow, pointer)
         kind, user, holder = flow
         if kind == "dereference":
-            self._place(user, pointer, _extended(path, flow, pointer))
-        elif kind == "argument":
-            is_defined = user.declaration is not None and user.declaration.has_body
-            self._found.append(Use("call" if is_defined else "builtin", user, pointer, path))
-            if holder and is_defined:
-                self._holder(holder, path)
-        elif kind == "bind" and holder:
-            self._holder(holder, path)
-        elif kind not in ("unused", "overwritten"):
-            self._found.append(Use("null test" if kind == "null test" else "escape", user, pointer, path))
+            reach(user, pointer, _extended(path, flow, pointer))
+        elif kind == "argument" and not (user.declaration and user.declaration.has_body):
+            found.append(Use("builtin", user, pointer, path))
+        elif kind not in ("bind", "unused", "overwritten"):
+            found.append(Use(kind, user, pointer, path))
+        if holder and kind != "store":
+            hold(holder, path)
         if user.operator == "=" and kind != "overwritten":  # As in `q = p = in`.
-            self._pending.append((user, path))
+            pending.append((user, path))
+    return found
 
-    def _holder(self, holder: Node, path: AccessPath) -> None:
-        if (holder, *path.shape) in self._seen:
-            return
-        self._seen.add((holder, *path.shape))
-        names = self._readers(holder)
-        for write in filter(None, map(write_of, names)):
-            if write.operator != "=":
-                amount = write.children[1] if write.kind == Kind.ASSIGN else None
-                path = path._replace(steps=(*path.steps, Step(write, amount, holder.type.element)))
-        self._pending += [(name, path) for name in names]
 
-    def _place(self, start: Node, pointer: Node, path: AccessPath) -> None:
-        place = follow_place(start)
-        if place.members:
-            path = path._replace(members=path.members + place.members)
-        if place.is_pointer:
-            self._pending.append((place.node, path))
-        else:
-            self._found.append(Use("access", place.node, pointer, path))
+def _live_readers(unit: Unit, holder: Node) -> list[Node]:
+    return [reader for reader in readers(unit, holder) if is_live(unit, reader)]
 
 
 def _extended(path: AccessPath, flow: Flow, pointer: Node) -> AccessPath:

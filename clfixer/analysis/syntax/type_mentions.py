@@ -14,7 +14,7 @@ from clfixer.frontend.unit import Unit
 SHARED_SPACES = ("global", "local", "constant")
 
 _TYPE_DEFINITION = Prefilter.word("typedef", "using", "struct", "union")
-_TYPE_OPERATORS = ("typeof", "__typeof", "__typeof__", "__typeof_unqual__", "decltype", "__auto_type")
+TYPE_OPERATORS = ("typeof", "__typeof", "__typeof__", "__typeof_unqual__", "decltype", "__auto_type")
 _RECORDS = Prefilter.word("struct", "union")
 _QUALIFIERS = ("const", "volatile", "restrict", "attribute", "private", "generic", *SHARED_SPACES)
 _AFTER_LAST_STAR = (
@@ -36,7 +36,7 @@ _DERIVED = (TypeKind.POINTER, TypeKind.ARRAY, TypeKind.FUNCTION)
 def type_names(unit: Unit, is_wanted: Callable[[Type], bool]) -> list[str]:
     """The program's other words for a wanted type: typedefs, struct tags, and `typeof` if it has that."""
     names = [node.name for node in unit.analysis(_named_types) if is_wanted(node.type)]
-    return names + [word for word in _TYPE_OPERATORS if unit.token_sources.may_have_word(word.encode())]
+    return names + [word for word in TYPE_OPERATORS if unit.token_sources.may_have_word(word.encode())]
 
 
 def _named_types(unit: Unit) -> list[Node]:

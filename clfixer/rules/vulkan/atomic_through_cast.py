@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from clfixer.analysis.clspv.constant_propagation import ConstantPropagation
+from clfixer.analysis.clspv.constant_propagation import evident_factor
 from clfixer.analysis.pointers.pointer_uses import Use, uses_of
 from clfixer.analysis.syntax.pointer_types import is_conversion, pointee
 from clfixer.analysis.syntax.reachability import is_live
@@ -48,9 +48,7 @@ def _retypes_buffers(unit: Unit, cast: Node) -> bool:
 def _shows_floats(unit: Unit, use: Use) -> bool:
     """Whether the use tells clspv that the buffer holds floats."""
     # The optimiser turns an index that is a product with a power of two into a byte offset, with no type.
-    steps = (
-        step for step in use.path.steps if unit.analysis(ConstantPropagation).evident_factor(step.amount) % 2
-    )
+    steps = (step for step in use.path.steps if evident_factor(unit, step.amount) % 2)
     types = (use.type, *(step.stride for step in steps))
     is_float = any(type.scalar.kind == TypeKind.FLOAT for type in types)
     return use.touches_memory and (is_float or bool(use.path.members))

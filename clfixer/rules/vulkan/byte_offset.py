@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from clfixer.analysis.clspv.constant_propagation import ConstantPropagation
+from clfixer.analysis.clspv.constant_propagation import evident_factor, moves
 from clfixer.analysis.clspv.small_data import is_missing, small_views
 from clfixer.analysis.pointers.pointer_uses import Step, Use
 from clfixer.analysis.syntax.pointer_types import pointee
@@ -53,11 +53,10 @@ def _reports(unit: Unit, target: Target, view: Node, uses: list[Use]) -> Iterato
 
 def _fine_steps(unit: Unit, use: Use) -> Iterator[Step]:
     """The steps over small elements that clspv cannot turn into steps over the accessed type."""
-    constants = unit.analysis(ConstantPropagation)
     for step in use.path.steps:
         if small_bits(step.stride) and step.stride.size < 4:
-            grain = step.stride.size * constants.evident_factor(step.amount)
-            if grain % use.type.alignment and constants.moves([step]) != "no":
+            grain = step.stride.size * evident_factor(unit, step.amount)
+            if grain % use.type.alignment and moves(unit, [step]) != "no":
                 yield step
 
 

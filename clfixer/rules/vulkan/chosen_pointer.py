@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import combinations, islice
 
-from clfixer.analysis.clspv.constant_propagation import ConstantPropagation
+from clfixer.analysis.clspv.constant_propagation import is_conditional, moves, varies
 from clfixer.analysis.clspv.inlining import Certainty
 from clfixer.analysis.pointers.pointer_uses import uses_of
 from clfixer.analysis.pointers.points_to import are_apart, assignments, is_pointer_variable, origins
@@ -46,7 +46,7 @@ def _choices(unit: Unit) -> Iterator[tuple[Node, list[Node], Certainty]]:
     """Where a pointer is chosen, from what, and whether the choice outlasts the optimiser."""
     for node in search_live(unit, Prefilter.sign("?"), Kind.CONDITIONAL):
         if node.type.kind == TypeKind.POINTER:
-            yield node, node.children[1:], unit.analysis(ConstantPropagation).varies(node.children[0])
+            yield node, node.children[1:], varies(unit, node.children[0])
     variables = (each for each in unit.analysis(shared_pointers) if each.kind == Kind.VARIABLE)
     for variable in (*variables, *unit.analysis(buffers)):
         if is_pointer_variable(variable):
@@ -54,11 +54,7 @@ def _choices(unit: Unit) -> Iterator[tuple[Node, list[Node], Certainty]]:
         elif variable.initializer:  # An array of pointers.
             steps = [step for use in uses_of(unit, variable) for step in use.path.steps]
             if steps:
-                yield (
-                    steps[0].node,
-                    variable.initializer.children,
-                    unit.analysis(ConstantPropagation).moves(steps),
-                )
+                yield (steps[0].node, variable.initializer.children, moves(unit, steps))
 
 
 def _merges(unit: Unit, variable: Node) -> Iterator[tuple[Node, list[Node], Certainty]]:
@@ -73,7 +69,7 @@ def _merges(unit: Unit, variable: Node) -> Iterator[tuple[Node, list[Node], Cert
         reaching, last_assignment = unit.analysis(ProgramOrder).reaching(writes, read)
         merged.update(write for write in reaching if write is not last_assignment)
     for write in filter(merged.__contains__, writes):
-        certainty = unit.analysis(ConstantPropagation).is_conditional(write, variable)
+        certainty = is_conditional(unit, write, variable)
         if certainty != "no":
             yield write, write.children[:1], certainty
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from clfixer.analysis.clspv.constant_propagation import ConstantPropagation, any_certainty
+from clfixer.analysis.clspv.constant_propagation import any_certainty, moves
 from clfixer.analysis.pointers.pointer_uses import Step, Use, uses_of
 from clfixer.analysis.syntax.pointer_types import pointee
 from clfixer.analysis.syntax.type_layout import held, members, space_of
@@ -26,7 +26,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             continue
         uses = [use for use in uses_of(unit, memory) if use.touches_memory]
         steps = [step for use in uses for step in _crossing_steps(use, space)]
-        certainties = {unit.analysis(ConstantPropagation).moves([step]): step for step in reversed(steps)}
+        certainties = {moves(unit, [step]): step for step in reversed(steps)}
         if step := certainties.get("yes") or certainties.get("maybe"):
             outcome = "makes invalid SPIR-V" if space == "private" else "needs variable pointers"
             yield Report(

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from clfixer.analysis.clspv.constant_propagation import ConstantPropagation
+from clfixer.analysis.clspv.constant_propagation import varies
+from clfixer.analysis.clspv.narrowing import PROPER_DIVISIONS
 from clfixer.analysis.pointers.points_to import write_of
 from clfixer.analysis.syntax.program_order import statements_in
 from clfixer.analysis.syntax.reachability import evaluated_uses, is_dead, live_functions, search_live
@@ -16,7 +17,6 @@ from clfixer.lowering import OPAQUE_INDICES
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
-_DIVISIONS = Prefilter.sign("/", "%")
 _SHIFTS_AND_MASKS = Prefilter.sign(">>", "&")
 _MESSAGE = "the optimiser makes this a byte address, and without 8-bit integers that gives wrong results"
 
@@ -25,7 +25,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     if target.int8 or target.compiler != "clspv":
         return
     for function in unit.analysis(live_functions):
-        divisions = unit.search(_DIVISIONS, function)
+        divisions = unit.search(PROPER_DIVISIONS, function)
         nodes = (*divisions, *unit.search(_SHIFTS_AND_MASKS, function))
         for field in dict.fromkeys(node for node in nodes if node.kind == Kind.VARIABLE):
             if accesses := _scaled_accesses(unit, field):
@@ -78,7 +78,7 @@ def _scaled_accesses(unit: Unit, field: Node) -> list[Node]:
     if len(accesses) < len(found) or len(scales) != 1 or scales == {weight}:
         return []
     is_shared = not all(is_same(accesses[0], each) for each in accesses)
-    is_unknown = field.initializer and unit.analysis(ConstantPropagation).varies(field.initializer) == "yes"
+    is_unknown = field.initializer and varies(unit, field.initializer) == "yes"
     return accesses if is_shared and is_unknown and not is_dead(field) else []
 
 
@@ -87,7 +87,7 @@ def _field_weight(value: Node) -> int | None:
     constant = value.children[1].constant if value.kind == Kind.BINARY else None
     if not constant:
         return None
-    if value.operator in ("/", "%") and not value.type.signed and constant.bit_count() == 1:
+    if value.operator in ("/", "%") and not value.type.signed and constant > 1 and constant.bit_count() == 1:
         return constant if value.operator == "/" else 1
     return {">>": 1 << constant % 32, "&": 1}.get(value.operator)
 
@@ -118,11 +118,12 @@ def _carried_values(unit: Unit, loop: Node) -> Iterator[tuple[Node, Node]]:
     places = (each.children[0].bare for each in statements if each.kind == Kind.ASSIGN)
     stores = [place for place in places if _is_indexed_by(place, counter)]
     ends = parts.condition.bare.children[1:]
-    if not stores or not any(unit.analysis(ConstantPropagation).varies(end) == "yes" for end in ends):
+    if not stores or not any(varies(unit, end) == "yes" for end in ends):
         return
     for load in parts.body.walk():
         store = next((each for each in stores if _is_one_before(load, each)), None)
-        if store and _is_loaded_each_trip(load, loop):
+        branches = (up for up in load.ancestors() if up.kind in (Kind.FOR, Kind.CONDITIONAL))
+        if store and not write_of(load) and next(branches) is loop and not is_dead(load):
             yield load, store
 
 
@@ -145,11 +146,6 @@ def _is_one_before(node: Node, store: Node) -> bool:
     buffer, index = node.children[0], node.children[1].bare
     is_one_less = index.operator == "-" and index.children[1].constant == 1
     return is_one_less and all(map(is_same, store.children, (buffer, index.children[0])))
-
-
-def _is_loaded_each_trip(place: Node, loop: Node) -> bool:
-    around = next(up for up in place.ancestors() if up.kind in (Kind.FOR, Kind.IF, Kind.CONDITIONAL))
-    return not write_of(place) and around is loop and not is_dead(place)
 
 
 RULE = Rule("invented-byte-address", check, fixable=True)

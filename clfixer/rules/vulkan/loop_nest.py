@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from clfixer.analysis.clspv.constant_propagation import ConstantPropagation
+from clfixer.analysis.clspv.constant_propagation import stays_a_loop
 from clfixer.analysis.syntax.reachability import is_dead, live_functions
 from clfixer.analysis.syntax.structural_equality import is_same
 from clfixer.edits.edit import Remark
@@ -28,7 +28,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
                 or is_dead(nest[0])
             ):
                 continue
-            certainties = set(map(unit.analysis(ConstantPropagation).stays_a_loop, nest))
+            certainties = {stays_a_loop(unit, each) for each in nest}
             if "no" not in certainties:
                 yield Report(
                     Span.of_token(*nest[1].span[:2]),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from clfixer.analysis.clspv.constant_propagation import ConstantPropagation
+from clfixer.analysis.clspv.constant_propagation import stays_a_call
 from clfixer.analysis.pointers.pointer_uses import Use, uses_of
 from clfixer.analysis.pointers.points_to import successor
 from clfixer.analysis.syntax.declarations import prototypes, written_start
@@ -24,10 +24,10 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         has_array = any(field.type.kind == TypeKind.ARRAY for field in members(held(memory)))
         if has_array and space_of(memory) in HOST_SPACES:
             for use in uses_of(unit, memory):
-                if use.purpose == "call" and use.node.declaration and _is_mistyped(unit, use):
+                if use.purpose == "argument" and use.node.declaration and _is_mistyped(unit, use):
                     calls.setdefault(use.node.declaration, use)
     for callee, use in calls.items():
-        certainty = unit.analysis(ConstantPropagation).stays_a_call(callee)
+        certainty = stays_a_call(unit, callee)
         if certainty != "no":
             unless = "" if certainty == "yes" else ", unless it inlines the call"
             yield Report(

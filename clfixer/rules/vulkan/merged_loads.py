@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from clfixer.analysis.clspv.constant_propagation import ConstantPropagation
+from clfixer.analysis.clspv.constant_propagation import varies
 from clfixer.analysis.clspv.inlining import Certainty
 from clfixer.analysis.pointers.points_to import are_apart, is_dereference, origins
 from clfixer.analysis.syntax.effects import has_effect
@@ -105,10 +105,9 @@ def _certainty(unit: Unit, target: Target, branch: Node, one: Node, other: Node)
         return "no"
     if _is_loaded_before(unit, branch, one) or _is_loaded_before(unit, branch, other):
         return "no"
-    constants = unit.analysis(ConstantPropagation)
     if are_apart(unit, memories[0], memories[1]):
         is_in_registers = one.type.space == "private" and not all(
-            each.kind == Kind.SUBSCRIPT and constants.varies(each.operand) == "yes" for each in (one, other)
+            each.kind == Kind.SUBSCRIPT and varies(unit, each.operand) == "yes" for each in (one, other)
         )
         is_fault = not target.variable_pointers and not is_in_registers
     elif one.type.space == "global" and one.kind == Kind.SUBSCRIPT:
@@ -117,7 +116,7 @@ def _certainty(unit: Unit, target: Target, branch: Node, one: Node, other: Node)
         )
     else:
         is_fault = False
-    return constants.varies(branch.children[0]) if is_fault else "no"
+    return varies(unit, branch.children[0]) if is_fault else "no"
 
 
 def _splits_in_two(branch: Node, one: Node, other: Node) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from clfixer.analysis.clspv.constant_propagation import ConstantPropagation, any_certainty
+from clfixer.analysis.clspv.constant_propagation import any_certainty, moves
 from clfixer.analysis.clspv.inlining import Certainty
 from clfixer.analysis.clspv.small_data import (
     is_missing,
@@ -83,7 +83,7 @@ def _stays_in_memory(unit: Unit, use: Use) -> Certainty:
     if use.type.space in HOST_SPACES:
         # clspv hides a table's loads from the optimiser, so unrolling does not fold them.
         return "yes" if use.path.steps else "no"
-    return unit.analysis(ConstantPropagation).moves(use.path.steps)
+    return moves(unit, use.path.steps)
 
 
 def _is_widened(unit: Unit, use: Use) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import repeat
 from typing import NamedTuple
 
-from clfixer.analysis.clspv.constant_propagation import ConstantPropagation
+from clfixer.analysis.clspv.constant_propagation import moves
 from clfixer.analysis.pointers.pointer_uses import uses_of
 from clfixer.analysis.syntax.declarations import is_complete_program, written_declaration
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, buffers, held, parts, space_of, tables
@@ -35,9 +35,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             if not gaps or record.identity in reported or space_of(memory) not in HOST_SPACES:
                 continue
             steps = (step for use in uses_of(unit, memory) for step in use.path.steps)
-            certainty = unit.analysis(ConstantPropagation).moves(
-                step for step in steps if step.stride.kind == TypeKind.RECORD
-            )
+            certainty = moves(unit, (step for step in steps if step.stride.kind == TypeKind.RECORD))
             if certainty != "no":
                 reported.add(record.identity)
                 before, after, size = gaps[0]

@@ -96,7 +96,7 @@ def test_a_use_has_the_casts_steps_and_members_on_its_way():
         {P}p = in; {P}q, *r; r = q = row(p, x); y = ((global const S *)r + 1)->b[y];"""
     with parsed(body) as (unit, named):
         call, access = uses_of(unit, named["p"].initializer)
-        assert (call.purpose, call.node.name, access.purpose) == ("call", "row", "access")
+        assert (call.purpose, call.node.name, access.purpose) == ("argument", "row", "access")
         assert [cast.span.text for cast in access.path.casts] == [b"(global const S *)r"]
         assert [step.amount.span.text for step in access.path.steps] == [b"8 * j", b"y"]
         assert [member.name for member in access.path.members] == ["b"]
