@@ -5,7 +5,7 @@ from clfixer.edits.edit import Edit
 from clfixer.frontend import lexer
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Diagnostic, Unit
-from clfixer.rules.clang_warnings import quoted_name
+from clfixer.rules.diagnostics import quoted_name
 from clfixer.targets import Target
 
 _NUMBER_TYPES = {"cl_khr_fp64": 64, "cl_khr_fp16": 16}

@@ -1,27 +1,22 @@
 """Finds which extensions a program asks for and which it uses, so that rules can compare the two."""
 
 import re
-from collections.abc import Iterator
 from itertools import islice, pairwise
 
 from clfixer.analysis.syntax.inactive_code import is_skipped, is_test
 from clfixer.analysis.syntax.source_text import token_at
-from clfixer.analysis.syntax.type_mentions import type_mentions
 from clfixer.frontend import lexer
-from clfixer.frontend.builtins.families import BASE_ATOMICS, vector_types, words_naming
+from clfixer.frontend.builtins.families import BASE_ATOMICS
 from clfixer.frontend.lexer import Directive
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.text import CodeFile
-from clfixer.frontend.tree import Kind, Node, Span, Type
+from clfixer.frontend.tree import Kind, Node, Span, Type, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.targets.extensions import FUNCTIONS
 
 _ALIASES = {"cl_amd_fp64": "cl_khr_fp64", "__opencl_c_fp64": "cl_khr_fp64"}
 _FP64_MACROS = {name.encode() for name in (*_ALIASES, "cl_khr_fp64")}
-_DOUBLE_WORDS = words_naming("double", *vector_types("double"))
-_HALF_VECTOR_WORDS = words_naming(*vector_types("half"))
 _OPTIONAL_FUNCTION = Prefilter.matching("sub_group|^amd_|^atom_")
-_IMAGE_3D = Prefilter.word("image3d_t")
 
 
 def written_pragmas(unit: Unit) -> list[tuple[str, Span]]:
@@ -52,13 +47,9 @@ def requires(unit: Unit, extension: str) -> bool:
     for name, span in unit.analysis(written_pragmas):
         if name in (extension, "all"):
             tests = [each for each in span.file.directives_in(0, span.start) if each.name in (b"if", b"elif")]
-            if not is_skipped(unit, span) or (tests and tests_version(tests[-1])):
+            if not is_skipped(unit, span) or (tests and b"VERSION" in tests[-1].rest):
                 return True
     return False
-
-
-def tests_version(test: Directive) -> bool:
-    return any(b"VERSION" in word for word in lexer.words_in(test.rest))
 
 
 def is_tested(unit: Unit, *macros: str) -> bool:
@@ -69,17 +60,6 @@ def is_tested(unit: Unit, *macros: str) -> bool:
 
 def _tests(directive: Directive, names: set[bytes]) -> bool:
     return is_test(directive) and not names.isdisjoint(lexer.words_in(directive.rest))
-
-
-def first_double(unit: Unit) -> Span | None:
-    """Where the program first names `double` or a vector of it."""
-    found = type_mentions(unit, _DOUBLE_WORDS, lambda type: type.float_bits == 64)
-    return next((span for span, _ in found), None)
-
-
-def first_half_vector(unit: Unit) -> Span | None:
-    found = type_mentions(unit, _HALF_VECTOR_WORDS, lambda type: type.is_vector and type.float_bits == 16)
-    return next((span for span, _ in found), None)
 
 
 def has_fp64_fallback(unit: Unit) -> bool:
@@ -111,20 +91,16 @@ def atomic_extension(function: str, pointer: Type) -> str:
 
 def extension_uses(unit: Unit) -> list[tuple[str, Node]]:
     """The calls and parameters that need an extension, with its name. Use `unit.analysis`."""
-    return [*_calls(unit), *_image_writes(unit)]
-
-
-def _calls(unit: Unit) -> Iterator[tuple[str, Node]]:
+    found = []
     for node in unit.search(_OPTIONAL_FUNCTION):
         if node.kind == Kind.CALL and node.declaration and node.declaration.is_builtin:
             if node.name.startswith("atom_") and node.arguments:
-                yield atomic_extension(node.name, node.arguments[0].type), node
+                found.append((atomic_extension(node.name, node.arguments[0].type), node))
             elif extension := extension_of(node.name):
-                yield extension, node
-
-
-def _image_writes(unit: Unit) -> Iterator[tuple[str, Node]]:
-    for kernel in unit.kernels if unit.may_contain(_IMAGE_3D) else ():
-        for parameter in kernel.parameters:
-            if "write_only image3d_t" in parameter.type.identity:
-                yield "cl_khr_3d_image_writes", parameter
+                found.append((extension, node))
+    handles = (
+        each for kernel in unit.kernels for each in kernel.parameters if each.type.kind == TypeKind.OTHER
+    )
+    return found + [
+        ("cl_khr_3d_image_writes", each) for each in handles if "write_only image3d_t" in each.type.identity
+    ]

@@ -87,7 +87,7 @@ def one_line(span: Span) -> bytes:
     """The text on one line and without comments, to be written somewhere else."""
     text, end = b"", span.start
     for token in tokens(span):
-        is_quoted = b'"' in token.text or b"'" in token.text
+        is_quoted = token.text.endswith((b'"', b"'"))  # The code has blanks between its quotes.
         text += b" " * bool(text and token.start > end)
         text += lexer.joined_lines(span_of(span.file, token).text) if is_quoted else token.text
         end = token.end

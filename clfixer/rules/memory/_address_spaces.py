@@ -9,7 +9,7 @@ from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.qualifiers import names_space, spaces_vary
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Diagnostic, Unit
-from clfixer.rules.clang_errors import report
+from clfixer.rules.diagnostics import report
 from clfixer.rules.rule import Report
 
 _CAST_FROM = re.compile(r"casting '[^']*__(global|local|constant)\b")

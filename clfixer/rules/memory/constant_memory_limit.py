@@ -7,7 +7,7 @@ from clfixer.analysis.syntax.type_mentions import declared_variables, naming_spa
 from clfixer.edits.edit import Remark
 from clfixer.frontend.tree import Node
 from clfixer.frontend.unit import Unit
-from clfixer.rules.clang_errors import limit_severity
+from clfixer.rules.diagnostics import limit_severity
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 

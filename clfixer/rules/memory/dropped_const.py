@@ -16,7 +16,7 @@ from clfixer.edits.edit import Remark
 from clfixer.frontend.hip.errors import loses_const
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Diagnostic, Unit
-from clfixer.rules.clang_warnings import driver_severity
+from clfixer.rules.diagnostics import driver_severity
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 

@@ -22,7 +22,7 @@ from clfixer.edits.edit import Edit, Fix, Remark
 from clfixer.edits.typed_access import is_same_in_every_build, typed_access
 from clfixer.frontend.tree import Kind, Node, Type, TypeKind
 from clfixer.frontend.unit import Unit
-from clfixer.rules.clang_warnings import driver_severity
+from clfixer.rules.diagnostics import driver_severity
 from clfixer.rules.memory import _cpp_casts
 from clfixer.rules.memory._address_spaces import refused_conversions, through_integer
 from clfixer.rules.rule import Report, Rule

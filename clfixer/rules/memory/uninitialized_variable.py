@@ -9,8 +9,7 @@ from clfixer.edits.edit import Edit, Fix, Remark
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, Span, TypeKind
 from clfixer.frontend.unit import Diagnostic, Unit
-from clfixer.rules.clang_errors import noted
-from clfixer.rules.clang_warnings import quoted_name
+from clfixer.rules.diagnostics import noted, quoted_name
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from clfixer.edits.edit import Fix
 from clfixer.edits.qualifiers import word_removal
 from clfixer.frontend.unit import Diagnostic, Unit
-from clfixer.rules.clang_errors import errors_with, report
+from clfixer.rules.diagnostics import errors_with, report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 

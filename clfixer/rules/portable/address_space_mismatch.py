@@ -10,8 +10,7 @@ from clfixer.frontend.builtins.families import stores_through_pointer
 from clfixer.frontend.builtins.names import is_builtin_name
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Diagnostic, Unit
-from clfixer.rules.clang_errors import declared_at, errors_with, receiving_parameter, report
-from clfixer.rules.clang_warnings import quoted_name
+from clfixer.rules.diagnostics import declared_at, errors_with, quoted_name, receiving_parameter, report
 from clfixer.rules.operands import refused_arguments, refused_at
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

@@ -8,7 +8,7 @@ from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.qualifiers import declaration_head, names_space
 from clfixer.frontend.tree import Node, Span, TypeKind
 from clfixer.frontend.unit import Unit
-from clfixer.rules.clang_errors import errors_with, receiving_parameter, report
+from clfixer.rules.diagnostics import errors_with, receiving_parameter, report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 

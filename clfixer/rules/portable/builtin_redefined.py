@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.declarations import is_overloaded, redeclarations
-from clfixer.analysis.syntax.extensions import tests_version
 from clfixer.analysis.syntax.inactive_code import is_test
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.qualifiers import fresh_name
@@ -13,7 +12,7 @@ from clfixer.frontend.builtins.names import is_builtin_name
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, Span, TypeKind
 from clfixer.frontend.unit import Unit
-from clfixer.rules.clang_errors import report
+from clfixer.rules.diagnostics import report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
@@ -36,12 +35,12 @@ def _is_fallback(function: Node) -> bool:
     """Whether it is under an `#if` that asks if the driver has the built-in."""
     file = function.span.file
     return any(
-        tests_version(directive)
-        or any(word.startswith((b"cl_", b"__opencl_c_")) for word in lexer.words_in(directive.rest))
+        b"VERSION" in word or word.startswith((b"cl_", b"__opencl_c_"))
         for start, end in file.conditionals
         if start <= function.start < end
         for directive in file.directives_in(start, function.start)
         if is_test(directive)
+        for word in lexer.words_in(directive.rest)
     )
 
 

@@ -8,7 +8,7 @@ from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.qualifiers import declaration_head, find_specifier, has_star, word_removal
 from clfixer.frontend.tree import Node, TypeKind
 from clfixer.frontend.unit import Unit
-from clfixer.rules.clang_errors import device_severity, errors_with, report
+from clfixer.rules.diagnostics import device_severity, errors_with, report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 

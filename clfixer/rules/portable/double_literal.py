@@ -18,8 +18,7 @@ from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Diagnostic, Unit
-from clfixer.rules.clang_errors import errors_with, report
-from clfixer.rules.clang_warnings import driver_severity, quoted_name
+from clfixer.rules.diagnostics import driver_severity, errors_with, quoted_name, report
 from clfixer.rules.operands import casting, refused_arguments, refused_at
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

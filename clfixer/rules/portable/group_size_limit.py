@@ -6,7 +6,7 @@ from math import prod
 from clfixer.frontend.attribute_values import integer_arguments
 from clfixer.frontend.builtins.work_items import GROUP_SIZE_ATTRIBUTE
 from clfixer.frontend.unit import Unit
-from clfixer.rules.clang_errors import limit_severity, report
+from clfixer.rules.diagnostics import limit_severity, report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 

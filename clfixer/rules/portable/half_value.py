@@ -9,7 +9,7 @@ from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.enabling import enabling
 from clfixer.frontend.tree import Kind, Node, Span, TypeKind
 from clfixer.frontend.unit import Diagnostic, Unit
-from clfixer.rules.clang_errors import errors_with, report
+from clfixer.rules.diagnostics import errors_with, report
 from clfixer.rules.operands import own_text
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

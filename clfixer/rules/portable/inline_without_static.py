@@ -16,7 +16,7 @@ from clfixer.frontend import lexer
 from clfixer.frontend.details import pretty_text
 from clfixer.frontend.tree import Node, Span
 from clfixer.frontend.unit import Unit
-from clfixer.rules.clang_errors import report
+from clfixer.rules.diagnostics import report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 

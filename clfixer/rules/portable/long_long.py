@@ -10,7 +10,7 @@ from clfixer.edits.qualifiers import word_removal
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, Span, Type
 from clfixer.frontend.unit import Unit
-from clfixer.rules.clang_errors import report
+from clfixer.rules.diagnostics import report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 

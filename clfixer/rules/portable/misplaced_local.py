@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from clfixer.edits.hoisting import hoist_local
 from clfixer.frontend.unit import Unit
-from clfixer.rules.clang_errors import declared_at, errors_with, report
+from clfixer.rules.diagnostics import declared_at, errors_with, report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 

@@ -1,16 +1,21 @@
 """Finds the use of an extension that no pragma enables, which older compilers refuse."""
 
 from collections.abc import Iterator
+from itertools import islice
 
-from clfixer.analysis.syntax.extensions import extension_uses, first_double, first_half_vector, requires
+from clfixer.analysis.syntax.extensions import extension_uses, requires
+from clfixer.analysis.syntax.type_mentions import type_mentions
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.enabling import enabling
+from clfixer.frontend.builtins.families import vector_types, words_naming
 from clfixer.frontend.tree import Node, Span
 from clfixer.frontend.unit import Unit
-from clfixer.rules.clang_errors import report
+from clfixer.rules.diagnostics import report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
+_HALVES = words_naming(*vector_types("half"))
+_DOUBLES = words_naming("double", *vector_types("double"))
 _FIRST_VERSION_WITH_DOUBLE = 120
 
 
@@ -24,10 +29,10 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             "_image_" in extension and unit.program.options.version < 200
         ):
             first_uses.setdefault(extension, node.span)
-    if span := first_half_vector(unit):
-        first_uses["cl_khr_fp16"] = span
-    if unit.program.options.version < _FIRST_VERSION_WITH_DOUBLE and (span := first_double(unit)):
-        first_uses["cl_khr_fp64"] = span
+    mentions = {"cl_khr_fp16": type_mentions(unit, _HALVES, lambda t: t.is_vector and t.float_bits == 16)}
+    if unit.program.options.version < _FIRST_VERSION_WITH_DOUBLE:
+        mentions["cl_khr_fp64"] = type_mentions(unit, _DOUBLES, lambda type: type.float_bits == 64)
+    first_uses |= {extension: span for extension, found in mentions.items() for span, _ in islice(found, 1)}
     for extension, span in first_uses.items():
         if not requires(unit, extension) and (target.varies or not target.lacks(extension)):
             advice = f"add `#pragma OPENCL EXTENSION {extension} : enable`"

@@ -7,8 +7,7 @@ from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend.builtins.families import INTEGER_FUNCTIONS, has_mixed_parameters
 from clfixer.frontend.tree import Node, Type, TypeKind
 from clfixer.frontend.unit import Unit
-from clfixer.rules.clang_errors import errors_with, report
-from clfixer.rules.clang_warnings import quoted_name
+from clfixer.rules.diagnostics import errors_with, quoted_name, report
 from clfixer.rules.operands import casting, missing_number_type, refused_arguments
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

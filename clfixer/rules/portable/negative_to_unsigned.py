@@ -39,7 +39,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 def _candidates(unit: Unit) -> Iterator[Node]:
     """Conversions, among them all from a float to an unsigned type. clang warns of the implicit ones."""
     for warning in unit.warnings(*_OPTIONS):
-        if "to 'u" in warning.message or "'unsigned" in warning.message:
+        if "'u" in warning.message:  # It names an unsigned type, if only after "aka".
             yield from (node for node in unit.nodes_at(warning.span) if node.kind == Kind.IMPLICIT)
     aliases = type_names(unit, lambda type: type.kind == TypeKind.INTEGER and not type.signed)
     casts = Prefilter.word(*UNSIGNED_TYPES, "size_t", "uintptr_t", *aliases).followed_by(

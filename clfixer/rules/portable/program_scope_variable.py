@@ -7,7 +7,7 @@ from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.qualifiers import before_type, declaration_head, find_specifier, names_space, space_word
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
-from clfixer.rules.clang_errors import errors_with, report
+from clfixer.rules.diagnostics import errors_with, report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 

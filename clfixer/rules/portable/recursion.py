@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.frontend.tree import Node
 from clfixer.frontend.unit import Unit
-from clfixer.rules.clang_errors import device_severity, report
+from clfixer.rules.diagnostics import device_severity, report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 

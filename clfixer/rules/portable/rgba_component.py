@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from clfixer.analysis.syntax.source_text import span_of, token_at
 from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend.unit import Unit
-from clfixer.rules.clang_errors import report
-from clfixer.rules.clang_warnings import driver_severity
+from clfixer.rules.diagnostics import driver_severity, report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 

@@ -8,7 +8,7 @@ from clfixer.edits.edit import Fix
 from clfixer.edits.qualifiers import declaration_head, find_specifier, word_removal
 from clfixer.frontend.tree import Node, TypeKind
 from clfixer.frontend.unit import Unit
-from clfixer.rules.clang_errors import declared_at, errors_with, report
+from clfixer.rules.diagnostics import declared_at, errors_with, report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 

@@ -14,8 +14,7 @@ from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import lexer
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
-from clfixer.rules.clang_errors import report
-from clfixer.rules.clang_warnings import driver_severity, quoted_name
+from clfixer.rules.diagnostics import driver_severity, quoted_name, report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 

@@ -19,8 +19,7 @@ from clfixer.frontend import lexer
 from clfixer.frontend.builtins.families import vector_types, words_naming
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Diagnostic, Unit
-from clfixer.rules.clang_errors import device_severity, limit_severity, report
-from clfixer.rules.clang_warnings import quoted_name
+from clfixer.rules.diagnostics import device_severity, limit_severity, quoted_name, report
 from clfixer.rules.operands import missing_number_type, refused_arguments
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

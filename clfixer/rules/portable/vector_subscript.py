@@ -11,7 +11,7 @@ from clfixer.frontend import lexer
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Unit
-from clfixer.rules.clang_errors import device_severity, report
+from clfixer.rules.diagnostics import device_severity, report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 

@@ -7,7 +7,7 @@ from clfixer.analysis.syntax.source_text import span_of, tokens
 from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend.tree import Node, Span
 from clfixer.frontend.unit import Unit
-from clfixer.rules.clang_errors import report
+from clfixer.rules.diagnostics import report
 from clfixer.rules.rule import Report
 
 _BLANKS_TO_LINE_END = re.compile(rb"[ \t]*(?=[\r\n]|\Z)")

@@ -9,7 +9,7 @@ from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import lexer
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Unit
-from clfixer.rules.clang_errors import report
+from clfixer.rules.diagnostics import report
 from clfixer.rules.rule import Report, Rule
 from clfixer.rules.unused._removing import removal
 from clfixer.targets import Target

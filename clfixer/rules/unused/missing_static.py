@@ -13,8 +13,7 @@ from clfixer.analysis.syntax.source_text import may_spell
 from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
-from clfixer.rules.clang_errors import report
-from clfixer.rules.clang_warnings import warned_declarations
+from clfixer.rules.diagnostics import report, warned_declarations
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 

@@ -8,8 +8,7 @@ from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import lexer
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Unit
-from clfixer.rules.clang_errors import report
-from clfixer.rules.clang_warnings import warned_declarations
+from clfixer.rules.diagnostics import report, warned_declarations
 from clfixer.rules.rule import Report, Rule
 from clfixer.rules.unused._removing import declares_more, is_library_code, options_assumption, removal
 from clfixer.targets import Target

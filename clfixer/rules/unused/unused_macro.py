@@ -7,7 +7,7 @@ from clfixer.analysis.syntax.source_text import macros_with
 from clfixer.edits.edit import Fix
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
-from clfixer.rules.clang_errors import report
+from clfixer.rules.diagnostics import report
 from clfixer.rules.rule import Report, Rule
 from clfixer.rules.unused._removing import is_library_code, options_assumption, removal
 from clfixer.targets import Target

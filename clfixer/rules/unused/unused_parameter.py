@@ -9,7 +9,7 @@ from clfixer.analysis.syntax.source_text import listed_after
 from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Unit
-from clfixer.rules.clang_warnings import warned_declarations
+from clfixer.rules.diagnostics import warned_declarations
 from clfixer.rules.rule import Report, Rule
 from clfixer.rules.unused._removing import report_unused
 from clfixer.targets import Target

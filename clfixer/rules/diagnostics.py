@@ -1,4 +1,6 @@
-"""Finds what clang's errors are about, and builds the reports of the rules that explain them."""
+"""Finds what clang's errors and warnings are about, and builds the reports of the rules that start there."""
+
+from collections.abc import Iterator
 
 from clfixer.core.findings import Severity
 from clfixer.edits.edit import Fix, Remark
@@ -49,3 +51,26 @@ def noted(diagnostic: Diagnostic, fragment: str) -> Span | None:
 def receiving_parameter(unit: Unit, error: Diagnostic) -> Node | None:
     name = noted(error, "passing argument to parameter")
     return declared_at(unit, name) if name else None
+
+
+def driver_severity(unit: Unit) -> Severity:
+    """For a warning that drivers give by default, so that `-Werror` fails the build."""
+    flags = unit.program.options.flags
+    return "error" if "-Werror" in flags and "-w" not in flags else "warning"
+
+
+def quoted_name(diagnostic: Diagnostic) -> str:
+    return diagnostic.message.split("'")[1]
+
+
+def warned_declarations(unit: Unit, kinds: tuple[str, ...], *options: str) -> Iterator[Node]:
+    """The declarations that these warnings name."""
+    for diagnostic in unit.warnings(*options):
+        name = quoted_name(diagnostic)
+        # Program scope comes first, to spare a descent into a table's initialiser.
+        found = [
+            node for node in unit.declarations if node.kind in kinds and node.name_span == diagnostic.span
+        ]
+        for node in found or unit.nodes_at(diagnostic.span):
+            if node.kind in kinds and node.name == name and node.name_span == diagnostic.span:
+                yield node
