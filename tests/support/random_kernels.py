@@ -81,6 +81,7 @@ GRAMMAR = {
     "statement": [
         *["$simple"] * 14,
         "if ($condition) $block",
+        "{ int t = x; if (($integer)t $comparison 7u) see(log, $number, t); else see(log, $number, t); }",
         "if ($condition) $block else $block",
         "for (int k = 0; k < 5; k += 2) { see(log, $number, k); $body }",
         "for (uchar k = 250; k != 2; k += 4) { see(log, $number, k); $body }",
