@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.configurable import configurable_names
-from clfixer.analysis.syntax.declarations import redefines
+from clfixer.analysis.syntax.declarations import declared_with, redeclarations, redefines
+from clfixer.analysis.syntax.effects import has_effect
 from clfixer.analysis.values.def_use_webs import DECLARATIONS, HighHalf, Web, is_folded
 from clfixer.analysis.values.demanded_bits import NewType, is_source
 from clfixer.edits.edit import Edit
@@ -47,7 +48,9 @@ class _Retyper:
             elif not is_source(self._web, node) or node in counts:
                 continue
             elif node.kind in DECLARATIONS:
-                yield from (self._declared(each) for each in self._declarations(node))
+                # In `long a, b` the first variable has the words of the type.
+                first = declared_with(self._unit, node)[0]
+                yield from map(self._declared, redeclarations(self._unit, first))
             elif is_folded(node):
                 yield from self._constant(node)
             else:
@@ -68,17 +71,6 @@ class _Retyper:
             ):
                 return span
         raise Uneditable(node)
-
-    def _declarations(self, node: Node) -> list[Node]:
-        """The declaration that has the words of the type, and the matching ones in prototypes."""
-        if node.kind == Kind.VARIABLE:
-            return node.parent.children[:1] if node.parent else []
-        function = node if node.kind == Kind.FUNCTION else node.owner
-        assert function
-        same = [each for each in self._unit.declarations if each.declaration is function]
-        if node is function:
-            return same
-        return [each.parameters[function.parameters.index(node)] for each in same if each.parameters]
 
     def _declared(self, node: Node) -> Edit:
         file, start, end = node.span
@@ -136,7 +128,8 @@ class _Retyper:
             statement = half.variable.parent
             plain = self._unit.spellings.plain(half.variable.children[-1]) or self._text(half.product)
             is_free = not self._unit.token_sources.may_have_word(name)
-            if not (is_free and statement and _ends_plainly(statement, half.variable) and _is_pure(half)):
+            is_repeatable = not has_effect(half.product)
+            if not (is_free and is_repeatable and statement and _ends_plainly(statement, half.variable)):
                 raise Uneditable(shift)
             declared = b"int" if half.signed else b"uint"
             yield Edit.after(
@@ -166,11 +159,3 @@ def _ends_plainly(statement: Node, variable: Node) -> bool:
     in_block = statement.parent is not None and statement.parent.kind == Kind.BLOCK
     is_last = statement.children[-1] is variable
     return in_block and is_last and not variable.from_macro and statement.span.text.endswith(b";")
-
-
-def _is_pure(half: HighHalf) -> bool:
-    """Whether the factors can be evaluated a second time."""
-    parts = [part for factor in half.factors for part in factor.walk()]
-    return not any(
-        part.is_write or part.kind in (Kind.CALL, Kind.OTHER) or part.type.volatile for part in parts
-    )

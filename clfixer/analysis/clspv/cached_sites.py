@@ -60,7 +60,7 @@ class _Frame(OutParameterFrame):
         self._cache: dict[Hashable, Observation[Range]] = {}
 
     def binary(self, node: Node) -> Observation[Range]:
-        if node not in self.flow.originals or self.knows_expressions:
+        if node not in self.flow.originals or self.keys_by_variable:
             return super().binary(node)
         original, parameters = self.flow.originals[node]
         key = original, *map(self.state.get, parameters)

@@ -31,7 +31,7 @@ class KnownExpressionsFrame(OptimiserFrame):
 
     def __init__(self, flow: Flow[Range], function: Node, arguments: tuple[Range, ...]) -> None:
         self._keys = LazyTable(self._key)
-        self._mentioning: dict[Hashable, set[Key]] = {}
+        self.keys_by_variable: dict[Hashable, set[Key]] = {}
         """For each variable, the keys to drop from the state when it changes."""
         self._definitions = LazyTable(self._definition)
         flow.unit.scratch.append(vars(self))
@@ -69,15 +69,11 @@ class KnownExpressionsFrame(OptimiserFrame):
     def remember(self, key: Key, value: Range) -> None:
         self.state[key] = value
         for item in key:
-            self._mentioning.setdefault(item, set()).add(key)
-
-    @property
-    def knows_expressions(self) -> bool:
-        return bool(self._mentioning)
+            self.keys_by_variable.setdefault(item, set()).add(key)
 
     def _recalled(self, node: Node) -> Range | None:
         """A node that has a site or a write inside must be run all the same."""
-        if not self._mentioning or node in self.slice.relevant:
+        if not self.keys_by_variable or node in self.slice.relevant:
             return None
         return self.state.get(self._keys[node])
 
@@ -92,7 +88,7 @@ class KnownExpressionsFrame(OptimiserFrame):
     # Stores.
 
     def store(self, variable: Node, value: Range | None) -> None:
-        for key in self._mentioning.get(variable, ()):
+        for key in self.keys_by_variable.get(variable, ()):
             self.state.pop(key, None)
         super().store(variable, value)
 

@@ -96,7 +96,6 @@ class Domain(ABC, Generic[V]):
             and variable not in self.slice.escaped
             and variable.type.space in ("private", "")
             and not variable.type.volatile
-            and not variable.storage
             and (self.slice.is_structured or not writes)
         )
 

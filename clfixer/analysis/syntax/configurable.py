@@ -1,6 +1,6 @@
 """Finds the constants and types that other build options could change, on which no safe fix may rest."""
 
-from clfixer.frontend import lexer
+from clfixer.analysis.syntax.source_text import whole_text
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
 
@@ -16,7 +16,7 @@ def configurable_names(unit: Unit) -> set[bytes]:
     names |= {node.name.encode() for node in typedefs if node.span.file.is_conditional(node.start)}
     while True:
         names = unit.token_sources.spelling(names)
-        aliases = {node.name.encode() for node in typedefs if not names.isdisjoint(_words(node))}
+        aliases = {node.name.encode() for node in typedefs if not names.isdisjoint(whole_text(node).words)}
         if aliases <= names:
             return names
         names |= aliases
@@ -29,7 +29,7 @@ def may_vary(unit: Unit, constant: Node) -> bool:
     while pending:
         node = pending.pop()
         seen.add(node)
-        if not names.isdisjoint(_words(node)):
+        if not names.isdisjoint(whole_text(node).words):
             return True
         for part in node.walk():
             named = part.declaration if part.kind == Kind.NAME else None
@@ -38,9 +38,3 @@ def may_vary(unit: Unit, constant: Node) -> bool:
                     return True
                 pending.append(named)
     return False
-
-
-def _words(node: Node) -> set[bytes]:
-    """The tree has no trace of macros, so this reads the text, from the outermost macro use on."""
-    file, start, end = node.span
-    return lexer.words_in(file.code[min(start, node.start) : end])

@@ -1,8 +1,9 @@
 """Does arithmetic on ranges of unbounded integers, and wraps them to a type as a separate step."""
 
 from collections.abc import Callable
+from functools import partial
 
-from clfixer.core.arithmetic import divide
+from clfixer.core.arithmetic import OPERATORS, divide
 
 Bounds = tuple[int, int]
 
@@ -42,25 +43,13 @@ def _remainder(left: Bounds, right: Bounds) -> Bounds | None:
     return max(min(left[0], 0), -most), min(max(left[1], 0), most)
 
 
-def _and(left: Bounds, right: Bounds) -> Bounds:
+def _bitwise(sign: str, left: Bounds, right: Bounds) -> Bounds:
     if left[0] == left[1] and right[0] == right[1]:
-        return (left[0] & right[0],) * 2
-    tops = [side[1] for side in (left, right) if side[0] >= 0]
-    return (0, min(tops)) if tops else _bitwise(left, right)
-
-
-def _bitwise(left: Bounds, right: Bounds) -> Bounds:
+        return (OPERATORS[sign](left[0], right[0]),) * 2
+    if sign == "&" and (masks := [side[1] for side in (left, right) if side[0] >= 0]):
+        return 0, min(masks)
     top = 1 << max((~end if end < 0 else end).bit_length() for end in (*left, *right))
     return 0 if min(left[0], right[0]) >= 0 else -top, top - 1
-
-
-def _exactly(operation: Callable[[int, int], int]) -> Callable[[Bounds, Bounds], Bounds]:
-    def apply(left: Bounds, right: Bounds) -> Bounds:
-        if left[0] == left[1] and right[0] == right[1]:
-            return (operation(left[0], right[0]),) * 2
-        return _bitwise(left, right)
-
-    return apply
 
 
 OPERATIONS: dict[str, Callable[[Bounds, Bounds], Bounds | None]] = {
@@ -71,9 +60,7 @@ OPERATIONS: dict[str, Callable[[Bounds, Bounds], Bounds | None]] = {
     "%": _remainder,
     "<<": lambda left, right: _corners(int.__lshift__, left, right),
     ">>": lambda left, right: _corners(int.__rshift__, left, right),
-    "&": _and,
-    "|": _exactly(int.__or__),
-    "^": _exactly(int.__xor__),
+    **{sign: partial(_bitwise, sign) for sign in "&|^"},
 }
 """None where the result is undefined. Shift counts must already be reduced to the operand's width."""
 

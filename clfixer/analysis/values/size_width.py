@@ -9,7 +9,7 @@ from clfixer.analysis.syntax.configurable import may_vary
 from clfixer.analysis.values.intervals import Bounds
 from clfixer.analysis.values.ranges import Range, RangeFrame
 from clfixer.core.lazy import lazy
-from clfixer.frontend.builtins.integer_functions import TYPED_BY_ARGUMENTS
+from clfixer.frontend.builtins.families import TYPED_BY_ARGUMENTS
 from clfixer.frontend.tree import COMPARISONS, Kind, Node
 from clfixer.frontend.unit import Unit
 
@@ -35,9 +35,9 @@ def typed_by(node: Node) -> list[Node]:
     """The children from whose types an expression gets its own."""
     kind = node.kind
     if kind == Kind.BINARY and node.operator not in COMPARISONS and node.operator not in ("&&", "||"):
-        return {"<<": node.children[:1], ">>": node.children[:1], ",": node.children[1:]}.get(
-            node.operator, node.children
-        )
+        if node.operator == ",":
+            return node.children[1:]
+        return node.children[:1] if node.operator in ("<<", ">>") else node.children
     if kind == Kind.PAREN or node.operator in ("+x", "-x", "~x"):
         return node.children
     if kind == Kind.CONDITIONAL:
@@ -82,10 +82,9 @@ class _Frame(RangeFrame):
         return value
 
     def store(self, variable: Node, value: Range | None) -> None:
-        is_full_range = (
-            value and not variable.type.pointer_sized and value.bounds == self.unknown(variable.type).bounds
-        )
-        super().store(variable, self.unknown(variable.type) if is_full_range else value)
+        unknown = self.unknown(variable.type)
+        is_full_range = value and not variable.type.pointer_sized and value.bounds == unknown.bounds
+        super().store(variable, unknown if is_full_range else value)
 
     def update(self, write: Node, old: Range, operand: Range | None) -> Observation[Range]:
         new = super().update(write, old, operand)
@@ -133,6 +132,5 @@ class _AnyOptionsFrame(_Frame):
 
 
 def _marked(value: Range, *sources: Range | None) -> Range:
-    return (
-        value._replace(form=_DEPENDS) if any(each and depends_on_width(each) for each in sources) else value
-    )
+    depends = any(each and depends_on_width(each) for each in sources)
+    return value._replace(form=_DEPENDS) if depends else value

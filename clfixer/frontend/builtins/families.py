@@ -1,6 +1,5 @@
 """Groups OpenCL C's built-in functions and type names by what rules need to know of them."""
 
-from clfixer.frontend.builtins.integer_functions import TYPED_BY_ARGUMENTS
 from clfixer.frontend.builtins.vector_access import vector_access
 
 VECTOR_LANES = (2, 3, 4, 8, 16)
@@ -14,6 +13,13 @@ DOUBLE_CONSTANTS = (
 
 SECOND_RESULT = frozenset({"fract", "frexp", "lgamma_r", "modf", "remquo", "sincos"})
 """They store a second result through their last argument."""
+TYPED_BY_ARGUMENTS = frozenset(
+    {
+        *("abs", "abs_diff", "add_sat", "bitselect", "clamp", "clz", "ctz", "hadd", "mad_hi", "mad_sat"),
+        *("max", "min", "mul_hi", "popcount", "rhadd", "rotate", "select", "sub_sat"),
+    }
+)
+"""Their result is as wide as their integer arguments."""
 INTEGER_FUNCTIONS = TYPED_BY_ARGUMENTS | {"mul24", "mad24"}
 """They have forms for integers, and some for floats too."""
 SIGNED_RESULT = frozenset({"sin", "cos", "tan", "sinpi", "cospi", "tanh"})

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 
 from clfixer.analysis.concurrency.lanes import Lanes
-from clfixer.analysis.syntax.call_graph import CallGraph, is_builtin
+from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.analysis.syntax.configurable import may_vary
+from clfixer.analysis.syntax.reachability import live_functions
 from clfixer.analysis.syntax.type_layout import held, members
 from clfixer.analysis.values import intervals
 from clfixer.analysis.values.def_use_webs import DECLARATIONS, Web, find_webs, is_wide
@@ -79,8 +80,7 @@ def _lossy(unit: Unit, conversions: list[Node]) -> Iterator[Report]:
 
 def _unsupported(unit: Unit) -> Iterator[Report]:
     candidates = wide_functions(unit)
-    calls = unit.analysis(CallGraph)
-    live = set(calls.reachable_from(unit.kernels or unit.functions, among=calls.may_lead_to(candidates)))
+    live = set(unit.analysis(live_functions)) if candidates else set()
     webs = find_webs(unit, candidates) if live.intersection(candidates) else []
     webs = [web for web in webs if any((node.function or node) in live for node in web.members)]
     sites = by_function([site for web in webs for site in sites_of(web)])
