@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 import typer
 
-from clfixer.cli.commands import COMPLETION_VARIABLE, app
+from clfixer.cli.commands import dispatch
 from clfixer.cli.console import CANNOT_DO_THE_JOB, complain
-from clfixer.cli.parsing import PROGRAM, usage_message
+from clfixer.cli.parsing import usage_message
 from clfixer.core.errors import ClfixerError
 
 
@@ -18,7 +18,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if getattr(sys, name) is None:  # Closed by the caller, as in `clfixer check . >&-`.
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
     try:
-        return _dispatch(list(sys.argv[1:] if argv is None else argv))
+        return dispatch(list(sys.argv[1:] if argv is None else argv))
     except typer.Exit as stop:
         return stop.exit_code
     except typer.TyperException as error:
@@ -32,15 +32,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     return CANNOT_DO_THE_JOB
-
-
-def _dispatch(words: list[str]) -> int:
-    command = typer.main.get_command(app)
-    if os.environ.get(COMPLETION_VARIABLE):
-        command.main(words, PROGRAM, COMPLETION_VARIABLE)  # Answers the shell, and exits.
-    # Not through `main`, which would turn a closed pipe into status 1: that one means findings.
-    with command.make_context(PROGRAM, words) as context:
-        return command.invoke(context) or 0
 
 
 def _die_of(number: int) -> int:

@@ -13,11 +13,10 @@ from clfixer.cli.progress import Progress
 from clfixer.cli.sources import Sources, given_profile
 from clfixer.core.errors import ClfixerError
 from clfixer.core.findings import Finding
-from clfixer.core.results import CheckResult, FixResult
+from clfixer.core.results import CheckResult, FixResult, VerifyResult
 from clfixer.core.wording import counted
 from clfixer.driver.cache import cached
-from clfixer.driver.settings import Settings
-from clfixer.driver.workers import Failure, Limits, map_isolated, time_limit
+from clfixer.driver.workers import Failure, configured_limits, map_isolated
 from clfixer.frontend.includes import reading_once
 from clfixer.frontend.program import Program
 from clfixer.project.discovery import is_source
@@ -32,9 +31,6 @@ Result = TypeVar("Result")
 Parsed = TypeVar("Parsed", CheckResult, FixResult)
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
-STATIC_LIMITS = Limits(seconds=120, memory_bytes=4 << 30)
-# No limit on memory, which the compilers would inherit. Each run of one has its own time limit.
-COMPILING_LIMITS = Limits(seconds=1800)
 
 
 class Batch(Sources):
@@ -44,13 +40,10 @@ class Batch(Sources):
         selection: Selection = DEFAULT_RULES,
         policy: ExitPolicy = ANY_ERROR,
         *,
-        unsafe: bool = False,
-        spells_out_fixes: bool = False,
         write_baseline: bool = False,
         skip_folder: str | None = None,
     ) -> None:
-        given = given_profile(inputs, selection, policy)
-        super().__init__(inputs, given, unsafe, spells_out_fixes, skip_folder)
+        super().__init__(inputs, given_profile(inputs, selection, policy), skip_folder)
         self._exit_zero = policy.exit_zero
         self.failures: list[str] = []
         self.baselines = None
@@ -64,34 +57,26 @@ class Batch(Sources):
         self,
         verb: str,
         task: Callable[[Program], Result],
-        programs: Iterable[Program],
+        programs: Sequence[Program],
         *,
         compiles: bool = False,
     ) -> dict[str, Result]:
-        """Results by path. A program that crashes its worker or exceeds a limit goes into `failures`."""
+        """Results by path, in order. A program that crashes or exceeds a limit goes into `failures`."""
         # The largest go first, so that no core is left alone with one at the end.
         queue = sorted(programs, key=lambda program: -len(program.source))
-        jobs = self.inputs.jobs or _cores()
+        jobs, limits = self.inputs.jobs or _cores(), configured_limits(compiles=compiles)
         # libclang starts a thread for each parse, to survive crashes. Workers do that already, at less cost.
         os.environ["LIBCLANG_NOTHREADS"] = "1"
         # A big dump gives very many results, and they have no cycles for the collector to find.
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         with Progress(verb, len(queue)) as progress:
             outcomes = map_isolated(
-                task,
-                queue,
-                jobs=jobs,
-                limits=_limits(compiles),
-                on_progress=progress.show,
-                diagnose=_beyond_limits,
+                task, queue, jobs=jobs, limits=limits, on_progress=progress.show, diagnose=_beyond_limits
             )
-        results = {}
-        for program, outcome in zip(queue, outcomes, strict=True):
-            if isinstance(outcome, Failure):
-                self.failures.append(outcome.about(program.path))
-            else:
-                results[program.path] = outcome
-        return results
+        by_path = {program.path: outcome for program, outcome in zip(queue, outcomes, strict=True)}
+        self.failures += [each.about(path) for path, each in by_path.items() if isinstance(each, Failure)]
+        ordered = ((program.path, by_path[program.path]) for program in programs)
+        return {path: each for path, each in ordered if not isinstance(each, Failure)}
 
     def caching(
         self, key: Callable[[Program], object], task: Callable[[Program], Parsed]
@@ -116,9 +101,6 @@ class Batch(Sources):
             for program in self.programs
         }
 
-    def in_order(self, results: Mapping[str, Result]) -> list[Result]:
-        return [results[program.path] for program in self.programs if program.path in results]
-
     def without_included_headers(self, results: Mapping[str, Parsed]) -> dict[str, Parsed]:
         """Drop the result of a header that another input includes: alone, a header may not even parse."""
         real = cache(os.path.realpath)
@@ -134,11 +116,11 @@ class Batch(Sources):
             path: result for path, result in results.items() if path not in headers or real(path) not in seen
         }
 
-    def reported(self, findings: Mapping[str, Sequence[Finding]]) -> list[Finding]:
-        """The findings that no baseline holds, without repeats, in the order of the inputs."""
-        ordered = {each.path: findings[each.path] for each in self.programs if each.path in findings}
-        self.note_failing_warnings(ordered)
-        return self.baselines.new(ordered) if self.baselines else merge(ordered.values())
+    def reported(self, results: Mapping[str, CheckResult | FixResult | VerifyResult]) -> list[Finding]:
+        """The findings that no baseline holds, without repeats."""
+        findings = {path: result.findings for path, result in results.items()}
+        self.note_failing_warnings(findings)
+        return self.baselines.new(findings) if self.baselines else merge(findings.values())
 
     def note_failing_warnings(self, findings: Mapping[str, Sequence[Finding]]) -> None:
         """`fail-on` is configured by file, so remember the findings of inputs on which a warning fails."""
@@ -146,17 +128,11 @@ class Batch(Sources):
             if self.profiles[path].fail_on != "error":
                 self._failing_warnings.update(each)
 
-    def describe(self, done: int, settings: Settings | None = None) -> str:
+    def describe(self, done: int) -> str:
         """Such as `3 files for clvk-v3d`."""
         files = counted(done + len(self.failures), "file")
-        targets = ", ".join(
-            dict.fromkeys(
-                target.name
-                for each in ([settings] if settings else self.all_settings)
-                for target in each.targets
-            )
-        )
-        return f"{f'{done} of ' if self.failures else ''}{files} for {targets}"
+        targets = dict.fromkeys(target.name for each in self.all_settings for target in each.targets)
+        return f"{f'{done} of ' if self.failures else ''}{files} for {', '.join(targets)}"
 
     def finish(
         self,
@@ -198,8 +174,3 @@ def _beyond_limits(program: Program, crashed: bool) -> str | None:
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _limits(compiles: bool) -> Limits:
-    limits = COMPILING_LIMITS if compiles else STATIC_LIMITS
-    return limits._replace(seconds=time_limit(limits.seconds))

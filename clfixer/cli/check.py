@@ -1,6 +1,11 @@
 """`clfixer check` reports the findings in files, or writes them to a baseline."""
 
+from typing import Annotated
+
+from typer import Option
+
 from clfixer.cli.batch import Batch
+from clfixer.cli.commands import EXIT_STATUS, command
 from clfixer.cli.options import ExitPolicy, Inputs, Selection
 from clfixer.core.errors import ClfixerError
 from clfixer.core.results import CheckResult
@@ -10,25 +15,32 @@ from clfixer.report import summary
 from clfixer.report.missing import most_missing
 
 
-def check_files(inputs: Inputs, selection: Selection, policy: ExitPolicy, *, write_baseline: bool) -> int:
-    batch = Batch(
-        inputs, selection, policy, spells_out_fixes=inputs.format == "sarif", write_baseline=write_baseline
-    )
+@command(epilog=EXIT_STATUS)
+def check(
+    inputs: Inputs,
+    selection: Selection,
+    policy: ExitPolicy,
+    write_baseline: Annotated[
+        bool, Option("--write-baseline", help="Accept all of today's findings.")
+    ] = False,
+) -> int:
+    """Report findings; needs no compiler and no GPU."""
+    batch = Batch(inputs, selection, policy, write_baseline=write_baseline)
+    is_sarif = inputs.format == "sarif"
 
-    def check(program: Program) -> CheckResult:
-        return pipeline_for(program).check(program, batch.settings(program))
+    def check_one(program: Program) -> CheckResult:
+        settings = batch.settings(program)._replace(spells_out_fixes=is_sarif)
+        return pipeline_for(program).check(program, settings)
 
-    results = batch.run("Checking", batch.caching(lambda _: "check", check), batch.programs)
+    results = batch.run("Checking", batch.caching(lambda _: ("check", is_sarif), check_one), batch.programs)
     counted = batch.without_included_headers(results)
-    findings = batch.reported({path: result.findings for path, result in counted.items()})
+    findings = batch.reported(counted)
     if batch.baselines and write_baseline:
         if batch.failures:
             raise ClfixerError(f"{min(batch.failures)}; no baseline was written")
         batch.baselines.write(selection)
     lines = [
-        *summary.skipped(
-            [note for result in batch.in_order(results) for note in result.skipped], inputs.show_all
-        ),
+        *summary.skipped([note for each in results.values() for note in each.skipped], inputs.show_all),
         *summary.by_rule(findings),
         *most_missing(findings),
         f"Checked {batch.describe(len(results))}: {summary.tally(findings)}.",

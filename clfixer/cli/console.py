@@ -2,7 +2,6 @@
 
 import os
 import sys
-from collections.abc import Sequence
 from typing import TextIO
 
 from clfixer.report.terminal import harmless, paint
@@ -32,10 +31,3 @@ def write(stream: TextIO, content: str | bytes) -> None:
 def complain(message: str, severity: str = "error") -> None:
     label = paint(f"{severity}:", severity, wants_colour(sys.stderr))
     write(sys.stderr, f"clfixer: {label} {harmless(message)}\n")
-
-
-def print_table(heading: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    """One line a row, however long, so that it can be grepped."""
-    widths = [max(map(len, column)) for column in zip(heading, *rows, strict=True)]
-    first, *others = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in (heading, *rows))
-    write(sys.stdout, "\n".join([paint(first, "bold", wants_colour(sys.stdout)), *others, ""]))

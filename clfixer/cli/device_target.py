@@ -2,23 +2,23 @@
 
 from typing import Any
 
-from clfixer.cli.targets import as_toml
-from clfixer.compilers.opencl import OpenCl, find_platform
-from clfixer.intercept.device_query import DEVICE_TYPES
-from clfixer.intercept.devices import Device, target_for
-from clfixer.intercept.probes import Prober, probe_files
+from clfixer.compilers.opencl import find_platform
+from clfixer.intercept.devices import DEVICE_TYPES, Device, target_for
+from clfixer.intercept.probes import PROBE_FILES, Prober
 from clfixer.targets import Target
 
 # The loader works these out from the other keys.
 _IMPLIED = ("name", "parse_options")
 
 
-def device_target_file(platform: str) -> str:
-    """For the first device of the platform with that in its name. Keys at their default are left out."""
+def describe_device(platform: str) -> tuple[str, dict[str, Any]]:
+    """A comment and the keys for the platform's first device. Keys at their default are left out."""
     opencl = find_platform(Target(platform, platform=platform))
     facts = opencl.ask("describe", *Device._fields, "max_work_item_sizes", "type", "opencl_c_features")
     device = Device._make(facts[field] for field in Device._fields)
-    target = target_for(device, _missing_capabilities(opencl, device))
+    binaries = opencl.ask("binaries", *map(str, PROBE_FILES)) if device.is_clvk else []
+    gaps = Prober(use_cache=False).missing(device, [bytes.fromhex(each) for each in binaries])
+    target = target_for(device, gaps or frozenset())
     keys: dict[str, Any] = target._asdict() | {
         "description": device.name,
         "platform": "" if device.is_clvk else opencl.platform.title,
@@ -34,9 +34,4 @@ def device_target_file(platform: str) -> str:
         for key, value in keys.items()
         if key not in _IMPLIED and value != Target._field_defaults[key]
     }
-    return as_toml(f"Read from the device: {driver}", stated)
-
-
-def _missing_capabilities(opencl: OpenCl, device: Device) -> frozenset[str]:
-    binaries = opencl.ask("binaries", *map(str, probe_files())) if device.is_clvk else []
-    return Prober(use_cache=False).missing(device, [bytes.fromhex(each) for each in binaries]) or frozenset()
+    return f"Read from the device: {driver}", stated

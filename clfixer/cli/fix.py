@@ -3,9 +3,14 @@
 import os
 import sys
 from collections.abc import Sequence
+from typing import Annotated
+
+from typer import Option
 
 from clfixer.cli.batch import Batch
+from clfixer.cli.commands import EXIT_STATUS, command
 from clfixer.cli.console import wants_colour, write
+from clfixer.cli.options import ExitPolicy, Inputs, Platform, Selection, Unsafe
 from clfixer.cli.output_dir import OutputDir
 from clfixer.cli.workspace import Workspace
 from clfixer.core.findings import FixSummary
@@ -20,28 +25,44 @@ from clfixer.report import merge, summary
 from clfixer.report.patch import for_terminal, patch
 
 
-def fix_files(batch: Batch, *, diff: bool, folder: str | None, compiles: bool, platform: str | None) -> int:
-    """Edit in place, or print a patch if `diff`, or write copies under `folder`."""
-    inputs = batch.inputs
+@command(epilog=EXIT_STATUS)
+def fix(
+    inputs: Inputs,
+    selection: Selection,
+    policy: ExitPolicy,
+    unsafe: Unsafe = False,
+    diff: Annotated[bool, Option("--diff", help="Print the patch, write nothing.")] = False,
+    folder: Annotated[
+        str | None,
+        Option("--output-dir", metavar="DIR", help="Leave the inputs alone and write each under DIR."),
+    ] = None,
+    verify: Annotated[
+        bool, Option("--verify", help="Compile the result, and go on repairing from what the compiler says.")
+    ] = False,
+    platform: Platform = None,
+) -> int:
+    """Rewrite, then report what is left."""
+    batch = Batch(inputs, selection, policy, skip_folder=folder)
     output_dir = None if folder is None else OutputDir(folder, batch.programs)
+    compiles = verify or platform is not None
     compilers = batch.compilers(platform) if compiles else {}
-    paths = [batch.stdin or path if path == STDIN else path for path in inputs.paths]
+    paths = [batch.stdin if path == STDIN else path for path in inputs.paths]
     if inputs.force_exclude:
         paths = [path for path in paths if path == batch.stdin or not batch.search.is_excluded(path)]
     workspace = Workspace(paths, batch.search, batch.dependents, batch.is_included)
 
-    def fix(program: Program) -> FixResult:
-        pipeline, settings = pipeline_for(program), batch.settings(program)
+    def fix_one(program: Program) -> FixResult:
+        pipeline, settings = pipeline_for(program), batch.settings(program)._replace(unsafe=unsafe)
         own = compilers.get(program.path, ())
         if output_dir:
             return pipeline.fix(program, settings, compilers=own, inline_headers=True)
         return pipeline.fix(program, settings, compilers=own, editable=workspace.is_editable)
 
     def key(program: Program) -> object:
-        return "fix a copy" if output_dir else ("fix", workspace.editable_headers(program))
+        return "fix", unsafe, "into a copy" if output_dir else workspace.editable_headers(program)
 
     # A compiler can change unnoticed, so its verdict is never cached.
-    task = fix if compiles else batch.caching(key, fix)
+    task = fix_one if compiles else batch.caching(key, fix_one)
 
     def fix_all(programs: list[Program]) -> dict[str, FixResult]:
         return batch.run("Fixing", task, programs, compiles=compiles)
@@ -70,11 +91,10 @@ def fix_files(batch: Batch, *, diff: bool, folder: str | None, compiles: bool, p
                     # An editor replaces its buffer with this, so after a failure it is the input.
                     _print(results[program.path].data if program.path in results else program.source)
 
-    ordered = batch.in_order(results)
-    left = batch.reported({path: result.findings for path, result in results.items()})
+    left = batch.reported(results)
     batch.note_failing_warnings({path: result.fixed for path, result in results.items()})
-    fixed = merge(result.fixed for result in ordered)
-    skipped = [note for result in ordered for note in result.skipped]
+    fixed = merge(result.fixed for result in results.values())
+    skipped = [note for result in results.values() for note in result.skipped]
     lines = [*summary.skipped(skipped, inputs.show_all), *summary.by_rule(left)]
     if changed:
         verb = "Would fix" if diff else "Fixed"
@@ -85,16 +105,16 @@ def fix_files(batch: Batch, *, diff: bool, folder: str | None, compiles: bool, p
     after = "" if not changed else " would be left" if diff else " left"
     lines.append(f"Checked {batch.describe(done)}: {summary.tally(left)}{after}.")
     lines += summary.fixable(
-        [each for each in left if each.fix and _needs_another_command(each.fix, batch.unsafe, bool(folder))]
+        [each for each in left if _needs_another_command(each.fix, unsafe, bool(folder))]
     )
-    lines += summary.compile_tests(compilation for result in ordered for compilation in result.compilations)
+    lines += summary.compile_tests(each for result in results.values() for each in result.compilations)
     stream = sys.stderr if stdout_is_taken else sys.stdout
     return batch.finish(left, lines, stream=stream, unwritten=fixed if diff else ())
 
 
-def _needs_another_command(fix: FixSummary, unsafe: bool, makes_copies: bool) -> bool:
+def _needs_another_command(fix: FixSummary | None, unsafe: bool, makes_copies: bool) -> bool:
     tried = ("input", "header", "copy") if makes_copies else ("input",)
-    return fix.reach not in tried or not (fix.safe or unsafe)
+    return fix is not None and (fix.reach not in tried or not (fix.safe or unsafe))
 
 
 def _print_patches(changes: Sequence[Change]) -> None:

@@ -10,18 +10,8 @@ from clfixer.cli.parsing import OPTION_ORDER
 from clfixer.core.findings import Severity
 from clfixer.core.options import BuildOptions
 from clfixer.report import FORMATS
-
-
-def target_names() -> list[str]:
-    from clfixer.targets import builtin_targets
-
-    return [target.name for target in builtin_targets()]
-
-
-def rule_names() -> list[str]:
-    from clfixer import rules
-
-    return rules.rule_names()
+from clfixer.rules import rule_names
+from clfixer.targets import target_names
 
 
 def target_option(default: str) -> Any:
@@ -80,9 +70,7 @@ class Inputs(NamedTuple):
         Option("--jobs", "-j", metavar="N", help="Files at a time. Default: all cores.", parser=_positive),
     ] = None
     no_cache: NoCache = False
-    config: Annotated[str | None, Option(metavar="FILE", help="Use this configuration for every file.")] = (
-        None
-    )
+    config: Annotated[str | None, Option(metavar="FILE", help="The configuration for every file.")] = None
     no_config: Annotated[bool, Option("--no-config", help="Read no configuration.")] = False
     exclude: Annotated[
         list[str], Option(metavar="PATTERN", help="Leave these files out too. Repeatable.")
@@ -126,9 +114,7 @@ class ExitPolicy(NamedTuple):
         Option(metavar="warning|error", help="Exit with 1 on a warning (default), or only on an error."),
     ] = None
     exit_zero: Annotated[bool, Option("--exit-zero", help="Give exit status 0 in spite of findings.")] = False
-    baseline: Annotated[str | None, Option(metavar="FILE", help="Leave out the findings in this file.")] = (
-        None
-    )
+    baseline: Annotated[str | None, Option(metavar="FILE", help="Leave out this file's findings.")] = None
     no_baseline: Annotated[bool, Option("--no-baseline", help="Show known findings too.")] = False
 
 

@@ -1,8 +1,11 @@
 """A progress bar, for runs that turn out long on a terminal."""
 
+import math
 import sys
 import time
-from typing import TYPE_CHECKING, Self
+from contextlib import ExitStack
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from clfixer.cli.console import is_capable_terminal
 
@@ -13,28 +16,20 @@ DELAY_SECONDS = 0.5
 REDRAW_SECONDS = 0.1
 
 
-class Progress:
+class Progress(ExitStack):
     def __init__(self, verb: str, total: int) -> None:
+        super().__init__()
         self.verb = verb
         self.total = total
-        self.wanted = is_capable_terminal(sys.stderr)
-        self.next_draw = time.monotonic() + DELAY_SECONDS
-        self.bar: rich.progress.Progress | None = None
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        if self.bar:
-            self.bar.stop()
+        self.next_draw = time.monotonic() + DELAY_SECONDS if is_capable_terminal(sys.stderr) else math.inf
 
     def show(self, done: int) -> None:
-        if self.wanted and time.monotonic() >= self.next_draw:
-            self.bar = self.bar or self._start()
-            self.bar.update(self.bar.task_ids[0], completed=done, refresh=True)
+        if time.monotonic() >= self.next_draw:
+            self._bar.update(self._bar.task_ids[0], completed=done, refresh=True)
             self.next_draw = time.monotonic() + REDRAW_SECONDS
 
-    def _start(self) -> "rich.progress.Progress":
+    @cached_property
+    def _bar(self) -> "rich.progress.Progress":
         from rich import console, progress
 
         # No refreshing thread and no redirection: workers are forked while the bar is up.
@@ -50,5 +45,4 @@ class Progress:
             redirect_stderr=False,
         )
         bar.add_task(self.verb, total=self.total)
-        bar.start()
-        return bar
+        return self.enter_context(bar)

@@ -27,14 +27,12 @@ def replay_recordings(inputs: Inputs, platform: str | None, device: str | None, 
     from clfixer.replay.differential import Outcome
     from clfixer.replay.proof import prove
 
-    proofs = batch.in_order(
-        batch.run("Replaying", partial(prove, toolchain, settings), programs, compiles=True)
-    )
+    proofs = batch.run("Replaying", partial(prove, toolchain, settings), programs, compiles=True).values()
     findings = merge(proof.findings for proof in proofs)
     outcomes = Counter(outcome for proof in proofs for outcome in proof.outcomes)
     rewritten = [proof for proof in proofs if proof.was_rewritten]
     lines = [
-        f"Replayed {batch.describe(len(proofs), settings)}: {summary.tally(findings)}.",
+        f"Replayed {batch.describe(len(proofs))}: {summary.tally(findings)}.",
         f"Launches: {outcomes[Outcome.MATCHES]} matched, {outcomes[Outcome.DIFFERS]} differed, "
         f"{outcomes[Outcome.NOT_COMPARED]} could not be compared. "
         f"{sum(proof.outcomes.count(Outcome.MATCHES) for proof in rewritten)} of the matches are in "

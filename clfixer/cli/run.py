@@ -4,9 +4,14 @@ import fcntl
 import os
 import signal
 from pathlib import Path
-from typing import NoReturn
+from typing import Annotated
 
+from typer import Argument, Option
+
+from clfixer.cli.commands import command
+from clfixer.cli.options import NoCache, Selection, Unsafe, target_option
 from clfixer.core.errors import ClfixerError
+from clfixer.driver.settings import Settings
 from clfixer.intercept.config import Config
 from clfixer.intercept.session import start
 
@@ -14,9 +19,31 @@ SPARE_DESCRIPTOR = 100
 """A file descriptor above those that shell scripts redirect."""
 
 
-def exec_hooked(command: list[str], config: Config) -> NoReturn:
-    if not command[0]:
+# From the program's name on, every word is the program's own.
+@command(context_settings={"allow_interspersed_args": False}, options_metavar="[OPTIONS] --")
+def run(
+    program: Annotated[list[str], Argument(metavar="PROGRAM...", help="The program and its arguments.")],
+    *,
+    targets: Annotated[list[str] | None, target_option("the device that the program builds for")] = None,
+    selection: Selection,
+    unsafe: Unsafe = False,
+    dump: Annotated[
+        str | None, Option(metavar="DIR", help="Save each program, its options and its fixed form.")
+    ] = None,
+    record: Annotated[
+        str | None, Option(metavar="DIR", help="Save kernel launches, for `verify --replay`.")
+    ] = None,
+    as_target: Annotated[
+        bool, Option("--as-target", help="Report the target's limits and extensions to the program.")
+    ] = False,
+    no_cache: NoCache = False,
+) -> None:
+    """Run a program, fixing each kernel that it builds."""
+    if not program[0]:
         raise ClfixerError("name the program to run: clfixer run [OPTIONS] -- PROGRAM")
+    select, extend_select, ignore = selection
+    settings = Settings.create(targets or (), select or None, extend_select, ignore, unsafe)
+    config = Config.create(settings, bool(targets), dump, record, as_target=as_target, cache=not no_cache)
     session = start(config._replace(sees_every_buffer=True), program_pid=os.getpid())
     # This copy is inherited, so the server also stays for children that the program leaves running.
     fcntl.fcntl(session.lifeline, fcntl.F_DUPFD, SPARE_DESCRIPTOR)
@@ -27,9 +54,9 @@ def exec_hooked(command: list[str], config: Config) -> NoReturn:
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
     try:
-        os.execvpe(command[0], command, environment)
+        os.execvpe(program[0], program, environment)
     except OSError as error:
-        raise ClfixerError(f"cannot run {command[0]}: {error.strerror}") from None
+        raise ClfixerError(f"cannot run {program[0]}: {error.strerror}") from None
 
 
 def _given_environment() -> dict[str, str]:

@@ -21,21 +21,16 @@ from clfixer.project.inputs import read_program, read_text_file, with_prelude
 class Sources:
     """Reads every input at once, so that a bad one stops the command before any work is done."""
 
-    def __init__(
-        self, inputs: Inputs, given: Profile, unsafe: bool, spells_out_fixes: bool, skip_folder: str | None
-    ) -> None:
+    def __init__(self, inputs: Inputs, given: Profile, skip_folder: str | None) -> None:
         self.inputs = inputs
-        self.unsafe = unsafe
         self.configuration = Configuration(inputs.config, search=not inputs.no_config, exclude=inputs.exclude)
         self._options = inputs.build_options()
-        self._given = given
-        self._spells_out_fixes = spells_out_fixes
         self._settings = cache(self._create_settings)
         self._included = cache(self._included_in)
         self._read_prelude = cache(_read_prelude)
-        self.profiles: dict[str, Profile] = {}
-        self.stdin: str | None = None
-        """The path that standard input goes by, if it is read."""
+        self._profile = cache(lambda path: self.configuration.profile(path).then(given))
+        self.stdin = inputs.stdin_filename or STDIN
+        """The path that standard input goes by."""
         self.search = Search(self.configuration.excludes, lambda text: complain(text, "warning"), skip_folder)
         paths = self.search.sources(inputs.paths, filter_named=inputs.force_exclude)
         self.dependents = self._dependents(paths) if inputs.with_dependents else []
@@ -46,9 +41,10 @@ class Sources:
             inputs.force_exclude and inputs.stdin_filename and self.search.is_excluded(inputs.stdin_filename)
         )
         paths = [] if self.is_stdin_excluded else paths
-        self.programs = [self._read(path) for path in (*paths, *self.dependents)]
+        self.programs = [self._program(path) for path in (*paths, *self.dependents)]
+        self.profiles = {program.path: self._profile(program.path) for program in self.programs}
         # An unknown rule or target is an error even when there is nothing to check.
-        self.all_settings = [self.settings(each) for each in self.programs] or [self._settings(self._given)]
+        self.all_settings = [self.settings(each) for each in self.programs] or [self._settings(given)]
 
     def settings(self, program: Program) -> Settings:
         return self._settings(self.profiles[program.path])
@@ -60,7 +56,7 @@ class Sources:
         known = set(map(os.path.realpath, taken))
         paths = map(os.path.normpath, self.search.walk(os.curdir) if changed else ())
         others = (path for path in paths if os.path.realpath(path) not in known)
-        return list(dependents(changed, others, lambda path: self._program(path, self._profile(path))))
+        return dependents(changed, others, self._program)
 
     def is_included(self, path: str) -> bool:
         """Whether any kernel in its git repository includes it; outside a repository, any in its folder."""
@@ -74,22 +70,14 @@ class Sources:
 
         paths: list[str] = []
         with suppress(OSError):  # A folder that was not given may be unreadable.
-            for path in self.search.walk(folder, is_deep=is_repository):
-                paths.append(path)
+            paths.extend(self.search.walk(folder, is_deep=is_repository))
         given = {os.path.realpath(each.path): each for each in self.programs}
-        return included_by(paths, lambda path: given.get(path) or self._program(path, self._profile(path)))
+        return included_by(paths, lambda path: given.get(path) or self._program(path))
 
-    def _read(self, path: str) -> Program:
-        is_stdin = path == STDIN
-        if is_stdin:
-            path = self.stdin = self.inputs.stdin_filename or STDIN
-        self.profiles[path] = self._profile(path)
-        return self._program(path, self.profiles[path], is_stdin=is_stdin)
-
-    def _profile(self, path: str) -> Profile:
-        return self.configuration.profile(path).then(self._given)
-
-    def _program(self, path: str, profile: Profile, *, is_stdin: bool = False) -> Program:
+    def _program(self, path: str) -> Program:
+        if is_stdin := path == STDIN:
+            path = self.stdin
+        profile = self._profile(path)
         program = read_program(path, self._options, _configured_options(profile), from_stdin=is_stdin)
         if self.configuration.is_prelude(path):
             program = program.shared("prelude")
@@ -97,10 +85,7 @@ class Sources:
 
     def _create_settings(self, profile: Profile) -> Settings:
         select = _default_rules() if profile.select is None and not self.inputs.no_cache else profile.select
-        settings = Settings.create(
-            profile.targets or (), select, profile.extend_select, profile.ignore, self.unsafe
-        )
-        return settings._replace(spells_out_fixes=self._spells_out_fixes)
+        return Settings.create(profile.targets or (), select, profile.extend_select, profile.ignore)
 
 
 def _default_rules() -> tuple[str, ...]:

@@ -84,7 +84,7 @@ class Workspace:
             pending = [
                 self._as_edited(inputs[path], files) for path, files in read.items() if self._is_stale(files)
             ]
-        return results
+        return {path: results[path] for path in inputs if path in results}
 
     def _changed_though_included(
         self, programs: Sequence[Program], results: dict[str, FixResult]

@@ -32,12 +32,12 @@ class Limits(NamedTuple):
     memory_bytes: int | None = None
 
 
-def time_limit(default: int) -> int:
-    """Seconds for one item, which the user can set."""
-    text = os.environ.get("CLFIXER_TIME_LIMIT") or str(default)
+def configured_limits(*, compiles: bool = False) -> Limits:
+    """With a compile test there is more time, and no limit on memory, which the compilers would inherit."""
+    text = os.environ.get("CLFIXER_TIME_LIMIT") or ("1800" if compiles else "120")
     if not text.isdecimal() or not int(text):
         raise ClfixerError(f"CLFIXER_TIME_LIMIT: {text!r} is not a positive number of seconds")
-    return min(int(text), 1 << 30)
+    return Limits(min(int(text), 1 << 30), None if compiles else 4 << 30)
 
 
 class Failure(NamedTuple):

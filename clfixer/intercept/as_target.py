@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterable, Sequence
 
-from clfixer.intercept.device_query import DEVICE_TYPES, Query
+from clfixer.intercept.devices import DEVICE_TYPES, Query
 from clfixer.intercept.wire import Reply
 from clfixer.targets import Target
 

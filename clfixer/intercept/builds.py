@@ -1,6 +1,6 @@
 """Answers the shim's request to build a program, from the cache or with a job for a worker."""
 
-from functools import cache, partial
+from functools import partial
 
 from clfixer.core.errors import ClfixerError
 from clfixer.driver import pipeline
@@ -16,7 +16,7 @@ from clfixer.intercept.devices import read_devices, target_for
 from clfixer.intercept.dump import dump
 from clfixer.intercept.padding import guarantees
 from clfixer.intercept.pool import Job
-from clfixer.intercept.probes import Prober, probe_requests
+from clfixer.intercept.probes import PROBE_FILES, Prober
 from clfixer.intercept.submission import Submission
 from clfixer.intercept.wire import Reply, Request
 from clfixer.lowering import NARROW_SIZES
@@ -25,7 +25,6 @@ from clfixer.lowering import NARROW_SIZES
 class Builds:
     def __init__(self, config: Config) -> None:
         self._config = config
-        self._settings = cache(config.settings)
         self._prober = Prober(config.cache)
         self._caveat: str | None = None
         """The warning that clspv is missing: None until it applies, and empty once it has been printed."""
@@ -34,16 +33,16 @@ class Builds:
         devices = read_devices(request)
         submission = Submission.read(request, searches_folder=not devices[0].is_clvk)
         try:
-            targets = self._config.targets
+            targets = self._config.settings.targets
             if not targets:
                 gaps = self._prober.missing(devices[0], request["probe-binary"])
                 if gaps is None:
-                    return probe_requests()
+                    return [("probe", file.read_bytes()) for file in PROBE_FILES]
                 targets = tuple(dict.fromkeys(target_for(device, gaps) for device in devices))
-            program, settings = submission.program(), self._settings(targets)
+            program = submission.program()
             is_narrow = all(device.address_bits == 32 for device in devices)
             given = guarantees(self._config, devices) + (NARROW_SIZES,) * is_narrow
-            settings = settings._replace(guarantees=given)
+            settings = self._config.settings._replace(targets=targets, guarantees=given)
         except ClfixerError as error:
             return self._reply(submission, Failure(str(error)))
 
@@ -54,8 +53,10 @@ class Builds:
     def answer_rtc(self, request: Request) -> Reply | Job:
         submission = rtc.read_submission(request)
         try:
-            settings = self._settings(self._config.targets or (rtc.built_for(submission),))
-            return self._advice(submission, submission.program(), settings)
+            targets = self._config.settings.targets or (rtc.built_for(submission),)
+            return self._advice(
+                submission, submission.program(), self._config.settings._replace(targets=targets)
+            )
         except ClfixerError as error:
             return self._reply(submission, Failure(str(error)))
 
@@ -65,9 +66,8 @@ class Builds:
             entry = ProgramEntry(program, ("advice", settings, repair.installed_tools()))
             if advice := entry.load():
                 return self._reply(submission, advice)
-        return Job(
-            partial(_fix, program, settings, entry, self._config.seconds), partial(self._reply, submission)
-        )
+        task = partial(_fix, program, settings, entry, self._config.limits.seconds)
+        return Job(task, partial(self._reply, submission))
 
     def _reply(self, submission: Submission, outcome: Advice | Failure) -> Reply:
         advice = unfixed(submission.path, outcome.reason) if isinstance(outcome, Failure) else outcome

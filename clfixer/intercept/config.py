@@ -1,72 +1,48 @@
 """The options of `clfixer run` and `clfixer.hook`, checked before the program starts."""
 
 import os
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from clfixer.core.errors import ClfixerError
 from clfixer.driver.settings import Settings
-from clfixer.driver.workers import time_limit
-from clfixer.targets import Target
+from clfixer.driver.workers import Limits, configured_limits
 
-DEFAULT_SECONDS = 120
+Folder = str | os.PathLike[str] | None
 
 
 class Config(NamedTuple):
-    targets: tuple[Target, ...]
-    """If empty, each program is fixed for the devices that it is built for."""
-    select: tuple[str, ...] | None
-    extend_select: tuple[str, ...]
-    ignore: tuple[str, ...]
-    unsafe: bool
+    settings: Settings
+    """If it has no targets, each program is fixed for the devices that it is built for."""
     dump: str | None
+    record: str | None
     as_target: bool
     cache: bool
-    seconds: int
-    """The time limit for fixing one program."""
-    record: str | None = None
+    limits: Limits
     sees_every_buffer: bool = False
     """True where the shim is in place before the program starts."""
 
     @classmethod
     def create(
         cls,
-        targets: Iterable[str | Target],
-        select: Iterable[str] | None,
-        extend_select: Iterable[str],
-        ignore: Iterable[str],
+        settings: Settings,
+        names_targets: bool,
+        dump: Folder,
+        record: Folder,
         *,
-        unsafe: bool,
-        dump: str | os.PathLike[str] | None,
         as_target: bool,
         cache: bool,
-        record: str | os.PathLike[str] | None = None,
     ) -> "Config":
         """Raises for every mistake now: once the program runs, clfixer must not get in its way."""
-        named = list(targets)
-        if as_target and not named:
+        if as_target and not names_targets:
             raise ClfixerError("--as-target needs a --target to report")
-        config = cls(
-            (),
-            None if select is None else tuple(select),
-            tuple(extend_select),
-            tuple(ignore),
-            unsafe,
-            None if dump is None else os.path.abspath(dump),
-            as_target,
-            cache,
-            time_limit(DEFAULT_SECONDS),
-            None if record is None else os.path.abspath(record),
-        )
-        loaded = config.settings(named).targets
-        if config.dump:
-            _make_folder(os.path.join(config.dump, "fixed"), 0o777, f"the dump folder {dump}")
-        if config.record:
-            _make_folder(config.record, 0o700, f"the folder {record}")
-        return config._replace(targets=tuple(loaded) if named else ())
-
-    def settings(self, targets: Iterable[str | Target]) -> Settings:
-        return Settings.create(list(targets), self.select, self.extend_select, self.ignore, self.unsafe)
+        settings = settings if names_targets else settings._replace(targets=())
+        dumps, recordings = (None if each is None else os.path.abspath(each) for each in (dump, record))
+        config = cls(settings, dumps, recordings, as_target, cache, configured_limits())
+        if dumps:
+            _make_folder(os.path.join(dumps, "fixed"), 0o777, f"the dump folder {dump}")
+        if recordings:
+            _make_folder(recordings, 0o700, f"the folder {record}")
+        return config
 
 
 def _make_folder(path: str, mode: int, description: str) -> None:

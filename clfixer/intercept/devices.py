@@ -1,15 +1,48 @@
 """Derives a target from what a device reports, for runs that name no target."""
 
 import sys
+from enum import IntEnum
 from functools import cache
 from typing import Any, NamedTuple
 
-from clfixer.intercept.device_query import Query
-from clfixer.intercept.wire import Reply, Request
+from clfixer.intercept.wire import Request
 from clfixer.targets import Target, builtin_targets
 from clfixer.targets.implied import with_implied
 
 CLVK_VERSION = "CLVK on Vulkan"
+DEVICE_TYPES = {"gpu": 1 << 2, "cpu": 1 << 1, "accelerator": 1 << 3}
+
+
+class Query(IntEnum):
+    """The constants of `clGetDeviceInfo`, so that the server needs no OpenCL binding."""
+
+    TYPE = 0x1000
+    MAX_WORK_GROUP_SIZE = 0x1004
+    MAX_WORK_ITEM_SIZES = 0x1005
+    PREFERRED_VECTOR_WIDTH_DOUBLE = 0x100B
+    ADDRESS_BITS = 0x100D
+    MAX_PARAMETER_SIZE = 0x1017
+    MAX_CONSTANT_BUFFER_SIZE = 0x1020
+    MAX_CONSTANT_ARGS = 0x1021
+    LOCAL_MEM_TYPE = 0x1022
+    LOCAL_MEM_SIZE = 0x1023
+    NAME = 0x102B
+    VENDOR = 0x102C
+    DRIVER_VERSION = 0x102D
+    PROFILE = 0x102E
+    VERSION = 0x102F
+    EXTENSIONS = 0x1030
+    DOUBLE_FP_CONFIG = 0x1032
+    HALF_FP_CONFIG = 0x1033
+    PREFERRED_VECTOR_WIDTH_HALF = 0x1034
+    NATIVE_VECTOR_WIDTH_DOUBLE = 0x103B
+    NATIVE_VECTOR_WIDTH_HALF = 0x103C
+    EXTENSIONS_WITH_VERSION = 0x1060
+    OPENCL_C_FEATURES = 0x106F
+
+    @property
+    def packed(self) -> bytes:
+        return self.to_bytes(4, sys.byteorder)
 
 
 class Device(NamedTuple):
@@ -33,8 +66,7 @@ class Device(NamedTuple):
         return CLVK_VERSION in self.version
 
 
-def device_queries() -> Reply:
-    return [("device-query", Query[field.upper()].packed) for field in Device._fields]
+DEVICE_QUERIES = [("device-query", Query[field.upper()].packed) for field in Device._fields]
 
 
 def read_devices(request: Request) -> list[Device]:

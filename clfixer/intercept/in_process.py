@@ -5,27 +5,29 @@ import os
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
-from typing import Self
 
-from clfixer.driver.settings import Names, listed
+from clfixer.driver.settings import Names, Settings, listed
 from clfixer.intercept.config import Config
 from clfixer.intercept.session import Session, start
 from clfixer.targets import Target
 
 
-class Hook:
-    """Active from its creation until `close`, the end of a `with` block or the end of the process."""
+class Hook(ExitStack):
+    """Active from its creation until `close`, the end of a `with` block or the end of the process.
+
+    After that, builds are left alone. Programs that were built keep their fixes.
+    """
 
     def __init__(self, session: Session) -> None:
-        self._undo = ExitStack()
-        self._undo.callback(os.close, session.lifeline)
+        super().__init__()
+        self.callback(os.close, session.lifeline)
         self._attach(session)
         changes = session.changes_to(os.environ)
-        self._undo.callback(_update_environment, {name: os.environ.get(name) for name in changes})
+        self.callback(_update_environment, {name: os.environ.get(name) for name in changes})
         _update_environment(changes)
         # pyopencl reads its variable once, on import.
         if (pyopencl := sys.modules.get("pyopencl")) and changes["PYOPENCL_NO_CACHE"] == "1":
-            self._undo.callback(
+            self.callback(
                 setattr, pyopencl, "_PYOPENCL_NO_CACHE", getattr(pyopencl, "_PYOPENCL_NO_CACHE", False)
             )
             vars(pyopencl)["_PYOPENCL_NO_CACHE"] = True
@@ -36,18 +38,8 @@ class Hook:
         shim.clfixer_session.restype = shim.clfixer_attach.restype = ctypes.c_void_p
         shim.clfixer_attach.argtypes = [ctypes.c_void_p]
         before = shim.clfixer_attach(shim.clfixer_session(os.fsencode(session.socket_path), session.seconds))
-        self._undo.callback(shim.clfixer_attach, before)
+        self.callback(shim.clfixer_attach, before)
         shim.clfixer_rebind()
-
-    def close(self) -> None:
-        """Later builds are left alone. Programs that were built keep their fixes."""
-        self._undo.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
 
 def hook(
@@ -65,17 +57,10 @@ def hook(
 
     The arguments are the options of `clfixer run`. Without `target`, fixes are for the device itself.
     """
-    config = Config.create(
-        [target] if isinstance(target, str | Target) else target,
-        None if select is None else listed(select),
-        listed(extend_select),
-        listed(ignore),
-        unsafe=unsafe,
-        dump=dump,
-        as_target=as_target,
-        cache=cache,
-    )
-    return Hook(start(config))
+    targets = [target] if isinstance(target, str | Target) else list(target)
+    chosen = None if select is None else listed(select)
+    settings = Settings.create(targets, chosen, listed(extend_select), listed(ignore), unsafe)
+    return Hook(start(Config.create(settings, bool(targets), dump, None, as_target=as_target, cache=cache)))
 
 
 def _update_environment(changes: Mapping[str, str | None]) -> None:

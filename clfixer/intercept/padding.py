@@ -31,7 +31,7 @@ def _padded_version(config: Config) -> str | None:
     """What a device's version string must hold for its buffers to be padded."""
     if not config.sees_every_buffer:
         return None
-    if not config.targets:
+    if not (targets := config.settings.targets):
         return CLVK_VERSION
-    is_lowered = any(each.compiler == "clspv" or not (each.int8 and each.int16) for each in config.targets)
+    is_lowered = any(each.compiler == "clspv" or not (each.int8 and each.int16) for each in targets)
     return "" if is_lowered else None

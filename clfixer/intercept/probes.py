@@ -13,7 +13,6 @@ from clfixer.compilers.spirv import Capability, Op, decode
 from clfixer.core.errors import ClfixerError
 from clfixer.driver.cache import Entry
 from clfixer.intercept.devices import Device
-from clfixer.intercept.wire import Reply
 
 FOLDER = Path(__file__).parent / "probe_kernels"
 CAPABILITIES = {
@@ -25,15 +24,8 @@ CAPABILITIES = {
 }
 """Each key names a probe's file, and the field of `Target` that it decides."""
 
+PROBE_FILES = [FOLDER / f"{name}.cl" for name in CAPABILITIES]
 SPIRV_MAGIC = struct.pack("=I", 0x07230203)
-
-
-def probe_files() -> list[Path]:
-    return [FOLDER / f"{name}.cl" for name in CAPABILITIES]
-
-
-def probe_requests() -> Reply:
-    return [("probe", file.read_bytes()) for file in probe_files()]
 
 
 class Prober:
@@ -47,17 +39,14 @@ class Prober:
         """`binaries` are the built probes, if there are any yet. None means that they are needed."""
         if not device.is_clvk:
             return frozenset()
-        if self._known.get(device) is None and self._use_cache:
-            self._known[device] = _entry(device).load()
+        entry: Entry[frozenset[str]] | None = Entry(("gaps", device)) if self._use_cache else None
+        if self._known.get(device) is None and entry:
+            self._known[device] = entry.load()
         if self._known.get(device) is None and binaries:
             self._known[device] = gaps = _missing(binaries)
-            if self._use_cache:
-                _entry(device).store(gaps)
+            if entry:
+                entry.store(gaps)
         return self._known.get(device)
-
-
-def _entry(device: Device) -> Entry[frozenset[str]]:
-    return Entry(("gaps", device))
 
 
 def _missing(binaries: list[bytes]) -> frozenset[str]:

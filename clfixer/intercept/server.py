@@ -9,20 +9,18 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from clfixer.driver.workers import Limits
 from clfixer.intercept import wire
 from clfixer.intercept.advice import unfixed
 from clfixer.intercept.as_target import device_answers
 from clfixer.intercept.builds import Builds
 from clfixer.intercept.config import Config
-from clfixer.intercept.devices import device_queries
+from clfixer.intercept.devices import DEVICE_QUERIES
 from clfixer.intercept.idle import IdleNotice
 from clfixer.intercept.padding import padding_settings
 from clfixer.intercept.pool import Job, Pool
 from clfixer.intercept.recorder import Recorder
 from clfixer.intercept.wire import Reply, Request
 
-WORKER_MEMORY_BYTES = 4 << 30
 STALLED_CLIENT_SECONDS = 2
 PROGRAM_POLL_SECONDS = 0.2
 
@@ -54,7 +52,7 @@ class _Server:
         }
         if config.record:
             self._handlers[b"launch"] = Recorder(config.record).answer
-        self._pool = Pool(Limits(config.seconds, WORKER_MEMORY_BYTES))
+        self._pool = Pool(config.limits)
         self._listener = listener
         self._connections: set[socket.socket] = set()
         self._events = selectors.PollSelector()
@@ -109,6 +107,6 @@ class _Server:
 
 
 def _hello(config: Config, request: Request) -> Reply:
-    answers = device_answers(config.targets) if config.as_target else ()
+    answers = device_answers(config.settings.targets) if config.as_target else ()
     recording = [("record", b"")] if config.record else []
-    return [*device_queries(), *answers, *padding_settings(config), *recording]
+    return [*DEVICE_QUERIES, *answers, *padding_settings(config), *recording]

@@ -73,7 +73,7 @@ def start(config: Config, *, program_pid: int = 0) -> Session:
         if program_pid:
             # Only a failed exec gets to this. The server must then not add that nothing was built.
             atexit.register(_report_not_run, path)
-        return Session(shim, path, config.seconds, lifeline, program_pid)
+        return Session(shim, path, config.limits.seconds, lifeline, program_pid)
     except BaseException:
         shutil.rmtree(folder)
         raise

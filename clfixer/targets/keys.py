@@ -21,7 +21,8 @@ _WORDING = {
 def checked_keys(table: dict[str, Any], file: str) -> dict[str, Any]:
     for key, value in table.items():
         if key not in _KINDS:
-            raise ClfixerError(f"{file}: unknown key {key!r}; {_hint(key)}")
+            hint = did_you_mean(key, _KINDS, f"the keys are {', '.join(sorted(_KINDS))}")
+            raise ClfixerError(f"{file}: unknown key {key!r}; {hint}")
         if not _fits(value, _KINDS[key]) or (key == "lanes" and not value):
             wanted = _WORDING.get(_KINDS[key]) or " or ".join(map(repr, get_args(_KINDS[key])))
             raise ClfixerError(f"{file}: {key} must be {wanted}, not {value!r}")
@@ -41,7 +42,3 @@ def _fits(value: object, kind: Any) -> bool:
     if kind is int:
         return type(value) is int and value > 0
     return type(value) is kind
-
-
-def _hint(key: str) -> str:
-    return did_you_mean(key, _KINDS, f"the keys are {', '.join(sorted(_KINDS))}")

@@ -27,19 +27,19 @@ _load_builtin = cache(_load)
 
 
 def builtin_targets() -> list[Target]:
-    return [load_target(name) for name in _builtin_names()]
+    return [load_target(name) for name in target_names()]
 
 
 @cache
-def _builtin_names() -> list[str]:
+def target_names() -> list[str]:
     return sorted(path.stem for path in FOLDER.glob("*.toml"))
 
 
 def _locate(name: str, folder: Path, context: str = "") -> Path:
     if name.endswith(".toml"):
         return folder / name
-    if name not in _builtin_names():
-        known = ", ".join(_builtin_names())
+    if name not in target_names():
+        known = ", ".join(target_names())
         raise ClfixerError(f"{context}unknown target {name!r}; choose from {known}, or name a .toml file")
     return FOLDER / f"{name}.toml"
 

@@ -243,6 +243,7 @@ def test_check_imports_nothing_heavy():
     modules = imported("check", *PI, "k.cl", "--no-cache")
     assert "clfixer.driver.pipeline" in modules
     assert not modules & {"rich", "pydantic", "pyopencl", "numpy", "multiprocessing"}
+    assert not modules & {"clfixer.cli.workspace", "clfixer.intercept.session"}
     optional = (
         "project.config.file",
         "project.baseline",
@@ -290,3 +291,9 @@ def test_summary_names_the_command_that_can_fix_a_header():
     assert clfixer("fix", *apple, "--output-dir", "out", "shared").returncode == 0
     put("shared/clfixer.toml", b'define-sets = [["A"], ["B"]]')
     assert advice(*apple, "shared") == "1 fixable with `clfixer run`."
+
+
+def test_sarif_has_its_edits_after_a_cached_run_in_another_format():
+    put("k.cl", NARROWED)
+    clfixer("check", *PI, "k.cl")
+    assert b"insertedContent" in clfixer("check", *PI, "k.cl", "--format", "sarif").stdout

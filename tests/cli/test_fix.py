@@ -214,3 +214,9 @@ def test_extended_attributes_stay_and_the_time_of_change_moves_on():
     os.utime(kernel, (1, 1))
     assert clfixer("fix", *PI, kernel).returncode == 0
     assert os.getxattr(kernel, "user.origin") == b"vendor" and kernel.stat().st_mtime > 1
+
+
+def test_an_unsafe_fix_is_never_served_from_the_cache_without_unsafe():
+    source = b"kernel void k(global uchar *out)\n{\n    out[get_global_id(0)] = 1;\n}\n"
+    for flags, is_changed in [((), False), (("--unsafe",), True), ((), False)]:
+        assert (clfixer("fix", *PI, *flags, "-", stdin=source).stdout != source) == is_changed
