@@ -1,7 +1,5 @@
 """Compares the buffers that two devices left: integers exactly, and floats within a tolerance."""
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,18 +12,10 @@ APPROXIMATE_TOLERANCE = 2.0**-10
 """The 8192 ulp that OpenCL allows `half_` functions and relaxed mathematics."""
 
 
-class Difference(NamedTuple):
-    words: int
-    """How many 32-bit words differ."""
-    offset: int
-    """Where the first of them is, in bytes."""
-    expected: str
-    actual: str
-
-
 def difference(
     parameter: Parameter, before: bytes, expected: bytes, actual: bytes, *, is_approximate: bool
-) -> Difference | None:
+) -> str | None:
+    """How the buffer differs, as the rest of a sentence that starts with its name."""
     if expected == actual:
         return None
     old, wanted, found = (_words(data, parameter.padding) for data in (before, expected, actual))
@@ -38,8 +28,9 @@ def difference(
     if not differs.any():
         return None
     first = int(differs.argmax())
-    shown = (_show(words[first], parameter.content) for words in (wanted, found))
-    return Difference(int(differs.sum()), first * 4, *shown)
+    right, wrong = (_show(words[first], parameter.content) for words in (wanted, found))
+    share = f"{differs.sum()} of {differs.size} words"
+    return f"differs in {share}; at byte {first * 4} it holds {wrong}, not {right}"
 
 
 def same_in_another_order(expected: bytes, actual: bytes) -> bool:

@@ -46,21 +46,18 @@ class Verdict(NamedTuple):
         return f"<{self.outcome.value}: {self.reason}>"
 
 
-class Replayer:
+class Replayer(ExitStack):
     """Holds a process for each device until `close`."""
 
     def __init__(self, toolchain: Toolchain) -> None:
+        super().__init__()
         self.toolchain = toolchain
-        self._stack = ExitStack()
         platform, seconds = toolchain.reference.platform, toolchain.compiler.time_limit
-        environment = child_environment(self._stack.enter_context(temporary_folder()), platform.embedded)
+        environment = child_environment(self.enter_context(temporary_folder()), platform.embedded)
         self._opencl = Child("clfixer.replay.opencl_device", platform.number, seconds, environment)
         self._vulkan = vulkan_child(toolchain.device, seconds)
-        self._stack.callback(self._opencl.close)
-        self._stack.callback(self._vulkan.close)
-
-    def close(self) -> None:
-        self._stack.close()
+        self.callback(self._opencl.close)
+        self.callback(self._vulkan.close)
 
     @contextmanager
     def pair(
@@ -127,7 +124,5 @@ def _compare(
             reason = f"`{parameter.name}` holds the same values in another order, which atomics may decide"
             verdict = Verdict(Outcome.NOT_COMPARED, reason)
         elif fault:
-            where = f"`{parameter.name}` differs in {fault.words} of {-(-size // 4)} words"
-            first = f"at byte {fault.offset} it holds {fault.actual}, not {fault.expected}"
-            return Verdict(Outcome.DIFFERS, f"{where}; {first}")
+            return Verdict(Outcome.DIFFERS, f"`{parameter.name}` {fault}")
     return verdict

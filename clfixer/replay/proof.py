@@ -1,7 +1,6 @@
 """Fixes one recorded program as `clfixer run` would, replays its launches, and makes findings of them."""
 
 from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,12 +28,6 @@ class Proof(NamedTuple):
     compilation: Compilation
 
 
-class _Replayed(NamedTuple):
-    path: Path
-    kernel: str
-    verdict: Verdict
-
-
 def prove(toolchain: Toolchain, settings: Settings, program: Program) -> Proof:
     settings = settings._replace(guarantees=(PADDED_BUFFERS,))
     result = pipeline.fix(program, settings, compilers=[toolchain.compiler], inline_headers=True)
@@ -46,33 +39,31 @@ def prove(toolchain: Toolchain, settings: Settings, program: Program) -> Proof:
 
     _, module = toolchain.compiler.compile_module(program._replace(source=result.data))
     known = signatures(program, toolchain.compiler.target)
-    replayed = []
-    with closing(Replayer(toolchain)) as replayer, replayer.pair(program, module, known) as judge:
+    by_kernel: dict[str, dict[Path, Verdict]] = {}
+    with Replayer(toolchain) as replayer, replayer.pair(program, module, known) as judge:
         for path in paths:
             entry = read_recording(path)
             if isinstance(entry, Omission):
                 verdict = Verdict(Outcome.NOT_COMPARED, f"it was not recorded: {entry.reason}")
             else:
                 verdict = judge(entry)._replace(expected=(), actual=())
-            replayed.append(_Replayed(path, entry.kernel, verdict))
-    places = {name: signature.location for name, signature in known.items()}
-    findings = _findings(replayed, places, Location(program.path, 1, 1), toolchain)
-    return Proof(tuple(findings), [each.verdict.outcome for each in replayed], result.changed, compilation)
+            by_kernel.setdefault(entry.kernel, {})[path] = verdict
+    findings: list[Finding] = []
+    for kernel, verdicts in by_kernel.items():
+        place = known[kernel].location if kernel in known else Location(program.path, 1, 1)
+        findings += _findings(kernel, place, verdicts, toolchain)
+    outcomes = [each.outcome for verdicts in by_kernel.values() for each in verdicts.values()]
+    return Proof(tuple(findings), outcomes, result.changed, compilation)
 
 
 def _findings(
-    replayed: list[_Replayed], places: dict[str, Location], elsewhere: Location, toolchain: Toolchain
+    kernel: str, place: Location, verdicts: dict[Path, Verdict], toolchain: Toolchain
 ) -> Iterator[Finding]:
-    """One finding for each kernel and bad outcome, however many launches had it."""
-    target = toolchain.compiler.target.name
-    for kernel in dict.fromkeys(each.kernel for each in replayed):
-        launches = [each for each in replayed if each.kernel == kernel]
-        for outcome, (rule, severity, words) in _REPORTS.items():
-            if found := [each for each in launches if each.verdict.outcome is outcome]:
-                share = f"{len(found)} of {len(launches)} launches" if launches[1:] else "the launch"
-                message = f"in {share} of `{kernel}`, {words}: {found[0].verdict.reason}"
-                caveat = toolchain.caveat if outcome is Outcome.DIFFERS else None
-                notes = tuple(Note(text) for text in (f"see {found[0].path}", caveat) if text)
-                yield Finding(
-                    rule, severity, message, places.get(kernel, elsewhere), notes, targets=(target,)
-                )
+    """One finding for each bad outcome, however many of the kernel's launches had it."""
+    for outcome, (rule, severity, words) in _REPORTS.items():
+        if found := [path for path, verdict in verdicts.items() if verdict.outcome is outcome]:
+            share = f"{len(found)} of {len(verdicts)} launches" if len(verdicts) > 1 else "the launch"
+            message = f"in {share} of `{kernel}`, {words}: {verdicts[found[0]].reason}"
+            caveat = toolchain.caveat if outcome is Outcome.DIFFERS else None
+            notes = tuple(Note(text) for text in (f"see {found[0]}", caveat) if text)
+            yield Finding(rule, severity, message, place, notes, targets=(toolchain.compiler.target.name,))
