@@ -10,14 +10,12 @@ from clfixer.core.language import EVERY_LANGUAGE, Language
 from clfixer.core.options import BuildOptions
 from clfixer.core.results import CheckResult, FixResult, VerifyResult
 from clfixer.driver.limits import Measure
-from clfixer.driver.settings import Names, Settings, listed
+from clfixer.driver.settings import Names, Settings, Targets, listed
 from clfixer.frontend.program import Program
 from clfixer.project.inputs import require_text
 from clfixer.project.routing import pipeline_for_kernels
-from clfixer.targets import Target
 
 Result = TypeVar("Result")
-Targets = str | Target | Iterable[str | Target]
 FilePath = str | os.PathLike[str]
 
 
@@ -46,7 +44,7 @@ def check(
     **build: Unpack[Build],
 ) -> CheckResult:
     """Report what is wrong with `source` on the targets. Needs no compiler."""
-    program, settings = _program(source, **build), _settings(target, select, extend_select, ignore)
+    program, settings = _program(source, **build), Settings.create(target, select, extend_select, ignore)
     pipeline = pipeline_for_kernels(program)
     return _within_limits(lambda each: pipeline.check(each, settings), program)
 
@@ -64,7 +62,7 @@ def fix(
     **build: Unpack[Build],
 ) -> FixResult:
     """Rewrite `source` for the targets. A header that has to change is inlined."""
-    settings = _settings(target, select, extend_select, ignore, unsafe)
+    settings = Settings.create(target, select, extend_select, ignore, unsafe)
     program = _program(source, **build)
     compiled_for = settings.targets if verify or platform else ()
     compilers = [find_compiler(each, platform, program.language) for each in compiled_for]
@@ -81,7 +79,7 @@ def verify(
 ) -> VerifyResult:
     """Compile `source` with each target's own compiler, or on the OpenCL platform that is named."""
     program = _program(source, **build)
-    compilers = [find_compiler(each, platform, program.language) for each in _settings(target).targets]
+    compilers = [find_compiler(each, platform, program.language) for each in Settings.create(target).targets]
     return pipeline_for_kernels(program).verify(program, compilers)
 
 
@@ -104,22 +102,6 @@ def _within_limits(task: Callable[[Program], Result], program: Program) -> Resul
     if isinstance(outcome, Failure):
         raise ClfixerError(outcome.about(program.path))
     return outcome
-
-
-def _settings(
-    target: Targets,
-    select: Names | None = None,
-    extend_select: Names = (),
-    ignore: Names = (),
-    unsafe: bool = False,
-) -> Settings:
-    return Settings.create(
-        [target] if isinstance(target, str | Target) else list(target),
-        None if select is None else listed(select),
-        listed(extend_select),
-        listed(ignore),
-        unsafe,
-    )
 
 
 def _program(

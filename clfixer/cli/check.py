@@ -12,7 +12,6 @@ from clfixer.core.results import CheckResult
 from clfixer.frontend.program import Program
 from clfixer.project.routing import pipeline_for
 from clfixer.report import summary
-from clfixer.report.missing import most_missing
 
 
 @command(epilog=EXIT_STATUS)
@@ -42,7 +41,7 @@ def check(
     lines = [
         *summary.skipped([note for each in results.values() for note in each.skipped], inputs.show_all),
         *summary.by_rule(findings),
-        *most_missing(findings),
+        *summary.most_missing(findings),
         f"Checked {batch.describe(len(results))}: {summary.tally(findings)}.",
         *summary.fixable(findings),
         *summary.unchecked(each for result in counted.values() for each in result.unchecked),

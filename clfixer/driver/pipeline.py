@@ -2,10 +2,9 @@
 
 import gc
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import closing
-from functools import wraps
-from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING
 
 from clfixer.core.errors import ClfixerError
 from clfixer.core.results import CheckResult, FixResult, VerifyResult
@@ -13,42 +12,34 @@ from clfixer.driver.findings import findings_of
 from clfixer.driver.inspection import Inspection
 from clfixer.driver.settings import Settings
 from clfixer.driver.sharing import UnseenUsers, without_harm_to_includers
+from clfixer.edits.edit import SAME_OPTIONS, Fix
 from clfixer.frontend.program import Program
 
 if TYPE_CHECKING:
     from clfixer.compilers import Compiler
 
-P = ParamSpec("P")
-R = TypeVar("R")
-
 # Analyses recurse along an expression, and generators write sums of thousands of terms.
 _RECURSION_LIMIT = 50_000
 
 
-def _with_interpreter_tuned(
-    step: "Callable[Concatenate[Program, P], R]",
-) -> "Callable[Concatenate[Program, P], R]":
-    @wraps(step)
-    def run(program: Program, /, *arguments: P.args, **keywords: P.kwargs) -> R:
-        # Several threads may be in here, so the limit is only ever raised.
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
-        # While a tree is alive, the cycle collector walks it again and again and frees nothing.
-        was_collecting = gc.isenabled()
-        gc.disable()
-        try:
-            return step(program, *arguments, **keywords)
-        except RecursionError:
-            raise ClfixerError(f"{program.path}: nested too deeply to analyse") from None
-        finally:
-            if was_collecting:
-                gc.enable()
-
-    return run
+@contextmanager
+def _interpreter_tuned(program: Program) -> Iterator[None]:
+    # Several threads may be in here, so the limit is only ever raised.
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+    # While a tree is alive, the cycle collector walks it again and again and frees nothing.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    except RecursionError:
+        raise ClfixerError(f"{program.path}: nested too deeply to analyse") from None
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
-@_with_interpreter_tuned
 def check(program: Program, settings: Settings) -> CheckResult:
-    with closing(Inspection(program, settings)) as inspection:
+    with _interpreter_tuned(program), closing(Inspection(program, settings)) as inspection:
         # Offer only the fixes that `fix` would make in place.
         others = UnseenUsers(inspection, settings)
         reports = [others.with_safe_fix(without_harm_to_includers(report)) for report in inspection.reports]
@@ -56,7 +47,6 @@ def check(program: Program, settings: Settings) -> CheckResult:
         return CheckResult(findings, inspection.includes, inspection.unchecked)
 
 
-@_with_interpreter_tuned
 def fix(
     program: Program,
     settings: Settings,
@@ -73,24 +63,18 @@ def fix(
     # `check` starts faster without these.
     from clfixer.driver.fixing import Fixer
     from clfixer.driver.repair.repairer import Repairer
-    from clfixer.edits.edit import SAME_OPTIONS
     from clfixer.edits.inlining import with_headers_inlined
 
     if inline_headers:
         settings = settings._replace(guarantees=(*settings.guarantees, SAME_OPTIONS))
-    fixer = Fixer(
-        program,
-        settings,
-        lambda path, fix: (
-            (inline_headers and program.stands_alone)
-            or (fix.is_local and editable is not None and editable(path))
-        ),
-    )
+
+    def may_edit(path: str, fix: Fix) -> bool:
+        return (inline_headers and program.stands_alone) or bool(fix.is_local and editable and editable(path))
+
     repairer = Repairer(settings, lambda each: verify(each, compilers), inline_headers or settings.unsafe)
-    with closing(fixer):
-        reports = fixer.run(
-            skips_predictions=bool(compilers) and repairer.disproves_predictions(fixer.inspection)
-        )
+    with _interpreter_tuned(program), closing(Fixer(program, settings, may_edit)) as fixer:
+        is_disproved = bool(compilers) and repairer.disproves_predictions(fixer.inspection)
+        reports = fixer.run(skips_predictions=is_disproved)
         final = fixer.inspection
         repair = repairer.repair(final, reports)
         findings = findings_of(repair.left, program.path, spells_out_fixes=settings.spells_out_fixes)

@@ -11,6 +11,7 @@ from clfixer.targets import Target, load_target
 _ALWAYS_SELECTED = {"syntax-error", "unanalysed-code"}
 
 Names = str | Iterable[str]
+Targets = str | Target | Iterable[str | Target]
 
 
 def listed(names: Names) -> list[str]:
@@ -32,32 +33,29 @@ class Settings(NamedTuple):
     @classmethod
     def create(
         cls,
-        targets: Iterable[str | Target] = (),
-        select: Iterable[str] | None = None,
-        extend_select: Iterable[str] = (),
-        ignore: Iterable[str] = (),
+        targets: Targets = (),
+        select: Names | None = None,
+        extend_select: Names = (),
+        ignore: Names = (),
         unsafe: bool = False,
     ) -> "Settings":
         loaded = [
             target
-            for given in targets
-            for target in ([given] if isinstance(given, Target) else map(load_target, _split([given])))
+            for given in ([targets] if isinstance(targets, str | Target) else targets)
+            for target in ([given] if isinstance(given, Target) else map(load_target, _split(given)))
         ]
-        known = rule_names()
-        chosen = (
-            {name for name in known if load_rule(name).default} if select is None else _rules(select, known)
-        )
-        chosen = (chosen | _rules(extend_select, known) | _ALWAYS_SELECTED) - _rules(ignore, known)
+        chosen = {n for n in rule_names() if load_rule(n).default} if select is None else _rules(select)
+        chosen = (chosen | _rules(extend_select) | _ALWAYS_SELECTED) - _rules(ignore)
         return cls(tuple(dict.fromkeys(loaded)) or (load_target("portable"),), tuple(sorted(chosen)), unsafe)
 
 
-def _split(lists: Iterable[str]) -> list[str]:
-    return [name.strip() for names in lists for name in names.split(",")]
+def _split(lists: Names) -> list[str]:
+    return [name.strip() for names in listed(lists) for name in names.split(",")]
 
 
-def _rules(lists: Iterable[str], known: list[str]) -> set[str]:
+def _rules(lists: Names) -> set[str]:
     names = _split(lists)
     for name in names:
-        if name not in known:
+        if name not in rule_names():
             raise ClfixerError(unknown_rule(name))
     return set(names)

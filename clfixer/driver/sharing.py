@@ -20,21 +20,16 @@ _RETYPING_RULES = frozenset({"int64", "struct-padding"})
 
 def without_harm_to_includers(report: Report) -> Report:
     """Withholds a fix that may break the programs of which this text is known to be a part."""
-    fix = report.fix
-    if fix and report.unit.program.shared_as == "header" and not fix.is_local:
+    fix, unit, program = report.fix, report.unit, report.unit.program
+    if fix is None or fix.is_local:
+        return report
+    if program.shared_as == "header":
         return report.without_fix("another file includes this one; --output-dir fixes a copy")
-    if fix and _may_break_includers(report, fix):
-        return report.without_fix("it changes a macro, type or table that other parts of the program may use")
-    return report
-
-
-def _may_break_includers(report: Report, fix: Fix) -> bool:
-    unit = report.unit
-    is_linked = not unit.program.is_whole and unit.program.shared_as is None
+    is_linked = not program.is_whole and program.shared_as is None
     # What clang rejects here, it rejects in every includer.
-    if fix.is_local or report.explains or is_linked or not is_shared_text(unit):
-        return False
-    return _changes_definitions(unit, fix)
+    if report.explains or is_linked or not is_shared_text(unit) or not _changes_definitions(unit, fix):
+        return report
+    return report.without_fix("it changes a macro, type or table that other parts of the program may use")
 
 
 def _changes_definitions(unit: Unit, fix: Fix) -> bool:
@@ -63,10 +58,10 @@ class UnseenUsers:
 
     def _for_all_users(self, report: Report, fix: Fix) -> Fix:
         unit = report.unit
-        if fix.assumption or is_shared_text(unit):
-            return fix
+        path = unit.program.path
         # Nothing includes host source, and a literal that the host joins to others is marked as shared.
-        if _is_in_host_source(unit.program.path):
+        is_host_source = path.endswith(HOST_SUFFIXES) and not path.endswith(HEADER_SUFFIXES)
+        if fix.assumption or is_host_source or is_shared_text(unit):
             return fix
         if all(any(kernel.span.encloses(span) for kernel in unit.kernels) for span, _ in fix.edits):
             return fix
@@ -83,7 +78,3 @@ class UnseenUsers:
         program = self._inspection.program.shared("prelude")
         with closing(Inspection(program, self._settings._replace(rules=rules))) as part:
             return {(each.identity, each.targets): each.fix for each in part.reports if each.fix}
-
-
-def _is_in_host_source(path: str) -> bool:
-    return path.endswith(HOST_SUFFIXES) and not path.endswith(HEADER_SUFFIXES)

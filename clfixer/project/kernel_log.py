@@ -1,7 +1,7 @@
 """The pipeline for rocFFT's log of the kernels that it compiles: one run for each kernel in the file."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -29,14 +29,7 @@ def check(log: Program, settings: Settings) -> CheckResult:
     return joined_checks([pipeline.check(entry.program, settings) for entry in _entries(log)])
 
 
-def fix(
-    log: Program,
-    settings: Settings,
-    *,
-    compilers: "Sequence[Compiler]" = (),
-    inline_headers: bool = False,
-    editable: Callable[[str], bool] | None = None,
-) -> FixResult:
+def fix(log: Program, settings: Settings, *, compilers: "Sequence[Compiler]" = (), **_: object) -> FixResult:
     """Only the log itself is edited."""
     results, pieces, at = [], [], 0
     for entry in _entries(log):

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from clfixer.core.findings import Finding, FixSummary, Location
 from clfixer.report import Listing
 from clfixer.report.json import fix_object
-from clfixer.rules import all_rules
+from clfixer.rules import load_rule
 from clfixer.version import VERSION
 
 SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -32,7 +32,7 @@ def render(listing: Listing) -> str:
 
 
 def _rule(name: str) -> dict[str, object]:
-    rule = all_rules()[name]
+    rule = load_rule(name)
     return {
         "id": name,
         "shortDescription": {"text": rule.summary()},

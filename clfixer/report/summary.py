@@ -1,15 +1,18 @@
 """The lines that sum up a run: counts, what can be fixed and how, and what was not checked."""
 
 import os
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from clfixer.core.findings import Finding, Note, Reach
+from clfixer.core.missing import ALSO_MISSING, NO_HEADER, NO_NAME
 from clfixer.core.results import Compilation, Unchecked
 from clfixer.core.wording import counted
 
 FEWEST_FILES_FOR_TABLE = 4
 MOST_SKIPPED_LISTED = 3
+MOST_MISSING_LISTED = 8
 _WAYS_TO_FIX: dict[Reach, str] = {
     "input": "`clfixer fix{}`",
     "header": "`clfixer fix{}`, if its paths hold the headers too",
@@ -65,3 +68,26 @@ def compile_tests(compilations: Iterable[Compilation]) -> Iterator[str]:
     for compiler, passed in outcomes.items():
         failed = f", {passed.count(False)} failed" if not all(passed) else ""
         yield f"Compile test with {compiler}: {sum(passed)} passed{failed}."
+
+
+def most_missing(findings: Iterable[Finding]) -> Iterator[str]:
+    """The headers and names that many files lack, since one line of configuration would supply them."""
+    headers: dict[str, set[str]] = defaultdict(set)
+    names: dict[str, set[str]] = defaultdict(set)
+    for finding in findings:
+        if header := NO_HEADER.search(finding.message):
+            headers[header[1]].add(finding.path)
+        elif finding.rule == "syntax-error" and (name := NO_NAME.match(finding.message)):
+            lists = (note.message.partition(ALSO_MISSING)[2] for note in finding.notes)
+            for each in (name[1], *re.findall(r"\w+", " ".join(lists))):
+                names[each].add(finding.path)
+    for kind, paths, cure in (
+        ("Headers", headers, "`include-dirs`"),
+        ("Names", names, "`defines` or `prelude`"),
+    ):
+        counts = sorted(
+            (-len(files), each) for each, files in paths.items() if len(files) >= FEWEST_FILES_FOR_TABLE
+        )
+        if counts:
+            listed = ", ".join(f"{each} ({-count})" for count, each in counts[:MOST_MISSING_LISTED])
+            yield f"{kind} that many files lack, for {cure} in clfixer.toml: {listed}."

@@ -70,29 +70,23 @@ class MaskFlow:
     def _computed(self, node: Node, user: Node, is_whole: bool) -> None:
         operator = user.operator
         other = _other_operand(user, node)
+        is_shift = node.bare is self._seed and self._seed.operator == "<<"
+        is_low_bits = is_shift and operator == "-" and other.constant == 1  # As in `(1 << lane) - 1`.
         if operator in COMPARISONS:
             self._compared(node, user, is_whole)
-        elif operator in ("&&", "||", "!x") or (operator == "&" and self._keeps_low_bits(other)):
+        elif operator in ("&&", "||", "!x") or (operator == "&" and 0 < (other.constant or 0) <= _LOW_HALF):
             return
         elif operator in ("&", "|", "^"):
             self.meets_ballot |= self._is_ballot(other)
             self._follow(user, is_whole=is_whole)
         elif operator == ">>" and node is user.children[0]:
             self._follow(user, is_whole=False)
-        elif (
-            operator == "-"
-            and node.bare is self._seed
-            and self._seed.operator == "<<"
-            and other.constant == 1
-        ) or (operator in ("~x", "-x", "-") and self._is_masked_again(user)):
+        elif is_low_bits or (operator in ("~x", "-x", "-") and self._is_masked_again(user)):
             self._follow(user, is_whole=is_whole)
         else:
             # These set bits above the 32 that a narrow device has.
             self.obstacles.append(user)
             self._follow(user, is_whole=is_whole and operator == "~x")
-
-    def _keeps_low_bits(self, mask: Node) -> bool:
-        return 0 <= (mask.constant or -1) <= _LOW_HALF
 
     def _is_masked_again(self, node: Node) -> bool:
         user = node.user
@@ -109,11 +103,8 @@ class MaskFlow:
         if write.operator not in ("=", "&=", "|=", "^=", ">>="):
             self.obstacles.append(write)
         elif node is write.children[0]:
-            if (
-                write.operator == "="
-                and not self._is_ballot(write.children[1])
-                and write.children[1].constant
-            ):
+            value = write.children[1]
+            if write.operator == "=" and value.constant and not self._is_ballot(value):
                 self.obstacles.append(write)
         elif place.kind == Kind.NAME and place.declaration and place.declaration.kind == Kind.VARIABLE:
             self.meets_ballot |= write.operator != "=" and self._is_ballot(place)

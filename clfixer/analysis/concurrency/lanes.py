@@ -126,19 +126,20 @@ class Lanes:
             if each.admits(32) and not each.admits(64)
         )
 
-    def family(self, function: Node) -> set[Node]:
-        """The functions that run in one kernel with this one."""
+    def family(self, node: Node) -> set[Node]:
+        """The functions that run in one kernel with the node."""
+        function = function_of(node)
         if function not in self._families:
             graph = self.unit.analysis(CallGraph)
             self._families[function] = set(graph.reachable_from(graph.leading_to([function])))
         return self._families[function]
 
     def calls_near(self, node: Node, names: Iterable[str]) -> list[Node]:
-        family = self.family(function_of(node))
+        family = self.family(node)
         return [call for call in self.calls if call.name in names and call.function in family]
 
     def splits_near(self, node: Node) -> list[Split]:
-        family = self.family(function_of(node))
+        family = self.family(node)
         return [split for split in self.splits if split.node.function in family]
 
     def whole_use_near(self, node: Node) -> Node | None:
@@ -148,15 +149,15 @@ class Lanes:
             *(split.node for split in self.splits_near(node) if split.width is None),
             *(each.shuffle for each in self.ladders_near(node) if each.width is None),
         ]
-        return found[0] if found else None
+        return next(iter(found), None)
 
     def ladders_near(self, node: Node) -> list[Ladder]:
-        family = self.family(function_of(node))
+        family = self.family(node)
         return [ladder for ladder in self.ladders if ladder.shuffle.function in family]
 
     @lazy
     def splits(self) -> list[Split]:
-        functions = {each for call in self.calls for each in self.family(function_of(call))}
+        functions = {each for call in self.calls for each in self.family(call)}
         nodes = (
             node for f in self.unit.functions if f in functions for node in self.unit.search(_SPLITTING, f)
         )
@@ -201,7 +202,7 @@ class Lanes:
         found = []
         written_out: dict[tuple[Node | None, str], dict[int, Node]] = {}
         for shuffle in self.open_shuffles:
-            distance = distance_of(shuffle)
+            distance = next(iter(shuffle.arguments[1 + shuffle.name.endswith("_sync") :]), None)
             if distance is None or shuffle.name in ("__shfl", "__shfl_sync"):
                 continue
             if (step := self.fixed(distance)) is not None:
@@ -212,11 +213,10 @@ class Lanes:
                 found.append(ladder)
         for steps in written_out.values():
             longest = max(steps)
-            is_fitted = self.unit.analysis(Tailoring).covers(steps[longest].span) or self.width_tests(
-                steps[longest]
-            )
+            first = steps[longest]
+            is_fitted = self.unit.analysis(Tailoring).covers(first.span) or self.width_tests(first)
             if 2 * longest in WIDTHS and all(longest >> each in steps for each in range(_FEWEST_STEPS)):
-                found.append(Ladder(steps[longest], None if is_fitted else 2 * longest, None))
+                found.append(Ladder(first, None if is_fitted else 2 * longest, None))
         return found
 
     def _loop_ladder(self, shuffle: Node, counter: Node) -> Ladder | None:
@@ -243,10 +243,6 @@ def function_of(node: Node) -> Node:
     function = node.function
     assert function is not None
     return function
-
-
-def distance_of(shuffle: Node) -> Node | None:
-    return next(iter(shuffle.arguments[1 + shuffle.name.endswith("_sync") :]), None)
 
 
 def width_of(shuffle: Node) -> Node | None:

@@ -1,7 +1,7 @@
 """What the pointers of HIP and CUDA host code point to. It says only what holds on every path."""
 
 import re
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 from typing import Final, NamedTuple
 
 from clfixer.analysis.syntax.call_graph import is_builtin
@@ -62,14 +62,10 @@ class HostMemory:
         self.unit = unit
         self.nodes = {function: list(function.walk()) for function in unit.host_functions}
         """All those of each host function, parents first."""
-        self.calls = {
-            function: [node for node in nodes if node.kind == Kind.CALL]
-            for function, nodes in self.nodes.items()
-        }
         self.calls_to: dict[Node | None, list[Node]] = {}
         self.runtime_calls: list[tuple[str, Node]] = []
         """Each with its name less `hip` or `cuda`."""
-        for call in (call for calls in self.calls.values() for call in calls):
+        for call in (node for nodes in self.nodes.values() for node in nodes if node.kind == Kind.CALL):
             self.calls_to.setdefault(call.declaration, []).append(call)
             if name := runtime_name(call):
                 self.runtime_calls.append((name, call))
@@ -137,7 +133,7 @@ class HostMemory:
         """None where a class's own `new` or a placement may put the memory anywhere."""
         element = new.type.element
         # libclang does not say what the operands are, so the first bracket must tell.
-        head = list(takewhile(b";".__ne__, self.unit.spellings.tokens_from(new)))
+        head = list(takewhile(b";".__ne__, dropwhile(b"new".__ne__, self.unit.spellings.tokens_from(new))))
         is_plain = element.kind != TypeKind.RECORD or "HIP_vector" in element.identity
         if not is_plain or not head or head[1:2] == [b"("]:
             return None
@@ -289,11 +285,15 @@ def pointed_place(pointer: Node) -> Place | None:
     return place and (*place, "*")
 
 
+def user_past_casts(node: Node) -> Node:
+    user = node.user
+    assert user is not None
+    return user_past_casts(user) if user.kind == Kind.CAST else user
+
+
 def _is_allocated_into(address: Node) -> bool:
-    user = next(
-        (up for up in address.ancestors() if up.kind not in (Kind.PAREN, Kind.IMPLICIT, Kind.CAST)), None
-    )
-    return user is not None and runtime_name(user) in _ALLOCATORS and uncast(user.arguments[0]) is address
+    user = user_past_casts(address)
+    return runtime_name(user) in _ALLOCATORS and uncast(user.arguments[0]) is address
 
 
 def _library_block(node: Node) -> Block | None:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from clfixer.analysis.syntax.stringification import is_quoted
 from clfixer.driver.configurations import Checked
-from clfixer.driver.filters.doubts import with_doubts
 from clfixer.driver.filters.merging import merged
 from clfixer.driver.filters.missing import without_follow_on_errors
 from clfixer.driver.filters.suppression import unsuppressed
@@ -13,7 +13,21 @@ from clfixer.rules.rule import Report
 
 
 def filtered(checked: Sequence[Checked], settings: Settings) -> list[Report]:
-    reports = list(map(with_doubts, merged(checked)))
+    reports = list(map(_with_doubts, merged(checked)))
     reports = agreed_by_builds(reports, checked)
     reports = without_follow_on_errors(reports)
     return unsuppressed(reports, list(dict.fromkeys(each.unit for each in checked)), settings)
+
+
+def _with_doubts(report: Report) -> Report:
+    """Withholds a fix, or lowers a severity, where the tree does not show all that the text means."""
+    fix, unit = report.fix, report.unit
+    if any(gap.function and gap.function.span.encloses(report.span) for gap in unit.gaps):
+        # The part that clang did not understand may be what makes the code right.
+        report = report._replace(severity="warning")
+        return report.without_fix("the function was understood only in part") if fix else report
+    if fix and any(is_quoted(unit, edit.span) for edit in fix.edits):
+        return report.without_fix("a macro also makes a string of this text, which the kernel may print")
+    if fix and not fix.is_local and unit.errors and not report.explains:
+        return report.without_fix("clang could not parse all of the program, so the fix cannot be proved")
+    return report

@@ -1,7 +1,6 @@
 """Drops the reports that a comment such as `// clfixer: ignore[int64]` covers, and flags idle comments."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -35,8 +34,8 @@ class Suppression(NamedTuple):
 
 def unsuppressed(reports: list[Report], units: Sequence[Unit], settings: Settings) -> list[Report]:
     files = {file.path: file for unit in reversed(units) for file in unit.files}
-    found = {path: list(_suppressions(file)) for path, file in files.items()}
-    keys = {each.key for in_file in found.values() for each in in_file}
+    found = [each for file in files.values() for each in _suppressions(file)]
+    keys = {each.key for each in found}
     if not keys:
         return reports
     used: set[tuple[str, int, str]] = set()
@@ -56,15 +55,10 @@ def unsuppressed(reports: list[Report], units: Sequence[Unit], settings: Setting
     ]
     if UNUSED not in settings.rules:
         return kept
-    idle: dict[Span, list[Suppression]] = defaultdict(list)
-    for in_file in found.values():
-        for each in in_file:
-            if each.key not in used and keys.isdisjoint(_covering(*each.key[:2], UNUSED)):
-                idle[each.span].append(each)
+    idle = (each for each in found if each.key not in used and not keys & _covering(*each.key[:2], UNUSED))
     return kept + [
-        Report(span, "warning", message, rule=UNUSED, unit=units[0])
-        for span, suppressions in idle.items()
-        for each in suppressions
+        Report(each.span, "warning", message, rule=UNUSED, unit=units[0])
+        for each in idle
         if (message := _complaint(each, units, settings))
     ]
 

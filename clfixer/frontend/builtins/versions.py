@@ -1,5 +1,7 @@
 """The names whose meaning to clang depends on the version of OpenCL C, or on whether the device has fp64."""
 
+from clfixer.frontend.builtins.families import DOUBLE_CONSTANTS
+
 
 def _names(**families: str) -> tuple[str, ...]:
     return tuple(prefix + ending for prefix, endings in families.items() for ending in endings.split())
@@ -52,8 +54,9 @@ LATER_NAMES = (
 
 FP64_NAMES = (
     *("cl_khr_fp64", "__opencl_c_fp64", "atomic_double", "nan"),
+    *("HUGE_VAL", "DBL_EPSILON", "DBL_MAX", "DBL_MIN", *DOUBLE_CONSTANTS),
     *_names(__opencl_c_ext_fp64_=_FLOAT_ATOMICS),
     *(f"{prefix}double{lanes}" for prefix in ("", "as_", "convert_") for lanes in _LANES),
     *(f"convert_double{lanes}_rt{mode}" for lanes in _LANES for mode in "enpz"),
 )
-"""What needs fp64. `nan` of a `ulong` is a double."""
+"""What needs fp64, or is a float without it. `nan` of a `ulong` is a double."""

@@ -1,6 +1,6 @@
 """The pipeline for a file that is, or whose prelude is, host source: one run for each literal."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from clfixer.core.errors import ClfixerError
@@ -43,14 +43,7 @@ def _checked(literal: Literal | None, program: Program, settings: Settings) -> C
     return CheckResult(_placed(result.findings, literal), result.includes, tuple(unchecked))
 
 
-def fix(
-    file: Program,
-    settings: Settings,
-    *,
-    compilers: "Sequence[Compiler]" = (),
-    inline_headers: bool = False,
-    editable: Callable[[str], bool] | None = None,
-) -> FixResult:
+def fix(file: Program, settings: Settings, *, compilers: "Sequence[Compiler]" = (), **_: object) -> FixResult:
     """Only the file itself is edited. A prelude that is host source is fixed when it is the input."""
     kernels = _Kernels(file)
     doubtful = kernels.check_doubtful(settings)

@@ -21,7 +21,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     if target.exit_destructors:
         return
     memory = unit.analysis(HostMemory)
-    nodes, users = memory.nodes, _runtime_users(memory.calls)
+    nodes, users = memory.nodes, _runtime_users(memory)
     places: list[Span] = []
     for function, parts in nodes.items():
         if any(is_builtin(node, ("atexit",)) and _is_direct(node.arguments[0], nodes) for node in parts):
@@ -40,12 +40,11 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     yield from (Report(place, "warning", _MESSAGE, (_ADVICE,)) for place in dict.fromkeys(places))
 
 
-def _runtime_users(calls: dict[Node, list[Node]]) -> set[Node]:
+def _runtime_users(memory: HostMemory) -> set[Node]:
     users: set[Node] = set()
-    while (
-        new := {f for f, parts in calls.items() if any(_uses_runtime(node, users) for node in parts)} - users
-    ):
-        users |= new
+    calls = [call for each in memory.calls_to.values() for call in each]
+    while new := {call.function for call in calls if _uses_runtime(call, users)} - users - {None}:
+        users.update(filter(None, new))
     return users
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from clfixer.analysis.concurrency.lanes import Lanes, function_of, width_of
+from clfixer.analysis.concurrency.lanes import Lanes, width_of
 from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.analysis.syntax.platforms import is_nvidias_branch
 from clfixer.core.language import HIP
@@ -35,9 +35,8 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         # Two groups of 32 fit into a wavefront of 64, until something spans it. The reverse never fits.
         clash = lanes.whole_use_near(node) or (_shuffle_near(lanes, node) if width == 64 else None)
         if clash and (width == 64 or not _is_alongside(lanes, node, clash)):
-            message = f"this takes a wavefront to have {width} lanes, and it may have {others[0]}"
-            if len(target.lanes) == 1:
-                message = message.replace("may have", "has")
+            has = "has" if len(target.lanes) == 1 else "may have"
+            message = f"this takes a wavefront to have {width} lanes, and it {has} {others[0]}"
             if (node.function, width) not in fixes:
                 fixes[node.function, width] = _fix(unit, node, width)
             fix, note = fixes[node.function, width]
@@ -46,7 +45,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 
 def _shuffle_near(lanes: Lanes, node: Node) -> Node | None:
-    family = lanes.family(function_of(node))
+    family = lanes.family(node)
     return next((shuffle for shuffle in lanes.open_shuffles if shuffle.function in family), None)
 
 
@@ -85,7 +84,7 @@ def _fix(unit: Unit, node: Node, width: int) -> tuple[Fix | None, tuple[Remark, 
 
 
 def _other_use(lanes: Lanes, node: Node, width: int, changed: set[Node]) -> Node | None:
-    for function in lanes.family(function_of(node)):
+    for function in lanes.family(node):
         pending = [function]
         while pending:
             part = pending.pop()

@@ -30,11 +30,8 @@ _LANE_NUMBER = b"(threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadI
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     for node in () if target.ptx else unit.search(_ASM):
-        if (
-            node.kind != Kind.ASSEMBLY
-            or not re.search(_PTX, assembly_text(node))
-            or is_nvidias_branch(unit, node)
-        ):
+        is_ptx = node.kind == Kind.ASSEMBLY and re.search(_PTX, assembly_text(node))
+        if not is_ptx or is_nvidias_branch(unit, node):
             continue
         text = _text(node)
         lane = None if _hides_warp_size(unit, node) else re.fullmatch(_LANE, text.text)

@@ -77,13 +77,11 @@ def _step(lanes: Lanes, statement: Node) -> _Step | None:
         write = write.children[-1]
     write = write.bare
     place = write.children[0].bare if write.kind == Kind.ASSIGN else None
-    if (
-        not place
-        or place.kind != Kind.SUBSCRIPT
-        or not (place.type.volatile or _is_volatile(place.children[0].bare.type))
-    ):
+    if not place or place.kind != Kind.SUBSCRIPT:
         return None
     array, index = place.children
+    if not (place.type.volatile or _is_volatile(array.bare.type)):
+        return None
     for node in write.children[1].walk():
         if node.kind == Kind.SUBSCRIPT and is_same(node.children[0], array):
             other = node.children[1].bare

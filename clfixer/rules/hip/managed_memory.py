@@ -1,6 +1,7 @@
 """Managed memory may fail on an AMD device without XNACK, so a program needs a fallback."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from clfixer.analysis.host.memory import Allocation, HostMemory, Memory
 from clfixer.core.language import HIP
@@ -43,19 +44,14 @@ def _has_fallback(memory: HostMemory, managed: Allocation) -> bool:
     pinned = [each for each in here if each.block.memory == Memory.PINNED]
     if any(_is_alternative(each.call, managed.call) for each in same + pinned):
         return True
-    providers = {each.call.function for each in others if each.block.memory == Memory.PINNED} - {
-        function,
-        None,
-    }
+    elsewhere = [each for each in others if each.call.function is not function]
+    providers = {each.call.function for each in elsewhere if each.block.memory == Memory.PINNED} - {None}
     seconds = [call for provider in providers for call in memory.calls_to.get(provider, ())]
-    seconds += [each.call for each in others if each.call.function is not function]
-    firsts = [
-        managed.call,
-        *(call for call in memory.calls_to.get(function, ()) if call.function is not function),
-    ]
+    seconds += [each.call for each in elsewhere]
+    callers = [call for call in memory.calls_to.get(function, ()) if call.function is not function]
     return any(
         second.function is first.function and _is_alternative(second, first)
-        for first in firsts
+        for first in (managed.call, *callers)
         for second in seconds
     )
 
@@ -63,14 +59,8 @@ def _has_fallback(memory: HostMemory, managed: Allocation) -> bool:
 def _is_alternative(second: Node, first: Node) -> bool:
     """Whether `second` stands in a branch that `first` is not in, or after a return that `first` leads to."""
     around = {first, *first.ancestors()}
-    for node in (second, *second.ancestors()):
-        up = node.parent
-        if (
-            up
-            and up.kind in (Kind.IF, Kind.CONDITIONAL)
-            and node is not up.children[0]
-            and node not in around
-        ):
+    for node, up in pairwise((second, *second.ancestors())):
+        if up.kind in (Kind.IF, Kind.CONDITIONAL) and node is not up.children[0] and node not in around:
             return second.span.start > first.span.start or up in around
     statements = second.function.walk() if second.function else ()
     tests = (

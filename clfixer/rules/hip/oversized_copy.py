@@ -29,12 +29,8 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 def _symbol_block(symbol: Node) -> Block | None:
     name = symbol.bare
-    is_sized = (
-        name.kind == Kind.NAME and name.type.size > 0 and name.declaration and name.declaration.attributes
-    )
-    return (
-        Block(Memory.DEVICE, name.declaration, (name.type.size,)) if is_sized and name.declaration else None
-    )
+    variable = name.declaration if name.kind == Kind.NAME and name.type.size > 0 else None
+    return Block(Memory.DEVICE, variable, (name.type.size,)) if variable and variable.attributes else None
 
 
 def _excess(memory: HostMemory, copy: Copy, block: Block) -> str | None:

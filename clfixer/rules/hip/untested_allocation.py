@@ -2,7 +2,14 @@
 
 from collections.abc import Iterator
 
-from clfixer.analysis.host.memory import Allocation, HostMemory, Memory, place_of, runtime_name
+from clfixer.analysis.host.memory import (
+    Allocation,
+    HostMemory,
+    Memory,
+    place_of,
+    runtime_name,
+    user_past_casts,
+)
 from clfixer.analysis.host.null_tests import null_tests
 from clfixer.core.language import HIP
 from clfixer.core.lazy import LazyTable
@@ -20,7 +27,7 @@ _PLACES = (Kind.NAME, Kind.MEMBER, Kind.SUBSCRIPT, Kind.UNARY)
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     memory = unit.analysis(HostMemory)
-    askers = {call.function for name, call in memory.runtime_calls if name in _ASKS_FOR_ERROR}
+    askers = {call.function for name, call in memory.runtime_calls if name in _ASKS_FOR_ERROR} - {None}
     positions = {node: index for nodes in memory.nodes.values() for index, node in enumerate(nodes)}
     tested = LazyTable[Node, set[Node]](lambda function: set(null_tests(memory.nodes[function])))
     for allocation in memory.allocations:
@@ -41,9 +48,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 def _first_use(allocation: Allocation, later: Iterator[Node]) -> Node | None:
     for node in later:
         if node.kind in _PLACES and place_of(node) == allocation.place:
-            user = next(
-                up for up in node.ancestors() if up.kind not in (Kind.PAREN, Kind.IMPLICIT, Kind.CAST)
-            )
+            user = user_past_casts(node)
             # Its caller may test what is returned, and freeing null is harmless.
             is_idle = user.kind in (Kind.RETURN, Kind.SIZEOF) or user.operator == "&x" or "Free" in user.name
             if not is_idle:
@@ -77,9 +82,7 @@ def _is_overwritten(place: Node) -> bool:
 
 
 def _asks_for_error(node: Node, askers: set[Node | None]) -> bool:
-    return runtime_name(node) in _ASKS_FOR_ERROR or (
-        node.kind == Kind.CALL and node.declaration in askers - {None}
-    )
+    return runtime_name(node) in _ASKS_FOR_ERROR or (node.kind == Kind.CALL and node.declaration in askers)
 
 
 RULE = Rule("untested-allocation", check, languages=HIP)

@@ -28,13 +28,8 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         if notes:
             stated = " to ".join(copy.direction).lower()
             message = f"this copy is said to go from {stated}, and {notes[0].message.partition(',')[0]}"
-            yield Report(
-                copy.call.span,
-                "error",
-                message,
-                tuple(notes),
-                _fix(unit, copy, actual) if all(blocks) else None,
-            )
+            fix = _fix(unit, copy, actual) if all(blocks) else None
+            yield Report(copy.call.span, "error", message, tuple(notes), fix)
 
 
 def _fix(unit: Unit, copy: Copy, sides: list[str]) -> Fix | None:

@@ -24,6 +24,12 @@ DEVICE_MEMORY = "float *d; hipMalloc(&d, 64);"
             f"void f() {{ {DEVICE_MEMORY} float *h = MAKE(float, 2);"
             "hipMemcpy(h, d, 64, hipMemcpyDefault); }",
         ),
+        (
+            "wrong-copy-direction",
+            0,
+            f"#include <new>\nvoid f() {{ {DEVICE_MEMORY} float h[4], *p = ::new (d) float[4];"
+            "hipMemcpy(h, p, 16, hipMemcpyDeviceToHost); }",
+        ),
         ("managed-memory", 1, "#define BOTH __managed__\nBOTH int counter;"),
         ("managed-memory", 0, "__device__ int counter;"),
         ("constant-warp-size", 1, "#define CE constexpr\n__global__ void k() { if CE (warpSize == 64) {} }"),
