@@ -14,6 +14,19 @@ TROUBLED_LOOP_DEPTH = 4
 """From this many nested loops on, clspv can make invalid control flow."""
 
 
+class Plan(NamedTuple):
+    """What a caller of `lower` can add. Each costs run time or rests on an assumption."""
+
+    loop_nests: bool = False
+    """Put a test before every loop, even if no nest is deep."""
+    private_arrays: bool = False
+    """Turn every private array with a variable index into words."""
+    opaque_masks: bool = False
+    """Hide the program's own masks, shifts and choices from the optimiser."""
+    small_indices: bool = False
+    """Compare 64-bit indices in 32 bits, which assumes `SMALL_INDICES`."""
+
+
 class Lowering(NamedTuple):
     passes: tuple[str, ...]
     """The passes that cure the fault, by their names in `passes/`."""

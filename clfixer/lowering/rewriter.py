@@ -1,14 +1,15 @@
-"""The base of the passes: a walk that rebuilds the tree, with temporaries and opaque zeros to hand."""
+"""The base of the passes: what each declares, and a walk that rebuilds the tree."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import ClassVar, NamedTuple
 
 from clfixer.frontend.tree import TypeKind
+from clfixer.lowering import Plan
 from clfixer.lowering.ir import build
 from clfixer.lowering.ir import nodes as ir
+from clfixer.lowering.ir.features import Feature
 from clfixer.lowering.ir.nodes import Code, Function, Module, Unsupported, Variable
 from clfixer.lowering.ir.types import INT, Record, Type
-from clfixer.lowering.plan import Plan
 from clfixer.targets import Target
 
 Steps = list[Code]
@@ -32,7 +33,22 @@ def is_simple(code: Code) -> bool:
     return isinstance(code, (ir.Name, ir.Integer, ir.Float, ir.String))
 
 
-class Rewriter:
+class Pass:
+    needs_any: ClassVar[Sequence[Feature]] = ()
+    """It runs on the functions that have one of these that the target lacks. With none, it runs on all."""
+    needs_absent: ClassVar[Sequence[Feature]] = ()
+    """What it cannot handle, and other passes must have removed."""
+    removes: ClassVar[Sequence[Feature]] = ()
+    introduces: ClassVar[Sequence[Feature]] = ()
+    """What it may bring into a function that did not have it."""
+    is_module_wide: ClassVar[bool] = False
+    """Whether it runs on all functions as soon as one has what it needs."""
+
+    @staticmethod
+    def is_forced(plan: Plan) -> bool:
+        """Whether the plan has it run on all functions, whatever they hold."""
+        return False
+
     def __init__(self, job: Job) -> None:
         self.module, self.target, self.plan, self.functions = job
         self.function: Function | None = None
@@ -52,11 +68,6 @@ class Rewriter:
             body = self.visit(function.body)
             added = [*map(self.declared, self.declarations), *self.prologue]
             function.body = build.with_prologue(body, added)
-        self.function = None
-        self.finish()
-
-    def finish(self) -> None:
-        """Called after the last function."""
 
     def enter(self, function: Function) -> None:
         """Called before each function's body, to rewrite its signature."""
@@ -71,11 +82,7 @@ class Rewriter:
 
     def descend(self, code: Code) -> Code:
         """The node with its children visited."""
-        children = code.children
-        if not children:
-            return code
-        visited = tuple(map(self.visit, children))
-        return code if visited == children else code.but(children=visited)
+        return code.mapped(self.visit) if code.children else code
 
     def _enclosing(self) -> Function:
         if self.function is None:
@@ -90,9 +97,7 @@ class Rewriter:
 
     def opaque(self, code: Code | int) -> Code:
         """The same value, of which the optimiser knows nothing."""
-        if isinstance(code, int):
-            return build.binary(build.number(code), "^", self.zero)
-        return build.binary(code, "^", self.zero)
+        return build.binary(build.number(code) if isinstance(code, int) else code, "^", self.zero)
 
     def fresh_zero(self) -> Code:
         """An opaque zero for one branch. A branch on `zero` would tell the optimiser its value."""
@@ -157,11 +162,10 @@ class Rewriter:
         """`x += y` or `x++` as a plain assignment."""
         steps: Steps = []
         place = self.stable(write.operand, steps)
-        result = self.updated(write, place, lambda value: build.assign(place, value))
-        return build.sequence(steps, result)
+        return build.sequence(steps, self.updated(write, place, lambda value: build.assign(place, value)))
 
 
-class Retyper(Rewriter):
+class Retyper(Pass):
     """A pass that replaces some types wherever they are. Records change in place, and lose their layout."""
 
     def __init__(self, job: Job) -> None:
@@ -199,7 +203,7 @@ class Retyper(Rewriter):
 
     def descend(self, code: Code) -> Code:
         if code.children:
-            code = Rewriter.descend(self, code)
+            code = code.mapped(self.visit)
         type = self.retype(code.type)
         if type is code.type:
             return code

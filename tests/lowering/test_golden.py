@@ -12,7 +12,7 @@ import pytest
 
 from clfixer.frontend.parser import parse
 from clfixer.frontend.program import Program
-from clfixer.lowering import pass_manager
+from clfixer.lowering import Plan, pass_manager
 from clfixer.lowering.ir.lifting.modules import lift
 from clfixer.lowering.ir.nodes import Unsupported
 from clfixer.lowering.ir.printer.names import Names
@@ -20,8 +20,6 @@ from clfixer.lowering.ir.printer.programs import print_program
 from clfixer.lowering.ir.printer.statements import StatementPrinter
 from clfixer.lowering.ir.verifier import InvalidIR
 from clfixer.lowering.pass_manager import registry, run_passes
-from clfixer.lowering.plan import Plan
-from clfixer.lowering.rewriter import Rewriter
 from clfixer.targets import load_target
 from clfixer.targets.implied import with_implied
 
@@ -90,7 +88,7 @@ def test_the_pass_alone(name):
 
 @pytest.mark.parametrize("name", registry())
 def test_a_pass_that_does_nothing_fails_its_golden_file(name, monkeypatch):
-    monkeypatch.setitem(registry(), name, registry()[name]._replace(rewriter=Rewriter))
+    monkeypatch.setattr(registry()[name], "run", lambda self: None)
     if registry()[name].removes:
         with pytest.raises(InvalidIR, match=f"`{name}` left"):
             after(name, cases(name)[0])

@@ -17,7 +17,7 @@ import clfixer
 from clfixer import lowering
 from clfixer.frontend.parser import parse
 from clfixer.frontend.program import Program
-from clfixer.lowering import pass_manager, passes
+from clfixer.lowering import Plan, pass_manager, passes
 from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.lifting.modules import lift
@@ -26,9 +26,7 @@ from clfixer.lowering.ir.survey import Survey
 from clfixer.lowering.ir.types import INT, integer
 from clfixer.lowering.ir.verifier import InvalidIR
 from clfixer.lowering.pass_manager import in_order, registry, run_passes
-from clfixer.lowering.passes import Pass
-from clfixer.lowering.plan import Plan
-from clfixer.lowering.rewriter import Rewriter
+from clfixer.lowering.rewriter import Pass
 from clfixer.rules import all_rules
 from clfixer.targets import load_target
 
@@ -47,7 +45,11 @@ def run(names, source, target=TARGET):
 def test_each_file_is_the_pass_of_its_name():
     files = {path.stem for path in Path(passes.__file__).parent.iterdir() if path.name[0] != "_"}
     assert files == set(registry())
-    assert all(getattr(passes, name).PASS is each for name, each in registry().items())
+    assert all(each.__module__ == f"{passes.__name__}.{name}" for name, each in registry().items())
+
+
+def declaring(base=Pass, **declarations):
+    return type("New", (base,), declarations)
 
 
 @pytest.mark.parametrize(
@@ -61,26 +63,26 @@ def test_each_file_is_the_pass_of_its_name():
 )
 def test_declarations_decide_the_order(first, second):
     for one, other in itertools.permutations("ab"):
-        wanted = [Pass(one, Rewriter, **first), Pass(other, Rewriter, **second)]
-        assert in_order(wanted[::-1]) == in_order(wanted) == wanted
+        found = {one: declaring(**first), other: declaring(**second)}
+        assert in_order(dict(reversed(found.items()))) == in_order(found) == [one, other]
 
 
 def test_contradicting_declarations_are_an_error():
-    one = Pass("one", Rewriter, removes=(features.UNION,), introduces=(features.DOUBLE,))
-    other = Pass("other", Rewriter, removes=(features.DOUBLE,), introduces=(features.UNION,))
+    one = declaring(removes=(features.UNION,), introduces=(features.DOUBLE,))
+    other = declaring(removes=(features.DOUBLE,), introduces=(features.UNION,))
     with pytest.raises(CycleError):
-        in_order([one, other])
+        in_order({"one": one, "other": other})
 
 
 def test_the_order_does_not_depend_on_how_passes_are_found():
-    ordered = list(registry().values())
-    assert in_order(random.Random(0).sample(ordered, len(ordered))) == ordered
+    shuffled = random.Random(0).sample(list(registry().items()), len(registry()))
+    assert in_order(dict(shuffled)) == list(registry())
 
 
 def test_what_a_pass_needs_absent_is_removed_before_it():
     gone = set()
     for each in registry().values():
-        assert gone >= set(each.needs_absent), each.name
+        assert gone >= set(each.needs_absent), each
         gone = gone - set(each.introduces) | set(each.removes)
     assert gone == {feature for each in registry().values() for feature in each.removes}
 
@@ -90,26 +92,26 @@ def test_every_feature_is_declared_by_some_pass():
     assert declared == set(features.ALL)
 
 
-class Widening(Rewriter):
+class Widening(Pass):
     def visit(self, code):
         is_literal = isinstance(code, ir.Integer)
         return ir.Cast(INT, build.number(code.value, integer(8, True))) if is_literal else self.descend(code)
 
 
-class Mistyping(Rewriter):
+class Mistyping(Pass):
     def visit(self, code):
         return code.but(type=INT) if isinstance(code, ir.Name) else self.descend(code)
 
 
 def test_a_pass_is_held_to_what_it_may_introduce(monkeypatch):
-    monkeypatch.setitem(registry(), "new", Pass("new", Widening))
+    monkeypatch.setitem(registry(), "new", Widening)
     with pytest.raises(InvalidIR, match="`new` introduced: wide integer"):
         run(["new"], PLAIN)
     run(["new"], PLAIN, TARGET._replace(int64=True))
 
 
 def test_the_verifier_runs_after_each_pass(monkeypatch):
-    monkeypatch.setitem(registry(), "new", Pass("new", Mistyping))
+    monkeypatch.setitem(registry(), "new", Mistyping)
     with pytest.raises(InvalidIR, match="after `new`: Name in `k`"):
         run(["new", "tidying"], PLAIN)
 
@@ -120,7 +122,7 @@ def test_a_pass_does_not_run_on_what_it_needs_absent():
 
 
 def test_features_follow_the_ir_as_passes_change_it(monkeypatch):
-    monkeypatch.setitem(registry(), "new", Pass("new", Widening, introduces=(features.WIDE_INTEGER,)))
+    monkeypatch.setitem(registry(), "new", declaring(Widening, introduces=(features.WIDE_INTEGER,)))
     for names, has_wide in (
         (["wide_integers", "new"], True),
         (["wide_integers", "new", "wide_integers"], False),
@@ -143,9 +145,7 @@ def test_a_target_keeps_what_it_has():
     source = "kernel void k(global int *p) { short s = p[0]; long n = p[1]; p[0] = (n * s) >> 32; }"
     assert not re.search(r"\b(short|long)\b", lowered(source))
     rich = TARGET._replace(int8=True, int16=True, int64=True)
-    [kernel] = run(
-        [name for name, each in registry().items() if each.is_wanted(rich)], source, rich
-    ).functions
+    [kernel] = run(registry(), source, rich).functions
     assert features.SMALL_INTEGER.is_in(Survey()[kernel]) and features.WIDE_INTEGER.is_in(Survey()[kernel])
 
 

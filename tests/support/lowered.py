@@ -6,10 +6,10 @@ from clfixer import replay
 from clfixer.core.options import BuildOptions
 from clfixer.frontend.parser import parse
 from clfixer.frontend.program import Program
+from clfixer.lowering import Plan
 from clfixer.lowering.ir.lifting.modules import lift
 from clfixer.lowering.ir.printer.programs import print_program
 from clfixer.lowering.pass_manager import lower
-from clfixer.lowering.plan import Plan
 from clfixer.targets import load_target
 
 ITEMS = 64

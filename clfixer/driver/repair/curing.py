@@ -13,9 +13,8 @@ from clfixer.driver.repair.rechecking import Recheck, kernels_reaching
 from clfixer.driver.repair.rendering import Assumes, Renderer
 from clfixer.driver.settings import Settings
 from clfixer.frontend.tree import Node
-from clfixer.lowering import SMALL_INDICES
+from clfixer.lowering import SMALL_INDICES, Plan
 from clfixer.lowering.ir.nodes import Unsupported
-from clfixer.lowering.plan import Plan
 from clfixer.rules.rule import Report
 
 _REPAIR = "lower the program, as the compiler's failure asks"

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from clfixer.core.results import VerifyResult
 from clfixer.driver.repair.rendering import Renderer, Rendering
 from clfixer.frontend.tree import Node
+from clfixer.lowering import Plan
 from clfixer.lowering.ir.nodes import Unsupported
-from clfixer.lowering.plan import Plan
 
 _SYMPTOMS = {
     "loop_nests": re.compile(r"[Bb]lock|construct|[Ss]tructured|merge"),

@@ -14,12 +14,11 @@ from clfixer.frontend.parser import parse
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Node, Span
 from clfixer.frontend.unit import Unit
-from clfixer.lowering import NARROW_SIZES
+from clfixer.lowering import NARROW_SIZES, Plan
 from clfixer.lowering.ir.lifting.modules import lift
 from clfixer.lowering.ir.nodes import Module, Unsupported
 from clfixer.lowering.ir.printer.programs import BANNER, print_program
 from clfixer.lowering.pass_manager import lower
-from clfixer.lowering.plan import Plan
 from clfixer.rules import subject_of
 from clfixer.targets import Target
 from clfixer.targets.implied import with_implied

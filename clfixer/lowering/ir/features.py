@@ -29,7 +29,7 @@ class Feature(NamedTuple):
     name: str
     is_in: Test
     is_allowed: Callable[[Target], bool] = lambda target: False
-    """Whether the target has it. If so, no pass has to remove it."""
+    """Whether the target can do with it. If so, no pass runs for it."""
 
 
 def _a_type(test: Callable[[Type], object]) -> Test:
@@ -59,6 +59,10 @@ def has_small_integers(target: Target) -> bool:
     return target.int8 and target.int16
 
 
+def _has_wide_sizes(target: Target) -> bool:
+    return target.size_t_bits == 64
+
+
 def _is_union(type: Type) -> bool:
     return type.definition is not None and type.definition.is_union
 
@@ -69,7 +73,7 @@ WIDE_INTEGER = Feature(
 )
 SMALL_INTEGER = Feature("small integer", _a_type(lambda type: type.is_small_integer), has_small_integers)
 BOOLEAN = Feature("boolean", _a_type(lambda type: type.kind == TypeKind.BOOL), has_small_integers)
-SIZE_T = Feature("size_t", _a_type(lambda type: type.is_pointer_sized))
+SIZE_T = Feature("size_t", _a_type(lambda type: type.is_pointer_sized), _has_wide_sizes)
 UNION = Feature("union", _a_type(_is_union))
 AGGREGATE = Feature("aggregate", _a_type(lambda type: type.is_aggregate))
 
@@ -144,9 +148,7 @@ def _has_string_outside_printf(code: Code) -> bool:
     return not (is_printf or is_string(code)) and any(map(is_string, code.children))
 
 
-AMBIGUOUS_SIGN = Feature(
-    "ambiguous sign", _a_node(ir.Binary, _has_ambiguous_sign), lambda target: target.size_t_bits == 64
-)
+AMBIGUOUS_SIGN = Feature("ambiguous sign", _a_node(ir.Binary, _has_ambiguous_sign), _has_wide_sizes)
 """As in `size_t + long`, which is signed if `size_t` has 32 bits and unsigned if it has 64."""
 STRING = Feature("string", _a_node(Code, _has_string_outside_printf))
 KERNEL_CALL = Feature("kernel call", _a_node(ir.FunctionCall, lambda code: code.function.is_kernel))

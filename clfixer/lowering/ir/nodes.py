@@ -4,7 +4,7 @@ Nodes never change, so trees may share them. Variables, records and functions do
 `verifier.py` checks what the constructors here cannot: the types of operands, scopes and places.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import ClassVar, Final, Self
@@ -58,6 +58,11 @@ class Code:
         if line is not None:
             fields["line"] = line
         return copy
+
+    def mapped(self, change: Callable[["Code"], "Code"]) -> Self:
+        """With each child changed. The same node if none is."""
+        children = tuple(map(change, self.children))
+        return self if children == self.children else self.but(children=children)
 
     @property
     def operand(self) -> "Code":

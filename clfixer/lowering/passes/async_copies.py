@@ -5,13 +5,18 @@ from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code
 from clfixer.lowering.ir.types import INT, UINT, VOID, Type
-from clfixer.lowering.passes import Pass
 from clfixer.lowering.rewriter import Retyper, Steps
 
 _LOCAL_AND_GLOBAL_FENCE = 3
 
 
 class AsyncCopies(Retyper):
+    needs_any = removes = (features.ASYNC_COPY,)
+    needs_absent = features.UNPREPARED
+    introduces = (features.COMMA_STATEMENT, features.SMALL_STORE, features.ASSIGNED_POINTER)
+    # Functions that only hand an `event_t` on must change with the others.
+    is_module_wide = True
+
     def replacement(self, type: Type) -> Type | None:
         return INT if type.name == "event_t" else None
 
@@ -46,15 +51,3 @@ class AsyncCopies(Retyper):
         ]
         copy = build.assign(build.subscript(target, to), build.subscript(source, of))
         return build.sequence([*steps, ir.StatementValue(VOID, ir.Block(ir.For(*header, copy)))], event)
-
-
-PASS = Pass(
-    "async_copies",
-    AsyncCopies,
-    needs_any=(features.ASYNC_COPY,),
-    needs_absent=features.UNPREPARED,
-    removes=(features.ASYNC_COPY,),
-    introduces=(features.COMMA_STATEMENT, features.SMALL_STORE, features.ASSIGNED_POINTER),
-    # Functions that only hand an `event_t` on must change with the others.
-    is_module_wide=True,
-)

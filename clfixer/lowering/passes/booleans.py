@@ -4,11 +4,14 @@ from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code
 from clfixer.lowering.ir.types import BOOL, INT, Type
-from clfixer.lowering.passes import Pass
 from clfixer.lowering.rewriter import Retyper
 
 
 class Booleans(Retyper):
+    needs_any = removes = (features.BOOLEAN,)
+    needs_absent = features.LAYOUT_DEPENDENT
+    introduces = (features.COMMA_STATEMENT, features.BARE_DIVISION)
+
     def replacement(self, type: Type) -> Type | None:
         return INT if type == BOOL else None
 
@@ -23,14 +26,3 @@ class Booleans(Retyper):
         if isinstance(value, ir.Integer):
             return build.number(bool(value.value))
         return build.binary(value, "!=", build.zero_of(value.type))
-
-
-PASS = Pass(
-    "booleans",
-    Booleans,
-    needs_any=(features.BOOLEAN,),
-    needs_absent=features.LAYOUT_DEPENDENT,
-    removes=(features.BOOLEAN,),
-    introduces=(features.COMMA_STATEMENT, features.BARE_DIVISION),
-    is_wanted=lambda target: not features.has_small_integers(target),
-)

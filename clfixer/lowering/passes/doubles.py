@@ -1,21 +1,12 @@
 """Refuses `double` on a device without it, since no pass emulates it."""
 
-from typing import NoReturn
-
 from clfixer.lowering.ir import features
 from clfixer.lowering.ir.nodes import Unsupported
-from clfixer.lowering.passes import Pass
-from clfixer.lowering.rewriter import Job
+from clfixer.lowering.rewriter import Pass
 
 
-def _refuse(job: Job) -> NoReturn:
-    raise Unsupported("`double`, which the device lacks")
+class Doubles(Pass):
+    needs_any = removes = (features.DOUBLE,)
 
-
-PASS = Pass(
-    "doubles",
-    _refuse,
-    needs_any=(features.DOUBLE,),
-    removes=(features.DOUBLE,),
-    is_wanted=lambda target: not target.fp64,
-)
+    def run(self) -> None:
+        raise Unsupported("`double`, which the device lacks")

@@ -14,8 +14,7 @@ from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code, Function, Variable
 from clfixer.lowering.ir.types import INT, UINT, Type, integer
-from clfixer.lowering.passes import Pass
-from clfixer.lowering.rewriter import Job, Rewriter
+from clfixer.lowering.rewriter import Job, Pass
 
 _ON_INDICES = KEEP_LOW_BITS - {"&", "|", "^", "&=", "|=", "^=", "~x", "+x", "x++", "x--"}
 """A value that is used with the others is more likely a hash or a set of bits, and need not be small."""
@@ -90,13 +89,18 @@ class _Links:
         link.needs_all_bits |= not fits
 
 
-class IndexWidth(Rewriter):
+class IndexWidth(Pass):
+    needs_any = (features.WIDE_INTEGER,)
+    needs_absent = features.UNPREPARED
+
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         self._narrow: dict[Variable, Variable] = {}
         self._comparisons: set[Code] = set()
 
     def enter(self, function: Function) -> None:
+        if self.target.size_t_bits != 32:
+            return
         links = _Links(function).all
         indices = {each for link in links if link.is_index for each in link.members}
         whole = {each for link in links if link.needs_all_bits for each in link.members}
@@ -134,12 +138,3 @@ class IndexWidth(Rewriter):
             word = integer(4, code.operand.type.signed)
             return code.but(children=[build.convert(self.visit(each), word) for each in code.children])
         return self.descend(code)
-
-
-PASS = Pass(
-    "index_width",
-    IndexWidth,
-    needs_any=(features.WIDE_INTEGER,),
-    needs_absent=features.UNPREPARED,
-    is_wanted=lambda target: not target.int64 and target.size_t_bits == 32,
-)

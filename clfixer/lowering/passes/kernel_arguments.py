@@ -5,11 +5,14 @@ from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code, Function, Unsupported, Variable
 from clfixer.lowering.ir.types import UINT, VOID, Type, array, integer, pointer, struct, vector
-from clfixer.lowering.passes import Pass
-from clfixer.lowering.rewriter import Rewriter
+from clfixer.lowering.rewriter import Pass
 
 
-class KernelArguments(Rewriter):
+class KernelArguments(Pass):
+    needs_any = removes = (features.SMALL_ARGUMENT, features.UNION_ARGUMENT, features.POINTER_IN_ARGUMENT)
+    needs_absent = features.UNPREPARED
+    introduces = (features.SMALL_INTEGER, features.POINTER_PUN, features.AGGREGATE, features.AGGREGATE_COPY)
+
     def visit(self, code: Code) -> Code:
         return code
 
@@ -50,14 +53,3 @@ def _carrier(size: int) -> Type:
     return (
         unit if size == step else struct("clfixer_bits", [(f"part{at}", unit) for at in range(size // step)])
     )
-
-
-_AWKWARD = (features.SMALL_ARGUMENT, features.UNION_ARGUMENT, features.POINTER_IN_ARGUMENT)
-PASS = Pass(
-    "kernel_arguments",
-    KernelArguments,
-    needs_any=_AWKWARD,
-    needs_absent=features.UNPREPARED,
-    removes=_AWKWARD,
-    introduces=(features.SMALL_INTEGER, features.POINTER_PUN, features.AGGREGATE, features.AGGREGATE_COPY),
-)

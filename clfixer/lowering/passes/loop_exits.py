@@ -5,11 +5,15 @@ from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.features import return_depth
 from clfixer.lowering.ir.nodes import Code
 from clfixer.lowering.ir.types import INT, VOID
-from clfixer.lowering.passes import Pass
-from clfixer.lowering.rewriter import Rewriter
+from clfixer.lowering.rewriter import Pass
 
 
-class LoopExits(Rewriter):
+class LoopExits(Pass):
+    needs_any = removes = (features.NESTED_RETURN,)
+    # The result goes through a temporary, which Vulkan does not allow for a pointer.
+    needs_absent = (features.RETURNED_POINTER,)
+    introduces = (features.AGGREGATE_COPY, features.COMMA_STATEMENT)
+
     def visit(self, code: Code) -> Code:
         if not isinstance(code, ir.Loop):
             return self.descend(code) if isinstance(code, ir.Statement) else code
@@ -36,14 +40,3 @@ class LoopExits(Rewriter):
 
         start = build.assign(is_leaving, build.number(0))
         return ir.Block(start, inside(code), test(ir.Return(*result)))
-
-
-PASS = Pass(
-    "loop_exits",
-    LoopExits,
-    needs_any=(features.NESTED_RETURN,),
-    # The result goes through a temporary, which Vulkan does not allow for a pointer.
-    needs_absent=(features.RETURNED_POINTER,),
-    removes=(features.NESTED_RETURN,),
-    introduces=(features.AGGREGATE_COPY, features.COMMA_STATEMENT),
-)

@@ -1,32 +1,158 @@
 """Turns memory into arrays of words and pointers into offsets, since Vulkan has neither bytes nor addresses.
 
-The work is done in `emulation/memory/`.
+Its parts are in `emulation/memory/`.
 """
 
-from clfixer.lowering.emulation.memory.groups import Groups
-from clfixer.lowering.emulation.memory.layout import layouts, needs_words
-from clfixer.lowering.emulation.memory.offsets import Offsets
+from clfixer.lowering.emulation.memory.arrays import RootArrays
+from clfixer.lowering.emulation.memory.groups import Groups, Use
+from clfixer.lowering.emulation.memory.layout import Layout, layouts, needs_words
+from clfixer.lowering.emulation.memory.pointers import NULL, Pointers
 from clfixer.lowering.emulation.memory.specialising import specialise
-from clfixer.lowering.ir import features
-from clfixer.lowering.passes import Pass
-from clfixer.lowering.rewriter import Job
+from clfixer.lowering.emulation.memory.words import Location
+from clfixer.lowering.ir import build, features
+from clfixer.lowering.ir import nodes as ir
+from clfixer.lowering.ir.nodes import EMPTY, Code, Function, Unsupported, Variable
+from clfixer.lowering.ir.packing import image, image_initializer
+from clfixer.lowering.ir.types import INT, Type
+from clfixer.lowering.rewriter import Steps
+
+_PLACES = (ir.Name, ir.Subscript, ir.Member, ir.Dereference)
 
 
-def _offsets(job: Job) -> Offsets:
-    module, target, private_too = job.module, job.target, job.plan.private_arrays
-    groups = Groups(module)
-    if specialise(job, groups, lambda group: needs_words(group, target, private_too)):
-        groups = Groups(module)
-    return Offsets(job._replace(functions=module.functions), groups, layouts(groups, target, private_too))
-
-
-PASS = Pass(
-    "memory",
-    _offsets,
-    needs_absent=(features.ASYNC_COPY, features.UNION, features.POINTER_IN_ARGUMENT, *features.UNPREPARED),
-    removes=(features.SMALL_BUFFER, features.SMALL_STORE, *features.COMPUTED_POINTERS),
-    introduces=(
+class Memory(Pointers):
+    needs_absent = (features.ASYNC_COPY, features.UNION, features.POINTER_IN_ARGUMENT, *features.UNPREPARED)
+    removes = (features.SMALL_BUFFER, features.SMALL_STORE, *features.COMPUTED_POINTERS)
+    introduces = (
         *(features.SMALL_INTEGER, features.AGGREGATE, features.AGGREGATE_COPY),
         *(features.BARE_DIVISION, features.COMMA_STATEMENT),
-    ),
-)
+    )
+
+    def run(self) -> None:
+        module, target, private_too = self.module, self.target, self.plan.private_arrays
+        self.groups = Groups(module)
+        if specialise(module, self.groups, lambda group: needs_words(group, target, private_too)):
+            self.groups = Groups(module)
+        self.functions, self.fixed = module.functions, {}
+        self.layouts = layouts(self.groups, target, private_too)
+        self.arrays = RootArrays(self, list(self.layouts.values()))
+        super().run()
+        self.arrays.finish()
+
+    def replacement(self, type: Type) -> Type | None:
+        """Replaces only pointers that are kept in memory. The others get the type of their own group."""
+        layout = self.layout(self.groups.target(type.space)) if type.is_pointer else None
+        return layout.pointer if layout else None
+
+    def declared(self, declaration: Code) -> Code:
+        return declaration
+
+    def enter(self, function: Function) -> None:
+        function.result = self._type_of(function, function.result)
+        for index, parameter in enumerate(function.parameters):
+            if function.is_kernel and (layout := self.layout_of_holder(parameter, parameter.type)):
+                function.parameters[index] = self._buffer(parameter, layout)
+            elif layout := self.layout(self.groups.of_variable(parameter)):
+                function.parameters[index] = given = Variable(parameter.name, parameter.type)
+                self.prologue.append(self._flattened(parameter, layout, ir.Name(given)))
+            else:
+                self._retype_variable(parameter)
+
+    def _buffer(self, parameter: Variable, layout: Layout) -> Variable:
+        root = layout.root(parameter)
+        words = self.arrays.own[root]
+        start = Location.start(layout, root)
+        if Use.NULL in layout.group.uses:
+            is_passed = ir.NonNull(INT, ir.Name(words))
+            start = start._replace(offset=build.choose(is_passed, start.offset, NULL))
+        elif parameter not in self.groups.reassigned:
+            self.fixed[parameter] = start
+            return words
+        self._retype_variable(parameter)
+        parameter.name += "_at"
+        self.prologue.append(build.declare(parameter, start.value))
+        return words
+
+    def _type_of(self, holder: Variable | Function, type: Type) -> Type:
+        layout = self.layout_of_holder(holder, type)
+        return layout.pointer if layout else self.retype_within(type)
+
+    def _retype_variable(self, variable: Variable) -> None:
+        variable.type = self._type_of(variable, variable.type)
+        if not variable.type.is_pointer:
+            variable.qualifiers = variable.qualifiers.replace("restrict", "").strip()
+
+    def visit(self, code: Code) -> Code:
+        if isinstance(code, ir.Integer):
+            return code
+        if isinstance(code, ir.Definition):
+            return self._variable(code)
+        if code.type.is_pointer and (layout := self.layout_of(code)):
+            return self.lowered(code, layout)
+        if isinstance(code, ir.Write):
+            if layout := self.layout(self.groups.of_place(code.operand)):
+                return self._write(code, layout)
+        elif isinstance(code, ir.Call):
+            return self.call(code)
+        elif isinstance(code, _PLACES) and not code.is_lane:
+            if layout := self.layout(self.groups.of_place(code)):
+                steps: Steps = []
+                loaded = self.load(self.place(code, layout, steps), code.type)
+                return build.sequence(steps, loaded)
+        elif isinstance(code, (ir.Binary, ir.Conversion)) and code.operand.type.is_pointer:
+            if result := self.observed(code):
+                return result
+        elif isinstance(code, ir.Return) and code.children and self.function:
+            return code.but(children=[self.given(code.operand, self.function)])
+        elif isinstance(code, ir.Initializers):
+            children = [self.given(each, each.type.space) for each in code.children]
+            return code.but(type=self.retype(code.type), children=children)
+        return self.unlowered(code)
+
+    def _variable(self, code: ir.Definition) -> Code:
+        variable = code.variable
+        if layout := self.layout(self.groups.of_variable(variable)):
+            if variable.space != "constant":
+                return self._flattened(variable, layout, self.visit(code.operand) if code.children else None)
+            words, data = self.arrays.own[layout.root(variable)], image(code.operand)
+            if data is None:
+                raise Unsupported(f"the initialiser of `{variable.name}`")
+            declaration = build.declare(words, image_initializer(data, words.type))
+            if self.function is None:
+                return declaration.operand
+            self.declarations.append(declaration)
+            return EMPTY
+        values = [self.given(each, variable) for each in code.children]
+        self._retype_variable(variable)
+        return code.but(type=variable.type, children=values)
+
+    def _flattened(self, variable: Variable, layout: Layout, value: Code | None) -> Code:
+        """Store the initial value. The words are declared at the top, where every pointer's use sees them."""
+        if self.function is None or variable.storage:
+            raise Unsupported(f"the program-scope variable `{variable.name}`")
+        root = layout.root(variable)
+        self.declarations.append(build.declare(self.arrays.own[root]))
+        return self.store(Location.start(layout, root), value) if value else EMPTY
+
+    def _write(self, code: ir.Write, layout: Layout) -> Code:
+        steps: Steps = []
+        place = code.operand
+        lanes: tuple[int, ...] = ()
+        while isinstance(place, ir.Swizzle):
+            lanes = tuple(place.lanes[lane] for lane in lanes) or place.lanes
+            place = place.operand
+        location = self.held_location(self.place(place, layout, steps), steps)
+
+        def store(value: Code) -> Code:
+            before: Steps = []
+            value = self.held(value, before)
+            if not lanes:
+                return build.sequence([*before, self.store(location, value)], value)
+            for lane, part in zip(lanes, build.lanes_of(value), strict=True):
+                before.append(self.store(location.after(lane * part.type.size), part))
+            return build.sequence(before, value)
+
+        code = code.but(children=[code.operand, *map(self.visit, code.children[1:])])
+        if code.operator == "=":
+            return build.sequence(steps, store(code.children[1]))
+        old = self.load(location, place.type)
+        return build.sequence(steps, self.updated(code, build.swizzle(old, lanes) if lanes else old, store))

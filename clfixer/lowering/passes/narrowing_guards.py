@@ -1,14 +1,23 @@
 """Hides the operands of divisions and switches: the optimiser does them in 8 or 16 bits if they fit."""
 
+from clfixer.lowering import Plan
 from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.features import can_narrow_division, is_constant
 from clfixer.lowering.ir.nodes import Code
-from clfixer.lowering.passes import Pass
-from clfixer.lowering.rewriter import Rewriter
+from clfixer.lowering.rewriter import Pass
 
 
-class NarrowingGuards(Rewriter):
+class NarrowingGuards(Pass):
+    needs_any = removes = (features.BARE_DIVISION, features.BARE_SWITCH)
+    # It guards the 32-bit operations that these turn into.
+    needs_absent = (features.SMALL_INTEGER, features.WIDE_INTEGER)
+    introduces = (features.COMMA_STATEMENT,)
+
+    @staticmethod
+    def is_forced(plan: Plan) -> bool:
+        return plan.opaque_masks
+
     def visit(self, code: Code) -> Code:
         if not code.children:
             return code
@@ -31,16 +40,3 @@ class NarrowingGuards(Rewriter):
         if is_mask and is_constant(code.children[1]) and not is_constant(code):
             return code.but(children=[code.operand, self.opaque(code.children[1])])
         return self.opaque(code) if isinstance(code, ir.Conditional) and not is_constant(code) else code
-
-
-PASS = Pass(
-    "narrowing_guards",
-    NarrowingGuards,
-    needs_any=(features.BARE_DIVISION, features.BARE_SWITCH),
-    # It guards the 32-bit operations that these turn into.
-    needs_absent=(features.SMALL_INTEGER, features.WIDE_INTEGER),
-    removes=(features.BARE_DIVISION, features.BARE_SWITCH),
-    introduces=(features.COMMA_STATEMENT,),
-    is_wanted=lambda target: not features.has_small_integers(target),
-    is_forced=lambda plan: plan.opaque_masks,
-)

@@ -8,17 +8,25 @@ from clfixer.lowering.ir.features import conditions, needs_comparison
 from clfixer.lowering.ir.lifting.initializers import initializer
 from clfixer.lowering.ir.nodes import EMPTY, Code, Function, Global, Unsupported, Variable
 from clfixer.lowering.ir.survey import is_string
-from clfixer.lowering.passes import Pass
-from clfixer.lowering.rewriter import Job, Rewriter, Steps
+from clfixer.lowering.rewriter import Job, Pass, Steps
 
 
-class Preparation(Rewriter):
+class Preparation(Pass):
+    # It spells conversions out, so their types must be right.
+    needs_absent = (features.AMBIGUOUS_SIGN, features.DOUBLE)
+    removes = features.UNPREPARED
+    introduces = (
+        *(features.SMALL_INTEGER, features.AGGREGATE, features.AGGREGATE_COPY),
+        *(features.ASSIGNED_POINTER, features.COMMA_STATEMENT),
+    )
+
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         self._callable: dict[Function, Function] = {}
         self._strings: dict[str, Code] = {}
 
-    def finish(self) -> None:
+    def run(self) -> None:
+        super().run()
         for kernel, copy in self._callable.items():
             self.module.functions.insert(self.module.functions.index(kernel), copy)
 
@@ -117,16 +125,3 @@ def _discarded(code: Code) -> Code:
 
 def _tested(code: Code) -> Code:
     return build.binary(code, "!=", build.zero_of(code.type)) if needs_comparison(code) else code
-
-
-PASS = Pass(
-    "preparation",
-    Preparation,
-    # It spells conversions out, so their types must be right.
-    needs_absent=(features.AMBIGUOUS_SIGN, features.DOUBLE),
-    removes=features.UNPREPARED,
-    introduces=(
-        *(features.SMALL_INTEGER, features.AGGREGATE, features.AGGREGATE_COPY),
-        *(features.ASSIGNED_POINTER, features.COMMA_STATEMENT),
-    ),
-)

@@ -18,8 +18,7 @@ from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.features import BALANCED_OPERATORS, unconverted
 from clfixer.lowering.ir.nodes import Code
 from clfixer.lowering.ir.types import INT, SIZE, Type, common_integer, integer, pointer_sized
-from clfixer.lowering.passes import Pass
-from clfixer.lowering.rewriter import Job, Rewriter, Steps
+from clfixer.lowering.rewriter import Job, Pass, Steps
 
 _NEED_SIGN = frozenset({"/", "%", "<", ">", "<=", ">="})
 _IS_WIDE = build.binary(ir.SizeOf(SIZE), ">", 4)
@@ -34,7 +33,13 @@ def _other_sign(type: Type) -> Type:
     return pointer_sized(other) if type.is_pointer_sized else other
 
 
-class Sizes(Rewriter):
+class Sizes(Pass):
+    needs_any = (features.SIZE_T,)
+    removes = (features.AMBIGUOUS_SIGN,)
+    introduces = (features.SIZE_T, features.COMMA_STATEMENT, features.BARE_DIVISION)
+    # A call can pass or get a `size_t` that only the callee's signature shows.
+    is_module_wide = True
+
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         self._unsure: set[Code] = set()
@@ -154,15 +159,3 @@ class Sizes(Rewriter):
                 children[slot] = _implicitly(unconverted(child), type)
         result = code.function.result if isinstance(code, ir.FunctionCall) else code.type
         return code.but(type=result, children=children)
-
-
-PASS = Pass(
-    "sizes",
-    Sizes,
-    needs_any=(features.SIZE_T,),
-    removes=(features.AMBIGUOUS_SIGN,),
-    introduces=(features.SIZE_T, features.COMMA_STATEMENT, features.BARE_DIVISION),
-    is_wanted=lambda target: target.size_t_bits == 32,
-    # A call can pass or get a `size_t` that only the callee's signature shows.
-    is_module_wide=True,
-)

@@ -10,7 +10,6 @@ from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.build import binary
 from clfixer.lowering.ir.nodes import Code, Unsupported
 from clfixer.lowering.ir.types import UINT, Type, vector
-from clfixer.lowering.passes import Pass
 from clfixer.lowering.rewriter import Steps
 
 _STAY_IN_RANGE = frozenset({"&", "|", "^", "%", "+x"})
@@ -18,6 +17,10 @@ _TESTS = COMPARISONS | {"&&", "||", "!x"}
 
 
 class SmallIntegers(SmallArithmetic):
+    needs_any = removes = (features.SMALL_INTEGER,)
+    needs_absent = features.LAYOUT_DEPENDENT
+    introduces = (features.COMMA_STATEMENT, features.BARE_DIVISION)
+
     def visit(self, code: Code) -> Code:
         type = code.type
         if isinstance(code, ir.BuiltinCall) and code.name == "printf":
@@ -90,14 +93,3 @@ class SmallIntegers(SmallArithmetic):
         return code.but(
             children=[each if each.type.is_pointer else self.visit(each) for each in code.children]
         )
-
-
-PASS = Pass(
-    "small_integers",
-    SmallIntegers,
-    needs_any=(features.SMALL_INTEGER,),
-    needs_absent=features.LAYOUT_DEPENDENT,
-    removes=(features.SMALL_INTEGER,),
-    introduces=(features.COMMA_STATEMENT, features.BARE_DIVISION),
-    is_wanted=lambda target: not features.has_small_integers(target),
-)

@@ -8,8 +8,7 @@ from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code
 from clfixer.lowering.ir.types import UINT, VOID, vector
-from clfixer.lowering.passes import Pass
-from clfixer.lowering.rewriter import Rewriter
+from clfixer.lowering.rewriter import Pass
 
 _WIDTHS = (8, 4, 3, 2)
 
@@ -23,7 +22,10 @@ class _Store(NamedTuple):
     statement: Code
 
 
-class StoreMerging(Rewriter):
+class StoreMerging(Pass):
+    needs_any = (features.SMALL_STORE,)
+    needs_absent = features.UNPREPARED
+
     def visit(self, code: Code) -> Code:
         if not isinstance(code, ir.Statement):
             return code
@@ -101,12 +103,3 @@ def _vector_store(run: list[_Store]) -> Code:
     first = run[0].statement
     value = build.join(vector(first.type, len(run)), [store.statement.children[1] for store in run])
     return build.call(f"vstore{len(run)}", VOID, value, build.number(0, UINT), build.address(first.operand))
-
-
-PASS = Pass(
-    "store_merging",
-    StoreMerging,
-    needs_any=(features.SMALL_STORE,),
-    needs_absent=features.UNPREPARED,
-    is_wanted=lambda target: not features.has_small_integers(target),
-)

@@ -4,11 +4,15 @@ from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code, Function, Variable
 from clfixer.lowering.ir.types import VOID, pointer
-from clfixer.lowering.passes import Pass
-from clfixer.lowering.rewriter import Rewriter, Steps
+from clfixer.lowering.rewriter import Pass, Steps
 
 
-class StructCalls(Rewriter):
+class StructCalls(Pass):
+    needs_any = removes = (features.STRUCT_CALL,)
+    # The pointers that it makes are plain ones to private structs, which must not become offsets.
+    needs_absent = features.COMPUTED_POINTERS
+    introduces = (features.AGGREGATE_COPY, features.COMMA_STATEMENT)
+
     _result: Variable | None = None
 
     def enter(self, function: Function) -> None:
@@ -47,14 +51,3 @@ class StructCalls(Rewriter):
         is_own = isinstance(value, ir.Name) and value.space == "private" and not value.variable.qualifiers
         address = build.address(value if is_own else self.copied(value, steps))
         return build.sequence(steps, address)
-
-
-PASS = Pass(
-    "struct_calls",
-    StructCalls,
-    needs_any=(features.STRUCT_CALL,),
-    # The pointers that it makes are plain ones to private structs, which must not become offsets.
-    needs_absent=features.COMPUTED_POINTERS,
-    removes=(features.STRUCT_CALL,),
-    introduces=(features.AGGREGATE_COPY, features.COMMA_STATEMENT),
-)

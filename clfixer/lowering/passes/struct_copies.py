@@ -6,13 +6,17 @@ from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code, Function
 from clfixer.lowering.ir.packing import image, leaves
 from clfixer.lowering.ir.types import Type
-from clfixer.lowering.passes import Pass
-from clfixer.lowering.rewriter import Rewriter, Steps
+from clfixer.lowering.rewriter import Pass, Steps
 
 _WIDEST_INTEGER = 8
 
 
-class StructCopies(Rewriter):
+class StructCopies(Pass):
+    needs_any = (features.AGGREGATE,)
+    needs_absent = (features.UNION, features.SMALL_BUFFER, *features.COMPUTED_POINTERS)
+    removes = (features.AGGREGATE_COPY,)
+    introduces = (features.COMMA_STATEMENT,)
+
     def enter(self, function: Function) -> None:
         for type in function.signature:
             self._loosen(type.element if type.is_pointer else type)
@@ -75,13 +79,3 @@ class StructCopies(Rewriter):
                 for field in record.fields:
                     field.attributes = field.attributes if keeps_layout else ""
                     field.qualifiers = "volatile" if "volatile" in field.qualifiers else ""
-
-
-PASS = Pass(
-    "struct_copies",
-    StructCopies,
-    needs_any=(features.AGGREGATE,),
-    needs_absent=(features.UNION, features.SMALL_BUFFER, *features.COMPUTED_POINTERS),
-    removes=(features.AGGREGATE_COPY,),
-    introduces=(features.COMMA_STATEMENT,),
-)

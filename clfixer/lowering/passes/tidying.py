@@ -6,11 +6,12 @@ from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import EMPTY, Code
 from clfixer.lowering.ir.types import VOID
-from clfixer.lowering.passes import Pass
-from clfixer.lowering.rewriter import Rewriter
+from clfixer.lowering.rewriter import Pass
 
 
-class Tidying(Rewriter):
+class Tidying(Pass):
+    removes = (features.COMMA_STATEMENT,)
+
     def visit(self, code: Code) -> Code:
         if isinstance(code, ir.Sequential):
             return code.but(children=[each for child in code.children for each in self._statements(child)])
@@ -35,6 +36,3 @@ class Tidying(Rewriter):
                 pending += part.children[::-1]
             elif not part.is_pure or (part.type != VOID and part is code):
                 yield part.but(line=line)
-
-
-PASS = Pass("tidying", Tidying, removes=(features.COMMA_STATEMENT,))

@@ -5,11 +5,19 @@ from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code, Unsupported
 from clfixer.lowering.ir.packing import image, image_initializer
 from clfixer.lowering.ir.types import UINT, VOID, Field, Record, Type, array, integer, pointer
-from clfixer.lowering.passes import Pass
 from clfixer.lowering.rewriter import Job, Retyper, Steps
 
 
 class Unions(Retyper):
+    needs_any = removes = (features.UNION,)
+    needs_absent = (features.UNION_ARGUMENT, *features.UNPREPARED)
+    introduces = (
+        features.POINTER_PUN,
+        features.SMALL_INTEGER,
+        features.AGGREGATE_COPY,
+        features.COMMA_STATEMENT,
+    )
+
     def __init__(self, job: Job) -> None:
         super().__init__(job)
         self._unions: set[Record] = set()
@@ -67,18 +75,3 @@ class Unions(Retyper):
 def _viewed(union: Code, type: Type) -> Code:
     untyped = ir.Cast(pointer(VOID, union.space), build.address(union))
     return ir.UnionView(pointer(type, union.space), untyped)
-
-
-PASS = Pass(
-    "unions",
-    Unions,
-    needs_any=(features.UNION,),
-    needs_absent=(features.UNION_ARGUMENT, *features.UNPREPARED),
-    removes=(features.UNION,),
-    introduces=(
-        features.POINTER_PUN,
-        features.SMALL_INTEGER,
-        features.AGGREGATE_COPY,
-        features.COMMA_STATEMENT,
-    ),
-)

@@ -11,13 +11,17 @@ from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.build import binary, call
 from clfixer.lowering.ir.nodes import Code, Unsupported
 from clfixer.lowering.ir.types import INT, PAIR, UINT, Type, vector
-from clfixer.lowering.passes import Pass
 from clfixer.lowering.rewriter import Retyper, Steps
 
 _BITWISE = frozenset({"&", "|", "^", "~x", "+x"})
 
 
 class WideIntegers(Retyper):
+    needs_any = removes = (features.WIDE_INTEGER,)
+    # It knows conversions to and from 32 bits only.
+    needs_absent = (features.SMALL_INTEGER, *features.LAYOUT_DEPENDENT)
+    introduces = (features.COMMA_STATEMENT,)
+
     def replacement(self, type: Type) -> Type | None:
         if type.is_wide_integer and type.count == 16:
             raise Unsupported("a vector of sixteen 64-bit integers")
@@ -166,15 +170,3 @@ class WideIntegers(Retyper):
                 pairs.operation("==", False, value, pairs.constant(label)), build.number(number), selector
             )
         return code.but(children=[build.sequence(steps, selector), body])
-
-
-PASS = Pass(
-    "wide_integers",
-    WideIntegers,
-    needs_any=(features.WIDE_INTEGER,),
-    # It knows conversions to and from 32 bits only.
-    needs_absent=(features.SMALL_INTEGER, *features.LAYOUT_DEPENDENT),
-    removes=(features.WIDE_INTEGER,),
-    introduces=(features.COMMA_STATEMENT,),
-    is_wanted=lambda target: not target.int64,
-)

@@ -5,11 +5,11 @@ from clfixer.lowering.emulation.memory.layout import Layout
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code, Function, Module, Variable
 from clfixer.lowering.ir.types import array, pointer
-from clfixer.lowering.rewriter import Rewriter
+from clfixer.lowering.rewriter import Pass
 
 
 class RootArrays:
-    def __init__(self, rewriter: Rewriter, layouts: list[Layout]) -> None:
+    def __init__(self, rewriter: Pass, layouts: list[Layout]) -> None:
         self._rewriter = rewriter
         self._layouts = {root: layout for layout in layouts for root in layout.group.roots}
         self._always_below = _dominators(rewriter.module)

@@ -11,7 +11,7 @@ from clfixer.lowering.ir.features import is_null, is_pun
 from clfixer.lowering.ir.nodes import Code, Function, Module, Unsupported, Variable
 from clfixer.lowering.ir.types import Type
 
-_RELATIONS = COMPARISONS | {"-"}
+RELATIONS = COMPARISONS | {"-"}
 
 
 @dataclass(eq=False)
@@ -222,7 +222,7 @@ class Groups:
             self._store(code.variable, code.operand)
         elif code.type.is_pointer or any(child.type.is_pointer for child in code.children):
             self._flow(code)
-        elif self._has_addresses and isinstance(code, ir.Binary) and code.operator in _RELATIONS:
+        elif self._has_addresses and isinstance(code, ir.Binary) and code.operator in RELATIONS:
             self._relations.append(code)
 
     def _relate(self, code: ir.Binary) -> None:

@@ -1,11 +1,12 @@
 """Decides which groups become arrays of words, and in what steps their offsets count."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from clfixer.frontend.tree import TypeKind
 from clfixer.lowering.emulation.memory.groups import Group, Groups, Root, Use
 from clfixer.lowering.ir import features
-from clfixer.lowering.ir.nodes import Function, Unsupported
+from clfixer.lowering.ir.nodes import Function, Unsupported, Variable
 from clfixer.lowering.ir.types import PAIR, UINT, VOID, Type, vector
 from clfixer.targets import Target
 
@@ -30,6 +31,9 @@ class Layout:
         """The type that replaces a pointer: an offset, and the number of the root if there are several."""
         return PAIR if len(self.group.roots) > 1 else UINT
 
+    def root(self, variable: Variable) -> Root:
+        return next(root for root in self.group.roots if root.variable is variable)
+
     def length(self, root: Root) -> int:
         return max(1, -(-root.type.size // (self.step if self.is_spread else self.unit.size)))
 
@@ -50,16 +54,14 @@ def needs_words(group: Group, target: Target, private_too: bool) -> bool:
 
 
 def layouts(groups: Groups, target: Target, private_too: bool) -> dict[Group, Layout]:
-    found = {
-        group: Layout(group, _step(group))
-        for group in groups.all()
-        if needs_words(group, target, private_too)
-    }
-    used: dict[Function | None, int] = {}
+    found: dict[Group, Layout] = {}
+    used = Counter[Function | None]()
     for group in groups.all():
+        if needs_words(group, target, private_too):
+            found[group] = Layout(group, _step(group))
         for root in group.roots:
             if root.space == "local" and not root.is_buffer:
-                used[root.owner] = used.get(root.owner, 0) + root.type.size
+                used[root.owner] += root.type.size
     for layout in found.values():
         if any(part.is_pointer for part in _parts(layout.group)):
             raise Unsupported("a pointer kept in memory that is addressed by words")

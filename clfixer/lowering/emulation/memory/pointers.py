@@ -1,13 +1,13 @@
 """Turns pointers and places into locations, and locations into the integers that stand for pointers."""
 
 from math import gcd
-from typing import TYPE_CHECKING
 
-from clfixer.frontend.tree import COMPARISONS, TypeKind
+from clfixer.frontend.tree import TypeKind
 from clfixer.lowering import NARROW_SIZES
-from clfixer.lowering.emulation.memory.groups import Group, Groups, Root
+from clfixer.lowering.emulation.memory.builtins import lower_call
+from clfixer.lowering.emulation.memory.groups import RELATIONS, Group, Groups
 from clfixer.lowering.emulation.memory.layout import Layout
-from clfixer.lowering.emulation.memory.words import Location
+from clfixer.lowering.emulation.memory.words import WIDEST, ZERO, Location, Words
 from clfixer.lowering.ir import build
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.build import binary
@@ -16,66 +16,77 @@ from clfixer.lowering.ir.nodes import Code, Function, Unsupported, Variable
 from clfixer.lowering.ir.types import INT, UINT, Type
 from clfixer.lowering.rewriter import Steps
 
-if TYPE_CHECKING:
-    from clfixer.lowering.emulation.memory.offsets import Offsets
-
 NULL = build.number(1 << 31, UINT)
 """A null pointer's offset. An address as an integer is its offset with this bit flipped, so null is 0."""
-_ZERO = build.number(0, UINT)
-_WIDEST = 16
 
 
-class Pointers:
-    def __init__(self, rewriter: "Offsets", groups: Groups, layouts: dict[Group, Layout]) -> None:
-        self._rewriter = rewriter
-        self._groups = groups
-        self._layouts = layouts
-        self.fixed: dict[Variable, Location] = {}
-        """The buffer arguments that are never assigned, and so need no variable for their offset."""
+class Pointers(Words):
+    groups: Groups
+    layouts: dict[Group, Layout]
+    fixed: dict[Variable, Location]
+    """The buffer arguments that are never assigned, and so need no variable for their offset."""
 
     def layout(self, group: Group | None) -> Layout | None:
-        return self._layouts.get(group) if group else None
+        return self.layouts.get(group) if group else None
 
     def layout_of(self, pointer: Code) -> Layout | None:
-        return self.layout(self._groups.of_pointer(pointer))
+        return self.layout(self.groups.of_pointer(pointer))
 
     def layout_of_holder(self, holder: Variable | Function | str, type: Type) -> Layout | None:
-        return self.layout(self._groups.target(holder)) if type.is_pointer else None
+        return self.layout(self.groups.target(holder)) if type.is_pointer else None
 
-    @staticmethod
-    def root(layout: Layout, variable: Variable) -> Root:
-        return next(root for root in layout.group.roots if root.variable is variable)
+    def unlowered(self, code: Code) -> Code:
+        """The node itself, with its children lowered."""
+        children = tuple(map(self.visit, code.children))
+        type = self.retype_within(code.type) if code.type.is_pointer else self.retype(code.type)
+        is_same = type is code.type and children == code.children
+        return code if is_same else code.but(type=type, children=children)
 
-    @staticmethod
-    def start(layout: Layout, root: Root) -> Location:
-        return Location(layout, _ZERO, build.number(layout.group.roots.index(root), UINT), _WIDEST)
+    def given(self, value: Code, holder: Variable | Function | str) -> Code:
+        """The value in the form that the variable, result or stored pointer takes."""
+        layout = self.layout_of_holder(holder, value.type)
+        return self.lowered(value, layout) if layout else self.visit(value)
 
-    @staticmethod
-    def value(location: Location) -> Code:
-        type = location.layout.pointer
-        return build.join(type, [location.total, location.which][: type.count])
+    def call(self, code: Code) -> Code:
+        if isinstance(code, ir.FunctionCall):
+            callee = code.function
+            arguments = list(map(self.given, code.children, callee.parameters))
+            arrays = [build.decayed(self.arrays.array(root)) for root in self.arrays.passed[callee]]
+            return code.but(type=callee.result, children=arguments + arrays)
+        assert isinstance(code, ir.BuiltinCall)
+        found = [self.layout_of(each) if each.type.is_pointer else None for each in code.children]
+        index, layout = next(((at, each) for at, each in enumerate(found) if each), (0, None))
+        if layout is None:
+            return self.unlowered(code)
+        if sum(map(bool, found)) > 1:
+            raise Unsupported(f"`{code.name}` on memory that is addressed by words")
+        steps: Steps = []
+        location = self.pointee(code.children[index], layout, steps)
+        arguments = [each if at == index else self.visit(each) for at, each in enumerate(code.children)]
+        call = code.but(children=arguments)
+        return build.sequence(steps, lower_call(self, call, index, location))
 
     def lowered(self, pointer: Code, layout: Layout) -> Code:
         """The integers that stand for a pointer."""
         children, type = pointer.children, layout.pointer
         if isinstance(pointer, ir.Call):
-            return self._rewriter.call(pointer)
+            return self.call(pointer)
         if isinstance(pointer, ir.Assign):
             return build.assign(*(self.lowered(each, layout) for each in children))
         if isinstance(pointer, ir.Conditional):
             return build.choose(
-                self._rewriter.visit(children[0]), *(self.lowered(each, layout) for each in children[1:])
+                self.visit(children[0]), *(self.lowered(each, layout) for each in children[1:])
             )
         if pointer.is_place and not (isinstance(pointer, ir.Name) and pointer.variable in self.fixed):
-            return self._rewriter.unlowered(pointer).but(type=type)
+            return self.unlowered(pointer).but(type=type)
         steps: Steps = []
-        value = self.value(self._location(pointer, layout, steps))
+        value = self._location(pointer, layout, steps).value
         return build.sequence(steps, value)
 
     def _note_layout(self, type: Type) -> None:
         """Offsets into a type that holds a `size_t` are right for one width only."""
         if any(part.is_pointer_sized for part in type.parts()):
-            self._rewriter.module.assumptions.add(NARROW_SIZES)
+            self.module.assumptions.add(NARROW_SIZES)
 
     def pointee(self, pointer: Code, layout: Layout, steps: Steps) -> Location:
         """Where an access through the pointer goes. The language promises that it is aligned for its type."""
@@ -88,7 +99,7 @@ class Pointers:
     def place(self, place: Code, layout: Layout, steps: Steps) -> Location:
         if isinstance(place, ir.Name):
             self._note_layout(place.type)
-            return self.start(layout, self.root(layout, place.variable))
+            return Location.start(layout, layout.root(place.variable))
         if isinstance(place, ir.Member):
             return self.place(place.operand, layout, steps).after(place.field.offset)
         if isinstance(place, ir.Dereference):
@@ -96,45 +107,41 @@ class Pointers:
         if isinstance(place, ir.Swizzle):
             raise Unsupported("a subscript on a swizzle in memory")
         base = (self.place if place.is_lane else self.pointee)(place.operand, layout, steps)
-        return base.moved(self._rewriter.visit(place.children[1]), place.type.size)
+        return base.moved(self.visit(place.children[1]), place.type.size)
 
     def _location(self, pointer: Code, layout: Layout, steps: Steps) -> Location:
-        children, visit = pointer.children, self._rewriter.visit
+        children = pointer.children
         if is_null(pointer):
-            return Location(layout, NULL, _ZERO, _WIDEST)
+            return Location(layout, NULL, ZERO, WIDEST)
         if isinstance(pointer, ir.Name) and pointer.variable in self.fixed:
             return self.fixed[pointer.variable]
-        if isinstance(pointer, ir.Address) or (
-            isinstance(pointer, ir.Conversion) and children[0].type.kind == TypeKind.ARRAY
-        ):
+        is_decay = isinstance(pointer, ir.Conversion) and children[0].type.kind == TypeKind.ARRAY
+        if isinstance(pointer, ir.Address) or is_decay:
             return self.place(children[0], layout, steps)
         if isinstance(pointer, ir.Conversion) and children[0].type.is_pointer:
             return self._location(children[0], layout, steps)
         if isinstance(pointer, ir.Conversion):
             if layout.pointer.is_vector:
                 raise Unsupported("a pointer made from an integer that may lie in several objects")
-            return Location(layout, binary(build.convert(visit(children[0]), UINT), "^", NULL), _ZERO, 1)
+            return Location(layout, binary(build.convert(self.visit(children[0]), UINT), "^", NULL), ZERO, 1)
         if isinstance(pointer, ir.Comma):
-            steps.append(visit(children[0]))
+            steps.append(self.visit(children[0]))
             return self._location(children[1], layout, steps)
         if isinstance(pointer, ir.Binary):
             self._note_layout(pointer.type.element)
             base, index = children if children[0].type.is_pointer else children[::-1]
-            return self._location(base, layout, steps).moved(
-                visit(index), pointer.type.element.size, pointer.operator
-            )
+            start = self._location(base, layout, steps)
+            return start.moved(self.visit(index), pointer.type.element.size, pointer.operator)
         value = self.lowered(pointer, layout)
         if not value.type.is_vector:
-            return Location(layout, value, _ZERO, layout.step)
-        offset, which = build.lanes_of(self._rewriter.held(value, steps))
+            return Location(layout, value, ZERO, layout.step)
+        offset, which = build.lanes_of(self.held(value, steps))
         return Location(layout, offset, which, layout.step)
 
     def observed(self, code: ir.Binary | ir.Conversion) -> Code | None:
         """Lower a comparison, difference or integer cast of pointers. None if they stay pointers."""
-        if not (
-            code.type.bits
-            and (isinstance(code, ir.Conversion) or code.operator in COMPARISONS or code.operator == "-")
-        ):
+        is_relation = isinstance(code, ir.Binary) and code.operator in RELATIONS
+        if not code.type.bits or not (is_relation or isinstance(code, ir.Conversion)):
             return None
         layout = next(filter(None, map(self.layout_of, code.children)), None)
         if layout is None:
@@ -144,8 +151,9 @@ class Pointers:
         if isinstance(code, ir.Conversion):
             return build.sequence(steps, build.convert(binary(left.total, "^", NULL), code.type))
         right = others[0]
+        has_null = any(map(is_null, code.children))
         numbers = [each.which.value for each in (left, right) if isinstance(each.which, ir.Integer)]
-        if len(numbers) == 2 and not any(map(is_null, code.children)):
+        if len(numbers) == 2 and not has_null:
             roots = {layout.group.roots[number] for number in numbers if layout.group.roots}
             if len(roots) > 1 and all(root.is_buffer for root in roots):
                 raise Unsupported("a comparison of two buffers, which Vulkan cannot tell apart")
@@ -153,15 +161,10 @@ class Pointers:
         result = binary(offsets[0], code.operator, offsets[1])
         if code.operator == "-":
             size = code.operand.type.element.size // layout.step
-            result = build.convert(
-                binary(self._rewriter.opaque(result), "/", size) if size > 1 else result, code.type
-            )
-        elif code.operator in ("==", "!=") and layout.pointer.is_vector:
-            result = binary(
-                result, "&" if code.operator == "==" else "|", binary(left.which, code.operator, right.which)
-            )
-            if any(map(is_null, code.children)):
-                result = result.operand
+            result = build.convert(binary(self.opaque(result), "/", size) if size > 1 else result, code.type)
+        elif code.operator in ("==", "!=") and layout.pointer.is_vector and not has_null:
+            of_roots = binary(left.which, code.operator, right.which)
+            result = binary(result, "&" if code.operator == "==" else "|", of_roots)
         return build.sequence(steps, result)
 
 

@@ -6,15 +6,13 @@ from clfixer.lowering.emulation.memory.groups import Group, Groups, Use
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.copying import copy_function
 from clfixer.lowering.ir.features import holds_pointer
-from clfixer.lowering.ir.nodes import Code, Function, Unsupported
-from clfixer.lowering.rewriter import Job, Rewriter
+from clfixer.lowering.ir.nodes import Code, Function, Module, Unsupported
 
 _MOST_COPIES = 2000
 
 
-def specialise(job: Job, groups: Groups, needs_words: Callable[[Group], bool]) -> bool:
+def specialise(module: Module, groups: Groups, needs_words: Callable[[Group], bool]) -> bool:
     """Returns whether any copy was made."""
-    module = job.module
 
     def is_shared(function: Function) -> bool:
         if any(map(holds_pointer, function.signature)):
@@ -22,33 +20,23 @@ def specialise(job: Job, groups: Groups, needs_words: Callable[[Group], bool]) -
         passed = [groups.target(each) for each in function.parameters if each.type.is_pointer]
         return any(needs_words(each) and (len(each.roots) > 1 or Use.NULL in each.uses) for each in passed)
 
-    shared = {function for function in module.functions if not function.is_kernel and is_shared(function)}
-    if not shared:
-        return False
-    before = len(module.functions)
-    _Specialiser(job, shared).copy_callees()
-    return len(module.functions) > before
-
-
-class _Specialiser(Rewriter):
-    def __init__(self, job: Job, shared: set[Function]) -> None:
-        super().__init__(job)
-        self._copies: dict[Function, list[Function]] = {function: [] for function in shared}
-
-    def copy_callees(self) -> None:
-        done = []
-        for original in reversed(self.module.functions):
-            for function in self._copies.get(original) or [original]:
-                function.body = self.visit(function.body)
-                done.append(function)
-        self.module.functions = done[::-1]
-
-    def visit(self, code: Code) -> Code:
-        code = self.descend(code)
-        if not isinstance(code, ir.FunctionCall) or code.function not in self._copies:
+    def with_own_callees(code: Code) -> Code:
+        code = code.mapped(with_own_callees)
+        if not isinstance(code, ir.FunctionCall) or code.function not in copies:
             return code
-        copies = self._copies[code.function]
-        if len(copies) >= _MOST_COPIES:
+        made = copies[code.function]
+        if len(made) >= _MOST_COPIES:
             raise Unsupported(f"`{code.function.name}`, which is reached in over {_MOST_COPIES} ways")
-        copies.append(copy_function(code.function) if copies else code.function)
-        return ir.FunctionCall(code.type, copies[-1], *code.children).but(line=code.line)
+        made.append(copy_function(code.function) if made else code.function)
+        return ir.FunctionCall(code.type, made[-1], *code.children).but(line=code.line)
+
+    copies = {each: list[Function]() for each in module.functions if not each.is_kernel and is_shared(each)}
+    if not copies:
+        return False
+    originals, module.functions = module.functions, []
+    # Callers come first, so that a function is copied before its own calls change.
+    for original in reversed(originals):
+        for function in copies.get(original) or [original]:
+            function.body = with_own_callees(function.body)
+            module.functions.insert(0, function)
+    return len(module.functions) > len(originals)

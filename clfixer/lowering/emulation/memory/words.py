@@ -16,9 +16,11 @@ from clfixer.lowering.ir.build import binary
 from clfixer.lowering.ir.nodes import Code, Unsupported
 from clfixer.lowering.ir.packing import as_words, data_size, from_words, leaves, word_count
 from clfixer.lowering.ir.types import UINT, VOID, Type, vector
-from clfixer.lowering.rewriter import Rewriter, Steps
+from clfixer.lowering.rewriter import Retyper, Steps
 
-_ALL_BITS = 0xFFFFFFFF
+ZERO = build.number(0, UINT)
+WIDEST = 16
+"""The most alignment that an access can use."""
 
 
 class Location(NamedTuple):
@@ -34,6 +36,10 @@ class Location(NamedTuple):
     displacement: int = 0
     """A constant number of bytes to add to the offset."""
 
+    @classmethod
+    def start(cls, layout: Layout, root: Root) -> "Location":
+        return cls(layout, ZERO, build.number(layout.group.roots.index(root), UINT), WIDEST)
+
     def after(self, size: int) -> "Location":
         return self._replace(displacement=self.displacement + size)
 
@@ -41,63 +47,61 @@ class Location(NamedTuple):
         if isinstance(index, ir.Integer) and index.value >= 0 and operator == "+":
             return self.after(index.value * size)
         distance = binary(build.convert(index, UINT), "*", size // self.layout.step)
-        return self._replace(
-            offset=binary(self.offset, operator, distance), alignment=gcd(self.alignment, size)
-        )
+        offset = binary(self.offset, operator, distance)
+        return self._replace(offset=offset, alignment=gcd(self.alignment, size))
 
     @property
     def total(self) -> Code:
         return binary(self.offset, "+", self.displacement // self.layout.step)
 
+    @property
+    def value(self) -> Code:
+        """The integers that stand for a pointer to it."""
+        return build.join(self.layout.pointer, [self.total, self.which][: self.layout.pointer.count])
 
-class Words:
-    def __init__(self, rewriter: Rewriter, arrays: RootArrays) -> None:
-        self._rewriter = rewriter
-        self._arrays = arrays
 
-    def held(self, location: Location, steps: Steps) -> Location:
-        offset, which = (self._rewriter.held(each, steps) for each in (location.offset, location.which))
+class Words(Retyper):
+    arrays: RootArrays
+
+    def held_location(self, location: Location, steps: Steps) -> Location:
+        offset, which = (self.held(each, steps) for each in (location.offset, location.which))
         return location._replace(offset=offset, which=which)
 
     def load(self, location: Location, type: Type) -> Code:
         steps: Steps = []
-        is_one_unit = (
-            type.size == location.layout.unit.size and _is_aligned(location) and not type.is_aggregate
-        )
-        if location.layout.pointer.is_vector or location.layout.is_spread or not is_one_unit:
-            location = self.held(location, steps)
+        layout = location.layout
+        is_one_unit = type.size == layout.unit.size and _is_aligned(location) and not type.is_aggregate
+        if layout.pointer.is_vector or layout.is_spread or not is_one_unit:
+            location = self.held_location(location, steps)
         if not type.is_aggregate:
-            return build.sequence(
-                steps, self.each(location, lambda root: self._load(root, location, type), type)
-            )
+            value = self.each(location, lambda root: self._load(root, location, type), type)
+            return build.sequence(steps, value)
         if type.kind == TypeKind.ARRAY:
             return build.effects(steps)  # Only a statement such as `array;` has an array as a value.
-        value = self._rewriter.temporary(type)
+        value = self.temporary(type)
         steps += [build.assign(leaf, self.load(location.after(at), leaf.type)) for at, leaf in leaves(value)]
         return build.sequence(steps, value)
 
     def store(self, location: Location, value: Code) -> Code:
-        """The location is evaluated many times, so it must be `held`."""
+        """The location is evaluated many times, so it must be a `held_location`."""
         steps: Steps = []
-        for offset, leaf in leaves(value, lambda record: self._rewriter.held(record, steps)):
+        for offset, leaf in leaves(value, lambda record: self.held(record, steps)):
             self._store_leaf(location.after(offset), leaf, steps)
         return build.effects(steps)
 
     def _store_leaf(self, location: Location, value: Code, steps: Steps) -> None:
-        if location.layout.is_spread:
-            words = build.convert(value, value.type.with_lanes(UINT))
-        else:
-            words = as_words(value)
+        is_spread = location.layout.is_spread
+        words = build.convert(value, value.type.with_lanes(UINT)) if is_spread else as_words(value)
         if value.type.is_float and any(root.space != "private" for root in location.layout.group.roots):
-            words = self._rewriter.opaque(words)  # Or the optimiser would store a float among the words.
+            words = self.opaque(words)  # Or the optimiser would store a float among the words.
         is_used_once = words.type == location.layout.unit and _is_aligned(location) and value.type.size >= 4
         if location.layout.pointer.is_vector or not is_used_once:
-            words = self._rewriter.held(words, steps)
+            words = self.held(words, steps)
         steps.append(self.each(location, lambda root: self._store(root, location, words, value.type), VOID))
 
     def each(self, location: Location, access: Callable[[Root], Code], type: Type) -> Code:
         """A chain of `?:` that makes the access on whichever root the location lies in."""
-        roots, numbers = self._arrays.roots(location.layout), location.layout.group.roots
+        roots, numbers = self.arrays.roots(location.layout), location.layout.group.roots
         if isinstance(location.which, ir.Integer) and numbers and numbers[location.which.value] in roots:
             roots = [numbers[location.which.value]]
         if not roots:
@@ -107,7 +111,7 @@ class Words:
         code = access(roots[-1])
         for root in reversed(roots[:-1]):
             # Opaque, or else the optimiser threads one choice into the next and merges the accesses.
-            number = binary(self._rewriter.fresh_zero(), "+", numbers.index(root))
+            number = binary(self.fresh_zero(), "+", numbers.index(root))
             code = build.choose(binary(location.which, "==", number), access(root), code)
         return code
 
@@ -122,7 +126,7 @@ class Words:
         # Given an index that it can see through, the optimiser addresses by bytes.
         if root.space != "private" or not isinstance(index, ir.Integer):
             index = binary(index, "^", self._own_zero())
-        return build.subscript(self._arrays.array(root, is_written), index)
+        return build.subscript(self.arrays.array(root, is_written), index)
 
     def _read(self, root: Root, location: Location, number: int = 0) -> Code:
         cell = self.cell(root, location, number)
@@ -130,12 +134,12 @@ class Words:
             return cell
         if root.space == "global" and {Use.VOLATILE, Use.ATOMIC} <= location.layout.group.uses:
             # clspv drops `volatile`, and a compare-and-swap loop would spin on a stale value.
-            return build.call("atomic_or", UINT, build.address(cell), build.number(0, UINT))
+            return build.call("atomic_or", UINT, build.address(cell), ZERO)
         return binary(cell, "^", self._own_zero())
 
     def _own_zero(self) -> Code:
         """A distinct opaque zero for each access. Equal accesses in two branches would be merged into one."""
-        return binary(self._rewriter.zero, "*", next(self._rewriter.module.numbers))
+        return binary(self.zero, "*", next(self.module.numbers))
 
     def _load(self, root: Root, location: Location, type: Type) -> Code:
         layout, size = location.layout, data_size(type)
@@ -153,69 +157,52 @@ class Words:
             return from_words(type, [binary(words[0], ">>", _shift(location))])
         steps: Steps = []
         words.append(self._read(root, location.after(size - 1)))
-        words = [self._rewriter.held(each, steps) for each in words]
-        shift = self._rewriter.held(_shift(location), steps)
+        words = [self.held(each, steps) for each in words]
+        shift = self.held(_shift(location), steps)
         joined = [build.call("clfixer_shift_out", UINT, *pair, shift) for pair in pairwise(words)]
         return build.sequence(steps, from_words(type, joined))
 
     def _store(self, root: Root, location: Location, value: Code, type: Type) -> Code:
         layout, size = location.layout, data_size(type)
         self._check_padding(root, location, size)
+        steps: Steps = []
         if layout.is_spread or (_is_aligned(location) and size % 4 == 0):
             width = layout.unit.count
             number = type.count if layout.is_spread else -(-size // layout.unit.size)
             last = value.type.count - 1
-            units = [
-                build.swizzle(value, [min(at * width + lane, last) for lane in range(width)])
-                for at in range(number)
-            ]
-            return build.effects(
-                [build.assign(self.cell(root, location, at, True), unit) for at, unit in enumerate(units)]
-            )
+            for at in range(number):
+                unit = build.swizzle(value, [min(at * width + lane, last) for lane in range(width)])
+                steps.append(build.assign(self.cell(root, location, at, is_written=True), unit))
+            return build.effects(steps)
         words = build.lanes_of(value)[: word_count(size)]
         masks = [build.number((1 << 8 * min(4, size - 4 * at)) - 1, UINT) for at in range(len(words))]
-        steps: Steps = []
-        shift = self._rewriter.held(_shift(location), steps)
+        shift = self.held(_shift(location), steps)
         if _is_aligned(location) or _is_in_one_word(location, size):
-            for at, (word, mask) in enumerate(zip(words, masks, strict=True)):
+            helper = "set_bits"
+            words, masks = ([binary(each, "<<", shift) for each in row] for row in (words, masks))
+        else:
+            helper = "store_part"
+            words, masks = (_straddling(row, shift) for row in (words, masks))
+            masks[1 : size // 4] = [build.number(-1, UINT)] * (size // 4 - 1)
+        for at, (word, mask) in enumerate(zip(words, masks, strict=True)):
+            cell = self.cell(root, location, at, is_written=True)
+            if isinstance(mask, ir.Integer) and mask.value == UINT.limits[1]:
+                steps.append(build.assign(cell, word))
+            else:
                 steps.append(
-                    self._merge(
-                        "set_bits", root, location, at, binary(word, "<<", shift), binary(mask, "<<", shift)
-                    )
+                    build.call(f"clfixer_{helper}_{root.space}", VOID, build.address(cell), word, mask)
                 )
-            return build.effects(steps)
-        none = [build.number(0, UINT)]
-        for at in range(len(words) + 1):
-            word, mask = (
-                build.call("clfixer_shift_in", UINT, *(none + row + none)[at : at + 2], shift)
-                for row in (words, masks)
-            )
-            is_covered = at > 0 and 4 * (at + 1) <= size
-            steps.append(
-                self._merge(
-                    "store_part",
-                    root,
-                    location,
-                    at,
-                    word,
-                    build.number(_ALL_BITS, UINT) if is_covered else mask,
-                )
-            )
         return build.effects(steps)
 
-    def _merge(
-        self, helper: str, root: Root, location: Location, number: int, word: Code, mask: Code
-    ) -> Code:
-        cell = self.cell(root, location, number, is_written=True)
-        if isinstance(mask, ir.Integer) and mask.value == _ALL_BITS:
-            return build.assign(cell, word)
-        return build.call(f"clfixer_{helper}_{root.space}", VOID, build.address(cell), word, mask)
-
     def _check_padding(self, root: Root, location: Location, size: int) -> None:
-        if root.is_buffer and (size % 4 or not _is_aligned(location)):
-            is_padded = root.type.size % 4 == 0 and Use.PUNNED not in location.layout.group.uses
-            if not is_padded:
-                self._rewriter.module.assumptions.add(PADDED_BUFFERS)
+        is_padded = root.type.size % 4 == 0 and Use.PUNNED not in location.layout.group.uses
+        if root.is_buffer and (size % 4 or not _is_aligned(location)) and not is_padded:
+            self.module.assumptions.add(PADDED_BUFFERS)
+
+
+def _straddling(words: list[Code], shift: Code) -> list[Code]:
+    """The words moved up by that many bits, which takes one word more."""
+    return [build.call("clfixer_shift_in", UINT, *pair, shift) for pair in pairwise([ZERO, *words, ZERO])]
 
 
 def _is_aligned(location: Location) -> bool:
