@@ -18,12 +18,8 @@ _DEDUCING = {word.encode() for word in ("auto", *TYPE_OPERATORS)}
 _STARRED_AUTO = re.compile(rb"\bauto\s*\*")
 
 
-def add_const(unit: Unit, conversion: Node) -> tuple[Fix | None, tuple[Remark, ...]]:
-    """The fix for a cast or implicit conversion that drops const, or the note that says why there is none."""
-    return add_const_to(unit, conversion.operand)
-
-
-def add_const_to(unit: Unit, pointer: Node) -> tuple[Fix | None, tuple[Remark, ...]]:
+def add_const(unit: Unit, pointer: Node) -> tuple[Fix | None, tuple[Remark, ...]]:
+    """The fix for a pointer whose `const` is dropped, or the note that says why there is none."""
     flow = ConstFlow(unit)
     try:
         flow.follow(pointer)

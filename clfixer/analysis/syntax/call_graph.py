@@ -3,11 +3,12 @@
 import re
 from collections.abc import Container, Iterable, Mapping
 
+from clfixer.analysis.syntax.closure import closure
 from clfixer.analysis.syntax.declarations import is_shared_text
 from clfixer.core.lazy import LazyTable, lazy
 from clfixer.frontend import lexer
 from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import Kind, Node
+from clfixer.frontend.tree import Kind, Node, by_function
 from clfixer.frontend.unit import Unit
 
 _OPERATOR = re.compile(r"operator([(\[]|[^\w\s]+)")
@@ -35,13 +36,15 @@ class CallGraph:
             # A use of a C++ operator does not name it.
             found = self._unit.search(Prefilter.sign(sign[1]))
             return [node for node in found if node.kind == Kind.CALL and node.declaration is function]
-        return [
-            call for caller in self._namers[function] for call in self._by_callee[caller].get(function, ())
-        ]
+        calls = (call for caller in self._namers[function] for call in self.calls_in[caller])
+        return [call for call in calls if call.declaration is function]
+
+    def callers(self, function: Node) -> list[Node]:
+        return list(by_function(self.calls_to[function]))
 
     def _may_call(self, function: Node) -> list[Node]:
         if _OPERATOR.match(function.name):
-            return [caller for call in self.calls_to[function] if (caller := call.function)]
+            return self.callers(function)
         return self._unit.functions_naming({function.name.encode()})
 
     @lazy
@@ -53,54 +56,24 @@ class CallGraph:
                 found.setdefault(caller, []).append(callee)
         return found
 
-    @lazy
-    def _by_callee(self) -> Mapping[Node, dict[Node | None, list[Node]]]:
-        def grouped(caller: Node) -> dict[Node | None, list[Node]]:
-            found: dict[Node | None, list[Node]] = {}
-            for call in self.calls_in[caller]:
-                found.setdefault(call.declaration, []).append(call)
-            return found
-
-        return LazyTable(grouped)
-
     def leading_to(self, functions: Iterable[Node]) -> set[Node]:
         """The functions, and all that call them directly or not."""
-        found = set(functions)
-        pending = list(found)
-        while pending:
-            for call in self.calls_to[pending.pop()]:
-                caller = call.function
-                if caller and caller not in found:
-                    found.add(caller)
-                    pending.append(caller)
-        return found
+        return set(closure(functions, self.callers))
 
     def calls_of(self, functions: Iterable[Node]) -> list[Node]:
         return [call for function in functions for call in self.calls_to[function]]
 
     def may_lead_to(self, functions: Iterable[Node]) -> set[Node]:
         """A superset of `leading_to` that builds no nodes, for use as a prefilter."""
-        found: set[Node] = set()
-        new = set(functions)
-        while new:
-            found |= new
-            new = {caller for function in new for caller in self._namers[function]} - found
-        return found
+        return set(closure(functions, self._namers.__getitem__))
 
     def reachable_from(self, functions: Iterable[Node], among: Container[Node] | None = None) -> list[Node]:
         """The functions, and all that they call directly or not, or as much of that as is `among` these."""
-        found = list(functions)
-        seen = set(found)
-        for function in found:
-            for callee in self._named_in.get(function, ()):
-                if (
-                    callee not in seen
-                    and (among is None or callee in among)
-                    and self._calls(function, callee)
-                ):
-                    seen.add(callee)
-                    found.append(callee)
-        return found
+        return closure(
+            functions,
+            lambda caller: self._named_in.get(caller, ()),
+            lambda caller, callee: (among is None or callee in among) and self._calls(caller, callee),
+        )
 
     def _calls(self, caller: Node, callee: Node) -> bool:
         """The first mention is nearly always a call, and spares a look at hundreds more."""
@@ -117,9 +90,8 @@ class CallGraph:
         """Whether the host, another file, other build options or an alias may call it."""
         unit = self._unit
         is_exported = is_shared_text(unit) or (function.storage != "static" and not unit.program.is_whole)
-        if function.is_kernel or is_exported or self._has_aliases:
-            return True
-        return unit.is_hidden_in_skipped_code(function.name)
+        is_exposed = function.is_kernel or is_exported or self._has_aliases
+        return is_exposed or unit.is_hidden_in_skipped_code(function.name)
 
     @lazy
     def _has_aliases(self) -> bool:

@@ -1,5 +1,6 @@
 """Finds the constants and types that other build options could change, on which no safe fix may rest."""
 
+from clfixer.analysis.syntax.closure import closure
 from clfixer.analysis.syntax.source_text import whole_text
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
@@ -25,16 +26,12 @@ def configurable_names(unit: Unit) -> set[bytes]:
 def may_vary(unit: Unit, constant: Node) -> bool:
     """Whether the expression, or a declaration that it names, has a part that build options choose."""
     names = unit.analysis(configurable_names)
-    pending, seen = [constant], set()
-    while pending:
-        node = pending.pop()
-        seen.add(node)
-        if not names.isdisjoint(whole_text(node).words):
-            return True
-        for part in node.walk():
-            named = part.declaration if part.kind == Kind.NAME else None
-            if named and named not in seen:
-                if not named.owner and named.span.file.is_conditional(named.start):
-                    return True
-                pending.append(named)
-    return False
+    return any(
+        not names.isdisjoint(whole_text(node).words)
+        or (node is not constant and not node.owner and node.span.file.is_conditional(node.start))
+        for node in closure([constant], _named_in)
+    )
+
+
+def _named_in(node: Node) -> list[Node]:
+    return [part.declaration for part in node.walk() if part.kind == Kind.NAME and part.declaration]

@@ -80,17 +80,13 @@ def _shared_specifiers(unit: Unit, first: Span) -> Span | None:
     count = len(list(takewhile(lambda text: lexer.WORD.match(text) and text not in ATTRIBUTE_WORDS, texts)))
     if texts[count : count + 1] != [b"*"] and texts[count : count + 2] != [b"(", b"*"]:
         # The last word is the name, unless it is a macro, or brackets hold the name or a struct's members.
-        is_hidden = (
-            texts[count : count + 1] in ([b"("], [b"{"]) or texts[count - 1] in unit.macros.definitions
-        )
-        count = 0 if is_hidden else count - 1
+        if texts[count : count + 1] in ([b"("], [b"{"]) or texts[count - 1] in unit.macros.definitions:
+            return None
+        count -= 1
     shared = first._replace(end=tokens(first)[count - 1].end)
     # A `*` inside a macro belongs to the first declarator alone.
-    return (
-        shared
-        if count > 0 and not may_spell(unit, shared, macros_with(unit, lambda body: b"*" in body))
-        else None
-    )
+    starred = macros_with(unit, lambda body: b"*" in body)
+    return shared if count > 0 and not may_spell(unit, shared, starred) else None
 
 
 def declarator_end(node: Node) -> int | None:
@@ -130,11 +126,6 @@ def redeclarations(unit: Unit, node: Node) -> list[Node]:
     return [parameter for each in same for parameter in each.parameters[position : position + 1]]
 
 
-def prototypes(unit: Unit, function: Node) -> list[Node]:
-    """A function's declarations at program scope that have no body."""
-    return [each for each in redeclarations(unit, function) if not each.has_body]
-
-
 def is_overloaded(function: Node) -> bool:
     return any(attribute.name == "overloadable" for attribute in function.attributes)
 
@@ -158,21 +149,12 @@ def may_be_declared_unseen(unit: Unit, node: Node) -> bool:
     """Whether another file, or code that `#if` left out, may declare a function or table again."""
     if node.storage != "static" and not is_complete_program(unit):
         return True
-    outside_functions = (
-        span
-        for span in unit.skipped
-        if not any(f.span.file is span.file and f.start <= span.start < f.span.end for f in unit.functions)
-    )
-    mentions = ((span.file, at) for span in outside_functions for at, _ in span.find({node.name.encode()}))
-    return any(_may_declare(*mention) for mention in mentions)
+    gaps = (gap for gap in unit.skipped if not any(each.span.encloses(gap) for each in unit.functions))
+    return any(_may_declare(gap.file, at) for gap in gaps for at, _ in gap.find({node.name.encode()}))
 
 
 def _may_declare(file: CodeFile, name: int) -> bool:
     """A declared name comes after a word of its type, and a use after an operator or `return`."""
-    before = token_before(file, name)
-    while before.text == b"*":
-        before = token_before(file, before.start)
+    before = token_before(file, name, skipping=b"*").text
     # A `)` may end an attribute, or the arguments of a macro that gives the type.
-    return before.text == b")" or (
-        bool(lexer.WORD.match(before.text)) and before.text not in (b"return", b"else")
-    )
+    return before == b")" or (bool(lexer.WORD.match(before)) and before not in (b"return", b"else"))

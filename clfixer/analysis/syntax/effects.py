@@ -34,8 +34,8 @@ def is_statement(expression: Node) -> bool:
 def is_discarded(expression: Node) -> bool:
     """Whether nothing uses its value: also before a comma, and in the first and last slot of a `for`."""
     parent = expression.parent
-    if parent and parent.operator == ",":
-        return parent.children[0] is expression or is_discarded(parent)
+    if parent and (parent.operator == "," or parent.kind == Kind.PAREN):
+        return parent.operand is not expression or is_discarded(parent)
     if parent and parent.kind in LOOPS and parent.loop:
         return parent.loop.condition is not expression
     return is_statement(expression)

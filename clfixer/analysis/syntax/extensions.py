@@ -10,7 +10,7 @@ from clfixer.frontend.builtins.families import BASE_ATOMICS
 from clfixer.frontend.lexer import Directive
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.text import CodeFile
-from clfixer.frontend.tree import Kind, Node, Span, Type, TypeKind
+from clfixer.frontend.tree import Kind, Node, Span, Type
 from clfixer.frontend.unit import Unit
 from clfixer.targets.extensions import FUNCTIONS
 
@@ -71,10 +71,8 @@ def has_fp64_fallback(unit: Unit) -> bool:
                 depth += directive.name.startswith(b"if") - (directive.name == b"endif")
             else:
                 depth = int(_tests(directive, _FP64_MACROS))
-            if depth and (
-                directive.name in (b"define", b"undef", b"include")
-                or file.code[directive.end : following.start].strip()
-            ):
+            has_effect = directive.name in (b"define", b"undef", b"include")
+            if depth and (has_effect or file.code[directive.end : following.start].strip()):
                 return True
     return False
 
@@ -98,9 +96,6 @@ def extension_uses(unit: Unit) -> list[tuple[str, Node]]:
                 found.append((atomic_extension(node.name, node.arguments[0].type), node))
             elif extension := extension_of(node.name):
                 found.append((extension, node))
-    handles = (
-        each for kernel in unit.kernels for each in kernel.parameters if each.type.kind == TypeKind.OTHER
-    )
-    return found + [
-        ("cl_khr_3d_image_writes", each) for each in handles if "write_only image3d_t" in each.type.identity
-    ]
+    parameters = (each for kernel in unit.kernels for each in kernel.parameters)
+    images = (each for each in parameters if "write_only image3d_t" in each.type.identity)
+    return found + [("cl_khr_3d_image_writes", each) for each in images]

@@ -4,8 +4,6 @@ from typing import Literal
 
 from clfixer.frontend.tree import Kind, Node, TypeKind
 
-Access = Literal["read", "write", "escape"]
-
 _ALIASING_OPERATORS = frozenset({"&x", "__extension__", "__real", "__imag"})
 
 
@@ -20,10 +18,8 @@ def is_part(node: Node) -> bool:
     """Whether the node is a lane, member or element of its first child, with no pointer between."""
     if node.kind in (Kind.MEMBER, Kind.SWIZZLE):
         return bool(node.children) and node.children[0].type.kind != TypeKind.POINTER
-    return node.kind == Kind.SUBSCRIPT and node.children[0].bare.type.kind in (
-        TypeKind.VECTOR,
-        TypeKind.ARRAY,
-    )
+    sequences = (TypeKind.VECTOR, TypeKind.ARRAY)
+    return node.kind == Kind.SUBSCRIPT and node.children[0].bare.type.kind in sequences
 
 
 def root_variable(node: Node) -> Node | None:
@@ -35,7 +31,7 @@ def root_variable(node: Node) -> Node | None:
     return declaration if declaration and declaration.kind in (Kind.VARIABLE, Kind.PARAMETER) else None
 
 
-def access(name: Node) -> tuple[Access, Node]:
+def access(name: Node) -> tuple[Literal["read", "write", "escape"], Node]:
     """What happens to the variable that a name refers to, and the node that does it.
 
     After an escape, code that does not name the variable may change it.

@@ -1,8 +1,10 @@
-"""Code that a HIP or CUDA program fits to the platform itself, with `#if`."""
+"""Finds what a HIP or CUDA program fits to the platform with `#if`, where an assumption is no fault."""
 
 import re
+from itertools import zip_longest
 
 from clfixer.frontend import lexer
+from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Unit
 
@@ -14,20 +16,14 @@ class Tailoring:
     """Get it with `unit.analysis(Tailoring)`."""
 
     def __init__(self, unit: Unit) -> None:
-        self._areas = [
-            area for file in unit.files for area in _platform_branches(Span(file, 0, len(file.code)))
-        ]
+        self._areas = [area for file in unit.files for area in _platform_branches(file)]
         declared = (node for node in unit.declarations if node.kind in (Kind.TYPEDEF, Kind.VARIABLE))
         names = {node.name.encode() for node in declared if self.covers(node.name_span)}
-        # A build option is the build's way of fitting it.
-        names |= {
-            name
-            for name, definitions in unit.macros.definitions.items()
-            if any(
-                self.covers(each.span) if each.span else re.search(_PLATFORM, name) for each in definitions
-            )
-            and not name.startswith(b"hip")
-        }
+        for name, definitions in unit.macros.definitions.items():
+            # A build option with such a name is how the build fits the program to the platform.
+            fitted = (self.covers(span) if span else re.search(_PLATFORM, name) for _, span in definitions)
+            if any(fitted) and not name.startswith(b"hip"):
+                names.add(name)
         self._names = unit.macros.leading_to(names | _WIDTH_MACROS)
 
     def covers(self, span: Span) -> bool:
@@ -45,12 +41,11 @@ def is_nvidias_branch(unit: Unit, node: Node) -> bool:
     return unit.is_nvidia and any(map(unit.analysis(Tailoring).covers, places))
 
 
-def _platform_branches(whole: Span) -> list[Span]:
+def _platform_branches(file: CodeFile) -> list[Span]:
     """From `#if` to `#endif`, where a test names a platform. A default for a macro is no such test."""
     areas = []
     opened: list[tuple[int, bool]] = []
-    directives = whole.file.directives
-    for directive, following in zip(directives, [*directives[1:], None], strict=False):
+    for directive, following in zip_longest(file.directives, file.directives[1:]):
         is_test = bool(re.search(_PLATFORM, directive.rest))
         if directive.name.startswith(b"if"):
             defined = following.rest.split()[:1] if following and following.name == b"define" else None
@@ -60,5 +55,5 @@ def _platform_branches(whole: Span) -> list[Span]:
             opened[-1] = opened[-1][0], opened[-1][1] or is_test
         elif directive.name == b"endif" and opened:
             start, is_platform = opened.pop()
-            areas += [Span(whole.file, start, directive.end)] * is_platform
+            areas += [Span(file, start, directive.end)] * is_platform
     return areas

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence, Set
 
+from clfixer.analysis.syntax.closure import closure
 from clfixer.analysis.syntax.inactive_code import is_skipped
 from clfixer.frontend import lexer
 from clfixer.frontend.lexer import Token
@@ -26,11 +27,11 @@ def token_at(file: CodeFile, offset: int) -> Token:
     return next(lexer.each_token(file.code, offset), Token(b"", offset, offset))
 
 
-def token_before(file: CodeFile, offset: int) -> Token:
-    """At the start of the file its text is empty."""
+def token_before(file: CodeFile, offset: int, skipping: bytes | None = None) -> Token:
+    """The last one that is not `skipping`. At the start of the file its text is empty."""
     end = len(file.code[:offset].rstrip())
-    found = lexer.tokens(file.code, file.code.rfind(b"\n", 0, end) + 1, end)
-    return found[-1] if found else Token(b"", offset, offset)
+    found = lexer.tokens(file.code, file.code.rfind(b"\n", 0, end) + 1, end) or [Token(b"", offset, offset)]
+    return token_before(file, found[-1].start, skipping) if found[-1].text == skipping else found[-1]
 
 
 def blank_before(span: Span) -> bytes:
@@ -128,11 +129,10 @@ def whole_text(node: Node) -> Span:
 
 def with_definitions(unit: Unit, span: Span) -> list[Span]:
     """The text, and the active `#define`s of the macros that it uses, directly or not."""
-    found = [span]
-    seen: set[bytes] = set()
-    for text in found:  # It grows.
-        for name in sorted((lexer.words_in(text.code) & unit.macros.definitions.keys()) - seen):
-            seen.add(name)
-            places = (each.span for each in unit.macros.definitions[name])
-            found += [place for place in places if place and not is_skipped(unit, place)]
-    return found
+
+    def used_in(text: Span) -> Iterator[Span]:
+        names = sorted(lexer.words_in(text.code) & unit.macros.definitions.keys())
+        places = (each.span for name in names for each in unit.macros.definitions[name])
+        return (place for place in places if place and not is_skipped(unit, place))
+
+    return closure([span], used_in)

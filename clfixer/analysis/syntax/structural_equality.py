@@ -25,4 +25,6 @@ def _payload(node: Node) -> object:
         return (float_value(node), node.type.size) if node.type.kind == TypeKind.FLOAT else node
     if kind == Kind.SWIZZLE:
         return swizzle_lanes(node) or node
-    return node.type.identity if kind in (Kind.CAST, Kind.REINTERPRET) else None
+    if kind == Kind.BINARY:  # `n < 1u` compares in another type than `n < 1`.
+        return node.children[0].type.identity
+    return node.type.identity if kind in (Kind.CAST, Kind.REINTERPRET, Kind.COMPOUND_LITERAL) else None

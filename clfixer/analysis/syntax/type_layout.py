@@ -49,8 +49,5 @@ def tables(unit: Unit) -> list[Node]:
 def space_of(declaration: Node) -> str:
     """The address space of what `held` gives."""
     type = declaration.type
-    return (
-        type.element.space
-        if declaration.kind == Kind.PARAMETER and type.kind == TypeKind.POINTER
-        else type.space
-    )
+    is_buffer = declaration.kind == Kind.PARAMETER and type.kind == TypeKind.POINTER
+    return type.element.space if is_buffer else type.space

@@ -24,12 +24,8 @@ _AFTER_LAST_STAR = (
 _POINTER_TYPE = Prefilter.sign("*").followed_by(*_AFTER_LAST_STAR)
 _VECTOR_ATTRIBUTES = ("ext_vector_type", "__ext_vector_type__", "vector_size", "__vector_size__")
 _VECTOR_WORDS = (*vector_types(*NUMBER_TYPES), *_VECTOR_ATTRIBUTES)
-_NAMING_A_TYPE = frozenset(
-    {
-        *(Kind.VARIABLE, Kind.PARAMETER, Kind.FIELD, Kind.TYPEDEF, Kind.FUNCTION),
-        *(Kind.CAST, Kind.COMPOUND_LITERAL, Kind.REINTERPRET),
-    }
-)
+_DECLARATIONS = (Kind.VARIABLE, Kind.PARAMETER, Kind.FIELD, Kind.TYPEDEF, Kind.FUNCTION)
+_NAMING_A_TYPE = frozenset({*_DECLARATIONS, Kind.CAST, Kind.COMPOUND_LITERAL, Kind.REINTERPRET})
 _DERIVED = (TypeKind.POINTER, TypeKind.ARRAY, TypeKind.FUNCTION)
 
 
@@ -84,12 +80,9 @@ def type_mentions(
         nodes = unit.search(prefilter, declaration)
         typed = [node for node in nodes if _has_type(unit, node, encoded, is_wanted)]
         names = unit.token_sources.spelling(encoded) if typed else set()
-        found = [
-            (Span.of_token(node.span.file, at), node)
-            for node in typed
-            for at, _ in whole_text(node).find(names)[:1]
-        ]
-        yield from sorted(found, key=lambda each: each[0].start)
+        found = [(at, node) for node in typed for at, _ in whole_text(node).find(names)[:1]]
+        for at, node in sorted(found, key=lambda each: each[0]):
+            yield Span.of_token(node.span.file, at), node
 
 
 def _has_type(unit: Unit, node: Node, words: set[bytes], is_wanted: Callable[[Type], bool]) -> bool:

@@ -4,14 +4,9 @@ import re
 from collections.abc import Iterator
 
 from clfixer.analysis.pointers.const_flow import has_void_side
-from clfixer.analysis.syntax.pointer_types import (
-    conversions_at,
-    drops_const,
-    is_pointer,
-    keeps_pointee,
-)
+from clfixer.analysis.syntax.pointer_types import conversions_at, drops_const, is_pointer, keeps_pointee
 from clfixer.core.language import EVERY_LANGUAGE
-from clfixer.edits.adding_const import add_const, add_const_to
+from clfixer.edits.adding_const import add_const
 from clfixer.edits.edit import Remark
 from clfixer.frontend.hip.errors import loses_const
 from clfixer.frontend.tree import Kind, Node
@@ -37,7 +32,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         for conversion in dropping:
             if conversion not in seen:
                 seen.add(conversion)
-                fix, notes = add_const(unit, conversion)
+                fix, notes = add_const(unit, conversion.operand)
                 message = f"this points to `const`, which is lost by {_receiver(conversion)}"
                 yield Report(conversion.span, driver_severity(unit), message, notes, fix)
 
@@ -46,7 +41,7 @@ def _refused(unit: Unit) -> Iterator[Report]:
     """C++ refuses what C warns of. There is then no conversion in the tree, only the value."""
     for error in filter(loses_const, unit.errors):
         value = _refused_value(unit, error)
-        fix, notes = add_const_to(unit, value) if value and value.function in unit.functions else (None, ())
+        fix, notes = add_const(unit, value) if value and value.function in unit.functions else (None, ())
         message = f"this points to `const`, which is lost by {_receiver(value)}" if value else error.message
         yield Report(value.span if value else error.span, "error", message, notes, fix, error)
 

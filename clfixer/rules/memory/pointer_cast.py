@@ -56,7 +56,7 @@ def _in_cpp(unit: Unit, cast: Node) -> Iterator[Report]:
 
 
 def _dropping_const(unit: Unit, cast: Node) -> Report:
-    fix, notes = add_const(unit, cast)
+    fix, notes = add_const(unit, cast.operand)
     change = "" if keeps_pointee(cast) else f" and turns {_change(cast)}"
     return Report(cast.span, "warning", f"this cast drops `const`{change}", notes, fix)
 
@@ -81,7 +81,7 @@ def _type_fault(unit: Unit, cast: Node) -> str | None:
         return None
     if want.is_vector and want.count == 3 and want.size != have.size:
         return f"turns {_change(cast)}, which takes the room of four elements"
-    if is_alike(unit, have, want) or (have.size == want.size and _serves_atomics(cast)):
+    if is_alike(have, want) or (have.size == want.size and _serves_atomics(cast)):
         return None
     sizes = f", of {want.size} bytes and not {have.size}" if want.size != have.size else ""
     return f"reads `{_name(have)}` data as `{_name(want)}`{sizes}"
@@ -118,7 +118,7 @@ def _implicit(unit: Unit, conversion: Node) -> Iterator[Report]:
     if base.kind == Kind.CAST and is_conversion(base) and not keeps_pointee(base):
         # Another cast on top would hide that the first one is wrong.
         note = Remark(f"not fixed: after this cast, offsets count in `{_name(have)}`", base.span)
-    elif is_alike(unit, have, want) or is_raw(have) or is_raw(want):
+    elif is_alike(have, want) or is_raw(have) or is_raw(want):
         fix = _written_cast(unit, conversion)
         note = Remark("not fixed: a macro or a build option has a part in the types or the text")
     message = f"this turns {_change(conversion)} without a cast, which some compilers refuse"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from clfixer.analysis.clspv.constant_propagation import stays_a_call
 from clfixer.analysis.pointers.pointer_uses import Use, uses_of
 from clfixer.analysis.pointers.points_to import successor
-from clfixer.analysis.syntax.declarations import prototypes, written_start
+from clfixer.analysis.syntax.declarations import redeclarations, written_start
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, held, members, space_of
 from clfixer.analysis.syntax.type_mentions import struct_memories
 from clfixer.edits.edit import Edit, Fix, Remark
@@ -58,7 +58,7 @@ def _always_inline(unit: Unit, function: Node) -> Fix | None:
     start = written_start(function)
     if start is None:
         return None
-    declarations = (function, *prototypes(unit, function))
+    declarations = redeclarations(unit, function)
     noinlines = {
         each.spelled_at for node in declarations for each in node.attributes if each.name == "noinline"
     }

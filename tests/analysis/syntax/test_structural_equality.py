@@ -23,6 +23,9 @@ MACROS = "#define r z\n#define X(a) a.x\n#define Y(a) a.y\n#define XY(a) a.x, a.
         ("0.5f, 5e-1f", True),
         ("TWO", False),
         ("(char)n, (short)n", False),
+        ("n < 1, n < 1u", False),
+        ("(uint)n < 1, (uint)n < 1u", True),
+        ("(float2)(n, n), (int2)(n, n)", False),
         ("sizeof(char), sizeof(short)", False),
     ],
 )
