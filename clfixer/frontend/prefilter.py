@@ -5,7 +5,7 @@ works out where in the text such tokens can come from. So spelling cannot make a
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import NamedTuple
@@ -49,7 +49,7 @@ class TokenSet(NamedTuple):
 
     words: frozenset[bytes] = frozenset()
     signs: frozenset[bytes] = frozenset()
-    pattern: re.Pattern[bytes] | None = None
+    is_match: Callable[[bytes], bool] | None = None
     following: frozenset[bytes] | None = None
     """If given, the next token must be one of these words, or start with one of these characters."""
     preceding: frozenset[bytes] | None = None
@@ -84,7 +84,9 @@ class Prefilter:
 
         A number is cut at its dot and at an exponent's sign. `word` is faster where macros use `##`.
         """
-        return Prefilter(TokenSet(pattern=re.compile(pattern.encode(), re.MULTILINE)))
+        search = re.compile(pattern.encode()).search
+        # Programs share most of their words.
+        return Prefilter(TokenSet(is_match=lru_cache(maxsize=1 << 14)(lambda word: bool(search(word)))))
 
     def followed_by(self, *tokens: str) -> "Prefilter":
         """Only where one of the words or punctuators comes next. Mind that code may have extra brackets."""

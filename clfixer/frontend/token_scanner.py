@@ -45,6 +45,8 @@ class TokenScanner:
 
     def offsets(self, query: TextQuery) -> list[int]:
         """Of the tokens that may have the wanted neighbours once macros are expanded."""
+        if query.following is not None and not query.words and self._lacks(query.signs, query.following):
+            return []
         found = self._found.get(query[:2])
         if found is None:
             found = self._found[query[:2]] = self._words(query.words) + self._signs(query.signs)
@@ -55,6 +57,15 @@ class TokenScanner:
         if query.excluded:
             found = [each for each in found if not self._surely_precedes(*each, query.excluded)]
         return [at for at, _ in found]
+
+    def _lacks(self, signs: Set[bytes], allowed: Mapping[bytes, bool]) -> bool:
+        """Whether no sign has a wanted neighbour. A sign stands thousands of times, beside few words."""
+        file, start, end = self._span
+        patterns = (re.compile(b"%s(?=%s)" % (re.escape(sign), _NEIGHBOUR.pattern)) for sign in signs)
+        after = {word for each in patterns for word in each.findall(file.code, start, end)}
+        return not (self.macro_uses and (self._parameters or self.arguments)) and not any(
+            map(allowed.__getitem__, after)
+        )
 
     def _words(self, words: Set[bytes]) -> list[Match]:
         if len(self._found) <= _MANY_SEARCHES:

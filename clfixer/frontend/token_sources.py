@@ -76,9 +76,7 @@ class TokenSources:
         return found
 
     def _sources(self, tokens: TokenSet) -> Sources:
-        words = tokens.words
-        if tokens.pattern and tokens.pattern.search(self._word_list):
-            words = frozenset(filter(tokens.pattern.search, self._vocabulary))
+        words = frozenset(filter(tokens.is_match, self._vocabulary)) if tokens.is_match else tokens.words
         following, preceding = (
             None if allowed is None else _Neighbours(allowed, self._macro_edges)
             for allowed in (tokens.following, tokens.preceding)
@@ -96,7 +94,7 @@ class TokenSources:
             holders.update(
                 name
                 for name, first, last in self._pastes
-                if tokens.pattern or (has_long_sign and not first + last)
+                if tokens.is_match or (has_long_sign and not first + last)
             )
         return Sources(query, self.spelling(holders) if holders else holders)
 
@@ -130,10 +128,6 @@ class TokenSources:
     def _vocabulary(self) -> set[bytes]:
         words = self._macros.users.keys() | self._macros.definitions.keys()
         return words.union(*(file.words_in(0, len(file.code)) for file in self._files))
-
-    @lazy
-    def _word_list(self) -> bytes:
-        return b"\n".join(self._vocabulary)
 
     @lazy
     def _pastes(self) -> set[tuple[bytes, bytes, bytes]]:
