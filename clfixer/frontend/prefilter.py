@@ -67,7 +67,7 @@ class Prefilter:
     @staticmethod
     @lru_cache(maxsize=1024)
     def word(*words: str) -> "Prefilter":
-        """Any of these identifiers or keywords."""
+        """Any of these identifiers or keywords. One that ends in `*` stands for all that start so."""
         return Prefilter(TokenSet(words=frozenset(map(str.encode, words))))
 
     @staticmethod

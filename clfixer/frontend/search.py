@@ -17,7 +17,16 @@ from clfixer.frontend.token_sources import TokenSources
 from clfixer.frontend.tree import Kind, Node, Span
 
 _MAY_HOLD_TYPES = frozenset(
-    {Kind.VARIABLE, Kind.PARAMETER, Kind.FIELD, Kind.TYPEDEF, Kind.CAST, Kind.SIZEOF, Kind.OTHER}
+    {
+        Kind.VARIABLE,
+        Kind.PARAMETER,
+        Kind.FIELD,
+        Kind.TYPEDEF,
+        Kind.CAST,
+        Kind.COMPOUND_LITERAL,
+        Kind.SIZEOF,
+        Kind.OTHER,
+    }
 )
 _START = attrgetter("start")
 
@@ -25,7 +34,7 @@ _START = attrgetter("start")
 class Searcher:
     """For one function, or another declaration at program scope."""
 
-    def __init__(self, root: Node, macros: Set[bytes], sources: TokenSources) -> None:
+    def __init__(self, root: Node, sources: TokenSources) -> None:
         self._root = root
         self._sources = sources
         self._offsets: dict[Prefilter, list[int]] = {}
@@ -33,11 +42,11 @@ class Searcher:
         self._whole = LazyTable[Node, list[Node]](lambda node: list(node.walk())).__getitem__
         file, _, end = root.span
         self._span = Span(file, root.start, end)
-        self._scanner = TokenScanner(self._span, macros)
+        self._scanner = TokenScanner(self._span, sources.macro_names)
         if (root.from_macro or not file.code.endswith(b"}", 0, end)) and self._scanner.arguments:
             # It may end in a macro's argument.
             self._span = self._span._replace(end=max(end, self._scanner.arguments[-1][1]))
-            self._scanner = TokenScanner(self._span, macros)
+            self._scanner = TokenScanner(self._span, sources.macro_names)
         self._macro_uses: dict[bytes, list[int]] = {}
         for at, name in self._scanner.macro_uses:
             self._macro_uses.setdefault(name, []).append(at)

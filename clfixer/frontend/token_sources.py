@@ -1,7 +1,9 @@
 """Works out which text can give rise to a token: the token itself, a macro's body, a `-D` value or `##`."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence, Set
+from functools import lru_cache
 from typing import NamedTuple
 
 from clfixer.core.lazy import LazyTable, lazy
@@ -12,7 +14,9 @@ from clfixer.frontend.text import CodeFile
 from clfixer.frontend.token_scanner import TextQuery, TokenScanner
 from clfixer.frontend.tree import Span
 
-_PASTE = re.compile(rb"(?<!\w)(\w*+)(?:\s*##\s*(\w*))+")
+_PASTE = re.compile(rb"(?<!@)(@*+)(?:\s*##\s*(@*))+".replace(b"@", rb"[\w$\x80-\xff]"))
+# A macro's body may become the arguments of another, which can put each piece beside anything.
+_DELIMITERS = re.compile(rb"^[(\s]+|,|(?<![)\s])[)\s]+$")
 
 
 class Sources(NamedTuple):
@@ -27,8 +31,8 @@ class _Neighbours(dict[bytes, bool]):
     """Whether a word or character of the text may put one of the allowed tokens beside its neighbour."""
 
     def __init__(self, allowed: Set[bytes], macro_edges: Mapping[bytes, Set[bytes] | None]) -> None:
-        # Beyond a directive, or the end of a macro's body, anything may come.
-        super().__init__(dict.fromkeys((*allowed, b"#", b""), True))
+        # Beyond a directive, the end of a macro's body or a delimiter in it (`@`), anything may come.
+        super().__init__(dict.fromkeys((*allowed, b"#", b"", b"_Pragma", b"@"), True))
         self._allowed = allowed
         self._macro_edges = macro_edges
 
@@ -58,6 +62,11 @@ class TokenSources:
         bodies = (each.body for _, each in self._definitions)
         return prefilters_are_on() and all(body.count(b"(") == body.count(b")") for body in bodies)
 
+    @lazy
+    def macro_names(self) -> Set[bytes]:
+        """`_Pragma` vanishes with its brackets, as an empty macro does."""
+        return self._macros.definitions.keys() | self._vocabulary & {b"_Pragma"}
+
     def may_have(self, tokens: TokenSet) -> bool:
         query, macros = self.of[tokens]
         return bool(macros or query.words) or any(self._is_in_files[sign] for sign in query.signs)
@@ -77,6 +86,7 @@ class TokenSources:
 
     def _sources(self, tokens: TokenSet) -> Sources:
         words = frozenset(filter(tokens.is_match, self._vocabulary)) if tokens.is_match else tokens.words
+        words = words.union(*(self._starting_with(stem[:-1]) for stem in _stems(tokens.words)))
         following, preceding = (
             None if allowed is None else _Neighbours(allowed, self._macro_edges)
             for allowed in (tokens.following, tokens.preceding)
@@ -109,10 +119,9 @@ class TokenSources:
         return any(b"#" in each.body or self._scanners[each].offsets(query) for each in definitions)
 
     def _scanner(self, definition: Definition) -> TokenScanner:
-        text = CodeFile("", definition.replacement)
-        return TokenScanner(
-            Span(text, 0, len(text.data)), self._macros.definitions.keys(), definition.parameters
-        )
+        text = CodeFile("", _DELIMITERS.sub(rb"@\g<0>@", definition.replacement))
+        text.code = text.data  # It has been lexed, in the program's own dialect.
+        return TokenScanner(Span(text, 0, len(text.data)), self.macro_names, definition.parameters)
 
     def _edges(self, word: bytes) -> set[bytes] | None:
         """The words and characters that a word's expansion can start or end with. None if any can."""
@@ -135,21 +144,43 @@ class TokenSources:
         found = set()
         for name, each in self._definitions:
             for ends in _PASTE.findall(each.body) if b"##" in each.body else ():
-                first, last = (b"" if end in each.parameters else end for end in ends)
+                first, last = (b"" if end in (*each.parameters, b"__VA_OPT__") else end for end in ends)
                 found.add((name, first, last))
         return found
 
+    @lazy
+    def _sorted_vocabulary(self) -> list[bytes]:
+        return sorted(self._vocabulary)
+
+    def _starting_with(self, stem: bytes) -> list[bytes]:
+        words = self._sorted_vocabulary
+        return words[bisect_left(words, stem) : bisect_left(words, stem + b"\xff")]
+
     def _macros_that_paste(self, word: bytes) -> list[bytes]:
+        if word.endswith(b"*"):
+            stem = word[:-1]
+            fitting = [name for name, first, _ in self._pastes if stem[: len(first)] == first[: len(stem)]]
+            return fitting if any(self._starting_with(stem[cut:]) for cut in self._cuts(stem)) else []
         fitting = [
             name for name, first, last in self._pastes if word.startswith(first) and word.endswith(last)
         ]
-        return fitting if fitting and self._has_pieces(word) else []
+        return (
+            fitting if fitting and any(cut and self._is_piece(word[cut:]) for cut in self._cuts(word)) else []
+        )
 
-    def _has_pieces(self, word: bytes) -> bool:
-        """Whether it can be cut into words that the program has, and numbers, which `__LINE__` may give."""
+    def _cuts(self, word: bytes) -> list[int]:
+        """The lengths of the word's proper prefixes that can be pasted together."""
         cuts = [0]
         for cut in cuts:  # It grows.
-            for end in range(cut + 1, len(word) + bool(cut)):
-                if end not in cuts and (word[cut:end] in self._vocabulary or word[cut:end].isdigit()):
-                    cuts.append(end)
-        return len(word) in cuts
+            ends = range(cut + 1, len(word))
+            cuts += [end for end in ends if self._is_piece(word[cut:end]) and end not in cuts]
+        return cuts
+
+    def _is_piece(self, text: bytes) -> bool:
+        """`__LINE__` may give any number."""
+        return text in self._vocabulary or text.isdigit()
+
+
+@lru_cache(maxsize=1024)
+def _stems(words: frozenset[bytes]) -> list[bytes]:
+    return [word for word in words if word.endswith(b"*")]

@@ -120,9 +120,7 @@ class Unit:
     def _searcher(self, function: Node) -> Searcher:
         searcher = self._searchers.get(function)
         if searcher is None:
-            searcher = self._searchers[function] = Searcher(
-                function, self.macros.definitions.keys(), self.token_sources
-            )
+            searcher = self._searchers[function] = Searcher(function, self.token_sources)
         return searcher
 
     def search(

@@ -16,6 +16,7 @@ FOUND = {
     "cast": (CAST, lambda node: node.kind == Kind.CAST),
     "update": (UPDATE, lambda node: node.operator == "+="),
     "word": (Prefilter.word("popcount"), lambda node: node.kind == Kind.CALL),
+    "stem": (Prefilter.word("popc*"), lambda node: node.kind == Kind.CALL),
     "pattern": (Prefilter.matching("^pop"), lambda node: node.kind == Kind.CALL),
 }
 
@@ -55,13 +56,22 @@ def found(name, before, statement, options=""):
         ("update", "#define AT(i) p[i]", "AT(0) += 1", ""),
         ("update", "#define DO(a, b) b a", "DO(+= 1, p[0])", ""),
         ("update", CAT, "p[0] CAT(+, =) 1", ""),
+        ("update", "", 'p[0] _Pragma("nothing") += 1', ""),
+        (
+            "update",
+            "#define DO(a, b) b a\n#define BOTH (+= 1, p[0])\n#define APPLY(m, a) m a",
+            "APPLY(DO, BOTH)",
+            "",
+        ),
         *(
             (name, *rest)
-            for name in ("word", "pattern")
+            for name in ("word", "stem", "pattern")
             for rest in (
                 ("", "n = pop\\\ncount(n)", ""),
                 ("#define F G\n#define G popcount", "n = F(n)", ""),
                 (CAT, "n = CAT(po, pcount)(n)", ""),
+                (CAT, "n = CAT(popco, unt)(n)", ""),
+                ("#define F(...) pop ## __VA_OPT__(count)", "n = F(1)(n)", ""),
                 ("", "n = F(n)", "-DF=popcount"),
             )
         ),
@@ -85,3 +95,7 @@ def test_other_neighbours_are_skipped_unless_prefilters_are_off(name, statement)
     assert found(name, "", statement) == (0, 1, False)
     with prefilters_off():
         assert found(name, "", statement) == (1, 1, True)
+
+
+def test_a_stem_skips_pasting_that_has_no_pieces_for_it():
+    assert found("stem", CAT, "n = CAT(ab, s)(n)") == (0, 1, False)

@@ -134,7 +134,7 @@ _BUILTINS = {
     "__reduce_*": _VOTE,
 }
 _CONVERGENT = [name for name, builtin in _BUILTINS.items() if builtin.convergence is not None]
-CONVERGENT_NAMES = Prefilter.matching(f"^(?:{'|'.join(_CONVERGENT)})$".replace("*", r"\w*"))
+CONVERGENT_NAMES = Prefilter.word(*_CONVERGENT)
 LOCAL_ID_NAMES = Prefilter.word("get_local_id", "threadIdx", *(f"hipThreadIdx_{axis}" for axis in "xyz"))
 LOCAL_MARKS = Prefilter.word("__shared__", "shared", "HIP_DYNAMIC_SHARED", "opencl_local")
 """Besides OpenCL's keywords, what puts a variable in local memory."""
