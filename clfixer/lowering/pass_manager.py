@@ -10,17 +10,20 @@ from importlib import import_module
 from inspect import getmembers, isclass
 from pkgutil import iter_modules
 
+from clfixer.core.lazy import LazyTable
 from clfixer.lowering import Plan, passes
 from clfixer.lowering.ir import features
 from clfixer.lowering.ir.features import Feature
 from clfixer.lowering.ir.nodes import Function, Global, Module
-from clfixer.lowering.ir.survey import Survey
+from clfixer.lowering.ir.survey import Contents
 from clfixer.lowering.ir.verifier import InvalidIR, verify
-from clfixer.lowering.rewriter import Job, Pass
+from clfixer.lowering.rewriter import Pass
 from clfixer.targets import Target
 
 VERIFY = False
 """Whether to check the IR, and each pass's declarations, at every step. Tests turn it on."""
+
+_Found = dict[Function | Global, set[Feature]]
 
 
 def lower(module: Module, target: Target, plan: Plan) -> None:
@@ -29,33 +32,23 @@ def lower(module: Module, target: Target, plan: Plan) -> None:
 
 def run_passes(names: Iterable[str], module: Module, target: Target, plan: Plan) -> None:
     """Run just these, in this order."""
-    survey = Survey()
-    checker = _Checker(module, target) if VERIFY else None
+    survey = LazyTable(Contents)
+    found = _verified_features(module, target, "lifting") if VERIFY else {}
     for name in names:
         each = registry()[name]
-        functions = _work(each, module, target, plan, survey)
-        if functions is not None:
-            each(Job(module, target, plan, functions)).run()
-            survey.forget([*functions, *module.globals])
-            if checker:
-                checker.check(name, each)
-
-
-def _work(
-    each: type[Pass], module: Module, target: Target, plan: Plan, survey: Survey
-) -> list[Function] | None:
-    """The functions to run the pass on; None if it has no work in them or in the program-scope variables."""
-    lacking = [feature for feature in each.needs_any if not feature.is_allowed(target)]
-
-    def has_work(owner: Function | Global) -> bool:
-        return any(feature.is_in(survey[owner]) for feature in lacking)
-
-    if not each.needs_any or (lacking and each.is_forced(plan)):
-        return [*module.functions]
-    functions = list(filter(has_work, module.functions))
-    if not functions and not any(map(has_work, module.globals)):
-        return None
-    return [*module.functions] if each.is_module_wide else functions
+        lacking = [feature for feature in each.needs_any if not feature.is_allowed(target)]
+        functions = [*module.functions]
+        if each.needs_any and not (lacking and each.is_forced(plan)):
+            work = {owner for owner in _owners(module) if any(one.is_in(survey[owner]) for one in lacking)}
+            if not work:
+                continue
+            functions = [function for function in functions if each.is_module_wide or function in work]
+        each(module, target, plan).run(functions)
+        for changed in survey.keys() & {*functions, *module.globals}:
+            del survey[changed]
+        if VERIFY:
+            before, found = found, _verified_features(module, target, f"`{name}`")
+            _check_declarations(name, before, found)
 
 
 @cache
@@ -95,32 +88,27 @@ def in_order(unordered: dict[str, type[Pass]]) -> list[str]:
     return ordered
 
 
-class _Checker:
-    """Holds each pass to its declarations, with features found afresh rather than from the shared survey."""
+def _owners(module: Module) -> list[Function | Global]:
+    return [*module.functions, *module.globals]
 
-    def __init__(self, module: Module, target: Target) -> None:
-        self._module = module
-        self._lacking = [each for each in features.ALL if not each.is_allowed(target)]
-        self._found = self._verified("lifting")
 
-    def check(self, name: str, done: type[Pass]) -> None:
-        before, after = self._found, self._verified(f"`{name}`")
-        anywhere = set[Feature]().union(*before.values())
-        _forbid(anywhere & {*done.needs_absent}, f"`{name}` cannot run on")
-        for owner, found in after.items():
-            _forbid(found & {*done.removes}, f"`{name}` left")
-            # A new function is a copy, and may have whatever its original had.
-            _forbid(found - before.get(owner, anywhere) - {*done.introduces}, f"`{name}` introduced")
-        self._found = after
+def _verified_features(module: Module, target: Target, step: str) -> _Found:
+    """Those that the target lacks, found afresh rather than from the shared survey."""
+    try:
+        verify(module)
+    except InvalidIR as error:
+        raise InvalidIR(f"after {step}: {error}") from None
+    survey, lacking = LazyTable(Contents), [each for each in features.ALL if not each.is_allowed(target)]
+    return {owner: {each for each in lacking if each.is_in(survey[owner])} for owner in _owners(module)}
 
-    def _verified(self, step: str) -> dict[Function | Global, set[Feature]]:
-        try:
-            verify(self._module)
-        except InvalidIR as error:
-            raise InvalidIR(f"after {step}: {error}") from None
-        survey = Survey()
-        owners: list[Function | Global] = [*self._module.functions, *self._module.globals]
-        return {owner: {each for each in self._lacking if each.is_in(survey[owner])} for owner in owners}
+
+def _check_declarations(name: str, before: _Found, after: _Found) -> None:
+    done, anywhere = registry()[name], set[Feature]().union(*before.values())
+    _forbid(anywhere & {*done.needs_absent}, f"`{name}` cannot run on")
+    for owner, found in after.items():
+        _forbid(found & {*done.removes}, f"`{name}` left")
+        # A new function is a copy, and may have whatever its original had.
+        _forbid(found - before.get(owner, anywhere) - {*done.introduces}, f"`{name}` introduced")
 
 
 def _forbid(found: set[Feature], complaint: str) -> None:

@@ -1,7 +1,7 @@
 """The base of the passes: what each declares, and a walk that rebuilds the tree."""
 
 from collections.abc import Callable, Sequence
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from clfixer.frontend.tree import TypeKind
 from clfixer.lowering import Plan
@@ -14,23 +14,6 @@ from clfixer.targets import Target
 
 Steps = list[Code]
 """Expressions to evaluate first, in order."""
-
-
-class Job(NamedTuple):
-    """One run of one pass."""
-
-    module: Module
-    target: Target
-    plan: Plan
-    functions: list[Function]
-    """Those in which the pass has work. It must leave the others alone."""
-
-
-def is_simple(code: Code) -> bool:
-    """Whether it costs nothing to evaluate again."""
-    while isinstance(code, (ir.Member, ir.Swizzle)):
-        code = code.operand
-    return isinstance(code, (ir.Name, ir.Integer, ir.Float, ir.String))
 
 
 class Pass:
@@ -49,32 +32,28 @@ class Pass:
         """Whether the plan has it run on all functions, whatever they hold."""
         return False
 
-    def __init__(self, job: Job) -> None:
-        self.module, self.target, self.plan, self.functions = job
+    def __init__(self, module: Module, target: Target, plan: Plan) -> None:
+        self.module, self.target, self.plan = module, target, plan
         self.function: Function | None = None
         self.declarations: list[Code] = []
         """To be put at the start of the current function."""
         self.prologue: list[Code] = []
         """Statements to be put after those declarations."""
 
-    def run(self) -> None:
+    def run(self, functions: list[Function]) -> None:
+        """Rewrite the program-scope variables, and these functions only."""
         for each in self.module.globals:
             definition = self.visit(each.declaration)
             assert isinstance(definition, ir.Definition)
             each.declaration = definition
-        for function in self.functions:
+        for function in functions:
             self.function, self.declarations, self.prologue = function, [], []
             self.enter(function)
             body = self.visit(function.body)
-            added = [*map(self.declared, self.declarations), *self.prologue]
-            function.body = build.with_prologue(body, added)
+            function.body = build.with_prologue(body, [*map(self.visit, self.declarations), *self.prologue])
 
     def enter(self, function: Function) -> None:
         """Called before each function's body, to rewrite its signature."""
-
-    def declared(self, declaration: Code) -> Code:
-        """What the declaration of a temporary becomes."""
-        return declaration
 
     def visit(self, code: Code) -> Code:
         """What a node becomes."""
@@ -116,11 +95,12 @@ class Pass:
 
     def held(self, code: Code, steps: Steps) -> Code:
         """The value in a form that may be evaluated many times."""
-        code = build.explicit(code)
-        is_constant = code.type.is_vector and isinstance(code, (ir.Cast, ir.VectorLiteral))
-        if is_simple(code) or (is_constant and all(isinstance(each, ir.Integer) for each in code.children)):
-            return code
-        return self.copied(code, steps)
+        code = whole = build.explicit(code)
+        while isinstance(whole, (ir.Member, ir.Swizzle)):
+            whole = whole.operand
+        is_vector = code.type.is_vector and isinstance(code, (ir.Cast, ir.VectorLiteral))
+        is_constant = is_vector and all(isinstance(each, ir.Integer) for each in code.children)
+        return code if isinstance(whole, ir.Leaf) or is_constant else self.copied(code, steps)
 
     def stable(self, place: Code, steps: Steps) -> Code:
         """The same place in a form that may be evaluated many times."""
@@ -168,10 +148,10 @@ class Pass:
 class Retyper(Pass):
     """A pass that replaces some types wherever they are. Records change in place, and lose their layout."""
 
-    def __init__(self, job: Job) -> None:
-        super().__init__(job)
+    def run(self, functions: list[Function]) -> None:
         self._types: dict[int, tuple[Type, Type]] = {}
         self._records: set[Record] = set()
+        super().run(functions)
 
     def replacement(self, type: Type) -> Type | None:
         raise NotImplementedError
@@ -198,12 +178,8 @@ class Retyper(Pass):
         for parameter in function.parameters:
             parameter.type = self.retype(parameter.type)
 
-    def declared(self, declaration: Code) -> Code:
-        return self.visit(declaration)
-
     def descend(self, code: Code) -> Code:
-        if code.children:
-            code = code.mapped(self.visit)
+        code = code.mapped(self.visit) if code.children else code
         type = self.retype(code.type)
         if type is code.type:
             return code

@@ -88,7 +88,7 @@ def test_the_pass_alone(name):
 
 @pytest.mark.parametrize("name", registry())
 def test_a_pass_that_does_nothing_fails_its_golden_file(name, monkeypatch):
-    monkeypatch.setattr(registry()[name], "run", lambda self: None)
+    monkeypatch.setattr(registry()[name], "run", lambda self, functions: None)
     if registry()[name].removes:
         with pytest.raises(InvalidIR, match=f"`{name}` left"):
             after(name, cases(name)[0])

@@ -22,7 +22,7 @@ from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.lifting.modules import lift
 from clfixer.lowering.ir.printer.programs import print_program
-from clfixer.lowering.ir.survey import Survey
+from clfixer.lowering.ir.survey import Contents
 from clfixer.lowering.ir.types import INT, integer
 from clfixer.lowering.ir.verifier import InvalidIR
 from clfixer.lowering.pass_manager import in_order, registry, run_passes
@@ -127,15 +127,13 @@ def test_features_follow_the_ir_as_passes_change_it(monkeypatch):
         (["wide_integers", "new"], True),
         (["wide_integers", "new", "wide_integers"], False),
     ):
-        assert features.WIDE_INTEGER.is_in(Survey()[run(names, PLAIN).functions[0]]) == has_wide
+        assert features.WIDE_INTEGER.is_in(Contents(run(names, PLAIN).functions[0])) == has_wide
 
 
 def test_only_the_functions_that_a_pass_visited_are_surveyed_again(monkeypatch):
-    surveyed, original = [], Survey.__missing__
+    surveyed = []
     monkeypatch.setattr(pass_manager, "VERIFY", False)
-    monkeypatch.setattr(
-        Survey, "__missing__", lambda self, owner: surveyed.append(owner.name) or original(self, owner)
-    )
+    monkeypatch.setattr(pass_manager, "Contents", lambda each: surveyed.append(each.name) or Contents(each))
     source = "int f(int n) { return n; } kernel void k(global int *p) { bool b = *p; *p = f(b); }"
     run(["booleans", "small_integers", "wide_integers"], source)
     assert surveyed == ["f", "k", "k"]
@@ -146,7 +144,7 @@ def test_a_target_keeps_what_it_has():
     assert not re.search(r"\b(short|long)\b", lowered(source))
     rich = TARGET._replace(int8=True, int16=True, int64=True)
     [kernel] = run(registry(), source, rich).functions
-    assert features.SMALL_INTEGER.is_in(Survey()[kernel]) and features.WIDE_INTEGER.is_in(Survey()[kernel])
+    assert features.SMALL_INTEGER.is_in(Contents(kernel)) and features.WIDE_INTEGER.is_in(Contents(kernel))
 
 
 def test_each_cure_names_registered_passes():

@@ -10,9 +10,7 @@ from clfixer.lowering.ir.types import BOOL, FLOAT, INT, PAIR, SIZE, UINT, Type
 
 _EITHER_SIGN = {"+": "add", "-": "sub", "*": "mul", "-x": "negate", "<<": "shl"}
 _BY_SIGN = {"/": "div", "%": "rem", ">>": "shr"}
-_SIGNED_BUILTINS = frozenset(
-    {"abs_diff", "add_sat", "sub_sat", "hadd", "rhadd", "min", "max", "mul_hi", "mad_sat"}
-)
+_SIGNED_BUILTINS = ("abs_diff", "add_sat", "sub_sat", "hadd", "rhadd", "min", "max", "mul_hi", "mad_sat")
 
 
 def constant(value: int) -> Code:
@@ -60,9 +58,8 @@ def operation(operator: str, signed: bool, left: Code, right: Code | None = None
     if operator in ("==", "!="):
         result = _helper("equal", left, right, type=INT)
     else:
-        result = _signed(
-            "less", signed, *((left, right) if operator in ("<", ">=") else (right, left)), type=INT
-        )
+        operands = (left, right) if operator in ("<", ">=") else (right, left)
+        result = _signed("less", signed, *operands, type=INT)
     return build.unary("!x", result) if operator in ("!=", "<=", ">=") else result
 
 
@@ -86,11 +83,10 @@ def converted(value: Code, given: Type, type: Type, saturates: bool = False, rou
         if isinstance(value, ir.Integer) and not saturates:
             return constant(value.value)
         value = _extended(value, given)
-    if saturates:
-        if given.limits[0] < type.limits[0]:
-            value = _helper("smax", value, constant(type.limits[0]))
-        if given.limits[1] > type.limits[1]:
-            value = _signed("min", given.signed, value, constant(type.limits[1]))
+    if saturates and given.limits[0] < type.limits[0]:
+        value = _helper("smax", value, constant(type.limits[0]))
+    if saturates and given.limits[1] > type.limits[1]:
+        value = _signed("min", given.signed, value, constant(type.limits[1]))
     if type.bits == 64:
         return value
     low = _helper("to_size", value, type=SIZE) if type.is_pointer_sized else build.swizzle(value, [0])
@@ -106,8 +102,7 @@ def _extended(value: Code, given: Type) -> Code:
 
 def builtin(code: ir.BuiltinCall, *lanes: Code) -> Code:
     """One lane of a call's result. `code` still has the 64-bit types, and `lanes` are pairs."""
-    name, given = code.name, code.operand.type
-    signed = given.signed
+    name, given, signed = code.name, code.operand.type, code.operand.type.signed
     if conversion := conversion_of(name):
         return converted(lanes[0], given.scalar, code.type.scalar, *conversion)
     if name in _SIGNED_BUILTINS:

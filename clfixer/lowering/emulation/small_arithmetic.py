@@ -10,7 +10,7 @@ from clfixer.lowering.ir.nodes import Code, Unsupported
 from clfixer.lowering.ir.types import INT, UINT, Type
 from clfixer.lowering.rewriter import Retyper, Steps
 
-_THE_SAME = frozenset({"min", "max", "clamp", "hadd", "rhadd", "bitselect"})
+_THE_SAME = frozenset({"min", "max", "clamp", "hadd", "rhadd", "bitselect", "any", "all"})
 
 
 class SmallArithmetic(Retyper):
@@ -40,85 +40,70 @@ class SmallArithmetic(Retyper):
             return build.convert(self.converted(value, given, type.scalar), self.retype(type))
         if not type.is_small_integer:
             return build.convert(value, type)
-        fits = (
-            given.is_small_integer and type.limits[0] <= given.limits[0] and given.limits[1] <= type.limits[1]
-        )
+        fits = given.is_small_integer and all(type.limits[0] <= end <= type.limits[1] for end in given.limits)
         if isinstance(value, ir.Float):
             value = build.number(int(value.value))
         return value if fits else self.wrapped(value, type)
 
+    def builtin(self, code: ir.BuiltinCall, arguments: list[Code]) -> Code:
+        """`code` has the old types, and `arguments` the new values."""
+        name, given, result = code.name, code.operand.type, self.retype(code.type)
+        if conversion := conversion_of(name):
+            return self._conversion(arguments[0], given, code.type, *conversion)
+        if name in _THE_SAME or ((access := vector_access(name)) and not access.is_half):
+            return call(name, result, *arguments)
+        if name in ("abs", "abs_diff"):
+            return build.convert(call(name, given.with_lanes(UINT), *arguments), result)
+        if name == "select":
+            condition = self.signed(arguments[2], code.children[2].type) if given.is_vector else arguments[2]
+            return call(name, result, *arguments[:2], condition)
+        if name in ("shuffle", "shuffle2"):
+            return call(name, result, *arguments[:-1], build.convert(arguments[-1], result.with_lanes(UINT)))
+        if name == "upsample":
+            high = binary(arguments[0], "<<", self.opaque(given.bits))
+            return build.convert(binary(high, "|", arguments[1]), result)
+        return self._arithmetic(name, given, arguments)
 
-def lower_builtin(small: SmallArithmetic, code: ir.BuiltinCall, arguments: list[Code]) -> Code:
-    """`code` has the old types, and `arguments` the new values."""
-    name, given, result = code.name, code.operand.type, small.retype(code.type)
-    first = arguments[0]
-    if conversion := conversion_of(name):
-        return _conversion(small, first, given, code.type, *conversion)
-    if name in _THE_SAME or ((access := vector_access(name)) and not access.is_half):
-        return call(name, result, *arguments)
-    if name in ("abs", "abs_diff"):
-        return build.convert(call(name, given.with_lanes(UINT), *arguments), result)
-    if name in ("any", "all"):
-        return call(name, result, first)
-    if name == "select":
-        condition = small.signed(arguments[2], code.children[2].type) if given.is_vector else arguments[2]
-        return call(name, result, *arguments[:2], condition)
-    if name in ("shuffle", "shuffle2"):
-        return call(name, result, *arguments[:-1], build.convert(arguments[-1], result.with_lanes(UINT)))
-    if name == "upsample":
-        return build.convert(binary(binary(first, "<<", small.opaque(given.bits)), "|", arguments[1]), result)
-    return _arithmetic(small, name, given, arguments)
+    def _arithmetic(self, name: str, type: Type, arguments: list[Code]) -> Code:
+        first, *others = arguments
+        if name in ("add_sat", "sub_sat"):
+            return self._clamped(binary(first, "+" if name == "add_sat" else "-", others[0]), type)
+        if name in ("mul_hi", "mad_hi", "mad_sat"):
+            # No product or sum of 16-bit values overflows 32 bits of the same sign.
+            wide = type.with_lanes(INT if type.signed else UINT)
+            left, right, *addend = (build.convert(each, wide) for each in arguments)
+            product = binary(left, "*", right)
+            if name == "mad_sat":
+                return self._clamped(binary(product, "+", addend[0]), type)
+            high = binary(product, ">>", self.opaque(type.bits))
+            return self.wrapped(binary(high, "+", addend[0]) if addend else high, type)
+        bits = self.unsigned(first, type)
+        if name == "popcount":
+            return call(name, bits.type, bits)
+        if name == "clz":
+            return binary(call(name, bits.type, bits), "-", 32 - type.bits)
+        if name == "ctz":
+            return call(name, bits.type, binary(bits, "|", 1 << type.bits))
+        if name == "rotate":
+            steps: Steps = []
+            bits, count = self.held(bits, steps), self.held(binary(others[0], "&", type.bits - 1), steps)
+            back = binary(self.opaque(type.bits), "-", count)
+            rotated = binary(binary(bits, "<<", count), "|", binary(bits, ">>", back))
+            return build.sequence(steps, self.wrapped(rotated, type))
+        raise Unsupported(f"`{name}` on 8- or 16-bit integers")
 
+    def _clamped(self, value: Code, type: Type) -> Code:
+        low, high = (build.convert(self.opaque(limit), value.type) for limit in type.limits)
+        name, bounds = ("clamp", (low, high)) if value.type.signed else ("min", (high,))
+        return build.convert(call(name, value.type, value, *bounds), type.with_lanes(INT))
 
-def _arithmetic(small: SmallArithmetic, name: str, type: Type, arguments: list[Code]) -> Code:
-    first, *others = arguments
-    if name in ("add_sat", "sub_sat"):
-        return _clamped(small, binary(first, "+" if name == "add_sat" else "-", others[0]), type)
-    if name in ("mul_hi", "mad_hi", "mad_sat"):
-        # No product or sum of 16-bit values overflows 32 bits of the same sign.
-        wide = type.with_lanes(INT if type.signed else UINT)
-        left, right, *addend = (build.convert(each, wide) for each in arguments)
-        product = binary(left, "*", right)
-        if name == "mad_sat":
-            return _clamped(small, binary(product, "+", addend[0]), type)
-        high = binary(product, ">>", small.opaque(type.bits))
-        return small.wrapped(binary(high, "+", addend[0]) if addend else high, type)
-    bits = small.unsigned(first, type)
-    if name == "popcount":
-        return call(name, bits.type, bits)
-    if name == "clz":
-        return binary(call(name, bits.type, bits), "-", 32 - type.bits)
-    if name == "ctz":
-        return call(name, bits.type, binary(bits, "|", 1 << type.bits))
-    if name == "rotate":
-        steps: Steps = []
-        bits, count = small.held(bits, steps), small.held(binary(others[0], "&", type.bits - 1), steps)
-        back = binary(small.opaque(type.bits), "-", count)
-        return build.sequence(
-            steps, small.wrapped(binary(binary(bits, "<<", count), "|", binary(bits, ">>", back)), type)
-        )
-    raise Unsupported(f"`{name}` on 8- or 16-bit integers")
-
-
-def _clamped(small: SmallArithmetic, value: Code, type: Type) -> Code:
-    low, high = (build.convert(small.opaque(limit), value.type) for limit in type.limits)
-    inside = (
-        call("clamp", value.type, value, low, high)
-        if value.type.signed
-        else call("min", value.type, value, high)
-    )
-    return build.convert(inside, type.with_lanes(INT))
-
-
-def _conversion(
-    small: SmallArithmetic, value: Code, given: Type, type: Type, saturates: bool, rounding: str
-) -> Code:
-    if not 0 < type.bits < 32:
-        # Every small integer is exact in a float, and only a negative one can need saturating.
-        suffix = "_sat" if saturates and given.signed and not type.signed else ""
-        return call(f"convert_{type.name}{suffix}", type, value) if suffix else build.convert(value, type)
-    whole = type.with_lanes(INT)
-    if given.is_float or given.bits == 64:
-        suffix = "_sat" * saturates + (f"_{rounding}" if rounding and given.is_float else "")
-        value = call(f"convert_{whole.name}{suffix}", whole, value)
-    return _clamped(small, value, type) if saturates else small.converted(value, given, type)
+    def _conversion(self, value: Code, given: Type, type: Type, saturates: bool, rounding: str) -> Code:
+        if not 0 < type.bits < 32:
+            # Every small integer is exact in a float, and only a negative one can need saturating.
+            suffix = "_sat" if saturates and given.signed and not type.signed else ""
+            return call(f"convert_{type.name}{suffix}", type, value) if suffix else build.convert(value, type)
+        whole = type.with_lanes(INT)
+        if given.is_float or given.bits == 64:
+            suffix = "_sat" * saturates + (f"_{rounding}" if rounding and given.is_float else "")
+            value = call(f"convert_{whole.name}{suffix}", whole, value)
+        return self._clamped(value, type) if saturates else self.converted(value, given, type)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from clfixer.core.arithmetic import fold, wrap
-from clfixer.frontend.tree import COMPARISONS, TypeKind
+from clfixer.frontend.tree import TypeKind
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code, Function, Variable
 from clfixer.lowering.ir.types import INT, UINT, VOID, Type, integer, pointer, vector
@@ -28,8 +28,7 @@ def number(value: int, type: Type = INT) -> Code:
 
 def convert(code: Code, type: Type) -> Code:
     """A cast between scalars, `convert_T` between vectors, and a splat from a scalar to a vector."""
-    if isinstance(code, ir.Implicit):
-        code = explicit(code)
+    code = explicit(code)
     if code.type == type:
         return code
     if code.type.is_vector and type.is_vector:
@@ -62,7 +61,7 @@ def binary(left: Code, operator: str, right: Code | int) -> Code:
         right = number(right, INT if left.type.signed or "<<" in operator or ">>" in operator else UINT)
     left, right = explicit(left), explicit(right)
     type = right.type if right.type.is_vector and not left.type.is_vector else left.type
-    if operator in COMPARISONS or operator in ("&&", "||"):
+    if operator in ir.TESTS:
         type = type.with_lanes(integer(type.scalar.size, True)) if type.is_vector else INT
     elif isinstance(right, ir.Integer):
         if _IDENTITIES.get(operator) == right.value:
@@ -165,6 +164,11 @@ def zero_of(type: Type) -> Code:
     if type.is_aggregate:
         return ir.Initializers(type)
     return ir.Implicit(type, number(0)) if type.is_pointer else number(0, type)
+
+
+def in_full(code: ir.Initializers) -> list[Code]:
+    """The values of all members, with zeros for those that are left out."""
+    return [*code.children, *(zero_of(type) for _, type in code.type.members()[len(code.children) :])]
 
 
 def with_prologue(body: Code, statements: list[Code]) -> Code:

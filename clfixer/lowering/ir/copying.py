@@ -12,10 +12,10 @@ def copy_function(function: Function) -> Function:
     zero = variables[function.zero] if function.zero else None
 
     def copy(code: Code) -> Code:
-        children = list(map(copy, code.children))
+        code = code.mapped(copy)
         if isinstance(code, (ir.Name, ir.Definition)) and code.variable in variables:
-            return type(code)(variables[code.variable], *children).but(line=code.line)
-        return code.but(children=children) if children else code
+            return type(code)(variables[code.variable], *code.children).but(line=code.line)
+        return code
 
     parameters = [variables[each] for each in function.parameters]
     body, attributes = copy(function.body), [*function.attributes]

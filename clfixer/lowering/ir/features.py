@@ -4,6 +4,7 @@ Each feature is a test on the IR as it stands. A pass that handles one shares th
 """
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from clfixer.frontend.builtins.families import ASYNC_COPIES
@@ -11,7 +12,7 @@ from clfixer.frontend.tree import COMPARISONS, TypeKind
 from clfixer.lowering import TROUBLED_LOOP_DEPTH
 from clfixer.lowering.ir import build
 from clfixer.lowering.ir import nodes as ir
-from clfixer.lowering.ir.nodes import Code
+from clfixer.lowering.ir.nodes import Code, Function
 from clfixer.lowering.ir.survey import C, Contents, is_string
 from clfixer.lowering.ir.types import BOOL, Type, common_integer, integer
 from clfixer.targets import Target
@@ -40,16 +41,12 @@ def _a_node(kind: type[C], test: Callable[[C], object]) -> Test:
     return lambda contents: any(map(test, contents.nodes(kind)))
 
 
-def _a_statement(test: Callable[[Code], object]) -> Test:
-    return lambda contents: any(map(test, contents.statements))
+def _a_function(test: Callable[[Function], bool]) -> Test:
+    return lambda contents: contents.function is not None and test(contents.function)
 
 
 def _a_kernel_argument(test: Callable[[Type], object]) -> Test:
-    def is_in(contents: Contents) -> bool:
-        kernel = contents.function
-        return kernel is not None and kernel.is_kernel and any(test(each.type) for each in kernel.parameters)
-
-    return is_in
+    return _a_function(lambda kernel: kernel.is_kernel and any(test(one.type) for one in kernel.parameters))
 
 
 # Types.
@@ -92,15 +89,9 @@ def holds_pointer(type: Type) -> bool:
 
 def needs_bytes(type: Type) -> bool:
     """Whether its layout takes small integers: as members, or as the padding that attributes ask for."""
-    return any(
-        part.is_small_integer
-        or part == BOOL
-        or (
-            part.definition
-            and (part.record.attributes or any(each.attributes for each in part.record.fields))
-        )
-        for part in type.parts()
-    )
+    records = [part.record for part in type.parts() if part.definition]
+    is_padded = any(each.attributes or any(field.attributes for field in each.fields) for each in records)
+    return is_padded or any(part.is_small_integer or part == BOOL for part in type.parts())
 
 
 SMALL_ARGUMENT = Feature("small argument", _a_kernel_argument(needs_bytes), has_small_integers)
@@ -206,10 +197,8 @@ def _copies_aggregate(code: Code) -> bool:
 
 
 def _has_struct_call(contents: Contents) -> bool:
-    functions = {contents.function, *(call.function for call in contents.nodes(ir.FunctionCall))}
-    return any(
-        type.definition for each in functions if each and not each.is_kernel for type in each.signature
-    )
+    seen = filter(None, {contents.function, *(each.function for each in contents.nodes(ir.FunctionCall))})
+    return any(type.definition for each in seen if not each.is_kernel for type in each.signature)
 
 
 ASYNC_COPY = Feature("async copy", _a_node(ir.BuiltinCall, lambda code: code.name in ASYNC_BUILTINS))
@@ -242,6 +231,20 @@ def return_depth(code: Code) -> int:
     return depth + (depth >= 0 and isinstance(code, ir.Loop))
 
 
+def _has_deep_loop_nest(function: Function) -> bool:
+    """Counts the loops that have no opaque test before them, through calls too."""
+
+    def depth(code: Code, is_tested: bool = False) -> int:
+        if not isinstance(code, ir.Statement):
+            return max(map(in_call, code.callees()), default=0)
+        is_test = isinstance(code, ir.If) and ir.FreshZero in map(type, code.operand.children)
+        inner = max((depth(child, is_test) for child in code.children), default=0)
+        return inner + (isinstance(code, ir.Loop) and not is_tested)
+
+    in_call: Callable[[Function], int] = cache(lambda callee: depth(callee.body))
+    return depth(function.body) >= TROUBLED_LOOP_DEPTH
+
+
 def is_constant(code: Code) -> bool:
     if isinstance(code, ir.Name):
         return code.variable.constant is not None
@@ -272,11 +275,8 @@ BARE_DIVISION = Feature(
 BARE_SWITCH = Feature(
     "bare switch", _a_node(ir.Switch, lambda code: not _is_opaque(code.operand)), has_small_integers
 )
-NESTED_RETURN = Feature(
-    "nested return",
-    lambda contents: contents.function is not None and return_depth(contents.function.body) >= 2,
-)
-DEEP_LOOP_NEST = Feature("deep loop nest", lambda contents: contents.loop_depth >= TROUBLED_LOOP_DEPTH)
+NESTED_RETURN = Feature("nested return", _a_function(lambda function: return_depth(function.body) >= 2))
+DEEP_LOOP_NEST = Feature("deep loop nest", _a_function(_has_deep_loop_nest))
 
 
 # What is hard to read.
@@ -285,9 +285,11 @@ DEEP_LOOP_NEST = Feature("deep loop nest", lambda contents: contents.loop_depth 
 def _has_comma_statement(code: Code) -> bool:
     slots = range(len(code.children)) if isinstance(code, ir.Sequential) else code.statement_slots
     slots = slots[-1:] if isinstance(code, ir.For) else slots
-    return any(isinstance(child, ir.Comma) and slot in slots for slot, child in enumerate(code.children))
+    has_own = any(isinstance(child, ir.Comma) and slot in slots for slot, child in enumerate(code.children))
+    inner = [child for child in code.children if isinstance(child, ir.Statement)]
+    return has_own or any(map(_has_comma_statement, inner))
 
 
-COMMA_STATEMENT = Feature("comma statement", _a_statement(_has_comma_statement))
+COMMA_STATEMENT = Feature("comma statement", _a_function(lambda each: _has_comma_statement(each.body)))
 
 ALL = tuple(each for each in list(globals().values()) if isinstance(each, Feature))

@@ -4,13 +4,17 @@ Nodes never change, so trees may share them. Variables, records and functions do
 `verifier.py` checks what the constructors here cannot: the types of operands, scopes and places.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
-from typing import ClassVar, Final, Self
+from typing import ClassVar, Final, Self, TypedDict, Unpack
 
 from clfixer.frontend.text import CodeFile
+from clfixer.frontend.tree import COMPARISONS
 from clfixer.lowering.ir.types import INT, VOID, Field, Type
+
+TESTS = COMPARISONS | {"&&", "||", "!x"}
+"""The operators whose result is a truth value."""
 
 
 class Unsupported(Exception):
@@ -29,6 +33,12 @@ class Variable:
     """The value of a `const` integer."""
 
 
+class _Changes(TypedDict, total=False):
+    type: Type
+    children: Iterable["Code"]
+    line: int
+
+
 class Code:
     """A statement or an expression. An expression can stand where a statement can."""
 
@@ -45,18 +55,11 @@ class Code:
         self.type: Final = type
         self.children: Final = children
 
-    def but(
-        self, *, type: Type | None = None, children: Sequence["Code"] | None = None, line: int | None = None
-    ) -> Self:
+    def but(self, **changes: Unpack[_Changes]) -> Self:
         """A copy with these changes."""
         copy = object.__new__(self.__class__)
-        copy.__dict__ = fields = self.__dict__.copy()
-        if type is not None:
-            fields["type"] = type
-        if children is not None:
-            fields["children"] = tuple(children)
-        if line is not None:
-            fields["line"] = line
+        children = tuple(changes.get("children", self.children))
+        copy.__dict__ = {**self.__dict__, **changes, "children": children}
         return copy
 
     def mapped(self, change: Callable[["Code"], "Code"]) -> Self:
@@ -100,8 +103,10 @@ class Code:
         while pending:
             code = pending.pop()
             yield code
-            if code.children:
-                pending += code.children[::-1]
+            pending += code.children[::-1]
+
+    def callees(self) -> Iterator["Function"]:
+        return (code.function for code in self.walk() if isinstance(code, FunctionCall))
 
 
 class Leaf(Code):
@@ -421,9 +426,6 @@ class Function:
     def inline_always(self) -> None:
         self.attributes = [each for each in self.attributes if each not in ("noinline", "always_inline")]
         self.attributes.append("always_inline")
-
-    def calls(self) -> Iterator["Function"]:
-        return (code.function for code in self.body.walk() if isinstance(code, FunctionCall))
 
 
 @dataclass(eq=False)

@@ -4,7 +4,7 @@ import math
 import struct
 from collections.abc import Callable, Iterator
 
-from clfixer.frontend.tree import TypeKind
+from clfixer.core.arithmetic import wrap
 from clfixer.lowering.ir import build
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code, Unsupported
@@ -43,10 +43,9 @@ def as_words(value: Code) -> Code:
     """A scalar or vector as one `uint` or a vector of them. The bits after its end may be anything."""
     if value.type.size >= 4:
         return build.reinterpret(value, words_type(value.type))
-    is_integer = value.type.kind in (TypeKind.BOOL, TypeKind.INTEGER)
-    return build.convert(
-        value if is_integer else build.reinterpret(value, integer(value.type.size, False)), UINT
-    )
+    if not value.type.integer_bits or value.type.is_vector:
+        value = build.reinterpret(value, integer(value.type.size, False))
+    return build.convert(value, UINT)
 
 
 def leaves(
@@ -57,8 +56,7 @@ def leaves(
         yield offset, value
         return
     if isinstance(value, ir.Initializers):
-        left_out = value.type.members()[len(value.children) :]
-        parts = [*value.children, *(build.zero_of(type) for _, type in left_out)]
+        parts = build.in_full(value)
     else:
         parts, hold = build.members_of(hold(value) if hold else value), None
     for (start, _), part in zip(value.type.members(), parts, strict=True):
@@ -77,37 +75,28 @@ def image(value: Code) -> bytes | None:
             data[offset : offset + len(part)] = part
         return bytes(data)
     if type.is_vector and isinstance(value, (ir.Conversion, ir.VectorLiteral)):
-        parts = [image(child) for child in value.children] * (
-            type.count if isinstance(value, ir.Conversion) else 1
-        )
+        repeats = type.count if isinstance(value, ir.Conversion) else 1
+        parts = [image(child) for child in value.children] * repeats
         return None if None in parts else b"".join(filter(None, parts))
-    number = _number(value)
-    if number is None or type.is_pointer:
+    literal = value.operand if isinstance(value, ir.Implicit) else value
+    if not isinstance(literal, (ir.Integer, ir.Float)) or type.is_pointer:
         return None
+    number = literal.value
     if type.is_float:
         try:
             return struct.pack(_FLOAT_FORMATS[type.size], number)
         except OverflowError:
             return struct.pack(_FLOAT_FORMATS[type.size], number * math.inf)
-    return (int(bool(number) if type == BOOL else number) % (1 << 8 * type.size)).to_bytes(
-        type.size, "little"
-    )
-
-
-def _number(code: Code) -> float | None:
-    literal = code.operand if isinstance(code, ir.Implicit) else code
-    return literal.value if isinstance(literal, (ir.Integer, ir.Float)) else None
+    whole = int(bool(number) if type == BOOL else number)
+    return wrap(whole, 8 * type.size, False).to_bytes(type.size, "little")
 
 
 def image_initializer(data: bytes, type: Type) -> Code:
     """The bytes as the initialiser of an array of unsigned integers, or of vectors of them."""
-    element = type.element
-    step = element.scalar.size
-    numbers = [
-        build.number(int.from_bytes(data[at : at + step], "little"), element.scalar)
-        for at in range(0, type.size, step)
-    ]
-    rows = [
-        build.join(element, numbers[at : at + element.count]) for at in range(0, len(numbers), element.count)
-    ]
-    return ir.Initializers(type, *rows)
+    element, lane = type.element, type.element.scalar
+
+    def row(start: int) -> Code:
+        chunks = (data[at : at + lane.size] for at in range(start, start + element.size, lane.size))
+        return build.join(element, (build.number(int.from_bytes(each, "little"), lane) for each in chunks))
+
+    return ir.Initializers(type, *map(row, range(0, type.size, element.size)))

@@ -12,11 +12,10 @@ from clfixer.lowering.ir.nodes import Code
 from clfixer.lowering.ir.printer.helper_library import helpers
 from clfixer.lowering.ir.types import VOID, Type
 
-_TESTS = COMPARISONS | {"&&", "||", "!x"}
 _ON_BITS = frozenset({"%", "<<", ">>", "&", "|", "^", "~x"})
 _OPERATORS = {
     ir.Unary: {"+x", "-x", "~x", "!x"},
-    ir.Binary: (_TESTS | _ON_BITS | {"+", "-", "*", "/"}) - {"!x", "~x"},
+    ir.Binary: (ir.TESTS | _ON_BITS | {"+", "-", "*", "/"}) - {"!x", "~x"},
     ir.Assign: WRITES - STEPS,
     ir.Step: STEPS,
 }
@@ -49,7 +48,8 @@ def type_error(code: Code) -> str | None:
 def _is_well_typed(code: Code, type: Type, given: list[Type]) -> bool:
     match code:
         case ir.Integer():
-            return _is_scalar(type) and not type.is_float and (not type.bits or _fits(code.value, type))
+            fits = not type.bits or type.limits[0] <= code.value <= type.limits[1]
+            return _is_scalar(type) and not type.is_float and fits
         case ir.Name():
             return agree(type, code.variable.type)
         case ir.Binary() | ir.Unary():
@@ -57,9 +57,8 @@ def _is_well_typed(code: Code, type: Type, given: list[Type]) -> bool:
         case ir.Conversion():
             return _can_convert(given[0], type)
         case ir.Subscript():
-            return (
-                (given[0].is_pointer or given[0].is_vector) and given[1].is_integer and _holds(given[0], type)
-            )
+            has_elements = given[0].is_pointer or given[0].is_vector
+            return has_elements and given[1].is_integer and agree(given[0].element, type)
         case ir.Comma():
             return agree(type, given[1])
         case ir.Assign() if code.operator == "=":
@@ -82,12 +81,13 @@ def _is_well_typed(code: Code, type: Type, given: list[Type]) -> bool:
             record = given[0].definition
             return record is not None and code.field in record.fields and agree(type, code.field.type)
         case ir.Conditional():
-            return _is_condition(given[0], type) and all(_is_operand(each, type) for each in given[1:])
+            is_mask = given[0].is_vector and given[0].bits > 0 and given[0].size == type.size
+            return (_is_scalar(given[0]) or is_mask) and all(_is_operand(each, type) for each in given[1:])
         case ir.Address():
             is_in_space = not code.operand.is_place or code.operand.space == type.space
-            return type.is_pointer and is_in_space and _holds(type, given[0])
+            return type.is_pointer and is_in_space and agree(type.element, given[0])
         case ir.Dereference():
-            return given[0].is_pointer and _holds(given[0], type)
+            return given[0].is_pointer and agree(given[0].element, type)
         case ir.Reinterpret():
             return _is_number(type) and _is_number(given[0]) and type.size == given[0].size
         case ir.VectorLiteral():
@@ -115,7 +115,7 @@ def _is_well_typed(code: Code, type: Type, given: list[Type]) -> bool:
 
 def _can_compute(operator: str, type: Type, given: list[Type]) -> bool:
     if any(each.is_pointer for each in given):
-        if operator in _TESTS or all(each.is_pointer for each in given):
+        if operator in ir.TESTS or all(each.is_pointer for each in given):
             is_compared = operator in COMPARISONS
             return type.is_integer and (not is_compared or all(each.is_pointer for each in given))
         is_moved = all(each.is_integer or agree(each, type) for each in given)
@@ -124,19 +124,18 @@ def _can_compute(operator: str, type: Type, given: list[Type]) -> bool:
         return False
     if operator in _ON_BITS and any(each.is_float for each in (type, *given)):
         return False
-    if operator in _TESTS:
-        return type.bits > 0 and type.signed and type.count == max(each.count for each in given)
-    operands = given[:1] if operator in ("<<", ">>") else given
-    return type.count == max(each.count for each in given) and all(
-        _is_operand(each, type) for each in operands
-    )
+    if type.count != max(each.count for each in given):
+        return False
+    if operator in ir.TESTS:
+        return type.bits > 0 and type.signed
+    return all(_is_operand(each, type) for each in (given[:1] if operator in ("<<", ">>") else given))
 
 
 def _can_convert(given: Type, type: Type) -> bool:
     if type == VOID or TypeKind.OTHER in (given.kind, type.kind) or agree(given, type):
         return True
     if given.kind == TypeKind.ARRAY:
-        return type.is_pointer and _holds(type, given.element)
+        return type.is_pointer and agree(type.element, given.element)
     return _is_scalar(given) and (_is_scalar(type) or type.is_vector)
 
 
@@ -152,10 +151,6 @@ def _is_operand(given: Type, type: Type) -> bool:
     return agree(given, type) or (_is_number(given) and _is_number(type) and not given.is_vector)
 
 
-def _is_condition(given: Type, result: Type) -> bool:
-    return _is_scalar(given) or (given.is_vector and given.bits > 0 and given.size == result.size)
-
-
 def _is_object(code: Code) -> bool:
     """A place, or a part of a compound literal, which C also counts as an lvalue."""
     return _is_object(code.operand) if code.is_part else code.is_place or isinstance(code, ir.CompoundLiteral)
@@ -167,14 +162,6 @@ def _is_number(type: Type) -> bool:
 
 def _is_scalar(type: Type) -> bool:
     return type.is_pointer or type.kind == TypeKind.OTHER or (_is_number(type) and not type.is_vector)
-
-
-def _fits(value: int, type: Type) -> bool:
-    return type.limits[0] <= value <= type.limits[1]
-
-
-def _holds(container: Type, element: Type) -> bool:
-    return agree(container.element, element)
 
 
 def _all_agree(given: Sequence[Type], wanted: Sequence[Type]) -> bool:

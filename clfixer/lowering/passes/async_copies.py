@@ -38,16 +38,11 @@ class AsyncCopies(Retyper):
         to, of = (index, strided) if target.type.space == "local" else (strided, index)
         item, items = build.number(0, UINT), build.number(1, UINT)
         for dimension in (2, 1, 0):
-            size, position = (
-                build.call("get_local_" + what, UINT, build.number(dimension, UINT))
-                for what in ("size", "id")
-            )
+            axis = build.number(dimension, UINT)
+            size, position = (build.call(name, UINT, axis) for name in ("get_local_size", "get_local_id"))
             item = build.binary(build.binary(item, "*", size), "+", position)
             items = build.binary(items, "*", size)
-        header = [
-            build.assign(index, item),
-            build.binary(index, "<", sizes[0]),
-            build.assign(index, build.binary(index, "+", items)),
-        ]
+        start, step = (build.assign(index, each) for each in (item, build.binary(index, "+", items)))
         copy = build.assign(build.subscript(target, to), build.subscript(source, of))
-        return build.sequence([*steps, ir.StatementValue(VOID, ir.Block(ir.For(*header, copy)))], event)
+        loop = ir.For(start, build.binary(index, "<", sizes[0]), step, copy)
+        return build.sequence([*steps, ir.StatementValue(VOID, ir.Block(loop))], event)

@@ -16,11 +16,9 @@ class Booleans(Retyper):
         return INT if type == BOOL else None
 
     def visit(self, code: Code) -> Code:
-        if code.type is not BOOL:
-            return self.descend(code)
-        if isinstance(code, ir.Write) and code.operator != "=":
+        if code.type is BOOL and isinstance(code, ir.Write) and code.operator != "=":
             return self.visit(self.spelled_out(code))
-        if not isinstance(code, ir.Conversion):
+        if code.type is not BOOL or not isinstance(code, ir.Conversion):
             return self.descend(code)
         value = self.visit(code.operand)
         if isinstance(value, ir.Integer):

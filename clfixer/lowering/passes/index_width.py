@@ -14,7 +14,7 @@ from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code, Function, Variable
 from clfixer.lowering.ir.types import INT, UINT, Type, integer
-from clfixer.lowering.rewriter import Job, Pass
+from clfixer.lowering.rewriter import Pass
 
 _ON_INDICES = KEEP_LOW_BITS - {"&", "|", "^", "&=", "|=", "^=", "~x", "+x", "x++", "x--"}
 """A value that is used with the others is more likely a hash or a set of bits, and need not be small."""
@@ -39,8 +39,8 @@ class _Links:
         self._scan(function.body, is_discarded=True)
 
     def _scan(self, code: Code, is_discarded: bool = False) -> None:
-        children, is_comma = code.children, isinstance(code, ir.Comma)
-        if _is_long(code.type) and not (is_discarded and is_comma):
+        type, children, is_comma = code.type, code.children, isinstance(code, ir.Comma)
+        if _is_long(type) and not (is_discarded and is_comma):
             is_store = isinstance(code, ir.Definition) or (is_discarded and isinstance(code, ir.Write))
             self._add(_Link(needs_all_bits=not is_store), [code], is_store)
         elif isinstance(code, ir.StatementValue):
@@ -49,14 +49,8 @@ class _Links:
         elif isinstance(code, ir.Binary) and code.operator in COMPARISONS and _is_long(children[0].type):
             self._add(_Link([code]), children)
         else:
-            is_address = isinstance(code, ir.Subscript) or (
-                isinstance(code, ir.Binary) and code.type.is_pointer
-            )
-            is_cut = (
-                isinstance(code, ir.Conversion)
-                and 0 < code.type.bits <= 32
-                and not code.type.is_pointer_sized
-            )
+            is_address = isinstance(code, ir.Subscript) or (isinstance(code, ir.Binary) and type.is_pointer)
+            is_cut = isinstance(code, ir.Conversion) and 0 < type.bits <= 32 and not type.is_pointer_sized
             for slot, child in enumerate(children):
                 if is_comma:
                     self._scan(child, is_discarded or slot == 0)
@@ -93,14 +87,13 @@ class IndexWidth(Pass):
     needs_any = (features.WIDE_INTEGER,)
     needs_absent = features.UNPREPARED
 
-    def __init__(self, job: Job) -> None:
-        super().__init__(job)
+    def run(self, functions: list[Function]) -> None:
         self._narrow: dict[Variable, Variable] = {}
         self._comparisons: set[Code] = set()
+        if self.target.size_t_bits == 32:
+            super().run(functions)
 
     def enter(self, function: Function) -> None:
-        if self.target.size_t_bits != 32:
-            return
         links = _Links(function).all
         indices = {each for link in links if link.is_index for each in link.members}
         whole = {each for link in links if link.needs_all_bits for each in link.members}
@@ -112,9 +105,7 @@ class IndexWidth(Pass):
                 continue
             if comparisons:
                 self.module.assumptions.add(SMALL_INDICES)
-            self._narrow |= {
-                each: Variable(each.name, UINT, qualifiers=each.qualifiers) for each in variables
-            }
+            self._narrow |= {old: Variable(old.name, UINT, qualifiers=old.qualifiers) for old in variables}
             self._comparisons |= comparisons
         for parameter in function.parameters:
             if narrow := self._narrow.get(parameter):
@@ -127,13 +118,10 @@ class IndexWidth(Pass):
         if isinstance(code, ir.Definition) and code.variable in self._narrow:
             values = [build.convert(self.visit(each), UINT) for each in code.children]
             return ir.Definition(self._narrow[code.variable], *values)
-        if (
-            isinstance(code, ir.Write)
-            and isinstance(code.operand, ir.Name)
-            and code.operand.variable in self._narrow
-        ):
+        place = code.operand if isinstance(code, ir.Write) else None
+        if isinstance(place, ir.Name) and place.variable in self._narrow:
             values = [build.convert(self.visit(each), UINT) for each in code.children[1:]]
-            return code.but(type=UINT, children=[ir.Name(self._narrow[code.operand.variable]), *values])
+            return code.but(type=UINT, children=[ir.Name(self._narrow[place.variable]), *values])
         if code in self._comparisons:
             word = integer(4, code.operand.type.signed)
             return code.but(children=[build.convert(self.visit(each), word) for each in code.children])

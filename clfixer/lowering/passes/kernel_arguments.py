@@ -50,6 +50,5 @@ def _carrier(size: int) -> Type:
     step = next(each for each in (4, 2, 1) if size % each == 0)
     # clvk checks each argument's size. As `OTHER`, a small integer is not widened by later passes.
     unit = UINT if step == 4 else Type(TypeKind.OTHER, integer(step, False).name, step)
-    return (
-        unit if size == step else struct("clfixer_bits", [(f"part{at}", unit) for at in range(size // step)])
-    )
+    parts = [(f"part{at}", unit) for at in range(size // step)]
+    return unit if size == step else struct("clfixer_bits", parts)

@@ -34,7 +34,7 @@ class LoopExits(Pass):
                 return ir.Block(*values, leave, ir.Break()).but(line=statement.line)
             if return_depth(statement) < 0:
                 return statement
-            changed = statement.but(children=list(map(inside, statement.children)))
+            changed = statement.mapped(inside)
             is_breakable = isinstance(statement, (ir.Loop, ir.Switch)) and statement is not code
             return ir.Block(changed, test(ir.Break())) if is_breakable else changed
 

@@ -27,24 +27,21 @@ class Memory(Pointers):
         *(features.BARE_DIVISION, features.COMMA_STATEMENT),
     )
 
-    def run(self) -> None:
+    def run(self, functions: list[Function]) -> None:
         module, target, private_too = self.module, self.target, self.plan.private_arrays
         self.groups = Groups(module)
         if specialise(module, self.groups, lambda group: needs_words(group, target, private_too)):
             self.groups = Groups(module)
-        self.functions, self.fixed = module.functions, {}
+        self.fixed = {}
         self.layouts = layouts(self.groups, target, private_too)
         self.arrays = RootArrays(self, list(self.layouts.values()))
-        super().run()
+        super().run(module.functions)
         self.arrays.finish()
 
     def replacement(self, type: Type) -> Type | None:
         """Replaces only pointers that are kept in memory. The others get the type of their own group."""
         layout = self.layout(self.groups.target(type.space)) if type.is_pointer else None
         return layout.pointer if layout else None
-
-    def declared(self, declaration: Code) -> Code:
-        return declaration
 
     def enter(self, function: Function) -> None:
         function.result = self._type_of(function, function.result)

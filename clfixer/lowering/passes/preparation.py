@@ -8,7 +8,7 @@ from clfixer.lowering.ir.features import conditions, needs_comparison
 from clfixer.lowering.ir.lifting.initializers import initializer
 from clfixer.lowering.ir.nodes import EMPTY, Code, Function, Global, Unsupported, Variable
 from clfixer.lowering.ir.survey import is_string
-from clfixer.lowering.rewriter import Job, Pass, Steps
+from clfixer.lowering.rewriter import Pass, Steps
 
 
 class Preparation(Pass):
@@ -20,13 +20,10 @@ class Preparation(Pass):
         *(features.ASSIGNED_POINTER, features.COMMA_STATEMENT),
     )
 
-    def __init__(self, job: Job) -> None:
-        super().__init__(job)
+    def run(self, functions: list[Function]) -> None:
         self._callable: dict[Function, Function] = {}
         self._strings: dict[str, Code] = {}
-
-    def run(self) -> None:
-        super().run()
+        super().run(functions)
         for kernel, copy in self._callable.items():
             self.module.functions.insert(self.module.functions.index(kernel), copy)
 
@@ -40,15 +37,10 @@ class Preparation(Pass):
         if isinstance(code, ir.Leaf):
             return self._string(code) if isinstance(code, ir.String) else code
         if isinstance(code, ir.BuiltinCall) and code.name == "printf":
-            return code.but(
-                children=[each if is_string(each) else self.visit(each) for each in code.children]
-            )
+            return code.mapped(lambda each: each if is_string(each) else self.visit(each))
         if isinstance(code, ir.Initializers) and any(part.is_pointer for part in code.type.parts()):
             # As an offset, a null pointer is not zero, so members that are left out must be written.
-            left_out = code.type.members()[len(code.children) :]
-            code = code.but(children=[*code.children, *(build.zero_of(type) for _, type in left_out)])
-        if not code.children and not isinstance(code, ir.Call):
-            return code
+            code = code.but(children=build.in_full(code))
         if isinstance(code, ir.StatementValue) and code.operand.children:
             # The value of the last statement is used.
             *before, last = code.operand.children
@@ -59,29 +51,22 @@ class Preparation(Pass):
             return call.but(line=code.line)
         if isinstance(code, ir.Write) and code.operator != "=" and code.type.is_pointer:
             return self.spelled_out(code)
-        if (
-            isinstance(code, (ir.Implicit, ir.Address))
-            and code.type.is_pointer
-            and code.operand.type.is_aggregate
-        ):
-            return self._with_named_object(code)
-        return code
+        is_address = isinstance(code, (ir.Implicit, ir.Address)) and code.type.is_pointer
+        return self._with_named_object(code) if is_address and code.operand.type.is_aggregate else code
 
     def _with_named_object(self, pointer: Code) -> Code:
         """Make a pointer into a compound literal or a call's result point into a temporary."""
-        path = [pointer]
-        while isinstance(path[-1].operand, ir.Member):
-            path.append(path[-1].operand)
-        value = path[-1].operand
-        if value.is_place:
-            return pointer
         steps: Steps = []
-        if value.type.kind == TypeKind.ARRAY:
-            raise Unsupported("a compound literal of an array")
-        value = self.copied(value, steps)
-        for outer in reversed(path):
-            value = outer.but(children=[value])
-        return build.sequence(steps, value)
+
+        def named(value: Code) -> Code:
+            if isinstance(value, ir.Member):
+                return value.mapped(named)
+            if value.type.kind == TypeKind.ARRAY:
+                raise Unsupported("a compound literal of an array")
+            return self.copied(value, steps)
+
+        pointer = pointer if pointer.operand.is_place else pointer.mapped(named)
+        return build.sequence(steps, pointer)
 
     def _string(self, literal: ir.String) -> Code:
         if literal.spelling not in self._strings:
@@ -103,21 +88,18 @@ class Preparation(Pass):
 def _with_plain_contexts(code: Code) -> Code:
     """With `++x` for an `x++` whose value is unused, and `x != 0` for a pointer or `long` that is tested."""
     if isinstance(code, ir.Block):
-        return code.but(children=list(map(_discarded, code.children)))
+        return code.mapped(_discarded)
     unused, tested = code.statement_slots, conditions(code)
-    if not (unused or tested):
-        return code
-    return code.but(
-        children=[
-            _discarded(child) if slot in unused else _tested(child) if slot in tested else child
-            for slot, child in enumerate(code.children)
-        ]
+    children = (
+        _discarded(child) if slot in unused else _tested(child) if slot in tested else child
+        for slot, child in enumerate(code.children)
     )
+    return code.but(children=children) if unused or tested else code
 
 
 def _discarded(code: Code) -> Code:
     if isinstance(code, ir.Comma):
-        return code.but(children=list(map(_discarded, code.children)))
+        return code.mapped(_discarded)
     if isinstance(code, ir.Step) and code.operator[0] == "x":
         return ir.Step(code.type, code.operator[1:] + "x", code.operand).but(line=code.line)
     return code

@@ -16,9 +16,9 @@ from clfixer.lowering.emulation.conversions import conversion_of
 from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.features import BALANCED_OPERATORS, unconverted
-from clfixer.lowering.ir.nodes import Code
+from clfixer.lowering.ir.nodes import Code, Function
 from clfixer.lowering.ir.types import INT, SIZE, Type, common_integer, integer, pointer_sized
-from clfixer.lowering.rewriter import Job, Pass, Steps
+from clfixer.lowering.rewriter import Pass, Steps
 
 _NEED_SIGN = frozenset({"/", "%", "<", ">", "<=", ">="})
 _IS_WIDE = build.binary(ir.SizeOf(SIZE), ">", 4)
@@ -40,10 +40,10 @@ class Sizes(Pass):
     # A call can pass or get a `size_t` that only the callee's signature shows.
     is_module_wide = True
 
-    def __init__(self, job: Job) -> None:
-        super().__init__(job)
+    def run(self, functions: list[Function]) -> None:
         self._unsure: set[Code] = set()
         """The values whose type has the other sign with 64 bits."""
+        super().run(functions)
 
     def visit(self, code: Code) -> Code:
         return self._typed(self.descend(code)) if code.children else code
@@ -87,10 +87,8 @@ class Sizes(Pass):
     def _balanced(self, code: Code, first: int, operator: str = "") -> Code:
         """Convert the children from `first` on to their common type."""
         operands = list(map(unconverted, code.children[first:]))
-        narrow, wide = (
-            common_integer(*(each.type for each in operands)),
-            common_integer(*map(self._wide_type, operands)),
-        )
+        narrow = common_integer(*(each.type for each in operands))
+        wide = common_integer(*map(self._wide_type, operands))
         type = narrow if narrow.size == wide.size else pointer_sized(narrow)
         is_unsure = narrow.signed != wide.signed
         is_implied = not is_unsure and self._unsure.isdisjoint(operands)
@@ -116,19 +114,17 @@ class Sizes(Pass):
         place, value = code.operand, unconverted(code.children[1])
         if not value.type.is_integer or code.operator in ("<<=", ">>="):
             return code
-        operation = ir.Binary(code.type, code.operator[:-1], place, value)
-        type = common_integer(place.type, value.type)
-        if (type, common_integer(*map(self._wide_type, operation.children))) == (
-            common_integer(place.type),
-            self._wide_type(place),
-        ):
+        narrow = common_integer(place.type, value.type)
+        wide = common_integer(self._wide_type(place), self._wide_type(value))
+        if narrow == common_integer(place.type) and wide == self._wide_type(place):
             return code.but(children=[place, _implicitly(value, place.type)])
         steps: Steps = []
         place = self.stable(place, steps)
         if not value.is_pure:
             is_unsure, value = value in self._unsure, self.copied(value, steps)
             self._unsure.update([value] * is_unsure)
-        result = self._balanced(operation.but(children=[place, value]), 0, operation.operator)
+        operator = code.operator[:-1]
+        result = self._balanced(ir.Binary(code.type, operator, place, value), 0, operator)
         return build.sequence(steps, build.assign(place, build.convert(result, place.type)))
 
     def _builtin(self, code: ir.BuiltinCall) -> Code:

@@ -3,8 +3,7 @@
 Masks and shifts are opaque, or else the optimiser would narrow the code again.
 """
 
-from clfixer.frontend.tree import COMPARISONS
-from clfixer.lowering.emulation.small_arithmetic import SmallArithmetic, lower_builtin
+from clfixer.lowering.emulation.small_arithmetic import SmallArithmetic
 from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.build import binary
@@ -13,7 +12,6 @@ from clfixer.lowering.ir.types import UINT, Type, vector
 from clfixer.lowering.rewriter import Steps
 
 _STAY_IN_RANGE = frozenset({"&", "|", "^", "%", "+x"})
-_TESTS = COMPARISONS | {"&&", "||", "!x"}
 
 
 class SmallIntegers(SmallArithmetic):
@@ -25,30 +23,27 @@ class SmallIntegers(SmallArithmetic):
         type = code.type
         if isinstance(code, ir.BuiltinCall) and code.name == "printf":
             return self._printf(code)
-        is_small_result = type.is_small_integer
-        if is_small_result and isinstance(code, ir.Write) and code.operator != "=":
+        if type.is_small_integer and isinstance(code, ir.Write) and code.operator != "=":
             return self.visit(self.spelled_out(code))
         new = self.descend(code)
-        if not code.children or not (
-            is_small_result or any(each.type.is_small_integer for each in code.children)
-        ):
+        if not code.children or not any(each.type.is_small_integer for each in (code, *code.children)):
             return new
         if isinstance(code, ir.Conversion):
             return self.converted(new.operand, code.operand.type, type)
         if isinstance(code, ir.Reinterpret):
             return self._from_bits(self._bits(new.operand, code.operand.type), type)
         if isinstance(code, ir.BuiltinCall):
-            return lower_builtin(self, code, [build.explicit(each) for each in new.children])
+            return self.builtin(code, [build.explicit(each) for each in new.children])
         if isinstance(code, ir.Conditional) and code.operand.type.is_vector:
             return build.choose(self.signed(new.operand, code.operand.type), *new.children[1:])
-        if isinstance(code, (ir.Binary, ir.Unary)) and is_small_result:
+        if isinstance(code, (ir.Binary, ir.Unary)) and type.is_small_integer:
             return self._operation(code, new)
         return new
 
     def _operation(self, code: ir.Operation, new: Code) -> Code:
         """Only vectors get here, since C promotes small scalars to `int` first."""
         operator, type = code.operator, code.type
-        if operator in _TESTS or operator in _STAY_IN_RANGE:
+        if operator in ir.TESTS or operator in _STAY_IN_RANGE:
             return new
         if operator in ("<<", ">>"):
             left, count = new.children
@@ -71,9 +66,8 @@ class SmallIntegers(SmallArithmetic):
         words = build.swizzle(value, range(0, slots, in_word))
         for position in range(1, min(in_word, type.count)):
             lanes = [min(lane, type.count - 1) for lane in range(position, slots, in_word)]
-            words = binary(
-                words, "|", binary(build.swizzle(value, lanes), "<<", self.opaque(position * type.bits))
-            )
+            moved = binary(build.swizzle(value, lanes), "<<", self.opaque(position * type.bits))
+            words = binary(words, "|", moved)
         return build.sequence(steps, words)
 
     def _from_bits(self, words: Code, type: Type) -> Code:
@@ -90,6 +84,4 @@ class SmallIntegers(SmallArithmetic):
     def _printf(self, code: Code) -> Code:
         if any(each.type.is_small_integer and each.type.is_vector for each in code.children):
             raise Unsupported("`printf` of a vector of 8- or 16-bit integers")
-        return code.but(
-            children=[each if each.type.is_pointer else self.visit(each) for each in code.children]
-        )
+        return code.mapped(lambda each: each if each.type.is_pointer else self.visit(each))

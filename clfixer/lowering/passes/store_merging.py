@@ -30,7 +30,7 @@ class StoreMerging(Pass):
         if not isinstance(code, ir.Statement):
             return code
         code = self.descend(code)
-        return code.but(children=list(_merged(code.children))) if isinstance(code, ir.Block) else code
+        return code.but(children=_merged(code.children)) if isinstance(code, ir.Block) else code
 
 
 def _merged(statements: Sequence[Code]) -> Iterator[Code]:
@@ -38,33 +38,26 @@ def _merged(statements: Sequence[Code]) -> Iterator[Code]:
     at = 0
     while at < len(statements):
         runs = (_run(stores[at : at + width], width) for width in _WIDTHS if stores[at])
-        run = next(filter(None, runs), None)
+        run = next(filter(None, runs), [])
         yield _vector_store(run).but(line=statements[at].line) if run else statements[at]
-        at += len(run) if run else 1
+        at += len(run) or 1
 
 
-def _store(statement: Code) -> _Store | None:
-    if not (
-        isinstance(statement, ir.Assign) and statement.operator == "=" and features.is_small_store(statement)
-    ):
+def _store(code: Code) -> _Store | None:
+    if not (isinstance(code, ir.Assign) and code.operator == "=" and features.is_small_store(code)):
         return None
-    place, value = statement.children
+    place, value = code.children
     pointer, index = place.children
+    start, distance = None, _constant(index)
+    if isinstance(index, ir.Name):
+        start, distance = index.variable, 0
+    elif isinstance(index, ir.Binary) and index.operator == "+" and isinstance(index.operand, ir.Name):
+        start, distance = index.operand.variable, _constant(index.children[1])
     if not isinstance(pointer, ir.Name) or "volatile" in pointer.type.qualifiers:
         return None
-    start, distance = None, _constant(index)
-    if isinstance(index, ir.Name) and distance is None:
-        start, distance = index.variable, 0
-    elif (
-        isinstance(index, ir.Binary)
-        and index.operator == "+"
-        and isinstance(index.operand, ir.Name)
-        and distance is None
-    ):
-        start, distance = index.operand.variable, _constant(index.children[1])
     if distance is None or (start and start.space != "private") or not _is_independent(value, place.space):
         return None
-    return _Store((pointer.variable, start), distance, statement)
+    return _Store((pointer.variable, start), distance, code)
 
 
 def _constant(code: Code) -> int | None:
@@ -88,15 +81,11 @@ def _is_independent(value: Code, space: str) -> bool:
     )
 
 
-def _run(stores: list[_Store | None], width: int) -> list[_Store] | None:
-    """The stores in the order of their addresses; None unless there are `width` of them without a gap."""
+def _run(stores: list[_Store | None], width: int) -> list[_Store]:
+    """The stores in the order of their addresses; none unless there are `width` of them without a gap."""
     run = sorted(filter(None, stores), key=lambda store: store.distance)
-    is_whole = len(run) == width and len({store.base for store in run}) == 1
-    return (
-        run
-        if is_whole and all(each.distance == run[0].distance + at for at, each in enumerate(run))
-        else None
-    )
+    starts = {(store.base, store.distance - at) for at, store in enumerate(run)}
+    return run if len(run) == width and len(starts) == 1 else []
 
 
 def _vector_store(run: list[_Store]) -> Code:

@@ -63,9 +63,7 @@ class StructCopies(Pass):
             self._copy(literal, value.operand, steps)
             self._copy(place, literal, steps)
         else:
-            parts = leaves(
-                value, lambda each: self.stable(each, steps) if each.is_place else self.copied(each, steps)
-            )
+            parts = leaves(value, lambda each: (self.stable if each.is_place else self.copied)(each, steps))
             for (_, to), (_, part) in zip(leaves(place), parts, strict=True):
                 steps.append(build.assign(to, part))
 

@@ -2,26 +2,24 @@
 
 from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
-from clfixer.lowering.ir.nodes import Code, Unsupported
+from clfixer.lowering.ir.nodes import Code, Function, Unsupported
 from clfixer.lowering.ir.packing import image, image_initializer
-from clfixer.lowering.ir.types import UINT, VOID, Field, Record, Type, array, integer, pointer
-from clfixer.lowering.rewriter import Job, Retyper, Steps
+from clfixer.lowering.ir.types import UINT, VOID, Field, Record, Type, array, integer, pointer, struct
+from clfixer.lowering.rewriter import Retyper, Steps
 
 
 class Unions(Retyper):
     needs_any = removes = (features.UNION,)
     needs_absent = (features.UNION_ARGUMENT, *features.UNPREPARED)
     introduces = (
-        features.POINTER_PUN,
-        features.SMALL_INTEGER,
-        features.AGGREGATE_COPY,
-        features.COMMA_STATEMENT,
+        *(features.POINTER_PUN, features.SMALL_INTEGER),
+        *(features.AGGREGATE_COPY, features.COMMA_STATEMENT),
     )
 
-    def __init__(self, job: Job) -> None:
-        super().__init__(job)
+    def run(self, functions: list[Function]) -> None:
         self._unions: set[Record] = set()
         self._is_static = False
+        super().run(functions)
 
     def replacement(self, type: Type) -> Type | None:
         record = type.definition
@@ -44,13 +42,8 @@ class Unions(Retyper):
             return build.dereference(build.sequence(steps, _viewed(union, code.type)))
         if isinstance(code, ir.UnionInitializer):
             return self._initial_value(code)
-        if (
-            isinstance(code, ir.CompoundLiteral)
-            and code.type.definition
-            and not isinstance(code.operand, ir.Initializers)
-        ):
-            return code.operand
-        return code
+        is_literal = isinstance(code, ir.CompoundLiteral) and code.type.definition
+        return code.operand if is_literal and not isinstance(code.operand, ir.Initializers) else code
 
     def _initial_value(self, code: Code) -> Code:
         value, words = code.operand, code.type.record.fields[0].type
@@ -60,16 +53,12 @@ class Unions(Retyper):
         if self._is_static:
             raise Unsupported("this initialiser of a constant union")
         # The value is wrapped in a struct, since it may be an array, which cannot be assigned.
-        holder = Type(code.type.kind, size=value.type.size, definition=Record("member"))
-        holder.record.fields, holder.record.alignment = [Field("value", value.type, 0)], value.type.alignment
+        holder = struct("member", [("value", value.type)])
         union = self.temporary(code.type)
         literal = ir.CompoundLiteral(holder, ir.Initializers(holder, value))
         cleared = ir.CompoundLiteral(code.type, build.zero_of(code.type))
-        steps = [
-            build.assign(union, cleared),
-            build.assign(build.dereference(_viewed(union, holder)), literal),
-        ]
-        return build.sequence(steps, union)
+        member = build.dereference(_viewed(union, holder))
+        return build.sequence([build.assign(union, cleared), build.assign(member, literal)], union)
 
 
 def _viewed(union: Code, type: Type) -> Code:

@@ -1,9 +1,8 @@
 """Keeps 64-bit integers as pairs of words, the low one first, which is how memory and the host hold them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 
 from clfixer.analysis.values.low_bits import KEEP_LOW_BITS
-from clfixer.frontend.tree import COMPARISONS
 from clfixer.lowering.emulation import pairs
 from clfixer.lowering.emulation.conversions import conversion_of
 from clfixer.lowering.ir import build, features
@@ -47,16 +46,10 @@ class WideIntegers(Retyper):
                 raise Unsupported("a variable subscript on a vector of 64-bit integers")
             return self.visit(build.swizzle(children[0], [index.value]))
         if isinstance(code, ir.Subscript) or (isinstance(code, ir.Binary) and type.is_pointer):
-            # Addresses have 32 bits.
-            parts = [
-                build.convert(self._low(each), INT) if each.type.is_wide_integer else self.visit(each)
-                for each in children
-            ]
-            return code.but(type=self.retype(type), children=parts)
+            return code.but(type=self.retype(type), children=map(self._index, children))
         if isinstance(code, ir.Binary) and code.operator in ("<<", ">>") and not is_wide_result:
-            return binary(
-                self.visit(children[0]), code.operator, self.visit(build.convert(children[1], type))
-            )
+            value, count = self.visit(children[0]), self.visit(build.convert(children[1], type))
+            return binary(value, code.operator, count)
         return self._rebuilt(code, self.descend(code))
 
     def _rebuilt(self, code: Code, new: Code) -> Code:
@@ -72,71 +65,55 @@ class WideIntegers(Retyper):
             halves = tuple(2 * lane + half for lane in lanes for half in (0, 1))
             return ir.Swizzle(new.type, new.operand, halves).but(line=code.line)
         if isinstance(code, ir.VectorLiteral):
-            steps: Steps = []
             if all(each.count != 3 for each in (type, *given)):
                 return new
-            parts = [
-                lane
-                for part, old in zip(new.children, given, strict=True)
-                for lane in self._lanes(part, old, steps)
-            ]
+            steps: Steps = []
+            parts = [lane for row in self._lanes(code, new, steps) for lane in row]
             return build.sequence(steps, self._joined(type, parts))
         if isinstance(code, ir.Assign) and isinstance(code.operand, ir.Swizzle) and type.count == 3:
             raise Unsupported("a store to three lanes of a vector of 64-bit integers")
         if isinstance(code, ir.BuiltinCall):
             return self._builtin(code, new)
         if isinstance(code, ir.Conditional) and given[0].is_vector:
-            return self._lanewise(
-                type,
-                new.children,
-                given,
-                lambda *lanes: build.choose(pairs.is_negative(lanes[0]), *lanes[1:]),
-            )
+            return self._lanewise(code, new, lambda mask, *arms: build.choose(pairs.is_negative(mask), *arms))
         if isinstance(code, (ir.Binary, ir.Unary)) and code.operator not in _BITWISE and not type.is_pointer:
             return self._operation(code, new)
         return new
 
     def _operation(self, code: ir.Operation, new: Code) -> Code:
-        given = [each.type for each in code.children]
-        is_test = code.operator in COMPARISONS or code.operator in ("&&", "||", "!x")
-
         def lane(*operands: Code) -> Code:
-            result = pairs.operation(code.operator, given[0].signed, *operands)
-            is_mask = is_test and code.type.is_vector
+            result = pairs.operation(code.operator, code.operand.type.signed, *operands)
+            is_mask = code.operator in ir.TESTS and code.type.is_vector
             return build.convert(build.convert(build.unary("-x", result), UINT), PAIR) if is_mask else result
 
-        return self._lanewise(code.type, new.children, given, lane)
+        return self._lanewise(code, new, lane)
 
     def _builtin(self, code: ir.BuiltinCall, new: Code) -> Code:
-        given = [each.type for each in code.children]
         if code.name in ("any", "all"):
-            highs = build.swizzle(new.operand, range(1, 2 * given[0].count, 2))
+            highs = build.swizzle(new.operand, range(1, 2 * code.operand.type.count, 2))
             return call(code.name, INT, build.reinterpret(highs, highs.type.with_lanes(INT)))
         # clvk prints an argument by its size and format, not its type.
         if code.name == "bitselect" or (code.name == "printf" and self.target.compiler == "clspv"):
             return new
-        return self._lanewise(code.type, new.children, given, lambda *lanes: pairs.builtin(code, *lanes))
+        return self._lanewise(code, new, lambda *lanes: pairs.builtin(code, *lanes))
 
-    def _lanewise(
-        self, type: Type, operands: Sequence[Code], given: list[Type], compute: Callable[..., Code]
-    ) -> Code:
-        if not type.is_vector:
-            return compute(*map(build.explicit, operands))
+    def _lanewise(self, code: Code, new: Code, compute: Callable[..., Code]) -> Code:
+        if not code.type.is_vector:
+            return compute(*map(build.explicit, new.children))
         steps: Steps = []
-        rows = [self._lanes(operand, old, steps) for operand, old in zip(operands, given, strict=True)]
-        lanes = [compute(*(row[lane % len(row)] for row in rows)) for lane in range(type.count)]
-        return build.sequence(steps, self._joined(type, lanes))
+        rows = list(self._lanes(code, new, steps))
+        lanes = [compute(*(row[lane % len(row)] for row in rows)) for lane in range(code.type.count)]
+        return build.sequence(steps, self._joined(code.type, lanes))
 
-    def _lanes(self, value: Code, old: Type, steps: Steps) -> list[Code]:
-        value = self.held(value, steps)
-        if not old.is_wide_integer:
-            return build.lanes_of(value)
-        return [build.swizzle(value, [2 * lane, 2 * lane + 1]) for lane in range(old.count)]
+    def _lanes(self, code: Code, new: Code, steps: Steps) -> Iterator[list[Code]]:
+        """Those of each child. `code` has the old types, and `new` the new values."""
+        for old, child in zip(code.children, new.children, strict=True):
+            value, width = self.held(child, steps), 2 if old.type.is_wide_integer else 1
+            yield [build.swizzle(value, range(width * at, width * (at + 1))) for at in range(old.type.count)]
 
     def _joined(self, type: Type, lanes: list[Code]) -> Code:
-        return build.join(
-            self.retype(type), lanes + [pairs.constant(0)] * (type.is_wide_integer and type.count == 3)
-        )
+        padding = [pairs.constant(0)] if type.is_wide_integer and type.count == 3 else []
+        return build.join(self.retype(type), lanes + padding)
 
     def _low(self, code: Code) -> Code:
         """The low word of a value. The high one is not computed where the low one does not depend on it."""
@@ -150,6 +127,10 @@ class WideIntegers(Retyper):
             return binary(self._low(code.operand), code.operator, self._low(code.children[1]))
         return build.swizzle(self.visit(code), [0])
 
+    def _index(self, code: Code) -> Code:
+        """Addresses have 32 bits."""
+        return build.convert(self._low(code), INT) if code.type.is_wide_integer else self.visit(code)
+
     def _switch(self, code: Code) -> Code:
         """Replace a switch on 64 bits with one on the number of the case that matches."""
         steps: Steps = []
@@ -158,15 +139,14 @@ class WideIntegers(Retyper):
         def numbered(statement: Code) -> Code:
             if isinstance(statement, ir.Switch):
                 return statement
-            children = list(map(numbered, statement.children))
+            statement = statement.mapped(numbered)
             if isinstance(statement, ir.Case) and isinstance(statement.operand, ir.Integer):
                 labels.append(statement.operand.value)
-                children[0] = build.number(len(labels))
-            return statement.but(children=children)
+                return statement.but(children=[build.number(len(labels)), statement.children[1]])
+            return statement
 
         body, selector = self.visit(numbered(code.children[1])), build.number(0)
         for number, label in enumerate(labels, 1):
-            selector = build.choose(
-                pairs.operation("==", False, value, pairs.constant(label)), build.number(number), selector
-            )
+            matches = pairs.operation("==", False, value, pairs.constant(label))
+            selector = build.choose(matches, build.number(number), selector)
         return code.but(children=[build.sequence(steps, selector), body])

@@ -39,23 +39,17 @@ class RootArrays:
             if passed:
                 # A pointer that crosses a call needs variable pointers.
                 function.inline_always()
-        for root, variable in (
-            *self.own.items(),
-            *(each for row in self.passed.values() for each in row.items()),
-        ):
-            if (
-                root.is_const
-                and root not in self._written
-                and Use.ATOMIC not in self._layouts[root].group.uses
-            ):
-                type = variable.type
-                variable.type = pointer(type.element, type.space, f"const {type.qualifiers}".strip())
+        for variables in (self.own, *self.passed.values()):
+            for root, variable in variables.items():
+                is_written = root in self._written or Use.ATOMIC in self._layouts[root].group.uses
+                if root.is_const and not is_written:
+                    type = variable.type
+                    variable.type = pointer(type.element, type.space, f"const {type.qualifiers}".strip())
 
     def _variable(self, root: Root, is_pointer: bool) -> Variable:
         layout = self._layouts[root]
-        qualifiers = (
-            "volatile" if Use.VOLATILE in layout.group.uses and root.space in ("global", "local") else ""
-        )
+        is_volatile = Use.VOLATILE in layout.group.uses and root.space in ("global", "local")
+        qualifiers = "volatile" if is_volatile else ""
         if is_pointer:
             return Variable(root.variable.name, pointer(layout.unit, root.space, qualifiers))
         return Variable(root.variable.name, array(layout.unit, layout.length(root)), root.space, qualifiers)
@@ -66,6 +60,6 @@ def _dominators(module: Module) -> dict[Function, set[Function]]:
     found: dict[Function, set[Function]] = {}
     for function in reversed(module.functions):
         found[function] = found.get(function, set()) | {function}
-        for callee in function.calls():
+        for callee in function.body.callees():
             found[callee] = found.get(callee, found[function]) & found[function]
     return found

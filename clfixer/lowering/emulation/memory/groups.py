@@ -1,5 +1,6 @@
 """Points-to analysis by unification: pointers that can hold the same address share a group of objects."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -62,10 +63,11 @@ class Group:
         return group
 
 
-def _is_low_bits(code: ir.Binary) -> bool:
-    """Whether it masks out all but an address's alignment, which says nothing about its object."""
+def _keeps_object(code: ir.Binary) -> bool:
+    """Whether an address stays in its object. A mask that leaves only its alignment says nothing of that."""
     mask = build.explicit(code.children[1])
-    return code.operator == "&" and isinstance(mask, ir.Integer) and 0 <= mask.value < BUFFER_ALIGNMENT
+    is_low_bits = isinstance(mask, ir.Integer) and 0 <= mask.value < BUFFER_ALIGNMENT
+    return code.operator in ("+", "-", "|") or (code.operator == "&" and not is_low_bits)
 
 
 def _uses_only(value: Code, variable: Variable) -> bool:
@@ -80,7 +82,7 @@ class Groups:
     def __init__(self, module: Module) -> None:
         self.reassigned: set[Variable] = set()
         self._objects: dict[Variable, Group] = {}
-        self._targets: dict[Variable | Function | str, Group] = {}
+        self._targets = defaultdict[Variable | Function | str, Group](Group)
         self._integers: dict[Variable, Group] = {}
         self._has_addresses = False
         self._relations: list[ir.Binary] = []
@@ -115,8 +117,6 @@ class Groups:
 
     def target(self, holder: Variable | Function | str) -> Group:
         """The group that a variable, a function's result, or any stored pointer to a space points into."""
-        if holder not in self._targets:
-            self._targets[holder] = Group()
         return self._targets[holder].find()
 
     def of_variable(self, variable: Variable) -> Group | None:
@@ -164,26 +164,20 @@ class Groups:
         if isinstance(integer, ir.Conversion):
             operand = integer.operand
             return self.of_pointer(operand) if operand.type.is_pointer else self._of_address(operand)
-        if (
-            isinstance(integer, ir.Binary)
-            and integer.operator in ("+", "-", "&", "|")
-            and not _is_low_bits(integer)
-        ):
+        if isinstance(integer, ir.Binary) and _keeps_object(integer):
             left, right = map(self._of_address, integer.children)
             return None if left and right else left or right
         return None
 
     def _declare(self, variable: Variable) -> None:
         root = Root(variable, self._function, variable.type, variable.space)
-        self._objects[variable] = Group(
-            [root], {Use.VOLATILE} if "volatile" in variable.qualifiers else set()
-        )
+        uses = {Use.VOLATILE} if "volatile" in variable.qualifiers else set()
+        self._objects[variable] = Group([root], uses)
 
     def _add_buffer(self, parameter: Variable) -> None:
         type, group = parameter.type, self.target(parameter)
-        group.roots.append(
-            Root(parameter, self._function, type.element, type.space, True, "const" in type.qualifiers)
-        )
+        is_const = "const" in type.qualifiers
+        group.roots.append(Root(parameter, self._function, type.element, type.space, True, is_const))
         self._note(group, type)
 
     def _note(self, group: Group | None, pointer: Type, *uses: Use) -> None:
@@ -212,12 +206,9 @@ class Groups:
             self._write(code)
         elif isinstance(code, ir.Call):
             self._call(code)
-        elif (
-            isinstance(code, ir.Subscript)
-            and not code.is_lane
-            and not isinstance(code.children[1], ir.Integer)
-        ):
-            self._note(self.of_pointer(code.operand), code.operand.type, Use.INDEXED)
+        elif isinstance(code, ir.Subscript) and not code.is_lane:
+            if not isinstance(code.children[1], ir.Integer):
+                self._note(self.of_pointer(code.operand), code.operand.type, Use.INDEXED)
         elif isinstance(code, ir.Definition) and code.children:
             self._store(code.variable, code.operand)
         elif code.type.is_pointer or any(child.type.is_pointer for child in code.children):

@@ -37,10 +37,9 @@ class Pointers(Words):
 
     def unlowered(self, code: Code) -> Code:
         """The node itself, with its children lowered."""
-        children = tuple(map(self.visit, code.children))
+        code = code.mapped(self.visit)
         type = self.retype_within(code.type) if code.type.is_pointer else self.retype(code.type)
-        is_same = type is code.type and children == code.children
-        return code if is_same else code.but(type=type, children=children)
+        return code if type is code.type else code.but(type=type)
 
     def given(self, value: Code, holder: Variable | Function | str) -> Code:
         """The value in the form that the variable, result or stored pointer takes."""
@@ -63,8 +62,7 @@ class Pointers(Words):
         steps: Steps = []
         location = self.pointee(code.children[index], layout, steps)
         arguments = [each if at == index else self.visit(each) for at, each in enumerate(code.children)]
-        call = code.but(children=arguments)
-        return build.sequence(steps, lower_call(self, call, index, location))
+        return build.sequence(steps, lower_call(self, code.but(children=arguments), index, location))
 
     def lowered(self, pointer: Code, layout: Layout) -> Code:
         """The integers that stand for a pointer."""
@@ -74,9 +72,8 @@ class Pointers(Words):
         if isinstance(pointer, ir.Assign):
             return build.assign(*(self.lowered(each, layout) for each in children))
         if isinstance(pointer, ir.Conditional):
-            return build.choose(
-                self.visit(children[0]), *(self.lowered(each, layout) for each in children[1:])
-            )
+            arms = (self.lowered(each, layout) for each in children[1:])
+            return build.choose(self.visit(children[0]), *arms)
         if pointer.is_place and not (isinstance(pointer, ir.Name) and pointer.variable in self.fixed):
             return self.unlowered(pointer).but(type=type)
         steps: Steps = []

@@ -178,10 +178,10 @@ class Words(Retyper):
         masks = [build.number((1 << 8 * min(4, size - 4 * at)) - 1, UINT) for at in range(len(words))]
         shift = self.held(_shift(location), steps)
         if _is_aligned(location) or _is_in_one_word(location, size):
-            helper = "set_bits"
+            helper = "clfixer_set_bits"
             words, masks = ([binary(each, "<<", shift) for each in row] for row in (words, masks))
         else:
-            helper = "store_part"
+            helper = "clfixer_store_part"
             words, masks = (_straddling(row, shift) for row in (words, masks))
             masks[1 : size // 4] = [build.number(-1, UINT)] * (size // 4 - 1)
         for at, (word, mask) in enumerate(zip(words, masks, strict=True)):
@@ -189,9 +189,7 @@ class Words(Retyper):
             if isinstance(mask, ir.Integer) and mask.value == UINT.limits[1]:
                 steps.append(build.assign(cell, word))
             else:
-                steps.append(
-                    build.call(f"clfixer_{helper}_{root.space}", VOID, build.address(cell), word, mask)
-                )
+                steps.append(build.call(f"{helper}_{root.space}", VOID, build.address(cell), word, mask))
         return build.effects(steps)
 
     def _check_padding(self, root: Root, location: Location, size: int) -> None:

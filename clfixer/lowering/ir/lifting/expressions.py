@@ -1,11 +1,11 @@
 """Lifts the expressions of one declaration."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 from clfixer.analysis.syntax.swizzles import selector_lanes
 from clfixer.frontend import details, lexer
-from clfixer.frontend.tree import COMPARISONS, STEPS, Kind, Node, TypeKind
+from clfixer.frontend.tree import STEPS, Kind, Node, TypeKind
 from clfixer.lowering.ir import build
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.lifting.hints import Hints
@@ -16,14 +16,12 @@ from clfixer.lowering.ir.types import BOOL, INT, Type, pointer_sized
 if TYPE_CHECKING:
     from clfixer.lowering.ir.lifting.modules import ModuleLifter
 
-_NOT_ARITHMETIC = COMPARISONS | {"&&", "||"}
-
 
 class ExpressionLifter:
     def __init__(self, module: "ModuleLifter", declaration: Node) -> None:
-        self.module = module
-        self.types = module.types
-        self.hints = Hints(declaration)
+        self.module, self.types, self.hints = module, module.types, Hints(declaration)
+        self.is_static = False
+        """Whether this is the initialiser of a variable that is not private, in which all is folded."""
         self.lifters: dict[str, Callable[[Node], Code]] = {
             Kind.INTEGER: self.constant,
             Kind.SIZEOF: self.constant,
@@ -46,14 +44,11 @@ class ExpressionLifter:
         }
 
     def lift(self, node: Node) -> Code:
-        lifter = self.lifters.get(node.kind)
-        if lifter is None:
-            raise Unsupported(f"`{node.span.text.decode('latin-1')[:40]}`")
-        return lifter(node)
+        return self.lifters.get(node.kind, _refuse)(node)
 
     def constant(self, node: Node) -> Code:
         if node.constant is None:
-            raise Unsupported(f"`{node.span.text.decode('latin-1')[:40]}`")
+            _refuse(node)
         if node.kind != Kind.INTEGER:
             self.skip(node)
         type = self.types[node.type]
@@ -67,35 +62,26 @@ class ExpressionLifter:
             if (each.kind == Kind.MEMBER and each.name) or (each.kind == Kind.SWIZZLE and not _is_load(each)):
                 self.hints.accessor()
 
-    def initial_value(self, node: Node, type: Type, is_static: bool) -> Code:
-        return initializer(type, self._written(node, is_static))
-
-    def _written(self, node: Node, is_static: bool) -> Code | list[Item]:
+    def written(self, node: Node) -> Code | list[Item]:
+        """An initialiser, with the braces and designators that it has in the source."""
         if node.kind == Kind.INITIALIZERS:
-            return [self._item(child, is_static) for child in node.children]
-        if (
-            is_static
-            and node.type.kind == TypeKind.FLOAT
-            and (value := details.float_value(node)) is not None
-        ):
+            return list(map(self._item, node.children))
+        is_static_float = self.is_static and node.type.kind == TypeKind.FLOAT
+        if is_static_float and (value := details.float_value(node)) is not None:
             self.skip(node)
             return ir.Float(self.types[node.type], value)
-        if is_static and node.constant is not None:
-            return self.constant(node)
-        return self.lift(node)
+        return self.constant(node) if self.is_static and node.constant is not None else self.lift(node)
 
-    def _item(self, node: Node, is_static: bool) -> Item:
+    def _item(self, node: Node) -> Item:
         if node.kind != Kind.OTHER or node.type.kind != TypeKind.VOID:
-            return Item((), self._written(node, is_static))
-        designators = [
-            self.hints.accessor(each) if isinstance(each, str) else self._index(each)
-            for each in details.designators(node)
-            if each
-        ]
-        return Item(designators, self._written(node.children[-1], is_static))
+            return Item((), self.written(node))
+        designators = [self._designator(each) for each in details.designators(node) if each]
+        return Item(designators, self.written(node.children[-1]))
 
-    def _index(self, node: Node) -> int:
-        index = self.constant(node)
+    def _designator(self, given: str | Node) -> str | int:
+        if isinstance(given, str):
+            return self.hints.accessor(given)
+        index = self.constant(given)
         assert isinstance(index, ir.Integer)
         return index.value
 
@@ -117,23 +103,22 @@ class ExpressionLifter:
         if operator == "__extension__":
             return operand
         if operator == "&x":
-            return ir.Address(type.with_element(_adjusted(type.element, operand)), operand)
+            return ir.Address(type.with_element(adjusted(type.element, operand)), operand)
         if operator == "*x":
             return ir.Dereference(operand.type.element if type.kind == TypeKind.ARRAY else type, operand)
-        if operator != "!x":
-            type = _like(type, operand)
         if operator not in STEPS and operator not in ("+x", "-x", "~x", "!x"):
             raise Unsupported(f"the operator `{operator}`")
+        type = type if operator == "!x" else _like(type, operand)
         return (ir.Step if operator in STEPS else ir.Unary)(type, operator, operand)
 
     def _binary(self, node: Node) -> Code:
         left, right = map(self.lift, node.children)
         type, operator = self.types[node.type], node.operator
         if operator == ",":
-            return ir.Comma(_adjusted(type, right), left, right)
+            return ir.Comma(adjusted(type, right), left, right)
         if left.type.is_pointer and operator == "-" and right.type.is_pointer:
             type = pointer_sized(type)
-        elif operator not in _NOT_ARITHMETIC:
+        elif operator not in ir.TESTS:
             type = _like(type, left) if operator in ("<<", ">>") else _like(_like(type, left), right)
         return ir.Binary(type, operator, left, right)
 
@@ -190,36 +175,28 @@ class ExpressionLifter:
 
     def _operand_of_conversion(self, node: Node) -> Code:
         # A constant table may be turned into bytes, so the -1 in `(int4)(-1)` must be folded.
-        is_folded = self.module.in_static_initializer and node.type.kind == TypeKind.VECTOR
-        return (
-            self.initial_value(node.operand, self.types[node.operand.type], True)
-            if is_folded
-            else self.lift(node.operand)
-        )
+        if self.is_static and node.type.kind == TypeKind.VECTOR:
+            return initializer(self.types[node.operand.type], self.written(node.operand))
+        return self.lift(node.operand)
 
     def _implicit(self, node: Node) -> Code:
-        operand, type = self._operand_of_conversion(node), self.types[node.type]
-        given, type = operand.type, _adjusted(type, operand)
-        if (
-            given is type
-            or given == type
-            or (given.bits == type.bits > 0 and given.limits == type.limits and given.count == type.count)
-        ):
-            return operand
-        return _converted(node, operand, type)
-
-    def statement_value(self, node: Node) -> Code:
-        block, type = self.lift(node.operand), self.types[node.type]
-        return ir.StatementValue(_adjusted(type, block.children[-1]) if block.children else type, block)
+        operand = self._operand_of_conversion(node)
+        given, type = operand.type, adjusted(self.types[node.type], operand)
+        is_alike = given.bits == type.bits > 0 and (given.signed, given.count) == (type.signed, type.count)
+        return operand if given is type or is_alike or given == type else _converted(node, operand, type)
 
     def _compound_literal(self, node: Node) -> Code:
         type = self.types[node.type]
-        value = self.initial_value(node.operand, type, self.module.in_static_initializer)
+        value = initializer(type, self.written(node.operand))
         if type.is_aggregate:
             return ir.CompoundLiteral(type, value)
         if isinstance(value, ir.BracedVector):
             return ir.VectorLiteral(type, *value.children)
         return build.explicit(value)
+
+
+def _refuse(node: Node) -> NoReturn:
+    raise Unsupported(f"`{node.span.text.decode('latin-1')[:40]}`")
 
 
 def _converted(node: Node, operand: Code, type: Type) -> Code:
@@ -253,10 +230,10 @@ def _like(type: Type, operand: Code) -> Type:
     """`size_t` if the operand is one. clang gives `size_t + int` the type `uint`, true only with 32 bits."""
     source = operand.operand if isinstance(operand, ir.Implicit) else operand
     is_size = source.type.is_pointer_sized and type.bits == source.type.bits
-    return pointer_sized(type) if is_size else _adjusted(type, operand)
+    return pointer_sized(type) if is_size else adjusted(type, operand)
 
 
-def _adjusted(type: Type, source: Code) -> Type:
+def adjusted(type: Type, source: Code) -> Type:
     """A parameter that is declared as an array is a pointer, but libclang gives its uses the array's type."""
     return source.type if source.type.is_pointer and type.kind == TypeKind.ARRAY else type
 

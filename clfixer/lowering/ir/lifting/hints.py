@@ -54,18 +54,6 @@ class Hints:
         ]
         return [each for each in found if not each.startswith(("ext_vector_type", "device_kernel"))]
 
-    def filled_slots(self) -> list[bool]:
-        """Whether the next `for` has a start, a condition and a step."""
-        at = next(self._loops)
-        slots, depth = [False], 0
-        for token in lexer.token_texts(self._code[at : self._end_of_brackets(at)])[2:-1]:
-            depth += (token == b"(") - (token == b")")
-            if token == b";" and not depth:
-                slots.append(False)
-            else:
-                slots[-1] = True
-        return slots
-
     def loop_hint(self, resolve: Callable[[str], str]) -> str:
         """The pragmas and attributes before the next loop that has any, in a form that fits on one line."""
         texts = next(self._loop_hints, None)
@@ -76,17 +64,12 @@ class Hints:
         return " ".join(f'_Pragma("{each[8:]}")' if each[0] == "#" else each for each in map(resolve, texts))
 
     @lazy
-    def _loops(self) -> Iterator[int]:
-        return lexer.mentions(self._code, b"for")
-
-    @lazy
     def _loop_hints(self) -> Iterator[list[str]]:
         code = self._code
         spans = [(each.start, each.end) for each in lexer.directives(code)]
-        attributes = (
-            at for at in lexer.mentions(code, b"__attribute__") if code.startswith(_UNROLL_ATTRIBUTE, at)
-        )
-        spans += [(at, self._end_of_brackets(at)) for at in attributes]
+        for at in lexer.mentions(code, b"__attribute__"):
+            if code.startswith(_UNROLL_ATTRIBUTE, at):
+                spans.append((at, self._end_of_brackets(at)))
         runs: list[list[str]] = []
         last = 0
         for start, end in sorted(spans):

@@ -123,9 +123,8 @@ class _Aggregate:
         if given and self.type.definition and self.type.record.is_union:
             [(index, value)] = given.items()
             return ir.UnionInitializer(self.type, self.type.record.fields[index], value)
-        values = [
-            given.get(at) or build.zero_of(self._type_at(at)) for at in range(max(given, default=-1) + 1)
-        ]
+        count = max(given, default=-1) + 1
+        values = [given.get(at) or build.zero_of(self._type_at(at)) for at in range(count)]
         return ir.Initializers(self.type, *values)
 
 
@@ -135,6 +134,5 @@ def _fills(value: Code | list[Item], type: Type) -> bool:
         return True
     if type.is_vector and not value.type.is_vector:
         raise Unsupported("a vector initialiser without braces")
-    return not type.is_aggregate or (
-        isinstance(value, ir.String) and type.kind == TypeKind.ARRAY and type.element.bits == 8
-    )
+    is_text = isinstance(value, ir.String) and type.kind == TypeKind.ARRAY and type.element.bits == 8
+    return is_text or not type.is_aggregate

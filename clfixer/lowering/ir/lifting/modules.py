@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 
-from clfixer.core.lazy import lazy
 from clfixer.frontend import details, lexer
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.lowering.ir import nodes as ir
-from clfixer.lowering.ir.lifting import type_lifter
 from clfixer.lowering.ir.lifting.hints import Hints
 from clfixer.lowering.ir.lifting.pragmas import FloatingPragmas
 from clfixer.lowering.ir.lifting.statements import StatementLifter
+from clfixer.lowering.ir.lifting.type_lifter import TypeLifter, qualifiers, space
 from clfixer.lowering.ir.nodes import EMPTY, Function, Global, Module, Unsupported, Variable
 
 
@@ -27,11 +26,9 @@ def lift(unit: Unit, declarations: Iterable[Node]) -> Module:
 class ModuleLifter:
     def __init__(self, unit: Unit) -> None:
         self.module = Module()
-        self.types = type_lifter.TypeLifter()
+        self.types = TypeLifter()
         self.pragmas = unit.analysis(FloatingPragmas)
-        self.in_static_initializer = False
         self._unit = unit
-        self._declarations = unit.declarations
         self._variables: dict[Node, Variable] = {}
         self._functions: dict[Node, Function | None] = {}
 
@@ -48,12 +45,9 @@ class ModuleLifter:
         if node not in self._variables:
             self._variables[node] = self._variable(node)
             if node.owner is None and node.kind == Kind.VARIABLE:
-                lifter = StatementLifter(self, node)
-                was_static = self.in_static_initializer
+                lifter, file = StatementLifter(self, node), node.span.file
                 declaration = lifter.variable(node)
-                self.in_static_initializer = was_static
                 lifter.hints.finish()
-                file = node.span.file
                 self.module.globals.append(Global(declaration, file, file.line_of(node.start)))
         return self._variables[node]
 
@@ -84,27 +78,19 @@ class ModuleLifter:
             for each in reversed(before):
                 earlier += reversed(each.children) if each.kind == Kind.DECLARATION else [each]
             place = outer
-        for node in earlier + self._declarations:
+        for node in earlier + self._unit.declarations:
             if node.kind in (Kind.VARIABLE, Kind.PARAMETER, Kind.TYPEDEF, Kind.ENUM):
                 yield from node.children if node.kind == Kind.ENUM else [node]
 
     def _variable(self, node: Node) -> Variable:
         if node.storage == "extern":
             raise Unsupported(f"the `extern` variable `{node.name}`")
-        written = node.type
-        if node.kind == Kind.PARAMETER and written.kind == TypeKind.ARRAY:
-            type = self.types.pointer_to(written.element, self._unit.size_t_bits // 8, written)
-            return Variable(node.name or "unused", type)
-        space = type_lifter.space(written)
-        variable = Variable(
-            node.name or "unused", self.types[written], space, type_lifter.qualifiers(written)
-        )
-        variable.storage = node.storage
-        if node.attributes and node.kind == Kind.VARIABLE:
-            variable.attributes = ", ".join(
-                self.without_names(each, node) for each in Hints(node).attributes()
-            )
-        return variable
+        name, type = node.name or "unused", node.type
+        if node.kind == Kind.PARAMETER and type.kind == TypeKind.ARRAY:
+            return Variable(name, self.types.pointer_to(type.element, self._unit.size_t_bits // 8, type))
+        found = Hints(node).attributes() if node.attributes and node.kind == Kind.VARIABLE else []
+        attributes = ", ".join(self.without_names(each, node) for each in found)
+        return Variable(name, self.types[type], space(type), qualifiers(type), node.storage, attributes)
 
     def _function(self, node: Node) -> Function:
         lifter = StatementLifter(self, node)
@@ -113,32 +99,14 @@ class ModuleLifter:
         lifter.hints.finish()
         if node.body and (pragmas := self.pragmas.before(node)):
             body = ir.Block(*map(ir.Pragma, pragmas), *body.children)
-        file = node.span.file
-        function = Function(
-            node.name,
-            self.types[node.type.element],
-            parameters,
-            body,
-            file,
-            file.line_of(node.start),
-            node.is_kernel,
-            " ".join(word for word in (node.storage, "inline" * node.is_inline) if word),
-            [self.without_names(each, node) for each in self._attributes(node, lifter.hints)],
-        )
+        result, file, line = self.types[node.type.element], node.span.file, node.span.file.line_of(node.start)
+        function = Function(node.name, result, parameters, body, file, line, node.is_kernel)
+        function.specifiers = " ".join(word for word in (node.storage, "inline" * node.is_inline) if word)
+        # clang does not repeat the attributes of a function's prototypes.
+        found = lifter.hints.attributes()
+        for other in self._unit.declarations:
+            if other.kind == Kind.FUNCTION and other is not node and other.declaration is node:
+                found += Hints(other).attributes()
+        function.attributes = [self.without_names(each, node) for each in dict.fromkeys(found)]
         self.module.functions.append(function)
         return function
-
-    def _attributes(self, function: Node, hints: Hints) -> list[str]:
-        """A function's attributes, with those of its prototypes, which clang does not repeat."""
-        found = hints.attributes()
-        for other in self._prototypes.get(function, ()):
-            found += Hints(other).attributes()
-        return list(dict.fromkeys(found))
-
-    @lazy
-    def _prototypes(self) -> dict[Node | None, list[Node]]:
-        found: dict[Node | None, list[Node]] = {}
-        for node in self._declarations:
-            if node.kind == Kind.FUNCTION and node.declaration is not node:
-                found.setdefault(node.declaration, []).append(node)
-        return found

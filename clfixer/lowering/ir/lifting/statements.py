@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 from clfixer.frontend import details
 from clfixer.frontend.tree import Kind, Node
 from clfixer.lowering.ir import nodes as ir
-from clfixer.lowering.ir.lifting.expressions import ExpressionLifter
+from clfixer.lowering.ir.lifting.expressions import ExpressionLifter, adjusted
+from clfixer.lowering.ir.lifting.initializers import initializer
 from clfixer.lowering.ir.nodes import EMPTY, Code, Unsupported
 
 if TYPE_CHECKING:
@@ -28,8 +29,7 @@ class StatementLifter(ExpressionLifter):
     def __init__(self, module: "ModuleLifter", declaration: Node) -> None:
         super().__init__(module, declaration)
         self._file = declaration.span.file
-        self.lifters |= dict.fromkeys(_PLAIN, self._plain)
-        self.lifters |= {
+        self.lifters |= dict.fromkeys(_PLAIN, self._plain) | {
             Kind.BLOCK: self._block,
             Kind.DECLARATION: self._declaration,
             Kind.FOR: self._for,
@@ -38,7 +38,7 @@ class StatementLifter(ExpressionLifter):
             Kind.GOTO: self._goto,
             Kind.EMPTY: lambda node: EMPTY,
             Kind.ANNOTATED: self._annotated,
-            Kind.STATEMENT_VALUE: self.statement_value,
+            Kind.STATEMENT_VALUE: self._statement_value,
         }
 
     def statement(self, node: Node) -> Code:
@@ -48,10 +48,9 @@ class StatementLifter(ExpressionLifter):
         variable = self.module.variable(node)
         values = []
         if node.initializer:
-            is_static = variable.space != "private" or node.owner is None
-            self.module.in_static_initializer = is_static
-            values.append(self.initial_value(node.initializer, variable.type, is_static))
-            self.module.in_static_initializer = False
+            self.is_static = variable.space != "private" or node.owner is None
+            values.append(initializer(variable.type, self.written(node.initializer)))
+            self.is_static = False
             if (variable.qualifiers == "const" or variable.space == "constant") and variable.type.bits:
                 variable.constant = node.initializer.constant
         return ir.Definition(variable, *values)
@@ -68,11 +67,9 @@ class StatementLifter(ExpressionLifter):
         return ir.Declaration(*map(self.variable, variables)) if variables else EMPTY
 
     def _for(self, node: Node) -> Code:
-        filled = [*self.hints.filled_slots(), True]
-        if len(filled) != 4 or sum(filled) != len(node.children):
+        if node.loop is None:
             raise Unsupported("the header of this `for`")
-        parts = iter(node.children)
-        return ir.For(*[self.statement(next(parts)) if each else EMPTY for each in filled])
+        return ir.For(*[self.statement(each) if each else EMPTY for each in node.loop])
 
     def _case(self, node: Node) -> Code:
         if len(node.children) != 2:
@@ -84,6 +81,10 @@ class StatementLifter(ExpressionLifter):
         if label is None:
             raise Unsupported("a computed `goto`")
         return ir.Goto(label)
+
+    def _statement_value(self, node: Node) -> Code:
+        block, type = self.lift(node.operand), self.types[node.type]
+        return ir.StatementValue(adjusted(type, block.children[-1]) if block.children else type, block)
 
     def _annotated(self, node: Node) -> Code:
         if node.operand.kind == Kind.EMPTY:

@@ -79,13 +79,12 @@ class TypeLifter(dict[tree.Type, Type]):
 def _keep_layout(record: Record, size: int, alignment: int) -> None:
     """Give the record attributes that reproduce its offsets and size, whatever set them in the source."""
     record.alignment = alignment
-    natural = [field.type.alignment for field in record.fields]
-    record.is_packed = max(natural, default=1) > alignment or any(
-        field.offset % each for field, each in zip(record.fields, natural, strict=True)
-    )
+    natural = max((field.type.alignment for field in record.fields), default=1)
+    is_misaligned = any(field.offset % field.type.alignment for field in record.fields)
+    record.is_packed = natural > alignment or is_misaligned
     end = 0
-    for field, step in zip(record.fields, natural, strict=True):
-        step = 1 if record.is_packed else step
+    for field in record.fields:
+        step = 1 if record.is_packed else field.type.alignment
         start = 0 if record.is_union else end
         if start + -start % step != field.offset:
             step = next(1 << bit for bit in range(32) if start + -start % (1 << bit) == field.offset)
@@ -95,5 +94,5 @@ def _keep_layout(record: Record, size: int, alignment: int) -> None:
         raise Unsupported(f"the layout of `{record.name}`")
     if record.is_packed:
         record.attributes = f"packed, aligned({alignment})"
-    elif alignment > max(natural, default=1):
+    elif alignment > natural:
         record.attributes = f"aligned({alignment})"

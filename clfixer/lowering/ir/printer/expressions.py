@@ -2,15 +2,12 @@
 
 import math
 import struct
-from collections.abc import Callable
-from typing import Any
 
-from clfixer.core.lazy import LazyTable
 from clfixer.frontend.tree import COMPARISONS
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code, Unsupported
 from clfixer.lowering.ir.printer.names import Names
-from clfixer.lowering.ir.types import Type, integer
+from clfixer.lowering.ir.types import Type
 
 COMMA, ASSIGNMENT, CONDITIONAL = range(3)
 _LEVELS = ["||", "&&", "|", "^", "&", "== !=", "< > <= >=", "<< >>", "+ -", "* / %"]
@@ -26,72 +23,85 @@ Text = tuple[str, int]
 
 
 class ExpressionPrinter:
-    def __init__(self, names: Names, statement_value: Callable[[Code], str]) -> None:
-        self._names = names
-        printers: dict[type, Callable[[Any], Text]] = {
-            ir.Integer: self._integer,
-            ir.Float: lambda code: _float(code.value, code.type),
-            ir.String: lambda code: (code.spelling, _POSTFIX),
-            ir.Name: self._name,
-            ir.SizeOf: lambda code: (f"sizeof({code.type.name})", _PREFIX),
-            ir.Operation: lambda code: self._unary(code.operator, code.operand),
-            ir.Address: lambda code: self._unary("&x", code.operand),
-            ir.Dereference: lambda code: self._unary("*x", code.operand),
-            ir.Binary: self._binary,
-            ir.Comma: lambda code: (", ".join(map(self.text, code.children)), COMMA),
-            ir.Assign: self._assignment,
-            ir.Conditional: self._conditional,
-            ir.FunctionCall: lambda code: (f"{names.of[code.function]}({self._list(code)})", _POSTFIX),
-            ir.BuiltinCall: lambda code: (f"{code.name}({self._list(code)})", _POSTFIX),
-            ir.Subscript: self._subscript,
-            ir.Member: self._member,
-            ir.Swizzle: self._swizzle,
-            ir.Cast: self._cast,
-            ir.Implicit: self._operand,
-            ir.NonNull: self._operand,
-            ir.Reinterpret: self._reinterpret,
-            ir.VectorLiteral: lambda code: (f"({code.type.name})({self._list(code)})", _PREFIX),
-            ir.CompoundLiteral: self._compound_literal,
-            ir.Initializers: self._initializers,
-            ir.StatementValue: lambda code: (f"({statement_value(code.operand)})", _POSTFIX),
-        }
-        # A class that is not listed is printed as its base class is.
-        self._printers = LazyTable[type, Callable[[Any], Text]](
-            lambda kind: next(filter(None, map(printers.get, kind.__mro__)))
-        )
+    def __init__(self, names: Names) -> None:
+        self.names = names
 
-    def text(self, code: Code, level: int = COMMA) -> str:
-        text, binding = self._printers[type(code)](code)
+    def block(self, code: Code) -> str:
+        """The block of a `({ })`, on one line."""
+        raise NotImplementedError
+
+    def expression(self, code: Code, level: int = COMMA) -> str:
+        text, binding = self._text(code)
         return text if binding >= level else f"({text})"
 
     def initializer(self, code: Code) -> str:
-        return f"{{{self._list(code)}}}" if isinstance(code, ir.BracedVector) else self.text(code, ASSIGNMENT)
-
-    def _operand(self, code: Code) -> Text:
-        return self._printers[type(code.operand)](code.operand)
+        is_braced = isinstance(code, ir.BracedVector)
+        return f"{{{self._list(code)}}}" if is_braced else self.expression(code, ASSIGNMENT)
 
     def _list(self, code: Code) -> str:
-        return ", ".join([self.text(child, ASSIGNMENT) for child in code.children])
+        return ", ".join([self.expression(child, ASSIGNMENT) for child in code.children])
 
-    def _name(self, code: ir.Name) -> Text:
-        name = self._names.of.get(code.variable)
-        if name is None:
-            raise Unsupported(f"the use of `{code.variable.name}` before its declaration")
-        return name, _POSTFIX
-
-    def _integer(self, code: ir.Integer) -> Text:
-        value, type = code.value, code.type
-        digits = f"{value:#x}" if value > 0xFFFF else str(value)
-        if type.name not in _SUFFIXES:
-            return f"({type.name}){digits}", _PREFIX
-        if type.signed and value == type.limits[0]:
-            return f"({value + 1}{_SUFFIXES[type.name]} - 1)", _POSTFIX
-        return digits + _SUFFIXES[type.name], _PREFIX if value < 0 else _POSTFIX
+    def _text(self, code: Code) -> Text:
+        type, children, text = code.type, code.children, self.expression
+        match code:
+            case ir.Name():
+                if code.variable not in self.names.of:
+                    raise Unsupported(f"the use of `{code.variable.name}` before its declaration")
+                return self.names.of[code.variable], _POSTFIX
+            case ir.Binary():
+                return self._binary(code)
+            case ir.Integer():
+                return _integer(code.value, type)
+            case ir.Implicit() | ir.NonNull():
+                return self._text(code.operand)
+            case ir.Assign():
+                place, value = text(children[0], _PREFIX), text(children[1], ASSIGNMENT)
+                return f"{place} {code.operator} {value}", ASSIGNMENT
+            case ir.Subscript():
+                return f"{text(code.operand, _POSTFIX)}[{text(children[1])}]", _POSTFIX
+            case ir.Swizzle():
+                return f"{text(code.operand, _POSTFIX)}.{_accessor(code)}", _POSTFIX
+            case ir.Cast() | ir.VectorLiteral() if type.is_vector:
+                return f"({type.name})({self._list(code)})", _PREFIX
+            case ir.Cast() | ir.CompoundLiteral():
+                return f"({self.names.declarator(type)}){text(code.operand, _PREFIX)}", _PREFIX
+            case ir.BuiltinCall():
+                return f"{code.name}({self._list(code)})", _POSTFIX
+            case ir.FunctionCall():
+                return f"{self.names.of[code.function]}({self._list(code)})", _POSTFIX
+            case ir.Reinterpret():
+                if not (type.bits or type.is_float):
+                    raise Unsupported("`__builtin_astype` to this type")
+                return f"as_{type.opencl_name}({self._list(code)})", _POSTFIX
+            case ir.Operation():
+                return self._unary(code.operator, code.operand)
+            case ir.Address() | ir.Dereference():
+                return self._unary("&x" if isinstance(code, ir.Address) else "*x", code.operand)
+            case ir.Comma():
+                return ", ".join(map(text, children)), COMMA
+            case ir.Conditional():
+                condition, then = (text(each, CONDITIONAL + 1) for each in children[:2])
+                return f"{condition} ? {then} : {text(children[2], CONDITIONAL)}", CONDITIONAL
+            case ir.Member(operand=ir.Dereference(operand=pointer)):
+                return f"{text(pointer, _POSTFIX)}->{code.field.name}", _POSTFIX
+            case ir.Member():
+                return f"{text(code.operand, _POSTFIX)}.{code.field.name}", _POSTFIX
+            case ir.Float():
+                return _float(code.value, type)
+            case ir.String():
+                return code.spelling, _POSTFIX
+            case ir.SizeOf():
+                return f"sizeof({type.name})", _PREFIX
+            case ir.Initializers():
+                designator = f".{code.field.name} = " if isinstance(code, ir.UnionInitializer) else ""
+                return "{" + designator + ", ".join(map(self.initializer, children)) + "}", _POSTFIX
+        assert isinstance(code, ir.StatementValue)
+        return f"({self.block(code.operand)})", _POSTFIX
 
     def _unary(self, operator: str, operand: Code) -> Text:
         if operator[0] == "x":
-            return self.text(operand, _POSTFIX) + operator[1:], _POSTFIX
-        sign, text = operator[:-1], self.text(operand, _PREFIX)
+            return self.expression(operand, _POSTFIX) + operator[1:], _POSTFIX
+        sign, text = operator[:-1], self.expression(operand, _PREFIX)
         return sign + (" " if text[0] == sign[0] else "") + text, _PREFIX
 
     def _binary(self, code: ir.Binary) -> Text:
@@ -103,58 +113,28 @@ class ExpressionPrinter:
         elif operator in _EASILY_MISREAD:
             right_level = _BINARY["&&"] + 1 if operator == "||" else _PREFIX
             left_level = level if isinstance(left, ir.Binary) and left.operator == operator else right_level
-        return f"{self.text(left, left_level)} {operator} {self.text(right, right_level)}", level
+        return f"{self.expression(left, left_level)} {operator} {self.expression(right, right_level)}", level
 
-    def _assignment(self, code: ir.Assign) -> Text:
-        place, value = code.children
-        return f"{self.text(place, _PREFIX)} {code.operator} {self.text(value, ASSIGNMENT)}", ASSIGNMENT
 
-    def _conditional(self, code: Code) -> Text:
-        condition, then, otherwise = code.children
-        arms = f"{self.text(then, CONDITIONAL + 1)} : {self.text(otherwise, CONDITIONAL)}"
-        return f"{self.text(condition, CONDITIONAL + 1)} ? {arms}", CONDITIONAL
+def _accessor(code: ir.Swizzle) -> str:
+    count, lanes = code.operand.type.count, code.lanes
+    if count == 3 and 3 in lanes:
+        # Only `.hi` and `.odd` can name the lane that a 3-vector pads with.
+        if lanes not in ((2, 3), (1, 3)):
+            raise Unsupported("the fourth lane of a 3-vector")
+        return "hi" if lanes == (2, 3) else "odd"
+    if count <= 4 and len(lanes) <= 4:
+        return "".join(["xyzw"[lane] for lane in lanes])
+    return "s" + "".join([f"{lane:x}" for lane in lanes])
 
-    def _subscript(self, code: Code) -> Text:
-        return f"{self.text(code.operand, _POSTFIX)}[{self.text(code.children[1])}]", _POSTFIX
 
-    def _member(self, code: ir.Member) -> Text:
-        record = code.operand
-        if isinstance(record, ir.Dereference):
-            return f"{self.text(record.operand, _POSTFIX)}->{code.field.name}", _POSTFIX
-        return f"{self.text(record, _POSTFIX)}.{code.field.name}", _POSTFIX
-
-    def _swizzle(self, code: ir.Swizzle) -> Text:
-        count, lanes = code.operand.type.count, code.lanes
-        if count == 3 and 3 in lanes:
-            # Only `.hi` and `.odd` can name the lane that a 3-vector pads with.
-            accessor = "hi" if lanes == (2, 3) else "odd" if lanes == (1, 3) else None
-            if accessor is None:
-                raise Unsupported("the fourth lane of a 3-vector")
-        elif count <= 4 and len(lanes) <= 4:
-            accessor = "".join(["xyzw"[lane] for lane in lanes])
-        else:
-            accessor = "s" + "".join([f"{lane:x}" for lane in lanes])
-        return f"{self.text(code.operand, _POSTFIX)}.{accessor}", _POSTFIX
-
-    def _cast(self, code: Code) -> Text:
-        type = self._names.declarator(code.type)
-        if code.type.is_vector:
-            return f"({type})({self.text(code.operand, ASSIGNMENT)})", _PREFIX
-        return f"({type}){self.text(code.operand, _PREFIX)}", _PREFIX
-
-    def _reinterpret(self, code: Code) -> Text:
-        type = code.type
-        if not (type.bits or type.is_float):
-            raise Unsupported("`__builtin_astype` to this type")
-        name = integer(type.size, type.signed).name if type.is_pointer_sized else type.name
-        return f"as_{name}({self.text(code.operand, ASSIGNMENT)})", _POSTFIX
-
-    def _compound_literal(self, code: Code) -> Text:
-        return f"({self._names.declarator(code.type)}){self.text(code.operand)}", _PREFIX
-
-    def _initializers(self, code: Code) -> Text:
-        designator = f".{code.field.name} = " if isinstance(code, ir.UnionInitializer) else ""
-        return "{" + designator + ", ".join(map(self.initializer, code.children)) + "}", _POSTFIX
+def _integer(value: int, type: Type) -> Text:
+    digits = f"{value:#x}" if value > 0xFFFF else str(value)
+    if type.name not in _SUFFIXES:
+        return f"({type.name}){digits}", _PREFIX
+    if type.signed and value == type.limits[0]:
+        return f"({value + 1}{_SUFFIXES[type.name]} - 1)", _POSTFIX
+    return digits + _SUFFIXES[type.name], _PREFIX if value < 0 else _POSTFIX
 
 
 def _float(value: float, type: Type) -> Text:

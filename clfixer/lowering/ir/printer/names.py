@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import count
+from itertools import chain, count
 
 from clfixer.frontend.tree import TypeKind
 from clfixer.lowering.ir.nodes import Function, Variable
@@ -23,25 +23,18 @@ class Names:
         self.of: dict[Variable | Function, str] = {}
         self.record_definitions: list[str] = []
         self._visible = set(reserved)
-        self._scopes: list[list[str]] = [[]]
         self._tags: dict[Record, str] = {}
 
-    def introduce(self, named: Variable | Function) -> str:
-        name = _unused(named.name, self._visible)
+    def introduce(self, named: Variable | Function, is_fixed: bool = False) -> str:
+        self.of[named] = name = named.name if is_fixed else _unused(named.name, self._visible)
         self._visible.add(name)
-        self._scopes[-1].append(name)
-        self.of[named] = name
         return name
-
-    def keep(self, function: Function) -> None:
-        self._visible.add(function.name)
-        self.of[function] = function.name
 
     @contextmanager
     def scope(self) -> Iterator[None]:
-        self._scopes.append([])
+        outer = set(self._visible)
         yield
-        self._visible.difference_update(self._scopes.pop())
+        self._visible = outer
 
     def declarator(self, type: Type, name: str = "", qualifiers: str = "") -> str:
         """`name` declared as a `type` with those qualifiers; the type alone without a name."""
@@ -66,13 +59,11 @@ class Names:
         if record not in self._tags:
             self._tags[record] = tag = _unused(record.name, set(self._tags.values()))
             fields = "".join(f" {self._field(each)};" for each in record.fields)
-            self.record_definitions.append(
-                f"{words(keyword, attribute(record.attributes), tag)} {{{fields} }};"
-            )
+            head = words(keyword, attribute(record.attributes), tag)
+            self.record_definitions.append(f"{head} {{{fields} }};")
         return f"{keyword} {self._tags[record]}"
 
 
 def _unused(name: str, taken: set[str]) -> str:
-    if name not in taken:
-        return name
-    return next(new for number in count(2) if (new := f"{name}_{number}") not in taken)
+    candidates = chain([name], (f"{name}_{number}" for number in count(2)))
+    return next(each for each in candidates if each not in taken)

@@ -12,20 +12,21 @@ from clfixer.frontend.text import CodeFile
 from clfixer.frontend.unit import Unit
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.lifting.pragmas import enabled_extensions
-from clfixer.lowering.ir.nodes import Function, Module
-from clfixer.lowering.ir.printer.helper_library import helpers_called, reserved_names
+from clfixer.lowering.ir.nodes import EMPTY, Function, Module
+from clfixer.lowering.ir.printer.helper_library import helpers, helpers_called
 from clfixer.lowering.ir.printer.names import Names
 from clfixer.lowering.ir.printer.statements import Line, StatementPrinter
 from clfixer.targets import Target
 
 BANNER = b"/* Printed by clfixer: edit the original. */"
 _INDENT = "    "
+Origin = tuple[CodeFile, int] | None
 
 
 class Printed(NamedTuple):
     source: bytes
-    origins: list[tuple[CodeFile, int] | None]
-    """For each line, the file and line that it came from."""
+    origins: list[Origin]
+    """One for each line."""
 
 
 class _Piece(NamedTuple):
@@ -45,12 +46,10 @@ def print_program(modules: Sequence[Module], unit: Unit, target: Target) -> Prin
         for module in modules
         for each in module.globals
     ]
-    pieces += [
-        _Piece(each.file, printer.function(each)) for each in functions if not isinstance(each.body, ir.Empty)
-    ]
+    pieces += [_Piece(each.file, printer.function(each)) for each in functions if each.body is not EMPTY]
     called = {code.function for code in calls if isinstance(code, ir.FunctionCall)}
     prototypes = [printer.prototype(each) for each in functions if each in called]
-    helpers = helpers_called(builtins)
+    needed = helpers_called(builtins)
     storage = "static " if unit.program.options.version >= 120 else ""
     extensions = sorted(enabled_extensions(unit).intersection(target.extensions))
     page = _Page(unit.main)
@@ -60,22 +59,21 @@ def print_program(modules: Sequence[Module], unit: Unit, target: Target) -> Prin
     page.declare(
         *(f'_Pragma("OPENCL EXTENSION {name} : enable")' for name in extensions),
         *names.record_definitions,
-        *(f"{storage}{helper.signature};" for helper in helpers),
+        *(f"{storage}{helper.signature};" for helper in needed),
         *prototypes,
     )
     page.lay_out(pieces)
-    for helper in helpers:
-        page.append_helper(helper.definition)
+    page.rest += [(row, None) for helper in needed for row in ["", *helper.definition.splitlines()]]
     return page.printed(unit)
 
 
 def _name_functions(functions: list[Function], builtins: set[str], unit: Unit) -> Names:
-    names = Names({*builtins, *reserved_names()}, has_generic=unit.program.options.version >= 200)
-    # The host and other programs know these by name, and overloads share theirs.
-    fixed = [each for each in functions if each.is_kernel or isinstance(each.body, ir.Empty)]
-    fixed += [each for each in functions if "overloadable" in each.attributes]
-    for function in fixed:
-        names.keep(function)
+    reserved = builtins.union(*(helper.calls for helper in helpers().values()))
+    names = Names(reserved, has_generic=unit.program.options.version >= 200)
+    for function in functions:
+        # The host and other programs know these by name, and overloads share theirs.
+        if function.is_kernel or function.body is EMPTY or "overloadable" in function.attributes:
+            names.introduce(function, is_fixed=True)
     for function in functions:
         if function not in names.of:
             names.introduce(function)
@@ -86,27 +84,23 @@ class _Page:
     def __init__(self, main: CodeFile) -> None:
         self._main = main
         self._rows = [BANNER.decode()]
-        self._origins: list[tuple[CodeFile, int] | None] = [(main, 1)]
+        """Those that keep the numbers of the input's lines."""
+        self.rest: list[tuple[str, Origin]] = []
 
     def declare(self, *texts: str) -> None:
         self._rows[0] = " ".join([self._rows[0], *texts])
 
     def lay_out(self, pieces: list[_Piece]) -> None:
-        in_place, appended, last = [], [], 0
+        self.declare(*(one.lines[0].text for one in pieces if one.is_variable and one.file is not self._main))
+        in_place, last = [], 0
         for piece in sorted(pieces, key=lambda piece: (piece.lines[0].origin, not piece.is_variable)):
-            if piece.file is self._main and (piece.is_variable or piece.lines[0].origin >= last):
+            first = piece.lines[0].origin
+            if piece.file is self._main and (piece.is_variable or first >= last):
                 in_place += piece.lines
-                last = max(
-                    piece.lines[0].origin + (not piece.is_variable), *(each.origin for each in piece.lines)
-                )
+                last = max(first + (not piece.is_variable), *(each.origin for each in piece.lines))
             elif not piece.is_variable:
-                appended.append(piece)
-        self.declare(
-            *(each.lines[0].text for each in pieces if each.is_variable and each.file is not self._main)
-        )
+                self._append(piece)
         self._keep_lines(in_place)
-        for piece in appended:
-            self._append(piece)
 
     def _keep_lines(self, lines: list[Line]) -> None:
         rows = self._rows
@@ -121,31 +115,20 @@ class _Page:
                 rows += [""] * (wanted - len(rows) - 1) + [_INDENT * line.depth + line.text]
             else:
                 rows[-1] += " " + line.text
-        self._origins = [(self._main, number) for number in range(1, len(rows) + 1)]
 
     def _append(self, piece: _Piece) -> None:
         origin = piece.lines[0].origin
-        self._add("", None)
-        self._add(f"#line {origin} {string_literal(piece.file.path).decode()}", None)
+        self.rest += [("", None), (f"#line {origin} {string_literal(piece.file.path).decode()}", None)]
         for line in piece.lines:
             origin = line.origin or origin
-            self._add(_INDENT * line.depth + line.text, (piece.file, origin))
-
-    def append_helper(self, definition: str) -> None:
-        for row in ["", *definition.splitlines()]:
-            self._add(row, None)
-
-    def _add(self, row: str, origin: tuple[CodeFile, int] | None) -> None:
-        self._rows.append(row)
-        self._origins.append(origin)
+            self.rest.append((_INDENT * line.depth + line.text, (piece.file, origin)))
 
     def printed(self, unit: Unit) -> Printed:
+        rows = [*((row, (self._main, number)) for number, row in enumerate(self._rows, 1)), *self.rest]
         # The output is built with the input's options, whose macros must not be expanded a second time.
-        used = words_in("\n".join(self._rows).encode())
-        macros = dict.fromkeys(
-            name[0] for option in unit.program.options.macros if (name := WORD.match(option.encode(), 2))
-        )
-        undone = [f"#undef {name.decode()}" for name in macros if name in used]
-        rows = [*undone, *["#line 1"] * bool(undone), *self._rows, ""]
-        origins: list[tuple[CodeFile, int] | None] = [None] * (len(rows) - len(self._rows) - 1)
-        return Printed(self._main.newline.join(row.encode() for row in rows), origins + self._origins)
+        used = words_in("\n".join(row for row, _ in rows).encode())
+        macros = (name[0] for each in unit.program.options.macros if (name := WORD.match(each.encode(), 2)))
+        if undone := [f"#undef {name.decode()}" for name in dict.fromkeys(macros) if name in used]:
+            rows[:0] = [(row, None) for row in (*undone, "#line 1")]
+        source = b"".join(row.encode() + self._main.newline for row, _ in rows)
+        return Printed(source, [origin for _, origin in rows])

@@ -16,31 +16,29 @@ class Line(NamedTuple):
     text: str
 
 
-class StatementPrinter:
+class StatementPrinter(ExpressionPrinter):
     def __init__(self, names: Names) -> None:
-        self._names = names
-        printer = ExpressionPrinter(names, self._statement_value)
-        self._expression, self._initializer = printer.text, printer.initializer
+        super().__init__(names)
         self._lines: list[Line] = []
         self._depth = 0
 
     def prototype(self, function: Function) -> str:
-        with self._names.scope():
+        with self.names.scope():
             return self._signature(function) + ";"
 
     def function(self, function: Function) -> list[Line]:
         self._lines = []
-        with self._names.scope():
+        with self.names.scope():
             self._braced(self._signature(function), function.line, build.whole_body(function))
         return self._lines
 
     def variable(self, code: ir.Definition) -> str:
-        declared = self._names.variable(code.variable)
-        return f"{declared} = {self._initializer(code.operand)};" if code.children else f"{declared};"
+        declared = self.names.variable(code.variable)
+        return f"{declared} = {self.initializer(code.operand)};" if code.children else f"{declared};"
 
     def _signature(self, function: Function) -> str:
-        parameters = ", ".join(map(self._names.variable, function.parameters)) or "void"
-        declared = self._names.declarator(function.result, f"{self._names.of[function]}({parameters})")
+        parameters = ", ".join(map(self.names.variable, function.parameters)) or "void"
+        declared = self.names.declarator(function.result, f"{self.names.of[function]}({parameters})")
         kernel = "__kernel" if function.is_kernel else ""
         return words(kernel, function.specifiers, *map(attribute, function.attributes), declared)
 
@@ -50,15 +48,15 @@ class StatementPrinter:
     def _braced(self, head: str, origin: int, body: Code) -> None:
         self._add(words(head, "{"), origin)
         self._depth += 1
-        with self._names.scope():
+        with self.names.scope():
             for statement in body.children if isinstance(body, ir.Block) else [body]:
                 self._statement(statement)
         self._depth -= 1
         self._add("}")
 
-    def _statement_value(self, block: Code) -> str:
+    def block(self, code: Code) -> str:
         outer, self._lines = self._lines, []
-        self._braced("", 0, block)
+        self._braced("", 0, code)
         inner, self._lines = self._lines, outer
         return " ".join(line.text for line in inner)
 
@@ -68,7 +66,7 @@ class StatementPrinter:
             case ir.Definition():
                 self._add(self.variable(code), line)
             case _ if not isinstance(code, ir.Statement):
-                self._add(self._expression(code) + ";", line)
+                self._add(self.expression(code) + ";", line)
             case ir.Block():
                 self._braced("", line, code)
             case ir.Declaration():
@@ -77,18 +75,18 @@ class StatementPrinter:
             case ir.If():
                 self._if(code, "if")
             case ir.For():
-                with self._names.scope():
+                with self.names.scope():
                     self._for(code)
             case ir.While():
-                self._braced(words(code.hint, f"while ({self._expression(children[0])})"), line, children[1])
+                self._braced(words(code.hint, f"while ({self.expression(children[0])})"), line, children[1])
             case ir.Do():
                 self._braced(words(code.hint, "do"), line, children[0])
                 self._lines.pop()
-                self._add(f"}} while ({self._expression(children[1])});", children[1].line)
+                self._add(f"}} while ({self.expression(children[1])});", children[1].line)
             case ir.Switch():
-                self._braced(f"switch ({self._expression(children[0])})", line, children[1])
+                self._braced(f"switch ({self.expression(children[0])})", line, children[1])
             case ir.Case():
-                self._labelled(f"case {self._expression(children[0])}", code)
+                self._labelled(f"case {self.expression(children[0])}", code)
             case ir.Default() | ir.Label():
                 self._labelled(code.name if isinstance(code, ir.Label) else "default", code)
             case ir.Goto():
@@ -96,7 +94,7 @@ class StatementPrinter:
             case ir.Break() | ir.Continue():
                 self._add("break;" if isinstance(code, ir.Break) else "continue;", line)
             case ir.Return():
-                self._add(words("return", *map(self._expression, children)) + ";", line)
+                self._add(words("return", *map(self.expression, children)) + ";", line)
             case ir.Pragma():
                 self._add(f'_Pragma("{code.text}")')
 
@@ -107,7 +105,7 @@ class StatementPrinter:
 
     def _if(self, code: Code, keyword: str) -> None:
         condition, then, *rest = code.children
-        self._braced(f"{keyword} ({self._expression(condition)})", code.line, then)
+        self._braced(f"{keyword} ({self.expression(condition)})", code.line, then)
         for otherwise in rest:
             self._lines.pop()
             if isinstance(otherwise, ir.If):
@@ -129,4 +127,4 @@ class StatementPrinter:
         self._braced(words(code.hint, f"for ({head})"), code.line, body)
 
     def _optional(self, code: Code) -> str:
-        return "" if isinstance(code, ir.Empty) else self._expression(code)
+        return "" if isinstance(code, ir.Empty) else self.expression(code)
