@@ -1,7 +1,9 @@
 """Answers the shim's request to build a program, from the cache or with a job for a worker."""
 
+import os
 from functools import partial
 
+from clfixer.compilers.process import TIME_LIMIT_VARIABLE
 from clfixer.core.errors import ClfixerError
 from clfixer.driver import pipeline
 from clfixer.driver.cache import ProgramEntry
@@ -14,12 +16,12 @@ from clfixer.intercept.advice import Advice, advise, line, unfixed
 from clfixer.intercept.config import Config
 from clfixer.intercept.devices import read_devices, target_for
 from clfixer.intercept.dump import dump
-from clfixer.intercept.padding import guarantees
+from clfixer.intercept.padding import is_padded
 from clfixer.intercept.pool import Job
 from clfixer.intercept.probes import PROBE_FILES, Prober
 from clfixer.intercept.submission import Submission
 from clfixer.intercept.wire import Reply, Request
-from clfixer.lowering import NARROW_SIZES
+from clfixer.lowering import NARROW_SIZES, PADDED_BUFFERS
 
 
 class Builds:
@@ -32,23 +34,26 @@ class Builds:
     def answer(self, request: Request) -> Reply | Job:
         devices = read_devices(request)
         submission = Submission.read(request, searches_folder=not devices[0].is_clvk)
+        targets = self._config.settings.targets
+        given = (PADDED_BUFFERS,) * is_padded(self._config, request, devices[0])
+        given += (NARROW_SIZES,) * all(device.address_bits == 32 for device in devices)
         try:
-            targets = self._config.settings.targets
             if not targets:
                 gaps = self._prober.missing(devices[0], request["probe-binary"])
                 if gaps is None:
                     return [("probe", file.read_bytes()) for file in PROBE_FILES]
                 targets = tuple(dict.fromkeys(target_for(device, gaps) for device in devices))
             program = submission.program()
-            is_narrow = all(device.address_bits == 32 for device in devices)
-            given = guarantees(self._config, devices) + (NARROW_SIZES,) * is_narrow
             settings = self._config.settings._replace(targets=targets, guarantees=given)
+            if (
+                self._caveat is None
+                and devices[0].is_clvk
+                and repair.lacks_needed_compiler(program, settings)
+            ):
+                self._caveat = line(repair.CAVEAT)
+            return self._advice(submission, program, settings)
         except ClfixerError as error:
             return self._reply(submission, Failure(str(error)))
-
-        if self._caveat is None and devices[0].is_clvk and repair.lacks_needed_compiler(program, settings):
-            self._caveat = line(repair.CAVEAT)
-        return self._advice(submission, program, settings)
 
     def answer_rtc(self, request: Request) -> Reply | Job:
         submission = rtc.read_submission(request)
@@ -63,7 +68,9 @@ class Builds:
     def _advice(self, submission: Submission, program: Program, settings: Settings) -> Reply | Job:
         entry: ProgramEntry[Advice] | None = None
         if self._config.cache:
-            entry = ProgramEntry(program, ("advice", settings, repair.installed_tools()))
+            # With more time, a compiler that was cut short may finish.
+            limits = self._config.limits, os.environ.get(TIME_LIMIT_VARIABLE)
+            entry = ProgramEntry(program, ("advice", settings, repair.installed_tools(), limits))
             if advice := entry.load():
                 return self._reply(submission, advice)
         task = partial(_fix, program, settings, entry, self._config.limits.seconds)

@@ -3,23 +3,19 @@
 import os
 import shlex
 
-from clfixer.frontend import includes
+from clfixer.core.paths import options_path
+from clfixer.frontend.includes import mentions
 from clfixer.intercept.submission import Submission
 from clfixer.project.writing import Change, write_all
 
 
 def dump(folder: str, submission: Submission, fixed: bytes | None) -> None:
     headers = os.path.join(folder, f"{submission.name}.headers")
-    options = os.fsencode(
-        shlex.join(_implied_options(submission, headers) + _words(submission.options)) + "\n"
-    )
-    stem, fixed_stem = os.path.join(folder, submission.name), os.path.join(folder, "fixed", submission.name)
-    changes = [
-        Change(stem + submission.suffix, submission.source),
-        Change(f"{stem}.options", options),
-        Change(fixed_stem + submission.suffix, fixed or submission.source),
-        Change(f"{fixed_stem}.options", options),
-    ]
+    options = shlex.join(_implied_options(submission, headers) + _words(submission.options))
+    changes: list[Change] = []
+    for place, source in (("", submission.source), ("fixed", fixed or submission.source)):
+        path = os.path.join(folder, place, submission.path)
+        changes += Change(path, source), Change(options_path(path), os.fsencode(options + "\n"))
     for name, text in submission.headers:
         path = os.path.normpath(os.path.join(headers, name))
         if path.startswith(headers + os.sep):
@@ -30,8 +26,8 @@ def dump(folder: str, submission: Submission, fixed: bytes | None) -> None:
 def _implied_options(submission: Submission, headers: str) -> list[str]:
     """`-I` for the places where the driver finds headers without being told."""
     words = [f"-I{headers}"] if submission.headers else []
-    names = includes.mentions(submission.source).names if submission.searches_folder else []
-    if any(includes.Resolver().find(name, [submission.folder]) for name in names):
+    names = mentions(submission.source).names if submission.searches_folder else []
+    if any(os.path.isfile(os.path.join(submission.folder, name)) for name in names):
         words.append(f"-I{submission.folder}")
     return words
 

@@ -1,11 +1,8 @@
 """Decides whether the shim pads buffers to whole words, which makes fixes of byte accesses safe."""
 
-from collections.abc import Sequence
-
 from clfixer.intercept.config import Config
 from clfixer.intercept.devices import CLVK_VERSION, Device
-from clfixer.intercept.wire import Reply
-from clfixer.lowering import PADDED_BUFFERS
+from clfixer.intercept.wire import Reply, Request
 
 # Drivers, by a part of their version string, that never write the padding behind an application's memory:
 # clvk copies back only what is mapped, and PoCL's CPU devices work in place.
@@ -22,9 +19,10 @@ def padding_settings(config: Config) -> Reply:
     ]
 
 
-def guarantees(config: Config, devices: Sequence[Device]) -> tuple[str, ...]:
+def is_padded(config: Config, request: Request, device: Device) -> bool:
+    """Whether the program that asks for this build has its buffers padded."""
     version = _padded_version(config)
-    return (PADDED_BUFFERS,) if version is not None and version in devices[0].version else ()
+    return bool(request["attached"]) and version is not None and version in device.version
 
 
 def _padded_version(config: Config) -> str | None:

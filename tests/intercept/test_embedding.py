@@ -89,6 +89,18 @@ def test_the_c_bake_example(bake):
     assert "me / RADIX" not in handed.read_text()
 
 
+@pytest.mark.parametrize(("options", "is_fixed"), [([], False), (["--unsafe"], True)])
+def test_the_header_pads_no_buffer_and_so_needs_unsafe_for_byte_stores(options, is_fixed, tmp_path):
+    example = (EXAMPLES / "bake.c").read_text().replace("global uint *x", "global uchar *x")
+    Path("bytes.c").write_text(example)
+    program = compile_c(tmp_path / "bytes.c", tmp_path, INCLUDE, "-ldl")
+    words = [*PI, "--ignore", "compile-failed", "--dump", "dump", *options]
+    done = subprocess.run([program, *words], capture_output=True)
+    (fixed,) = Path("dump/fixed").glob("*.cl")
+    assert ("global uchar *x" not in fixed.read_text()) == is_fixed
+    assert (b"--unsafe fixes it" in done.stderr) != is_fixed
+
+
 def test_the_c_bake_example_where_clfixer_is_not_installed(bake):
     done = subprocess.run([bake], capture_output=True, env=os.environ | {"PATH": "/usr/bin:/bin"})
     assert done.stdout == b"right\n"

@@ -111,6 +111,20 @@ def test_an_analysis_that_hangs():
     assert "gave up after 2 s" in remark
 
 
+def test_a_compiler_that_ran_out_of_time_is_tried_again_with_more(own_cache):
+    outcomes, stderr = build("k.cl", env={"CLFIXER_COMPILE_TIMEOUT": "0.001"})
+    assert outcomes == ["right"] and "did not finish" in stderr
+    assert build("k.cl") == (["right"], "")
+
+
+def test_an_included_device_is_refused_by_the_programs_name():
+    Path("k.cl").write_text(only_for_clfixer('#include "/dev/zero"'))
+    outcomes, stderr = build("k.cl", options=[*PI, "--dump", "dump"])
+    ((name, is_changed),) = dumped().items()
+    assert (outcomes, is_changed) == (["right"], False)
+    assert stderr.startswith(f"clfixer: could not fix {name}.cl: it includes /dev/zero")
+
+
 def test_an_analysis_that_crashes_costs_only_that_program_its_fix():
     Path("crash.cl").write_text(CRASHING)
     outcomes, stderr = build("crash.cl", "k.cl -Werror", options=[*PI, "--dump", "dump"])

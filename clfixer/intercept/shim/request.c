@@ -50,6 +50,8 @@ struct message ask_for_fix(const struct opencl *cl, struct session *session, cl_
     add_info(&request, "source", program_info(cl, program, CL_PROGRAM_SOURCE));
     message_add_text(&request, "options", build->options);
     if (build->compile_only) message_add_text(&request, "compile-only", "");
+    /* Only the attached session pads buffers. That of clfixer.h sees nothing but builds. */
+    if (session == attached_session()) message_add_text(&request, "attached", "");
     for (cl_uint i = 0; build->headers && build->header_names && i < build->header_count; i++) {
         message_add_text(&request, "header-name", build->header_names[i]);
         add_info(&request, "header", program_info(cl, build->headers[i], CL_PROGRAM_SOURCE));
