@@ -43,19 +43,18 @@ def run(
         raise ClfixerError("name the program to run: clfixer run [OPTIONS] -- PROGRAM")
     select, extend_select, ignore = selection
     settings = Settings.create(targets or (), select or None, extend_select, ignore, unsafe)
-    config = Config.create(settings, bool(targets), dump, record, as_target=as_target, cache=not no_cache)
-    session = start(config._replace(sees_every_buffer=True), program_pid=os.getpid())
+    session = start(Config(settings, bool(targets), as_target, not no_cache, dump, record, os.getpid()))
     # This copy is inherited, so the server also stays for children that the program leaves running.
     fcntl.fcntl(session.lifeline, fcntl.F_DUPFD, SPARE_DESCRIPTOR)
     given = _given_environment()
-    environment = {
-        name: value for name, value in (given | session.changes_to(given)).items() if value is not None
-    }
+    changed = given | session.changes_to(given)
+    environment = {name: value for name, value in changed.items() if value is not None}
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
     try:
         os.execvpe(program[0], program, environment)
     except OSError as error:
+        session.report_not_run()
         raise ClfixerError(f"cannot run {program[0]}: {error.strerror}") from None
 
 

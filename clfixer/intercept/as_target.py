@@ -3,29 +3,13 @@
 import struct
 from collections.abc import Iterable, Sequence
 
-from clfixer.intercept.devices import DEVICE_TYPES, Query
+from clfixer.intercept.devices import DEVICE_TYPES, LIMITS, Query
 from clfixer.intercept.wire import Reply
 from clfixer.targets import Target
 
 DEDICATED_LOCAL_MEMORY = 1
 VERSION_1_0 = 1 << 22
 VERSION_3_0 = 3 << 22
-
-LIMITS = {
-    Query.MAX_WORK_GROUP_SIZE: ("N", "work_group_size"),
-    Query.LOCAL_MEM_SIZE: ("Q", "local_memory_bytes"),
-    Query.MAX_CONSTANT_BUFFER_SIZE: ("Q", "constant_buffer_bytes"),
-    Query.MAX_CONSTANT_ARGS: ("I", "constant_arguments"),
-    Query.MAX_PARAMETER_SIZE: ("N", "parameter_bytes"),
-}
-ZERO_WITHOUT = {
-    "cl_khr_fp64": (
-        Query.DOUBLE_FP_CONFIG,
-        Query.PREFERRED_VECTOR_WIDTH_DOUBLE,
-        Query.NATIVE_VECTOR_WIDTH_DOUBLE,
-    ),
-    "cl_khr_fp16": (Query.HALF_FP_CONFIG, Query.PREFERRED_VECTOR_WIDTH_HALF, Query.NATIVE_VECTOR_WIDTH_HALF),
-}
 
 
 def device_answers(targets: Sequence[Target]) -> Reply:
@@ -44,9 +28,10 @@ def device_answers(targets: Sequence[Target]) -> Reply:
         answers[query] = struct.pack(layout, min(getattr(target, field) for target in targets))
     if targets[0].device_type == "gpu":
         answers[Query.LOCAL_MEM_TYPE] = struct.pack("I", DEDICATED_LOCAL_MEMORY)
-    for extension, (config, preferred_width, native_width) in ZERO_WITHOUT.items():
+    for extension, kind in (("cl_khr_fp64", "DOUBLE"), ("cl_khr_fp16", "HALF")):
         if extension not in extensions:
-            answers |= {config: bytes(8), preferred_width: bytes(4), native_width: bytes(4)}
+            answers[Query[f"{kind}_FP_CONFIG"]] = bytes(8)
+            answers |= {Query[f"{which}_VECTOR_WIDTH_{kind}"]: bytes(4) for which in ("PREFERRED", "NATIVE")}
     return [("device-answer", query.packed + value) for query, value in answers.items()]
 
 

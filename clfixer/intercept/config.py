@@ -5,44 +5,29 @@ from typing import NamedTuple
 
 from clfixer.core.errors import ClfixerError
 from clfixer.driver.settings import Settings
-from clfixer.driver.workers import Limits, configured_limits
-
-Folder = str | os.PathLike[str] | None
 
 
 class Config(NamedTuple):
     settings: Settings
-    """If it has no targets, each program is fixed for the devices that it is built for."""
-    dump: str | None
-    record: str | None
+    has_targets: bool
+    """If the user named none, each program is fixed for the devices that it is built for."""
     as_target: bool
     cache: bool
-    limits: Limits
-    sees_every_buffer: bool = False
-    """True where the shim is in place before the program starts."""
+    dump: str | None
+    record: str | None = None
+    program_pid: int = 0
+    """The process that `run` becomes. Unlike under `hook`, the shim is in place there from the start."""
 
-    @classmethod
-    def create(
-        cls,
-        settings: Settings,
-        names_targets: bool,
-        dump: Folder,
-        record: Folder,
-        *,
-        as_target: bool,
-        cache: bool,
-    ) -> "Config":
+    def prepared(self) -> "Config":
         """Raises for every mistake now: once the program runs, clfixer must not get in its way."""
-        if as_target and not names_targets:
+        if self.as_target and not self.has_targets:
             raise ClfixerError("--as-target needs a --target to report")
-        settings = settings if names_targets else settings._replace(targets=())
-        dumps, recordings = (None if each is None else os.path.abspath(each) for each in (dump, record))
-        config = cls(settings, dumps, recordings, as_target, cache, configured_limits())
-        if dumps:
-            _make_folder(os.path.join(dumps, "fixed"), 0o777, f"the dump folder {dump}")
-        if recordings:
-            _make_folder(recordings, 0o700, f"the folder {record}")
-        return config
+        dump, record = (None if each is None else os.path.abspath(each) for each in (self.dump, self.record))
+        if dump:
+            _make_folder(os.path.join(dump, "fixed"), 0o777, f"the dump folder {self.dump}")
+        if record:
+            _make_folder(record, 0o700, f"the folder {self.record}")
+        return self._replace(dump=dump, record=record)
 
 
 def _make_folder(path: str, mode: int, description: str) -> None:

@@ -45,6 +45,16 @@ class Query(IntEnum):
         return self.to_bytes(4, sys.byteorder)
 
 
+LIMITS = {
+    Query.MAX_WORK_GROUP_SIZE: ("N", "work_group_size"),
+    Query.LOCAL_MEM_SIZE: ("Q", "local_memory_bytes"),
+    Query.MAX_CONSTANT_BUFFER_SIZE: ("Q", "constant_buffer_bytes"),
+    Query.MAX_CONSTANT_ARGS: ("I", "constant_arguments"),
+    Query.MAX_PARAMETER_SIZE: ("N", "parameter_bytes"),
+}
+"""Each limit's format for `struct`, and its field in `Target`."""
+
+
 class Device(NamedTuple):
     """Each field holds the answer to the `Query` of that name."""
 
@@ -99,21 +109,16 @@ def target_for(device: Device, gaps: frozenset[str]) -> Target:
     }
     base = _nearest_clvk(facts) if device.is_clvk else Target("")
     same_memory = base.local_memory_bytes == device.local_mem_size
-    return with_implied(
-        base._replace(
-            name=device.name,
-            local_memory_enforced=not device.is_clvk,
-            local_memory_remedy=base.local_memory_remedy if same_memory else "",
-            work_group_size=device.max_work_group_size,
-            work_item_sizes=base.work_item_sizes if device.is_clvk else (device.max_work_group_size,) * 3,
-            constant_buffer_bytes=device.max_constant_buffer_size,
-            constant_arguments=device.max_constant_args,
-            parameter_bytes=device.max_parameter_size,
-            extensions=extensions,
-            parse_options=(),
-            **facts,
-        )
+    facts |= {field: getattr(device, query.name.lower()) for query, (_, field) in LIMITS.items()}
+    target = base._replace(
+        name=device.name,
+        local_memory_enforced=not device.is_clvk,
+        local_memory_remedy=base.local_memory_remedy if same_memory else "",
+        work_item_sizes=base.work_item_sizes if device.is_clvk else (device.max_work_group_size,) * 3,
+        extensions=extensions,
+        parse_options=(),
     )
+    return with_implied(target._replace(**facts))
 
 
 def _nearest_clvk(facts: dict[str, Any]) -> Target:

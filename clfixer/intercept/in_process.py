@@ -3,10 +3,10 @@
 import ctypes
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack
 
-from clfixer.driver.settings import Names, Settings, listed
+from clfixer.driver.settings import Names, Settings, Targets
 from clfixer.intercept.config import Config
 from clfixer.intercept.session import Session, start
 from clfixer.targets import Target
@@ -27,10 +27,9 @@ class Hook(ExitStack):
         _update_environment(changes)
         # pyopencl reads its variable once, on import.
         if (pyopencl := sys.modules.get("pyopencl")) and changes["PYOPENCL_NO_CACHE"] == "1":
-            self.callback(
-                setattr, pyopencl, "_PYOPENCL_NO_CACHE", getattr(pyopencl, "_PYOPENCL_NO_CACHE", False)
-            )
-            vars(pyopencl)["_PYOPENCL_NO_CACHE"] = True
+            switch = "_PYOPENCL_NO_CACHE"
+            self.callback(setattr, pyopencl, switch, getattr(pyopencl, switch, False))
+            setattr(pyopencl, switch, True)
 
     def _attach(self, session: Session) -> None:
         # Global, so that libraries loaded later bind to it.
@@ -43,7 +42,7 @@ class Hook(ExitStack):
 
 
 def hook(
-    target: str | Target | Iterable[str | Target] = (),
+    target: Targets = (),
     *,
     select: Names | None = None,
     extend_select: Names = (),
@@ -58,9 +57,9 @@ def hook(
     The arguments are the options of `clfixer run`. Without `target`, fixes are for the device itself.
     """
     targets = [target] if isinstance(target, str | Target) else list(target)
-    chosen = None if select is None else listed(select)
-    settings = Settings.create(targets, chosen, listed(extend_select), listed(ignore), unsafe)
-    return Hook(start(Config.create(settings, bool(targets), dump, None, as_target=as_target, cache=cache)))
+    settings = Settings.create(targets, select, extend_select, ignore, unsafe)
+    folder = None if dump is None else os.fspath(dump)
+    return Hook(start(Config(settings, bool(targets), as_target, cache, folder)))
 
 
 def _update_environment(changes: Mapping[str, str | None]) -> None:

@@ -11,12 +11,8 @@ _LEAVE_HOST_PADDING_ALONE = (CLVK_VERSION, "PoCL HSTR: pthread", "PoCL HSTR: cpu
 
 def padding_settings(config: Config) -> Reply:
     version = _padded_version(config)
-    if version is None:
-        return []
-    return [
-        ("pad", version.encode()),
-        *(("pad-host-memory", part.encode()) for part in _LEAVE_HOST_PADDING_ALONE),
-    ]
+    in_place = [("pad-host-memory", part.encode()) for part in _LEAVE_HOST_PADDING_ALONE]
+    return [] if version is None else [("pad", version.encode()), *in_place]
 
 
 def is_padded(config: Config, request: Request, device: Device) -> bool:
@@ -27,9 +23,10 @@ def is_padded(config: Config, request: Request, device: Device) -> bool:
 
 def _padded_version(config: Config) -> str | None:
     """What a device's version string must hold for its buffers to be padded."""
-    if not config.sees_every_buffer:
+    if not config.program_pid:  # `hook` may come after buffers were made.
         return None
-    if not (targets := config.settings.targets):
+    if not config.has_targets:
         return CLVK_VERSION
+    targets = config.settings.targets
     is_lowered = any(each.compiler == "clspv" or not (each.int8 and each.int16) for each in targets)
     return "" if is_lowered else None

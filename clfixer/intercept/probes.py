@@ -5,11 +5,9 @@ probe's SPIR-V declares it.
 """
 
 import struct
-from array import array
-from itertools import takewhile
 from pathlib import Path
 
-from clfixer.compilers.spirv import Capability, Op, decode
+from clfixer.compilers.spirv import Capability, Module
 from clfixer.core.errors import ClfixerError
 from clfixer.driver.cache import Entry
 from clfixer.intercept.devices import Device
@@ -50,15 +48,10 @@ class Prober:
 
 
 def _missing(binaries: list[bytes]) -> frozenset[str]:
-    probes = zip(CAPABILITIES.items(), binaries, strict=True)
-    missing = frozenset(name for (name, number), binary in probes if number not in _declared(binary))
+    # clvk's binary is a short header and then the module.
+    modules = (Module(b"".join(binary.partition(SPIRV_MAGIC)[1:])) for binary in binaries)
+    probes = zip(CAPABILITIES.items(), modules, strict=True)
+    missing = frozenset(name for (name, number), module in probes if number not in module.capabilities)
     if "baseline" in missing:
         raise ClfixerError("clvk builds no kernel at all, so check its clspv")
     return missing
-
-
-def _declared(binary: bytes) -> set[int]:
-    """clvk's binary is a short header and the module, whose first instructions are its capabilities."""
-    module = b"".join(binary.partition(SPIRV_MAGIC)[1:])
-    instructions = decode(array("I", module[: len(module) // 4 * 4]))
-    return {each.operands[0] for each in takewhile(lambda each: each.opcode == Op.CAPABILITY, instructions)}

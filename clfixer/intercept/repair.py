@@ -10,6 +10,7 @@ from clfixer.compilers.clspv import Clspv, find_clspv
 from clfixer.core.results import Compilation
 from clfixer.driver.settings import Settings
 from clfixer.frontend.program import Program
+from clfixer.targets import Target
 
 CAVEAT = (
     "without clspv and spirv-val on PATH, wrong results that the optimiser causes go unnoticed; "
@@ -22,12 +23,9 @@ _find_clspv = cache(find_clspv)
 
 
 class _ClspvWithDeadline(NamedTuple):
+    name: str
     compiler: Clspv
     deadline: float
-
-    @property
-    def name(self) -> str:
-        return self.compiler.name
 
     def compile(self, program: Program) -> Compilation:
         # A failure takes a second run, to find its lines.
@@ -44,21 +42,15 @@ def installed_tools() -> tuple[tuple[str, int], ...]:
 
 def lacks_needed_compiler(program: Program, settings: Settings) -> bool:
     """The compile test matters most without 8-bit integers: clvk then runs wrong modules silently."""
-    is_at_risk = not all(target.int8 for target in settings.targets)
-    return is_at_risk and _wants_compiler(program, settings) and not installed_tools()
-
-
-def _wants_compiler(program: Program, settings: Settings) -> bool:
-    on_vulkan = any(target.compiler == "clspv" for target in settings.targets)
-    return on_vulkan and program.is_whole and "compile-failed" in settings.rules
+    return not installed_tools() and not all(target.int8 for target in _to_compile_for(program, settings))
 
 
 def compilers(program: Program, settings: Settings, seconds: int) -> list[_ClspvWithDeadline]:
-    if not (_wants_compiler(program, settings) and installed_tools()):
-        return []
     deadline = time.monotonic() + seconds * _SHARE_OF_TIME
-    return [
-        _ClspvWithDeadline(_find_clspv(each), deadline)
-        for each in settings.targets
-        if each.compiler == "clspv"
-    ]
+    found = map(_find_clspv, _to_compile_for(program, settings) if installed_tools() else ())
+    return [_ClspvWithDeadline(each.name, each, deadline) for each in found]
+
+
+def _to_compile_for(program: Program, settings: Settings) -> list[Target]:
+    is_wanted = program.language == "opencl" and program.is_whole and "compile-failed" in settings.rules
+    return [target for target in settings.targets if is_wanted and target.compiler == "clspv"]

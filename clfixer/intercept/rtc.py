@@ -14,7 +14,7 @@ _ARCHITECTURE = (
 )
 
 
-def read_submission(request: Request) -> Submission:
+def read(request: Request) -> Submission:
     words = []
     for word in map(os.fsdecode, request["option"]):
         long_form = next((each for each in _SHORT_FORMS if word.startswith(each)), "")

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
+from clfixer.driver.workers import configured_limits
 from clfixer.intercept import wire
 from clfixer.intercept.advice import unfixed
 from clfixer.intercept.as_target import device_answers
@@ -25,34 +26,31 @@ STALLED_CLIENT_SECONDS = 2
 PROGRAM_POLL_SECONDS = 0.2
 
 
-def serve(
-    config: Config, listener_descriptor: int, lifeline: int, program_pid: int, stderr: int | None
-) -> None:
+def serve(config: Config, listener_descriptor: int, lifeline: int, stderr: int | None) -> None:
     listener = socket.socket(fileno=listener_descriptor)
     folder = os.path.dirname(listener.getsockname())
     # The socket's folder holds no source, so no `#include` finds a file in it by accident.
     os.chdir(folder)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        _Server(config, listener, IdleNotice(stderr, program_pid)).run(lifeline, program_pid)
+        _Server(config, listener, IdleNotice(stderr, config.program_pid)).run(lifeline, config.program_pid)
     finally:
         shutil.rmtree(folder)
 
 
 class _Server:
     def __init__(self, config: Config, listener: socket.socket, idle: IdleNotice) -> None:
-        builds = Builds(config)
+        limits = configured_limits()
         self._idle = idle
         self._handlers: dict[bytes, Callable[[Request], Reply | Job]] = {
             b"hello": partial(_hello, config),
-            b"build": builds.answer,
-            b"rtc": builds.answer_rtc,
+            **dict.fromkeys((b"build", b"rtc"), Builds(config, limits).answer),
             b"exit": lambda request: idle.give(),
             b"not run": lambda request: (),
         }
         if config.record:
             self._handlers[b"launch"] = Recorder(config.record).answer
-        self._pool = Pool(config.limits)
+        self._pool = Pool(limits)
         self._listener = listener
         self._connections: set[socket.socket] = set()
         self._events = selectors.PollSelector()

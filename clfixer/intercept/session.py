@@ -1,6 +1,5 @@
 """Starts the server, and gives the environment variables that make a program use it."""
 
-import atexit
 import os
 import pickle
 import re
@@ -14,6 +13,7 @@ from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from clfixer.core.errors import ClfixerError
+from clfixer.driver.workers import configured_limits
 from clfixer.intercept import wire
 from clfixer.intercept.config import Config
 from clfixer.intercept.shim_library import UNQUOTABLE, shim_path
@@ -31,8 +31,7 @@ class Session(NamedTuple):
     seconds: int
     lifeline: int
     """The write end of a pipe. The server stays while any process holds it open."""
-    program: int
-    """The process that `run` becomes, or 0."""
+    program_pid: int
 
     def changes_to(self, environment: Mapping[str, str]) -> dict[str, str | None]:
         """The variables to set, and with None those to remove."""
@@ -40,7 +39,7 @@ class Session(NamedTuple):
             "CLFIXER_SHIM": self.shim,
             "CLFIXER_SOCKET": self.socket_path,
             "CLFIXER_SOCKET_SECONDS": str(self.seconds),
-            "CLFIXER_PROGRAM": str(self.program),
+            "CLFIXER_PROGRAM": str(self.program_pid),
             "LD_PRELOAD": self._first_in(environment, "LD_PRELOAD", "[: ]"),
             # ocl-icd cuts this variable after its first entry, which is all that a child then inherits.
             "OPENCL_LAYERS": self._first_in(environment, "OPENCL_LAYERS", ":"),
@@ -50,51 +49,47 @@ class Session(NamedTuple):
             "CLFFT_CACHE_PATH": None,
         }
 
+    def report_not_run(self) -> None:
+        """Keeps the server from adding that nothing was built, when the program could not be started."""
+        with socket.socket(socket.AF_UNIX) as connection, suppress(OSError):
+            connection.connect(self.socket_path)
+            wire.send(connection, [("request", b"not run")])
+            wire.receive(connection)
+
     def _first_in(self, environment: Mapping[str, str], variable: str, separator: str) -> str:
         outer_shim = environment.get("CLFIXER_SHIM")
         others = re.split(separator, environment.get(variable, ""))
         return ":".join([self.shim, *(path for path in others if path and path != outer_shim)])
 
 
-def start(config: Config, *, program_pid: int = 0) -> Session:
-    """The server stays while the process `program_pid` lives, even if that closes the lifeline.
+def start(config: Config) -> Session:
+    """The server stays while the process of `config` lives, even if that closes the lifeline.
 
     If it ends before anything was built, the server says so on this process's stderr.
     """
     if sys.platform != "linux":
         raise ClfixerError("the hook works on Linux only")
+    seconds, config = configured_limits().seconds, config.prepared()
     base = tempfile.gettempdir()
     usable = len(os.fsencode(base)) <= LONGEST_TEMPORARY_FOLDER and not UNQUOTABLE & set(base)
     folder = tempfile.mkdtemp(prefix="clfixer-", dir=base if usable else "/tmp")
     try:
-        shim = shim_path(folder)
-        path = os.path.join(folder, "socket")
-        lifeline = _spawn_server(config, path, program_pid)
-        if program_pid:
-            # Only a failed exec gets to this. The server must then not add that nothing was built.
-            atexit.register(_report_not_run, path)
-        return Session(shim, path, config.limits.seconds, lifeline, program_pid)
+        shim, path = shim_path(folder), os.path.join(folder, "socket")
+        return Session(shim, path, seconds, _spawn_server(config, path), config.program_pid)
     except BaseException:
         shutil.rmtree(folder)
         raise
 
 
-def _report_not_run(path: str) -> None:
-    with socket.socket(socket.AF_UNIX) as connection, suppress(OSError):
-        connection.connect(path)
-        wire.send(connection, [("request", b"not run")])
-        wire.receive(connection)
-
-
-def _spawn_server(config: Config, path: str, program_pid: int) -> int:
+def _spawn_server(config: Config, path: str) -> int:
     watched, lifeline = os.pipe()
     with socket.socket(socket.AF_UNIX) as listener, ExitStack() as stack:
         # Python has no stderr if the descriptor was closed at its start.
-        stderr = os.dup(2) if program_pid and sys.__stderr__ else None
+        stderr = os.dup(2) if config.program_pid and sys.__stderr__ else None
         copies = [watched] if stderr is None else [watched, stderr]
         for descriptor in copies:
             stack.callback(os.close, descriptor)
-        arguments = config, listener.fileno(), watched, program_pid, stderr
+        arguments = config, listener.fileno(), watched, stderr
         # Requests wait in the backlog while the server starts up.
         listener.bind(path)
         os.chmod(path, 0o600)

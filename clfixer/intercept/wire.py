@@ -16,33 +16,25 @@ _LENGTH = struct.Struct("=Q")
 
 
 def receive(connection: socket.socket) -> Request:
+    request: Request = defaultdict(list)
     try:
-        return _read(connection)
+        with connection.makefile("rb") as stream:
+            (size,) = _LENGTH.unpack(stream.read(_LENGTH.size))
+            data = stream.read(size)
+        if len(data) < size:
+            raise ConnectionResetError
+        at = 0
+        while at < size:
+            name_end = data.index(0, at)
+            (length,) = _LENGTH.unpack_from(data, name_end + 1)
+            start = name_end + 1 + _LENGTH.size
+            request[data[at:name_end].decode()].append(data[start : start + length])
+            at = start + length + 1
     except (struct.error, ValueError, OverflowError, MemoryError):
         raise ConnectionError("a malformed message") from None
-
-
-def _read(connection: socket.socket) -> Request:
-    with connection.makefile("rb") as stream:
-        (size,) = _LENGTH.unpack(stream.read(_LENGTH.size))
-        data = stream.read(size)
-    if len(data) < size:
-        raise ConnectionResetError
-    request: Request = defaultdict(list)
-    at = 0
-    while at < size:
-        name_end = data.index(0, at)
-        (length,) = _LENGTH.unpack_from(data, name_end + 1)
-        start = name_end + 1 + _LENGTH.size
-        request[data[at:name_end].decode()].append(data[start : start + length])
-        at = start + length + 1
     return request
 
 
 def send(connection: socket.socket, reply: Reply) -> None:
-    parts = [
-        part
-        for name, value in reply
-        for part in (name.encode(), b"\0", _LENGTH.pack(len(value)), value, b"\0")
-    ]
-    connection.sendall(b"".join([_LENGTH.pack(sum(map(len, parts))), *parts]))
+    fields = b"".join(b"%b\0%b%b\0" % (name.encode(), _LENGTH.pack(len(data)), data) for name, data in reply)
+    connection.sendall(_LENGTH.pack(len(fields)) + fields)
