@@ -61,7 +61,7 @@ class Pass:
 
     def descend(self, code: Code) -> Code:
         """The node with its children visited."""
-        return code.mapped(self.visit) if code.children else code
+        return code.mapped(self.visit)
 
     def _enclosing(self) -> Function:
         if self.function is None:
@@ -179,7 +179,7 @@ class Retyper(Pass):
             parameter.type = self.retype(parameter.type)
 
     def descend(self, code: Code) -> Code:
-        code = code.mapped(self.visit) if code.children else code
+        code = code.mapped(self.visit)
         type = self.retype(code.type)
         if type is code.type:
             return code

@@ -231,7 +231,7 @@ def return_depth(code: Code) -> int:
     return depth + (depth >= 0 and isinstance(code, ir.Loop))
 
 
-def _has_deep_loop_nest(function: Function) -> bool:
+def _has_deep_loop_nest(contents: Contents) -> bool:
     """Counts the loops that have no opaque test before them, through calls too."""
 
     def depth(code: Code, is_tested: bool = False) -> int:
@@ -242,7 +242,8 @@ def _has_deep_loop_nest(function: Function) -> bool:
         return inner + (isinstance(code, ir.Loop) and not is_tested)
 
     in_call: Callable[[Function], int] = cache(lambda callee: depth(callee.body))
-    return depth(function.body) >= TROUBLED_LOOP_DEPTH
+    function = contents.function
+    return bool(function and contents.nodes(ir.Loop) and depth(function.body) >= TROUBLED_LOOP_DEPTH)
 
 
 def is_constant(code: Code) -> bool:
@@ -276,7 +277,7 @@ BARE_SWITCH = Feature(
     "bare switch", _a_node(ir.Switch, lambda code: not _is_opaque(code.operand)), has_small_integers
 )
 NESTED_RETURN = Feature("nested return", _a_function(lambda function: return_depth(function.body) >= 2))
-DEEP_LOOP_NEST = Feature("deep loop nest", _a_function(_has_deep_loop_nest))
+DEEP_LOOP_NEST = Feature("deep loop nest", _has_deep_loop_nest)
 
 
 # What is hard to read.

@@ -7,7 +7,7 @@ Nodes never change, so trees may share them. Variables, records and functions do
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
-from typing import ClassVar, Final, Self, TypedDict, Unpack
+from typing import ClassVar, Final, Self
 
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import COMPARISONS
@@ -33,12 +33,6 @@ class Variable:
     """The value of a `const` integer."""
 
 
-class _Changes(TypedDict, total=False):
-    type: Type
-    children: Iterable["Code"]
-    line: int
-
-
 class Code:
     """A statement or an expression. An expression can stand where a statement can."""
 
@@ -55,16 +49,23 @@ class Code:
         self.type: Final = type
         self.children: Final = children
 
-    def but(self, **changes: Unpack[_Changes]) -> Self:
+    def but(
+        self, *, type: Type | None = None, children: Iterable["Code"] | None = None, line: int | None = None
+    ) -> Self:
         """A copy with these changes."""
         copy = object.__new__(self.__class__)
-        children = tuple(changes.get("children", self.children))
-        copy.__dict__ = {**self.__dict__, **changes, "children": children}
+        copy.__dict__ = fields = self.__dict__.copy()
+        if type is not None:
+            fields["type"] = type
+        if children is not None:
+            fields["children"] = tuple(children)
+        if line is not None:
+            fields["line"] = line
         return copy
 
     def mapped(self, change: Callable[["Code"], "Code"]) -> Self:
         """With each child changed. The same node if none is."""
-        children = tuple(map(change, self.children))
+        children = self.children and tuple(map(change, self.children))
         return self if children == self.children else self.but(children=children)
 
     @property
@@ -103,7 +104,8 @@ class Code:
         while pending:
             code = pending.pop()
             yield code
-            pending += code.children[::-1]
+            if code.children:
+                pending += code.children[::-1]
 
     def callees(self) -> Iterator["Function"]:
         return (code.function for code in self.walk() if isinstance(code, FunctionCall))
