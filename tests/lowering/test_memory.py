@@ -206,6 +206,11 @@ BODIES = {
         for (int a = -r; a <= r; a++) for (int b = -r; b <= r; b++) if (in[i] & 4)
             for (int c = -r; c <= r; c++) for (int d = -r; d <= r; d++)
                 out[i] += in[(i + a * c + b * d) & 255];""",
+    "a loop nest through a statement's value": """
+        int r = in[i] % 3;
+        for (int a = -r; a <= r; a++) for (int b = -r; b <= r; b++) if (in[i] & 4)
+            for (int c = -r; c <= r; c++)
+                out[i] += ({ int t = 0; for (int d = -r; d <= r; d++) t ^= in[a * c + b * d + 9]; t; });""",
     "indices a constant apart": """
         int row = i >> 2, column = i & 3;
         out[i] = in[(row + 32) * 8 + column] + in[row * 8 + column] + (in[i] & 255) / 7 % 5;""",

@@ -232,14 +232,13 @@ def return_depth(code: Code) -> int:
 
 
 def _has_deep_loop_nest(contents: Contents) -> bool:
-    """Counts the loops that have no opaque test before them, through calls too."""
+    """Counts the loops that have no opaque test before them, through calls and `({ })` too."""
 
     def depth(code: Code, is_tested: bool = False) -> int:
-        if not isinstance(code, ir.Statement):
-            return max(map(in_call, code.callees()), default=0)
         is_test = isinstance(code, ir.If) and ir.FreshZero in map(type, code.operand.children)
-        inner = max((depth(child, is_test) for child in code.children), default=0)
-        return inner + (isinstance(code, ir.Loop) and not is_tested)
+        inner = [depth(child, is_test) for child in code.children if not isinstance(child, ir.Leaf)]
+        called = in_call(code.function) if isinstance(code, ir.FunctionCall) else 0
+        return max([called, *inner]) + (isinstance(code, ir.Loop) and not is_tested)
 
     in_call: Callable[[Function], int] = cache(lambda callee: depth(callee.body))
     function = contents.function

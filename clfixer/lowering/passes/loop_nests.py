@@ -17,7 +17,7 @@ class LoopNests(Pass):
         return plan.loop_nests
 
     def visit(self, code: Code) -> Code:
-        code = self.descend(code) if isinstance(code, ir.Statement) else code
+        code = self.descend(code)
         if not isinstance(code, ir.Loop):
             return code
         return ir.If(build.binary(self.fresh_zero(), "==", 0), code).but(line=code.line)
