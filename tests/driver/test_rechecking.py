@@ -93,3 +93,12 @@ def test_a_warning_is_not_traded_for_an_error(misprint):
     result = fix(source, select="int64,narrowed-division")
     assert not result.changed
     assert "the result would draw narrowed-division" in result.findings[0].notes[-1].message
+
+
+def test_a_limit_of_some_devices_stays_one_warning(tmp_path):
+    board = tmp_path / "board.toml"
+    board.write_text('extends = "clvk-v3d"\nwork_group_size = 512\nwork_item_sizes = [512, 1, 1]\n')
+    source = "__attribute__((reqd_work_group_size(512, 1, 1))) " + FIRST % ""
+    result = clfixer.fix(source, target=[str(board), "portable"], select="int64,group-size-limit")
+    assert result.changed
+    assert [each.severity for each in result.findings if each.rule == "group-size-limit"] == ["warning"]

@@ -57,10 +57,10 @@ class Renderer:
         self._weakest = reduce(_weaker, settings.targets)
         self._given = {NARROW_SIZES} if _depends_on_size_width(self.unit, self._parsed_for) else set()
         self._latest = stack.enter_context(ExitStack())
-        # No `#if` is left in a printed program, so one configuration for each target is enough.
+        # No `#if` is left in a printed program, and it is written for one version of OpenCL C.
         targets = (self._parsed_for, *settings.targets[1:])
         self._for_printed = settings._replace(
-            targets=tuple(each._replace(other_versions=(), varies=False) for each in targets),
+            targets=tuple(each._replace(other_versions=()) for each in targets),
             rules=tuple(filter(_is_changed_by_lowering, settings.rules)),
         )
 
