@@ -1,10 +1,10 @@
 """The configurations in which a target's drivers may build one program: other versions, and no fp64."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 from clfixer.analysis.syntax.extensions import has_fp64_fallback, requires
-from clfixer.driver.differences import may_depend_on_fp64, may_depend_on_version
+from clfixer.driver.differences import may_depend_on_fp64, may_depend_on_version, reads_other_text
 from clfixer.frontend.program import Program
 from clfixer.frontend.unit import Unit
 from clfixer.rules.rule import Report
@@ -23,6 +23,10 @@ class Configuration(NamedTuple):
         """Equal for one configuration before and after an edit."""
         return f"{self.target.name} {self.label} {self.program.options._replace(std=None).words()}"
 
+    def under(self, std: str) -> "Configuration":
+        program = self.program._replace(options=self.program.options._replace(std=std))
+        return Configuration(program, self.target, f"as OpenCL C {std[2:]} {self.label}".strip())
+
 
 class Checked(NamedTuple):
     """What the rules say of a program in one configuration."""
@@ -32,24 +36,24 @@ class Checked(NamedTuple):
     reports: list[Report]
 
 
-def other_configurations(unit: Unit, target: Target) -> Iterator[Configuration]:
-    """`unit` is the default one. Those that cannot show anything new are left out, to save their parse."""
-    program = unit.program
+def parse_alternatives(default: Configuration, unit: Unit, parse: Callable[[Configuration], Unit]) -> None:
+    """`unit` is the default's parse. Configurations that cannot show anything new are left out."""
+    program, target, _ = default
     if program.language != "opencl":
         return
-    programs = {"": program}
-    for std in () if program.options.std else target.other_versions:
-        if may_depend_on_version(unit, std):
-            programs[f"as OpenCL C {std[2:]}"] = program._replace(options=program.options._replace(std=std))
-    targets = {"": target}
-    if target.varies and target.fp64 and _is_judged_without_fp64(unit):
-        targets["without fp64"] = with_implied(target._replace(fp64=False))
-    for capability, each_target in targets.items():
-        for version, each_program in programs.items():
-            if version or capability:
-                yield Configuration(each_program, each_target, f"{version} {capability}".strip())
-
-
-def _is_judged_without_fp64(unit: Unit) -> bool:
-    """A program that states its need is not, unless it has other code for devices that lack it."""
-    return may_depend_on_fp64(unit) and (not requires(unit, "cl_khr_fp64") or has_fp64_fallback(unit))
+    stds = () if program.options.std else target.other_versions
+    by_std = {std: parse(default.under(std)) for std in stds if may_depend_on_version(unit, std)}
+    # A program that states its need is not judged without fp64, unless it has other code for that case.
+    if not (target.varies and target.fp64) or (requires(unit, "cl_khr_fp64") and not has_fp64_fallback(unit)):
+        return
+    without_fp64 = Configuration(program, with_implied(target._replace(fp64=False)), "without fp64")
+    narrow = parse(without_fp64) if may_depend_on_fp64(unit) else None
+    for std in stds:
+        other = by_std.get(std)
+        # Text that the default does not read may need both changes to show its fault.
+        if (
+            (other and narrow)
+            or (other and reads_other_text(other, unit) and may_depend_on_fp64(other))
+            or (narrow and reads_other_text(narrow, unit) and may_depend_on_version(narrow, std))
+        ):
+            parse(without_fp64.under(std))

@@ -1,6 +1,6 @@
 """Tells from a program's default parse whether another configuration may show anything new.
 
-These only save work. With prefilters off, every configuration is parsed and checked.
+These only save work. With prefilters off, every configuration is parsed.
 """
 
 import os
@@ -16,17 +16,36 @@ from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Kind, Node, Span, TypeKind
 from clfixer.frontend.unit import Unit
+from clfixer.targets import Target
 
-_TYPE_QUERIES = (*TYPE_OPERATORS, "_Generic", "__builtin_types_compatible_p", "__has_extension")
+_TYPE_QUERIES = (
+    *TYPE_OPERATORS,
+    "_Generic",
+    "__builtin_types_compatible_p",
+    "__has_extension",
+    "__has_feature",
+)
 # From 2.0 on, a pointer with no address space is generic, and no longer converts to a private one.
 _PRIVATE = ("private", "__private", "opencl_private", "__opencl_private__")
 _NUMBERED_SPACES = ("address_space", "__address_space__")
-_VERSION_WORD = Prefilter.word(*VERSION_MACROS, *LATER_NAMES, *_PRIVATE, *_NUMBERED_SPACES, *_TYPE_QUERIES)
-_FP64_WORD = Prefilter.word(*FP64_NAMES)
-# Without fp64 these are floats, which changes sizes, overloads and folded constants.
-_DOUBLE_VALUE = re.compile(
-    rb"(?<![\w.])(?:\d*\.\d+|\d+\.|\d+(?=[eE])|0[xX][\w.]+(?=[pP]))(?:[eEpP][-+]?\d+)?[lL]?(?![\w.])"
+_VERSION_WORD = Prefilter.word(
+    *VERSION_MACROS, *LATER_NAMES, *_PRIVATE, *_NUMBERED_SPACES, *_TYPE_QUERIES, "extern"
 )
+# A function can overload a built-in of a later version, but a variable with linkage cannot have its name.
+_LATER_FUNCTION = re.compile(
+    r"(atomic|bit|bitfield|clock|dot|enqueue|get|intel|is_valid|ndrange|sub_group|work_group)_|ctz$|\w+_event"
+)
+_LIMITS = ("MIN", "MAX", "EPSILON", "DENORM_MIN", "NORM_MAX")
+_FP64_WORD = Prefilter.word(
+    *FP64_NAMES, "_Complex", *(f"__{type}_{limit}__" for type in ("DBL", "LDBL") for limit in _LIMITS)
+)
+# Without fp64 these are floats. The pattern opens with a plain set of bytes, which makes the search fast.
+_DOUBLE_VALUE = re.compile(
+    rb"[\d.](?<![\w.].)(?:(?<=\.)\d+|(?<=\d)(?:\d*\.\d*|\d*(?=[eE])|[xX][\w.]+(?=[pP])))"
+    rb"(?:[eEpP][-+]?\d+)?[lL]?(?![\w.])"
+)
+# `##` can make one from an integer and a lone dot or an exponent.
+_PIECE_OF_DOUBLE = re.compile(rb"(?<![\w.])(?:\d\w*)?[eEpP]\d*(?![\w.])|(?<![\w.])\.(?!\s*[\w.])")
 # Through these, two parses of the same text can have different constants and types.
 _SIZE_QUERIES = ("sizeof", "_Alignof", "__alignof", "__alignof__")
 _QUERY = Prefilter.word(*VERSION_MACROS, *_TYPE_QUERIES, *_SIZE_QUERIES)
@@ -38,7 +57,7 @@ def may_depend_on_version(unit: Unit, std: str) -> bool:
         VERSIONS[std] < VERSIONS["CL1.2"]
         or bool(unit.errors)
         or _may_use(unit, _VERSION_WORD)
-        or any(map(_has_array_parameter, unit.declarations))
+        or any(map(_may_change_meaning, unit.declarations))
     )
 
 
@@ -47,19 +66,28 @@ def may_depend_on_fp64(unit: Unit) -> bool:
         return True
     texts = [file.code for file in unit.analysis(_active_text).files]
     texts += map(os.fsencode, unit.program.options.macros)
-    return any(b"__builtin_" in text or _DOUBLE_VALUE.search(text) for text in texts)
+    text = b"\n".join(texts)
+    is_pasted = b"##" in text and _PIECE_OF_DOUBLE.search(text)
+    return bool(b"__builtin_" in text or _DOUBLE_VALUE.search(text) or is_pasted)
 
 
-def differs_only_in_errors(unit: Unit, default: Unit) -> bool:
+def differs_only_in_errors(unit: Unit, default: Unit, target: Target) -> bool:
     """Whether, apart from clang's errors, the rules can find nothing in `unit` that the default lacks."""
-    if _skipped(unit) != _skipped(default):
+    if reads_other_text(unit, default):
         return False
-    # A tree with errors lacks parts of the code, which is all that could make the rules say something else.
-    return bool(unit.errors or default.errors) or not _may_use(default, _QUERY)
+    # A tree with errors lacks parts of the code, about which the rules would only guess.
+    if unit.errors or default.errors:
+        return True
+    # Without fp64 constants have other values, and rules ask more of versions before 1.2.
+    is_later = unit.program.options.version > default.program.options.version
+    return is_later and target.fp64 and not _may_use(default, _QUERY)
 
 
-def _skipped(unit: Unit) -> list[tuple[str, int, int]]:
-    return [(gap.file.path, gap.start, gap.end) for gap in unit.skipped]
+def reads_other_text(unit: Unit, default: Unit) -> bool:
+    def outline(each: Unit) -> object:
+        return [file.path for file in each.files], [(gap.file.path, *gap[1:]) for gap in each.skipped]
+
+    return outline(unit) != outline(default)
 
 
 def _may_use(unit: Unit, prefilter: Prefilter) -> bool:
@@ -93,6 +121,10 @@ def _evaluated_tests(gap: Span) -> Iterator[Directive]:
             depth += directive.name.startswith(b"if") - (directive.name == b"endif")
 
 
-def _has_array_parameter(node: Node) -> bool:
-    """It stays private in later versions, and so takes no generic pointer."""
-    return node.kind == Kind.FUNCTION and any(each.type.kind == TypeKind.ARRAY for each in node.parameters)
+def _may_change_meaning(node: Node) -> bool:
+    """Whether a later version may read this declaration differently."""
+    if node.kind == Kind.FUNCTION:
+        # An array parameter stays private, and so takes no generic pointer. A typedef may hide one.
+        is_opaque = not node.has_body and b"(" not in node.span.code
+        return is_opaque or any(each.type.kind == TypeKind.ARRAY for each in node.parameters)
+    return node.kind == Kind.VARIABLE and bool(_LATER_FUNCTION.match(node.name))

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from clfixer.analysis.syntax.inactive_code import unchecked_code
 from clfixer.core.lazy import lazy
 from clfixer.core.results import Include, Unchecked
-from clfixer.driver.configurations import Checked, Configuration, other_configurations
+from clfixer.driver.configurations import Checked, Configuration, parse_alternatives
 from clfixer.driver.differences import differs_only_in_errors
 from clfixer.driver.filters import filtered
 from clfixer.driver.settings import Settings
@@ -44,11 +44,11 @@ class Inspection:
 
             for target in settings.targets:
                 for build in program.builds():
-                    unit = add(Configuration(build, target))
+                    default = Configuration(build, target)
+                    unit = add(default)
                     if build is program:
                         self.units.append(unit)
-                    for other in other_configurations(unit, target):
-                        add(other)
+                    parse_alternatives(default, unit, add)
             self.close = stack.pop_all().close
         self.parses = tuple(by_arguments.values())
         for unit in self.parses:
@@ -76,7 +76,9 @@ class Inspection:
         default = self.units[0]
         for configuration, unit in self.configured:
             default = unit if not configuration.label else default
-            errors_only = bool(configuration.label) and differs_only_in_errors(unit, default)
+            errors_only = bool(configuration.label) and differs_only_in_errors(
+                unit, default, configuration.target
+            )
             reports = []
             explained = set()
             targets = (configuration.target.name,)

@@ -8,6 +8,7 @@ import pytest
 
 import clfixer
 from clfixer.cli import main
+from clfixer.driver import differences
 from clfixer.driver.inspection import Inspection
 from clfixer.driver.settings import Settings
 from clfixer.frontend.builtins.versions import FP64_NAMES, LATER_NAMES, VERSION_MACROS
@@ -145,6 +146,18 @@ OLD_ONLY = "int first(int p[2]) { return *p; }\nint pass(int *p) { return first(
         ("@#define PAIR(name) int name[2]\n" + OLD_ONLY.replace("int p[2]", "PAIR(p)"), ""),
         ("@" + OLD_ONLY.replace("[2]", "<:2:>"), ""),
         ("@int to_global(int a) { return a; }\n", ""),
+        ("#if __OPENCL_C_VERSION__ >= 200\ndouble d = v[0]; v[1] = d;\n#endif", ""),
+        ("float x = 1, *p = &x;\n#ifndef cl_khr_fp64\nprivate float *q = p; v[0] = *q;\n#endif", ""),
+        ("#define JOIN(a, b) a##b\nv[0] = as_long(JOIN(1, e3));", ""),
+        ("#define JOIN(a, b) a##b\nv[0] = as_long(JOIN(1, .));", ""),
+        ("v[0] = as_long(.5);", ""),
+        ("v[0] = as_long(__DBL_MAX__);", ""),
+        ("_Complex z = 1; v[0] = z;", ""),
+        ("local float t[((int)16777219. - 16777219) * 9000 + 1]; t[(int)v[1]] = 1; v[0] = *t;", ""),
+        (f"#if __has_feature(blocks)\n{UNSET}\n#endif", ""),
+        ("@constant int bit_reverse[2] = {0, 1};\n", ""),
+        ("extern constant int ctz; v[0] = ctz;", ""),
+        ("@typedef int F(int p[2]);\nF first;\nint pass(int *p) { return first(p); }\n", ""),
     ],
 )
 def test_no_spelling_hides_a_fault_of_another_configuration(source, options):
@@ -154,6 +167,11 @@ def test_no_spelling_hides_a_fault_of_another_configuration(source, options):
     assert any("only when built" in note.message for each in findings for note in each.notes)
     with prefilters_off():
         assert clfixer.check(source, **keywords).findings == findings
+
+
+def test_an_earlier_version_gets_every_rule(tmp_path):
+    (tmp_path / "t.toml").write_text('other_versions = ["CL1.1"]\n')
+    assert summary(DOUBLES, target=str(tmp_path / "t.toml")) == [("missing-pragma", "warning", 3)]
 
 
 def test_what_one_include_of_a_header_skips_another_may_read(tmp_path):
@@ -181,6 +199,18 @@ def test_the_tables_have_every_name_in_which_clangs_configurations_differ(std):
     assert {"queue_t", "cl_khr_subgroups"} <= changed <= {*LATER_NAMES, *VERSION_MACROS}
     narrow = predefined(f"-cl-std={std}", "-Xclang", "-cl-ext=-cl_khr_fp64,-__opencl_c_fp64")
     assert {"double4", "cl_khr_fp64"} <= {name for name, _ in later ^ narrow} <= set(FP64_NAMES)
+
+
+def test_every_function_that_a_later_version_adds_is_known():
+    def functions(std):
+        command = ["clang-22", "-xcl", "--target=spir64", f"-cl-std={std}", "-cl-no-stdinc", "-fsyntax-only"]
+        command += ["-include", "opencl-c.h", "-Xclang", "-ast-dump", "-"]
+        tree = subprocess.run(command, input="", capture_output=True, text=True, check=True).stdout
+        return set(re.findall(r"FunctionDecl .*? (\w+) '", tree))
+
+    added = (functions("CL2.0") | functions("CL3.0")) - functions("CL1.2")
+    assert "ctz" in added
+    assert [name for name in added if not differences._LATER_FUNCTION.match(name)] == []
 
 
 @pytest.mark.parametrize(
