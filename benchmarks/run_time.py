@@ -9,8 +9,10 @@ on one Vulkan device that can run both.
 
 import argparse
 import lzma
+import os
 import pickle
 import statistics
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
@@ -23,11 +25,11 @@ from clfixer.core.options import BuildOptions
 from clfixer.frontend.program import Program
 from clfixer.project.discovery import find_sources
 from clfixer.project.inputs import read_program
+from clfixer.replay.child import Child
 from clfixer.replay.dispatch import Dispatch, plan, with_group_size
 from clfixer.replay.launch import Buffer, CannotRun, Launch
 from clfixer.replay.recording import read_recording, recordings_of
 from clfixer.replay.reflection import reflect
-from clfixer.replay.toolchain import vulkan_child
 from clfixer.targets import load_target
 
 ORIGINAL, LOWERED = "clvk", "clvk-v3d"
@@ -77,7 +79,8 @@ def compile_pairs(workloads: Iterable[Workload]) -> Iterator[Pair]:
 
 def measure(pairs: Iterable[Pair], wanted: str | None, repeats: int) -> None:
     ratios = []
-    with closing(vulkan_child(wanted, 300)) as device:
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    with closing(Child("timed_device", wanted, 300, environment)) as device:
         print(
             device.call("name"), "| Kernel | Original µs | Lowered µs | Ratio |", "| --- " * 4 + "|", sep="\n"
         )

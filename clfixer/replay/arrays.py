@@ -17,13 +17,14 @@ from clfixer.replay.toolchain import Toolchain
 from clfixer.targets import load_target
 
 Sizes = int | Sequence[int]
+Arguments = Sequence[NDArray[Any] | np.generic | bytes | Local]
 
 
 def compare(
     source: str | bytes,
     fixed: str | bytes,
     kernel: str,
-    arguments: Sequence[NDArray[Any] | np.generic | bytes | Local],
+    arguments: Arguments,
     global_size: Sizes,
     local_size: Sizes | None = None,
     global_offset: Sizes | None = None,
@@ -48,28 +49,18 @@ def compare(
         return judge(launch)
 
 
-def launch_of(
-    kernel: str,
-    arguments: Sequence[NDArray[Any] | np.generic | bytes | Local],
-    global_size: Sizes,
-    local_size: Sizes | None = None,
-    global_offset: Sizes | None = None,
-) -> Launch:
+def launch_of(kernel: str, arguments: Arguments, *ranges: Sizes | None) -> Launch:
+    """`ranges` are the global size and, if given, the local size and the global offset."""
     numbers: dict[int, int] = {}
+    values = (each.tobytes() if isinstance(each, np.generic) else each for each in arguments)
     given = [
         Region(numbers.setdefault(id(each), len(numbers)), 0, each.tobytes())
         if isinstance(each, np.ndarray)
-        else each.tobytes()
-        if isinstance(each, np.generic)
         else each
-        for each in arguments
+        for each in values
     ]
-    group, offset = (None if sizes is None else _tuple(sizes) for sizes in (local_size, global_offset))
-    return Launch(kernel, *share_memories(given), _tuple(global_size), group, offset)
-
-
-def _tuple(sizes: Sizes) -> tuple[int, ...]:
-    return tuple(np.atleast_1d(sizes).tolist())
+    sizes: list[Any] = [None if each is None else tuple(np.atleast_1d(each).tolist()) for each in ranges]
+    return Launch(kernel, *share_memories(given), *sizes)
 
 
 @cache

@@ -62,13 +62,9 @@ def _looks_like_a_float(words: NDArray[np.uint32]) -> NDArray[np.bool_]:
     """Subnormals and most NaNs do not count: they are how small integers of either sign read as floats."""
     exponent = words >> 23 & 255
     magnitude = words & 0x7FFFFFFF
-    looks: NDArray[np.bool_] = (
-        (exponent > 0) & (exponent < 255) | (magnitude == 0) | (magnitude == 0x7FC00000)
-    )
-    return looks
+    return np.isin(magnitude, (0, 0x7FC00000)) | (exponent > 0) & (exponent < 255)
 
 
 def _show(word: np.uint32, content: Content) -> str:
-    as_float = str(word.view(np.float32))
-    forms = {Content.FLOATS: as_float, Content.MIXED: f"{word:#010x} ({as_float})"}
-    return forms.get(content, f"{word:#010x}")
+    bits, as_float = f"{word:#010x}", str(word.view(np.float32))
+    return {Content.FLOATS: as_float, Content.MIXED: f"{bits} ({as_float})"}.get(content, bits)

@@ -13,7 +13,7 @@ from clfixer.frontend.program import Program
 from clfixer.replay.child import Child, Crashed
 from clfixer.replay.comparison import difference, same_in_another_order
 from clfixer.replay.dispatch import Refused, plan, with_group_size
-from clfixer.replay.launch import Buffer, Build, CannotRun, Launch
+from clfixer.replay.launch import Buffer, Build, CannotRun, Launch, Memories
 from clfixer.replay.reflection import Reflection, reflect
 from clfixer.replay.signature import Signature
 from clfixer.replay.toolchain import Toolchain, vulkan_child
@@ -34,9 +34,9 @@ class Outcome(Enum):
 class Verdict(NamedTuple):
     outcome: Outcome
     reason: str = ""
-    expected: tuple[bytes, ...] = ()
+    expected: Memories = ()
     """The memories after the original."""
-    actual: tuple[bytes, ...] = ()
+    actual: Memories = ()
 
     @property
     def matches(self) -> bool:
@@ -64,21 +64,15 @@ class Replayer(ExitStack):
         self, original: Program, module: bytes, known: Mapping[str, Signature]
     ) -> Iterator[Callable[[Launch], Verdict]]:
         """Gives a function that runs a launch on both."""
-        with temporary_folder() as folder:
-            program = original._replace(options=self._reference_options(original.options))
-            build = Build(
-                folder, *self.toolchain.reference.source_and_options(program, Workspace(program, folder))
-            )
-            yield partial(self._judge, build, reflect(module), known)
-
-    def _reference_options(self, given: BuildOptions) -> BuildOptions:
-        """Both devices must take the same branches of `#if`, and read literals alike."""
+        # Both devices must take the same branches of `#if`, and read literals alike.
         lacking = {"cl_khr_fp16", "cl_khr_fp64", "cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"}
         lacking -= set(self.toolchain.compiler.target.extensions)
         undefined = tuple(f"-U{name}" for name in sorted(lacking))
-        return _UNOPTIMISED.then(given).then(
-            BuildOptions(undefined, flags=("-cl-single-precision-constant",))
-        )
+        alike = BuildOptions(undefined, flags=("-cl-single-precision-constant",))
+        program = original._replace(options=_UNOPTIMISED.then(original.options).then(alike))
+        with temporary_folder() as folder:
+            source, options = self.toolchain.reference.source_and_options(program, Workspace(program, folder))
+            yield partial(self._judge, Build(folder, source, options), reflect(module), known)
 
     def _judge(
         self, build: Build, reflection: Reflection, known: Mapping[str, Signature], launch: Launch
@@ -108,9 +102,7 @@ class Replayer(ExitStack):
         return _compare(signature, launch, expected, actual)._replace(expected=expected, actual=actual)
 
 
-def _compare(
-    signature: Signature, launch: Launch, expected: tuple[bytes, ...], actual: tuple[bytes, ...]
-) -> Verdict:
+def _compare(signature: Signature, launch: Launch, expected: Memories, actual: Memories) -> Verdict:
     verdict = Verdict(Outcome.MATCHES)
     for parameter, argument in zip(signature.parameters, launch.arguments, strict=True):
         if not isinstance(argument, Buffer):

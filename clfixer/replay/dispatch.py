@@ -1,6 +1,7 @@
 """A launch in Vulkan's terms, laid out as clvk does it (`cvk_command_kernel` in its src/queue.cpp)."""
 
 import struct
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import product
 from math import prod
@@ -58,97 +59,81 @@ def with_group_size(launch: Launch, reflection: Reflection) -> Launch:
 def plan(launch: Launch, reflection: Reflection) -> Dispatch:
     if launch.kernel not in reflection.of_kernels:
         raise Refused(f"the module has no kernel `{launch.kernel}`")
-    layout = _Layout(launch)
-    for record in (*reflection.of_kernels[launch.kernel], *reflection.of_module):
-        layout.add(record)
-    memories, bindings = list(launch.memories), layout.bindings
-    for place, data in layout.blocks.items():
-        bindings.append(Binding(*place, Buffer(len(memories), 0, len(data))))
-        memories.append(bytes(data))
-    return Dispatch(reflection.code, launch.kernel, memories, bindings, list(layout.steps()))
-
-
-class _Layout:
-    def __init__(self, launch: Launch) -> None:
-        self.bindings: list[Binding] = []
-        self.blocks: dict[tuple[int, int, bool], bytearray] = {}
-        """Buffers that the driver fills itself, by set, binding and whether they are uniform."""
-        self._launch = launch
-        self._specialisation: dict[int, int] = {}
-        self._group_size_ids: tuple[int, ...] = (0, 1, 2)
-        self._pushed = bytearray()
-        self._range_offsets: dict[int, int] = {}
-        self._offset = in_three_dimensions(launch.global_offset, 0)
-
-    def add(self, record: Record) -> None:
-        op, numbers, text = record
+    records = reflection.of_kernels[launch.kernel]
+    memories, bindings = list(launch.memories), []
+    # Buffers that the driver fills itself, by set, binding and whether they are uniform.
+    blocks = defaultdict[tuple[int, int, bool], bytearray](bytearray)
+    for op, numbers, text in records:
         match op:
             case ClspvOp.STORAGE_BUFFER | ClspvOp.UNIFORM_BUFFER:
-                buffer = self._argument(numbers[0])
+                buffer = _argument(launch, numbers[0])
                 if not isinstance(buffer, Buffer):
                     raise CannotRun(f"argument {numbers[0]} is a null pointer, which clvk does not take")
-                self.bindings.append(Binding(numbers[1], numbers[2], op == ClspvOp.UNIFORM_BUFFER, buffer))
+                bindings.append(Binding(numbers[1], numbers[2], op == ClspvOp.UNIFORM_BUFFER, buffer))
             case ClspvOp.VALUE_IN_STORAGE_BUFFER | ClspvOp.VALUE_IN_UNIFORM_BUFFER:
-                place = numbers[1], numbers[2], op == ClspvOp.VALUE_IN_UNIFORM_BUFFER
-                block = self.blocks.setdefault(place, bytearray())
-                _put(block, numbers[3], self._value(numbers[0], numbers[4]))
-            case ClspvOp.VALUE_IN_PUSH_CONSTANTS:
-                _put(self._pushed, numbers[1], self._value(numbers[0], numbers[2]))
-            case ClspvOp.LOCAL_ARRAY:
-                local = self._argument(numbers[0])
-                if not isinstance(local, Local):
-                    raise Refused(f"argument {numbers[0]} is not a size of local memory")
-                self._specialisation[numbers[1]] = max(1, whole_words(local.size) // numbers[2])
-            case ClspvOp.GROUP_SIZE_IDS:
-                self._group_size_ids = numbers
-            case ClspvOp.GLOBAL_OFFSET_IDS:
-                self._specialisation.update(zip(numbers, self._offset, strict=True))
-            case ClspvOp.DIMENSIONS_ID:
-                self._specialisation[numbers[0]] = len(self._launch.global_size)
-            case _ if ClspvOp.GLOBAL_OFFSET <= op <= ClspvOp.REGION_GROUP_OFFSET:
-                self._range_offsets[op] = numbers[0]
+                block = blocks[numbers[1], numbers[2], op == ClspvOp.VALUE_IN_UNIFORM_BUFFER]
+                _put(block, numbers[3], _value(launch, numbers[0], numbers[4]))
             case ClspvOp.CONSTANTS:
-                self.blocks[numbers[0], numbers[1], False] = bytearray.fromhex(text)
+                blocks[numbers[0], numbers[1], False] = bytearray.fromhex(text)
             case ClspvOp.PRINTF_BUFFER:
-                self.blocks[numbers[0], numbers[1], False] = bytearray(numbers[2])
+                blocks[numbers[0], numbers[1], False] = bytearray(numbers[2])
             case ClspvOp.SAMPLED_IMAGE | ClspvOp.STORAGE_IMAGE | ClspvOp.SAMPLER:
                 raise CannotRun("it takes an image or a sampler")
-            case ClspvOp.REQUIRED_GROUP_SIZE | ClspvOp.LITERAL_SAMPLER:
-                pass
-            case _:
+            case _ if op not in set(ClspvOp):
                 raise CannotRun(f"it needs instruction {op} of clspv's reflection, which replay lacks")
+    for place, data in blocks.items():
+        bindings.append(Binding(*place, Buffer(len(memories), 0, len(data))))
+        memories.append(bytes(data))
+    return Dispatch(reflection.code, launch.kernel, memories, bindings, list(_steps(launch, records)))
 
-    def steps(self) -> Iterator[Step]:
-        extents = in_three_dimensions(self._launch.global_size, 1)
-        group = in_three_dimensions(self._launch.local_size, 1)
-        for region in product(*map(_group_ranges, extents, group)):
-            firsts, counts, sizes = zip(*region, strict=True)
-            values: dict[int, Sequence[int]] = {
-                ClspvOp.GLOBAL_OFFSET: self._offset,
-                ClspvOp.ENQUEUED_GROUP_SIZE: group,
-                ClspvOp.GLOBAL_SIZE: extents,
-                ClspvOp.REGION_OFFSET: [self._offset[axis] + firsts[axis] * group[axis] for axis in range(3)],
-                ClspvOp.GROUP_COUNT: [-(-extents[axis] // group[axis]) for axis in range(3)],
-                ClspvOp.REGION_GROUP_OFFSET: firsts,
-            }
-            for op, place in self._range_offsets.items():
-                _put(self._pushed, place, struct.pack("3I", *values[op]))
-            specialisation = self._specialisation | dict(zip(self._group_size_ids, sizes, strict=True))
-            yield Step(specialisation, bytes(self._pushed), counts, prod(sizes))
 
-    def _argument(self, ordinal: int) -> Argument:
-        if ordinal >= len(self._launch.arguments):
-            raise Refused(f"argument {ordinal} is not set")
-        return self._launch.arguments[ordinal]
+def _steps(launch: Launch, records: list[Record]) -> Iterator[Step]:
+    """One for each region: a range may have more groups than one dispatch takes, or a smaller last one."""
+    extents, group = in_three_dimensions(launch.global_size, 1), in_three_dimensions(launch.local_size, 1)
+    offset = in_three_dimensions(launch.global_offset, 0)
+    size_ids = next((each.numbers for each in records if each.op == ClspvOp.GROUP_SIZE_IDS), (0, 1, 2))
+    for region in product(*map(_group_ranges, extents, group)):
+        firsts, counts, sizes = zip(*region, strict=True)
+        ranges: dict[int, Sequence[int]] = {
+            ClspvOp.GLOBAL_OFFSET: offset,
+            ClspvOp.ENQUEUED_GROUP_SIZE: group,
+            ClspvOp.GLOBAL_SIZE: extents,
+            ClspvOp.REGION_OFFSET: [offset[axis] + firsts[axis] * group[axis] for axis in range(3)],
+            ClspvOp.GROUP_COUNT: [-(-extents[axis] // group[axis]) for axis in range(3)],
+            ClspvOp.REGION_GROUP_OFFSET: firsts,
+        }
+        specialisation, pushed = {}, bytearray()
+        for op, numbers, _ in records:
+            match op:
+                case ClspvOp.VALUE_IN_PUSH_CONSTANTS:
+                    _put(pushed, numbers[1], _value(launch, numbers[0], numbers[2]))
+                case ClspvOp.LOCAL_ARRAY:
+                    local = _argument(launch, numbers[0])
+                    if not isinstance(local, Local):
+                        raise Refused(f"argument {numbers[0]} is not a size of local memory")
+                    specialisation[numbers[1]] = max(1, whole_words(local.size) // numbers[2])
+                case ClspvOp.GLOBAL_OFFSET_IDS:
+                    specialisation.update(zip(numbers, offset, strict=True))
+                case ClspvOp.DIMENSIONS_ID:
+                    specialisation[numbers[0]] = len(launch.global_size)
+                case _ if op in ranges:
+                    _put(pushed, numbers[0], struct.pack("3I", *ranges[op]))
+        specialisation.update(zip(size_ids, sizes, strict=True))
+        yield Step(specialisation, bytes(pushed), counts, prod(sizes))
 
-    def _value(self, ordinal: int, size: int) -> bytes:
-        value = self._argument(ordinal)
-        # The host passes a vector of three as one of four.
-        if not isinstance(value, bytes) or len(value) not in (size, size * 4 / 3):
-            raise Refused(
-                f"the module takes {size} bytes as argument {ordinal}, which is not what the host sets"
-            )
-        return value[:size]
+
+def _argument(launch: Launch, ordinal: int) -> Argument:
+    if ordinal >= len(launch.arguments):
+        raise Refused(f"argument {ordinal} is not set")
+    return launch.arguments[ordinal]
+
+
+def _value(launch: Launch, ordinal: int, size: int) -> bytes:
+    value = _argument(launch, ordinal)
+    # The host passes a vector of three as one of four.
+    if not isinstance(value, bytes) or len(value) not in (size, size * 4 / 3):
+        raise Refused(f"the module takes {size} bytes as argument {ordinal}, which is not what the host sets")
+    return value[:size]
 
 
 def _group_ranges(extent: int, group: int) -> Iterator[tuple[int, int, int]]:

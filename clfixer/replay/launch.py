@@ -18,12 +18,13 @@ class Local(NamedTuple):
 
 Argument = Buffer | Local | bytes
 """Bytes are passed by value. A null pointer is zero bytes of a pointer's size, as `clSetKernelArg` has it."""
+Memories = tuple[bytes, ...]
 
 
 class Launch(NamedTuple):
     kernel: str
     arguments: tuple[Argument, ...]
-    memories: tuple[bytes, ...]
+    memories: Memories
     global_size: tuple[int, ...]
     local_size: tuple[int, ...] | None = None
     global_offset: tuple[int, ...] | None = None
@@ -50,26 +51,18 @@ class CannotRun(Exception):
     """Why a device gave no result."""
 
 
-def share_memories(given: Sequence[Region | Local | bytes]) -> tuple[tuple[Argument, ...], tuple[bytes, ...]]:
+def share_memories(given: Sequence[Region | Local | bytes]) -> tuple[tuple[Argument, ...], Memories]:
     """Arguments and memories in which regions overlap exactly as they did."""
     memories: list[bytearray] = []
-    buffers: dict[tuple[int, int, int], Buffer] = {}
-    first = None
+    buffers: dict[Region, Buffer] = {}
+    parent, start = None, 0
     for region in sorted(each for each in given if isinstance(each, Region)):
-        if (
-            first is None
-            or region.parent != first.parent
-            or region.offset >= first.offset + len(memories[-1])
-        ):
-            first = region
+        if region.parent != parent or region.offset >= start + len(memories[-1]):
+            parent, start = region.parent, region.offset
             memories.append(bytearray())
-        buffer = Buffer(len(memories) - 1, region.offset - first.offset, len(region.data))
+        buffers[region] = buffer = Buffer(len(memories) - 1, region.offset - start, len(region.data))
         memories[-1][buffer.offset : buffer.offset + buffer.size] = region.data
-        buffers[region.parent, region.offset, buffer.size] = buffer
-    arguments = (
-        buffers[each.parent, each.offset, len(each.data)] if isinstance(each, Region) else each
-        for each in given
-    )
+    arguments = (buffers[each] if isinstance(each, Region) else each for each in given)
     return tuple(arguments), tuple(map(bytes, memories))
 
 

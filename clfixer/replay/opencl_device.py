@@ -25,15 +25,10 @@ class Device:
         padded = [bytearray(bytes(_MARGIN) + data + bytes(_MARGIN)) for data in launch.memories]
         memories = [cl.Buffer(self._context, flags, hostbuf=data) for data in padded]
         kernel = cl.Kernel(self._build(build), launch.kernel)
-        values: list[Any] = [
-            memories[each.memory].get_sub_region(_MARGIN + each.offset, each.size)
-            if isinstance(each, Buffer)
-            else cl.LocalMemory(each.size)
-            if isinstance(each, Local)
-            else each
-            for each in launch.arguments
-        ]
-        for ordinal, value in enumerate(values):
+        for ordinal, each in enumerate(launch.arguments):
+            value: Any = cl.LocalMemory(each.size) if isinstance(each, Local) else each
+            if isinstance(each, Buffer):
+                value = memories[each.memory].get_sub_region(_MARGIN + each.offset, each.size)
             kernel.set_arg(ordinal, value)
         cl.enqueue_nd_range_kernel(
             self._queue, kernel, launch.global_size, launch.local_size, launch.global_offset

@@ -89,9 +89,8 @@ def _launch(description: dict[str, Any], memories: tuple[bytes, ...]) -> Launch:
     global_size = _numbers(description["global_size"], least=0)
     local_size = description["local_size"] and _numbers(description["local_size"], least=1)
     offset = description["global_offset"] and _numbers(description["global_offset"], least=0)
-    if not 1 <= len(global_size) <= 3 or any(
-        len(each) != len(global_size) for each in (local_size, offset) if each
-    ):
+    dimensions = {len(each) for each in (global_size, local_size, offset) if each}
+    if not 1 <= len(global_size) <= 3 or len(dimensions) > 1:
         raise ValueError("its sizes do not agree in one to three dimensions")
     arguments = tuple(_argument(each, memories) for each in description["arguments"])
     return Launch(str(description["kernel"]), arguments, memories, global_size, local_size, offset)

@@ -10,6 +10,8 @@ _EXTENSION, _IMPORT, _EXTENDED_INSTRUCTION, _CONSTANT = 10, 11, 12, 43
 
 
 class ClspvOp(IntEnum):
+    """The instructions that replay carries out, or that ask nothing of the host."""
+
     KERNEL = 1
     ARGUMENT_INFO = 2
     STORAGE_BUFFER = 3
@@ -53,8 +55,8 @@ class Record(NamedTuple):
 class Reflection(NamedTuple):
     code: bytes
     """The module without these instructions, for which a driver would need an extension."""
-    of_module: list[Record]
     of_kernels: dict[str, list[Record]]
+    """For each kernel its own records, and then those of the whole module."""
 
 
 def reflect(binary: bytes) -> Reflection:
@@ -75,9 +77,8 @@ def reflect(binary: bytes) -> Reflection:
             text = next((strings[each] for each in ids if each in strings), "")
             if op == ClspvOp.KERNEL:
                 of_kernels[text] = kernels[result] = []
-            elif op not in (ClspvOp.ARGUMENT_INFO, ClspvOp.PRINTF_INFO, ClspvOp.LOCAL_VARIABLE_SIZE):
-                owner = kernels[ids[0]] if op in _OF_ONE_KERNEL else of_module
-                owner.append(Record(op, numbers, text))
+            else:
+                (kernels[ids[0]] if op in _OF_ONE_KERNEL else of_module).append(Record(op, numbers, text))
         elif opcode != _EXTENSION or string(operands) != "SPV_KHR_non_semantic_info":
             if opcode == _CONSTANT:
                 constants[operands[1]] = operands[2]
@@ -85,4 +86,4 @@ def reflect(binary: bytes) -> Reflection:
                 strings[operands[0]] = string(operands[1:])
             kept.append(len(operands) + 1 << 16 | opcode)
             kept.extend(operands)
-    return Reflection(kept.tobytes(), of_module, of_kernels)
+    return Reflection(kept.tobytes(), {name: own + of_module for name, own in of_kernels.items()})

@@ -28,9 +28,7 @@ class Toolchain(NamedTuple):
     @classmethod
     def find(cls, target: Target, platform: str | None = None, device: str | None = None) -> "Toolchain":
         if target.compiler != "clspv":
-            raise ClfixerError(
-                f"replay needs a target that runs on Vulkan, such as clvk-v3d, not {target.name}"
-            )
+            raise ClfixerError(f"replay needs a target that runs on Vulkan, like clvk-v3d, not {target.name}")
         if find_spec("vulkan") is None:
             raise ClfixerError("replay needs the Vulkan binding: `pip install vulkan`")
         compiler = find_clspv(target)

@@ -1,10 +1,6 @@
 """Runs the fixed module on a Vulkan device, in a child process because a driver may crash."""
 
-import struct
-import time
-from collections.abc import Callable
 from contextlib import ExitStack
-from functools import partial
 from typing import Any
 
 import vulkan as vk
@@ -13,6 +9,7 @@ from clfixer.replay.dispatch import Binding, Dispatch, Step
 from clfixer.replay.launch import CannotRun, whole_words
 
 _VERSION_1_2 = vk.VK_MAKE_VERSION(1, 2, 0)
+_CPU = vk.VK_PHYSICAL_DEVICE_TYPE_CPU
 _COMPUTE = vk.VK_SHADER_STAGE_COMPUTE_BIT
 _MAPPABLE = vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | vk.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
 _DESCRIPTOR_TYPES = (vk.VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, vk.VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER)
@@ -24,22 +21,17 @@ class Device:
         """By default lavapipe: on the GPU that drives the screen, a kernel that hangs takes that with it."""
         application = vk.VkApplicationInfo(apiVersion=_VERSION_1_2)
         instance = vk.vkCreateInstance(vk.VkInstanceCreateInfo(pApplicationInfo=application), None)
-        found = [
-            (each, vk.vkGetPhysicalDeviceProperties(each)) for each in vk.vkEnumeratePhysicalDevices(instance)
-        ]
-        found.sort(key=lambda each: each[1].deviceType != vk.VK_PHYSICAL_DEVICE_TYPE_CPU)
-        for physical, properties in found:
-            if (
-                properties.apiVersion >= _VERSION_1_2
-                and (wanted or "").lower() in properties.deviceName.lower()
-            ):
-                self._physical, self._properties = physical, properties
-                self._open()
-                return
-        names = ", ".join(properties.deviceName for _, properties in found) or "none"
-        raise CannotRun(
-            f"no device of Vulkan 1.2{f' matches {wanted!r}' if wanted else ''} (installed: {names})"
-        )
+        devices = vk.vkEnumeratePhysicalDevices(instance)
+        found = {each: vk.vkGetPhysicalDeviceProperties(each) for each in devices}
+        named = [each for each in found if (wanted or "").lower() in found[each].deviceName.lower()]
+        usable = [each for each in named if found[each].apiVersion >= _VERSION_1_2]
+        if not usable:
+            names = ", ".join(properties.deviceName for properties in found.values()) or "none"
+            asked = f" matches {wanted!r}" if wanted else ""
+            raise CannotRun(f"no device of Vulkan 1.2{asked} (installed: {names})")
+        self._physical = max(usable, key=lambda each: found[each].deviceType == _CPU)
+        self._properties = found[self._physical]
+        self._open()
 
     def name(self) -> str:
         driver = vk.VkPhysicalDeviceDriverProperties()
@@ -50,22 +42,26 @@ class Device:
     def run(self, dispatch: Dispatch) -> list[bytes]:
         """The memories afterwards."""
         with ExitStack() as self._cleanup:
-            submit, views = self._prepare(dispatch)
-            submit()
+            commands, views = self._prepare(dispatch)
+            self._submit(commands)
             return [view[: len(data)] for view, data in zip(views, dispatch.memories, strict=True)]
 
-    def time(self, dispatch: Dispatch, repeats: int) -> list[float]:
-        """The seconds of each repeat, by a GPU's clock, or in CPU time, which other work disturbs less."""
-        with ExitStack() as self._cleanup:
-            submit, _ = self._prepare(dispatch)
-            return [submit() for _ in range(repeats)]
-
-    def _prepare(self, dispatch: Dispatch) -> tuple[Callable[[], float], list[Any]]:
+    def _prepare(self, dispatch: Dispatch) -> tuple[Any, list[Any]]:
+        """A command buffer, and a view of each memory."""
         self._check_limits(dispatch)
         made = [self._buffer(data) for data in dispatch.memories]
-        timer = self._create("QueryPool", queryType=vk.VK_QUERY_TYPE_TIMESTAMP, queryCount=2)
-        commands = self._record(dispatch, [buffer for buffer, _ in made], timer)
-        return partial(self._submit, commands, timer), [view for _, view in made]
+        pool = self._create("CommandPool", queueFamilyIndex=self._family)
+        description = vk.VkCommandBufferAllocateInfo(commandPool=pool, commandBufferCount=1)
+        commands = vk.vkAllocateCommandBuffers(self._device, description)[0]
+        vk.vkBeginCommandBuffer(commands, vk.VkCommandBufferBeginInfo())
+        self._record(commands, dispatch, [buffer for buffer, _ in made])
+        written = vk.VkMemoryBarrier(
+            srcAccessMask=vk.VK_ACCESS_SHADER_WRITE_BIT, dstAccessMask=vk.VK_ACCESS_HOST_READ_BIT
+        )
+        stages = vk.VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, vk.VK_PIPELINE_STAGE_HOST_BIT
+        vk.vkCmdPipelineBarrier(commands, *stages, 0, 1, [written], 0, None, 0, None)
+        vk.vkEndCommandBuffer(commands)
+        return commands, [view for _, view in made]
 
     def _open(self) -> None:
         families = vk.vkGetPhysicalDeviceQueueFamilyProperties(self._physical)
@@ -83,15 +79,11 @@ class Device:
     def _check_limits(self, dispatch: Dispatch) -> None:
         """Vulkan does not check its limits: to exceed one is undefined behaviour."""
         limits = self._properties.limits
-        if any(step.items_in_group > limits.maxComputeWorkGroupInvocations for step in dispatch.steps):
-            raise CannotRun(
-                f"its groups exceed the {limits.maxComputeWorkGroupInvocations} items of the device"
-            )
+        most, alignment = limits.maxComputeWorkGroupInvocations, limits.minStorageBufferOffsetAlignment
+        if any(step.items_in_group > most for step in dispatch.steps):
+            raise CannotRun(f"its groups exceed the {most} items of the device")
         for *_, buffer in dispatch.bindings:
-            if (
-                buffer.size > limits.maxStorageBufferRange
-                or buffer.offset % limits.minStorageBufferOffsetAlignment
-            ):
+            if buffer.size > limits.maxStorageBufferRange or buffer.offset % alignment:
                 raise CannotRun(f"the device cannot bind {buffer.size} bytes at offset {buffer.offset}")
 
     def _create(self, kind: str, **fields: object) -> Any:
@@ -117,18 +109,17 @@ class Device:
         view[:] = data.ljust(size, b"\0")
         return buffer, view
 
-    def _set_layout(self, bindings: list[Binding]) -> Any:
+    def _set_layout(self, bindings: list[Binding], number: int) -> Any:
         entries = [
             vk.VkDescriptorSetLayoutBinding(each.number, _DESCRIPTOR_TYPES[each.is_uniform], 1, _COMPUTE)
             for each in bindings
+            if each.descriptor_set == number
         ]
         return self._create("DescriptorSetLayout", pBindings=entries or None)
 
     def _descriptor_sets(self, bindings: list[Binding], buffers: list[Any]) -> tuple[list[Any], Any]:
         count = max((each.descriptor_set for each in bindings), default=0) + 1
-        layouts = [
-            self._set_layout([each for each in bindings if each.descriptor_set == n]) for n in range(count)
-        ]
+        layouts = [self._set_layout(bindings, number) for number in range(count)]
         sizes = [vk.VkDescriptorPoolSize(kind, len(bindings) + 1) for kind in _DESCRIPTOR_TYPES]
         pool = self._create("DescriptorPool", maxSets=count, pPoolSizes=sizes)
         description = vk.VkDescriptorSetAllocateInfo(descriptorPool=pool, pSetLayouts=layouts)
@@ -156,42 +147,19 @@ class Device:
         self._cleanup.callback(vk.vkDestroyPipeline, self._device, pipeline, None)
         return pipeline
 
-    def _record(self, dispatch: Dispatch, buffers: list[Any], timer: Any) -> Any:
+    def _record(self, commands: Any, dispatch: Dispatch, buffers: list[Any]) -> None:
         module = self._create("ShaderModule", codeSize=len(dispatch.code), pCode=dispatch.code)
         set_layouts, sets = self._descriptor_sets(dispatch.bindings, buffers)
         pushed = vk.VkPushConstantRange(_COMPUTE, 0, self._properties.limits.maxPushConstantsSize)
         layout = self._create("PipelineLayout", pSetLayouts=set_layouts, pPushConstantRanges=[pushed])
-        pool = self._create("CommandPool", queueFamilyIndex=self._family)
-        description = vk.VkCommandBufferAllocateInfo(commandPool=pool, commandBufferCount=1)
-        commands = vk.vkAllocateCommandBuffers(self._device, description)[0]
-        compute, shader = vk.VK_PIPELINE_BIND_POINT_COMPUTE, vk.VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT
-
-        vk.vkBeginCommandBuffer(commands, vk.VkCommandBufferBeginInfo())
-        vk.vkCmdResetQueryPool(commands, timer, 0, 2)
-        vk.vkCmdWriteTimestamp(commands, vk.VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, timer, 0)
+        compute = vk.VK_PIPELINE_BIND_POINT_COMPUTE
         vk.vkCmdBindDescriptorSets(commands, compute, layout, 0, len(sets), sets, 0, None)
         for step in dispatch.steps:
             vk.vkCmdBindPipeline(commands, compute, self._pipeline(module, dispatch.kernel, layout, step))
             if data := step.push_constants:
                 vk.vkCmdPushConstants(commands, layout, _COMPUTE, 0, len(data), vk.ffi.from_buffer(data))
             vk.vkCmdDispatch(commands, *step.groups)
-        vk.vkCmdWriteTimestamp(commands, vk.VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, timer, 1)
-        written = vk.VkMemoryBarrier(
-            srcAccessMask=vk.VK_ACCESS_SHADER_WRITE_BIT, dstAccessMask=vk.VK_ACCESS_HOST_READ_BIT
-        )
-        host = vk.VK_PIPELINE_STAGE_HOST_BIT
-        vk.vkCmdPipelineBarrier(commands, shader, host, 0, 1, [written], 0, None, 0, None)
-        vk.vkEndCommandBuffer(commands)
-        return commands
 
-    def _submit(self, commands: Any, timer: Any) -> float:
-        used = time.process_time()
+    def _submit(self, commands: Any) -> None:
         vk.vkQueueSubmit(self._queue, 1, [vk.VkSubmitInfo(pCommandBuffers=[commands])], None)
         vk.vkQueueWaitIdle(self._queue)
-        if self._properties.deviceType == vk.VK_PHYSICAL_DEVICE_TYPE_CPU:
-            return time.process_time() - used
-        ticks = bytearray(16)
-        flags = vk.VK_QUERY_RESULT_64_BIT | vk.VK_QUERY_RESULT_WAIT_BIT
-        vk.vkGetQueryPoolResults(self._device, timer, 0, 2, len(ticks), vk.ffi.from_buffer(ticks), 8, flags)
-        start, end = struct.unpack("2Q", ticks)
-        return float((end - start) * self._properties.limits.timestampPeriod / 1e9)

@@ -14,7 +14,7 @@ from hooked import PROGRAMS, in_scratch_folder, remarks, run  # noqa: F401
 from clfixer.core.errors import ClfixerError
 from clfixer.frontend.program import Program
 from clfixer.replay.arrays import launch_of
-from clfixer.replay.launch import Buffer, Local
+from clfixer.replay.launch import Buffer, Launch, Local
 from clfixer.replay.recording import Omission, read_recording, write_recording
 
 
@@ -68,6 +68,16 @@ def test_a_launch_that_waits_for_the_program_does_not_hang_it():
     printed, (omission,) = record("gated")
     assert printed == "1\n"
     assert "still waited" in omission.reason
+
+
+def test_what_version_0_1_recorded_still_replays():
+    stored = Path(__file__).parent / "stored/0.1"
+    assert set(map(read_recording, stored.glob("add.launches/*"))) == {
+        Launch("add", (Buffer(0, 0, 12), b"\7\0\0\0", Local(4)), (bytes(range(12)),), (8,), (4,), (2,)),
+        Omission("add", "its buffers exceed 64 MiB"),
+    }
+    done = clfixer("verify", "--replay", *PI, stored)
+    assert done.returncode == 0 and b"1 matched, 0 differed, 1 could not be compared" in done.stdout
 
 
 def test_a_difference_is_an_error_at_the_kernel():
