@@ -35,8 +35,6 @@ def failure(compiler: str, outcome: Outcome, log: str) -> list[CompilerError]:
 
     quoted = other[:_LINES_QUOTED]
     if outcome.breakdown:
-        return [
-            *errors,
-            CompilerError(f"{compiler} {outcome.breakdown}", notes=tuple((line, None) for line in quoted)),
-        ]
+        notes = tuple((line, None) for line in quoted)
+        return [*errors, CompilerError(f"{compiler} {outcome.breakdown}", notes=notes)]
     return errors or [CompilerError(f"{compiler}: {' '.join(quoted) or 'the build failed with no message'}")]

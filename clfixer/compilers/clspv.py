@@ -20,6 +20,7 @@ from clfixer.frontend.program import Program
 from clfixer.targets import Target
 
 _MODULE = "module.spv"
+_NO_KERNEL = "clspv: the program has no kernel, and clvk rejects such a module"
 _SOURCES = {
     "clspv": "build it from github.com/google/clspv (a build of clvk includes it)",
     "spirv-val": "install spirv-tools",
@@ -56,9 +57,7 @@ class Clspv(NamedTuple):
                 traced = self._build(workspace, [*options, "-g"]).problems
                 sites = {problem.kind: problem.sites for problem in traced}
                 for problem in build.problems:
-                    errors += module_checks.errors_of(
-                        problem._replace(sites=sites.get(problem.kind, problem.sites))
-                    )
+                    errors += module_checks.errors_of(problem, sites.get(problem.kind, problem.sites))
             compilation = verdict(self.name, self.target.name, workspace, errors, build.log)
             failed = {name for problem in build.problems for site in problem.sites for name in site.kernels}
             return compilation._replace(is_conclusive=True, failed_kernels=frozenset(failed)), build.module
@@ -75,15 +74,10 @@ class Clspv(NamedTuple):
             raise ClfixerError(f"{self.clspv} ignored {PRINT_OPTION}, so its module cannot be checked")
         module = Module(path.read_bytes())
         if not module.kernels:
-            return Build(
-                log, [CompilerError("clspv: the program has no kernel, and clvk rejects such a module")], []
-            )
-        environment = [
-            "--target-env",
-            f"vulkan{self.target.vulkan_version}",
-            "--uniform-buffer-standard-layout",
-        ]
-        validation = run([self.validator, *environment, _MODULE], workspace.folder, self.time_limit)
+            return Build(log, [CompilerError(_NO_KERNEL)], [])
+        version = f"vulkan{self.target.vulkan_version}"
+        command = [self.validator, "--target-env", version, "--uniform-buffer-standard-layout", _MODULE]
+        validation = run(command, workspace.folder, self.time_limit)
         problems = module_checks.problems(self.target, module, LlvmIr(ir), validation)
         return Build(log + validation.output, [], problems, b"" if validation.status else path.read_bytes())
 

@@ -8,16 +8,14 @@ from typing import NamedTuple
 
 from clfixer.compilers import build_log
 from clfixer.compilers.diagnostics import CompilerError
-from clfixer.compilers.hip_tools import HOW_TO_INSTALL, NAMES, Tool, find_tool
+from clfixer.compilers.hip_tools import HOW_TO_INSTALL, Tool, find_tool
 from clfixer.compilers.process import configured_time_limit, run
 from clfixer.compilers.verdict import verdict
 from clfixer.compilers.workspace import Workspace, temporary_folder
 from clfixer.core.errors import ClfixerError
 from clfixer.core.language import Language
-from clfixer.core.options import BuildOptions
 from clfixer.core.results import Compilation
-from clfixer.frontend.hip import arguments as hip_arguments
-from clfixer.frontend.hip.arguments import PRELUDE, architectures, is_nvidia
+from clfixer.frontend.hip.arguments import PRELUDE, CommandLine, devices, is_nvidia
 from clfixer.frontend.program import Program
 from clfixer.frontend.text import CodeFile
 from clfixer.targets import Target
@@ -44,38 +42,31 @@ class HipCompiler(NamedTuple):
     def compile(self, program: Program) -> Compilation:
         with temporary_folder() as folder:
             workspace = Workspace(program, folder)
-            files = [
-                CodeFile("", path.read_bytes(), program.dialect) for path in folder.glob("clfixer-file-*")
-            ]
-            tool = next(
-                (each for each in self.tools if all(_suits(each, file) for file in files)), self.tools[-1]
-            )
+            copies = folder.glob("clfixer-file-*")
+            files = [CodeFile("", path.read_bytes(), program.dialect) for path in copies]
+            suited = (each for each in self.tools if all(_suits(each, file) for file in files))
+            tool = next(suited, self.tools[-1])
+            make = _clang_command if tool.name == "clang" else _rtc_command
             (folder / "input.cpp").write_text(f'#include "{workspace.input_name}"\n')
             errors: list[CompilerError] = []
             log = ""
-            for architecture in (built := architectures(program, self.target)):
-                make = _clang_command if tool.name == "clang" else _rtc_command
-                command = [
-                    *make(tool, program, self.target, architecture, folder),
-                    *workspace.include_options,
-                ]
+            for device in (built := devices(program.language, self.target)):
+                command = [*make(tool, CommandLine(program, device), folder), *workspace.include_options]
                 outcome = run(command, folder, self.time_limit, os.environ | {"TMPDIR": str(folder)})
                 log += outcome.output
                 if outcome.status:
                     text = re.sub(_NVRTC_ERROR, r"\1:\2:0: error:", outcome.output)
-                    errors = build_log.failure(f"{tool.name} for {architecture}", outcome, text)
+                    found = build_log.failure(f"{tool.name} for {device.architecture}", outcome, text)
+                    errors = [_placed(each, workspace) for each in found]
                     break
-            title = f"{tool.title} for {' and '.join(built)}"
-            return verdict(
-                title, self.target.name, workspace, [_placed(each, workspace) for each in errors], log
-            )
+            title = f"{tool.title} for {' and '.join(each.architecture for each in built)}"
+            return verdict(title, self.target.name, workspace, errors, log)
 
 
 def find_hip_compiler(target: Target, language: Language, wanted: str | None) -> HipCompiler:
     """If `wanted` is hiprtc, nvrtc or clang, only that one is used."""
-    program = Program(b"", options=BuildOptions(language=language))
-    own = "nvrtc" if is_nvidia(architectures(program, target)[0]) else "hiprtc"
-    names = [wanted.lower()] if wanted and wanted.lower() in NAMES else [own, "clang"]
+    own = "nvrtc" if is_nvidia(devices(language, target)[0]) else "hiprtc"
+    names = [wanted.lower()] if wanted and wanted.lower() in HOW_TO_INSTALL else [own, "clang"]
     if names[0] not in (own, "clang"):
         raise ClfixerError(f"{names[0]} does not compile {language.upper()} for the target {target.name}")
     tools = tuple(filter(None, map(find_tool, names)))
@@ -96,44 +87,36 @@ def _suits(tool: Tool, file: CodeFile) -> bool:
     )
 
 
-def _rtc_command(tool: Tool, program: Program, target: Target, architecture: str, folder: Path) -> list[str]:
+def _rtc_command(tool: Tool, line: CommandLine, folder: Path) -> list[str]:
+    program = line.program
     for name in _RUNTIME_HEADERS:
         _write(folder / "runtime" / name, b'#ifndef hipThreadIdx_x\n#include "old_names.h"\n#endif\n')
     _write(folder / "runtime" / "old_names.h", Path(PRELUDE, "clfixer", "old_names.h").read_bytes())
     if tool.name == "nvrtc":
-        words = ["-default-device", *hip_arguments.platform_macros(program, True, 32)]
+        words = ["-default-device", *line.platform_macros]
         words += [f"--pre-include={_HERE}/hip_on_nvidia.h"] * (program.language == "hip")
     else:
         # ROCm 6.2 and 6.3 keep the `*_sync` intrinsics behind this.
-        words = ["-DHIP_ENABLE_WARP_SYNC_BUILTINS", *_width_options(target, architecture)]
+        words = ["-DHIP_ENABLE_WARP_SYNC_BUILTINS", *_width_options(line.device)]
     return [
         *(sys.executable, "-P", str(_HERE / "rtc_child.py"), tool.path, tool.name, "input.cpp"),
-        *(f"--gpu-architecture={architecture}", f"-std={program.options.cpp_std or 'c++17'}"),
+        *(f"--gpu-architecture={line.device.architecture}", f"-std={program.options.cpp_std or 'c++17'}"),
         *(*words, *program.options.macros, f"-I{folder}/runtime", f"-I{folder}"),
     ]
 
 
-def _clang_command(
-    tool: Tool, program: Program, target: Target, architecture: str, folder: Path
-) -> list[str]:
-    lanes = target.lanes if target.architecture else (64 if architecture == "gfx900" else 32,)
-    device = target._replace(architecture=architecture, lanes=lanes)
-    for name, text in hip_arguments.stand_in_headers(program, device):
-        _write(folder / "runtime" / os.path.relpath(os.fsdecode(name), PRELUDE), text)
+def _clang_command(tool: Tool, line: CommandLine, folder: Path) -> list[str]:
+    for name, text in line.stand_ins:
+        _write(folder / "runtime" / os.path.relpath(name, PRELUDE), text)
     # The prelude only declares, so nothing can be linked. Without CUDA's toolkit, clang stops at PTX.
-    output = ["-S"] if is_nvidia(architecture) else ["-S", "-Xclang", "-emit-obj", "-DCLFIXER_AS_ROCM"]
-    return [
-        *(
-            tool.path,
-            *hip_arguments.compiler_arguments(program, device),
-            *_width_options(target, architecture),
-        ),
-        *(f"-isystem{folder}/runtime", *output, "-O1", "-o", "output", "input.cpp"),
-    ]
+    output = ["-S"] if line.is_nvidia else ["-S", "-Xclang", "-emit-obj", "-DCLFIXER_AS_ROCM"]
+    words = [*line.for_clang(), *_width_options(line.device), f"-isystem{folder}/runtime"]
+    return [tool.path, *words, *output, "-O1", "-o", "output", "input.cpp"]
 
 
-def _width_options(target: Target, architecture: str) -> list[str]:
-    return ["-mwavefrontsize64"] if target.lanes == (64,) and re.match(r"gfx1\d\d\d", architecture) else []
+def _width_options(device: Target) -> list[str]:
+    is_optional = re.match(r"gfx1\d\d\d", device.architecture)
+    return ["-mwavefrontsize64"] if is_optional and device.lanes == (64,) else []
 
 
 def _write(path: Path, text: bytes) -> None:
@@ -144,4 +127,4 @@ def _write(path: Path, text: bytes) -> None:
 def _placed(error: CompilerError, workspace: Workspace) -> CompilerError:
     """An error inside the compiler's own headers belongs where the program leads to it."""
     places = [error.position, *(position for _, position in error.notes)]
-    return error._replace(position=next((each for each in places if each and workspace.locate(each)), None))
+    return error._replace(position=next((each for each in places if workspace.locate(each)[0]), None))

@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from clfixer.compilers.process import run
 
-NAMES = ("hiprtc", "nvrtc", "clang")
 HOW_TO_INSTALL = {
     "hiprtc": "hiprtc (ROCm, Debian's libamdhip64-dev or conda-forge's hip-runtime-amd)",
     "nvrtc": "NVRTC (pip install nvidia-cuda-nvrtc-cu12)",

@@ -32,10 +32,10 @@ def problems(target: Target, module: Module, ir: LlvmIr, validation: Outcome) ->
     return found
 
 
-def errors_of(problem: Problem) -> list[CompilerError]:
+def errors_of(problem: Problem, sites: list[Site]) -> list[CompilerError]:
     """One error at each kernel's first site. Kernels with the same first site get one between them."""
     first: dict[str, Position | None] = {}
-    for site in sorted(problem.sites, key=lambda site: not site.exact):
+    for site in sorted(sites, key=lambda site: not site.exact):
         for kernel in site.kernels:
             first[kernel] = first.get(kernel) or site.position
     kernels_at: dict[Position | None, list[str]] = {}
@@ -58,9 +58,8 @@ def _invalid(module: Module, ir: LlvmIr, validation: Outcome) -> Problem:
         reason = validation.breakdown or f"failed: {' '.join(validation.output.split())}"
         return Problem("validator", f"the SPIR-V was not validated, as spirv-val {reason}", [])
     message = f"the SPIR-V is invalid: {error[2].strip()}"
-    notes = tuple(
-        f"spirv-val rejects `{line.strip()}`" for line in validation.output.splitlines()[1:2] if line
-    )
+    quoted = validation.output.splitlines()[1:2]
+    notes = tuple(f"spirv-val rejects `{line.strip()}`" for line in quoted if line)
     sites = [module.site_of(int(error[1]))]
     # This comes of a narrowed division, but may carry the line of the code that uses the quotient.
     if _SAME_WIDTH in message and (divisions := _divisions(ir, 8)):

@@ -99,10 +99,8 @@ def _platforms(embedded_first: bool) -> Iterator[tuple[Platform, str]]:
         for number, each in enumerate(found):
             # PoCL lists its build settings after a gap.
             version = re.split(r"\s\s", each["version"])[0].strip()
-            yield (
-                Platform(each["name"], version, number, embedded),
-                f"{each['name']} {each['vendor']} {version}",
-            )
+            description = f"{each['name']} {each['vendor']} {version}"
+            yield Platform(each["name"], version, number, embedded), description
 
 
 def child_environment(folder: Path, embedded: bool) -> dict[str, str]:
@@ -124,11 +122,9 @@ def _answer(arguments: list[str], embedded: bool, time_limit: float, failure: st
 
 
 def _ask_child(arguments: list[str], folder: Path, embedded: bool, time_limit: float) -> tuple[Outcome, Any]:
-    environment = child_environment(folder, embedded)
     result = folder / "result.json"
-    outcome = run(
-        [sys.executable, "-P", str(_CHILD), str(result), *arguments], folder, time_limit, environment
-    )
+    command = [sys.executable, "-P", str(_CHILD), str(result), *arguments]
+    outcome = run(command, folder, time_limit, child_environment(folder, embedded))
     return outcome, None if outcome.status or not result.exists() else json.loads(result.read_text())
 
 

@@ -6,16 +6,15 @@ Usage: rtc_child.py LIBRARY PREFIX SOURCE OPTION...   It prints the log, and exi
 import ctypes
 import os
 import sys
+from pathlib import Path
 
 
 def build(path: str, prefix: str, source: str, *options: str) -> bool:
     library = ctypes.CDLL(path)
     program, size = ctypes.c_void_p(), ctypes.c_size_t()
     words = (ctypes.c_char_p * len(options))(*map(os.fsencode, options))
-    with open(source, "rb") as file:
-        status = library[f"{prefix}CreateProgram"](
-            ctypes.byref(program), file.read(), b"input", 0, None, None
-        )
+    text = Path(source).read_bytes()
+    status = library[f"{prefix}CreateProgram"](ctypes.byref(program), text, b"input", 0, None, None)
     status = status or library[f"{prefix}CompileProgram"](program, len(words), words)
     library[f"{prefix}GetProgramLogSize"](program, ctypes.byref(size))
     log = ctypes.create_string_buffer(size.value + 1)

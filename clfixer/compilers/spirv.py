@@ -50,7 +50,11 @@ _SCALARS = {
     Capability.Int16: (Op.TYPE_INT, 16),
     Capability.Int8: (Op.TYPE_INT, 8),
 }
-_DERIVED_TYPES = (Op.TYPE_VECTOR, Op.TYPE_ARRAY, Op.TYPE_RUNTIME_ARRAY, Op.TYPE_STRUCT, Op.TYPE_POINTER)
+_PARTS_OF_TYPES: dict[int, slice] = {
+    **dict.fromkeys((Op.TYPE_VECTOR, Op.TYPE_ARRAY, Op.TYPE_RUNTIME_ARRAY), slice(1, 2)),
+    Op.TYPE_STRUCT: slice(1, None),
+    Op.TYPE_POINTER: slice(2, 3),
+}
 
 
 class Instruction(NamedTuple):
@@ -89,11 +93,8 @@ class Module:
 
     def _types_holding(self, opcode: int, bits: int) -> set[int]:
         types = {each.operands[0] for each in self._all(opcode) if each.operands[1] == bits}
-        for each in self._all(*_DERIVED_TYPES):
-            parts = {Op.TYPE_STRUCT: slice(1, None), Op.TYPE_POINTER: slice(2, 3)}.get(
-                Op(each.opcode), slice(1, 2)
-            )
-            if types.intersection(each.operands[parts]):
+        for each in self._all(*_PARTS_OF_TYPES):
+            if types.intersection(each.operands[_PARTS_OF_TYPES[each.opcode]]):
                 types.add(each.operands[0])
         return types
 
@@ -102,13 +103,10 @@ class Module:
 
     @cached_property
     def _sites(self) -> list[Site]:
-        return [
-            site
-            for function, body in groupby(self._instructions, lambda each: each.function)
-            for site in sites_in_function(
-                self._kernels_of.get(function, ()), [each.position for each in body]
-            )
-        ]
+        sites = []
+        for function, body in groupby(self._instructions, lambda each: each.function):
+            sites += sites_in_function(self._kernels_of.get(function, ()), [each.position for each in body])
+        return sites
 
 
 def _typed(instructions: list[Instruction], types: set[int]) -> list[Instruction]:

@@ -55,25 +55,24 @@ class Workspace:
 
     def scrub(self, text: str) -> str:
         """A compiler's text, with the user's paths in place of ours."""
-        return _ALIAS.sub(lambda alias: self._spellings.get(alias[1], alias[0]), self._relative(text))
+        relative = text.replace(f"{self.folder}/", "")
+        return _ALIAS.sub(lambda alias: self._spellings.get(alias[1], alias[0]), relative)
 
-    def locate(self, position: Position) -> tuple[Location, Location | None] | None:
+    def locate(self, position: Position | None) -> tuple[Location | None, Location | None]:
         """The place in the user's files and, for a header, the `#include` in the input."""
-        origin = self._origins.get(os.path.basename(position.file)) or self._uncopied(position.file)
-        if origin is None:
-            return None
+        if position is None or not (origin := self._origin(position.file)):
+            return None, None
         line = position.line + origin.line_shift
         if position.column:
             return origin.file.locate(origin.file.offset_of(line, position.column)), origin.include
         return whole_line(origin.file, line), origin.include
 
-    def _relative(self, text: str) -> str:
-        return text.replace(f"{self.folder}/", "")
-
-    def _uncopied(self, name: str) -> Origin | None:
-        """A header that was named through a macro, which only the compiler can follow."""
+    def _origin(self, name: str) -> Origin | None:
+        if origin := self._origins.get(os.path.basename(name)):
+            return origin
+        # A header that was named through a macro, which only the compiler can follow.
         path = self.scrub(name)
-        data = self._resolver.read(path) if _ALIAS.match(self._relative(name)) else None
+        data = self._resolver.read(path) if _ALIAS.match(name.removeprefix(f"{self.folder}/")) else None
         return None if data is None else Origin(SourceFile(path, data), whole_line(self.input, 1))
 
     def _alias(self, origin: Origin, spelling: str) -> str:
@@ -112,11 +111,8 @@ class Workspace:
                 # Each marked stretch gets a name of its own, to tell apart lines that claim the same number.
                 shift = file.line_of(directive.end) + 1 - int(mark["line"])
                 spelling = display(file.data[slice(*mark.span("name"))]) or file.path
-                yield (
-                    mark.end("line"),
-                    mark.end(),
-                    f' "{self._alias(origin._replace(line_shift=shift), spelling)}"',
-                )
+                alias = self._alias(origin._replace(line_shift=shift), spelling)
+                yield mark.end("line"), mark.end(), f' "{alias}"'
 
     def _expose(self, folder: str) -> tuple[str, str]:
         """For includes through macros: the folder's stand-ins, then the folder itself."""

@@ -9,12 +9,10 @@ import sys
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
-from functools import partial
 from itertools import accumulate, pairwise
 
 from clfixer.core.lazy import LazyTable
 from clfixer.frontend import includes, lexer
-from clfixer.frontend.expansion import Macro, spelled_tokens
 from clfixer.frontend.macros import MacroTable
 from clfixer.frontend.program import Program
 from clfixer.frontend.text import CodeFile
@@ -127,10 +125,8 @@ class Measure:
             # Inside its own expansion a macro's name is one token.
             self._sizes[name] = largest = Counter({OWN: 1})
             for definition in self._macros.definitions[name]:
-                text = CodeFile("", name + definition.body)
-                macro = Macro(partial(spelled_tokens, text, 0, len(text.data)))
-                words = [token.text for token in macro.body]
-                parameters = {word: index for index, word in enumerate(macro.parameters or ())}
+                words = lexer.token_texts(definition.replacement)
+                parameters = {word: index for index, word in enumerate(definition.parameters)}
                 largest = largest | self._size(words, _closers(words), 0, len(words), parameters)
             self._sizes[name] = largest
         return self._sizes[name]

@@ -1,9 +1,8 @@
 """Matches a function's nodes with its expanded tokens, to learn where an expression in a macro ends."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from clfixer.frontend.expansion import Expansion
-from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Kind, Node
 
 _CLOSERS = {b"(": b")", b"[": b"]", b"{": b"}"}
@@ -36,33 +35,20 @@ class Alignment:
         """From `Node.first_token` to our index. A macro's token comes once for each use, so the uses are
         paired in order, but only if clang has as many as we do.
         """
-        ours: dict[tuple[CodeFile | None, int], list[int]] = {}
+        ours: dict[Hashable, list[int]] = {}
         for index, (token, _) in enumerate(self.expansion.tokens):
-            ours.setdefault((token.file, token.start), []).append(index)
-        clangs: dict[tuple[CodeFile | None, int], dict[int, None]] = {}
+            # A pasted name is spelled nowhere, so it is matched by its text.
+            ours.setdefault(token.text if token.start < 0 else (token.file, token.start), []).append(index)
+        clangs: dict[Hashable, dict[int, None]] = {}
         for node in nodes:
-            clangs.setdefault(node.spelled_at, {})[node.first_token] = None
+            at = node.spelled_at
+            is_pasted = node.kind == Kind.NAME and at[0] is None and at not in ours
+            clangs.setdefault(node.name.encode() if is_pasted else at, {})[node.first_token] = None
         first: dict[int, int] = {}
-        pasted: list[int] = []
         for place, uses in clangs.items():
             if len(ours.get(place, ())) == len(uses):
                 first.update(zip(uses, ours[place], strict=True))
-            elif place[0] is None:
-                pasted.extend(uses)
-        self._place_pasted(nodes, set(pasted), first)
         return first
-
-    def _place_pasted(self, nodes: list[Node], pasted: set[int], first: dict[int, int]) -> None:
-        """A pasted name is spelled nowhere, so it is matched by its text."""
-        clangs: dict[bytes, list[int]] = {}
-        for node in nodes:
-            if node.first_token in pasted and node.kind == Kind.NAME:
-                clangs.setdefault(node.name.encode(), []).append(node.first_token)
-        for name, uses in clangs.items():
-            tokens = enumerate(self.expansion.tokens)
-            ours = [index for index, (token, _) in tokens if token.start < 0 and token.text == name]
-            if len(ours) == len(uses):
-                first.update(zip(uses, ours, strict=True))
 
     def _brackets(self) -> dict[int, int]:
         closing, opened = {}, []

@@ -5,7 +5,7 @@ import re
 
 from clfixer.core.arithmetic import fold
 from clfixer.frontend import lexer, libclang
-from clfixer.frontend.clang_tree import ClangNode
+from clfixer.frontend.clang_tree import cursor_of
 from clfixer.frontend.tree import Node
 
 # Python gives these the same precedence as C does.
@@ -18,10 +18,9 @@ _LIMIT = 1 << 31
 
 def integer_arguments(declaration: Node, name: str) -> tuple[int, ...] | None:
     """None without the attribute, or if an argument is more than arithmetic on numbers."""
-    assert isinstance(declaration, ClangNode)
     if not any(attribute.name == name for attribute in declaration.attributes):
         return None
-    printed = lexer.blank_comments(libclang.printed(declaration.cursor, with_body=False))
+    printed = lexer.blank_comments(libclang.printed(cursor_of(declaration), with_body=False))
     opening = re.search(rb"(?:\(\(|::)%s\(" % name.encode(), printed)
     end = opening and lexer.closing_bracket(printed, opening.end() - 1)
     if not opening or not end:

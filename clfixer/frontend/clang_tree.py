@@ -2,14 +2,17 @@
 
 import os
 import re
-from ctypes import byref, c_size_t, c_uint, string_at
+from collections.abc import Sequence
+from ctypes import byref, c_char_p, c_size_t, c_uint, string_at
 from typing import Self
 
+from clfixer.core.errors import ClfixerError
 from clfixer.core.lazy import lazy, reserve
-from clfixer.frontend import cursors, for_heads, libclang
+from clfixer.frontend import cursors, libclang
 from clfixer.frontend.clang_types import TypeTable
 from clfixer.frontend.cursors import KINDS, LAST_DECLARATION, LEAVES, OPERATORS, UNEXPOSED, operation_of
-from clfixer.frontend.libclang import MACRO_BIT, Cursor, Extent, Handle, Position
+from clfixer.frontend.for_heads import filled_clauses
+from clfixer.frontend.libclang import MACRO_BIT, Cursor, Extent, Handle, Position, UnsavedFile
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import WRITES, Kind, Loop, Node, Span, Type, TypeKind
 
@@ -17,26 +20,36 @@ _LEADING_DOTS = re.compile(r"^(\./)+")
 _FROM_EXTENT = ("extent", "start", "span", "from_macro", "spelled_at", "first_token")
 _NAMED = frozenset({cursors.FIELD, cursors.FUNCTION, *cursors.VARIABLES})
 _NO_CHILDREN: list[Node] = []
+# Values of CXTranslationUnit_Flags and CX_StorageClass.
+_RECORD_PREPROCESSING, _KEEP_GOING = 0x01, 0x200
 _STORAGE = {2: "extern", 3: "static"}
 _DAMAGED = "<dependent type>"
 """The type that clang gives an expression with an error in it."""
 
 
 class Tree:
-    """What the nodes of one translation unit share."""
+    """One parse, and what its nodes share. `stand_ins` are paths and contents that hide those on disk."""
 
-    def __init__(self, handle: Handle, path: bytes, main: CodeFile, known: dict[str, CodeFile]) -> None:
-        self.handle = handle
+    def __init__(self, main: CodeFile, arguments: list[str], stand_ins: Sequence[tuple[str, bytes]]) -> None:
+        # A path that starts with a dash would be taken for an option.
+        path = os.fsencode(os.path.join(".", main.path))
+        contents = [(path, main.data), *((os.fsencode(name), data) for name, data in stand_ins)]
+        unsaved = [UnsavedFile(name, data, len(data)) for name, data in contents]
+        files = (UnsavedFile * len(unsaved))(*unsaved)
+        words = (c_char_p * len(arguments))(*map(os.fsencode, arguments))
+        self._index, self.handle = libclang.create_index(0, 0), Handle()
+        flags = _KEEP_GOING | _RECORD_PREPROCESSING
+        if libclang.parse(self._index, path, words, len(words), files, len(files), flags, byref(self.handle)):
+            raise ClfixerError(f"{main.path}: clang could not parse this file")
         self.main = main
         self.types = TypeTable(self.declaration)
-        self.list_children = libclang.child_lister()
+        self.list_children = libclang.lister()
         self._declarations: dict[int, ClangNode] = {}
         self.nodes: list[Node] = []
-        main_handle = libclang.get_file(handle, path)
-        self._known = known
+        main_handle = libclang.get_file(self.handle, path)
         self._files = {main_handle.value: main}
         # In the main file, a raw location is the offset plus a constant.
-        self.main_base: int = libclang.position_at(handle, main_handle, 0).raw
+        self.main_base: int = libclang.position_at(self.handle, main_handle, 0).raw
         self.main_size = len(main.data)
         self._offset = c_uint()
         self._offset_address = byref(self._offset)
@@ -47,8 +60,15 @@ class Tree:
             node = self._declarations[cursor.decl] = CNode(self, cursor, None)
         return node
 
-    def take_apart(self) -> None:
-        """Breaks the cycles, so that nodes are freed without the garbage collector."""
+    @lazy
+    def top_level(self) -> list[Cursor]:
+        """Definitions and uses of macros are among them."""
+        return self.list_children(libclang.unit_cursor(self.handle))
+
+    def close(self) -> None:
+        """It also breaks the cycles, so that nodes are freed without the garbage collector."""
+        libclang.dispose_unit(self.handle)
+        libclang.dispose_index(self._index)
         for node in self.nodes:
             node.parent = None
         for each in (*self._declarations.values(), *self.types.values(), self):
@@ -57,20 +77,15 @@ class Tree:
     def file(self, handle: int | None) -> CodeFile | None:
         """None for text that is in no file: predefined macros, `-D` values, pasted tokens."""
         if handle is not None and handle not in self._files:
-            path = os.fsdecode(libclang.take_bytes(libclang.file_name(Handle(handle))))
-            size = c_size_t()
-            address = libclang.file_contents(self.handle, Handle(handle), byref(size))
-            path = _LEADING_DOTS.sub("", path)
-            self._files[handle] = self._known.get(path) or CodeFile(
-                path,
-                string_at(address, size.value) if address else b"",
-                self.main.dialect,
-                system=path.startswith(libclang.RESOURCE_INCLUDE),
-            )
+            file, size = Handle(handle), c_size_t()
+            path = _LEADING_DOTS.sub("", os.fsdecode(libclang.file_name(file)))
+            address = libclang.file_contents(self.handle, file, byref(size))
+            data = string_at(address, size.value) if address else b""
+            self._files[handle] = CodeFile(path, data, self.main.dialect, system=self._is_system(path, file))
         return self._files.get(handle)
 
-    def files_by_path(self) -> dict[str, CodeFile]:
-        return {file.path: file for file in self._files.values()}
+    def _is_system(self, path: str, file: Handle) -> bool:
+        return path.startswith(libclang.RESOURCE_INCLUDE)
 
     def spelled_at(self, position: Position) -> tuple[CodeFile | None, int]:
         """Where the token's own characters are."""
@@ -138,20 +153,19 @@ class ClangNode(Node):
     def constant(self) -> int | None:
         if self.type.kind not in (TypeKind.INTEGER, TypeKind.BOOL):
             return None
-        value = libclang.evaluate_integer(self.cursor)
-        return value % (1 << 64) if value is not None and not self.type.signed else value
+        value = libclang.evaluate(self.cursor)
+        if not isinstance(value, int):
+            return None
+        return value if self.type.signed else value % (1 << 64)
 
     @lazy
     def extent(self) -> Extent:
         extent: Extent = libclang.cursor_extent(self.cursor)
         return extent
 
-    def _position(self, raw: int) -> Position:
-        return Position(self.extent.manager, self.extent.language, raw)
-
     @lazy
     def spelled_at(self) -> tuple[CodeFile | None, int]:
-        return self.tree.spelled_at(self._position(self.extent.start))
+        return self.tree.spelled_at(self.extent.position(self.extent.start))
 
     @lazy
     def first_token(self) -> int:
@@ -176,10 +190,10 @@ class ClangNode(Node):
         start, end = self.extent.start - tree.main_base, self.extent.end - tree.main_base
         if 0 <= start <= end <= tree.main_size:
             return Span(tree.main, start, end)
-        first = tree.token_span(self._position(self.extent.start))
+        first = tree.token_span(self.extent.position(self.extent.start))
         if first is None:
             return self.parent.span if self.parent else Span(tree.main, 0, 0)
-        end_file, end = tree.shown_at(self._position(self.extent.end))
+        end_file, end = tree.shown_at(self.extent.position(self.extent.end))
         return Span(first.file, first.start, max(end, first.end)) if end_file is first.file else first
 
     @lazy
@@ -193,22 +207,16 @@ class ClangNode(Node):
             return Loop(None, header[0], None, body)
         if self.kind == Kind.DO:
             return Loop(None, body, None, header[0])
-        filled = [bool(header)] * 3 if len(header) in (0, 3) else self._filled_clauses(len(header))
+        filled = filled_clauses(self, len(header), lambda function: libclang.printed(cursor_of(function)))
         if filled is None:
             return None
         parts = iter(header)
         start, condition, step = (next(parts) if is_filled else None for is_filled in filled)
         return Loop(start, condition, step, body)
 
-    def _filled_clauses(self, count: int) -> for_heads.Clauses | None:
-        clauses, function = for_heads.written_clauses(self), self.function
-        if (len(clauses), sum(clauses)) != (3, count) and isinstance(function, ClangNode):
-            clauses = for_heads.printed_clauses(self, function, libclang.printed(function.cursor))
-        return clauses if (len(clauses), sum(clauses)) == (3, count) else None
-
     @lazy
     def initializer(self) -> Node | None:
-        if self.kind != Kind.VARIABLE or not libclang.has_initializer(self.cursor):
+        if self.kind != Kind.VARIABLE or not cursors.has_initializer(self.cursor):
             return None
         return self.children[-1] if self.children else None
 
@@ -245,6 +253,11 @@ class ClangNode(Node):
         return self.tree.declaration(cursor) if KINDS.get(cursor.kind) == Kind.FUNCTION else None
 
 
+def cursor_of(node: Node) -> Cursor:
+    assert isinstance(node, ClangNode)
+    return node.cursor
+
+
 class Attribute(ClangNode):
     kind, operator, is_write = Kind.ATTRIBUTE, "", False
     children = _NO_CHILDREN
@@ -256,9 +269,9 @@ class Attribute(ClangNode):
             return cursors.ATTRIBUTE_NAMES[self.cursor.kind]
         extent, unit = self.extent, self.tree.handle
         tokens = libclang.tokens(unit, Extent(extent.manager, extent.language, extent.start, extent.start))
-        if tokens and tokens[0].text.strip(b"_") in (b"gnu", b"clang"):
+        if tokens and tokens[0][0].strip(b"_") in (b"gnu", b"clang"):
             tokens = libclang.tokens(unit, extent)[2:]  # After the `::`.
-        return tokens[0].text.decode("ascii", "replace").strip("_") if tokens else ""
+        return tokens[0][0].decode("ascii", "replace").strip("_") if tokens else ""
 
 
 class CNode(ClangNode):
@@ -322,8 +335,7 @@ class UnexposedNode(CNode):
         if len(self.children) != 1 or self.type.kind == TypeKind.VOID or self.type.identity == _DAMAGED:
             return Kind.OTHER
         child = self.children[0]
-        assert isinstance(child, ClangNode)
-        outer, inner = libclang.cursor_extent(self.cursor), libclang.cursor_extent(child.cursor)
+        outer, inner = libclang.cursor_extent(self.cursor), libclang.cursor_extent(cursor_of(child))
         if outer.start != inner.start:
             return Kind.REINTERPRET
         if outer.start < MACRO_BIT:

@@ -3,29 +3,24 @@
 from ctypes import c_uint
 
 from clfixer.frontend import lexer, libclang
-from clfixer.frontend.clang_tree import ClangNode
+from clfixer.frontend.clang_tree import cursor_of
+from clfixer.frontend.clang_types import REFERENCES
 from clfixer.frontend.details import pretty_text
-from clfixer.frontend.libclang import CType, Cursor, String, bind
+from clfixer.frontend.libclang import CType, bind, bind_string
 from clfixer.frontend.tree import Kind, Node
 
-_assembly_template = bind("Cursor_getGCCAssemblyTemplate", String)
+_assembly_template = bind_string("Cursor_getGCCAssemblyTemplate")
 _is_declaration = bind("isDeclaration", c_uint)
 _result_type = bind("getCursorResultType", CType)
 
 # Values of CXCursorKind and CXTypeKind.
 _KEYWORDS = {132: "this", 134: "new", 135: "delete", 223: "catch", 224: "try", 602: "static_assert"}
-_REFERENCES = (103, 104)
 _AUTO = 118
-
-
-def _cursor(node: Node) -> Cursor:
-    assert isinstance(node, ClangNode)
-    return node.cursor
 
 
 def keyword_of(node: Node) -> str:
     """`this`, `new`, `delete`, `try`, `catch` or `static_assert` if the node is one; else empty."""
-    return _KEYWORDS.get(_cursor(node).kind, "")
+    return _KEYWORDS.get(cursor_of(node).kind, "")
 
 
 def rendered_tokens(declaration: Node) -> list[bytes]:
@@ -34,20 +29,20 @@ def rendered_tokens(declaration: Node) -> list[bytes]:
 
 
 def is_reference(declaration: Node) -> bool:
-    return libclang.canonical_type(libclang.cursor_type(_cursor(declaration))).kind in _REFERENCES
+    return libclang.canonical_type(libclang.cursor_type(cursor_of(declaration))).kind in REFERENCES
 
 
 def is_deduced(node: Node) -> bool:
     """Whether its type, or a function's result, is written as `auto` or `decltype`."""
-    type = (_result_type if node.kind == Kind.FUNCTION else libclang.cursor_type)(_cursor(node))
-    if type.kind in _REFERENCES:
+    type = (_result_type if node.kind == Kind.FUNCTION else libclang.cursor_type)(cursor_of(node))
+    if type.kind in REFERENCES:
         type = libclang.pointee_type(type)
-    return type.kind == _AUTO or "decltype(" in libclang.take_text(libclang.type_spelling(type))
+    return type.kind == _AUTO or "decltype(" in libclang.type_spelling(type)
 
 
 def is_in_std(declaration: Node) -> bool:
     """Whether it belongs to the standard library."""
-    cursor = _cursor(declaration)
+    cursor = cursor_of(declaration)
     while _is_declaration((parent := libclang.cursor_semantic_parent(cursor)).kind):
         if libclang.name_of(parent) == "std":
             return True
@@ -57,4 +52,4 @@ def is_in_std(declaration: Node) -> bool:
 
 def assembly_text(statement: Node) -> str:
     """The instructions of an `asm`, with its strings joined."""
-    return libclang.take_text(_assembly_template(_cursor(statement)))
+    return str(_assembly_template(cursor_of(statement)))

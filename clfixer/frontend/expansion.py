@@ -11,14 +11,11 @@ from typing import NamedTuple
 
 from clfixer.core.lazy import lazy
 from clfixer.frontend import lexer
+from clfixer.frontend.macros import parameter_names
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Span
 
 MAX_TOKENS = 1_000_000
-
-
-class ExpansionTooLarge(Exception):
-    pass
 
 
 class SpelledToken(NamedTuple):
@@ -56,35 +53,18 @@ class Expanded(NamedTuple):
     """The way from the function's text to the token, outermost first."""
 
 
-class Macro:
-    """One definition, from its name on. Few are ever expanded, so the tokens are read on first use."""
+class Macro(NamedTuple):
+    parameters: list[bytes] | None
+    """None for an object-like macro."""
+    body: list[SpelledToken]
 
-    def __init__(self, read: Callable[[], list[SpelledToken]]) -> None:
-        self._read = read
-
-    @lazy
-    def tokens(self) -> list[SpelledToken]:
-        return self._read()
-
-    @lazy
-    def _body_index(self) -> int:
-        name, *rest = self.tokens
-        if rest and rest[0].text == b"(" and rest[0].start == name.end:
-            return next((index + 2 for index, token in enumerate(rest) if token.text == b")"), 1)
-        return 1
-
-    @lazy
-    def parameters(self) -> list[bytes] | None:
-        """None for an object-like macro."""
-        if self._body_index == 1:
-            return None
-        listed = b"".join(token.text for token in self.tokens[2 : self._body_index - 1])
-        # GNU's `rest...` gives the variable arguments a name.
-        return [name.removesuffix(b"...") or b"__VA_ARGS__" for name in listed.split(b",") if name]
-
-    @lazy
-    def body(self) -> list[SpelledToken]:
-        return self.tokens[self._body_index :]
+    @staticmethod
+    def of(name: SpelledToken, *tokens: SpelledToken) -> "Macro":
+        rest = list(tokens)
+        if rest and rest[0].start == name.end and (listed := split_arguments(rest, 0)):
+            end = listed[1]
+            return Macro(parameter_names(b"".join(token.text for token in rest[:end])), rest[end + 1 :])
+        return Macro(None, rest)
 
     def bind(self, arguments: list[list[SpelledToken]]) -> dict[bytes, list[SpelledToken]]:
         """Each parameter's tokens. Every argument but the last ends with its comma."""
@@ -99,22 +79,22 @@ class MacroRecord:
     """The definitions that clang read, and the uses written in the user's files, in its order."""
 
     def __init__(self) -> None:
-        self._definitions: dict[bytes, list[tuple[int, Macro]]] = {}
+        self._definitions: dict[bytes, list[tuple[int, Callable[[], Macro]]]] = {}
         self._time = 0
         self.uses: dict[tuple[CodeFile, int], list[tuple[bytes, int]]] = {}
         """By place: the name, and the count of definitions so far. A header read twice has two of each."""
 
-    def define(self, name: bytes, macro: Macro) -> None:
+    def define(self, name: bytes, read: Callable[[], Macro]) -> None:
+        """Few macros are ever expanded, so each is read on first use."""
         self._time += 1
-        self._definitions.setdefault(name, []).append((self._time, macro))
+        self._definitions.setdefault(name, []).append((self._time, read))
 
     def use(self, name: bytes, file: CodeFile, offset: int) -> None:
         self.uses.setdefault((file, offset), []).append((name, self._time))
 
     def lookup(self, name: bytes, time: int) -> Macro | None:
-        return next(
-            (macro for since, macro in reversed(self._definitions.get(name, ())) if since <= time), None
-        )
+        definitions = reversed(self._definitions.get(name, ()))
+        return next((read() for since, read in definitions if since <= time), None)
 
 
 class _Scope(NamedTuple):
@@ -142,7 +122,7 @@ def split_arguments(tokens: list[SpelledToken], opening: int) -> tuple[list[list
 
 
 class Expansion:
-    """The tokens that a text expands to."""
+    """The tokens that a text expands to. Past `MAX_TOKENS` it raises `OverflowError`."""
 
     def __init__(self, record: MacroRecord, tokens: list[SpelledToken]) -> None:
         self._record = record
@@ -152,9 +132,19 @@ class Expansion:
         """Arguments that `#` or `##` take as text, so that editing them changes more than an expression."""
         self._read(tokens, _Scope({}, frozenset(), None), ())
 
+    @lazy
+    def openings(self) -> dict[tuple[CodeFile | None, int], list[tuple[int, Step]]]:
+        """By the place where a step starts: each reading of it, with the index of its first token."""
+        found: dict[tuple[CodeFile | None, int], list[tuple[int, Step]]] = {}
+        for index, each in enumerate(self.tokens):
+            for step in each.trail:
+                if not index or step not in self.tokens[index - 1].trail:
+                    found.setdefault((step.file, step.start), []).append((index, step))
+        return found
+
     def _read(self, tokens: list[SpelledToken], scope: _Scope, trail: tuple[Step, ...]) -> None:
         if len(self.tokens) > MAX_TOKENS:
-            raise ExpansionTooLarge
+            raise OverflowError
         reading = next(self._readings)
         index = 0
         while index < len(tokens):

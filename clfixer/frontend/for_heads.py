@@ -1,32 +1,29 @@
 """Tells which of a `for` head's three clauses are empty. libclang lists only the others, with no labels."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import islice
 
 from clfixer.frontend import lexer
 from clfixer.frontend.tree import Kind, Node
 
-Clauses = list[bool]
-"""For each clause, whether it holds anything."""
 
-
-def written_clauses(loop: Node) -> Clauses:
-    """By the loop's own text. A macro there may expand to nothing, which the caller sees from the count."""
+def filled_clauses(loop: Node, count: int, printed: Callable[[Node], bytes]) -> list[bool] | None:
+    """For each clause, whether it holds anything, given that `count` of them do. None if that is hidden."""
+    if count in (0, 3):
+        return [bool(count)] * 3
     file, offset = loop.spelled_at
-    return _clauses(token.text for token in lexer.each_token(file.code, offset)) if file else []
+    clauses = _clauses(token.text for token in lexer.each_token(file.code, offset)) if file else []
+    if (len(clauses), sum(clauses)) != (3, count) and (function := loop.function):
+        # A macro in the head gives a `;`, or nothing. In clang's print of the function it is expanded.
+        tokens = lexer.token_texts(lexer.blank_comments(printed(function)))
+        starts = [index for index, text in enumerate(tokens) if text == b"for"]
+        loops = [node for node in function.walk() if node.kind == Kind.FOR]
+        if len(loops) == len(starts) and loop in loops:
+            clauses = _clauses(tokens[starts[loops.index(loop)] :])
+    return clauses if (len(clauses), sum(clauses)) == (3, count) else None
 
 
-def printed_clauses(loop: Node, function: Node, printed: bytes) -> Clauses:
-    """By clang's print of the function, in which macros are expanded."""
-    tokens = lexer.token_texts(lexer.blank_comments(printed))
-    starts = [index for index, text in enumerate(tokens) if text == b"for"]
-    loops = [node for node in function.walk() if node.kind == Kind.FOR]
-    if len(loops) != len(starts) or loop not in loops:
-        return []
-    return _clauses(islice(tokens, starts[loops.index(loop)], None))
-
-
-def _clauses(tokens: Iterable[bytes]) -> Clauses:
+def _clauses(tokens: Iterable[bytes]) -> list[bool]:
     """From the `for` on. Empty if a directive or a macro takes the place of a plain head."""
     clauses, depth = [False], 0
     for text in islice(tokens, 1, None):

@@ -6,10 +6,11 @@
 import os
 import re
 import stat
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
+from os.path import basename, dirname, realpath
 from typing import NamedTuple
 
 from clfixer.core.errors import ClfixerError
@@ -49,10 +50,10 @@ class Reach(NamedTuple):
     """False if a macro hides a name, so that `headers` holds only guesses for it."""
 
 
-class _Reader(NamedTuple):
-    read: Callable[[str], bytes | None]
-    scan: Callable[[bytes], Mentions]
-    reached: dict[Program, Reach]
+class _Reader:
+    def __init__(self) -> None:
+        self.read, self.scan = cache(read_header), cache(mentions)
+        self.reached: dict[Program, Reach] = {}
 
 
 _reader: ContextVar[_Reader | None] = ContextVar("reader", default=None)
@@ -61,15 +62,11 @@ _reader: ContextVar[_Reader | None] = ContextVar("reader", default=None)
 @contextmanager
 def reading_once() -> Iterator[None]:
     """Inside, `reach` reads and scans each file once. It is for one task: later changes go unseen."""
-    outer = _reader.set(_reader.get() or _new_reader())
+    outer = _reader.set(_reader.get() or _Reader())
     try:
         yield
     finally:
         _reader.reset(outer)
-
-
-def _new_reader() -> _Reader:
-    return _Reader(cache(read_header), cache(mentions), {})
 
 
 class Resolver:
@@ -77,10 +74,10 @@ class Resolver:
 
     def __init__(self, include_dirs: Sequence[str] = (), stand_ins: Iterable[File] = ()) -> None:
         self._include_dirs = include_dirs
-        self._stand_ins = {os.path.realpath(path): data for path, data in stand_ins}
+        self._stand_ins = {realpath(path): data for path, data in stand_ins}
 
     def resolve(self, header: HeaderName, includer: str) -> File | None:
-        beside = () if header.is_angled else (os.path.dirname(includer),)
+        beside = () if header.is_angled else (dirname(includer),)
         return self.find(header.name, (*beside, *self._include_dirs))
 
     def find(self, name: str, folders: Iterable[str]) -> File | None:
@@ -89,7 +86,7 @@ class Resolver:
         return next(((path, data) for path in paths if (data := self.read(path)) is not None), None)
 
     def read(self, path: str) -> bytes | None:
-        data = self._stand_ins.get(os.path.realpath(path))
+        data = self._stand_ins.get(realpath(path))
         return read_header(path) if data is None and os.access(path, os.R_OK) else data
 
 
@@ -122,7 +119,7 @@ def read_header(path: str) -> bytes | None:
 
 
 def reach(program: Program) -> Reach:
-    reader = _reader.get() or _new_reader()
+    reader = _reader.get() or _Reader()
     if program not in reader.reached:
         reader.reached[program] = _reach(program, reader)
     return reader.reached[program]
@@ -144,37 +141,32 @@ def _reach(program: Program, reader: _Reader) -> Reach:
 
     def look_up(includer: str, name: str) -> None:
         names.add(name)
-        for folder in (os.path.dirname(includer), *folders):
+        for folder in (dirname(includer), *folders):
             path = os.path.join(folder, name)
             if path not in headers:
                 headers[path] = data = reader.read(path)
-                if data is not None and _place(path) not in places:
-                    places.add(_place(path))
+                # Two paths to one file are alike if its own includes are looked for in the same folder.
+                if data is not None and (place := (realpath(dirname(path)), basename(path))) not in places:
+                    places.add(place)
                     texts.append((path, data))
 
-    done = 0
-    while done < len(texts):
-        includer, text = texts[done]
-        done += 1
+    for done, (includer, text) in enumerate(texts, 1):  # It grows.
         found = reader.scan(text)
         hidden += ((includer, operand) for operand in found.hidden)
         for name in found.names:
             look_up(includer, name)
         if hidden and done == len(texts):
-            for includer, name in list(_guesses(hidden, texts)):
-                look_up(includer, name)
+            for guess in list(_guesses(hidden, texts)):
+                look_up(*guess)
     files = [(path, data) for path, data in headers.items() if data is not None]
-    return Reach(files, list(_system_headers(sorted(names))), not hidden)
+    system = (os.path.join(folder, name) for name in sorted(names) for folder in _SYSTEM_FOLDERS)
+    times = [(path, os.stat(path).st_mtime_ns) for path in system if os.path.isfile(path)]
+    return Reach(files, times, not hidden)
 
 
 def refuse_endless_headers(program: Program) -> None:
     """Raises an error if a header is a pipe or a device, on which clang would hang."""
     reach(program)
-
-
-def _place(path: str) -> tuple[str, str]:
-    """Equal for two paths to one file, if its own includes are also looked for in the same folder."""
-    return os.path.realpath(os.path.dirname(path)), os.path.basename(path)
 
 
 def _guesses(hidden: Sequence[tuple[str, bytes]], texts: Sequence[File]) -> Iterator[tuple[str, str]]:
@@ -189,13 +181,7 @@ def _guesses(hidden: Sequence[tuple[str, bytes]], texts: Sequence[File]) -> Iter
             for quoted, word in _PATH_OR_WORD.findall(pending.pop()):
                 if quoted or re.search(rb"\w[./]|[./]\w", word):
                     name = os.fsdecode(quoted or word)
-                    yield from ((includer, name), (includer, os.path.basename(name)))
+                    yield from ((includer, name), (includer, basename(name)))
                 elif word not in seen:
                     seen.add(word)
                     pending += bodies.get(word, ())
-
-
-def _system_headers(names: Sequence[str]) -> Iterator[tuple[str, int]]:
-    for path in (os.path.join(folder, name) for name in names for folder in _SYSTEM_FOLDERS):
-        if os.path.isfile(path):
-            yield path, os.stat(path).st_mtime_ns

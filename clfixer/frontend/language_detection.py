@@ -19,9 +19,8 @@ _CUDA_WORDS = rb"\bcuda[A-Z]\w+|__CUDA_ARCH__"
 
 
 def includes_runtime(source: bytes) -> bool:
-    return (b"hip_runtime" in source or b"cuda" in source) and bool(
-        _runtimes(CodeFile("", source, lexer.CPP))
-    )
+    may_include = b"hip_runtime" in source or b"cuda" in source
+    return may_include and bool(_runtimes(CodeFile("", source, lexer.CPP)))
 
 
 def _runtimes(file: CodeFile) -> set[Language]:

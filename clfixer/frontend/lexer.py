@@ -43,6 +43,7 @@ _CPP_PLAIN_TEXT = rb"(?:[^\w$\x80-\xff/\"']++|%s|(?!%sR~\")%s|/(?!~[*/]))++" % (
 
 _DIRECTIVE = re.compile(rb"#(?!#)[ \t\f\v]*(\w*)([^\r\n]*)")
 _OPENING = re.compile(rb"\s*\(")
+_ROUND_BRACKET = re.compile(rb"[()]\v*")
 _BRACKET = re.compile(rb"[][(){}]\v*")
 # Past this many, one pass over the words of a text beats a search for each.
 _FEW_WORDS = 40
@@ -213,9 +214,9 @@ def find_words(code: bytes, words: Collection[bytes], start: int, end: int) -> l
     return found
 
 
-def closing_bracket(code: bytes, start: int, depth: int = 0) -> int | None:
+def closing_bracket(code: bytes, start: int, depth: int = 0, *, only_round: bool = False) -> int | None:
     """The offset just past the bracket that closes the first one from `start`, or the `depth` open there."""
-    for match in _BRACKET.finditer(code, start):
+    for match in (_ROUND_BRACKET if only_round else _BRACKET).finditer(code, start):
         depth += 1 if match[0][0] in b"([{" else -1
         if depth <= 0:
             return match.end()
@@ -225,7 +226,8 @@ def closing_bracket(code: bytes, start: int, depth: int = 0) -> int | None:
 def end_of_arguments(code: bytes, at: int) -> int:
     """The offset past the argument lists, such as `(a)(b)`, that follow a name which ends at `at`."""
     while opening := _OPENING.match(code, at):
-        at = closing_bracket(code, opening.start()) or len(code)
+        # The preprocessor pairs no other brackets.
+        at = closing_bracket(code, opening.start(), only_round=True) or len(code)
     return at
 
 
@@ -241,6 +243,5 @@ def outermost_uses(code: bytes, names: Iterable[tuple[int, bytes]]) -> Iterator[
 def string_literal(path: str) -> bytes:
     """A path as a C string, for `#line`."""
     plain = frozenset(range(32, 127)) - frozenset(b'"\\?')
-    return b'"%s"' % b"".join(
-        b"%c" % byte if byte in plain else b"\\%03o" % byte for byte in os.fsencode(path)
-    )
+    spelled = (b"%c" % byte if byte in plain else b"\\%03o" % byte for byte in os.fsencode(path))
+    return b'"%s"' % b"".join(spelled)

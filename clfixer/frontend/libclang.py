@@ -8,15 +8,13 @@ import os
 import sys
 from collections.abc import Callable
 from ctypes import Structure, byref, c_char_p, c_int, c_longlong, c_size_t, c_uint, c_ulong, c_void_p
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, cast
 
 import clang.native  # type: ignore[import-untyped]
 
 _NATIVE = os.path.dirname(clang.native.__file__)
 _LIBRARY = {"darwin": "libclang.dylib", "win32": "libclang.dll"}.get(sys.platform, "libclang.so")
 RESOURCE_INCLUDE = os.path.join(_NATIVE, "resource", "include")
-
-T = TypeVar("T")
 
 MACRO_BIT = 1 << 31
 """Set in the raw form of a location inside a macro expansion."""
@@ -36,6 +34,9 @@ class Position(Structure):
 
 class Extent(Structure):
     _fields_ = (("manager", c_size_t), ("language", c_size_t), ("start", c_uint), ("end", c_uint))
+
+    def position(self, raw: int) -> Position:
+        return Position(self.manager, self.language, raw)
 
 
 class String(Structure):
@@ -70,6 +71,19 @@ def bind(name: str, result: Any, library: ctypes.CDLL = _quick) -> Callable[...,
     return function
 
 
+def bind_string(name: str, encoding: str | None = "utf-8") -> Callable[..., Any]:
+    """For a function that gives a `CXString`, which must be freed. Without an encoding, bytes come back."""
+
+    def take(string: String, *_: object) -> str | bytes:
+        data: bytes = _c_string(string) or b""
+        _dispose_string(string)
+        return data.decode(encoding, "replace") if encoding else data
+
+    function: Any = bind(name, String)
+    function.errcheck = take
+    return cast(Callable[..., Any], function)
+
+
 create_index = bind("createIndex", Handle)
 dispose_index = bind("disposeIndex", None)
 parse = bind("parseTranslationUnit2", c_int, _slow)
@@ -78,12 +92,13 @@ unit_cursor = bind("getTranslationUnitCursor", Cursor)
 
 cursor_extent = bind("getCursorExtent", Extent)
 cursor_position = bind("getCursorLocation", Position)
-_cursor_spelling = bind("getCursorSpelling", String)
+name_of: Callable[[Cursor], str] = bind_string("getCursorSpelling")
 cursor_type = bind("getCursorType", CType)
 cursor_referenced = bind("getCursorReferenced", Cursor)
 cursor_definition = bind("getCursorDefinition", Cursor)
 cursor_is_definition = bind("isCursorDefinition", c_uint)
 cursor_semantic_parent = bind("getCursorSemanticParent", Cursor)
+initializer_of = bind("Cursor_getVarDeclInitializer", Cursor)
 template_of = bind("getSpecializedCursorTemplate", Cursor)
 enumerator_value = bind("getEnumConstantDeclValue", c_longlong)
 cursor_storage = bind("Cursor_getStorageClass", c_int)
@@ -100,7 +115,7 @@ _dispose_result = bind("EvalResult_dispose", None)
 
 canonical_type = bind("getCanonicalType", CType)
 unqualified_type = bind("getUnqualifiedType", CType)
-type_spelling = bind("getTypeSpelling", String)
+type_spelling: Callable[[CType], str] = bind_string("getTypeSpelling")
 type_declaration = bind("getTypeDeclaration", Cursor)
 typedef_target = bind("getTypedefDeclUnderlyingType", CType)
 enum_type = bind("getEnumDeclIntegerType", CType)
@@ -116,9 +131,11 @@ is_const = bind("isConstQualifiedType", c_uint)
 is_volatile = bind("isVolatileQualifiedType", c_uint)
 is_restrict = bind("isRestrictQualifiedType", c_uint)
 address_space = bind("getAddressSpace", c_uint)
+visit_fields = bind("Type_visitFields", c_uint)
+visit_bases = bind("visitCXXBaseClasses", c_uint)
 
 get_file = bind("getFile", Handle)
-file_name = bind("getFileName", String)
+file_name = bind_string("getFileName", None)
 file_contents = bind("getFileContents", c_void_p)
 position_at = bind("getLocationForOffset", Position)
 expansion_position = bind("getExpansionLocation", None)
@@ -129,60 +146,41 @@ skipped_extents = bind("getAllSkippedRanges", ctypes.POINTER(ExtentList))
 dispose_extents = bind("disposeSourceRangeList", None)
 
 _tokenize = bind("tokenize", None)
-_token_spelling = bind("getTokenSpelling", String)
+_token_spelling = bind_string("getTokenSpelling", None)
 _token_position = bind("getTokenLocation", Position)
 _dispose_tokens = bind("disposeTokens", None)
 
-diagnostic_count = bind("getNumDiagnostics", c_uint)
-get_diagnostic = bind("getDiagnostic", Handle)
+unit_diagnostics = bind("getDiagnosticSetFromTU", Handle)
 diagnostic_severity = bind("getDiagnosticSeverity", c_int)
 diagnostic_position = bind("getDiagnosticLocation", Position)
-diagnostic_spelling = bind("getDiagnosticSpelling", String)
-diagnostic_option = bind("getDiagnosticOption", String)
+diagnostic_spelling = bind_string("getDiagnosticSpelling")
+diagnostic_option = bind_string("getDiagnosticOption")
 diagnostic_notes = bind("getChildDiagnostics", Handle)
-set_size = bind("getNumDiagnosticsInSet", c_uint)
-set_item = bind("getDiagnosticInSet", Handle)
+_set_size = bind("getNumDiagnosticsInSet", c_uint)
+_set_item = bind("getDiagnosticInSet", Handle)
 
 _c_string = bind("getCString", c_char_p)
 _dispose_string = bind("disposeString", None)
 _visit_children = bind("visitChildren", c_uint)
-_visit_fields = bind("Type_visitFields", c_uint)
-_visit_bases = bind("visitCXXBaseClasses", c_uint)
 _visit_inclusions = bind("getInclusions", None)
-_initializer = bind("Cursor_getVarDeclInitializer", Cursor)
-_is_null = bind("Cursor_isNull", c_int)
 _overload_count = bind("getNumOverloadedDecls", c_uint)
 _overload = bind("getOverloadedDecl", Cursor)
 _printing_policy = bind("getCursorPrintingPolicy", Handle)
 _set_policy = bind("PrintingPolicy_setProperty", None)
 _dispose_policy = bind("PrintingPolicy_dispose", None)
-_pretty_printed = bind("getCursorPrettyPrinted", String)
+_pretty_printed = bind_string("getCursorPrettyPrinted", None)
 
 # Values of CXEvalResultKind and CXPrintingPolicyProperty.
-_INTEGER, _FLOAT = 1, 2
+_RESULT_READERS = {1: _result_integer, 2: _result_float}
 _TERSE_OUTPUT = 17
-
-
-def take_bytes(string: String) -> bytes:
-    data: bytes = _c_string(string) or b""
-    _dispose_string(string)
-    return data
-
-
-def take_text(string: String) -> str:
-    return take_bytes(string).decode("utf-8", "replace")
-
-
-def name_of(cursor: Cursor) -> str:
-    return take_text(_cursor_spelling(cursor))
 
 
 def is_system(cursor: Cursor) -> bool:
     return bool(in_system_header(cursor_position(cursor)))
 
 
-def has_initializer(variable: Cursor) -> bool:
-    return not _is_null(_initializer(variable))
+def diagnostics_in(diagnostic_set: Handle) -> list[Handle]:
+    return [_set_item(diagnostic_set, index) for index in range(_set_size(diagnostic_set))]
 
 
 def overloads(overload_set: Cursor) -> list[Cursor]:
@@ -193,42 +191,31 @@ def printed(declaration: Cursor, *, with_body: bool = True) -> bytes:
     """clang's own rendering, with macros expanded. It is not always equivalent code."""
     policy = _printing_policy(declaration)
     _set_policy(policy, _TERSE_OUTPUT, not with_body)
-    text = take_bytes(_pretty_printed(declaration, policy))
+    text: bytes = _pretty_printed(declaration, policy)
     _dispose_policy(policy)
     return text
 
 
-def evaluate_integer(cursor: Cursor) -> int | None:
-    """The expression's value as a signed 64-bit integer, if clang can fold it."""
-    return _evaluated(cursor, _INTEGER, _result_integer)
-
-
-def evaluate_float(cursor: Cursor) -> float | None:
-    return _evaluated(cursor, _FLOAT, _result_float)
-
-
-def _evaluated(cursor: Cursor, kind: int, read: Callable[[Handle], T]) -> T | None:
+def evaluate(cursor: Cursor) -> int | float | None:
+    """The expression's value, if clang can fold it to a number. Integers come as signed 64-bit ones."""
     result = _evaluate(cursor)
     if not result:
         return None
-    value = read(result) if _result_kind(result) == kind else None
+    read = _RESULT_READERS.get(_result_kind(result))
+    value: int | float | None = read(result) if read else None
     _dispose_result(result)
     return value
 
 
-class RawToken(NamedTuple):
-    text: bytes
-    """Only a name has its splices taken out."""
-    position: Position
-    length: int
+def tokens(unit: Handle, extent: Extent) -> list[tuple[bytes, Position, int]]:
+    """The text, place and length of those that are spelled there, comments included: at least one.
 
-
-def tokens(unit: Handle, extent: Extent) -> list[RawToken]:
-    """Those that are spelled there, comments included: at least one. They may be in no file."""
+    They may be in no file. Only a name has its splices taken out.
+    """
     array, count = ctypes.POINTER(CToken)(), c_uint()
     _tokenize(unit, extent, byref(array), byref(count))
     found = [
-        RawToken(take_bytes(_token_spelling(unit, token)), _token_position(unit, token), token.fields[2])
+        (_token_spelling(unit, token), _token_position(unit, token), token.fields[2])
         for token in array[: count.value]
     ]
     _dispose_tokens(unit, array, count)
@@ -247,8 +234,8 @@ _ChildVisitor = ctypes.PYFUNCTYPE(c_int, Cursor)
 _InclusionVisitor = ctypes.PYFUNCTYPE(None, c_void_p, ctypes.POINTER(Position), c_uint)
 
 
-def child_lister() -> Callable[[Cursor], list[Cursor]]:
-    """A function that lists a cursor's children. It has state, so each translation unit makes its own."""
+def lister(visit: Callable[..., Any] = _visit_children) -> Callable[[Cursor | CType], list[Cursor]]:
+    """A function that lists what `visit` visits. It has state, so each translation unit makes its own."""
     found: list[Cursor] = []
 
     # libclang passes two more arguments; in the C calling conventions a callee may ignore them.
@@ -258,33 +245,13 @@ def child_lister() -> Callable[[Cursor], list[Cursor]]:
 
     visitor = _ChildVisitor(collect)
 
-    def children(cursor: Cursor) -> list[Cursor]:
+    def listed(parent: Cursor | CType) -> list[Cursor]:
         nonlocal found
         found = []
-        _visit_children(cursor, visitor, None)
+        visit(parent, visitor, None)
         return found
 
-    return children
-
-
-def fields(record: CType) -> list[Cursor]:
-    """Unlike a record's children, these include its nameless members."""
-    return _visited(record, _visit_fields)
-
-
-def base_classes(record: CType) -> list[Cursor]:
-    return _visited(record, _visit_bases)
-
-
-def _visited(record: CType, visit: Callable[..., Any]) -> list[Cursor]:
-    found = []
-
-    def collect(cursor: Cursor) -> int:
-        found.append(cursor)
-        return _CONTINUE
-
-    visit(record, _ChildVisitor(collect), None)
-    return found
+    return listed
 
 
 def inclusions(unit: Handle) -> list[tuple[int, list[tuple[int | None, int]]]]:

@@ -1,12 +1,20 @@
 """Lists every macro that the program may have, and which of them mention which words."""
 
 import os
+import re
 from collections.abc import Iterable, Sequence, Set
 from typing import NamedTuple
 
 from clfixer.frontend import lexer
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Span
+
+_PARAMETER = re.compile(rb"(%s)(?:\s*\.\.\.)?|\.\.\." % lexer.WORD.pattern)
+
+
+def parameter_names(listed: bytes) -> list[bytes]:
+    """Those in a macro's brackets. GNU's `rest...` gives the variable arguments a name."""
+    return [name or b"__VA_ARGS__" for name in _PARAMETER.findall(listed)]
 
 
 class Definition(NamedTuple):
@@ -16,9 +24,10 @@ class Definition(NamedTuple):
     """The directive; None for a `-D` option."""
 
     @property
-    def parameters(self) -> set[bytes]:
-        is_like_function = self.body.startswith(b"(")
-        return {*lexer.words_in(self.body.partition(b")")[0]), b"__VA_ARGS__"} if is_like_function else set()
+    def parameters(self) -> Set[bytes]:
+        """In their order."""
+        listed = self.body.partition(b")")[0] if self.body.startswith(b"(") else b""
+        return dict.fromkeys(parameter_names(listed)).keys()
 
     @property
     def replacement(self) -> bytes:
@@ -34,7 +43,8 @@ class MacroTable:
         """For each word, the macros that have it in their own definition."""
         for option in options:
             if option.startswith("-D"):
-                self._add(lexer.blank_comments(os.fsencode(option[2:].replace("=", " ", 1))), None)
+                text = os.fsencode(option[2:].replace("=", " ", 1))
+                self._add(lexer.blank_comments(text, files[0].dialect), None)
         for file in files:
             for directive in file.directives:
                 if directive.name == b"define":
@@ -62,7 +72,3 @@ class MacroTable:
         """The values of the `-D` options."""
         groups = self.definitions.values()
         return b"\n".join(each.body for definitions in groups for each in definitions if each.span is None)
-
-    def uses(self, code: bytes, start: int, end: int) -> list[tuple[int, bytes]]:
-        """Where a range of text names a macro."""
-        return lexer.find_words(code, self.definitions, start, end)

@@ -1,20 +1,12 @@
 """Finds the text to edit to change an expression, which may lie in a macro's argument or definition."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from clfixer.core.lazy import lazy
+from clfixer.core.lazy import LazyTable, lazy
 from clfixer.frontend import lexer
 from clfixer.frontend.alignment import Alignment
-from clfixer.frontend.expansion import (
-    Expansion,
-    ExpansionTooLarge,
-    MacroRecord,
-    SpelledToken,
-    Step,
-    spelled_tokens,
-    split_arguments,
-)
+from clfixer.frontend.expansion import Expansion, SpelledToken, Step, spelled_tokens, split_arguments
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Node, Span
 
@@ -31,16 +23,11 @@ class Spelling(NamedTuple):
 
 
 class Spellings:
-    def __init__(self, unit: "Unit", read_record: Callable[[], MacroRecord]) -> None:
+    def __init__(self, unit: "Unit") -> None:
         self._unit = unit
-        self._read_record = read_record
-        self._alignments: dict[Node, Alignment | None] = {}
-        self._steps: dict[Node, dict[tuple[CodeFile | None, int], list[tuple[int, Step]]]] = {}
-        self._shared: dict[Span, Spelling | None] = {}
-
-    @lazy
-    def _record(self) -> MacroRecord:
-        return self._read_record()
+        self._alignments = LazyTable(self._align)
+        self._in_definitions = LazyTable(self._in_definition)
+        unit.scratch.append(vars(self))
 
     @lazy
     def _included_twice(self) -> set[CodeFile]:
@@ -49,18 +36,16 @@ class Spellings:
 
     def of(self, node: Node) -> Iterator[Spelling]:
         """The texts that are exactly this expression, outermost first. Empty if there is none for certain."""
-        span = self.plain(node)
-        if span:
+        if span := self.plain(node):
             while node.parent and node.parent.written is node.written:
                 node = node.parent
             yield Spelling(span, (node,))
-            return
-        function = node.function
-        alignment = self._alignment(function) if function else None
-        if function and alignment and node in alignment.ranges:
-            for span in _texts(alignment, *alignment.ranges[node]):
-                if spelling := self._spelling(span, function):
-                    yield spelling
+        elif (function := node.function) and (alignment := self._alignments[function]):
+            for span in _texts(alignment, *alignment.ranges[node]) if node in alignment.ranges else ():
+                if span.file.directive_at(span.start):
+                    yield from filter(None, [self._in_definitions[span]])
+                elif nodes := self._becomes(span, function):
+                    yield Spelling(span, tuple(nodes))
 
     def only(self, node: Node) -> Span | None:
         """Text that is this expression and nothing else, so that an edit has no other effect."""
@@ -72,7 +57,7 @@ class Spellings:
         if node.from_macro or file in self._included_twice:
             return None
         code = file.code[start:end]
-        if b"#" in code or self._unit.macros.uses(file.code, start, end):
+        if b"#" in code or lexer.find_words(file.code, self._unit.macros.definitions, start, end):
             return None
         # clang's extent for a splat, `(float4)(x)`, stops short of the last bracket.
         unclosed = code.count(b"(") - code.count(b")")
@@ -80,8 +65,7 @@ class Spellings:
 
     def tokens_from(self, node: Node) -> Iterator[bytes]:
         """The expanded tokens from the node's first to the end of its function; none if that is not known."""
-        function = node.function
-        alignment = self._alignment(function) if function else None
+        alignment = self._alignments[node.function]
         return alignment.texts_from(node) if alignment else iter(())
 
     def expanded_once(self, node: Node) -> tuple[Span, bytes] | None:
@@ -89,8 +73,7 @@ class Spellings:
 
         None if the macro could mean something else under other options, or if copying would not be exact.
         """
-        function = node.function
-        alignment = self._alignment(function) if function else None
+        alignment = self._alignments[node.function]
         if not alignment or node not in alignment.ranges:
             return None
         first, last = alignment.ranges[node]
@@ -99,11 +82,11 @@ class Spellings:
 
     def _substituted(self, step: Step) -> tuple[Span, bytes] | None:
         file = step.file
-        uses = self._record.uses.get((file, step.start)) if file else None
+        uses = self._unit.macro_record.uses.get((file, step.start)) if file else None
         if not file or not uses or file.directives_in(step.start, step.end):
             return None
         name, time = uses[0]
-        macro = self._record.lookup(name, time)
+        macro = self._unit.macro_record.lookup(name, time)
         definitions = self._unit.macros.definitions.get(name, [])
         defined = definitions[0].span if len(definitions) == 1 else None
         if not macro or not defined or defined.file.is_conditional(defined.start):
@@ -119,15 +102,10 @@ class Spellings:
         before, after = file.data[step.start - 1 : step.start], file.data[step.end : step.end + 1]
         return Span(file, step.start, step.end), _gap(before, text) + text + _gap(text, after)
 
-    def _alignment(self, function: Node) -> Alignment | None:
-        if function not in self._alignments:
-            self._alignments[function] = self._align(function)
-        return self._alignments[function]
-
-    def _align(self, function: Node) -> Alignment | None:
-        file, _, end = function.span
-        if file in self._included_twice:
+    def _align(self, function: Node | None) -> Alignment | None:
+        if function is None or function.span.file in self._included_twice:
             return None
+        file, _, end = function.span
         gaps = [(each.start, each.end) for each in file.directives_in(function.start, end)]
         gaps += [(each.start, each.end) for each in self._unit.skipped if each.file is file]
         tokens, at = [], function.start
@@ -135,28 +113,20 @@ class Spellings:
             tokens += spelled_tokens(file, at, min(gap_start, end))
             at = max(at, gap_end)
         try:
-            return Alignment(function, Expansion(self._record, tokens))
-        except ExpansionTooLarge:
+            return Alignment(function, Expansion(self._unit.macro_record, tokens))
+        except OverflowError:
             return None
 
-    def _spelling(self, span: Span, function: Node) -> Spelling | None:
-        directive = span.file.directive_at(span.start)
-        if directive is None:
-            nodes = self._becomes(span, function)
-            return Spelling(span, tuple(nodes)) if nodes else None
-        if span not in self._shared:
-            name = lexer.WORD.findall(directive.rest)[0]
-            self._shared[span] = self._in_definition(span, name)
-        return self._shared[span]
-
-    def _in_definition(self, span: Span, name: bytes) -> Spelling | None:
-        unit = self._unit
+    def _in_definition(self, span: Span) -> Spelling | None:
+        unit, directive = self._unit, span.file.directive_at(span.start)
+        assert directive
+        name = lexer.WORD.findall(directive.rest)[0]
         # A file without kernels is a part of programs whose uses of the macro are not seen.
         if not unit.kernels or unit.is_hidden_in_skipped_code(name.decode("utf-8", "replace")):
             return None
         names = unit.macros.leading_to({name})
         functions: dict[Node, None] = {}
-        for (file, offset), uses in self._record.uses.items():
+        for (file, offset), uses in unit.macro_record.uses.items():
             if uses[0][0] in names:
                 around = [f for f in unit.functions if f.span.file is file and f.start <= offset < f.span.end]
                 if not around or file.directive_at(offset):
@@ -172,18 +142,12 @@ class Spellings:
 
     def _becomes(self, span: Span, function: Node) -> list[Node] | None:
         """The expressions that a text becomes in a function; None if it also becomes something else."""
-        alignment = self._alignment(function)
+        alignment = self._alignments[function]
         if alignment is None or any(_overlap(span, quoted) for quoted in alignment.expansion.quoted):
             return None
         tokens = alignment.expansion.tokens
-        if function not in self._steps:
-            steps = self._steps[function] = {}
-            for index, each in enumerate(tokens):
-                for step in each.trail:
-                    if not index or step not in tokens[index - 1].trail:
-                        steps.setdefault((step.file, step.start), []).append((index, step))
         nodes = []
-        for first, opening in self._steps[function].get((span.file, span.start), ()):
+        for first, opening in alignment.expansion.openings.get((span.file, span.start), ()):
             last = first
             while last + 1 < len(tokens) and any(
                 step.reading == opening.reading and step.end <= span.end for step in tokens[last + 1].trail

@@ -44,9 +44,8 @@ class CodeFile(SourceFile):
     @lazy
     def includes(self) -> list[HeaderName]:
         """Those in any branch of an `#if`, but not those that a macro gives."""
-        return [
-            name for each in self.directives if each.name == b"include" and (name := self.header_of(each))
-        ]
+        named = (self.header_of(each) for each in self.directives if each.name == b"include")
+        return list(filter(None, named))
 
     def header_of(self, directive: Directive) -> HeaderName | None:
         operand = lexer.tokens(self.code, directive.start, directive.end)[2:3]
@@ -77,7 +76,20 @@ class CodeFile(SourceFile):
     @lazy
     def guard_end(self) -> int:
         """Where the `#define` of an include guard ends; 0 without one."""
-        return self.directives[1].end if self._has_include_guard() else 0
+        if len(self.directives) < 3:
+            return 0
+        test, define, *inner, last = self.directives
+        depth = 0
+        for directive in inner:
+            depth += directive.name.startswith(b"if") - (directive.name == b"endif")
+            if depth < 0 or (not depth and directive.name.startswith(b"el")):
+                return 0
+        is_guard = (
+            (test.name, define.name, last.name) == (b"ifndef", b"define", b"endif")
+            and test.rest.split() == define.rest.split()[:1]
+            and not (self.code[: test.start] + self.code[last.end :]).strip()
+        )
+        return define.end if is_guard else 0
 
     def words_in(self, start: int, end: int) -> set[bytes]:
         words = self._words.get((start, end))
@@ -93,23 +105,5 @@ class CodeFile(SourceFile):
         return self.directives[index] if index >= 0 and offset < self.directives[index].end else None
 
     def directives_in(self, start: int, end: int) -> list[Directive]:
-        directives = self.directives
-        return directives[
-            bisect_left(directives, start, key=_START) : bisect_left(directives, end, key=_START)
-        ]
-
-    def _has_include_guard(self) -> bool:
-        if len(self.directives) < 3:
-            return False
-        test, define, *inner, last = self.directives
-        depth = 0
-        for directive in inner:
-            depth += directive.name.startswith(b"if") - (directive.name == b"endif")
-            if depth < 0 or (not depth and directive.name.startswith(b"el")):
-                return False
-        return (
-            (test.name, define.name, last.name) == (b"ifndef", b"define", b"endif")
-            and test.rest.split() == define.rest.split()[:1]
-            and not self.code[: test.start].strip()
-            and not self.code[last.end :].strip()
-        )
+        first = bisect_left(self.directives, start, key=_START)
+        return self.directives[first : bisect_left(self.directives, end, key=_START)]

@@ -69,9 +69,8 @@ class Span(NamedTuple):
     @staticmethod
     def of_directive(file: CodeFile, directive: Directive) -> "Span":
         """Without the blanks and comments at its end."""
-        return Span(
-            file, directive.start, directive.start + len(file.code[directive.start : directive.end].rstrip())
-        )
+        _, _, start, end = directive
+        return Span(file, start, start + len(file.code[start:end].rstrip()))
 
     @property
     def text(self) -> bytes:

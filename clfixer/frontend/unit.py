@@ -1,20 +1,19 @@
 """A parsed program, as analyses and rules see it."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 from clfixer.core.lazy import lazy
+from clfixer.frontend.expansion import MacroRecord
 from clfixer.frontend.macros import MacroTable
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.program import Program
 from clfixer.frontend.search import Searcher, descend
+from clfixer.frontend.spelling import Spellings
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.token_sources import TokenSources
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.targets import Target
-
-if TYPE_CHECKING:
-    from clfixer.frontend.spelling import Spellings
 
 T = TypeVar("T")
 
@@ -68,7 +67,7 @@ class Unit:
     errors: list[Diagnostic]
     skipped: list[Span]
     """What `#if` left out."""
-    spellings: "Spellings"
+    macro_record: MacroRecord
 
     # HIP and CUDA. There `functions` has those for the device.
     host_functions: Sequence[Node] = ()
@@ -77,6 +76,12 @@ class Unit:
     """Whether the program's `#if`s saw NVIDIA's platform."""
     has_references = False
     """Whether a variable can change where its name stands as if it were only read."""
+
+    def __init__(self) -> None:
+        self._analyses: dict[Hashable, object] = {}
+        self._searchers: dict[Node, Searcher] = {}
+        self.scratch: list[dict[Any, Any]] = [self._analyses, self._searchers]
+        """Tables whose entries lead back to them. They are emptied when the unit's block ends."""
 
     @lazy
     def files(self) -> list[CodeFile]:
@@ -103,6 +108,10 @@ class Unit:
         return MacroTable(self.files, self.program.options.macros)
 
     @lazy
+    def spellings(self) -> Spellings:
+        return Spellings(self)
+
+    @lazy
     def token_sources(self) -> TokenSources:
         sources = TokenSources(self.files, self.macros)
         self.scratch.append(vars(sources))
@@ -112,10 +121,6 @@ class Unit:
     def is_configurable(self) -> bool:
         """Whether other build options could give the same text other types."""
         return bool(self.program.options.macros) or any(file.conditionals for file in self.files)
-
-    @lazy
-    def _searchers(self) -> dict[Node, Searcher]:
-        return {}
 
     def _searcher(self, function: Node) -> Searcher:
         searcher = self._searchers.get(function)
@@ -200,19 +205,3 @@ class Unit:
         if compute not in self._analyses:
             self._analyses[compute] = compute(self)
         return cast(T, self._analyses[compute])
-
-    def take_apart(self) -> None:
-        """Without cycles, objects are freed as they go out of use, which is faster than collecting them."""
-        for table in (*self.scratch, self._analyses, self._searchers):
-            table.clear()
-        self.views = ()
-        vars(self).pop("spellings", None)
-
-    @lazy
-    def scratch(self) -> list[dict[Any, Any]]:
-        """Tables whose entries lead back to them. They are emptied when the unit's block ends."""
-        return []
-
-    @lazy
-    def _analyses(self) -> dict[Hashable, object]:
-        return {}

@@ -103,6 +103,28 @@ def test_a_function_is_wide_through_what_it_names(body):
         assert wide_functions(unit) == unit.kernels
 
 
+def test_the_value_of_an_option_is_read_in_the_programs_language():
+    program = Program(b"__device__ int f(int n) { return A; }", "a.hip", BuildOptions(("-DA=1'000/n",)))
+    with parse(program, load_target("portable")) as unit:
+        assert [node.operator for node in unit.search(Prefilter.sign("/"))].count("/") == 1
+
+
+@pytest.mark.parametrize(
+    ("head", "names"),
+    [
+        ("()", []),
+        (" (a)", []),
+        ("(b, a)", [b"b", b"a"]),
+        ("(a, ...)", [b"a", b"__VA_ARGS__"]),
+        ("(r ...)", [b"r"]),
+    ],
+)
+def test_a_macros_parameters(head, names):
+    with parsed(f"#define M{head} 1\n@") as unit:
+        assert list(unit.macros.definitions[b"M"][0].parameters) == names
+        assert (unit.macro_record.lookup(b"M", 1 << 20).parameters or []) == names
+
+
 def test_a_load_and_its_name_have_their_own_types():
     with parsed("const char c = 3; out[i] = c;") as unit:
         (name,) = unit.uses(next(node for node in unit.kernels[0].walk() if node.name == "c"))

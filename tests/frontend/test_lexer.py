@@ -105,7 +105,7 @@ def test_directives_are_clangs():
         for number in range(300)
     )
     with parse(Program("".join(lines).encode()), load_target("portable")) as unit:
-        cursors = unit._recorded.list_children(libclang.unit_cursor(unit._recorded.handle))
+        cursors = unit._tree.top_level
         names = [libclang.name_of(each).encode() for each in cursors if each.kind == MACRO_DEFINITION]
         ours = [each.rest.split()[0] for each in unit.main.directives if each.name == b"define"]
     assert ours == [name for name in names if re.fullmatch(rb"M\d+_", name)]
@@ -118,3 +118,8 @@ def test_code_has_each_token_in_its_plain_spelling():
     assert lexer.directives(code)[0].rest.startswith(b" F(a)")
     assert list(lexer.mentions(code, b"long")) == [code.index(b"l")]
     assert lexer.closing_bracket(code, code.index(b"{")) == len(code) - 1
+
+
+def test_a_macros_arguments_end_at_their_round_bracket():
+    code = b"M(], {, (x))(y) + z"
+    assert code[lexer.end_of_arguments(code, 1) :] == b" + z"

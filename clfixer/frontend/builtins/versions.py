@@ -1,6 +1,6 @@
 """The names whose meaning to clang depends on the version of OpenCL C, or on whether the device has fp64."""
 
-from clfixer.frontend.builtins.families import DOUBLE_CONSTANTS
+from clfixer.frontend.builtins.families import DOUBLE_CONSTANTS, vector_types, words_naming
 
 
 def _names(**families: str) -> tuple[str, ...]:
@@ -9,7 +9,6 @@ def _names(**families: str) -> tuple[str, ...]:
 
 VERSION_MACROS = ("__OPENCL_C_VERSION__", "__OPENCL_VERSION__")
 
-_LANES = ("", 2, 3, 4, 8, 16)
 _FLOAT_ATOMICS = "global_atomic_add global_atomic_min_max local_atomic_add local_atomic_min_max"
 _PIPES = "reserve_read_pipe reserve_write_pipe commit_read_pipe commit_write_pipe"
 _SINGLE = """generic __generic pipe __block __BLOCKS__ enqueue_kernel read_pipe write_pipe to_global to_local
@@ -56,7 +55,6 @@ FP64_NAMES = (
     *("cl_khr_fp64", "__opencl_c_fp64", "atomic_double", "nan"),
     *("HUGE_VAL", "DBL_EPSILON", "DBL_MAX", "DBL_MIN", *DOUBLE_CONSTANTS),
     *_names(__opencl_c_ext_fp64_=_FLOAT_ATOMICS),
-    *(f"{prefix}double{lanes}" for prefix in ("", "as_", "convert_") for lanes in _LANES),
-    *(f"convert_double{lanes}_rt{mode}" for lanes in _LANES for mode in "enpz"),
+    *words_naming("double", *vector_types("double")),
 )
 """What needs fp64, or is a float without it. `nan` of a `ulong` is a double."""

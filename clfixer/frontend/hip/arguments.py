@@ -4,6 +4,7 @@ import os
 import re
 from functools import lru_cache
 
+from clfixer.core.lazy import lazy
 from clfixer.frontend import lexer
 from clfixer.frontend.language_detection import includes_runtime
 from clfixer.frontend.libclang import RESOURCE_INCLUDE
@@ -42,105 +43,98 @@ _HOST_WORD = re.compile(
 _FIXED_WIDTH = re.compile(rb"(?m)^u?int(?:8|16|32|64|ptr)_t$")
 _OWN_FIXED_WIDTH = re.compile(rb"typedef[\w\s]+\bu?int\d+_t\s*;|using\s+u?int\d+_t\b")
 _HALF = re.compile(r"(?:__)?(?:half2?|nv_bfloat162?)")
+_USUAL_DEVICES = {64: "gfx900", 32: "gfx1030"}
+_FOR_NVIDIA = ("-xcuda", "-nocudainc", "-nocudalib", "-fgpu-rdc")
+_FOR_AMD = ("-xhip", "-nogpuinc", "-nogpulib")
+_HIP_VERSIONS = ("-DHIP_VERSION_MAJOR=6", "-DHIP_VERSION_MINOR=4", "-DHIP_VERSION=60400000")
+_NVCC_VERSIONS = ("-D__CUDACC__", "-D__CUDACC_VER_MAJOR__=12", "-D__CUDACC_VER_MINOR__=0")
+_CUDA_VERSIONS = (*_NVCC_VERSIONS, "-DCUDA_VERSION=12000", "-DCUDART_VERSION=12000")
 # nvcc takes the first two, which clang makes errors.
 _LENIENT = ("-Wno-c++11-narrowing", "-Wno-register", "-Wno-unknown-cuda-version", "-Wno-macro-redefined")
 
 
-def architectures(program: Program, target: Target) -> tuple[str, ...]:
-    """What the program is built for. A target that names none stands for its language's usual devices."""
-    if target.architecture:
-        return (target.architecture,)
-    if program.language == "cuda":
-        return ("sm_80",)
-    return tuple({64: "gfx900", 32: "gfx1030"}[lanes] for lanes in sorted(target.lanes, reverse=True))
+def devices(language: str, target: Target) -> list[Target]:
+    """What a program is built for. A target that names none stands for its language's usual devices."""
+    if target.architecture or language == "cuda":
+        return [target._replace(architecture=target.architecture or "sm_80")]
+    widths = sorted(target.lanes, reverse=True)
+    return [target._replace(architecture=_USUAL_DEVICES[lanes], lanes=(lanes,)) for lanes in widths]
 
 
-def is_nvidia(architecture: str) -> bool:
-    return architecture.startswith("sm_")
+def is_nvidia(device: Target) -> bool:
+    return device.architecture.startswith("sm_")
 
 
-def hip_arguments(program: Program, target: Target, undeclared: frozenset[str] = frozenset()) -> list[str]:
-    """`undeclared` has the names that a first parse missed, for which more of the prelude may be read."""
-    # Any -isystem makes libclang-ng drop its own C++ library.
-    own = (f"{RESOURCE_INCLUDE}/cuda_wrappers", _LIBCXX, RESOURCE_INCLUDE)
-    return [
-        "-nostdinc++",
-        *(f"-isystem{folder}" for folder in own),
-        *compiler_arguments(program, target, undeclared),
-    ]
+class CommandLine:
+    """For the first of a target's devices."""
 
+    def __init__(self, program: Program, target: Target) -> None:
+        self.program = program
+        self.device = devices(program.language, target)[0]
+        self.is_nvidia = is_nvidia(self.device)
+        self._lanes = 32 if self.is_nvidia else max(self.device.lanes)
 
-def compiler_arguments(
-    program: Program, target: Target, undeclared: frozenset[str] = frozenset()
-) -> list[str]:
-    """For a clang that finds its own headers."""
-    architecture = architectures(program, target)[0]
-    nvidia = is_nvidia(architecture)
-    lanes = 32 if nvidia else max(target.lanes)
-    real = real_headers(program, nvidia)
-    words = [
-        *(
-            ("-xcuda", "-nocudainc", "-nocudalib", "-fgpu-rdc")
-            if nvidia
-            else ("-xhip", "-nogpuinc", "-nogpulib")
-        ),
-        f"--offload-arch={architecture}",
-        "--cuda-device-only",
-        f"-std={program.options.cpp_std or 'c++17'}",
-        "-ferror-limit=0",
-        "-fno-spell-checking",
-        *_LENIENT,
-        *(platform_macros(program, nvidia, lanes)),
-    ]
-    if real:
-        first = ("__clang_cuda_runtime_wrapper.h",) if nvidia else ("__clang_hip_runtime_wrapper.h", _HIP)
-        words += [f"-isystem{real}", f"-idirafter{PRELUDE}", *(f"-include{name}" for name in first)]
-        words += ["-D_ALLOW_UNSUPPORTED_LIBCPP", "-Xclang=-target-sdk-version=12.0"] * nvidia
-    else:
-        words += [
-            f"-isystem{PRELUDE}",
-            "-includeclfixer/device.h",
-            *_prelude_macros(program, nvidia, lanes),
-            *_library_options(program.source, program.language, undeclared),
+    def for_libclang(self, undeclared: frozenset[str] = frozenset()) -> list[str]:
+        """`undeclared` has the names that a first parse missed, for which more of the prelude may be read."""
+        # Any -isystem makes libclang-ng drop its own C++ library.
+        own = (f"{RESOURCE_INCLUDE}/cuda_wrappers", _LIBCXX, RESOURCE_INCLUDE)
+        return ["-nostdinc++", *(f"-isystem{folder}" for folder in own), *self.for_clang(undeclared)]
+
+    def for_clang(self, undeclared: frozenset[str] = frozenset()) -> list[str]:
+        """For one that finds its own headers."""
+        program, nvidia, real = self.program, self.is_nvidia, self.real_headers
+        words = [
+            *(_FOR_NVIDIA if nvidia else _FOR_AMD),
+            f"--offload-arch={self.device.architecture}",
+            f"-std={program.options.cpp_std or 'c++17'}",
+            *("--cuda-device-only", "-ferror-limit=0", "-fno-spell-checking", *_LENIENT),
+            *self.platform_macros,
         ]
-        # hiprtc has these types built in, and many programs get them by way of a header that is not at hand.
-        words += ["-includeclfixer/half.h"] * any(map(_HALF.fullmatch, undeclared))
-    folders = (f"-I{folder}" for folder in program.options.include_dirs if folder != real)
-    return [*words, *program.options.macros, *folders]
+        if real:
+            first = ["__clang_cuda_runtime_wrapper.h"] if nvidia else ["__clang_hip_runtime_wrapper.h", _HIP]
+            words += [f"-isystem{real}", f"-idirafter{PRELUDE}", *(f"-include{name}" for name in first)]
+            words += ["-D_ALLOW_UNSUPPORTED_LIBCPP", "-Xclang=-target-sdk-version=12.0"] * nvidia
+        else:
+            words += [f"-isystem{PRELUDE}", "-includeclfixer/device.h", f"-DCLFIXER_LANES={self._lanes}"]
+            words += [f"-DCLFIXER_LANE_MASK={'unsigned' if nvidia else 'unsigned long long'}"]
+            words += ["-DCLFIXER_CUDA"] * (nvidia and program.language == "cuda")
+            words += _CUDA_VERSIONS if program.language == "cuda" else _HIP_VERSIONS
+            words += _library_options(program.source, program.language, undeclared)
+            # hiprtc has these types built in, and many programs get them from a header that is not at hand.
+            words += ["-includeclfixer/half.h"] * any(map(_HALF.fullmatch, undeclared))
+        folders = (f"-I{folder}" for folder in program.options.include_dirs if folder != real)
+        return [*words, *program.options.macros, *folders]
 
-
-def real_headers(program: Program, nvidia: bool) -> str | None:
-    """The `-I` folder that holds the toolkit's headers for this language and platform."""
-    if nvidia != (program.language == "cuda"):
+    @lazy
+    def real_headers(self) -> str | None:
+        """The `-I` folder that holds the toolkit's headers for this language and platform."""
+        signs = ("cuda_runtime.h", "crt/host_defines.h") if self.is_nvidia else (_HIP, "hip/hip_version.h")
+        is_native = self.is_nvidia == (self.program.language == "cuda")
+        for folder in self.program.options.include_dirs if is_native else ():
+            if all(os.path.isfile(os.path.join(folder, sign)) for sign in signs):
+                return folder
         return None
-    signs = ("cuda_runtime.h", "crt/host_defines.h") if nvidia else (_HIP, "hip/hip_version.h")
-    for folder in program.options.include_dirs:
-        if all(os.path.isfile(os.path.join(folder, sign)) for sign in signs):
-            return folder
-    return None
 
+    @property
+    def platform_macros(self) -> list[str]:
+        if self.is_nvidia:
+            hip = ["-D__HIPCC__", "-D__HIP_PLATFORM_NVIDIA__", "-D__HIP_PLATFORM_NVCC__"]
+            return hip if self.program.language == "hip" else []
+        # Newer clang has dropped the macros for the width, which older headers and programs read.
+        widths = [f"-D__AMDGCN_WAVEFRONT_SIZE{end}={self._lanes}" for end in ("", "__")]
+        return ["-D__HIP_PLATFORM_AMD__", *widths]
 
-def platform_macros(program: Program, nvidia: bool, lanes: int) -> list[str]:
-    if nvidia:
-        hip = ["-D__HIPCC__", "-D__HIP_PLATFORM_NVIDIA__", "-D__HIP_PLATFORM_NVCC__"]
-        return hip if program.language == "hip" else []
-    # Newer clang has dropped the macros for the width, which older headers and programs read.
-    widths = [f"-D__AMDGCN_WAVEFRONT_SIZE{end}={lanes}" for end in ("", "__")]
-    return ["-D__HIP_PLATFORM_AMD__", *widths]
-
-
-def _prelude_macros(program: Program, nvidia: bool, lanes: int) -> list[str]:
-    words = [
-        f"-DCLFIXER_LANES={lanes}",
-        f"-DCLFIXER_LANE_MASK={'unsigned' if nvidia else 'unsigned long long'}",
-    ]
-    if program.language == "cuda":
-        words += ["-DCLFIXER_CUDA"] * nvidia
-        words += ["-D__CUDACC__", "-D__CUDACC_VER_MAJOR__=12", "-D__CUDACC_VER_MINOR__=0"]
-        words += ["-DCUDA_VERSION=12000", "-DCUDART_VERSION=12000"]
-    else:
-        words += ["-DHIP_VERSION_MAJOR=6", "-DHIP_VERSION_MINOR=4", "-DHIP_VERSION=60400000"]
-    return words
+    @property
+    def stand_ins(self) -> list[tuple[str, bytes]]:
+        """Paths and contents of files that exist only for this parse."""
+        if self.real_headers:
+            # clang's wrapper for CUDA asks for this one, which comes with a library and not with the runtime.
+            return [(os.path.join(PRELUDE, "curand_mtgp32_kernel.h"), b"\n")]
+        return [
+            (os.path.join(PRELUDE, name), f"#include <clfixer/{ours}>\n".encode())
+            for ours, names in _STAND_INS.items()
+            for name in names.split()
+        ]
 
 
 @lru_cache(maxsize=4)
@@ -160,15 +154,3 @@ def _library_options(source: bytes, language: str, undeclared: frozenset[str]) -
     if _FIXED_WIDTH.search(words) and not _OWN_FIXED_WIDTH.search(file.code):
         options += ("-ffreestanding", "-includestdint.h")
     return options
-
-
-def stand_in_headers(program: Program, target: Target) -> list[tuple[bytes, bytes]]:
-    """Paths and contents of files that exist only for this parse."""
-    if real_headers(program, is_nvidia(architectures(program, target)[0])):
-        # clang's wrapper for CUDA asks for this one, which comes with a library and not with the runtime.
-        return [(os.fsencode(os.path.join(PRELUDE, "curand_mtgp32_kernel.h")), b"\n")]
-    return [
-        (os.fsencode(os.path.join(PRELUDE, name)), f"#include <clfixer/{ours}>\n".encode())
-        for ours, names in _STAND_INS.items()
-        for name in names.split()
-    ]

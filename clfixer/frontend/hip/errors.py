@@ -11,7 +11,6 @@ from clfixer.frontend import lexer
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Diagnostic
 
-_MISSING_HEADER = r"'(.+)' file not found"
 _LOST_CONST = (
     r"assigning to '.*\*.*' from '.*const .*\*.*' discards qualifiers"
     r"|cannot initialize (?:a variable|return object) of type '(?:volatile )?([^']+?) ?\*[^']*' "
@@ -23,6 +22,7 @@ _CERTAIN = (
     r"|expression is not assignable|'\w+' statement not in |use of undeclared label|duplicate case value"
     r"|invalid \w+ constraint .* in asm|kernel function type .* must have void return type"
 )
+_AMBIGUOUS_UPDATE = r"use of overloaded operator '[-+*/]=' is ambiguous.*HIP_vector_type"
 _OWN_DECLARATION = r"redefinition of|no matching function for call to|too (?:few|many) arguments"
 # Names in capitals come from build options, and the rest of these from a toolkit.
 _FOREIGN_NAME = (
@@ -32,7 +32,7 @@ _AFTER_FUNCTION_OR_TYPE = (b"(", b"<", b"<<<", b"{", b"*", b"&", b"&&", b"::")
 
 
 def missing_header(error: Diagnostic) -> str | None:
-    match = re.match(_MISSING_HEADER, error.message)
+    match = re.match(r"'(.+)' file not found", error.message)
     return match[1] if match else None
 
 
@@ -49,10 +49,7 @@ def loses_const(error: Diagnostic) -> bool:
 
 def is_operator_clash(error: Diagnostic) -> bool:
     """A user's vector operator clashes with HIP's. Our prelude is exact only for compound assignments."""
-    is_ambiguous = re.match(
-        r"use of overloaded operator '[-+*/]=' is ambiguous.*HIP_vector_type", error.message
-    )
-    return bool(is_ambiguous and error.notes and error.has_system_note)
+    return bool(re.match(_AMBIGUOUS_UPDATE, error.message) and error.notes and error.has_system_note)
 
 
 def statement_around(place: Span) -> Span:

@@ -7,13 +7,7 @@ from clfixer.core.language import HEADER_SUFFIXES
 from clfixer.core.lazy import lazy
 from clfixer.frontend import lexer, libclang
 from clfixer.frontend.cursors import CLASSES, FUNCTIONS, LAST_DECLARATION, SCOPES, STATIC_ASSERT
-from clfixer.frontend.hip.arguments import (
-    architectures,
-    hip_arguments,
-    is_nvidia,
-    real_headers,
-    stand_in_headers,
-)
+from clfixer.frontend.hip.arguments import CommandLine
 from clfixer.frontend.hip.errors import is_certain, missing_header, statement_around, undeclared_name
 from clfixer.frontend.hip.instances import size_shared_arrays
 from clfixer.frontend.hip.tree import HipNode, HipTree
@@ -22,6 +16,7 @@ from clfixer.frontend.macros import MacroTable
 from clfixer.frontend.parser import ClangUnit
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.program import Program
+from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Diagnostic, Gap
 from clfixer.targets import Target
@@ -39,28 +34,26 @@ _INNER_FUNCTION = Prefilter.word("struct", "class", "union") | Prefilter.sign("]
 
 
 class HipUnit(ClangUnit):
-    tree_type = HipTree
     _tree: HipTree
     has_references = True
 
-    def __init__(self, program: Program, target: Target, warnings: Sequence[str]) -> None:
-        self.stand_ins = stand_in_headers(program, target)
-        self.is_nvidia = is_nvidia(architectures(program, target)[0])
-        self._has_real_headers = real_headers(program, self.is_nvidia) is not None
-        arguments = hip_arguments(program, target)
-        super().__init__(program, [*arguments, *warnings])
+    def __init__(self, program: Program, main: CodeFile, target: Target, more: Sequence[str]) -> None:
+        command = CommandLine(program, target)
+        self.is_nvidia, self._has_real_headers = command.is_nvidia, bool(command.real_headers)
+        arguments, stand_ins = command.for_libclang(), [*command.stand_ins, *program.headers]
+        super().__init__(program, HipTree(main, [*arguments, *more], stand_ins))
         undeclared = frozenset(filter(None, map(undeclared_name, self.diagnostics)))
-        if undeclared and (fuller := hip_arguments(program, target, undeclared)) != arguments:
-            self.close()
+        if undeclared and (fuller := command.for_libclang(undeclared)) != arguments:
+            self._tree.close()
             del self.diagnostics, self._reported
-            super().__init__(program, [*fuller, *warnings])
-        self._uncertain_errors: list[Diagnostic] = []
+            self._tree = HipTree(main, [*fuller, *more], stand_ins)
+        self._uncertain_places: list[Span] = []
         self.errors, self.gaps = self._sorted_errors()
         self.functions = [function for function, is_device in self._definitions.items() if is_device]
         self.host_functions = [function for function, is_device in self._definitions.items() if not is_device]
         for function, is_device in self._definitions.items():
             function.is_analysed = is_device
-        size_shared_arrays(self)
+        size_shared_arrays(self, self._tree)
 
     @lazy
     def macros(self) -> MacroTable:
@@ -71,10 +64,8 @@ class HipUnit(ClangUnit):
 
     @lazy
     def declarations(self) -> list[Node]:
-        top = self._tree.list_children(libclang.unit_cursor(self._tree.handle))
-        return list(
-            self._flattened(each for each in top if _is_declaration(each) and not libclang.is_system(each))
-        )
+        top = filter(_is_declaration, self._tree.top_level)
+        return list(self._flattened(each for each in top if not libclang.is_system(each)))
 
     def _flattened(self, cursors: Iterable[Cursor]) -> Iterator[HipNode]:
         tree = self._tree
@@ -128,7 +119,7 @@ class HipUnit(ClangUnit):
             ):
                 certain.append(error)
                 continue
-            self._uncertain_errors.append(error)
+            self._uncertain_places.append(error.span)
             has_lost_declarations |= function is None
             if function:
                 gap = Gap(error, function, function.name, function.name_span, self._definitions[function])
@@ -147,7 +138,7 @@ class HipUnit(ClangUnit):
         """The innermost. For an error inside a library's template, the function that asks for it."""
         places = [error.span] if error.span.end else [span for _, span in error.notes]
         for place in places:
-            around = [function for function in self._definitions if _holds(function.span, place)]
+            around = [function for function in self._definitions if function.span.encloses(place)]
             if around:
                 return max(around, key=lambda function: function.start)
         return None
@@ -170,9 +161,7 @@ class HipUnit(ClangUnit):
     def is_hidden_in_skipped_code(self, name: str, within: Node | None = None) -> bool:
         """Code with an error may be missing from the tree as well."""
         words = self.macros.leading_to({name.encode()})
-        places = (
-            each.span for each in self._uncertain_errors if not within or _holds(within.span, each.span)
-        )
+        places = (each for each in self._uncertain_places if not within or within.span.encloses(each))
         return super().is_hidden_in_skipped_code(name, within) or any(
             not words.isdisjoint(statement_around(place).words) for place in places
         )
@@ -180,7 +169,3 @@ class HipUnit(ClangUnit):
 
 def _is_declaration(cursor: Cursor) -> bool:
     return cursor.kind <= LAST_DECLARATION or cursor.kind in (STATIC_ASSERT, *SCOPES)
-
-
-def _holds(area: Span, place: Span) -> bool:
-    return area.file is place.file and area.start <= place.start < area.end

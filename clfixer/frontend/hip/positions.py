@@ -1,13 +1,11 @@
 """Recognises `threadIdx.x`, its relatives and their usual sums, which analyses know as calls of built-ins."""
 
 import re
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from clfixer.frontend import cursors, libclang
-from clfixer.frontend.libclang import Cursor, Position
-
-if TYPE_CHECKING:
-    from clfixer.frontend.clang_tree import Tree
+from clfixer.frontend.clang_tree import Tree
+from clfixer.frontend.libclang import Cursor
 
 _VARIABLES = ("threadIdx", "blockIdx", "blockDim", "gridDim")
 _AXES = ("x", "y", "z")
@@ -23,7 +21,7 @@ class Coordinate(NamedTuple):
     variable: Cursor
 
 
-def coordinate_of(tree: "Tree", cursor: Cursor) -> Coordinate | None:
+def coordinate_of(tree: Tree, cursor: Cursor) -> Coordinate | None:
     """For `threadIdx.x`. Each toolkit has its own way to it: a field, a conversion operator or a property."""
     if cursor.kind == cursors.CALL:
         operator = libclang.cursor_referenced(cursor)
@@ -40,7 +38,7 @@ def coordinate_of(tree: "Tree", cursor: Cursor) -> Coordinate | None:
     return Coordinate(name, _AXES.index(axis), variable) if axis else None
 
 
-def global_coordinate_of(tree: "Tree", cursor: Cursor) -> Coordinate | None:
+def global_coordinate_of(tree: Tree, cursor: Cursor) -> Coordinate | None:
     """For `blockIdx.x * blockDim.x + threadIdx.x` and `gridDim.x * blockDim.x`, in any order and brackets."""
     terms: list[list[Coordinate]] = []
     for term in _operands(tree, cursor, "+"):
@@ -55,27 +53,27 @@ def global_coordinate_of(tree: "Tree", cursor: Cursor) -> Coordinate | None:
     return terms[0][0]._replace(name="get_global_id" if names == _GLOBAL_ID else "get_global_size")
 
 
-def _operands(tree: "Tree", cursor: Cursor, sign: str) -> list[Cursor]:
+def _operands(tree: Tree, cursor: Cursor, sign: str) -> list[Cursor]:
     """The two sides of this operator, or else the expression itself."""
     if cursor.kind != cursors.BINARY or cursors.operation_of(cursor)[1] != sign:
         return [cursor]
     return [_bare(tree, each) for each in tree.list_children(cursor)]
 
 
-def _inside(tree: "Tree", cursor: Cursor) -> Cursor:
+def _inside(tree: Tree, cursor: Cursor) -> Cursor:
     children = tree.list_children(cursor)
     return _bare(tree, children[0]) if children else cursor
 
 
-def _bare(tree: "Tree", cursor: Cursor) -> Cursor:
+def _bare(tree: Tree, cursor: Cursor) -> Cursor:
     while cursor.kind in (cursors.PAREN, cursors.UNEXPOSED) and len(inner := tree.list_children(cursor)) == 1:
         cursor = inner[0]
     return cursor
 
 
-def _property_name(tree: "Tree", cursor: Cursor) -> str:
+def _property_name(tree: Tree, cursor: Cursor) -> str:
     """libclang does not name a property, so it is read from the text. Empty if a macro hides it."""
     extent = libclang.cursor_extent(cursor)
-    file, end = tree.shown_at(Position(extent.manager, extent.language, extent.end))
+    file, end = tree.shown_at(extent.position(extent.end))
     written = _WRITTEN_AXIS.search(file.code, max(0, end - 80), end) if file else None
     return written[1].decode() if written else ""

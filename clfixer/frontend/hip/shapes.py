@@ -8,9 +8,10 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from clfixer.frontend import cursors, libclang
+from clfixer.frontend.clang_types import is_writable_reference
 from clfixer.frontend.hip.positions import Coordinate, coordinate_of
-from clfixer.frontend.hip.types import AddressType, is_writable_reference
-from clfixer.frontend.libclang import Cursor
+from clfixer.frontend.hip.types import AddressType
+from clfixer.frontend.libclang import Cursor, parameter_count
 from clfixer.frontend.tree import COMPARISONS, Kind, Node, TypeKind
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ def shape_of(node: "HipNode") -> Shape:
             return Shape(Kind.FUNCTION, [part for part in parts if part.kind in (Kind.PARAMETER, Kind.BLOCK)])
         case cursors.IF | cursors.SWITCH:
             return _branch(node, cursors.KINDS[code], parts)
-        case cursors.VARIABLE if parts and node.is_reference and libclang.has_initializer(node.cursor):
+        case cursors.VARIABLE if parts and node.is_reference and cursors.has_initializer(node.cursor):
             parts[-1] = _address_of(parts[-1], node)
     return Shape(Kind.MEMBER if code == cursors.MEMBER else "", parts)
 
@@ -123,7 +124,7 @@ def _call(node: "HipNode", parts: "list[HipNode]") -> Shape:
     elif parts[1:] and parts[1].kind == Kind.CALL and parts[1].name.startswith(_LAUNCHERS):
         del parts[1]
     signature = libclang.cursor_type(target if is_resolved else chosen_overload(parts) or target)
-    for index in range(min(len(parts) - 1, libclang.parameter_count(signature))):
+    for index in range(min(len(parts) - 1, parameter_count(signature))):
         if is_writable_reference(libclang.parameter_type(signature, index)):
             parts[index + 1] = _address_of(parts[index + 1], node)
     if is_resolved and libclang.name_of(node.cursor) == "sync" and libclang.is_system(target):
@@ -151,9 +152,8 @@ def _operation(sign: str, operands: "list[HipNode]", *, is_prefix: bool) -> Shap
         return Shape(Kind.OTHER, operands)
     if sign == "[]":
         return Shape(Kind.SUBSCRIPT, operands)
-    return Shape(
-        Kind.ASSIGN if sign.endswith("=") and sign not in COMPARISONS else Kind.BINARY, operands, sign
-    )
+    is_assignment = sign.endswith("=") and sign not in COMPARISONS
+    return Shape(Kind.ASSIGN if is_assignment else Kind.BINARY, operands, sign)
 
 
 def chosen_overload(call_parts: "list[HipNode]") -> Cursor | None:
@@ -164,9 +164,7 @@ def chosen_overload(call_parts: "list[HipNode]") -> Cursor | None:
     found = libclang.overloads(callee.overload_set) if callee.overload_set else []
     found = [each for each in found if each.kind in cursors.FUNCTIONS]
     if len(found) > 1 and not all(map(libclang.is_system, found)):
-        found = [
-            each for each in found if libclang.parameter_count(libclang.cursor_type(each)) == len(arguments)
-        ]
+        found = [each for each in found if parameter_count(libclang.cursor_type(each)) == len(arguments)]
         return found[0] if len(found) == 1 else None
     return found[0] if found else None
 

@@ -1,16 +1,17 @@
 """C++ nodes. They take their shapes from `shapes.py`, and a call of a template leads to the template."""
 
 from collections.abc import Sequence
+from typing import cast
 
 from clfixer.core.lazy import lazy
 from clfixer.frontend import cursors, libclang
 from clfixer.frontend.clang_tree import ClangNode, Tree
+from clfixer.frontend.clang_types import is_writable_reference
 from clfixer.frontend.hip.address_spaces import pointee_space_of, space_of
 from clfixer.frontend.hip.positions import Coordinate, global_coordinate_of
 from clfixer.frontend.hip.shapes import Shape, chosen_overload, shape_of
-from clfixer.frontend.hip.types import HipTypeTable, PlacedType, is_writable_reference
+from clfixer.frontend.hip.types import PlacedType
 from clfixer.frontend.libclang import Cursor, Handle
-from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import WRITES, Kind, Loop, Node, Type, TypeKind
 
 _RESHAPED = (cursors.UNEXPOSED, cursors.NAME, cursors.MEMBER, cursors.CALL)
@@ -19,32 +20,16 @@ _BUILTIN_PREFIXES = ("__builtin_", "__nvvm_", "__atomic_", "__sync")
 
 
 class HipTree(Tree):
-    def __init__(self, handle: Handle, path: bytes, main: CodeFile, known: dict[str, CodeFile]) -> None:
-        super().__init__(handle, path, main, known)
-        self.types = HipTypeTable(self.declaration)
-        self._functions: dict[int, HipNode] = {}
-
     def declaration(self, cursor: Cursor) -> "HipNode":
-        if cursor.kind in cursors.FUNCTIONS or cursor.kind == cursors.LAMBDA:
-            # A template and its instances, and a lambda and its operator, have only their place in common.
-            place = libclang.cursor_position(cursor).raw
-            if place not in self._functions:
-                self._functions[place] = HipNode(self, cursor, None)
-            return self._functions[place]
-        if cursor.decl not in self._declarations:
-            self._declarations[cursor.decl] = HipNode(self, cursor, None)
-        node = self._declarations[cursor.decl]
-        assert isinstance(node, HipNode)
-        return node
+        # A template and its instances, and a lambda and its operator, have only their place in common.
+        is_function = cursor.kind in cursors.FUNCTIONS or cursor.kind == cursors.LAMBDA
+        key = ~libclang.cursor_position(cursor).raw if is_function else cursor.decl
+        if key not in self._declarations:
+            self._declarations[key] = HipNode(self, cursor, None)
+        return cast(HipNode, self._declarations[key])
 
-    def file(self, handle: int | None) -> CodeFile | None:
-        is_new = handle not in self._files
-        file = super().file(handle)
-        if file and is_new:
-            file.system = bool(
-                libclang.in_system_header(libclang.position_at(self.handle, Handle(handle), 0))
-            )
-        return file
+    def _is_system(self, path: str, file: Handle) -> bool:
+        return bool(libclang.in_system_header(libclang.position_at(self.handle, file, 0)))
 
 
 class HipNode(ClangNode):
@@ -214,9 +199,8 @@ class HipNode(ClangNode):
 
     @lazy
     def is_kernel(self) -> bool:
-        return self.cursor.kind in cursors.FUNCTIONS and _has_any(
-            self.child_cursors, cursors.GLOBAL_ATTRIBUTE
-        )
+        parts = self.child_cursors if self.cursor.kind in cursors.FUNCTIONS else []
+        return any(part.kind == cursors.GLOBAL_ATTRIBUTE for part in parts)
 
     @lazy
     def is_device_function(self) -> bool:
@@ -225,7 +209,7 @@ class HipNode(ClangNode):
             # Its attributes are on the call operator of its class.
             members = self.tree.list_children(libclang.type_declaration(libclang.cursor_type(self.cursor)))
             parts = [part for member in members for part in self.tree.list_children(member)]
-        return _has_any(parts, cursors.DEVICE_ATTRIBUTE, cursors.GLOBAL_ATTRIBUTE)
+        return any(part.kind in (cursors.DEVICE_ATTRIBUTE, cursors.GLOBAL_ATTRIBUTE) for part in parts)
 
     @lazy
     def is_builtin(self) -> bool:
@@ -243,13 +227,9 @@ class HipNode(ClangNode):
     def _property_type(self, record: Type) -> Type:
         """libclang gives a property's use no type. Those of `threadIdx` all have that of `x`."""
         assert isinstance(record, PlacedType)
-        members = self.tree.list_children(libclang.type_declaration(libclang.canonical_type(record.handle)))
+        members = self.tree.list_children(libclang.type_declaration(record.canonical))
         types = (libclang.cursor_type(each) for each in members if libclang.name_of(each) == "x")
         return next(map(self.tree.types.of, types), self.plain_type)
-
-
-def _has_any(found: list[Cursor], *kinds: int) -> bool:
-    return any(cursor.kind in kinds for cursor in found)
 
 
 def _definition(function: Cursor) -> Cursor:
