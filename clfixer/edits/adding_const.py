@@ -3,8 +3,13 @@
 import re
 
 from clfixer.analysis.pointers.const_flow import ConstFlow, Obstacle, held_type
-from clfixer.analysis.syntax.declarations import Declaration, written_declaration, written_start
-from clfixer.analysis.syntax.source_text import macro_at, one_line
+from clfixer.analysis.syntax.declarations import (
+    Declaration,
+    is_in_for_head,
+    written_declaration,
+    written_start,
+)
+from clfixer.analysis.syntax.source_text import macro_at, one_line, span_of, token_at
 from clfixer.analysis.syntax.type_mentions import TYPE_OPERATORS
 from clfixer.edits.edit import Edit, Fix, Remark
 from clfixer.frontend import lexer
@@ -14,7 +19,9 @@ from clfixer.frontend.unit import Unit
 
 _CONST = b"const "
 _MOST_NAMED = 3
+_UNSPLIT = "other names share this declaration, which cannot be split"
 _DEDUCING = {word.encode() for word in ("auto", *TYPE_OPERATORS)}
+_POINTER = rb"[\w\s]+\*[\w\s]*"
 _STARRED_AUTO = re.compile(rb"\bauto\s*\*")
 
 
@@ -32,13 +39,8 @@ def add_const(unit: Unit, pointer: Node) -> tuple[Fix | None, tuple[Remark, ...]
         node = obstacle.node
         span = node.name_span if node.kind == Kind.FUNCTION else node.span
         return None, (Remark(f"not fixed: {obstacle.reason}", span),)
-    if not edits:
-        return None, ()
-    return Fix(_description(flow.holders), tuple(sorted(edits, key=_place))), ()
-
-
-def _place(edit: Edit) -> tuple[str, int]:
-    return edit.span.file.path, edit.span.start
+    in_order = sorted(edits, key=lambda edit: (edit.span.file.path, edit.span.start))
+    return Fix.of_all(_description(flow.holders), in_order), ()
 
 
 def _description(holders: list[Node]) -> str:
@@ -54,12 +56,7 @@ def _holder_name(holder: Node) -> str:
 
 
 def _edits(unit: Unit, holder: Node, holders: list[Node]) -> list[Edit]:
-    if holder.kind == Kind.CAST and not holder.from_macro:
-        opening = re.match(rb"\(|(?:static|reinterpret)_cast\s*<", holder.span.code)
-        after = holder.start + opening.end() if opening else 0
-        start = Span(holder.span.file, after, after) if opening else None
-    else:
-        start = _start_in_macro(holder) or (written_start(holder) if holder.kind != Kind.CAST else None)
+    start = _start_in_macro(holder) or (_cast_type if holder.kind == Kind.CAST else written_start)(holder)
     if start is None:
         raise Obstacle("a macro writes this type", holder)
     if _may_be_deduced(unit, holder, start):
@@ -69,14 +66,18 @@ def _edits(unit: Unit, holder: Node, holders: list[Node]) -> list[Edit]:
         declaration = written_declaration(unit, holder)
         if declaration is None:
             raise Obstacle("a macro or a directive is part of this declaration", holder)
-    is_shared = declaration is not None and len(declaration.declarators) > 1
+    shared = declaration if declaration and declaration.declarators[1:] else None
     if not re.search(r"[*\[]", held_type(holder).spelling):
-        if is_shared:
+        if shared:
             raise Obstacle("a typedef hides the pointer, and other names share it here", holder)
         return [_typedef_written_out(unit, holder, start)]
-    if declaration and is_shared:
-        return _split(declaration, holder, holders)
-    return [Edit(start, _CONST)]
+    return _split(shared, holder, holders) if shared else [Edit(start, _CONST)]
+
+
+def _cast_type(cast: Node) -> Span | None:
+    """Where it starts, if no macro writes that."""
+    opening = None if cast.from_macro else re.match(rb"\(|(?:static|reinterpret)_cast\s*<", cast.span.code)
+    return Span(cast.span.file, cast.start, cast.start).shifted(opening.end()) if opening else None
 
 
 def _split(declaration: Declaration, holder: Node, holders: list[Node]) -> list[Edit]:
@@ -90,17 +91,12 @@ def _split(declaration: Declaration, holder: Node, holders: list[Node]) -> list[
     edits = [Edit.before(declaration.span, _CONST)] if 0 in chosen else []
     for index, declarator in enumerate(declaration.declarators[1:], 1):
         if (index in chosen) != (index - 1 in chosen):
-            if not declaration.specifiers or _is_in_for_header(holder):
-                raise Obstacle("other names share this declaration, which cannot be split", holder)
+            if not declaration.specifiers or is_in_for_head(holder):
+                raise Obstacle(_UNSPLIT, holder)
             gap = b"" if declarator.code[:1].isspace() else b" "
             text = b"; " + _CONST * (index in chosen) + one_line(declaration.specifiers) + gap
             edits.append(Edit(Span(file, declarator.start - 1, declarator.start), text))
     return edits
-
-
-def _is_in_for_header(variable: Node) -> bool:
-    around = variable.parent.parent if variable.parent else None
-    return around is not None and around.kind == Kind.FOR
 
 
 def _may_be_deduced(unit: Unit, holder: Node, start: Span) -> bool:
@@ -117,15 +113,14 @@ def _may_be_deduced(unit: Unit, holder: Node, start: Span) -> bool:
 
 def _typedef_written_out(unit: Unit, holder: Node, start: Span) -> Edit:
     """Replaces this use of a typedef by its text with `const`. Other users of it may need to write."""
-    word = lexer.WORD.search(start.file.code, start.start)
-    name = word[0] if word else b""
+    word = token_at(start.file, start.start)
     for typedef in unit.declarations:
-        if word and typedef.kind == Kind.TYPEDEF and typedef.name.encode() == name:
+        if typedef.kind == Kind.TYPEDEF and typedef.name.encode() == word.text:
             text = re.fullmatch(rb"typedef ([\w ]+\*) ?\w+", one_line(typedef.span))
             # A function may have a typedef of its own by this name.
             is_meant = typedef.type.identity == held_type(holder).identity
             if text and is_meant and not typedef.span.file.is_conditional(typedef.start):
-                return Edit(Span(start.file, *word.span()), _CONST + text[1])
+                return Edit(span_of(start.file, word), _CONST + text[1])
     raise Obstacle("a typedef hides the pointer", holder)
 
 
@@ -136,12 +131,9 @@ def _start_in_macro(holder: Node) -> Span | None:
     if not file or not directive or holder.kind not in (Kind.CAST, Kind.VARIABLE, Kind.PARAMETER):
         return None
     is_cast = holder.kind == Kind.CAST
-    shape = (
-        rb"\([\w\s]+\*[\w\s]*\)" if is_cast else rb"[\w\s]+\*[\w\s]*\b%s\b" % re.escape(holder.name.encode())
-    )
-    if not re.compile(shape).match(file.code, start, directive.end):
-        return None
-    return Span(file, start + is_cast, start + is_cast)
+    shape = rb"\(%s\)" % _POINTER if is_cast else rb"%s\b%s\b" % (_POINTER, re.escape(holder.name.encode()))
+    is_whole = re.compile(shape).match(file.code, start, directive.end)
+    return Span(file, start + is_cast, start + is_cast) if is_whole else None
 
 
 def _other_expansions(unit: Unit, holder: Node) -> list[Node]:
@@ -153,12 +145,9 @@ def _other_expansions(unit: Unit, holder: Node) -> list[Node]:
     macro = name.decode("utf-8", "replace")
     if unit.is_hidden_in_skipped_code(macro):
         raise Obstacle(f"code that `#if` left out also uses `{macro}`", holder)
-    twins = [
-        node
-        for node in unit.search(Prefilter.word(macro))
-        if node.kind == holder.kind and node.spelled_at == holder.spelled_at
-    ]
+    expanded = unit.search(Prefilter.word(macro))
+    twins = [node for node in expanded if node.kind == holder.kind and node.spelled_at == holder.spelled_at]
     for twin in twins:
         if twin.parent and twin.parent.kind == Kind.DECLARATION and twin.parent.children[1:]:
-            raise Obstacle("other names share this declaration, which cannot be split", twin)
+            raise Obstacle(_UNSPLIT, twin)
     return twins

@@ -1,7 +1,7 @@
 """Fixes as rules describe them, and how several are applied at once."""
 
 from bisect import bisect_left, insort
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from clfixer.core.source import LINE_BREAK
@@ -44,6 +44,12 @@ class Fix(NamedTuple):
     """Right whatever the rest of the program is: also in a shared header, or beside an error."""
     is_preparation: bool = False
     """It only makes the real fix possible in the next round, as by expanding a macro."""
+
+    @staticmethod
+    def of_all(description: str, edits: Sequence[Edit | None], assumption: str | None = None) -> "Fix | None":
+        """None if there is no edit, or if one could not be written."""
+        written = tuple(filter(None, edits))
+        return Fix(description, written, assumption) if written and all(edits) else None
 
 
 def compatible(fixes: Iterable[Fix]) -> list[Fix]:

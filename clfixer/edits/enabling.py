@@ -16,7 +16,8 @@ def enabling(unit: Unit, extension: str) -> Fix | None:
     pragma = f"OPENCL EXTENSION {extension} : enable".encode()
     line = file.line_of(start)
     above = Span(file, file.offset_of(line - 1), file.offset_of(line))
-    if line > 1 and not above.text.strip() and not file.directive_at(above.start):
+    # In the code, a blank line inside a comment has no line break.
+    if above.text.isspace() and above.code == above.text and not file.directive_at(above.start):
         edit = Edit.before(above, b"#pragma " + pragma)
     elif written_start(first):
         edit = Edit(Span(file, start, start), b'_Pragma("%s") ' % pragma)

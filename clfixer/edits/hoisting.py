@@ -1,15 +1,17 @@
 """Moves a misplaced `local` variable to the top of each kernel, and passes helpers a pointer to it."""
 
 from clfixer.analysis.syntax.call_graph import CallGraph
+from clfixer.analysis.syntax.closure import closure
 from clfixer.analysis.syntax.declarations import Declaration, redeclarations, written_declaration
 from clfixer.analysis.syntax.source_text import (
     listed_after,
     may_spell,
     one_line,
+    span_of,
     token_at,
     token_before,
-    tokens,
 )
+from clfixer.analysis.syntax.type_mentions import TYPE_OPERATORS
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.qualifiers import fresh_name
 from clfixer.frontend import lexer
@@ -17,40 +19,35 @@ from clfixer.frontend.tree import Kind, Node, Span, TypeKind
 from clfixer.frontend.unit import Unit
 
 _TYPE_DECLARATIONS = (Kind.TYPEDEF, Kind.RECORD, Kind.ENUM, Kind.ENUMERATOR)
-_ASKING_FOR_TYPE = {
-    *(b"sizeof", b"_Alignof", b"__alignof", b"__alignof__"),
-    *(b"typeof", b"__typeof", b"__typeof__", b"_Generic"),
-}
+_ASKING_FOR_TYPE = {b"sizeof", b"_Alignof", b"__alignof", b"__alignof__", b"_Generic"}
+_ASKING_FOR_TYPE |= {word.encode() for word in TYPE_OPERATORS}
 _DESCRIPTION = "declare it at the top of the kernel"
 
 
 def hoist_local(unit: Unit, variable: Node) -> Fix | None:
     declaration = written_declaration(unit, variable)
     owner, block = variable.owner, variable.parent and variable.parent.parent
-    if not (declaration and owner and block) or not _is_movable(unit, variable, declaration):
+    if not (declaration and owner and block) or not _is_movable(unit, variable, owner, declaration):
         return None
     if len(declaration.declarators) > 1:
         return _split(declaration)
     calls = unit.analysis(CallGraph)
-    chain = _callers_up_to_kernels(calls, owner)
+    chain = closure([owner], lambda function: () if function.is_kernel else calls.callers(function))
     if any(not each.is_kernel and calls.has_unseen_callers(each) for each in chain):
         return None
 
     # clang drops the uses of a refused variable from the tree, so they are found in the text.
     scope = Span(declaration.span.file, declaration.span.start, block.span.end)
     old = variable.name.encode()
-    uses = [
-        Span.of_token(scope.file, at)
-        for at in lexer.mentions(scope.file.code, old, variable.name_span.end, scope.end)
-    ]
-    is_taken = sum(len(list(lexer.mentions(each.span.code, old))) for each in chain) > len(uses) + 1
+    uses = [Span.of_token(scope.file, at) for at, _ in scope.find({old}) if at > variable.name_span.start]
+    is_taken = sum(len(each.span.find({old})) for each in chain) > len(uses) + 1
     name = fresh_name(unit, f"{owner.name}_{variable.name}").encode() if is_taken else old
     before = one_line(Span(scope.file, scope.start, variable.name_span.start))
     sizes = one_line(Span(scope.file, variable.name_span.end, declaration.span.end - 1))
     is_array = variable.type.kind == TypeKind.ARRAY
     if any(token_before(use.file, use.start).text in (b".", b"->") for use in uses):
         return None
-    if not owner.is_kernel and not _works_as_pointer(unit, variable, scope, uses):
+    if not owner.is_kernel and not _works_as_pointer(unit, variable, owner, scope, uses):
         return None
 
     use_text = name if is_array or owner.is_kernel else b"(*%s)" % name
@@ -58,69 +55,46 @@ def hoist_local(unit: Unit, variable: Node) -> Fix | None:
     edits += [Edit(use, use_text) for use in uses if use_text != old]
     for function in chain:
         if function.is_kernel:
-            edits.append(_at_top(function, b" %s %s%s;" % (before, name, sizes)))
+            edits.append(at_top(function, b" %s %s%s;" % (before, name, sizes)))
             continue
         parameter = b"%s %s" % (before, _pointer(name, sizes))
         edits += [_appended(each.name_span, each.name, parameter) for each in redeclarations(unit, function)]
         for call in calls.calls_to[function]:
             is_value = not is_array and call.function is not None and call.function.is_kernel
             edits.append(_appended(Span.of_token(*call.span[:2]), call.name, b"&" * is_value + name))
-    return Fix(_DESCRIPTION, tuple(filter(None, edits))) if all(edits) else None
+    # A macro may make two calls of one text.
+    return Fix.of_all(_DESCRIPTION, list(dict.fromkeys(edits)))
 
 
-def _callers_up_to_kernels(calls: CallGraph, function: Node) -> list[Node]:
-    """The function comes first."""
-    chain = [function]
-    for callee in chain:  # It grows.
-        callers = () if callee.is_kernel else dict.fromkeys(call.function for call in calls.calls_to[callee])
-        chain += [caller for caller in callers if caller and caller not in chain]
-    return chain
-
-
-def _is_movable(unit: Unit, variable: Node, declaration: Declaration) -> bool:
+def _is_movable(unit: Unit, variable: Node, function: Node, declaration: Declaration) -> bool:
     """Whether the declaration means the same elsewhere, and no macro hides a use."""
     name = variable.name.encode()
-    words = lexer.token_texts(declaration.span.code)
+    directives = (each for file in unit.files for each in file.directives)
+    undefined = {each.rest.strip() for each in directives if each.name == b"undef"}
+    # The top of a kernel sees neither the function's variables nor its types.
+    inner_types = {node.name.encode() for node in function.walk() if node.kind in _TYPE_DECLARATIONS}
+    named = (node.declaration for node in variable.walk() if node.kind == Kind.NAME)
     return (
-        b"=" not in words
+        b"=" not in lexer.token_texts(declaration.span.code)
         and unit.token_sources.spelling({name}) == {name}
-        and not any(
-            each.name == b"undef" and each.rest.strip() in words
-            for file in unit.files
-            for each in file.directives
-        )
-        and not any(
-            node.kind == Kind.NAME and node.declaration and node.declaration.owner for node in variable.walk()
-        )
-        and not may_spell(unit, declaration.span, _inner_type_names(variable))
+        and not any(each and each.owner for each in named)
+        and not may_spell(unit, declaration.span, inner_types | undefined)
     )
 
 
-def _inner_type_names(variable: Node) -> set[bytes]:
-    """The types and enumerators that the variable's function declares, which a kernel would not see."""
-    nodes = variable.owner.walk() if variable.owner else ()
-    return {node.name.encode() for node in nodes if node.kind in _TYPE_DECLARATIONS}
-
-
-def _works_as_pointer(unit: Unit, variable: Node, scope: Span, uses: list[Span]) -> bool:
+def _works_as_pointer(unit: Unit, variable: Node, function: Node, scope: Span, uses: list[Span]) -> bool:
     """Whether its uses mean the same once it is a pointer parameter."""
     if variable.type.kind != TypeKind.ARRAY:
         # Each use becomes `(*name)`, which would turn an inner declaration of the name into a pointer.
-        nodes = variable.owner.walk() if variable.owner else ()
-        namesakes = (
-            node for node in nodes if node.kind in (Kind.VARIABLE, Kind.FIELD) and node.name == variable.name
-        )
-        return not any(node.name_span in uses for node in namesakes)
-    return not (
-        variable.attributes or may_spell(unit, scope, _ASKING_FOR_TYPE) or any(map(_may_take_address, uses))
-    )
+        declared = (node for node in function.walk() if node.kind in (Kind.VARIABLE, Kind.FIELD))
+        return not any(node.name_span in uses for node in declared)
+    is_asked_about = may_spell(unit, scope, _ASKING_FOR_TYPE) or any(map(_may_take_address, uses))
+    return not variable.attributes and not is_asked_about
 
 
 def _may_take_address(array: Span) -> bool:
     """`&array` has another type than the address of a pointer. `&array[0]` is the same for both."""
-    before = token_before(array.file, array.start)
-    while before.text == b"(":
-        before = token_before(array.file, before.start)
+    before = token_before(array.file, array.start, skipping=b"(")
     return before.text == b"&" and token_at(array.file, array.end).text != b"["
 
 
@@ -139,9 +113,12 @@ def _pointer(name: bytes, sizes: bytes) -> bytes:
     return b"(*%s)%s" % (name, rows) if rows.startswith(b"[") else b"*" + name
 
 
-def _at_top(kernel: Node, text: bytes) -> Edit | None:
-    body = kernel.body
-    return Edit.after(Span.of_token(*body.span[:2]), text) if body and not body.from_macro else None
+def at_top(function: Node, text: bytes) -> Edit | None:
+    """Right after the opening brace, unless a macro writes that."""
+    body = function.body
+    if body is None or body.from_macro:
+        return None
+    return Edit.after(span_of(body.span.file, token_at(body.span.file, body.start)), text)
 
 
 def _appended(name: Span, expected: str, item: bytes) -> Edit | None:
@@ -149,6 +126,5 @@ def _appended(name: Span, expected: str, item: bytes) -> Edit | None:
     items = listed_after(name) if name.text == expected.encode() else None
     if items is None:
         return None
-    if not items[1:] and [token.text for token in tokens(items[0])] in ([], [b"void"]):
-        return Edit(items[0], item)
-    return Edit.after(items[-1], b", " + item)
+    is_empty = not items[1:] and items[0].code.strip() in (b"", b"void")
+    return Edit(items[0], item) if is_empty else Edit.after(items[-1], b", " + item)

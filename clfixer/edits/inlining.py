@@ -1,4 +1,4 @@
-"""Copying headers into the file that includes them, so that it builds without them."""
+"""Copies headers into the file that includes them, so that it builds without them."""
 
 import os
 from collections.abc import Sequence
@@ -36,27 +36,23 @@ def with_headers_inlined(units: list[Unit], changed: set[str]) -> bytes:
         may_meet_copy = includes_kernels and is_found_in([os.path.dirname(program.path)], file, site)
         return is_found_in(program.options.include_dirs, file, site) and not may_meet_copy
 
-    if not any(
+    entered = {site: file for file, site in unit.inclusions}
+    is_needed = any(
         file.path in changed or (len(site) == 1 and not is_reachable(file, site[0]))
         for file, site in unit.inclusions
-    ):
-        return unit.main.data
-    entered = {site: file for file, site in unit.inclusions}
-    return _expanded(unit, unit.main, (), entered)
+    )
+    return _expanded(unit, unit.main, (), entered) if is_needed else unit.main.data
 
 
 def _expanded(unit: Unit, file: CodeFile, site: _Site, entered: dict[_Site, CodeFile]) -> bytes:
     edits = []
     for directive in file.directives:
         span = Span.of_directive(file, directive)
-        header = entered.get((span, *site))
-        if header:
+        if header := entered.get((span, *site)):
             edits.append(Edit(span, _marked(_expanded(unit, header, (span, *site), entered), header, span)))
         elif directive.name == b"include":
             # One that clang passed over is a repeat that an include guard or `#pragma once` made empty.
-            if not unit.errors and not any(
-                gap.file is file and gap.start <= span.start < gap.end for gap in unit.skipped
-            ):
+            if not unit.errors and not any(gap.encloses(span) for gap in unit.skipped):
                 edits.append(Edit(span, b""))
         elif site and directive.is_pragma_once:
             edits.append(Edit(span, b""))

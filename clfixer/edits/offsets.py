@@ -6,11 +6,11 @@ from itertools import pairwise
 from clfixer.analysis.syntax.effects import is_discarded
 from clfixer.analysis.syntax.places import access
 from clfixer.edits.edit import Edit
+from clfixer.edits.hoisting import at_top
+from clfixer.edits.qualifiers import fresh_name
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import LOOPS, Kind, Node, Span
 from clfixer.frontend.unit import Unit
-
-_GOTO = Prefilter.word("goto")
 
 
 class _Unsupported(Exception):
@@ -19,8 +19,9 @@ class _Unsupported(Exception):
 
 def is_step(write: Node) -> bool:
     """Whether it is `p++`, `p += n`, `p = p + n` or the like, on a variable."""
-    target = write.children[0].bare
-    return target.kind == Kind.NAME and (write.operator != "=" or _old_value(write) is not None)
+    return write.children[0].bare.kind == Kind.NAME and (
+        write.operator != "=" or _old_value(write) is not None
+    )
 
 
 def _old_value(write: Node) -> Node | None:
@@ -34,20 +35,15 @@ def _old_value(write: Node) -> Node | None:
 def offset_edits(unit: Unit, pointer: Node) -> tuple[Edit, ...] | None:
     """Each read of `p` becomes `(p + p_offset)`, and each step moves `p_offset`. None if that fails."""
     function = pointer.owner
-    body = function.body if function else None
-    if not function or not body or body.from_macro or unit.is_hidden_in_skipped_code(pointer.name, function):
+    if not function or pointer.type.volatile or unit.is_hidden_in_skipped_code(pointer.name, function):
         return None
-    if pointer.type.volatile or any(node.kind == Kind.GOTO for node in unit.search(_GOTO, function)):
+    if any(node.kind == Kind.GOTO for node in unit.search(Prefilter.word("goto"), function)):
         return None
     # A second pointer of this name in the function gets its turn in the next round: both edit the brace.
-    name = f"{pointer.name}_offset".encode()
-    while unit.token_sources.may_have_word(name):
-        name += b"_"
-    brace = Span(body.span.file, body.start, body.start + 1)
-    if brace.text != b"{":  # A digraph is longer.
-        return None
+    name = fresh_name(unit, f"{pointer.name}_offset").encode()
+    declaration = at_top(function, b" ptrdiff_t %s = 0;" % name)
     try:
-        return (Edit.after(brace, b" ptrdiff_t %s = 0;" % name), *_edits(unit, pointer, name))
+        return declaration and (declaration, *_edits(unit, pointer, name))
     except _Unsupported:
         return None
 
@@ -61,9 +57,9 @@ def _edits(unit: Unit, pointer: Node, offset: bytes) -> Iterator[Edit]:
 
     def reset(value: Node) -> Iterator[Edit]:
         """Zeroes the offset where the pointer is given a new value."""
-        if value.bare.kind in (Kind.INITIALIZERS, Kind.INTEGER):  # After a comma, 0 is no null pointer.
-            raise _Unsupported
-        if any(part.kind == Kind.NAME and part.declaration is pointer for part in value.walk()):
+        reads_itself = any(part.kind == Kind.NAME and part.declaration is pointer for part in value.walk())
+        # After a comma, 0 is no null pointer.
+        if reads_itself or value.bare.kind in (Kind.INITIALIZERS, Kind.INTEGER):
             raise _Unsupported
         yield Edit.before(text(value), b"((void)(%s = 0), " % offset)
         yield Edit.after(text(value), b")")
@@ -88,16 +84,12 @@ def _edits(unit: Unit, pointer: Node, offset: bytes) -> Iterator[Edit]:
             moved = True
             old = _old_value(write) if write.operator == "=" else None
             done.add(old)
-            is_used = not is_discarded(_with_brackets(write))
+            is_used = not is_discarded(write)
             yield from [Edit.before(text(write), b"(%s + (" % name)] if is_used else ()
             yield from (Edit(text(each), offset) for each in (use, old) if each)
             yield from [Edit.after(text(write), b"))")] if is_used else ()
         elif moved or _is_in_loop(write):
             yield from reset(write.children[1])
-
-
-def _with_brackets(node: Node) -> Node:
-    return _with_brackets(node.parent) if node.parent and node.parent.kind == Kind.PAREN else node
 
 
 def _vector_cast_operand(name: Node) -> Node | None:

@@ -61,7 +61,7 @@ def _tolerates_zero(node: Node) -> bool:
     whole = node.user if node.constant is not None else node
     if whole is None or whole.constant is not None or not whole.type.integer_bits:
         return False
-    if node.constant is not None and whole.kind != Kind.BINARY and whole.kind != Kind.ASSIGN:
+    if node.constant is not None and whole.kind not in (Kind.BINARY, Kind.ASSIGN):
         return False
     is_loaded = node.kind == Kind.IMPLICIT or not type.space
     return is_loaded and not any(up.kind in (Kind.SIZEOF, Kind.OTHER) for up in node.ancestors())

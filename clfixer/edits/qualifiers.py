@@ -1,9 +1,10 @@
 """Edits the words in front of a declared name, for the fixes that change its type or storage."""
 
+from collections.abc import Sequence
 from itertools import dropwhile, takewhile
 
 from clfixer.analysis.syntax.declarations import declared_with, redeclarations, written_start
-from clfixer.analysis.syntax.source_text import may_spell, outer_tokens, span_of, tokens
+from clfixer.analysis.syntax.source_text import may_spell, outer_tokens, span_of, tokens, written_words
 from clfixer.edits.edit import Edit
 from clfixer.frontend import lexer
 from clfixer.frontend.tree import Kind, Node, Span, TypeKind
@@ -16,6 +17,8 @@ _LINKAGE = (b"static", b"inline", b"extern")
 
 def declaration_head(node: Node) -> Span | None:
     """From the start of a declaration to its name, in a macro's definition if that spells both."""
+    if not node.name:
+        return node.span
     if start := written_start(node):
         return Span(start.file, start.start, node.name_span.start)
     file, offset = node.spelled_at
@@ -35,13 +38,15 @@ def find_specifier(head: Span | None, *words: str) -> Span | None:
     return next((span_of(head.file, token) for token in specifiers if token.text in wanted), None)
 
 
-def has_star(head: Span) -> bool:
-    return any(token.text == b"*" for token in tokens(head))
-
-
 def word_removal(word: Span) -> Edit:
     """Takes the blank after the word with it."""
     return Edit(word._replace(end=word.end + word.file.data.startswith(b" ", word.end)), b"")
+
+
+def specifier_edits(unit: Unit, node: Node, words: Sequence[str], new: bytes = b"") -> list[Edit | None]:
+    """Replace or remove one of the words, in prototypes too. None stands for a declaration without it."""
+    found = (find_specifier(declaration_head(each), *words) for each in redeclarations(unit, node))
+    return [word and (Edit(word, new) if new else word_removal(word)) for word in found]
 
 
 def names_space(unit: Unit, span: Span) -> bool:
@@ -68,22 +73,22 @@ def pointing_into(unit: Unit, node: Node, space: str) -> tuple[Edit, ...]:
         return ()
     edits = []
     for each in redeclarations(unit, node):
-        head = declaration_head(each) if each.name else each.span
+        head = declaration_head(each)
         # Through a typedef, the space would qualify the pointer and not what it points to.
-        is_declarator = head and (has_star(head) or tokens(each.span)[-1].text == b"]")
+        is_declarator = head and (b"*" in head.code or tokens(each.span)[-1].text == b"]")
         if not head or not is_declarator or names_space(unit, head):
             return ()
         edits.append(before_type(head, space_word(unit, space)))
     return tuple(edits)
 
 
-def fresh_name(unit: Unit, stem: str) -> str:
-    """A name that no file and no build option has."""
-    texts = [*(file.code for file in unit.files), *unit.macros.definitions, unit.macros.option_text]
-    name, number = stem, 1
-    while any(name.encode() in text for text in texts):
-        number += 1
-        name = f"{stem}{number}"
+def fresh_name(unit: Unit, name: str) -> str:
+    """The name, with underscores after it if the program has it already."""
+    # With a `_` to paste, macros could make every such name, so only one underscore is spent on them.
+    if not name.endswith("_") and unit.token_sources.may_have_word(name.encode()):
+        name += "_"
+    while name.encode() in unit.analysis(written_words):
+        name += "_"
     return name
 
 

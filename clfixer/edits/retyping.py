@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from clfixer.analysis.syntax.configurable import configurable_names
 from clfixer.analysis.syntax.declarations import declared_with, redeclarations, redefines
 from clfixer.analysis.syntax.effects import has_effect
+from clfixer.analysis.syntax.source_text import one_line, text_within
 from clfixer.analysis.values.def_use_webs import DECLARATIONS, HighHalf, Web, is_folded
 from clfixer.analysis.values.demanded_bits import NewType, is_source
 from clfixer.edits.edit import Edit
@@ -58,16 +59,12 @@ class _Retyper:
                 end = lexer.closing_bracket(span.file.code, span.start) or span.end
                 yield self._type_words(node, Span(span.file, span.start + 1, end - 1))
 
-    def _text(self, node: Node, starting: bytes = b"", inside: Span | None = None) -> Span:
+    def _text(self, node: Node, starting: bytes = b"") -> Span:
         """The node's text. In a macro, it may also expand to other members of the web, but no further."""
         for span, twins, _ in self._unit.spellings.of(node):
-            if inside:
-                if inside.encloses(span):
-                    return span
-            elif (
-                span.code.startswith(starting)
-                and all(twin.written.kind == node.written.kind for twin in twins)
-                and all(twin in self._members or twin.written in self._members for twin in twins)
+            if span.code.startswith(starting) and all(
+                twin.written.kind == node.written.kind and not self._members.isdisjoint((twin, twin.written))
+                for twin in twins
             ):
                 return span
         raise Uneditable(node)
@@ -75,10 +72,9 @@ class _Retyper:
     def _declared(self, node: Node) -> Edit:
         file, start, end = node.span
         name = node.name_span
-        if name.file is not file or (node.name and name.text != node.name.encode()):
-            raise Uneditable(node)
+        is_written = name.file is file and (not node.name or name.text == node.name.encode())
         before = file.code[start : name.start]
-        if node.from_macro and before.count(b"(") != before.count(b")"):
+        if not is_written or (node.from_macro and before.count(b"(") != before.count(b")")):
             raise Uneditable(node)
         # A macro may repeat its argument, and a header may be read twice: then one text declares several.
         twins = (each for each in self._unit.nodes_at(name) if each.kind == node.kind and each is not node)
@@ -88,7 +84,7 @@ class _Retyper:
 
     def _type_words(self, node: Node, span: Span) -> Edit:
         code = _ATTRIBUTE.sub(lambda match: b" " * len(match[0]), span.code)
-        words = [token for token in lexer.tokens(code, 0, len(code)) if token.text not in _QUALIFIERS]
+        words = [token for token in lexer.tokens(code) if token.text not in _QUALIFIERS]
         texts = {word.text for word in words}
         is_alias = len(words) == 1 and self._is_fixed_alias(words[0].text)
         # A `mode` attribute sets the width, whatever the words say.
@@ -116,8 +112,7 @@ class _Retyper:
         elif node.written.kind in (Kind.INTEGER, Kind.PAREN, Kind.NAME):
             yield Edit.before(span, b"(%s)" % self._name)
         else:
-            yield Edit.before(span, b"(%s)(" % self._name)
-            yield Edit.after(span, b")")
+            yield from (Edit.before(span, b"(%s)(" % self._name), Edit.after(span, b")"))
 
     def _high_half(self, shift: Node, half: HighHalf) -> Iterator[Edit]:
         if redefines(self._unit, {b"mul_hi"}):
@@ -131,10 +126,8 @@ class _Retyper:
             is_repeatable = not has_effect(half.product)
             if not (is_free and is_repeatable and statement and _ends_plainly(statement, half.variable)):
                 raise Uneditable(shift)
-            declared = b"int" if half.signed else b"uint"
-            yield Edit.after(
-                statement.span, b" const %s %s = %s;" % (declared, name, self._call(half, plain))
-            )
+            declared = b" const %s %s = " % (b"int" if half.signed else b"uint", name)
+            yield Edit.after(statement.span, declared + self._call(half, plain) + b";")
         else:
             name = self._call(half, whole)
         value = b"(%s >> %d)" % (name, half.extra_shift) if half.extra_shift else name
@@ -145,9 +138,10 @@ class _Retyper:
         wanted = "int" if half.signed else "unsigned int"
         arguments = []
         for factor in half.factors:
-            text = b" ".join(self._text(factor, inside=around).code.replace(b"\\", b" ").split())
-            if b"'" in text or b'"' in text or b"#" in text:
+            span = text_within(self._unit, factor, around)
+            if span is None or b"#" in span.code:
                 raise Uneditable(factor)
+            text = one_line(span)
             if factor.type.identity != wanted or factor.from_macro or factor.operator == ",":
                 text = b"(%s)(%s)" % (b"int" if half.signed else b"uint", text)
             arguments.append(text)

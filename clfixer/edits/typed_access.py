@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from clfixer.analysis.syntax.effects import is_statement
 from clfixer.analysis.syntax.pointer_types import drops_const
-from clfixer.analysis.syntax.source_text import blank_before, macros_with, one_line
+from clfixer.analysis.syntax.source_text import blank_before, macros_with, one_line, text_within
 from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend.tree import Kind, Node, Span, Type, TypeKind
 from clfixer.frontend.unit import Unit
@@ -13,22 +13,21 @@ from clfixer.frontend.unit import Unit
 _TYPE_TOKEN = re.compile(rb"\*$|\w")
 _POSTFIX = frozenset({Kind.NAME, Kind.PAREN, Kind.CALL, Kind.SUBSCRIPT, Kind.MEMBER})
 
-Template = tuple[str | Node, ...]
+_Template = tuple[str | Node, ...]
 """New text, with the expressions that go between."""
 
 
 class _Rewrite(NamedTuple):
     description: str
     whole: Node
-    template: Template
+    template: _Template
 
 
 def typed_access(unit: Unit, cast: Node) -> Fix | None:
     """None unless the cast serves one access, and a built-in means exactly the same."""
     rewrite = _rewrite(cast)
-    if not rewrite or not all(
-        is_same_in_every_build(unit, each.type.element) for each in (cast, cast.operand)
-    ):
+    pointees = (cast.type.element, cast.operand.type.element)
+    if not rewrite or not all(is_same_in_every_build(unit, each) for each in pointees):
         return None
     # Text in a macro may become several accesses, and each must need the same edits.
     for spelling in unit.spellings.of(rewrite.whole):
@@ -74,56 +73,36 @@ def _rewrite(cast: Node) -> _Rewrite | None:
     index = place.children[1] if place.kind == Kind.SUBSCRIPT else None
     user = place.user
     store = user if user and user.operator == "=" and user.children[0].bare is place else None
-    if store and (drops_const(cast) or not is_statement(store)):
+    is_plain = is_statement(store) and not drops_const(cast) if store else _is_loaded(place)
+    if not is_plain:
         return None
-    if not store and not _is_loaded(place):
-        return None
-    if want.is_vector and have.identity == want.element.identity:
-        return _as_vector_access(cast, place, index, store)
+    value = _converted(store.children[1], want) if store else ()
+    # An array of 3-vectors has a stride of four, and vload3 one of three.
+    if want.is_vector and have.identity == want.element.identity and not (want.count == 3 and index):
+        name = f"vstore{want.count}" if store else f"vload{want.count}"
+        stored = (*value, ", ") if store else ()
+        template = (f"{name}(", *stored, index or "0", ", ", _unwrapped(cast.operand), ")")
+        description = f"use `{name}`, which needs only the alignment of one element"
+        return _Rewrite(description, store or place, template)
     if have.size == want.size and _lanes(have) == _lanes(want):
-        return _as_reinterpretation(cast, place, index, store)
+        name = f"as_{_builtin_name(have if store else want)}"
+        original = _without_cast(cast.operand.written, index)
+        template = (*original, f" = {name}(", *value, ")") if store else (f"{name}(", *original, ")")
+        return _Rewrite(f"reinterpret the value with `{name}`", store or place, template)
     return None
 
 
-def _as_vector_access(cast: Node, place: Node, index: Node | None, store: Node | None) -> _Rewrite | None:
-    want = cast.type.element
-    # An array of 3-vectors has a stride of four, and vload3 one of three.
-    if want.count == 3 and index:
-        return None
-    where: Template = (index or "0", ", ", _unwrapped(cast.operand), ")")
-    if store:
-        name = f"vstore{want.count}"
-        template = (f"{name}(", *_converted(store.children[1], want), ", ", *where)
-    else:
-        name = f"vload{want.count}"
-        template = (f"{name}(", *where)
-    return _Rewrite(f"use `{name}`, which needs only the alignment of one element", store or place, template)
-
-
-def _as_reinterpretation(cast: Node, place: Node, index: Node | None, store: Node | None) -> _Rewrite:
-    pointer = cast.operand.written
-    original: Template
+def _without_cast(pointer: Node, index: Node | None) -> _Template:
+    """The same access, at the pointer's own type."""
     if index:
-        original = (
-            (pointer, "[", index, "]") if pointer.kind in _POSTFIX else ("(", pointer, ")[", index, "]")
-        )
-    elif pointer.bare.operator == "&x":
-        original = (pointer.bare.operand,)
-    else:
-        original = ("*", pointer)
-    name = f"as_{_builtin_name((cast.operand if store else cast).type.element)}"
-    if store:
-        template = (*original, f" = {name}(", *_converted(store.children[1], cast.type.element), ")")
-    else:
-        template = (f"{name}(", *original, ")")
-    return _Rewrite(f"reinterpret the value with `{name}`", store or place, template)
+        return *((pointer,) if pointer.kind in _POSTFIX else ("(", pointer, ")")), "[", index, "]"
+    return (pointer.bare.operand,) if pointer.bare.operator == "&x" else ("*", pointer)
 
 
-def _converted(value: Node, type: Type) -> Template:
+def _converted(value: Node, type: Type) -> _Template:
     """The value with the conversion that the assignment made, since the built-ins make none."""
-    if value.written.type.identity == type.identity:
-        return (value,)
-    return f"({_builtin_name(type)})(", value, ")"
+    is_same = value.written.type.identity == type.identity
+    return (value,) if is_same else (f"({_builtin_name(type)})(", value, ")")
 
 
 def _unwrapped(node: Node) -> Node:
@@ -150,7 +129,7 @@ def _edits(unit: Unit, rewrite: _Rewrite | None, whole: Span) -> tuple[Edit, ...
     for part in rewrite.template:
         if isinstance(part, str):
             parts.append(part.encode())
-        elif part.written.operator != "," and (span := _text_within(unit, part, whole)):
+        elif part.written.operator != "," and (span := text_within(unit, part, whole)):
             parts.append(span)
         else:
             return None
@@ -161,7 +140,3 @@ def _edits(unit: Unit, rewrite: _Rewrite | None, whole: Span) -> tuple[Edit, ...
         Edit(Span(whole.file, whole.start, kept.start), blank_before(whole) + b"".join(texts[:middle])),
         Edit(Span(whole.file, kept.end, whole.end), b"".join(texts[middle + 1 :])),
     )
-
-
-def _text_within(unit: Unit, node: Node, whole: Span) -> Span | None:
-    return next((each.span for each in unit.spellings.of(node) if whole.encloses(each.span)), None)

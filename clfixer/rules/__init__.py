@@ -41,6 +41,5 @@ def load_rule(name: str) -> Rule:
     return rule
 
 
-@cache
 def all_rules() -> dict[str, Rule]:
     return {name: load_rule(name) for name in rule_names()}

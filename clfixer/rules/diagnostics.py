@@ -16,17 +16,19 @@ def errors_with(unit: Unit, *fragments: str) -> list[Diagnostic]:
 
 def declared_at(unit: Unit, name: Span) -> Node | None:
     """The variable or parameter that clang points at; None if one macro declares several there."""
-    found = {
-        node
-        for node in unit.nodes_at(name)
-        if node.kind in (Kind.VARIABLE, Kind.PARAMETER) and node.name_span == name
-    }
+    declarations = (node for node in unit.nodes_at(name) if node.kind in (Kind.VARIABLE, Kind.PARAMETER))
+    found = {node for node in declarations if node.name_span == name}
     return found.pop() if len(found) == 1 else None
 
 
 def device_severity(target: Target) -> Severity:
     """For a fault on some devices only: an error if the target is one device, and not a range of them."""
     return "warning" if target.varies else "error"
+
+
+def limit_severity(target: Target) -> Severity:
+    """For a limit or an extension. A clvk device may have more than its target says."""
+    return "warning" if target.compiler == "clspv" else device_severity(target)
 
 
 def report(
@@ -38,9 +40,9 @@ def report(
     return Report(span, severity, message, (Remark(cure),), explains=explains)
 
 
-def limit_severity(target: Target) -> Severity:
-    """For a limit or an extension. A clvk device may have more than its target says."""
-    return "warning" if target.compiler == "clspv" else device_severity(target)
+def explained(error: Diagnostic, message: str, cure: Fix | str) -> Report:
+    """The report that takes the place of an error of clang's."""
+    return report(error.span, "error", message, cure, error)
 
 
 def noted(diagnostic: Diagnostic, fragment: str) -> Span | None:
@@ -66,11 +68,9 @@ def quoted_name(diagnostic: Diagnostic) -> str:
 def warned_declarations(unit: Unit, kinds: tuple[str, ...], *options: str) -> Iterator[Node]:
     """The declarations that these warnings name."""
     for diagnostic in unit.warnings(*options):
-        name = quoted_name(diagnostic)
+        name, span = quoted_name(diagnostic), diagnostic.span
         # Program scope comes first, to spare a descent into a table's initialiser.
-        found = [
-            node for node in unit.declarations if node.kind in kinds and node.name_span == diagnostic.span
-        ]
-        for node in found or unit.nodes_at(diagnostic.span):
-            if node.kind in kinds and node.name == name and node.name_span == diagnostic.span:
+        found = [node for node in unit.declarations if node.kind in kinds and node.name_span == span]
+        for node in found or unit.nodes_at(span):
+            if node.kind in kinds and node.name == name and node.name_span == span:
                 yield node

@@ -9,18 +9,14 @@ from clfixer.rules.diagnostics import quoted_name
 from clfixer.targets import Target
 
 _NUMBER_TYPES = {"cl_khr_fp64": 64, "cl_khr_fp16": 16}
+_INVALID = "<dependent type>"
 _POSTFIX = (Kind.NAME, Kind.INTEGER, Kind.LITERAL, Kind.PAREN, Kind.CALL, Kind.SUBSCRIPT, Kind.MEMBER)
 
 
 def refused_at(unit: Unit, error: Diagnostic) -> list[Node]:
     """The refused operations with valid operands that an error may be about. A macro may hold several."""
-    return [
-        node
-        for node in unit.nodes_at(error.span)
-        if node.kind == Kind.OTHER
-        and len(node.children) > 1
-        and all(child.type.identity != "<dependent type>" for child in node.children)
-    ]
+    refused = (node for node in unit.nodes_at(error.span) if node.kind == Kind.OTHER and node.children[1:])
+    return [node for node in refused if all(each.type.identity != _INVALID for each in node.children)]
 
 
 def refused_arguments(unit: Unit, error: Diagnostic) -> list[list[Node]]:
@@ -70,11 +66,11 @@ def _is_value(unit: Unit, word: bytes) -> bool:
     return True
 
 
-def casting(unit: Unit, node: Node, type_name: str) -> list[Edit] | None:
-    """The edits that put a cast in front of an expression."""
+def casting(unit: Unit, node: Node, type_name: str) -> list[Edit | None]:
+    """The edits that put a cast in front of an expression, for `Fix.of_all`."""
     span = own_text(unit, node)
     if span is None:
-        return None
+        return [None]
     if node.kind in _POSTFIX:
         return [Edit.before(span, f"({type_name})".encode())]
     return [Edit.before(span, f"({type_name})(".encode()), Edit.after(span, b")")]

@@ -79,6 +79,13 @@ def test_the_helpers_name_clashes_with_nothing():
     assert name not in result.source
 
 
+def test_a_new_name_is_found_where_macros_could_paste_any():
+    source = """#define JOIN(a, b, c) a##b##c
+        kernel void k(global int *p, global int *out, int offset)
+        { for (int JOIN(a, _, b) = 0; a_b < offset; a_b++) { out[a_b] = *p; p += a_b; } }"""
+    assert "p_offset_ += a_b" in edited(source, ["walked-pointer"]).source
+
+
 def test_a_later_fix_uses_the_helper_that_is_there():
     edited = clfixer.fix(SOURCE, **PI).source.replace("// a fifth", "out[i] += m % 3;")
     result = clfixer.fix(edited, **PI)

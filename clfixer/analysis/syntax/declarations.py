@@ -114,6 +114,11 @@ def declared_with(unit: Unit, node: Node) -> list[Node]:
     return [each for each in group if each.kind == Kind.VARIABLE] or [node]
 
 
+def is_in_for_head(variable: Node) -> bool:
+    around = variable.parent.parent if variable.parent else None
+    return around is not None and around.kind == Kind.FOR
+
+
 def redeclarations(unit: Unit, node: Node) -> list[Node]:
     """A function or parameter as its definition and each prototype declare it; anything else alone."""
     function = node.owner if node.kind == Kind.PARAMETER else node

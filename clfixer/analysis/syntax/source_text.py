@@ -78,6 +78,13 @@ def split_at_commas(file: CodeFile, start: int) -> list[Span] | None:
     return None
 
 
+def up_to_semicolon(file: CodeFile, start: int) -> Span | None:
+    """With the semicolon. None if a comma or a directive comes first."""
+    items = split_at_commas(file, start)
+    last = token_at(file, items[0].end) if items else None
+    return Span(file, start, last.end) if last and last.text == b";" else None
+
+
 def listed_after(name: Span) -> list[Span] | None:
     """The parameters or arguments in the round brackets after a name. Empty brackets hold one empty item."""
     opening = token_at(name.file, name.end)
@@ -119,12 +126,23 @@ def may_spell(unit: Unit, span: Span, words: Set[bytes]) -> bool:
     return not unit.token_sources.spelling(words).isdisjoint(lexer.words_in(span.code))
 
 
+def written_words(unit: Unit) -> set[bytes]:
+    """Those of all files and build options. Use `unit.analysis`."""
+    in_files = (file.words_in(0, len(file.code)) for file in unit.files)
+    return lexer.words_in(unit.macros.option_text).union(unit.macros.definitions, *in_files)
+
+
 def whole_text(node: Node) -> Span:
     """The node's span, widened to all of the macro use that it starts in."""
     file, _, end = node.span
     if node.from_macro:
         end = max(end, lexer.end_of_arguments(file.code, token_at(file, node.start).end))
     return Span(file, node.start, end)
+
+
+def text_within(unit: Unit, node: Node, whole: Span) -> Span | None:
+    """The spelling of an expression that lies inside a larger one's."""
+    return next((each.span for each in unit.spellings.of(node) if whole.encloses(each.span)), None)
 
 
 def with_definitions(unit: Unit, span: Span) -> list[Span]:

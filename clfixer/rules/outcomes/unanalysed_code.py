@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Remark
 from clfixer.frontend.unit import Gap, Unit
+from clfixer.rules.diagnostics import report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
@@ -17,8 +18,10 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             message = f"device function `{gap.name}` was not {'fully ' if gap.function else ''}analysed"
             yield Report(gap.span, "warning", message, (_reason(gap),))
         elif not gap.name:
-            message = f"this was not understood: {gap.error.message}"
-            yield Report(gap.span, "warning", message, (_advice(gap),))
+            advice = "if a compiler takes it, give clfixer the same `-D` and `-I` options"
+            if gap.error.message.endswith("file not found"):
+                advice = "name its folder with `-I`; what does not need it is analysed all the same"
+            yield report(gap.span, "warning", f"this was not understood: {gap.error.message}", advice)
     # Host code uses many libraries whose headers may be absent, so its functions share one report.
     if hosts := [gap for gap in unit.gaps if gap.name and not gap.is_device_function]:
         names = ", ".join(f"`{gap.name}`" for gap in hosts)
@@ -29,12 +32,6 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 def _reason(gap: Gap) -> Remark:
     return Remark(gap.error.message, gap.error.span)
-
-
-def _advice(gap: Gap) -> Remark:
-    if gap.error.message.endswith("file not found"):
-        return Remark("name its folder with `-I`; what does not need it is analysed all the same")
-    return Remark("if a compiler takes it, give clfixer the same `-D` and `-I` options")
 
 
 RULE = Rule("unanalysed-code", check, languages=HIP)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from clfixer.analysis.syntax.inactive_code import unchecked_code
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.core.wording import counted
-from clfixer.edits.edit import Remark
 from clfixer.frontend.unit import Unit
+from clfixer.rules.diagnostics import report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
@@ -14,9 +14,7 @@ from clfixer.targets import Target
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     for directive, lines in unit.analysis(unchecked_code):
         message = f"this hides {counted(lines, 'line')} of code from the check"
-        yield Report(
-            directive, "warning", message, (Remark("check again with `-D` options that turn it on"),)
-        )
+        yield report(directive, "warning", message, "check again with `-D` options that turn it on")
 
 
 RULE = Rule("unchecked-code", check, default=False, languages=EVERY_LANGUAGE)

@@ -5,20 +5,18 @@ from collections.abc import Iterator
 from clfixer.edits.edit import Fix
 from clfixer.edits.qualifiers import word_removal
 from clfixer.frontend.unit import Diagnostic, Unit
-from clfixer.rules.diagnostics import errors_with, report
+from clfixer.rules.diagnostics import errors_with, explained
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
 _QUALIFIERS = (b"read_only", b"write_only", b"read_write")
+_MESSAGE = "`read_only`, `write_only` and `read_write` are for images and pipes, not for buffers or values"
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     for error in errors_with(unit, "access qualifier can only be used for"):
-        message = (
-            "`read_only`, `write_only` and `read_write` are for images and pipes, not for buffers or values"
-        )
         advice = "not fixed: a build option writes it; use `const` for a buffer that is only read"
-        yield report(error.span, "error", message, _fix(unit, error) or advice, error)
+        yield explained(error, _MESSAGE, _fix(unit, error) or advice)
 
 
 def _fix(unit: Unit, error: Diagnostic) -> Fix | None:

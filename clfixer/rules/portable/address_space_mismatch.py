@@ -10,7 +10,7 @@ from clfixer.frontend.builtins.families import stores_through_pointer
 from clfixer.frontend.builtins.names import is_builtin_name
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Diagnostic, Unit
-from clfixer.rules.diagnostics import declared_at, errors_with, quoted_name, receiving_parameter, report
+from clfixer.rules.diagnostics import declared_at, errors_with, explained, quoted_name, receiving_parameter
 from clfixer.rules.operands import refused_arguments, refused_at
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
@@ -23,31 +23,29 @@ _TYPE = r"(?<!aka )'([^']*)'(?: \(aka '([^']*)'\))?"
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     for error in errors_with(unit, "non-overlapping address spaces"):
         message = "these two pointers are in different address spaces"
-        yield report(error.span, "error", message, "choose between the values, not the pointers", error)
+        yield explained(error, message, "choose between the values, not the pointers")
     for error in errors_with(unit, "no matching function"):
         name = quoted_name(error)
         for arguments in refused_arguments(unit, error) if is_builtin_name(name) else ():
-            spaces = [
-                each.type.element.space or each.type.space or "private"
-                for each in arguments
-                if is_pointer(each.type)
-            ]
+            pointers = (each.type for each in arguments if is_pointer(each.type))
+            spaces = [each.element.space or each.space or "private" for each in pointers]
             if wanted := _wanted_by_builtin(name, spaces):
                 advice = "not fixed: declare the data in such an address space, or copy it there"
-                yield report(error.span, "error", f"`{name}` takes only {wanted}", advice, error)
+                yield explained(error, f"`{name}` takes only {wanted}", advice)
     for error in errors_with(unit, "changes address space of pointer"):
         verb = error.message.partition(" ")[0]
         types = [plain or written for written, plain in re.findall(_TYPE, error.message)]
         if verb not in _VERBS or len(types) != 2:
             continue  # pointer-cast reports casts.
         have, want = map(_space, reversed(types) if verb == "initializing" else types)
-        if (have, want) == ("generic", "private") and _is_array(_receiver(unit, error, verb)):
+        receiver = _receiver(unit, error, verb)
+        if (have, want) == ("generic", "private") and receiver and receiver.type.kind == TypeKind.ARRAY:
             continue  # array-parameter reports this.
         message = f"a pointer to {have} memory is {_VERBS[verb]} where one to {want} memory is expected"
         is_single = all(each.count("*") <= 1 for each in types)
-        fix = _fix(unit, _receiver(unit, error, verb), have) if is_single else None
+        fix = _fix(unit, receiver, have) if receiver and is_single else None
         advice = "not fixed: give both the same address space; a function needs one copy for each space"
-        yield report(error.span, "error", message, fix or advice, error)
+        yield explained(error, message, fix or advice)
 
 
 def _wanted_by_builtin(name: str, spaces: list[str]) -> str | None:
@@ -69,10 +67,6 @@ def _space(type: str) -> str:
     return found[1] if found else "private"
 
 
-def _is_array(parameter: Node | None) -> bool:
-    return parameter is not None and parameter.type.kind == TypeKind.ARRAY
-
-
 def _receiver(unit: Unit, error: Diagnostic, verb: str) -> Node | None:
     """The parameter, variable or function whose pointer has the wrong space."""
     if verb == "passing":
@@ -81,25 +75,21 @@ def _receiver(unit: Unit, error: Diagnostic, verb: str) -> Node | None:
         return declared_at(unit, error.span)
     if verb == "returning":
         return next((node for node in unit.nodes_at(error.span) if node.kind == Kind.FUNCTION), None)
-    assigned = [node.children[0].bare for node in refused_at(unit, error)]
-    while len(assigned) == 1 and assigned[0].kind == Kind.SUBSCRIPT:
-        assigned = [assigned[0].children[0].bare]
-    return (
-        assigned[0].declaration
-        if len(assigned) == 1 and assigned[0].kind in (Kind.NAME, Kind.MEMBER)
-        else None
-    )
+    assignments = refused_at(unit, error)
+    place = assignments[0].children[0].bare if len(assignments) == 1 else None
+    while place and place.kind == Kind.SUBSCRIPT:
+        place = place.children[0].bare
+    return place.declaration if place and place.kind in (Kind.NAME, Kind.MEMBER) else None
 
 
-def _fix(unit: Unit, receiver: Node | None, space: str) -> Fix | None:
+def _fix(unit: Unit, receiver: Node, space: str) -> Fix | None:
     """If another use needs another space, clang rejects the result, and the fix is dropped."""
-    if receiver is None or space not in ("global", "local", "constant"):
+    if space not in ("global", "local", "constant"):
         return None
     named = receiver.owner if receiver.kind == Kind.PARAMETER and receiver.owner else receiver
     if spaces_vary(unit) or unit.is_hidden_in_skipped_code(named.name, named.owner):
         return None
-    edits = pointing_into(unit, receiver, space)
-    return Fix(f"make `{receiver.name}` point to {space} memory", edits) if edits else None
+    return Fix.of_all(f"make `{receiver.name}` point to {space} memory", pointing_into(unit, receiver, space))
 
 
 RULE = Rule("address-space-mismatch", check, fixable=True)

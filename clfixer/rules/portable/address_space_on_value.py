@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from clfixer.analysis.syntax.declarations import declared_with, redeclarations
+from clfixer.analysis.syntax.declarations import declared_with
 from clfixer.edits.edit import Fix
-from clfixer.edits.qualifiers import declaration_head, find_specifier, word_removal
+from clfixer.edits.qualifiers import specifier_edits
 from clfixer.frontend.tree import Node, TypeKind
 from clfixer.frontend.unit import Unit
-from clfixer.rules.diagnostics import declared_at, errors_with, report
+from clfixer.rules.diagnostics import declared_at, errors_with, explained
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
@@ -24,16 +24,14 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         node = declared_at(unit, error.span)
         message = "this value takes no address space: that is for what a pointer points to"
         advice = "not fixed: remove the address space, or add the `*` that is missing"
-        yield report(error.span, "error", message, (node and _fix(unit, node)) or advice, error)
+        yield explained(error, message, (node and _fix(unit, node)) or advice)
 
 
 def _fix(unit: Unit, node: Node) -> Fix | None:
     if not all(map(_is_private_value, declared_with(unit, node))):
         return None
-    heads = map(declaration_head, redeclarations(unit, node))
-    words = [find_specifier(head, "global", "__global", "constant", "__constant") for head in heads]
-    edits = tuple(word_removal(word) for word in words if word)
-    return Fix("remove the address space", edits) if words and all(words) else None
+    edits = specifier_edits(unit, node, ("global", "__global", "constant", "__constant"))
+    return Fix.of_all("remove the address space", edits)
 
 
 def _is_private_value(node: Node) -> bool:

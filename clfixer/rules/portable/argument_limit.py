@@ -12,19 +12,14 @@ from clfixer.targets import Target
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     for kernel in unit.kernels:
-        spaces = [
-            each.type.element.space or each.type.space for each in kernel.parameters if is_pointer(each.type)
-        ]
+        pointers = (each.type for each in kernel.parameters if is_pointer(each.type))
+        spaces = [each.element.space or each.space for each in pointers]
         constants = spaces.count("constant")
+        buffers = constants + spaces.count("global")
         size = sum(_size(each, target) for each in kernel.parameters)
         for count, limit, what, advice in (
             (constants, target.constant_arguments, "`constant` arguments", "make some `global const`"),
-            (
-                constants + spaces.count("global"),
-                target.buffer_arguments,
-                "buffers",
-                "join some, and pass offsets",
-            ),
+            (buffers, target.buffer_arguments, "buffers", "join some, and pass offsets"),
             (size, target.parameter_bytes, "bytes of arguments", "pass the large ones in a buffer"),
         ):
             if count > limit:

@@ -17,18 +17,13 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     for error in errors_with(unit, "changes address space of pointer"):
         given, _, wanted = error.message.partition(" to parameter of type ")
         parameter = receiving_parameter(unit, error)
-        if parameter and parameter.type.kind == TypeKind.ARRAY and "__generic" in given:
-            if "__private" not in wanted.partition("*")[0]:
-                continue
+        is_generic_for_private = "__generic" in given and "__private" in wanted.partition("*")[0]
+        if is_generic_for_private and parameter and parameter.type.kind == TypeKind.ARRAY:
             edits = [_as_pointer(unit, each) for each in redeclarations(unit, parameter)]
-            fix = Fix("declare it as a pointer", tuple(filter(None, edits))) if all(edits) else None
-            yield report(
-                parameter.name_span,
-                "error",
-                f"the array parameter `{parameter.name}` stays private, and takes no generic pointer",
-                fix or "not fixed: declare it as a pointer with no address space",
-                error,
-            )
+            message = f"the array parameter `{parameter.name}` stays private, and takes no generic pointer"
+            fix = Fix.of_all("declare it as a pointer", edits)
+            advice = "not fixed: declare it as a pointer with no address space"
+            yield report(parameter.name_span, "error", message, fix or advice, error)
 
 
 def _as_pointer(unit: Unit, parameter: Node) -> Edit | None:

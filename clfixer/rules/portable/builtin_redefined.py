@@ -21,14 +21,10 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     for function in unit.functions:
         if not is_builtin_name(function.name) or _is_fallback(function) or _is_new_overload(function):
             continue
-        message = (
-            f"`{function.name}` is the name of a built-in: some drivers refuse this, and some call their own"
-        )
-        errors = [error for error in unit.errors if error.span == function.name_span]
-        for error in errors:
-            yield report(function.name_span, "error", message, _cure(unit, function), error)
-        if not errors:
-            yield report(function.name_span, "warning", message, _cure(unit, function))
+        name, span = function.name, function.name_span
+        message = f"`{name}` is the name of a built-in: some drivers refuse this, and some call their own"
+        for error in [error for error in unit.errors if error.span == span] or (None,):
+            yield report(span, "error" if error else "warning", message, _cure(unit, function), error)
 
 
 def _is_fallback(function: Node) -> bool:
@@ -59,14 +55,15 @@ def _cure(unit: Unit, function: Node) -> Fix | str:
     if unit.analysis(CallGraph).has_unseen_callers(function) or name.encode() in unit.macros.definitions:
         return "not fixed: code that was not checked may call it; rename it"
     # clang binds every call to this function. A driver that also declares the built-in may not.
-    mentions = [
-        node for node in unit.search(Prefilter.word(name)) if node.kind == Kind.NAME and node.name == name
-    ]
+    found = unit.search(Prefilter.word(name))
+    mentions = [node for node in found if node.kind == Kind.NAME and node.name == name]
     calls = [node for node in mentions if node.declaration is function]
     spans = [each.name_span for each in redeclarations(unit, function)]
     spans += [Span.of_token(file, at) for file, at in (node.spelled_at for node in calls) if file]
     others = {node.spelled_at for node in mentions if node.declaration is not function}
-    if any(span.text != name.encode() or span[:2] in others for span in spans):
+    # A name from `##` or `-D` is in no file. Left as it is, it would call the built-in.
+    is_made = not all(node.spelled_at[0] for node in calls)
+    if is_made or any(span.text != name.encode() or span[:2] in others for span in spans):
         return "not fixed: a macro writes the name; rename it"
     if is_overloaded(function) and not all(_is_exact_call(node, function) for node in calls):
         return "not fixed: some calls may mean the built-in; rename it"

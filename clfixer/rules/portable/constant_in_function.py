@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from clfixer.analysis.syntax.declarations import declared_with
 from clfixer.analysis.syntax.type_mentions import declared_variables, naming_space, variables_in_space
 from clfixer.edits.edit import Edit, Fix
-from clfixer.edits.qualifiers import declaration_head, find_specifier, has_star, word_removal
+from clfixer.edits.qualifiers import declaration_head, find_specifier, word_removal
 from clfixer.frontend.tree import Node, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.rules.diagnostics import device_severity, errors_with, report
@@ -39,7 +39,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 def _cure(unit: Unit, variable: Node, *, is_legal: bool) -> Fix | str:
     head = declaration_head(variable)
-    word = find_specifier(head, "constant", "__constant") if head and not has_star(head) else None
+    word = find_specifier(head, "constant", "__constant") if head and b"*" not in head.code else None
     if not word or any(
         not each.initializer
         or (is_legal and each.type.size > _MOST_PRIVATE_BYTES)
@@ -47,9 +47,8 @@ def _cure(unit: Unit, variable: Node, *, is_legal: bool) -> Fix | str:
         for each in declared_with(unit, variable)
     ):
         return "not fixed: write `const`, or move it to program scope"
-    return Fix(
-        "write `const`", (word_removal(word) if find_specifier(head, "const") else Edit(word, b"const"),)
-    )
+    edit = word_removal(word) if find_specifier(head, "const") else Edit(word, b"const")
+    return Fix("write `const`", (edit,))
 
 
 RULE = Rule("constant-in-function", check, fixable=True)

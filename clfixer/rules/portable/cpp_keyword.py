@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from clfixer.analysis.syntax.declarations import is_complete_program
 from clfixer.analysis.syntax.source_text import macros_with
 from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.qualifiers import fresh_name
 from clfixer.frontend import lexer
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Span
@@ -32,39 +33,23 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             if node.name in _KEYWORDS and node.kind not in _USES:
                 declared.setdefault(node.name, node.name_span)
     for name, span in declared.items():
-        obstacle = _obstacle(unit, name)
-        cure = f"not fixed: {obstacle}" if obstacle else _renaming(unit, name)
-        yield report(span, "warning", f"the name `{name}` is a keyword in C++", cure)
+        yield report(span, "warning", f"the name `{name}` is a keyword in C++", _cure(unit, name))
 
 
-def _obstacle(unit: Unit, name: str) -> str | None:
-    """Why the word cannot simply be renamed throughout the file."""
+def _cure(unit: Unit, name: str) -> Fix | str:
+    """Every use of the word in the file changes, so each still means what it did."""
     word = name.encode()
-    exported = [
-        node for node in unit.declarations if node.storage != "static" and not is_complete_program(unit)
-    ]
+    exported = [] if is_complete_program(unit) else [n for n in unit.declarations if n.storage != "static"]
     visible = [*unit.kernels, *(each for kernel in unit.kernels for each in kernel.parameters), *exported]
     if any(name in (node.name, *node.type.spelling.split()) for node in visible):
-        return "the host or another file knows this name"
-    if any(lexer.find_words(file.code, [word], 0, len(file.code)) for file in unit.files[1:]):
-        return "a header uses the name"
-    is_in_options = word in lexer.words_in(unit.macros.option_text)
-    if (
-        is_in_options
-        or word in unit.macros.definitions
-        or macros_with(unit, lambda body: b"#" in body or b"##" in body)
-    ):
-        return "a macro or a build option may spell the name"
-    return None
-
-
-def _renaming(unit: Unit, name: str) -> Fix:
-    """Every use of the word changes, so each still means what it did."""
-    new = name + "_"
-    while unit.token_sources.may_have_word(new.encode()):
-        new += "_"
-    file = unit.main
-    spans = (Span.of_token(file, offset) for offset in lexer.mentions(file.code, name.encode()))
+        return "not fixed: the host or another file knows this name"
+    if any(word in lexer.words_in(file.code) for file in unit.files[1:]):
+        return "not fixed: a header uses the name"
+    is_in_macros = word in unit.macros.definitions or word in lexer.words_in(unit.macros.option_text)
+    if is_in_macros or macros_with(unit, lambda body: b"#" in body or b"##" in body):
+        return "not fixed: a macro or a build option may spell the name"
+    new = fresh_name(unit, name + "_")
+    spans = (Span.of_token(unit.main, offset) for offset in lexer.mentions(unit.main.code, word))
     return Fix(f"rename it to `{new}`", tuple(Edit(span, new.encode()) for span in spans))
 
 

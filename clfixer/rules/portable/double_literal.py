@@ -18,11 +18,12 @@ from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Diagnostic, Unit
-from clfixer.rules.diagnostics import driver_severity, errors_with, quoted_name, report
+from clfixer.rules.diagnostics import driver_severity, errors_with, explained, quoted_name, report
 from clfixer.rules.operands import casting, refused_arguments, refused_at
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
+_ERRORS = ("is ambiguous", "no matching function", "scalar operand type has greater rank")
 _CONSTANTS = Prefilter.word(*DOUBLE_CONSTANTS)
 _ARITHMETIC = (Kind.PAREN, Kind.IMPLICIT, Kind.BINARY, Kind.CONDITIONAL)
 _FLOAT_RANGE = (1e-45, 3.4028235e38)
@@ -31,9 +32,7 @@ _LESS_PRECISE = "single precision is enough here, also on devices that have doub
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    for error in errors_with(
-        unit, "is ambiguous", "no matching function", "scalar operand type has greater rank"
-    ):
+    for error in errors_with(unit, *_ERRORS):
         yield from _refused(unit, error)
     if "-cl-single-precision-constant" in (*target.parse_options, *unit.program.options.flags):
         return
@@ -45,37 +44,25 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 def _refused(unit: Unit, error: Diagnostic) -> Iterator[Report]:
     """A call or an operation that clang refuses only because a constant in it is a double."""
-    is_call = "rank" not in error.message
-    groups = (
-        refused_arguments(unit, error) if is_call else [node.children for node in refused_at(unit, error)]
-    )
-    doubles = [
-        operand
-        for group in groups
-        if any(each.type.float_bits in (16, 32) for each in group)
-        for operand in group
-        if operand.type.float_bits == 64
-    ]
-    literals = {operand: _literals(operand) for operand in doubles}
-    if not doubles or not all(literals.values()):
+    if "rank" in error.message:
+        groups = [node.children for node in refused_at(unit, error)]
+        clash = "a vector of floats cannot be combined with one"
+    else:
+        groups = refused_arguments(unit, error)
+        clash = f"`{quoted_name(error)}` cannot take it beside a float"
+    mixed = (group for group in groups if any(each.type.float_bits in (16, 32) for each in group))
+    literals = {each: _literals(each) for group in mixed for each in group if each.type.float_bits == 64}
+    if not literals or not all(literals.values()):
         return
-    what = f"`{quoted_name(error)}` cannot take it beside a float" if is_call else None
-    message = (
-        f"a constant with no `f` is a double, and {what or 'a vector of floats cannot be combined with one'}"
-    )
     has_floats = any(each.type.float_bits == 32 for group in groups for each in group)
     wanted = "float" if has_floats else "half"
-    edits: list[Edit] = []
+    edits: list[Edit | None] = []
     for operand, found in literals.items():
         suffixes = [_suffix(unit, literal) if has_floats else None for literal in found or ()]
-        changes = list(filter(None, suffixes)) if all(suffixes) else casting(unit, operand, wanted)
-        if not changes:
-            yield report(error.span, "error", message, _ADVICE, error)
-            return
-        edits += changes
+        edits += suffixes if all(suffixes) else casting(unit, operand, wanted)
     assumption = None if has_floats else "half precision is enough for this constant"
-    fix = Fix(f"make it a {wanted}", tuple(dict.fromkeys(edits)), assumption)
-    yield report(error.span, "error", message, fix, error)
+    fix = Fix.of_all(f"make it a {wanted}", list(dict.fromkeys(edits)), assumption)
+    yield explained(error, f"a constant with no `f` is a double, and {clash}", fix or _ADVICE)
 
 
 def _literals(node: Node) -> list[Node] | None:
@@ -84,10 +71,9 @@ def _literals(node: Node) -> list[Node] | None:
         return []
     if node.kind == Kind.LITERAL:
         return [node]
-    if node.kind == Kind.CALL and node.declaration and node.declaration.is_builtin:
+    is_builtin = node.kind == Kind.CALL and node.declaration and node.declaration.is_builtin
+    if is_builtin and not node.name.startswith(("convert_", "as_", "vload")):
         parts = [_literals(argument) for argument in node.arguments]
-        if node.name.startswith(("convert_", "as_", "vload")):
-            return None
     elif node.kind in _ARITHMETIC or node.operator in ("-x", "+x"):
         parts = [_literals(child) for child in node.children]
     else:
@@ -138,17 +124,13 @@ def _is_refused(node: Node) -> bool:
     """Whether the double that the node is part of is an operand, beside a float, of something refused."""
     while node.parent and node.parent.type.float_bits == 64:
         node = node.parent
-    parent = node.parent
-    return bool(
-        parent and parent.kind == Kind.OTHER and any(each.type.float_bits == 32 for each in parent.children)
-    )
+    operands = node.parent.children if node.parent and node.parent.kind == Kind.OTHER else []
+    return any(each.type.float_bits == 32 for each in operands)
 
 
 def _narrowed(unit: Unit) -> Iterator[Report]:
     """Without fp64 clang rounds literals to float, and warns. An exact one matters only with `-Werror`."""
-    warned = (
-        each for each in unit.diagnostics if each.message.startswith("double precision constant requires")
-    )
+    warned = (each for each in unit.diagnostics if "double precision constant requires" in each.message)
     for start in dict.fromkeys(each.spelled for each in warned if each.spelled):
         number = token_at(start.file, start.start)
         value = _value(number.text)

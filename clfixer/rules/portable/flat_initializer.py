@@ -11,6 +11,7 @@ from clfixer.rules.operands import own_text
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
+_SCALARS = (TypeKind.INTEGER, TypeKind.FLOAT)
 _INITIALIZER_LIST = Prefilter.sign("{").preceded_by("=")
 
 
@@ -21,17 +22,14 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     for node in dict.fromkeys((*overfull, *filter(_is_sized_by_initializer, arrays))):
         vector = node.type.innermost
         values = node.initializer.children if node.initializer else []
-        if len(values) < 2 or not all(
-            each.written.type.kind in (TypeKind.INTEGER, TypeKind.FLOAT) for each in values
-        ):
+        if len(values) < 2 or any(each.written.type.kind not in _SCALARS for each in values):
             continue
         is_whole = len(values) % vector.count == 0
         if is_whole or len(values) > node.type.size // vector.size:
             message = f"compilers differ on whether a scalar here fills a vector of `{node.name}` or one lane"
             fix = _grouped(unit, node, values) if is_whole else None
-            yield report(
-                node.name_span, "warning", message, fix or "not fixed: write each vector as a literal"
-            )
+            advice = "not fixed: write each vector as a literal"
+            yield report(node.name_span, "warning", message, fix or advice)
 
 
 def _is_array_of_vectors(node: Node) -> bool:
@@ -51,9 +49,8 @@ def _grouped(unit: Unit, variable: Node, values: list[Node]) -> Fix | None:
     name = f"({vector.opencl_name})(".encode()
     openings = [Edit.before(span, name) for span in spans[:: vector.count]]
     closings = [Edit.after(span, b")") for span in spans[vector.count - 1 :: vector.count]]
-    return Fix(
-        "group them into vectors", (*openings, *closings), "the scalars are meant as components, in order"
-    )
+    assumption = "the scalars are meant as components, in order"
+    return Fix("group them into vectors", (*openings, *closings), assumption)
 
 
 RULE = Rule("flat-initializer", check, fixable=True)

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.extensions import requires
-from clfixer.analysis.syntax.source_text import one_line, outer_tokens, split_at_commas, token_at
+from clfixer.analysis.syntax.source_text import one_line, outer_tokens, token_at, up_to_semicolon
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.enabling import enabling
 from clfixer.frontend.tree import Kind, Node, Span, TypeKind
 from clfixer.frontend.unit import Diagnostic, Unit
-from clfixer.rules.diagnostics import errors_with, report
+from clfixer.rules.diagnostics import errors_with, explained
 from clfixer.rules.operands import own_text
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
@@ -27,12 +27,12 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         is_load = error.message.startswith("loading")
         verb, function = ("read", "vload_half") if is_load else ("written", "vstore_half")
         edits = _load(unit, error) if is_load else _store(unit, error)
-        cure = Fix(f"use `{function}`", edits, assumption) if edits else f"not fixed: use `{function}`"
-        yield report(error.span, "error", f"a `half` cannot be {verb} directly {reason}", cure, error)
+        cure = Fix.of_all(f"use `{function}`", edits, assumption) or f"not fixed: use `{function}`"
+        yield explained(error, f"a `half` cannot be {verb} directly {reason}", cure)
     for error in (each for each in unit.errors if re.search(_VALUE_ERROR, each.message)):
         fix = enabling(unit, "cl_khr_fp16") if target.fp16 else None
         advice = "compute in `float`, and use `vload_half` and `vstore_half` for buffers"
-        yield report(error.span, "error", f"there are no `half` values {reason}", fix or advice, error)
+        yield explained(error, f"there are no `half` values {reason}", fix or advice)
 
 
 def _is_half_in_memory(node: Node) -> bool:
@@ -47,40 +47,34 @@ def _load(unit: Unit, error: Diagnostic) -> tuple[Edit, ...]:
 
 
 def _store(unit: Unit, error: Diagnostic) -> tuple[Edit, ...]:
-    stores = [
-        node
-        for node in unit.nodes_at(error.span)
-        if len(node.children) == 2 and _is_half_in_memory(node.children[0])
-    ]
+    pairs = (node for node in unit.nodes_at(error.span) if len(node.children) == 2)
+    stores = [node for node in pairs if _is_half_in_memory(node.children[0])]
     file, _, after = error.span
-    rest = split_at_commas(file, after)
-    if not stores or error.span.text != b"=" or not rest or token_at(file, rest[0].end).text != b";":
+    rest = up_to_semicolon(file, after)
+    if not stores or error.span.text != b"=" or not rest:
         return ()
     place, value = stores[-1].children
     span = own_text(unit, place)
     if span is None or token_at(file, span.end).end != after:
         return ()
-    start = after + len(rest[0].text) - len(rest[0].text.lstrip(b" "))
+    start = rest.end - len(rest.text.lstrip(b" "))
     opening, closing = (b"(float)(", b")") if value.type.kind == TypeKind.INTEGER else (b"", b"")
     return (
         Edit(Span(file, span.start, start), b"vstore_half(" + opening),
-        Edit.after(rest[0], b"%s, %s)" % (closing, _address(place, span))),
+        Edit.before(rest._replace(start=rest.end - 1), b"%s, %s)" % (closing, _address(place, span))),
     )
 
 
 def _address(place: Node, span: Span) -> bytes:
     """The offset and the pointer, as the built-ins take them."""
     first, *rest = outer_tokens(*span)
-    if place.kind == Kind.SUBSCRIPT and place.children[0].bare.kind == Kind.NAME:
-        is_indexed_name = [token.text for token in rest] == [b"["] and first.text == place.children[
-            0
-        ].bare.name.encode()
-        if is_indexed_name and place.children[1].written.operator != ",":
-            index = span._replace(start=token_at(span.file, rest[0].start).end, end=span.end - 1)
-            return b"%s, %s" % (one_line(index), first.text)
-    return b"0, " + (
-        one_line(span._replace(start=first.end)) if first.text == b"*" else b"&" + one_line(span)
-    )
+    if place.kind == Kind.SUBSCRIPT and [token.text for token in rest] == [b"["]:
+        base, index = (each.written for each in place.children)
+        if base.kind == Kind.NAME and first.text == base.name.encode() and index.operator != ",":
+            inside = span._replace(start=token_at(span.file, rest[0].start).end, end=span.end - 1)
+            return b"%s, %s" % (one_line(inside), first.text)
+    pointer = one_line(span._replace(start=first.end)) if first.text == b"*" else b"&" + one_line(span)
+    return b"0, " + pointer
 
 
 RULE = Rule("half-value", check, fixable=True)

@@ -29,9 +29,8 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             continue
         declarations = redeclarations(unit, function)
         # In C99 one declaration without `inline`, or with `extern`, makes this a real definition.
-        if any(each.storage or not each.is_inline for each in declarations) or not all(
-            map(_says_inline, declarations[1:])
-        ):
+        is_plain = all(each.is_inline and not each.storage for each in declarations)
+        if not is_plain or not all(map(_says_inline, declarations[1:])):
             continue
         if any(each.name in ("always_inline", "gnu_inline") for each in function.attributes):
             continue

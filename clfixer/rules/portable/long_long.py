@@ -23,12 +23,9 @@ _UNFIXED = "not fixed: a macro or a build option writes it"
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     types = _types(unit)
-    nodes = (
-        node for node in unit.search(_SUFFIX) if node.kind == Kind.INTEGER and node.type.integer_bits == 128
-    )
-    literals = {
-        node.spelled_at if node.spelled_at[0] else node: node for node in nodes if _is_computed_with(node)
-    }
+    integers = (node for node in unit.search(_SUFFIX) if node.kind == Kind.INTEGER)
+    wide = (node for node in integers if node.type.integer_bits == 128 and _is_computed_with(node))
+    literals = {node.spelled_at if node.spelled_at[0] else node: node for node in wide}
     suffixes = {node: _first_l(node) for node in literals.values()}
     # One fix for all, so that no prototype is left to disagree with its definition.
     spans = (*(span for span, is_pair in types.items() if is_pair), *filter(None, suffixes.values()))
@@ -68,12 +65,8 @@ def _first_longs(text: Span) -> Iterator[Span]:
 
 def _is_computed_with(literal: Node) -> bool:
     """A literal that is narrowed at once leaves no trace."""
-    node = literal
-    while node.parent and (node.parent.kind == Kind.PAREN or node.parent.operator in ("-x", "~x")):
-        node = node.parent
-    return not (
-        node.parent and node.parent.kind in (Kind.IMPLICIT, Kind.CAST) and node.parent.type.size != 16
-    )
+    user = next(up for up in literal.ancestors() if up.kind != Kind.PAREN and up.operator not in ("-x", "~x"))
+    return user.kind not in (Kind.IMPLICIT, Kind.CAST) or user.type.size == 16
 
 
 def _first_l(literal: Node) -> Span | None:

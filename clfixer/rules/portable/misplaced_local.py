@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from clfixer.edits.hoisting import hoist_local
 from clfixer.frontend.unit import Unit
-from clfixer.rules.diagnostics import declared_at, errors_with, report
+from clfixer.rules.diagnostics import declared_at, errors_with, explained
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
@@ -19,12 +19,10 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         variable = declared_at(unit, error.span)
         message = "a `local` variable can only be declared in the outermost block of a kernel"
         advice = "not fixed: declare it at the top of the kernel, and pass helpers a pointer to it"
-        yield report(
-            error.span, "error", message, (variable and hoist_local(unit, variable)) or advice, error
-        )
+        yield explained(error, message, (variable and hoist_local(unit, variable)) or advice)
     for error in errors_with(unit, "'__local' variable cannot have an initializer"):
         advice = "let one work-item assign it, then call `barrier(CLK_LOCAL_MEM_FENCE)`"
-        yield report(error.span, "error", "a `local` variable cannot have an initialiser", advice, error)
+        yield explained(error, "a `local` variable cannot have an initialiser", advice)
 
 
 RULE = Rule("misplaced-local", check, fixable=True)

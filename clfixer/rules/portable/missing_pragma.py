@@ -21,16 +21,15 @@ _FIRST_VERSION_WITH_DOUBLE = 120
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     first_uses: dict[str, Span] = {}
+    version = unit.program.options.version
     for extension, node in unit.analysis(extension_uses):
         if "_int32_" in extension:
             if not requires(unit, extension):
                 yield _old_atomic(unit, extension, node)
-        elif extension.endswith("_atomics") or (
-            "_image_" in extension and unit.program.options.version < 200
-        ):
+        elif extension.endswith("_atomics") or ("_image_" in extension and version < 200):
             first_uses.setdefault(extension, node.span)
     mentions = {"cl_khr_fp16": type_mentions(unit, _HALVES, lambda t: t.is_vector and t.float_bits == 16)}
-    if unit.program.options.version < _FIRST_VERSION_WITH_DOUBLE:
+    if version < _FIRST_VERSION_WITH_DOUBLE:
         mentions["cl_khr_fp64"] = type_mentions(unit, _DOUBLES, lambda type: type.float_bits == 64)
     first_uses |= {extension: span for extension, found in mentions.items() for span, _ in islice(found, 1)}
     for extension, span in first_uses.items():

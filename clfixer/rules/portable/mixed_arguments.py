@@ -7,7 +7,7 @@ from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend.builtins.families import INTEGER_FUNCTIONS, has_mixed_parameters
 from clfixer.frontend.tree import Node, Type, TypeKind
 from clfixer.frontend.unit import Unit
-from clfixer.rules.diagnostics import errors_with, quoted_name, report
+from clfixer.rules.diagnostics import errors_with, explained, quoted_name
 from clfixer.rules.operands import casting, missing_number_type, refused_arguments
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
@@ -25,11 +25,11 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         is_plain = len(calls) == 1 and not has_mixed_parameters(name)
         fix = _fix(unit, name, calls[0]) if is_plain else None
         message = f"the types of the arguments fit no one form of `{name}` best"
-        yield report(error.span, "error", message, fix or "not fixed: cast the arguments to one type", error)
+        yield explained(error, message, fix or "not fixed: cast the arguments to one type")
     for error in errors_with(unit, "scalar operand type has greater rank"):
         if not missing_number_type(unit, error, target):
             message = "a vector cannot be combined with a scalar of a wider type than its components'"
-            yield report(error.span, "error", message, "not fixed: cast the one or convert the other", error)
+            yield explained(error, message, "not fixed: cast the one or convert the other")
 
 
 def _fix(unit: Unit, name: str, arguments: list[Node]) -> Fix | None:
@@ -43,15 +43,12 @@ def _fix(unit: Unit, name: str, arguments: list[Node]) -> Fix | None:
         return None
     wanted, type = next(iter(types.items()), ("float", None))
     others = [each for each in arguments if each.type.scalar.opencl_name != wanted]
-    changes = [_converted(unit, each, wanted) for each in others]
-    if not changes or not all(changes) or any(each.type.is_vector for each in others):
-        return None
     is_exact = type is not None and all(_fits(each.constant, type) for each in others)
-    if not is_exact and type is not None and type.kind == TypeKind.INTEGER:
+    if any(each.type.is_vector for each in others) or (type and type.integer_bits and not is_exact):
         return None
     assumption = None if is_exact else f"the call is meant to work on `{wanted}` values"
-    edits = tuple(edit for change in changes for edit in change or ())
-    return Fix(f"convert the arguments to `{wanted}`", edits, assumption)
+    edits = [edit for each in others for edit in _converted(unit, each, wanted)]
+    return Fix.of_all(f"convert the arguments to `{wanted}`", edits, assumption)
 
 
 def _fits(value: int | None, type: Type) -> bool:
@@ -59,7 +56,7 @@ def _fits(value: int | None, type: Type) -> bool:
     return value is not None and within((value, value), limits)
 
 
-def _converted(unit: Unit, argument: Node, wanted: str) -> list[Edit] | None:
+def _converted(unit: Unit, argument: Node, wanted: str) -> list[Edit | None]:
     digits = unit.spellings.plain(argument)
     if digits and wanted in _SUFFIXES and digits.text == str(argument.constant).encode():
         return [Edit.after(digits, _SUFFIXES[wanted])]

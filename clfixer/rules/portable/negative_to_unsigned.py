@@ -17,9 +17,8 @@ from clfixer.targets import Target
 _OPTIONS = ("-Wfloat-conversion", "-Wliteral-conversion", "-Wfloat-overflow-conversion")
 _CONVERSIONS = conversions(*UNSIGNED_TYPES, *vector_types(*UNSIGNED_TYPES))
 _QUALIFIERS = ("const", "volatile", "private", "__private")
-_OTHER_CONVERSIONS = Prefilter.word(*_CONVERSIONS) | Prefilter.word("unsigned").preceded_by(
-    "(", "char", "short", "int", "long", *_QUALIFIERS
-)
+_UNSIGNED = Prefilter.word("unsigned").preceded_by("(", "char", "short", "int", "long", *_QUALIFIERS)
+_OTHER_CONVERSIONS = Prefilter.word(*_CONVERSIONS) | _UNSIGNED
 _ASSUMPTION = "a negative value is meant to give 0, and not to wrap round"
 
 
@@ -30,9 +29,8 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             continue
         if source := negative_source(unit, value):
             message = "a float that may be negative becomes unsigned: some devices wrap round, some give 0"
-            notes = (Remark("it may become negative here", source.span),) * (
-                not node.span.encloses(source.span)
-            )
+            cause = Remark("it may become negative here", source.span)
+            notes = () if node.span.encloses(source.span) else (cause,)
             yield Report(node.span, "warning", message, notes, _fix(unit, node))
 
 
@@ -42,13 +40,10 @@ def _candidates(unit: Unit) -> Iterator[Node]:
         if "'u" in warning.message:  # It names an unsigned type, if only after "aka".
             yield from (node for node in unit.nodes_at(warning.span) if node.kind == Kind.IMPLICIT)
     aliases = type_names(unit, lambda type: type.kind == TypeKind.INTEGER and not type.signed)
-    casts = Prefilter.word(*UNSIGNED_TYPES, "size_t", "uintptr_t", *aliases).followed_by(
-        ")", "(", *_QUALIFIERS
-    )
-    for node in unit.search(casts | _OTHER_CONVERSIONS):
-        if (node.kind == Kind.CAST and node.children) or (
-            node.kind == Kind.CALL and node.name in _CONVERSIONS
-        ):
+    types = Prefilter.word(*UNSIGNED_TYPES, "size_t", "uintptr_t", *aliases)
+    for node in unit.search(types.followed_by(")", "(", *_QUALIFIERS) | _OTHER_CONVERSIONS):
+        is_call = node.kind == Kind.CALL and node.name in _CONVERSIONS
+        if is_call or (node.kind == Kind.CAST and node.children):
             yield node
 
 

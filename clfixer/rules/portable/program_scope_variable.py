@@ -3,35 +3,30 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.declarations import declared_with, may_be_declared_unseen
+from clfixer.analysis.syntax.type_layout import tables
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.qualifiers import before_type, declaration_head, find_specifier, names_space, space_word
-from clfixer.frontend.tree import Kind, Node, TypeKind
+from clfixer.frontend.tree import Node, TypeKind
 from clfixer.frontend.unit import Unit
-from clfixer.rules.diagnostics import errors_with, report
+from clfixer.rules.diagnostics import errors_with, explained, report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
 _FEATURE = "__opencl_c_program_scope_global_variables"
 _ADVICE = "not fixed: data that changes belongs in a buffer that the host passes, and the rest in `constant`"
+_UNSET_ADVICE = "not fixed: give it its values here, or make it a `constant` argument that the host fills"
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     for unset in errors_with(unit, "variable in constant address space must be initialized"):
-        if any(node.name_span == unset.span for node in unit.declarations if node.kind == Kind.VARIABLE):
-            advice = (
-                "not fixed: give it its values here, or make it a `constant` argument that the host fills"
-            )
-            yield report(unset.span, "error", "a `constant` variable needs an initialiser", advice, unset)
+        if any(node.name_span == unset.span for node in tables(unit)):
+            yield explained(unset, "a `constant` variable needs an initialiser", _UNSET_ADVICE)
     errors = errors_with(unit, "program scope variable must reside", "global sampler requires a const")
     may_lack_globals = unit.program.options.version >= 200 and _FEATURE not in target.opencl_c_features
-    if not errors and not may_lack_globals:
-        return
-    for node in unit.declarations:
-        if node.kind != Kind.VARIABLE:
-            continue
+    for node in tables(unit):
         if error := next((each for each in errors if each.span == node.name_span), None):
             message = f"the program-scope variable `{node.name}` must be in the `constant` address space"
-            yield report(node.name_span, "error", message, _fix(unit, node) or _ADVICE, error)
+            yield explained(error, message, _fix(unit, node) or _ADVICE)
         elif may_lack_globals and node.type.space == "global" and _is_avoidable(unit, node, target):
             message = f"`{node.name}` is a global variable at program scope, which not every driver supports"
             yield report(node.name_span, "warning", message, _fix(unit, node) or _ADVICE)
@@ -46,11 +41,8 @@ def _is_avoidable(unit: Unit, node: Node, target: Target) -> bool:
 def _fix(unit: Unit, node: Node) -> Fix | None:
     """If anything writes to the variable, clang rejects the result, and the fix is dropped."""
     head, word = declaration_head(node), space_word(unit, "constant")
-    if (
-        not head
-        or not node.initializer
-        or any(_may_be_used_unseen(unit, each) for each in declared_with(unit, node))
-    ):
+    is_exposed = any(_may_be_used_unseen(unit, each) for each in declared_with(unit, node))
+    if not head or not node.initializer or is_exposed:
         return None
     if node.type.innermost.kind == TypeKind.POINTER:
         edit = Edit.after(head, word + b" ")

@@ -19,8 +19,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         if function in reported or not namers or positions[namers[0]] > position:
             continue
         calls = unit.analysis(CallGraph)
-        callers = (call.function for call in calls.calls_to[function])
-        earlier = {caller for caller in callers if caller in positions and positions[caller] <= position}
+        earlier = set(calls.callers(function)).intersection(unit.functions[: position + 1])
         below = calls.reachable_from([function]) if earlier else []
         if earlier.intersection(below):
             above = calls.leading_to([function])
@@ -28,12 +27,10 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             reported |= cycle
             call = next(call for call in calls.calls_in[function] if call.declaration in cycle)
             way = "" if call.declaration is function else f" through `{call.name}`"
-            yield report(
-                call.span,
-                device_severity(target) if any(each.is_kernel for each in above) else "warning",
-                f"`{function.name}` calls itself{way}, and OpenCL C has no recursion",
-                "write it as a loop, with an array for a stack if it needs one",
-            )
+            severity = device_severity(target) if any(each.is_kernel for each in above) else "warning"
+            message = f"`{function.name}` calls itself{way}, and OpenCL C has no recursion"
+            advice = "write it as a loop, with an array for a stack if it needs one"
+            yield report(call.span, severity, message, advice)
 
 
 RULE = Rule("recursion", check)

@@ -10,26 +10,21 @@ from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
 _XYZW = bytes.maketrans(b"rgba", b"xyzw")
+_MESSAGE = "`r`, `g`, `b` and `a` name components only from OpenCL C 3.0 on; older compilers refuse them"
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     for warning in unit.warnings("-Wopencl-unsupported-rgba"):
         cure: Fix | str = "not fixed: a macro writes it; use `x`, `y`, `z` and `w`"
         file, start, _ = warning.span
-        # In a macro the same text may name a member of a struct.
         sign = token_at(file, start)
         selector = token_at(file, sign.end)
-        if (
-            sign.text in (b".", b"->")
-            and not selector.text.strip(b"rgba")
-            and warning.spelled == warning.span
-        ):
+        # In a macro the same text may name a member of a struct, and `r` may itself be a macro.
+        is_written = warning.spelled == warning.span and selector.text not in unit.macros.definitions
+        if is_written and sign.text in (b".", b"->") and not selector.text.strip(b"rgba"):
             new = selector.text.translate(_XYZW)
             cure = Fix(f"write `.{new.decode()}`", (Edit(span_of(file, selector), new),))
-        message = (
-            "`r`, `g`, `b` and `a` name components only from OpenCL C 3.0 on; older compilers refuse them"
-        )
-        yield report(warning.span, driver_severity(unit), message, cure)
+        yield report(warning.span, driver_severity(unit), _MESSAGE, cure)
 
 
 RULE = Rule("rgba-component", check, fixable=True)

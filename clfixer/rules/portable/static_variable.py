@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.declarations import declared_with
-from clfixer.analysis.syntax.pointer_types import is_pointer
+from clfixer.analysis.syntax.type_layout import held, parts
+from clfixer.analysis.syntax.type_mentions import SHARED_SPACES
 from clfixer.edits.edit import Fix
-from clfixer.edits.qualifiers import declaration_head, find_specifier, word_removal
-from clfixer.frontend.tree import Node, TypeKind
+from clfixer.edits.qualifiers import specifier_edits
+from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
-from clfixer.rules.diagnostics import declared_at, errors_with, report
+from clfixer.rules.diagnostics import declared_at, errors_with, explained
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
@@ -18,7 +19,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         variable = declared_at(unit, error.span)
         message = "before OpenCL C 2.0, a variable in a function cannot be `static`"
         advice = "not fixed: keep what must outlive the call in a buffer, or in `constant` at program scope"
-        yield report(error.span, "error", message, (variable and _fix(unit, variable)) or advice, error)
+        yield explained(error, message, (variable and _fix(unit, variable)) or advice)
 
 
 def _is_constant(variable: Node) -> bool:
@@ -27,16 +28,17 @@ def _is_constant(variable: Node) -> bool:
 
 
 def _fix(unit: Unit, variable: Node) -> Fix | None:
-    function, word = variable.owner, find_specifier(declaration_head(variable), "static")
-    if not (word and function and all(map(_is_constant, declared_with(unit, variable)))):
+    function = variable.owner
+    if not function or not all(map(_is_constant, declared_with(unit, variable))):
         return None
-    # Its address could outlive the call, in the result or in what a parameter points to.
-    if is_pointer(function.type.element) or any(
-        is_pointer(each.type) and each.type.element.kind in (TypeKind.POINTER, TypeKind.RECORD)
-        for each in ([] if function.is_kernel else function.parameters)
-    ):
+    # Its address could outlive its block: in the result, behind a parameter, or in an outer variable.
+    holders = [function.type.element, *map(held, function.parameters)]
+    if variable.parent and variable.parent.parent is not function.body:
+        holders += [node.type for node in function.walk() if node.kind in (Kind.VARIABLE, Kind.PARAMETER)]
+    pointers = (part for type in holders for part in parts(type) if part.kind == TypeKind.POINTER)
+    if any(each.element.space not in SHARED_SPACES for each in pointers):
         return None
-    return Fix("remove `static`", (word_removal(word),))
+    return Fix.of_all("remove `static`", specifier_edits(unit, variable, ["static"]))
 
 
 RULE = Rule("static-variable", check, fixable=True)

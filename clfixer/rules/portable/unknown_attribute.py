@@ -3,14 +3,10 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.declarations import ATTRIBUTE_WORDS
-from clfixer.analysis.syntax.source_text import (
-    split_at_commas,
-    token_at,
-    tokens,
-    unclosed_brackets,
-)
+from clfixer.analysis.syntax.source_text import split_at_commas, token_at, tokens, unclosed_brackets
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.removal import item_removals
 from clfixer.frontend import lexer
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
@@ -19,12 +15,10 @@ from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
 # Attributes of other compilers. Hints change no result; without the rest a kernel means something else.
-_HINTS = frozenset({"max_constant_size", "amdgpu_waves_per_eu", "amdgpu_num_sgpr", "amdgpu_num_vgpr"})
-_SIGNIFICANT = frozenset(
-    {
-        *("amdgpu_flat_work_group_size", "autorun", "buffer_location", "endian", "max_global_work_dim"),
-        *("max_work_group_size", "qcom_reqd_sub_group_size", "scalar_storage_order"),
-    }
+_HINTS = ("max_constant_size", "amdgpu_waves_per_eu", "amdgpu_num_sgpr", "amdgpu_num_vgpr")
+_SIGNIFICANT = (
+    *("amdgpu_flat_work_group_size", "autorun", "buffer_location", "endian", "max_global_work_dim"),
+    *("max_work_group_size", "qcom_reqd_sub_group_size", "scalar_storage_order"),
 )
 _OFTEN_MEANT = (
     *("aligned", "packed", "ext_vector_type", "vector_size", "overloadable", "always_inline", "noinline"),
@@ -67,21 +61,14 @@ def _removal(name: Span) -> Edit | None:
     file = name.file
     opening = _list_opening(name)
     items = (split_at_commas(file, opening.end) if opening else None) or []
-    index = next(
-        (i for i, item in enumerate(items) if token_at(file, item.start) == token_at(file, name.start)), None
-    )
-    if opening is None or index is None:
+    starts = [token_at(file, item.start).start for item in items]
+    if opening is None or name.start not in starts:
         return None
-    item = items[index]
-    if index:
-        return Edit(item._replace(start=item.start - 1), b"")
     if items[1:]:
-        blanks = len(items[1].text) - len(items[1].text.lstrip(b" \t"))
-        return Edit(item._replace(end=items[1].start + blanks), b"")
-    closing = token_at(file, token_at(file, item.end).end)
-    return (
-        Edit(_with_blanks(opening._replace(end=closing.end)), b"") if closing.text in (b")", b"]") else None
-    )
+        return next(item_removals(items, {starts.index(name.start)}))
+    closing = token_at(file, token_at(file, items[0].end).end)
+    whole = opening._replace(end=closing.end)
+    return Edit(_with_blanks(whole), b"") if closing.text in (b")", b"]") else None
 
 
 def _list_opening(name: Span) -> Span | None:

@@ -15,6 +15,7 @@ from clfixer.analysis.syntax.extensions import (
 from clfixer.analysis.syntax.inactive_code import is_skipped
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.source_text import outer_tokens, span_of, split_at_commas, with_definitions
+from clfixer.core.source import display
 from clfixer.frontend import lexer
 from clfixer.frontend.builtins.families import vector_types, words_naming
 from clfixer.frontend.tree import Span
@@ -30,6 +31,7 @@ _NO_ATOMIC = "call to 'atom_"
 _NO_FORM = (_NO_ATOMIC, "is ambiguous", "no matching function", "operand type has greater rank")
 # Of a type that it does not know, clang drops the variables and takes the typedefs for `int`.
 _LOST_NAME = r"undeclared identifier '(\w+)|(\w+)' \(aka '[^']*int'"
+_AFTER_NAME = (b"=", b"[", b"{")
 # clang's header does not declare the functions of this one.
 _UNDECLARED = "cl_intel_subgroups"
 _EXTENSION_OF_TYPE = {
@@ -66,13 +68,8 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             first_uses[extension] = node.span
             yield _report(node.span, extension, target)._replace(severity=limit_severity(target))
     for extension, span in () if target.varies else unit.analysis(written_pragmas):
-        is_known = extension in OPTIONAL_EXTENSIONS or extension in _NUMBER_EXTENSIONS
-        if (
-            is_known
-            and extension not in first_uses
-            and target.lacks(extension)
-            and not is_skipped(unit, span)
-        ):
+        is_missed = extension in (*OPTIONAL_EXTENSIONS, *_NUMBER_EXTENSIONS) and target.lacks(extension)
+        if is_missed and extension not in first_uses and not is_skipped(unit, span):
             advice = f"put the pragma under `#ifdef {extension}`"
             yield report(span, "warning", f"this enables `{extension}`, which the device lacks", advice)
 
@@ -81,22 +78,16 @@ def _declared_after(unit: Unit, error: Diagnostic) -> Iterator[str]:
     """The words of the declarators after an unknown type. The tree lacks them, so the text must tell."""
     for type_name in {error.span, error.spelled or error.span}:
         for declarator in split_at_commas(type_name.file, type_name.end) or ():
-            for token in takewhile(
-                lambda token: token.text not in (b"=", b"[", b"{"), outer_tokens(*declarator)
-            ):
-                texts = with_definitions(unit, span_of(declarator.file, token))
-                yield from (
-                    word.decode("utf-8", "replace") for text in texts for word in lexer.words_in(text.code)
-                )
+            for token in takewhile(lambda token: token.text not in _AFTER_NAME, outer_tokens(*declarator)):
+                for text in with_definitions(unit, span_of(declarator.file, token)):
+                    yield from map(display, lexer.words_in(text.code))
 
 
 def _missed_by(unit: Unit, error: Diagnostic, target: Target) -> str | None:
     """The extension that would prevent the error."""
     if _NO_ATOMIC in error.message:
-        pointers = (
-            each[0].type for each in refused_arguments(unit, error) if each and is_pointer(each[0].type)
-        )
-        return next((atomic_extension(quoted_name(error), each) for each in pointers), None)
+        types = (arguments[0].type for arguments in refused_arguments(unit, error) if arguments)
+        return next((atomic_extension(quoted_name(error), each) for each in types if is_pointer(each)), None)
     if any(fragment in error.message for fragment in _NO_FORM):
         return missing_number_type(unit, error, target)
     if needed := re.search(r"requires (cl_khr_\w+)", error.message):
@@ -106,15 +97,13 @@ def _missed_by(unit: Unit, error: Diagnostic, target: Target) -> str | None:
 
 
 def _report(span: Span, extension: str, target: Target) -> Report:
-    message = (
-        f"this needs `{extension}`, which {'not every device has' if target.varies else 'the device lacks'}"
-    )
+    lack = "not every device has" if target.varies else "the device lacks"
     advice = f"offer another way under `#ifndef {extension}`"
     if target.varies:
         advice += ", or state the need with `#pragma OPENCL EXTENSION`"
     elif extension == "cl_khr_fp64":
         advice += ", or use `float`: it is less precise, and the host must then pass floats too"
-    return report(span, device_severity(target), message, advice)
+    return report(span, device_severity(target), f"this needs `{extension}`, which {lack}", advice)
 
 
 RULE = Rule("unsupported-extension", check)

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from clfixer.analysis.syntax.source_text import is_in_shared_macro, token_at, token_before
+from clfixer.analysis.syntax.source_text import is_in_shared_macro, token_at, token_before, written_words
 from clfixer.analysis.syntax.swizzles import SELECTOR
 from clfixer.analysis.syntax.type_mentions import naming_vectors, with_all_declarators
 from clfixer.edits.edit import Edit, Fix
-from clfixer.frontend import lexer
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Unit
@@ -15,6 +14,7 @@ from clfixer.rules.diagnostics import device_severity, report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
+_ADVICE = "not fixed: name the component, as in `.s0`; for a run-time index, `vstoren` into an array"
 _OBJECTS = (Kind.VARIABLE, Kind.PARAMETER, Kind.FIELD)
 _BRACKET = Prefilter.sign("[")
 _SELECTOR = re.compile(SELECTOR.encode())
@@ -27,10 +27,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     for node in unit.search(_BRACKET.preceded_by(")", "]", "}", "++", "--", *_words_for_vectors(unit))):
         if node.kind == Kind.SUBSCRIPT and node.children[0].type.is_vector:
             message = "a subscript on a vector is an extension of clang's, which other compilers refuse"
-            advice = (
-                "not fixed: name the component, as in `.s0`; for a run-time index, `vstoren` into an array"
-            )
-            yield report(node.span, device_severity(target), message, _fix(unit, node) or advice)
+            yield report(node.span, device_severity(target), message, _fix(unit, node) or _ADVICE)
 
 
 def _words_for_vectors(unit: Unit) -> set[str]:
@@ -42,10 +39,7 @@ def _words_for_vectors(unit: Unit) -> set[str]:
         for node in with_all_declarators(found):
             declared += node.walk() if node.kind == Kind.RECORD else [node]
     names = {each.name for each in declared if each.kind in _OBJECTS and each.type.is_vector}
-    words = lexer.words_in(unit.macros.option_text).union(
-        *(file.words_in(0, len(file.code)) for file in unit.files)
-    )
-    return names | {word.decode() for word in filter(_SELECTOR.match, words)}
+    return names | {word.decode() for word in filter(_SELECTOR.match, unit.analysis(written_words))}
 
 
 def _fix(unit: Unit, subscript: Node) -> Fix | None:

@@ -1,6 +1,4 @@
-"""Decides whether unused code may be removed, and writes the edits that remove or mark it."""
-
-import re
+"""Decides whether unused code may be removed, and marks what cannot be."""
 
 from clfixer.analysis.syntax.declarations import declarator_end, is_shared_text
 from clfixer.analysis.syntax.source_text import span_of, tokens
@@ -9,18 +7,6 @@ from clfixer.frontend.tree import Node, Span
 from clfixer.frontend.unit import Unit
 from clfixer.rules.diagnostics import report
 from clfixer.rules.rule import Report
-
-_BLANKS_TO_LINE_END = re.compile(rb"[ \t]*(?=[\r\n]|\Z)")
-
-
-def removal(span: Span) -> Edit:
-    """Removes the text, and any blanks that would then end its line."""
-    file, start, end = span
-    if rest := _BLANKS_TO_LINE_END.match(file.data, end):
-        end = rest.end()
-        while start and file.data[start - 1] in b" \t":
-            start -= 1
-    return Edit(Span(file, start, end), b"")
 
 
 def declares_more(unit: Unit, span: Span, node: Node) -> bool:
@@ -35,19 +21,16 @@ def is_library_code(unit: Unit, span: Span) -> bool:
     if span.file is not unit.main or is_shared_text(unit):
         return True
     # Inlining marks each header with `#line N "path"`. The last mark returns to the file itself.
-    lines = (
-        tokens(Span.of_directive(span.file, each)) for each in span.file.directives if each.name == b"line"
-    )
-    marks = [span_of(span.file, line[-1]) for line in lines if line[-1].text.startswith(b'"')]
+    lines = (Span.of_directive(span.file, each) for each in span.file.directives if each.name == b"line")
+    marks = [span_of(span.file, tokens(line)[-1]) for line in lines if line.code.endswith(b'"')]
     earlier = [mark for mark in marks if mark.start < span.start]
     return bool(earlier) and earlier[-1].text != marks[-1].text
 
 
 def options_assumption(unit: Unit, name: str) -> str | None:
     """Programs that take `-D` options often pick a macro or a function with one, as in `-DOP=add`."""
-    picks = any(
-        "=" in option and not option.partition("=")[2].isdigit() for option in unit.program.options.macros
-    )
+    values = (option.partition("=")[2] for option in unit.program.options.macros if "=" in option)
+    picks = not all(map(str.isdigit, values))
     return f"no other build options name `{name}`" if picks else None
 
 

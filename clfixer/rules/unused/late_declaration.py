@@ -6,12 +6,12 @@ from itertools import pairwise
 from clfixer.analysis.syntax.declarations import shares_macro_with_earlier_code, written_declaration
 from clfixer.analysis.syntax.source_text import may_spell, one_line, token_before
 from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.removal import removal
 from clfixer.frontend import lexer
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Unit
 from clfixer.rules.diagnostics import report
 from clfixer.rules.rule import Report, Rule
-from clfixer.rules.unused._removing import removal
 from clfixer.targets import Target
 
 _OPTION = "-Wdeclaration-after-statement"
@@ -30,10 +30,9 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         ]
         if late:
             fix = _fix(unit, block, late)
+            cure = fix if isinstance(fix, Fix) else f"not fixed: {fix}"
             message = "this declaration comes after a statement, which clvk warns about"
-            yield report(
-                late[0].span, "warning", message, fix if isinstance(fix, Fix) else f"not fixed: {fix}"
-            )
+            yield report(late[0].span, "warning", message, cure)
 
 
 def _fix(unit: Unit, block: Node, late: list[Node]) -> Fix | str:
@@ -91,15 +90,13 @@ def _moved_up(unit: Unit, statements: list[Node], statement: Node) -> Fix | str:
     if declaration and not first.from_macro and not file.directives_in(first.start, statement.start):
         passed = statements[statements.index(first) : statements.index(statement)]
         declared = {node for each in passed if each.kind == Kind.DECLARATION for node in each.walk()}
-        needs_passed = may_spell(
-            unit, declaration.span, {node.name.encode() for node in declared if node.declaration is node}
-        )
+        passed_names = {node.name.encode() for node in declared if node.declaration is node}
+        needs_passed = may_spell(unit, declaration.span, passed_names)
         own_names = {variable.name.encode() for variable in statement.children}
         if not needs_passed and not may_spell(unit, Span(file, first.start, statement.start), own_names):
             edit = Edit(Span(file, first.start, first.start), one_line(declaration.span) + b" ")
-            return Fix(
-                "move what must stay in the outermost block to its top", (edit, removal(declaration.span))
-            )
+            description = "move what must stay in the outermost block to its top"
+            return Fix(description, (edit, removal(declaration.span)))
     return "a `local` or `constant` variable must stay in the outermost block, and this one cannot move up"
 
 

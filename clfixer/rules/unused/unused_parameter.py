@@ -7,7 +7,8 @@ from clfixer.analysis.syntax.declarations import is_overloaded, redeclarations, 
 from clfixer.analysis.syntax.effects import has_effect
 from clfixer.analysis.syntax.source_text import listed_after
 from clfixer.edits.edit import Edit, Fix
-from clfixer.frontend.tree import Kind, Node, Span
+from clfixer.edits.removal import item_removals
+from clfixer.frontend.tree import Kind, Node, Span, by_function
 from clfixer.frontend.unit import Unit
 from clfixer.rules.diagnostics import warned_declarations
 from clfixer.rules.rule import Report, Rule
@@ -18,19 +19,15 @@ _OPTIONS = ("-Wunused-parameter", "-Wunused-but-set-parameter")
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    by_function: dict[Node, list[Node]] = {}
-    for parameter in warned_declarations(unit, (Kind.PARAMETER,), *_OPTIONS):
-        if parameter.owner:
-            by_function.setdefault(parameter.owner, []).append(parameter)
-    for function, parameters in by_function.items():
+    unread = warned_declarations(unit, (Kind.PARAMETER,), *_OPTIONS)
+    for function, parameters in by_function(unread).items():
         obstacles = {parameter: _obstacle(unit, function, parameter) for parameter in parameters}
         # One fix for them all, since the edits for neighbours would touch the same comma.
         gone = {function.parameters.index(each) for each in parameters if not obstacles[each]}
         fix = _removal(unit, function, gone) if gone else None
         for parameter, obstacle in obstacles.items():
-            yield report_unused(
-                parameter, None if obstacle else fix, obstacle or "a macro or a directive is part of a call"
-            )
+            reason = obstacle or "a macro or a directive is part of a call"
+            yield report_unused(parameter, None if obstacle else fix, reason)
 
 
 def _obstacle(unit: Unit, function: Node, parameter: Node) -> str | None:
@@ -44,11 +41,8 @@ def _obstacle(unit: Unit, function: Node, parameter: Node) -> str | None:
     if any(unit.uses(parameter)):
         return "it is written to"
     index = function.parameters.index(parameter)
-    if any(
-        has_effect(each) for call in graph.calls_to[function] for each in call.arguments[index : index + 1]
-    ):
-        return "an argument for it has a side effect"
-    return None
+    arguments = (each for call in graph.calls_to[function] for each in call.arguments[index : index + 1])
+    return "an argument for it has a side effect" if any(map(has_effect, arguments)) else None
 
 
 def _removal(unit: Unit, function: Node, gone: set[int]) -> Fix | None:
@@ -57,7 +51,11 @@ def _removal(unit: Unit, function: Node, gone: set[int]) -> Fix | None:
         items = _items(node)
         if items is None or len(items) != len(function.parameters):
             return None
-        edits += _without(items, gone, b"" if node.kind == Kind.CALL else b"void")
+        if len(gone) < len(items):
+            edits += item_removals(items, gone)
+        else:
+            nothing = b"" if node.kind == Kind.CALL else b"void"
+            edits.append(Edit(items[0]._replace(end=items[-1].end), nothing))
     return Fix("remove it, and the argument for it in every call", tuple(edits))
 
 
@@ -72,21 +70,6 @@ def _items(node: Node) -> list[Span] | None:
         return None
     is_aligned = all(item.start <= part.start < item.end for item, part in zip(items, parts, strict=True))
     return items if is_aligned else None
-
-
-def _without(items: list[Span], gone: set[int], if_empty: bytes) -> Iterator[Edit]:
-    """The edits that remove the items at these positions from a list, with their commas."""
-    file = items[0].file
-    first_kept = next((index for index in range(len(items)) if index not in gone), None)
-    if first_kept is None:
-        yield Edit(Span(file, items[0].start, items[-1].end), if_empty)
-        return
-    if first_kept:
-        kept = items[first_kept]
-        yield Edit(Span(file, items[0].start, kept.start + kept.text.startswith(b" ")), b"")
-    for index in sorted(gone):
-        if index > first_kept:
-            yield Edit(Span(file, items[index].start - 1, items[index].end), b"")
 
 
 RULE = Rule("unused-parameter", check, fixable=True, default=False, warnings=_OPTIONS)

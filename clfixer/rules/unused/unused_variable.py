@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from clfixer.analysis.syntax.declarations import written_declaration
+from clfixer.analysis.syntax.declarations import is_in_for_head, written_declaration
 from clfixer.analysis.syntax.effects import has_effect, is_statement
-from clfixer.analysis.syntax.source_text import split_at_commas, token_at, token_before
+from clfixer.analysis.syntax.source_text import token_at, up_to_semicolon
 from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.removal import removal
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Unit
 from clfixer.rules.diagnostics import warned_declarations
 from clfixer.rules.rule import Report, Rule
-from clfixer.rules.unused._removing import declares_more, is_library_code, removal, report_unused
+from clfixer.rules.unused._removing import declares_more, is_library_code, report_unused
 from clfixer.targets import Target
 
 _OPTIONS = ("-Wunused-variable", "-Wunused-but-set-variable", "-Wunused-const-variable")
@@ -42,10 +43,9 @@ def _obstacle(unit: Unit, variable: Node) -> str | None:
 
 def _removal(unit: Unit, variable: Node) -> Fix | None:
     edits = {variable: _declarator_removal(unit, variable)}
-    edits |= {use.user or use: _store_removal(use) for use in unit.uses(variable)}
-    if any(edit is None or _takes_more(edit.span, node) for node, edit in edits.items()):
-        return None
-    return Fix("remove it", tuple(filter(None, edits.values())))
+    edits |= {use.user: _store_removal(use.user) for use in unit.uses(variable) if use.user}
+    takes_more = any(edit and _takes_more(edit.span, node) for node, edit in edits.items())
+    return None if takes_more else Fix.of_all("remove it", list(edits.values()))
 
 
 def _takes_more(span: Span, node: Node) -> bool:
@@ -60,7 +60,7 @@ def _declarator_removal(unit: Unit, variable: Node) -> Edit | None:
     declaration = written_declaration(unit, variable)
     if declaration is None:
         return None
-    file, start, _ = declaration.span
+    file = declaration.span.file
     index = declaration.position_of(variable)
     own, *later = declaration.declarators[index:]
     if index:
@@ -69,23 +69,15 @@ def _declarator_removal(unit: Unit, variable: Node) -> Edit | None:
         shared = declaration.specifiers
         gap = b"" if later[0].text[:1].isspace() else b" "
         return Edit(Span(file, shared.end, later[0].start), gap) if shared else None
-    # The declaration must stay if it declares more, or is the first part of a `for`.
-    if declares_more(unit, declaration.span, variable) or token_before(file, start).text == b"(":
-        return None
-    return removal(declaration.span)
+    must_stay = declares_more(unit, declaration.span, variable) or is_in_for_head(variable)
+    return None if must_stay else removal(declaration.span)
 
 
-def _store_removal(use: Node) -> Edit | None:
-    store = use.user
-    if store is None or store.from_macro or store.parent is None:
+def _store_removal(store: Node) -> Edit | None:
+    span = None if store.from_macro else up_to_semicolon(store.span.file, store.start)
+    if span is None or token_at(span.file, store.span.end).end != span.end:
         return None
-    file = store.span.file
-    pieces = split_at_commas(file, store.start) or []
-    last = token_at(file, store.span.end)
-    if len(pieces) != 1 or last.text != b";" or last.start != pieces[0].end:
-        return None
-    span = Span(file, store.start, last.end)
-    return removal(span) if store.parent.kind == Kind.BLOCK else Edit(span, b"{}")
+    return removal(span) if store.parent and store.parent.kind == Kind.BLOCK else Edit(span, b"{}")
 
 
 RULE = Rule("unused-variable", check, fixable=True, default=False, warnings=_OPTIONS)

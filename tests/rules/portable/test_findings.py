@@ -103,6 +103,16 @@ UNFIXED = [
     ("program-scope-variable", "int count; @ u[0] = count;"),
     ("static-variable", "@ static int calls = 0; u[0] = calls++;"),
     ("static-variable", "const int *table(void) { static const int t[1] = {1}; return t; } @"),
+    ("static-variable", "@ const int *p; { static const int t[1] = {1}; p = t; } u[0] = *p;"),
+    (
+        "static-variable",
+        "struct S { const int *p; }; struct S f(void) { static const int n = 1; return (struct S){&n}; } @",
+    ),
+    ("rgba-component", "#define r b\n@ v[0] = vload4(0, v).r;"),
+    (
+        "builtin-redefined",
+        "#define CAT(a, b) a##b\nstatic float sin(float a) { return a; } @ v[0] = CAT(s, in)(v[1]);",
+    ),
     ("constant-in-function", "int f(constant int *p) { return *p; } @ constant int t[1] = {1}; u[0] = f(t);"),
     ("constant-in-function", "@ constant int large[1000] = {1}; u[0] = large[u[1]];"),
     ("misplaced-local", "@ local int count = 0;"),
@@ -267,7 +277,7 @@ def test_inline_goes_where_there_is_no_static():
     assert clfixer.fix(source, std="CL1.1").source == source.replace("inline ", "")
 
 
-@pytest.mark.parametrize("above", ["", "// Halves.\n\n"])
+@pytest.mark.parametrize("above", ["", "// Halves.\n\n", "/* Halves.\n\n*/ "])
 def test_the_pragma_is_added_without_moving_a_line(above):
     source = above + kernel("half h = v[0]; half2 g = h; v[1] = g.x;").lstrip()
     result = clfixer.fix(source, unsafe=True)

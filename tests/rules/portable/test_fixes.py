@@ -200,6 +200,14 @@ CASES = [
         I + 2,
     ),
     Case("uninitialized-variable", "@ float sum; if (x > 4) sum = x; r = sum;", V * (V > 4), is_safe=False),
+    Case("static-variable", "@ if (x > 0) { static const float t[2] = {3, 5}; r = t[1]; }", 5),
+    Case(
+        LOCAL,
+        """#define TWICE$(a) (a + a)
+        static float f$(float x, int i) { local float t[8]; t[i] = x; return t[i]; }
+        @ r = TWICE$(f$(x, i));""",
+        2 * V,
+    ),
 ]
 
 
