@@ -16,7 +16,6 @@ from clfixer.frontend.libclang import MACRO_BIT, Cursor, Extent, Handle, Positio
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import WRITES, Kind, Loop, Node, Span, Type, TypeKind
 
-_LEADING_DOTS = re.compile(r"^(\./)+")
 _FROM_EXTENT = ("extent", "start", "span", "from_macro", "spelled_at", "first_token")
 _NAMED = frozenset({cursors.FIELD, cursors.FUNCTION, *cursors.VARIABLES})
 _NO_CHILDREN: list[Node] = []
@@ -78,7 +77,7 @@ class Tree:
         """None for text that is in no file: predefined macros, `-D` values, pasted tokens."""
         if handle is not None and handle not in self._files:
             file, size = Handle(handle), c_size_t()
-            path = _LEADING_DOTS.sub("", os.fsdecode(libclang.file_name(file)))
+            path = re.sub(r"^(\./)+", "", os.fsdecode(libclang.file_name(file)))
             address = libclang.file_contents(self.handle, file, byref(size))
             data = string_at(address, size.value) if address else b""
             self._files[handle] = CodeFile(path, data, self.main.dialect, system=self._is_system(path, file))
@@ -269,9 +268,10 @@ class Attribute(ClangNode):
             return cursors.ATTRIBUTE_NAMES[self.cursor.kind]
         extent, unit = self.extent, self.tree.handle
         tokens = libclang.tokens(unit, Extent(extent.manager, extent.language, extent.start, extent.start))
-        if tokens and tokens[0][0].strip(b"_") in (b"gnu", b"clang"):
-            tokens = libclang.tokens(unit, extent)[2:]  # After the `::`.
-        return tokens[0][0].decode("ascii", "replace").strip("_") if tokens else ""
+        names = [text.strip(b"_") for text, _, _ in tokens]
+        if names[:1] in ([b"gnu"], [b"clang"]):
+            names = [text.strip(b"_") for text, _, _ in libclang.tokens(unit, extent)[2:]]  # After the `::`.
+        return names[0].decode("ascii", "replace") if names else ""
 
 
 class CNode(ClangNode):

@@ -65,6 +65,7 @@ _slow = ctypes.CDLL(os.path.join(_NATIVE, _LIBRARY))
 
 
 def bind(name: str, result: Any, library: ctypes.CDLL = _quick) -> Callable[..., Any]:
+    """ctypes assumes an `int`, so this module calls the functions that give one, or nothing, directly."""
     # No argtypes: checking them doubles the cost of a call.
     function = library[f"clang_{name}"]
     function.restype = result
@@ -76,7 +77,7 @@ def bind_string(name: str, encoding: str | None = "utf-8") -> Callable[..., Any]
 
     def take(string: String, *_: object) -> str | bytes:
         data: bytes = _c_string(string) or b""
-        _dispose_string(string)
+        _quick.clang_disposeString(string)
         return data.decode(encoding, "replace") if encoding else data
 
     function: Any = bind(name, String)
@@ -108,10 +109,8 @@ binary_operator = bind("getCursorBinaryOperatorKind", c_int)
 unary_operator = bind("getCursorUnaryOperatorKind", c_int)
 
 _evaluate = bind("Cursor_Evaluate", Handle)
-_result_kind = bind("EvalResult_getKind", c_int)
 _result_integer = bind("EvalResult_getAsLongLong", c_longlong)
 _result_float = bind("EvalResult_getAsDouble", ctypes.c_double)
-_dispose_result = bind("EvalResult_dispose", None)
 
 canonical_type = bind("getCanonicalType", CType)
 unqualified_type = bind("getUnqualifiedType", CType)
@@ -145,10 +144,8 @@ in_system_header = bind("Location_isInSystemHeader", c_int)
 skipped_extents = bind("getAllSkippedRanges", ctypes.POINTER(ExtentList))
 dispose_extents = bind("disposeSourceRangeList", None)
 
-_tokenize = bind("tokenize", None)
 _token_spelling = bind_string("getTokenSpelling", None)
 _token_position = bind("getTokenLocation", Position)
-_dispose_tokens = bind("disposeTokens", None)
 
 unit_diagnostics = bind("getDiagnosticSetFromTU", Handle)
 diagnostic_severity = bind("getDiagnosticSeverity", c_int)
@@ -156,18 +153,12 @@ diagnostic_position = bind("getDiagnosticLocation", Position)
 diagnostic_spelling = bind_string("getDiagnosticSpelling")
 diagnostic_option = bind_string("getDiagnosticOption")
 diagnostic_notes = bind("getChildDiagnostics", Handle)
-_set_size = bind("getNumDiagnosticsInSet", c_uint)
 _set_item = bind("getDiagnosticInSet", Handle)
 
 _c_string = bind("getCString", c_char_p)
-_dispose_string = bind("disposeString", None)
 _visit_children = bind("visitChildren", c_uint)
-_visit_inclusions = bind("getInclusions", None)
-_overload_count = bind("getNumOverloadedDecls", c_uint)
 _overload = bind("getOverloadedDecl", Cursor)
 _printing_policy = bind("getCursorPrintingPolicy", Handle)
-_set_policy = bind("PrintingPolicy_setProperty", None)
-_dispose_policy = bind("PrintingPolicy_dispose", None)
 _pretty_printed = bind_string("getCursorPrettyPrinted", None)
 
 # Values of CXEvalResultKind and CXPrintingPolicyProperty.
@@ -180,19 +171,20 @@ def is_system(cursor: Cursor) -> bool:
 
 
 def diagnostics_in(diagnostic_set: Handle) -> list[Handle]:
-    return [_set_item(diagnostic_set, index) for index in range(_set_size(diagnostic_set))]
+    count = _quick.clang_getNumDiagnosticsInSet(diagnostic_set)
+    return [_set_item(diagnostic_set, index) for index in range(count)]
 
 
-def overloads(overload_set: Cursor) -> list[Cursor]:
-    return [_overload(overload_set, index) for index in range(_overload_count(overload_set))]
+def overloads(names: Cursor) -> list[Cursor]:
+    return [_overload(names, index) for index in range(_quick.clang_getNumOverloadedDecls(names))]
 
 
 def printed(declaration: Cursor, *, with_body: bool = True) -> bytes:
     """clang's own rendering, with macros expanded. It is not always equivalent code."""
     policy = _printing_policy(declaration)
-    _set_policy(policy, _TERSE_OUTPUT, not with_body)
+    _quick.clang_PrintingPolicy_setProperty(policy, _TERSE_OUTPUT, not with_body)
     text: bytes = _pretty_printed(declaration, policy)
-    _dispose_policy(policy)
+    _quick.clang_PrintingPolicy_dispose(policy)
     return text
 
 
@@ -201,9 +193,9 @@ def evaluate(cursor: Cursor) -> int | float | None:
     result = _evaluate(cursor)
     if not result:
         return None
-    read = _RESULT_READERS.get(_result_kind(result))
+    read = _RESULT_READERS.get(_quick.clang_EvalResult_getKind(result))
     value: int | float | None = read(result) if read else None
-    _dispose_result(result)
+    _quick.clang_EvalResult_dispose(result)
     return value
 
 
@@ -213,12 +205,12 @@ def tokens(unit: Handle, extent: Extent) -> list[tuple[bytes, Position, int]]:
     They may be in no file. Only a name has its splices taken out.
     """
     array, count = ctypes.POINTER(CToken)(), c_uint()
-    _tokenize(unit, extent, byref(array), byref(count))
+    _quick.clang_tokenize(unit, extent, byref(array), byref(count))
     found = [
         (_token_spelling(unit, token), _token_position(unit, token), token.fields[2])
         for token in array[: count.value]
     ]
-    _dispose_tokens(unit, array, count)
+    _quick.clang_disposeTokens(unit, array, count)
     return found
 
 
@@ -261,5 +253,5 @@ def inclusions(unit: Handle) -> list[tuple[int, list[tuple[int | None, int]]]]:
     def collect(file: int, stack: Any, depth: int) -> None:
         found.append((file, [resolve(file_position, stack[level]) for level in range(depth)]))
 
-    _visit_inclusions(unit, _InclusionVisitor(collect), None)
+    _quick.clang_getInclusions(unit, _InclusionVisitor(collect), None)
     return found

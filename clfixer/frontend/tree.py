@@ -122,7 +122,7 @@ class Node:
     declaration: "Node | None"
     """What a name, member or call refers to; for a function, its definition if there is one."""
     constant: int | None
-    """An integer expression's value, if it is known without running the program."""
+    """An integer expression's value, if it is known without running it. Even `(i++, 3)` has one."""
     span: Span
     """Where to point the user: for code from a macro, at its use. Edits need `Unit.spellings`."""
     name_span: Span

@@ -182,6 +182,14 @@ def test_an_expressions_spellings_go_from_the_use_to_the_definition():
         ]
 
 
+def test_an_expression_with_a_pasted_name_is_spelled_in_its_macro():
+    with parsed("#define HALF(n) (v ## n / 2)\n@ uint v1 = x; out[i] = HALF(1) + HALF(1);") as unit:
+        first, _ = (node for node in unit.kernels[0].walk() if node.operator == "/")
+        assert [(each.span.text, len(each.nodes)) for each in unit.spellings.of(first)] == [
+            (b"v ## n / 2", 2)
+        ]
+
+
 def test_a_splats_text_has_its_last_bracket():
     with parsed("uint4 v = 1 + (uint4)(x);") as unit:
         value = unit.kernels[0].body.children[-1].children[0].initializer

@@ -3,13 +3,9 @@
 SHUFFLES = frozenset(
     f"__shfl{direction}{form}" for direction in ("", "_up", "_down", "_xor") for form in ("", "_sync")
 )
-BALLOTS = frozenset(
-    {
-        *("__ballot", "__ballot64", "__ballot_sync", "__activemask"),
-        *("__match_any", "__match_all", "__match_any_sync", "__match_all_sync"),
-        *("__lanemask_lt", "__lanemask_gt", "__lanemask_eq"),
-    }
-)
+_MATCHES = frozenset({"__match_any", "__match_all", "__match_any_sync", "__match_all_sync"})
+_LANE_MASKS = frozenset({"__activemask", "__lanemask_lt", "__lanemask_gt", "__lanemask_eq"})
+BALLOTS = _MATCHES | _LANE_MASKS | {"__ballot", "__ballot64", "__ballot_sync"}
 """Their results have a bit for each lane."""
 REDUCTIONS = frozenset(f"__reduce_{name}_sync" for name in ("add", "min", "max", "and", "or", "xor"))
 ALL = SHUFFLES | BALLOTS | REDUCTIONS | {"__any_sync", "__all_sync", "__syncwarp"}

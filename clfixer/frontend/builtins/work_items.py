@@ -56,11 +56,8 @@ class Fence(NamedTuple):
 
 
 FENCES = {"local": Fence(1, "CLK_LOCAL_MEM_FENCE"), "global": Fence(2, "CLK_GLOBAL_MEM_FENCE")}
-LOCAL_BARRIER = {
-    "opencl": b"barrier(CLK_LOCAL_MEM_FENCE);",
-    "hip": b"__syncthreads();",
-    "cuda": b"__syncthreads();",
-}
+LOCAL_BARRIER = dict.fromkeys(("hip", "cuda"), b"__syncthreads();")
+LOCAL_BARRIER["opencl"] = b"barrier(CLK_LOCAL_MEM_FENCE);"
 GROUP_SIZE_ATTRIBUTE = "reqd_work_group_size"
 SUB_GROUP_SIZE_ATTRIBUTE = "intel_reqd_sub_group_size"
 

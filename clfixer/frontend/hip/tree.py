@@ -123,9 +123,8 @@ class HipNode(ClangNode):
     def adopt(self, cursor: Cursor) -> None:
         """Stand for the function as it is written, if a call led to one of its instances first."""
         if (self.cursor.kind, self.cursor.decl, self.cursor.stmt) != (cursor.kind, cursor.decl, cursor.stmt):
-            tree = self.tree
-            self.__dict__.clear()
-            ClangNode.__init__(self, tree, cursor, None)
+            vars(self).clear()
+            self.cursor, self.parent = cursor, None
 
     @lazy
     def is_reference(self) -> bool:
