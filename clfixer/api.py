@@ -11,6 +11,7 @@ from clfixer.core.options import BuildOptions
 from clfixer.core.results import CheckResult, FixResult, VerifyResult
 from clfixer.driver.limits import Measure
 from clfixer.driver.settings import Names, Settings, Targets, listed
+from clfixer.driver.workers import Failure, Limits, map_isolated
 from clfixer.frontend.program import Program
 from clfixer.project.inputs import require_text
 from clfixer.project.routing import pipeline_for_kernels
@@ -90,14 +91,8 @@ def _within_limits(task: Callable[[Program], Result], program: Program) -> Resul
         raise ClfixerError(f"{program.path}: {reason}")
     if measure.is_shallow:
         return task(program)
-    from clfixer.driver.workers import Failure, Limits, map_isolated
-
     [outcome] = map_isolated(
-        task,
-        [program],
-        jobs=1,
-        limits=Limits(seconds=0),
-        diagnose=lambda _, crashed: measure.excess(crashed=crashed),
+        task, [program], jobs=1, limits=Limits(0), diagnose=lambda _, crashed: measure.excess(crashed=crashed)
     )
     if isinstance(outcome, Failure):
         raise ClfixerError(outcome.about(program.path))
@@ -124,14 +119,11 @@ def _program(
         defines = [_definition(name, value) for name, value in defines.items()]
     folders = [include_dirs] if isinstance(include_dirs, str | os.PathLike) else include_dirs
     given = BuildOptions.parse(options) if isinstance(options, str) else BuildOptions.from_words(options)
-    words = [
-        *(word for define in listed(defines) for word in ("-D", define)),
-        *(word for folder in folders for word in ("-I", os.fspath(folder))),
-        *([f"-cl-std={std}"] if std else []),
-    ]
-    return Program(
-        data, os.fspath(path), given.then(BuildOptions.from_words(words)._replace(language=language))
-    )
+    words = [word for define in listed(defines) for word in ("-D", define)]
+    words += (word for folder in folders for word in ("-I", os.fspath(folder)))
+    words += [f"-cl-std={std}"] if std else []
+    named = BuildOptions.from_words(words)._replace(language=language)
+    return Program(data, os.fspath(path), given.then(named))
 
 
 def _definition(name: str, value: object) -> str:

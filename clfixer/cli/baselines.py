@@ -16,8 +16,6 @@ from clfixer.project.writing import write_all
 from clfixer.report import merge
 from clfixer.rules import rule_names
 
-ByInput = Mapping[str, Sequence[Finding]]
-
 
 class Baselines:
     def __init__(self, given: Sequence[str], profiles: Mapping[str, Profile], *, writes: bool) -> None:
@@ -32,7 +30,7 @@ class Baselines:
         self._files = {path: Baseline(path, may_be_new=self._writes) for path in paths}
         self._known: dict[str, list[Finding]] = {}
 
-    def new(self, findings: ByInput) -> list[Finding]:
+    def new(self, findings: Mapping[str, Sequence[Finding]]) -> list[Finding]:
         """The findings that their inputs' baselines do not hold, without repeats."""
         known: set[int] = set()
         for path, baseline in self._files.items():
@@ -47,9 +45,8 @@ class Baselines:
         left_out = set(rule_names()).difference(asked)
 
         def was_checked(path: str, rule: str) -> bool:
-            return rule not in left_out and any(
-                is_within(os.path.realpath(path), root) for root in self._roots
-            )
+            real = os.path.realpath(path)
+            return rule not in left_out and any(is_within(real, root) for root in self._roots)
 
         write_all(baseline.updated(self._known[path], was_checked) for path, baseline in self._files.items())
 

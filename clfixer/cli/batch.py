@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 Parsed = TypeVar("Parsed", CheckResult, FixResult)
+Task = Callable[[Program], Result]
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
@@ -54,12 +55,7 @@ class Batch(Sources):
         self._failing_warnings: set[Finding] = set()
 
     def run(
-        self,
-        verb: str,
-        task: Callable[[Program], Result],
-        programs: Sequence[Program],
-        *,
-        compiles: bool = False,
+        self, verb: str, task: Task[Result], programs: Sequence[Program], *, compiles: bool = False
     ) -> dict[str, Result]:
         """Results by path, in order. A program that crashes or exceeds a limit goes into `failures`."""
         # The largest go first, so that no core is left alone with one at the end.
@@ -78,9 +74,7 @@ class Batch(Sources):
         ordered = ((program.path, by_path[program.path]) for program in programs)
         return {path: each for path, each in ordered if not isinstance(each, Failure)}
 
-    def caching(
-        self, key: Callable[[Program], object], task: Callable[[Program], Parsed]
-    ) -> Callable[[Program], Parsed]:
+    def caching(self, key: Task[object], task: Task[Parsed]) -> Task[Parsed]:
         """`key` gives all that the task depends on, apart from its program and that one's settings."""
         if self.inputs.no_cache:
             return task
@@ -106,27 +100,23 @@ class Batch(Sources):
         real = cache(os.path.realpath)
         included = {real(header.path) for result in results.values() for header in result.includes}
         headers = {
-            path
-            for path, source in ((each.path, each.source) for each in self.programs if each.path in results)
-            if not is_source(path) or (real(path) in included and not has_kernel(source))
-            if not is_host(path, source)
+            each.path
+            for each in self.programs
+            if each.path in results
+            if not is_source(each.path) or (real(each.path) in included and not has_kernel(each.source))
+            if not is_host(each.path, each.source)
         }
-        seen = {real(each.path) for path in results if path not in headers for each in results[path].includes}
-        return {
-            path: result for path, result in results.items() if path not in headers or real(path) not in seen
-        }
+        seen = {real(each.path) for path in results.keys() - headers for each in results[path].includes}
+        return {path: each for path, each in results.items() if path not in headers or real(path) not in seen}
 
     def reported(self, results: Mapping[str, CheckResult | FixResult | VerifyResult]) -> list[Finding]:
         """The findings that no baseline holds, without repeats."""
+        for path, result in results.items():
+            if self.profiles[path].fail_on != "error":  # Each file's configuration may say otherwise.
+                fixed = result.fixed if isinstance(result, FixResult) else ()
+                self._failing_warnings.update(result.findings, fixed)
         findings = {path: result.findings for path, result in results.items()}
-        self.note_failing_warnings(findings)
         return self.baselines.new(findings) if self.baselines else merge(findings.values())
-
-    def note_failing_warnings(self, findings: Mapping[str, Sequence[Finding]]) -> None:
-        """`fail-on` is configured by file, so remember the findings of inputs on which a warning fails."""
-        for path, each in findings.items():
-            if self.profiles[path].fail_on != "error":
-                self._failing_warnings.update(each)
 
     def describe(self, done: int) -> str:
         """Such as `3 files for clvk-v3d`."""
@@ -157,9 +147,8 @@ class Batch(Sources):
             write(sys.stderr, lines)
         if failures:
             return CANNOT_DO_THE_JOB
-        fails = any(
-            each.severity == "error" or each in self._failing_warnings for each in (*findings, *unwritten)
-        )
+        counting = (*findings, *unwritten)
+        fails = any(each.severity == "error" or each in self._failing_warnings for each in counting)
         return int(fails and not self._exit_zero)
 
 

@@ -39,7 +39,7 @@ def check(
             raise ClfixerError(f"{min(batch.failures)}; no baseline was written")
         batch.baselines.write(selection)
     lines = [
-        *summary.skipped([note for each in results.values() for note in each.skipped], inputs.show_all),
+        *summary.skipped(results.values(), inputs.show_all),
         *summary.by_rule(findings),
         *summary.most_missing(findings),
         f"Checked {batch.describe(len(results))}: {summary.tally(findings)}.",

@@ -18,20 +18,15 @@ def describe_device(platform: str) -> tuple[str, dict[str, Any]]:
     device = Device._make(facts[field] for field in Device._fields)
     binaries = opencl.ask("binaries", *map(str, PROBE_FILES)) if device.is_clvk else []
     gaps = Prober(use_cache=False).missing(device, [bytes.fromhex(each) for each in binaries])
-    target = target_for(device, gaps or frozenset())
-    keys: dict[str, Any] = target._asdict() | {
-        "description": device.name,
-        "platform": "" if device.is_clvk else opencl.platform.title,
-        "device_type": next(
-            (name for name, bit in DEVICE_TYPES.items() if facts["type"] & bit), "accelerator"
-        ),
-        "work_item_sizes": tuple(facts["max_work_item_sizes"][:3]),
-        "opencl_c_features": tuple(facts["opencl_c_features"] or ()),
-    }
+    kind: Any = next((name for name, bit in DEVICE_TYPES.items() if facts["type"] & bit), "accelerator")
+    target = target_for(device, gaps or frozenset())._replace(
+        description=device.name,
+        platform="" if device.is_clvk else opencl.platform.title,
+        device_type=kind,
+        work_item_sizes=tuple(facts["max_work_item_sizes"][:3]),
+        opencl_c_features=tuple(facts["opencl_c_features"] or ()),
+    )
     driver = " ".join(f"{device.version}, driver {device.driver_version}".split())
-    stated = {
-        key: value
-        for key, value in keys.items()
-        if key not in _IMPLIED and value != Target._field_defaults[key]
-    }
+    keys = {key: value for key, value in target._asdict().items() if key not in _IMPLIED}
+    stated = {key: value for key, value in keys.items() if value != Target._field_defaults[key]}
     return f"Read from the device: {driver}", stated

@@ -33,8 +33,7 @@ def fix(
     unsafe: Unsafe = False,
     diff: Annotated[bool, Option("--diff", help="Print the patch, write nothing.")] = False,
     folder: Annotated[
-        str | None,
-        Option("--output-dir", metavar="DIR", help="Leave the inputs alone and write each under DIR."),
+        str | None, Option("--output-dir", metavar="DIR", help="Leave the inputs, and write each under DIR.")
     ] = None,
     verify: Annotated[
         bool, Option("--verify", help="Compile the result, and go on repairing from what the compiler says.")
@@ -46,10 +45,7 @@ def fix(
     output_dir = None if folder is None else OutputDir(folder, batch.programs)
     compiles = verify or platform is not None
     compilers = batch.compilers(platform) if compiles else {}
-    paths = [batch.stdin if path == STDIN else path for path in inputs.paths]
-    if inputs.force_exclude:
-        paths = [path for path in paths if path == batch.stdin or not batch.search.is_excluded(path)]
-    workspace = Workspace(paths, batch.search, batch.dependents, batch.is_included)
+    workspace = Workspace(batch)
 
     def fix_one(program: Program) -> FixResult:
         pipeline, settings = pipeline_for(program), batch.settings(program)._replace(unsafe=unsafe)
@@ -67,19 +63,15 @@ def fix(
     def fix_all(programs: list[Program]) -> dict[str, FixResult]:
         return batch.run("Fixing", task, programs, compiles=compiles)
 
-    stdout_is_taken = False
     if output_dir:
         results = fix_all(batch.programs)
         write_all(output_dir.changes(results))
         changed = sum(bool(result.fixed) for result in results.values())
         results = batch.without_included_headers(results)
     else:
-        results = workspace.fix_until_stable(
-            batch.programs, lambda each: batch.without_included_headers(fix_all(each))
-        )
+        results = workspace.fix_until_stable(lambda each: batch.without_included_headers(fix_all(each)))
         changes = workspace.changes()
         changed = len(changes)
-        stdout_is_taken = diff or STDIN in inputs.paths
         if diff:
             _print_patches(changes)
         else:
@@ -92,10 +84,8 @@ def fix(
                     _print(results[program.path].data if program.path in results else program.source)
 
     left = batch.reported(results)
-    batch.note_failing_warnings({path: result.fixed for path, result in results.items()})
     fixed = merge(result.fixed for result in results.values())
-    skipped = [note for result in results.values() for note in result.skipped]
-    lines = [*summary.skipped(skipped, inputs.show_all), *summary.by_rule(left)]
+    lines = [*summary.skipped(results.values(), inputs.show_all), *summary.by_rule(left)]
     if changed:
         verb = "Would fix" if diff else "Fixed"
         lines.append(f"{verb} {counted(len(fixed), 'finding')} in {counted(changed, 'file')}.")
@@ -104,10 +94,9 @@ def fix(
         lines.append(f"Wrote {counted(done, 'file')} under {folder}.")
     after = "" if not changed else " would be left" if diff else " left"
     lines.append(f"Checked {batch.describe(done)}: {summary.tally(left)}{after}.")
-    lines += summary.fixable(
-        [each for each in left if _needs_another_command(each.fix, unsafe, bool(folder))]
-    )
+    lines += summary.fixable(each for each in left if _needs_another_command(each.fix, unsafe, bool(folder)))
     lines += summary.compile_tests(each for result in results.values() for each in result.compilations)
+    stdout_is_taken = diff or (STDIN in inputs.paths and not output_dir)
     stream = sys.stderr if stdout_is_taken else sys.stdout
     return batch.finish(left, lines, stream=stream, unwritten=fixed if diff else ())
 

@@ -72,22 +72,14 @@ class Inputs(NamedTuple):
     no_cache: NoCache = False
     config: Annotated[str | None, Option(metavar="FILE", help="The configuration for every file.")] = None
     no_config: Annotated[bool, Option("--no-config", help="Read no configuration.")] = False
-    exclude: Annotated[
-        list[str], Option(metavar="PATTERN", help="Leave these files out too. Repeatable.")
-    ] = []
+    exclude: Annotated[list[str], Option(metavar="PATTERN", help="Leave these out too. Repeatable.")] = []
     force_exclude: Annotated[
         bool, Option("--force-exclude", help="Leave out named files that are excluded or hold no kernel.")
     ] = False
     with_dependents: Annotated[
-        bool,
-        Option(
-            "--with-dependents",
-            help="Also check the kernels that include a named file, or that it configures.",
-        ),
+        bool, Option("--with-dependents", help="Also take the kernels that depend on a named file.")
     ] = False
-    stdin_filename: Annotated[
-        str | None, Option(metavar="PATH", help="Treat standard input as this file.")
-    ] = None
+    stdin_filename: Annotated[str | None, Option(metavar="PATH", help="Treat stdin as this file.")] = None
 
     def build_options(self) -> BuildOptions:
         macros = {"-D": iter(self.defines), "-U": iter(self.undefines)}

@@ -32,11 +32,9 @@ class OutputDir:
         self._protect(header.path for result in results.values() for header in result.includes)
         changes = []
         for path, result in results.items():
-            output, options = self._output(path), self._options[path]
+            output = self._output(path)
             changes.append(Change(output, result.data))
-            copies = {
-                os.path.join(os.path.dirname(output), os.path.basename(n)): d for n, d in options.items()
-            }
+            copies = {self._output(name): data for name, data in self._options[path].items()}
             # Options left by an earlier run are emptied, or the output would be built with them.
             if os.path.exists(options_path(output)):
                 copies.setdefault(options_path(output), b"")

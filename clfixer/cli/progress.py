@@ -3,14 +3,11 @@
 import math
 import sys
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
-from functools import cached_property
-from typing import TYPE_CHECKING
+from functools import cached_property, partial
 
 from clfixer.cli.console import is_capable_terminal
-
-if TYPE_CHECKING:
-    import rich.progress
 
 DELAY_SECONDS = 0.5
 REDRAW_SECONDS = 0.1
@@ -25,24 +22,22 @@ class Progress(ExitStack):
 
     def show(self, done: int) -> None:
         if time.monotonic() >= self.next_draw:
-            self._bar.update(self._bar.task_ids[0], completed=done, refresh=True)
+            self._draw(completed=done)
             self.next_draw = time.monotonic() + REDRAW_SECONDS
 
     @cached_property
-    def _bar(self) -> "rich.progress.Progress":
+    def _draw(self) -> Callable[..., None]:
         from rich import console, progress
 
+        columns = self.verb, progress.BarColumn(), progress.MofNCompleteColumn(), progress.TimeElapsedColumn()
         # No refreshing thread and no redirection: workers are forked while the bar is up.
         bar = progress.Progress(
-            self.verb,
-            progress.BarColumn(),
-            progress.MofNCompleteColumn(),
-            progress.TimeElapsedColumn(),
+            *columns,
             console=console.Console(stderr=True),
             auto_refresh=False,
             transient=True,
             redirect_stdout=False,
             redirect_stderr=False,
         )
-        bar.add_task(self.verb, total=self.total)
-        return self.enter_context(bar)
+        task = bar.add_task(self.verb, total=self.total)
+        return partial(self.enter_context(bar).update, task, refresh=True)

@@ -1,9 +1,7 @@
 """Reads each input with the options and settings that its configuration and the command line give it."""
 
 import os
-from contextlib import suppress
 from functools import cache
-from pathlib import Path
 
 from clfixer.cli.console import complain
 from clfixer.cli.options import ExitPolicy, Inputs, Selection
@@ -26,7 +24,6 @@ class Sources:
         self.configuration = Configuration(inputs.config, search=not inputs.no_config, exclude=inputs.exclude)
         self._options = inputs.build_options()
         self._settings = cache(self._create_settings)
-        self._included = cache(self._included_in)
         self._read_prelude = cache(_read_prelude)
         self._profile = cache(lambda path: self.configuration.profile(path).then(given))
         self.stdin = inputs.stdin_filename or STDIN
@@ -41,7 +38,7 @@ class Sources:
             inputs.force_exclude and inputs.stdin_filename and self.search.is_excluded(inputs.stdin_filename)
         )
         paths = [] if self.is_stdin_excluded else paths
-        self.programs = [self._program(path) for path in (*paths, *self.dependents)]
+        self.programs = [self.read(path) for path in (*paths, *self.dependents)]
         self.profiles = {program.path: self._profile(program.path) for program in self.programs}
         # An unknown rule or target is an error even when there is nothing to check.
         self.all_settings = [self.settings(each) for each in self.programs] or [self._settings(given)]
@@ -56,25 +53,9 @@ class Sources:
         known = set(map(os.path.realpath, taken))
         paths = map(os.path.normpath, self.search.walk(os.curdir) if changed else ())
         others = (path for path in paths if os.path.realpath(path) not in known)
-        return dependents(changed, others, self._program)
+        return dependents(changed, others, self.read)
 
-    def is_included(self, path: str) -> bool:
-        """Whether any kernel in its git repository includes it; outside a repository, any in its folder."""
-        real = os.path.realpath(path)
-        folders = Path(real).parents
-        root = next((each for each in folders if os.path.lexists(each / ".git")), None)
-        return real in self._included(str(root or folders[0]), root is not None)
-
-    def _included_in(self, folder: str, is_repository: bool) -> set[str]:
-        from clfixer.project.dependents import included_by
-
-        paths: list[str] = []
-        with suppress(OSError):  # A folder that was not given may be unreadable.
-            paths.extend(self.search.walk(folder, is_deep=is_repository))
-        given = {os.path.realpath(each.path): each for each in self.programs}
-        return included_by(paths, lambda path: given.get(path) or self._program(path))
-
-    def _program(self, path: str) -> Program:
+    def read(self, path: str) -> Program:
         if is_stdin := path == STDIN:
             path = self.stdin
         profile = self._profile(path)

@@ -41,7 +41,7 @@ def verify(
     results = batch.run("Compiling", verify_one, batch.programs, compiles=True)
     findings = batch.reported(results)
     lines = [
-        *summary.skipped([note for each in results.values() for note in each.skipped], inputs.show_all),
+        *summary.skipped(results.values(), inputs.show_all),
         f"Compiled {batch.describe(len(results))}: {summary.tally(findings)}.",
         *summary.compile_tests(each for result in results.values() for each in result.compilations),
     ]

@@ -2,34 +2,35 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 
 from clfixer.cli.console import complain
+from clfixer.cli.sources import Sources
 from clfixer.core.errors import ClfixerError
 from clfixer.core.paths import is_within
 from clfixer.core.results import FixResult, Include
 from clfixer.frontend.includes import reach
 from clfixer.frontend.program import Program
-from clfixer.project.discovery import STDIN, Search
+from clfixer.project.dependents import included_by
+from clfixer.project.discovery import STDIN
 from clfixer.project.writing import Change
 
 MOST_EDITS_BY_ONE_INPUT = 8
+Results = dict[str, FixResult]
 
 
 class Workspace:
-    def __init__(
-        self,
-        paths: Iterable[str],
-        search: Search,
-        dependents: Iterable[str],
-        is_included: Callable[[str], bool],
-    ) -> None:
-        """`dependents` are the inputs that `--with-dependents` added, which must not be edited."""
-        self._search = search
-        self._is_included = is_included
-        self._dependents = set(dependents)
+    def __init__(self, sources: Sources) -> None:
+        self._sources, self._search = sources, sources.search
         self._real = cache(lambda path: path if path == STDIN else os.path.realpath(path))
-        self._roots = set(map(self._real, paths))
+        self._included = cache(self._included_in)
+        self._roots = {
+            self._real(sources.stdin if path == STDIN else path)
+            for path in sources.inputs.paths
+            if path == STDIN or not (sources.inputs.force_exclude and self._search.is_excluded(path))
+        }
         self._changes: dict[str, Change] = {}
 
     def is_editable(self, path: str) -> bool:
@@ -44,15 +45,13 @@ class Workspace:
     def changes(self) -> list[Change]:
         return [change for change in self._changes.values() if change.data != change.original]
 
-    def fix_until_stable(
-        self, programs: Sequence[Program], fix_all: Callable[[list[Program]], dict[str, FixResult]]
-    ) -> dict[str, FixResult]:
+    def fix_until_stable(self, fix_all: Callable[[list[Program]], Results]) -> Results:
         """Fix all inputs side by side, then again each one that read a file which another has edited."""
-        inputs = {program.path: program for program in programs}
-        results: dict[str, FixResult] = {}
+        pending = self._sources.programs
+        inputs = {program.path: program for program in pending}
+        results: Results = {}
         edits = dict.fromkeys(inputs, 0)
         read: dict[str, list[Include]] = {}
-        pending = list(programs)
         while pending:
             fresh = fix_all(pending)
             if included := self._changed_though_included(pending, fresh):
@@ -69,10 +68,8 @@ class Workspace:
                     continue
                 result = self._take(program, result)
                 edited = {self._real(header.path): header.data for header in result.edited_headers}
-                read[path] = [
-                    Include(path, result.data),
-                    *(Include(name, edited.get(self._real(name), data)) for name, data in result.includes),
-                ]
+                read[path] = [Include(path, result.data)]
+                read[path] += (Include(n, edited.get(self._real(n), data)) for n, data in result.includes)
                 earlier = results[path].fixed if path in results else ()
                 results[path] = result._replace(fixed=earlier + result.fixed)
                 edits[path] += result.changed or bool(result.edited_headers)
@@ -86,9 +83,7 @@ class Workspace:
             ]
         return {path: results[path] for path in inputs if path in results}
 
-    def _changed_though_included(
-        self, programs: Sequence[Program], results: dict[str, FixResult]
-    ) -> list[Program]:
+    def _changed_though_included(self, programs: Sequence[Program], results: Results) -> list[Program]:
         """Edited inputs that another file includes. Their fixes must be redone to hold for any includer."""
         done = [(each, results[each.path]) for each in programs if each.path in results]
         included = {
@@ -104,13 +99,24 @@ class Workspace:
             if self._real(each.path) in included or (each.path != STDIN and self._is_included(each.path))
         ]
 
+    def _is_included(self, path: str) -> bool:
+        """Whether any kernel in its git repository includes it; outside a repository, any in its folder."""
+        folders = Path(self._real(path)).parents
+        root = next((each for each in folders if os.path.lexists(each / ".git")), None)
+        return self._real(path) in self._included(str(root or folders[0]), root is not None)
+
+    def _included_in(self, folder: str, is_repository: bool) -> set[str]:
+        paths: list[str] = []
+        with suppress(OSError):  # A folder that was not given may be unreadable.
+            paths.extend(self._search.walk(folder, is_deep=is_repository))
+        given = {self._real(each.path): each for each in self._sources.programs}
+        return included_by(paths, lambda path: given.get(path) or self._sources.read(path))
+
     def _take(self, program: Program, result: FixResult) -> FixResult:
         if result.changed and not self.is_editable(program.path):
-            role = (
-                "only checked, as it depends on a given file"
-                if program.path in self._dependents
-                else "a link that leads out of the given paths"
-            )
+            role = "a link that leads out of the given paths"
+            if program.path in self._sources.dependents:
+                role = "only checked, as it depends on a given file"
             complain(f"{program.path}: {role}; name it to fix it", "warning")
             return FixResult(program.source, False, result.fixed + result.findings, includes=result.includes)
         if result.changed:
@@ -132,8 +138,5 @@ class Workspace:
         return any(self._current(file) != file.data for file in files)
 
     def _as_edited(self, program: Program, files: Sequence[Include]) -> Program:
-        source, *headers = files
-        return program._replace(
-            source=self._current(source),
-            headers=tuple((header.path, self._current(header)) for header in headers),
-        )
+        source, *headers = (file._replace(data=self._current(file)) for file in files)
+        return program._replace(source=source.data, headers=tuple((path, data) for path, data in headers))

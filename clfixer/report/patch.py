@@ -10,6 +10,7 @@ from clfixer.core.source import display
 from clfixer.report.terminal import harmless, paint
 
 NEEDS_ESCAPE = re.compile(rb'[^ -~]|["\\]')
+NO_NEWLINE = b"\n\\ No newline at end of file\n"
 LINE_STYLES = {"+": "added", "-": "removed", "@": "note"}
 
 
@@ -39,18 +40,14 @@ def patch(name: str, old: bytes, new: bytes) -> bytes:
         for how, old_start, old_end, new_start, new_end in hunk:
             lines += ((b" " if how == "equal" else b"-") + line for line in before[old_start:old_end])
             lines += (b"+" + line for line in after[new_start:new_end] if how != "equal")
-    return b"".join(
-        line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines
-    )
+    return b"".join(line if line.endswith(b"\n") else line + NO_NEWLINE for line in lines)
 
 
 def for_terminal(data: bytes, *, colour: bool) -> str:
     """A patch, or with no colour any source, to be read and not applied."""
     lines = (harmless(display(line).expandtabs()) for line in data.splitlines())
-    return "".join(
-        (paint(line, LINE_STYLES[line[0]], colour) if line[:1] in LINE_STYLES else line) + "\n"
-        for line in lines
-    )
+    shown = (paint(line, LINE_STYLES[line[0]], colour) if line[:1] in LINE_STYLES else line for line in lines)
+    return "".join(line + "\n" for line in shown)
 
 
 def _range(start: int, end: int) -> bytes:

@@ -15,16 +15,10 @@ SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sar
 
 def render(listing: Listing) -> str:
     names = sorted({finding.rule for finding in listing.findings})
+    failures = [{"level": "error", "message": _message(failure)} for failure in listing.failures]
     run = {
         "tool": {"driver": {"name": "clfixer", "version": VERSION, "rules": list(map(_rule, names))}},
-        "invocations": [
-            {
-                "executionSuccessful": not listing.failures,
-                "toolExecutionNotifications": [
-                    {"level": "error", "message": _message(failure)} for failure in listing.failures
-                ],
-            }
-        ],
+        "invocations": [{"executionSuccessful": not failures, "toolExecutionNotifications": failures}],
         "columnKind": "unicodeCodePoints",
         "results": [_result(finding, names.index(finding.rule)) for finding in listing.findings],
     }
@@ -59,19 +53,12 @@ def _result(finding: Finding, rule_index: int) -> dict[str, object]:
 def _fix(fix: FixSummary) -> dict[str, object]:
     by_path: dict[str, list[object]] = {}
     for start, end, text in fix.replacements:
-        region = {
-            "startLine": start.line,
-            "startColumn": start.column,
-            "endLine": end.line,
-            "endColumn": end.column,
-        }
-        by_path.setdefault(start.path, []).append(
-            {"deletedRegion": region, "insertedContent": {"text": text}}
-        )
+        region = _region(start, end.column) | {"endLine": end.line}
+        replacement = {"deletedRegion": region, "insertedContent": {"text": text}}
+        by_path.setdefault(start.path, []).append(replacement)
+    assumption = "" if fix.safe else f" (unsafe; assumes: {fix.assumption})"
     return {
-        "description": _message(
-            fix.description + ("" if fix.safe else f" (unsafe; assumes: {fix.assumption})")
-        ),
+        "description": _message(fix.description + assumption),
         "artifactChanges": [
             {"artifactLocation": _artifact(path), "replacements": replacements}
             for path, replacements in by_path.items()
@@ -89,13 +76,9 @@ def _message(text: str) -> dict[str, str]:
 
 
 def _location(location: Location) -> dict[str, object]:
-    return {
-        "physicalLocation": {
-            "artifactLocation": _artifact(location.path),
-            "region": {
-                "startLine": location.line,
-                "startColumn": location.column,
-                "endColumn": location.column + location.length,
-            },
-        }
-    }
+    region = _region(location, location.column + location.length)
+    return {"physicalLocation": {"artifactLocation": _artifact(location.path), "region": region}}
+
+
+def _region(start: Location, end_column: int) -> dict[str, int]:
+    return {"startLine": start.line, "startColumn": start.column, "endColumn": end_column}

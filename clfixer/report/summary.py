@@ -5,9 +5,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
-from clfixer.core.findings import Finding, Note, Reach
+from clfixer.core.findings import Finding, Reach
 from clfixer.core.missing import ALSO_MISSING, NO_HEADER, NO_NAME
-from clfixer.core.results import Compilation, Unchecked
+from clfixer.core.results import CheckResult, Compilation, FixResult, Unchecked, VerifyResult
 from clfixer.core.wording import counted
 
 FEWEST_FILES_FOR_TABLE = 4
@@ -35,7 +35,7 @@ def by_rule(findings: Sequence[Finding]) -> Iterator[str]:
             yield f"{count:>7}  {rule}, in {counted(len(paths), 'file')}"
 
 
-def fixable(findings: Sequence[Finding]) -> Iterator[str]:
+def fixable(findings: Iterable[Finding]) -> Iterator[str]:
     counts = Counter((finding.fix.safe, finding.fix.reach) for finding in findings if finding.fix)
     more = ""
     for safe in (True, False):
@@ -53,7 +53,8 @@ def unchecked(hidden: Iterable[Unchecked]) -> Iterator[str]:
         yield f"`#if` hid {lines} in {files} from the check; `--extend-select unchecked-code` shows where."
 
 
-def skipped(notes: Sequence[Note], show_all: bool) -> Iterator[str]:
+def skipped(results: Iterable[CheckResult | FixResult | VerifyResult], show_all: bool) -> Iterator[str]:
+    notes = [note for result in results for note in result.skipped]
     listed = notes if show_all else notes[:MOST_SKIPPED_LISTED]
     yield from (f"{place.path}:{place.line}: skipped: {reason}." for reason, place in listed if place)
     if len(listed) < len(notes):
@@ -81,13 +82,11 @@ def most_missing(findings: Iterable[Finding]) -> Iterator[str]:
             lists = (note.message.partition(ALSO_MISSING)[2] for note in finding.notes)
             for each in (name[1], *re.findall(r"\w+", " ".join(lists))):
                 names[each].add(finding.path)
-    for kind, paths, cure in (
-        ("Headers", headers, "`include-dirs`"),
-        ("Names", names, "`defines` or `prelude`"),
-    ):
-        counts = sorted(
-            (-len(files), each) for each, files in paths.items() if len(files) >= FEWEST_FILES_FOR_TABLE
-        )
-        if counts:
-            listed = ", ".join(f"{each} ({-count})" for count, each in counts[:MOST_MISSING_LISTED])
-            yield f"{kind} that many files lack, for {cure} in clfixer.toml: {listed}."
+    yield from _lacking("Headers", headers, "`include-dirs`")
+    yield from _lacking("Names", names, "`defines` or `prelude`")
+
+
+def _lacking(kind: str, files: dict[str, set[str]], cure: str) -> Iterator[str]:
+    counts = Counter({name: len(files[name]) for name in sorted(files)}).most_common(MOST_MISSING_LISTED)
+    if listed := ", ".join(f"{name} ({count})" for name, count in counts if count >= FEWEST_FILES_FOR_TABLE):
+        yield f"{kind} that many files lack, for {cure} in clfixer.toml: {listed}."

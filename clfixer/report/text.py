@@ -1,6 +1,7 @@
 """The `text` format, for people: each finding with its source line, and many alike only counted."""
 
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from clfixer.core.findings import Finding, Location
 from clfixer.core.wording import counted
@@ -90,12 +91,8 @@ def _others(findings: list[Finding], colour: bool) -> Iterator[str]:
 
 def _lines(numbers: Iterable[int]) -> str:
     lines = sorted(set(numbers))
-    runs: list[list[int]] = []
-    for line in lines:
-        if runs and runs[-1][-1] == line - 1:
-            runs[-1].append(line)
-        else:
-            runs.append([line])
+    # Within a run, a line and its index grow alike.
+    runs = [[line for _, line in run] for _, run in groupby(enumerate(lines), lambda each: each[1] - each[0])]
     listed = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs[:MOST_LINE_RUNS])
     unlisted = sum(map(len, runs[MOST_LINE_RUNS:]))
     more = f" and {unlisted} more" if unlisted else ""

@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -243,14 +244,15 @@ def test_check_imports_nothing_heavy():
     modules = imported("check", *PI, "k.cl", "--no-cache")
     assert "clfixer.driver.pipeline" in modules
     assert not modules & {"rich", "pydantic", "pyopencl", "numpy", "multiprocessing"}
-    assert not modules & {"clfixer.cli.workspace", "clfixer.intercept.session"}
-    optional = (
+    for name in (
+        "cli.workspace",
+        "intercept.session",
         "project.config.file",
         "project.baseline",
-        "driver.limits",
         "project.embedded.literal",
-    )
-    assert not modules & {f"clfixer.{name}" for name in optional}
+        "driver.limits",
+    ):
+        assert find_spec(f"clfixer.{name}") and f"clfixer.{name}" not in modules
 
 
 def test_cache_spares_the_analysis_until_something_changes():
@@ -291,6 +293,17 @@ def test_summary_names_the_command_that_can_fix_a_header():
     assert clfixer("fix", *apple, "--output-dir", "out", "shared").returncode == 0
     put("shared/clfixer.toml", b'define-sets = [["A"], ["B"]]')
     assert advice(*apple, "shared") == "1 fixable with `clfixer run`."
+
+
+def test_summary_lists_what_many_files_lack():
+    for n in range(5):
+        put(f"names{n}.cl", b"kernel void k(global real *p) { *p = %b; }" % (b"N" if n else b"RARE"))
+        put(f"header{n}.cl", b'#include "%b.h"\n' % (b"types" if n else b"rare"))
+    lines = clfixer("check", ".").stdout.decode().splitlines()
+    assert [line for line in lines if "many files lack" in line] == [
+        "Headers that many files lack, for `include-dirs` in clfixer.toml: types.h (4).",
+        "Names that many files lack, for `defines` or `prelude` in clfixer.toml: real (5), N (4).",
+    ]
 
 
 def test_sarif_has_its_edits_after_a_cached_run_in_another_format():
