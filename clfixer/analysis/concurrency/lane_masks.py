@@ -21,6 +21,7 @@ class MaskFlow:
 
     def __init__(self, unit: Unit, mask: Node) -> None:
         self._unit = unit
+        self._ballots_in = unit.analysis(Lanes).ballots_in
         self._seed = mask
         self._followed: set[Node] = set()
         self.losses: list[Node] = []
@@ -36,13 +37,12 @@ class MaskFlow:
     def _follow(self, node: Node, *, is_whole: bool) -> None:
         """`is_whole` is false once the program has picked a part of the mask itself."""
         user = node.parent
-        if user is None or user.kind in _TESTS or user.type.kind == TypeKind.BOOL:
-            if user and user.operator in COMPARISONS:
-                self._compared(node, user, is_whole)
-        elif user.kind in (Kind.PAREN, Kind.IMPLICIT):
-            self._follow(user, is_whole=is_whole)
-        elif user.kind == Kind.CONDITIONAL:
-            if node is not user.children[0]:
+        if user and user.operator in COMPARISONS:
+            self._compared(_other_operand(user, node).written, user, is_whole)
+        elif user is None or user.kind in _TESTS or user.type.kind == TypeKind.BOOL:
+            return
+        elif user.kind in (Kind.PAREN, Kind.IMPLICIT, Kind.CONDITIONAL):
+            if user.kind != Kind.CONDITIONAL or node is not user.children[0]:
                 self._follow(user, is_whole=is_whole)
         elif user.kind == Kind.VARIABLE:
             self._held(user, is_whole)
@@ -51,8 +51,10 @@ class MaskFlow:
         elif user.kind == Kind.CALL:
             self._passed(node, user, is_whole)
         elif user.kind == Kind.RETURN and (function := user.function):
-            if not self._received(user, function, is_whole):
-                self._returned(function, is_whole)
+            if not self._received(user, function, is_whole) and function not in self._followed:
+                self._followed.add(function)
+                for call in self._unit.analysis(CallGraph).calls_to[function]:
+                    self._follow(call, is_whole=is_whole)
         elif user.kind == Kind.CAST:
             if not self._received(user, user, is_whole):
                 self._follow(user, is_whole=is_whole)
@@ -61,23 +63,20 @@ class MaskFlow:
         else:
             self.obstacles.append(user)
 
-    def _compared(self, node: Node, test: Node, is_whole: bool) -> None:
-        other = _other_operand(test, node)
-        if other.written.constant in (_LOW_HALF, -1) and _is_narrow(other.written.type):
+    def _compared(self, other: Node, test: Node, is_whole: bool) -> None:
+        if other.constant in (_LOW_HALF, -1) and _is_narrow(other.type):
             self.obstacles.append(test)
-            self.losses += [test] * (is_whole and other.written.constant == _LOW_HALF)
+            self.losses += [test] * (is_whole and other.constant == _LOW_HALF)
 
     def _computed(self, node: Node, user: Node, is_whole: bool) -> None:
         operator = user.operator
         other = _other_operand(user, node)
         is_shift = node.bare is self._seed and self._seed.operator == "<<"
         is_low_bits = is_shift and operator == "-" and other.constant == 1  # As in `(1 << lane) - 1`.
-        if operator in COMPARISONS:
-            self._compared(node, user, is_whole)
-        elif operator in ("&&", "||", "!x") or (operator == "&" and 0 < (other.constant or 0) <= _LOW_HALF):
+        if operator in ("&&", "||", "!x") or (operator == "&" and 0 < (other.constant or 0) <= _LOW_HALF):
             return
-        elif operator in ("&", "|", "^"):
-            self.meets_ballot |= self._is_ballot(other)
+        if operator in ("&", "|", "^"):
+            self.meets_ballot |= bool(self._ballots_in(other))
             self._follow(user, is_whole=is_whole)
         elif operator == ">>" and node is user.children[0]:
             self._follow(user, is_whole=False)
@@ -93,10 +92,7 @@ class MaskFlow:
         if user is None or user.operator not in ("&", "&="):
             return False
         other = next(child.bare for child in user.children if child.bare is not node)
-        return other.kind in (Kind.NAME, Kind.CALL) and self._is_ballot(other)
-
-    def _is_ballot(self, node: Node) -> bool:
-        return self._unit.analysis(Lanes).comes_from(node, wavefronts.BALLOTS)
+        return other.kind in (Kind.NAME, Kind.CALL) and bool(self._ballots_in(other))
 
     def _assigned(self, node: Node, write: Node, is_whole: bool) -> None:
         place = write.children[0].bare
@@ -104,10 +100,10 @@ class MaskFlow:
             self.obstacles.append(write)
         elif node is write.children[0]:
             value = write.children[1]
-            if write.operator == "=" and value.constant and not self._is_ballot(value):
+            if write.operator == "=" and value.constant and not self._ballots_in(value):
                 self.obstacles.append(write)
         elif place.kind == Kind.NAME and place.declaration and place.declaration.kind == Kind.VARIABLE:
-            self.meets_ballot |= write.operator != "=" and self._is_ballot(place)
+            self.meets_ballot |= write.operator != "=" and bool(self._ballots_in(place))
             self._held(place.declaration, is_whole)
         else:
             self._received(write, place, is_whole)
@@ -134,12 +130,6 @@ class MaskFlow:
         self.losses += [receiver] * (is_cut and is_whole)
         self.obstacles += [receiver] * (is_cut or not type.integer_bits)
         return is_cut
-
-    def _returned(self, function: Node, is_whole: bool) -> None:
-        if function not in self._followed:
-            self._followed.add(function)
-            for call in self._unit.analysis(CallGraph).calls_to[function]:
-                self._follow(call, is_whole=is_whole)
 
     def _held(self, variable: Node, is_whole: bool) -> None:
         if variable in self._followed:

@@ -1,9 +1,11 @@
 """What a HIP or CUDA program takes the width of a wavefront to be."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
+from clfixer.analysis.pointers.points_to import arguments_for, predecessors
 from clfixer.analysis.syntax.call_graph import CallGraph, is_builtin
 from clfixer.analysis.syntax.places import access
 from clfixer.analysis.syntax.platforms import Tailoring
@@ -21,27 +23,19 @@ THREAD_NUMBERS = ("threadIdx", "thread_rank", "get_global_id")
 _LANE_BUILTINS = wavefronts.ALL | {"__lane_id", "warpSize"}
 _NAMING_LANES = Prefilter.word(*sorted(_LANE_BUILTINS))
 _SPLITTING = Prefilter.sign("%", "/", "&", ">>")
-_RETURN = Prefilter.word("return")
 _LANE_WORD = r"(?i)lane|warp|wave|^[wl]_?id"
 _SPANNING = wavefronts.BALLOTS | wavefronts.REDUCTIONS
 _FEWEST_STEPS = 3
 
 
-class Split(NamedTuple):
-    """Arithmetic that cuts a block into wavefronts, such as `threadIdx.x % 32`."""
+class WidthUse(NamedTuple):
+    """Code that rests on the width of a wavefront: see `Lanes.splits` and `Lanes.ladders`."""
 
     node: Node
     width: int | None
     """None where it follows the device."""
-
-
-class Ladder(NamedTuple):
-    """Shuffles over distances that halve or double, as in a reduction."""
-
-    shuffle: Node
-    width: int | None
-    bound: Node | None
-    """The constant that the loop starts from or ends at; None if the steps are written out."""
+    bound: Node | None = None
+    """The constant that a ladder's loop starts from or ends at."""
 
 
 class Lanes:
@@ -51,46 +45,39 @@ class Lanes:
         self.unit = unit
         self.calls = [node for node in unit.search(_NAMING_LANES) if is_builtin(node, wavefronts.ALL)]
         """Of the built-ins that work across lanes."""
-        self._sources: dict[Node, list[Node]] = {}
-        self._families: dict[Node, set[Node]] = {}
+        self.sources = cache(self._sources)
+        self._families = cache(self._family)
+        unit.scratch.append(vars(self))
 
     @lazy
     def is_used(self) -> bool:
         """Whether device code or a constant at program scope has anything to do with lanes."""
-        unit = self.unit
-        roots = (*unit.functions, *tables(unit)) if unit.may_contain(_NAMING_LANES) else ()
-        return any(
-            is_builtin(node, _LANE_BUILTINS) for root in roots for node in unit.search(_NAMING_LANES, root)
-        )
+        roots = (*self.unit.functions, *tables(self.unit)) if self.unit.may_contain(_NAMING_LANES) else ()
+        found = (node for root in roots for node in self.unit.search(_NAMING_LANES, root))
+        return any(is_builtin(node, _LANE_BUILTINS) for node in found)
 
-    def sources(self, expression: Node) -> list[Node]:
+    def _sources(self, expression: Node) -> list[Node]:
         """The expression's parts, and those of all that its variables and calls get their values from."""
-        if expression not in self._sources:
-            found = dict.fromkeys(expression.walk())
-            for node in (pending := list(found)):
-                for value in self._values(node):
-                    new = [part for part in value.walk() if part not in found]
-                    found.update(dict.fromkeys(new))
-                    pending += new
-            self._sources[expression] = pending
-        return self._sources[expression]
+        found = dict.fromkeys(expression.walk())
+        for node in (pending := list(found)):
+            for value in self._values(node):
+                new = [part for part in value.walk() if part not in found]
+                found.update(dict.fromkeys(new))
+                pending += new
+        return pending
 
-    def _values(self, node: Node) -> Iterator[Node]:
+    def _values(self, node: Node) -> list[Node]:
         named = node.declaration if node.kind in (Kind.NAME, Kind.CALL) else None
         if named is None or named.is_builtin:
-            return
-        if named.kind == Kind.VARIABLE:
-            yield from self.assigned(named)
-        elif named.kind == Kind.PARAMETER and named.owner and named in named.owner.parameters:
-            index = named.owner.parameters.index(named)
-            for call in self.unit.analysis(CallGraph).calls_to[named.owner]:
-                yield from call.arguments[index : index + 1]
-        elif node.kind == Kind.CALL and named.body and named.type.element.integer_bits:
-            for statement in self.unit.search(_RETURN, named):
-                yield from statement.children if statement.kind == Kind.RETURN else ()
+            return []
+        if node.kind == Kind.CALL and named.body and named.type.element.integer_bits:
+            return predecessors(self.unit, named)
+        return arguments_for(self.unit, named) if named.kind == Kind.PARAMETER else self.assigned(named)
 
-    def assigned(self, variable: Node) -> list[Node]:
-        """What a variable starts with, or else is given with `=`."""
+    def assigned(self, variable: Node | None) -> list[Node]:
+        """What a variable starts with, or else is given with `=`. Empty for other declarations."""
+        if variable is None or variable.kind != Kind.VARIABLE:
+            return []
         if variable.initializer or not variable.owner:
             return [variable.initializer] if variable.initializer else []
         writes = (access(use)[1] for use in self.unit.uses(variable))
@@ -99,6 +86,10 @@ class Lanes:
     def comes_from(self, expression: Node, names: Iterable[str]) -> bool:
         """Whether the value is computed from a call of one of these built-ins."""
         return any(is_builtin(node, names) for node in self.sources(expression))
+
+    def ballots_in(self, mask: Node) -> list[Node]:
+        """Those that the mask is computed from."""
+        return [node for node in self.sources(mask) if is_builtin(node, wavefronts.BALLOTS)]
 
     def follows_device(self, expression: Node) -> bool:
         """Whether the value depends on `warpSize`, or on text that `#if` chooses by platform."""
@@ -119,65 +110,58 @@ class Lanes:
 
     def is_for_32_lanes(self, node: Node) -> bool:
         """Whether a test of the width keeps wide wavefronts from it."""
+        tested = (each.value for each in comparisons(node) if each.admits(32) and not each.admits(64))
         return any(
-            _is_template_parameter(each.value)
-            or (self.follows_device(each.value) and not self._is_position(each.value))
-            for each in comparisons(node)
-            if each.admits(32) and not each.admits(64)
+            _is_template_parameter(each) or (self.follows_device(each) and not self._is_position(each))
+            for each in tested
         )
 
     def family(self, node: Node) -> set[Node]:
-        """The functions that run in one kernel with the node."""
-        function = function_of(node)
-        if function not in self._families:
-            graph = self.unit.analysis(CallGraph)
-            self._families[function] = set(graph.reachable_from(graph.leading_to([function])))
-        return self._families[function]
+        """The functions that run in one kernel with the node, or with the function that it is."""
+        function = node if node.kind == Kind.FUNCTION else node.function
+        return self._families(function) if function else set()
+
+    def _family(self, function: Node) -> set[Node]:
+        graph = self.unit.analysis(CallGraph)
+        return set(graph.reachable_from(graph.leading_to([function])))
 
     def calls_near(self, node: Node, names: Iterable[str]) -> list[Node]:
         family = self.family(node)
         return [call for call in self.calls if call.name in names and call.function in family]
 
-    def splits_near(self, node: Node) -> list[Split]:
+    def near(self, node: Node, uses: Iterable[WidthUse], width: int | None) -> list[WidthUse]:
+        """Those of this width in the node's family."""
         family = self.family(node)
-        return [split for split in self.splits if split.node.function in family]
+        return [each for each in uses if each.width == width and each.node.function in family]
 
     def whole_use_near(self, node: Node) -> Node | None:
         """Something in the same kernel that spans all the lanes that the device has."""
-        found = [
-            *(call for call in self.calls_near(node, _SPANNING) if not _only_names_lanes(call)),
-            *(split.node for split in self.splits_near(node) if split.width is None),
-            *(each.shuffle for each in self.ladders_near(node) if each.width is None),
-        ]
-        return next(iter(found), None)
-
-    def ladders_near(self, node: Node) -> list[Ladder]:
-        family = self.family(node)
-        return [ladder for ladder in self.ladders if ladder.shuffle.function in family]
+        calls = [call for call in self.calls_near(node, _SPANNING) if not _only_names_lanes(call)]
+        uses = self.near(node, self.splits + self.ladders, None)
+        return calls[0] if calls else uses[0].node if uses else None
 
     @lazy
-    def splits(self) -> list[Split]:
-        functions = {each for call in self.calls for each in self.family(call)}
-        nodes = (
-            node for f in self.unit.functions if f in functions for node in self.unit.search(_SPLITTING, f)
-        )
+    def splits(self) -> list[WidthUse]:
+        """Arithmetic that cuts a block into wavefronts, such as `threadIdx.x % 32`."""
+        related = {each for call in self.calls for each in self.family(call)}
+        functions = (each for each in self.unit.functions if each in related)
+        nodes = (node for function in functions for node in self.unit.search(_SPLITTING, function))
         return [split for node in nodes if (split := self.split_at(node))]
 
-    def split_at(self, node: Node) -> Split | None:
+    def split_at(self, node: Node) -> WidthUse | None:
         if node.kind != Kind.BINARY or node.operator not in ("%", "/", "&", ">>"):
             return None
         position, divisor = node.children
         value = divisor.constant
         if value is None:
-            return (
-                Split(node, None) if self._is_plain_width(divisor) and self._is_position(position) else None
-            )
+            is_split = self._is_plain_width(divisor) and self._is_position(position)
+            return WidthUse(node, None) if is_split else None
         width = {"&": value + 1, ">>": 1 << value % 64}.get(node.operator, value)
         if width not in WIDTHS or not self._is_position(position):
             return None
         if self.follows_device(divisor):
-            return Split(node, None)
-        return Split(node, width) if _is_about_lanes(self.unit, node) else None
+            return WidthUse(node, None)
+        return WidthUse(node, width) if _is_about_lanes(self.unit, node) else None
 
     def _is_plain_width(self, divisor: Node) -> bool:
         """Whether it is made of `warpSize` and constants, and not of thread or block numbers too."""
@@ -198,7 +182,8 @@ class Lanes:
         ]
 
     @lazy
-    def ladders(self) -> list[Ladder]:
+    def ladders(self) -> list[WidthUse]:
+        """Shuffles over distances that halve or double, as in a reduction."""
         found = []
         written_out: dict[tuple[Node | None, str], dict[int, Node]] = {}
         for shuffle in self.open_shuffles:
@@ -208,7 +193,7 @@ class Lanes:
             if (step := self.fixed(distance)) is not None:
                 written_out.setdefault((shuffle.function, shuffle.name), {}).setdefault(step, shuffle)
             elif self.follows_device(distance):
-                found.append(Ladder(shuffle, None, None))
+                found.append(WidthUse(shuffle, None))
             elif ladder := self._loop_ladder(shuffle, distance.bare):
                 found.append(ladder)
         for steps in written_out.values():
@@ -216,33 +201,22 @@ class Lanes:
             first = steps[longest]
             is_fitted = self.unit.analysis(Tailoring).covers(first.span) or self.width_tests(first)
             if 2 * longest in WIDTHS and all(longest >> each in steps for each in range(_FEWEST_STEPS)):
-                found.append(Ladder(first, None if is_fitted else 2 * longest, None))
+                found.append(WidthUse(first, None if is_fitted else 2 * longest))
         return found
 
-    def _loop_ladder(self, shuffle: Node, counter: Node) -> Ladder | None:
+    def _loop_ladder(self, shuffle: Node, counter: Node) -> WidthUse | None:
         variable = counter.declaration if counter.kind == Kind.NAME else None
-        starts = self.assigned(variable) if variable and variable.kind == Kind.VARIABLE else []
-        for loop in (up.loop for up in shuffle.ancestors() if up.kind in LOOPS):
-            test = loop.condition.bare if loop and loop.condition else None
-            if (
-                not starts
-                or not test
-                or (test.children[0].bare if test.operator else test).declaration is not variable
-            ):
+        starts = self.assigned(variable)
+        loops = (up.loop for up in shuffle.ancestors() if up.kind in LOOPS and starts)
+        for test in (loop.condition.bare for loop in loops if loop and loop.condition):
+            if (test.children[0].bare if test.operator else test).declaration is not variable:
                 continue
-            is_rising = test.operator in ("<", "<=")
-            bound = test.children[1] if is_rising else starts[0]
+            bound = test.children[1] if test.operator in ("<", "<=") else starts[0]
             if self.follows_device(bound) or self.width_tests(shuffle):
-                return Ladder(shuffle, None, bound)
+                return WidthUse(shuffle, None, bound)
             width = (bound.constant or 0) * (1 if test.operator == "<" else 2)
-            return Ladder(shuffle, width, bound) if width in WIDTHS else None
+            return WidthUse(shuffle, width, bound) if width in WIDTHS else None
         return None
-
-
-def function_of(node: Node) -> Node:
-    function = node.function
-    assert function is not None
-    return function
 
 
 def width_of(shuffle: Node) -> Node | None:
@@ -265,16 +239,18 @@ def _is_about_lanes(unit: Unit, split: Node) -> bool:
         user = user.user
     if user and (user.operator in ("==", "!=", "<<", "!x") or user.kind == Kind.SUBSCRIPT):
         return split.user is user or _names_lanes(split)
-    if user and user.kind == Kind.VARIABLE and user.owner and split.operator in ("%", "&"):
-        tests = (use.user for use in unit.uses(user))
-        if any(
-            test and (test.operator == "!x" or (test.operator == "==" and test.children[1].constant == 0))
-            for test in tests
-        ):
-            return True
+    is_lane = split.operator in ("%", "&")
+    if is_lane and user and user.kind == Kind.VARIABLE and user.owner and _is_tested_for_zero(unit, user):
+        return True
     holder = user.children[0].bare if user and user.kind == Kind.ASSIGN else user
     named = split.function if user and user.kind == Kind.RETURN else holder
     return _names_lanes(split.children[1]) or bool(named and re.search(_LANE_WORD, named.name))
+
+
+def _is_tested_for_zero(unit: Unit, variable: Node) -> bool:
+    users = [use.user for use in unit.uses(variable) if use.user]
+    compared = (side for user in users if user.operator == "==" for side in user.children)
+    return any(user.operator == "!x" for user in users) or any(side.constant == 0 for side in compared)
 
 
 def _names_lanes(expression: Node) -> bool:

@@ -1,30 +1,24 @@
 """What the pointers of HIP and CUDA host code point to. It says only what holds on every path."""
 
 import re
-from itertools import dropwhile, takewhile
-from typing import Final, NamedTuple
+from itertools import dropwhile, pairwise, takewhile
+from typing import Literal, NamedTuple
 
 from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.analysis.syntax.pointer_types import is_pointer
+from clfixer.analysis.syntax.type_layout import tables
 from clfixer.frontend.cpp_facts import keyword_of, rendered_tokens
 from clfixer.frontend.tree import LOOPS, Kind, Node, Span, TypeKind
 from clfixer.frontend.unit import Unit
 
 Place = tuple[Node | str, ...]
 """A variable, then the fields, `*` and indices that lead from it."""
+Memory = Literal["device", "host", "pinned", "managed"]
 
-
-class Memory:
-    DEVICE: Final = "device"
-    HOST: Final = "host"
-    PINNED: Final = "pinned"
-    MANAGED: Final = "managed"
-
-
-_ALLOCATORS = {
-    **dict.fromkeys(("Malloc", "MallocAsync", "MallocPitch"), Memory.DEVICE),
-    **dict.fromkeys(("HostMalloc", "MallocHost", "HostAlloc"), Memory.PINNED),
-    "MallocManaged": Memory.MANAGED,
+_ALLOCATORS: dict[str, Memory] = {
+    **dict.fromkeys(("Malloc", "MallocAsync", "MallocPitch"), "device"),
+    **dict.fromkeys(("HostMalloc", "MallocHost", "HostAlloc"), "pinned"),
+    "MallocManaged": "managed",
 }
 _BRANCHES = (Kind.IF, Kind.CONDITIONAL, Kind.SWITCH, Kind.FOR, Kind.WHILE)
 _KEEPS_SIZE = ("data", "size", "begin", "end", "cbegin", "cend", "at", "front", "back", "empty")
@@ -33,7 +27,7 @@ _KEEPS_SIZE = ("data", "size", "begin", "end", "cbegin", "cend", "at", "front", 
 class Block(NamedTuple):
     """Memory, and where it comes from."""
 
-    memory: str
+    memory: Memory
     origin: Node
     factors: tuple[Node | int, ...]
     """Their product is its size in bytes. Empty if that is not known."""
@@ -52,7 +46,7 @@ class Allocation(NamedTuple):
     call: Node
     """Of the runtime, or of `malloc` or `calloc`."""
     place: Place
-    block: Block
+    memory: Memory
 
 
 class HostMemory:
@@ -62,23 +56,19 @@ class HostMemory:
         self.unit = unit
         self.nodes = {function: list(function.walk()) for function in unit.host_functions}
         """All those of each host function, parents first."""
-        self.calls_to: dict[Node | None, list[Node]] = {}
-        self.runtime_calls: list[tuple[str, Node]] = []
+        self.every_node = [node for nodes in self.nodes.values() for node in nodes]
+        self.calls = [node for node in self.every_node if node.kind == Kind.CALL]
+        self.runtime_calls = [(name, call) for call in self.calls if (name := runtime_name(call))]
         """Each with its name less `hip` or `cuda`."""
-        for call in (node for nodes in self.nodes.values() for node in nodes if node.kind == Kind.CALL):
-            self.calls_to.setdefault(call.declaration, []).append(call)
-            if name := runtime_name(call):
-                self.runtime_calls.append((name, call))
-        self._with_goto = {f for f, nodes in self.nodes.items() if any(n.kind == Kind.GOTO for n in nodes)}
+        self._with_goto = {node.function for node in self.every_node if node.kind == Kind.GOTO}
         self.allocations: list[Allocation] = []
         self._settings: dict[Place, list[Setting]] = {}
         """For each place, all that sets it: to an expression, to a new block, or to what is not known."""
-        for declaration in unit.declarations:
-            if declaration.kind == Kind.VARIABLE and is_pointer(declaration.type):
-                self._note(declaration)
-        for nodes in self.nodes.values():
-            for node in nodes:
-                self._note(node)
+        for node in (*(each for each in tables(unit) if is_pointer(each.type)), *self.every_node):
+            self._note(node)
+
+    def calls_to(self, function: Node | None) -> list[Node]:
+        return [call for call in self.calls if call.declaration is function]
 
     def is_steady(self, place: Place) -> bool:
         """Whether nothing changes it after its declaration."""
@@ -88,25 +78,25 @@ class HostMemory:
         if node.kind == Kind.VARIABLE and node.initializer:
             self._set((node,), node, node.initializer)
         elif node.is_write:
-            value = node.children[1] if node.operator == "=" else None
-            self._set(place_of(node.children[0]), node, value)
+            self._set(place_of(node.children[0]), node, node.children[1] if node.operator == "=" else None)
         elif (memory := _ALLOCATORS.get(runtime_name(node))) and node.arguments[1:]:
             size = () if node.name.endswith("Pitch") else (node.arguments[1],)
             if place := pointed_place(node.arguments[0]):
-                self.allocations.append(Allocation(node, place, Block(memory, node, size)))
-                self._set(place, node, self.allocations[-1].block)
+                self.allocations.append(Allocation(node, place, memory))
+                self._set(place, node, Block(memory, node, size))
         elif node.operator == "&x" and not _is_allocated_into(node):
             self._set(place_of(node.operand), node, None)
         elif node.operator == ">>" and node.type.kind != TypeKind.INTEGER:  # A stream reads into it.
             self._set(place_of(node.children[1]), node, None)
-        elif node.kind == Kind.NAME and node.parent and _may_change(node.parent):
-            self._set(place_of(node), node, None)
+        elif node.kind == Kind.NAME and (user := node.parent) and user.kind == Kind.OTHER:
+            # A lambda's capture, or what is not understood.
+            self._set(None if keyword_of(user) == "delete" else place_of(node), node, None)
 
     def _set(self, place: Place | None, site: Node, value: Node | Block | None) -> None:
         if place and not (isinstance(value, Node) and is_null(value)):
             self._settings.setdefault(place, []).append((site, value))
             if isinstance(value, Node) and (block := _library_block(uncast(value))):
-                self.allocations.append(Allocation(block.origin, place, block))
+                self.allocations.append(Allocation(block.origin, place, "host"))
 
     def block_of(self, pointer: Node, depth: int = 0) -> Block | None:
         node = uncast(pointer)
@@ -139,7 +129,7 @@ class HostMemory:
             return None
         is_array = new.children and next((each for each in head if each in (b"(", b"[", b"{")), b"") == b"["
         factors: tuple[Node | int, ...] = (new.children[0], element.size) if is_array else (element.size,)
-        return Block(Memory.HOST, new, factors if element.size > 0 else ())
+        return Block("host", new, factors if element.size > 0 else ())
 
     def _moved(self, base: Node, count: Node, depth: int) -> Block | None:
         block = self.block_of(base, depth + 1)
@@ -151,13 +141,11 @@ class HostMemory:
     def _held(self, node: Node, depth: int) -> Block | None:
         place = place_of(node)
         settings = self._settings.get(place, []) if place else []
-        if node.function not in self._with_goto:
+        if node.function and node.function not in self._with_goto:
             settings = _reaching(settings, node)
         if not place or not settings or not self._is_fully_seen(place, node, [site for site, _ in settings]):
             return None
-        blocks = [
-            self.block_of(value, depth + 1) if isinstance(value, Node) else value for _, value in settings
-        ]
+        blocks = [self.block_of(each, depth + 1) if isinstance(each, Node) else each for _, each in settings]
         first = blocks[0]
         if first is None or any(block is None or block.memory != first.memory for block in blocks):
             return None
@@ -181,13 +169,12 @@ class HostMemory:
         return not any(_redirects(node, place) for node in nodes if first.start < node.start < use.start)
 
     def _vector_block(self, name: Node) -> Block | None:
-        if name.kind == Kind.NAME and name.type.identity.startswith("std::array<"):
-            return _variable_block(name) if name.declaration and name.declaration.owner else None
-        variable = name.declaration if name.kind == Kind.NAME else None
-        # With an allocator of its own, a vector may be anywhere.
-        is_vector = re.fullmatch(r"std::vector<(?:[^,<]+|HIP_vector_type<[^<]+>)>", name.type.identity)
-        if not variable or not is_vector or variable.kind != Kind.VARIABLE or not variable.owner:
+        variable, type = name.declaration if name.kind == Kind.NAME else None, name.type.identity
+        if not variable or variable.kind != Kind.VARIABLE or not variable.owner:
             return None
+        # With an allocator of its own, a vector may be anywhere.
+        if not re.fullmatch(r"std::vector<(?:[^,<]+|HIP_vector_type<[^<]+>)>", type):
+            return _variable_block(name) if type.startswith("std::array<") else None
         made = variable.initializer.bare if variable.initializer else None
         count = made.children[0] if made and made.children and b"{" not in rendered_tokens(variable) else None
         element = None
@@ -200,29 +187,20 @@ class HostMemory:
             elif not user or user.name not in _KEEPS_SIZE:
                 count = None
         is_sized = count and count.type.integer_bits and element and element.size > 0
-        return Block(Memory.HOST, variable, (count, element.size) if count and element and is_sized else ())
+        return Block("host", variable, (count, element.size) if count and element and is_sized else ())
 
 
 def _reaching(settings: list[Setting], use: Node) -> list[Setting]:
     """Within one function and outside loops, those that may come last before the use."""
     around = set(use.ancestors())
     loops = {up for up in around if up.kind in LOOPS}
-    function = use.function
-    has_escaped = any(
-        value is None and not site.is_write and site.start < use.start for site, value in settings
-    )
-    if not function or has_escaped:
-        return settings
-    if any(site.function is not function or not loops.isdisjoint(site.ancestors()) for site, _ in settings):
-        return settings
+    for site, value in settings:
+        has_escaped = value is None and not site.is_write and site.start < use.start
+        if has_escaped or site.function is not use.function or not loops.isdisjoint(site.ancestors()):
+            return settings
     earlier = [each for each in settings if each[0].span.end <= use.span.start]
     sure = [index for index, (site, _) in enumerate(earlier) if _scope_of(site) in around]
     return earlier[sure[-1] :] if sure else earlier
-
-
-def _may_change(user: Node) -> bool:
-    """A lambda's capture, or what is not understood."""
-    return user.kind == Kind.OTHER and keyword_of(user) != "delete"
 
 
 def _redirects(node: Node, place: Place) -> bool:
@@ -261,20 +239,14 @@ def place_of(expression: Node) -> Place | None:
     if node.operator == "*x":
         return pointed_place(node.operand)
     whole = place_of(node.children[0]) if node.kind in (Kind.MEMBER, Kind.SUBSCRIPT) else None
-    if whole is None:
-        return None
-    if node.kind == Kind.MEMBER:
-        return (*whole, node.name)
-    index = node.children[1]
-    return (*whole, "*" if index.constant == 0 else _index_key(index))
+    return whole and (*whole, node.name if node.kind == Kind.MEMBER else _index_key(node.children[1]))
 
 
 def _index_key(index: Node) -> str:
-    """Equal for two indices with the same names, numbers and operators."""
+    """Equal for two indices with the same names, numbers and operators. `p[0]` is `*p`."""
     parts = (node for node in index.walk() if node.bare is node)
-    return " ".join(
-        str(node.constant) if node.kind == Kind.INTEGER else node.operator or node.name for node in parts
-    )
+    keys = (str(node.constant) if node.kind == Kind.INTEGER else node.operator or node.name for node in parts)
+    return "*" if index.constant == 0 else " ".join(keys)
 
 
 def pointed_place(pointer: Node) -> Place | None:
@@ -286,9 +258,7 @@ def pointed_place(pointer: Node) -> Place | None:
 
 
 def user_past_casts(node: Node) -> Node:
-    user = node.user
-    assert user is not None
-    return user_past_casts(user) if user.kind == Kind.CAST else user
+    return next(up for up in node.ancestors() if up.kind not in (Kind.PAREN, Kind.IMPLICIT, Kind.CAST))
 
 
 def _is_allocated_into(address: Node) -> bool:
@@ -297,7 +267,7 @@ def _is_allocated_into(address: Node) -> bool:
 
 
 def _library_block(node: Node) -> Block | None:
-    return Block(Memory.HOST, node, tuple(node.arguments)) if is_builtin(node, ("malloc", "calloc")) else None
+    return Block("host", node, tuple(node.arguments)) if is_builtin(node, ("malloc", "calloc")) else None
 
 
 def _variable_block(name: Node) -> Block | None:
@@ -305,17 +275,13 @@ def _variable_block(name: Node) -> Block | None:
     # The device's own variables, and an array parameter, which is a pointer.
     if not variable or variable.kind != Kind.VARIABLE or (variable.attributes and not variable.owner):
         return None
-    return Block(Memory.HOST, variable, (name.type.size,) if name.type.size > 0 else ())
+    return Block("host", variable, (name.type.size,) if name.type.size > 0 else ())
 
 
 def _scope_of(site: Node) -> Node | None:
     """The innermost code that may be passed over, not counting the `do` block of a checking macro."""
-    node = site
-    for up in site.ancestors():
+    for node, up in pairwise((site, *site.ancestors())):
         is_branch = (up.kind in _BRANCHES or up.operator in ("&&", "||")) and node is not up.children[0]
-        if is_branch and up.kind == Kind.SWITCH:
-            return site
         if is_branch or up.kind == Kind.FUNCTION:
-            return node
-        node = up
+            return site if up.kind == Kind.SWITCH else node
     return None

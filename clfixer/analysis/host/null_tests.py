@@ -14,10 +14,8 @@ def null_tests(nodes: Iterable[Node]) -> Iterator[Node]:
         if node.kind == Kind.BINARY and node.operator in ("==", "!="):
             left, right = node.children
             tested = [left] if is_null(right) else [right] if is_null(left) else []
-        elif node.operator in ("!x", "&&", "||") or node.type.kind == TypeKind.BOOL:
-            tested = (
-                node.children if node.kind != Kind.CALL and node.operator in ("", "!x", "&&", "||") else []
-            )
+        elif node.operator in ("!x", "&&", "||") or (node.type.kind == TypeKind.BOOL and not node.operator):
+            tested = [] if node.kind == Kind.CALL else node.children
         else:
             tested = node.children[:1] if node.kind in _DECIDING else []
         yield from (each.bare for each in tested if each.bare.type.kind == TypeKind.POINTER)

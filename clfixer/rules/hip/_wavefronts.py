@@ -34,18 +34,14 @@ def shared_text(unit: Unit, node: Node, is_wanted: Callable[[Node], bool]) -> Sp
 
 def widening(unit: Unit, flow: MaskFlow, *more: Edit) -> tuple[Fix | None, tuple[Remark, ...]]:
     """The fix that gives 64 bits to all that a mask goes through, or the note that says why there is none."""
-    edits = list(more)
-    obstacles = list(flow.obstacles)
-    for node in (*flow.variables, *flow.counts):
-        edit = _renamed(unit, node) if node in flow.counts else _retyped(unit, node)
-        edits += [edit] if edit else []
-        obstacles += [] if edit else [node]
-    if obstacles or not edits:
-        return None, tuple(
-            Remark("not fixed: this would have to change too", each.span) for each in obstacles[:1]
-        )
+    changes = {node: _retyped(unit, node) for node in flow.variables}
+    changes |= {node: _renamed(unit, node) for node in flow.counts}
+    obstacles = flow.obstacles + [node for node, edit in changes.items() if not edit]
+    if obstacles:
+        return None, (Remark("not fixed: this would have to change too", obstacles[0].span),)
+    edits = tuple(dict.fromkeys(filter(None, (*more, *changes.values()))))
     assumption = "the mask is meant to have a bit for every lane of the wavefront"
-    return Fix("use 64 bits for the mask", tuple(dict.fromkeys(edits)), assumption), ()
+    return Fix("use 64 bits for the mask", edits, assumption) if edits else None, ()
 
 
 def _renamed(unit: Unit, count: Node) -> Edit | None:
@@ -60,6 +56,6 @@ def _retyped(unit: Unit, variable: Node) -> Edit | None:
         return None
     file, start, _ = declaration.span
     written = re.compile(_NARROW).search(file.code, start, variable.name_span.start)
-    if not written or re.search(rb"\b(?:unsigned|signed|short)\b", file.code[start : written.start()]):
+    if not written or re.search(rb"\b(?:unsigned|signed|short)\b|::", file.code[start : written.start()]):
         return None
     return Edit(Span(file, *written.span()), _WIDE)

@@ -1,20 +1,22 @@
 """`warpSize` is no constant expression in CUDA or from ROCm 7 on, so code that needs one does not build."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise, takewhile
 
 from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.analysis.syntax.platforms import Tailoring
 from clfixer.core.language import HIP
-from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend.cpp_facts import keyword_of, rendered_tokens
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
+from clfixer.rules.diagnostics import report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
 _WARP_SIZE = Prefilter.word("warpSize")
+_ADVICE = "size for the widest or narrowest wavefront, or make the width a template parameter"
 _DECLARATIONS = (Kind.VARIABLE, Kind.FIELD, Kind.TYPEDEF, Kind.PARAMETER)
 
 
@@ -28,35 +30,28 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         if need and (unit.is_nvidia or not unit.analysis(Tailoring).covers(node.span)):
             what, where = need
             message = f"`warpSize` is used as {what}, and is no constant in CUDA or from ROCm 7 on"
-            fix = _fix(unit, node, where)
-            advice = Remark(
-                "size for the widest or narrowest wavefront, or make the width a template parameter"
-            )
-            yield Report(
-                node.span, "error" if target.ptx else "warning", message, () if fix else (advice,), fix
-            )
+            cure = _fix(unit, node, where) or _ADVICE
+            yield report(node.span, "error" if target.ptx else "warning", message, cure)
 
 
 def _need(unit: Unit, node: Node) -> tuple[str, Node] | None:
     """What kind of constant the expression has to be, and what asks for it."""
-    for user in node.ancestors():
+    for part, user in pairwise((node, *node.ancestors())):
         if user.kind in _DECLARATIONS:
-            return _declared_need(unit, user, node)
+            return _declared_need(unit, user, part)
         if user.kind == Kind.NAME:
             return "a template argument", user
-        is_first = node is user.children[0]
-        if user.kind == Kind.ENUMERATOR or (user.kind == Kind.CASE and is_first):
-            return "a constant", user
-        if is_first and (keyword_of(user) == "static_assert" or _is_constexpr_if(unit, user)):
+        if user.kind == Kind.ENUMERATOR or (part is user.children[0] and _tests_constant(unit, user)):
             return "a constant", user
         if user.kind in (Kind.BLOCK, Kind.SIZEOF):
-            return None
-        node = user
+            break
     return None
 
 
-def _is_constexpr_if(unit: Unit, node: Node) -> bool:
-    return node.kind == Kind.IF and b"constexpr" in islice(unit.spellings.tokens_from(node), 2)
+def _tests_constant(unit: Unit, node: Node) -> bool:
+    if node.kind == Kind.IF:
+        return b"constexpr" in islice(unit.spellings.tokens_from(node), 2)
+    return node.kind == Kind.CASE or keyword_of(node) == "static_assert"
 
 
 def _declared_need(unit: Unit, declared: Node, part: Node) -> tuple[str, Node] | None:
@@ -80,16 +75,13 @@ def _fix(unit: Unit, size: Node, array: Node) -> Fix | None:
         return None
     if any(up.kind == Kind.SIZEOF for use in unit.uses(array) for up in use.ancestors()):
         return None
-    grows, node = True, size
-    while node.parent and node.parent is not array:
-        node, part = node.parent, node
+    grows = True
+    for part, node in pairwise((size, *takewhile(lambda up: up is not array, size.ancestors()))):
         if node.kind not in (Kind.PAREN, Kind.IMPLICIT) and node.operator not in ("+", "*", "/", "-"):
             return None
         grows ^= node.operator in ("/", "-") and part is node.children[1]
-    width = b"64" if grows else b"32"
-    return Fix(
-        "size the array for either width", (Edit(span, width),), "the array may be larger than it needs to be"
-    )
+    edit = Edit(span, b"64" if grows else b"32")
+    return Fix("size the array for either width", (edit,), "the array may be larger than it needs to be")
 
 
 RULE = Rule("constant-warp-size", check, fixable=True, languages=HIP)

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from clfixer.analysis.syntax.platforms import is_nvidias_branch
 from clfixer.core.language import HIP
-from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend.cpp_facts import is_reference
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
+from clfixer.rules.diagnostics import report
 from clfixer.rules.hip._wavefronts import amd_severity
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
@@ -36,15 +37,10 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         callee = call.declaration if call.kind == Kind.CALL and re.match(_NAMES, call.name) else None
         if not callee or not callee.is_builtin or is_nvidias_branch(unit, call) or _is_for_halves(call):
             continue
-        advice = next(
-            (text for names, text in _ADVICE.items() if re.fullmatch(f"__(?:{names})", call.name)), None
-        )
-        if advice:
-            fix = _plain_access(unit, call)
+        if advice := [text for names, text in _ADVICE.items() if re.fullmatch(f"__(?:{names})", call.name)]:
             message = f"`{call.name}` is CUDA's alone, and AMD's compiler does not know it"
-            yield Report(
-                call.span, amd_severity(unit, target), message, () if fix else (Remark(advice),), fix
-            )
+            cure = _plain_access(unit, call) or advice[0]
+            yield report(call.span, amd_severity(unit, target), message, cure)
         else:
             message = f"ROCm has `{call.name}` only from version 7 on"
             yield Report(call.span, "warning", message, fix=_block_barrier(unit, call))
@@ -69,12 +65,10 @@ def _plain_access(unit: Unit, call: Node) -> Fix | None:
 def _may_be_referred_to(call: Node) -> bool:
     """A reference would be to the memory itself, where it was to a copy."""
     user = call.user
-    if user and user.kind == Kind.VARIABLE:
-        return is_reference(user)
     if user and user.kind == Kind.CALL:
         callee = user.declaration
         return not callee or (not callee.is_builtin and any(map(is_reference, callee.parameters)))
-    return False
+    return user is not None and user.kind == Kind.VARIABLE and is_reference(user)
 
 
 def _block_barrier(unit: Unit, call: Node) -> Fix | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from clfixer.analysis.host.memory import HostMemory, Memory
+from clfixer.analysis.host.memory import HostMemory
 from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.analysis.syntax.places import is_part
 from clfixer.core.language import HIP
@@ -24,14 +24,14 @@ _ALGORITHMS = (
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     memory = unit.analysis(HostMemory)
-    if all(allocation.block.memory != Memory.DEVICE for allocation in memory.allocations):
+    if all(allocation.memory != "device" for allocation in memory.allocations):
         return
-    for node in (node for nodes in memory.nodes.values() for node in nodes):
+    for node in memory.every_node:
         is_call = is_builtin(node, _TOUCHING) or _is_algorithm(node)
         is_direct = keyword_of(node) == "delete" or _is_access(node)
         for pointer in node.arguments if is_call else node.children[:1] if is_direct else ():
             block = memory.block_of(pointer) if pointer.type.kind == TypeKind.POINTER else None
-            if block and block.memory == Memory.DEVICE:
+            if block and block.memory == "device":
                 who = f"`{node.name}` is given" if is_call else "the host reads or writes"
                 advice = Remark("copy it to the host first, or allocate managed or pinned memory")
                 origin = Remark("it is allocated on the device here", block.origin.span)

@@ -1,13 +1,14 @@
 """On some machines the runtime's destructors crash when the process leaves by `exit` or from `main`."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from clfixer.analysis.host.memory import HostMemory, runtime_name
 from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Remark
 from clfixer.frontend.cpp_facts import keyword_of
-from clfixer.frontend.tree import LOOPS, Kind, Node, Span
+from clfixer.frontend.tree import LOOPS, Kind, Node, Span, by_function
 from clfixer.frontend.unit import Unit
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
@@ -21,30 +22,31 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     if target.exit_destructors:
         return
     memory = unit.analysis(HostMemory)
-    nodes, users = memory.nodes, _runtime_users(memory)
-    places: list[Span] = []
-    for function, parts in nodes.items():
-        if any(is_builtin(node, ("atexit",)) and _is_direct(node.arguments[0], nodes) for node in parts):
-            return
+    if any(is_builtin(call, ("atexit",)) and _is_direct(call.arguments[0], memory) for call in memory.calls):
+        return
+    places = _exits(memory, _runtime_users(memory))
+    yield from (Report(place, "warning", _MESSAGE, (_ADVICE,)) for place in dict.fromkeys(places))
+
+
+def _exits(memory: HostMemory, users: set[Node]) -> Iterator[Span]:
+    for function, parts in memory.nodes.items():
         is_main = function.name == "main"
         if not users or (is_main and function not in users):
             continue
         for node in parts:
             leaves = is_builtin(node, ("exit",)) or (is_main and node.kind == Kind.RETURN)
-            if leaves and not _is_dead(node, nodes) and _may_follow_runtime(node, memory, users, set()):
+            if leaves and not _is_dead(node, memory) and _may_follow_runtime(node, memory, users, set()):
                 file, offset = node.spelled_at
-                places.append(Span.of_token(file, offset) if file and not file.system else node.span)
+                yield Span.of_token(file, offset) if file and not file.system else node.span
         body = function.children[-1]
-        if is_main and not any(_ends(each, nodes, set()) or _leaves(each) for each in body.children):
-            places.append(Span(body.span.file, body.span.end - 1, body.span.end))
-    yield from (Report(place, "warning", _MESSAGE, (_ADVICE,)) for place in dict.fromkeys(places))
+        if is_main and not any(_ends(each, memory) or _leaves(each) for each in body.children):
+            yield body.span._replace(start=body.span.end - 1)
 
 
 def _runtime_users(memory: HostMemory) -> set[Node]:
     users: set[Node] = set()
-    calls = [call for each in memory.calls_to.values() for call in each]
-    while new := {call.function for call in calls if _uses_runtime(call, users)} - users - {None}:
-        users.update(filter(None, new))
+    while new := by_function(call for call in memory.calls if _uses_runtime(call, users)).keys() - users:
+        users |= new
     return users
 
 
@@ -65,7 +67,7 @@ def _may_follow_runtime(node: Node, memory: HostMemory, users: set[Node], seen: 
         return True
     if function.name == "main" or function in seen:
         return False
-    sites = memory.calls_to.get(function, [])
+    sites = memory.calls_to(function)
     seen.add(function)
     return not sites or any(_may_follow_runtime(site, memory, users, seen) for site in sites)
 
@@ -74,44 +76,40 @@ def _leaves(statement: Node) -> bool:
     return statement.kind == Kind.RETURN or is_builtin(statement.bare, ("exit",))
 
 
-def _is_dead(node: Node, nodes: dict[Node, list[Node]]) -> bool:
+def _is_dead(node: Node, memory: HostMemory) -> bool:
     """Whether the process has ended by here, as before the `return 0` that follows `_exit`."""
-    if node.kind == Kind.RETURN and any(_ends(value, nodes, set()) for value in node.children):
-        return True
-    for part in (node, *node.ancestors()):
-        block = part.parent.children if part.parent and part.parent.kind == Kind.BLOCK else [part]
-        if any(_ends(each, nodes, set()) for each in block[: block.index(part)]):
-            return True
-    return False
+    earlier = node.children.copy() if node.kind == Kind.RETURN else []
+    for part, up in pairwise((node, *node.ancestors())):
+        earlier += up.children[: up.children.index(part)] if up.kind == Kind.BLOCK else []
+    return any(_ends(each, memory) for each in earlier)
 
 
-def _is_direct(handler: Node, nodes: dict[Node, list[Node]]) -> bool:
-    named = (node.declaration for node in handler.walk() if node.declaration in nodes)
-    return any(function and _ends(function.children[-1], nodes, set()) for function in named)
+def _is_direct(handler: Node, memory: HostMemory) -> bool:
+    named = (node.declaration for node in handler.walk() if node.declaration in memory.nodes)
+    return any(function and _ends(function.children[-1], memory) for function in named)
 
 
 def _may_leave(loop: Node) -> bool:
     return any(node.kind in (Kind.BREAK, Kind.GOTO) or _leaves(node) for node in loop.walk())
 
 
-def _ends(statement: Node, nodes: dict[Node, list[Node]], seen: set[Node]) -> bool:
+def _ends(statement: Node, memory: HostMemory, seen: tuple[Node, ...] = ()) -> bool:
     """Whether it is sure to end the process with no destructor run."""
     node = statement.bare
     if node.kind in (Kind.BLOCK, Kind.DO):
-        return any(_ends(each, nodes, seen) for each in node.children)
+        return any(_ends(each, memory, seen) for each in node.children)
     if (keyword := keyword_of(node)) in ("try", "catch"):
         arms = node.children if keyword == "try" else node.children[-1:]
-        return all(_ends(arm, nodes, seen) for arm in arms)
+        return all(_ends(arm, memory, seen) for arm in arms)
     if node.kind in LOOPS and node.loop and not _may_leave(node):
         return node.loop.condition is None or bool(node.loop.condition.constant)
     if node.kind == Kind.IF:
-        return len(node.children) == 3 and all(_ends(arm, nodes, seen) for arm in node.children[1:])
+        return len(node.children) == 3 and all(_ends(arm, memory, seen) for arm in node.children[1:])
     callee = node.declaration if node.kind == Kind.CALL else None
-    if callee and callee in nodes and callee not in seen:
-        returns = any(
-            each.kind == Kind.RETURN and each.parent is not callee.children[-1] for each in nodes[callee]
-        )
-        return not returns and _ends(callee.children[-1], nodes, seen | {callee})
+    if callee and callee in memory.nodes and callee not in seen:
+        body = callee.children[-1]
+        returns_early = any(each.kind == Kind.RETURN and each.parent is not body for each in body.walk())
+        return not returns_early and _ends(body, memory, (*seen, callee))
     return is_builtin(node, _DIRECT_EXITS)
 
 

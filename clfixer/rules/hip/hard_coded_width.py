@@ -1,6 +1,7 @@
 """A 32 or 64 that stands for the wavefront's width gives wrong results on a device with the other width."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from functools import cache, partial
 
 from clfixer.analysis.concurrency.lanes import Lanes, width_of
 from clfixer.analysis.syntax.call_graph import is_builtin
@@ -24,10 +25,9 @@ _FOR_OPERATOR = {
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     lanes = unit.analysis(Lanes)
-    sites = [(split.node, split.width) for split in lanes.splits]
-    sites += [(ladder.bound or ladder.shuffle, ladder.width) for ladder in lanes.ladders]
-    fixes: dict[tuple[Node, int], tuple[Fix | None, tuple[Remark, ...]]] = {}
-    for node, width in dict(sites).items():
+    sites = {each.bound or each.node: each.width for each in lanes.splits + lanes.ladders}
+    fix_for = cache(partial(_fix, lanes))
+    for node, width in sites.items():
         others = [each for each in target.lanes if each != width]
         # A bound may be a constant's initialiser outside any function.
         if width is None or not others or not node.function or is_nvidias_branch(unit, node):
@@ -37,70 +37,54 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         if clash and (width == 64 or not _is_alongside(lanes, node, clash)):
             has = "has" if len(target.lanes) == 1 else "may have"
             message = f"this takes a wavefront to have {width} lanes, and it {has} {others[0]}"
-            if (node.function, width) not in fixes:
-                fixes[node.function, width] = _fix(unit, node, width)
-            fix, note = fixes[node.function, width]
+            fix, note = fix_for(node.function, width)
             notes = (Remark("this works on the wavefront that the device has", clash.span), *note)
             yield Report(node.span, width_severity(target), message, notes, fix)
 
 
 def _shuffle_near(lanes: Lanes, node: Node) -> Node | None:
-    family = lanes.family(node)
-    return next((shuffle for shuffle in lanes.open_shuffles if shuffle.function in family), None)
+    return next((each for each in lanes.open_shuffles if each.function in lanes.family(node)), None)
 
 
 def _is_alongside(lanes: Lanes, node: Node, clash: Node) -> bool:
     """Whether the program knows of groups of 32 within a wavefront, and says so in its shuffles."""
     shuffles = lanes.calls_near(node, wavefronts.SHUFFLES)
-    has_widths = bool(shuffles) and all(
-        width_of(each) and each not in lanes.open_shuffles for each in shuffles
-    )
-    return has_widths and clash.kind == Kind.BINARY
+    has_widths = all(width_of(each) and each not in lanes.open_shuffles for each in shuffles)
+    return bool(shuffles) and has_widths and clash.kind == Kind.BINARY
 
 
-def _fix(unit: Unit, node: Node, width: int) -> tuple[Fix | None, tuple[Remark, ...]]:
+def _fix(lanes: Lanes, function: Node, width: int) -> tuple[Fix | None, tuple[Remark, ...]]:
     """For the whole kernel at once: half of it changed would be no better."""
-    lanes = unit.analysis(Lanes)
-    texts: dict[Node, bytes] = {}
-    for split in lanes.splits_near(node):
-        if split.width == width:
-            texts[split.node.children[1]] = _FOR_OPERATOR[split.node.operator]
-    for ladder in lanes.ladders_near(node):
-        if ladder.width == width:
-            is_whole = ladder.bound and ladder.bound.constant == width
-            texts[ladder.bound or ladder.shuffle] = b"warpSize" if is_whole else b"warpSize / 2"
+    splits = (each.node for each in lanes.near(function, lanes.splits, width))
+    texts = {split.children[1]: _FOR_OPERATOR[split.operator] for split in splits}
+    for shuffle, _, bound in lanes.near(function, lanes.ladders, width):
+        texts[bound or shuffle] = b"warpSize" if bound and bound.constant == width else b"warpSize / 2"
     edits = []
     for constant, text in texts.items():
-        span = unit.spellings.only(constant) if constant.constant is not None else None
+        span = lanes.unit.spellings.only(constant) if constant.constant is not None else None
         user = constant.user
         if span is None or user is None or (user.type.const if user.kind == Kind.VARIABLE else user.constant):
             return None, (Remark("not fixed: `warpSize` cannot simply stand here", constant.span),)
         edits.append(Edit(span, text))
-    if other := _other_use(lanes, node, width, set(texts)):
+    related = (each for each in lanes.unit.functions if each in lanes.family(function))
+    if other := next((use for each in related for use in _other_uses(lanes, each, width, texts)), None):
         return None, (Remark("not fixed: this may rest on the width too", other.span),)
     assumption = f"each {width} stands for the wavefront's width, and a block is a whole number of wavefronts"
     edits.sort(key=lambda edit: (edit.span.file.path, edit.span.start))
     return Fix("use `warpSize`", tuple(edits), assumption), ()
 
 
-def _other_use(lanes: Lanes, node: Node, width: int, changed: set[Node]) -> Node | None:
-    for function in lanes.family(node):
-        pending = [function]
-        while pending:
-            part = pending.pop()
-            if part.kind == Kind.VARIABLE and part.type.kind == TypeKind.ARRAY:
-                # With wider wavefronts there are fewer of them, so an array of one item each is large enough.
-                if width == 64 and part.type.space == "local":
-                    return part
-            elif part.operator == "==" and is_builtin(part.children[0].bare, ("warpSize",)):
-                continue  # A test of the width holds on every device.
-            elif part.kind in (Kind.INTEGER, Kind.NAME) and lanes.fixed(part) in (width, width - 1):
-                return part
-            elif part not in changed and not (
-                part.kind == Kind.VARIABLE and part.type.const and part.constant
-            ):
-                pending += [child for child in part.children if child not in changed]
-    return None
+def _other_uses(lanes: Lanes, node: Node, width: int, changed: Container[Node]) -> Iterator[Node]:
+    if node in changed or (node.operator == "==" and is_builtin(node.children[0].bare, ("warpSize",))):
+        return  # A test of the width holds on every device.
+    if node.kind == Kind.VARIABLE and node.type.kind == TypeKind.ARRAY:
+        # With wider wavefronts there are fewer of them, so an array of one item each is large enough.
+        yield from [node] if width == 64 and node.type.space == "local" else []
+    elif node.kind in (Kind.INTEGER, Kind.NAME) and lanes.fixed(node) in (width, width - 1):
+        yield node
+    elif not (node.kind == Kind.VARIABLE and node.type.const and node.constant):
+        for child in node.children:
+            yield from _other_uses(lanes, child, width, changed)
 
 
 RULE = Rule("hard-coded-width", check, fixable=True, languages=HIP)

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 from clfixer.analysis.syntax.platforms import is_nvidias_branch
 from clfixer.core.language import HIP
-from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import lexer
 from clfixer.frontend.cpp_facts import assembly_text
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Unit
+from clfixer.rules.diagnostics import report
 from clfixer.rules.hip._wavefronts import amd_severity
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
@@ -25,6 +26,8 @@ _LANE = (
     rb'\w+\s*(?:\w*volatile\w*\s*)?\(\s*"\s*mov\.[usb]32\s+%0\s*,\s*%%?laneid\s*;\s*"'
     rb'\s*:\s*"=r"\s*\(\s*(\w+)\s*\)\s*\)'
 )
+_MESSAGE = "this is PTX, which only NVIDIA's compiler takes"
+_ADVICE = "keep it under `#ifdef __CUDA_ARCH__`, with C++ for the other devices"
 _LANE_NUMBER = b"(threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) % warpSize"
 
 
@@ -35,26 +38,18 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             continue
         text = _text(node)
         lane = None if _hides_warp_size(unit, node) else re.fullmatch(_LANE, text.text)
-        fix = (
-            Fix("compute the lane's number", (Edit(text, lane[1] + b" = " + _LANE_NUMBER),)) if lane else None
-        )
-        refusals = (error for error in unit.errors if error.message.endswith("in asm") and error.spelled)
-        report = Report(
-            Span.of_token(text.file, text.start),  # One finding for all the uses of a macro.
-            amd_severity(unit, target),
-            "this is PTX, which only NVIDIA's compiler takes",
-            () if fix else (Remark("keep it under `#ifdef __CUDA_ARCH__`, with C++ for the other devices"),),
-            fix,
-        )
-        own = [error for error in refusals if text.encloses(error.spelled or error.span)]
-        yield from [report._replace(explains=error) for error in own] or [report]
+        fix = lane and Fix("compute the lane's number", (Edit(text, lane[1] + b" = " + _LANE_NUMBER),))
+        place = Span.of_token(text.file, text.start)  # One finding for all the uses of a macro.
+        found = report(place, amd_severity(unit, target), _MESSAGE, fix or _ADVICE)
+        refusals = (error for error in unit.errors if error.message.endswith("in asm"))
+        own = [error for error in refusals if error.spelled and text.encloses(error.spelled)]
+        yield from [found._replace(explains=error) for error in own] or [found]
 
 
 def _hides_warp_size(unit: Unit, statement: Node) -> bool:
-    names = (*unit.declarations, *(statement.function or statement).walk())
-    return b"warpSize" in unit.macros.definitions or any(
-        node.kind in (Kind.VARIABLE, Kind.PARAMETER) and node.name == "warpSize" for node in names
-    )
+    nodes = (*unit.declarations, *(statement.function or statement).walk())
+    names = (node.name for node in nodes if node.kind in (Kind.VARIABLE, Kind.PARAMETER))
+    return b"warpSize" in unit.macros.definitions or "warpSize" in names
 
 
 def _text(statement: Node) -> Span:

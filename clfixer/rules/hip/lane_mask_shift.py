@@ -47,17 +47,15 @@ def _may_pass_31(lanes: Lanes, count: Node, meets_ballot: bool) -> bool:
     seen = set()
     while count not in seen:
         seen.add(count)
-        variable = count.declaration if count.kind == Kind.NAME else None
-        values = lanes.assigned(variable) if variable and variable.kind == Kind.VARIABLE else []
+        values = lanes.assigned(count.declaration) if count.kind == Kind.NAME else []
         if len(values) == 1 and values[0].constant is None:
             count = values[0].bare
         elif count.kind == Kind.CAST:
             count = count.operand.bare
         elif count.operator in ("+", "-") and count.children[1].constant is not None:
             count = count.children[0].bare
-    if is_builtin(count, ("__lane_id", "warpSize")) or (
-        meets_ballot and count.name in ("threadIdx", "__ffsll")
-    ):
+    is_lane = is_builtin(count, ("__lane_id", "warpSize"))
+    if is_lane or (meets_ballot and count.name in ("threadIdx", "__ffsll")):
         return True
     if count.operator in ("%", "&"):
         split = lanes.split_at(count)

@@ -1,20 +1,24 @@
 """A reduction through `volatile` memory with no barrier is right only while its lanes run in lock step."""
 
+import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from clfixer.analysis.concurrency.lanes import THREAD_NUMBERS, Lanes, function_of
+from clfixer.analysis.concurrency.lanes import THREAD_NUMBERS, Lanes
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.platforms import Tailoring
+from clfixer.analysis.syntax.program_order import statements_in
+from clfixer.analysis.syntax.source_text import span_of, token_at
 from clfixer.analysis.syntax.structural_equality import is_same
 from clfixer.analysis.syntax.type_layout import parts, tables
 from clfixer.analysis.syntax.type_mentions import type_names
 from clfixer.core.language import HIP
-from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import LOOPS, Kind, Node, Span, Type
+from clfixer.frontend.tree import LOOPS, Kind, Node, Type
 from clfixer.frontend.unit import Unit
+from clfixer.rules.diagnostics import report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
@@ -37,38 +41,30 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     lanes = unit.analysis(Lanes)
     variables = [each.name for each in tables(unit) if _holds_volatile(each.type)]
     prefilter = _VOLATILE | Prefilter.word(*variables, *type_names(unit, _holds_volatile))
-    for function in unit.functions:
-        for steps in _runs(lanes, function) if unit.may_hold(prefilter, function) else ():
-            first = steps[0].write
-            reach = _lanes_needed(lanes, steps)
-            if not unit.is_nvidia and unit.analysis(Tailoring).covers(first.span):
-                continue
-            if reach > min(target.lanes):
-                message = (
-                    f"these steps need {reach} threads to run in lock step, and a wavefront may have fewer"
-                )
-                yield Report(first.span, "error" if reach > max(target.lanes) else "warning", message)
-            elif not target.lock_step:
-                message = "these steps need lanes to run in lock step, which ended with NVIDIA's Volta"
-                fix = _fix(unit, steps)
-                advice = Remark("read, wait with `__syncwarp`, write and wait again; or use shuffles")
-                yield Report(first.span, "warning", message, () if fix else (advice,), fix)
+    functions = (function for function in unit.functions if unit.may_hold(prefilter, function))
+    for function, steps in ((each, steps) for each in functions for steps in _runs(lanes, each)):
+        place, reach = steps[0].write.span, _lanes_needed(lanes, function, steps)
+        if not unit.is_nvidia and unit.analysis(Tailoring).covers(place):
+            continue
+        if reach > min(target.lanes):
+            message = f"these steps need {reach} threads to run in lock step, and a wavefront may have fewer"
+            yield Report(place, "error" if reach > max(target.lanes) else "warning", message)
+        elif not target.lock_step:
+            message = "these steps need lanes to run in lock step, which ended with NVIDIA's Volta"
+            advice = "read, wait with `__syncwarp`, write and wait again; or use shuffles"
+            yield report(place, "warning", message, _fix(unit, steps) or advice)
 
 
 def _runs(lanes: Lanes, function: Node) -> Iterator[list[_Step]]:
     """Steps that follow each other, or one that a loop repeats, with nothing between to order them."""
     for node in function.walk():
-        statements = node.children if node.kind == Kind.BLOCK else []
         if node.kind in LOOPS and node.loop:
-            body = node.loop.body.children if node.loop.body.kind == Kind.BLOCK else [node.loop.body]
+            body = list(statements_in(node.loop.body))
             if len(body) == 1 and (step := _step(lanes, body[0])):
                 yield [step]
-        run: list[_Step] = []
-        for statement in (*statements, None):
-            step = _step(lanes, statement) if statement else None
-            if step is None and len(run) > 1:
-                yield run
-            run = [*run, step] if step else []
+        elif node.kind == Kind.BLOCK:
+            runs = groupby((_step(lanes, each) for each in node.children), bool)
+            yield from (steps for _, run in runs if len(steps := list(filter(None, run))) > 1)
 
 
 def _step(lanes: Lanes, statement: Node) -> _Step | None:
@@ -93,18 +89,18 @@ def _step(lanes: Lanes, statement: Node) -> _Step | None:
 
 def _is_volatile(type: Type) -> bool:
     """By clang's names for the type, since in a template its elements have no qualifiers yet."""
-    return "volatile" in type.spelling or "volatile" in type.identity
+    return bool(re.search(r"\bvolatile\b", f"{type.spelling} {type.identity}"))
 
 
 def _holds_volatile(type: Type) -> bool:
     return _is_volatile(type) or any(each.volatile or _is_volatile(each) for each in parts(type))
 
 
-def _lanes_needed(lanes: Lanes, steps: list[_Step]) -> int:
+def _lanes_needed(lanes: Lanes, function: Node, steps: list[_Step]) -> int:
     """The second step reads what threads up to twice its distance away wrote in the first."""
     distances = [lanes.fixed(step.distance) or 0 for step in steps]
     needed = max((2 * min(pair) for pair in pairwise(distances)), default=0)
-    sites = (steps[0].write, *lanes.unit.analysis(CallGraph).calls_to[function_of(steps[0].write)])
+    sites = (steps[0].write, *lanes.unit.analysis(CallGraph).calls_to[function])
     return 0 if needed <= 64 and any(map(lanes.width_tests, sites)) else needed
 
 
@@ -113,22 +109,16 @@ def _fix(unit: Unit, steps: list[_Step]) -> Fix | None:
     if not all(target.ptx for target in unit.targets):
         return None
     edits = []
-    for step in steps:
-        tests = (
-            up.children[0]
-            for up in step.write.ancestors()
-            if up.kind == Kind.IF and step.statement.span.encloses(up.span)
-        )
-        if any(unit.analysis(Lanes).comes_from(test, THREAD_NUMBERS) for test in tests):
+    for statement, write, neighbour, _ in steps:
+        ifs = (up for up in write.ancestors() if up.kind == Kind.IF and statement.span.encloses(up.span))
+        if any(unit.analysis(Lanes).comes_from(each.children[0], THREAD_NUMBERS) for each in ifs):
             return None
-        whole, value = unit.spellings.plain(step.write), unit.spellings.plain(step.neighbour)
-        semicolon = whole.file.code.find(b";", whole.end) if whole else -1
-        if not whole or not value or b"\n" in value.text or semicolon < 0:
+        whole, value = unit.spellings.plain(write), unit.spellings.plain(neighbour)
+        end = span_of(whole.file, token_at(whole.file, whole.end)) if whole else None
+        if not whole or not value or b"\n" in value.text or not end or end.text != b";":
             return None
-        read = b"{ auto clfixer_read = %s; __syncwarp(); " % value.text
-        before = Span(whole.file, whole.start, value.start)
-        edits += [Edit.before(before, read), Edit(value, b"clfixer_read")]
-        edits.append(Edit.after(Span(whole.file, semicolon, semicolon + 1), b" __syncwarp(); }"))
+        read = Edit.before(whole, b"{ auto clfixer_read = %s; __syncwarp(); " % value.text)
+        edits += [read, Edit(value, b"clfixer_read"), Edit.after(end, b" __syncwarp(); }")]
     return Fix("order the steps with `__syncwarp`", tuple(edits), "all 32 lanes of the warp run these steps")
 
 

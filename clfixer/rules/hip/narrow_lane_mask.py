@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.concurrency.lane_masks import MaskFlow
-from clfixer.analysis.concurrency.lanes import THREAD_NUMBERS, Lanes, function_of
+from clfixer.analysis.concurrency.lanes import THREAD_NUMBERS, Lanes
 from clfixer.analysis.syntax.call_graph import CallGraph, is_builtin
 from clfixer.analysis.syntax.effects import has_effect
 from clfixer.analysis.syntax.platforms import is_nvidias_branch
@@ -11,7 +11,7 @@ from clfixer.analysis.values.guards import guards
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Edit, Fix, Remark
 from clfixer.frontend.builtins import wavefronts
-from clfixer.frontend.tree import Kind, Node
+from clfixer.frontend.tree import Kind, Node, by_function
 from clfixer.frontend.unit import Unit
 from clfixer.rules.hip._wavefronts import amd_severity, shared_text, widening, width_severity
 from clfixer.rules.rule import Report, Rule
@@ -26,36 +26,30 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         if call.name not in wavefronts.MASKED or not call.arguments or is_nvidias_branch(unit, call):
             continue
         mask = call.arguments[0].written
-        if 0 < mask.type.integer_bits <= 32 and not _widens_by_itself(unit, mask):
+        if 0 < mask.type.integer_bits <= 32 and not (unit.is_nvidia and _widens_by_itself(lanes, mask)):
             fix, notes = _fix(unit, call, mask)
             message = f"`{call.name}` is given a 32-bit mask, and on AMD it takes only one of 64 bits"
             yield Report(mask.span, amd_severity(unit, target), message, notes, fix)
-        elif 64 in target.lanes and lanes.fixed(mask) == _FULL and not _may_run_in_half(unit, call):
-            edit = _every_lane(unit, mask)
-            assumption = "all the lanes of the wavefront make this call"
-            fix = Fix("name every lane", (edit,), assumption) if edit else None
+        elif 64 in target.lanes and lanes.fixed(mask) == _FULL and not _may_run_in_half(lanes, call):
+            fix = _every_lane(unit, mask, "name every lane", "all the lanes of the wavefront make this call")
             message = "this mask leaves out the upper 32 lanes of a wavefront of 64"
             yield Report(mask.span, width_severity(target), message, fix=fix)
 
 
-def _widens_by_itself(unit: Unit, mask: Node) -> bool:
-    """What has 32 bits only because the program was parsed as NVIDIA's compiler sees it."""
-    lanes = unit.analysis(Lanes)
-    ballots = [node for node in lanes.sources(mask) if is_builtin(node, wavefronts.BALLOTS)]
-    if not unit.is_nvidia or not ballots:
-        return unit.is_nvidia and lanes.follows_device(mask)
-    return not any(MaskFlow(unit, ballot).losses for ballot in ballots)
+def _widens_by_itself(lanes: Lanes, mask: Node) -> bool:
+    """Whether it has 32 bits only because the program was parsed as NVIDIA's compiler sees it."""
+    if ballots := lanes.ballots_in(mask):
+        return not any(MaskFlow(lanes.unit, ballot).losses for ballot in ballots)
+    return lanes.follows_device(mask)
 
 
 def _fix(unit: Unit, call: Node, mask: Node) -> tuple[Fix | None, tuple[Remark, ...]]:
-    has_wide_target = any(64 in target.lanes for target in unit.targets)
     if _is_full(mask):
-        edit = _every_lane(unit, mask)
-        return (Fix("name every lane, in 64 bits", (edit,)) if edit else None), ()
-    if not has_wide_target and (span := unit.spellings.only(mask)):
+        return _every_lane(unit, mask, "name every lane, in 64 bits"), ()
+    if all(64 not in target.lanes for target in unit.targets) and (span := unit.spellings.only(mask)):
         edits = Edit.before(span, b"(unsigned long long)(unsigned)("), Edit.after(span, b")")
         return Fix("convert the mask to 64 bits", edits), ()
-    ballots = [node for node in unit.analysis(Lanes).sources(mask) if is_builtin(node, wavefronts.BALLOTS)]
+    ballots = unit.analysis(Lanes).ballots_in(mask)
     if ballots and ballots[0].function is call.function:
         return widening(unit, MaskFlow(unit, ballots[0]))
     return None, (Remark("not fixed: only the author knows which of the upper 32 lanes take part"),)
@@ -65,14 +59,14 @@ def _is_full(mask: Node) -> bool:
     return mask.constant in (_FULL, -1) and not has_effect(mask)
 
 
-def _every_lane(unit: Unit, mask: Node) -> Edit | None:
+def _every_lane(unit: Unit, mask: Node, description: str, assumption: str | None = None) -> Fix | None:
     """A `ull` suffix would build, and leave out the upper 32 lanes."""
     text = _full_mask(unit, mask)
     span = shared_text(unit, mask, lambda node: _full_mask(unit, node.written) == text)
     # A header's macro has users that are not seen.
     if span and span.file is not unit.main and span.file.directive_at(span.start):
         span = unit.spellings.only(mask)
-    return Edit(span, text) if span and text else None
+    return Fix(description, (Edit(span, text),), assumption) if span and text else None
 
 
 def _full_mask(unit: Unit, mask: Node) -> bytes | None:
@@ -80,25 +74,21 @@ def _full_mask(unit: Unit, mask: Node) -> bytes | None:
     call = mask.user
     if not call or not is_builtin(call, wavefronts.MASKED) or call.arguments[0].bare is not mask.bare:
         return None
-    is_half = any(64 in target.lanes for target in unit.targets) and _may_lack_lanes(unit, call)
+    is_half = any(64 in each.lanes for each in unit.targets) and _may_lack_lanes(unit.analysis(Lanes), call)
     # A lane that is named must make the call. AMD's run in lock step, so there the active ones are those.
     return (b"(warpSize == 32 ? ~0ull : __activemask())" if is_half else b"~0ull") if _is_full(mask) else None
 
 
-def _may_run_in_half(unit: Unit, call: Node) -> bool:
+def _may_run_in_half(lanes: Lanes, call: Node) -> bool:
     """Whether a test lets whole groups of 32 threads through, as `if (warp == 0)` does."""
-    lanes = unit.analysis(Lanes)
-    edges = (_edge(lanes, node) for test in _tests(unit, call) for node in lanes.sources(test))
+    edges = (_edge(lanes, node) for test in _tests(lanes.unit, call) for node in lanes.sources(test))
     return any(edge is not None and edge % 64 == 32 for edge in edges)
 
 
-def _may_lack_lanes(unit: Unit, call: Node) -> bool:
+def _may_lack_lanes(lanes: Lanes, call: Node) -> bool:
     """Whether a test may stop part of a wavefront in some launch, as `if (i < n)` can."""
-    lanes = unit.analysis(Lanes)
-    return _may_run_in_half(unit, call) or any(
-        lanes.comes_from(test, THREAD_NUMBERS) and not _keeps_wavefronts(lanes, test.bare)
-        for test in _tests(unit, call)
-    )
+    tests = (test.bare for test in _tests(lanes.unit, call) if lanes.comes_from(test, THREAD_NUMBERS))
+    return _may_run_in_half(lanes, call) or not all(_keeps_wavefronts(lanes, test) for test in tests)
 
 
 def _keeps_wavefronts(lanes: Lanes, test: Node) -> bool:
@@ -108,7 +98,7 @@ def _keeps_wavefronts(lanes: Lanes, test: Node) -> bool:
 
 def _tests(unit: Unit, call: Node) -> list[Node]:
     graph = unit.analysis(CallGraph)
-    sites = [call, *(site for each in graph.leading_to([function_of(call)]) for site in graph.calls_to[each])]
+    sites = [call, *graph.calls_of(graph.leading_to(by_function([call])))]
     return [guard.test for site in sites for guard in guards(site)]
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.host.copies import Copy, copies
-from clfixer.analysis.host.memory import Block, HostMemory, Memory
-from clfixer.analysis.host.sizes import added, exceeds, product, size_of, variables
+from clfixer.analysis.host.memory import Block, HostMemory
+from clfixer.analysis.host.sizes import CONSTANT, total, variables
 from clfixer.analysis.values.guards import is_ruled_out
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Remark
@@ -22,28 +22,23 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             amounts = _excess(memory, copy, block) if block and block.factors else None
             if block and amounts is not None and not is_ruled_out(copy.call):
                 message = f"`{copy.call.name}` goes past the end of its {role}{amounts}"
-                yield Report(
-                    copy.call.span, "error", message, (Remark(f"the {role} gets its size here", block.span),)
-                )
+                note = Remark(f"the {role} gets its size here", block.span)
+                yield Report(copy.call.span, "error", message, (note,))
 
 
 def _symbol_block(symbol: Node) -> Block | None:
     name = symbol.bare
     variable = name.declaration if name.kind == Kind.NAME and name.type.size > 0 else None
-    return Block(Memory.DEVICE, variable, (name.type.size,)) if variable and variable.attributes else None
+    return Block("device", variable, (name.type.size,)) if variable and variable.attributes else None
 
 
 def _excess(memory: HostMemory, copy: Copy, block: Block) -> str | None:
     """The two sizes in words, which is empty if variables are in them. None if the copy may fit."""
-    room, end = product(memory, block.factors), size_of(memory, copy.size)
-    for count, step in block.offsets:
-        offset = product(memory, (count, step))
-        end = None if end is None or offset is None else added(end, offset)
-    if room is None or end is None or not exceeds(end, room):
+    room, end = total(memory, [block.factors]), total(memory, [(copy.size,), *block.offsets])
+    if room is None or end is None or not end > room:
         return None
-    constant = frozenset[tuple[tuple[Node | str, ...], int]]()
-    if {*room, *end} == {constant}:
-        return f": {end[constant]} bytes where there are {room[constant]}"
+    if {*room, *end} == {CONSTANT}:
+        return f": {end[CONSTANT]} bytes where there are {room[CONSTANT]}"
     # Another call has other values, and a variable that only the copy has may be 0 or less.
     return "" if block.origin.function is copy.call.function and variables(end) <= variables(room) else None
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from clfixer.analysis.concurrency.lanes import Lanes, width_of
+from clfixer.analysis.concurrency.lanes import Lanes, WidthUse, width_of
 from clfixer.analysis.syntax.platforms import is_nvidias_branch
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Edit, Fix, Remark
@@ -15,13 +15,8 @@ from clfixer.targets import Target
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     lanes = unit.analysis(Lanes)
-    signs = {
-        shuffle: sign
-        for shuffle in (lanes.open_shuffles if 64 in target.lanes else ())
-        if not width_of(shuffle)
-        and not is_nvidias_branch(unit, shuffle)
-        and (sign := _sign_of_32(lanes, shuffle))
-    }
+    shuffles = [each for each in lanes.open_shuffles if not width_of(each)] if 64 in target.lanes else []
+    signs = {each: sign for each in shuffles if (sign := _sign_of_32(lanes, each))}
     for shuffle, sign in signs.items():
         span = shared_text(unit, shuffle, lambda node: node.bare in signs)
         fix = None
@@ -34,20 +29,18 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 def _sign_of_32(lanes: Lanes, shuffle: Node) -> Node | None:
     """Code near the shuffle that counts on 32 lanes. None where hard-coded-width blames that code."""
-    if lanes.whole_use_near(shuffle):
+    if is_nvidias_branch(lanes.unit, shuffle) or lanes.whole_use_near(shuffle):
         return None
-    splits = [split.node for split in lanes.splits_near(shuffle) if split.width == 32]
-    ladders = [
-        each for each in lanes.ladders if each.width == 32 and _is_step(shuffle, each.shuffle, each.bound)
-    ]
-    if "xor" in shuffle.name and (splits or not ladders):
+    splits = lanes.near(shuffle, lanes.splits, 32)
+    ladders = [each for each in lanes.ladders if each.width == 32 and _is_step(shuffle, each)]
+    if "xor" in shuffle.name and splits:
         return None  # Short of 32, it stays within each half.
-    return (ladders[0].bound or ladders[0].shuffle) if ladders else next(iter(splits), None)
+    return next((each.bound or each.node for each in ladders + splits), None)
 
 
-def _is_step(shuffle: Node, first: Node, bound: Node | None) -> bool:
-    is_written_out = bound is None and (shuffle.function, shuffle.name) == (first.function, first.name)
-    return shuffle is first or is_written_out
+def _is_step(shuffle: Node, ladder: WidthUse) -> bool:
+    is_alike = (shuffle.function, shuffle.name) == (ladder.node.function, ladder.node.name)
+    return shuffle is ladder.node or (is_alike and ladder.bound is None)
 
 
 RULE = Rule("shuffle-without-width", check, fixable=True, languages=HIP)

@@ -8,7 +8,7 @@ from clfixer.analysis.syntax.platforms import Tailoring
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Remark
 from clfixer.frontend.builtins import wavefronts
-from clfixer.frontend.tree import Kind, Node
+from clfixer.frontend.tree import Kind, Node, by_function
 from clfixer.frontend.unit import Unit
 from clfixer.rules.hip._wavefronts import widening, width_severity
 from clfixer.rules.rule import Report, Rule
@@ -37,8 +37,9 @@ def _is_for_one_width(unit: Unit, ballot: Node) -> bool:
 
 def _takes_both_halves(ballot: Node, loss: Node) -> bool:
     """As in `low = (unsigned)m; high = m >> 32`."""
-    functions = filter(None, {ballot.function, loss.function})
-    shifts = (node for function in functions for node in function.walk() if node.operator == ">>")
+    shifts = (
+        node for function in by_function([ballot, loss]) for node in function.walk() if node.operator == ">>"
+    )
     return loss.kind != Kind.RETURN and any(node.children[1].constant == 32 for node in shifts)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.host.copies import Copy, copies
-from clfixer.analysis.host.memory import HostMemory, Memory
+from clfixer.analysis.host.memory import HostMemory
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Edit, Fix, Remark
 from clfixer.frontend.unit import Unit
@@ -11,7 +11,7 @@ from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
 # Pinned and managed memory can stand on either side.
-_SIDES: dict[str, str] = {Memory.HOST: "Host", Memory.DEVICE: "Device"}
+_SIDES = {"host": "Host", "device": "Device"}
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
@@ -33,8 +33,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 
 def _fix(unit: Unit, copy: Copy, sides: list[str]) -> Fix | None:
-    span = unit.spellings.only(copy.kind) if copy.kind else None
-    if not span or not copy.kind:
+    if not copy.kind or not (span := unit.spellings.only(copy.kind)):
         return None
     name = f"{copy.kind.name.partition('Memcpy')[0]}Memcpy{'To'.join(sides)}"
     return Fix(f"use `{name}`", (Edit(span, name.encode()),), "the two pointers are in the right order")

@@ -11,6 +11,9 @@ from clfixer.frontend.unit import Unit
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
+_MESSAGE = "this tests the address of the pointer, which says nothing of whether the allocation failed"
+_ASSUMPTION = "the test is meant for the allocation"
+
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     memory = unit.analysis(HostMemory)
@@ -19,31 +22,23 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         tests = list(dict.fromkeys(null_tests(nodes))) if allocations else []
         for test in tests:
             # Before the allocation, such a test is a check of the argument.
-            made = [
-                each
-                for each in allocations
-                if each.place == pointed_place(test) and _is_on_way(each.call, test)
-            ]
-            if not made or any(place_of(other) == made[0].place for other in tests):
-                continue
-            span = unit.spellings.only(test) if test.kind == Kind.NAME else None
-            assumption = "the test is meant for the allocation"
-            yield Report(
-                test.span,
-                "warning",
-                "this tests the address of the pointer, which says nothing of whether the allocation failed",
-                (Remark("the allocation sets the pointer that this points to", made[0].call.span),),
-                Fix("test the pointer itself", (Edit.before(span, b"*"),), assumption) if span else None,
-            )
+            place = pointed_place(test)
+            made = [each.call for each in allocations if each.place == place and _is_on_way(each.call, test)]
+            if made and place not in map(place_of, tests):
+                note = Remark("the allocation sets the pointer that this points to", made[0].span)
+                yield Report(test.span, "warning", _MESSAGE, (note,), _fix(unit, test))
+
+
+def _fix(unit: Unit, test: Node) -> Fix | None:
+    span = unit.spellings.only(test) if test.kind == Kind.NAME else None
+    return span and Fix("test the pointer itself", (Edit.before(span, b"*"),), _ASSUMPTION)
 
 
 def _is_on_way(call: Node, test: Node) -> bool:
     """Whether the allocation comes first, and is under no test of the same address itself."""
     guards = (up.children[0] for up in call.ancestors() if up.kind == Kind.IF)
-    is_guarded = any(
-        place_of(each) == place_of(test) for guard in guards for each in null_tests(guard.walk())
-    )
-    return call.span.start < test.span.start and not is_guarded
+    tested = (place_of(each) for guard in guards for each in null_tests(guard.walk()))
+    return call.span.start < test.span.start and place_of(test) not in tested
 
 
 RULE = Rule("wrong-null-test", check, fixable=True, languages=HIP)

@@ -41,9 +41,36 @@ DEVICE_MEMORY = "float *d; hipMalloc(&d, 64);"
             "typedef volatile int *shared;\n__device__ void f(shared s)"
             "{ int t = threadIdx.x; s[t] += (s)[(t) + 64]; s[t] += s[t + 64]; }",
         ),
+        (
+            "lock-step-assumption",
+            0,
+            "typedef int nonvolatile; volatile int flag;\n__device__ void f(nonvolatile *s)"
+            "{ int t = threadIdx.x; s[t] += s[t + 64]; s[t] += s[t + 64]; }",
+        ),
     ],
 )
 def test_findings(rule, count, source):
     source = f"#include <hip/hip_runtime.h>\n{source}\n"
     found = clfixer.check(source, target="bc250", select=rule).findings
     assert [finding.rule for finding in found] == [rule] * count
+
+
+@pytest.mark.parametrize("test", ["at == 0", "0 == at", "!at"])
+def test_a_remainder_that_is_tested_for_zero_is_a_lane(test):
+    body = f"int at = threadIdx.x % 32, x = __shfl_down(v[at], 1); if ({test}) v[0] = x;"
+    found = clfixer.check(f"__global__ void k(int *v) {{ {body} }}", language="hip").findings
+    assert [finding.rule for finding in found] == ["shuffle-without-width"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "target", "body"),
+    [
+        ("lock-step-assumption", "nvidia", "(v[t] += v[t + 2]); (v[t] += v[t + 1]);"),
+        ("truncated-ballot", "cdna", "own::uint32_t mask = __ballot(t); v[0] = __popc(mask);"),
+    ],
+)
+def test_no_fix_is_offered_that_would_not_build(rule, target, body):
+    top = "namespace own { typedef unsigned uint32_t; }"
+    source = f"{top}\n__global__ void k(volatile int *v) {{ int t = threadIdx.x; {body} }}"
+    found = clfixer.check(source, target=target, select=rule, language="hip").findings
+    assert [(finding.rule, finding.fix) for finding in found] == [(rule, None)]
