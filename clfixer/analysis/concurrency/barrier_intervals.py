@@ -1,6 +1,7 @@
 """Spares most tiled kernels a trace, by showing that barriers separate all stores from all loads."""
 
 from collections.abc import Iterable
+from operator import or_
 from typing import NamedTuple
 
 from clfixer.analysis.concurrency.convergent_calls import may_omit_fence
@@ -42,12 +43,8 @@ class _Summary(NamedTuple):
         )
 
     def or_else(self, other: "_Summary") -> "_Summary":
-        return _Summary(
-            self.first | other.first,
-            self.last | other.last,
-            self.is_open or other.is_open,
-            self.may_race or other.may_race,
-        )
+        """Each field is the union of the two."""
+        return _Summary(*map(or_, self, other))
 
 
 _NOTHING = _Summary()
@@ -65,13 +62,14 @@ def _conflict(earlier: _Accesses, later: _Accesses) -> bool:
 
 class BarrierIntervals:
     def __init__(
-        self, unit: Unit, local: dict[Node, Node | None], buffers: Iterable[Node], calls: Iterable[Node]
+        self, unit: Unit, local: dict[Node, Node | None], buffers: list[Node], sites: dict[Node, list[Node]]
     ) -> None:
-        """`local` and `buffers` are accesses. `calls` are the convergent ones, and those that lead to any."""
+        """`local` and `buffers` are accesses. `sites` has those and the convergent calls, by function."""
         self._unit = unit
         self._local = local
         self._buffers = set(buffers)
-        self._steps = {*local, *self._buffers, *calls}
+        graph = unit.analysis(CallGraph)
+        self._steps = set(graph.calls_of(graph.leading_to(sites))).union(*sites.values())
         self._relevant = ancestors_of(self._steps) | self._steps
         self._functions: dict[Node, _Summary] = {}
         self._left_early: set[Node] = set()
@@ -85,9 +83,8 @@ class BarrierIntervals:
             self._functions[function] = _NEEDS_TRACE  # for recursion
             # No access follows a return to the host.
             is_root = not self._unit.analysis(CallGraph).calls_to[function]
-            for jump in jumps(self._unit, function):
-                if not (jump.kind == Kind.RETURN and is_root):
-                    self._left_early.add(holder_of(jump) or function)
+            exits = (jump for jump in jumps(self._unit, function) if jump.kind != Kind.RETURN or not is_root)
+            self._left_early.update(holder_of(jump) or function for jump in exits)
             self._functions[function] = self._of(function, counts_barriers=True)
         return self._functions[function]
 

@@ -81,11 +81,8 @@ class DivergenceFrame(Frame[Variation], ABC):
 
     def merge_two(self, one: State[Variation], other: State[Variation]) -> State[Variation]:
         """A variable that only one path has set, and a region that only one has diverged in, are kept."""
-        merged = one | other
-        for key, value in one.items():
-            if merged[key] is not value:
-                merged[key] = join(value, other[key])
-        return merged
+        differing = (key for key, value in one.items() if other.get(key, value) is not value)
+        return one | other | {key: join(one[key], other[key]) for key in differing}
 
     def _peek(self, node: Node) -> Variation:
         """The value of an expression that has been run already, without repeating its effects."""
@@ -115,9 +112,8 @@ class DivergenceFrame(Frame[Variation], ABC):
 
     def _diverge(self, region: Region, cause: Variation) -> None:
         if cause.scope and self.is_reachable:
-            self.state[region] = combine(self.state.get(region, UNIFORM), cause)._replace(
-                depends_on_host=False, targets=frozenset()
-            )
+            cause = combine(self.state.get(region, UNIFORM), cause)
+            self.state[region] = cause._replace(depends_on_host=False, targets=frozenset())
 
     def _close(self, region: Region) -> Variation:
         """Reconverge, but for work-items that jumped further. Returns the cause of the divergence."""
@@ -217,13 +213,11 @@ class DivergenceFrame(Frame[Variation], ABC):
             return
         if kind == Kind.LABEL:
             self._label(node)
-        elif not self.is_reachable:
-            super().execute(node)
-        elif kind in _BRANCHING:
+        elif kind in _BRANCHING and self.is_reachable:
             self._open.append(Region(node))
             super().execute(node)
             self._close(Region(node))
-        elif kind in _LEAVING:
+        elif kind in _LEAVING and self.is_reachable:
             self._leave(node)
         else:
             super().execute(node)
@@ -250,14 +244,13 @@ class DivergenceFrame(Frame[Variation], ABC):
                     self._jump(jump, Region(label))
                 self._arrivals[label] = self.merge(self._arrivals.get(label), self.snapshot())
                 self.resume(None)
-            return
-        if kind == Kind.RETURN:
+        elif kind == Kind.RETURN:
             for child in jump.children:
                 value = self._under(self.evaluate(child), self._control_of(self._regions()))
                 self.result = join(self.result, value) if self.result else value
             self._jump(jump, self._whole)
             self._note_outputs(self.state)
             self.resume(None)
-            return
-        self._jump(jump, Region(holder_of(jump) or self.function, is_trip=kind == Kind.CONTINUE))
-        super().execute(jump)
+        else:
+            self._jump(jump, Region(holder_of(jump) or self.function, is_trip=kind == Kind.CONTINUE))
+            super().execute(jump)

@@ -26,6 +26,7 @@ class PathFlow(Flow[Term]):
     def __init__(self, unit: Unit, frame_type: "type[PathFrame]", sites: dict[Node, list[Node]]) -> None:
         super().__init__(unit, frame_type, sites)
         self.terms = Terms()
+        unit.scratch.append(vars(self.terms))
         self.unguarded = self.terms.guard(frozenset())
         self.trips = 0
         """Of all the loops of the kernel so far."""
@@ -92,10 +93,8 @@ class PathFrame(Frame[Term], ABC):
                 return state, state.copy()
         test = terms.unknown_test() if test is UNKNOWN else test
         passed, opposite = _guard(state).tests, terms.negation(test)
-        return (
-            None if opposite in passed else self._guarded(state, test),
-            None if test in passed else self._guarded(state, opposite),
-        )
+        when_true = None if opposite in passed else self._guarded(state, test)
+        return when_true, None if test in passed else self._guarded(state, opposite)
 
     def assume(self, condition: Node, subject: Node, value: Term, operator: str, bound: Term | None) -> bool:
         return True
@@ -160,9 +159,7 @@ class PathFrame(Frame[Term], ABC):
         start = node, *map(self.state.get, writes)
         most = min(most, _TRIPS) if start in self._loop_starts and node in self.flow.around_sites else most
         self._loop_starts.add(start)
-        while head and len(trips) < most:
-            if trips and self.flow.trips > _MOST_TRIPS:
-                break
+        while head and len(trips) < most and not (trips and self.flow.trips > _MOST_TRIPS):
             self.flow.trips += 1
             first = len(self.events)
             self._trips = (*around, (node, len(trips)))
@@ -181,21 +178,15 @@ class PathFrame(Frame[Term], ABC):
             return
         barriers = [index for index, event in enumerate(trips[-1]) if isinstance(event, Barrier)]
         tail = trips[-1][barriers[-1] + 1 :] if barriers and trips[1:] else []
-        earlier = {_trip_invariant_key(event) for event in trips[0] if isinstance(event, Access)}
-        self.events.append(Barrier(None, unfinished))
-        self.events += [
-            event for event in tail if isinstance(event, Access) and _trip_invariant_key(event) in earlier
-        ]
+        earlier = set(map(_in_any_trip, trips[0]))
+        self.events += [Barrier(None, unfinished), *(each for each in tail if _in_any_trip(each) in earlier)]
 
 
 def _guard(state: State[Term]) -> Guard:
     return cast(Guard, state[_GUARD])
 
 
-def _trip_invariant_key(access: Access) -> Hashable:
-    return (
-        access.path,
-        access.how,
-        access.address,
-        frozenset([each for each in access.guard.tests if each.varies]),
-    )
+def _in_any_trip(event: Event) -> Hashable:
+    """Equal for an access that two trips make alike."""
+    tests = frozenset([each for each in event.guard.tests if each.varies])
+    return (event.path, event.how, event.address, tests) if isinstance(event, Access) else None

@@ -19,15 +19,11 @@ def races(unit: Unit) -> list[Race]:
     graph = unit.analysis(CallGraph)
     sites = by_function([*local, *buffers])
     accessing = graph.leading_to(sites)
-    calls: list[Node] = []
-    for function, convergent in unit.analysis(convergent_calls).items():
-        sites.setdefault(function, []).extend(convergent)
-        calls += convergent
-    intervals = BarrierIntervals(unit, local, buffers, calls + graph.calls_of(graph.leading_to(sites)))
-    roots = (function for function in accessing if function.is_kernel or not graph.calls_to[function])
-    suspects = set(filter(intervals.may_race, roots))
+    convergent = unit.analysis(convergent_calls)
+    sites |= {function: sites.get(function, []) + calls for function, calls in convergent.items()}
+    intervals = BarrierIntervals(unit, local, buffers, sites)
     found: dict[tuple[Node, Node | None], Race] = {}
-    for launch, kernels in launches(unit, suspects).items():
+    for launch, kernels in launches(unit, set(filter(intervals.may_race, accessing))).items():
         tracer = Tracer(unit, launch, sites)
         for kernel in kernels:
             for race in RaceSearch(tracer.trace(kernel), launch).races():

@@ -31,8 +31,7 @@ def access_kind(site: Node) -> str:
 def local_memory(unit: Unit) -> list[Node]:
     """The variables in local memory, and the parameters that point to it. Get them with `unit.analysis`."""
     prefilter = naming_space(unit, "local") | work_items.LOCAL_MARKS
-    functions = unit.functions if unit.may_contain(prefilter) else []
-    declared = declared_variables(unit, prefilter, functions)
+    declared = declared_variables(unit, prefilter, unit.functions) if unit.may_contain(prefilter) else []
     # HIP and CUDA also allow it at program scope.
     return [each for each in (*declared, *tables(unit)) if space_of(each) == "local"]
 
@@ -57,16 +56,12 @@ def buffer_accesses(unit: Unit) -> list[Node]:
     calls = unit.analysis(CallGraph)
     convergent = unit.analysis(convergent_calls).values()
     barriers = [call for group in convergent for call in group if may_omit_fence(call, "global")]
-    if not barriers:
-        return []
-    prefilter = naming_space(unit, "global")
     stops = by_function([*barriers, *calls.calls_of(calls.leading_to(by_function(barriers)))])
+    prefilter = naming_space(unit, "global") if stops else Prefilter()
     found = []
     for function, inside in stops.items():
-        pointers = [
-            each for each in declared_variables(unit, prefilter, [function]) if _is_writable_buffer(each.type)
-        ]
-        if pointers:
+        declared = declared_variables(unit, prefilter, [function])
+        if pointers := [each for each in declared if _is_writable_buffer(each.type)]:
             before, after = _around(function, inside, _may_repeat(calls, function))
             found += [site for each in pointers for site in _accesses_across(unit, each, before, after)]
     return found
@@ -106,12 +101,10 @@ def _accesses_across(unit: Unit, pointer: Node, before: list[Node], after: list[
         return []
     sites = [site for use in unit.uses(pointer) if (site := _follow(use)[0]) and not _is_own_call(site)]
     stores = [site for site in sites if access_kind(site) != "read"]
-    is_across = (
-        any(access_kind(site) != "write" for site in sites)
-        and not ancestors_of(stores).union(stores).isdisjoint(before)
-        and not ancestors_of(sites).union(sites).isdisjoint(after)
-    )
-    return sites if is_across else []
+    is_stored_before = not ancestors_of(stores).union(stores).isdisjoint(before)
+    is_used_after = not ancestors_of(sites).union(sites).isdisjoint(after)
+    is_loaded = any(access_kind(site) != "write" for site in sites)
+    return sites if is_stored_before and is_used_after and is_loaded else []
 
 
 def _is_own_call(node: Node) -> bool:

@@ -8,6 +8,7 @@ from collections.abc import Hashable, Iterable
 from clfixer.analysis.concurrency.events import EVERY_FENCE, Access, Barrier, Event
 from clfixer.analysis.concurrency.launch import Launch
 from clfixer.analysis.concurrency.path_conditions import PathFlow, PathFrame
+from clfixer.analysis.concurrency.shared_accesses import access_kind
 from clfixer.analysis.concurrency.terms import UNKNOWN, Term, is_followed
 from clfixer.analysis.dataflow.domain import Observation
 from clfixer.analysis.pointers.private_memory import part_key
@@ -33,11 +34,9 @@ class Tracer(PathFlow):
 
     def trace(self, root: Node) -> list[Event]:
         self.trips = 0
-        arguments = tuple(
-            self.terms.start_of(each) if is_pointer(each.type) else self.terms.host_value(each)
-            for each in root.parameters
-        )
-        frame = self.enter(root, arguments)
+        start_of, host_value = self.terms.start_of, self.terms.host_value
+        values = (start_of(each) if is_pointer(each.type) else host_value(each) for each in root.parameters)
+        frame = self.enter(root, tuple(values))
         return frame.events if isinstance(frame, _Frame) else []
 
 
@@ -67,9 +66,8 @@ class _Frame(PathFrame):
 
     @classmethod
     def distinct(cls, sites: list[Node]) -> Iterable[Node]:
-        return [
-            part for site in sites for part in _address_parts(site.children[0] if site.is_write else site)
-        ]
+        places = (site.children[0] if site.is_write else site for site in sites)
+        return [part for place in places for part in _address_parts(place)]
 
     @classmethod
     def describes(cls, type: Type) -> bool:
@@ -117,8 +115,7 @@ class _Frame(PathFrame):
 
     def _address(self, place: Node) -> Term:
         if place.kind == Kind.NAME:
-            variable = place.declaration
-            return self.terms.start_of(variable) if variable and _is_place(place) else UNKNOWN
+            return self.terms.start_of(place.declaration) if _is_place(place) else UNKNOWN
         if not _is_place(place):
             self.execute(place)
             return UNKNOWN
@@ -148,7 +145,7 @@ class _Frame(PathFrame):
         elif (vector := vector_access(call.name)) and len(values) > 1:
             count = terms.apply("*", values[-2], terms.number(vector.stride))
             address = self.terms.moved(values[-1], "+", count, call.arguments[-1].type.element)
-            self._record(call, "write" if vector.is_store else "read", address)
+            self._record(call, access_kind(call), address)
         elif call.name in ("min", "max") and len(values) == 2:
             return terms.apply(call.name, *values)
         elif call.name in ("mul24", "mad24") and len(values) > 1:
@@ -173,8 +170,8 @@ class _Frame(PathFrame):
         return self.terms.operate(operator, type, left, right)
 
     def update(self, write: Node, old: Term, operand: Term | None) -> Observation[Term]:
-        operator = write.operation
-        return Observation(self.operate(write, operator, write.type, old, operand or self.terms.one), ())
+        new = self.terms.operate(write.operation, write.type, old, operand or self.terms.one)
+        return Observation(new, ())
 
     def join(self, one: Term, other: Term) -> Term:
         return self.terms.choice(UNKNOWN, one, other)
@@ -200,9 +197,8 @@ class _Frame(PathFrame):
 
     def _part(self, node: Node) -> Term | None:
         whole = node.children[0].bare if node.children else node
-        if whole.kind != Kind.NAME or (whole.declaration, 0) not in self.state:
-            return None
-        return self.state.get((whole.declaration, part_key(node)))
+        has_parts = whole.kind == Kind.NAME and (whole.declaration, 0) in self.state
+        return self.state.get((whole.declaration, part_key(node))) if has_parts else None
 
     def _record(self, node: Node, how: str, address: Term) -> None:
         if address.base and node in self.flow.sites and self.is_reachable:
@@ -218,7 +214,7 @@ class _Frame(PathFrame):
             address = self._address(target)
             if node.operator != "=":
                 self._record(node, "read", address)
-            self._record(node, "write" if node.operator == "=" else "update", address)
+            self._record(node, access_kind(node), address)
         else:
             self.execute_children(target)
         return Observation(UNKNOWN, ())
@@ -249,21 +245,16 @@ def _keeps_value(conversion: Node) -> bool:
 
 def _has_assembly(unit: Unit, function: Node) -> bool:
     """Assembly may hold a barrier. The tree of OpenCL C shows it as an unknown node without a type."""
-    return any(
-        node.kind == Kind.ASSEMBLY
-        or (node.kind == Kind.OTHER and not (unit.has_references or node.type.identity))
-        for node in unit.search(_ASSEMBLY, function)
-    )
+    found = unit.search(_ASSEMBLY, function)
+    if unit.has_references:
+        return any(node.kind == Kind.ASSEMBLY for node in found)
+    return any(node.kind == Kind.OTHER and not node.type.identity for node in found)
 
 
 def _is_buffer_load(node: Node) -> bool:
     """Whether it reads a buffer. The value is unknown anyway, so its address need not be worked out."""
-    return (
-        node.kind in _PLACES
-        and node.type.space in ("global", "constant")
-        and node.type.kind != TypeKind.ARRAY
-        and not (node.user and node.user.operator == "&x")
-    )
+    is_buffer = node.kind in _PLACES and node.type.space in ("global", "constant")
+    return is_buffer and node.type.kind != TypeKind.ARRAY and not (node.user and node.user.operator == "&x")
 
 
 def _address_parts(place: Node) -> list[Node]:

@@ -11,7 +11,7 @@ _DEEPEST = 100
 # Unknown values from the host get numbers so far apart that two addresses are equal only where these cancel.
 _HOST_STEP = 1_000_003
 # A group is evaluated as a whole, with work-items that never reach the operation, so none may fail.
-OPERATIONS: dict[str, Callable[[int, int], int]] = {
+OPERATIONS: dict[str, Callable[..., int]] = {
     **OPERATORS,
     "/": lambda left, right: OPERATORS["/"](left, right or 1),
     "%": lambda left, right: OPERATORS["%"](left, right or 1),
@@ -19,6 +19,7 @@ OPERATIONS: dict[str, Callable[[int, int], int]] = {
     ">>": lambda left, right: left >> right % 64,
     "min": min,
     "max": max,
+    "?": lambda test, one, other: one if test else other,
     "unsigned": lambda value, bits: wrap(value, bits, False),
     "signed": lambda value, bits: wrap(value, bits, True),
 }
@@ -35,12 +36,14 @@ def is_followed(type: Type) -> bool:
 class Term:
     """Equal formulas from one `Terms` are the same object."""
 
-    def __init__(self, operator: str, operands: tuple["Term", ...] = (), value: int = 0) -> None:
+    def __init__(
+        self, operator: str, operands: tuple["Term", ...] = (), value: int = 0, base: Node | None = None
+    ) -> None:
         self.operator = operator
         self.operands = operands
         self.value = value
         self.constant = value if operator == "number" else None
-        self.base: Node | None = None
+        self.base = base
         """For an address, the variable whose memory it is in; the formula counts bytes from its start."""
         self.varies: bool = operator in ("id", "unknown")
         self.depends_on_host: bool = operator == "host"
@@ -69,33 +72,24 @@ class Terms:
     """Makes terms, folding constants and sharing equal ones."""
 
     def __init__(self) -> None:
-        self._terms: dict[Hashable, Term] = {}
+        self._host_values: dict[Hashable, Term] = {}
         self.make = cache(Term)
+        self.apply = cache(self._apply)
+        self.start_of = cache(lambda variable: Term("start", base=variable))
         self.number = cache(lambda value: Term("number", (), value))
         self.guard = cache(Guard)
         self.zero, self.one = self.number(0), self.number(1)
 
     def host_value(self, key: Hashable) -> Term:
         """A value that is the same for the whole group but is not in the source, such as an argument."""
-        if ("host", key) not in self._terms:
-            self._terms["host", key] = Term("host", value=(len(self._terms) + 1) ** 2 * _HOST_STEP)
-        return self._terms["host", key]
-
-    def start_of(self, variable: Node) -> Term:
-        if variable not in self._terms:
-            self._terms[variable] = Term("start")
-            self._terms[variable].base = variable
-        return self._terms[variable]
+        if key not in self._host_values:
+            count = len(self._host_values) + self.apply.cache_info().currsize
+            self._host_values[key] = Term("host", value=(count + 1) ** 2 * _HOST_STEP)
+        return self._host_values[key]
 
     def unknown_test(self) -> Term:
         """A new test that cannot be evaluated, and is unrelated to every other."""
         return Term("!=", (Term("unknown"), self.zero))
-
-    def apply(self, operator: str, left: Term, right: Term) -> Term:
-        term = self._terms.get((operator, left, right))
-        if term is None:
-            term = self._terms[operator, left, right] = self._apply(operator, left, right)
-        return term
 
     def _apply(self, operator: str, left: Term, right: Term) -> Term:
         first, second = left.constant, right.constant
@@ -111,8 +105,7 @@ class Terms:
             return UNKNOWN
         if left.depth > _DEEPEST or right.depth > _DEEPEST or (not base and UNKNOWN in (left, right)):
             return UNKNOWN
-        term = Term(operator, (left, right))
-        term.base = base
+        term = Term(operator, (left, right), 0, base)
         if term.depends_on_host and operator not in _LINEAR:
             if not term.varies and operator not in COMPARISONS:
                 return self.host_value(term)
@@ -159,6 +152,4 @@ class Terms:
             return one
         if one.base is not other.base or max(test.depth, one.depth, other.depth) > _DEEPEST:
             return UNKNOWN
-        term = self.make("?", (test, one, other))
-        term.base = one.base
-        return term
+        return self.make("?", (test, one, other), 0, one.base)

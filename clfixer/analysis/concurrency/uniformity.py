@@ -95,11 +95,8 @@ class UniformityFrame(DivergenceFrame):
             whole = values[0] = self.state.get(variable, UNIFORM)
             if node.kind == Kind.UNARY:
                 return whole.simplified
-        if (
-            whole.parts
-            and not (whole.targets and node.kind == Kind.SUBSCRIPT)
-            and (part := dict(whole.parts).get(part_key(node)))
-        ):
+        has_parts = whole.parts and not (whole.targets and node.kind == Kind.SUBSCRIPT)
+        if has_parts and (part := dict(whole.parts).get(part_key(node))):
             return part
         loaded = combine(*values, *(self.state.get(target, UNIFORM) for target in whole.targets))
         if node.type.kind != TypeKind.ARRAY and not (node.user and node.user.operator == "&x"):
@@ -123,9 +120,9 @@ class UniformityFrame(DivergenceFrame):
 
     def _builtin(self, call: Node, arguments: list[Variation]) -> Variation:
         builtin = work_items.builtin_of(call)
-        value = combine(*arguments)
         if builtin is None:
-            return self._library(call, value, arguments)
+            return self._library(call, arguments)
+        value = combine(*arguments)
         if builtin.query:
             dimension = arguments[0].constant if arguments else None
             answer = uniformity_lattice.answer(builtin.query, dimension, self.flow.launch)
@@ -139,12 +136,13 @@ class UniformityFrame(DivergenceFrame):
         whom = "sub-group" if builtin.result == Scope.SUB_GROUP else "work-item"
         return answer.via(call, f"`{call.name}` gives each {whom} its own value")
 
-    def _library(self, call: Node, value: Variation, arguments: list[Variation]) -> Variation:
+    def _library(self, call: Node, arguments: list[Variation]) -> Variation:
         """A function without a body: it may read and write what its arguments point to."""
         if call.name in ("mul24", "mad24") and len(arguments) > 1:
             product = self.operate(call, "*", call.type, *arguments[:2])
             return self.operate(call, "+", call.type, product, (*arguments, exactly(0))[2])
-        value = combine(value, *(self.state.get(target, UNIFORM) for target in value.targets))
+        held = (self.state.get(target, UNIFORM) for each in arguments for target in each.targets)
+        value = combine(*arguments, *held)
         self._write_through(value.targets, value, call)
         loads = any(is_pointer(each.type) or each.type.kind == TypeKind.OTHER for each in call.arguments)
         return value._replace(
@@ -155,18 +153,14 @@ class UniformityFrame(DivergenceFrame):
 
     def _converted(self, value: Variation, type: Type) -> Variation:
         """The value after conversion to the type. A linear form that may wrap is dropped."""
-        if (
-            value.slopes is None
-            or is_pointer(type)
-            or value.parts
-            or (value.modulus == 1 and not value.scope)
-        ):
+        is_any_uniform = value.modulus == 1 and not value.scope
+        if value.slopes is None or is_any_uniform or value.parts or is_pointer(type):
             return value
         if type.kind == TypeKind.BOOL:
             return uniformity_lattice.operate("!=", value, exactly(0), self.flow.launch)
         if type.kind != TypeKind.INTEGER:
             return combine(value)
-        low, high = (value.residue + each for each in uniformity_lattice.spread(value, self.flow.launch))
+        low, high = uniformity_lattice.spread(value, self.flow.launch, value.residue)
         fits = type.integer_bits >= 32 if value.modulus else type.limits[0] <= low and high <= type.limits[1]
         if not fits and value.constant is not None:
             return exactly(wrap(value.residue, type.integer_bits, type.signed))
@@ -178,12 +172,10 @@ class UniformityFrame(DivergenceFrame):
         return self._converted(uniformity_lattice.operate(operator, left, right, self.flow.launch), type)
 
     def update(self, write: Node, old: Variation, operand: Variation | None) -> Observation[Variation]:
-        operator = write.operation
-        new = self.operate(write, operator, write.type, old, operand or exactly(1))
+        new = self.operate(write, write.operation, write.type, old, operand or exactly(1))
         # A bound that a loop keeps halving ends up inside the group, whatever the host starts it at.
-        is_halved = (
-            operator in ("/", ">>") and not new.scope and any(r.node.kind in LOOPS for r in self._open)
-        )
+        is_in_loop = any(region.node.kind in LOOPS for region in self._open)
+        is_halved = is_in_loop and write.operation in ("/", ">>") and not new.scope
         return Observation(new._replace(depends_on_data=True) if is_halved else new, ())
 
     # Variables.
@@ -227,10 +219,8 @@ class UniformityFrame(DivergenceFrame):
     ) -> Variation:
         old = self.state.get(variable, UNIFORM)
         key = part_key(path[-1])
-        parts = dict(old.parts)
-        if key is None:
-            parts.clear()
-        else:
+        parts = {} if key is None else dict(old.parts)
+        if key is not None:
             parts[key] = combine(parts.get(key, old), value, *indices) if path[1:] else value
         return combine(old, value, *indices)._replace(parts=tuple(parts.items()))
 
@@ -241,8 +231,7 @@ class UniformityFrame(DivergenceFrame):
             self.state[target] = combine(self.state.get(target, UNIFORM), new)
 
     def call(self, node: Node, callee: Node) -> Variation:
-        is_needed = self.flow.wants(callee) or self.slice.is_needed(node)
-        if not is_needed:
+        if not self.flow.wants(callee) and not self.slice.is_needed(node):
             self.execute_children(node)
             return UNIFORM
         arguments = [self.evaluate(argument) for argument in node.arguments]
@@ -252,7 +241,7 @@ class UniformityFrame(DivergenceFrame):
         )
         frame = self.flow.enter(callee, passed) if callee.body else None
         if not isinstance(frame, UniformityFrame):
-            return self._library(node, combine(*arguments), arguments)
+            return self._library(node, arguments)
         self.callees[node] = frame
         for variable, value in frame.outputs.items():
             if isinstance(variable, Node) and value != self.state.get(variable, UNIFORM):
@@ -261,10 +250,8 @@ class UniformityFrame(DivergenceFrame):
 
     def _with_contents(self, pointer: Variation) -> Variation:
         """Pass the values of the variables that a pointer may point to along with it, as its `parts`."""
-        if not pointer.targets:
-            return pointer
         contents = [(each, self.state.get(each, UNIFORM)) for each in sorted(pointer.targets, key=id)]
-        return pointer._replace(parts=tuple(contents))
+        return pointer._replace(parts=tuple(contents)) if contents else pointer
 
 
 def _pointee(place: Node, pointer: Variation) -> Node | None:

@@ -6,7 +6,7 @@ from math import gcd
 from typing import NamedTuple
 
 from clfixer.analysis.concurrency.launch import Launch
-from clfixer.analysis.values import intervals
+from clfixer.core.arithmetic import fold
 from clfixer.frontend.builtins.work_items import Query, Scope
 from clfixer.frontend.tree import COMPARISONS, Node
 
@@ -92,10 +92,8 @@ def combine(*values: Variation) -> Variation:
             if not scope or value.strength > cause.strength:
                 cause = value
             scope = max(scope, value.scope)
-        if value.depends_on_host:
-            depends_on_host = True
-        if value.depends_on_data:
-            depends_on_data = True
+        depends_on_host |= value.depends_on_host
+        depends_on_data |= value.depends_on_data
         if value.targets:
             targets |= value.targets
     if not (scope or depends_on_data or targets):
@@ -119,9 +117,8 @@ def join(one: Variation, other: Variation) -> Variation:
     )
     if one.slopes is None or one.slopes != other.slopes:
         return result
-    return _linear(
-        result, one.slopes, gcd(one.modulus, other.modulus, one.residue - other.residue), one.residue
-    )
+    modulus = gcd(one.modulus, other.modulus, one.residue - other.residue)
+    return _linear(result, one.slopes, modulus, one.residue)
 
 
 def answer(query: str, dimension: int | None, launch: Launch) -> Variation:
@@ -142,10 +139,8 @@ def answer(query: str, dimension: int | None, launch: Launch) -> Variation:
     if dimension is None:
         return Variation(Scope.ITEM, slopes=None, depends_on_host=is_global)
     slopes = tuple(int(each == dimension) for each in range(3))
-    modulus = period if is_global else 0
-    value = Variation(
-        Scope.ITEM, (), "", slopes, modulus, depends_on_host=is_global, query=(query, dimension)
-    )
+    value = Variation(Scope.ITEM, slopes=slopes, modulus=period if is_global else 0)
+    value = value._replace(depends_on_host=is_global, query=(query, dimension))
     return value._replace(scope=_scope_of_blocks(value, 1, launch))
 
 
@@ -154,46 +149,39 @@ def operate(operator: str, left: Variation, right: Variation, launch: Launch) ->
         return _compare(operator, left, right, launch)
     result = combine(left, right)
     first, second = left.constant, right.constant
+    if first is not None and second is not None:
+        folded = fold(first, operator, second, 64)
+        return result if folded is None else exactly(folded)
     if operator in ("<<", ">>") and second is not None:
         operator, second = "*" if operator == "<<" else "/", 1 << second % 64
         right = exactly(second)
-    if first is not None and second is not None and operator in intervals.OPERATIONS:
-        bounds = intervals.OPERATIONS[operator]((first, first), (second, second))
-        return exactly(bounds[0]) if bounds else result
     if operator == "*" and first is not None:
         left, second = right, first
     if operator == "*" and second is not None and left.slopes:
         slopes = tuple(slope * second for slope in left.slopes)
         return _linear(result, slopes, abs(left.modulus * second), left.residue * second)
     if operator == "*" and not result.scope:
-        cross = gcd(left.modulus * right.residue, right.modulus * left.residue)
-        return _linear(
-            result, _NO_SLOPES, gcd(left.modulus * right.modulus, cross), left.residue * right.residue
-        )
+        step = gcd(left.modulus * right.modulus, left.modulus * right.residue, right.modulus * left.residue)
+        return _linear(result, _NO_SLOPES, step, left.residue * right.residue)
     if operator in ("+", "-") and left.slopes and right.slopes:
         sign = 1 if operator == "+" else -1
         slopes = tuple(one + sign * other for one, other in zip(left.slopes, right.slopes, strict=True))
         return _linear(result, slopes, gcd(left.modulus, right.modulus), left.residue + sign * right.residue)
     if operator in ("/", ">>") and left.scope and not right.scope:
         return _quotient(result, left, right, launch)
-    if operator == "&" and second is not None and left.scope:
-        low_bit = second & -second
-        if low_bit > 1:
-            return _quotient(result, left, exactly(low_bit), launch)
+    if operator == "&" and second is not None and left.scope and (low_bit := second & -second) > 1:
+        return _quotient(result, left, exactly(low_bit), launch)
     if operator == "&" and not result.scope:
         # A mask made from the group's size takes that to be a power of two.
         step = gcd(right.modulus, right.residue) or 1
         return _linear(result, _NO_SLOPES, step if step in _STAND_INS else step & -step, 0)
     if operator == "%" and second and left.slopes and not left.modulus:
-        low, high = (left.residue + each for each in spread(left, launch))
+        low, high = spread(left, launch, left.residue)
         if low >= 0 and high < second:
             return left
     # An id's remainder no longer tells where in the launch the group is.
-    return (
-        result._replace(depends_on_host=right.depends_on_host)
-        if operator in ("%", "&") and left.scope
-        else result
-    )
+    is_remainder = operator in ("%", "&") and left.scope
+    return result._replace(depends_on_host=right.depends_on_host) if is_remainder else result
 
 
 def _linear(value: Variation, slopes: tuple[int, ...], modulus: int, residue: int) -> Variation:
@@ -203,13 +191,11 @@ def _linear(value: Variation, slopes: tuple[int, ...], modulus: int, residue: in
     return Variation(value.scope, value.trail, value.proviso, slopes, modulus, residue, *value[6:])
 
 
-def spread(value: Variation, launch: Launch) -> intervals.Bounds:
-    """The least and the most that the local ids add to the shared part of a linear value."""
-    reaches = [
-        slope * ((launch.extent(dimension) or _STAND_INS[dimension]) - 1)
-        for dimension, slope in enumerate(value.slopes or ())
-    ]
-    return sum(min(each, 0) for each in reaches), sum(max(each, 0) for each in reaches)
+def spread(value: Variation, launch: Launch, start: int = 0) -> tuple[int, int]:
+    """The least and the most that a linear value comes to in a group, if its shared part is `start`."""
+    extents = (launch.extent(dimension) or stand_in for dimension, stand_in in enumerate(_STAND_INS))
+    reaches = [slope * (extent - 1) for slope, extent in zip(value.slopes or (), extents, strict=False)]
+    return start + sum(min(each, 0) for each in reaches), start + sum(max(each, 0) for each in reaches)
 
 
 def _scope_of_blocks(value: Variation, block: int, launch: Launch) -> int:
@@ -268,7 +254,7 @@ def _compare(operator: str, left: Variation, right: Variation, launch: Launch) -
     result = combine(left, right)
     difference = operate("-", left, right, launch)
     if difference.slopes and not difference.modulus:
-        low, high = (difference.residue + each for each in spread(difference, launch))
+        low, high = spread(difference, launch, difference.residue)
         if operator in ("<", ">=") and (high < 0 or low >= 0):
             return exactly(int((high < 0) == (operator == "<")))
         if operator in ("==", "!=") and (low == high or not low <= 0 <= high):

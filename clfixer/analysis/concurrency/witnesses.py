@@ -1,5 +1,6 @@
 """Searches a trace for two work-items that touch one element with no barrier for that memory between."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice
@@ -10,6 +11,7 @@ from clfixer.analysis.concurrency.events import STRENGTH, Access, Barrier, Event
 from clfixer.analysis.concurrency.groups import Group
 from clfixer.analysis.concurrency.launch import Launch
 from clfixer.analysis.concurrency.shared_accesses import space_reached
+from clfixer.analysis.concurrency.terms import Guard, Term
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.frontend.builtins import work_items
 from clfixer.frontend.tree import Kind, Node, TypeKind
@@ -27,11 +29,8 @@ _SIZES: dict[int, list[tuple[int, ...]]] = {
 _LARGEST_UNCHECKED_GROUP = 64
 _LARGEST_GROUP = 1024
 
-
-class Witness(NamedTuple):
-    writer: tuple[int, ...]
-    reader: tuple[int, ...]
-    """Local ids, in the dimensions in which the group extends."""
+Witness = tuple[tuple[int, ...], tuple[int, ...]]
+"""The local ids of the writer and of the reader, in the dimensions in which the group extends."""
 
 
 class Race(NamedTuple):
@@ -48,10 +47,9 @@ class RaceSearch:
     def __init__(self, events: list[Event], launch: Launch) -> None:
         self._events = events
         self._launch = launch
-        self._bases = {event.address.base for event in events if isinstance(event, Access)}
-        self._witnesses: dict[tuple[object, ...], Witness | None] = {}
         self._group_of_size = cache(Group)
-        self._chosen: dict[Node | None, Group | None] = {}
+        self._group = cache(self._choose_group)
+        self._find_witness = cache(_find_witness)
 
     def races(self) -> Iterator[Race]:
         reported = set()
@@ -59,23 +57,17 @@ class RaceSearch:
             for earlier, later, barrier in self._pairs(space, fence.bit):
                 if (later.path[-1], barrier) in reported:
                     continue
-                if earlier.address.is_known and later.address.is_known:
-                    witness = self._witness(earlier, later)
-                    if witness is None:
-                        continue
-                elif space == "local" and (barrier or _is_histogram(earlier, later)):
-                    witness = None  # The barrier, or the atomic, shows that the data is meant for others.
-                else:
-                    continue
-                reported.add((later.path[-1], barrier))
-                yield Race(earlier, later, space, barrier, witness)
+                are_known = earlier.address.is_known and later.address.is_known
+                witness = self._witness(earlier, later) if are_known else None
+                # Without addresses, a barrier or an atomic must show that the data is meant for others.
+                if witness if are_known else space == "local" and (barrier or _is_histogram(earlier, later)):
+                    reported.add((later.path[-1], barrier))
+                    yield Race(earlier, later, space, barrier, witness)
 
     def _pairs(self, space: str, bit: int) -> Iterator[tuple[Access, Access, Node | None]]:
         """Accesses to one variable that race if they touch the same element, nearest first."""
         # For each variable, the stores and the loads, with the first barrier that each has passed.
-        pending: dict[Node | None, tuple[dict[Access, Node | None], ...]] = {
-            base: ({}, {}) for base in self._bases if base and space_reached(base.type) == space
-        }
+        pending: dict[Node, tuple[dict[Access, Node | None], ...]] = defaultdict(lambda: ({}, {}))
         for event in self._events:
             if isinstance(event, Barrier):
                 for variable, (stores, loads) in pending.items():
@@ -86,8 +78,8 @@ class RaceSearch:
                             stores.clear()
                         else:
                             stores.update({each: event.call for each, passed in stores.items() if not passed})
-            elif event.address.base in pending:
-                stores, loads = pending[event.address.base]
+            elif (base := event.address.base) and space_reached(base.type) == space:
+                stores, loads = pending[base]
                 is_read = event.how == "read"
                 for side in (stores,) if is_read else (stores, loads):
                     for earlier, barrier in islice(reversed(side.items()), _MOST_PARTNERS):
@@ -103,49 +95,24 @@ class RaceSearch:
 
     def _witness(self, earlier: Access, later: Access) -> Witness | None:
         group = self._group(later.address.base)
-        if group is None:
-            return None
         write, read = (earlier, later) if STRENGTH[earlier.how] > STRENGTH[later.how] else (later, earlier)
-        key = write.address, write.guard, write.how, read.address, read.guard
-        if key not in self._witnesses:
-            self._witnesses[key] = self._find_witness(group, write, read)
-        return self._witnesses[key]
+        places = (write.address, write.guard), (read.address, read.guard)
+        return self._find_witness(group, *places, write.how == "atomic") if group else None
 
-    @staticmethod
-    def _find_witness(group: Group, write: Access, read: Access) -> Witness | None:
-        writers, readers = (group.footprint(each.address, each.guard) for each in (write, read))
-        if writers.distinct.isdisjoint(readers.distinct):
-            return None
-        # A work-item that stored the element itself does not depend on the stores of others.
-        alone = set(readers.touches()).difference(() if write.how == "atomic" else writers.touches())
-        for element, reader in sorted(each for each in alone if each[0] in writers.distinct):
-            if others := [
-                item for address, item in writers.touches() if address == element and item != reader
-            ]:
-                dimensions = 1 + max(each for each in range(3) if not each or group.size[each] > 1)
-                return Witness(group.ids[min(others)][:dimensions], group.ids[reader][:dimensions])
-        return None
-
-    def _group(self, base: Node | None) -> Group | None:
+    def _choose_group(self, base: Node | None) -> Group | None:
         """The required group, or else the largest that the kernel's use of the variable fits."""
-        if base not in self._chosen:
-            groups = self._candidates(base)
-            fitting = (each for each in groups if self._launch.is_required or self._fits(each, base))
-            self._chosen[base] = next(fitting, None)
-        return self._chosen[base]
-
-    def _candidates(self, base: Node | None) -> Iterator[Group]:
-        required = self._launch.size
-        is_unchecked = not self._launch.is_required and not (base and _capacity(base))
+        required, is_required = self._launch.size, self._launch.is_required
+        largest = _LARGEST_GROUP if is_required or _capacity(base) else _LARGEST_UNCHECKED_GROUP
         for extents in _SIZES[required.count(0)]:
             free = iter(extents)
             size = tuple(extent or next(free) for extent in required)
-            if prod(size) <= (_LARGEST_UNCHECKED_GROUP if is_unchecked else _LARGEST_GROUP):
-                yield self._group_of_size(size)
+            if prod(size) <= largest and (is_required or self._fits(self._group_of_size(size), base)):
+                return self._group_of_size(size)
+        return None
 
     def _fits(self, group: Group, base: Node | None) -> bool:
         """Whether no access runs past the array's end, and no two work-items fill the same element."""
-        capacity = _capacity(base) if base else 0
+        capacity = _capacity(base)
         filled: dict[int, int] = {}
         for event in self._events:
             if isinstance(event, Barrier):
@@ -164,9 +131,24 @@ class RaceSearch:
         return True
 
 
-def _capacity(variable: Node) -> int:
+def _find_witness(
+    group: Group, write: tuple[Term, Guard], read: tuple[Term, Guard], is_atomic: bool
+) -> Witness | None:
+    writers, readers = group.footprint(*write), group.footprint(*read)
+    if writers.distinct.isdisjoint(readers.distinct):
+        return None
+    # A work-item that stored the element itself does not depend on the stores of others.
+    alone = set(readers.touches()).difference(() if is_atomic else writers.touches())
+    for element, reader in sorted(each for each in alone if each[0] in writers.distinct):
+        if others := [item for address, item in writers.touches() if address == element and item != reader]:
+            dimensions = 1 + max(each for each in range(3) if not each or group.size[each] > 1)
+            return group.ids[min(others)][:dimensions], group.ids[reader][:dimensions]
+    return None
+
+
+def _capacity(variable: Node | None) -> int:
     """In bytes; 0 if it is not known."""
-    return max(variable.type.size, 0) if variable.kind == Kind.VARIABLE else 0
+    return max(variable.type.size, 0) if variable and variable.kind == Kind.VARIABLE else 0
 
 
 def _is_histogram(one: Access, other: Access) -> bool:

@@ -105,6 +105,7 @@ DIVERGENT = {
     "goto in a macro": "#define ALL if (l) goto end; SYNC; end: g++;\n@ ALL // error\n SYNC;",
     "goto back in a macro": "#define ALL again: SYNC; if (i++ < l) goto again;\n@"
     " int i = 0; ALL // error\n SYNC;",
+    "negative constant, shifted": "int all = -1; if ((all >> 1) && l) SYNC; // error",
     "digraphs": "if (l) <% g++; SYNC; %> // error",
 }
 
