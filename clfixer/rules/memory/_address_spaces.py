@@ -15,10 +15,6 @@ from clfixer.rules.rule import Report
 _CAST_FROM = re.compile(r"casting '[^']*__(global|local|constant)\b")
 
 
-def refused_conversions(unit: Unit) -> Iterator[Report]:
-    return (_refusal(unit, error) for error in unit.errors if "changes address space of" in error.message)
-
-
 def through_integer(cast: Node) -> Iterator[Report]:
     """A pointer that is cast to an integer and back, which clang does not check."""
     inner = cast.operand.bare
@@ -31,21 +27,16 @@ def through_integer(cast: Node) -> Iterator[Report]:
             yield report(cast.span, "warning", message, "not fixed: the two share no addresses")
 
 
-def _refusal(unit: Unit, error: Diagnostic) -> Report:
+def refusal(unit: Unit, error: Diagnostic) -> Report:
     """clang leaves the refused cast out of the tree, so the fix finds its type in the text."""
     cure: Fix | str = "not fixed: give the receiving pointer the same address space, or copy the data"
     file, start, _ = error.spelled or error.span
     space = _CAST_FROM.match(error.message)
     type = next(outer_tokens(file, start), None)
+    brackets = span_of(file, type) if type and type.text == b"(" else None
     # If the result goes to a pointer without a space, address-space-mismatch fixes that in the next round.
-    if (
-        space
-        and type
-        and type.text == b"("
-        and not spaces_vary(unit)
-        and _is_plain(unit, span_of(file, type))
-    ):
-        edit = Edit(Span(file, type.start + 1, type.start + 1), f"__{space[1]} ".encode())
+    if space and brackets and not spaces_vary(unit) and _is_plain(unit, brackets):
+        edit = Edit(Span(file, brackets.start + 1, brackets.start + 1), f"__{space[1]} ".encode())
         cure = Fix(f"keep the `{space[1]}` address space in the cast", (edit,))
     return report(error.span, "error", error.message, cure, error)
 

@@ -4,10 +4,12 @@ These languages have no `vloadn` or `as_type`, and one dynamic shared array. So 
 several values at once, to look at a value's bits, and to cut that array up.
 """
 
+from clfixer.analysis.dataflow.def_use import is_never_changed
 from clfixer.analysis.syntax.pointer_types import base_pointer, is_conversion, is_pointer, pointee
 from clfixer.analysis.syntax.source_text import token_at
 from clfixer.core.arithmetic import OPERATORS
 from clfixer.frontend.tree import Kind, Node, TypeKind
+from clfixer.frontend.unit import Unit
 
 
 def is_checkable(cast: Node) -> bool:
@@ -26,28 +28,27 @@ def is_customary(cast: Node) -> bool:
         return True
     if want.kind == TypeKind.RECORD:
         lanes = {(field.type.kind, field.type.size) for field in want.fields}
-        is_other_precision = have.kind == TypeKind.FLOAT and lanes == {(TypeKind.FLOAT, 12 - have.size)}
-        return not is_other_precision
+        # It is a mistake to read `float`s as `double`s, or the reverse. Their sizes add up to 12.
+        return have.kind != TypeKind.FLOAT or lanes != {(TypeKind.FLOAT, 12 - have.size)}
     user = cast.user
     return bool(user and user.name.startswith("atomic")) or base_pointer(cast.operand).operator == "&x"
 
 
-def misalignment(cast: Node) -> int:
+def misalignment(unit: Unit, cast: Node) -> int:
     """By how many bytes the address is sure to miss the new type's alignment."""
     address = cast.operand.bare
-    if address.operator == "&x":
-        address = address.operand.bare
+    element = address.operand.bare if address.operator == "&x" else None
+    address = element if element and element.kind == Kind.SUBSCRIPT else address
     counts: list[Node] = []
-    while (address.kind == Kind.SUBSCRIPT and not counts) or address.operator == "+":
-        counts.append(address.children[1])
-        address = address.children[0].bare
-    variable = address.declaration if address.kind == Kind.NAME else None
-    is_buffer = variable and variable.kind == Kind.PARAMETER and variable.owner and variable.owner.is_kernel
-    step, alignment = (
-        address.type.element.size if is_pointer(address.type) else 0,
-        pointee(cast.type).alignment,
-    )
-    if not is_buffer or step <= 0 or alignment <= step:
+    while address is element or address.operator == "+":
+        count, base = sorted(address.children, key=lambda side: is_pointer(side.type))
+        counts.append(count)
+        address = base.bare
+    buffer = address.declaration if address.kind == Kind.NAME and is_pointer(address.type) else None
+    if not buffer or buffer.kind != Kind.PARAMETER or not buffer.owner or not buffer.owner.is_kernel:
+        return 0
+    step, alignment = address.type.element.size, pointee(cast.type).alignment
+    if not 0 < step < alignment or not is_never_changed(unit, buffer):
         return 0
     residues = [_residue(count, alignment // step) for count in counts]
     return 0 if None in residues else sum(filter(None, residues)) * step % alignment
@@ -61,8 +62,6 @@ def _residue(index: Node, modulus: int) -> int | None:
     if node.kind != Kind.BINARY or node.operator not in ("+", "-", "*"):
         return None
     left, right = (_residue(child, modulus) for child in node.children)
-    if node.operator == "*" and 0 in (left, right):
-        return 0
     if left is None or right is None:
-        return None
+        return 0 if node.operator == "*" and 0 in (left, right) else None
     return OPERATORS[node.operator](left, right) % modulus

@@ -27,6 +27,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     worst: dict[Node, Report] = {}
     for arrival in arrivals(unit, list(suspects)):
         report = _report(unit, arrival)
+        # Of the ways to one call, the first error counts, or else the first warning. `error` sorts first.
         if report and (arrival.site not in worst or report.severity < worst[arrival.site].severity):
             worst[arrival.site] = report
     yield from worst.values()
@@ -63,9 +64,8 @@ def _place(node: Node) -> Span:
 
 
 def _fix(unit: Unit, arrival: Arrival) -> Fix | None:
-    edits = (
-        out_of_branch(unit, arrival.site, *arrival.divergent_in) if len(arrival.divergent_in) == 1 else None
-    )
+    branches = arrival.divergent_in
+    edits = out_of_branch(unit, arrival.site, *branches) if len(branches) == 1 else None
     assumption = "the whole group was meant to wait at this barrier"
     return Fix("move the barrier out of the branch", edits, assumption) if edits else None
 

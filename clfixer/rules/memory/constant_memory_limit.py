@@ -12,6 +12,7 @@ from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
 _MOST_NOTES = 3
+_ADVICE = Remark("let the host pass the table in a `global const` buffer")
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
@@ -21,24 +22,18 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     if _size(tables) <= limit:
         return
     users = {table: {use.function for use in unit.uses(table)} for table in tables}
+    tables.sort(key=lambda table: -table.type.size)
     reported = set()
     for kernel in unit.kernels:
         called = unit.analysis(CallGraph).reachable_from([kernel])
-        used = sorted(
-            (each for each in tables if users[each].intersection(called)), key=lambda t: -t.type.size
-        )
+        used = [table for table in tables if users[table].intersection(called)]
         if _size(used) > limit and used[0] not in reported:
             reported.add(used[0])
-            notes = [
-                Remark(f"`{each.name}` takes {each.type.size} bytes", each.name_span) for each in used[1:]
-            ]
-            yield Report(
-                used[0].name_span,
-                # The limit is for one buffer. Some drivers put all tables into one.
-                limit_severity(target) if used[0].type.size > limit else "warning",
-                f"kernel `{kernel.name}` uses {_size(used)} `constant` bytes, and the limit is {limit}",
-                (*notes[:_MOST_NOTES], Remark("let the host pass the table in a `global const` buffer")),
-            )
+            sizes = [Remark(f"`{each.name}` takes {each.type.size} bytes", each.name_span) for each in used]
+            # The limit is for one buffer. Some drivers put all tables into one.
+            severity = limit_severity(target) if used[0].type.size > limit else "warning"
+            message = f"kernel `{kernel.name}` uses {_size(used)} `constant` bytes, and the limit is {limit}"
+            yield Report(used[0].name_span, severity, message, (*sizes[1 : 1 + _MOST_NOTES], _ADVICE))
 
 
 def _size(variables: list[Node]) -> int:

@@ -7,11 +7,10 @@ from clfixer.analysis.pointers.const_flow import has_void_side
 from clfixer.analysis.syntax.pointer_types import conversions_at, drops_const, is_pointer, keeps_pointee
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.adding_const import add_const
-from clfixer.edits.edit import Remark
 from clfixer.frontend.hip.errors import loses_const
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Diagnostic, Unit
-from clfixer.rules.diagnostics import driver_severity
+from clfixer.rules.diagnostics import driver_severity, report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
@@ -20,21 +19,17 @@ _OPTION = "-Wincompatible-pointer-types-discards-qualifiers"
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     yield from _refused(unit) if unit.program.language != "opencl" else ()
-    seen: set[Node] = set()
-    for diagnostic in unit.warnings(_OPTION):
-        dropping = [each for each in conversions_at(unit, diagnostic) if _drops_only_const(each)]
-        if not dropping:
-            # `volatile`, or a qualifier behind a second pointer.
-            note = Remark(
-                "not fixed: only a `const` on what the pointer itself points to can be carried along"
-            )
-            yield Report(diagnostic.span, driver_severity(unit), diagnostic.message, (note,))
-        for conversion in dropping:
-            if conversion not in seen:
-                seen.add(conversion)
-                fix, notes = add_const(unit, conversion.operand)
-                message = f"this points to `const`, which is lost by {_receiver(conversion)}"
-                yield Report(conversion.span, driver_severity(unit), message, notes, fix)
+    conversions: list[Node] = []
+    for warning in unit.warnings(_OPTION):
+        dropping = [each for each in conversions_at(unit, warning) if _drops_only_const(each)]
+        conversions += dropping
+        if not dropping:  # `volatile`, or a qualifier behind a second pointer.
+            note = "not fixed: only a `const` on what the pointer itself points to can be carried along"
+            yield report(warning.span, driver_severity(unit), warning.message, note)
+    for conversion in dict.fromkeys(conversions):
+        fix, notes = add_const(unit, conversion.operand)
+        message = f"this points to `const`, which is lost by {_receiver(conversion)}"
+        yield Report(conversion.span, driver_severity(unit), message, notes, fix)
 
 
 def _refused(unit: Unit) -> Iterator[Report]:

@@ -2,65 +2,40 @@
 
 from collections.abc import Iterator
 
+from clfixer.analysis.concurrency.shared_accesses import local_memory
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.places import access
-from clfixer.analysis.syntax.type_mentions import declared_variables, naming_space, variables_in_space
+from clfixer.analysis.syntax.type_mentions import variables_in_space
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.edit import Remark
-from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
 _MOST_NOTES = 5
-_SHARED = Prefilter.word("__shared__", "shared")
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    is_opencl = unit.program.language == "opencl"
-    limit = (
-        target.local_memory_bytes if is_opencl else target.shared_memory_bytes or target.local_memory_bytes
-    )
-    # OpenCL C allows such variables only in kernels. HIP and CUDA allow them anywhere.
-    prefilter, functions = (
-        (naming_space(unit, "local"), unit.kernels) if is_opencl else (_SHARED, unit.functions)
-    )
-    declared = {
-        function: _of_fixed_size(declared_variables(unit, prefilter, [function])) for function in functions
-    }
-    outside = [] if is_opencl else _of_fixed_size(unit.declarations)
-    if sum(map(_size, [outside, *declared.values()])) <= limit:
-        return
-    for kernel in unit.kernels:
-        called = unit.analysis(CallGraph).reachable_from([kernel]) if len(unit.functions) > 1 else [kernel]
-        variables = [variable for function in called for variable in declared.get(function, [])]
-        variables += [each for each in outside if any(use.function in called for use in unit.uses(each))]
-        used = [variable for variable in variables if next(_accesses(unit, variable), None)]
-        if _size(used) <= limit:
-            continue
-        # An optimiser may drop an array that is never read, so only the others are sure to count.
-        is_certain = target.local_memory_enforced and limit < _size(
-            [variable for variable in used if any(how != "write" for how in _accesses(unit, variable))]
-        )
-        yield Report(
-            kernel.name_span,
-            "error" if is_certain else "warning",
-            f"kernel `{kernel.name}` needs {_amount(_size(used))} of local memory, "
-            f"and the limit is {_amount(limit)}",
-            tuple(_notes(kernel, used, target)),
-        )
+    limit = (unit.program.language != "opencl" and target.shared_memory_bytes) or target.local_memory_bytes
+    variables = variables_in_space(dict.fromkeys(unit.analysis(local_memory)), "local")
+    # The host chooses the size of an `extern` one.
+    fixed = [each for each in variables if each.storage != "extern" and each.type.size > 0]
+    for kernel in unit.kernels if _size(fixed) > limit else ():
+        called = set(unit.analysis(CallGraph).reachable_from([kernel]))
+        used = [each for each in fixed if next(_accesses(unit, each, called), None)]
+        if _size(used) > limit:
+            # An optimiser may drop an array that is never read, so only the others are sure to count.
+            read = [each for each in used if any(how != "write" for how in _accesses(unit, each, called))]
+            is_certain = target.local_memory_enforced and _size(read) > limit
+            need = f"kernel `{kernel.name}` needs {_amount(_size(used))} of local memory"
+            message, notes = f"{need}, and the limit is {_amount(limit)}", tuple(_notes(kernel, used, target))
+            yield Report(kernel.name_span, "error" if is_certain else "warning", message, notes)
 
 
-def _of_fixed_size(nodes: list[Node]) -> list[Node]:
-    """The variables in local memory among them. The host chooses the size of an `extern` one."""
-    variables = dict.fromkeys(variables_in_space(nodes, "local"))
-    return [each for each in variables if each.storage != "extern" and each.type.size > 0]
-
-
-def _accesses(unit: Unit, variable: Node) -> Iterator[str]:
+def _accesses(unit: Unit, variable: Node, functions: set[Node]) -> Iterator[str]:
     for use in unit.uses(variable):
-        if not any(node.kind == Kind.SIZEOF for node in use.ancestors()):
+        if use.function in functions and not any(node.kind == Kind.SIZEOF for node in use.ancestors()):
             yield access(use)[0]
 
 

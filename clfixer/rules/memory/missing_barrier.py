@@ -11,7 +11,7 @@ from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
 from clfixer.rules.memory._races import race_notes, variable_name
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Report, Rule, line_of
 from clfixer.targets import Target
 
 _ASSUMPTION = "the whole group was meant to finish the earlier access before the later one"
@@ -20,20 +20,15 @@ _ASSUMPTION = "the whole group was meant to finish the earlier access before the
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     by_line: dict[object, Race] = {}
     for race in unit.analysis(races):
-        span = race.later.path[-1].span
         if race.barrier is None:
-            by_line.setdefault((span.file, span.locate().line), race)
+            by_line.setdefault(line_of(race.later.path[-1].span), race)
     places = [_place_for_barrier(unit, race) for race in by_line.values()]
     ways = list(arrivals(unit, [block for block, _ in filter(None, places)]))
     uniform = {way.site for way in ways} - {way.site for way in ways if way.control.scope}
     for race, place in zip(by_line.values(), places, strict=True):
-        yield Report(
-            race.later.path[-1].span,
-            "warning",
-            f"work-items share `{variable_name(race)}` with no barrier between, which needs lock-step",
-            race_notes(race),
-            Fix("add a barrier", (place[1],), _ASSUMPTION) if place and place[0] in uniform else None,
-        )
+        message = f"work-items share `{variable_name(race)}` with no barrier between, which needs lock-step"
+        fix = Fix("add a barrier", (place[1],), _ASSUMPTION) if place and place[0] in uniform else None
+        yield Report(race.later.path[-1].span, "warning", message, race_notes(race), fix)
 
 
 def _place_for_barrier(unit: Unit, race: Race) -> tuple[Node, Edit] | None:

@@ -17,27 +17,24 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     for (barrier, space), race in firsts.items():
         if barrier:
             flag = FENCES[space].flag
-            yield Report(
-                barrier.span,
-                "warning",
-                f"work-items pass {space} memory across this barrier, which orders it only with `{flag}`",
-                race_notes(race),
-                _fix(unit, barrier, flag),
-            )
+            what = f"work-items pass {space} memory across this barrier, which orders it only with `{flag}`"
+            yield Report(barrier.span, "warning", what, race_notes(race), _fix(unit, barrier, flag))
 
 
 def _fix(unit: Unit, barrier: Node, flag: str) -> Fix | None:
     flags = barrier.arguments[0]
+    top = flags.written
     for span, nodes, _ in unit.spellings.of(flags):
         # Where a macro repeats the text, it may be something other than a barrier's flags.
-        if all(
-            node.parent and node.parent.kind == Kind.CALL and node.parent.name == barrier.name
-            for node in nodes
-        ):
+        users = (node.parent for node in nodes)
+        if all(user and user.kind == Kind.CALL and user.name == barrier.name for user in users):
             edits: tuple[Edit, ...] = (Edit.after(span, b" | " + flag.encode()),)
             if span.code == b"0":
                 edits = (Edit(span, flag.encode()),)
-            elif flags.written.kind == Kind.CONDITIONAL or flags.written.operator in ("&&", "||", "="):
+            elif top.kind in (Kind.CONDITIONAL, Kind.ASSIGN) or top.operator in (
+                "&&",
+                "||",
+            ):
                 edits = (Edit.before(span, b"("), Edit.after(span, b") | " + flag.encode()))
             return Fix(f"add `{flag}`", edits, is_local=True)
     return None

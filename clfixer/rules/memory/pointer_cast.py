@@ -22,9 +22,9 @@ from clfixer.edits.edit import Edit, Fix, Remark
 from clfixer.edits.typed_access import is_same_in_every_build, typed_access
 from clfixer.frontend.tree import Kind, Node, Type, TypeKind
 from clfixer.frontend.unit import Unit
-from clfixer.rules.diagnostics import driver_severity
+from clfixer.rules.diagnostics import driver_severity, errors_with, report
 from clfixer.rules.memory import _cpp_casts
-from clfixer.rules.memory._address_spaces import refused_conversions, through_integer
+from clfixer.rules.memory._address_spaces import refusal, through_integer
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
@@ -33,46 +33,40 @@ _QUALIFIER = re.compile(r"\b(?:const|volatile|__global|__local|__constant|__priv
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    if unit.program.language != "opencl":
-        for cast in filter(_cpp_casts.is_checkable, unit.analysis(pointer_casts)):
-            yield from _in_cpp(unit, cast)
-        return
-    yield from refused_conversions(unit)
-    implicit = (node for each in unit.warnings(*_IMPLICIT) for node in conversions_at(unit, each))
-    for conversion in dict.fromkeys(implicit):
-        yield from _implicit(unit, conversion)
+    is_opencl = unit.program.language == "opencl"
+    if is_opencl:
+        yield from (refusal(unit, error) for error in errors_with(unit, "changes address space of"))
+        implicit = (node for each in unit.warnings(*_IMPLICIT) for node in conversions_at(unit, each))
+        for conversion in dict.fromkeys(implicit):
+            yield from _implicit(unit, conversion)
     for cast in unit.analysis(pointer_casts):
-        yield from _explicit(unit, target, cast) if is_conversion(cast) else through_integer(cast)
+        if is_conversion(cast) if is_opencl else _cpp_casts.is_checkable(cast):
+            yield from _explicit(unit, target, cast, is_opencl)
+        elif is_opencl:
+            yield from through_integer(cast)
 
 
-def _in_cpp(unit: Unit, cast: Node) -> Iterator[Report]:
-    fault = None if _cpp_casts.is_customary(cast) else _type_fault(unit, cast)
-    if not fault and (excess := _cpp_casts.misalignment(cast)):
-        fault = f"turns {_change(cast)} at {excess} bytes past a multiple of {pointee(cast.type).alignment}"
-    if fault:
-        yield Report(cast.span, "warning", f"this cast {'drops `const` and ' * drops_const(cast)}{fault}")
-    elif drops_const(cast):
-        yield _dropping_const(unit, cast)
-
-
-def _dropping_const(unit: Unit, cast: Node) -> Report:
-    fix, notes = add_const(unit, cast.operand)
-    change = "" if keeps_pointee(cast) else f" and turns {_change(cast)}"
-    return Report(cast.span, "warning", f"this cast drops `const`{change}", notes, fix)
-
-
-def _explicit(unit: Unit, target: Target, cast: Node) -> Iterator[Report]:
-    fault = _type_fault(unit, cast) or _alignment_fault(unit, cast)
-    loses_const = drops_const(cast)
-    if fault:
+def _explicit(unit: Unit, target: Target, cast: Node, is_opencl: bool) -> Iterator[Report]:
+    fault = (_type_fault(unit, cast) or _alignment_fault(unit, cast)) if is_opencl else _cpp_fault(unit, cast)
+    message = f"this cast {'drops `const` and ' * drops_const(cast)}{fault}"
+    if fault and is_opencl:
         # Without 8-bit integers, clspv fails on a `vloadn` of bytes as it does on the cast.
-        can_fix = target.int8 or pointee(cast.operand.type).scalar.size > 1
-        fix = typed_access(unit, cast) if can_fix else None
-        note = Remark("not fixed: no `vloadn`, `vstoren` or `as_type` is certain to mean the same here")
-        message = f"this cast {'drops `const` and ' * loses_const}{fault}"
-        yield Report(cast.span, "warning", message, () if fix else (note,), fix)
-    elif loses_const:
-        yield _dropping_const(unit, cast)
+        fix = typed_access(unit, cast) if target.int8 or pointee(cast.operand.type).scalar.size > 1 else None
+        note = "not fixed: no `vloadn`, `vstoren` or `as_type` is certain to mean the same here"
+        yield report(cast.span, "warning", message, fix or note)
+    elif fault:
+        yield Report(cast.span, "warning", message)
+    elif drops_const(cast):
+        fix, notes = add_const(unit, cast.operand)
+        change = "" if keeps_pointee(cast) else f" and turns {_change(cast)}"
+        yield Report(cast.span, "warning", f"this cast drops `const`{change}", notes, fix)
+
+
+def _cpp_fault(unit: Unit, cast: Node) -> str | None:
+    fault = None if _cpp_casts.is_customary(cast) else _type_fault(unit, cast)
+    if not fault and (excess := _cpp_casts.misalignment(unit, cast)):
+        return f"turns {_change(cast)} at {excess} bytes past a multiple of {pointee(cast.type).alignment}"
+    return fault
 
 
 def _type_fault(unit: Unit, cast: Node) -> str | None:
@@ -92,12 +86,8 @@ def _alignment_fault(unit: Unit, cast: Node) -> str | None:
     if have.kind == TypeKind.VOID or want.alignment <= max(have.alignment, 1):
         return None
     known = unit.analysis(HostAddresses if is_raw(have) else Addresses).alignment(cast.operand)
-    if known >= want.alignment:
-        return None
-    return (
-        f"turns {_change(cast)}, which needs an address that is a multiple of {want.alignment}; "
-        f"this one is only known to be a multiple of {known}"
-    )
+    need = f"turns {_change(cast)}, which needs an address that is a multiple of {want.alignment}"
+    return f"{need}; this one is only known to be a multiple of {known}" if known < want.alignment else None
 
 
 def _implicit(unit: Unit, conversion: Node) -> Iterator[Report]:
@@ -128,12 +118,8 @@ def _implicit(unit: Unit, conversion: Node) -> Iterator[Report]:
 def _written_cast(unit: Unit, conversion: Node) -> Fix | None:
     want, value = conversion.type.element, conversion.operand.written
     span = unit.spellings.only(value)
-    if (
-        not span
-        or is_pointer(want)
-        or not re.fullmatch(r"[\w ]+", want.spelling)
-        or not is_same_in_every_build(unit, want)
-    ):
+    is_nameable = not is_pointer(want) and re.fullmatch(r"[\w ]+", want.spelling)
+    if not span or not is_nameable or not is_same_in_every_build(unit, want):
         return None
     # The cast keeps a `const` that the conversion drops, so that dropped-const still reports it.
     cast = f"({'const ' * drops_const(conversion)}{want.spelling} *)".encode()

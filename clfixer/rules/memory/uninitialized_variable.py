@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.declarations import written_declaration
-from clfixer.analysis.syntax.places import access, is_part, root_variable
+from clfixer.analysis.syntax.places import access, is_part, is_private, root_variable
 from clfixer.analysis.syntax.source_text import outer_tokens, token_before
 from clfixer.edits.edit import Edit, Fix, Remark
 from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import Kind, Node, Span, TypeKind
+from clfixer.frontend.tree import Kind, Node, Span, TypeKind, ancestors_of
 from clfixer.frontend.unit import Diagnostic, Unit
 from clfixer.rules.diagnostics import noted, quoted_name
 from clfixer.rules.rule import Report, Rule
@@ -30,27 +30,23 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         condition = warning.message.partition("whenever")[2]
         message = f"`{name}` {'may be' if condition else 'is'} read before it is set, and need not be 0"
         notes = (Remark(f"when{condition}", warning.span),) if condition else ()
-        yield Report(
-            span, "warning", message, notes, _fix(unit, use.declaration) if use and use.declaration else None
-        )
-    yield from _accumulators(unit)
+        fix = _fix(unit, use.declaration) if use and use.declaration else None
+        yield Report(span, "warning", message, notes, fix)
+    yield from () if unit.errors else _accumulators(unit)
 
 
 def _accumulators(unit: Unit) -> Iterator[Report]:
     """Arrays, structs and vectors whose parts are updated and never set: clang does not follow parts."""
     updates = (node for node in unit.search(_UPDATE) if node.is_write and node.operation in _ACCUMULATING)
-    seen = set()
-    for node in updates:
-        place = node.children[0].bare
-        variable = root_variable(place) if is_part(place) else None
-        if not variable or variable in seen or variable.kind != Kind.VARIABLE or variable.initializer:
-            continue
-        seen.add(variable)
-        if variable.owner and variable.type.space == "private" and not unit.errors:
-            accesses = map(access, unit.uses(variable))
-            if not any(how == "escape" or (how == "write" and by.operator == "=") for how, by in accesses):
-                message = f"`{variable.name}` is updated but never set, and need not start at 0"
-                yield Report(place.span, "warning", message, fix=_fix(unit, variable))
+    firsts: dict[Node, Node] = {}
+    for place in filter(is_part, (node.children[0].bare for node in updates)):
+        if (variable := root_variable(place)) and variable.kind == Kind.VARIABLE and is_private(variable):
+            firsts.setdefault(variable, place)
+    for variable, place in firsts.items():
+        sets = (by for how, by in map(access, unit.uses(variable)) if how == "escape" or by.operator == "=")
+        if not variable.initializer and not any(sets):
+            message = f"`{variable.name}` is updated but never set, and need not start at 0"
+            yield Report(place.span, "warning", message, fix=_fix(unit, variable))
 
 
 def _use(unit: Unit, span: Span, name: str) -> Node | None:
@@ -73,7 +69,8 @@ def _is_overwritten_by_callee(unit: Unit, use: Node) -> bool:
         return False
     pairs = zip(call.arguments, call.declaration.parameters, strict=False)
     uses = (each for argument, parameter in pairs if argument.bare is use for each in unit.uses(parameter))
-    return all(access(each)[0] == "write" and access(each)[1].operator == "=" for each in [*uses][:1])
+    users = [access(each)[1] for each in uses]
+    return not users or (users[0].operator == "=" and users[0] not in ancestors_of(users[1:]))
 
 
 def _fix(unit: Unit, variable: Node) -> Fix | None:

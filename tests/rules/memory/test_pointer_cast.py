@@ -154,3 +154,19 @@ def test_an_offset_that_can_be_misaligned_is_reported(offset):
     values = {eval(offset, {"i": i, "n": n}) % 4 for i in range(8) for n in range(8)}
     source = kernel(f"uint at = {offset}; global float4 *v = (global float4 *)(out + at);")
     assert findings(RULE, source) or values == {0}
+
+
+@pytest.mark.parametrize(
+    ("body", "count"),
+    [
+        ("*out = *(float4 *)(in + 1);", 1),
+        ("*out = *(float4 *)(1 + in);", 1),
+        ("*out = *(float4 *)&in[1];", 1),
+        ("*out = *(float4 *)rows[1];", 0),
+        ("in += 3; *out = *(float4 *)(in + 1);", 0),
+    ],
+)
+def test_a_wide_load_in_cuda_is_reported_only_if_sure_to_be_misaligned(body, count):
+    source = f"__global__ void k(float *in, float **rows, float4 *out) {{ {body} }}"
+    found = clfixer.check(source, language="cuda").findings
+    assert ["4 bytes past a multiple of 16" in each.message for each in found] == [True] * count

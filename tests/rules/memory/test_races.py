@@ -122,3 +122,8 @@ def test_no_barrier_is_added_that_would_diverge_or_not_help(body):
     result = clfixer.fix(program(body), select=RULES, unsafe=True)
     assert result.findings
     assert not result.changed
+
+
+def test_the_added_flag_stays_out_of_an_assignment():
+    source = program("int flags = 0; tile[l] = g; barrier(flags |= 2); data[g] = tile[l ^ 1] + flags;")
+    assert "barrier((flags |= 2) | CLK_LOCAL_MEM_FENCE)" in clfixer.fix(source, select=RULES).source
