@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable
+from functools import reduce
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from clfixer.analysis.syntax.places import root_variable
@@ -122,11 +123,8 @@ class Domain(ABC, Generic[V]):
         self.state = {} if state is None else state
 
     def merge(self, *states: State[V] | None) -> State[V] | None:
-        merged = None
-        for state in states:
-            if state is not None:
-                merged = state if merged is None else self.merge_two(merged, state)
-        return merged
+        reachable = [state for state in states if state is not None]
+        return reduce(self.merge_two, reachable) if reachable else None
 
     def merge_two(self, one: State[V], other: State[V]) -> State[V]:
         return {

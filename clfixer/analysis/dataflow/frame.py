@@ -13,6 +13,8 @@ _NEGATED = {"<": ">=", ">": "<=", "<=": ">", ">=": "<", "==": "!=", "!=": "=="}
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "==": "==", "!=": "!="}
 _LABELS = frozenset({Kind.CASE, Kind.DEFAULT})
 _EVALUATED = frozenset({Kind.CONDITIONAL, Kind.CALL})
+UNEVALUATING = frozenset(f"__builtin_{each}" for each in ("constant_p", "classify_type", "object_size"))
+"""They only look at their arguments."""
 _CONTROL = LOOPS | {Kind.IF, Kind.SWITCH, Kind.BREAK, Kind.CONTINUE}
 
 
@@ -195,8 +197,7 @@ class Frame(Domain[V]):
         relevant = self.slice.relevant
         for child in node.children if node in relevant else ():
             if child in relevant:
-                # The parts of a construct that is not understood may or may not run.
-                before = self.snapshot() if node.kind == Kind.OTHER else None
+                before = self.snapshot() if _may_skip(node, child) else None
                 self.execute(child)
                 if before is not None:
                     self.resume(self.merge(before, self.snapshot()))
@@ -318,6 +319,15 @@ class Frame(Domain[V]):
 
     def selected(self, subject: Node, value: V) -> None:
         """Called before a switch goes to its case."""
+
+
+def _may_skip(node: Node, child: Node) -> bool:
+    """The operand of `typeof` does not run. The parts of a construct that is not understood may not."""
+    if node.kind in (Kind.CAST, Kind.COMPOUND_LITERAL):
+        return child is not node.operand
+    if node.kind in (Kind.VARIABLE, Kind.TYPEDEF, Kind.FIELD):
+        return child is not node.initializer
+    return node.kind == Kind.OTHER or (node.kind == Kind.CALL and node.name in UNEVALUATING)
 
 
 def _tested(side: Node) -> Node:

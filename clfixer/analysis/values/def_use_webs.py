@@ -19,8 +19,9 @@ def is_wide(type: Type) -> bool:
     return type.integer_bits == 64 and not type.pointer_sized
 
 
-def holds_wide(node: Node) -> bool:
-    return is_wide(node.type.element if node.kind == Kind.FUNCTION else node.type)
+def value_type(node: Node) -> Type:
+    """For a function, that of its result."""
+    return node.type.element if node.kind == Kind.FUNCTION else node.type
 
 
 class HighHalf(NamedTuple):
@@ -44,9 +45,7 @@ class Web(NamedTuple):
         """The compiler folds constants, and keeps the results of comparing doubles as booleans."""
         inside = set(self.members)
         leaves = [node for node in self.members if inside.isdisjoint(node.children)]
-        is_constant = all(
-            node.kind not in DECLARATIONS and node.constant is not None for node in self.members
-        )
+        is_constant = all(node.kind not in DECLARATIONS and node.constant is not None for node in inside)
         return is_constant or all(map(_is_test_of_doubles, leaves))
 
 
@@ -57,17 +56,12 @@ def _is_test_of_doubles(node: Node) -> bool:
 
 
 def find_webs(unit: Unit, functions: list[Node]) -> list[Web]:
-    high_halves: dict[Node, HighHalf] = {}
-    members = [node for function in functions for node in _members(unit, function, high_halves)]
+    halves: dict[Node, HighHalf] = {}
+    members = [node for function in functions for node in _members(unit, function, halves)]
     wide = set(members)
-    links = (
-        [node, *(each for each in _linked(unit, node, high_halves) if each and each in wide)]
-        for node in members
-    )
+    links = [[node, *(each for each in _linked(unit, node, halves) if each in wide)] for node in members]
     groups = connected_groups([*([node] for node in members), *links])
-    webs = [
-        Web(group, {node: high_halves[node] for node in group if node in high_halves}) for group in groups
-    ]
+    webs = [Web(group, {node: halves[node] for node in group if node in halves}) for group in groups]
     return [web for web in webs if not web.is_optimised_away]
 
 
@@ -76,7 +70,7 @@ def _members(unit: Unit, function: Node, high_halves: dict[Node, HighHalf]) -> I
     while pending:
         node = pending.pop()
         children = node.children
-        if holds_wide(node) and node.kind not in (Kind.TYPEDEF, Kind.FIELD):
+        if is_wide(value_type(node)) and node.kind not in (Kind.TYPEDEF, Kind.FIELD):
             yield node
             if node.kind not in DECLARATIONS and is_folded(node):
                 continue
@@ -103,6 +97,9 @@ def _linked(unit: Unit, node: Node, high_halves: dict[Node, HighHalf]) -> Iterat
             yield from call.arguments[index : index + 1]
     elif node.kind in (Kind.NAME, Kind.CALL):
         yield node.declaration
+    elif node in high_halves:
+        # The product has its 64 bits from such a variable, until `mul_hi` replaces it.
+        yield from (factor.declaration for factor in high_halves[node].factors)
     if node.kind in DECLARATIONS or parent is None:
         return
     if parent.kind == Kind.RETURN:
@@ -127,19 +124,21 @@ def _high_half(unit: Unit, shift: Node) -> HighHalf | None:
     if count is None or not 32 <= count < 64 or product.operator != "*" or not is_wide(product.type):
         return None
     left, right = factors = _factor(product.children[0]), _factor(product.children[1])
-    if any(has_size_type(each) or not each.type.integer_bits for each in factors):
+    signed = shift.type.signed
+    if signed != product.type.signed or not all(map(_suits_mul_hi, factors)):
         return None
     bounds = [each.type.limits if each.constant is None else (each.constant,) * 2 for each in factors]
-    signed = shift.type.signed
-    if signed != product.type.signed:
-        return None
-    if signed and all(intervals.within(each, INT) for each in bounds):
-        return HighHalf(product, (left, right), True, count - 32, variable)
-    if all(intervals.within(each, UINT) for each in bounds) and (
-        bounds[0][1] * bounds[1][1] <= product.type.limits[1]
-    ):
-        return HighHalf(product, (left, right), False, count - 32, variable)
+    signed = signed and all(intervals.within(each, INT) for each in bounds)
+    is_unsigned = all(intervals.within(each, UINT) for each in bounds)
+    if signed or (is_unsigned and bounds[0][1] * bounds[1][1] <= product.type.limits[1]):
+        return HighHalf(product, (left, right), signed, count - 32, variable)
     return None
+
+
+def _suits_mul_hi(factor: Node) -> bool:
+    """Its text is copied, so no other web may have an edit to make in it."""
+    is_plain = not is_wide(factor.type) or factor.kind == Kind.NAME or is_folded(factor)
+    return is_plain and bool(factor.type.integer_bits) and not has_size_type(factor)
 
 
 def _factor(node: Node) -> Node:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from clfixer.core.arithmetic import OPERATORS
-from clfixer.frontend.tree import COMPARISONS, Kind, Node
+from clfixer.frontend.tree import COMPARISONS, LOOPS, Kind, Node
 
 _JUMPS = (Kind.RETURN, Kind.BREAK, Kind.CONTINUE, Kind.GOTO)
 
@@ -25,6 +25,15 @@ class Comparison(NamedTuple):
 
     def admits(self, number: int) -> bool:
         return bool(OPERATORS[self.operator](number, self.bound)) == self.holds
+
+
+def tested_by(node: Node) -> list[Node]:
+    """The children that a branch, a loop or a logical operator tests against zero."""
+    if node.kind in LOOPS:
+        return [node.loop.condition] if node.loop and node.loop.condition else []
+    if node.kind in (Kind.IF, Kind.CONDITIONAL):
+        return node.children[:1]
+    return node.children if node.operator in ("!x", "&&", "||") else []
 
 
 def guards(node: Node) -> Iterator[Guard]:

@@ -1,11 +1,12 @@
 """Works out ranges that are sure to hold every value of an integer expression. Safe fixes rest on them."""
 
 from collections.abc import Hashable, Iterable
+from functools import reduce
 from typing import NamedTuple
 
 from clfixer.analysis.dataflow.domain import Observation
 from clfixer.analysis.dataflow.engine import Flow
-from clfixer.analysis.dataflow.frame import Frame
+from clfixer.analysis.dataflow.frame import UNEVALUATING, Frame
 from clfixer.analysis.syntax.places import is_part
 from clfixer.analysis.values import intervals
 from clfixer.analysis.values.intervals import Bounds
@@ -37,7 +38,7 @@ class Range(NamedTuple):
 NO_INTEGER = Range((-(1 << 128), 1 << 128))
 
 
-def operation_limits(write: Node) -> Bounds:
+def _operation_limits(write: Node) -> Bounds:
     """The limits of the type that a compound assignment or an increment computes in."""
     target = write.children[0].type
     if target.is_vector:
@@ -77,15 +78,15 @@ class RangeFrame(Frame[Range]):
                 return self.state.get(node.declaration) or self._constant(node)
             if kind in (Kind.INTEGER, Kind.SIZEOF):
                 return self._constant(node)
-            if kind == Kind.PAREN:
+            if kind in (Kind.PAREN, Kind.COMPOUND_LITERAL):
                 return self.evaluate(node.operand)
             if kind in _CONVERSIONS:
                 return self.converted(node, self.evaluate(node.operand), node.operand.type)
-            if kind == Kind.UNARY and node.operator in ("+x", "-x", "~x", "!x"):
+            if node.operator in ("+x", "-x", "~x", "!x"):
                 return self._unary(node, self.evaluate(node.operand))
-            if kind == Kind.CALL:
+            if kind == Kind.CALL and node.name not in UNEVALUATING:
                 return self.builtin(node, [self.evaluate(argument) for argument in node.arguments])
-            if kind in (Kind.COMPOUND_LITERAL, Kind.INITIALIZERS) and node.children:
+            if kind == Kind.INITIALIZERS and node.children:
                 return self._lanes(node)
             if is_part(node) and node.children[0].type.is_vector:
                 for index in node.children[1:]:
@@ -103,9 +104,7 @@ class RangeFrame(Frame[Range]):
         values = [self.evaluate(child) for child in node.children]
         given = sum(child.type.count if child.type.is_vector else 1 for child in node.children)
         lanes = node.type.count if node.type.is_vector else 1
-        result = values[0] if given >= lanes else Range((0, 0))
-        for value in values:
-            result = self.join(result, value)
+        result = reduce(self.join, values, values[0] if given >= lanes else Range((0, 0)))
         return result if intervals.within(result.bounds, node.type.limits) else self.unknown(node.type)
 
     def _unary(self, node: Node, value: Range) -> Range:
@@ -160,20 +159,18 @@ class RangeFrame(Frame[Range]):
             return Range(limits)
         if not intervals.within(bounds, limits):
             return Range(intervals.wrapped(bounds, limits))
-        shrinks = operator in ("%", "&", ">>", "/") and not (
-            left.cause and intervals.magnitude(left.bounds) < 1 << 16
-        )
+        was_small = left.cause and intervals.magnitude(left.bounds) < 1 << 16
+        shrinks = operator in ("%", "&", ">>", "/") and not was_small
         return Range(bounds, node if shrinks else left.cause or right.cause)
 
     def update(self, write: Node, old: Range, operand: Range | None) -> Observation[Range]:
         type = write.children[0].type
         if not type.integer_bits or not write.operand.type.integer_bits:
             return Observation(self.unknown(type), ())
-        limits = operation_limits(write)
-        operator = write.operation
+        limits = _operation_limits(write)
         left = old if intervals.within(old.bounds, limits) else Range(intervals.wrapped(old.bounds, limits))
         right = operand or Range((1, 1))
-        result = self.calculate(write, operator, limits, left, right)
+        result = self.calculate(write, write.operation, limits, left, right)
         return Observation(self.converted(write, result, type), (left, right))
 
     def join(self, one: Range, other: Range) -> Range:

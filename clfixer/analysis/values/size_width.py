@@ -7,10 +7,11 @@ from clfixer.analysis.dataflow.engine import Flow
 from clfixer.analysis.syntax.call_graph import CallGraph, is_builtin
 from clfixer.analysis.syntax.configurable import may_vary
 from clfixer.analysis.values.intervals import Bounds
+from clfixer.analysis.values.low_bits import KEEP_LOW_BITS
 from clfixer.analysis.values.ranges import Range, RangeFrame
 from clfixer.core.lazy import lazy
 from clfixer.frontend.builtins.families import TYPED_BY_ARGUMENTS
-from clfixer.frontend.tree import COMPARISONS, Kind, Node
+from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
 
 _DEPENDS = "depends on the width of size_t"
@@ -33,18 +34,14 @@ def depends_on_width(value: Range) -> bool:
 
 def typed_by(node: Node) -> list[Node]:
     """The children from whose types an expression gets its own."""
-    kind = node.kind
-    if kind == Kind.BINARY and node.operator not in COMPARISONS and node.operator not in ("&&", "||"):
-        if node.operator == ",":
-            return node.children[1:]
-        return node.children[:1] if node.operator in ("<<", ">>") else node.children
-    if kind == Kind.PAREN or node.operator in ("+x", "-x", "~x"):
-        return node.children
-    if kind == Kind.CONDITIONAL:
+    operator = node.operator
+    if node.is_write or operator in ("<<", ">>"):
+        return node.children[:1]
+    if node.kind == Kind.CONDITIONAL or operator == ",":
         return node.children[1:]
-    if is_builtin(node, TYPED_BY_ARGUMENTS):
-        return node.arguments
-    return node.children[:1] if node.is_write else []
+    if node.kind == Kind.PAREN or operator in KEEP_LOW_BITS or operator in ("/", "%"):
+        return node.children
+    return node.arguments if is_builtin(node, TYPED_BY_ARGUMENTS) else []
 
 
 def has_size_type(node: Node) -> bool:
@@ -68,18 +65,24 @@ class _Frame(RangeFrame):
         outer, self._saw_size = self._saw_size, node.type.pointer_sized
         value = super().evaluate(node)
         # The full range of a fixed-width type is right on every device.
-        is_full_range = node.kind in (Kind.NAME, Kind.SUBSCRIPT, Kind.MEMBER) and value == self.unknown(
+        is_unknown = node.kind in (Kind.NAME, Kind.SUBSCRIPT, Kind.MEMBER) and value == self.unknown(
             node.type
         )
-        depends = node.type.pointer_sized or (
-            not is_full_range and (self._saw_size or depends_on_width(value))
-        )
+        depends = node.type.pointer_sized or (not is_unknown and (self._saw_size or depends_on_width(value)))
         self._saw_size = outer or depends
         if depends:
             value = value._replace(form=_DEPENDS)
             if node in self.observations:
                 self.observations[node] = self.observations[node]._replace(value=value)
         return value
+
+    def _constant(self, node: Node) -> Range:
+        # An enumerator or a table may have its value from a `sizeof`.
+        for part in (parts := [] if node.constant is None else [node]):
+            self._saw_size |= part.type.pointer_sized
+            named = part.declaration if part.kind == Kind.NAME else None
+            parts += [named] if named and named not in parts else part.children
+        return super()._constant(node)
 
     def store(self, variable: Node, value: Range | None) -> None:
         unknown = self.unknown(variable.type)

@@ -30,6 +30,7 @@ FIXABLE = {
     "high half": "out[i] = ((ulong)x * y) >> 32;",
     "signed high half": "out[i] = (int)(((long)s * (long)(int)y) >> 32);",
     "reciprocal": "out[i] = (uint)((x * 0xCCCCCCCDUL) >> 35);",
+    "named reciprocal": "const ulong m = 0xCCCCCCCD; out[i] = (x * m) >> 32;",
     "both halves": "ulong p = (ulong)x * y; x = 1; out[i] = (uint)(p >> 32) ^ (uint)p;",
     "typedef": "typedef ulong u64; @ u64 a = x; out[i] = a * 3;",
     "helper": "ulong mix(ulong a); ulong mix(ulong a) { return a * 33 + 1; } @ out[i] = mix(mix(x));",
@@ -49,6 +50,15 @@ UNFIXABLE = {
     "to float": "out[i] = (float)((ulong)x * y);",
     "truth": "ulong a = (ulong)x * 65536; if (a) out[i] = 1;",
     "address": "ulong a = x; ulong *p = &a; *p <<= 40; out[i] = a >> 41;",
+    "address alone": "ulong a = x; out[i] = ((uint *)&a)[1] + a;",
+    "choice of pointers": "ulong a = (ulong)x * 65536; out[i] = *(a ? in : in + 1);",
+    "factor of a wide product": "const ulong m = 0xCCCCCCCD; ulong r = x * m >> 32; out[i] = r * r >> 20;",
+    "computed factor": "const ulong m = 5; ulong r = x * (m + 1UL) >> 32; out[i] = r * r >> 20;",
+    "type taken in a cast": "ulong a = x; out[i] = a + (uint)sizeof(*(__typeof__(a) *)0);",
+    "least int /= -1": "long a = (int)y | 1; s /= a; out[i] = s;",
+    "write under typeof": "uint v = x; __typeof__(v = 1) w; out[i] = (ulong)v * 4 >> 3;",
+    "write that is only looked at": "uint v = x; __builtin_constant_p(v = 1); out[i] = (ulong)v * 4 >> 3;",
+    "labelled value": "ulong a = (ulong)x * y; out[i] = ({ last: a; }) >> 16;",
     "mixed-sign product": "out[i] = ((long)s * x) >> 32;",
     "grows in a loop": "ulong a = 1; for (uint k = 0; k < (y & 63); k++) a *= 3; out[i] = a / 5;",
     "product changes": "ulong p = (ulong)x * y; p += x; out[i] = p >> 32;",
@@ -144,8 +154,9 @@ def test_a_header_by_itself_keeps_the_bits_that_its_includers_may_use(header):
     assert fixed(header).source.split("\n")[0] == header.split("\n")[0]
 
 
-def test_a_range_that_holds_only_for_a_32_bit_size_t_gives_no_uint():
-    source = kernel("ulong a = get_global_id(0) << 20 << 20; out[i] = a / 3 >> 20;")
+@pytest.mark.parametrize("value", ["get_global_id(0) << 20 << 20", "1UL << (BITS - 1)"])
+def test_a_range_that_holds_only_for_a_32_bit_size_t_gives_no_uint(value):
+    source = kernel(f"enum {{ BITS = sizeof(size_t) * 8 }}; @ ulong a = {value}; out[i] = a / 3 >> 20;")
     result = fixed(source)
     assert "size_t a" in result.source
     assert np.array_equal(outputs([source]), outputs([result.source]))
