@@ -70,6 +70,7 @@ PI = {
         "for (ushort j = 0; j < 4; j++) out[4 * i + j] = x;",
         "char sign = 1; if (x > y) sign = -1; out[i] = sign * n;",
         f"local char flags[64]; flags[i] = x > 3; {SYNC} if (flags[y]) out[i] = y;",
+        f"local char flags[64]; flags[i] = x > 3; {SYNC} while (flags[y]) out[i] = y++;",
         "constant short TABLE[2] = {1, 2}; uint unused(uint j) { return TABLE[j]; } @ out[i] = TABLE[1];",
     ],
     "void-pointer": [

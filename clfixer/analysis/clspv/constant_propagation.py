@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from math import prod
+from typing import TypeVar
 
-from clfixer.analysis.clspv.inlining import Certainty, inlining, plain_unrolling
+from clfixer.analysis.clspv.inlining import Certainty, stays_a_call, stays_a_loop
 from clfixer.analysis.dataflow.def_use import changing_uses
 from clfixer.analysis.pointers.pointer_uses import Step
 from clfixer.analysis.pointers.points_to import arguments_for
@@ -16,17 +17,22 @@ from clfixer.frontend.unit import Unit
 
 _OPERATIONS = frozenset({Kind.UNARY, Kind.BINARY, Kind.CONDITIONAL, Kind.INITIALIZERS})
 _DECIDERS = LOOPS | {Kind.IF, Kind.SWITCH}
-_OPPOSITE: dict[Certainty, Certainty] = {"yes": "no", "maybe": "maybe", "no": "yes"}
+T = TypeVar("T")
+
+
+def likeliest(candidates: Iterable[tuple[Certainty, T]]) -> tuple[Certainty, T | None]:
+    """The first that is certain, looking no further; or else the first that is possible."""
+    found: tuple[Certainty, T | None] = "no", None
+    for certainty, candidate in candidates:
+        if certainty == "yes":
+            return certainty, candidate
+        if certainty == "maybe" and found[0] == "no":
+            found = certainty, candidate
+    return found
 
 
 def any_certainty(certainties: Iterable[Certainty]) -> Certainty:
-    """The disjunction: the highest of them, looking no further than the first `yes`."""
-    result: Certainty = "no"
-    for certainty in certainties:
-        if certainty == "yes":
-            return certainty
-        result = certainty if certainty == "maybe" else result
-    return result
+    return likeliest((each, None) for each in certainties)[0]
 
 
 def varies(unit: Unit, expression: Node) -> Certainty:
@@ -69,11 +75,9 @@ def only_value(unit: Unit, expression: Node) -> Node:
     return node
 
 
-def evident_factor(unit: Unit, expression: Node | None) -> int:
+def evident_factor(unit: Unit, expression: Node) -> int:
     """The constant factor that clspv sees in a product or shift. A mask, sum or `mad24` has none."""
-    node = only_value(unit, expression) if expression else None
-    if node is None:
-        return 1
+    node = only_value(unit, expression)
     if node.constant is not None:
         return node.constant
     if node.kind == Kind.CAST:
@@ -83,28 +87,16 @@ def evident_factor(unit: Unit, expression: Node | None) -> int:
     return 1 << (node.children[1].constant or 0) % 32 if node.operator == "<<" else 1
 
 
-def stays_a_loop(unit: Unit, loop: Node) -> Certainty:
-    return _OPPOSITE[plain_unrolling(unit, loop)]
-
-
-def stays_a_call(unit: Unit, function: Node) -> Certainty:
-    return _OPPOSITE[inlining(unit, function)]
-
-
 def moves(unit: Unit, steps: Iterable[Step]) -> Certainty:
     """Whether the steps add up to an offset that is unknown."""
-    return any_certainty(_moves(unit, each) for each in steps)
+    return any_certainty(certainty for step in steps for certainty in _step_sources(unit, step))
 
 
-def _moves(unit: Unit, step: Step) -> Certainty:
-    variable = step.node.children[0].bare.declaration if step.node.is_write else None
-    amount = varies(unit, step.amount) if step.amount else "no"
-    return any_certainty((amount, is_conditional(unit, step.node, variable) if variable else "no"))
-
-
-def is_merged(unit: Unit, variable: Node) -> Certainty:
-    """Whether a loop or a branch decides which of the variable's values it has."""
-    return any_certainty(is_conditional(unit, write, variable) for write in writes(unit, variable))
+def _step_sources(unit: Unit, step: Step) -> Iterator[Certainty]:
+    if step.amount:
+        yield varies(unit, step.amount)
+    if step.node.is_write and (variable := step.node.children[0].bare.declaration):
+        yield is_conditional(unit, step.node, variable)
 
 
 def is_conditional(unit: Unit, write: Node, variable: Node) -> Certainty:
@@ -127,10 +119,7 @@ def _sources(unit: Unit, variable: Node) -> Iterator[Certainty]:
     function = variable.owner
     if function and variable.kind == Kind.PARAMETER:
         arguments = [] if function.is_kernel else arguments_for(unit, variable)
-        if not arguments:
-            yield "yes"
-            return
-        yield from (varies(unit, each) for each in arguments)
+        yield any_certainty(varies(unit, each) for each in arguments) if arguments else "yes"
         if len({argument.constant for argument in arguments}) > 1:
             yield stays_a_call(unit, function)
     elif variable.initializer:

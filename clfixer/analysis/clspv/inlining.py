@@ -1,7 +1,6 @@
 """Guesses at what clspv inlines and unrolls, which decides how far a range or a constant travels."""
 
 import re
-from collections.abc import Mapping
 from typing import Literal
 
 from clfixer.analysis.syntax.call_graph import CallGraph
@@ -12,6 +11,7 @@ from clfixer.frontend.tree import LOOPS, Kind, Loop, Node, TypeKind
 from clfixer.frontend.unit import Unit
 
 Certainty = Literal["yes", "maybe", "no"]
+_OPPOSITE: dict[Certainty, Certainty] = {"yes": "no", "maybe": "maybe", "no": "yes"}
 
 # LLVM unrolls up to a cost of 150 and inlines up to 225, at 5 an instruction. We can only count
 # operators, so each has a band of doubt around it.
@@ -33,10 +33,12 @@ def inlining(unit: Unit, function: Node) -> Certainty:
     # clspv itself inlines what is called once or takes a pointer to private memory.
     if "always_inline" in attributes or len(unit.analysis(CallGraph).calls_to[function]) == 1:
         return "yes"
-    for parameter in function.parameters:
-        if parameter.type.kind == TypeKind.POINTER and parameter.type.element.space == "private":
-            return "yes"
-    return "yes" if function.body and unit.analysis(_costs)[function.body] <= _SURELY_INLINED else "maybe"
+    types = (parameter.type for parameter in function.parameters)
+    if any(type.kind == TypeKind.POINTER and type.element.space == "private" for type in types):
+        return "yes"
+    return (
+        "yes" if function.body and unit.analysis(_Facts).costs[function.body] <= _SURELY_INLINED else "maybe"
+    )
 
 
 def unrolling(unit: Unit, node: Node, loop: Loop, step: Node, counter: Bounds) -> Certainty:
@@ -46,35 +48,49 @@ def unrolling(unit: Unit, node: Node, loop: Loop, step: Node, counter: Bounds) -
         return "maybe"
     span = counter[1] - counter[0]
     trips = span // stride + 1 if step.operation in ("+", "-") else span.bit_length()
-    function = node.function or node
+    function, facts = node.function or node, unit.analysis(_Facts)
     if node.parent and node.parent.kind == Kind.ANNOTATED:
-        hint = _UNROLL_HINT.search(unit.analysis(_loop_hints)[function].get(node.parent, ""))
+        hint = _UNROLL_HINT.search(facts.hints[function].get(node.parent, ""))
         if not hint:
             return "maybe"
         return "no" if hint[1] or 0 < int(hint[2] or 0) < trips else "yes"
     inside = [call for call in unit.analysis(CallGraph).calls_in[function] if node in call.ancestors()]
     callees = [call.declaration.body for call in inside if call.declaration and call.declaration.body]
-    cost = trips * (sum(unit.analysis(_costs)[body] for body in (loop.body, *callees)) + _LOOP_OVERHEAD)
+    cost = trips * (sum(facts.costs[body] for body in (loop.body, *callees)) + _LOOP_OVERHEAD)
     return "yes" if trips <= 1 or cost <= _SURELY_UNROLLED else "no" if cost > _NEVER_UNROLLED else "maybe"
 
 
-def plain_unrolling(unit: Unit, node: Node) -> Certainty:
-    """The same without knowing any ranges: only a `for` between two constants can be unrolled."""
-    loop = node.loop
-    if not loop or not loop.start or not loop.condition or not loop.step or not loop.step.bare.is_write:
-        return "no"
-    start = loop.start.children[-1] if loop.start.kind == Kind.DECLARATION else loop.start.bare
-    first = start.children[-1].constant if start.children else None
-    ends = [side.constant for side in loop.condition.bare.children if side.constant is not None]
+def stays_a_call(unit: Unit, function: Node) -> Certainty:
+    return _OPPOSITE[inlining(unit, function)]
+
+
+def stays_a_loop(unit: Unit, node: Node) -> Certainty:
+    """Without knowing any ranges: only a `for` between two constants can be unrolled."""
+    loop, bounds = node.loop, loop_bounds(node)
+    if not bounds or not loop or not loop.condition or not loop.step or not loop.step.bare.is_write:
+        return "yes"
+    test, first = loop.condition.bare, bounds[0].constant
+    ends = [side.constant for side in test.children if side.constant is not None]
     if first is None or not ends:
         # A caller may yet pass constants.
-        return "no" if node.function and node.function.is_kernel else "maybe"
-    is_open = loop.condition.bare.operator in ("<", ">", "!=")
-    return unrolling(unit, node, loop, loop.step.bare, (0, max(abs(ends[0] - first) - is_open, 0)))
+        return "yes" if node.function and node.function.is_kernel else "maybe"
+    span = max(abs(ends[0] - first) - (test.operator in ("<", ">", "!=")), 0)
+    return _OPPOSITE[unrolling(unit, node, loop, loop.step.bare, (0, span))]
 
 
-def _costs(unit: Unit) -> Mapping[Node, int]:
-    return LazyTable(_cost)
+def loop_bounds(node: Node) -> list[Node]:
+    """The first value and the limit of a `for`."""
+    loop = node.loop
+    if not loop or not loop.start or not loop.condition:
+        return []
+    start = loop.start.children[-1] if loop.start.kind == Kind.DECLARATION else loop.start.bare
+    return [*(start.children[-1:] or [start]), *loop.condition.bare.children[-1:]]
+
+
+class _Facts:
+    def __init__(self, unit: Unit) -> None:
+        self.costs = LazyTable(_cost)
+        self.hints = LazyTable(_loop_hints)
 
 
 def _cost(body: Node) -> int:
@@ -88,12 +104,8 @@ def _cost(body: Node) -> int:
     return cost
 
 
-def _loop_hints(unit: Unit) -> Mapping[Node, dict[Node, str]]:
-    """By function. libclang hides a loop's pragmas, but prints them with their macros expanded."""
-
-    def hints_in(function: Node) -> dict[Node, str]:
-        loops = [node for node in function.walk() if node.kind == Kind.ANNOTATED]
-        printed = _PRINTED_HINTS.findall(details.pretty_text(function))
-        return dict(zip(loops, printed, strict=True)) if len(loops) == len(printed) else {}
-
-    return LazyTable(hints_in)
+def _loop_hints(function: Node) -> dict[Node, str]:
+    """libclang hides a loop's pragmas, but prints them with their macros expanded."""
+    loops = [node for node in function.walk() if node.kind == Kind.ANNOTATED]
+    printed = _PRINTED_HINTS.findall(details.pretty_text(function))
+    return dict(zip(loops, printed, strict=True)) if len(loops) == len(printed) else {}

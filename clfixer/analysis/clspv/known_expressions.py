@@ -166,7 +166,8 @@ class KnownExpressionsFrame(OptimiserFrame):
         flag = node.bare.declaration if node.bare.kind == Kind.NAME else None
         if flag and flag.initializer and self.slice.writes.get(flag) == []:
             test = flag.initializer.bare
-            test = test.children[0].bare if _is_one_or_zero(test) else test
+            if test.kind == Kind.CONDITIONAL and [arm.constant for arm in test.children[1:]] == [1, 0]:
+                test = test.children[0].bare
             if test.operator in COMPARISONS and test not in self.slice.relevant:
                 return super().branch(test)
         return super().branch(node)
@@ -203,7 +204,3 @@ def _operand_bounds(node: Node, bounds: Bounds) -> Bounds | None:
         return intervals.OPERATIONS["-" if node.operator == "+" else "+"](bounds, (constant, constant))
     scale = {"/": constant, ">>": 1 << constant % 32}.get(node.operator, 0)
     return (bounds[0] * scale, (bounds[1] + 1) * scale - 1) if scale > 0 and not node.type.signed else None
-
-
-def _is_one_or_zero(node: Node) -> bool:
-    return node.kind == Kind.CONDITIONAL and [arm.constant for arm in node.children[1:]] == [1, 0]

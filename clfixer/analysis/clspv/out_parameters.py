@@ -11,13 +11,9 @@ from clfixer.frontend.tree import Kind, Node, TypeKind
 
 
 def _out_parameters(function: Node) -> list[Node]:
-    return [
-        each
-        for each in function.parameters
-        if each.type.kind == TypeKind.POINTER
-        and each.type.element.kind == TypeKind.INTEGER
-        and each.type.element.space in ("private", "generic")
-    ]
+    pointees = {each: each.type.element for each in function.parameters if each.type.kind == TypeKind.POINTER}
+    integers = (each for each, type in pointees.items() if type.kind == TypeKind.INTEGER)
+    return [each for each in integers if pointees[each].space in ("private", "generic")]
 
 
 def _pointee(parameter: Node) -> Key:

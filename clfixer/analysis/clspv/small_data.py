@@ -1,6 +1,7 @@
 """Finds the memory that holds 8- and 16-bit data, for the rules about devices without such integers."""
 
 from clfixer.analysis.pointers.pointer_uses import Use, uses_of
+from clfixer.analysis.pointers.points_to import write_of
 from clfixer.analysis.syntax.pointer_types import is_conversion, is_pointer, pointee
 from clfixer.analysis.syntax.reachability import evaluated_uses, is_live
 from clfixer.analysis.syntax.type_layout import buffers, held, parts, small_bits
@@ -33,23 +34,24 @@ def needs_small_type(unit: Unit, target: Target, use: Use) -> bool:
     return not (is_packed_word(use.type) and use.purpose == "access" and is_only_copied(unit, use.node))
 
 
-def holds_small(type: Type) -> bool:
+def _holds_small(type: Type) -> bool:
     return any(map(small_bits, parts(type)))
 
 
 def small_prefilter(unit: Unit) -> Prefilter | None:
     """For the names of small types; None if the program cannot have any. Use `unit.analysis`."""
-    return _SMALL | Prefilter.word(*type_names(unit, holds_small)) if unit.may_contain(_SMALL) else None
+    return _SMALL | Prefilter.word(*type_names(unit, _holds_small)) if unit.may_contain(_SMALL) else None
 
 
 def small_views(unit: Unit) -> dict[Node, list[Use]]:
     """The buffers of small data, the casts that make other memory look like it, and their uses."""
     if not unit.analysis(small_prefilter):
         return {}
-    views = {each: uses_of(unit, each) for each in unit.analysis(buffers) if holds_small(held(each))}
+    views = {each: uses_of(unit, each) for each in unit.analysis(buffers) if _holds_small(held(each))}
     covered = {cast for uses in views.values() for use in uses for cast in use.path.casts}
     for cast in unit.analysis(pointer_casts):
-        if cast not in covered and _narrows(cast) and is_live(unit, cast):
+        is_small = cast not in covered and is_conversion(cast) and _holds_small(pointee(cast.type))
+        if is_small and not _holds_small(pointee(cast.operand.type)) and is_live(unit, cast):
             views[cast] = uses_of(unit, cast)
             covered.update(each for use in views[cast] for each in use.path.casts)
     return views
@@ -61,23 +63,13 @@ def is_whole_words(use: Use) -> bool:
     return access is not None and access.is_half and access.stride % 2 == 0
 
 
-def _narrows(cast: Node) -> bool:
-    return (
-        is_conversion(cast)
-        and holds_small(pointee(cast.type))
-        and not holds_small(pointee(cast.operand.type))
-    )
-
-
 def is_only_copied(unit: Unit, place: Node, seen: tuple[Node, ...] = ()) -> bool:
     """Whether the value at a place is overwritten, or passed on with no regard to what its bits mean."""
     user = place.user
-    if user is None or user.kind == Kind.REINTERPRET:
+    if user is None or user.kind == Kind.REINTERPRET or (user.operator == "=" and write_of(place.bare)):
         return True
     if user.operator in ("&", "|", "^") and is_packed_word(user.type):
         return is_only_copied(unit, user, seen)
-    if user.operator == "=" and user.children[0].bare is place.bare:
-        return True
     receiver = user.children[0].bare if user.operator == "=" else user if user.kind == Kind.VARIABLE else None
     if receiver is None or receiver.type.identity != place.type.identity:
         return False

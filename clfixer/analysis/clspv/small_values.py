@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 from clfixer.analysis.clspv.constant_propagation import (
     any_certainty,
-    is_merged,
+    is_conditional,
     only_value,
-    stays_a_call,
     varies,
     writes,
 )
-from clfixer.analysis.clspv.inlining import Certainty
+from clfixer.analysis.clspv.inlining import Certainty, stays_a_call
 from clfixer.analysis.clspv.small_data import is_only_copied, is_packed_word
 from clfixer.analysis.pointers.points_to import is_dereference, predecessors
 from clfixer.analysis.syntax.call_graph import is_builtin
@@ -84,9 +83,11 @@ def _variable(unit: Unit, variable: Node) -> Iterator[SmallValue]:
     if is_argument and names and not _asks_for_offsets(unit):
         subject = f"in a program that asks for no global id, the argument `{variable.name}`"
         yield SmallValue(variable, variable.type, "yes", subject)
-    if not is_packed_word(variable.type) and not _is_flag(unit, variable):
+    changes = list(writes(unit, variable))
+    if not is_packed_word(variable.type) and not _is_flag(variable, changes):
+        is_merged = any_certainty(is_conditional(unit, write, variable) for write in changes)
         subject = f"`{variable.name}`, which changes in a loop or a branch,"
-        yield SmallValue(variable, variable.type, is_merged(unit, variable), subject)
+        yield SmallValue(variable, variable.type, is_merged, subject)
     if variable.initializer:
         yield from _conversion(unit, variable, variable.initializer)
     for name in names:
@@ -97,9 +98,8 @@ def _asks_for_offsets(unit: Unit) -> bool:
     return any(is_builtin(node, _OFFSET_QUERIES) for node in unit.search(Prefilter.word(*_OFFSET_QUERIES)))
 
 
-def _is_flag(unit: Unit, variable: Node) -> bool:
+def _is_flag(variable: Node, changes: list[Node]) -> bool:
     """Whether it is only ever given constants. The optimiser widens a choice between those."""
-    changes = list(writes(unit, variable))
     values = filter(None, (variable.initializer, *(write.operand for write in changes)))
     is_assigned = variable.kind == Kind.VARIABLE and all(write.operator == "=" for write in changes)
     return is_assigned and all(value.constant is not None for value in values)
@@ -135,6 +135,5 @@ def _builtin(unit: Unit, call: Node) -> Iterator[SmallValue]:
     types = [call.type, *(each.type for each in call.arguments)]
     is_resizing = call.name.startswith("convert_") and all(type.kind == TypeKind.INTEGER for type in types)
     for type in () if is_resizing else (each for each in types if each.is_small_integer):
-        yield SmallValue(
-            call, type, any_certainty(varies(unit, each) for each in call.arguments), f"`{call.name}`"
-        )
+        certainty = any_certainty(varies(unit, each) for each in call.arguments)
+        yield SmallValue(call, type, certainty, f"`{call.name}`")

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import partial
 
 from clfixer.analysis.dataflow.def_use import changing_uses
 from clfixer.analysis.pointers.points_to import arguments_for, write_of
@@ -9,6 +10,7 @@ from clfixer.analysis.syntax.places import access
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.program_order import ProgramOrder
 from clfixer.analysis.syntax.type_layout import HOST_SPACES
+from clfixer.core.lazy import LazyTable
 from clfixer.frontend.attribute_values import integer_arguments
 from clfixer.frontend.builtins.families import BUFFER_ALIGNMENT
 from clfixer.frontend.tree import STEPS, Kind, Node, TypeKind
@@ -34,7 +36,7 @@ class Addresses:
         self._unit = unit
         self._known: dict[Node, int] = {}
         self._order = unit.analysis(ProgramOrder)
-        self._writes: dict[Node, list[Node] | None] = {}
+        self._writes = LazyTable(partial(_writes_to, unit))
 
     def alignment(self, pointer: Node) -> int:
         return max(self._factor(pointer), pointer.type.element.alignment)
@@ -42,8 +44,7 @@ class Addresses:
     def _factor(self, node: Node) -> int:
         kind = node.kind
         if kind in (Kind.PAREN, Kind.IMPLICIT, Kind.CAST):
-            operand = node.operand
-            return self._factor(operand) if operand.type.kind != TypeKind.FLOAT else 1
+            return self._factor(node.operand) if node.operand.type.kind != TypeKind.FLOAT else 1
         if node.constant is not None:
             return _lowest_bit(node.constant)
         declaration = node.declaration if kind == Kind.NAME else None
@@ -106,7 +107,7 @@ class Addresses:
         return self._known[use]
 
     def _values(self, use: Node, variable: Node) -> Iterator[int]:
-        writes = self._writes_to(variable)
+        writes = self._writes[variable]
         if writes is None:
             yield 1
             return
@@ -122,19 +123,6 @@ class Addresses:
         elif variable.initializer:
             yield self._factor(variable.initializer)
 
-    def _writes_to(self, variable: Node) -> list[Node] | None:
-        """None if the variable's address is taken."""
-        if variable not in self._writes:
-            # The `const` of a parameter that is written as an array belongs to the elements.
-            is_array = variable.type.kind == TypeKind.ARRAY
-            names = [] if variable.type.const and not is_array else changing_uses(self._unit, variable)
-            escapes = [by for how, by in map(access, names) if how == "escape"]
-            if is_array:  # It seems to escape wherever it is read.
-                escapes = [by for by in escapes if by.operator == "&x"]
-            writes = sorted(filter(None, map(write_of, names)), key=self._order.__getitem__)
-            self._writes[variable] = None if escapes else writes
-        return self._writes[variable]
-
     def _arguments(self, parameter: Node, function: Node) -> Iterator[int]:
         arguments = arguments_for(self._unit, parameter)
         yield from map(self._factor, arguments)
@@ -149,6 +137,16 @@ class HostAddresses(Addresses):
     """Takes the offsets and pitches that the host supplies as aligned, as code that counts in bytes does."""
 
     _foreign = _FULL
+
+
+def _writes_to(unit: Unit, variable: Node) -> list[Node] | None:
+    """In program order. None if the variable's address is taken."""
+    # A parameter that is written as an array has its `const` on the elements, and each read is an "escape".
+    is_array = variable.type.kind == TypeKind.ARRAY
+    names = [] if variable.type.const and not is_array else changing_uses(unit, variable)
+    if any(how == "escape" and (by.operator == "&x" or not is_array) for how, by in map(access, names)):
+        return None
+    return sorted(filter(None, map(write_of, names)), key=unit.analysis(ProgramOrder).__getitem__)
 
 
 def _lowest_bit(value: int) -> int:

@@ -12,12 +12,14 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from clfixer.analysis.syntax.call_graph import CallGraph
+from clfixer.analysis.syntax.closure import closure
 from clfixer.analysis.syntax.effects import is_discarded
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.reachability import is_dead
+from clfixer.analysis.values.guards import tested_by
 from clfixer.frontend.details import designators
 from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import COMPARISONS, LOOPS, Kind, Node, TypeKind
+from clfixer.frontend.tree import COMPARISONS, Kind, Node, Type, TypeKind
 from clfixer.frontend.unit import Unit
 
 FlowKind = Literal[
@@ -74,10 +76,12 @@ def successor(pointer: Node) -> Flow:
     if kind == Kind.RETURN or (kind == Kind.VARIABLE and user.initializer is pointer):
         return Flow("bind", user, user.function if kind == Kind.RETURN else user)
     if kind == Kind.CALL and not is_first:
-        return Flow("argument", user, _parameter_for(pointer, user))
+        callee = user.declaration
+        parameters = callee.parameters if callee and not callee.is_builtin else []
+        return Flow("argument", user, dict(zip(user.arguments, parameters, strict=False)).get(pointer))
     if kind in (Kind.INITIALIZERS, Kind.OTHER) and (holder := _initialised_by(pointer)):
         return Flow("store", user, holder)
-    if _is_null_test(user, pointer):
+    if pointer in tested_by(user) or (user.operator in ("==", "!=") and any(map(is_null, user.children))):
         return Flow("null test", user)
     if user.is_write or kind == Kind.CONDITIONAL or (user.operator == "," and not is_first):
         return Flow("copy", user)
@@ -171,11 +175,13 @@ def are_apart(unit: Unit, one: Node, other: Node, callees: tuple[Node, ...] = ()
 
 def is_pointer_variable(variable: Node) -> bool:
     """A parameter that is written as an array is one too."""
-    return (
-        is_pointer(variable.type)
-        if variable.kind == Kind.PARAMETER
-        else variable.type.kind == TypeKind.POINTER
-    )
+    type = variable.type
+    return is_pointer(type) if variable.kind == Kind.PARAMETER else type.kind == TypeKind.POINTER
+
+
+def reachable_types(*types: Type) -> list[Type]:
+    """The types, and all that they hold or point to."""
+    return closure(types, lambda type: [type.element] if is_pointer(type) else [f.type for f in type.fields])
 
 
 def is_dereference(node: Node) -> bool:
@@ -221,12 +227,6 @@ def _assignment(assignment: Node) -> Flow:
     return Flow("bind" if target.kind == Kind.NAME else "store", assignment, holder)
 
 
-def _parameter_for(argument: Node, call: Node) -> Node | None:
-    callee, position = call.declaration, call.arguments.index(argument)
-    parameters = callee.parameters if callee and not callee.is_builtin else []
-    return parameters[position] if position < len(parameters) else None
-
-
 def _initialised_by(value: Node) -> Node | None:
     """The variable or field that a value in braces goes to, if that is certain."""
     user = value.parent
@@ -249,13 +249,3 @@ def _initialised_by(value: Node) -> Node | None:
         if each is item:
             return field
     return None
-
-
-def _is_null_test(user: Node, pointer: Node) -> bool:
-    if user.operator in ("==", "!="):
-        return any(map(is_null, user.children))
-    if user.kind in LOOPS:
-        return user.loop is not None and user.loop.condition is pointer
-    if user.kind in (Kind.IF, Kind.CONDITIONAL):
-        return user.children[0] is pointer
-    return user.operator in ("!x", "&&", "||")

@@ -31,7 +31,7 @@ def negative_source(unit: Unit, node: Node) -> Node | None:
     left, right = (child.bare for child in node.children)
     if node.operator == "-":
         # `1 - x`, `x - floor(x)` and `x - lowest` are usually known to be safe.
-        may_be_less = _is_data(left) and (_is_number(right) or right.kind == Kind.SUBSCRIPT)
+        may_be_less = _is_data(left) and right.kind in (Kind.LITERAL, Kind.INTEGER, Kind.SUBSCRIPT)
         return node if may_be_less and not _is_tested(unit, left) else None
     if node.operator in ("*", "/"):
         # Two negative factors may always come together, as in a square.
@@ -42,10 +42,6 @@ def negative_source(unit: Unit, node: Node) -> Node | None:
         source = negative_source(unit, left) if left.operator not in ("*", "/") else None
         return source if source and source.kind != Kind.CALL else None
     return None
-
-
-def _is_number(node: Node) -> bool:
-    return node.kind in (Kind.LITERAL, Kind.INTEGER)
 
 
 def _is_data(node: Node) -> bool:
@@ -68,11 +64,10 @@ def _only_value(unit: Unit, variable: Node) -> Node | None:
 
 def _is_tested(unit: Unit, value: Node) -> bool:
     """Whether the function compares or changes one of the value's variables, and so may have ruled it out."""
-    for name in value.walk():
-        variable = name.declaration if name.kind == Kind.NAME else None
-        if variable and variable.owner and not variable.type.integer_bits:
-            for use in unit.uses(variable):
-                is_compared = any(each.operator in COMPARISONS for each in use.ancestors())
-                if is_compared or access(use)[0] == "write":
-                    return True
-    return False
+    variables = (name.declaration for name in value.walk() if name.kind == Kind.NAME and name.declaration)
+    floats = (each for each in variables if each.owner and not each.type.integer_bits)
+    return any(
+        access(use)[0] == "write" or any(up.operator in COMPARISONS for up in use.ancestors())
+        for variable in floats
+        for use in unit.uses(variable)
+    )

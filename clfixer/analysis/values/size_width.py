@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from clfixer.analysis.dataflow.domain import Observation
 from clfixer.analysis.dataflow.engine import Flow
 from clfixer.analysis.syntax.call_graph import CallGraph, is_builtin
+from clfixer.analysis.syntax.closure import closure
 from clfixer.analysis.syntax.configurable import may_vary
 from clfixer.analysis.values.intervals import Bounds
 from clfixer.analysis.values.low_bits import KEEP_LOW_BITS
@@ -44,15 +45,14 @@ def typed_by(node: Node) -> list[Node]:
     return node.arguments if is_builtin(node, TYPED_BY_ARGUMENTS) else []
 
 
+def typed_from(node: Node) -> list[Node]:
+    """The expression as written, and all the parts from whose types it gets its own."""
+    return closure([node.written], lambda part: [each.written for each in typed_by(part)])
+
+
 def has_size_type(node: Node) -> bool:
     """Whether the expression, as written, is as wide as `size_t` because a `size_t` is in it."""
-    pending = [node]
-    while pending:
-        node = pending.pop().written
-        if node.type.pointer_sized:
-            return True
-        pending += typed_by(node)
-    return False
+    return any(part.type.pointer_sized for part in typed_from(node))
 
 
 class _Frame(RangeFrame):
@@ -78,10 +78,8 @@ class _Frame(RangeFrame):
 
     def _constant(self, node: Node) -> Range:
         # An enumerator or a table may have its value from a `sizeof`.
-        for part in (parts := [] if node.constant is None else [node]):
-            self._saw_size |= part.type.pointer_sized
-            named = part.declaration if part.kind == Kind.NAME else None
-            parts += [named] if named and named not in parts else part.children
+        if node.constant is not None:
+            self._saw_size |= any(part.type.pointer_sized for part in closure([node], _sources))
         return super()._constant(node)
 
     def store(self, variable: Node, value: Range | None) -> None:
@@ -137,3 +135,7 @@ class _AnyOptionsFrame(_Frame):
 def _marked(value: Range, *sources: Range | None) -> Range:
     depends = any(each and depends_on_width(each) for each in sources)
     return value._replace(form=_DEPENDS) if depends else value
+
+
+def _sources(node: Node) -> list[Node]:
+    return [node.declaration] if node.kind == Kind.NAME and node.declaration else node.children

@@ -1,9 +1,9 @@
 """Finds the functions that have 64-bit integers, so that the trees of the others need not be built."""
 
-from clfixer.analysis.syntax.pointer_types import is_pointer
-from clfixer.analysis.values.def_use_webs import is_wide
+from clfixer.analysis.pointers.points_to import reachable_types
+from clfixer.analysis.values.def_use_webs import is_wide, value_type
 from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import Kind, Node, Type, TypeKind
+from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 
 _WIDE_WORDS = r"long|LONG_|upsample|(?i:int_?(least|fast)?64|intmax)|^_(Bit|Ext)Int$|^__builtin_|^clock_read_"
@@ -29,14 +29,8 @@ def wide_functions(unit: Unit) -> list[Node]:
 
 
 def _leads_to_wide(node: Node) -> bool:
-    pending, seen = [node.type], set[Type]()
-    if node.kind == Kind.FUNCTION:
-        pending = [node.type.element, *(each.type for each in node.parameters)]
-    while pending:
-        type = pending.pop()
-        if is_wide(type) or (type.kind == TypeKind.OTHER and type.identity.endswith("long)")):  # `_Atomic`
-            return True
-        if type not in seen and (is_pointer(type) or type.kind == TypeKind.RECORD):
-            seen.add(type)
-            pending += [type.element] if is_pointer(type) else [field.type for field in type.fields]
-    return False
+    parameters = node.parameters if node.kind == Kind.FUNCTION else []
+    return any(
+        is_wide(type) or (type.kind == TypeKind.OTHER and type.identity.endswith("long)"))  # `_Atomic`
+        for type in reachable_types(value_type(node), *(each.type for each in parameters))
+    )

@@ -9,7 +9,7 @@ from clfixer.analysis.syntax.reachability import is_live
 from clfixer.analysis.syntax.type_layout import buffers
 from clfixer.analysis.syntax.type_mentions import pointer_casts
 from clfixer.edits.edit import Remark
-from clfixer.frontend.tree import Node, TypeKind
+from clfixer.frontend.tree import Node
 from clfixer.frontend.unit import Unit
 from clfixer.lowering import WORD_ADDRESSING
 from clfixer.rules.rule import Report, Rule
@@ -19,8 +19,12 @@ from clfixer.targets import Target
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     if target.compiler != "clspv":
         return
-    for cast in unit.analysis(pointer_casts):
-        if not _makes_floats_integers(cast) or not is_live(unit, cast):
+    for cast in filter(is_conversion, unit.analysis(pointer_casts)):
+        if (
+            not pointee(cast.operand.type).float_bits
+            or pointee(cast.type).float_bits
+            or not is_live(unit, cast)
+        ):
             continue
         calls = (use.node.name for use in uses_of(unit, cast) if use.purpose == "builtin")
         atomic = next((name for name in calls if name.startswith("atom")), None)
@@ -28,14 +32,6 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             message = f"`{atomic}` gets floats through this cast, and clspv makes invalid SPIR-V of that"
             advice = Remark("declare the memory as `uint`, and convert with `as_float` and `as_uint`")
             yield Report(cast.span, "error", message, (advice,), lowering=WORD_ADDRESSING)
-
-
-def _makes_floats_integers(cast: Node) -> bool:
-    return (
-        is_conversion(cast)
-        and pointee(cast.operand.type).scalar.kind == TypeKind.FLOAT
-        and pointee(cast.type).scalar.kind != TypeKind.FLOAT
-    )
 
 
 def _retypes_buffers(unit: Unit, cast: Node) -> bool:
@@ -48,10 +44,9 @@ def _retypes_buffers(unit: Unit, cast: Node) -> bool:
 def _shows_floats(unit: Unit, use: Use) -> bool:
     """Whether the use tells clspv that the buffer holds floats."""
     # The optimiser turns an index that is a product with a power of two into a byte offset, with no type.
-    steps = (step for step in use.path.steps if evident_factor(unit, step.amount) % 2)
-    types = (use.type, *(step.stride for step in steps))
-    is_float = any(type.scalar.kind == TypeKind.FLOAT for type in types)
-    return use.touches_memory and (is_float or bool(use.path.members))
+    steps = (step for step in use.path.steps if not step.amount or evident_factor(unit, step.amount) % 2)
+    is_float = use.type.float_bits or any(step.stride.float_bits for step in steps)
+    return use.touches_memory and bool(is_float or use.path.members)
 
 
 RULE = Rule("atomic-through-cast", check, fixable=True)

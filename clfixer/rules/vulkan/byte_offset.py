@@ -1,6 +1,7 @@
 """Finds wide data reached by an offset in bytes, which goes wrong on a device without small integers."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from clfixer.analysis.clspv.constant_propagation import evident_factor, moves
 from clfixer.analysis.clspv.small_data import is_missing, small_views
@@ -16,16 +17,14 @@ from clfixer.targets import Target
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    if target.compiler != "clspv" or (target.int8 and target.int16 and not _has_struct_buffer(unit)):
+    if target.compiler != "clspv":
         return
-    reported = set()
+    has_structs = any(pointee(each.type).kind == TypeKind.RECORD for each in unit.analysis(buffers))
+    if target.int8 and target.int16 and not has_structs:
+        return
     for view, uses in unit.analysis(small_views).items():
         if view.type.element.space in HOST_SPACES:
-            report = next(_reports(unit, target, view, uses), None)
-            # A helper's cast may serve many buffers.
-            if report and report.span not in reported:
-                reported.add(report.span)
-                yield report
+            yield from islice(_reports(unit, target, view, uses), 1)
 
 
 def _reports(unit: Unit, target: Target, view: Node, uses: list[Use]) -> Iterator[Report]:
@@ -41,38 +40,27 @@ def _reports(unit: Unit, target: Target, view: Node, uses: list[Use]) -> Iterato
         elif is_missing(target, step.stride):
             bits = small_bits(step.stride)
             outcome = "computes wrong results" if bits == 8 else "fails to build"
-            yield Report(
-                use.path.casts[-1].span,
-                "error",
-                f"this reaches wider data by an offset in {'bytes' if bits == 8 else '16-bit steps'}: "
-                f"without {bits}-bit integers the kernel {outcome}",
-                (Remark("the offset is added here", step.node.span),),
-                lowering=WORD_ADDRESSING,
-            )
+            offset = "an offset in bytes" if bits == 8 else "an offset in 16-bit steps"
+            message = f"this reaches wider data by {offset}: without {bits}-bit integers the kernel {outcome}"
+            note = Remark("the offset is added here", step.node.span)
+            yield Report(use.path.casts[-1].span, "error", message, (note,), lowering=WORD_ADDRESSING)
 
 
 def _fine_steps(unit: Unit, use: Use) -> Iterator[Step]:
     """The steps over small elements that clspv cannot turn into steps over the accessed type."""
     for step in use.path.steps:
         if small_bits(step.stride) and step.stride.size < 4:
-            grain = step.stride.size * evident_factor(unit, step.amount)
+            grain = step.stride.size * (evident_factor(unit, step.amount) if step.amount else 1)
             if grain % use.type.alignment and moves(unit, [step]) != "no":
                 yield step
 
 
 def _hangs_clspv(view: Node, use: Use) -> bool:
     """It hangs on a 64-bit read through a byte pointer, kept in a variable, into a struct with floats."""
-    is_kept = (
-        view.kind == Kind.CAST and view.user is not None and view.user.kind in (Kind.VARIABLE, Kind.ASSIGN)
-    )
+    is_kept = view.kind == Kind.CAST and view.user and view.user.kind in (Kind.VARIABLE, Kind.ASSIGN)
     if not is_kept or view.operand.bare.kind == Kind.NAME or use.type.integer_bits != 64:
         return False
-    types = (field.type for field in members(pointee(view.operand.type)))
-    return any(type.is_vector and type.element.kind == TypeKind.FLOAT for type in types)
-
-
-def _has_struct_buffer(unit: Unit) -> bool:
-    return any(pointee(each.type).kind == TypeKind.RECORD for each in unit.analysis(buffers))
+    return any(each.type.is_vector and each.type.float_bits for each in members(pointee(view.operand.type)))
 
 
 RULE = Rule("byte-offset", check, fixable=True)

@@ -26,19 +26,15 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     reported = set()
     for place, values, certainty in _choices(unit):
         memories = list(dict.fromkeys(origin for value in values for origin in origins(unit, value)))
-        if frozenset(memories) in reported:
+        if certainty == "no" or frozenset(memories) in reported or is_dead(place):
             continue
         for one, other in combinations(memories, 2):
             outcome = _outcome(target, one, other)
-            if outcome and certainty != "no" and are_apart(unit, one, other) and not is_dead(place):
+            if outcome and are_apart(unit, one, other):
                 reported.add(frozenset(memories))
-                yield Report(
-                    place.span,
-                    severity_of(certainty),
-                    f"this chooses between pointers into `{one.name}` and `{other.name}`, {outcome}",
-                    (Remark("choose an offset into one array, or access each in a branch of its own"),),
-                    lowering=POINTER_OFFSETS,
-                )
+                message = f"this chooses between pointers into `{one.name}` and `{other.name}`, {outcome}"
+                advice = Remark("choose an offset into one array, or access each in a branch of its own")
+                yield Report(place.span, severity_of(certainty), message, (advice,), lowering=POINTER_OFFSETS)
                 break
 
 
@@ -54,7 +50,7 @@ def _choices(unit: Unit) -> Iterator[tuple[Node, list[Node], Certainty]]:
         elif variable.initializer:  # An array of pointers.
             steps = [step for use in uses_of(unit, variable) for step in use.path.steps]
             if steps:
-                yield (steps[0].node, variable.initializer.children, moves(unit, steps))
+                yield steps[0].node, variable.initializer.children, moves(unit, steps)
 
 
 def _merges(unit: Unit, variable: Node) -> Iterator[tuple[Node, list[Node], Certainty]]:
@@ -69,8 +65,7 @@ def _merges(unit: Unit, variable: Node) -> Iterator[tuple[Node, list[Node], Cert
         reaching, last_assignment = unit.analysis(ProgramOrder).reaching(writes, read)
         merged.update(write for write in reaching if write is not last_assignment)
     for write in filter(merged.__contains__, writes):
-        certainty = is_conditional(unit, write, variable)
-        if certainty != "no":
+        if (certainty := is_conditional(unit, write, variable)) != "no":
             yield write, write.children[:1], certainty
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from clfixer.analysis.clspv.constant_propagation import any_certainty, moves
+from clfixer.analysis.clspv.constant_propagation import likeliest, moves
 from clfixer.analysis.pointers.pointer_uses import Step, Use, uses_of
 from clfixer.analysis.syntax.pointer_types import pointee
 from clfixer.analysis.syntax.type_layout import held, members, space_of
@@ -20,22 +20,17 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         return
     for memory in unit.analysis(struct_memories):
         space = space_of(memory)
-        if space not in ("private", "local") or (space == "local" and target.variable_pointers):
-            continue
-        if not _may_be_indexed(unit, memory, space):
+        is_affected = space == "private" or (space == "local" and not target.variable_pointers)
+        if not is_affected or not _may_be_indexed(unit, memory, space):
             continue
         uses = [use for use in uses_of(unit, memory) if use.touches_memory]
         steps = [step for use in uses for step in _crossing_steps(use, space)]
-        certainties = {moves(unit, [step]): step for step in reversed(steps)}
-        if step := certainties.get("yes") or certainties.get("maybe"):
+        certainty, step = likeliest((moves(unit, [each]), each) for each in steps)
+        if step:
             outcome = "makes invalid SPIR-V" if space == "private" else "needs variable pointers"
-            yield Report(
-                step.node.span,
-                severity_of(any_certainty(certainties)),
-                f"a run-time index into a struct in {space} memory {outcome} under clspv",
-                (Remark(f"give each member of `{memory.name}` an array of its own", memory.name_span),),
-                lowering=WORD_ADDRESSING,
-            )
+            message = f"a run-time index into a struct in {space} memory {outcome} under clspv"
+            advice = Remark(f"give each member of `{memory.name}` an array of its own", memory.name_span)
+            yield Report(step.node.span, severity_of(certainty), message, (advice,), lowering=WORD_ADDRESSING)
 
 
 def _may_be_indexed(unit: Unit, memory: Node, space: str) -> bool:

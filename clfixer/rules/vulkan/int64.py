@@ -12,7 +12,7 @@ from clfixer.analysis.values import intervals
 from clfixer.analysis.values.def_use_webs import DECLARATIONS, Web, find_webs, is_wide
 from clfixer.analysis.values.demanded_bits import Observations, Obstacle, is_source, shrink, sites_of
 from clfixer.analysis.values.ranges import INT, UINT
-from clfixer.analysis.values.size_width import typed_by, value_ranges
+from clfixer.analysis.values.size_width import typed_by, typed_from, value_ranges
 from clfixer.analysis.values.wide_functions import wide_functions
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.edit import SAME_OPTIONS, Fix, Remark
@@ -39,26 +39,19 @@ def _truncations(unit: Unit) -> list[Node]:
     candidates = set(wide_functions(unit))
     places = [each.span for each in unit.warnings(*_TRUNCATIONS)] if candidates else []
     found = {node for place in places for node in unit.nodes_at(place, candidates) if _truncates(node)}
-    conversions = [node for node in found if node.function in candidates and not _is_lane_mask(unit, node)]
+    conversions = [node for node in found if node.function in candidates]
+    if unit.program.language != "opencl":
+        # `truncated-ballot` reports those, and only where a wavefront has more than 32 lanes.
+        conversions = [node for node in conversions if not unit.analysis(Lanes).comes_from(node, BALLOTS)]
     return sorted(conversions, key=lambda node: node.start)
-
-
-def _is_lane_mask(unit: Unit, node: Node) -> bool:
-    """`truncated-ballot` reports those, and only where a wavefront has more than 32 lanes."""
-    return unit.program.language != "opencl" and unit.analysis(Lanes).comes_from(node, BALLOTS)
 
 
 def _truncates(node: Node) -> bool:
     """Whether a `long` is cut to 32 bits without a cast. Cutting a `size_t` is the idiom."""
     if node.kind != Kind.IMPLICIT or node.type.integer_bits != 32 or node.operand.type.integer_bits != 64:
         return False
-    pending = [node.operand]
-    while pending:
-        part = pending.pop().written
-        if is_wide(part.type) and not typed_by(part) and not _is_wide_by_convention(part):
-            return True
-        pending += typed_by(part)
-    return False
+    leaves = (part for part in typed_from(node.operand) if not typed_by(part))
+    return any(is_wide(part.type) and not _is_wide_by_convention(part) for part in leaves)
 
 
 def _is_wide_by_convention(node: Node) -> bool:
@@ -87,15 +80,14 @@ def _unsupported(unit: Unit) -> Iterator[Report]:
     ranges = cache(partial(value_ranges, unit, sites))
     for web in webs:
         yield _report(unit, web, ranges)
-    for kernel in unit.kernels:
-        for parameter in kernel.parameters:
-            if parameter.type.kind == TypeKind.POINTER and is_wide(parameter.type.element):
-                message = "this buffer holds 64-bit integers, which the device lacks"
-                yield Report(parameter.span, "error", message, lowering=WIDE_INTEGERS)
-            elif wide := [each for each in members(held(parameter)) if is_wide(each.type.innermost)]:
-                # Even if nothing reads it, unless the optimiser happens to do away with the struct.
-                message = f"the member `{wide[0].name}` may need 64-bit integers, which the device lacks"
-                yield Report(parameter.span, "warning", message, lowering=WIDE_INTEGERS)
+    for parameter in (each for kernel in unit.kernels for each in kernel.parameters):
+        if parameter.type.kind == TypeKind.POINTER and is_wide(parameter.type.element):
+            message = "this buffer holds 64-bit integers, which the device lacks"
+            yield Report(parameter.span, "error", message, lowering=WIDE_INTEGERS)
+        elif wide := [each for each in members(held(parameter)) if is_wide(each.type.innermost)]:
+            # Even if nothing reads it, unless the optimiser happens to do away with the struct.
+            message = f"the member `{wide[0].name}` may need 64-bit integers, which the device lacks"
+            yield Report(parameter.span, "warning", message, lowering=WIDE_INTEGERS)
 
 
 def _report(unit: Unit, web: Web, ranges: Callable[..., Observations]) -> Report:

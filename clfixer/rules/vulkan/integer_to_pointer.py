@@ -20,17 +20,14 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     if target.compiler != "clspv":
         return
     for cast in unit.analysis(pointer_casts):
-        if (
-            cast.operand.type.kind != TypeKind.INTEGER
-            or cast.operand.constant == 0
-            or not is_live(unit, cast)
-        ):
+        address = cast.operand
+        if address.type.kind != TypeKind.INTEGER or address.constant == 0 or not is_live(unit, cast):
             continue
-        source = next(_addresses(unit, cast.operand), None)
+        source = next(_addresses(unit, address), None)
         if source is None:
             advice = Remark("pass the buffer as an argument, and an index in place of the address")
             yield Report(cast.span, "error", f"this makes a pointer of an integer: {_LACK}", (advice,))
-        elif source is not only_value(unit, cast.operand):  # A round trip alone is folded away.
+        elif source is not only_value(unit, address):  # A round trip alone is folded away.
             note = Remark("it becomes a pointer again here", cast.span)
             message = f"this computes with a pointer as an integer: {_LACK}"
             yield Report(source.span, "error", message, (note,), lowering=POINTER_OFFSETS)

@@ -40,7 +40,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 def _rescaled_choices(unit: Unit, quotients: list[Node]) -> Iterator[Report]:
     """`x % 6 / 3` is 0 or 1. Scaled in two ways, it becomes a choice between two offsets in bytes."""
-    scales = {node: scale for node in quotients if _is_zero_or_one(node) and (scale := _scale(node))}
+    scales = {node: scale for node in quotients if (scale := _choice_scale(node))}
     for node, scale in scales.items():
         if any(scale != other_scale and is_same(node, other) for other, other_scale in scales.items()):
             fix = opaque_fix(unit, node.children[0].bare)
@@ -49,19 +49,15 @@ def _rescaled_choices(unit: Unit, quotients: list[Node]) -> Iterator[Report]:
             yield Report(node.span, "warning", message, (cause,), fix, lowering=OPAQUE_INDICES)
 
 
-def _is_zero_or_one(quotient: Node) -> bool:
-    remainder = quotient.children[0].bare
-    if remainder.operator != "%":
-        return False
+def _choice_scale(quotient: Node) -> int | None:
+    """The constant that it is multiplied by, if it is 0 or 1."""
+    remainder, user = quotient.children[0].bare, quotient.user
+    if remainder.operator != "%" or not user or user.operator != "*":
+        return None
     modulus, divisor = remainder.children[1].constant, quotient.children[1].constant
     # A division by a power of two becomes a shift.
-    return bool(modulus and divisor and divisor < modulus <= 2 * divisor and divisor.bit_count() > 1)
-
-
-def _scale(node: Node) -> int | None:
-    """The constant that the node is multiplied by."""
-    user = node.user
-    return _other_operand(user, node).constant if user and user.operator == "*" else None
+    is_choice = modulus and divisor and divisor < modulus <= 2 * divisor and divisor.bit_count() > 1
+    return _other_operand(user, quotient).constant if is_choice else None
 
 
 def _other_operand(operation: Node, operand: Node) -> Node:
@@ -109,14 +105,15 @@ def _scaled_access(name: Node) -> tuple[Node, int] | None:
 def _carried_values(unit: Unit, loop: Node) -> Iterator[tuple[Node, Node]]:
     """The load and the store of `p[j] = ... p[j - 1]`. The optimiser keeps that value in a register."""
     parts = loop.loop
-    counter = _counter(parts.step.bare) if parts and parts.step else None
-    if not parts or not parts.condition or not counter:
+    if not parts or not parts.condition or not parts.step:
         return
+    step = parts.step.bare
+    is_by_one = step.operator in ("x++", "++x") or (step.operator == "+=" and step.children[1].constant == 1)
     statements = list(statements_in(parts.body))
-    if any(each.kind not in (Kind.ASSIGN, Kind.DECLARATION) for each in statements):
+    if not is_by_one or any(each.kind not in (Kind.ASSIGN, Kind.DECLARATION) for each in statements):
         return
     places = (each.children[0].bare for each in statements if each.kind == Kind.ASSIGN)
-    stores = [place for place in places if _is_indexed_by(place, counter)]
+    stores = [place for place in places if _is_indexed_by(place, step.children[0])]
     ends = parts.condition.bare.children[1:]
     if not stores or not any(varies(unit, end) == "yes" for end in ends):
         return
@@ -125,12 +122,6 @@ def _carried_values(unit: Unit, loop: Node) -> Iterator[tuple[Node, Node]]:
         branches = (up for up in load.ancestors() if up.kind in (Kind.FOR, Kind.CONDITIONAL))
         if store and not write_of(load) and next(branches) is loop and not is_dead(load):
             yield load, store
-
-
-def _counter(step: Node) -> Node | None:
-    """What a loop's step counts up by one."""
-    is_by_one = step.operator in ("x++", "++x") or (step.operator == "+=" and step.children[1].constant == 1)
-    return step.children[0] if is_by_one else None
 
 
 def _is_indexed_by(place: Node, counter: Node) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from clfixer.analysis.clspv.constant_propagation import stays_a_call
+from clfixer.analysis.clspv.inlining import stays_a_call
 from clfixer.analysis.pointers.pointer_uses import Use, uses_of
 from clfixer.analysis.pointers.points_to import successor
 from clfixer.analysis.syntax.declarations import redeclarations, written_start
@@ -30,14 +30,10 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         certainty = stays_a_call(unit, callee)
         if certainty != "no":
             unless = "" if certainty == "yes" else ", unless it inlines the call"
-            yield Report(
-                use.pointer.span,
-                severity_of(certainty),
-                f"`{callee.name}` gets a struct's array, of which clspv makes invalid SPIR-V{unless}",
-                (Remark(f"`{callee.name}` is defined here", callee.name_span),),
-                _always_inline(unit, callee),
-                lowering=POINTER_OFFSETS,
-            )
+            message = f"`{callee.name}` gets a struct's array, of which clspv makes invalid SPIR-V{unless}"
+            notes = (Remark(f"`{callee.name}` is defined here", callee.name_span),)
+            span, fix = use.pointer.span, _always_inline(unit, callee)
+            yield Report(span, severity_of(certainty), message, notes, fix, lowering=POINTER_OFFSETS)
 
 
 def _is_mistyped(unit: Unit, call: Use) -> bool:
@@ -46,9 +42,8 @@ def _is_mistyped(unit: Unit, call: Use) -> bool:
     clspv always inlines a callee that has a run-time index.
     """
     parameter = successor(call.pointer).holder
-    if parameter is None or call.type.kind == TypeKind.RECORD:
-        return False
-    if not any(member.type.kind == TypeKind.ARRAY for member in call.path.members):
+    is_array = any(member.type.kind == TypeKind.ARRAY for member in call.path.members)
+    if parameter is None or call.type.kind == TypeKind.RECORD or not is_array:
         return False
     uses = uses_of(unit, parameter)
     return not any(use.path.steps for use in uses) and any(use.node.kind == Kind.SUBSCRIPT for use in uses)
@@ -58,12 +53,9 @@ def _always_inline(unit: Unit, function: Node) -> Fix | None:
     start = written_start(function)
     if start is None:
         return None
-    declarations = redeclarations(unit, function)
-    noinlines = {
-        each.spelled_at for node in declarations for each in node.attributes if each.name == "noinline"
-    }
+    attributes = (each for node in redeclarations(unit, function) for each in node.attributes)
     edits = []
-    for file, offset in noinlines:
+    for file, offset in {each.spelled_at for each in attributes if each.name == "noinline"}:
         if file is None or file.directive_at(offset):
             return None
         edits.append(Edit(Span.of_token(file, offset), b"always_inline"))

@@ -19,6 +19,8 @@ from clfixer.targets import Target
 
 # In a loop, the optimiser hoists an index of up to this many operations, and chooses between the indices.
 _SHORT_INDEX = 3
+_MESSAGE = "the optimiser merges this load with the other branch's, through a pointer that clspv {} handle"
+_ADVICE = "keep the data in one buffer, let the branches choose an index, and load once"
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
@@ -29,32 +31,20 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             loads = next(_final_loads(unit, branch), None)
             certainty = _certainty(unit, target, branch, *loads) if loads else "no"
             if loads and certainty != "no" and not is_dead(branch):
-                yield Report(
-                    loads[0].span,
-                    severity_of(certainty),
-                    "the optimiser merges this load with the other branch's, through a pointer that clspv "
-                    f"{'cannot' if certainty == 'yes' else 'may not'} handle",
-                    (
-                        Remark("the other load", loads[1].span),
-                        Remark(
-                            "keep the data in one buffer, let the branches choose an index, and load once"
-                        ),
-                    ),
-                    lowering=OPAQUE_INDICES,
-                )
+                message = _MESSAGE.format("cannot" if certainty == "yes" else "may not")
+                notes = (Remark("the other load", loads[1].span), Remark(_ADVICE))
+                yield Report(loads[0].span, severity_of(certainty), message, notes, lowering=OPAQUE_INDICES)
 
 
 def _final_loads(unit: Unit, branch: Node) -> Iterator[tuple[Node, Node]]:
     """Two loads, one in each arm, whose values are used alike."""
-    if len(branch.children) < 3:
-        return
-    _, first, second = branch.children
-    if branch.kind == Kind.CONDITIONAL:
-        yield from _paired(_just_loaded(unit, first), _just_loaded(unit, second))
-        return
-    for one, other in zip(_last_assignments(first), _last_assignments(second), strict=False):
-        if one.operator == other.operator and is_same(one.children[0], other.children[0]):
-            yield from _paired(one.children[1], other.children[1])
+    _, *arms = branch.children
+    if len(arms) == 2 and branch.kind == Kind.CONDITIONAL:
+        yield from _paired(*(_just_loaded(unit, arm) for arm in arms))
+    elif len(arms) == 2:
+        for one, other in zip(*map(_last_assignments, arms), strict=False):
+            if one.operator == other.operator and is_same(one.children[0], other.children[0]):
+                yield from _paired(one.children[1], other.children[1])
 
 
 def _just_loaded(unit: Unit, arm: Node) -> Node:
@@ -83,16 +73,15 @@ def _last_assignments(arm: Node) -> Iterator[Node]:
 
 def _paired(one: Node, other: Node) -> Iterator[tuple[Node, Node]]:
     one, other = one.bare, other.bare
-    if one.kind != other.kind or one.type.identity != other.type.identity:
+    if (one.kind, one.operator, one.type.identity) != (other.kind, other.operator, other.type.identity):
         return
-    if one.operator == other.operator and is_dereference(one):
-        if one.type.volatile == other.type.volatile and not any(
-            map(has_effect, (*one.children, *other.children))
-        ):
+    if is_dereference(one):
+        is_plain = not any(map(has_effect, (*one.children, *other.children)))
+        if is_plain and one.type.volatile == other.type.volatile:
             yield one, other
     elif one.kind == Kind.CAST:
         yield from _paired(one.operand, other.operand)
-    elif one.kind == Kind.BINARY and one.operator == other.operator:
+    elif one.kind == Kind.BINARY:
         for side in (0, 1):
             if is_same(one.children[1 - side], other.children[1 - side]):
                 yield from _paired(one.children[side], other.children[side])
@@ -111,9 +100,9 @@ def _certainty(unit: Unit, target: Target, branch: Node, one: Node, other: Node)
         )
         is_fault = not target.variable_pointers and not is_in_registers
     elif one.type.space == "global" and one.kind == Kind.SUBSCRIPT:
-        is_fault = _splits_in_two(branch, one.children[1].bare, other.children[1].bare) or (
-            not target.int8 and _are_two_constants(one.children[1], other.children[1])
-        )
+        first, second = one.operand, other.operand
+        are_two_constants = bool(first.constant and second.constant) and first.constant != second.constant
+        is_fault = _splits_in_two(branch, first.bare, second.bare) or (are_two_constants and not target.int8)
     else:
         is_fault = False
     return varies(unit, branch.children[0]) if is_fault else "no"
@@ -137,10 +126,6 @@ def _operations(node: Node) -> int:
     if node.constant is not None:
         return 0
     return (node.kind in (Kind.BINARY, Kind.UNARY)) + sum(map(_operations, node.children))
-
-
-def _are_two_constants(one: Node, other: Node) -> bool:
-    return bool(one.constant and other.constant) and one.constant != other.constant
 
 
 def _is_loaded_before(unit: Unit, branch: Node, load: Node) -> bool:

@@ -8,7 +8,7 @@ from clfixer.edits.opaque import can_make_opaque, made_opaque
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
 from clfixer.lowering import OPAQUE_OPERANDS
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Report, Rule, severity_of
 from clfixer.targets import Target
 
 _DESCRIPTION = "subtract a zero that the optimiser cannot see, so that it divides in 32 bits"
@@ -24,27 +24,20 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         division = narrowing.division
         what = "remainder" if division.operator.startswith("%") else "division"
         verb = "will" if narrowing.is_certain else "may"
+        severity = severity_of("yes" if narrowing.is_certain else "maybe")
         fix = _fix(unit, division)
         withheld = [] if fix else [Remark("not fixed: no text here is this operand alone in every build")]
-        yield Report(
-            division.span,
-            "error" if narrowing.is_certain else "warning",
-            f"the optimiser {verb} do this {what} in {narrowing.bits} bits, {_OUTCOMES[narrowing.bits]}",
-            (*_causes(narrowing), *withheld),
-            fix,
-            lowering=OPAQUE_OPERANDS,
-        )
+        message = f"the optimiser {verb} do this {what} in {narrowing.bits} bits, {_OUTCOMES[narrowing.bits]}"
+        notes = (*_causes(narrowing), *withheld)
+        yield Report(division.span, severity, message, notes, fix, lowering=OPAQUE_OPERANDS)
 
 
 def _causes(narrowing: Narrowing) -> Iterator[Remark]:
     for role, value in (("dividend", narrowing.dividend), ("divisor", narrowing.divisor)):
         if value.constant is None:
             low, high = value.bounds
-            where = ", because of this" if value.cause else ""
-            yield Remark(
-                f"the {role} is known to lie in {low}..{high}{where}",
-                value.cause.span if value.cause else None,
-            )
+            message = f"the {role} is known to lie in {low}..{high}"
+            yield Remark(f"{message}, because of this", value.cause.span) if value.cause else Remark(message)
 
 
 def _fix(unit: Unit, division: Node) -> Fix | None:

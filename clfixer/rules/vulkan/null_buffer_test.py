@@ -8,6 +8,7 @@ from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.program_order import statements_in
 from clfixer.analysis.syntax.reachability import search_live
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, buffers
+from clfixer.analysis.values.guards import tested_by
 from clfixer.edits.edit import Remark
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import LOOPS, Kind, Node
@@ -31,12 +32,10 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         test = next((use.node for use in tests if _is_never_null(unit, use)), None)
         if test and test not in reported:
             reported.add(test)
-            yield Report(
-                test.children[0].span if test.kind in (Kind.IF, Kind.CONDITIONAL) else test.span,
-                "warning" if _only_gives_up(test) else "error",
-                f"clspv drops this test: to it `{buffer.name}` is never null, whatever the host passes",
-                (Remark("pass a flag that says whether the buffer is there"),),
-            )
+            span = test.children[0].span if test.kind in (Kind.IF, Kind.CONDITIONAL) else test.span
+            message = f"clspv drops this test: to it `{buffer.name}` is never null, whatever the host passes"
+            advice = Remark("pass a flag that says whether the buffer is there")
+            yield Report(span, "warning" if _only_gives_up(test) else "error", message, (advice,))
 
 
 def _may_test_a_pointer(unit: Unit) -> bool:
@@ -44,15 +43,8 @@ def _may_test_a_pointer(unit: Unit) -> bool:
     if unit.may_contain(_BOOL):  # A conversion to it is a test with no token of its own.
         return True
     tests = search_live(unit, _TESTS, *_TEST_KINDS)
-    return any(is_pointer(operand.type) for test in tests for operand in _tested(test))
-
-
-def _tested(node: Node) -> list[Node]:
-    if node.kind in LOOPS:
-        return [node.loop.condition] if node.loop and node.loop.condition else []
-    if node.kind in (Kind.IF, Kind.CONDITIONAL):
-        return node.children[:1]
-    return node.children if node.operator in ("!x", "==", "!=", "&&", "||") else []
+    operands = (test.children if test.operator in ("==", "!=") else tested_by(test) for test in tests)
+    return any(is_pointer(each.type) for group in operands for each in group)
 
 
 def _is_never_null(unit: Unit, use: Use) -> bool:

@@ -22,14 +22,11 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     for block in dict.fromkeys(each for each in blocks if each and each.kind == Kind.BLOCK):
         statements = [each for each in block.children if each.kind != Kind.EMPTY]
         for first, store, second in zip(statements, statements[1:], statements[2:], strict=False):
-            is_repeated = first.kind == second.kind == Kind.IF and _have_same_test(first, second)
-            if is_repeated and _stores_to_reused_address(unit, store.bare):
-                yield _report(unit, first.children[0], store, second.children[0])
-
-
-def _have_same_test(first: Node, second: Node) -> bool:
-    one, other = first.children[0], second.children[0]
-    return one.type.kind == TypeKind.INTEGER and is_same(one, other) and one.constant is None
+            if first.kind == second.kind == Kind.IF:
+                test, again = first.children[0], second.children[0]
+                is_repeated = test.type.kind == TypeKind.INTEGER and is_same(test, again)
+                if is_repeated and test.constant is None and _stores_to_reused_address(unit, store.bare):
+                    yield _report(unit, test, store, again)
 
 
 def _stores_to_reused_address(unit: Unit, statement: Node) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from clfixer.analysis.clspv.constant_propagation import any_certainty, moves
+from clfixer.analysis.clspv.constant_propagation import likeliest, moves
 from clfixer.analysis.clspv.inlining import Certainty
 from clfixer.analysis.clspv.small_data import (
     is_missing,
@@ -18,6 +18,7 @@ from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.reachability import is_dead, live_functions
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, small_bits, tables
 from clfixer.analysis.syntax.type_mentions import declared_variables
+from clfixer.analysis.values.guards import tested_by
 from clfixer.edits.edit import Remark
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node
@@ -26,7 +27,6 @@ from clfixer.lowering import PACKED_BUFFERS, SMALL_INTEGERS, WORD_ADDRESSING
 from clfixer.rules.rule import Report, Rule, severity_of
 from clfixer.targets import Target
 
-_TESTS = ("!x", "&&", "||", "==", "!=")
 _MEMORY_CURES = {Kind.PARAMETER: PACKED_BUFFERS, Kind.CAST: WORD_ADDRESSING, Kind.VARIABLE: SMALL_INTEGERS}
 
 
@@ -61,20 +61,15 @@ def _memories(unit: Unit, target: Target, prefilter: Prefilter) -> Iterator[tupl
 
 
 def _memory_report(unit: Unit, target: Target, memory: Node, uses: list[Use]) -> Report | None:
-    certainties = {_stays_in_memory(unit, use): use for use in reversed(uses) if _is_widened(unit, use)}
-    use = certainties.get("yes") or certainties.get("maybe")
+    certainty, use = likeliest((_stays_in_memory(unit, use), use) for use in uses if _is_widened(unit, use))
     small = missing_part(target, use.type) if use else None
     if use is None or small is None:
         return None
     is_cast = memory.kind == Kind.CAST
     subject = "this cast reads memory as" if is_cast else f"`{memory.name}` holds"
-    return Report(
-        memory.span if is_cast else memory.name_span,
-        severity_of(any_certainty(certainties)),
-        f"{subject} {small_bits(small)}-bit data, which the device lacks",
-        (Remark("it is accessed here", use.node.span),),
-        lowering=_MEMORY_CURES[memory.kind],
-    )
+    message = f"{subject} {small_bits(small)}-bit data, which the device lacks"
+    span, note = memory.span if is_cast else memory.name_span, Remark("it is accessed here", use.node.span)
+    return Report(span, severity_of(certainty), message, (note,), lowering=_MEMORY_CURES[memory.kind])
 
 
 def _stays_in_memory(unit: Unit, use: Use) -> Certainty:
@@ -89,11 +84,10 @@ def _stays_in_memory(unit: Unit, use: Use) -> Certainty:
 def _is_widened(unit: Unit, use: Use) -> bool:
     """Whether it is used as a number. clspv keeps a byte in a word, and can store, copy and test that."""
     user = use.node.user
-    is_one_byte = use.purpose == "access" and use.type.size == 1
-    if user is None or not is_one_byte:
+    if user is None or use.purpose != "access" or use.type.size != 1:
         return True
-    is_condition = user.kind in (Kind.IF, Kind.CONDITIONAL) and user.children[0].bare is use.node
-    return not (is_condition or user.operator in _TESTS or is_only_copied(unit, use.node))
+    is_tested = user.operator in ("==", "!=") or any(each.bare is use.node for each in tested_by(user))
+    return not (is_tested or is_only_copied(unit, use.node))
 
 
 def _value_reports(target: Target, values: Iterator[SmallValue]) -> Iterator[Report]:

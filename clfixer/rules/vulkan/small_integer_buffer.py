@@ -37,13 +37,10 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             is_buffer = view.kind == Kind.PARAMETER
             subject = f"`{view.name}` holds" if is_buffer else "this cast reads a buffer as"
             bits = small_bits(small)
-            yield Report(
-                view.name_span if is_buffer else view.span,
-                "error",
-                f"{subject} {bits}-bit data, which the device lacks: {_CONSEQUENCE[bits]}",
-                (Remark("it is accessed here", use.node.span),) if use else (),
-                lowering=PACKED_BUFFERS,
-            )
+            message = f"{subject} {bits}-bit data, which the device lacks: {_CONSEQUENCE[bits]}"
+            notes = (Remark("it is accessed here", use.node.span),) if use else ()
+            span = view.name_span if is_buffer else view.span
+            yield Report(span, "error", message, notes, lowering=PACKED_BUFFERS)
 
 
 def _fails_by_type_alone(view: Node, uses: list[Use], small: Type) -> bool:

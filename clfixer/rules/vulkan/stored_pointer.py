@@ -18,15 +18,10 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     holders = {_pointer_member(held(each)): each for each in reversed(unit.analysis(buffers))}
     for field, buffer in holders.items():
         if field:
-            yield Report(
-                field.name_span,
-                "error",
-                f"`{field.name}` is a pointer inside a buffer, which clspv refuses",
-                (
-                    Remark(f"`{buffer.name}` holds this struct", buffer.name_span),
-                    Remark("pass what it points to as an argument of its own, and store an index here"),
-                ),
-            )
+            message = f"`{field.name}` is a pointer inside a buffer, which clspv refuses"
+            cause = Remark(f"`{buffer.name}` holds this struct", buffer.name_span)
+            advice = Remark("pass what it points to as an argument of its own, and store an index here")
+            yield Report(field.name_span, "error", message, (cause, advice))
     for table in tables(unit):
         type = table.type
         is_array_of_pointers = type.kind == TypeKind.ARRAY and type.innermost.kind == TypeKind.POINTER
@@ -34,18 +29,12 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             message = f"the table `{table.name}` holds pointers, on which clspv crashes"
             advice = Remark("put the data in one array, with a dimension more or with a table of indices")
             yield Report(table.name_span, "error", message, (advice,), lowering=POINTER_OFFSETS)
-    links = {_self_pointer(held(each)): None for each in unit.analysis(struct_memories)}
-    for link in links:
-        if link and link not in holders:
+    for record in map(held, unit.analysis(struct_memories)):
+        pointers = (each for each in record.fields if each.type.innermost.kind == TypeKind.POINTER)
+        links = (each for each in pointers if each.type.innermost.element.identity == record.identity)
+        if (link := next(links, None)) and link not in holders:
             message = f"`{link.name}` points to its own struct, which clspv refuses"
             yield Report(link.name_span, "error", message, (Remark("store an index in its place"),))
-
-
-def _self_pointer(record: Type) -> Node | None:
-    pointers = (field for field in record.fields if field.type.innermost.kind == TypeKind.POINTER)
-    return next(
-        (field for field in pointers if field.type.innermost.element.identity == record.identity), None
-    )
 
 
 def _pointer_member(type: Type) -> Node | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.pointers.pointer_uses import uses_of
+from clfixer.analysis.pointers.points_to import is_dereference, origins
 from clfixer.analysis.syntax.effects import has_effect, is_statement
 from clfixer.analysis.syntax.source_text import one_line
 from clfixer.analysis.syntax.type_layout import held, members, parts, space_of
@@ -38,9 +39,8 @@ def _is_pair(type: Type) -> bool:
 
 def _stays_whole(type: Type, copy: Node) -> bool:
     """The optimiser splits a private struct with a `float` member, and takes any other for one integer."""
-    is_direct = copy.operator == "=" and all(
-        side.bare.type.space not in ("", "private") for side in copy.children
-    )
+    spaces = {side.bare.type.space for side in copy.children}
+    is_direct = copy.operator == "=" and spaces.isdisjoint(("", "private"))
     return is_direct or not any(field.type.kind == TypeKind.FLOAT for field in members(type))
 
 
@@ -50,30 +50,33 @@ def _by_member(unit: Unit, copy: Node) -> Fix | None:
     if len(fields) != 2 or copy.type.is_union or not is_flat or unit.is_configurable:
         return None
     sides = [copy.initializer] if copy.initializer else copy.children if copy.operator == "=" else []
-    texts = [text for side in sides if (text := _place_text(unit, side, copy.type))]
-    if not sides or len(texts) != len(sides):
+    texts = [text for side in sides if (text := _place_text(unit, side.bare))]
+    if not sides or len(texts) != len(sides) or _may_move(unit, copy):
         return None
     by_member = [[text + field.name.encode() for text in texts] for field in fields]
     if copy.initializer:
-        span, text = (
-            unit.spellings.plain(copy.initializer),
-            b"{%s}" % b", ".join(each for (each,) in by_member),
-        )
+        span = unit.spellings.plain(copy.initializer)
+        text = b"{%s}" % b", ".join(each for (each,) in by_member)
     else:
         span = unit.spellings.plain(copy) if is_statement(copy) else None
         text = b", ".join(b" = ".join(pair) for pair in by_member)
     return Fix("copy it member by member", (Edit(span, text),)) if span else None
 
 
-def _place_text(unit: Unit, side: Node, record: Type) -> bytes | None:
-    """The text before a member's name; None if copying one member may move the place or has an effect."""
-    place = side.bare
-    is_place = place.kind in (Kind.NAME, Kind.SUBSCRIPT, Kind.MEMBER) or place.operator == "*x"
+def _may_move(unit: Unit, copy: Node) -> bool:
+    """Whether an index is loaded from what the store of the first member may change."""
+    places = (node for node in copy.walk() if node.kind == Kind.MEMBER or is_dereference(node))
+    changed = set(origins(unit, copy.children[0])) if copy.is_write else set()
+    names = {field.name for field in copy.type.fields}
+    loads = (each for each in places if each.type.integer_bits or each.type.float_bits)
+    return any(each.name in names or not changed.isdisjoint(origins(unit, each)) for each in loads)
+
+
+def _place_text(unit: Unit, place: Node) -> bytes | None:
+    """The text before a member's name; None if it cannot be written twice."""
+    is_place = place.kind in (Kind.NAME, Kind.MEMBER) or is_dereference(place)
     span = unit.spellings.plain(place) if is_place and not has_effect(place) else None
-    names = {field.name for field in record.fields}
-    if span is None or any(node.kind == Kind.MEMBER and node.name in names for node in place.walk()):
-        return None
-    return (b"(%s)." if place.operator == "*x" else b"%s.") % one_line(span)
+    return (b"(%s)." if place.operator == "*x" else b"%s.") % one_line(span) if span else None
 
 
 RULE = Rule("struct-copy", check, fixable=True)

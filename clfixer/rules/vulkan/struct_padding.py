@@ -40,14 +40,10 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
                 reported.add(record.identity)
                 before, after, size = gaps[0]
                 place = f"before `{after.name}`" if after else f"after `{before.name}`"
-                yield Report(
-                    (after or before).name_span,
-                    severity_of(certainty),
-                    f"the {size} bytes of padding {place} cannot be laid out without 8-bit integers",
-                    (Remark(f"`{memory.name}` is an array of such structs", memory.name_span),),
-                    _explicit_padding(unit, record, gaps),
-                    lowering=WORD_ADDRESSING,
-                )
+                message = f"the {size} bytes of padding {place} cannot be laid out without 8-bit integers"
+                notes = (Remark(f"`{memory.name}` is an array of such structs", memory.name_span),)
+                span, fix = (after or before).name_span, _explicit_padding(unit, record, gaps)
+                yield Report(span, severity_of(certainty), message, notes, fix, lowering=WORD_ADDRESSING)
 
 
 def _byte_gaps(record: Type) -> Iterator[_Gap]:
@@ -65,9 +61,8 @@ def _explicit_padding(unit: Unit, record: Type, gaps: list[_Gap]) -> Fix | None:
         return None
     # A new member would take the initialiser of the one after it.
     lists = _initializers(unit, record)
-    if any(gap.after for gap in gaps) and (lists or not is_complete_program(unit)):
-        return None
-    if any(_leaves_out_braces(each) for each in lists):
+    shifts_members = any(gap.after for gap in gaps) and (lists or not is_complete_program(unit))
+    if shifts_members or any(map(_leaves_out_braces, lists)):
         return None
     edits = []
     for before, _, size in gaps:
@@ -93,10 +88,8 @@ def _leaves_out_braces(values: Node) -> bool:
     """Whether one run of values may go on from a record's last member into what follows the record."""
     type = values.type
     slots = repeat(type.element) if type.kind == TypeKind.ARRAY else (field.type for field in type.fields)
-    return any(
-        slot.is_aggregate and not value.type.is_aggregate
-        for slot, value in zip(slots, values.children, strict=False)
-    )
+    pairs = zip(slots, values.children, strict=False)
+    return any(slot.is_aggregate and not value.type.is_aggregate for slot, value in pairs)
 
 
 RULE = Rule("struct-padding", check, fixable=True)

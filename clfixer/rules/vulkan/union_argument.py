@@ -13,6 +13,8 @@ from clfixer.lowering import UNIONS
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
+_OVERLAP = "this member overlaps a struct or array in a kernel's argument"
+
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     if target.compiler != "clspv":
@@ -22,29 +24,16 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         is_buffer = is_pointer(parameter.type)
         if is_buffer and parameter.type.element.space not in HOST_SPACES:
             continue
-        for union in parts(held(parameter)):
-            follower = _after_aggregate(union)
-            # With 8-bit integers clspv does not check a buffer's layout, and gets the wrong member.
-            is_refused = not (is_buffer and target.int8)
-            if (
-                follower
-                and follower not in reported
-                and (is_refused or _reads_struct(unit, parameter, union))
-            ):
-                reported.add(follower)
-                outcome = "refuses it" if is_refused else "computes wrong results"
-                yield Report(
-                    follower.name_span,
-                    "error",
-                    f"this member overlaps a struct or array in a kernel's argument, and clspv {outcome}",
-                    (Remark(f"`{parameter.name}` holds the union", parameter.name_span),),
-                    lowering=UNIONS,
-                )
-
-
-def _after_aggregate(type: Type) -> Node | None:
-    fields = type.fields if type.is_union else []
-    return next((field for first, field in pairwise(fields) if first.type.is_aggregate), None)
+        # With 8-bit integers clspv does not check a buffer's layout, and gets the wrong member.
+        is_refused = not (is_buffer and target.int8)
+        outcome = "refuses it" if is_refused else "computes wrong results"
+        for union in (type for type in parts(held(parameter)) if type.is_union):
+            later = next((field for first, field in pairwise(union.fields) if first.type.is_aggregate), None)
+            if later and later not in reported and (is_refused or _reads_struct(unit, parameter, union)):
+                reported.add(later)
+                message = f"{_OVERLAP}, and clspv {outcome}"
+                note = Remark(f"`{parameter.name}` holds the union", parameter.name_span)
+                yield Report(later.name_span, "error", message, (note,), lowering=UNIONS)
 
 
 def _reads_struct(unit: Unit, buffer: Node, union: Type) -> bool:

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
+from clfixer.analysis.pointers.points_to import reachable_types
 from clfixer.analysis.syntax.pointer_types import is_pointer
-from clfixer.analysis.syntax.type_layout import parts
 from clfixer.analysis.syntax.type_mentions import type_names, with_all_declarators
+from clfixer.analysis.values.def_use_webs import DECLARATIONS, value_type
 from clfixer.edits.edit import Remark
 from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import Kind, Node, Type, TypeKind
+from clfixer.frontend.tree import Kind, Type, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.lowering import WORD_ADDRESSING
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
-_DECLARATIONS = (Kind.FUNCTION, Kind.PARAMETER, Kind.VARIABLE)
 _MOST_NOTES = 5
 
 
@@ -25,33 +25,18 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     # clspv's front end refuses these in a function that nothing calls, too.
     for function in unit.functions:
         nodes = with_all_declarators(unit.search(prefilter, function))
-        found = [node for node in nodes if node.kind in _DECLARATIONS and _has_void_pointer(_declared(node))]
+        found = [node for node in nodes if node.kind in DECLARATIONS and _has_void_pointer(value_type(node))]
         if found:
             first, *others = found
             verb = "returns" if first.kind == Kind.FUNCTION else "holds"
-            yield Report(
-                first.name_span,
-                "error",
-                f"`{first.name}` {verb} a `void` pointer, which clspv refuses without 8-bit integers",
-                tuple(Remark(f"`{each.name}` does too", each.name_span) for each in others[:_MOST_NOTES]),
-                lowering=WORD_ADDRESSING,
-            )
+            message = f"`{first.name}` {verb} a `void` pointer, which clspv refuses without 8-bit integers"
+            notes = tuple(Remark(f"`{each.name}` does too", each.name_span) for each in others[:_MOST_NOTES])
+            yield Report(first.name_span, "error", message, notes, lowering=WORD_ADDRESSING)
 
 
-def _declared(node: Node) -> Type:
-    return node.type.element if node.kind == Kind.FUNCTION else node.type
-
-
-def _has_void_pointer(type: Type, seen: tuple[str, ...] = ()) -> bool:
-    """Also behind other pointers. `seen` ends the search in a struct that points to itself."""
-    if type.kind != TypeKind.RECORD and not is_pointer(type):
-        return False
-    targets = [part.element for part in parts(type) if is_pointer(part) and part.identity not in seen]
-    return any(
-        each.kind == TypeKind.VOID
-        or _has_void_pointer(each, (*seen, *(part.identity for part in parts(type))))
-        for each in targets
-    )
+def _has_void_pointer(type: Type) -> bool:
+    """Also behind other pointers."""
+    return any(is_pointer(each) and each.element.kind == TypeKind.VOID for each in reachable_types(type))
 
 
 RULE = Rule("void-pointer", check, fixable=True)

@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator
 
-from clfixer.analysis.clspv.inlining import plain_unrolling
+from clfixer.analysis.clspv.constant_propagation import likeliest
+from clfixer.analysis.clspv.inlining import Certainty, stays_a_loop
 from clfixer.analysis.pointers.points_to import is_pointer_variable, pointer_writes
 from clfixer.analysis.syntax.places import access
 from clfixer.analysis.syntax.type_mentions import shared_pointers
-from clfixer.edits.edit import Fix, Remark
+from clfixer.edits.edit import Fix
 from clfixer.edits.offsets import is_step, offset_edits
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import LOOPS, Node
 from clfixer.frontend.unit import Unit
 from clfixer.lowering import POINTER_OFFSETS
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Report, Rule, severity_of
 from clfixer.targets import Target
 
 _LOOP_WORDS = Prefilter.word("for", "while")
@@ -24,14 +25,14 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     for pointer in filter(is_pointer_variable, unit.analysis(shared_pointers)):
         if not pointer.owner or not unit.may_hold(_LOOP_WORDS, pointer.owner):
             continue
-        unrolled = {
-            plain_unrolling(unit, loop): step
-            for step in filter(is_step, reversed(pointer_writes(unit, pointer)))
+        certainty, step = likeliest(
+            (stays_a_loop(unit, loop), step)
+            for step in filter(is_step, pointer_writes(unit, pointer))
             for loop in step.ancestors()
             if loop.kind in LOOPS and _carries(unit, loop, pointer)
-        }
-        if step := unrolled.get("no") or unrolled.get("maybe"):
-            yield _report(unit, pointer, step, "no" in unrolled)
+        )
+        if step:
+            yield _report(unit, pointer, step, certainty)
 
 
 def _carries(unit: Unit, loop: Node, pointer: Node) -> bool:
@@ -44,17 +45,13 @@ def _carries(unit: Unit, loop: Node, pointer: Node) -> bool:
     return not (how == "write" and not is_step(first) and first.user is body)
 
 
-def _report(unit: Unit, pointer: Node, step: Node, is_certain: bool) -> Report:
-    edits = offset_edits(unit, pointer)
-    need = "needs" if is_certain else "needs, unless the loop is unrolled,"
-    return Report(
-        step.span,
-        "error" if is_certain else "warning",
-        f"`{pointer.name}` moves in a loop, which {need} variable pointers, and the device lacks them",
-        () if edits else (Remark("not fixed: keep the pointer still, and add an index that moves"),),
-        Fix("keep the pointer still and move an offset", edits) if edits else None,
-        lowering=POINTER_OFFSETS,
-    )
+def _report(unit: Unit, pointer: Node, step: Node, certainty: Certainty) -> Report:
+    need = "needs" if certainty == "yes" else "needs, unless the loop is unrolled,"
+    message = f"`{pointer.name}` moves in a loop, which {need} variable pointers, and the device lacks them"
+    report = Report(step.span, severity_of(certainty), message, lowering=POINTER_OFFSETS)
+    if edits := offset_edits(unit, pointer):
+        return report._replace(fix=Fix("keep the pointer still and move an offset", edits))
+    return report.without_fix("keep the pointer still, and add an index that moves")
 
 
 RULE = Rule("walked-pointer", check, fixable=True)
