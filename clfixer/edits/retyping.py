@@ -7,8 +7,9 @@ from clfixer.analysis.syntax.configurable import configurable_names
 from clfixer.analysis.syntax.declarations import declared_with, redeclarations, redefines
 from clfixer.analysis.syntax.effects import has_effect
 from clfixer.analysis.syntax.source_text import one_line, text_within
-from clfixer.analysis.values.def_use_webs import DECLARATIONS, HighHalf, Web, is_folded
+from clfixer.analysis.values.def_use_webs import HighHalf, Web, is_folded
 from clfixer.analysis.values.demanded_bits import NewType, is_source
+from clfixer.analysis.values.value_types import DECLARATIONS
 from clfixer.edits.edit import Edit
 from clfixer.frontend import lexer
 from clfixer.frontend.tree import Kind, Node, Span

@@ -7,6 +7,7 @@ from clfixer.analysis.dataflow.domain import Observation, V
 from clfixer.analysis.dataflow.frame import Frame
 from clfixer.analysis.dataflow.slicing import Slice, statements_after
 from clfixer.analysis.syntax.call_graph import CallGraph
+from clfixer.analysis.syntax.closure import closure
 from clfixer.frontend.tree import Node, by_function
 from clfixer.frontend.unit import Unit
 
@@ -38,17 +39,11 @@ class Flow(Generic[V]):
         A site that cannot be reached is left out.
         """
         frames = [self.enter(root, self._unknown_arguments(root)) for root in roots if root in self._wanted]
-        frames += [
-            self.enter(function, self._unknown_arguments(function)) for function in set(self._recursive)
-        ]
+        frames += [self.enter(each, self._unknown_arguments(each)) for each in set(self._recursive)]
         found: dict[Node, list[Observation[V]]] = {}
-        seen = set()
-        for frame in frames:
-            if frame and frame not in seen:
-                seen.add(frame)
-                frames.extend(frame.callees.values())
-                for site, observation in frame.observations.items():
-                    found.setdefault(site, []).append(observation)
+        for frame in closure(dict.fromkeys(filter(None, frames)), lambda frame: frame.callees.values()):
+            for site, observation in frame.observations.items():
+                found.setdefault(site, []).append(observation)
         return found
 
     def enter(self, function: Node, arguments: tuple[V, ...]) -> Frame[V] | None:

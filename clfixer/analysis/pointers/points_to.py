@@ -12,14 +12,13 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from clfixer.analysis.syntax.call_graph import CallGraph
-from clfixer.analysis.syntax.closure import closure
 from clfixer.analysis.syntax.effects import is_discarded
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.reachability import is_dead
 from clfixer.analysis.values.guards import tested_by
 from clfixer.frontend.details import designators
 from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import COMPARISONS, Kind, Node, Type, TypeKind
+from clfixer.frontend.tree import COMPARISONS, Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 
 FlowKind = Literal[
@@ -177,11 +176,6 @@ def is_pointer_variable(variable: Node) -> bool:
     """A parameter that is written as an array is one too."""
     type = variable.type
     return is_pointer(type) if variable.kind == Kind.PARAMETER else type.kind == TypeKind.POINTER
-
-
-def reachable_types(*types: Type) -> list[Type]:
-    """The types, and all that they hold or point to."""
-    return closure(types, lambda type: [type.element] if is_pointer(type) else [f.type for f in type.fields])
 
 
 def is_dereference(node: Node) -> bool:

@@ -8,20 +8,9 @@ from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.values import intervals
 from clfixer.analysis.values.low_bits import connected_groups
 from clfixer.analysis.values.ranges import INT, UINT
-from clfixer.analysis.values.size_width import has_size_type, typed_by
-from clfixer.frontend.tree import COMPARISONS, Kind, Node, Type, TypeKind
+from clfixer.analysis.values.value_types import DECLARATIONS, has_size_type, is_wide, typed_by, value_type
+from clfixer.frontend.tree import COMPARISONS, Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
-
-DECLARATIONS = frozenset({Kind.VARIABLE, Kind.PARAMETER, Kind.FUNCTION})
-
-
-def is_wide(type: Type) -> bool:
-    return type.integer_bits == 64 and not type.pointer_sized
-
-
-def value_type(node: Node) -> Type:
-    """For a function, that of its result."""
-    return node.type.element if node.kind == Kind.FUNCTION else node.type
 
 
 class HighHalf(NamedTuple):

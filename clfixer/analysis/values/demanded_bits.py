@@ -13,12 +13,13 @@ from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.declarations import is_overloaded
 from clfixer.analysis.syntax.effects import is_discarded
 from clfixer.analysis.values import intervals
-from clfixer.analysis.values.def_use_webs import DECLARATIONS, Web, is_folded, is_wide, value_type
+from clfixer.analysis.values.def_use_webs import Web, is_folded
 from clfixer.analysis.values.guards import tested_by
 from clfixer.analysis.values.intervals import Bounds
 from clfixer.analysis.values.low_bits import KEEP_LOW_BITS
 from clfixer.analysis.values.ranges import INT, UINT, Range
-from clfixer.analysis.values.size_width import depends_on_width, has_size_type, typed_by
+from clfixer.analysis.values.size_width import depends_on_width
+from clfixer.analysis.values.value_types import DECLARATIONS, has_size_type, is_wide, typed_by, value_type
 from clfixer.frontend.tree import COMPARISONS, LOOPS, Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit
 

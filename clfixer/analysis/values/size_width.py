@@ -4,14 +4,12 @@ from collections.abc import Hashable
 
 from clfixer.analysis.dataflow.domain import Observation
 from clfixer.analysis.dataflow.engine import Flow
-from clfixer.analysis.syntax.call_graph import CallGraph, is_builtin
+from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.closure import closure
 from clfixer.analysis.syntax.configurable import may_vary
 from clfixer.analysis.values.intervals import Bounds
-from clfixer.analysis.values.low_bits import KEEP_LOW_BITS
 from clfixer.analysis.values.ranges import Range, RangeFrame
 from clfixer.core.lazy import lazy
-from clfixer.frontend.builtins.families import TYPED_BY_ARGUMENTS
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
 
@@ -31,28 +29,6 @@ def value_ranges(
 
 def depends_on_width(value: Range) -> bool:
     return value.form == _DEPENDS
-
-
-def typed_by(node: Node) -> list[Node]:
-    """The children from whose types an expression gets its own."""
-    operator = node.operator
-    if node.is_write or operator in ("<<", ">>"):
-        return node.children[:1]
-    if node.kind == Kind.CONDITIONAL or operator == ",":
-        return node.children[1:]
-    if node.kind == Kind.PAREN or operator in KEEP_LOW_BITS or operator in ("/", "%"):
-        return node.children
-    return node.arguments if is_builtin(node, TYPED_BY_ARGUMENTS) else []
-
-
-def typed_from(node: Node) -> list[Node]:
-    """The expression as written, and all the parts from whose types it gets its own."""
-    return closure([node.written], lambda part: [each.written for each in typed_by(part)])
-
-
-def has_size_type(node: Node) -> bool:
-    """Whether the expression, as written, is as wide as `size_t` because a `size_t` is in it."""
-    return any(part.type.pointer_sized for part in typed_from(node))
 
 
 class _Frame(RangeFrame):

@@ -1,7 +1,6 @@
 """Finds the functions that have 64-bit integers, so that the trees of the others need not be built."""
 
-from clfixer.analysis.pointers.points_to import reachable_types
-from clfixer.analysis.values.def_use_webs import is_wide, value_type
+from clfixer.analysis.values.value_types import is_wide, reachable_types, value_type
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.frontend.unit import Unit

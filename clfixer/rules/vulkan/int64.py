@@ -9,10 +9,11 @@ from clfixer.analysis.syntax.configurable import may_vary
 from clfixer.analysis.syntax.reachability import live_functions
 from clfixer.analysis.syntax.type_layout import held, members
 from clfixer.analysis.values import intervals
-from clfixer.analysis.values.def_use_webs import DECLARATIONS, Web, find_webs, is_wide
+from clfixer.analysis.values.def_use_webs import Web, find_webs
 from clfixer.analysis.values.demanded_bits import Observations, Obstacle, is_source, shrink, sites_of
 from clfixer.analysis.values.ranges import INT, UINT
-from clfixer.analysis.values.size_width import typed_by, typed_from, value_ranges
+from clfixer.analysis.values.size_width import value_ranges
+from clfixer.analysis.values.value_types import DECLARATIONS, is_wide, typed_by, typed_from
 from clfixer.analysis.values.wide_functions import wide_functions
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.edit import SAME_OPTIONS, Fix, Remark

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from clfixer.analysis.pointers.points_to import reachable_types
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.type_mentions import type_names, with_all_declarators
-from clfixer.analysis.values.def_use_webs import DECLARATIONS, value_type
+from clfixer.analysis.values.value_types import DECLARATIONS, reachable_types, value_type
 from clfixer.edits.edit import Remark
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Type, TypeKind
