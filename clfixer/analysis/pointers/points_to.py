@@ -11,11 +11,11 @@ the order of statements.
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from clfixer.analysis.dataflow.guards import tested_by
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.effects import is_discarded
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.reachability import is_dead
-from clfixer.analysis.values.guards import tested_by
 from clfixer.frontend.details import designators
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import COMPARISONS, Kind, Node, TypeKind

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from clfixer.analysis.dataflow.domain import Observation
+from clfixer.analysis.dataflow.guards import tested_by
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.declarations import is_overloaded
 from clfixer.analysis.syntax.effects import is_discarded
 from clfixer.analysis.values import intervals
 from clfixer.analysis.values.def_use_webs import Web, is_folded
-from clfixer.analysis.values.guards import tested_by
 from clfixer.analysis.values.intervals import Bounds
 from clfixer.analysis.values.low_bits import KEEP_LOW_BITS
 from clfixer.analysis.values.ranges import INT, UINT, Range

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from clfixer.analysis.concurrency.lane_masks import MaskFlow
 from clfixer.analysis.concurrency.lanes import Lanes
+from clfixer.analysis.dataflow.guards import comparisons
 from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.analysis.syntax.platforms import Tailoring, is_nvidias_branch
 from clfixer.analysis.syntax.structural_equality import is_same
-from clfixer.analysis.values.guards import comparisons
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Edit, Remark
 from clfixer.frontend.prefilter import Prefilter

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from clfixer.analysis.concurrency.lane_masks import MaskFlow
 from clfixer.analysis.concurrency.lanes import THREAD_NUMBERS, Lanes
+from clfixer.analysis.dataflow.guards import guards
 from clfixer.analysis.syntax.call_graph import CallGraph, is_builtin
 from clfixer.analysis.syntax.effects import has_effect
 from clfixer.analysis.syntax.platforms import is_nvidias_branch
-from clfixer.analysis.values.guards import guards
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Edit, Fix, Remark
 from clfixer.frontend.builtins import wavefronts

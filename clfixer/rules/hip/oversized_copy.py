@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from clfixer.analysis.dataflow.guards import is_ruled_out
 from clfixer.analysis.host.copies import Copy, copies
 from clfixer.analysis.host.memory import Block, HostMemory
 from clfixer.analysis.host.sizes import CONSTANT, total, variables
-from clfixer.analysis.values.guards import is_ruled_out
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Remark
 from clfixer.frontend.tree import Kind, Node

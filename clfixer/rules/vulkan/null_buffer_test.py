@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from clfixer.analysis.dataflow.guards import tested_by
 from clfixer.analysis.pointers.pointer_uses import Use, uses_of
 from clfixer.analysis.pointers.points_to import arguments_for, assignments, is_null
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.program_order import statements_in
 from clfixer.analysis.syntax.reachability import search_live
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, buffers
-from clfixer.analysis.values.guards import tested_by
 from clfixer.edits.edit import Remark
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import LOOPS, Kind, Node

@@ -13,12 +13,12 @@ from clfixer.analysis.clspv.small_data import (
     small_views,
 )
 from clfixer.analysis.clspv.small_values import SmallValue, lasting_values
+from clfixer.analysis.dataflow.guards import tested_by
 from clfixer.analysis.pointers.pointer_uses import Use, uses_of
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.reachability import is_dead, live_functions
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, small_bits, tables
 from clfixer.analysis.syntax.type_mentions import declared_variables
-from clfixer.analysis.values.guards import tested_by
 from clfixer.edits.edit import Remark
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node

@@ -111,11 +111,20 @@ def test_is_fixed_and_then_builds_on_a_pi(body):
     assert not fixed(result.source).changed
 
 
+def assert_same_results(sources):
+    """For both widths of `size_t`, since with this device's 64 bits a fix to that type changes nothing."""
+    both = [*sources, *(fixed(source).source for source in sources)]
+    for texts in (both, map(as_32_bits, both)):
+        assert np.array_equal(*np.split(outputs(texts), 2))
+
+
+def as_32_bits(source):
+    source = source.replace("size_t", "uint").replace("ptrdiff_t", "int")
+    return source.replace("get_global_id", "(uint)get_global_id")
+
+
 def test_fixes_keep_results():
-    bodies = list(FIXABLE.values())
-    assert np.array_equal(
-        outputs(map(kernel, bodies)), outputs(fixed(kernel(body)).source for body in bodies)
-    )
+    assert_same_results([kernel(body) for body in FIXABLE.values()])
 
 
 @pytest.mark.parametrize("body", UNFIXABLE.values(), ids=UNFIXABLE)
@@ -261,4 +270,4 @@ def test_generated_expressions_keep_their_results(cases):
     sources = [
         kernel(f"{type} a = y & 1023; a = {first}; out[i] = {second} + a;") for type, first, second in cases
     ]
-    assert np.array_equal(outputs(sources), outputs(fixed(source).source for source in sources))
+    assert_same_results(sources)
