@@ -29,11 +29,8 @@ class Advice(NamedTuple):
     """Printed if the program is built for another device already, from a different fix."""
 
     def fields(self) -> Reply:
-        return [
-            (name, value if isinstance(value, bytes) else value.encode(errors="replace"))
-            for name, value in self._asdict().items()
-            if value
-        ]
+        given = ((name, value) for name, value in self._asdict().items() if value)
+        return [(name, data if name == "source" else data.encode(errors="replace")) for name, data in given]
 
 
 def advise(name: str, result: FixResult) -> Advice:
@@ -68,6 +65,5 @@ def _left_over(findings: tuple[Finding, ...]) -> str:
     hint = "; --unsafe fixes it" if first.fix and not first.fix.safe else ""
     remedies = [note.message for note in first.notes if not note.location]
     message = " ".join("; ".join([first.message, *remedies]).split())
-    return line(
-        f"{first.path}:{first.line}: {first.severity}, not fixed: {message} [{first.rule}]{hint}{more}"
-    )
+    place = f"{first.path}:{first.line}"
+    return line(f"{place}: {first.severity}, not fixed: {message} [{first.rule}]{hint}{more}")

@@ -8,7 +8,7 @@ from clfixer.core.errors import ClfixerError
 from clfixer.driver import pipeline
 from clfixer.driver.cache import ProgramEntry
 from clfixer.driver.settings import Settings
-from clfixer.driver.workers import Failure, Limits
+from clfixer.driver.workers import Failure
 from clfixer.frontend.includes import refuse_endless_headers
 from clfixer.frontend.program import Program
 from clfixer.intercept import repair, rtc
@@ -26,9 +26,9 @@ from clfixer.targets import Target
 
 
 class Builds:
-    def __init__(self, config: Config, limits: Limits) -> None:
+    def __init__(self, config: Config, seconds: int) -> None:
         self._config = config
-        self._seconds = limits.seconds
+        self._seconds = seconds
         self._prober = Prober(config.cache)
         self._caveat: str | None = None
         """The warning that clspv is missing: None until it applies, and empty once it has been printed."""

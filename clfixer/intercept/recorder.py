@@ -32,7 +32,6 @@ class Recorder:
         self._has_failed = False
 
     def answer(self, request: Request) -> Reply:
-        request["options"] = [request["options"][0].rstrip(b"\0")]
         submission = Submission.read(request, searches_folder=True)
         kernel = os.fsdecode(request["kernel"][0].rstrip(b"\0"))
         if self._has_failed or self._counts[submission.name, kernel] >= MOST_LAUNCHES:

@@ -36,7 +36,5 @@ def built_for(submission: Submission) -> Target:
         return load_target("amd-vega")._replace(name="amd", lanes=(32, 64))
     is_narrow = bool(re.fullmatch(r"gfx1\w\w\w", named[1])) and "-mwavefrontsize64" not in submission.options
     nearest = load_target("rdna" if is_narrow else "cdna")._replace(name=named[1], architecture=named[1])
-    alike = (
-        each for each in builtin_targets() if (each.architecture, each.lanes) == (named[1], nearest.lanes)
-    )
-    return next(alike, nearest)
+    alike = (each for each in builtin_targets() if each.architecture == named[1])
+    return next((each for each in alike if each.lanes == nearest.lanes), nearest)

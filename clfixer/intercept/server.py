@@ -33,18 +33,18 @@ def serve(config: Config, listener_descriptor: int, lifeline: int, stderr: int |
     os.chdir(folder)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        _Server(config, listener, IdleNotice(stderr, config.program_pid)).run(lifeline, config.program_pid)
+        _Server(config, listener, stderr).run(lifeline, config.program_pid)
     finally:
         shutil.rmtree(folder)
 
 
 class _Server:
-    def __init__(self, config: Config, listener: socket.socket, idle: IdleNotice) -> None:
+    def __init__(self, config: Config, listener: socket.socket, stderr: int | None) -> None:
         limits = configured_limits()
-        self._idle = idle
+        self._idle = idle = IdleNotice(stderr, config.program_pid)
         self._handlers: dict[bytes, Callable[[Request], Reply | Job]] = {
             b"hello": partial(_hello, config),
-            **dict.fromkeys((b"build", b"rtc"), Builds(config, limits).answer),
+            **dict.fromkeys((b"build", b"rtc"), Builds(config, limits.seconds).answer),
             b"exit": lambda request: idle.give(),
             b"not run": lambda request: (),
         }

@@ -63,7 +63,7 @@ class Session(NamedTuple):
 
 
 def start(config: Config) -> Session:
-    """The server stays while the process of `config` lives, even if that closes the lifeline.
+    """The server stays while the process `config.program_pid` lives, even if that closes the lifeline.
 
     If it ends before anything was built, the server says so on this process's stderr.
     """

@@ -38,26 +38,18 @@ def shim_path(scratch: str) -> str:
 
 def _machine_code(scratch: str) -> bytes:
     compiler = os.environ.get("CC") or "cc"
-    entry: Entry[bytes] = Entry(
-        ("shim", compiler, sysconfig.get_platform(), os.confstr("CS_GNU_LIBC_VERSION"))
-    )
-    code = entry.load()
-    if code is None:
-        code = _compile(compiler, Path(scratch, "compiled.so"))
-        entry.store(code)
+    key = "shim", compiler, sysconfig.get_platform(), os.confstr("CS_GNU_LIBC_VERSION")
+    entry: Entry[bytes] = Entry(key)
+    if (code := entry.load()) is None:
+        entry.store(code := _compile(compiler, Path(scratch, "compiled.so")))
     return code
 
 
 def _compile(compiler: str, output: Path) -> bytes:
     files = sorted(path.name for path in SOURCES.glob("*.c"))
     try:
-        done = subprocess.run(
-            [*shlex.split(compiler), *FLAGS, *files, "-o", output, "-ldl"],
-            cwd=SOURCES,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            errors="replace",
-        )
+        command = [*shlex.split(compiler), *FLAGS, *files, "-o", str(output), "-ldl"]
+        done = subprocess.run(command, cwd=SOURCES, input="", capture_output=True, errors="replace")
     except (OSError, ValueError):
         raise ClfixerError(
             f"the hook needs a C compiler once, and {compiler!r} does not start; install gcc or set CC"

@@ -32,10 +32,10 @@ class Submission(NamedTuple):
 
     @classmethod
     def read(cls, request: Request, *, searches_folder: bool) -> "Submission":
-        source, options = _text(request["source"][0]), os.fsdecode(request["options"][0])
+        source, options = request["source"][0].rstrip(b"\0"), os.fsdecode(request["options"][0].rstrip(b"\0"))
         headers: dict[str, bytes] = {}
         for name, text in zip(request["header-name"], request["header"], strict=True):
-            headers.setdefault(os.fsdecode(name), _text(text))  # Of two with one name, the first counts.
+            headers.setdefault(os.fsdecode(name), text.rstrip(b"\0"))  # Of namesakes, the first counts.
         hasher = hashlib.sha256(source)
         hasher.update(ascii((options, headers)).encode())
         kernel = _KERNEL_NAME.search(source)
@@ -58,7 +58,3 @@ class Submission(NamedTuple):
         headers = tuple((os.path.join(EMBEDDED_HEADERS, name), text) for name, text in self.headers)
         options = options._replace(include_dirs=tuple(folders))
         return Program(self.source, self.path, options, headers, self.is_whole)
-
-
-def _text(value: bytes) -> bytes:
-    return value.rstrip(b"\0")

@@ -1,6 +1,6 @@
 """Runs a device in a process of its own, because drivers crash and kernels hang.
 
-Usage as a script: child.py MODULE. It serves calls of that module's `Device` on stdin and stdout.
+As a script, it serves the calls that come on standard input.
 """
 
 import math
@@ -13,7 +13,6 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 from clfixer.compilers.process import TIME_LIMIT_VARIABLE
@@ -25,35 +24,32 @@ class Crashed(CannotRun):
 
 
 class Child:
-    """Starts on the first call, and again after a crash."""
+    """The `Device(choice)` of a module. Its process starts on the first call, and again after a crash."""
 
     def __init__(
         self, module: str, choice: object, seconds: float, environment: Mapping[str, str] | None = None
     ) -> None:
-        self._command = [sys.executable, "-P", str(Path(__file__)), module]
-        self._start = choice, math.ceil(seconds)
+        self._device, self._seconds = (module, choice), math.ceil(seconds)
         self._environment = environment
         self._process: subprocess.Popen[bytes] | None = None
 
     def call(self, method: str, *arguments: object) -> Any:
-        messages: list[object] = [(method, arguments)]
         if self._process is None:
-            pipe = subprocess.PIPE
+            command, pipe = [sys.executable, "-P", __file__], subprocess.PIPE
             self._process = subprocess.Popen(
-                self._command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=self._environment
+                command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=self._environment
             )
-            messages.insert(0, self._start)
         process = self._process
         assert process.stdin and process.stdout
         try:
-            process.stdin.writelines(map(pickle.dumps, messages))
+            pickle.dump((self._device, self._seconds, method, arguments), process.stdin)
             process.stdin.flush()
             answer = pickle.load(process.stdout)
         except (OSError, EOFError, pickle.UnpicklingError):
             status = process.wait()
             self.close()
             if status == -signal.SIGALRM:
-                raise Crashed(f"did not finish in {self._start[1]} s ({TIME_LIMIT_VARIABLE})") from None
+                raise Crashed(f"did not finish in {self._seconds} s ({TIME_LIMIT_VARIABLE})") from None
             cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
             raise Crashed(f"crashed ({cause})") from None
         if isinstance(answer, CannotRun):
@@ -67,14 +63,13 @@ class Child:
         self._process = None
 
 
-def _serve(module: str) -> None:
+def _serve() -> None:
     requests, answers = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # A kernel's printf must not get in among the answers.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    choice, seconds = pickle.load(requests)
     device = None
     while requests.peek():
-        method, arguments = pickle.load(requests)
+        (module, choice), seconds, method, arguments = pickle.load(requests)
         # An unhandled SIGALRM ends the process even inside a driver, and even if the parent is gone.
         signal.alarm(seconds)
         try:
@@ -88,4 +83,4 @@ def _serve(module: str) -> None:
 
 
 if __name__ == "__main__":
-    _serve(sys.argv[1])
+    _serve()

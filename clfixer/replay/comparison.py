@@ -11,6 +11,8 @@ TOLERANCE = 2.0**-16
 APPROXIMATE_TOLERANCE = 2.0**-10
 """The 8192 ulp that OpenCL allows `half_` functions and relaxed mathematics."""
 
+Words = NDArray[np.uint32]
+
 
 def difference(
     parameter: Parameter, before: bytes, expected: bytes, actual: bytes, *, is_approximate: bool
@@ -38,27 +40,24 @@ def same_in_another_order(expected: bytes, actual: bytes) -> bool:
     return bool((wanted == found).all())
 
 
-def _words(data: bytes, padding: range) -> NDArray[np.uint32]:
+def _words(data: bytes, padding: range) -> Words:
     values = np.frombuffer(data.ljust(whole_words(len(data)), b"\0"), np.uint8).copy()
     for byte in padding:
         values[byte :: padding.stop] = 0
     return values.view(np.uint32)
 
 
-def _within_tolerance(
-    old: NDArray[np.uint32], wanted: NDArray[np.uint32], found: NDArray[np.uint32], tolerance: float
-) -> NDArray[np.bool_]:
+def _within_tolerance(old: Words, wanted: Words, found: Words, tolerance: float) -> NDArray[np.bool_]:
     with np.errstate(invalid="ignore"):
         left, right = (words.view(np.float32).astype(np.float64) for words in (wanted, found))
         # A sum that cancels keeps the error of its terms. The median stands for those, and ignores outliers.
         written = np.abs(left[(wanted != old) & np.isfinite(left) & (left != 0)])
         typical = np.median(written) if written.size else 0
-        return np.isclose(
-            right, left, tolerance, tolerance * typical + np.finfo(np.float32).tiny, equal_nan=True
-        )
+        margin = tolerance * typical + np.finfo(np.float32).tiny
+        return np.isclose(right, left, tolerance, margin, equal_nan=True)
 
 
-def _looks_like_a_float(words: NDArray[np.uint32]) -> NDArray[np.bool_]:
+def _looks_like_a_float(words: Words) -> NDArray[np.bool_]:
     """Subnormals and most NaNs do not count: they are how small integers of either sign read as floats."""
     exponent = words >> 23 & 255
     magnitude = words & 0x7FFFFFFF

@@ -79,9 +79,7 @@ class Replayer(ExitStack):
     ) -> Verdict:
         signature = known.get(launch.kernel)
         if signature is None or len(signature.parameters) != len(launch.arguments):
-            return Verdict(
-                Outcome.NOT_COMPARED, "on the target the kernel is missing, or has other parameters"
-            )
+            return Verdict(Outcome.NOT_COMPARED, "the target's build has no kernel with these parameters")
         launch = with_group_size(launch, reflection)
         try:
             dispatch = plan(launch, reflection)

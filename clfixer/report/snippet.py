@@ -1,7 +1,6 @@
 """Cuts a source line to fit the screen, and finds which of its cells to underline."""
 
 import unicodedata
-from typing import NamedTuple
 
 from clfixer.core.findings import Location
 from clfixer.report.terminal import harmless
@@ -12,14 +11,8 @@ TAB = " " * 4
 CUT = "..."
 
 
-class Snippet(NamedTuple):
-    text: str
-    offset: int
-    width: int
-
-
-def snippet(location: Location) -> Snippet:
-    """Without its indentation, and cut around the mark if it is long."""
+def snippet(location: Location) -> tuple[str, int, int]:
+    """The line without its indentation, cut if it is long, and the mark's offset and width in it."""
     line = location.source_line.rstrip()
     start = location.column - 1
     indentation = first = min(len(line) - len(line.lstrip()), start)
@@ -30,7 +23,7 @@ def snippet(location: Location) -> Snippet:
     before = (CUT if first > indentation else "") + _visible(line[first:start])
     marked = _visible(line[start:end])
     after = _visible(line[end:last]) + (CUT if last < len(line) else "")
-    return Snippet(before + marked + after, _cells(before), max(1, _cells(marked)))
+    return before + marked + after, _cells(before), max(1, _cells(marked))
 
 
 def _visible(text: str) -> str:
@@ -38,8 +31,5 @@ def _visible(text: str) -> str:
 
 
 def _cells(text: str) -> int:
-    return sum(
-        2 if unicodedata.east_asian_width(char) in "WF" else 1
-        for char in text
-        if unicodedata.category(char) not in ("Mn", "Me")
-    )
+    spacing = (char for char in text if unicodedata.category(char) not in ("Mn", "Me"))
+    return sum(2 if unicodedata.east_asian_width(char) in "WF" else 1 for char in spacing)
