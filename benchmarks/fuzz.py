@@ -26,7 +26,7 @@ from clfixer.driver.settings import Settings
 from clfixer.driver.workers import Failure, Limits, map_isolated
 from clfixer.frontend.language_detection import language_of
 from clfixer.frontend.program import Program
-from clfixer.project.discovery import find_sources
+from clfixer.project.discovery import Search
 from clfixer.project.inputs import read_program, require_text
 from clfixer.report import FORMATS, Listing, render
 
@@ -79,7 +79,7 @@ def try_kernel(seeds: list[Program], compiles: bool, number: int) -> str:
 
 def seed_programs(paths: list[str], largest: int) -> list[Program]:
     """Without paths, the examples of the rules' pages and of the corpus."""
-    files = [str(Path(path).resolve()) for path in find_sources(paths or [str(ROOT / "corpus/examples")])]
+    files = [str(Path(path).resolve()) for path in Search().sources(paths or [str(ROOT / "corpus/examples")])]
     seeds = [read_program(path, BuildOptions()) for path in files]
     for page in [] if paths else sorted(ROOT.glob("rules/*.md")):
         seeds += map(Program, re.findall(rb"```c\n(.*?)```", page.read_bytes(), re.DOTALL))

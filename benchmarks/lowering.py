@@ -26,7 +26,7 @@ from clfixer.driver import pipeline
 from clfixer.driver.settings import Settings
 from clfixer.driver.workers import Failure, Limits, map_isolated
 from clfixer.frontend.program import Program
-from clfixer.project.discovery import find_sources
+from clfixer.project.discovery import Search
 from clfixer.project.inputs import read_program
 
 
@@ -117,7 +117,7 @@ def main() -> None:
     compiler = find_compiler(settings.targets[0])
     if not isinstance(compiler, Clspv):
         parser.error("the target must be one that clspv compiles for")
-    paths = find_sources(arguments.paths)[:: arguments.every]
+    paths = Search().sources(arguments.paths)[:: arguments.every]
     programs = [read_program(path, BuildOptions()) for path in paths]
     outcomes = map_isolated(
         lambda program: measure(program, settings, compiler),

@@ -23,7 +23,7 @@ import clfixer
 from clfixer.compilers.clspv import find_clspv
 from clfixer.core.options import BuildOptions
 from clfixer.frontend.program import Program
-from clfixer.project.discovery import find_sources
+from clfixer.project.discovery import Search
 from clfixer.project.inputs import read_program
 from clfixer.replay.child import Child
 from clfixer.replay.dispatch import Dispatch, plan, with_group_size
@@ -50,7 +50,7 @@ def pass_kernels() -> Iterator[Workload]:
 
 
 def recorded(paths: list[str]) -> Iterator[Workload]:
-    for path in find_sources(paths):
+    for path in Search().sources(paths):
         launches = [each for each in map(read_recording, recordings_of(path)) if isinstance(each, Launch)]
         launches.sort(key=lambda launch: np.prod(launch.global_size))
         yield read_program(path, BuildOptions()), list({each.kernel: each for each in launches}.values())

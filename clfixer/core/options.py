@@ -57,9 +57,7 @@ class BuildOptions(NamedTuple):
             elif word in ("-x", "-xhip", "-xcuda"):
                 value = word[2:] or next(remaining, "")
                 language = _LANGUAGES.get(value)
-                flags += (
-                    [] if language else [word, value]
-                )  # Passed on to the driver, which may know `-x spir`.
+                flags += [] if language else [word, value]  # The driver may know `-x spir`.
             elif word.startswith("-cl-std="):
                 std = _standard(word.partition("=")[2])
             else:

@@ -39,24 +39,19 @@ class SourceFile:
         """The offset of a position as a compiler gives it, kept inside the file."""
         line = min(max(line, 1), len(self.line_starts))
         start = self.line_starts[line - 1]
-        return min(start + max(byte_column, 1) - 1, start + len(self._text_of(line)))
+        return min(start + max(byte_column, 1) - 1, start + len(self.text_of(line)))
 
     def locate(self, start: int, end: int | None = None) -> Location:
         """Memoised, since thousands of findings may have a note at one place."""
-        if (start, end) not in self._locations:
-            self._locations[start, end] = self._locate(start, end)
-        return self._locations[start, end]
-
-    def _locate(self, start: int, end: int | None) -> Location:
+        if location := self._locations.get((start, end)):
+            return location
         line = self.line_of(start)
-        line_start = self.line_starts[line - 1]
-        text = self._text_of(line)
-        before = max(0, start - line_start)
+        text, before = self.text_of(line), max(0, start - self.line_starts[line - 1])
         marked = text[before : before + (end or start) - start]
-        return Location(
-            self.path, line, len(display(text[:before])) + 1, max(1, len(display(marked))), display(text)
-        )
+        column, length = len(display(text[:before])) + 1, max(1, len(display(marked)))
+        location = self._locations[start, end] = Location(self.path, line, column, length, display(text))
+        return location
 
-    def _text_of(self, line: int) -> bytes:
+    def text_of(self, line: int) -> bytes:
         starts = self.line_starts
         return self.data[starts[line - 1] : starts[line] if line < len(starts) else None].rstrip(b"\r\n")

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 from clfixer.core.language import is_python
 from clfixer.core.results import CheckResult, FixResult, Include
@@ -90,8 +90,7 @@ class Entry(Generic[Value]):
             return None
         with suppress(OSError):
             os.utime(self.path)
-        value: Value = pickle.loads(data[4:])
-        return value
+        return cast(Value, pickle.loads(data[4:]))
 
     def store(self, value: Value) -> None:
         data = pickle.dumps(value)
@@ -111,13 +110,11 @@ class ProgramEntry(Generic[Value]):
     def __init__(self, program: Program, key: object) -> None:
         found = reach(program)
         self._headers = [*program.headers, *found.headers]
-        self._entry: Entry[Value] | None = None
+        names, contents = [name for name, _ in self._headers], [data for _, data in self._headers]
+        key = key, program._replace(source=b"", headers=()), names, found.system_headers
         # Python source can give include folders in its own text, where no search here would look.
-        if found.is_complete and not (is_python(program.path) and mentions(program.source).names):
-            names = [name for name, _ in self._headers]
-            contents = [data for _, data in self._headers]
-            described = program._replace(source=b"", headers=())
-            self._entry = Entry((key, described, names, found.system_headers), program.source, *contents)
+        is_known = found.is_complete and not (is_python(program.path) and mentions(program.source).names)
+        self._entry = Entry[Value](key, program.source, *contents) if is_known else None
 
     def load(self) -> Value | None:
         return self._entry.load() if self._entry else None

@@ -4,31 +4,26 @@ from collections.abc import Iterable, Iterator
 
 from clfixer.core.findings import Finding, FixSummary, Note, Reach, Replacement
 from clfixer.core.source import display
-from clfixer.edits.edit import Edit, Fix, replacement_text
+from clfixer.edits.edit import Fix, replacement_text
 from clfixer.frontend.unit import Unit
 from clfixer.rules.rule import Report
 
 
-def finding_of(report: Report, *, spells_out_fix: bool = False) -> Finding:
+def finding_of(report: Report, spells_out_fix: bool = False) -> Finding:
     notes = tuple([Note(message, span.locate() if span else None) for message, span in report.notes])
-    fix = _fix_summary(report, spells_out_fix)
-    return Finding(
-        report.rule, report.severity, report.message, report.span.locate(), notes, fix, report.targets
-    )
+    fix, location = _fix_summary(report, spells_out_fix), report.span.locate()
+    return Finding(report.rule, report.severity, report.message, location, notes, fix, report.targets)
 
 
-def findings_of(
-    reports: Iterable[Report], main_path: str, *, spells_out_fixes: bool = False
-) -> tuple[Finding, ...]:
+def findings_of(reports: Iterable[Report], main_path: str, spells_out_fixes: bool) -> tuple[Finding, ...]:
     """In reading order, the input's own first. An error in a header also shows at the input's `#include`."""
     found: dict[tuple[object, ...], Finding] = {}
     for report in reports:
-        finding = finding_of(report, spells_out_fix=spells_out_fixes)
+        finding = finding_of(report, spells_out_fixes)
         for each in (finding, *_at_include(report, finding)):
             found.setdefault((each.rule, each.location, each.message), each)
-    return tuple(
-        sorted(found.values(), key=lambda each: (each.path != main_path, each.location[:3], each.rule))
-    )
+    ordered = sorted(found.values(), key=lambda each: (each.path != main_path, each.location[:3], each.rule))
+    return tuple(ordered)
 
 
 def _at_include(report: Report, finding: Finding) -> Iterator[Finding]:
@@ -65,11 +60,8 @@ def _replacements(fix: Fix, unit: Unit) -> tuple[Replacement, ...]:
     for file in dict.fromkeys(edit.span.file for edit in fix.edits):
         own = [edit for edit in fix.edits if edit.span.file is file]
         edits = [*unit.analysis(Injector).definitions(file, own), *own]
-        replacements += map(_replacement, sorted(edits, key=lambda edit: edit.span[1:]))
+        for edit in sorted(edits, key=lambda edit: edit.span[1:]):
+            start, end = map(file.locate, edit.span[1:])
+            replacements.append(Replacement(start, end, display(replacement_text(edit))))
     # A finding is text: it cannot carry the bytes of a comment in another encoding.
     return () if any("\ufffd" in each.text for each in replacements) else tuple(replacements)
-
-
-def _replacement(edit: Edit) -> Replacement:
-    file, start, end = edit.span
-    return Replacement(file.locate(start), file.locate(end), display(replacement_text(edit)))

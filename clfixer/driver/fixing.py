@@ -39,16 +39,12 @@ class Fixer:
         for _ in range(MAX_ROUNDS):
             others = UnseenUsers(self.inspection, self._settings)
             reports = [self._permitted(report, others) for report in self.inspection.reports]
-            by_fix = self._applicable(
-                [report for report in reports if not (skips_predictions and report.is_prediction)]
-            )
+            by_fix = self._applicable(reports, skips_predictions)
             if not by_fix:
                 return reports
             self._attempt(by_fix, compatible(by_fix))
-        return [
-            report.without_fix(f"still changing after {MAX_ROUNDS} rounds")
-            for report in self.inspection.reports
-        ]
+        reason = f"still changing after {MAX_ROUNDS} rounds"
+        return [report.without_fix(reason) for report in self.inspection.reports]
 
     def close(self) -> None:
         self.inspection.close()
@@ -79,13 +75,14 @@ class Fixer:
                 return report.without_fix(f"it must change {file.path}, which {why}{hint}")
         return report if self._is_copy else others.with_safe_fix(report)
 
-    def _applicable(self, reports: list[Report]) -> dict[Fix, list[Report]]:
+    def _applicable(self, reports: list[Report], skips_predictions: bool) -> dict[Fix, list[Report]]:
         """The fixes for one round. They come from one parse, since each has its own files and helpers."""
         by_fix: dict[Fix, list[Report]] = {}
         unit = None
         for report in reports:
             fix = report.fix
-            if fix and self._settings.allows(fix.assumption):
+            is_wanted = not (skips_predictions and report.is_prediction)
+            if fix and is_wanted and self._settings.allows(fix.assumption):
                 unit = unit or report.unit
                 if report.unit is unit:
                     by_fix.setdefault(fix, []).append(report)
@@ -106,9 +103,7 @@ class Fixer:
                 return
             fixes = fixes[: len(fixes) // 2]
         done = [report for fix in fixes if not fix.is_preparation for report in by_fix[fix]]
-        self.fixed += self.on_input_lines(
-            finding_of(report, spells_out_fix=self._settings.spells_out_fixes) for report in done
-        )
+        self.fixed += self.on_input_lines(finding_of(each, self._settings.spells_out_fixes) for each in done)
         for file, (first, *_) in edits.items():
             if added := len(LINE_BREAK.findall(first.text)):
                 self._added_lines.setdefault(file.path, []).append((file.line_of(first.span.start), added))
@@ -143,15 +138,10 @@ def _adds_errors(before: Inspection, after: Inspection, *, repairs: bool) -> boo
     if not added or not repairs:
         return bool(added)
     broken = {configuration.key for configuration, unit in before.configured if unit.errors}
-    was_broken = {
-        each.key for each, _ in after.configured if broken & {each.key, each._replace(label="").key}
-    }
-    unfixable = {
-        report.explains.message
-        for each in after.checked
-        for report in each.reports
-        if report.explains and not report.fix
-    }
+    keys = ((each.key, each._replace(label="").key) for each, _ in after.configured)
+    was_broken = {key for key, default in keys if key in broken or default in broken}
+    reports = (report for each in after.checked for report in each.reports)
+    unfixable = {report.explains.message for report in reports if report.explains and not report.fix}
     return any(key not in was_broken or message in unfixable for key, message in added)
 
 

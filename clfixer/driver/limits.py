@@ -36,15 +36,10 @@ class Measure:
     """Upper bounds: every `#if` counts as true, and a macro as its largest definition."""
 
     def __init__(self, program: Program) -> None:
-        texts = {
-            program.path: program.source,
-            **dict(includes.reach(program).headers),
-            **dict(program.headers),
-        }
+        texts = dict([(program.path, program.source), *includes.reach(program).headers, *program.headers])
         files = [CodeFile(path, data, program.dialect) for path, data in texts.items()]
-        self._macros = MacroTable(
-            files, [word for build in program.builds() for word in build.options.macros]
-        )
+        options = [word for build in program.builds() for word in build.options.macros]
+        self._macros = MacroTable(files, options)
         self._sizes: dict[bytes, Size] = {}
         self._uses = LazyTable(self._use)
         self._added = self._nesting_words = self._inclusions = 0
@@ -86,39 +81,35 @@ class Measure:
         for index, (start, end) in enumerate(pairwise([0, *ends])):
             more = expanded.get(index, 0)
             if end - start + more > self._longest_statement:
-                self._longest_statement = max(
-                    self._longest_statement, len(lexer.token_texts(code[start:end])) + more
-                )
+                tokens = len(lexer.token_texts(code[start:end])) + more
+                self._longest_statement = max(self._longest_statement, tokens)
 
     def _use(self, text: bytes) -> tuple[int, int]:
         """How many tokens the use of a macro has, and how many it becomes."""
         words = lexer.token_texts(text)
-        return len(words), self._size(words, _closers(words), 0, len(words), {})[OWN]
+        return len(words), self._size(words, {})[OWN]
 
-    def _size(
-        self,
-        words: list[bytes],
-        closers: dict[int, list[int]],
-        at: int,
-        end: int,
-        parameters: dict[bytes, int],
-    ) -> Size:
-        size: Size = Counter()
-        while at < end:
-            word = words[at]
-            at += 1
-            if word in parameters or word not in self._macros.definitions:
-                size[parameters.get(word, OWN)] += 1
-                continue
-            macro = self._macro(word)
-            size[OWN] += macro[OWN]
-            if at in closers and max(macro) > OWN:
-                for index, (first, last) in enumerate(pairwise([at, *closers[at]])):
-                    copies = macro[min(index, max(macro))]
-                    for key, count in self._size(words, closers, first + 1, last, parameters).items():
-                        size[key] += count * copies
-                at = closers[at][-1] + 1
-        return size
+    def _size(self, words: list[bytes], parameters: dict[bytes, int]) -> Size:
+        closers = _closers(words)
+
+        def between(at: int, end: int) -> Size:
+            size: Size = Counter()
+            while at < end:
+                word = words[at]
+                at += 1
+                if word in parameters or word not in self._macros.definitions:
+                    size[parameters.get(word, OWN)] += 1
+                    continue
+                macro = self._macro(word)
+                size[OWN] += macro[OWN]
+                if at in closers and max(macro) > OWN:
+                    for index, (first, last) in enumerate(pairwise([at, *closers[at]])):
+                        for key, count in between(first + 1, last).items():
+                            size[key] += count * macro[min(index, max(macro))]
+                    at = closers[at][-1] + 1
+            return size
+
+        return between(0, len(words))
 
     def _macro(self, name: bytes) -> Size:
         if name not in self._sizes:
@@ -127,7 +118,7 @@ class Measure:
             for definition in self._macros.definitions[name]:
                 words = lexer.token_texts(definition.replacement)
                 parameters = {word: index for index, word in enumerate(definition.parameters)}
-                largest = largest | self._size(words, _closers(words), 0, len(words), parameters)
+                largest = largest | self._size(words, parameters)
             self._sizes[name] = largest
         return self._sizes[name]
 

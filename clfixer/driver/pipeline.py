@@ -4,8 +4,9 @@ import gc
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from typing import TYPE_CHECKING
+from functools import cache
 
+from clfixer.compilers import Compiler
 from clfixer.core.errors import ClfixerError
 from clfixer.core.results import CheckResult, FixResult, VerifyResult
 from clfixer.driver.findings import findings_of
@@ -14,9 +15,6 @@ from clfixer.driver.settings import Settings
 from clfixer.driver.sharing import UnseenUsers, without_harm_to_includers
 from clfixer.edits.edit import SAME_OPTIONS, Fix
 from clfixer.frontend.program import Program
-
-if TYPE_CHECKING:
-    from clfixer.compilers import Compiler
 
 # Analyses recurse along an expression, and generators write sums of thousands of terms.
 _RECURSION_LIMIT = 50_000
@@ -43,7 +41,7 @@ def check(program: Program, settings: Settings) -> CheckResult:
         # Offer only the fixes that `fix` would make in place.
         others = UnseenUsers(inspection, settings)
         reports = [others.with_safe_fix(without_harm_to_includers(report)) for report in inspection.reports]
-        findings = findings_of(reports, program.path, spells_out_fixes=settings.spells_out_fixes)
+        findings = findings_of(reports, program.path, settings.spells_out_fixes)
         return CheckResult(findings, inspection.includes, inspection.unchecked)
 
 
@@ -51,7 +49,7 @@ def fix(
     program: Program,
     settings: Settings,
     *,
-    compilers: "Sequence[Compiler]" = (),
+    compilers: Sequence[Compiler] = (),
     inline_headers: bool = False,
     editable: Callable[[str], bool] | None = None,
 ) -> FixResult:
@@ -62,7 +60,7 @@ def fix(
     """
     # `check` starts faster without these.
     from clfixer.driver.fixing import Fixer
-    from clfixer.driver.repair.repairer import Repairer
+    from clfixer.driver.repair.repairer import disproves_predictions, repaired
     from clfixer.edits.inlining import with_headers_inlined
 
     if inline_headers:
@@ -71,13 +69,13 @@ def fix(
     def may_edit(path: str, fix: Fix) -> bool:
         return (inline_headers and program.stands_alone) or bool(fix.is_local and editable and editable(path))
 
-    repairer = Repairer(settings, lambda each: verify(each, compilers), inline_headers or settings.unsafe)
+    compile_test = cache(lambda each: verify(each, compilers))
     with _interpreter_tuned(program), closing(Fixer(program, settings, may_edit)) as fixer:
-        is_disproved = bool(compilers) and repairer.disproves_predictions(fixer.inspection)
+        is_disproved = bool(compilers) and disproves_predictions(fixer.inspection, compile_test)
         reports = fixer.run(skips_predictions=is_disproved)
         final = fixer.inspection
-        repair = repairer.repair(final, reports)
-        findings = findings_of(repair.left, program.path, spells_out_fixes=settings.spells_out_fixes)
+        repair = repaired(final, reports, settings, compile_test, may_print=inline_headers or settings.unsafe)
+        findings = findings_of(repair.left, program.path, settings.spells_out_fixes)
         before = dict(fixer.includes)
         edited = tuple(header for header in final.includes if header.data != before.get(header.path))
         data = final.program.source
@@ -96,5 +94,5 @@ def fix(
     )
 
 
-def verify(program: Program, compilers: "Sequence[Compiler]") -> VerifyResult:
+def verify(program: Program, compilers: Sequence[Compiler]) -> VerifyResult:
     return VerifyResult(tuple(each.compile(build) for each in compilers for build in program.builds()))

@@ -54,8 +54,10 @@ def _split(lists: Names) -> list[str]:
 
 
 def _rules(lists: Names) -> set[str]:
-    names = _split(lists)
-    for name in names:
-        if name not in rule_names():
-            raise ClfixerError(unknown_rule(name))
-    return set(names)
+    return set(map(known_rule, _split(lists)))
+
+
+def known_rule(name: str) -> str:
+    if name not in rule_names():
+        raise ClfixerError(unknown_rule(name))
+    return name

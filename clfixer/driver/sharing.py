@@ -51,26 +51,21 @@ class UnseenUsers:
 
     def with_safe_fix(self, report: Report) -> Report:
         """Swaps in a fix that holds for unseen users too, or else marks the fix as unsafe."""
-        fix = report.fix
-        if fix is None or report.rule not in _RETYPING_RULES:
+        fix, unit = report.fix, report.unit
+        if fix is None or fix.assumption or report.rule not in _RETYPING_RULES:
             return report
-        return report._replace(fix=self._for_all_users(report, fix))
-
-    def _for_all_users(self, report: Report, fix: Fix) -> Fix:
-        unit = report.unit
         path = unit.program.path
         # Nothing includes host source, and a literal that the host joins to others is marked as shared.
         is_host_source = path.endswith(HOST_SUFFIXES) and not path.endswith(HEADER_SUFFIXES)
-        if fix.assumption or is_host_source or is_shared_text(unit):
-            return fix
-        if all(any(kernel.span.encloses(span) for kernel in unit.kernels) for span, _ in fix.edits):
-            return fix
+        in_kernels = (any(kernel.span.encloses(span) for kernel in unit.kernels) for span, _ in fix.edits)
+        if is_host_source or is_shared_text(unit) or all(in_kernels):
+            return report
         cautious = self._fixes_when_shared.get((report.identity, report.targets))
         if cautious is None or _changes_definitions(unit, fix):
-            return fix._replace(assumption=NO_OTHER_USERS)
+            return report._replace(fix=fix._replace(assumption=NO_OTHER_USERS))
         files = {file.path: file for file in unit.files}
         edits = (Edit(Span(files[span.file.path], *span[1:]), text) for span, text in cautious.edits)
-        return cautious._replace(edits=tuple(edits))
+        return report._replace(fix=cautious._replace(edits=tuple(edits)))
 
     @lazy
     def _fixes_when_shared(self) -> dict[tuple[object, ...], Fix]:

@@ -4,6 +4,7 @@
 """
 
 import gc
+import math
 import os
 import pickle
 import resource
@@ -12,7 +13,7 @@ import signal
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Generic, NamedTuple, NoReturn, TypeVar
+from typing import Generic, NamedTuple, NoReturn, Self, TypeVar, cast
 
 from clfixer.core.errors import ClfixerError
 
@@ -64,6 +65,11 @@ def map_isolated(
     waiting = list(reversed(range(len(items))))
     workers: dict[int, Worker[Result]] = {}
     replies = select.poll()
+
+    def retire(descriptor: int) -> None:
+        replies.unregister(descriptor)
+        workers.pop(descriptor).close()
+
     try:
         while len(results) < len(items):
             while waiting and len(workers) < jobs:
@@ -74,17 +80,18 @@ def map_isolated(
             for descriptor, _ in replies.poll(TICK_MILLISECONDS):
                 worker = workers[descriptor]
                 results[worker.index] = worker.finish()
-                if not worker.alive:
-                    reason = worker.refusal or diagnose(items[worker.index], worker.overflowed)
-                    results[worker.index] = Failure(reason) if reason else results[worker.index]
+                if not worker.alive and (reason := diagnose(items[worker.index], worker.overflowed)):
+                    results[worker.index] = Failure(reason)
                 if waiting and worker.alive:
                     worker.begin(waiting.pop())
                 else:
-                    replies.unregister(descriptor)
-                    workers.pop(descriptor).close()
-            for worker in workers.values():
-                if worker.turns_slow() and (reason := diagnose(items[worker.index], False)):
-                    worker.refuse(reason)
+                    retire(descriptor)
+            for descriptor, worker in list(workers.items()):
+                if time.monotonic() > worker.slow_at:
+                    worker.slow_at = math.inf
+                    if reason := diagnose(items[worker.index], False):
+                        results[worker.index] = Failure(reason)
+                        retire(descriptor)
             on_progress(len(results))
     finally:
         for worker in workers.values():
@@ -97,16 +104,13 @@ def map_isolated(
 class Worker(Generic[Result]):
     """A child that is sent indices, since it has the items from the fork, and sends back results."""
 
-    def __init__(
-        self, task: Callable[[int], Result], limits: Limits, siblings: "list[Worker[Result]]"
-    ) -> None:
+    def __init__(self, task: Callable[[int], Result], limits: Limits, siblings: Sequence[Self]) -> None:
         self.limits = limits
         self.index = -1
         self.alive = True
         self.interrupted = False
         self.overflowed = False
-        self.refusal: str | None = None
-        self._slow_at: float | None = None
+        self.slow_at = math.inf
         requests, self.requests = os.pipe()
         reply_source, reply_sink = os.pipe()
         self.replies = open(reply_source, "rb")  # noqa: SIM115
@@ -121,30 +125,21 @@ class Worker(Generic[Result]):
 
     def begin(self, index: int) -> None:
         self.index = index
-        self._slow_at = time.monotonic() + SLOW_SECONDS
+        self.slow_at = time.monotonic() + SLOW_SECONDS
         with suppress(BrokenPipeError):  # `finish` finds it dead.
             os.write(self.requests, index.to_bytes(4))
 
     def finish(self) -> Result | Failure:
         try:
-            result: Result | Failure = pickle.load(self.replies)
+            return cast("Result | Failure", pickle.load(self.replies))
         except (EOFError, pickle.UnpicklingError):
             status = self._reap()
-            self.overflowed = -status in (signal.SIGSEGV, signal.SIGBUS)
-            return Failure(_cause_of_death(status, self.limits))
-        if self.refusal:  # It replied just before it was killed.
-            self._reap()
-        return result
-
-    def turns_slow(self) -> bool:
-        """True once for each item, when it has run for SLOW_SECONDS."""
-        is_slow = self._slow_at is not None and time.monotonic() > self._slow_at
-        self._slow_at = None if is_slow else self._slow_at
-        return is_slow
-
-    def refuse(self, reason: str) -> None:
-        self.refusal = reason
-        os.kill(self.pid, signal.SIGKILL)
+        self.overflowed = -status in (signal.SIGSEGV, signal.SIGBUS)
+        if status == -signal.SIGALRM:
+            seconds = self.limits.seconds
+            return Failure(f"gave up after {seconds} s (CLFIXER_TIME_LIMIT sets the seconds for one file)")
+        cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
+        return Failure(f"the analysis crashed ({cause})")
 
     def interrupt(self) -> None:
         self.interrupted = self.alive
@@ -213,10 +208,3 @@ def _leave_quietly(number: int, frame: object) -> None:
     # Inside a callback from C, Python would print the exception.
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     raise KeyboardInterrupt
-
-
-def _cause_of_death(status: int, limits: Limits) -> str:
-    if status == -signal.SIGALRM:
-        return f"gave up after {limits.seconds} s (CLFIXER_TIME_LIMIT sets the seconds for one file)"
-    cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
-    return f"the analysis crashed ({cause})"

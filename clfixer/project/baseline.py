@@ -52,11 +52,11 @@ class Baseline:
 
     def updated(self, findings: Iterable[Finding], was_checked: Callable[[str, str], bool]) -> Change:
         """Entries for files or rules that this run did not look at stay."""
-        paths = {key: os.path.join(self._folder, key.path) for key in self._known}
-        unseen = [
-            key for key, path in paths.items() if os.path.exists(path) and not was_checked(path, key.rule)
-        ]
-        kept = Counter({key: self._known[key] for key in unseen})
+        kept: Counter[Key] = Counter()
+        for key, count in self._known.items():
+            path = os.path.join(self._folder, key.path)
+            if os.path.exists(path) and not was_checked(path, key.rule):
+                kept[key] = count
         entries = sorted((kept | Counter(map(self._key, findings))).items())
         lines = ",".join(f"\n    {json.dumps(key._asdict() | {'count': count})}" for key, count in entries)
         text = f'{{\n  "version": {VERSION},\n  "findings": [{lines}\n  ]\n}}\n'
@@ -76,9 +76,8 @@ def parse_baseline(data: bytes, path: str) -> Counter[Key]:
     if isinstance(version, int) and version > VERSION:
         raise ClfixerError(f"{path} is a version {version} baseline, which needs a newer clfixer")
     if version != VERSION or not isinstance(document.get("findings"), list):
-        raise ClfixerError(
-            f'{path} is not a baseline: it needs "version": {VERSION} and a list of "findings"'
-        )
+        needs = f'"version": {VERSION} and a list of "findings"'
+        raise ClfixerError(f"{path} is not a baseline: it needs {needs}")
     known: Counter[Key] = Counter()
     for entry in document["findings"]:
         match entry:

@@ -9,7 +9,7 @@ from clfixer.core.language import is_python
 from clfixer.core.paths import is_within, options_path
 from clfixer.frontend.includes import reach, read_header, reading_once
 from clfixer.frontend.program import Program
-from clfixer.project.config import CONFIG_NAMES
+from clfixer.project.config import OWN_NAME, SHARED_NAME
 
 
 def may_have_dependents(path: str) -> bool:
@@ -48,6 +48,5 @@ def _headers(path: str, read: Callable[[str], Program], *, with_preludes: bool =
 
 
 def _is_configuration(path: str) -> bool:
-    own, shared = CONFIG_NAMES
     name = os.path.basename(path)
-    return name == own or (name == shared and b"clfixer" in (read_header(path) or b""))
+    return name == OWN_NAME or (name == SHARED_NAME and b"clfixer" in (read_header(path) or b""))

@@ -40,7 +40,10 @@ class Search:
     """Finds the source files under paths, asking git once for each repository."""
 
     def __init__(
-        self, excludes: Callable[[str], bool], warn: Callable[[str], None], skip_folder: str | None = None
+        self,
+        excludes: Callable[[str], bool] = lambda path: False,
+        warn: Callable[[str], None] = warnings.warn,
+        skip_folder: str | None = None,
     ) -> None:
         self._excludes = excludes
         self._skipped = os.path.realpath(skip_folder) if skip_folder else None
@@ -54,11 +57,8 @@ class Search:
         for path in paths:
             is_there = path != STDIN and os.path.exists(path)
             is_folder = is_there and os.path.isdir(path)
-            if (
-                filter_named
-                and is_there
-                and (self.is_excluded(path) or not (is_folder or _holds_kernels(path)))
-            ):
+            is_filtered = filter_named and is_there
+            if is_filtered and (self.is_excluded(path) or not (is_folder or _holds_kernels(path))):
                 continue
             for source in self._search(path) if is_folder else [path]:
                 found.setdefault(_identity(source), source)
@@ -73,24 +73,14 @@ class Search:
 
     def reaches(self, top: str, path: str) -> bool:
         """Whether a search of the folder `top` comes across this file. Both paths are real."""
-        keeps, repository = self._filter(top), top
-        for step in steps_down(top, path):
-            if not keeps(step, repository):
-                return False
-            repository = _repository(step, repository)
-        return is_within(path, top)
+        return is_within(path, top) and all(map(self._filter(top), steps_down(top, path)))
 
     def walk(self, top: str, *, is_deep: bool = True) -> Iterator[str]:
-        keeps, repositories = self._filter(top), {top: top}
+        keeps = self._filter(top)
         for folder, folders, names in os.walk(top, onerror=_unreadable):
-            repository = repositories[folder]
-            folders[:] = sorted(
-                name for name in folders if is_deep and keeps(os.path.join(folder, name), repository)
-            )
-            for inner in (os.path.join(folder, name) for name in folders):
-                repositories[inner] = _repository(inner, repository)
+            folders[:] = sorted(name for name in folders if is_deep and keeps(os.path.join(folder, name)))
             paths = (os.path.join(folder, name) for name in sorted(names) if name.lower().endswith(_SUFFIXES))
-            yield from (path for path in paths if keeps(path, repository) and _holds_kernels(path))
+            yield from (path for path in paths if keeps(path) and _holds_kernels(path))
 
     def _search(self, folder: str) -> list[str]:
         sources = list(self.walk(folder))
@@ -103,33 +93,30 @@ class Search:
             raise ClfixerError(f"{folder}: no kernel sources ({kinds}) in this folder, or all are excluded")
         return sources
 
-    def _filter(self, top: str) -> Callable[[str, str], bool]:
-        """A test of whether the search of `top` keeps a path, given the repository that the path is in."""
+    def _filter(self, top: str) -> Callable[[str], bool]:
+        """A test of whether the search of `top` keeps a path, which must start with `top`."""
         heeds_git = os.path.realpath(top) not in self._unignored
         # A user who names an excluded folder wants it searched.
         heeds_exclusions = not self._excludes(top)
 
-        def keeps(path: str, repository: str) -> bool:
+        @cache
+        def repository(folder: str) -> str:
+            if len(folder) <= len(top):
+                return top
+            is_root = os.path.lexists(os.path.join(folder, ".git"))  # A submodule's is a file.
+            return folder if is_root else repository(os.path.dirname(folder))
+
+        def keeps(path: str) -> bool:
             # Hidden files are editors' locks and macOS's `._` files.
             return not (
                 os.path.basename(path).startswith(".")
                 or (heeds_exclusions and self._excludes(path))
-                or (heeds_git and path in self._ignored(repository))
+                or (heeds_git and path in self._ignored(repository(os.path.dirname(path))))
                 or os.path.exists(os.path.join(path, "pyvenv.cfg"))
                 or (self._skipped is not None and os.path.realpath(path) == self._skipped)
             )
 
         return keeps
-
-
-def find_sources(paths: Iterable[str]) -> list[str]:
-    """The search with no configuration, and so no exclusions."""
-    return Search(lambda path: False, warnings.warn).sources(paths)
-
-
-def _repository(path: str, outer: str) -> str:
-    """`path` if it is a repository's root, or else `outer`. A submodule's `.git` is a file."""
-    return path if os.path.lexists(os.path.join(path, ".git")) else outer
 
 
 def _identity(path: str) -> str:

@@ -23,7 +23,6 @@ def ignored_by_git(folder: str, warn: Callable[[str], None]) -> set[str]:
     except FileNotFoundError:
         return set()
     if b"safe.directory" in done.stderr:
-        warn(
-            f"{folder}: ignored files are taken too: git refuses another user's repository (`safe.directory`)"
-        )
+        reason = "git refuses another user's repository (`safe.directory`)"
+        warn(f"{folder}: ignored files are taken too: {reason}")
     return {os.path.join(folder, name.rstrip("/")) for name in os.fsdecode(done.stdout).split("\0") if name}

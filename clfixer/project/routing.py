@@ -1,17 +1,15 @@
 """Picks the pipeline for a file, which holds one program or several: host source, or a log of kernels."""
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
+from clfixer.compilers import Compiler
 from clfixer.core.language import LOG_MARK
 from clfixer.core.results import CheckResult, FixResult, VerifyResult
 from clfixer.driver.settings import Settings
 from clfixer.frontend.includes import refuse_endless_headers
 from clfixer.frontend.program import Program
 from clfixer.project.embedded import is_host
-
-if TYPE_CHECKING:
-    from clfixer.compilers import Compiler
 
 
 class Pipeline(Protocol):
@@ -23,12 +21,12 @@ class Pipeline(Protocol):
         settings: Settings,
         /,
         *,
-        compilers: "Sequence[Compiler]" = ...,
+        compilers: Sequence[Compiler] = ...,
         inline_headers: bool = ...,
         editable: Callable[[str], bool] | None = ...,
     ) -> FixResult: ...
 
-    def verify(self, program: Program, compilers: "Sequence[Compiler]", /) -> VerifyResult: ...
+    def verify(self, program: Program, compilers: Sequence[Compiler], /) -> VerifyResult: ...
 
 
 def pipeline_for(program: Program) -> Pipeline:

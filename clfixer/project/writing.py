@@ -3,8 +3,9 @@
 import os
 import shutil
 import stat
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from clfixer.core.errors import ClfixerError
@@ -22,17 +23,17 @@ def write_all(changes: Iterable[Change]) -> None:
     staged: dict[str, Change] = {}
     try:
         for change in changes:
-            with _naming(change.path):
-                folder = os.path.dirname(os.path.realpath(change.path))
-                temporary = os.path.join(folder, f".clfixer-{os.urandom(8).hex()}.tmp")
-                staged[temporary] = change
-                _stage(change, temporary)
+            folder = os.path.dirname(os.path.realpath(change.path))
+            temporary = os.path.join(folder, f".clfixer-{os.urandom(8).hex()}.tmp")
+            staged[temporary] = change
+            _stage(change, temporary)
         for change in staged.values():
-            with _naming(change.path):
-                _require_unchanged(change)
+            if change.original is not None and Path(change.path).read_bytes() != change.original:
+                raise ClfixerError(f"{change.path}: changed while clfixer worked; nothing was written")
         for temporary, change in staged.items():
-            with _naming(change.path):
-                os.replace(temporary, os.path.realpath(change.path))
+            os.replace(temporary, os.path.realpath(change.path))
+    except OSError as error:
+        raise ClfixerError(f"{change.path}: cannot write it: {error.strerror}") from None
     finally:
         for temporary in staged:
             with suppress(OSError):
@@ -58,18 +59,3 @@ def _stage(change: Change, temporary: str) -> None:
         if change.original is not None:
             file.flush()
             os.fsync(file.fileno())
-
-
-def _require_unchanged(change: Change) -> None:
-    if change.original is not None:
-        with open(change.path, "rb") as file:
-            if file.read() != change.original:
-                raise ClfixerError(f"{change.path}: changed while clfixer worked; nothing was written")
-
-
-@contextmanager
-def _naming(path: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise ClfixerError(f"{path}: cannot write it: {error.strerror}") from None

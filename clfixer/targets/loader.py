@@ -15,15 +15,15 @@ FOLDER = Path(__file__).parent
 
 def load_target(name: str) -> Target:
     """A built-in target by name, or a user's by the path of its TOML file."""
+    return _load(name) if name.endswith(".toml") else _load_once(name)
+
+
+def _load(name: str) -> Target:
     path = _locate(name, Path())
-    return _load(path) if name.endswith(".toml") else _load_builtin(path)
-
-
-def _load(path: Path) -> Target:
     return with_implied(Target(path.stem, **_read(path, ())))
 
 
-_load_builtin = cache(_load)
+_load_once = cache(_load)
 
 
 def builtin_targets() -> list[Target]:
@@ -49,7 +49,7 @@ def _read(path: Path, extended_by: tuple[Path, ...]) -> dict[str, Any]:
         table = tomllib.loads(path.read_bytes().decode("utf-8-sig"))
     except OSError as error:
         raise ClfixerError(f"cannot read the target file {path}: {error.strerror}") from None
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise ClfixerError(f"{path} is not valid TOML: {error}") from None
     if path.resolve() in extended_by:
         raise ClfixerError(f"{path} extends itself")

@@ -73,7 +73,7 @@ def test_what_is_excluded_is_read_only_when_named():
     ],
 )
 def test_patterns(pattern, matched, other):
-    assert matches([pattern], matched.split("/")) and not matches([pattern], other.split("/"))
+    assert matches([pattern], matched, "") and not matches([pattern], other, "")
 
 
 @pytest.mark.parametrize(

@@ -65,6 +65,7 @@ def test_an_unknown_target_lists_the_known_ones(name):
         (b'extends = "gone.toml"', "cannot read the target file"),
         (b"int8 = ", "is not valid TOML"),
         (b"\xff\xfe", "is not valid TOML"),
+        pytest.param(b"lanes = " + b"[" * 100_000, "is not valid TOML", id="deep"),
     ],
 )
 def test_a_bad_file_gets_one_line(tmp_path, content, complaint):

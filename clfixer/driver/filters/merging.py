@@ -58,8 +58,7 @@ def _with_error_free_build(report: Report, own: Configuration, alternatives: lis
     if report.explains and not own.label:
         line = line_of(report.explains.span)
         for other, unit, _ in alternatives:
-            if other.target.name == own.target.name and all(
-                line_of(error.span) != line for error in unit.errors
-            ):
+            is_there = any(line_of(error.span) == line for error in unit.errors)
+            if other.target.name == own.target.name and not is_there:
                 return report.with_note(f"no error when built {other.label}")
     return report

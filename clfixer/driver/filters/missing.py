@@ -25,11 +25,9 @@ def without_follow_on_errors(reports: list[Report]) -> list[Report]:
     for report in reports:
         if report.rule == "syntax-error":
             errors[report.unit].append(report)
-    causes = [
-        cause
-        for unit, each in errors.items()
-        for cause in _missing_headers(each) or _missing_names(each, unit)
-    ]
+    causes: list[Report] = []
+    for unit, each in errors.items():
+        causes += _missing_headers(each) or _missing_names(each, unit)
     # With a header missing, what another rule makes of clang's errors is a guess too.
     lacking_header = {cause.unit for cause in causes if NO_HEADER.match(cause.message)}
     return causes + [
@@ -100,7 +98,5 @@ def _words_around(span: Span, until: int | None = None) -> list[bytes]:
 
 
 def _with_advice(error: Report, advice: str, left_out: int) -> Report:
-    error = error.with_note(advice)
-    if left_out:
-        return error.with_note(f"not shown: {counted(left_out, 'error')} that may follow from this")
-    return error
+    count = f"not shown: {counted(left_out, 'error')} that may follow from this"
+    return error.with_note(advice).with_note(count) if left_out else error.with_note(advice)

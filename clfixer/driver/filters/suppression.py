@@ -19,6 +19,7 @@ _COMMENT = re.compile(
     rb"(?://|/\*+)[ \t]*(clfixer:[ \t]*(?:((?:ignore|disable|noqa)[\w-]*)(?:[ \t]*\[([^][\r\n]*)\])?))"
 )
 _FORMS = (b"ignore", b"ignore-next-line", b"ignore-file")
+_MALFORMED = "this suppresses nothing: write `ignore[RULE]`, `ignore-next-line[RULE]` or `ignore-file[RULE]`"
 
 
 class Suppression(NamedTuple):
@@ -46,13 +47,8 @@ def unsuppressed(reports: list[Report], units: Sequence[Unit], settings: Setting
             declined.add(report.fix)
         else:
             kept.append(report)
-    declined.discard(None)
-    kept = [
-        report.without_fix("it would also change a finding that a comment suppresses")
-        if report.fix in declined
-        else report
-        for report in kept
-    ]
+    reason = "it would also change a finding that a comment suppresses"
+    kept = [each.without_fix(reason) if each.fix and each.fix in declined else each for each in kept]
     if UNUSED not in settings.rules:
         return kept
     idle = (each for each in found if each.key not in used and not keys & _covering(*each.key[:2], UNUSED))
@@ -85,9 +81,7 @@ def _suppressions(file: CodeFile) -> Iterator[Suppression]:
 
 def _complaint(idle: Suppression, units: Sequence[Unit], settings: Settings) -> str | None:
     if not idle.rule:
-        return (
-            "this suppresses nothing: write `ignore[RULE]`, `ignore-next-line[RULE]` or `ignore-file[RULE]`"
-        )
+        return _MALFORMED
     if idle.rule not in rule_names():
         return f"this names an {unknown_rule(idle.rule)}"
     if idle.rule == "compile-failed":

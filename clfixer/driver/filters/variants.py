@@ -17,22 +17,18 @@ def agreed_by_builds(reports: list[Report], checked: Sequence[Checked]) -> list[
     if len(builds) == 1:
         return reports
     labels = _labels(builds)
-    units: dict[BuildOptions, Unit] = {}
-    shown: dict[BuildOptions, set[object]] = {options: set() for options in builds}
-    proposed: dict[BuildOptions, set[object]] = {options: set() for options in builds}
-    for configuration, unit, own in checked:
-        options = configuration.program.options
-        if not configuration.label:
-            units.setdefault(options, unit)
-            shown[options].update(report.identity for report in own)
-            proposed[options].update(_fix_key(report.fix) for report in own if report.fix)
+    defaults = [(build.program.options, unit, own) for build, unit, own in checked if not build.label]
+    units = {options: unit for options, unit, _ in reversed(defaults)}
+    said = [(options, report) for options, _, own in defaults for report in own]
+    shown = {(options, report.identity) for options, report in said}
+    proposed = {(options, _fix_key(report.fix)) for options, report in said if report.fix}
 
     def holds(fix: Fix, options: BuildOptions) -> bool:
-        unit = units[options]
-        return _fix_key(fix) in proposed[options] or all(_is_left_out(edit.span, unit) for edit in fix.edits)
+        is_left_out = (_is_left_out(edit.span, units[options]) for edit in fix.edits)
+        return (options, _fix_key(fix)) in proposed or all(is_left_out)
 
     def agreed(report: Report) -> Report:
-        showing = [options for options in builds if report.identity in shown[options]]
+        showing = [options for options in builds if (options, report.identity) in shown]
         if 0 < len(showing) < len(builds):
             note = Remark(f"only when built with {' or '.join(labels[options] for options in showing)}")
             report = report._replace(notes=(note, *report.notes))

@@ -1,11 +1,14 @@
 """The step of `fix` that follows the local edits: the compile test, and lowering."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from clfixer.core.findings import Finding
 from clfixer.core.results import VerifyResult
+from clfixer.frontend.program import Program
 from clfixer.rules.rule import Report
+
+CompileTest = Callable[[Program], VerifyResult]
 
 
 class Repair(NamedTuple):

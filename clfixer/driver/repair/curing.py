@@ -1,15 +1,14 @@
 """Lowers a program for `fix`, and sorts its faults into those that this cured and those that are left."""
 
-from collections.abc import Callable
 from contextlib import ExitStack
 
 from clfixer.core.findings import Finding, FixSummary, Note
 from clfixer.core.results import VerifyResult
 from clfixer.driver.findings import finding_of
 from clfixer.driver.inspection import Inspection
-from clfixer.driver.repair import Repair
-from clfixer.driver.repair.loop import RepairLoop
-from clfixer.driver.repair.rechecking import Recheck, kernels_reaching
+from clfixer.driver.repair import CompileTest, Repair
+from clfixer.driver.repair.loop import render_and_repair
+from clfixer.driver.repair.rechecking import kernels_reaching, recheck
 from clfixer.driver.repair.rendering import Assumes, Renderer
 from clfixer.driver.settings import Settings
 from clfixer.frontend.tree import Node
@@ -21,34 +20,32 @@ _REPAIR = "lower the program, as the compiler's failure asks"
 _STILL_THERE = "the printed program still has this fault"
 
 
-def cure(
-    inspection: Inspection, reports: list[Report], settings: Settings, verify: Callable[[bytes], VerifyResult]
-) -> Repair:
+def cure(inspection: Inspection, reports: list[Report], settings: Settings, verify: CompileTest) -> Repair:
     """The printed program is used only if it cures a fault, or does better in the compile test."""
-    before = verify(inspection.program.source)
+    before = verify(inspection.program)
     with ExitStack() as stack:
         try:
             renderer = Renderer(inspection, settings, stack)
             plan = Plan(small_indices=settings.allows(SMALL_INDICES))
-            rendering, after = RepairLoop(renderer, verify).run(plan)
+            rendering, after = render_and_repair(renderer, plan, verify)
         except Unsupported as reason:
             return _unprinted(reports, before, reason)
-        recheck = Recheck(inspection, rendering, is_proved=after.is_proof)
+        remaining, introduced = recheck(inspection, rendering, after.is_proof)
         left, fixed = [], []
         for report in reports:
+            kernels = kernels_reaching(report.span, renderer.unit) if report.lowering else []
+            refusals = [renderer.refusals[each] for each in kernels if each in renderer.refusals]
             if report.lowering is None:
                 left.append(report)
-                continue
-            kernels = kernels_reaching(report.span, renderer.unit)
-            if refusals := [renderer.refusals[each] for each in kernels if each in renderer.refusals]:
+            elif refusals:
                 left.append(_refused(report, refusals[0]))
-            elif report.identity in recheck.remaining:
+            elif report.identity in remaining:
                 left.append(report._replace(lowering=None).without_fix(_STILL_THERE))
             else:
                 summary = FixSummary(report.lowering.description, _assumed(renderer, kernels))
                 fixed.append(finding_of(report)._replace(fix=summary))
-        if fixed and _is_worse(fixed, recheck.introduced):
-            rules = ", ".join(sorted({finding.rule for finding in recheck.introduced}))
+        if _is_worse(fixed, introduced):
+            rules = ", ".join(sorted({finding.rule for finding in introduced}))
             return _unprinted(reports, before, Unsupported(f"this program: the result would draw {rules}"))
         if not fixed and _is_better(after, before):
             summary = FixSummary(_REPAIR, _assumed(renderer, renderer.unit.kernels))
@@ -56,7 +53,7 @@ def cure(
         if not fixed:
             return Repair(left, _explained(before, next(iter(renderer.refusals.values()), None)))
         after = after.with_findings(lambda finding: finding.relocated(rendering.on_original_line))
-        return Repair(left, after, rendering.source, fixed, recheck.introduced)
+        return Repair(left, after, rendering.inspection.program.source, fixed, introduced)
 
 
 def _unprinted(reports: list[Report], verified: VerifyResult, reason: Unsupported) -> Repair:
@@ -69,9 +66,8 @@ def _assumed(renderer: Renderer, kernels: list[Node]) -> str | None:
 
 def _is_worse(fixed: list[Finding], introduced: list[Finding]) -> bool:
     """A program that may fail is not traded for one that will."""
-    return {each.severity for each in fixed} == {"warning"} and any(
-        each.severity == "error" for each in introduced
-    )
+    is_sure_to_fail = any(each.severity == "error" for each in introduced)
+    return is_sure_to_fail and {each.severity for each in fixed} == {"warning"}
 
 
 def _is_better(after: VerifyResult, before: VerifyResult) -> bool:
@@ -80,20 +76,15 @@ def _is_better(after: VerifyResult, before: VerifyResult) -> bool:
     return not before.passed and (after.passed or (bool(now) and (now < was or not was)))
 
 
-def _why(reason: Unsupported) -> str:
-    if isinstance(reason, Assumes):
-        return f"--unsafe lowers it, assuming that {reason}"
-    return f"cannot lower {reason}"
-
-
 def _refused(report: Report, reason: Unsupported) -> Report:
     if report.lowering is None:
         return report
     if isinstance(reason, Assumes):
         return report._replace(lowering=report.lowering._replace(assumption=str(reason)))
-    return report._replace(lowering=None).without_fix(_why(reason))
+    return report._replace(lowering=None).without_fix(f"cannot lower {reason}")
 
 
 def _explained(result: VerifyResult, reason: Unsupported | None) -> VerifyResult:
-    notes = (Note(f"not fixed: {_why(reason)}"),) if reason else ()
+    why = "--unsafe lowers it, assuming that" if isinstance(reason, Assumes) else "cannot lower"
+    notes = (Note(f"not fixed: {why} {reason}"),) if reason else ()
     return result.with_findings(lambda finding: finding._replace(notes=(*finding.notes, *notes)))

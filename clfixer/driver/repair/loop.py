@@ -1,9 +1,10 @@
 """Compiles the printed program, and for each kernel that fails tries the optional passes that may cure it."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from clfixer.core.results import VerifyResult
+from clfixer.driver.repair import CompileTest
 from clfixer.driver.repair.rendering import Renderer, Rendering
 from clfixer.frontend.tree import Node
 from clfixer.lowering import Plan
@@ -17,48 +18,39 @@ _SYMPTOMS = {
 """For each optional pass, by its field of `Plan`, the compiler's messages that it may cure."""
 
 
-class RepairLoop:
-    def __init__(self, renderer: Renderer, verify: Callable[[bytes], VerifyResult]) -> None:
-        self._renderer = renderer
-        self._verify = verify
-
-    def run(self, plan: Plan) -> tuple[Rendering, VerifyResult]:
-        plans: dict[Node, Plan | None] = dict.fromkeys(self._renderer.unit.kernels, plan)
-        untried = [*plans]
-        while True:
-            rendering = self._renderer.render(plans)
-            result = self._verify(rendering.source)
-            # A crash names no kernel, and a validator stops at the first one that it rejects.
-            named = result.failed_kernels
-            suspects = [kernel for kernel in untried if kernel.name in named or not named]
-            if result.passed or not suspects:
-                return rendering, result
-            for kernel in suspects:
-                untried.remove(kernel)
-                plans[kernel] = self._repaired(kernel, plan)
-            if all(plans[kernel] == plan for kernel in suspects):
-                plans |= {kernel: self._repaired(kernel, plan) for kernel in untried}
-                untried = []
-
-    def _repaired(self, kernel: Node, plan: Plan) -> Plan | None:
-        """The first plan under which the kernel passes, or else the given one."""
-        failure = None if kernel in self._renderer.refusals else self._alone(kernel, plan)
-        if failure is None or failure.passed:
-            return plan
-        for other in _alternatives(plan, " ".join(each.message for each in failure.findings)):
-            result = self._alone(kernel, other)
-            if result and result.passed:
-                return other
-        return plan
-
-    def _alone(self, kernel: Node, plan: Plan | None) -> VerifyResult | None:
-        refusals = dict(self._renderer.refusals)
+def render_and_repair(renderer: Renderer, plan: Plan, verify: CompileTest) -> tuple[Rendering, VerifyResult]:
+    def alone(kernel: Node, plan: Plan | None) -> VerifyResult | None:
+        refusals = dict(renderer.refusals)
         try:
-            return self._verify(self._renderer.render({kernel: plan}).source)
+            return verify(renderer.render({kernel: plan}).inspection.program)
         except Unsupported:
             return None
         finally:
-            self._renderer.refusals = refusals
+            renderer.refusals = refusals
+
+    def plan_for(kernel: Node) -> Plan | None:
+        """The first plan under which the kernel passes, or else the given one."""
+        failure = None if kernel in renderer.refusals else alone(kernel, plan)
+        if failure is None or failure.passed:
+            return plan
+        others = _alternatives(plan, " ".join(each.message for each in failure.findings))
+        return next((other for other in others if (result := alone(kernel, other)) and result.passed), plan)
+
+    plans: dict[Node, Plan | None] = dict.fromkeys(renderer.unit.kernels, plan)
+    untried = [*plans]
+    while True:
+        rendering = renderer.render(plans)
+        result = verify(rendering.inspection.program)
+        # A crash names no kernel, and a validator stops at the first one that it rejects.
+        named = result.failed_kernels
+        suspects = [kernel for kernel in untried if kernel.name in named or not named]
+        if result.passed or not suspects:
+            return rendering, result
+        plans |= {kernel: plan_for(kernel) for kernel in suspects}
+        untried = [kernel for kernel in untried if kernel not in suspects]
+        if all(plans[kernel] == plan for kernel in suspects):
+            plans |= {kernel: plan_for(kernel) for kernel in untried}
+            untried = []
 
 
 def _alternatives(plan: Plan, messages: str) -> Iterator[Plan | None]:

@@ -32,7 +32,6 @@ class Assumes(Unsupported):
 
 
 class Rendering(NamedTuple):
-    source: bytes
     origins: list[tuple[CodeFile, int]]
     """For each line, the file and line that it came from."""
     inspection: Inspection
@@ -84,7 +83,7 @@ class Renderer:
         if errors := inspection.units[0].errors:
             raise Unsupported(f"this program: clang would reject the result ({errors[0].message})")
         origins = [origin or (self.unit.main, 1) for origin in printed.origins]
-        return Rendering(printed.source, origins, inspection)
+        return Rendering(origins, inspection)
 
     def _module(self, kernels: list[Node], plan: Plan | None) -> Module:
         module = lift(self.unit, kernels)
@@ -124,7 +123,8 @@ def _printable(original: Inspection, targets: tuple[Target, ...], stack: ExitSta
         raise Unsupported("a program that is already printed")
     if unit.errors and len(targets) == 1 and not target.fp64 and not has_fp64_fallback(unit):
         # Kernels that need `double` stay as they are, and do not stop the others.
-        target = _with_fp64(target)
+        options = tuple(option for option in target.parse_options if "-cl-ext=" not in option)
+        target = with_implied(target._replace(fp64=True, parse_options=options))
         unit = stack.enter_context(parse(program, target))
     if unit.errors:
         raise Unsupported("a program that clang rejects")
@@ -157,8 +157,3 @@ def _weaker(one: Target, other: Target) -> Target:
         fp64=one.fp64 and other.fp64,
         local_memory_bytes=min(one.local_memory_bytes, other.local_memory_bytes),
     )
-
-
-def _with_fp64(target: Target) -> Target:
-    given = tuple(option for option in target.parse_options if "-cl-ext=" not in option)
-    return with_implied(target._replace(fp64=True, parse_options=given))

@@ -11,7 +11,7 @@ from clfixer.project.config.profile import Profile
 if TYPE_CHECKING:
     from clfixer.project.config.file import ConfigFile
 
-CONFIG_NAMES = ("clfixer.toml", "pyproject.toml")
+OWN_NAME, SHARED_NAME = "clfixer.toml", "pyproject.toml"
 
 
 class Configuration:
@@ -22,27 +22,24 @@ class Configuration:
         """
         self._exclude = exclude
         self._given = None if path is None else _read(path, required=True)
-        self._searches = search and path is None
-        self._nearest = cache(self._find)
+        self._nearest = cache(self._find) if search and path is None else lambda folder: self._given
 
     def profile(self, path: str) -> Profile:
-        file = self._file_for(path)
-        return file.profile(path) if file else Profile()
+        return file.profile(path) if (file := self._file_for(path)) else Profile()
 
     def excludes(self, path: str) -> bool:
         file = self._file_for(path)
-        is_given = bool(self._exclude) and matches(self._exclude, os.path.relpath(path).split(os.sep))
-        return is_given or (file is not None and file.excludes(path))
+        return matches(self._exclude, path, "") or (file is not None and file.excludes(path))
 
     def is_prelude(self, path: str) -> bool:
         file = self._file_for(path)
         return file is not None and os.path.realpath(path) in file.preludes
 
     def _file_for(self, path: str) -> "ConfigFile | None":
-        return self._nearest(os.path.dirname(os.path.abspath(path))) if self._searches else self._given
+        return self._nearest(os.path.dirname(os.path.abspath(path)))
 
     def _find(self, folder: str) -> "ConfigFile | None":
-        for name in CONFIG_NAMES:
+        for name in (OWN_NAME, SHARED_NAME):
             path = os.path.join(folder, name)
             if os.path.lexists(path) and (file := _read(os.path.relpath(path), required=False)):
                 return file
@@ -51,13 +48,6 @@ class Configuration:
 
 
 def _read(path: str, *, required: bool) -> "ConfigFile | None":
-    from clfixer.project.inputs import read_text_file
+    from clfixer.project.config.file import read_config  # A run with no configuration starts faster.
 
-    data = read_text_file(path)
-    is_shared = os.path.basename(path) == "pyproject.toml"
-    # A pyproject.toml that never names us is not parsed, so its mistakes cannot stop a run.
-    if is_shared and not required and b"clfixer" not in data:
-        return None
-    from clfixer.project.config.file import parse_config
-
-    return parse_config(data, path, is_shared=is_shared, required=required)
+    return read_config(path, is_shared=os.path.basename(path) == SHARED_NAME, required=required)

@@ -10,9 +10,10 @@ from typing import Any
 from clfixer.core.errors import ClfixerError
 from clfixer.core.options import BuildOptions
 from clfixer.core.wording import did_you_mean
+from clfixer.driver.settings import known_rule
 from clfixer.project.config.patterns import matches
 from clfixer.project.config.profile import Profile
-from clfixer.rules import rule_names, unknown_rule
+from clfixer.project.inputs import read_text_file
 from clfixer.targets import load_target
 
 _DEFINE = re.compile(r"[A-Za-z_]\w*(?:\([\w\s,.]*\))?(?:=.*)?")
@@ -37,15 +38,11 @@ class ConfigFile:
         self.preludes = {os.path.realpath(each) for layer in layers for each in layer.prelude or ()}
 
     def profile(self, path: str) -> Profile:
-        parts = self._parts(path)
-        layers = (profile for patterns, profile in self._overrides if matches(patterns, parts))
+        layers = (profile for patterns, profile in self._overrides if matches(patterns, path, self._folder))
         return reduce(Profile.then, layers, self._base)
 
     def excludes(self, path: str) -> bool:
-        return matches(self._exclude, self._parts(path))
-
-    def _parts(self, path: str) -> list[str]:
-        return os.path.relpath(path, self._folder or ".").split(os.sep)
+        return matches(self._exclude, path, self._folder)
 
     def _checked(self, table: object, without: tuple[str, ...]) -> dict[str, Any]:
         if not isinstance(table, dict):
@@ -74,10 +71,8 @@ class ConfigFile:
                 place = "at the top level" if key in _TOP_LEVEL_ONLY else "in an override"
                 raise ClfixerError(f"the key {key!r} belongs {place}")
             if key not in known:
-                hint = _FOR_RUFF_USERS.get(key) or did_you_mean(
-                    key, known, f"the keys are {', '.join(known)}"
-                )
-                raise ClfixerError(f"unknown key {key!r}; {hint}")
+                hint = did_you_mean(key, known, f"the keys are {', '.join(known)}")
+                raise ClfixerError(f"unknown key {key!r}; {_FOR_RUFF_USERS.get(key, hint)}")
             try:
                 keys[key.replace("-", "_")] = readers[key](value)
             except ClfixerError as error:
@@ -99,8 +94,12 @@ class ConfigFile:
         return name
 
 
-def parse_config(data: bytes, path: str, *, is_shared: bool, required: bool) -> ConfigFile | None:
+def read_config(path: str, *, is_shared: bool, required: bool) -> ConfigFile | None:
     """None for a `pyproject.toml`, which `is_shared`, that has no table of ours."""
+    data = read_text_file(path)
+    # A pyproject.toml that never names us is not parsed, so its mistakes cannot stop a run.
+    if is_shared and not required and b"clfixer" not in data:
+        return None
     try:
         table: Any = tomllib.loads(data.decode("utf-8-sig"))
     except (ValueError, RecursionError) as error:
@@ -132,10 +131,7 @@ def _string(value: object) -> str:
 
 
 def _rule(value: object) -> str:
-    name = _string(value)
-    if name not in rule_names():
-        raise ClfixerError(unknown_rule(name))
-    return name
+    return known_rule(_string(value))
 
 
 def _severity(value: object) -> object:

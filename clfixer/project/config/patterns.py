@@ -1,11 +1,13 @@
 """Matches paths against the configuration's patterns, which are written as in `.gitignore`."""
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 
-def matches(patterns: Iterable[str], parts: Sequence[str]) -> bool:
-    """Whether a pattern names the path with these parts, or a folder that holds it."""
+def matches(patterns: Sequence[str], path: str, folder: str) -> bool:
+    """Whether a pattern, which starts from `folder`, names the path or a folder that holds it."""
+    parts = os.path.relpath(path, folder or ".").split(os.sep) if patterns else []
     return any(_matches(pattern, parts) for pattern in patterns)
 
 

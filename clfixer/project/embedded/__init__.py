@@ -3,11 +3,11 @@
 import re
 from typing import TYPE_CHECKING
 
+from clfixer.core.findings import Note
 from clfixer.core.language import is_python
 from clfixer.frontend.language_detection import includes_runtime
 
 if TYPE_CHECKING:
-    from clfixer.core.findings import Note
     from clfixer.project.embedded.literal import Literal
 
 # In a host's own text a word may follow an escape, as in "\nkernel".

@@ -5,7 +5,7 @@ import re
 from clfixer.core.source import LINE_BREAK, SourceFile
 from clfixer.frontend import lexer
 from clfixer.project.embedded import has_kernel
-from clfixer.project.embedded.literal import JOINED, TEMPLATE, Literal, Piece, read_piece
+from clfixer.project.embedded.literal import JOINED, TEMPLATE, Literal, Piece
 
 _RAW_STRING = re.compile(rb'(?:u8)?R" *"')
 _STRING_SUFFIXES = (b"s", b"sv")
@@ -14,6 +14,7 @@ _FIELD = re.compile(
     rb"\$\{?\w|@\w+@|%\w+%|%\(\w+\)|(?:[^\w\s)\]]\s*|#\s*define\s+\w+\s+)%[\d.l]*[a-z]|%s\b|\{\w+\}(?!\s*[;,}])"
     rb"|#\s*define\s+\w+\s+\{\w*\}"
 )
+_DOUBLED_BRACES = re.compile(rb"\)\s*\{\{")
 _FORMATTERS = re.compile(rb"\w*(?:format|Format|printf|Substitute|replace|Replace)\w*")
 _METAL = re.compile(rb"\[\[\s*(?:buffer|texture|thread)|metal_stdlib|namespace\s+metal")
 
@@ -37,7 +38,7 @@ def raw_strings(path: str, data: bytes) -> list[Literal]:
         before = [b"", b"", *(token.text for token in tokens[max(0, run[0] - 2) : run[0]])]
         after = b"".join(token.text for token in tokens[run[-1] + 1 : run[-1] + 2])
         doubt = None
-        if _FIELD.search(code) or _FORMATTERS.fullmatch(before[-2]) or _has_doubled_braces(code):
+        if _FIELD.search(code) or _FORMATTERS.fullmatch(before[-2]) or _DOUBLED_BRACES.search(code):
             doubt = TEMPLATE
         elif (_joins(before[-1]) and before[-2] != b"define") or _joins(after):
             doubt = JOINED
@@ -58,16 +59,11 @@ def _piece(host: SourceFile, token: lexer.Token) -> Piece:
     # `"mark(` opens it, and `)mark"` is just as long.
     quote, start = host.data.index(b'"', token.start), host.data.index(b"(", token.start) + 1
     end = token.end - (start - quote)
-    return read_piece(
-        host, start, end, LINE_BREAK, lambda _: b"\n", lambda text: text.replace(b"\n", host.newline)
-    )
+    piece = Piece.of(host, start, end, lambda text: text.replace(b"\n", host.newline))
+    return piece.substituted(LINE_BREAK, lambda _: b"\n")
 
 
 def _joins(neighbour: bytes) -> bool:
     """Whether this token joins the string beside it to more text. A word there is a macro for a string."""
     is_word = neighbour[:1].isalpha()
     return neighbour in (b"+", b"+=", b"<<") or b'"' in neighbour or (is_word and neighbour != b"return")
-
-
-def _has_doubled_braces(code: bytes) -> bool:
-    return re.search(rb"\)\s*\{\{", code) is not None

@@ -1,8 +1,8 @@
 """The pipeline for a file that is, or whose prelude is, host source: one run for each literal."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
+from clfixer.compilers import Compiler
 from clfixer.core.errors import ClfixerError
 from clfixer.core.findings import Finding, Note, Replacement
 from clfixer.core.options import BuildOptions
@@ -11,6 +11,7 @@ from clfixer.core.results import (
     Compilation,
     FixResult,
     Include,
+    Unchecked,
     VerifyResult,
     joined_checks,
     joined_fixes,
@@ -23,9 +24,6 @@ from clfixer.frontend.program import Program
 from clfixer.project.embedded import find_literals, is_host
 from clfixer.project.embedded.literal import Change, Literal, changed
 
-if TYPE_CHECKING:
-    from clfixer.compilers import Compiler
-
 
 def check(file: Program, settings: Settings) -> CheckResult:
     kernels = _Kernels(file)
@@ -36,14 +34,12 @@ def check(file: Program, settings: Settings) -> CheckResult:
 
 def _checked(literal: Literal | None, program: Program, settings: Settings) -> CheckResult:
     result = pipeline.check(program, settings)
-    unchecked = (
-        each._replace(directive=literal.locate(each.directive)) if literal else each
-        for each in result.unchecked
-    )
-    return CheckResult(_placed(result.findings, literal), result.includes, tuple(unchecked))
+    locate = literal.locate if literal else lambda location: location
+    unchecked = tuple(Unchecked(locate(directive), lines) for directive, lines in result.unchecked)
+    return CheckResult(_placed(result.findings, literal), result.includes, unchecked)
 
 
-def fix(file: Program, settings: Settings, *, compilers: "Sequence[Compiler]" = (), **_: object) -> FixResult:
+def fix(file: Program, settings: Settings, *, compilers: Sequence[Compiler] = (), **_: object) -> FixResult:
     """Only the file itself is edited. A prelude that is host source is fixed when it is the input."""
     kernels = _Kernels(file)
     doubtful = kernels.check_doubtful(settings)
@@ -58,24 +54,18 @@ def fix(file: Program, settings: Settings, *, compilers: "Sequence[Compiler]" = 
             data, after = rewritten
         else:
             result = _withheld(program, settings, compilers)
-        results.append(
-            result._replace(
-                findings=_placed(result.findings, after),
-                fixed=_placed(result.fixed, literal),
-                compilations=_compilations(result.compilations, after),
-            )
-        )
+        left, fixed = _placed(result.findings, after), _placed(result.fixed, literal)
+        compilations = _compilations(result.compilations, after)
+        results.append(result._replace(findings=left, fixed=fixed, compilations=compilations))
     whole = joined_fixes(results[::-1], file.source, data)
     return whole._replace(includes=kernels.as_on_disk(whole.includes))
 
 
-def verify(file: Program, compilers: "Sequence[Compiler]") -> VerifyResult:
+def verify(file: Program, compilers: Sequence[Compiler]) -> VerifyResult:
     kernels = _Kernels(file)
-    compilations = (
-        compilation
-        for literal, program in kernels.programs
-        for compilation in _compilations(pipeline.verify(program, compilers).compilations, literal)
-    )
+    compilations: list[Compilation] = []
+    for literal, program in kernels.programs:
+        compilations += _compilations(pipeline.verify(program, compilers).compilations, literal)
     return VerifyResult(tuple(compilations), skipped=kernels.skipped(each for each, _ in kernels.doubtful))
 
 
@@ -84,10 +74,8 @@ class _Kernels:
 
     def __init__(self, file: Program) -> None:
         self._stored = {path: data for path, data in file.headers if is_host(path, data)}
-        headers = tuple(
-            (path, _unwrapped(path, data) if path in self._stored else data) for path, data in file.headers
-        )
-        plain = file._replace(headers=headers)
+        unwrapped = {path: _unwrapped(path, data) for path, data in self._stored.items()}
+        plain = file._replace(headers=tuple((path, unwrapped.get(path, data)) for path, data in file.headers))
         self.programs: list[tuple[Literal | None, Program]] = [(None, plain)]
         self.doubtful: list[tuple[Literal, Program]] = []
         self._unread: list[Note] = []
@@ -98,9 +86,8 @@ class _Kernels:
 
     def check_doubtful(self, settings: Settings) -> CheckResult:
         """For literals that the host may add text to. One that does not parse is only skipped."""
-        strict = settings._replace(
-            rules=tuple(sorted({*settings.rules, "syntax-error"})), spells_out_fixes=False
-        )
+        rules = tuple(sorted({*settings.rules, "syntax-error"}))
+        strict = settings._replace(rules=rules, spells_out_fixes=False)
         findings: list[Finding] = []
         includes: list[Include] = []
         broken = []
@@ -162,7 +149,7 @@ def _rewritten(data: bytes, literal: Literal, changes: list[Change]) -> tuple[by
     return (result, after[index]) if [each.text for each in after] == wanted else None
 
 
-def _withheld(program: Program, settings: Settings, compilers: "Sequence[Compiler]") -> FixResult:
+def _withheld(program: Program, settings: Settings, compilers: Sequence[Compiler]) -> FixResult:
     reason = "the fixed text cannot be written inside this kind of literal"
     checked, verified = pipeline.check(program, settings), pipeline.verify(program, compilers)
     findings = tuple(_without_fix(each, reason) for each in checked.findings + verified.findings)
@@ -182,9 +169,8 @@ def _placed(findings: Iterable[Finding], literal: Literal | None) -> tuple[Findi
     if literal is None:
         return tuple(findings)
     # A library's headers are not the user's to fix. An error there still shows at the `#include`.
-    return tuple(
-        _on_host(each, literal) for each in findings if not each.path.startswith(literal.library_dirs)
-    )
+    own = (each for each in findings if not each.path.startswith(literal.library_dirs))
+    return tuple(_on_host(each, literal) for each in own)
 
 
 def _on_host(finding: Finding, literal: Literal) -> Finding:

@@ -28,27 +28,19 @@ class Piece(NamedTuple):
     """In the host file: of each byte of the text, and of its end."""
     escape: Callable[[bytes], bytes]
 
+    @staticmethod
+    def of(host: SourceFile, start: int, end: int, escape: Callable[[bytes], bytes]) -> "Piece":
+        return Piece(host.data[start:end], range(start, end + 1), escape)
 
-def read_piece(
-    host: SourceFile,
-    start: int,
-    end: int,
-    special: re.Pattern[bytes],
-    value: Callable[[bytes], bytes],
-    escape: Callable[[bytes], bytes],
-) -> Piece:
-    """What `special` matches stands for its `value`, and the rest for itself."""
-    return substituted(Piece(host.data[start:end], range(start, end + 1), escape), special, value)
-
-
-def substituted(piece: Piece, special: re.Pattern[bytes], value: Callable[[bytes], bytes]) -> Piece:
-    parts, offsets, at = [], list[int](), 0
-    for match in special.finditer(piece.text):
-        meaning = value(match[0])
-        parts += [piece.text[at : match.start()], meaning]
-        offsets += [*piece.offsets[at : match.start()], *[piece.offsets[match.start()]] * len(meaning)]
-        at = match.end()
-    return Piece(b"".join([*parts, piece.text[at:]]), [*offsets, *piece.offsets[at:]], piece.escape)
+    def substituted(self, special: re.Pattern[bytes], value: Callable[[bytes], bytes]) -> "Piece":
+        """What `special` matches stands for its `value`, and the rest for itself."""
+        parts, offsets, at = [], list[int](), 0
+        for match in special.finditer(self.text):
+            meaning = value(match[0])
+            parts += [self.text[at : match.start()], meaning]
+            offsets += [*self.offsets[at : match.start()], *[self.offsets[match.start()]] * len(meaning)]
+            at = match.end()
+        return Piece(b"".join([*parts, self.text[at:]]), [*offsets, *self.offsets[at:]], self.escape)
 
 
 class Literal:
@@ -67,21 +59,27 @@ class Literal:
         """The options of each build, as far as the host's source shows them."""
         self.library_dirs: tuple[str, ...] = ()
         """Where the library that builds it looks for headers of its own."""
-        self._pieces = list(
-            zip(accumulate((len(piece.text) for piece in pieces), initial=0), pieces, strict=False)
-        )
+        starts = accumulate((len(piece.text) for piece in pieces), initial=0)
+        self._pieces = list(zip(starts, pieces, strict=False))
 
     def locate(self, location: Location) -> Location:
         if location.path != self.host.path:
             return location
         first = self._offset(location)
         last = self._offset(location._replace(column=location.column + location.length))
-        edits = list(self._host_edits(first, last, b""))
-        return self.host.locate(*edits[0][:2])
+        return self.host.locate(*next(self._host_edits(first, last, b""))[:2])
 
     def changes_for(self, text: bytes) -> list[Change]:
         """The smallest changes that turn the string's value into `text`."""
-        return list(_differences(self.text, text))
+        old, new = self.text.splitlines(keepends=True), text.splitlines(keepends=True)
+        # Edits keep every line in its place. Where lines did move, comparing words would take too long.
+        if len(old) != len(new):
+            return list(_compared(old, new, 0))
+        changes: list[Change] = []
+        for at, before, after in zip(accumulate(map(len, old), initial=0), old, new, strict=False):
+            if before != after:
+                changes += _compared(_WORD_OR_BYTE.findall(before), _WORD_OR_BYTE.findall(after), at)
+        return changes
 
     def change_for(self, replacement: Replacement) -> Change:
         return self._offset(replacement.start), self._offset(replacement.end), replacement.text.encode()
@@ -94,10 +92,8 @@ class Literal:
         return SourceFile(self.host.path, self.text)
 
     def _offset(self, location: Location) -> int:
-        start = self._kernel.offset_of(location.line)
-        line = self.text[start : self._kernel.offset_of(location.line, len(self.text) + 1)]
-        before = line.decode("utf-8", "surrogateescape")[: location.column - 1]
-        return start + len(before.encode("utf-8", "surrogateescape"))
+        before = self._kernel.text_of(location.line).decode("utf-8", "surrogateescape")[: location.column - 1]
+        return self._kernel.offset_of(location.line) + len(before.encode("utf-8", "surrogateescape"))
 
     def _host_edits(self, start: int, end: int, text: bytes) -> Iterator[Change]:
         """One for each piece that the range touches, so that what lies between pieces stays."""
@@ -117,19 +113,6 @@ def changed(data: bytes, changes: Iterable[Change]) -> bytes:
         pieces += [data[at:start], text]
         at = end
     return b"".join([*pieces, data[at:]])
-
-
-def _differences(old: bytes, new: bytes) -> Iterator[Change]:
-    old_lines, new_lines = old.splitlines(keepends=True), new.splitlines(keepends=True)
-    # Edits keep every line in its place. Where lines did move, comparing words would take too long.
-    if len(old_lines) != len(new_lines):
-        yield from _compared(old_lines, new_lines, 0)
-        return
-    for at, before, after in zip(
-        accumulate(map(len, old_lines), initial=0), old_lines, new_lines, strict=False
-    ):
-        if before != after:
-            yield from _compared(_WORD_OR_BYTE.findall(before), _WORD_OR_BYTE.findall(after), at)
 
 
 def _compared(old: list[bytes], new: list[bytes], at: int) -> Iterator[Change]:

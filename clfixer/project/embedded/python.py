@@ -15,7 +15,7 @@ from clfixer.core.errors import ClfixerError
 from clfixer.core.findings import Note
 from clfixer.core.source import LINE_BREAK, SourceFile
 from clfixer.project.embedded import has_kernel
-from clfixer.project.embedded.literal import JOINED, TEMPLATE, Literal, Piece, read_piece, substituted
+from clfixer.project.embedded.literal import JOINED, TEMPLATE, Literal, Piece
 from clfixer.project.embedded.python_module import Module, name_of, position
 from clfixer.project.embedded.python_templates import TEMPLATE_ERRORS, Template, template_for
 
@@ -24,9 +24,7 @@ _STRING = re.compile(
     | (?P<prefix>[a-zA-Z]{0,2})(?P<quote>\"{3}|'{3}|"|')(?P<body>(?:\\\r\n|\\.|[^\\])*?)(?P=quote)""",
     re.DOTALL | re.VERBOSE,
 )
-_ESCAPE = re.compile(
-    rb"\r\n?|\\(?:\r\n|[\r\n\\'\"abfnrtv]|[0-7]{1,3}|x\w\w|u\w{4}|U\w{8}|N\{[^}]*\})",
-)
+_ESCAPE = re.compile(rb"\r\n?|\\(?:\r\n|[\r\n\\'\"abfnrtv]|[0-7]{1,3}|x\w\w|u\w{4}|U\w{8}|N\{[^}]*\})")
 _FIELD = re.compile(r"\$\{?\w|%\(\w+\)|%s\b|\{\{")
 
 
@@ -43,11 +41,9 @@ def python_literals(path: str, data: bytes) -> tuple[list[Literal], list[Note]]:
                 raise ClfixerError(f"{path}: {reason}") from None
             return [], [Note(reason, host.locate(0))]
         found = [strings.read(node) for node in strings.with_kernels()]
-    if not found:
-        return [], [Note("no kernel is written out in this file", host.locate(0))]
-    return [each for each in found if isinstance(each, Literal)], [
-        each for each in found if isinstance(each, Note)
-    ]
+    literals = [each for each in found if isinstance(each, Literal)]
+    notes = [each for each in found if isinstance(each, Note)]
+    return literals, notes if found else [Note("no kernel is written out in this file", host.locate(0))]
 
 
 class _Strings:
@@ -105,7 +101,7 @@ class _Strings:
         for string in (match for match in _STRING.finditer(self._host.data, start, end) if match["quote"]):
             piece = self._piece(string)
             if template and (b"f" in string["prefix"].lower() or not isinstance(node, ast.JoinedStr)):
-                piece = substituted(piece, template.field, partial(self._filled, template))
+                piece = piece.substituted(template.field, partial(self._filled, template))
             pieces.append(piece)
         text, value = b"".join(piece.text for piece in pieces), template.text if template else _text(node)
         return pieces if text == self._encoded(value) and text.count(b"\\") == value.count("\\") else []
@@ -113,7 +109,7 @@ class _Strings:
     def _piece(self, string: re.Match[bytes]) -> Piece:
         special = LINE_BREAK if _is_raw(string) else _ESCAPE
         escape = partial(_escaped, string, self._host.newline)
-        return read_piece(self._host, *string.span("body"), special, self._unescaped, escape)
+        return Piece.of(self._host, *string.span("body"), escape).substituted(special, self._unescaped)
 
     def _filled(self, template: Template, field: bytes) -> bytes:
         return self._encoded(template.fill(field.decode(self._encoding)))
@@ -128,10 +124,9 @@ class _Strings:
 
     def _offset(self, line: int, column: int) -> int:
         """Python counts a column in bytes of UTF-8, whatever the file's encoding."""
-        start = self._host.offset_of(line)
-        text = self._host.data[start : self._host.offset_of(line, len(self._host.data) + 1)]
-        before = text.decode(self._encoding, "replace").encode()[:column].decode("utf-8", "replace")
-        return start + len(self._encoded(before))
+        text = self._host.text_of(line).decode(self._encoding, "replace")
+        before = text.encode()[:column].decode("utf-8", "replace")
+        return self._host.offset_of(line) + len(self._encoded(before))
 
 
 def _pyopencl_headers() -> tuple[str, ...]:

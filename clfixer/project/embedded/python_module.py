@@ -18,28 +18,22 @@ _TRIMMING_FUNCTIONS = ("dedent", "cleandoc")
 _TRIMMING_METHODS = ("strip", "lstrip", "rstrip")
 
 
-class NotConstantError(Exception):
-    pass
-
-
 class Module:
     def __init__(self, tree: ast.Module) -> None:
         self.nodes = list(ast.walk(tree))
         self.parents = {child: node for node in self.nodes for child in ast.iter_child_nodes(node)}
-        self._bindings: dict[tuple[ast.AST | None, str], list[ast.Name | ast.Attribute | ast.arg]]
+        self._bindings = defaultdict[tuple[ast.AST | None, str], list[ast.expr | ast.arg]](list)
         """By scope and name. Attributes and the names in a class's body are also under no scope."""
-        self._bindings = defaultdict(list)
         self._binding = cache(self._find_binding)
         self._mentions: dict[str, list[ast.Name | ast.Attribute]] = defaultdict(list)
         self._owners = {"self", "cls", *(node.name for node in self.nodes if isinstance(node, ast.ClassDef))}
         for node in self.nodes:
             if isinstance(node, ast.Name | ast.Attribute):
                 self._mentions[name_of(node)].append(node)
-            if isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load):
+            is_set = isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
+            if isinstance(node, ast.Attribute) and is_set:
                 self._bindings[None, node.attr].append(node)
-            elif isinstance(node, ast.arg) or (
-                isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load)
-            ):
+            elif isinstance(node, ast.arg) or (isinstance(node, ast.Name) and is_set):
                 name, scope = node.id if isinstance(node, ast.Name) else node.arg, next(self._scopes(node))
                 self._bindings[scope, name].append(node)
                 if isinstance(scope, ast.ClassDef):
@@ -47,10 +41,8 @@ class Module:
 
     def programs(self) -> dict[ast.expr, list[ast.Call]]:
         """The calls of `Program`, by the expression that makes their source."""
-        aliases = (
-            node.asname for node in self.nodes if isinstance(node, ast.alias) and node.name == "Program"
-        )
-        names = {"Program", *filter(None, aliases)}
+        aliases = (node for node in self.nodes if isinstance(node, ast.alias) and node.name == "Program")
+        names = {"Program", *(alias.asname for alias in aliases)}
         calls: dict[ast.expr, list[ast.Call]] = {}
         for node in self.nodes:
             if isinstance(node, ast.Call) and name_of(node.func) in names:
@@ -74,7 +66,8 @@ class Module:
             [statement.target] if isinstance(statement, ast.AnnAssign) else getattr(statement, "targets", ())
         )
         mentions = (each for target in targets for each in self._mentions[name_of(target)])
-        return [outer, *(self._trimmed(each) for each in mentions if self._reads(each, node))]
+        reads = (each for each in mentions if isinstance(each.ctx, ast.Load) and self.value(each) is node)
+        return [outer, *map(self._trimmed, reads)]
 
     def is_reworked(self, node: ast.expr) -> bool:
         """Whether other text may be made from this one, wherever its names lead."""
@@ -106,10 +99,7 @@ class Module:
                 return {key and inner(key): inner(each) for key, each in zip(keys, values, strict=True)}
             case ast.Call(ast.Name("dict"), [], words) if not depth:
                 return {word.arg: inner(word.value) for word in words}
-        raise NotConstantError
-
-    def _reads(self, name: ast.Name | ast.Attribute, value: ast.expr) -> bool:
-        return isinstance(name.ctx, ast.Load) and self.value(name) is value
+        raise ValueError("not a constant")
 
     def _find_binding(self, node: ast.expr) -> ast.AST | None:
         """The assignment that a name reads: its only one, or the last before it if all are in one block."""

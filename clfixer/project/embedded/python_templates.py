@@ -5,18 +5,11 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from clfixer.project.embedded.python_module import Module, NotConstantError, name_of
+from clfixer.project.embedded.python_module import Module, name_of
 
 _PERCENT_FIELD = re.compile(rb"%(?:\(\w+\))?[-+ #0]*\d*(?:\.\d+)?[hlL]?.", re.DOTALL)
 _BRACE_FIELD = re.compile(rb"\{\{|\}\}|\{[^{}]*\}")
-TEMPLATE_ERRORS = (
-    NotConstantError,
-    ValueError,
-    TypeError,
-    LookupError,
-    AttributeError,
-    OverflowError,
-)
+TEMPLATE_ERRORS = (ValueError, TypeError, LookupError, AttributeError, OverflowError)
 
 
 class Template(NamedTuple):
@@ -72,11 +65,8 @@ def _format(call: ast.Call, text: str, module: Module) -> Template:
     unnumbered = values.copy()
 
     def fill(field: str) -> str:
-        return (
-            field.format(unnumbered.pop(0))
-            if field[1] in "}:!" and field != "}}"
-            else field.format(*values, **named)
-        )
+        is_unnumbered = field[1] in "}:!" and field != "}}"
+        return field.format(unnumbered.pop(0)) if is_unnumbered else field.format(*values, **named)
 
     return Template(call, text.format(*values, **named), _BRACE_FIELD, fill)
 
