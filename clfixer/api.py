@@ -1,7 +1,8 @@
 """The Python API. These functions write no file and print nothing."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import starmap
 from typing import TypedDict, TypeVar, Unpack
 
 from clfixer.compilers import find_compiler
@@ -45,7 +46,7 @@ def check(
     **build: Unpack[Build],
 ) -> CheckResult:
     """Report what is wrong with `source` on the targets. Needs no compiler."""
-    program, settings = _program(source, **build), Settings.create(target, select, extend_select, ignore)
+    program, settings = _program(source, build), Settings.create(target, select, extend_select, ignore)
     pipeline = pipeline_for_kernels(program)
     return _within_limits(lambda each: pipeline.check(each, settings), program)
 
@@ -64,7 +65,7 @@ def fix(
 ) -> FixResult:
     """Rewrite `source` for the targets. A header that has to change is inlined."""
     settings = Settings.create(target, select, extend_select, ignore, unsafe)
-    program = _program(source, **build)
+    program = _program(source, build)
     compiled_for = settings.targets if verify or platform else ()
     compilers = [find_compiler(each, platform, program.language) for each in compiled_for]
     pipeline = pipeline_for_kernels(program)
@@ -79,7 +80,7 @@ def verify(
     source: str | bytes, *, target: Targets = (), platform: str | None = None, **build: Unpack[Build]
 ) -> VerifyResult:
     """Compile `source` with each target's own compiler, or on the OpenCL platform that is named."""
-    program = _program(source, **build)
+    program = _program(source, build)
     compilers = [find_compiler(each, platform, program.language) for each in Settings.create(target).targets]
     return pipeline_for_kernels(program).verify(program, compilers)
 
@@ -99,31 +100,28 @@ def _within_limits(task: Callable[[Program], Result], program: Program) -> Resul
     return outcome
 
 
-def _program(
-    source: str | bytes,
-    *,
-    options: str | Iterable[str] = (),
-    defines: Mapping[str, object] | Names = (),
-    include_dirs: FilePath | Iterable[FilePath] = (),
-    std: str | None = None,
-    language: Language | None = None,
-    path: FilePath = "<source>",
-) -> Program:
+def _program(source: str | bytes, build: Build) -> Program:
+    if unknown := build.keys() - Build.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     if not isinstance(source, str | bytes):
         raise TypeError(f"source must be the kernel's text, as str or bytes, not {type(source).__name__}")
-    if language not in (None, *EVERY_LANGUAGE):
+    if (language := build.get("language")) not in (None, *EVERY_LANGUAGE):
         raise ValueError(f"language must be one of {', '.join(EVERY_LANGUAGE)}, not {language!r}")
     data = source.encode("utf-8", "surrogateescape") if isinstance(source, str) else source
-    require_text(data, os.fspath(path))
-    if isinstance(defines, Mapping):
-        defines = [_definition(name, value) for name, value in defines.items()]
-    folders = [include_dirs] if isinstance(include_dirs, str | os.PathLike) else include_dirs
+    require_text(data, path := os.fspath(build.get("path", "<source>")))
+    options = build.get("options", ())
     given = BuildOptions.parse(options) if isinstance(options, str) else BuildOptions.from_words(options)
-    words = [word for define in listed(defines) for word in ("-D", define)]
-    words += (word for folder in folders for word in ("-I", os.fspath(folder)))
-    words += [f"-cl-std={std}"] if std else []
-    named = BuildOptions.from_words(words)._replace(language=language)
-    return Program(data, os.fspath(path), given.then(named))
+    return Program(data, path, given.then(BuildOptions.from_words(_words(build))._replace(language=language)))
+
+
+def _words(build: Build) -> Iterator[str]:
+    defines, folders = build.get("defines", ()), build.get("include_dirs", ())
+    for define in starmap(_definition, defines.items()) if isinstance(defines, Mapping) else listed(defines):
+        yield from ("-D", define)
+    for folder in [folders] if isinstance(folders, str | os.PathLike) else folders:
+        yield from ("-I", os.fspath(folder))
+    if std := build.get("std"):
+        yield f"-cl-std={std}"
 
 
 def _definition(name: str, value: object) -> str:

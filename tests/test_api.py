@@ -73,6 +73,8 @@ def test_refusals():
         clfixer.fix(b"\0\1\2")
     with pytest.raises(TypeError, match="kernel's text"):
         clfixer.check(ROOT)
+    with pytest.raises(TypeError, match=r"^unexpected keyword argument 'targets'"):
+        clfixer.check(SOUND, targets="clvk")
 
 
 def test_documented_examples_run(monkeypatch):

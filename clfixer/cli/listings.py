@@ -11,9 +11,9 @@ from typer.completion import get_completion_script  # type: ignore[attr-defined]
 from clfixer.cli.commands import COMPLETION_VARIABLE, command
 from clfixer.cli.console import is_capable_terminal, wants_colour, write
 from clfixer.cli.parsing import PROGRAM
-from clfixer.core.errors import ClfixerError
+from clfixer.driver.settings import known_rule
 from clfixer.report.terminal import harmless, paint
-from clfixer.rules import all_rules, load_rule, rule_names, unknown_rule
+from clfixer.rules import all_rules, load_rule, rule_names
 from clfixer.targets import builtin_targets, load_target, target_names
 
 PAGE_WIDTH = 100
@@ -30,16 +30,16 @@ def rules(
             for rule in all_rules().values()
         ]
         _print_table(("Rule", "Default", "Fix", "Finds"), rows)
-    elif name not in rule_names():
-        raise ClfixerError(unknown_rule(name))
-    elif is_capable_terminal(sys.stdout):
+        return
+    page = load_rule(known_rule(name)).page()
+    if is_capable_terminal(sys.stdout):
         from rich.console import Console
         from rich.markdown import Markdown
 
-        console, page = Console(), Markdown(load_rule(name).page(), code_theme="ansi_dark")
-        console.print(page, width=min(console.width, PAGE_WIDTH))
+        console = Console()
+        console.print(Markdown(page, code_theme="ansi_dark"), width=min(console.width, PAGE_WIDTH))
     else:
-        write(sys.stdout, load_rule(name).page())
+        write(sys.stdout, page)
 
 
 @command()

@@ -37,14 +37,12 @@ class Prober:
         """`binaries` are the built probes, if there are any yet. None means that they are needed."""
         if not device.is_clvk:
             return frozenset()
-        entry: Entry[frozenset[str]] | None = Entry(("gaps", device)) if self._use_cache else None
-        if self._known.get(device) is None and entry:
-            self._known[device] = entry.load()
-        if self._known.get(device) is None and binaries:
-            self._known[device] = gaps = _missing(binaries)
-            if entry:
-                entry.store(gaps)
-        return self._known.get(device)
+        if self._known.get(device) is None:
+            entry = Entry[frozenset[str] | None](("gaps", device)) if self._use_cache else None
+            self._known[device] = _missing(binaries) if binaries else entry.load() if entry else None
+            if entry and binaries:
+                entry.store(self._known[device])
+        return self._known[device]
 
 
 def _missing(binaries: list[bytes]) -> frozenset[str]:
