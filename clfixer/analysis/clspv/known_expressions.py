@@ -43,9 +43,8 @@ class KnownExpressionsFrame(OptimiserFrame):
             variable = root_variable(node)
             if variable and variable.type.space == "private":
                 return node.children[:1]
-        if node.kind in (Kind.INITIALIZERS, Kind.IMPLICIT, Kind.PAREN, Kind.MEMBER) and (
-            node.type.is_aggregate or node.operand.type.kind == TypeKind.ARRAY
-        ):
+        passes_on = node.kind in (Kind.INITIALIZERS, Kind.IMPLICIT, Kind.PAREN, Kind.MEMBER) and node.children
+        if passes_on and (node.type.is_aggregate or node.operand.type.kind == TypeKind.ARRAY):
             return node.children
         return super().inputs(node)
 
@@ -127,7 +126,8 @@ class KnownExpressionsFrame(OptimiserFrame):
             return None
         for part in value.walk():
             variable = part.declaration if part.kind == Kind.NAME else None
-            if not _is_arithmetic(part) or (variable and variable.owner and writes.get(variable) != []):
+            is_unsteady = variable and variable.owner and (variable is key or writes.get(variable) != [])
+            if is_unsteady or not _is_arithmetic(part):
                 return None
         return value
 

@@ -112,6 +112,8 @@ def _high_half(unit: Unit, shift: Node) -> HighHalf | None:
         product = variable.initializer.bare
     if count is None or not 32 <= count < 64 or product.operator != "*" or not is_wide(product.type):
         return None
+    if any(part.kind == Kind.SIZEOF and not is_folded(part) for part in shift.operand.walk()):
+        return None  # It measures a variable that may be retyped.
     left, right = factors = _factor(product.children[0]), _factor(product.children[1])
     signed = shift.type.signed
     if signed != product.type.signed or not all(map(_suits_mul_hi, factors)):

@@ -55,11 +55,9 @@ def _bitwise(sign: str, left: Bounds, right: Bounds) -> Bounds:
 OPERATIONS: dict[str, Callable[[Bounds, Bounds], Bounds | None]] = {
     "+": lambda left, right: (left[0] + right[0], left[1] + right[1]),
     "-": lambda left, right: (left[0] - right[1], left[1] - right[0]),
-    "*": lambda left, right: _corners(int.__mul__, left, right),
     "/": _quotient,
     "%": _remainder,
-    "<<": lambda left, right: _corners(int.__lshift__, left, right),
-    ">>": lambda left, right: _corners(int.__rshift__, left, right),
+    **{sign: partial(_corners, OPERATORS[sign]) for sign in ("*", "<<", ">>")},
     **{sign: partial(_bitwise, sign) for sign in "&|^"},
 }
 """None where the result is undefined. Shift counts must already be reduced to the operand's width."""

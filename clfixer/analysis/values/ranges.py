@@ -86,7 +86,7 @@ class RangeFrame(Frame[Range]):
                 return self._unary(node, self.evaluate(node.operand))
             if kind == Kind.CALL and node.name not in UNEVALUATING:
                 return self.builtin(node, [self.evaluate(argument) for argument in node.arguments])
-            if kind == Kind.INITIALIZERS and node.children:
+            if kind == Kind.INITIALIZERS:
                 return self._lanes(node)
             if is_part(node) and node.children[0].type.is_vector:
                 for index in node.children[1:]:

@@ -58,6 +58,7 @@ UNFIXABLE = {
     "least int /= -1": "long a = (int)y | 1; s /= a; out[i] = s;",
     "write under typeof": "uint v = x; __typeof__(v = 1) w; out[i] = (ulong)v * 4 >> 3;",
     "write that is only looked at": "uint v = x; __builtin_constant_p(v = 1); out[i] = (ulong)v * 4 >> 3;",
+    "size in a shift count": "ulong a = x; out[i] = a + (uint)((ulong)x * y >> sizeof(a) * 4);",
     "labelled value": "ulong a = (ulong)x * y; out[i] = ({ last: a; }) >> 16;",
     "mixed-sign product": "out[i] = ((long)s * x) >> 32;",
     "grows in a loop": "ulong a = 1; for (uint k = 0; k < (y & 63); k++) a *= 3; out[i] = a / 5;",

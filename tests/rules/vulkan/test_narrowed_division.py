@@ -42,6 +42,7 @@ NARROWED = {
     "side effects": "uint m = x & 127; out[i] = m++ / 3; out[i] += ++m % 7 + m;",
     "vector": "uint4 v = ((uint4)(x, y, x + 1, y + 1) & 255u) / 5; out[i] = v.x + v.y * v.z + v.w;",
     "vector compound": "int2 v = (int2)(s, y) % 100; v /= 7; out[i] = v.x * v.y;",
+    "empty braces": "uint2 v = {}; uint m = {}; m += x % 25; v.x = m; out[i] = v.x / 5;",
     "member": "struct { uint a, b; } p; p.a = x % 25; p.b = y; out[i] = p.a / 5 + p.b;",
     "member from braces": "struct { float f; uint a; } p = {1, x % 25}; out[i] = p.a / 5;",
     "lane": "int2 c; c.x = x % 25; c.y = y; out[i] = c.x / 5 + c.y;",
@@ -169,6 +170,12 @@ def test_a_repeated_division_is_judged_where_it_stands(between, count):
     assert len(findings) == count
     with prefilters_off():
         assert clfixer.check(source, **PI).findings == findings
+
+
+def test_a_guard_bounds_a_variable_that_is_initialised_with_itself():
+    source = kernel("uint m = m; if (m < 200) out[i] = m / 7;")
+    (finding,) = clfixer.check(source, **PI).findings
+    assert "0..199" in finding.notes[0].message
 
 
 def test_a_loop_costs_the_same_through_a_macro():
