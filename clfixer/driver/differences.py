@@ -18,19 +18,12 @@ from clfixer.frontend.tree import Kind, Node, Span, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.targets import Target
 
-_TYPE_QUERIES = (
-    *TYPE_OPERATORS,
-    "_Generic",
-    "__builtin_types_compatible_p",
-    "__has_extension",
-    "__has_feature",
-)
+_QUERIES = (*TYPE_OPERATORS, "_Generic", "__builtin_types_compatible_p", "__has_extension", "__has_feature")
+# Through these, the same text can have other constants and types in a later version.
+_VERSION_QUERY = Prefilter.word(*VERSION_MACROS, *LATER_NAMES, *_QUERIES)
 # From 2.0 on, a pointer with no address space is generic, and no longer converts to a private one.
 _PRIVATE = ("private", "__private", "opencl_private", "__opencl_private__")
-_NUMBERED_SPACES = ("address_space", "__address_space__")
-_VERSION_WORD = Prefilter.word(
-    *VERSION_MACROS, *LATER_NAMES, *_PRIVATE, *_NUMBERED_SPACES, *_TYPE_QUERIES, "extern"
-)
+_VERSION_WORD = _VERSION_QUERY | Prefilter.word(*_PRIVATE, "address_space", "__address_space__", "extern")
 # A function can overload a built-in of a later version, but a variable with linkage cannot have its name.
 _LATER_FUNCTION = re.compile(
     r"(atomic|bit|bitfield|clock|dot|enqueue|get|intel|is_valid|ndrange|sub_group|work_group)_|ctz$|\w+_event"
@@ -46,9 +39,6 @@ _DOUBLE_VALUE = re.compile(
 )
 # `##` can make one from an integer and a lone dot or an exponent.
 _PIECE_OF_DOUBLE = re.compile(rb"(?<![\w.])(?:\d\w*)?[eEpP]\d*(?![\w.])|(?<![\w.])\.(?!\s*[\w.])")
-# Through these, two parses of the same text can have different constants and types.
-_SIZE_QUERIES = ("sizeof", "_Alignof", "__alignof", "__alignof__")
-_QUERY = Prefilter.word(*VERSION_MACROS, *_TYPE_QUERIES, *_SIZE_QUERIES)
 
 
 def may_depend_on_version(unit: Unit, std: str) -> bool:
@@ -80,7 +70,7 @@ def differs_only_in_errors(unit: Unit, default: Unit, target: Target) -> bool:
         return True
     # Without fp64 constants have other values, and rules ask more of versions before 1.2.
     is_later = unit.program.options.version > default.program.options.version
-    return is_later and target.fp64 and not _may_use(default, _QUERY)
+    return is_later and target.fp64 and not _may_use(default, _VERSION_QUERY)
 
 
 def reads_other_text(unit: Unit, default: Unit) -> bool:
@@ -125,6 +115,6 @@ def _may_change_meaning(node: Node) -> bool:
     """Whether a later version may read this declaration differently."""
     if node.kind == Kind.FUNCTION:
         # An array parameter stays private, and so takes no generic pointer. A typedef may hide one.
-        is_opaque = not node.has_body and b"(" not in node.span.code
+        is_opaque = not node.has_body and not node.parameters
         return is_opaque or any(each.type.kind == TypeKind.ARRAY for each in node.parameters)
     return node.kind == Kind.VARIABLE and bool(_LATER_FUNCTION.match(node.name))
