@@ -13,6 +13,7 @@ from clfixer.analysis.concurrency.launch import Launch
 from clfixer.analysis.concurrency.shared_accesses import space_reached
 from clfixer.analysis.concurrency.terms import Guard, Term
 from clfixer.analysis.syntax.pointer_types import is_pointer
+from clfixer.core.lazy import LazyTable
 from clfixer.frontend.builtins import work_items
 from clfixer.frontend.tree import Kind, Node, TypeKind
 
@@ -47,7 +48,7 @@ class RaceSearch:
     def __init__(self, events: list[Event], launch: Launch) -> None:
         self._events = events
         self._launch = launch
-        self._group_of_size = cache(Group)
+        self._groups = LazyTable(Group)
         self._group = cache(self._choose_group)
         self._find_witness = cache(_find_witness)
 
@@ -63,6 +64,9 @@ class RaceSearch:
                 if witness if are_known else space == "local" and (barrier or _is_histogram(earlier, later)):
                     reported.add((later.path[-1], barrier))
                     yield Race(earlier, later, space, barrier, witness)
+        # The caches lead back to their owners, and would leave the whole trace to the cycle collector.
+        for owner in (*self._groups.values(), self):
+            vars(owner).clear()
 
     def _pairs(self, space: str, bit: int) -> Iterator[tuple[Access, Access, Node | None]]:
         """Accesses to one variable that race if they touch the same element, nearest first."""
@@ -106,8 +110,8 @@ class RaceSearch:
         for extents in _SIZES[required.count(0)]:
             free = iter(extents)
             size = tuple(extent or next(free) for extent in required)
-            if prod(size) <= largest and (is_required or self._fits(self._group_of_size(size), base)):
-                return self._group_of_size(size)
+            if prod(size) <= largest and (is_required or self._fits(self._groups[size], base)):
+                return self._groups[size]
         return None
 
     def _fits(self, group: Group, base: Node | None) -> bool:

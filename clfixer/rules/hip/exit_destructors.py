@@ -89,10 +89,6 @@ def _is_direct(handler: Node, memory: HostMemory) -> bool:
     return any(function and _ends(function.children[-1], memory) for function in named)
 
 
-def _may_leave(loop: Node) -> bool:
-    return any(node.kind in (Kind.BREAK, Kind.GOTO) or _leaves(node) for node in loop.walk())
-
-
 def _ends(statement: Node, memory: HostMemory, seen: tuple[Node, ...] = ()) -> bool:
     """Whether it is sure to end the process with no destructor run."""
     node = statement.bare
@@ -101,8 +97,8 @@ def _ends(statement: Node, memory: HostMemory, seen: tuple[Node, ...] = ()) -> b
     if (keyword := keyword_of(node)) in ("try", "catch"):
         arms = node.children if keyword == "try" else node.children[-1:]
         return all(_ends(arm, memory, seen) for arm in arms)
-    if node.kind in LOOPS and node.loop and not _may_leave(node):
-        return node.loop.condition is None or bool(node.loop.condition.constant)
+    if node.kind in LOOPS and node.loop and (not node.loop.condition or node.loop.condition.constant):
+        return not any(each.kind in (Kind.BREAK, Kind.GOTO) or _leaves(each) for each in node.walk())
     if node.kind == Kind.IF:
         return len(node.children) == 3 and all(_ends(arm, memory, seen) for arm in node.children[1:])
     callee = node.declaration if node.kind == Kind.CALL else None
