@@ -45,7 +45,8 @@ class Respeller:
             every = lexer.tokens(file.code, 0, len(file.code))
             self._macros = set(unit.macros.definitions)
             self._tokens = [each for each in every if not file.directive_at(each.start)]
-            nodes = [node for function in unit.functions for node in function.walk()]
+            roots = dict.fromkeys([*unit.functions, *unit.host_functions])
+            nodes = [node for root in roots for node in root.walk()]
             nodes = [node for node in nodes if node.span.file is file and self._is_written_out(node)]
             self._expressions = sorted({node.span[1:] for node in nodes if _takes_brackets(node)})
             self._operations = [
@@ -69,6 +70,18 @@ class Respeller:
         joined = {b"<<<", b">>>", b"::"}
         return self._some(one.end for one, other in pairs if one.text + other.text not in joined)
 
+    def _gaps_in_directives(self):
+        """A header's name is one token, and a macro's name must touch its parameters."""
+        gaps = []
+        for directive in self._file.directives:
+            tokens = lexer.tokens(self._file.code, directive.start, directive.end)
+            if directive.name == b"include":
+                tokens = tokens[:3]
+            elif directive.name == b"define":
+                del tokens[2]
+            gaps += [token.end for token in tokens[:-1]]
+        return self._some(gaps)
+
     def _movable_tokens(self):
         code = self._file.code
         return self._some(
@@ -91,7 +104,8 @@ class Respeller:
         return name
 
     def spaces(self):
-        self._edits += [(at, at, self._random.choice((b"  ", b"\t", b" "))) for at in self._gaps()]
+        gaps = self._gaps() + self._gaps_in_directives()
+        self._edits += [(at, at, self._random.choice((b"  ", b"\t", b" "))) for at in gaps]
 
     def no_spaces(self):
         for one, other in self._some(pairwise(self._tokens)):
@@ -109,10 +123,12 @@ class Respeller:
 
     def line_breaks(self):
         self._edits += [(at, at, self._random.choice((b"\n", b" \\\n"))) for at in self._gaps()]
+        self._edits += [(at, at, b" \\\n") for at in self._gaps_in_directives()]
 
     def comments(self):
         remarks = (b" /* x = y; */", b" /* ) } ] */", b' /* " */')
-        self._edits += [(at, at, self._random.choice(remarks)) for at in self._gaps()]
+        gaps = self._gaps() + self._gaps_in_directives()
+        self._edits += [(at, at, self._random.choice(remarks)) for at in gaps]
 
     def brackets(self):
         for start, end in self._some(self._expressions):
