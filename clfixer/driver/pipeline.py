@@ -82,7 +82,7 @@ def fix(
         if repair.printed:
             data, edited = repair.printed, () if inline_headers else edited
         elif inline_headers:
-            data, edited = with_headers_inlined(final.units, {header.path for header in edited}), ()
+            data, edited = with_headers_inlined(final.units[0], {header.path for header in edited}), ()
     return FixResult(
         data,
         data != program.source,

@@ -5,6 +5,7 @@ import re
 from clfixer.analysis.pointers.const_flow import ConstFlow, Obstacle, held_type
 from clfixer.analysis.syntax.declarations import (
     Declaration,
+    expansions,
     is_in_for_head,
     written_declaration,
     written_start,
@@ -13,7 +14,6 @@ from clfixer.analysis.syntax.source_text import macro_at, one_line, span_of, tok
 from clfixer.analysis.syntax.type_mentions import TYPE_OPERATORS
 from clfixer.edits.edit import Edit, Fix, Remark
 from clfixer.frontend import lexer
-from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Unit
 
@@ -145,8 +145,7 @@ def _other_expansions(unit: Unit, holder: Node) -> list[Node]:
     macro = name.decode("utf-8", "replace")
     if unit.is_hidden_in_skipped_code(macro):
         raise Obstacle(f"code that `#if` left out also uses `{macro}`", holder)
-    expanded = unit.search(Prefilter.word(macro))
-    twins = [node for node in expanded if node.kind == holder.kind and node.spelled_at == holder.spelled_at]
+    twins = expansions(unit, holder)
     for twin in twins:
         if twin.parent and twin.parent.kind == Kind.DECLARATION and twin.parent.children[1:]:
             raise Obstacle(_UNSPLIT, twin)

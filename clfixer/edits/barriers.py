@@ -15,7 +15,9 @@ _LOADS = frozenset({Kind.SUBSCRIPT, Kind.MEMBER})
 
 def out_of_branch(unit: Unit, barrier: Node, branch: Node) -> tuple[Edit, ...] | None:
     """Split an `if` without `else` at a barrier that is one of its statements. None if that is not safe."""
-    if branch.kind != Kind.IF or branch.children[1:] != [barrier.parent] or not _is_written_out(branch):
+    if branch.kind != Kind.IF or branch.children[1:] != [barrier.parent]:
+        return None
+    if not branch.parent or branch.parent.kind != Kind.BLOCK or branch.from_macro or b"#" in branch.span.code:
         return None
     condition, block = branch.children
     file, start, end = barrier.span
@@ -57,11 +59,6 @@ def barrier_at_end(unit: Unit, block: Node) -> Edit | None:
 
 def _has_braces(block: Node) -> bool:
     return block.kind == Kind.BLOCK and not block.from_macro and block.span.code.endswith(b"}")
-
-
-def _is_written_out(statement: Node) -> bool:
-    is_in_block = statement.parent is not None and statement.parent.kind == Kind.BLOCK
-    return is_in_block and not statement.from_macro and b"#" not in statement.span.code
 
 
 def _stays_the_same(unit: Unit, condition: Node, block: Node) -> bool:

@@ -9,7 +9,6 @@ from itertools import islice
 from pathlib import Path
 
 from clfixer.analysis.syntax.declarations import FIRST_VERSION_WITH_STATIC, redefines
-from clfixer.core.lazy import lazy
 from clfixer.edits.edit import Edit
 from clfixer.frontend import lexer
 from clfixer.frontend.text import CodeFile
@@ -22,17 +21,17 @@ _SOURCE = b" ".join((Path(__file__).with_name("helpers") / "zero.cl").read_bytes
 _CODE = lexer.blank_comments(_SOURCE)
 
 
+def can_inject(unit: Unit) -> bool:
+    """False if the program gives one of the helper's words a meaning of its own. Use `unit.analysis`."""
+    return not redefines(unit, lexer.words_in(_CODE) - {_STEM})
+
+
 class Injector:
     """Names the helper for one parsed program, and writes it if edits call it. Use `unit.analysis`."""
 
     def __init__(self, unit: Unit) -> None:
         self._unit = unit
         self._names: dict[CodeFile, bytes] = {}
-
-    @lazy
-    def can_inject(self) -> bool:
-        """False if the program gives one of the helper's words a meaning of its own."""
-        return not redefines(self._unit, lexer.words_in(_CODE) - {_STEM})
 
     def name(self, file: CodeFile) -> bytes:
         """Each file has its own copy and name, since hosts join files and headers have many includers."""

@@ -15,14 +15,13 @@ _Site = tuple[Span, ...]
 """A chain of `#include`s, innermost first."""
 
 
-def with_headers_inlined(units: list[Unit], changed: set[str]) -> bytes:
+def with_headers_inlined(unit: Unit, changed: set[str]) -> bytes:
     """The main file, able to build elsewhere with the same options.
 
     Headers are inlined if one has changed or is found only beside its includer. Then all are: an inlined
     header's own includes would be looked for in another folder, and an outside one could bring a second copy.
     They are also inlined if one has kernels, since a copy of it, fixed on its own, may lie beside the result.
     """
-    unit = units[0]
     program, resolver = unit.program, Resolver(stand_ins=unit.program.headers)
     includes_kernels = any(kernel.span.file is not unit.main for kernel in unit.kernels)
 

@@ -2,19 +2,15 @@
 
 from clfixer.analysis.syntax.declarations import is_shared_text
 from clfixer.edits.edit import Edit, Fix
-from clfixer.edits.injection import Injector
+from clfixer.edits.injection import Injector, can_inject
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
 
 _BINDS_AS_TIGHTLY = frozenset({"+", "-", "*", "/", "%"})
 
 
-def can_make_opaque(unit: Unit) -> bool:
-    return unit.analysis(Injector).can_inject
-
-
 def opaque_fix(unit: Unit, part: Node) -> Fix | None:
-    edits = made_opaque(unit, part) if can_make_opaque(unit) else None
+    edits = made_opaque(unit, part) if unit.analysis(can_inject) else None
     return Fix("subtract a zero that the optimiser cannot see", edits, is_local=True) if edits else None
 
 

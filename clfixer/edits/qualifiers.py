@@ -6,6 +6,7 @@ from itertools import dropwhile, takewhile
 from clfixer.analysis.syntax.declarations import declared_with, redeclarations, written_start
 from clfixer.analysis.syntax.source_text import may_spell, outer_tokens, span_of, tokens, written_words
 from clfixer.edits.edit import Edit
+from clfixer.edits.removal import word_removal
 from clfixer.frontend import lexer
 from clfixer.frontend.tree import Kind, Node, Span, TypeKind
 from clfixer.frontend.unit import Unit
@@ -36,11 +37,6 @@ def find_specifier(head: Span | None, *words: str) -> Span | None:
     specifiers = takewhile(lambda token: token.text not in (b"*", b",", b"=", b"["), outer_tokens(*head))
     wanted = {word.encode() for word in words}
     return next((span_of(head.file, token) for token in specifiers if token.text in wanted), None)
-
-
-def word_removal(word: Span) -> Edit:
-    """Takes the blank after the word with it."""
-    return Edit(word._replace(end=word.end + word.file.data.startswith(b" ", word.end)), b"")
 
 
 def specifier_edits(unit: Unit, node: Node, words: Sequence[str], new: bytes = b"") -> list[Edit | None]:

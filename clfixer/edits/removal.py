@@ -11,12 +11,20 @@ _BLANKS_TO_LINE_END = re.compile(rb"[ \t]*(?=[\r\n]|\Z)")
 
 def removal(span: Span) -> Edit:
     """Removes the text, and any blanks that would then end its line."""
-    file, start, end = span
-    if rest := _BLANKS_TO_LINE_END.match(file.data, end):
-        end = rest.end()
-        while start and file.data[start - 1] in b" \t":
-            start -= 1
-    return Edit(Span(file, start, end), b"")
+    rest = _BLANKS_TO_LINE_END.match(span.file.data, span.end)
+    return Edit(_with_blanks_before(span._replace(end=rest.end())) if rest else span, b"")
+
+
+def word_removal(word: Span) -> Edit:
+    """Removes a specifier or attribute with the blanks on one side, unless they keep two tokens apart."""
+    after = word.file.data[word.end : word.end + 1]
+    if after in (b" ", b"\t"):
+        return Edit(word._replace(end=word.end + 1), b"")
+    return Edit(_with_blanks_before(word) if after in b"\r\n,;=)]" else word, b"")
+
+
+def _with_blanks_before(span: Span) -> Span:
+    return span._replace(start=len(span.file.data[: span.start].rstrip(b" \t")))
 
 
 def item_removals(items: list[Span], gone: Set[int]) -> Iterator[Edit]:

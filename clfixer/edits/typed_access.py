@@ -84,7 +84,7 @@ def _rewrite(cast: Node) -> _Rewrite | None:
         template = (f"{name}(", *stored, index or "0", ", ", _unwrapped(cast.operand), ")")
         description = f"use `{name}`, which needs only the alignment of one element"
         return _Rewrite(description, store or place, template)
-    if have.size == want.size and _lanes(have) == _lanes(want):
+    if (have.size, have.count) == (want.size, want.count):
         name = f"as_{_builtin_name(have if store else want)}"
         original = _without_cast(cast.operand.written, index)
         template = (*original, f" = {name}(", *value, ")") if store else (f"{name}(", *original, ")")
@@ -109,10 +109,6 @@ def _unwrapped(node: Node) -> Node:
     """Without the brackets that an argument does not need."""
     inner = node.bare
     return node if inner.operator == "," or inner.from_macro else inner
-
-
-def _lanes(type: Type) -> int:
-    return type.count if type.is_vector else 1
 
 
 def _is_loaded(place: Node) -> bool:

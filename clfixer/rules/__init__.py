@@ -1,8 +1,8 @@
 """The rules. In the folders here, each module whose name has no leading underscore holds one `RULE`."""
 
-import os
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 
 from clfixer.core.wording import did_you_mean
 from clfixer.rules.rule import Rule
@@ -11,14 +11,8 @@ from clfixer.rules.rule import Rule
 @cache
 def _modules() -> dict[str, str]:
     """The module of each rule, found without importing any."""
-    with os.scandir(os.path.dirname(__file__)) as entries:
-        subjects = [entry for entry in entries if entry.is_dir()]
-    return {
-        file[:-3].replace("_", "-"): f"{__name__}.{subject.name}.{file[:-3]}"
-        for subject in subjects
-        for file in os.listdir(subject.path)
-        if file.endswith(".py") and file[0] != "_"
-    }
+    files = Path(__file__).parent.glob("*/[!_]*.py")
+    return {file.stem.replace("_", "-"): f"{__name__}.{file.parent.name}.{file.stem}" for file in files}
 
 
 @cache

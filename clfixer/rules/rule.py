@@ -1,7 +1,7 @@
 """What a rule is, and what it reports."""
 
-import os
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import NamedTuple
 
 from clfixer.core.findings import Severity
@@ -12,7 +12,7 @@ from clfixer.frontend.unit import Diagnostic, Unit
 from clfixer.lowering import Lowering
 from clfixer.targets import Target
 
-_HERE = os.path.dirname(__file__)
+_HERE = Path(__file__).parent
 
 
 class Report(NamedTuple):
@@ -73,11 +73,8 @@ class Rule(NamedTuple):
 
     def page(self) -> str:
         # A wheel carries the pages in the package; a checkout has them at its top.
-        folder = os.path.join(_HERE, "pages")
-        if not os.path.isdir(folder):
-            folder = os.path.join(_HERE, "..", "..", "rules")
-        with open(os.path.join(folder, f"{self.name}.md"), encoding="utf-8") as file:
-            return file.read()
+        folder = _HERE / "pages" if (_HERE / "pages").is_dir() else _HERE.parents[1] / "rules"
+        return (folder / f"{self.name}.md").read_text(encoding="utf-8")
 
     def summary(self) -> str:
         """The first paragraph of the page."""

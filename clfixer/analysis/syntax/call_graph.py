@@ -77,8 +77,8 @@ class CallGraph:
 
     def _calls(self, caller: Node, callee: Node) -> bool:
         """The first mention is nearly always a call, and spares a look at hundreds more."""
-        if _OPERATOR.match(callee.name):
-            return caller in self._namers[callee]
+        if _OPERATOR.match(callee.name):  # `_may_call` has found its calls already.
+            return True
         first = next(lexer.mentions(caller.span.file.code, callee.name.encode(), *caller.span[1:]), 0)
         return any(
             node.kind == Kind.CALL and node.declaration is callee

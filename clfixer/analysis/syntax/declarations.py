@@ -4,6 +4,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from clfixer.analysis.syntax.source_text import (
+    macro_at,
     macros_with,
     may_spell,
     outer_tokens,
@@ -13,12 +14,14 @@ from clfixer.analysis.syntax.source_text import (
     tokens,
     unclosed_brackets,
 )
+from clfixer.core.source import display
 from clfixer.frontend import lexer
+from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Unit
 
-ATTRIBUTE_WORDS = (b"__attribute__", b"__attribute")
+_ATTRIBUTES = (b"__attribute__", b"__attribute")
 FIRST_VERSION_WITH_STATIC = 120
 
 
@@ -77,7 +80,7 @@ def written_declaration(unit: Unit, node: Node) -> Declaration | None:
 def _shared_specifiers(unit: Unit, first: Span) -> Span | None:
     """The first item of a declaration, up to where its declarator starts."""
     texts = lexer.token_texts(first.code)
-    count = len(list(takewhile(lambda text: lexer.WORD.match(text) and text not in ATTRIBUTE_WORDS, texts)))
+    count = len(list(takewhile(lambda text: lexer.WORD.match(text) and text not in _ATTRIBUTES, texts)))
     if texts[count : count + 1] != [b"*"] and texts[count : count + 2] != [b"(", b"*"]:
         # The last word is the name, unless it is a macro, or brackets hold the name or a struct's members.
         if texts[count : count + 1] in ([b"("], [b"{"]) or texts[count - 1] in unit.macros.definitions:
@@ -112,6 +115,19 @@ def declared_with(unit: Unit, node: Node) -> list[Node]:
         statements = (each for each in unit.nodes_at(node.name_span) if each.kind == Kind.DECLARATION)
         group = [child for each in statements if node in each.children for child in each.children]
     return [each for each in group if each.kind == Kind.VARIABLE] or [node]
+
+
+def expansions(unit: Unit, node: Node) -> list[Node]:
+    """If the node starts in a macro's body, what that text becomes in all uses of the macro."""
+    file, offset = node.spelled_at
+    macro = macro_at(file, offset) if file else None
+    found = unit.search(Prefilter.word(display(macro))) if macro else [node]
+    return [each for each in found if each.kind == node.kind and each.spelled_at == node.spelled_at]
+
+
+def sharing_specifiers(unit: Unit, node: Node) -> list[Node]:
+    """All that an edit to the words in front of a variable changes, also in other uses of a macro."""
+    return [each for twin in (node, *expansions(unit, node)) for each in declared_with(unit, twin)]
 
 
 def is_in_for_head(variable: Node) -> bool:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from clfixer.frontend.tree import LOOPS, Kind, Node
 from clfixer.frontend.unit import Unit
 
+_CASES = (Kind.CASE, Kind.DEFAULT)
+
 
 class ProgramOrder(dict[Node, tuple[int, ...]]):
     """A sort key for the nodes of one function: a node's path from the root. Get it with `unit.analysis`."""
@@ -29,7 +31,8 @@ class ProgramOrder(dict[Node, tuple[int, ...]]):
         around = list(use.ancestors())
         earlier = [each for each in writes if self.precedes(each, use)]
         blocks = {node for node in around if node.kind == Kind.BLOCK}
-        certain = (each for each in earlier if each.operator == "=" and each.user in blocks)
+        assignments = (each for each in earlier if each.operator == "=" and each.user in blocks)
+        certain = (each for each in assignments if not self._is_jumped_over(each, use))
         last = max(certain, key=self.__getitem__, default=None)
         inside = around[: around.index(last.user)] if last and last.user else around
         loops = {node for node in inside if node.kind in LOOPS}
@@ -39,6 +42,12 @@ class ProgramOrder(dict[Node, tuple[int, ...]]):
             if (each in earlier and (not last or self[each] >= self[last]))
             or not loops.isdisjoint(each.ancestors())
         ], last
+
+    def _is_jumped_over(self, statement: Node, use: Node) -> bool:
+        """Whether a `switch` can enter between the two."""
+        block = statement.user
+        others = block.children if block and block.parent and block.parent.kind == Kind.SWITCH else []
+        return any(each.kind in _CASES and self[statement] < self[each] <= self[use] for each in others)
 
 
 def statements_in(body: Node) -> Iterator[Node]:

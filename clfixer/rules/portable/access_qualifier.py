@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+from clfixer.analysis.syntax.source_text import may_spell, whole_text
 from clfixer.edits.edit import Fix
-from clfixer.edits.qualifiers import word_removal
+from clfixer.edits.removal import word_removal
+from clfixer.frontend.tree import TypeKind
 from clfixer.frontend.unit import Diagnostic, Unit
 from clfixer.rules.diagnostics import errors_with, explained
 from clfixer.rules.rule import Report, Rule
@@ -15,7 +17,7 @@ _MESSAGE = "`read_only`, `write_only` and `read_write` are for images and pipes,
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     for error in errors_with(unit, "access qualifier can only be used for"):
-        advice = "not fixed: a build option writes it; use `const` for a buffer that is only read"
+        advice = "not fixed: a build option or a macro writes it; use `const` for a buffer that is only read"
         yield explained(error, _MESSAGE, _fix(unit, error) or advice)
 
 
@@ -23,6 +25,10 @@ def _fix(unit: Unit, error: Diagnostic) -> Fix | None:
     definitions = unit.macros.definitions.get(error.span.text, [])
     # A macro that is the bare qualifier may serve images too, so remove this use and keep the macro.
     is_bare = all(each.body.strip().lstrip(b"_") in _QUALIFIERS for each in definitions)
+    parameters = (each for function in unit.functions for each in function.parameters)
+    images = (whole_text(each) for each in parameters if each.type.kind == TypeKind.OTHER)
+    if not is_bare and any(may_spell(unit, each, {error.span.text}) for each in images):
+        return None
     word = error.span if is_bare else error.spelled
     return Fix("remove the qualifier", (word_removal(word),), is_local=is_bare) if word else None
 

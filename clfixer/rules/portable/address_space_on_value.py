@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from clfixer.analysis.syntax.declarations import declared_with
+from clfixer.analysis.syntax.declarations import sharing_specifiers
 from clfixer.edits.edit import Fix
 from clfixer.edits.qualifiers import specifier_edits
 from clfixer.frontend.tree import Node, TypeKind
@@ -28,7 +28,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 
 def _fix(unit: Unit, node: Node) -> Fix | None:
-    if not all(map(_is_private_value, declared_with(unit, node))):
+    if not all(map(_is_private_value, sharing_specifiers(unit, node))):
         return None
     edits = specifier_edits(unit, node, ("global", "__global", "constant", "__constant"))
     return Fix.of_all("remove the address space", edits)

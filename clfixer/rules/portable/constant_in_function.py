@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from clfixer.analysis.syntax.declarations import declared_with
 from clfixer.analysis.syntax.type_mentions import declared_variables, naming_space, variables_in_space
 from clfixer.edits.edit import Edit, Fix
-from clfixer.edits.qualifiers import declaration_head, find_specifier, word_removal
+from clfixer.edits.qualifiers import declaration_head, find_specifier
+from clfixer.edits.removal import word_removal
 from clfixer.frontend.tree import Node, TypeKind
 from clfixer.frontend.unit import Unit
 from clfixer.rules.diagnostics import device_severity, errors_with, report

@@ -11,7 +11,8 @@ from clfixer.analysis.syntax.declarations import (
 from clfixer.analysis.syntax.reachability import live_functions
 from clfixer.analysis.syntax.source_text import macro_at, may_spell, outer_tokens
 from clfixer.edits.edit import Edit, Fix
-from clfixer.edits.qualifiers import find_specifier, word_removal
+from clfixer.edits.qualifiers import find_specifier
+from clfixer.edits.removal import word_removal
 from clfixer.frontend import lexer
 from clfixer.frontend.details import pretty_text
 from clfixer.frontend.tree import Node, Span

@@ -6,7 +6,7 @@ from itertools import dropwhile
 from clfixer.analysis.syntax.source_text import outer_tokens, token_at, whole_text, with_definitions
 from clfixer.analysis.syntax.type_mentions import type_mentions
 from clfixer.edits.edit import Edit, Fix
-from clfixer.edits.qualifiers import word_removal
+from clfixer.edits.removal import word_removal
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, Span, Type
 from clfixer.frontend.unit import Unit
@@ -26,10 +26,10 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     integers = (node for node in unit.search(_SUFFIX) if node.kind == Kind.INTEGER)
     wide = (node for node in integers if node.type.integer_bits == 128 and _is_computed_with(node))
     literals = {node.spelled_at if node.spelled_at[0] else node: node for node in wide}
-    suffixes = {node: _first_l(node) for node in literals.values()}
+    suffixes = {node: _one_l_less(node) for node in literals.values()}
     # One fix for all, so that no prototype is left to disagree with its definition.
-    spans = (*(span for span, is_pair in types.items() if is_pair), *filter(None, suffixes.values()))
-    fix = Fix("write `long` and `L`", tuple(Edit(span, b"") for span in spans), _ASSUMPTION)
+    edits = [word_removal(span) for span, is_pair in types.items() if is_pair]
+    fix = Fix("write `long` and `L`", (*edits, *filter(None, suffixes.values())), _ASSUMPTION)
     for span, is_pair in types.items():
         message = "`long long` is reserved for 128 bits in OpenCL C; `long` has 64"
         yield report(span, "warning", message, fix if is_pair else _UNFIXED)
@@ -55,12 +55,10 @@ def _is_written_long_long(type: Type) -> bool:
 
 
 def _first_longs(text: Span) -> Iterator[Span]:
-    """Each with the blank after it."""
     for at, word in text.find({b"long"}):
-        first = Span(text.file, at, at + len(word))
-        following = (token.text for token in outer_tokens(text.file, first.end))
+        following = (token.text for token in outer_tokens(text.file, at + len(word)))
         if next(dropwhile(_SPECIFIERS.__contains__, following), None) == b"long":
-            yield word_removal(first).span
+            yield Span.of_token(text.file, at)
 
 
 def _is_computed_with(literal: Node) -> bool:
@@ -69,12 +67,12 @@ def _is_computed_with(literal: Node) -> bool:
     return user.kind not in (Kind.IMPLICIT, Kind.CAST) or user.type.size == 16
 
 
-def _first_l(literal: Node) -> Span | None:
+def _one_l_less(literal: Node) -> Edit | None:
     file, start = literal.spelled_at
     if file is None or file.system:
         return None
     at = file.data[start : token_at(file, start).end].lower().find(b"ll")
-    return Span(file, start + at, start + at + 1) if at >= 0 else None
+    return Edit(Span(file, start + at, start + at + 1), b"") if at >= 0 else None
 
 
 RULE = Rule("long-long", check, fixable=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from clfixer.analysis.syntax.declarations import declared_with
+from clfixer.analysis.syntax.declarations import sharing_specifiers
 from clfixer.analysis.syntax.type_layout import held, parts
 from clfixer.analysis.syntax.type_mentions import SHARED_SPACES
 from clfixer.edits.edit import Fix
@@ -29,7 +29,7 @@ def _is_constant(variable: Node) -> bool:
 
 def _fix(unit: Unit, variable: Node) -> Fix | None:
     function = variable.owner
-    if not function or not all(map(_is_constant, declared_with(unit, variable))):
+    if not function or not all(map(_is_constant, sharing_specifiers(unit, variable))):
         return None
     # Its address could outlive its block: in the result, behind a parameter, or in an outer variable.
     holders = [function.type.element, *map(held, function.parameters)]

@@ -1,19 +1,19 @@
 """Finds an attribute that the compiler ignores, often a misspelling or another vendor's."""
 
+import re
 from collections.abc import Iterator
 
-from clfixer.analysis.syntax.declarations import ATTRIBUTE_WORDS
-from clfixer.analysis.syntax.source_text import split_at_commas, token_at, tokens, unclosed_brackets
+from clfixer.analysis.syntax.source_text import split_at_commas, token_at
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.edit import Edit, Fix
-from clfixer.edits.removal import item_removals
-from clfixer.frontend import lexer
+from clfixer.edits.removal import item_removals, word_removal
 from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
 from clfixer.rules.diagnostics import driver_severity, quoted_name, report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
+_LIST_OPENING = re.compile(rb"\b__attribute(?:__)?\s*\(\s*\(|\[\s*\[")
 # Attributes of other compilers. Hints change no result; without the rest a kernel means something else.
 _HINTS = ("max_constant_size", "amdgpu_waves_per_eu", "amdgpu_num_sgpr", "amdgpu_num_vgpr")
 _SIGNIFICANT = (
@@ -59,43 +59,17 @@ def _reason_to_keep(unit: Unit, name: str) -> str | None:
 def _removal(name: Span) -> Edit | None:
     """Removes one attribute with its comma, or the whole list if it is the only one."""
     file = name.file
-    opening = _list_opening(name)
-    items = (split_at_commas(file, opening.end) if opening else None) or []
-    starts = [token_at(file, item.start).start for item in items]
-    if opening is None or name.start not in starts:
-        return None
-    if items[1:]:
-        return next(item_removals(items, {starts.index(name.start)}))
-    closing = token_at(file, token_at(file, items[0].end).end)
-    whole = opening._replace(end=closing.end)
-    return Edit(_with_blanks(whole), b"") if closing.text in (b")", b"]") else None
-
-
-def _list_opening(name: Span) -> Span | None:
-    """The `__attribute__((` or `[[` of the list that the name is in. None if a macro writes that."""
-    file = name.file
-    directive = file.directive_at(name.start)
-    # The list cannot start before any of these.
-    limits = [file.code.rfind(text, 0, name.start) for text in (b"__attribute", b";", b"}")]
-    run = tokens(Span(file, max(*limits, directive.start if directive else 0), name.start))
-    for last in unclosed_brackets(run)[-1:]:
-        for opening in (*([word, b"(", b"("] for word in ATTRIBUTE_WORDS), [b"[", b"["]):
-            found = run[max(last + 1 - len(opening), 0) : last + 1]
-            if [token.text for token in found] == opening:
-                return Span(file, found[0].start, found[-1].end)
+    for opening in list(_LIST_OPENING.finditer(file.code, 0, name.start))[-1:]:
+        items = split_at_commas(file, opening.end()) or []
+        starts = [token_at(file, item.start).start for item in items]
+        if name.start not in starts:  # A macro writes the list that it is in.
+            return None
+        if items[1:]:
+            return next(item_removals(items, {starts.index(name.start)}))
+        closing = token_at(file, token_at(file, items[0].end).end)
+        if closing.text in (b")", b"]"):
+            return word_removal(Span(file, opening.start(), closing.end))
     return None
-
-
-def _with_blanks(span: Span) -> Span:
-    """Takes in the blanks on one side, unless they keep two tokens apart."""
-    file, start, end = span
-    if file.data[end : end + 1] in (b" ", b"\t"):
-        return Span(file, start, end + 1)
-    if end < len(file.data) and (file.data[end] in lexer.WORD_BYTES or file.data[end] in b"(*"):
-        return span
-    while start and file.data[start - 1] in b" \t":
-        start -= 1
-    return Span(file, start, end)
 
 
 RULE = Rule("unknown-attribute", check, fixable=True, languages=EVERY_LANGUAGE)

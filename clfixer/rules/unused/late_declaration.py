@@ -48,7 +48,8 @@ def _fix(unit: Unit, block: Node, late: list[Node]) -> Fix | str:
     if not all(_is_balanced(Span(file, each.start, end)) for each in late):
         return "an `#if` would separate the braces"
     for statement in statements[statements.index(late[0]) :]:
-        if statement.kind == Kind.DECLARATION and any(map(_must_stay_outermost, statement.children)):
+        declared = statement.children if statement.kind == Kind.DECLARATION else []
+        if any(each.kind == Kind.VARIABLE and each.type.space in _OUTERMOST_ONLY for each in declared):
             return _moved_up(unit, statements, statement)
     is_outermost = block.parent is not None and block.parent.is_kernel
     spaces = (prefix + space for space in _OUTERMOST_ONLY for prefix in ("", "__"))
@@ -76,10 +77,6 @@ def _is_balanced(span: Span) -> bool:
         if depth < 0 or (not depth and directive.name.startswith(b"el")) or directive.name == b"include":
             return False
     return not depth
-
-
-def _must_stay_outermost(variable: Node) -> bool:
-    return variable.kind == Kind.VARIABLE and variable.type.space in _OUTERMOST_ONLY
 
 
 def _moved_up(unit: Unit, statements: list[Node], statement: Node) -> Fix | str:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from clfixer.analysis.clspv.narrowing import Narrowing, narrowed_divisions
 from clfixer.edits.edit import Edit, Fix, Remark
-from clfixer.edits.opaque import can_make_opaque, made_opaque
+from clfixer.edits.injection import can_inject
+from clfixer.edits.opaque import made_opaque
 from clfixer.frontend.tree import Kind, Node
 from clfixer.frontend.unit import Unit
 from clfixer.lowering import OPAQUE_OPERANDS
@@ -41,7 +42,7 @@ def _causes(narrowing: Narrowing) -> Iterator[Remark]:
 
 
 def _fix(unit: Unit, division: Node) -> Fix | None:
-    if not can_make_opaque(unit):
+    if not unit.analysis(can_inject):
         return None
     # One wide operand is enough. The dividend comes first: a constant divisor is cheap to divide by.
     dividend, divisor = division.children

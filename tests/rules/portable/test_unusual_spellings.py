@@ -90,6 +90,14 @@ def test_the_edit_goes_to_the_right_token(rule, written, edited):
         # The word that the fix would remove belongs to both names.
         ("static-variable", "", "static const int one = 1, *last = 0; out[i] = one + !last; last = &one;"),
         ("address-space-on-value", "", "global int one = 1, shared;"),
+        # Or to every use of the macro.
+        ("static-variable", "#define ONE(T) static T a = 1", "{ ONE(const int); } ONE(int); out[i] = a++;"),
+        ("address-space-on-value", "#define ZERO(T) global T a = 0", "{ ZERO(int); } ZERO(float *);"),
+        (
+            "access-qualifier",
+            "#define OUT(T) write_only T\nvoid f(OUT(global float *) p) {} void g(OUT(image2d_t) m) {}",
+            "",
+        ),
         # `(*one)` in place of `one` would declare a pointer.
         ("misplaced-local", "int f(void) { local int one; { int one = 0; return one; } }", "out[i] = f();"),
         ("misplaced-local", "int f(void) { local int t[4]; return (local int *)(& (t) + 1) - t; }", "f();"),
