@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from clfixer.analysis.pointers.points_to import arguments_for
 from clfixer.analysis.syntax.type_mentions import TYPE_OPERATORS
 from clfixer.core.options import VERSIONS
 from clfixer.frontend.builtins.versions import FP64_NAMES, LATER_NAMES, VERSION_MACROS
@@ -47,7 +48,7 @@ def may_depend_on_version(unit: Unit, std: str) -> bool:
         VERSIONS[std] < VERSIONS["CL1.2"]
         or bool(unit.errors)
         or _may_use(unit, _VERSION_WORD)
-        or any(map(_may_change_meaning, unit.declarations))
+        or any(_may_change_meaning(unit, each) for each in unit.declarations)
     )
 
 
@@ -111,10 +112,20 @@ def _evaluated_tests(gap: Span) -> Iterator[Directive]:
             depth += directive.name.startswith(b"if") - (directive.name == b"endif")
 
 
-def _may_change_meaning(node: Node) -> bool:
+def _may_change_meaning(unit: Unit, node: Node) -> bool:
     """Whether a later version may read this declaration differently."""
-    if node.kind == Kind.FUNCTION:
-        # An array parameter stays private, and so takes no generic pointer. A typedef may hide one.
-        is_opaque = not node.has_body and not node.parameters
-        return is_opaque or any(each.type.kind == TypeKind.ARRAY for each in node.parameters)
-    return node.kind == Kind.VARIABLE and bool(_LATER_FUNCTION.match(node.name))
+    if node.kind != Kind.FUNCTION:
+        return node.kind == Kind.VARIABLE and bool(_LATER_FUNCTION.match(node.name))
+    arrays = [each for each in node.parameters if each.type.kind == TypeKind.ARRAY]
+    if not node.has_body:
+        return bool(arrays) or not node.parameters  # A typedef may hide them.
+    is_declared_again = bool(arrays) and sum(each.name == node.name for each in unit.declarations) > 1
+    return is_declared_again or any(_may_meet_generic_pointer(unit, each) for each in arrays)
+
+
+def _may_meet_generic_pointer(unit: Unit, array: Node) -> bool:
+    """An array parameter stays private in later versions, and so takes only other private arrays."""
+    given = (each.bare for each in arguments_for(unit, array))
+    return any(each.kind != Kind.NAME or each.type.kind != TypeKind.ARRAY for each in given) or any(
+        not use.user or use.user.kind not in (Kind.SUBSCRIPT, Kind.CALL) for use in unit.uses(array)
+    )

@@ -16,7 +16,16 @@ from clfixer.targets.extensions import FUNCTIONS
 
 _ALIASES = {"cl_amd_fp64": "cl_khr_fp64", "__opencl_c_fp64": "cl_khr_fp64"}
 _FP64_MACROS = {name.encode() for name in (*_ALIASES, "cl_khr_fp64")}
-_OPTIONAL_FUNCTION = Prefilter.matching("sub_group|^amd_|^atom_")
+_OPTIONAL_FUNCTION = Prefilter.word(
+    "sub_group_*",
+    "intel_sub_group_*",
+    "get_sub_group_*",
+    "amd_*",
+    "atom_*",
+    "get_max_sub_group_size",
+    "get_num_sub_groups",
+    "get_enqueued_num_sub_groups",
+)
 
 
 def written_pragmas(unit: Unit) -> list[tuple[str, Span]]:

@@ -1,8 +1,10 @@
 """Finds the functions that have 64-bit integers, so that the trees of the others need not be built."""
 
+from functools import cache
+
 from clfixer.analysis.values.value_types import is_wide, reachable_types, value_type
 from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import Kind, Node, TypeKind
+from clfixer.frontend.tree import Kind, Node, Type, TypeKind
 from clfixer.frontend.unit import Unit
 
 _WIDE_WORDS = r"long|LONG_|upsample|(?i:int_?(least|fast)?64|intmax)|^_(Bit|Ext)Int$|^__builtin_|^clock_read_"
@@ -18,18 +20,23 @@ def wide_functions(unit: Unit) -> list[Node]:
         return unit.functions
     if not unit.may_contain(_ORIGINS):
         return []
+    is_wide_type = cache(_leads_to_wide)
+
+    def has_wide_type(node: Node) -> bool:
+        parameters = node.parameters if node.kind == Kind.FUNCTION else []
+        return is_wide_type(value_type(node), *(each.type for each in parameters))
+
     # A struct or enum that is defined inside a struct has program scope too.
     inner = (part for node in unit.declarations if node.kind == Kind.RECORD for part in node.walk())
     tags = [node for node in inner if node.kind in (Kind.RECORD, Kind.ENUM)]
-    declared = [node for node in {*unit.declarations, *tags} if _leads_to_wide(node)]
+    declared = [node for node in {*unit.declarations, *tags} if has_wide_type(node)]
     enumerators = [each for node in declared if node.kind == Kind.ENUM for each in node.children]
     prefilter = _ORIGINS | Prefilter.word(*(node.name for node in (*declared, *enumerators)))
-    return [each for each in unit.functions if any(map(_leads_to_wide, unit.search(prefilter, each)))]
+    return [each for each in unit.functions if any(map(has_wide_type, unit.search(prefilter, each)))]
 
 
-def _leads_to_wide(node: Node) -> bool:
-    parameters = node.parameters if node.kind == Kind.FUNCTION else []
+def _leads_to_wide(*types: Type) -> bool:
     return any(
         is_wide(type) or (type.kind == TypeKind.OTHER and type.identity.endswith("long)"))  # `_Atomic`
-        for type in reachable_types(value_type(node), *(each.type for each in parameters))
+        for type in reachable_types(*types)
     )

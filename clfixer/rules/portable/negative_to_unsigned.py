@@ -18,7 +18,7 @@ _OPTIONS = ("-Wfloat-conversion", "-Wliteral-conversion", "-Wfloat-overflow-conv
 _CONVERSIONS = conversions(*UNSIGNED_TYPES, *vector_types(*UNSIGNED_TYPES))
 _QUALIFIERS = ("const", "volatile", "private", "__private")
 _UNSIGNED = Prefilter.word("unsigned").preceded_by("(", "char", "short", "int", "long", *_QUALIFIERS)
-_OTHER_CONVERSIONS = Prefilter.word(*_CONVERSIONS) | _UNSIGNED
+_OTHER_CONVERSIONS = Prefilter.word("convert_u*") | _UNSIGNED
 _ASSUMPTION = "a negative value is meant to give 0, and not to wrap round"
 
 
