@@ -6,7 +6,6 @@ from collections.abc import Container, Iterable, Mapping
 from clfixer.analysis.syntax.closure import closure
 from clfixer.analysis.syntax.declarations import is_shared_text
 from clfixer.core.lazy import LazyTable, lazy
-from clfixer.frontend import lexer
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.tree import Kind, Node, by_function
 from clfixer.frontend.unit import Unit
@@ -20,11 +19,13 @@ class CallGraph:
     def __init__(self, unit: Unit) -> None:
         self._unit = unit
         self._functions = set(unit.functions)
-        self._names = Prefilter.word(*(function.name for function in unit.functions))
+        names = [function.name for function in unit.functions]
+        # A use of a C++ operator has its sign in place of a name.
+        signs = [operator[1] for operator in map(_OPERATOR.match, names) if operator]
+        self._names = Prefilter.word(*names) | Prefilter.sign(*signs)
         # Most rules ask about a few functions, and finding every call means building much of the tree.
         self.calls_in: Mapping[Node, list[Node]] = LazyTable(self._calls_in)
         self.calls_to: Mapping[Node, list[Node]] = LazyTable(self._calls_to)
-        self._namers = LazyTable(self._may_call)
         unit.scratch.append(vars(self))
 
     def _calls_in(self, function: Node) -> list[Node]:
@@ -32,11 +33,7 @@ class CallGraph:
         return [node for node in found if node.kind == Kind.CALL and node.declaration in self._functions]
 
     def _calls_to(self, function: Node) -> list[Node]:
-        if sign := _OPERATOR.match(function.name):
-            # A use of a C++ operator does not name it.
-            found = self._unit.search(Prefilter.sign(sign[1]))
-            return [node for node in found if node.kind == Kind.CALL and node.declaration is function]
-        calls = (call for caller in self._namers[function] for call in self.calls_in[caller])
+        calls = (call for caller in self._may_call(function) for call in self.calls_in[caller])
         return [call for call in calls if call.declaration is function]
 
     def callers(self, function: Node) -> list[Node]:
@@ -44,17 +41,8 @@ class CallGraph:
 
     def _may_call(self, function: Node) -> list[Node]:
         if _OPERATOR.match(function.name):
-            return self.callers(function)
+            return self._unit.functions
         return self._unit.functions_naming({function.name.encode()})
-
-    @lazy
-    def _named_in(self) -> dict[Node, list[Node]]:
-        """For each function, those that its text may call."""
-        found: dict[Node, list[Node]] = {}
-        for callee in self._unit.functions:
-            for caller in self._namers[callee]:
-                found.setdefault(caller, []).append(callee)
-        return found
 
     def leading_to(self, functions: Iterable[Node]) -> set[Node]:
         """The functions, and all that call them directly or not."""
@@ -65,26 +53,16 @@ class CallGraph:
 
     def may_lead_to(self, functions: Iterable[Node]) -> set[Node]:
         """A superset of `leading_to` that builds no nodes, for use as a prefilter."""
-        return set(closure(functions, self._namers.__getitem__))
+        return set(closure(functions, self._may_call))
 
     def reachable_from(self, functions: Iterable[Node], among: Container[Node] | None = None) -> list[Node]:
         """The functions, and all that they call directly or not, or as much of that as is `among` these."""
-        return closure(
-            functions,
-            lambda caller: self._named_in.get(caller, ()),
-            lambda caller, callee: (among is None or callee in among) and self._calls(caller, callee),
-        )
 
-    def _calls(self, caller: Node, callee: Node) -> bool:
-        """The first mention is nearly always a call, and spares a look at hundreds more."""
-        if _OPERATOR.match(callee.name):  # `_may_call` has found its calls already.
-            return True
-        first = next(lexer.mentions(caller.span.file.code, callee.name.encode(), *caller.span[1:]), 0)
-        return any(
-            node.kind == Kind.CALL and node.declaration is callee
-            for end in (first + 1, None)
-            for node in self._unit.search(Prefilter.word(callee.name), caller, before=end)
-        )
+        def callees(caller: Node) -> list[Node]:
+            called = (call.declaration for call in self.calls_in[caller] if call.declaration)
+            return [callee for callee in called if among is None or callee in among]
+
+        return closure(functions, callees)
 
     def has_unseen_callers(self, function: Node) -> bool:
         """Whether the host, another file, other build options or an alias may call it."""

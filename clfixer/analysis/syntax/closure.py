@@ -6,17 +6,13 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-def closure(
-    start: Iterable[T],
-    successors: Callable[[T], Iterable[T]],
-    is_edge: Callable[[T, T], bool] = lambda source, successor: True,
-) -> list[T]:
-    """Breadth first. A costly test goes in `is_edge`, which is not asked about what is already found."""
+def closure(start: Iterable[T], successors: Callable[[T], Iterable[T]]) -> list[T]:
+    """The start and all that it leads to, breadth first."""
     found = list(start)
     seen = set(found)
     for source in found:  # It grows.
         for successor in successors(source):
-            if successor not in seen and is_edge(source, successor):
+            if successor not in seen:
                 seen.add(successor)
                 found.append(successor)
     return found
