@@ -98,7 +98,7 @@ def _active_text(unit: Unit) -> Unit:
             code[gap.start : gap.end] = b" " * (gap.end - gap.start)
             for each in _evaluated_tests(gap):
                 code[each.start : each.end + 1] = file.code[each.start : each.end + 1]
-        active.files.append(CodeFile(file.path, bytes(code)))
+        active.files.append(CodeFile.of_code(bytes(code)))
     return active
 
 

@@ -47,6 +47,7 @@ class Searcher:
             # It may end in a macro's argument.
             self._span = self._span._replace(end=max(end, self._scanner.arguments[-1][1]))
             self._scanner = TokenScanner(self._span, sources.macro_names)
+        self._words = self._span.words
         self._macro_uses: dict[bytes, list[int]] = {}
         for at, name in self._scanner.macro_uses:
             self._macro_uses.setdefault(name, []).append(at)
@@ -87,7 +88,7 @@ class Searcher:
             offsets = self._offsets[prefilter] = []
             for tokens in prefilter.alternatives:
                 query, macros = self._sources.of[tokens]
-                if query.words or query.signs:
+                if query.signs or not query.words.isdisjoint(self._words):
                     offsets += self._scanner.offsets(query)
                 for name in self._macro_uses.keys() & macros if macros else ():
                     offsets += self._macro_uses[name]

@@ -32,6 +32,13 @@ class CodeFile(SourceFile):
         """One of clang's own headers."""
         self._words: dict[tuple[int, int], set[bytes]] = {}
 
+    @staticmethod
+    def of_code(code: bytes) -> "CodeFile":
+        """For text that has been lexed already, in its own dialect."""
+        file = CodeFile("", code)
+        file.code = code
+        return file
+
     @lazy
     def code(self) -> bytes:
         """The data with comments and quoted text blanked out; offsets are the same."""

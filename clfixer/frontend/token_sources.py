@@ -17,6 +17,7 @@ from clfixer.frontend.tree import Span
 _PASTE = re.compile(rb"(?<!@)(@*+)(?:\s*##\s*(@*))+".replace(b"@", rb"[\w$\x80-\xff]"))
 # A macro's body may become the arguments of another, which can put each piece beside anything.
 _DELIMITERS = re.compile(rb"^[(\s]+|,|(?<![)\s])[)\s]+$")
+_DIGITS = {b"%d" % digit for digit in range(10)}
 
 
 class Sources(NamedTuple):
@@ -119,8 +120,7 @@ class TokenSources:
         return any(b"#" in each.body or self._scanners[each].offsets(query) for each in definitions)
 
     def _scanner(self, definition: Definition) -> TokenScanner:
-        text = CodeFile("", _DELIMITERS.sub(rb"@\g<0>@", definition.replacement))
-        text.code = text.data  # It has been lexed, in the program's own dialect.
+        text = CodeFile.of_code(_DELIMITERS.sub(rb"@\g<0>@", definition.replacement))
         return TokenScanner(Span(text, 0, len(text.data)), self.macro_names, definition.parameters)
 
     def _edges(self, word: bytes) -> set[bytes] | None:
@@ -157,28 +157,34 @@ class TokenSources:
         return words[bisect_left(words, stem) : bisect_left(words, stem + b"\xff")]
 
     def _macros_that_paste(self, word: bytes) -> list[bytes]:
+        if not self._pastes:
+            return []
         if word.endswith(b"*"):
             stem = word[:-1]
             fitting = [name for name, first, _ in self._pastes if stem[: len(first)] == first[: len(stem)]]
-            return fitting if any(self._starting_with(stem[cut:]) for cut in self._cuts(stem)) else []
-        fitting = [
-            name for name, first, last in self._pastes if word.startswith(first) and word.endswith(last)
-        ]
-        return (
-            fitting if fitting and any(cut and self._is_piece(word[cut:]) for cut in self._cuts(word)) else []
-        )
+            return fitting if any(map(self._starting_with, self._tails(stem))) else []
+        if self._pieces.isdisjoint(self._tails(word)[1:]):
+            return []
+        return [name for name, first, last in self._pastes if word.startswith(first) and word.endswith(last)]
 
-    def _cuts(self, word: bytes) -> list[int]:
-        """The lengths of the word's proper prefixes that can be pasted together."""
-        cuts = [0]
-        for cut in cuts:  # It grows.
-            ends = range(cut + 1, len(word))
-            cuts += [end for end in ends if self._is_piece(word[cut:end]) and end not in cuts]
-        return cuts
+    def _tails(self, word: bytes) -> list[bytes]:
+        """The word, and what is left of it after each start that can be pasted together."""
+        tails = [word]
+        for tail in tails:  # It grows.
+            for piece in self._pieces.intersection(_starts(tail)):
+                if (rest := tail[len(piece) :]) not in tails:
+                    tails.append(rest)
+        return tails
 
-    def _is_piece(self, text: bytes) -> bool:
+    @lazy
+    def _pieces(self) -> set[bytes]:
         """`__LINE__` may give any number."""
-        return text in self._vocabulary or text.isdigit()
+        return self._vocabulary | _DIGITS
+
+
+@lru_cache(maxsize=1 << 12)
+def _starts(word: bytes) -> frozenset[bytes]:
+    return frozenset(word[:end] for end in range(1, len(word)))
 
 
 @lru_cache(maxsize=1024)

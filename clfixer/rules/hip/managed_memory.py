@@ -41,7 +41,7 @@ def _has_fallback(memory: HostMemory, managed: Allocation) -> bool:
     for call, place, kind in (each for each in memory.allocations if each.memory != "managed"):
         if call.function is not function:
             seconds += [call, *(memory.calls_to(call.function) if kind == "pinned" and call.function else ())]
-        elif place == managed.place and call.start > managed.call.start:
+        elif place == managed.place and call.span.start > managed.call.span.start:
             return True
         elif place == managed.place or kind == "pinned":
             seconds.append(call)

@@ -42,7 +42,7 @@ NARROWED = {
     "side effects": "uint m = x & 127; out[i] = m++ / 3; out[i] += ++m % 7 + m;",
     "vector": "uint4 v = ((uint4)(x, y, x + 1, y + 1) & 255u) / 5; out[i] = v.x + v.y * v.z + v.w;",
     "vector compound": "int2 v = (int2)(s, y) % 100; v /= 7; out[i] = v.x * v.y;",
-    "empty braces": "uint2 v = {}; uint m = {}; m += x % 25; v.x = m; out[i] = v.x / 5;",
+    "empty braces": "uint2 v = {}; uint m = {0}; m += x % 25; v.x = m; out[i] = v.x / 5;",
     "member": "struct { uint a, b; } p; p.a = x % 25; p.b = y; out[i] = p.a / 5 + p.b;",
     "member from braces": "struct { float f; uint a; } p = {1, x % 25}; out[i] = p.a / 5;",
     "lane": "int2 c; c.x = x % 25; c.y = y; out[i] = c.x / 5 + c.y;",
@@ -251,3 +251,9 @@ def test_generated_expressions_keep_their_results(cases):
     results = [fixed(source) for source in sources]
     assert [result.findings for result in results] == [()] * len(results)
     assert np.array_equal(outputs(sources), outputs(result.source for result in results))
+
+
+def test_a_scalar_with_empty_braces_starts_at_zero():
+    """PoCL cannot build this one."""
+    source = kernel("uint m = {}; m += x % 25; out[i] = m / 5;")
+    assert [each.rule for each in clfixer.check(source, **PI).findings] == ["narrowed-division"]
