@@ -13,7 +13,7 @@ from clfixer.core.results import CheckResult, FixResult, VerifyResult
 from clfixer.driver.limits import Measure
 from clfixer.driver.settings import Names, Settings, Targets, listed
 from clfixer.driver.workers import Failure, Limits, map_isolated
-from clfixer.frontend.program import Program
+from clfixer.frontend import Program
 from clfixer.project.inputs import require_text
 from clfixer.project.routing import pipeline_for_kernels
 

@@ -17,8 +17,8 @@ from clfixer.core.results import CheckResult, FixResult, VerifyResult
 from clfixer.core.wording import counted
 from clfixer.driver.cache import cached
 from clfixer.driver.workers import Failure, configured_limits, map_isolated
+from clfixer.frontend import Program
 from clfixer.frontend.includes import reading_once
-from clfixer.frontend.program import Program
 from clfixer.project.discovery import is_source
 from clfixer.project.embedded import has_kernel, is_host
 from clfixer.report import Listing, merge, render

@@ -9,7 +9,7 @@ from clfixer.cli.commands import EXIT_STATUS, command
 from clfixer.cli.options import ExitPolicy, Inputs, Selection
 from clfixer.core.errors import ClfixerError
 from clfixer.core.results import CheckResult
-from clfixer.frontend.program import Program
+from clfixer.frontend import Program
 from clfixer.project.routing import pipeline_for
 from clfixer.report import summary
 

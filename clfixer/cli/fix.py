@@ -17,7 +17,7 @@ from clfixer.core.findings import FixSummary
 from clfixer.core.paths import relative_name
 from clfixer.core.results import FixResult
 from clfixer.core.wording import counted
-from clfixer.frontend.program import Program
+from clfixer.frontend import Program
 from clfixer.project.discovery import STDIN, STDIN_FILE_NAME
 from clfixer.project.routing import pipeline_for
 from clfixer.project.writing import Change, write_all

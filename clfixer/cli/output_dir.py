@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from clfixer.core.errors import ClfixerError
 from clfixer.core.paths import is_within, options_path, relative_name
 from clfixer.core.results import FixResult
-from clfixer.frontend.program import Program
+from clfixer.frontend import Program
 from clfixer.project.discovery import STDIN, STDIN_FILE_NAME
 from clfixer.project.inputs import read_options_files
 from clfixer.project.writing import Change

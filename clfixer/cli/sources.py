@@ -9,7 +9,7 @@ from clfixer.core.errors import ClfixerError
 from clfixer.core.options import BuildOptions
 from clfixer.driver.cache import Entry
 from clfixer.driver.settings import Settings
-from clfixer.frontend.program import Program
+from clfixer.frontend import Program
 from clfixer.project.config import Configuration
 from clfixer.project.config.profile import Profile
 from clfixer.project.discovery import STDIN, Search

@@ -8,7 +8,7 @@ from clfixer.cli.batch import Batch
 from clfixer.cli.commands import EXIT_STATUS, command
 from clfixer.cli.options import Inputs, Platform, Unsafe
 from clfixer.core.results import VerifyResult
-from clfixer.frontend.program import Program
+from clfixer.frontend import Program
 from clfixer.project.routing import pipeline_for
 from clfixer.report import summary
 

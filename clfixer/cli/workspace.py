@@ -11,8 +11,8 @@ from clfixer.cli.sources import Sources
 from clfixer.core.errors import ClfixerError
 from clfixer.core.paths import is_within
 from clfixer.core.results import FixResult, Include
+from clfixer.frontend import Program
 from clfixer.frontend.includes import reach
-from clfixer.frontend.program import Program
 from clfixer.project.dependents import included_by
 from clfixer.project.discovery import STDIN
 from clfixer.project.writing import Change

@@ -4,7 +4,7 @@ from typing import Protocol
 
 from clfixer.core.language import Language
 from clfixer.core.results import Compilation
-from clfixer.frontend.program import Program
+from clfixer.frontend import Program
 from clfixer.targets import Target
 
 

@@ -16,7 +16,7 @@ from clfixer.compilers.verdict import verdict
 from clfixer.compilers.workspace import Workspace, temporary_folder
 from clfixer.core.errors import ClfixerError
 from clfixer.core.results import Compilation
-from clfixer.frontend.program import Program
+from clfixer.frontend import Program
 from clfixer.targets import Target
 
 _MODULE = "module.spv"

@@ -15,9 +15,8 @@ from clfixer.compilers.workspace import Workspace, temporary_folder
 from clfixer.core.errors import ClfixerError
 from clfixer.core.language import Language
 from clfixer.core.results import Compilation
+from clfixer.frontend import CodeFile, Program
 from clfixer.frontend.hip.arguments import PRELUDE, CommandLine, devices, is_nvidia
-from clfixer.frontend.program import Program
-from clfixer.frontend.text import CodeFile
 from clfixer.targets import Target
 
 _HERE = Path(__file__).parent

@@ -15,7 +15,7 @@ from clfixer.compilers.verdict import verdict
 from clfixer.compilers.workspace import Workspace, temporary_folder
 from clfixer.core.errors import ClfixerError
 from clfixer.core.results import Compilation
-from clfixer.frontend.program import Program
+from clfixer.frontend import Program
 from clfixer.targets import Target
 
 _CHILD = Path(__file__).with_name("opencl_child.py")

@@ -16,9 +16,8 @@ from typing import NamedTuple
 from clfixer.compilers.diagnostics import Position
 from clfixer.core.findings import Location
 from clfixer.core.source import SourceFile, display
+from clfixer.frontend import CodeFile, Program
 from clfixer.frontend.includes import Resolver
-from clfixer.frontend.program import Program
-from clfixer.frontend.text import CodeFile
 
 _LINE_MARK = re.compile(rb'#\s*(?:line\s+)?(?P<line>\d{1,9})\b(?:\s*"(?P<name> *)")?')
 _ALIAS = re.compile(r"(?:\./)?(clfixer-file-\d+\.cl|clfixer-folder-\d+/)")

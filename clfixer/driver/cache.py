@@ -12,8 +12,8 @@ from typing import Generic, TypeVar, cast
 
 from clfixer.core.language import is_python
 from clfixer.core.results import CheckResult, FixResult, Include
+from clfixer.frontend import Program
 from clfixer.frontend.includes import mentions, reach, reading_once
-from clfixer.frontend.program import Program
 from clfixer.version import VERSION
 
 LIMIT_BYTES = 256 << 20

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from clfixer.analysis.syntax.extensions import has_fp64_fallback, requires
 from clfixer.driver.differences import may_depend_on_fp64, may_depend_on_version, reads_other_text
-from clfixer.frontend.program import Program
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Program, Unit
 from clfixer.rules.rule import Report
 from clfixer.targets import Target
 from clfixer.targets.implied import with_implied

@@ -11,12 +11,9 @@ from collections.abc import Iterator
 from clfixer.analysis.pointers.points_to import arguments_for
 from clfixer.analysis.syntax.type_mentions import TYPE_OPERATORS
 from clfixer.core.options import VERSIONS
+from clfixer.frontend import CodeFile, Kind, Node, Prefilter, Span, TypeKind, Unit
 from clfixer.frontend.builtins.versions import FP64_NAMES, LATER_NAMES, VERSION_MACROS
 from clfixer.frontend.lexer import Directive
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.text import CodeFile
-from clfixer.frontend.tree import Kind, Node, Span, TypeKind
-from clfixer.frontend.unit import Unit
 from clfixer.targets import Target
 
 _QUERIES = (*TYPE_OPERATORS, "_Generic", "__builtin_types_compatible_p", "__has_extension", "__has_feature")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from clfixer.core.findings import Finding, FixSummary, Note, Reach, Replacement
 from clfixer.core.source import display
 from clfixer.edits.edit import Fix, replacement_text
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Unit
 from clfixer.rules.rule import Report
 
 

@@ -12,8 +12,7 @@ from clfixer.driver.settings import Settings
 from clfixer.driver.sharing import UnseenUsers, without_harm_to_includers
 from clfixer.edits.edit import SAME_OPTIONS, Edit, Fix, apply_edits, compatible
 from clfixer.edits.injection import Injector
-from clfixer.frontend.program import Program
-from clfixer.frontend.text import CodeFile
+from clfixer.frontend import CodeFile, Program
 from clfixer.rules.rule import Report, line_of
 
 MAX_ROUNDS = 100

@@ -9,9 +9,8 @@ from clfixer.driver.configurations import Checked, Configuration, parse_alternat
 from clfixer.driver.differences import differs_only_in_errors
 from clfixer.driver.filters import filtered
 from clfixer.driver.settings import Settings
+from clfixer.frontend import Program, Unit
 from clfixer.frontend.parser import parse, parse_key
-from clfixer.frontend.program import Program
-from clfixer.frontend.unit import Unit
 from clfixer.rules import load_rule
 from clfixer.rules.rule import Report
 

@@ -12,10 +12,8 @@ from collections.abc import Iterator
 from itertools import accumulate, pairwise
 
 from clfixer.core.lazy import LazyTable
-from clfixer.frontend import includes, lexer
+from clfixer.frontend import CodeFile, Program, includes, lexer
 from clfixer.frontend.macros import MacroTable
-from clfixer.frontend.program import Program
-from clfixer.frontend.text import CodeFile
 
 MOST_EXPANDED_TOKENS = 10_000_000
 MOST_INCLUSIONS = 100_000

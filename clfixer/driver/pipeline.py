@@ -14,7 +14,7 @@ from clfixer.driver.inspection import Inspection
 from clfixer.driver.settings import Settings
 from clfixer.driver.sharing import UnseenUsers, without_harm_to_includers
 from clfixer.edits.edit import SAME_OPTIONS, Fix
-from clfixer.frontend.program import Program
+from clfixer.frontend import Program
 
 # Analyses recurse along an expression, and generators write sums of thousands of terms.
 _RECURSION_LIMIT = 50_000

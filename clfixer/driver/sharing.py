@@ -8,8 +8,7 @@ from clfixer.core.lazy import lazy
 from clfixer.driver.inspection import Inspection
 from clfixer.driver.settings import Settings
 from clfixer.edits.edit import Edit, Fix
-from clfixer.frontend.tree import Kind, Span
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Span, Unit
 from clfixer.rules.rule import Report
 
 NO_OTHER_USERS = "no other source text uses this file's functions and types"

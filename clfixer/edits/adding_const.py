@@ -13,9 +13,7 @@ from clfixer.analysis.syntax.declarations import (
 from clfixer.analysis.syntax.source_text import macro_at, one_line, span_of, token_at
 from clfixer.analysis.syntax.type_mentions import TYPE_OPERATORS
 from clfixer.edits.edit import Edit, Fix, Remark
-from clfixer.frontend import lexer
-from clfixer.frontend.tree import Kind, Node, Span
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Span, Unit, lexer
 
 _CONST = b"const "
 _MOST_NAMED = 3

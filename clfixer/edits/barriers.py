@@ -5,9 +5,8 @@ from clfixer.analysis.syntax.effects import has_effect
 from clfixer.analysis.syntax.places import access, is_private
 from clfixer.analysis.syntax.source_text import one_line, token_at, token_before
 from clfixer.edits.edit import Edit
+from clfixer.frontend import Kind, Node, Span, Unit
 from clfixer.frontend.builtins.work_items import LOCAL_BARRIER
-from clfixer.frontend.tree import Kind, Node, Span
-from clfixer.frontend.unit import Unit
 
 _JUMPS = frozenset({Kind.RETURN, Kind.BREAK, Kind.CONTINUE, Kind.GOTO, Kind.LABEL, Kind.CASE, Kind.DEFAULT})
 _LOADS = frozenset({Kind.SUBSCRIPT, Kind.MEMBER})

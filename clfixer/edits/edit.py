@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from clfixer.core.source import LINE_BREAK
-from clfixer.frontend.text import CodeFile
-from clfixer.frontend.tree import Span
+from clfixer.frontend import CodeFile, Span
 
 SAME_OPTIONS = "other build options do not change the constants that it rests on"
 """An assumption that holds for a copy, which is built with its input's options."""

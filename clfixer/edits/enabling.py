@@ -2,8 +2,7 @@
 
 from clfixer.analysis.syntax.declarations import written_start
 from clfixer.edits.edit import Edit, Fix
-from clfixer.frontend.tree import Span
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Span, Unit
 
 
 def enabling(unit: Unit, extension: str) -> Fix | None:

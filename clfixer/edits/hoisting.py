@@ -14,9 +14,7 @@ from clfixer.analysis.syntax.source_text import (
 from clfixer.analysis.syntax.type_mentions import TYPE_OPERATORS
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.qualifiers import fresh_name
-from clfixer.frontend import lexer
-from clfixer.frontend.tree import Kind, Node, Span, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Span, TypeKind, Unit, lexer
 
 _TYPE_DECLARATIONS = (Kind.TYPEDEF, Kind.RECORD, Kind.ENUM, Kind.ENUMERATOR)
 _ASKING_FOR_TYPE = {b"sizeof", b"_Alignof", b"__alignof", b"__alignof__", b"_Generic"}

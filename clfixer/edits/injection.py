@@ -10,10 +10,7 @@ from pathlib import Path
 
 from clfixer.analysis.syntax.declarations import FIRST_VERSION_WITH_STATIC, redefines
 from clfixer.edits.edit import Edit
-from clfixer.frontend import lexer
-from clfixer.frontend.text import CodeFile
-from clfixer.frontend.tree import Span
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import CodeFile, Span, Unit, lexer
 
 _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|\Z)")
 _STEM = b"clfixer_zero"

@@ -5,11 +5,9 @@ from collections.abc import Sequence
 
 from clfixer.core.source import LINE_BREAK
 from clfixer.edits.edit import Edit, apply_edits
+from clfixer.frontend import CodeFile, Span, Unit
 from clfixer.frontend.includes import Resolver
 from clfixer.frontend.lexer import string_literal
-from clfixer.frontend.text import CodeFile
-from clfixer.frontend.tree import Span
-from clfixer.frontend.unit import Unit
 
 _Site = tuple[Span, ...]
 """A chain of `#include`s, innermost first."""

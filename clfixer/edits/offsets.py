@@ -8,9 +8,7 @@ from clfixer.analysis.syntax.places import access
 from clfixer.edits.edit import Edit
 from clfixer.edits.hoisting import at_top
 from clfixer.edits.qualifiers import fresh_name
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import LOOPS, Kind, Node, Span
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import LOOPS, Kind, Node, Prefilter, Span, Unit
 
 
 class _Unsupported(Exception):

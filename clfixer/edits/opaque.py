@@ -3,8 +3,7 @@
 from clfixer.analysis.syntax.declarations import is_shared_text
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.injection import Injector, can_inject
-from clfixer.frontend.tree import Kind, Node
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Unit
 
 _BINDS_AS_TIGHTLY = frozenset({"+", "-", "*", "/", "%"})
 

@@ -7,9 +7,7 @@ from clfixer.analysis.syntax.declarations import declared_with, redeclarations, 
 from clfixer.analysis.syntax.source_text import may_spell, outer_tokens, span_of, tokens, written_words
 from clfixer.edits.edit import Edit
 from clfixer.edits.removal import word_removal
-from clfixer.frontend import lexer
-from clfixer.frontend.tree import Kind, Node, Span, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Span, TypeKind, Unit, lexer
 
 _SPACES = ("global", "local", "constant", "private", "generic")
 _SPACE_WORDS = {f"{prefix}{space}".encode() for space in _SPACES for prefix in ("", "__")}

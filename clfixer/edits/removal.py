@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Set
 
 from clfixer.edits.edit import Edit
-from clfixer.frontend.tree import Span
+from clfixer.frontend import Span
 
 _BLANKS_TO_LINE_END = re.compile(rb"[ \t]*(?=[\r\n]|\Z)")
 

@@ -11,9 +11,7 @@ from clfixer.analysis.values.def_use_webs import HighHalf, Web, is_folded
 from clfixer.analysis.values.demanded_bits import NewType, is_source
 from clfixer.analysis.values.value_types import DECLARATIONS
 from clfixer.edits.edit import Edit
-from clfixer.frontend import lexer
-from clfixer.frontend.tree import Kind, Node, Span
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Span, Unit, lexer
 
 _QUALIFIERS = frozenset(b"const volatile private __private static inline __inline".split())
 _WIDE_WORDS = frozenset({b"long", b"ulong"})

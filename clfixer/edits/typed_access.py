@@ -7,8 +7,7 @@ from clfixer.analysis.syntax.effects import is_statement
 from clfixer.analysis.syntax.pointer_types import drops_const
 from clfixer.analysis.syntax.source_text import blank_before, macros_with, one_line, text_within
 from clfixer.edits.edit import Edit, Fix
-from clfixer.frontend.tree import Kind, Node, Span, Type, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Span, Type, TypeKind, Unit
 
 _TYPE_TOKEN = re.compile(rb"\*$|\w")
 _POSTFIX = frozenset({Kind.NAME, Kind.PAREN, Kind.CALL, Kind.SUBSCRIPT, Kind.MEMBER})

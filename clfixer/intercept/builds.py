@@ -9,8 +9,8 @@ from clfixer.driver import pipeline
 from clfixer.driver.cache import ProgramEntry
 from clfixer.driver.settings import Settings
 from clfixer.driver.workers import Failure
+from clfixer.frontend import Program
 from clfixer.frontend.includes import refuse_endless_headers
-from clfixer.frontend.program import Program
 from clfixer.intercept import repair, rtc
 from clfixer.intercept.advice import Advice, advise, line, unfixed
 from clfixer.intercept.config import Config

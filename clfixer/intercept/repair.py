@@ -9,7 +9,7 @@ from typing import NamedTuple
 from clfixer.compilers.clspv import Clspv, find_clspv
 from clfixer.core.results import Compilation
 from clfixer.driver.settings import Settings
-from clfixer.frontend.program import Program
+from clfixer.frontend import Program
 from clfixer.targets import Target
 
 CAVEAT = (

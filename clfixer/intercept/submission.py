@@ -6,8 +6,8 @@ import re
 from typing import NamedTuple
 
 from clfixer.core.options import BuildOptions
+from clfixer.frontend import Program
 from clfixer.frontend.includes import mentions
-from clfixer.frontend.program import Program
 from clfixer.intercept.wire import Request
 
 EMBEDDED_HEADERS = "embedded"

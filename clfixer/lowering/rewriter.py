@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import ClassVar
 
-from clfixer.frontend.tree import TypeKind
+from clfixer.frontend import TypeKind
 from clfixer.lowering import Plan
 from clfixer.lowering.ir import build
 from clfixer.lowering.ir import nodes as ir

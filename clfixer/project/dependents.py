@@ -7,8 +7,8 @@ from functools import cache
 from clfixer.core.errors import ClfixerError
 from clfixer.core.language import is_python
 from clfixer.core.paths import is_within, options_path
+from clfixer.frontend import Program
 from clfixer.frontend.includes import reach, read_header, reading_once
-from clfixer.frontend.program import Program
 from clfixer.project.config import OWN_NAME, SHARED_NAME
 
 

@@ -8,7 +8,7 @@ from itertools import takewhile
 from clfixer.core.errors import ClfixerError
 from clfixer.core.options import BuildOptions
 from clfixer.core.paths import options_path
-from clfixer.frontend.program import Program
+from clfixer.frontend import Program
 from clfixer.project import intercept_layer
 from clfixer.project.discovery import STDIN
 

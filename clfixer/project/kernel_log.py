@@ -9,7 +9,7 @@ from clfixer.core.errors import ClfixerError
 from clfixer.core.results import CheckResult, FixResult, VerifyResult, joined_checks, joined_fixes
 from clfixer.driver import pipeline
 from clfixer.driver.settings import Settings
-from clfixer.frontend.program import Program
+from clfixer.frontend import Program
 
 _MARK = re.compile(rb"^// ROCFFT_RTC_(BEGIN|END) .*\n?", re.MULTILINE)
 

@@ -7,8 +7,8 @@ from clfixer.compilers import Compiler
 from clfixer.core.language import LOG_MARK
 from clfixer.core.results import CheckResult, FixResult, VerifyResult
 from clfixer.driver.settings import Settings
+from clfixer.frontend import Program
 from clfixer.frontend.includes import refuse_endless_headers
-from clfixer.frontend.program import Program
 from clfixer.project.embedded import is_host
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clfixer.core.options import BuildOptions
-from clfixer.frontend.program import Program
+from clfixer.frontend import Program
 from clfixer.replay.differential import Outcome, Replayer, Verdict
 from clfixer.replay.launch import Launch, Local, Region, share_memories
 from clfixer.replay.signature import signatures

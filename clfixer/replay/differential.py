@@ -9,7 +9,7 @@ from typing import NamedTuple
 from clfixer.compilers.opencl import child_environment
 from clfixer.compilers.workspace import Workspace, temporary_folder
 from clfixer.core.options import BuildOptions
-from clfixer.frontend.program import Program
+from clfixer.frontend import Program
 from clfixer.replay.child import Child, Crashed
 from clfixer.replay.comparison import difference, same_in_another_order
 from clfixer.replay.dispatch import Refused, plan, with_group_size

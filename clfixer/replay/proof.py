@@ -8,7 +8,7 @@ from clfixer.core.findings import Finding, Location, Note, Severity
 from clfixer.core.results import Compilation
 from clfixer.driver import pipeline
 from clfixer.driver.settings import Settings
-from clfixer.frontend.program import Program
+from clfixer.frontend import Program
 from clfixer.lowering import PADDED_BUFFERS
 from clfixer.replay.differential import Outcome, Replayer, Verdict
 from clfixer.replay.recording import Omission, read_recording, recordings_of

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.core.findings import Location
+from clfixer.frontend import Kind, Node, Program, TypeKind
 from clfixer.frontend.parser import parse
-from clfixer.frontend.program import Program
-from clfixer.frontend.tree import Kind, Node, TypeKind
 from clfixer.targets import Target
 
 _RELAXING_OPTIONS = {"-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations"}

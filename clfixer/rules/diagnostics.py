@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from clfixer.core.findings import Severity
 from clfixer.edits.edit import Fix, Remark
-from clfixer.frontend.tree import Kind, Node, Span
-from clfixer.frontend.unit import Diagnostic, Unit
+from clfixer.frontend import Diagnostic, Kind, Node, Span, Unit
 from clfixer.rules.rule import Report
 from clfixer.targets import Target
 

@@ -2,9 +2,7 @@
 
 from clfixer.analysis.syntax.source_text import outer_tokens, token_at
 from clfixer.edits.edit import Edit
-from clfixer.frontend import lexer
-from clfixer.frontend.tree import Kind, Node, Span
-from clfixer.frontend.unit import Diagnostic, Unit
+from clfixer.frontend import Diagnostic, Kind, Node, Span, Unit, lexer
 from clfixer.rules.diagnostics import quoted_name
 from clfixer.targets import Target
 

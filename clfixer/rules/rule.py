@@ -7,8 +7,7 @@ from typing import NamedTuple
 from clfixer.core.findings import Severity
 from clfixer.core.language import OPENCL, Language
 from clfixer.edits.edit import Fix, Remark
-from clfixer.frontend.tree import Span
-from clfixer.frontend.unit import Diagnostic, Unit
+from clfixer.frontend import Diagnostic, Span, Unit
 from clfixer.lowering import Lowering
 from clfixer.targets import Target
 

@@ -10,9 +10,8 @@ from clfixer.analysis.dataflow.def_use import DefUse
 from clfixer.analysis.dataflow.domain import Observation
 from clfixer.analysis.dataflow.engine import Flow
 from clfixer.analysis.values.ranges import Range
+from clfixer.frontend import Kind, Node, Unit
 from clfixer.frontend.prefilter import prefilters_are_on
-from clfixer.frontend.tree import Kind, Node
-from clfixer.frontend.unit import Unit
 
 _LEAVES_AND_WRAPPERS = frozenset({Kind.NAME, Kind.INTEGER, Kind.PAREN, Kind.IMPLICIT})
 

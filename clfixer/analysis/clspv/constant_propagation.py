@@ -12,8 +12,7 @@ from clfixer.analysis.pointers.points_to import arguments_for
 from clfixer.analysis.syntax.places import access
 from clfixer.analysis.syntax.program_order import ProgramOrder
 from clfixer.analysis.syntax.reachability import is_dead
-from clfixer.frontend.tree import LOOPS, Kind, Node
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import LOOPS, Kind, Node, Unit
 
 _OPERATIONS = frozenset({Kind.UNARY, Kind.BINARY, Kind.CONDITIONAL, Kind.INITIALIZERS})
 _DECIDERS = LOOPS | {Kind.IF, Kind.SWITCH}

@@ -6,9 +6,7 @@ from typing import Literal
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.values.intervals import Bounds
 from clfixer.core.lazy import LazyTable
-from clfixer.frontend import details
-from clfixer.frontend.tree import LOOPS, Kind, Loop, Node, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import LOOPS, Kind, Loop, Node, TypeKind, Unit, details
 
 Certainty = Literal["yes", "maybe", "no"]
 _OPPOSITE: dict[Certainty, Certainty] = {"yes": "no", "maybe": "maybe", "no": "yes"}

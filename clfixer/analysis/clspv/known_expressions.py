@@ -16,7 +16,7 @@ from clfixer.analysis.values import intervals
 from clfixer.analysis.values.intervals import Bounds
 from clfixer.analysis.values.ranges import Range
 from clfixer.core.lazy import LazyTable
-from clfixer.frontend.tree import COMPARISONS, LOOPS, Kind, Node, TypeKind
+from clfixer.frontend import COMPARISONS, LOOPS, Kind, Node, TypeKind
 
 Key = tuple[Hashable, ...]
 """An expression in postfix order, with declarations for names: equal however the expression is spelled."""

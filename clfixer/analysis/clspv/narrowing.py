@@ -10,9 +10,7 @@ from clfixer.analysis.values import intervals
 from clfixer.analysis.values.intervals import Bounds
 from clfixer.analysis.values.ranges import Range
 from clfixer.core.arithmetic import divide
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import COMPARISONS, Kind, Node
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import COMPARISONS, Kind, Node, Prefilter, Unit
 
 # Looking no further keeps a sum of thousands of divisions from taking quadratic time.
 _NEAREST_TERMS = 16

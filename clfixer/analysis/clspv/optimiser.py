@@ -10,7 +10,7 @@ from clfixer.analysis.clspv.inlining import inlining, unrolling
 from clfixer.analysis.dataflow.domain import State
 from clfixer.analysis.values.intervals import Bounds
 from clfixer.analysis.values.ranges import Range, RangeFrame
-from clfixer.frontend.tree import COMPARISONS, Kind, Loop, Node, Type
+from clfixer.frontend import COMPARISONS, Kind, Loop, Node, Type
 
 
 class Form(NamedTuple):

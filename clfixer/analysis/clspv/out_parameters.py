@@ -7,7 +7,7 @@ from clfixer.analysis.dataflow.engine import Flow
 from clfixer.analysis.dataflow.slicing import Slice
 from clfixer.analysis.values.ranges import Range
 from clfixer.core.lazy import LazyTable, lazy
-from clfixer.frontend.tree import Kind, Node, TypeKind
+from clfixer.frontend import Kind, Node, TypeKind
 
 
 def _out_parameters(function: Node) -> list[Node]:

@@ -6,10 +6,8 @@ from clfixer.analysis.syntax.pointer_types import is_conversion, is_pointer, poi
 from clfixer.analysis.syntax.reachability import evaluated_uses, is_live
 from clfixer.analysis.syntax.type_layout import buffers, held, parts, small_bits
 from clfixer.analysis.syntax.type_mentions import pointer_casts, type_names
+from clfixer.frontend import Kind, Node, Prefilter, Type, Unit
 from clfixer.frontend.builtins.vector_access import vector_access
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import Kind, Node, Type
-from clfixer.frontend.unit import Unit
 from clfixer.targets import Target
 
 # Inside words too, for vectors and for built-ins such as `convert_uchar4`.

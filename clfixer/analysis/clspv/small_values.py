@@ -16,9 +16,7 @@ from clfixer.analysis.pointers.points_to import is_dereference, predecessors
 from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.analysis.syntax.reachability import evaluated_uses
 from clfixer.analysis.syntax.type_mentions import with_all_declarators
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import Kind, Node, Type, TypeKind, ancestors_of
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Prefilter, Type, TypeKind, Unit, ancestors_of
 
 # These need hidden kernel arguments. clspv then packs all arguments into 32-bit words, small ones too.
 _OFFSET_QUERIES = (

@@ -9,10 +9,9 @@ from clfixer.analysis.concurrency.events import STRENGTH
 from clfixer.analysis.concurrency.shared_accesses import access_kind
 from clfixer.analysis.dataflow.slicing import holder_of, jumps
 from clfixer.analysis.syntax.call_graph import CallGraph
+from clfixer.frontend import LOOPS, Kind, Node, Unit, ancestors_of
 from clfixer.frontend.builtins import work_items
 from clfixer.frontend.prefilter import prefilters_are_on
-from clfixer.frontend.tree import LOOPS, Kind, Node, ancestors_of
-from clfixer.frontend.unit import Unit
 
 _Accesses = frozenset[tuple[Node | None, int]]
 """Each a variable, or None for any, and the strength of the access."""

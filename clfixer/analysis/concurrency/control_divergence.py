@@ -13,9 +13,8 @@ from clfixer.analysis.dataflow.engine import Flow
 from clfixer.analysis.dataflow.frame import Frame
 from clfixer.analysis.dataflow.slicing import holder_of
 from clfixer.analysis.syntax.program_order import ProgramOrder
+from clfixer.frontend import LOOPS, Kind, Loop, Node, TypeKind, Unit
 from clfixer.frontend.details import goto_label
-from clfixer.frontend.tree import LOOPS, Kind, Loop, Node, TypeKind
-from clfixer.frontend.unit import Unit
 
 _BRANCHING = LOOPS | {Kind.IF, Kind.SWITCH}
 _LEAVING = {Kind.RETURN: "return", Kind.BREAK: "leave", Kind.CONTINUE: "skip ahead", Kind.GOTO: "jump"}

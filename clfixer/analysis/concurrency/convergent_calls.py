@@ -1,8 +1,7 @@
 """Finds the barriers, and the other calls that all the work-items of a group must make together."""
 
+from clfixer.frontend import Node, Unit, by_function
 from clfixer.frontend.builtins import work_items
-from clfixer.frontend.tree import Node, by_function
-from clfixer.frontend.unit import Unit
 
 
 def convergent_calls(unit: Unit) -> dict[Node, list[Node]]:

@@ -13,10 +13,9 @@ from clfixer.analysis.pointers.points_to import arguments_for
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.places import access, is_private
 from clfixer.core.lazy import LazyTable
+from clfixer.frontend import LOOPS, Kind, Node, Unit
 from clfixer.frontend.builtins import work_items
 from clfixer.frontend.prefilter import prefilters_are_on
-from clfixer.frontend.tree import LOOPS, Kind, Node
-from clfixer.frontend.unit import Unit
 
 _CHOICES = frozenset({Kind.IF, Kind.SWITCH, Kind.CONDITIONAL})
 _OPAQUE = frozenset({Kind.OTHER, Kind.STATEMENT_VALUE, Kind.ASSEMBLY, Kind.GOTO})

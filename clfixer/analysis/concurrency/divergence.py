@@ -10,8 +10,7 @@ from clfixer.analysis.concurrency.uniformity import UniformityFrame
 from clfixer.analysis.concurrency.uniformity_lattice import FROM_HOST, UNIFORM, Variation, combine
 from clfixer.analysis.dataflow.frame import Frame
 from clfixer.analysis.syntax.call_graph import CallGraph
-from clfixer.frontend.tree import Kind, Node, by_function
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Unit, by_function
 
 
 class Arrival(NamedTuple):

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from clfixer.analysis.concurrency.terms import Guard, Term
-from clfixer.frontend.tree import Node
+from clfixer.frontend import Node
 
 EVERY_FENCE = -1
 STRENGTH = {"read": 0, "atomic": 1, "write": 2, "update": 2}

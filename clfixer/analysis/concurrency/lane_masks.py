@@ -3,10 +3,9 @@
 from clfixer.analysis.concurrency.lanes import Lanes
 from clfixer.analysis.syntax.call_graph import CallGraph, is_builtin
 from clfixer.analysis.syntax.platforms import Tailoring
+from clfixer.frontend import COMPARISONS, Kind, Node, Span, Type, TypeKind, Unit
 from clfixer.frontend.builtins import wavefronts
 from clfixer.frontend.cpp_facts import is_deduced
-from clfixer.frontend.tree import COMPARISONS, Kind, Node, Span, Type, TypeKind
-from clfixer.frontend.unit import Unit
 
 _LOW_HALF = (1 << 32) - 1
 _HALF_COUNTS = (

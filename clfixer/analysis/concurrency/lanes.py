@@ -12,11 +12,8 @@ from clfixer.analysis.syntax.places import access
 from clfixer.analysis.syntax.platforms import Tailoring
 from clfixer.analysis.syntax.type_layout import tables
 from clfixer.core.lazy import lazy
-from clfixer.frontend import lexer
+from clfixer.frontend import LOOPS, Kind, Node, Prefilter, Unit, lexer
 from clfixer.frontend.builtins import wavefronts
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import LOOPS, Kind, Node
-from clfixer.frontend.unit import Unit
 
 WIDTHS = (32, 64)
 THREAD_NUMBERS = ("threadIdx", "thread_rank", "get_global_id")

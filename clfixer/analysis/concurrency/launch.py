@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 from clfixer.analysis.concurrency.shared_accesses import local_memory
 from clfixer.analysis.syntax.call_graph import CallGraph
+from clfixer.frontend import Node, Unit
 from clfixer.frontend.attribute_values import integer_arguments
 from clfixer.frontend.builtins import work_items
 from clfixer.frontend.builtins.work_items import LOCAL_ID_NAMES, Query
-from clfixer.frontend.tree import Node
-from clfixer.frontend.unit import Unit
 
 _WIDEST_SUB_GROUP = 64
 

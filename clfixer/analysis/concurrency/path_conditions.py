@@ -9,8 +9,7 @@ from clfixer.analysis.concurrency.terms import UNKNOWN, Guard, Term, Terms, is_f
 from clfixer.analysis.dataflow.domain import Observation, State
 from clfixer.analysis.dataflow.engine import Flow
 from clfixer.analysis.dataflow.frame import Frame
-from clfixer.frontend.tree import LOOPS, Kind, Loop, Node, TypeKind, ancestors_of
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import LOOPS, Kind, Loop, Node, TypeKind, Unit, ancestors_of
 
 _GUARD = "guard"
 _TRIPS = 2

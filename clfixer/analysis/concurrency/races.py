@@ -7,8 +7,7 @@ from clfixer.analysis.concurrency.shared_accesses import buffer_accesses, local_
 from clfixer.analysis.concurrency.symbolic_execution import Tracer
 from clfixer.analysis.concurrency.witnesses import Race, RaceSearch
 from clfixer.analysis.syntax.call_graph import CallGraph
-from clfixer.frontend.tree import Node, by_function
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Node, Unit, by_function
 
 
 def races(unit: Unit) -> list[Race]:

@@ -6,11 +6,9 @@ from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.pointer_types import is_pointer, points_to_const
 from clfixer.analysis.syntax.type_layout import space_of, tables
 from clfixer.analysis.syntax.type_mentions import declared_variables, naming_space
+from clfixer.frontend import LOOPS, Kind, Node, Prefilter, Type, TypeKind, Unit, ancestors_of, by_function
 from clfixer.frontend.builtins import work_items
 from clfixer.frontend.builtins.vector_access import vector_access
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import LOOPS, Kind, Node, Type, TypeKind, ancestors_of, by_function
-from clfixer.frontend.unit import Unit
 
 _PARTS = frozenset({Kind.SUBSCRIPT, Kind.MEMBER, Kind.SWIZZLE})
 

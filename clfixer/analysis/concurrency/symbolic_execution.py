@@ -14,12 +14,10 @@ from clfixer.analysis.dataflow.domain import Observation
 from clfixer.analysis.pointers.private_memory import part_key
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.swizzles import swizzle_lanes
+from clfixer.frontend import Kind, Node, Prefilter, Type, TypeKind, Unit
 from clfixer.frontend.builtins import work_items
 from clfixer.frontend.builtins.vector_access import vector_access
 from clfixer.frontend.builtins.work_items import Builtin, Query
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import Kind, Node, Type, TypeKind
-from clfixer.frontend.unit import Unit
 
 _PLACES = frozenset({Kind.SUBSCRIPT, Kind.MEMBER, Kind.SWIZZLE})
 _CONVERSIONS = frozenset({Kind.IMPLICIT, Kind.CAST, Kind.PAREN})

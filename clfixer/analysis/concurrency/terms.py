@@ -5,7 +5,7 @@ from functools import cache
 
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.core.arithmetic import OPERATORS, wrap
-from clfixer.frontend.tree import COMPARISONS, Node, Type, TypeKind
+from clfixer.frontend import COMPARISONS, Node, Type, TypeKind
 
 _DEEPEST = 100
 # Unknown values from the host get numbers so far apart that two addresses are equal only where these cancel.

@@ -14,9 +14,9 @@ from clfixer.analysis.pointers.private_memory import follow_pointers, part_key, 
 from clfixer.analysis.syntax.places import is_part, is_private, root_variable
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.core.arithmetic import wrap
+from clfixer.frontend import LOOPS, Kind, Node, Type, TypeKind
 from clfixer.frontend.builtins import work_items
 from clfixer.frontend.builtins.work_items import Scope
-from clfixer.frontend.tree import LOOPS, Kind, Node, Type, TypeKind
 
 _CONVERSIONS = frozenset({Kind.IMPLICIT, Kind.CAST, Kind.PAREN})
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from clfixer.analysis.concurrency.launch import Launch
 from clfixer.core.arithmetic import fold
+from clfixer.frontend import COMPARISONS, Node
 from clfixer.frontend.builtins.work_items import Query, Scope
-from clfixer.frontend.tree import COMPARISONS, Node
 
 _NO_SLOPES = (0, 0, 0)
 # Stand-ins for the unknown extent of each dimension. No constant in a kernel is a multiple of one, so a

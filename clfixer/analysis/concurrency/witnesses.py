@@ -14,8 +14,8 @@ from clfixer.analysis.concurrency.shared_accesses import space_reached
 from clfixer.analysis.concurrency.terms import Guard, Term
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.core.lazy import LazyTable
+from clfixer.frontend import Kind, Node, TypeKind
 from clfixer.frontend.builtins import work_items
-from clfixer.frontend.tree import Kind, Node, TypeKind
 
 # An access is compared with this many earlier ones, which keeps the search linear.
 _MOST_PARTNERS = 63

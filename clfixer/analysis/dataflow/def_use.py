@@ -4,9 +4,7 @@ from functools import lru_cache
 
 from clfixer.analysis.syntax.places import access
 from clfixer.core.lazy import LazyTable
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import WRITES, Kind, Node, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import WRITES, Kind, Node, Prefilter, TypeKind, Unit
 
 _Table = dict[Node | None, set[Node]]
 """For each declaration, the names that change it."""

@@ -6,7 +6,7 @@ from functools import reduce
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from clfixer.analysis.syntax.places import root_variable
-from clfixer.frontend.tree import Kind, Node, Type
+from clfixer.frontend import Kind, Node, Type
 
 if TYPE_CHECKING:
     from clfixer.analysis.dataflow.engine import Flow

@@ -8,8 +8,7 @@ from clfixer.analysis.dataflow.frame import Frame
 from clfixer.analysis.dataflow.slicing import Slice, statements_after
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.closure import closure
-from clfixer.frontend.tree import Node, by_function
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Node, Unit, by_function
 
 # A function that is called in more different ways than this is then run once more, knowing nothing.
 _MAX_CONTEXTS = 64

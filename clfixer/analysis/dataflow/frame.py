@@ -4,7 +4,7 @@ from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from clfixer.analysis.dataflow.domain import Domain, Observation, State, V
-from clfixer.frontend.tree import COMPARISONS, LOOPS, Kind, Loop, Node
+from clfixer.frontend import COMPARISONS, LOOPS, Kind, Loop, Node
 
 if TYPE_CHECKING:
     from clfixer.analysis.dataflow.engine import Flow

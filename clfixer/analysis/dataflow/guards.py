@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from clfixer.core.arithmetic import OPERATORS
-from clfixer.frontend.tree import COMPARISONS, LOOPS, Kind, Node
+from clfixer.frontend import COMPARISONS, LOOPS, Kind, Node
 
 _JUMPS = (Kind.RETURN, Kind.BREAK, Kind.CONTINUE, Kind.GOTO)
 

@@ -5,9 +5,7 @@ from itertools import pairwise, takewhile
 
 from clfixer.analysis.dataflow.def_use import changing_uses
 from clfixer.analysis.syntax.places import access, is_private
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import LOOPS, Kind, Node, ancestors_of
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import LOOPS, Kind, Node, Prefilter, Unit, ancestors_of
 
 _JUMP_WORDS = Prefilter.word("return", "break", "continue", "goto", "case", "default")
 _JUMPS = frozenset({Kind.RETURN, Kind.BREAK, Kind.CONTINUE, Kind.GOTO, Kind.CASE, Kind.DEFAULT})

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from clfixer.analysis.host.memory import HostMemory
-from clfixer.frontend.tree import Node
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Node, Unit
 
 _SIDES = {"H": "Host", "D": "Device"}
 

@@ -7,9 +7,8 @@ from typing import Literal, NamedTuple
 from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.type_layout import tables
+from clfixer.frontend import LOOPS, Kind, Node, Span, TypeKind, Unit
 from clfixer.frontend.cpp_facts import keyword_of, rendered_tokens
-from clfixer.frontend.tree import LOOPS, Kind, Node, Span, TypeKind
-from clfixer.frontend.unit import Unit
 
 Place = tuple[Node | str, ...]
 """A variable, then the fields, `*` and indices that lead from it."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from clfixer.analysis.host.memory import is_null
-from clfixer.frontend.tree import Kind, Node, TypeKind
+from clfixer.frontend import Kind, Node, TypeKind
 
 _DECIDING = (Kind.IF, Kind.WHILE, Kind.CONDITIONAL)
 

@@ -7,7 +7,7 @@ from math import prod
 
 from clfixer.analysis.host.memory import HostMemory, Place, place_of, uncast
 from clfixer.analysis.syntax.call_graph import is_builtin
-from clfixer.frontend.tree import Kind, Node
+from clfixer.frontend import Kind, Node
 
 Monomial = frozenset[tuple[Place, int]]
 """A product of variables, each with its power."""

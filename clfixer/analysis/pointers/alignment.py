@@ -11,10 +11,9 @@ from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.program_order import ProgramOrder
 from clfixer.analysis.syntax.type_layout import HOST_SPACES
 from clfixer.core.lazy import LazyTable
+from clfixer.frontend import STEPS, Kind, Node, TypeKind, Unit
 from clfixer.frontend.attribute_values import integer_arguments
 from clfixer.frontend.builtins.families import BUFFER_ALIGNMENT
-from clfixer.frontend.tree import STEPS, Kind, Node, TypeKind
-from clfixer.frontend.unit import Unit
 
 _FULL = BUFFER_ALIGNMENT
 # Only this many writes on each side of a use are looked at, to avoid quadratic time.

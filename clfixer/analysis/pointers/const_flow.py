@@ -5,8 +5,7 @@ from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.declarations import is_overloaded, may_be_declared_unseen, redeclarations
 from clfixer.analysis.syntax.places import access
 from clfixer.analysis.syntax.pointer_types import is_pointer, keeps_pointee, pointee, points_to_const
-from clfixer.frontend.tree import Kind, Node, Type, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Type, TypeKind, Unit
 
 _LOST = "the pointer cannot be followed from here"
 

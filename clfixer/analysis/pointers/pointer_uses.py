@@ -5,8 +5,7 @@ from typing import Literal, NamedTuple
 from clfixer.analysis.pointers.points_to import Flow, FlowKind, follow_place, readers, successor, write_of
 from clfixer.analysis.syntax.pointer_types import is_pointer, keeps_pointee
 from clfixer.analysis.syntax.reachability import is_live
-from clfixer.frontend.tree import Kind, Node, Type
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Type, Unit
 
 
 class Step(NamedTuple):

@@ -16,10 +16,8 @@ from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.effects import is_discarded
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.reachability import is_dead
+from clfixer.frontend import COMPARISONS, Kind, Node, Prefilter, TypeKind, Unit
 from clfixer.frontend.details import designators
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import COMPARISONS, Kind, Node, TypeKind
-from clfixer.frontend.unit import Unit
 
 FlowKind = Literal[
     "copy",  # The user's value is the pointer: brackets, an arm of `?:`, `p++`, `p += n`.

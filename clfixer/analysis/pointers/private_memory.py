@@ -7,8 +7,7 @@ from clfixer.analysis.syntax.effects import is_statement
 from clfixer.analysis.syntax.places import is_private, root_variable
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.swizzles import swizzle_lanes
-from clfixer.frontend.tree import Kind, Node, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, TypeKind, Unit
 
 
 def part_key(part: Node) -> Hashable:

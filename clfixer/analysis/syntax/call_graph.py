@@ -6,9 +6,7 @@ from collections.abc import Container, Iterable, Mapping
 from clfixer.analysis.syntax.closure import closure
 from clfixer.analysis.syntax.declarations import is_shared_text
 from clfixer.core.lazy import LazyTable, lazy
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import Kind, Node, by_function
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Prefilter, Unit, by_function
 
 _OPERATOR = re.compile(r"operator([(\[]|[^\w\s]+)")
 

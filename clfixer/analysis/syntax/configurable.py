@@ -2,8 +2,7 @@
 
 from clfixer.analysis.syntax.closure import closure
 from clfixer.analysis.syntax.source_text import whole_text
-from clfixer.frontend.tree import Kind, Node
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Unit
 
 
 def configurable_names(unit: Unit) -> set[bytes]:

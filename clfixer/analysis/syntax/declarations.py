@@ -15,11 +15,7 @@ from clfixer.analysis.syntax.source_text import (
     unclosed_brackets,
 )
 from clfixer.core.source import display
-from clfixer.frontend import lexer
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.text import CodeFile
-from clfixer.frontend.tree import Kind, Node, Span
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import CodeFile, Kind, Node, Prefilter, Span, Unit, lexer
 
 _ATTRIBUTES = (b"__attribute__", b"__attribute")
 FIRST_VERSION_WITH_STATIC = 120

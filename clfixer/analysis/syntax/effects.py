@@ -1,6 +1,6 @@
 """Tells whether code can be removed or moved without changing what the program does."""
 
-from clfixer.frontend.tree import LOOPS, Kind, Node
+from clfixer.frontend import LOOPS, Kind, Node
 
 _OPAQUE = frozenset({Kind.OTHER, Kind.STATEMENT_VALUE})
 _QUERIES = ("get_", "convert_")

@@ -5,13 +5,9 @@ from itertools import islice, pairwise
 
 from clfixer.analysis.syntax.inactive_code import is_skipped, is_test
 from clfixer.analysis.syntax.source_text import token_at
-from clfixer.frontend import lexer
+from clfixer.frontend import CodeFile, Kind, Node, Prefilter, Span, Type, Unit, lexer
 from clfixer.frontend.builtins.families import BASE_ATOMICS
 from clfixer.frontend.lexer import Directive
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.text import CodeFile
-from clfixer.frontend.tree import Kind, Node, Span, Type
-from clfixer.frontend.unit import Unit
 from clfixer.targets.extensions import FUNCTIONS
 
 _ALIASES = {"cl_amd_fp64": "cl_khr_fp64", "__opencl_c_fp64": "cl_khr_fp64"}

@@ -3,10 +3,8 @@
 from itertools import pairwise
 
 from clfixer.core.language import Language
-from clfixer.frontend import lexer
+from clfixer.frontend import Span, Unit, lexer
 from clfixer.frontend.lexer import Directive
-from clfixer.frontend.tree import Span
-from clfixer.frontend.unit import Unit
 
 # A test of a macro with one of these in its name chooses a language or compiler, which no option changes.
 _FOREIGN_IN_OPENCL = (b"__cplusplus", b"__CUDA", b"__HIP", b"__METAL", b"_MSC_VER", b"__CDT_PARSER__")

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from clfixer.frontend.tree import Kind, Node, TypeKind
+from clfixer.frontend import Kind, Node, TypeKind
 
 _ALIASING_OPERATORS = frozenset({"&x", "__extension__", "__real", "__imag"})
 

@@ -3,10 +3,7 @@
 import re
 from itertools import zip_longest
 
-from clfixer.frontend import lexer
-from clfixer.frontend.text import CodeFile
-from clfixer.frontend.tree import Kind, Node, Span
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import CodeFile, Kind, Node, Span, Unit, lexer
 
 _PLATFORM = rb"(?i)hip|rocm|amd|gfx|cuda|nvcc|nvidia|wave|warp"
 _WIDTH_MACROS = {b"__AMDGCN_WAVEFRONT_SIZE", b"__AMDGCN_WAVEFRONT_SIZE__"}

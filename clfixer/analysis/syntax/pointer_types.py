@@ -1,7 +1,6 @@
 """Tells what pointers point to and where one becomes another, for the rules about casts and `const`."""
 
-from clfixer.frontend.tree import Kind, Node, Type, TypeKind
-from clfixer.frontend.unit import Diagnostic, Unit
+from clfixer.frontend import Diagnostic, Kind, Node, Type, TypeKind, Unit
 
 # clang points at a variable's name, at `=` or at `?`, and not at the value that it converts.
 _RECEIVERS = frozenset({Kind.VARIABLE, Kind.ASSIGN, Kind.CONDITIONAL})

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from clfixer.frontend.tree import LOOPS, Kind, Node
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import LOOPS, Kind, Node, Unit
 
 _CASES = (Kind.CASE, Kind.DEFAULT)
 

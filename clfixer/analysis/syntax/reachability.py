@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.call_graph import CallGraph
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import Kind, Node
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Prefilter, Unit
 
 
 def live_functions(unit: Unit) -> list[Node]:

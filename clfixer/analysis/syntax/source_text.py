@@ -4,11 +4,8 @@ from collections.abc import Callable, Iterator, Sequence, Set
 
 from clfixer.analysis.syntax.closure import closure
 from clfixer.analysis.syntax.inactive_code import is_skipped
-from clfixer.frontend import lexer
+from clfixer.frontend import CodeFile, Node, Span, Unit, lexer
 from clfixer.frontend.lexer import Token
-from clfixer.frontend.text import CodeFile
-from clfixer.frontend.tree import Node, Span
-from clfixer.frontend.unit import Unit
 
 _OPENING = (b"(", b"[", b"{")
 _CLOSING = (b")", b"]", b"}")

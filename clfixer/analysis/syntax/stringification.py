@@ -1,9 +1,7 @@
 """Finds text that a macro turns into a string, since an edit to it would change what a kernel prints."""
 
 from clfixer.analysis.syntax.source_text import macro_at, macros_with
-from clfixer.frontend import lexer
-from clfixer.frontend.tree import Span
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Span, Unit, lexer
 
 
 def _quoted_arguments(unit: Unit) -> list[Span]:

@@ -1,8 +1,8 @@
 """Compares two expressions as trees, so that brackets, blanks and macros make no difference."""
 
 from clfixer.analysis.syntax.swizzles import swizzle_lanes
+from clfixer.frontend import Kind, Node, TypeKind
 from clfixer.frontend.details import float_value
-from clfixer.frontend.tree import Kind, Node, TypeKind
 
 
 def is_same(one: Node, other: Node) -> bool:

@@ -4,8 +4,7 @@ import re
 from functools import lru_cache
 from itertools import pairwise
 
-from clfixer.frontend import details, lexer
-from clfixer.frontend.tree import Kind, Node, TypeKind
+from clfixer.frontend import Kind, Node, TypeKind, details, lexer
 
 SELECTOR = r"^(?:[xyzw]{1,16}|[rgba]{1,16}|[sS][0-9a-fA-F]{1,16}|lo|hi|even|odd)$"
 """A pattern for the word after the dot."""

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.pointer_types import is_pointer
-from clfixer.frontend.tree import Kind, Node, Type, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Type, TypeKind, Unit
 
 HOST_SPACES = ("global", "constant")
 """Memory that the host lays out."""

@@ -6,10 +6,8 @@ from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.reachability import live_functions
 from clfixer.analysis.syntax.source_text import whole_text, with_definitions
 from clfixer.analysis.syntax.type_layout import buffers, held, tables
+from clfixer.frontend import Kind, Node, Prefilter, Span, Type, TypeKind, Unit
 from clfixer.frontend.builtins.families import NUMBER_TYPES, vector_types
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import Kind, Node, Span, Type, TypeKind
-from clfixer.frontend.unit import Unit
 
 SHARED_SPACES = ("global", "local", "constant")
 

@@ -9,8 +9,7 @@ from clfixer.analysis.values import intervals
 from clfixer.analysis.values.low_bits import connected_groups
 from clfixer.analysis.values.ranges import INT, UINT
 from clfixer.analysis.values.value_types import DECLARATIONS, has_size_type, is_wide, typed_by, value_type
-from clfixer.frontend.tree import COMPARISONS, Kind, Node, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import COMPARISONS, Kind, Node, TypeKind, Unit
 
 
 class HighHalf(NamedTuple):

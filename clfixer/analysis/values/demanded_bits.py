@@ -20,8 +20,7 @@ from clfixer.analysis.values.low_bits import KEEP_LOW_BITS
 from clfixer.analysis.values.ranges import INT, UINT, Range
 from clfixer.analysis.values.size_width import depends_on_width
 from clfixer.analysis.values.value_types import DECLARATIONS, has_size_type, is_wide, typed_by, value_type
-from clfixer.frontend.tree import COMPARISONS, LOOPS, Kind, Node, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import COMPARISONS, LOOPS, Kind, Node, TypeKind, Unit
 
 _GROWING = frozenset({"+", "-", "*", "<<", "-x"})
 _SHIFTS = ("<<", ">>")

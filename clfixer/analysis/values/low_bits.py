@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable
 from typing import TypeVar
 
-from clfixer.frontend.tree import STEPS
+from clfixer.frontend import STEPS
 
 T = TypeVar("T", bound=Hashable)
 

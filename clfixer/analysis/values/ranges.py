@@ -10,7 +10,7 @@ from clfixer.analysis.dataflow.frame import UNEVALUATING, Frame
 from clfixer.analysis.syntax.places import is_part
 from clfixer.analysis.values import intervals
 from clfixer.analysis.values.intervals import Bounds
-from clfixer.frontend.tree import COMPARISONS, Kind, Node, Type, TypeKind
+from clfixer.frontend import COMPARISONS, Kind, Node, Type, TypeKind
 
 INT = (-(1 << 31), (1 << 31) - 1)
 UINT = (0, (1 << 32) - 1)

@@ -2,10 +2,9 @@
 
 from clfixer.analysis.dataflow.def_use import is_never_changed
 from clfixer.analysis.syntax.places import access
+from clfixer.frontend import COMPARISONS, Kind, Node, TypeKind, Unit
 from clfixer.frontend.builtins.families import ROUNDING, SIGNED_RESULT
 from clfixer.frontend.details import float_value
-from clfixer.frontend.tree import COMPARISONS, Kind, Node, TypeKind
-from clfixer.frontend.unit import Unit
 
 
 def negative_source(unit: Unit, node: Node) -> Node | None:

@@ -10,8 +10,7 @@ from clfixer.analysis.syntax.configurable import may_vary
 from clfixer.analysis.values.intervals import Bounds
 from clfixer.analysis.values.ranges import Range, RangeFrame
 from clfixer.core.lazy import lazy
-from clfixer.frontend.tree import Kind, Node
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Unit
 
 _DEPENDS = "depends on the width of size_t"
 

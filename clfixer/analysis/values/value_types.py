@@ -4,8 +4,8 @@ from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.analysis.syntax.closure import closure
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.values.low_bits import KEEP_LOW_BITS
+from clfixer.frontend import Kind, Node, Type
 from clfixer.frontend.builtins.families import TYPED_BY_ARGUMENTS
-from clfixer.frontend.tree import Kind, Node, Type
 
 DECLARATIONS = frozenset({Kind.VARIABLE, Kind.PARAMETER, Kind.FUNCTION})
 

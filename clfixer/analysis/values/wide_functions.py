@@ -3,9 +3,7 @@
 from functools import cache
 
 from clfixer.analysis.values.value_types import is_wide, reachable_types, value_type
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import Kind, Node, Type, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Prefilter, Type, TypeKind, Unit
 
 _WIDE_WORDS = r"long|LONG_|upsample|(?i:int_?(least|fast)?64|intmax)|^_(Bit|Ext)Int$|^__builtin_|^clock_read_"
 # With a suffix, or with too many digits for an `int`. More than 22 are those of a fraction.

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from clfixer.driver.configurations import Checked, Configuration
 from clfixer.edits.edit import Remark
-from clfixer.frontend.tree import Span
+from clfixer.frontend import Span
 from clfixer.rules.rule import Report, line_of
 
 _Sighting = tuple[str, str, int]

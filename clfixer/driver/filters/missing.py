@@ -9,9 +9,7 @@ from collections import defaultdict
 
 from clfixer.core.missing import ALSO_MISSING, NO_HEADER, NO_NAME
 from clfixer.core.wording import counted
-from clfixer.frontend import lexer
-from clfixer.frontend.tree import Span
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Span, Unit, lexer
 from clfixer.rules.rule import Report
 
 _STATEMENT_END = re.compile(rb"[;{}]|\Z")

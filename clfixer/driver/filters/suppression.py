@@ -6,10 +6,7 @@ from typing import NamedTuple
 
 from clfixer.analysis.syntax.inactive_code import is_skipped
 from clfixer.driver.settings import Settings
-from clfixer.frontend import lexer
-from clfixer.frontend.text import CodeFile
-from clfixer.frontend.tree import Span
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import CodeFile, Span, Unit, lexer
 from clfixer.rules import rule_names, unknown_rule
 from clfixer.rules.rule import Report, line_of
 

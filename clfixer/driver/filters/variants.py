@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from clfixer.core.options import BuildOptions
 from clfixer.driver.configurations import Checked
 from clfixer.edits.edit import Fix, Remark
-from clfixer.frontend.tree import Span
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Span, Unit
 from clfixer.rules.rule import Report
 
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from clfixer.core.findings import Finding
 from clfixer.core.results import VerifyResult
-from clfixer.frontend.program import Program
+from clfixer.frontend import Program
 from clfixer.rules.rule import Report
 
 CompileTest = Callable[[Program], VerifyResult]

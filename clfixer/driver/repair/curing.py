@@ -11,7 +11,7 @@ from clfixer.driver.repair.loop import render_and_repair
 from clfixer.driver.repair.rechecking import kernels_reaching, recheck
 from clfixer.driver.repair.rendering import Assumes, Renderer
 from clfixer.driver.settings import Settings
-from clfixer.frontend.tree import Node
+from clfixer.frontend import Node
 from clfixer.lowering import SMALL_INDICES, Plan
 from clfixer.lowering.ir.nodes import Unsupported
 from clfixer.rules.rule import Report

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from clfixer.core.results import VerifyResult
 from clfixer.driver.repair import CompileTest
 from clfixer.driver.repair.rendering import Renderer, Rendering
-from clfixer.frontend.tree import Node
+from clfixer.frontend import Node
 from clfixer.lowering import Plan
 from clfixer.lowering.ir.nodes import Unsupported
 

@@ -9,8 +9,7 @@ from clfixer.driver.filters.suppression import is_suppressed
 from clfixer.driver.findings import finding_of
 from clfixer.driver.inspection import Inspection
 from clfixer.driver.repair.rendering import Rendering
-from clfixer.frontend.tree import Node, Span
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Node, Span, Unit
 from clfixer.rules.rule import Report, line_of
 
 _INTRODUCED = "only the printed program has this fault"

@@ -10,10 +10,8 @@ from clfixer.compilers.workspace import whole_line
 from clfixer.core.findings import Location
 from clfixer.driver.inspection import Inspection
 from clfixer.driver.settings import Settings
+from clfixer.frontend import CodeFile, Node, Span, Unit
 from clfixer.frontend.parser import parse
-from clfixer.frontend.text import CodeFile
-from clfixer.frontend.tree import Node, Span
-from clfixer.frontend.unit import Unit
 from clfixer.lowering import NARROW_SIZES, Plan
 from clfixer.lowering.ir.lifting.modules import lift
 from clfixer.lowering.ir.nodes import Module, Unsupported

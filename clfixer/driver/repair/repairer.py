@@ -3,7 +3,7 @@
 from clfixer.driver.inspection import Inspection
 from clfixer.driver.repair import CompileTest, Repair
 from clfixer.driver.settings import Settings
-from clfixer.frontend.program import Program
+from clfixer.frontend import Program
 from clfixer.lowering import OPAQUE_OPERANDS
 from clfixer.rules.rule import Report
 

@@ -1,6 +1,6 @@
 """Expresses one 64-bit operation on `uint2` pairs, as calls of the helpers in `ir/printer/helpers/`."""
 
-from clfixer.frontend.tree import TypeKind
+from clfixer.frontend import TypeKind
 from clfixer.lowering.emulation.conversions import conversion_of, rounding_mode
 from clfixer.lowering.ir import build
 from clfixer.lowering.ir import nodes as ir

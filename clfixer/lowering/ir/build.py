@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from clfixer.core.arithmetic import fold, wrap
-from clfixer.frontend.tree import TypeKind
+from clfixer.frontend import TypeKind
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code, Function, Variable
 from clfixer.lowering.ir.types import INT, UINT, VOID, Type, integer, pointer, vector

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from clfixer.frontend import COMPARISONS, TypeKind
 from clfixer.frontend.builtins.families import ASYNC_COPIES
-from clfixer.frontend.tree import COMPARISONS, TypeKind
 from clfixer.lowering import TROUBLED_LOOP_DEPTH
 from clfixer.lowering.ir import build
 from clfixer.lowering.ir import nodes as ir

@@ -9,8 +9,7 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import ClassVar, Final, Self
 
-from clfixer.frontend.text import CodeFile
-from clfixer.frontend.tree import COMPARISONS
+from clfixer.frontend import COMPARISONS, CodeFile
 from clfixer.lowering.ir.types import INT, VOID, Field, Type
 
 TESTS = COMPARISONS | {"&&", "||", "!x"}

@@ -6,7 +6,7 @@ reinterpreting an address.
 
 from collections.abc import Sequence
 
-from clfixer.frontend.tree import COMPARISONS, STEPS, WRITES, TypeKind
+from clfixer.frontend import COMPARISONS, STEPS, WRITES, TypeKind
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code
 from clfixer.lowering.ir.printer.helper_library import helpers

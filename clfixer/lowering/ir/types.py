@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from clfixer.frontend.tree import TypeKind
+from clfixer.frontend import TypeKind
 from clfixer.frontend.type_shape import TypeShape
 
 _POINTER_SIZED = ("size_t", "ptrdiff_t")

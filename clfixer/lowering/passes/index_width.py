@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from clfixer.analysis.values.low_bits import KEEP_LOW_BITS, connected_groups
-from clfixer.frontend.tree import COMPARISONS
+from clfixer.frontend import COMPARISONS
 from clfixer.lowering import SMALL_INDICES
 from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir

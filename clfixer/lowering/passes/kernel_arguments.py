@@ -1,6 +1,6 @@
 """Passes kernel arguments that the device cannot name as plain bits of the same size, and unpacks them."""
 
-from clfixer.frontend.tree import TypeKind
+from clfixer.frontend import TypeKind
 from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code, Function, Unsupported, Variable

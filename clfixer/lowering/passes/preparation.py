@@ -1,6 +1,6 @@
 """Rewrites rare forms into common ones, so that the other passes need to know fewer."""
 
-from clfixer.frontend.tree import TypeKind
+from clfixer.frontend import TypeKind
 from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.copying import copy_function

@@ -9,8 +9,8 @@ sums have none that is the same for both widths:
 Their bits are right, and where the sign matters the program asks for the width.
 """
 
+from clfixer.frontend import COMPARISONS
 from clfixer.frontend.builtins.families import TYPED_BY_ARGUMENTS
-from clfixer.frontend.tree import COMPARISONS
 from clfixer.lowering import NARROW_SIZES
 from clfixer.lowering.emulation.conversions import conversion_of
 from clfixer.lowering.ir import build, features

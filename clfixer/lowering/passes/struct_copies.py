@@ -1,6 +1,6 @@
 """Copies and initialises structs and arrays piece by piece. Whole, clspv copies them as longs or bytes."""
 
-from clfixer.frontend.tree import TypeKind
+from clfixer.frontend import TypeKind
 from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code, Function

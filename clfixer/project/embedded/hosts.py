@@ -19,8 +19,8 @@ from clfixer.core.results import (
 from clfixer.core.source import display
 from clfixer.driver import pipeline
 from clfixer.driver.settings import Settings
+from clfixer.frontend import Program
 from clfixer.frontend.includes import refuse_endless_headers
-from clfixer.frontend.program import Program
 from clfixer.project.embedded import find_literals, is_host
 from clfixer.project.embedded.literal import Change, Literal, changed
 

@@ -7,9 +7,8 @@ from clfixer.analysis.concurrency.lane_masks import MaskFlow
 from clfixer.analysis.syntax.declarations import written_declaration
 from clfixer.core.findings import Severity
 from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.frontend import Node, Span, Unit
 from clfixer.frontend.builtins import wavefronts
-from clfixer.frontend.tree import Node, Span
-from clfixer.frontend.unit import Unit
 from clfixer.targets import Target
 
 _WIDE = b"unsigned long long"

@@ -7,10 +7,8 @@ from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.analysis.syntax.platforms import Tailoring
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Edit, Fix
+from clfixer.frontend import Kind, Node, Prefilter, TypeKind, Unit
 from clfixer.frontend.cpp_facts import keyword_of, rendered_tokens
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import Kind, Node, TypeKind
-from clfixer.frontend.unit import Unit
 from clfixer.rules.diagnostics import report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

@@ -6,10 +6,8 @@ from collections.abc import Iterator
 from clfixer.analysis.syntax.platforms import is_nvidias_branch
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Edit, Fix
+from clfixer.frontend import Kind, Node, Prefilter, TypeKind, Unit
 from clfixer.frontend.cpp_facts import is_reference
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import Kind, Node, TypeKind
-from clfixer.frontend.unit import Unit
 from clfixer.rules.diagnostics import report
 from clfixer.rules.hip._wavefronts import amd_severity
 from clfixer.rules.rule import Report, Rule

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from clfixer.analysis.host.memory import HostMemory
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Edit, Fix
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Unit
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 

@@ -8,9 +8,8 @@ from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.analysis.syntax.platforms import is_nvidias_branch
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.frontend import Kind, Node, TypeKind, Unit
 from clfixer.frontend.builtins import wavefronts
-from clfixer.frontend.tree import Kind, Node, TypeKind
-from clfixer.frontend.unit import Unit
 from clfixer.rules.hip._wavefronts import width_severity
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

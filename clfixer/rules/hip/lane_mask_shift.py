@@ -10,9 +10,7 @@ from clfixer.analysis.syntax.platforms import Tailoring, is_nvidias_branch
 from clfixer.analysis.syntax.structural_equality import is_same
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Edit, Remark
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import Kind, Node
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Prefilter, Unit
 from clfixer.rules.hip._wavefronts import widening, width_severity
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

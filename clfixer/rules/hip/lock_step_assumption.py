@@ -15,9 +15,7 @@ from clfixer.analysis.syntax.type_layout import parts, tables
 from clfixer.analysis.syntax.type_mentions import type_names
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Edit, Fix
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import LOOPS, Kind, Node, Type
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import LOOPS, Kind, Node, Prefilter, Type, Unit
 from clfixer.rules.diagnostics import report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

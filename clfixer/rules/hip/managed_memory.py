@@ -7,9 +7,8 @@ from clfixer.analysis.host.memory import Allocation, HostMemory
 from clfixer.analysis.syntax.type_layout import tables
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Remark
+from clfixer.frontend import Kind, Node, Unit
 from clfixer.frontend.cpp_facts import rendered_tokens
-from clfixer.frontend.tree import Kind, Node
-from clfixer.frontend.unit import Unit
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 

@@ -10,9 +10,8 @@ from clfixer.analysis.syntax.effects import has_effect
 from clfixer.analysis.syntax.platforms import is_nvidias_branch
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.frontend import Kind, Node, Unit, by_function
 from clfixer.frontend.builtins import wavefronts
-from clfixer.frontend.tree import Kind, Node, by_function
-from clfixer.frontend.unit import Unit
 from clfixer.rules.hip._wavefronts import amd_severity, shared_text, widening, width_severity
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

@@ -8,8 +8,7 @@ from clfixer.analysis.host.memory import Block, HostMemory
 from clfixer.analysis.host.sizes import CONSTANT, total, variables
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Remark
-from clfixer.frontend.tree import Kind, Node
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Unit
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 

@@ -6,8 +6,7 @@ from clfixer.analysis.concurrency.lanes import Lanes, WidthUse, width_of
 from clfixer.analysis.syntax.platforms import is_nvidias_branch
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Edit, Fix, Remark
-from clfixer.frontend.tree import Node, Span
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Node, Span, Unit
 from clfixer.rules.hip._wavefronts import shared_text
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

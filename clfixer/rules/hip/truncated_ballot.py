@@ -7,9 +7,8 @@ from clfixer.analysis.concurrency.lanes import Lanes
 from clfixer.analysis.syntax.platforms import Tailoring
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Remark
+from clfixer.frontend import Kind, Node, Unit, by_function
 from clfixer.frontend.builtins import wavefronts
-from clfixer.frontend.tree import Kind, Node, by_function
-from clfixer.frontend.unit import Unit
 from clfixer.rules.hip._wavefronts import widening, width_severity
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

@@ -8,8 +8,7 @@ from clfixer.analysis.host.null_tests import null_tests
 from clfixer.core.language import HIP
 from clfixer.core.lazy import LazyTable
 from clfixer.edits.edit import Remark
-from clfixer.frontend.tree import Kind, Node, TypeKind, by_function
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, TypeKind, Unit, by_function
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 

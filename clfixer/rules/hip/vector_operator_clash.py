@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Remark
+from clfixer.frontend import Unit
 from clfixer.frontend.hip.errors import is_operator_clash
-from clfixer.frontend.unit import Unit
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 

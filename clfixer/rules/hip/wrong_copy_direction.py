@@ -6,7 +6,7 @@ from clfixer.analysis.host.copies import Copy, copies
 from clfixer.analysis.host.memory import HostMemory
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Edit, Fix, Remark
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Unit
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 

@@ -6,8 +6,7 @@ from clfixer.analysis.host.memory import HostMemory, place_of, pointed_place
 from clfixer.analysis.host.null_tests import null_tests
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Edit, Fix, Remark
-from clfixer.frontend.tree import Kind, Node
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Unit
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 

@@ -7,8 +7,7 @@ from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.source_text import outer_tokens, span_of, tokens
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.qualifiers import names_space, spaces_vary
-from clfixer.frontend.tree import Kind, Node, Span
-from clfixer.frontend.unit import Diagnostic, Unit
+from clfixer.frontend import Diagnostic, Kind, Node, Span, Unit
 from clfixer.rules.diagnostics import report
 from clfixer.rules.rule import Report
 

@@ -8,8 +8,7 @@ from clfixer.analysis.dataflow.def_use import is_never_changed
 from clfixer.analysis.syntax.pointer_types import base_pointer, is_conversion, is_pointer, pointee
 from clfixer.analysis.syntax.source_text import token_at
 from clfixer.core.arithmetic import OPERATORS
-from clfixer.frontend.tree import Kind, Node, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, TypeKind, Unit
 
 
 def is_checkable(cast: Node) -> bool:

@@ -10,10 +10,9 @@ from clfixer.analysis.concurrency.uniformity_lattice import Variation
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.barriers import out_of_branch
 from clfixer.edits.edit import Fix, Remark
+from clfixer.frontend import Kind, Node, Span, Unit
 from clfixer.frontend.builtins import work_items
 from clfixer.frontend.builtins.work_items import Scope
-from clfixer.frontend.tree import Kind, Node, Span
-from clfixer.frontend.unit import Unit
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 

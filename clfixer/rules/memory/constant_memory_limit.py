@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.type_mentions import declared_variables, naming_space, variables_in_space
 from clfixer.edits.edit import Remark
-from clfixer.frontend.tree import Node
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Node, Unit
 from clfixer.rules.diagnostics import limit_severity
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

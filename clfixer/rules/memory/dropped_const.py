@@ -7,9 +7,8 @@ from clfixer.analysis.pointers.const_flow import has_void_side
 from clfixer.analysis.syntax.pointer_types import conversions_at, drops_const, is_pointer, keeps_pointee
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.adding_const import add_const
+from clfixer.frontend import Diagnostic, Kind, Node, Unit
 from clfixer.frontend.hip.errors import loses_const
-from clfixer.frontend.tree import Kind, Node
-from clfixer.frontend.unit import Diagnostic, Unit
 from clfixer.rules.diagnostics import driver_severity, report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

@@ -8,8 +8,7 @@ from clfixer.analysis.syntax.places import access
 from clfixer.analysis.syntax.type_mentions import variables_in_space
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.edit import Remark
-from clfixer.frontend.tree import Kind, Node, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, TypeKind, Unit
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 

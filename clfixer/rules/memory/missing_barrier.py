@@ -8,8 +8,7 @@ from clfixer.analysis.concurrency.witnesses import Race
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.barriers import barrier_at_end, barrier_before
 from clfixer.edits.edit import Edit, Fix
-from clfixer.frontend.tree import Kind, Node
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Unit
 from clfixer.rules.memory._races import race_notes, variable_name
 from clfixer.rules.rule import Report, Rule, line_of
 from clfixer.targets import Target

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from clfixer.analysis.concurrency.races import races
 from clfixer.edits.edit import Edit, Fix
+from clfixer.frontend import Kind, Node, Unit
 from clfixer.frontend.builtins.work_items import FENCES
-from clfixer.frontend.tree import Kind, Node
-from clfixer.frontend.unit import Unit
 from clfixer.rules.memory._races import race_notes
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

@@ -20,8 +20,7 @@ from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.adding_const import add_const
 from clfixer.edits.edit import Edit, Fix, Remark
 from clfixer.edits.typed_access import is_same_in_every_build, typed_access
-from clfixer.frontend.tree import Kind, Node, Type, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Type, TypeKind, Unit
 from clfixer.rules.diagnostics import driver_severity, errors_with, report
 from clfixer.rules.memory import _cpp_casts
 from clfixer.rules.memory._address_spaces import refusal, through_integer

@@ -6,9 +6,7 @@ from clfixer.analysis.syntax.declarations import written_declaration
 from clfixer.analysis.syntax.places import access, is_part, is_private, root_variable
 from clfixer.analysis.syntax.source_text import outer_tokens, token_before
 from clfixer.edits.edit import Edit, Fix, Remark
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import Kind, Node, Span, TypeKind, ancestors_of
-from clfixer.frontend.unit import Diagnostic, Unit
+from clfixer.frontend import Diagnostic, Kind, Node, Prefilter, Span, TypeKind, Unit, ancestors_of
 from clfixer.rules.diagnostics import noted, quoted_name
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

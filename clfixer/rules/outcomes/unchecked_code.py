@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from clfixer.analysis.syntax.inactive_code import unchecked_code
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.core.wording import counted
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Unit
 from clfixer.rules.diagnostics import report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from clfixer.analysis.syntax.source_text import may_spell, whole_text
 from clfixer.edits.edit import Fix
 from clfixer.edits.removal import word_removal
-from clfixer.frontend.tree import TypeKind
-from clfixer.frontend.unit import Diagnostic, Unit
+from clfixer.frontend import Diagnostic, TypeKind, Unit
 from clfixer.rules.diagnostics import errors_with, explained
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

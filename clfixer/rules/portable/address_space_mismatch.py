@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.edits.edit import Fix
 from clfixer.edits.qualifiers import pointing_into, spaces_vary
+from clfixer.frontend import Diagnostic, Kind, Node, TypeKind, Unit
 from clfixer.frontend.builtins.families import stores_through_pointer
 from clfixer.frontend.builtins.names import is_builtin_name
-from clfixer.frontend.tree import Kind, Node, TypeKind
-from clfixer.frontend.unit import Diagnostic, Unit
 from clfixer.rules.diagnostics import declared_at, errors_with, explained, quoted_name, receiving_parameter
 from clfixer.rules.operands import refused_arguments, refused_at
 from clfixer.rules.rule import Report, Rule

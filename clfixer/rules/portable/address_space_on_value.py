@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from clfixer.analysis.syntax.declarations import sharing_specifiers
 from clfixer.edits.edit import Fix
 from clfixer.edits.qualifiers import specifier_edits
-from clfixer.frontend.tree import Node, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Node, TypeKind, Unit
 from clfixer.rules.diagnostics import declared_at, errors_with, explained
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.pointer_types import is_pointer
-from clfixer.frontend.tree import Node, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Node, TypeKind, Unit
 from clfixer.rules.diagnostics import limit_severity, report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

@@ -6,8 +6,7 @@ from clfixer.analysis.syntax.declarations import redeclarations
 from clfixer.analysis.syntax.source_text import outer_tokens
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.qualifiers import declaration_head, names_space
-from clfixer.frontend.tree import Node, Span, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Node, Span, TypeKind, Unit
 from clfixer.rules.diagnostics import errors_with, receiving_parameter, report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

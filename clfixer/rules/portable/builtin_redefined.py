@@ -7,11 +7,8 @@ from clfixer.analysis.syntax.declarations import is_overloaded, redeclarations
 from clfixer.analysis.syntax.inactive_code import is_test
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.qualifiers import fresh_name
-from clfixer.frontend import lexer
+from clfixer.frontend import Kind, Node, Prefilter, Span, TypeKind, Unit, lexer
 from clfixer.frontend.builtins.names import is_builtin_name
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import Kind, Node, Span, TypeKind
-from clfixer.frontend.unit import Unit
 from clfixer.rules.diagnostics import report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

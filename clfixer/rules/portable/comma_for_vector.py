@@ -6,10 +6,7 @@ from clfixer.analysis.syntax.source_text import macros_with
 from clfixer.analysis.syntax.structural_equality import is_same
 from clfixer.analysis.syntax.type_mentions import naming_vectors
 from clfixer.edits.edit import Edit, Fix
-from clfixer.frontend import lexer
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import Kind, Node, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Prefilter, TypeKind, Unit, lexer
 from clfixer.rules.diagnostics import report
 from clfixer.rules.operands import own_text
 from clfixer.rules.rule import Report, Rule

@@ -7,8 +7,7 @@ from clfixer.analysis.syntax.type_mentions import declared_variables, naming_spa
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.qualifiers import declaration_head, find_specifier
 from clfixer.edits.removal import word_removal
-from clfixer.frontend.tree import Node, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Node, TypeKind, Unit
 from clfixer.rules.diagnostics import device_severity, errors_with, report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

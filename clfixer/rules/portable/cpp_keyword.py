@@ -6,10 +6,7 @@ from clfixer.analysis.syntax.declarations import is_complete_program
 from clfixer.analysis.syntax.source_text import macros_with
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.qualifiers import fresh_name
-from clfixer.frontend import lexer
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import Kind, Span
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Prefilter, Span, Unit, lexer
 from clfixer.rules.diagnostics import report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

@@ -13,11 +13,8 @@ from clfixer.analysis.syntax.source_text import (
     with_definitions,
 )
 from clfixer.edits.edit import Edit, Fix
+from clfixer.frontend import CodeFile, Diagnostic, Kind, Node, Prefilter, Span, Unit
 from clfixer.frontend.builtins.families import DOUBLE_CONSTANTS
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.text import CodeFile
-from clfixer.frontend.tree import Kind, Node, Span
-from clfixer.frontend.unit import Diagnostic, Unit
 from clfixer.rules.diagnostics import driver_severity, errors_with, explained, quoted_name, report
 from clfixer.rules.operands import casting, refused_arguments, refused_at
 from clfixer.rules.rule import Report, Rule

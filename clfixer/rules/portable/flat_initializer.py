@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 
 from clfixer.edits.edit import Edit, Fix
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import Kind, Node, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Prefilter, TypeKind, Unit
 from clfixer.rules.diagnostics import report
 from clfixer.rules.operands import own_text
 from clfixer.rules.rule import Report, Rule

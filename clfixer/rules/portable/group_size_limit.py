@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from math import prod
 
+from clfixer.frontend import Unit
 from clfixer.frontend.attribute_values import integer_arguments
 from clfixer.frontend.builtins.work_items import GROUP_SIZE_ATTRIBUTE
-from clfixer.frontend.unit import Unit
 from clfixer.rules.diagnostics import limit_severity, report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

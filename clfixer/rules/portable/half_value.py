@@ -7,8 +7,7 @@ from clfixer.analysis.syntax.extensions import requires
 from clfixer.analysis.syntax.source_text import one_line, outer_tokens, token_at, up_to_semicolon
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.enabling import enabling
-from clfixer.frontend.tree import Kind, Node, Span, TypeKind
-from clfixer.frontend.unit import Diagnostic, Unit
+from clfixer.frontend import Diagnostic, Kind, Node, Span, TypeKind, Unit
 from clfixer.rules.diagnostics import errors_with, explained
 from clfixer.rules.operands import own_text
 from clfixer.rules.rule import Report, Rule

@@ -13,10 +13,8 @@ from clfixer.analysis.syntax.source_text import macro_at, may_spell, outer_token
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.qualifiers import find_specifier
 from clfixer.edits.removal import word_removal
-from clfixer.frontend import lexer
+from clfixer.frontend import Node, Span, Unit, lexer
 from clfixer.frontend.details import pretty_text
-from clfixer.frontend.tree import Node, Span
-from clfixer.frontend.unit import Unit
 from clfixer.rules.diagnostics import report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

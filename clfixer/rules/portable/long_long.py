@@ -7,9 +7,7 @@ from clfixer.analysis.syntax.source_text import outer_tokens, token_at, whole_te
 from clfixer.analysis.syntax.type_mentions import type_mentions
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.removal import word_removal
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import Kind, Node, Span, Type
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Prefilter, Span, Type, Unit
 from clfixer.rules.diagnostics import report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

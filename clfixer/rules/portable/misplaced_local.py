@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from clfixer.edits.hoisting import hoist_local
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Unit
 from clfixer.rules.diagnostics import declared_at, errors_with, explained
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

@@ -7,9 +7,8 @@ from clfixer.analysis.syntax.extensions import extension_uses, requires
 from clfixer.analysis.syntax.type_mentions import type_mentions
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.enabling import enabling
+from clfixer.frontend import Node, Span, Unit
 from clfixer.frontend.builtins.families import vector_types, words_naming
-from clfixer.frontend.tree import Node, Span
-from clfixer.frontend.unit import Unit
 from clfixer.rules.diagnostics import report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

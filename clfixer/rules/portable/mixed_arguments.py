@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from clfixer.analysis.values.intervals import within
 from clfixer.edits.edit import Edit, Fix
+from clfixer.frontend import Node, Type, TypeKind, Unit
 from clfixer.frontend.builtins.families import INTEGER_FUNCTIONS, has_mixed_parameters
-from clfixer.frontend.tree import Node, Type, TypeKind
-from clfixer.frontend.unit import Unit
 from clfixer.rules.diagnostics import errors_with, explained, quoted_name
 from clfixer.rules.operands import casting, missing_number_type, refused_arguments
 from clfixer.rules.rule import Report, Rule

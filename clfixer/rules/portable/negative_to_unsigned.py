@@ -6,10 +6,8 @@ from clfixer.analysis.syntax.source_text import blank_before, token_at
 from clfixer.analysis.syntax.type_mentions import type_names
 from clfixer.analysis.values.signs import negative_source
 from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.frontend import Kind, Node, Prefilter, TypeKind, Unit
 from clfixer.frontend.builtins.families import UNSIGNED_TYPES, conversions, vector_types
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import Kind, Node, TypeKind
-from clfixer.frontend.unit import Unit
 from clfixer.rules.operands import own_text
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

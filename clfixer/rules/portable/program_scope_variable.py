@@ -6,8 +6,7 @@ from clfixer.analysis.syntax.declarations import declared_with, may_be_declared_
 from clfixer.analysis.syntax.type_layout import tables
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.qualifiers import before_type, declaration_head, find_specifier, names_space, space_word
-from clfixer.frontend.tree import Node, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Node, TypeKind, Unit
 from clfixer.rules.diagnostics import errors_with, explained, report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

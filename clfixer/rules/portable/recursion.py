@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.call_graph import CallGraph
-from clfixer.frontend.tree import Node
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Node, Unit
 from clfixer.rules.diagnostics import device_severity, report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

@@ -7,8 +7,7 @@ from clfixer.analysis.syntax.type_layout import held, parts
 from clfixer.analysis.syntax.type_mentions import SHARED_SPACES
 from clfixer.edits.edit import Fix
 from clfixer.edits.qualifiers import specifier_edits
-from clfixer.frontend.tree import Kind, Node, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, TypeKind, Unit
 from clfixer.rules.diagnostics import declared_at, errors_with, explained
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

@@ -7,8 +7,7 @@ from clfixer.analysis.syntax.source_text import split_at_commas, token_at
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.removal import item_removals, word_removal
-from clfixer.frontend.tree import Span
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Span, Unit
 from clfixer.rules.diagnostics import driver_severity, quoted_name, report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

@@ -16,10 +16,8 @@ from clfixer.analysis.syntax.inactive_code import is_skipped
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.source_text import outer_tokens, span_of, split_at_commas, with_definitions
 from clfixer.core.source import display
-from clfixer.frontend import lexer
+from clfixer.frontend import Diagnostic, Span, Unit, lexer
 from clfixer.frontend.builtins.families import vector_types, words_naming
-from clfixer.frontend.tree import Span
-from clfixer.frontend.unit import Diagnostic, Unit
 from clfixer.rules.diagnostics import device_severity, limit_severity, quoted_name, report
 from clfixer.rules.operands import missing_number_type, refused_arguments
 from clfixer.rules.rule import Report, Rule

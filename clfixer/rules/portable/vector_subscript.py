@@ -7,9 +7,7 @@ from clfixer.analysis.syntax.source_text import is_in_shared_macro, token_at, to
 from clfixer.analysis.syntax.swizzles import SELECTOR
 from clfixer.analysis.syntax.type_mentions import naming_vectors, with_all_declarators
 from clfixer.edits.edit import Edit, Fix
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import Kind, Node, Span
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Prefilter, Span, Unit
 from clfixer.rules.diagnostics import device_severity, report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

@@ -3,8 +3,7 @@
 from clfixer.analysis.syntax.declarations import declarator_end, is_shared_text
 from clfixer.analysis.syntax.source_text import span_of, tokens
 from clfixer.edits.edit import Edit, Fix
-from clfixer.frontend.tree import Node, Span
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Node, Span, Unit
 from clfixer.rules.diagnostics import report
 from clfixer.rules.rule import Report
 

@@ -7,9 +7,7 @@ from clfixer.analysis.syntax.declarations import shares_macro_with_earlier_code,
 from clfixer.analysis.syntax.source_text import may_spell, one_line, token_before
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.removal import removal
-from clfixer.frontend import lexer
-from clfixer.frontend.tree import Kind, Node, Span
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Span, Unit, lexer
 from clfixer.rules.diagnostics import report
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

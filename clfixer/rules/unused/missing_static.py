@@ -11,8 +11,7 @@ from clfixer.analysis.syntax.declarations import (
 )
 from clfixer.analysis.syntax.source_text import may_spell
 from clfixer.edits.edit import Edit, Fix
-from clfixer.frontend.tree import Kind, Node
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Unit
 from clfixer.rules.diagnostics import report, warned_declarations
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

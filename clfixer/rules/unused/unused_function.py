@@ -6,9 +6,7 @@ from clfixer.analysis.syntax.declarations import redeclarations, written_start
 from clfixer.analysis.syntax.source_text import up_to_semicolon
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.removal import removal
-from clfixer.frontend import lexer
-from clfixer.frontend.tree import Kind, Node
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Unit, lexer
 from clfixer.rules.diagnostics import report, warned_declarations
 from clfixer.rules.rule import Report, Rule
 from clfixer.rules.unused._removing import declares_more, is_library_code, options_assumption

@@ -8,8 +8,7 @@ from clfixer.analysis.syntax.effects import has_effect
 from clfixer.analysis.syntax.source_text import listed_after
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.removal import item_removals
-from clfixer.frontend.tree import Kind, Node, Span, by_function
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Span, Unit, by_function
 from clfixer.rules.diagnostics import warned_declarations
 from clfixer.rules.rule import Report, Rule
 from clfixer.rules.unused._removing import report_unused

@@ -8,8 +8,7 @@ from clfixer.analysis.syntax.effects import has_effect, is_statement
 from clfixer.analysis.syntax.source_text import token_at, up_to_semicolon
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.removal import removal
-from clfixer.frontend.tree import Kind, Node, Span
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Span, Unit
 from clfixer.rules.diagnostics import warned_declarations
 from clfixer.rules.rule import Report, Rule
 from clfixer.rules.unused._removing import declares_more, is_library_code, report_unused

@@ -9,8 +9,7 @@ from clfixer.analysis.syntax.reachability import is_live
 from clfixer.analysis.syntax.type_layout import buffers
 from clfixer.analysis.syntax.type_mentions import pointer_casts
 from clfixer.edits.edit import Remark
-from clfixer.frontend.tree import Node
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Node, Unit
 from clfixer.lowering import WORD_ADDRESSING
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

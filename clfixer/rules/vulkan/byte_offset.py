@@ -9,8 +9,7 @@ from clfixer.analysis.pointers.pointer_uses import Step, Use
 from clfixer.analysis.syntax.pointer_types import pointee
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, buffers, members, small_bits
 from clfixer.edits.edit import Remark
-from clfixer.frontend.tree import Kind, Node, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, TypeKind, Unit
 from clfixer.lowering import WORD_ADDRESSING
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

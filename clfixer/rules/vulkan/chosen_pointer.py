@@ -12,9 +12,7 @@ from clfixer.analysis.syntax.reachability import evaluated_uses, is_dead, search
 from clfixer.analysis.syntax.type_layout import buffers, space_of
 from clfixer.analysis.syntax.type_mentions import SHARED_SPACES, shared_pointers
 from clfixer.edits.edit import Remark
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import Kind, Node, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Prefilter, TypeKind, Unit
 from clfixer.lowering import POINTER_OFFSETS
 from clfixer.rules.rule import Report, Rule, severity_of
 from clfixer.targets import Target

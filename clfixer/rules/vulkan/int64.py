@@ -18,9 +18,8 @@ from clfixer.analysis.values.wide_functions import wide_functions
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.edit import SAME_OPTIONS, Fix, Remark
 from clfixer.edits.retyping import Uneditable, retyping_edits
+from clfixer.frontend import Kind, Node, TypeKind, Unit, by_function
 from clfixer.frontend.builtins.wavefronts import BALLOTS
-from clfixer.frontend.tree import Kind, Node, TypeKind, by_function
-from clfixer.frontend.unit import Unit
 from clfixer.lowering import WIDE_INTEGERS
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

@@ -7,8 +7,7 @@ from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.reachability import is_live
 from clfixer.analysis.syntax.type_mentions import pointer_casts
 from clfixer.edits.edit import Remark
-from clfixer.frontend.tree import Kind, Node, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, TypeKind, Unit
 from clfixer.lowering import POINTER_OFFSETS
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

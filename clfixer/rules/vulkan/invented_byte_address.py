@@ -10,9 +10,7 @@ from clfixer.analysis.syntax.reachability import evaluated_uses, is_dead, live_f
 from clfixer.analysis.syntax.structural_equality import is_same
 from clfixer.edits.edit import Remark
 from clfixer.edits.opaque import opaque_fix
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import Kind, Node, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Prefilter, TypeKind, Unit
 from clfixer.lowering import OPAQUE_INDICES
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

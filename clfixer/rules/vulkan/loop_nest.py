@@ -6,9 +6,7 @@ from clfixer.analysis.clspv.inlining import loop_bounds, stays_a_loop
 from clfixer.analysis.syntax.reachability import is_dead, live_functions
 from clfixer.analysis.syntax.structural_equality import is_same
 from clfixer.edits.edit import Remark
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import Kind, Node, Span
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Prefilter, Span, Unit
 from clfixer.lowering import LOOP_NESTS, TROUBLED_LOOP_DEPTH
 from clfixer.rules.rule import Report, Rule, severity_of
 from clfixer.targets import Target

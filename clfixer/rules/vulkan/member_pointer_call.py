@@ -9,8 +9,7 @@ from clfixer.analysis.syntax.declarations import redeclarations, written_start
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, held, members, space_of
 from clfixer.analysis.syntax.type_mentions import struct_memories
 from clfixer.edits.edit import Edit, Fix, Remark
-from clfixer.frontend.tree import Kind, Node, Span, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Span, TypeKind, Unit
 from clfixer.lowering import POINTER_OFFSETS
 from clfixer.rules.rule import Report, Rule, severity_of
 from clfixer.targets import Target

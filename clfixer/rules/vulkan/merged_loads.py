@@ -10,9 +10,7 @@ from clfixer.analysis.syntax.program_order import ProgramOrder, statements_in
 from clfixer.analysis.syntax.reachability import evaluated_uses, is_dead, search_live
 from clfixer.analysis.syntax.structural_equality import is_same
 from clfixer.edits.edit import Remark
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import LOOPS, Kind, Node
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import LOOPS, Kind, Node, Prefilter, Unit
 from clfixer.lowering import OPAQUE_INDICES
 from clfixer.rules.rule import Report, Rule, severity_of
 from clfixer.targets import Target

@@ -6,8 +6,7 @@ from clfixer.analysis.clspv.narrowing import Narrowing, narrowed_divisions
 from clfixer.edits.edit import Edit, Fix, Remark
 from clfixer.edits.injection import can_inject
 from clfixer.edits.opaque import made_opaque
-from clfixer.frontend.tree import Kind, Node
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Unit
 from clfixer.lowering import OPAQUE_OPERANDS
 from clfixer.rules.rule import Report, Rule, severity_of
 from clfixer.targets import Target

@@ -10,9 +10,7 @@ from clfixer.analysis.syntax.program_order import statements_in
 from clfixer.analysis.syntax.reachability import search_live
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, buffers
 from clfixer.edits.edit import Remark
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import LOOPS, Kind, Node
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import LOOPS, Kind, Node, Prefilter, Unit
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 

@@ -6,9 +6,7 @@ from clfixer.analysis.syntax.program_order import ProgramOrder
 from clfixer.analysis.syntax.structural_equality import is_same
 from clfixer.edits.edit import Remark
 from clfixer.edits.opaque import opaque_fix
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import Kind, Node, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Prefilter, TypeKind, Unit
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 

@@ -20,9 +20,7 @@ from clfixer.analysis.syntax.reachability import is_dead, live_functions
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, small_bits, tables
 from clfixer.analysis.syntax.type_mentions import declared_variables
 from clfixer.edits.edit import Remark
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import Kind, Node
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Prefilter, Unit
 from clfixer.lowering import PACKED_BUFFERS, SMALL_INTEGERS, WORD_ADDRESSING
 from clfixer.rules.rule import Report, Rule, severity_of
 from clfixer.targets import Target

@@ -13,8 +13,7 @@ from clfixer.analysis.pointers.pointer_uses import Use
 from clfixer.analysis.syntax.pointer_types import pointee
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, members, small_bits
 from clfixer.edits.edit import Remark
-from clfixer.frontend.tree import Kind, Node, Type
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Type, Unit
 from clfixer.lowering import PACKED_BUFFERS
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

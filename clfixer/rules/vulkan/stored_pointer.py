@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from clfixer.analysis.syntax.type_layout import buffers, held, members, tables
 from clfixer.analysis.syntax.type_mentions import struct_memories
 from clfixer.edits.edit import Remark
-from clfixer.frontend.tree import Node, Type, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Node, Type, TypeKind, Unit
 from clfixer.lowering import POINTER_OFFSETS
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

@@ -9,8 +9,7 @@ from clfixer.analysis.syntax.source_text import one_line
 from clfixer.analysis.syntax.type_layout import held, members, parts, space_of
 from clfixer.analysis.syntax.type_mentions import struct_memories
 from clfixer.edits.edit import Edit, Fix
-from clfixer.frontend.tree import Kind, Node, Type, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Type, TypeKind, Unit
 from clfixer.lowering import STRUCT_COPIES
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

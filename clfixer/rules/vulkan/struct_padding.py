@@ -9,9 +9,7 @@ from clfixer.analysis.pointers.pointer_uses import uses_of
 from clfixer.analysis.syntax.declarations import is_complete_program, written_declaration
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, buffers, held, parts, space_of, tables
 from clfixer.edits.edit import Edit, Fix, Remark
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import Kind, Node, Type, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, Prefilter, Type, TypeKind, Unit
 from clfixer.lowering import WORD_ADDRESSING
 from clfixer.rules.rule import Report, Rule, severity_of
 from clfixer.targets import Target

@@ -6,9 +6,7 @@ from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.type_mentions import type_names, with_all_declarators
 from clfixer.analysis.values.value_types import DECLARATIONS, reachable_types, value_type
 from clfixer.edits.edit import Remark
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import Kind, Type, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Prefilter, Type, TypeKind, Unit
 from clfixer.lowering import WORD_ADDRESSING
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target

@@ -9,9 +9,7 @@ from clfixer.analysis.syntax.places import access
 from clfixer.analysis.syntax.type_mentions import shared_pointers
 from clfixer.edits.edit import Fix
 from clfixer.edits.offsets import is_step, offset_edits
-from clfixer.frontend.prefilter import Prefilter
-from clfixer.frontend.tree import LOOPS, Node
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import LOOPS, Node, Prefilter, Unit
 from clfixer.lowering import POINTER_OFFSETS
 from clfixer.rules.rule import Report, Rule, severity_of
 from clfixer.targets import Target

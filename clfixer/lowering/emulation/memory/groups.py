@@ -4,8 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from clfixer.frontend import COMPARISONS, TypeKind
 from clfixer.frontend.builtins.families import BUFFER_ALIGNMENT
-from clfixer.frontend.tree import COMPARISONS, TypeKind
 from clfixer.lowering.ir import build
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.features import is_null, is_pun

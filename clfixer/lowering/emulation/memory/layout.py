@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from clfixer.frontend.tree import TypeKind
+from clfixer.frontend import TypeKind
 from clfixer.lowering.emulation.memory.groups import Group, Groups, Root, Use
 from clfixer.lowering.ir import features
 from clfixer.lowering.ir.nodes import Function, Unsupported, Variable

@@ -2,7 +2,7 @@
 
 from math import gcd
 
-from clfixer.frontend.tree import TypeKind
+from clfixer.frontend import TypeKind
 from clfixer.lowering import NARROW_SIZES
 from clfixer.lowering.emulation.memory.builtins import lower_call
 from clfixer.lowering.emulation.memory.groups import RELATIONS, Group, Groups

@@ -5,7 +5,7 @@ from itertools import pairwise
 from math import gcd
 from typing import NamedTuple
 
-from clfixer.frontend.tree import TypeKind
+from clfixer.frontend import TypeKind
 from clfixer.lowering import PADDED_BUFFERS
 from clfixer.lowering.emulation.memory.arrays import RootArrays
 from clfixer.lowering.emulation.memory.groups import Root, Use

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NoReturn
 
 from clfixer.analysis.syntax.swizzles import selector_lanes
-from clfixer.frontend import details, lexer
-from clfixer.frontend.tree import STEPS, Kind, Node, TypeKind
+from clfixer.frontend import STEPS, Kind, Node, TypeKind, details, lexer
 from clfixer.lowering.ir import build
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.lifting.hints import Hints

@@ -9,8 +9,7 @@ from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 from clfixer.core.lazy import lazy
-from clfixer.frontend import details, lexer
-from clfixer.frontend.tree import Node
+from clfixer.frontend import Node, details, lexer
 from clfixer.lowering.ir.nodes import Unsupported
 
 # clang names a record that has no tag by its path, which is not C.

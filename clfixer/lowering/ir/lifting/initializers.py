@@ -4,7 +4,7 @@ import ast
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from clfixer.frontend.tree import TypeKind
+from clfixer.frontend import TypeKind
 from clfixer.lowering.ir import build
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code, Unsupported

@@ -2,9 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from clfixer.frontend import details, lexer
-from clfixer.frontend.tree import Kind, Node, TypeKind
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import Kind, Node, TypeKind, Unit, details, lexer
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.lifting.hints import Hints
 from clfixer.lowering.ir.lifting.pragmas import FloatingPragmas

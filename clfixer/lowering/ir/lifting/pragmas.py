@@ -3,10 +3,7 @@
 from collections.abc import Set
 from itertools import islice
 
-from clfixer.frontend import lexer
-from clfixer.frontend.text import CodeFile
-from clfixer.frontend.tree import Kind, Node, Span
-from clfixer.frontend.unit import Unit
+from clfixer.frontend import CodeFile, Kind, Node, Span, Unit, lexer
 from clfixer.lowering.ir.nodes import Unsupported
 
 _FLOATING = frozenset({b"FP_CONTRACT", b"FENV_ACCESS", b"FENV_ROUND", b"float_control"})

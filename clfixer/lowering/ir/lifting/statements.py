@@ -2,8 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from clfixer.frontend import details
-from clfixer.frontend.tree import Kind, Node
+from clfixer.frontend import Kind, Node, details
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.lifting.expressions import ExpressionLifter, adjusted
 from clfixer.lowering.ir.lifting.initializers import initializer

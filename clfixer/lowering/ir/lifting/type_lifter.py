@@ -3,8 +3,7 @@
 import re
 from dataclasses import replace
 
-from clfixer.frontend import details, tree
-from clfixer.frontend.tree import TypeKind
+from clfixer.frontend import TypeKind, details, tree
 from clfixer.lowering.ir import types
 from clfixer.lowering.ir.nodes import Unsupported
 from clfixer.lowering.ir.types import Field, Record, Type

@@ -3,7 +3,7 @@
 import math
 import struct
 
-from clfixer.frontend.tree import COMPARISONS
+from clfixer.frontend import COMPARISONS
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code, Unsupported
 from clfixer.lowering.ir.printer.names import Names

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, count
 
-from clfixer.frontend.tree import TypeKind
+from clfixer.frontend import TypeKind
 from clfixer.lowering.ir.nodes import Function, Variable
 from clfixer.lowering.ir.types import Field, Record, Type
 

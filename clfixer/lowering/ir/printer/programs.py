@@ -7,9 +7,8 @@ first line, and what has no line there (headers, copies of functions, helpers) f
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from clfixer.frontend import CodeFile, Unit
 from clfixer.frontend.lexer import WORD, string_literal, words_in
-from clfixer.frontend.text import CodeFile
-from clfixer.frontend.unit import Unit
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.lifting.pragmas import enabled_extensions
 from clfixer.lowering.ir.nodes import EMPTY, Function, Module
