@@ -80,12 +80,12 @@ class Inspection:
             )
             reports = []
             explained = set()
-            targets = (configuration.target.name,)
+            target = configuration.target
             for rule in self._rules if unit.errors or not errors_only else ():
-                for report in rule.check(unit, configuration.target):
+                for report in rule.check(unit, target) if rule.applies_to(target) else ():
                     # Each of clang's errors goes to the first rule that explains it.
                     if report.explains not in explained if report.explains else not errors_only:
                         explained.add(report.explains)
-                        reports.append(report._replace(rule=rule.name, unit=unit, targets=targets))
+                        reports.append(report._replace(rule=rule.name, unit=unit, targets=(target.name,)))
             found.append(Checked(configuration, unit, reports))
         return found

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from clfixer.core.findings import Severity
 from clfixer.core.language import OPENCL, Language
@@ -69,6 +69,14 @@ class Rule(NamedTuple):
     warnings: tuple[str, ...] = ()
     """The `-W` options whose diagnostics it reads."""
     languages: tuple[Language, ...] = OPENCL
+    compiler: Literal["opencl", "clspv"] | None = None
+    """It runs only for targets with this compiler."""
+    without: tuple[str, ...] = ()
+    """It runs only for targets where one of these keys is false."""
+
+    def applies_to(self, target: Target) -> bool:
+        has_all = self.without and all(getattr(target, key) for key in self.without)
+        return not has_all and self.compiler in (None, target.compiler)
 
     def page(self) -> str:
         # A wheel carries the pages in the package; a checkout has them at its top.

@@ -31,7 +31,7 @@ _JUMPS = Prefilter.word("return", "goto")
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    for call in () if target.ptx else unit.search(_INTRINSICS):
+    for call in unit.search(_INTRINSICS):
         callee = call.declaration if call.kind == Kind.CALL and re.match(_NAMES, call.name) else None
         if not callee or not callee.is_builtin or is_nvidias_branch(unit, call) or _is_for_halves(call):
             continue
@@ -80,4 +80,4 @@ def _block_barrier(unit: Unit, call: Node) -> Fix | None:
     return Fix("wait with `__syncthreads`", (Edit(span, b"__syncthreads()"),), assumption) if span else None
 
 
-RULE = Rule("cuda-only-intrinsic", check, fixable=True, languages=HIP)
+RULE = Rule("cuda-only-intrinsic", check, fixable=True, languages=HIP, without=("ptx",))

@@ -11,7 +11,7 @@ from clfixer.targets import Target
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    for name, call in unit.analysis(HostMemory).runtime_calls if not target.device_reset else ():
+    for name, call in unit.analysis(HostMemory).runtime_calls:
         if name in ("DeviceReset", "ThreadExit"):
             span = unit.spellings.only(call.children[0].bare)
             wait = call.name.replace(name, "DeviceSynchronize")
@@ -20,4 +20,4 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             yield Report(call.span, "error", f"`{call.name}` is reported to hang this machine", fix=fix)
 
 
-RULE = Rule("device-reset", check, fixable=True, languages=HIP)
+RULE = Rule("device-reset", check, fixable=True, languages=HIP, without=("device_reset",))

@@ -18,8 +18,6 @@ _ADVICE = Remark("flush the output, then leave with `_exit`")
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    if target.exit_destructors:
-        return
     memory = unit.analysis(HostMemory)
     if any(is_builtin(call, ("atexit",)) and _is_direct(call.arguments[0], memory) for call in memory.calls):
         return
@@ -108,4 +106,4 @@ def _ends(statement: Node, memory: HostMemory, seen: tuple[Node, ...] = ()) -> b
     return is_builtin(node, _DIRECT_EXITS)
 
 
-RULE = Rule("exit-destructors", check, languages=HIP)
+RULE = Rule("exit-destructors", check, languages=HIP, without=("exit_destructors",))

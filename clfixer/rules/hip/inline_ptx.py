@@ -29,7 +29,7 @@ _LANE_NUMBER = b"(threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadI
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    for node in () if target.ptx else unit.search(_ASM):
+    for node in unit.search(_ASM):
         is_ptx = node.kind == Kind.ASSEMBLY and re.search(_PTX, assembly_text(node))
         if not is_ptx or is_nvidias_branch(unit, node):
             continue
@@ -57,4 +57,4 @@ def _text(statement: Node) -> Span:
     return Span(file, start, end) if file and end and is_in_one_place else statement.span
 
 
-RULE = Rule("inline-ptx", check, fixable=True, languages=HIP)
+RULE = Rule("inline-ptx", check, fixable=True, languages=HIP, without=("ptx",))

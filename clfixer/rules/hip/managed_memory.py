@@ -16,8 +16,6 @@ _ADVICE = Remark("if it fails, allocate pinned memory with `hipHostMalloc`")
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    if target.managed_memory:
-        return
     memory = unit.analysis(HostMemory)
     for allocation in memory.allocations:
         if allocation.memory == "managed" and not _has_fallback(memory, allocation):
@@ -60,4 +58,4 @@ def _is_alternative(second: Node, first: Node) -> bool:
     return any(node.kind == Kind.RETURN for test in successes for node in test.walk())
 
 
-RULE = Rule("managed-memory", check, languages=HIP)
+RULE = Rule("managed-memory", check, languages=HIP, without=("managed_memory",))

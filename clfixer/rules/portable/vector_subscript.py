@@ -19,8 +19,6 @@ _SELECTOR = re.compile(SELECTOR.encode())
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    if target.vector_subscripts:
-        return
     # Most subscripts follow the name of a pointer or an array. A vector ends in another name, or in a sign.
     for node in unit.search(_BRACKET.preceded_by(")", "]", "}", "++", "--", *_words_for_vectors(unit))):
         if node.kind == Kind.SUBSCRIPT and node.children[0].type.is_vector:
@@ -53,4 +51,4 @@ def _fix(unit: Unit, subscript: Node) -> Fix | None:
     return Fix(f"write `.s{lane:x}`", (Edit(Span(file, opening.start, closing.end), b".s%x" % lane),))
 
 
-RULE = Rule("vector-subscript", check, fixable=True)
+RULE = Rule("vector-subscript", check, fixable=True, without=("vector_subscripts",))

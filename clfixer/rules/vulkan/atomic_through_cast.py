@@ -16,8 +16,6 @@ from clfixer.targets import Target
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    if target.compiler != "clspv":
-        return
     for cast in filter(is_conversion, unit.analysis(pointer_casts)):
         if (
             not pointee(cast.operand.type).float_bits
@@ -48,4 +46,4 @@ def _shows_floats(unit: Unit, use: Use) -> bool:
     return use.touches_memory and bool(is_float or use.path.members)
 
 
-RULE = Rule("atomic-through-cast", check, fixable=True)
+RULE = Rule("atomic-through-cast", check, fixable=True, compiler="clspv")

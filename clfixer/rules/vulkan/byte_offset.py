@@ -16,8 +16,6 @@ from clfixer.targets import Target
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    if target.compiler != "clspv":
-        return
     has_structs = any(pointee(each.type).kind == TypeKind.RECORD for each in unit.analysis(buffers))
     if target.int8 and target.int16 and not has_structs:
         return
@@ -62,4 +60,4 @@ def _hangs_clspv(view: Node, use: Use) -> bool:
     return any(each.type.is_vector and each.type.float_bits for each in members(pointee(view.operand.type)))
 
 
-RULE = Rule("byte-offset", check, fixable=True)
+RULE = Rule("byte-offset", check, fixable=True, compiler="clspv")

@@ -19,8 +19,6 @@ from clfixer.targets import Target
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    if target.compiler != "clspv":
-        return
     reported = set()
     for place, values, certainty in _choices(unit):
         memories = list(dict.fromkeys(origin for value in values for origin in origins(unit, value)))
@@ -79,4 +77,4 @@ def _outcome(target: Target, one: Node, other: Node) -> str | None:
     return "which needs variable pointers, and the device lacks them"
 
 
-RULE = Rule("chosen-pointer", check, fixable=True)
+RULE = Rule("chosen-pointer", check, fixable=True, compiler="clspv")

@@ -15,8 +15,6 @@ from clfixer.targets import Target
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    if target.compiler != "clspv":
-        return
     for memory in unit.analysis(struct_memories):
         space = space_of(memory)
         is_affected = space == "private" or (space == "local" and not target.variable_pointers)
@@ -61,4 +59,4 @@ def _is_later_array(member: Node) -> bool:
     return first.type.kind != TypeKind.ARRAY
 
 
-RULE = Rule("indexed-struct", check, fixable=True)
+RULE = Rule("indexed-struct", check, fixable=True, compiler="clspv")

@@ -16,8 +16,6 @@ _LACK = "Vulkan's pointers have no addresses, so the SPIR-V is invalid"
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    if target.compiler != "clspv":
-        return
     for cast in unit.analysis(pointer_casts):
         address = cast.operand
         if address.type.kind != TypeKind.INTEGER or address.constant == 0 or not is_live(unit, cast):
@@ -45,4 +43,4 @@ def _addresses(unit: Unit, expression: Node) -> Iterator[Node]:
             yield from _addresses(unit, child)
 
 
-RULE = Rule("integer-to-pointer", check, fixable=True)
+RULE = Rule("integer-to-pointer", check, fixable=True, compiler="clspv")

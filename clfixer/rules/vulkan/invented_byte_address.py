@@ -20,8 +20,6 @@ _MESSAGE = "the optimiser makes this a byte address, and without 8-bit integers 
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    if target.int8 or target.compiler != "clspv":
-        return
     for function in unit.analysis(live_functions):
         divisions = unit.search(PROPER_DIVISIONS, function)
         nodes = (*divisions, *unit.search(_SHIFTS_AND_MASKS, function))
@@ -137,4 +135,4 @@ def _is_one_before(node: Node, store: Node) -> bool:
     return is_one_less and all(map(is_same, store.children, (buffer, index.children[0])))
 
 
-RULE = Rule("invented-byte-address", check, fixable=True)
+RULE = Rule("invented-byte-address", check, fixable=True, compiler="clspv", without=("int8",))

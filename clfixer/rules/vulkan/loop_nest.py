@@ -15,8 +15,6 @@ _MESSAGE = "clspv makes invalid control flow of these two loops inside two other
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    if target.compiler != "clspv":
-        return
     for function in unit.analysis(live_functions):
         loops = (node for node in unit.search(Prefilter.word("for"), function) if node.kind == Kind.FOR)
         for loop in loops:
@@ -43,4 +41,4 @@ def _is_pair(inner: Node, outer: Node) -> bool:
     return around is outer and bool(bounds) and (is_constant or is_repeated)
 
 
-RULE = Rule("loop-nest", check, fixable=True)
+RULE = Rule("loop-nest", check, fixable=True, compiler="clspv")

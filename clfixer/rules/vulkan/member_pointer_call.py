@@ -16,8 +16,6 @@ from clfixer.targets import Target
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    if target.compiler != "clspv":
-        return
     calls: dict[Node, Use] = {}
     for memory in unit.analysis(struct_memories):
         has_array = any(field.type.kind == TypeKind.ARRAY for field in members(held(memory)))
@@ -61,4 +59,4 @@ def _always_inline(unit: Unit, function: Node) -> Fix | None:
     return Fix("mark it `always_inline`", tuple(edits) or (Edit(start, b"__attribute__((always_inline)) "),))
 
 
-RULE = Rule("member-pointer-call", check, fixable=True)
+RULE = Rule("member-pointer-call", check, fixable=True, compiler="clspv")

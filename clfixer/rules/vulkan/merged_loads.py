@@ -22,8 +22,6 @@ _ADVICE = "keep the data in one buffer, let the branches choose an index, and lo
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    if target.compiler != "clspv":
-        return
     for prefilter, kind in ((Prefilter.sign("?"), Kind.CONDITIONAL), (Prefilter.word("else"), Kind.IF)):
         for branch in search_live(unit, prefilter, kind):
             loads = next(_final_loads(unit, branch), None)
@@ -141,4 +139,4 @@ def _is_loaded_before(unit: Unit, branch: Node, load: Node) -> bool:
     )
 
 
-RULE = Rule("merged-loads", check, fixable=True)
+RULE = Rule("merged-loads", check, fixable=True, compiler="clspv")

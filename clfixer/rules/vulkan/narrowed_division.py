@@ -18,8 +18,6 @@ _UNBOUNDED_BY_EITHER_SIDE = frozenset({"+", "-", "*", "^", "|"})
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     missing = {bits for bits, present in ((8, target.int8), (16, target.int16)) if not present}
-    if not missing or target.compiler != "clspv":
-        return
     for narrowing in narrowed_divisions(unit, missing):
         division = narrowing.division
         what = "remainder" if division.operator.startswith("%") else "division"
@@ -67,4 +65,4 @@ def _parts(operand: Node) -> Iterator[Node]:
                 yield from _parts(side)
 
 
-RULE = Rule("narrowed-division", check, fixable=True)
+RULE = Rule("narrowed-division", check, fixable=True, compiler="clspv", without=("int8", "int16"))

@@ -20,7 +20,7 @@ _TEST_KINDS = (*LOOPS, Kind.IF, Kind.CONDITIONAL, Kind.UNARY, Kind.BINARY)
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    if target.compiler != "clspv" or not _may_test_a_pointer(unit):
+    if not _may_test_a_pointer(unit):
         return
     reported = set()
     for buffer in unit.analysis(buffers):
@@ -61,4 +61,4 @@ def _only_gives_up(test: Node) -> bool:
     return [(each.kind, each.children) for each in statements_in(branch.children[1])] == [(Kind.RETURN, [])]
 
 
-RULE = Rule("null-buffer-test", check)
+RULE = Rule("null-buffer-test", check, compiler="clspv")

@@ -14,8 +14,6 @@ _MESSAGE = "the optimiser may merge this test with the one before it, in a way t
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    if target.compiler != "clspv":
-        return
     blocks = (node.parent for node in unit.search(Prefilter.word("if")) if node.kind == Kind.IF)
     for block in dict.fromkeys(each for each in blocks if each and each.kind == Kind.BLOCK):
         statements = [each for each in block.children if each.kind != Kind.EMPTY]
@@ -54,4 +52,4 @@ def _report(unit: Unit, first: Node, store: Node, second: Node) -> Report:
     return Report(second.span, "warning", _MESSAGE, notes, fix)
 
 
-RULE = Rule("repeated-condition", check, fixable=True)
+RULE = Rule("repeated-condition", check, fixable=True, compiler="clspv")

@@ -29,7 +29,7 @@ _MEMORY_CURES = {Kind.PARAMETER: PACKED_BUFFERS, Kind.CAST: WORD_ADDRESSING, Kin
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    prefilter = None if target.int8 and target.int16 else unit.analysis(small_prefilter)
+    prefilter = unit.analysis(small_prefilter)
     if prefilter is None:
         return
     accessors: set[Node] = set()
@@ -97,4 +97,4 @@ def _value_reports(target: Target, values: Iterator[SmallValue]) -> Iterator[Rep
             yield Report(span, severity_of(certainty), message, lowering=SMALL_INTEGERS)
 
 
-RULE = Rule("small-integer", check, fixable=True)
+RULE = Rule("small-integer", check, fixable=True, without=("int8", "int16"))

@@ -25,8 +25,6 @@ _CONSEQUENCE = {
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    if target.int8 and target.int16:
-        return
     for view, uses in unit.analysis(small_views).items():
         if view.type.element.space not in HOST_SPACES:
             continue
@@ -54,4 +52,4 @@ def _fails_by_type_alone(view: Node, uses: list[Use], small: Type) -> bool:
     )
 
 
-RULE = Rule("small-integer-buffer", check, fixable=True)
+RULE = Rule("small-integer-buffer", check, fixable=True, without=("int8", "int16"))

@@ -12,8 +12,6 @@ from clfixer.targets import Target
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    if target.compiler != "clspv":
-        return
     holders = {_pointer_member(held(each)): each for each in reversed(unit.analysis(buffers))}
     for field, buffer in holders.items():
         if field:
@@ -40,4 +38,4 @@ def _pointer_member(type: Type) -> Node | None:
     return next((field for field in members(type) if field.type.innermost.kind == TypeKind.POINTER), None)
 
 
-RULE = Rule("stored-pointer", check, fixable=True)
+RULE = Rule("stored-pointer", check, fixable=True, compiler="clspv")

@@ -19,8 +19,6 @@ _MESSAGE = "a whole 8-byte struct is copied here as a 64-bit integer, which the 
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    if target.int64 or target.compiler != "clspv":
-        return
     copies: dict[Node, Node] = {}
     for memory in unit.analysis(struct_memories):
         if space_of(memory) != "private" and any(map(_is_pair, parts(held(memory)))):
@@ -78,4 +76,4 @@ def _place_text(unit: Unit, place: Node) -> bytes | None:
     return (b"(%s)." if place.operator == "*x" else b"%s.") % one_line(span) if span else None
 
 
-RULE = Rule("struct-copy", check, fixable=True)
+RULE = Rule("struct-copy", check, fixable=True, compiler="clspv", without=("int64",))

@@ -24,8 +24,6 @@ class _Gap(NamedTuple):
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    if target.int8 or target.compiler != "clspv":
-        return
     reported = set()
     for memory in (*unit.analysis(buffers), *tables(unit)):
         for record in parts(held(memory)):
@@ -90,4 +88,4 @@ def _leaves_out_braces(values: Node) -> bool:
     return any(slot.is_aggregate and not value.type.is_aggregate for slot, value in pairs)
 
 
-RULE = Rule("struct-padding", check, fixable=True)
+RULE = Rule("struct-padding", check, fixable=True, compiler="clspv", without=("int8",))

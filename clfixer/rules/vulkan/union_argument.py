@@ -16,8 +16,6 @@ _OVERLAP = "this member overlaps a struct or array in a kernel's argument"
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    if target.compiler != "clspv":
-        return
     reported = set()
     for parameter in (each for kernel in unit.kernels for each in kernel.parameters):
         is_buffer = is_pointer(parameter.type)
@@ -41,4 +39,4 @@ def _reads_struct(unit: Unit, buffer: Node, union: Type) -> bool:
     return any(member.declaration in others for use in uses for member in use.path.members)
 
 
-RULE = Rule("union-argument", check, fixable=True)
+RULE = Rule("union-argument", check, fixable=True, compiler="clspv")

@@ -15,8 +15,6 @@ _MOST_NOTES = 5
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    if target.int8 or target.compiler != "clspv":
-        return
     aliases = type_names(unit, lambda type: type.kind == TypeKind.VOID or _has_void_pointer(type))
     prefilter = Prefilter.word("void", *aliases)
     # clspv's front end refuses these in a function that nothing calls, too.
@@ -36,4 +34,4 @@ def _has_void_pointer(type: Type) -> bool:
     return any(is_pointer(each) and each.element.kind == TypeKind.VOID for each in reachable_types(type))
 
 
-RULE = Rule("void-pointer", check, fixable=True)
+RULE = Rule("void-pointer", check, fixable=True, compiler="clspv", without=("int8",))

@@ -18,8 +18,6 @@ _LOOP_WORDS = Prefilter.word("for", "while")
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    if target.variable_pointers or target.compiler != "clspv":
-        return
     for pointer in filter(is_pointer_variable, unit.analysis(shared_pointers)):
         if not pointer.owner or not unit.may_hold(_LOOP_WORDS, pointer.owner):
             continue
@@ -52,4 +50,4 @@ def _report(unit: Unit, pointer: Node, step: Node, certainty: Certainty) -> Repo
     return report.without_fix("keep the pointer still, and add an index that moves")
 
 
-RULE = Rule("walked-pointer", check, fixable=True)
+RULE = Rule("walked-pointer", check, fixable=True, compiler="clspv", without=("variable_pointers",))
