@@ -2,7 +2,7 @@
 
 import re
 
-from clfixer.analysis.pointers.const_flow import ConstFlow, Obstacle, held_type
+from clfixer.analysis.pointers.const_flow import ConstFlow, held_type
 from clfixer.analysis.syntax.declarations import (
     Declaration,
     expansions,
@@ -10,9 +10,10 @@ from clfixer.analysis.syntax.declarations import (
     written_declaration,
     written_start,
 )
+from clfixer.analysis.syntax.obstacle import Obstacle
 from clfixer.analysis.syntax.source_text import macro_at, one_line, span_of, token_at
 from clfixer.analysis.syntax.type_mentions import TYPE_OPERATORS
-from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import Kind, Node, Span, Unit, lexer
 
 _CONST = b"const "
@@ -23,8 +24,8 @@ _POINTER = rb"[\w\s]+\*[\w\s]*"
 _STARRED_AUTO = re.compile(rb"\bauto\s*\*")
 
 
-def add_const(unit: Unit, pointer: Node) -> tuple[Fix | None, tuple[Remark, ...]]:
-    """The fix for a pointer whose `const` is dropped, or the note that says why there is none."""
+def add_const(unit: Unit, pointer: Node) -> Fix | Obstacle | None:
+    """The fix for a pointer whose `const` is dropped, or why there is none."""
     flow = ConstFlow(unit)
     try:
         flow.follow(pointer)
@@ -34,11 +35,9 @@ def add_const(unit: Unit, pointer: Node) -> tuple[Fix | None, tuple[Remark, ...]
                 flow.hold(twin)
         edits = {edit for holder in flow.holders for edit in _edits(unit, holder, flow.holders)}
     except Obstacle as obstacle:
-        node = obstacle.node
-        span = node.name_span if node.kind == Kind.FUNCTION else node.span
-        return None, (Remark(f"not fixed: {obstacle.reason}", span),)
+        return obstacle
     in_order = sorted(edits, key=lambda edit: (edit.span.file.path, edit.span.start))
-    return Fix.of_all(_description(flow.holders), in_order), ()
+    return Fix.of_all(_description(flow.holders), in_order)
 
 
 def _description(holders: list[Node]) -> str:

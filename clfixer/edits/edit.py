@@ -11,13 +11,6 @@ SAME_OPTIONS = "other build options do not change the constants that it rests on
 """An assumption that holds for a copy, which is built with its input's options."""
 
 
-class Remark(NamedTuple):
-    """A note of a report. It becomes a `Note` when its span is turned into a line and column."""
-
-    message: str
-    span: Span | None = None
-
-
 class Edit(NamedTuple):
     span: Span
     text: bytes
@@ -46,8 +39,8 @@ class Fix(NamedTuple):
 
     @staticmethod
     def of_all(description: str, edits: Sequence[Edit | None], assumption: str | None = None) -> "Fix | None":
-        """None if there is no edit, or if one could not be written."""
-        written = tuple(filter(None, edits))
+        """None if there is no edit, or if one could not be written. A macro may give one edit twice."""
+        written = tuple(dict.fromkeys(filter(None, edits)))
         return Fix(description, written, assumption) if written and all(edits) else None
 
 

@@ -60,8 +60,7 @@ def hoist_local(unit: Unit, variable: Node) -> Fix | None:
         for call in calls.calls_to[function]:
             is_value = not is_array and call.function is not None and call.function.is_kernel
             edits.append(_appended(Span.of_token(*call.span[:2]), call.name, b"&" * is_value + name))
-    # A macro may make two calls of one text.
-    return Fix.of_all(_DESCRIPTION, list(dict.fromkeys(edits)))
+    return Fix.of_all(_DESCRIPTION, edits)
 
 
 def _is_movable(unit: Unit, variable: Node, function: Node, declaration: Declaration) -> bool:

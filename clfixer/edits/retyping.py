@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from clfixer.analysis.syntax.configurable import configurable_names
 from clfixer.analysis.syntax.declarations import declared_with, redeclarations, redefines
 from clfixer.analysis.syntax.effects import has_effect
+from clfixer.analysis.syntax.obstacle import Obstacle
 from clfixer.analysis.syntax.source_text import one_line, text_within
 from clfixer.analysis.values.def_use_webs import HighHalf, Web, is_folded
 from clfixer.analysis.values.demanded_bits import NewType, is_source
@@ -18,13 +19,7 @@ _WIDE_WORDS = frozenset({b"long", b"ulong"})
 _INTEGER_WORDS = _WIDE_WORDS | {b"int", b"signed", b"unsigned"}
 _ATTRIBUTE = re.compile(rb"__attribute__\s*\(\(\s*\w+\s*\)\)")
 _LITERAL = re.compile(rb"(0[xX][0-9a-fA-F]+|\d+)[uUlL]*")
-
-
-class Uneditable(Exception):
-    """The node's text is made by macros in a way that no edit can follow."""
-
-    def __init__(self, node: Node) -> None:
-        self.node = node
+_UNEDITABLE = "macros or build options decide this text"
 
 
 def retyping_edits(unit: Unit, web: Web, new_type: NewType) -> tuple[Edit, ...]:
@@ -66,7 +61,7 @@ class _Retyper:
                 for twin in twins
             ):
                 return span
-        raise Uneditable(node)
+        raise Obstacle(_UNEDITABLE, node)
 
     def _declared(self, node: Node) -> Edit:
         file, start, end = node.span
@@ -74,11 +69,11 @@ class _Retyper:
         is_written = name.file is file and (not node.name or name.text == node.name.encode())
         before = file.code[start : name.start]
         if not is_written or (node.from_macro and before.count(b"(") != before.count(b")")):
-            raise Uneditable(node)
+            raise Obstacle(_UNEDITABLE, node)
         # A macro may repeat its argument, and a header may be read twice: then one text declares several.
         twins = (each for each in self._unit.nodes_at(name) if each.kind == node.kind and each is not node)
         if any(each.name_span == name and each not in self._members for each in twins):
-            raise Uneditable(node)
+            raise Obstacle(_UNEDITABLE, node)
         return self._type_words(node, Span(file, start, name.start if node.name else end))
 
     def _type_words(self, node: Node, span: Span) -> Edit:
@@ -89,7 +84,7 @@ class _Retyper:
         # A `mode` attribute sets the width, whatever the words say.
         has_mode = any(attribute.name == "mode" for attribute in node.attributes)
         if has_mode or not (is_alias or (texts <= _INTEGER_WORDS and not texts.isdisjoint(_WIDE_WORDS))):
-            raise Uneditable(node)
+            raise Obstacle(_UNEDITABLE, node)
         between = code[words[0].start : words[-1].end].split()
         text = b" ".join([*(word for word in between if word in _QUALIFIERS), self._name])
         return Edit(Span(span.file, span.start + words[0].start, span.start + words[-1].end), text)
@@ -115,7 +110,7 @@ class _Retyper:
 
     def _high_half(self, shift: Node, half: HighHalf) -> Iterator[Edit]:
         if redefines(self._unit, {b"mul_hi"}):
-            raise Uneditable(shift)
+            raise Obstacle(_UNEDITABLE, shift)
         whole = self._text(shift, starting=b"(" if shift.children[0].written.kind == Kind.PAREN else b"")
         if half.variable:
             name = f"{half.variable.name}_high".encode()
@@ -124,7 +119,7 @@ class _Retyper:
             is_free = not self._unit.token_sources.may_have_word(name)
             is_repeatable = not has_effect(half.product)
             if not (is_free and is_repeatable and statement and _ends_plainly(statement, half.variable)):
-                raise Uneditable(shift)
+                raise Obstacle(_UNEDITABLE, shift)
             declared = b" const %s %s = " % (b"int" if half.signed else b"uint", name)
             yield Edit.after(statement.span, declared + self._call(half, plain) + b";")
         else:
@@ -139,7 +134,7 @@ class _Retyper:
         for factor in half.factors:
             span = text_within(self._unit, factor, around)
             if span is None or b"#" in span.code:
-                raise Uneditable(factor)
+                raise Obstacle(_UNEDITABLE, factor)
             text = one_line(span)
             if factor.type.identity != wanted or factor.from_macro or factor.operator == ",":
                 text = b"(%s)(%s)" % (b"int" if half.signed else b"uint", text)

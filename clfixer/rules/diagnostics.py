@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from clfixer.core.findings import Severity
-from clfixer.edits.edit import Fix, Remark
 from clfixer.frontend import Diagnostic, Kind, Node, Span, Unit
-from clfixer.rules.rule import Report
+from clfixer.rules.rule import Cure, Remark, Report, report
 from clfixer.targets import Target
 
 
@@ -30,18 +29,9 @@ def limit_severity(target: Target) -> Severity:
     return "warning" if target.compiler == "clspv" else device_severity(target)
 
 
-def report(
-    span: Span, severity: Severity, message: str, cure: Fix | str, explains: Diagnostic | None = None
-) -> Report:
-    """`cure` is the fix, or else what the user can do."""
-    if isinstance(cure, Fix):
-        return Report(span, severity, message, fix=cure, explains=explains)
-    return Report(span, severity, message, (Remark(cure),), explains=explains)
-
-
-def explained(error: Diagnostic, message: str, cure: Fix | str) -> Report:
+def explained(error: Diagnostic, message: str, cure: Cure, *notes: Remark, at: Span | None = None) -> Report:
     """The report that takes the place of an error of clang's."""
-    return report(error.span, "error", message, cure, error)
+    return report(at or error.span, "error", message, cure, *notes)._replace(explains=error)
 
 
 def noted(diagnostic: Diagnostic, fragment: str) -> Span | None:

@@ -4,14 +4,25 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from clfixer.analysis.syntax.obstacle import Obstacle
 from clfixer.core.findings import Severity
 from clfixer.core.language import OPENCL, Language
-from clfixer.edits.edit import Fix, Remark
+from clfixer.edits.edit import Fix
 from clfixer.frontend import Diagnostic, Span, Unit
 from clfixer.lowering import Lowering
 from clfixer.targets import Target
 
 _HERE = Path(__file__).parent
+
+Cure = Fix | Obstacle | str | None
+"""A fix, what stands in the way of one, or what the user can do."""
+
+
+class Remark(NamedTuple):
+    """A note of a report. It becomes a `Note` when its span is turned into a line and column."""
+
+    message: str
+    span: Span | None = None
 
 
 class Report(NamedTuple):
@@ -49,6 +60,15 @@ class Report(NamedTuple):
 
     def without_fix(self, reason: str) -> "Report":
         return self.with_note(f"not fixed: {reason}")._replace(fix=None)
+
+
+def report(span: Span, severity: Severity, message: str, cure: Cure, *notes: Remark) -> Report:
+    """A cure that is no fix becomes the last note."""
+    if isinstance(cure, Obstacle):
+        notes += (Remark(f"not fixed: {cure.reason}", cure.span),)
+    elif isinstance(cure, str):
+        notes += (Remark(cure),)
+    return Report(span, severity, message, notes, cure if isinstance(cure, Fix) else None)
 
 
 def line_of(span: Span) -> tuple[str, int]:

@@ -3,19 +3,12 @@
 from clfixer.analysis.pointers.points_to import follow_place, readers, successor
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.declarations import is_overloaded, may_be_declared_unseen, redeclarations
+from clfixer.analysis.syntax.obstacle import Obstacle
 from clfixer.analysis.syntax.places import access
 from clfixer.analysis.syntax.pointer_types import is_pointer, keeps_pointee, pointee, points_to_const
 from clfixer.frontend import Kind, Node, Type, TypeKind, Unit
 
 _LOST = "the pointer cannot be followed from here"
-
-
-class Obstacle(Exception):
-    """Why const cannot be carried through."""
-
-    def __init__(self, reason: str, node: Node) -> None:
-        self.reason = reason
-        self.node = node
 
 
 class ConstFlow:

@@ -13,6 +13,7 @@ from clfixer.analysis.dataflow.guards import tested_by
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.declarations import is_overloaded
 from clfixer.analysis.syntax.effects import is_discarded
+from clfixer.analysis.syntax.obstacle import Obstacle
 from clfixer.analysis.values import intervals
 from clfixer.analysis.values.def_use_webs import Web, is_folded
 from clfixer.analysis.values.intervals import Bounds
@@ -41,11 +42,6 @@ _NEW_TYPES = (
     NewType("ptrdiff_t", True, is_size=True),
     NewType("size_t", False, is_size=True),
 )
-
-
-class Obstacle(NamedTuple):
-    reason: str
-    node: Node
 
 
 Observations = dict[Node, list[Observation[Range]]]

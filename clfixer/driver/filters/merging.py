@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from clfixer.driver.configurations import Checked, Configuration
-from clfixer.edits.edit import Remark
 from clfixer.frontend import Span
-from clfixer.rules.rule import Report, line_of
+from clfixer.rules.rule import Remark, Report, line_of
 
 _Sighting = tuple[str, str, int]
 """A rule, or "" for any error of clang's; a path; and a line."""

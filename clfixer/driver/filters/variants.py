@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from clfixer.core.options import BuildOptions
 from clfixer.driver.configurations import Checked
-from clfixer.edits.edit import Fix, Remark
+from clfixer.edits.edit import Fix
 from clfixer.frontend import Span, Unit
-from clfixer.rules.rule import Report
+from clfixer.rules.rule import Remark, Report
 
 
 def agreed_by_builds(reports: list[Report], checked: Sequence[Checked]) -> list[Report]:

@@ -5,8 +5,9 @@ from collections.abc import Callable
 
 from clfixer.analysis.concurrency.lane_masks import MaskFlow
 from clfixer.analysis.syntax.declarations import written_declaration
+from clfixer.analysis.syntax.obstacle import Obstacle
 from clfixer.core.findings import Severity
-from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import Node, Span, Unit
 from clfixer.frontend.builtins import wavefronts
 from clfixer.targets import Target
@@ -31,16 +32,15 @@ def shared_text(unit: Unit, node: Node, is_wanted: Callable[[Node], bool]) -> Sp
     return fitting[-1] if fitting else None
 
 
-def widening(unit: Unit, flow: MaskFlow, *more: Edit) -> tuple[Fix | None, tuple[Remark, ...]]:
-    """The fix that gives 64 bits to all that a mask goes through, or the note that says why there is none."""
+def widening(unit: Unit, flow: MaskFlow, *more: Edit) -> Fix | Obstacle | None:
+    """The fix that gives 64 bits to all that a mask goes through, or why there is none."""
     changes = {node: _retyped(unit, node) for node in flow.variables}
     changes |= {node: _renamed(unit, node) for node in flow.counts}
     obstacles = flow.obstacles + [node for node, edit in changes.items() if not edit]
     if obstacles:
-        return None, (Remark("not fixed: this would have to change too", obstacles[0].span),)
-    edits = tuple(dict.fromkeys(filter(None, (*more, *changes.values()))))
+        return Obstacle("this would have to change too", obstacles[0])
     assumption = "the mask is meant to have a bit for every lane of the wavefront"
-    return Fix("use 64 bits for the mask", edits, assumption) if edits else None, ()
+    return Fix.of_all("use 64 bits for the mask", [*more, *changes.values()], assumption)
 
 
 def _renamed(unit: Unit, count: Node) -> Edit | None:

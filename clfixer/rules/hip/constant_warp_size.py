@@ -9,8 +9,7 @@ from clfixer.core.language import HIP
 from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import Kind, Node, Prefilter, TypeKind, Unit
 from clfixer.frontend.cpp_facts import keyword_of, rendered_tokens
-from clfixer.rules.diagnostics import report
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 
 _WARP_SIZE = Prefilter.word("warpSize")

@@ -8,9 +8,8 @@ from clfixer.core.language import HIP
 from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import Kind, Node, Prefilter, TypeKind, Unit
 from clfixer.frontend.cpp_facts import is_reference
-from clfixer.rules.diagnostics import report
 from clfixer.rules.hip._wavefronts import amd_severity
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 
 # The tests ask hiprtc about each of these.

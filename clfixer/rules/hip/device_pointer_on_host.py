@@ -7,10 +7,9 @@ from clfixer.analysis.host.memory import HostMemory
 from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.analysis.syntax.places import is_part
 from clfixer.core.language import HIP
-from clfixer.edits.edit import Remark
 from clfixer.frontend import Kind, Node, TypeKind, Unit
 from clfixer.frontend.cpp_facts import is_in_std, is_reference, keyword_of
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 _TOUCHING = ("memcpy", "memmove", "memset", "memcmp", "fread", "fwrite", "strlen", "strcpy", "free")

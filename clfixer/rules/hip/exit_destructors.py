@@ -6,10 +6,9 @@ from itertools import pairwise
 from clfixer.analysis.host.memory import HostMemory, runtime_name
 from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.core.language import HIP
-from clfixer.edits.edit import Remark
 from clfixer.frontend import LOOPS, Kind, Node, Span, Unit, by_function
 from clfixer.frontend.cpp_facts import keyword_of
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 _DIRECT_EXITS = ("_exit", "_Exit", "quick_exit", "abort")

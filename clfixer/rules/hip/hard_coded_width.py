@@ -5,13 +5,14 @@ from functools import cache, partial
 
 from clfixer.analysis.concurrency.lanes import Lanes, width_of
 from clfixer.analysis.syntax.call_graph import is_builtin
+from clfixer.analysis.syntax.obstacle import Obstacle
 from clfixer.analysis.syntax.platforms import is_nvidias_branch
 from clfixer.core.language import HIP
-from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import Kind, Node, TypeKind, Unit
 from clfixer.frontend.builtins import wavefronts
 from clfixer.rules.hip._wavefronts import width_severity
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Cure, Remark, Report, Rule, report
 from clfixer.targets import Target
 
 _FOR_OPERATOR = {
@@ -36,9 +37,8 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         if clash and (width == 64 or not _is_alongside(lanes, node, clash)):
             has = "has" if len(target.lanes) == 1 else "may have"
             message = f"this takes a wavefront to have {width} lanes, and it {has} {others[0]}"
-            fix, note = fix_for(node.function, width)
-            notes = (Remark("this works on the wavefront that the device has", clash.span), *note)
-            yield Report(node.span, width_severity(target), message, notes, fix)
+            note = Remark("this works on the wavefront that the device has", clash.span)
+            yield report(node.span, width_severity(target), message, fix_for(node.function, width), note)
 
 
 def _shuffle_near(lanes: Lanes, node: Node) -> Node | None:
@@ -52,7 +52,7 @@ def _is_alongside(lanes: Lanes, node: Node, clash: Node) -> bool:
     return bool(shuffles) and has_widths and clash.kind == Kind.BINARY
 
 
-def _fix(lanes: Lanes, function: Node, width: int) -> tuple[Fix | None, tuple[Remark, ...]]:
+def _fix(lanes: Lanes, function: Node, width: int) -> Cure:
     """For the whole kernel at once: half of it changed would be no better."""
     splits = (each.node for each in lanes.near(function, lanes.splits, width))
     texts = {split.children[1]: _FOR_OPERATOR[split.operator] for split in splits}
@@ -63,14 +63,14 @@ def _fix(lanes: Lanes, function: Node, width: int) -> tuple[Fix | None, tuple[Re
         span = lanes.unit.spellings.only(constant) if constant.constant is not None else None
         user = constant.user
         if span is None or user is None or (user.type.const if user.kind == Kind.VARIABLE else user.constant):
-            return None, (Remark("not fixed: `warpSize` cannot simply stand here", constant.span),)
+            return Obstacle("`warpSize` cannot simply stand here", constant)
         edits.append(Edit(span, text))
     related = (each for each in lanes.unit.functions if each in lanes.family(function))
     if other := next((use for each in related for use in _other_uses(lanes, each, width, texts)), None):
-        return None, (Remark("not fixed: this may rest on the width too", other.span),)
+        return Obstacle("this may rest on the width too", other)
     assumption = f"each {width} stands for the wavefront's width, and a block is a whole number of wavefronts"
     edits.sort(key=lambda edit: (edit.span.file.path, edit.span.start))
-    return Fix("use `warpSize`", tuple(edits), assumption), ()
+    return Fix("use `warpSize`", tuple(edits), assumption)
 
 
 def _other_uses(lanes: Lanes, node: Node, width: int, changed: Container[Node]) -> Iterator[Node]:

@@ -8,9 +8,8 @@ from clfixer.core.language import HIP
 from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import Kind, Node, Prefilter, Span, Unit, lexer
 from clfixer.frontend.cpp_facts import assembly_text
-from clfixer.rules.diagnostics import report
 from clfixer.rules.hip._wavefronts import amd_severity
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 
 _ASM = Prefilter.word("asm", "__asm", "__asm__")

@@ -9,10 +9,10 @@ from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.analysis.syntax.platforms import Tailoring, is_nvidias_branch
 from clfixer.analysis.syntax.structural_equality import is_same
 from clfixer.core.language import HIP
-from clfixer.edits.edit import Edit, Remark
+from clfixer.edits.edit import Edit
 from clfixer.frontend import Kind, Node, Prefilter, Unit
 from clfixer.rules.hip._wavefronts import widening, width_severity
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 
 _SHIFT = Prefilter.sign("<<")
@@ -29,10 +29,10 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         flow = MaskFlow(unit, shift)
         if _may_pass_31(lanes, count.bare, flow.meets_ballot) and not _is_kept_low(lanes, shift):
             span = unit.spellings.only(bits) if bits.constant == 1 else None
-            fix, notes = widening(unit, flow, Edit(span, b"1ull")) if span else (None, ())
+            cure = span and widening(unit, flow, Edit(span, b"1ull"))
             message = "this shifts 32 bits by a lane's number, which reaches 63 in a wavefront of 64"
-            advice = () if fix else (Remark("shift a 64-bit value, such as `1ull`"),)
-            yield Report(shift.span, width_severity(target), message, notes + advice, fix)
+            found = report(shift.span, width_severity(target), message, cure)
+            yield found if found.fix else found.with_note("shift a 64-bit value, such as `1ull`")
 
 
 def _is_kept_low(lanes: Lanes, shift: Node) -> bool:

@@ -16,8 +16,7 @@ from clfixer.analysis.syntax.type_mentions import type_names
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import LOOPS, Kind, Node, Prefilter, Type, Unit
-from clfixer.rules.diagnostics import report
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 
 _VOLATILE = Prefilter.word("volatile")

@@ -6,10 +6,9 @@ from itertools import pairwise, product, starmap
 from clfixer.analysis.host.memory import Allocation, HostMemory
 from clfixer.analysis.syntax.type_layout import tables
 from clfixer.core.language import HIP
-from clfixer.edits.edit import Remark
 from clfixer.frontend import Kind, Node, Unit
 from clfixer.frontend.cpp_facts import rendered_tokens
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 _ADVICE = Remark("if it fails, allocate pinned memory with `hipHostMalloc`")

@@ -9,11 +9,11 @@ from clfixer.analysis.syntax.call_graph import CallGraph, is_builtin
 from clfixer.analysis.syntax.effects import has_effect
 from clfixer.analysis.syntax.platforms import is_nvidias_branch
 from clfixer.core.language import HIP
-from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import Kind, Node, Unit, by_function
 from clfixer.frontend.builtins import wavefronts
 from clfixer.rules.hip._wavefronts import amd_severity, shared_text, widening, width_severity
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Cure, Report, Rule, report
 from clfixer.targets import Target
 
 _FULL = (1 << 32) - 1
@@ -26,9 +26,8 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             continue
         mask = call.arguments[0].written
         if 0 < mask.type.integer_bits <= 32 and not (unit.is_nvidia and _widens_by_itself(lanes, mask)):
-            fix, notes = _fix(unit, call, mask)
             message = f"`{call.name}` is given a 32-bit mask, and on AMD it takes only one of 64 bits"
-            yield Report(mask.span, amd_severity(unit, target), message, notes, fix)
+            yield report(mask.span, amd_severity(unit, target), message, _fix(unit, call, mask))
         elif 64 in target.lanes and lanes.fixed(mask) == _FULL and not _may_run_in_half(lanes, call):
             fix = _every_lane(unit, mask, "name every lane", "all the lanes of the wavefront make this call")
             message = "this mask leaves out the upper 32 lanes of a wavefront of 64"
@@ -42,16 +41,16 @@ def _widens_by_itself(lanes: Lanes, mask: Node) -> bool:
     return lanes.follows_device(mask)
 
 
-def _fix(unit: Unit, call: Node, mask: Node) -> tuple[Fix | None, tuple[Remark, ...]]:
+def _fix(unit: Unit, call: Node, mask: Node) -> Cure:
     if _is_full(mask):
-        return _every_lane(unit, mask, "name every lane, in 64 bits"), ()
+        return _every_lane(unit, mask, "name every lane, in 64 bits")
     if all(64 not in target.lanes for target in unit.targets) and (span := unit.spellings.only(mask)):
         edits = Edit.before(span, b"(unsigned long long)(unsigned)("), Edit.after(span, b")")
-        return Fix("convert the mask to 64 bits", edits), ()
+        return Fix("convert the mask to 64 bits", edits)
     ballots = unit.analysis(Lanes).ballots_in(mask)
     if ballots and ballots[0].function is call.function:
         return widening(unit, MaskFlow(unit, ballots[0]))
-    return None, (Remark("not fixed: only the author knows which of the upper 32 lanes take part"),)
+    return "not fixed: only the author knows which of the upper 32 lanes take part"
 
 
 def _is_full(mask: Node) -> bool:

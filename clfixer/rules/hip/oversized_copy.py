@@ -7,9 +7,8 @@ from clfixer.analysis.host.copies import Copy, copies
 from clfixer.analysis.host.memory import Block, HostMemory
 from clfixer.analysis.host.sizes import CONSTANT, total, variables
 from clfixer.core.language import HIP
-from clfixer.edits.edit import Remark
 from clfixer.frontend import Kind, Node, Unit
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from clfixer.analysis.concurrency.lanes import Lanes, WidthUse, width_of
 from clfixer.analysis.syntax.platforms import is_nvidias_branch
 from clfixer.core.language import HIP
-from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import Node, Span, Unit
 from clfixer.rules.hip._wavefronts import shared_text
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 

@@ -6,11 +6,10 @@ from clfixer.analysis.concurrency.lane_masks import MaskFlow
 from clfixer.analysis.concurrency.lanes import Lanes
 from clfixer.analysis.syntax.platforms import Tailoring
 from clfixer.core.language import HIP
-from clfixer.edits.edit import Remark
 from clfixer.frontend import Kind, Node, Unit, by_function
 from clfixer.frontend.builtins import wavefronts
 from clfixer.rules.hip._wavefronts import widening, width_severity
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule, report
 from clfixer.targets import Target
 
 
@@ -22,11 +21,10 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         flow = MaskFlow(unit, ballot)
         loss = next((each for each in flow.losses if not lanes.is_for_32_lanes(each)), None)
         if loss and not _takes_both_halves(ballot, loss):
-            fix, notes = widening(unit, flow)
             message = f"`{ballot.name}` has a bit for each of 64 lanes, and {_culprit(loss)} only 32"
             place = loss.name_span if loss.kind == Kind.VARIABLE else loss.span
-            cause = (Remark("the upper half is lost here", place),)
-            yield Report(ballot.span, width_severity(target), message, cause + notes, fix)
+            cause = Remark("the upper half is lost here", place)
+            yield report(ballot.span, width_severity(target), message, widening(unit, flow), cause)
 
 
 def _is_for_one_width(unit: Unit, ballot: Node) -> bool:

@@ -7,9 +7,8 @@ from clfixer.analysis.host.memory import HostMemory, Place, place_of, user_past_
 from clfixer.analysis.host.null_tests import null_tests
 from clfixer.core.language import HIP
 from clfixer.core.lazy import LazyTable
-from clfixer.edits.edit import Remark
 from clfixer.frontend import Kind, Node, TypeKind, Unit, by_function
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 _STATEMENTS = (Kind.BLOCK, Kind.CASE, Kind.DEFAULT, Kind.LABEL)

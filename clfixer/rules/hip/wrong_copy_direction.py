@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from clfixer.analysis.host.copies import Copy, copies
 from clfixer.analysis.host.memory import HostMemory
 from clfixer.core.language import HIP
-from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import Unit
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 # Pinned and managed memory can stand on either side.

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from clfixer.analysis.host.memory import HostMemory, place_of, pointed_place
 from clfixer.analysis.host.null_tests import null_tests
 from clfixer.core.language import HIP
-from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import Kind, Node, Unit
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 _MESSAGE = "this tests the address of the pointer, which says nothing of whether the allocation failed"

@@ -8,8 +8,8 @@ from clfixer.analysis.syntax.source_text import outer_tokens, span_of, tokens
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.qualifiers import names_space, spaces_vary
 from clfixer.frontend import Diagnostic, Kind, Node, Span, Unit
-from clfixer.rules.diagnostics import report
-from clfixer.rules.rule import Report
+from clfixer.rules.diagnostics import explained
+from clfixer.rules.rule import Report, report
 
 _CAST_FROM = re.compile(r"casting '[^']*__(global|local|constant)\b")
 
@@ -37,7 +37,7 @@ def refusal(unit: Unit, error: Diagnostic) -> Report:
     if space and brackets and not spaces_vary(unit) and _is_plain(unit, brackets):
         edit = Edit(Span(file, brackets.start + 1, brackets.start + 1), f"__{space[1]} ".encode())
         cure = Fix(f"keep the `{space[1]}` address space in the cast", (edit,))
-    return report(error.span, "error", error.message, cure, error)
+    return explained(error, error.message, cure)
 
 
 def _is_plain(unit: Unit, cast: Span) -> bool:

@@ -1,7 +1,7 @@
 """Words a race for `missing-barrier` and `missing-fence`, which explain it alike."""
 
 from clfixer.analysis.concurrency.witnesses import Race
-from clfixer.edits.edit import Remark
+from clfixer.rules.rule import Remark
 
 _VERBS = {"read": "reads", "atomic": "updates"}
 

@@ -9,11 +9,11 @@ from clfixer.analysis.concurrency.divergence import Arrival, arrivals
 from clfixer.analysis.concurrency.uniformity_lattice import Variation
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.barriers import out_of_branch
-from clfixer.edits.edit import Fix, Remark
+from clfixer.edits.edit import Fix
 from clfixer.frontend import Kind, Node, Span, Unit
 from clfixer.frontend.builtins import work_items
 from clfixer.frontend.builtins.work_items import Scope
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 _MOST_NOTES = 8

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.type_mentions import declared_variables, naming_space, variables_in_space
-from clfixer.edits.edit import Remark
 from clfixer.frontend import Node, Unit
 from clfixer.rules.diagnostics import limit_severity
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 _MOST_NOTES = 3

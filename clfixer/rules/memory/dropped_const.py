@@ -9,8 +9,8 @@ from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.adding_const import add_const
 from clfixer.frontend import Diagnostic, Kind, Node, Unit
 from clfixer.frontend.hip.errors import loses_const
-from clfixer.rules.diagnostics import driver_severity, report
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.diagnostics import driver_severity, explained
+from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 
 _OPTION = "-Wincompatible-pointer-types-discards-qualifiers"
@@ -26,18 +26,17 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             note = "not fixed: only a `const` on what the pointer itself points to can be carried along"
             yield report(warning.span, driver_severity(unit), warning.message, note)
     for conversion in dict.fromkeys(conversions):
-        fix, notes = add_const(unit, conversion.operand)
         message = f"this points to `const`, which is lost by {_receiver(conversion)}"
-        yield Report(conversion.span, driver_severity(unit), message, notes, fix)
+        yield report(conversion.span, driver_severity(unit), message, add_const(unit, conversion.operand))
 
 
 def _refused(unit: Unit) -> Iterator[Report]:
     """C++ refuses what C warns of. There is then no conversion in the tree, only the value."""
     for error in filter(loses_const, unit.errors):
         value = _refused_value(unit, error)
-        fix, notes = add_const(unit, value) if value and value.function in unit.functions else (None, ())
+        cure = add_const(unit, value) if value and value.function in unit.functions else None
         message = f"this points to `const`, which is lost by {_receiver(value)}" if value else error.message
-        yield Report(value.span if value else error.span, "error", message, notes, fix, error)
+        yield explained(error, message, cure, at=value.span if value else None)
 
 
 def _refused_value(unit: Unit, error: Diagnostic) -> Node | None:

@@ -7,9 +7,8 @@ from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.places import access
 from clfixer.analysis.syntax.type_mentions import variables_in_space
 from clfixer.core.language import EVERY_LANGUAGE
-from clfixer.edits.edit import Remark
 from clfixer.frontend import Kind, Node, TypeKind, Unit
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 _MOST_NOTES = 5

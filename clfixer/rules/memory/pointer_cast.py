@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from clfixer.analysis.pointers.alignment import Addresses, HostAddresses
+from clfixer.analysis.syntax.obstacle import Obstacle
 from clfixer.analysis.syntax.pointer_types import (
     base_pointer,
     conversions_at,
@@ -18,13 +19,13 @@ from clfixer.analysis.syntax.pointer_types import (
 from clfixer.analysis.syntax.type_mentions import pointer_casts
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.adding_const import add_const
-from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.typed_access import is_same_in_every_build, typed_access
 from clfixer.frontend import Kind, Node, Type, TypeKind, Unit
-from clfixer.rules.diagnostics import driver_severity, errors_with, report
+from clfixer.rules.diagnostics import driver_severity, errors_with
 from clfixer.rules.memory import _cpp_casts
 from clfixer.rules.memory._address_spaces import refusal, through_integer
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Cure, Report, Rule, report
 from clfixer.targets import Target
 
 _IMPLICIT = ("-Wincompatible-pointer-types", "-Wpointer-sign", "-Wpointer-type-mismatch")
@@ -56,9 +57,8 @@ def _explicit(unit: Unit, target: Target, cast: Node, is_opencl: bool) -> Iterat
     elif fault:
         yield Report(cast.span, "warning", message)
     elif drops_const(cast):
-        fix, notes = add_const(unit, cast.operand)
         change = "" if keeps_pointee(cast) else f" and turns {_change(cast)}"
-        yield Report(cast.span, "warning", f"this cast drops `const`{change}", notes, fix)
+        yield report(cast.span, "warning", f"this cast drops `const`{change}", add_const(unit, cast.operand))
 
 
 def _cpp_fault(unit: Unit, cast: Node) -> str | None:
@@ -94,32 +94,31 @@ def _implicit(unit: Unit, conversion: Node) -> Iterator[Report]:
     parent = conversion.parent
     if keeps_pointee(conversion) or parent is None or parent.kind == Kind.BINARY:
         return
-    fix, note = None, Remark("not fixed: only the author knows which type is right")
+    cure: Cure = "not fixed: only the author knows which type is right"
     if TypeKind.VOID in (have.kind, want.kind):
         # clang gives `?:` the type `void *` if its arms point to different types.
         arms = [arm.written.type for arm in parent.children[1:]] if parent.kind == Kind.CONDITIONAL else []
         names = {_name(pointee(arm)): None for arm in arms if is_pointer(arm)}
         if len(names) == 2 and "void" not in names and conversion is parent.children[-1]:
             message = f"the arms of this `?:` point to `{'` and to `'.join(names)}`"
-            yield Report(parent.span, driver_severity(unit), message, (note,))
+            yield report(parent.span, driver_severity(unit), message, cure)
         return
     base = base_pointer(conversion.operand)
     if base.kind == Kind.CAST and is_conversion(base) and not keeps_pointee(base):
         # Another cast on top would hide that the first one is wrong.
-        note = Remark(f"not fixed: after this cast, offsets count in `{_name(have)}`", base.span)
+        cure = Obstacle(f"after this cast, offsets count in `{_name(have)}`", base)
     elif is_alike(have, want) or is_raw(have) or is_raw(want):
-        fix = _written_cast(unit, conversion)
-        note = Remark("not fixed: a macro or a build option has a part in the types or the text")
+        cure = _written_cast(unit, conversion)
     message = f"this turns {_change(conversion)} without a cast, which some compilers refuse"
-    yield Report(conversion.span, driver_severity(unit), message, () if fix else (note,), fix)
+    yield report(conversion.span, driver_severity(unit), message, cure)
 
 
-def _written_cast(unit: Unit, conversion: Node) -> Fix | None:
+def _written_cast(unit: Unit, conversion: Node) -> Fix | str:
     want, value = conversion.type.element, conversion.operand.written
     span = unit.spellings.only(value)
     is_nameable = not is_pointer(want) and re.fullmatch(r"[\w ]+", want.spelling)
     if not span or not is_nameable or not is_same_in_every_build(unit, want):
-        return None
+        return "not fixed: a macro or a build option has a part in the types or the text"
     # The cast keeps a `const` that the conversion drops, so that dropped-const still reports it.
     cast = f"({'const ' * drops_const(conversion)}{want.spelling} *)".encode()
     if value.kind in (Kind.BINARY, Kind.ASSIGN, Kind.CONDITIONAL):

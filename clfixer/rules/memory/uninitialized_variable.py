@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from clfixer.analysis.syntax.declarations import written_declaration
 from clfixer.analysis.syntax.places import access, is_part, is_private, root_variable
 from clfixer.analysis.syntax.source_text import outer_tokens, token_before
-from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import Diagnostic, Kind, Node, Prefilter, Span, TypeKind, Unit, ancestors_of
 from clfixer.rules.diagnostics import noted, quoted_name
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 _ACCUMULATING = ("+", "-", "*", "|", "^")

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from clfixer.core.language import EVERY_LANGUAGE
-from clfixer.edits.edit import Remark
 from clfixer.frontend import Unit
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 

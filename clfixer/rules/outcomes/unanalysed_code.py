@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 
 from clfixer.core.language import HIP
-from clfixer.edits.edit import Remark
 from clfixer.frontend import Unit
 from clfixer.frontend.unit import Gap
-from clfixer.rules.diagnostics import report
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule, report
 from clfixer.targets import Target
 
 _MOST_NOTES = 12

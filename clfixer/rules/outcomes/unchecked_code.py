@@ -6,8 +6,7 @@ from clfixer.analysis.syntax.inactive_code import unchecked_code
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.core.wording import counted
 from clfixer.frontend import Unit
-from clfixer.rules.diagnostics import report
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.frontend import Node, TypeKind, Unit
-from clfixer.rules.diagnostics import limit_severity, report
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.diagnostics import limit_severity
+from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 
 

@@ -7,7 +7,7 @@ from clfixer.analysis.syntax.source_text import outer_tokens
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.qualifiers import declaration_head, names_space
 from clfixer.frontend import Node, Span, TypeKind, Unit
-from clfixer.rules.diagnostics import errors_with, receiving_parameter, report
+from clfixer.rules.diagnostics import errors_with, explained, receiving_parameter
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
@@ -22,7 +22,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             message = f"the array parameter `{parameter.name}` stays private, and takes no generic pointer"
             fix = Fix.of_all("declare it as a pointer", edits)
             advice = "not fixed: declare it as a pointer with no address space"
-            yield report(parameter.name_span, "error", message, fix or advice, error)
+            yield explained(error, message, fix or advice, at=parameter.name_span)
 
 
 def _as_pointer(unit: Unit, parameter: Node) -> Edit | None:

@@ -9,8 +9,8 @@ from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.qualifiers import fresh_name
 from clfixer.frontend import Kind, Node, Prefilter, Span, TypeKind, Unit, lexer
 from clfixer.frontend.builtins.names import is_builtin_name
-from clfixer.rules.diagnostics import report
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.diagnostics import explained
+from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 
 
@@ -20,8 +20,9 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             continue
         name, span = function.name, function.name_span
         message = f"`{name}` is the name of a built-in: some drivers refuse this, and some call their own"
-        for error in [error for error in unit.errors if error.span == span] or (None,):
-            yield report(span, "error" if error else "warning", message, _cure(unit, function), error)
+        cure = _cure(unit, function)
+        refusals = [explained(error, message, cure) for error in unit.errors if error.span == span]
+        yield from refusals or [report(span, "warning", message, cure)]
 
 
 def _is_fallback(function: Node) -> bool:

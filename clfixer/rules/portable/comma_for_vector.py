@@ -7,9 +7,8 @@ from clfixer.analysis.syntax.structural_equality import is_same
 from clfixer.analysis.syntax.type_mentions import naming_vectors
 from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import Kind, Node, Prefilter, TypeKind, Unit, lexer
-from clfixer.rules.diagnostics import report
 from clfixer.rules.operands import own_text
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 
 _OPTION = "-Wcomma"

@@ -8,8 +8,8 @@ from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.qualifiers import declaration_head, find_specifier
 from clfixer.edits.removal import word_removal
 from clfixer.frontend import Node, TypeKind, Unit
-from clfixer.rules.diagnostics import device_severity, errors_with, report
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.diagnostics import device_severity, errors_with, explained
+from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 
 _ERRORS = (
@@ -31,7 +31,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         own = [each for each in errors if each.span == name or variable.span.encloses(each.span)]
         for error in own:
             message = f"`{variable.name}` cannot be `constant` here: that is an address space, not `const`"
-            yield report(name, "error", message, _cure(unit, variable, is_legal=False), error)
+            yield explained(error, message, _cure(unit, variable, is_legal=False), at=name)
         if not own and not target.kernel_scope_constants and variable.type.kind != TypeKind.OTHER:
             message = f"some compilers refuse a `constant` variable such as `{variable.name}` in a kernel"
             yield report(name, device_severity(target), message, _cure(unit, variable, is_legal=True))

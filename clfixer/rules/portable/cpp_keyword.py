@@ -7,8 +7,7 @@ from clfixer.analysis.syntax.source_text import macros_with
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.qualifiers import fresh_name
 from clfixer.frontend import Kind, Prefilter, Span, Unit, lexer
-from clfixer.rules.diagnostics import report
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 
 # Those for which clang gives `-Wc++-keyword`. Its warning would miss a name that a macro writes.

@@ -15,9 +15,9 @@ from clfixer.analysis.syntax.source_text import (
 from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import CodeFile, Diagnostic, Kind, Node, Prefilter, Span, Unit
 from clfixer.frontend.builtins.families import DOUBLE_CONSTANTS
-from clfixer.rules.diagnostics import driver_severity, errors_with, explained, quoted_name, report
+from clfixer.rules.diagnostics import driver_severity, errors_with, explained, quoted_name
 from clfixer.rules.operands import casting, refused_arguments, refused_at
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 
 _ERRORS = ("is ambiguous", "no matching function", "scalar operand type has greater rank")
@@ -58,7 +58,7 @@ def _refused(unit: Unit, error: Diagnostic) -> Iterator[Report]:
         suffixes = [_suffix(unit, literal) if has_floats else None for literal in found or ()]
         edits += suffixes if all(suffixes) else casting(unit, operand, wanted)
     assumption = None if has_floats else "half precision is enough for this constant"
-    fix = Fix.of_all(f"make it a {wanted}", list(dict.fromkeys(edits)), assumption)
+    fix = Fix.of_all(f"make it a {wanted}", edits, assumption)
     yield explained(error, f"a constant with no `f` is a double, and {clash}", fix or _ADVICE)
 
 

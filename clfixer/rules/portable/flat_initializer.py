@@ -4,9 +4,8 @@ from collections.abc import Iterator
 
 from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import Kind, Node, Prefilter, TypeKind, Unit
-from clfixer.rules.diagnostics import report
 from clfixer.rules.operands import own_text
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 
 _SCALARS = (TypeKind.INTEGER, TypeKind.FLOAT)

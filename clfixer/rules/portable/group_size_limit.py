@@ -6,8 +6,8 @@ from math import prod
 from clfixer.frontend import Unit
 from clfixer.frontend.attribute_values import integer_arguments
 from clfixer.frontend.builtins.work_items import GROUP_SIZE_ATTRIBUTE
-from clfixer.rules.diagnostics import limit_severity, report
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.diagnostics import limit_severity
+from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 
 _EXTENTS = ("a group", "along x", "along y", "along z")

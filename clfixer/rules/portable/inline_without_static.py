@@ -15,8 +15,7 @@ from clfixer.edits.qualifiers import find_specifier
 from clfixer.edits.removal import word_removal
 from clfixer.frontend import Node, Span, Unit, lexer
 from clfixer.frontend.details import pretty_text
-from clfixer.rules.diagnostics import report
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from clfixer.edits.edit import Fix, Remark
+from clfixer.edits.edit import Fix
 from clfixer.edits.qualifiers import pointing_into, specifier_edits
 from clfixer.frontend import Node, TypeKind, Unit
 from clfixer.rules.diagnostics import declared_at, errors_with, explained
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 _ERRORS = (
@@ -23,8 +23,8 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         parameter = declared_at(unit, error.span)
         name = parameter.type.spelling.replace("__private", "").strip() if parameter else "this type"
         message = f"a kernel argument cannot be `{name}`: {_REASON}"
-        found = explained(error, message, (parameter and _retyped(unit, parameter)) or _ADVICE)
-        yield found._replace(notes=(*(Remark(*note) for note in error.notes[-1:]), *found.notes))
+        cure = (parameter and _retyped(unit, parameter)) or _ADVICE
+        yield explained(error, message, cure, *(Remark(*note) for note in error.notes[-1:]))
     for error in errors_with(unit, "pointer arguments to kernel functions must reside"):
         parameter = declared_at(unit, error.span)
         edits = pointing_into(unit, parameter, "global") if parameter else ()

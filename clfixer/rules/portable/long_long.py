@@ -8,8 +8,7 @@ from clfixer.analysis.syntax.type_mentions import type_mentions
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.removal import word_removal
 from clfixer.frontend import Kind, Node, Prefilter, Span, Type, Unit
-from clfixer.rules.diagnostics import report
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 
 _SUFFIX = Prefilter.matching(r"^\d\w*(?:ll|LL)")

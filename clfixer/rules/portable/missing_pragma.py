@@ -9,8 +9,7 @@ from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.enabling import enabling
 from clfixer.frontend import Node, Span, Unit
 from clfixer.frontend.builtins.families import vector_types, words_naming
-from clfixer.rules.diagnostics import report
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 
 _HALVES = words_naming(*vector_types("half"))

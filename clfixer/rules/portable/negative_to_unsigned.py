@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from clfixer.analysis.syntax.source_text import blank_before, token_at
 from clfixer.analysis.syntax.type_mentions import type_names
 from clfixer.analysis.values.signs import negative_source
-from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import Kind, Node, Prefilter, TypeKind, Unit
 from clfixer.frontend.builtins.families import UNSIGNED_TYPES, conversions, vector_types
 from clfixer.rules.operands import own_text
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 _OPTIONS = ("-Wfloat-conversion", "-Wliteral-conversion", "-Wfloat-overflow-conversion")

@@ -7,8 +7,8 @@ from clfixer.analysis.syntax.type_layout import tables
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.qualifiers import before_type, declaration_head, find_specifier, names_space, space_word
 from clfixer.frontend import Node, TypeKind, Unit
-from clfixer.rules.diagnostics import errors_with, explained, report
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.diagnostics import errors_with, explained
+from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 
 _FEATURE = "__opencl_c_program_scope_global_variables"

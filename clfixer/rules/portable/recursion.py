@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.frontend import Node, Unit
-from clfixer.rules.diagnostics import device_severity, report
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.diagnostics import device_severity
+from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 
 

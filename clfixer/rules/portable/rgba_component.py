@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from clfixer.analysis.syntax.source_text import span_of, token_at
 from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import Unit
-from clfixer.rules.diagnostics import driver_severity, report
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.diagnostics import driver_severity
+from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 
 _XYZW = bytes.maketrans(b"rgba", b"xyzw")

@@ -8,8 +8,8 @@ from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.removal import item_removals, word_removal
 from clfixer.frontend import Span, Unit
-from clfixer.rules.diagnostics import driver_severity, quoted_name, report
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.diagnostics import driver_severity, quoted_name
+from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 
 _LIST_OPENING = re.compile(rb"\b__attribute(?:__)?\s*\(\s*\(|\[\s*\[")

@@ -18,9 +18,9 @@ from clfixer.analysis.syntax.source_text import outer_tokens, span_of, split_at_
 from clfixer.core.source import display
 from clfixer.frontend import Diagnostic, Span, Unit, lexer
 from clfixer.frontend.builtins.families import vector_types, words_naming
-from clfixer.rules.diagnostics import device_severity, limit_severity, quoted_name, report
+from clfixer.rules.diagnostics import device_severity, limit_severity, quoted_name
 from clfixer.rules.operands import missing_number_type, refused_arguments
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 from clfixer.targets.extensions import FEATURES, OPTIONAL_EXTENSIONS
 

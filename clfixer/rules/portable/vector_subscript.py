@@ -8,8 +8,8 @@ from clfixer.analysis.syntax.swizzles import SELECTOR
 from clfixer.analysis.syntax.type_mentions import naming_vectors, with_all_declarators
 from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import Kind, Node, Prefilter, Span, Unit
-from clfixer.rules.diagnostics import device_severity, report
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.diagnostics import device_severity
+from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 
 _ADVICE = "not fixed: name the component, as in `.s0`; for a run-time index, `vstoren` into an array"

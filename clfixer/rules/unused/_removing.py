@@ -4,8 +4,7 @@ from clfixer.analysis.syntax.declarations import declarator_end, is_shared_text
 from clfixer.analysis.syntax.source_text import span_of, tokens
 from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import Node, Span, Unit
-from clfixer.rules.diagnostics import report
-from clfixer.rules.rule import Report
+from clfixer.rules.rule import Report, report
 
 
 def declares_more(unit: Unit, span: Span, node: Node) -> bool:

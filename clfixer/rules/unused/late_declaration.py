@@ -8,8 +8,7 @@ from clfixer.analysis.syntax.source_text import may_spell, one_line, token_befor
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.removal import removal
 from clfixer.frontend import Kind, Node, Span, Unit, lexer
-from clfixer.rules.diagnostics import report
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 
 _OPTION = "-Wdeclaration-after-statement"

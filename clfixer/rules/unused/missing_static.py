@@ -12,8 +12,8 @@ from clfixer.analysis.syntax.declarations import (
 from clfixer.analysis.syntax.source_text import may_spell
 from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import Kind, Node, Unit
-from clfixer.rules.diagnostics import report, warned_declarations
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.diagnostics import warned_declarations
+from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 
 _OPTIONS = ("-Wmissing-prototypes", "-Wmissing-variable-declarations")

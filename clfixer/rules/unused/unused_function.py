@@ -7,8 +7,8 @@ from clfixer.analysis.syntax.source_text import up_to_semicolon
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.removal import removal
 from clfixer.frontend import Kind, Node, Unit, lexer
-from clfixer.rules.diagnostics import report, warned_declarations
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.diagnostics import warned_declarations
+from clfixer.rules.rule import Report, Rule, report
 from clfixer.rules.unused._removing import declares_more, is_library_code, options_assumption
 from clfixer.targets import Target
 

@@ -7,8 +7,7 @@ from clfixer.analysis.syntax.source_text import macros_with
 from clfixer.edits.edit import Fix
 from clfixer.edits.removal import removal
 from clfixer.frontend import Span, Unit
-from clfixer.rules.diagnostics import report
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Report, Rule, report
 from clfixer.rules.unused._removing import is_library_code, options_assumption
 from clfixer.targets import Target
 

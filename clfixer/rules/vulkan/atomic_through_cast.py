@@ -8,10 +8,9 @@ from clfixer.analysis.syntax.pointer_types import is_conversion, pointee
 from clfixer.analysis.syntax.reachability import is_live
 from clfixer.analysis.syntax.type_layout import buffers
 from clfixer.analysis.syntax.type_mentions import pointer_casts
-from clfixer.edits.edit import Remark
 from clfixer.frontend import Node, Unit
 from clfixer.lowering import WORD_ADDRESSING
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 

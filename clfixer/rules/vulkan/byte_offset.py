@@ -8,10 +8,9 @@ from clfixer.analysis.clspv.small_data import is_missing, small_views
 from clfixer.analysis.pointers.pointer_uses import Step, Use
 from clfixer.analysis.syntax.pointer_types import pointee
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, buffers, members, small_bits
-from clfixer.edits.edit import Remark
 from clfixer.frontend import Kind, Node, TypeKind, Unit
 from clfixer.lowering import WORD_ADDRESSING
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 

@@ -11,10 +11,9 @@ from clfixer.analysis.syntax.program_order import ProgramOrder
 from clfixer.analysis.syntax.reachability import evaluated_uses, is_dead, search_live
 from clfixer.analysis.syntax.type_layout import buffers, space_of
 from clfixer.analysis.syntax.type_mentions import SHARED_SPACES, shared_pointers
-from clfixer.edits.edit import Remark
 from clfixer.frontend import Kind, Node, Prefilter, TypeKind, Unit
 from clfixer.lowering import POINTER_OFFSETS
-from clfixer.rules.rule import Report, Rule, severity_of
+from clfixer.rules.rule import Remark, Report, Rule, severity_of
 from clfixer.targets import Target
 
 

@@ -7,10 +7,9 @@ from clfixer.analysis.pointers.pointer_uses import Step, Use, uses_of
 from clfixer.analysis.syntax.pointer_types import pointee
 from clfixer.analysis.syntax.type_layout import held, members, space_of
 from clfixer.analysis.syntax.type_mentions import pointer_casts, struct_memories
-from clfixer.edits.edit import Remark
 from clfixer.frontend import Node, TypeKind, Unit
 from clfixer.lowering import WORD_ADDRESSING
-from clfixer.rules.rule import Report, Rule, severity_of
+from clfixer.rules.rule import Remark, Report, Rule, severity_of
 from clfixer.targets import Target
 
 

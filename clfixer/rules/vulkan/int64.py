@@ -6,22 +6,23 @@ from functools import cache, partial
 from clfixer.analysis.concurrency.lanes import Lanes
 from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.analysis.syntax.configurable import may_vary
+from clfixer.analysis.syntax.obstacle import Obstacle
 from clfixer.analysis.syntax.reachability import live_functions
 from clfixer.analysis.syntax.type_layout import held, members
 from clfixer.analysis.values import intervals
 from clfixer.analysis.values.def_use_webs import Web, find_webs
-from clfixer.analysis.values.demanded_bits import Observations, Obstacle, is_source, shrink, sites_of
+from clfixer.analysis.values.demanded_bits import Observations, is_source, shrink, sites_of
 from clfixer.analysis.values.ranges import INT, UINT
 from clfixer.analysis.values.size_width import value_ranges
 from clfixer.analysis.values.value_types import DECLARATIONS, is_wide, typed_by, typed_from
 from clfixer.analysis.values.wide_functions import wide_functions
 from clfixer.core.language import EVERY_LANGUAGE
-from clfixer.edits.edit import SAME_OPTIONS, Fix, Remark
-from clfixer.edits.retyping import Uneditable, retyping_edits
+from clfixer.edits.edit import SAME_OPTIONS, Fix
+from clfixer.edits.retyping import retyping_edits
 from clfixer.frontend import Kind, Node, TypeKind, Unit, by_function
 from clfixer.frontend.builtins.wavefronts import BALLOTS
 from clfixer.lowering import WIDE_INTEGERS
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 _TRUNCATIONS = ("-Wshorten-64-to-32", "-Wconstant-conversion")
@@ -110,9 +111,9 @@ def _report(unit: Unit, web: Web, ranges: Callable[..., Observations]) -> Report
             edits = retyping_edits(unit, web, outcome)
             fix = Fix(f"use {how}`{outcome.name}`, with the same results", edits, assumption)
             return Report(span, "error", message, fix=fix, lowering=WIDE_INTEGERS)
-        except Uneditable as error:
-            outcome = Obstacle("macros or build options decide this text", error.node)
-    note = Remark(f"32 bits will not do: {outcome.reason}", outcome.node.span)
+        except Obstacle as obstacle:
+            outcome = obstacle
+    note = Remark(f"32 bits will not do: {outcome.reason}", outcome.span)
     return Report(span, "error", message, (note,), lowering=WIDE_INTEGERS)
 
 

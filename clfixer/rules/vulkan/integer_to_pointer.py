@@ -6,10 +6,9 @@ from clfixer.analysis.clspv.constant_propagation import only_value
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.reachability import is_live
 from clfixer.analysis.syntax.type_mentions import pointer_casts
-from clfixer.edits.edit import Remark
 from clfixer.frontend import Kind, Node, TypeKind, Unit
 from clfixer.lowering import POINTER_OFFSETS
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 _LACK = "Vulkan's pointers have no addresses, so the SPIR-V is invalid"

@@ -8,11 +8,10 @@ from clfixer.analysis.pointers.points_to import write_of
 from clfixer.analysis.syntax.program_order import statements_in
 from clfixer.analysis.syntax.reachability import evaluated_uses, is_dead, live_functions, search_live
 from clfixer.analysis.syntax.structural_equality import is_same
-from clfixer.edits.edit import Remark
 from clfixer.edits.opaque import opaque_fix
 from clfixer.frontend import Kind, Node, Prefilter, TypeKind, Unit
 from clfixer.lowering import OPAQUE_INDICES
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 _SHIFTS_AND_MASKS = Prefilter.sign(">>", "&")

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from clfixer.analysis.clspv.inlining import loop_bounds, stays_a_loop
 from clfixer.analysis.syntax.reachability import is_dead, live_functions
 from clfixer.analysis.syntax.structural_equality import is_same
-from clfixer.edits.edit import Remark
 from clfixer.frontend import Kind, Node, Prefilter, Span, Unit
 from clfixer.lowering import LOOP_NESTS, TROUBLED_LOOP_DEPTH
-from clfixer.rules.rule import Report, Rule, severity_of
+from clfixer.rules.rule import Remark, Report, Rule, severity_of
 from clfixer.targets import Target
 
 _MESSAGE = "clspv makes invalid control flow of these two loops inside two others"

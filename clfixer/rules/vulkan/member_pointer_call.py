@@ -8,10 +8,10 @@ from clfixer.analysis.pointers.points_to import successor
 from clfixer.analysis.syntax.declarations import redeclarations, written_start
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, held, members, space_of
 from clfixer.analysis.syntax.type_mentions import struct_memories
-from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import Kind, Node, Span, TypeKind, Unit
 from clfixer.lowering import POINTER_OFFSETS
-from clfixer.rules.rule import Report, Rule, severity_of
+from clfixer.rules.rule import Remark, Report, Rule, severity_of
 from clfixer.targets import Target
 
 

@@ -9,10 +9,9 @@ from clfixer.analysis.syntax.effects import has_effect
 from clfixer.analysis.syntax.program_order import ProgramOrder, statements_in
 from clfixer.analysis.syntax.reachability import evaluated_uses, is_dead, search_live
 from clfixer.analysis.syntax.structural_equality import is_same
-from clfixer.edits.edit import Remark
 from clfixer.frontend import LOOPS, Kind, Node, Prefilter, Unit
 from clfixer.lowering import OPAQUE_INDICES
-from clfixer.rules.rule import Report, Rule, severity_of
+from clfixer.rules.rule import Remark, Report, Rule, severity_of
 from clfixer.targets import Target
 
 # In a loop, the optimiser hoists an index of up to this many operations, and chooses between the indices.

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.clspv.narrowing import Narrowing, narrowed_divisions
-from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.injection import can_inject
 from clfixer.edits.opaque import made_opaque
 from clfixer.frontend import Kind, Node, Unit
 from clfixer.lowering import OPAQUE_OPERANDS
-from clfixer.rules.rule import Report, Rule, severity_of
+from clfixer.rules.rule import Remark, Report, Rule, report, severity_of
 from clfixer.targets import Target
 
 _DESCRIPTION = "subtract a zero that the optimiser cannot see, so that it divides in 32 bits"
@@ -23,11 +23,10 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         what = "remainder" if division.operator.startswith("%") else "division"
         verb = "will" if narrowing.is_certain else "may"
         severity = severity_of("yes" if narrowing.is_certain else "maybe")
-        fix = _fix(unit, division)
-        withheld = [] if fix else [Remark("not fixed: no text here is this operand alone in every build")]
+        cure = _fix(unit, division) or "not fixed: no text here is this operand alone in every build"
         message = f"the optimiser {verb} do this {what} in {narrowing.bits} bits, {_OUTCOMES[narrowing.bits]}"
-        notes = (*_causes(narrowing), *withheld)
-        yield Report(division.span, severity, message, notes, fix, lowering=OPAQUE_OPERANDS)
+        found = report(division.span, severity, message, cure, *_causes(narrowing))
+        yield found._replace(lowering=OPAQUE_OPERANDS)
 
 
 def _causes(narrowing: Narrowing) -> Iterator[Remark]:

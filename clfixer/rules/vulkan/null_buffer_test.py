@@ -9,9 +9,8 @@ from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.program_order import statements_in
 from clfixer.analysis.syntax.reachability import search_live
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, buffers
-from clfixer.edits.edit import Remark
 from clfixer.frontend import LOOPS, Kind, Node, Prefilter, Unit
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 _BOOL = Prefilter.word("bool", "_Bool")

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from clfixer.analysis.syntax.program_order import ProgramOrder
 from clfixer.analysis.syntax.structural_equality import is_same
-from clfixer.edits.edit import Remark
 from clfixer.edits.opaque import opaque_fix
 from clfixer.frontend import Kind, Node, Prefilter, TypeKind, Unit
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 _MESSAGE = "the optimiser may merge this test with the one before it, in a way that crashes clspv"

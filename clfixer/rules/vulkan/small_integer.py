@@ -19,10 +19,9 @@ from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.reachability import is_dead, live_functions
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, small_bits, tables
 from clfixer.analysis.syntax.type_mentions import declared_variables
-from clfixer.edits.edit import Remark
 from clfixer.frontend import Kind, Node, Prefilter, Unit
 from clfixer.lowering import PACKED_BUFFERS, SMALL_INTEGERS, WORD_ADDRESSING
-from clfixer.rules.rule import Report, Rule, severity_of
+from clfixer.rules.rule import Remark, Report, Rule, severity_of
 from clfixer.targets import Target
 
 _MEMORY_CURES = {Kind.PARAMETER: PACKED_BUFFERS, Kind.CAST: WORD_ADDRESSING, Kind.VARIABLE: SMALL_INTEGERS}

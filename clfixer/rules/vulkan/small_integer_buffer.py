@@ -12,10 +12,9 @@ from clfixer.analysis.clspv.small_data import (
 from clfixer.analysis.pointers.pointer_uses import Use
 from clfixer.analysis.syntax.pointer_types import pointee
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, members, small_bits
-from clfixer.edits.edit import Remark
 from clfixer.frontend import Kind, Node, Type, Unit
 from clfixer.lowering import PACKED_BUFFERS
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 _CONSEQUENCE = {

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from clfixer.analysis.syntax.type_layout import buffers, held, members, tables
 from clfixer.analysis.syntax.type_mentions import struct_memories
-from clfixer.edits.edit import Remark
 from clfixer.frontend import Node, Type, TypeKind, Unit
 from clfixer.lowering import POINTER_OFFSETS
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 

@@ -8,10 +8,10 @@ from clfixer.analysis.clspv.constant_propagation import moves
 from clfixer.analysis.pointers.pointer_uses import uses_of
 from clfixer.analysis.syntax.declarations import is_complete_program, written_declaration
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, buffers, held, parts, space_of, tables
-from clfixer.edits.edit import Edit, Fix, Remark
+from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import Kind, Node, Prefilter, Type, TypeKind, Unit
 from clfixer.lowering import WORD_ADDRESSING
-from clfixer.rules.rule import Report, Rule, severity_of
+from clfixer.rules.rule import Remark, Report, Rule, severity_of
 from clfixer.targets import Target
 
 _WORD = 4

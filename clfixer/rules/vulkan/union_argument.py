@@ -6,10 +6,9 @@ from itertools import pairwise
 from clfixer.analysis.pointers.pointer_uses import uses_of
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, held, parts
-from clfixer.edits.edit import Remark
 from clfixer.frontend import Node, Type, TypeKind, Unit
 from clfixer.lowering import UNIONS
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 _OVERLAP = "this member overlaps a struct or array in a kernel's argument"

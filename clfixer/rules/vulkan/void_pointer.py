@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.type_mentions import type_names, with_all_declarators
 from clfixer.analysis.values.value_types import DECLARATIONS, reachable_types, value_type
-from clfixer.edits.edit import Remark
 from clfixer.frontend import Kind, Prefilter, Type, TypeKind, Unit
 from clfixer.lowering import WORD_ADDRESSING
-from clfixer.rules.rule import Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 _MOST_NOTES = 5
