@@ -211,6 +211,9 @@ BODIES = {
         for (int a = -r; a <= r; a++) for (int b = -r; b <= r; b++) if (in[i] & 4)
             for (int c = -r; c <= r; c++)
                 out[i] += ({ int t = 0; for (int d = -r; d <= r; d++) t ^= in[a * c + b * d + 9]; t; });""",
+    "a return from two loops in a statement's value": """
+        for (int a = 0; a < in[i] % 5; a++) for (int b = 0; b < in[a] % 7; b++)
+            out[i] += ({ if (in[a + b + i] % 9 == 0) return; a + b; });""",
     "indices a constant apart": """
         int row = i >> 2, column = i & 3;
         out[i] = in[(row + 32) * 8 + column] + in[row * 8 + column] + (in[i] & 255) / 7 % 5;""",

@@ -224,11 +224,16 @@ LAYOUT_DEPENDENT = (SMALL_ARGUMENT, SMALL_BUFFER, UNION, POINTER_PUN, EXPOSED_AD
 
 
 def return_depth(code: Code) -> int:
-    """The most loops that a `return` in this statement leaves; negative if there is no `return`."""
-    if not isinstance(code, ir.Statement):
-        return -1
-    depth = 0 if isinstance(code, ir.Return) else max(map(return_depth, code.children), default=-1)
-    return depth + (depth >= 0 and isinstance(code, ir.Loop))
+    """The most loops that a `return` in this code leaves from their bodies; negative if there is none."""
+    if isinstance(code, ir.Loop):
+        depth = return_depth(code.body)
+        return depth + (depth >= 0)
+    return max([0 if isinstance(code, ir.Return) else -1, *map(return_depth, code.children)])
+
+
+def _has_nested_return(contents: Contents) -> bool:
+    function = contents.function
+    return bool(function and contents.nodes(ir.Return) and return_depth(function.body) >= 2)
 
 
 def _has_deep_loop_nest(contents: Contents) -> bool:
@@ -275,7 +280,7 @@ BARE_DIVISION = Feature(
 BARE_SWITCH = Feature(
     "bare switch", _a_node(ir.Switch, lambda code: not _is_opaque(code.operand)), has_small_integers
 )
-NESTED_RETURN = Feature("nested return", _a_function(lambda function: return_depth(function.body) >= 2))
+NESTED_RETURN = Feature("nested return", _has_nested_return)
 DEEP_LOOP_NEST = Feature("deep loop nest", _has_deep_loop_nest)
 
 

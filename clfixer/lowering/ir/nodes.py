@@ -338,6 +338,10 @@ class Loop(Statement):
         self.hint: Final = hint
         """Pragmas and attributes, as they are printed before the loop."""
 
+    @property
+    def body(self) -> Code:
+        return self.children[self.statement_slots[-1]]
+
 
 class For(Loop):
     """Start, condition, step and body. Those that are left out are `Empty`."""

@@ -16,7 +16,7 @@ class LoopExits(Pass):
 
     def visit(self, code: Code) -> Code:
         if not isinstance(code, ir.Loop):
-            return self.descend(code) if isinstance(code, ir.Statement) else code
+            return self.descend(code)
         if return_depth(code) < 2:
             return code
         assert self.function
@@ -28,13 +28,15 @@ class LoopExits(Pass):
             return ir.If(build.binary(is_leaving, "!=", self.fresh_zero()), then)
 
         def inside(statement: Code) -> Code:
-            if isinstance(statement, ir.Return):
-                values = [*map(build.assign, result, statement.children)] or statement.children
-                leave = build.assign(is_leaving, build.number(1))
-                return ir.Block(*values, leave, ir.Break()).but(line=statement.line)
             if return_depth(statement) < 0:
                 return statement
-            changed = statement.mapped(inside)
+            # Compilers disagree on what a `break` in a loop's head leaves, so a `return` there stays.
+            body = statement.body if isinstance(statement, ir.Loop) else None
+            changed = statement.mapped(lambda child: inside(child) if body in (None, child) else child)
+            if isinstance(statement, ir.Return):
+                values = [*map(build.assign, result, changed.children)] or changed.children
+                leave = build.assign(is_leaving, build.number(1))
+                return ir.Block(*values, leave, ir.Break()).but(line=statement.line)
             is_breakable = isinstance(statement, (ir.Loop, ir.Switch)) and statement is not code
             return ir.Block(changed, test(ir.Break())) if is_breakable else changed
 
