@@ -242,3 +242,23 @@ def test_a_folder_is_searched_for_hip_and_cuda(tmp_path):
     findings = json.loads(subprocess.run(command, cwd=tmp_path, capture_output=True).stdout)
     assert {each["rule"] for each in findings} == {"barrier-divergence"}
     assert {each["path"].removeprefix("./") for each in findings} == files.keys() - {"plain.cpp"}
+
+
+@pytest.mark.parametrize(
+    ("statement", "expected"),
+    [
+        ("if (POINTER; l) __syncthreads();", ["barrier-divergence"]),
+        ("if (TRUTH; l) __syncthreads();", ["barrier-divergence"]),
+        ("if (TRUTH; LANE) __syncthreads();", ["barrier-divergence"]),
+        ("WHOLE;", ["barrier-divergence"]),
+        ("if (LANE; n) __syncthreads();", []),
+        ("if (TRUTH) LANE; else __syncthreads();", []),
+    ],
+)
+def test_a_macro_as_the_init_statement_of_an_if(statement, expected):
+    source = f"""#define POINTER v
+#define TRUTH (n > 0)
+#define LANE (l > 0)
+#define WHOLE if (TRUTH; l) __syncthreads()
+__global__ void k(int *v, int n) {{ int l = threadIdx.x; {statement} }}"""
+    assert rules(source, select=["barrier-divergence"]) == expected

@@ -12,6 +12,7 @@ from clfixer.frontend.clang_types import is_writable_reference
 from clfixer.frontend.hip.positions import Coordinate, coordinate_of
 from clfixer.frontend.hip.types import AddressType
 from clfixer.frontend.libclang import Cursor, parameter_count
+from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import COMPARISONS, Kind, Node, TypeKind
 
 if TYPE_CHECKING:
@@ -77,21 +78,27 @@ def _branch(node: "HipNode", kind: str, parts: "list[HipNode]") -> Shape:
     if not count:
         return Shape(kind, parts)
     branch = node.stand_in(kind, parts[count:])
-    branch.start = parts[count - 1].span.end
+    branch.start, branch.from_macro = parts[count].start, node.from_macro or parts[count].from_macro
     return Shape(Kind.ANNOTATED, [*parts[:count], branch])
 
 
 def _is_init_statement(kind: str, parts: "list[HipNode]") -> bool:
     """Whether the first of three or more parts comes before the condition."""
-    first = parts[0]
+    first, second, *_ = parts
     if kind == Kind.SWITCH or len(parts) > 3 or first.kind == Kind.EMPTY:
         return True
     # libclang lists `if (a; b) c;` as it does `if (a) b; else c;`, but clang makes a condition a `bool`.
     type = first.plain_type
-    if type.kind == TypeKind.VOID or (type.kind in (TypeKind.INTEGER, TypeKind.FLOAT) and type.size > 0):
+    if type.kind == TypeKind.VOID or (type.kind != TypeKind.BOOL and type.size > 0):
         return True
-    between = first.span.file.code[first.span.end : parts[1].start]
-    return not first.from_macro and between.lstrip().startswith(b";")
+    # For a `bool` or a dependent type, only a `;` before the second part tells: as spelled, or as used.
+    places = [second.spelled_at, *[(second.span.file, second.start)] * (second.start > first.start)]
+    return any(file and _follows_semicolon(file, at) for file, at in places)
+
+
+def _follows_semicolon(file: CodeFile, offset: int) -> bool:
+    at = file.code.rfind(b";", 0, offset)
+    return file.code[at:offset].rstrip() == b";" and file.directive_at(at) == file.directive_at(offset)
 
 
 def _name(node: "HipNode", template_arguments: "list[HipNode]") -> Shape:
