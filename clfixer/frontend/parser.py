@@ -29,6 +29,7 @@ def parse(program: Program, target: Target, warnings: Iterable[str] = ()) -> Ite
     if program.language == "opencl":
         arguments = [*clang_arguments(program.options, target), *more]
         unit = ClangUnit(program, Tree(main, arguments, program.headers))
+        unit.predefined = [option for option in target.parse_options if option.startswith("-D")]
     else:
         from clfixer.frontend.hip.parser import HipUnit  # It builds on this module.
 

@@ -1,5 +1,7 @@
 """A parsed program, as analyses and rules see it."""
 
+import os
+import re
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence, Set
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -68,6 +70,8 @@ class Unit:
     skipped: list[Span]
     """What `#if` left out."""
     macro_record: MacroRecord
+    predefined: Sequence[str]
+    """The macros that the target or the language adds, as `-D` options."""
 
     # HIP and CUDA. There `functions` has those for the device.
     host_functions: Sequence[Node] = ()
@@ -105,7 +109,12 @@ class Unit:
 
     @lazy
     def macros(self) -> MacroTable:
-        return MacroTable(self.files, self.program.options.macros)
+        own = self.program.options.macros
+        # Searches are faster without macros, so the predefined ones count only if one may be named or pasted.
+        signs = [b"##", *(re.split(rb"[=(]", os.fsencode(each[2:]))[0] for each in self.predefined)]
+        texts = [os.fsencode(" ".join(own)), *(file.code for file in self.files)]
+        may_use = any(sign in text for text in texts for sign in signs)
+        return MacroTable(self.files, [*self.predefined, *own] if may_use else own)
 
     @lazy
     def spellings(self) -> Spellings:

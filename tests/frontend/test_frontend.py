@@ -217,3 +217,12 @@ def test_each_of_hundreds_of_variables_is_followed():
 def test_an_unknown_rule_is_refused():
     with pytest.raises(ClfixerError, match="unknown rule 'nope'"):
         clfixer.check("", select=["int64,nope"])
+
+
+@pytest.mark.parametrize("use", ["THIRD(x)", "CAT(TH, IRD)(x)", "ALIAS(x)", "OWN(x)"])
+def test_a_search_sees_through_a_targets_macros(use):
+    target = load_target("portable")._replace(parse_options=("-DTHIRD(v)=v/3", "-DALIAS=THIRD"))
+    source = "#define CAT(a, b) a ## b\n" * ("CAT" in use) + f"int f(int x) {{ return {use}; }}"
+    options = BuildOptions(("-DOWN=THIRD",) * ("OWN" in use))
+    with parse(Program(source.encode(), options=options), target) as unit:
+        assert [node.operator for node in unit.search(Prefilter.sign("/"))].count("/") == 1

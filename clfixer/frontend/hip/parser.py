@@ -12,7 +12,6 @@ from clfixer.frontend.hip.errors import is_certain, missing_header, statement_ar
 from clfixer.frontend.hip.instances import size_shared_arrays
 from clfixer.frontend.hip.tree import HipNode, HipTree
 from clfixer.frontend.libclang import Cursor
-from clfixer.frontend.macros import MacroTable
 from clfixer.frontend.parser import ClangUnit
 from clfixer.frontend.prefilter import Prefilter
 from clfixer.frontend.program import Program
@@ -21,11 +20,12 @@ from clfixer.frontend.tree import Kind, Node, Span
 from clfixer.frontend.unit import Diagnostic, Gap
 from clfixer.targets import Target
 
-_OLD_NAMES = {
-    f"hip{variable[0].upper()}{variable[1:]}_{axis}".encode(): f"{variable}.{axis}"
+# HIP's old names for `threadIdx.x` and its like, which a search by text must see through.
+_OLD_NAMES = tuple(
+    f"-Dhip{variable[0].upper()}{variable[1:]}_{axis}={variable}.{axis}"
     for variable in ("threadIdx", "blockIdx", "blockDim", "gridDim")
     for axis in "xyz"
-}
+)
 # What can follow a lambda's captures. The words with underscores are macros of the toolkits.
 _INNER_FUNCTION = Prefilter.word("struct", "class", "union") | Prefilter.sign("]").followed_by(
     *("(", "{", "<", "->", "mutable", "constexpr", "consteval", "noexcept", "static"),
@@ -36,6 +36,7 @@ _INNER_FUNCTION = Prefilter.word("struct", "class", "union") | Prefilter.sign("]
 class HipUnit(ClangUnit):
     _tree: HipTree
     has_references = True
+    predefined = _OLD_NAMES
 
     def __init__(self, program: Program, main: CodeFile, target: Target, more: Sequence[str]) -> None:
         command = CommandLine(program, target)
@@ -54,13 +55,6 @@ class HipUnit(ClangUnit):
         for function, is_device in self._definitions.items():
             function.is_analysed = is_device
         size_shared_arrays(self, self._tree)
-
-    @lazy
-    def macros(self) -> MacroTable:
-        """With HIP's old names for `threadIdx.x` and its like, which a search by text must see through."""
-        words = set[bytes]().union(*(file.words_in(0, len(file.code)) for file in self.files))
-        aliases = (f"-D{name.decode()}={value}" for name, value in _OLD_NAMES.items() if name in words)
-        return MacroTable(self.files, [*self.program.options.macros, *aliases])
 
     @lazy
     def declarations(self) -> list[Node]:
