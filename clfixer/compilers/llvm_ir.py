@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from functools import cached_property
 
 from clfixer.compilers.diagnostics import Position, Site, kernels_by_function, sites_in_function
 
@@ -26,7 +25,7 @@ def split_output(output: str) -> tuple[str, str]:
 
 class LlvmIr:
     def __init__(self, text: str) -> None:
-        self._text = text
+        self._metadata: dict[str, str] = dict(_METADATA.findall(text))
         functions = _FUNCTION.findall(text)
         self._bodies = {name: body for _, name, body in functions}
         kernels = {name: name for attributes, name, _ in functions if "spir_kernel" in attributes}
@@ -46,10 +45,6 @@ class LlvmIr:
 
     def _calls_own(self, instruction: str) -> bool:
         return any(callee in self._bodies for callee in _CALL.findall(instruction))
-
-    @cached_property
-    def _metadata(self) -> dict[str, str]:
-        return dict(_METADATA.findall(self._text))
 
     def _node(self, text: str, reference: str) -> str:
         match = re.search(rf"{reference} !(\d+)", text)

@@ -24,23 +24,17 @@ COMPARISONS = frozenset({"<", ">", "<=", ">=", "==", "!="})
 
 
 class Type(TypeShape):
-    kind: str
     spelling: str
     """As written, with typedefs and qualifiers."""
     identity: str
     """Without typedefs and outer qualifiers: equal for the same type."""
-    size: int
-    """In bytes; negative where the type has none."""
     alignment: int
-    signed: bool
     const: bool
     volatile: bool
     space: str
     """`global`, `local`, `constant`, `private`, `generic`, or empty for a value."""
     element: "Type"
     """What a pointer points to, an array or vector holds, or a function returns."""
-    count: int
-    """Elements of an array or vector."""
     pointer_sized: bool
     """`size_t` or a relative, whose width depends on the device."""
     fields: "list[Node]"

@@ -13,18 +13,18 @@ class TypeShape:
 
     __slots__ = ()
 
+    # Subclasses supply these.
+    kind: str
+    size: int
+    """In bytes; negative where the type has none."""
+    signed: bool
+    count: int
+    """Elements of an array or vector."""
+
     if TYPE_CHECKING:
-        # Subclasses supply these, as attributes or properties.
-        @property
-        def kind(self) -> str: ...
-        @property
-        def size(self) -> int: ...
-        @property
-        def signed(self) -> bool: ...
+
         @property
         def element(self) -> Any: ...
-        @property
-        def count(self) -> int: ...
 
     @property
     def scalar(self) -> Self:

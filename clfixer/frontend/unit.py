@@ -70,7 +70,7 @@ class Unit:
     skipped: list[Span]
     """What `#if` left out."""
     macro_record: MacroRecord
-    predefined: Sequence[str]
+    predefined: Sequence[str] = ()
     """The macros that the target or the language adds, as `-D` options."""
 
     # HIP and CUDA. There `functions` has those for the device.

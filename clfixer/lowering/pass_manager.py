@@ -38,7 +38,7 @@ def run_passes(names: Iterable[str], module: Module, target: Target, plan: Plan)
         each = registry()[name]
         lacking = [feature for feature in each.needs_any if not feature.is_allowed(target)]
         functions = [*module.functions]
-        if each.needs_any and not (lacking and each.is_forced(plan)):
+        if each.needs_any and not (lacking and each.forced_by and getattr(plan, each.forced_by)):
             work = {owner for owner in _owners(module) if any(one.is_in(survey[owner]) for one in lacking)}
             if not work:
                 continue

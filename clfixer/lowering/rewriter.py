@@ -26,11 +26,8 @@ class Pass:
     """What it may bring into a function that did not have it."""
     is_module_wide: ClassVar[bool] = False
     """Whether it runs on all functions as soon as one has what it needs."""
-
-    @staticmethod
-    def is_forced(plan: Plan) -> bool:
-        """Whether the plan has it run on all functions, whatever they hold."""
-        return False
+    forced_by: ClassVar[str | None] = None
+    """The field of `Plan` that has it run on all functions, whatever they hold."""
 
     def __init__(self, module: Module, target: Target, plan: Plan) -> None:
         self.module, self.target, self.plan = module, target, plan

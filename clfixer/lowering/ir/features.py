@@ -60,10 +60,6 @@ def _has_wide_sizes(target: Target) -> bool:
     return target.size_t_bits == 64
 
 
-def _is_union(type: Type) -> bool:
-    return type.definition is not None and type.definition.is_union
-
-
 DOUBLE = Feature("double", _a_type(lambda type: type.float_bits == 64), lambda target: target.fp64)
 WIDE_INTEGER = Feature(
     "wide integer", _a_type(lambda type: type.is_wide_integer), lambda target: target.int64
@@ -71,7 +67,7 @@ WIDE_INTEGER = Feature(
 SMALL_INTEGER = Feature("small integer", _a_type(lambda type: type.is_small_integer), has_small_integers)
 BOOLEAN = Feature("boolean", _a_type(lambda type: type.kind == TypeKind.BOOL), has_small_integers)
 SIZE_T = Feature("size_t", _a_type(lambda type: type.is_pointer_sized), _has_wide_sizes)
-UNION = Feature("union", _a_type(_is_union))
+UNION = Feature("union", _a_type(lambda type: type.is_union))
 AGGREGATE = Feature("aggregate", _a_type(lambda type: type.is_aggregate))
 
 
@@ -79,7 +75,7 @@ AGGREGATE = Feature("aggregate", _a_type(lambda type: type.is_aggregate))
 
 
 def holds_union(type: Type) -> bool:
-    return any(map(_is_union, type.parts()))
+    return any(part.is_union for part in type.parts())
 
 
 def holds_pointer(type: Type) -> bool:

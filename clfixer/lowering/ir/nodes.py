@@ -106,9 +106,6 @@ class Code:
             if code.children:
                 pending += code.children[::-1]
 
-    def callees(self) -> Iterator["Function"]:
-        return (code.function for code in self.walk() if isinstance(code, FunctionCall))
-
 
 class Leaf(Code):
     arity = (0,)

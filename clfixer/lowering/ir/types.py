@@ -87,6 +87,10 @@ class Type(TypeShape):
         return self.kind == TypeKind.INTEGER
 
     @property
+    def is_union(self) -> bool:
+        return self.definition is not None and self.definition.is_union
+
+    @property
     def is_float(self) -> bool:
         return self.float_bits > 0
 

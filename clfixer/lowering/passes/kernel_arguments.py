@@ -13,9 +13,6 @@ class KernelArguments(Pass):
     needs_absent = features.UNPREPARED
     introduces = (features.SMALL_INTEGER, features.POINTER_PUN, features.AGGREGATE, features.AGGREGATE_COPY)
 
-    def visit(self, code: Code) -> Code:
-        return code
-
     def enter(self, function: Function) -> None:
         lacks_small = not features.has_small_integers(self.target)
         for index, parameter in enumerate(function.parameters):

@@ -1,6 +1,5 @@
 """Puts an opaque test before each loop, since clspv misplaces the end of a deep nest that has none."""
 
-from clfixer.lowering import Plan
 from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code
@@ -11,10 +10,7 @@ class LoopNests(Pass):
     needs_any = removes = (features.DEEP_LOOP_NEST,)
     # clspv inlines calls, so a nest can span functions.
     is_module_wide = True
-
-    @staticmethod
-    def is_forced(plan: Plan) -> bool:
-        return plan.loop_nests
+    forced_by = "loop_nests"
 
     def visit(self, code: Code) -> Code:
         code = self.descend(code)

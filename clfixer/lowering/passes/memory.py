@@ -40,7 +40,7 @@ class Memory(Pointers):
 
     def replacement(self, type: Type) -> Type | None:
         """Replaces only pointers that are kept in memory. The others get the type of their own group."""
-        layout = self.layout(self.groups.target(type.space)) if type.is_pointer else None
+        layout = self.layouts.get(self.groups.target(type.space)) if type.is_pointer else None
         return layout.pointer if layout else None
 
     def enter(self, function: Function) -> None:
@@ -48,7 +48,7 @@ class Memory(Pointers):
         for index, parameter in enumerate(function.parameters):
             if function.is_kernel and (layout := self.layout_of_holder(parameter, parameter.type)):
                 function.parameters[index] = self._buffer(parameter, layout)
-            elif layout := self.layout(self.groups.of_variable(parameter)):
+            elif layout := self.layouts.get(self.groups.of_variable(parameter)):
                 function.parameters[index] = given = Variable(parameter.name, parameter.type)
                 self.prologue.append(self._flattened(parameter, layout, ir.Name(given)))
             else:
@@ -86,12 +86,12 @@ class Memory(Pointers):
         if code.type.is_pointer and (layout := self.layout_of(code)):
             return self.lowered(code, layout)
         if isinstance(code, ir.Write):
-            if layout := self.layout(self.groups.of_place(code.operand)):
+            if layout := self.layouts.get(self.groups.of_place(code.operand)):
                 return self._write(code, layout)
         elif isinstance(code, ir.Call):
             return self.call(code)
         elif isinstance(code, _PLACES) and not code.is_lane:
-            if layout := self.layout(self.groups.of_place(code)):
+            if layout := self.layouts.get(self.groups.of_place(code)):
                 steps: Steps = []
                 loaded = self.load(self.place(code, layout, steps), code.type)
                 return build.sequence(steps, loaded)
@@ -107,7 +107,7 @@ class Memory(Pointers):
 
     def _variable(self, code: ir.Definition) -> Code:
         variable = code.variable
-        if layout := self.layout(self.groups.of_variable(variable)):
+        if layout := self.layouts.get(self.groups.of_variable(variable)):
             if variable.space != "constant":
                 return self._flattened(variable, layout, self.visit(code.operand) if code.children else None)
             words, data = self.arrays.own[layout.root(variable)], image(code.operand)

@@ -1,6 +1,5 @@
 """Hides the operands of divisions and switches: the optimiser does them in 8 or 16 bits if they fit."""
 
-from clfixer.lowering import Plan
 from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.features import can_narrow_division, is_constant
@@ -13,10 +12,7 @@ class NarrowingGuards(Pass):
     # It guards the 32-bit operations that these turn into.
     needs_absent = (features.SMALL_INTEGER, features.WIDE_INTEGER)
     introduces = (features.COMMA_STATEMENT,)
-
-    @staticmethod
-    def is_forced(plan: Plan) -> bool:
-        return plan.opaque_masks
+    forced_by = "opaque_masks"
 
     def visit(self, code: Code) -> Code:
         if not code.children:

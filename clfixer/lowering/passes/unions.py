@@ -22,8 +22,8 @@ class Unions(Retyper):
         super().run(functions)
 
     def replacement(self, type: Type) -> Type | None:
-        record = type.definition
-        if record and record.is_union:
+        if type.is_union:
+            record = type.record
             if any(part.is_pointer for part in type.parts()):
                 raise Unsupported(f"the pointer in the union `{record.name}`")
             self._unions.add(record)

@@ -60,6 +60,6 @@ def _dominators(module: Module) -> dict[Function, set[Function]]:
     found: dict[Function, set[Function]] = {}
     for function in reversed(module.functions):
         found[function] = found.get(function, set()) | {function}
-        for callee in function.body.callees():
+        for callee in {code.function for code in function.body.walk() if isinstance(code, ir.FunctionCall)}:
             found[callee] = found.get(callee, found[function]) & found[function]
     return found

@@ -53,8 +53,8 @@ def needs_words(group: Group, target: Target, private_too: bool) -> bool:
     return not features.has_small_integers(target) or all(part.scalar.size >= 4 for part in parts)
 
 
-def layouts(groups: Groups, target: Target, private_too: bool) -> dict[Group, Layout]:
-    found: dict[Group, Layout] = {}
+def layouts(groups: Groups, target: Target, private_too: bool) -> dict[Group | None, Layout]:
+    found: dict[Group | None, Layout] = {}
     used = Counter[Function | None]()
     for group in groups.all():
         if needs_words(group, target, private_too):

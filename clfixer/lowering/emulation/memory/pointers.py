@@ -22,18 +22,15 @@ NULL = build.number(1 << 31, UINT)
 
 class Pointers(Words):
     groups: Groups
-    layouts: dict[Group, Layout]
+    layouts: dict[Group | None, Layout]
     fixed: dict[Variable, Location]
     """The buffer arguments that are never assigned, and so need no variable for their offset."""
 
-    def layout(self, group: Group | None) -> Layout | None:
-        return self.layouts.get(group) if group else None
-
     def layout_of(self, pointer: Code) -> Layout | None:
-        return self.layout(self.groups.of_pointer(pointer))
+        return self.layouts.get(self.groups.of_pointer(pointer))
 
     def layout_of_holder(self, holder: Variable | Function | str, type: Type) -> Layout | None:
-        return self.layout(self.groups.target(holder)) if type.is_pointer else None
+        return self.layouts.get(self.groups.target(holder)) if type.is_pointer else None
 
     def unlowered(self, code: Code) -> Code:
         """The node itself, with its children lowered."""

@@ -74,10 +74,9 @@ class _Aggregate:
                 open_ones.pop()
             if open_ones[-1]._is_full():
                 continue  # clang warns of the excess and ignores it.
-            while not _fills(value, open_ones[-1]._next_type()):
+            while not _fills(value, type := open_ones[-1]._type_at(open_ones[-1].next)):
                 open_ones.append(open_ones[-1]._enter())
-            innermost = open_ones[-1]
-            innermost._put(initializer(innermost._next_type(), value))
+            open_ones[-1]._put(initializer(type, value))
         return self._code()
 
     def _designated(self, designators: Sequence[str | int]) -> list["_Aggregate"]:
@@ -97,14 +96,11 @@ class _Aggregate:
     def _is_full(self) -> bool:
         return self.next >= (len(self.type.record.fields) if self.type.definition else self.type.count)
 
-    def _next_type(self) -> Type:
-        return self._type_at(self.next)
-
     def _type_at(self, index: int) -> Type:
         return self.type.record.fields[index].type if self.type.definition else self.type.element
 
     def _enter(self) -> "_Aggregate":
-        inner = self.values.get(self.next) or _Aggregate(self._next_type())
+        inner = self.values.get(self.next) or _Aggregate(self._type_at(self.next))
         if isinstance(inner, Code) or not inner.type.is_aggregate:
             raise Unsupported("an initialiser that overrides another, or has a range")
         inner.next = 0
@@ -112,7 +108,7 @@ class _Aggregate:
         return inner
 
     def _put(self, value: "Code | _Aggregate") -> None:
-        if self.type.definition and self.type.record.is_union:
+        if self.type.is_union:
             self.values, self.next = {self.next: value}, len(self.type.record.fields)
         else:
             self.values[self.next] = value
@@ -120,7 +116,7 @@ class _Aggregate:
 
     def _code(self) -> Code:
         given = {at: each if isinstance(each, Code) else each._code() for at, each in self.values.items()}
-        if given and self.type.definition and self.type.record.is_union:
+        if given and self.type.is_union:
             [(index, value)] = given.items()
             return ir.UnionInitializer(self.type, self.type.record.fields[index], value)
         count = max(given, default=-1) + 1

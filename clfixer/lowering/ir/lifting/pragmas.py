@@ -46,7 +46,11 @@ class FloatingPragmas:
         self._found: list[tuple[Span, str]] = []
         self._placed: set[Span] = set()
         for file in unit.files:
-            self._read(file)
+            for directive in file.directives:
+                if directive.name == b"pragma" and _is_floating(lexer.words_in(directive.rest)):
+                    span = Span.of_directive(file, directive)
+                    if not any(gap.encloses(span) for gap in unit.skipped):
+                        self._found.append((span, " ".join(directive.rest.decode("latin-1").split())))
         if unit.token_sources.may_have_word(b"_Pragma") and _is_floating(self._words_outside_pragmas()):
             raise Unsupported("a floating-point pragma in `_Pragma`")
 
@@ -73,13 +77,6 @@ class FloatingPragmas:
         ]
         limit = self._order(function.span.file, function.start)
         return [text for order, text in sorted(found) if order < limit]
-
-    def _read(self, file: CodeFile) -> None:
-        for directive in file.directives:
-            if directive.name == b"pragma" and _is_floating(lexer.words_in(directive.rest)):
-                span = Span.of_directive(file, directive)
-                if not any(gap.encloses(span) for gap in self._unit.skipped):
-                    self._found.append((span, " ".join(directive.rest.decode("latin-1").split())))
 
     def _words_outside_pragmas(self) -> set[bytes]:
         """All that a `_Pragma` could be made of: words in code, strings and `-D` values, and pasted ones."""

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from clfixer.core.lazy import LazyTable
 from clfixer.frontend import TypeKind, details, tree
 from clfixer.lowering.ir import types
 from clfixer.lowering.ir.nodes import Unsupported
@@ -25,13 +26,10 @@ def space(type: tree.Type) -> str:
     return type.space or "private"
 
 
-class TypeLifter(dict[tree.Type, Type]):
+class TypeLifter(LazyTable[tree.Type, Type]):
     def __init__(self) -> None:
+        super().__init__(self._lift)
         self._records: dict[int, Type] = {}
-
-    def __missing__(self, type: tree.Type) -> Type:
-        self[type] = lifted = self._lift(type)
-        return lifted
 
     def pointer_to(self, element: tree.Type, size: int, array: tree.Type | None = None) -> Type:
         """Pass the `array` that decays, if any: libclang shows its elements' qualifiers only on it."""

@@ -95,6 +95,8 @@ class ExpressionPrinter:
             case ir.Initializers():
                 designator = f".{code.field.name} = " if isinstance(code, ir.UnionInitializer) else ""
                 return "{" + designator + ", ".join(map(self.initializer, children)) + "}", _POSTFIX
+            case ir.Empty():
+                return "", _POSTFIX
         assert isinstance(code, ir.StatementValue)
         return f"({self.block(code.operand)})", _POSTFIX
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from clfixer.analysis.syntax.closure import closure
 from clfixer.frontend import lexer
 
 _FOLDER = Path(__file__).with_name("helpers")
@@ -43,9 +44,5 @@ def _helper(paragraph: bytes) -> tuple[str, Helper]:
 
 def helpers_called(called: Iterable[str]) -> list[Helper]:
     """The helpers among these names, and those that they need."""
-    library, found, pending = helpers(), {}, list(called)
-    for name in pending:
-        if name in library and name not in found:
-            found[name] = library[name]
-            pending += library[name].calls
-    return list(found.values())
+    names = closure(dict.fromkeys(called), lambda name: helpers()[name].calls if name in helpers() else ())
+    return [helpers()[name] for name in names if name in helpers()]

@@ -51,19 +51,22 @@ def print_program(modules: Sequence[Module], unit: Unit, target: Target) -> Prin
     needed = helpers_called(builtins)
     storage = "static " if unit.program.options.version >= 120 else ""
     extensions = sorted(enabled_extensions(unit).intersection(target.extensions))
-    page = _Page(unit.main)
+    head = [BANNER.decode()]
     if "-Werror" in unit.program.options.flags:
         # clspv turns every warning on, and one about printed code is nothing that the user can act on.
-        page.declare('_Pragma("clang diagnostic ignored \\"-Weverything\\"")')
-    page.declare(
-        *(f'_Pragma("OPENCL EXTENSION {name} : enable")' for name in extensions),
-        *names.record_definitions,
-        *(f"{storage}{helper.signature};" for helper in needed),
-        *prototypes,
-    )
-    page.lay_out(pieces)
-    page.rest += [(row, None) for helper in needed for row in ["", *helper.definition.splitlines()]]
-    return page.printed(unit)
+        head.append('_Pragma("clang diagnostic ignored \\"-Weverything\\"")')
+    head += [f'_Pragma("OPENCL EXTENSION {name} : enable")' for name in extensions]
+    head += [*names.record_definitions, *(f"{storage}{helper.signature};" for helper in needed), *prototypes]
+    head += [each.lines[0].text for each in pieces if each.is_variable and each.file is not unit.main]
+    rows = _laid_out(" ".join(head), pieces, unit.main)
+    rows += [(text, None) for helper in needed for text in ["", *helper.definition.splitlines()]]
+    # The output is built with the input's options, whose macros must not be expanded a second time.
+    used = words_in("\n".join(text for text, _ in rows).encode())
+    macros = (name[0] for each in unit.program.options.macros if (name := WORD.match(each.encode(), 2)))
+    if undone := [f"#undef {name.decode()}" for name in dict.fromkeys(macros) if name in used]:
+        rows[:0] = [(text, None) for text in (*undone, "#line 1")]
+    source = b"".join(text.encode() + unit.main.newline for text, _ in rows)
+    return Printed(source, [origin for _, origin in rows])
 
 
 def _name_functions(functions: list[Function], builtins: set[str], unit: Unit) -> Names:
@@ -79,55 +82,33 @@ def _name_functions(functions: list[Function], builtins: set[str], unit: Unit) -
     return names
 
 
-class _Page:
-    def __init__(self, main: CodeFile) -> None:
-        self._main = main
-        self._rows = [BANNER.decode()]
-        """Those that keep the numbers of the input's lines."""
-        self.rest: list[tuple[str, Origin]] = []
-
-    def declare(self, *texts: str) -> None:
-        self._rows[0] = " ".join([self._rows[0], *texts])
-
-    def lay_out(self, pieces: list[_Piece]) -> None:
-        self.declare(*(one.lines[0].text for one in pieces if one.is_variable and one.file is not self._main))
-        in_place, last = [], 0
-        for piece in sorted(pieces, key=lambda piece: (piece.lines[0].origin, not piece.is_variable)):
-            first = piece.lines[0].origin
-            if piece.file is self._main and (piece.is_variable or first >= last):
-                in_place += piece.lines
-                last = max(first + (not piece.is_variable), *(each.origin for each in piece.lines))
-            elif not piece.is_variable:
-                self._append(piece)
-        self._keep_lines(in_place)
-
-    def _keep_lines(self, lines: list[Line]) -> None:
-        rows = self._rows
-        following, limits = len(self._main.line_starts) + 2, []
-        for line in reversed(lines):
-            limits.append(following)
-            following = line.origin or following
-        for line, limit in zip(lines, reversed(limits), strict=True):
-            # What has no line of its own takes a free one, if there is one before the next statement's.
-            wanted = line.origin or (len(rows) + 1 if len(rows) + 1 < limit else 0)
-            if wanted > len(rows):
-                rows += [""] * (wanted - len(rows) - 1) + [_INDENT * line.depth + line.text]
-            else:
-                rows[-1] += " " + line.text
-
-    def _append(self, piece: _Piece) -> None:
+def _laid_out(head: str, pieces: list[_Piece], main: CodeFile) -> list[tuple[str, Origin]]:
+    in_place, last = [], 0
+    rest: list[tuple[str, Origin]] = []
+    for piece in sorted(pieces, key=lambda piece: (piece.lines[0].origin, not piece.is_variable)):
         origin = piece.lines[0].origin
-        self.rest += [("", None), (f"#line {origin} {string_literal(piece.file.path).decode()}", None)]
-        for line in piece.lines:
-            origin = line.origin or origin
-            self.rest.append((_INDENT * line.depth + line.text, (piece.file, origin)))
+        if piece.file is main and (piece.is_variable or origin >= last):
+            in_place += piece.lines
+            last = max(origin + (not piece.is_variable), *(each.origin for each in piece.lines))
+        elif not piece.is_variable:
+            rest += [("", None), (f"#line {origin} {string_literal(piece.file.path).decode()}", None)]
+            for line in piece.lines:
+                origin = line.origin or origin
+                rest.append((_INDENT * line.depth + line.text, (piece.file, origin)))
+    kept = _on_their_lines(head, in_place, len(main.line_starts))
+    return [*((text, (main, number)) for number, text in enumerate(kept, 1)), *rest]
 
-    def printed(self, unit: Unit) -> Printed:
-        rows = [*((row, (self._main, number)) for number, row in enumerate(self._rows, 1)), *self.rest]
-        # The output is built with the input's options, whose macros must not be expanded a second time.
-        used = words_in("\n".join(row for row, _ in rows).encode())
-        macros = (name[0] for each in unit.program.options.macros if (name := WORD.match(each.encode(), 2)))
-        if undone := [f"#undef {name.decode()}" for name in dict.fromkeys(macros) if name in used]:
-            rows[:0] = [(row, None) for row in (*undone, "#line 1")]
-        source = b"".join(row.encode() + self._main.newline for row, _ in rows)
-        return Printed(source, [origin for _, origin in rows])
+
+def _on_their_lines(head: str, lines: list[Line], line_count: int) -> list[str]:
+    rows, following, limits = [head], line_count + 2, []
+    for line in reversed(lines):
+        limits.append(following)
+        following = line.origin or following
+    for line, limit in zip(lines, reversed(limits), strict=True):
+        # What has no line of its own takes a free one, if there is one before the next statement's.
+        wanted = line.origin or (len(rows) + 1 if len(rows) + 1 < limit else 0)
+        if wanted > len(rows):
+            rows += [""] * (wanted - len(rows) - 1) + [_INDENT * line.depth + line.text]
+        else:
+            rows[-1] += " " + line.text
+    return rows

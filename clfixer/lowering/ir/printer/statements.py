@@ -116,15 +116,12 @@ class StatementPrinter(ExpressionPrinter):
     def _for(self, code: ir.For) -> None:
         start, condition, step, body = code.children
         if not isinstance(start, ir.Declaration):
-            first = self._optional(start) + ";"
+            first = self.expression(start) + ";"
         elif len(start.children) == 1 and isinstance(start.operand, ir.Definition):
             first = self.variable(start.operand)
         else:
             # Passes may have given the variables different types, which one declaration cannot hold.
             self._braced("", code.line, ir.Block(start, code.but(children=[EMPTY, condition, step, body])))
             return
-        head = words(first, self._optional(condition) + ";", self._optional(step))
+        head = words(first, self.expression(condition) + ";", self.expression(step))
         self._braced(words(code.hint, f"for ({head})"), code.line, body)
-
-    def _optional(self, code: Code) -> str:
-        return "" if isinstance(code, ir.Empty) else self.expression(code)
