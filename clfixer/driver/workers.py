@@ -11,9 +11,9 @@ import resource
 import select
 import signal
 import time
-from collections.abc import Callable, Sequence
-from contextlib import suppress
-from typing import Generic, NamedTuple, NoReturn, Self, TypeVar, cast
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing, suppress
+from typing import Any, Generic, NamedTuple, NoReturn, Self, TypeVar, cast
 
 from clfixer.core.errors import ClfixerError
 
@@ -63,54 +63,70 @@ def map_isolated(
     """
     results: dict[int, Result | Failure] = {}
     waiting = list(reversed(range(len(items))))
-    workers: dict[int, Worker[Result]] = {}
     replies = select.poll()
+    # The workers have the items from the fork, so an index is all that they are sent.
+    with closing(Pool[int, Result](lambda index: task(items[index]), limits)) as pool:
 
-    def retire(descriptor: int) -> None:
-        replies.unregister(descriptor)
-        workers.pop(descriptor).close()
+        def begin_next() -> None:
+            while waiting and len(pool.busy) < jobs:
+                replies.register(pool.begin(waiting.pop()), select.POLLIN)
 
-    try:
         while len(results) < len(items):
-            while waiting and len(workers) < jobs:
-                worker = Worker(lambda index: task(items[index]), limits, list(workers.values()))
-                workers[worker.replies.fileno()] = worker
-                replies.register(worker.replies, select.POLLIN)
-                worker.begin(waiting.pop())
+            begin_next()
             for descriptor, _ in replies.poll(TICK_MILLISECONDS):
-                worker = workers[descriptor]
-                results[worker.index] = worker.finish()
-                if not worker.alive and (reason := diagnose(items[worker.index], worker.overflowed)):
-                    results[worker.index] = Failure(reason)
-                if waiting and worker.alive:
-                    worker.begin(waiting.pop())
-                else:
-                    retire(descriptor)
-            for descriptor, worker in list(workers.items()):
+                replies.unregister(descriptor)
+                worker = pool.busy[descriptor]
+                results[worker.item] = pool.finish(descriptor)
+                if worker.has_died and (reason := diagnose(items[worker.item], worker.overflowed)):
+                    results[worker.item] = Failure(reason)
+                begin_next()
+            for descriptor, worker in list(pool.busy.items()):
                 if time.monotonic() > worker.slow_at:
                     worker.slow_at = math.inf
-                    if reason := diagnose(items[worker.index], False):
-                        results[worker.index] = Failure(reason)
-                        retire(descriptor)
+                    if reason := diagnose(items[worker.item], False):
+                        results[worker.item] = Failure(reason)
+                        replies.unregister(descriptor)
+                        pool.busy.pop(descriptor).close()
             on_progress(len(results))
-    finally:
-        for worker in workers.values():
-            worker.interrupt()
-        for worker in workers.values():
-            worker.close()
     return [results[index] for index in range(len(items))]
 
 
-class Worker(Generic[Result]):
-    """A child that is sent indices, since it has the items from the fork, and sends back results."""
+class Pool(Generic[Item, Result]):
+    """A worker for each item in progress. One is kept idle, as a fork doubles a small kernel's time."""
 
-    def __init__(self, task: Callable[[int], Result], limits: Limits, siblings: Sequence[Self]) -> None:
+    def __init__(self, task: Callable[[Item], Result], limits: Limits) -> None:
+        self.busy: dict[int, Worker[Item, Result]] = {}
+        self._idle: Worker[Item, Result] | None = None
+        self._fork = lambda: Worker(task, limits, self.busy.values())
+
+    def begin(self, item: Item) -> int:
+        """A descriptor that becomes readable when it is time to call `finish` with it."""
+        worker, self._idle = self._idle or self._fork(), None
+        self.busy[worker.replies.fileno()] = worker
+        worker.begin(item)
+        return worker.replies.fileno()
+
+    def finish(self, descriptor: int) -> Result | Failure:
+        result, worker = self.busy[descriptor].finish(), self.busy.pop(descriptor)
+        if worker.has_died or self._idle:
+            worker.close()
+        else:
+            self._idle = worker
+        return result
+
+    def close(self) -> None:
+        for worker in self.busy.values():
+            worker.interrupt()
+        for each in filter(None, (*self.busy.values(), self._idle)):
+            each.close()
+
+
+class Worker(Generic[Item, Result]):
+    """A child that is sent pickled items, and sends back results."""
+
+    def __init__(self, task: Callable[[Item], Result], limits: Limits, siblings: Iterable[Self]) -> None:
         self.limits = limits
-        self.index = -1
-        self.alive = True
-        self.interrupted = False
-        self.overflowed = False
-        self.slow_at = math.inf
+        self.has_died = self.interrupted = self.overflowed = False
         requests, self.requests = os.pipe()
         reply_source, reply_sink = os.pipe()
         self.replies = open(reply_source, "rb")  # noqa: SIM115
@@ -123,17 +139,17 @@ class Worker(Generic[Result]):
         os.close(requests)
         os.close(reply_sink)
 
-    def begin(self, index: int) -> None:
-        self.index = index
-        self.slow_at = time.monotonic() + SLOW_SECONDS
-        with suppress(BrokenPipeError):  # `finish` finds it dead.
-            os.write(self.requests, index.to_bytes(4))
+    def begin(self, item: Item) -> None:
+        self.item, self.slow_at = item, time.monotonic() + SLOW_SECONDS
+        # If it is dead, `finish` finds that out.
+        with suppress(BrokenPipeError), open(self.requests, "wb", closefd=False) as sink:
+            pickle.dump(item, sink)
 
     def finish(self) -> Result | Failure:
         try:
             return cast("Result | Failure", pickle.load(self.replies))
         except (EOFError, pickle.UnpicklingError):
-            status = self._reap()
+            status, self.has_died = self._reap(), True
         self.overflowed = -status in (signal.SIGSEGV, signal.SIGBUS)
         if status == -signal.SIGALRM:
             seconds = self.limits.seconds
@@ -142,8 +158,8 @@ class Worker(Generic[Result]):
         return Failure(f"the analysis crashed ({cause})")
 
     def interrupt(self) -> None:
-        self.interrupted = self.alive
-        if self.alive:
+        self.interrupted = not self.has_died
+        if self.interrupted:
             os.kill(self.pid, signal.SIGINT)
 
     def close(self) -> None:
@@ -153,7 +169,7 @@ class Worker(Generic[Result]):
             hang_up.register(self.replies, select.POLLHUP)
             hang_up.poll(CLEAN_UP_MILLISECONDS)
         self._close_pipes()
-        if self.alive:
+        if not self.has_died:
             # A child that another thread forked may hold its pipe open.
             os.kill(self.pid, signal.SIGKILL)
             self._reap()
@@ -163,11 +179,10 @@ class Worker(Generic[Result]):
         self.replies.close()
 
     def _reap(self) -> int:
-        self.alive = False
         return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
 
 
-def _serve(task: Callable[[int], object], limits: Limits, requests: int, replies: int) -> NoReturn:
+def _serve(task: Callable[[Any], object], limits: Limits, requests: int, replies: int) -> NoReturn:
     try:
         gc.freeze()  # Collecting would walk, and so copy, all that the parent has.
         signal.signal(signal.SIGINT, _leave_quietly)
@@ -177,10 +192,10 @@ def _serve(task: Callable[[int], object], limits: Limits, requests: int, replies
         os.dup2(2, 1)  # Nothing that a library prints may end up inside a patch or a JSON report.
         if limits.memory_bytes and resource.getrlimit(resource.RLIMIT_DATA)[0] == resource.RLIM_INFINITY:
             resource.setrlimit(resource.RLIMIT_DATA, (limits.memory_bytes, resource.RLIM_INFINITY))
-        with open(replies, "wb", closefd=False) as sink:
-            while request := os.read(requests, 4):
+        with open(requests, "rb") as source, open(replies, "wb", closefd=False) as sink:
+            while source.peek():
                 signal.alarm(limits.seconds)
-                reply = _attempt(task, int.from_bytes(request))
+                reply = _attempt(task, pickle.load(source))
                 signal.alarm(0)
                 sink.write(reply)
                 sink.flush()
@@ -188,9 +203,9 @@ def _serve(task: Callable[[int], object], limits: Limits, requests: int, replies
         os._exit(1)
 
 
-def _attempt(task: Callable[[int], object], index: int) -> bytes:
+def _attempt(task: Callable[[Item], object], item: Item) -> bytes:
     try:
-        return pickle.dumps(task(index))
+        return pickle.dumps(task(item))
     except ClfixerError as error:
         reason = str(error)
     except MemoryError:

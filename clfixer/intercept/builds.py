@@ -1,7 +1,9 @@
 """Answers the shim's request to build a program, from the cache or with a job for a worker."""
 
 import os
+from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from clfixer.compilers.process import TIME_LIMIT_VARIABLE
 from clfixer.core.errors import ClfixerError
@@ -17,12 +19,17 @@ from clfixer.intercept.config import Config
 from clfixer.intercept.devices import Device, read_devices, target_for
 from clfixer.intercept.dump import dump
 from clfixer.intercept.padding import is_padded
-from clfixer.intercept.pool import Job
 from clfixer.intercept.probes import PROBE_FILES, Prober
 from clfixer.intercept.submission import Submission
 from clfixer.intercept.wire import Reply, Request
 from clfixer.lowering import NARROW_SIZES, PADDED_BUFFERS
 from clfixer.targets import Target
+
+
+class Job(NamedTuple):
+    task: Callable[[], Advice]
+    """Runs in a worker, because libclang can crash or hang and other builds must go on."""
+    finish: Callable[[Advice | Failure], Reply]
 
 
 class Builds:

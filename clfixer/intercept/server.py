@@ -1,5 +1,6 @@
 """Answers the shim's requests for a whole run, so that Python starts only once."""
 
+import operator
 import os
 import selectors
 import shutil
@@ -9,16 +10,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from clfixer.driver.workers import configured_limits
+from clfixer.driver.workers import Pool, configured_limits
 from clfixer.intercept import wire
-from clfixer.intercept.advice import unfixed
+from clfixer.intercept.advice import Advice, unfixed
 from clfixer.intercept.as_target import device_answers
-from clfixer.intercept.builds import Builds
+from clfixer.intercept.builds import Builds, Job
 from clfixer.intercept.config import Config
 from clfixer.intercept.devices import DEVICE_QUERIES
 from clfixer.intercept.idle import IdleNotice
 from clfixer.intercept.padding import padding_settings
-from clfixer.intercept.pool import Job, Pool
 from clfixer.intercept.recorder import Recorder
 from clfixer.intercept.wire import Reply, Request
 
@@ -50,7 +50,7 @@ class _Server:
         }
         if config.record:
             self._handlers[b"launch"] = Recorder(config.record).answer
-        self._pool = Pool(limits)
+        self._pool = Pool[Callable[[], Advice], Advice](operator.call, limits)
         self._listener = listener
         self._connections: set[socket.socket] = set()
         self._events = selectors.PollSelector()
@@ -65,7 +65,7 @@ class _Server:
                 key.data()
             self._idle.give_if_ended()
         self._idle.give()
-        self._pool.abandon()
+        self._pool.close()
 
     def _accept(self) -> None:
         connection, _ = self._listener.accept()
@@ -82,16 +82,17 @@ class _Server:
                 self._idle.cancel()
             answer = self._handlers[kind](request)
             if isinstance(answer, Job):
-                done = self._pool.begin(answer)
-                self._events.register(done, selectors.EVENT_READ, partial(self._finish, done, connection))
+                done = self._pool.begin(answer.task)
+                finish = partial(self._finish, answer, done, connection)
+                self._events.register(done, selectors.EVENT_READ, finish)
                 return
         except Exception as error:
             answer = unfixed("a program", repr(error)).fields()
         self._reply(connection, answer)
 
-    def _finish(self, done: int, connection: socket.socket) -> None:
+    def _finish(self, job: Job, done: int, connection: socket.socket) -> None:
         self._events.unregister(done)
-        self._reply(connection, self._pool.finish(done))
+        self._reply(connection, job.finish(self._pool.finish(done)))
 
     def _reply(self, connection: socket.socket, reply: Reply) -> None:
         self._connections.remove(connection)
