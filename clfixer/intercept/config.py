@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from clfixer.core.errors import ClfixerError
+from clfixer.core.errors import ClfixerError, errors_about
 from clfixer.driver.settings import Settings
 
 
@@ -24,14 +24,9 @@ class Config(NamedTuple):
             raise ClfixerError("--as-target needs a --target to report")
         dump, record = (None if each is None else os.path.abspath(each) for each in (self.dump, self.record))
         if dump:
-            _make_folder(os.path.join(dump, "fixed"), 0o777, f"the dump folder {self.dump}")
+            with errors_about(f"cannot make the dump folder {self.dump}"):
+                os.makedirs(os.path.join(dump, "fixed"), exist_ok=True)
         if record:
-            _make_folder(record, 0o700, f"the folder {self.record}")
+            with errors_about(f"cannot make the folder {self.record}"):
+                os.makedirs(record, 0o700, exist_ok=True)
         return self._replace(dump=dump, record=record)
-
-
-def _make_folder(path: str, mode: int, description: str) -> None:
-    try:
-        os.makedirs(path, mode, exist_ok=True)
-    except OSError as error:
-        raise ClfixerError(f"cannot make {description}: {error.strerror}") from None

@@ -5,7 +5,7 @@ from codecs import BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF32_BE
 from collections.abc import Callable, Iterable, Sequence
 from itertools import takewhile
 
-from clfixer.core.errors import ClfixerError
+from clfixer.core.errors import ClfixerError, errors_about
 from clfixer.core.options import BuildOptions
 from clfixer.core.paths import options_path
 from clfixer.frontend import Program
@@ -46,10 +46,8 @@ def read_options_files(source_path: str) -> dict[str, bytes]:
 
 
 def _parse_options(path: str, data: bytes) -> BuildOptions:
-    try:
+    with errors_about(path):
         return BuildOptions.parse(data.removesuffix(b"\0").decode("utf-8-sig", "surrogateescape"))
-    except ClfixerError as error:
-        raise ClfixerError(f"{path}: {error}") from None
 
 
 def _layered(configured: BuildOptions, own: BuildOptions, given: BuildOptions) -> BuildOptions:
@@ -69,10 +67,7 @@ def require_text(data: bytes, path: str, max_bytes: int = MAX_BYTES) -> None:
 
 
 def read_text_file(path: str, max_bytes: int = MAX_BYTES) -> bytes:
-    try:
-        with open(0 if path == STDIN else path, "rb", closefd=path != STDIN) as file:
-            data = file.read(max_bytes + 1)
-    except OSError as error:
-        raise ClfixerError(f"{path}: {error.strerror}") from None
+    with errors_about(path), open(0 if path == STDIN else path, "rb", closefd=path != STDIN) as file:
+        data = file.read(max_bytes + 1)
     require_text(data, path, max_bytes)
     return data

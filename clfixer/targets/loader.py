@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from clfixer.core.errors import ClfixerError
+from clfixer.core.errors import ClfixerError, errors_about
 from clfixer.targets.implied import with_implied
 from clfixer.targets.keys import checked_keys
 from clfixer.targets.target import Target
@@ -46,9 +46,8 @@ def _locate(name: str, folder: Path, context: str = "") -> Path:
 
 def _read(path: Path, extended_by: tuple[Path, ...]) -> dict[str, Any]:
     try:
-        table = tomllib.loads(path.read_bytes().decode("utf-8-sig"))
-    except OSError as error:
-        raise ClfixerError(f"cannot read the target file {path}: {error.strerror}") from None
+        with errors_about(f"cannot read the target file {path}"):
+            table = tomllib.loads(path.read_bytes().decode("utf-8-sig"))
     except (ValueError, RecursionError) as error:
         raise ClfixerError(f"{path} is not valid TOML: {error}") from None
     if path.resolve() in extended_by:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
-from clfixer.core.errors import ClfixerError
+from clfixer.core.errors import ClfixerError, errors_about
 from clfixer.core.options import BuildOptions
 from clfixer.core.wording import did_you_mean
 from clfixer.driver.settings import known_rule
@@ -73,10 +73,8 @@ class ConfigFile:
             if key not in known:
                 hint = did_you_mean(key, known, f"the keys are {', '.join(known)}")
                 raise ClfixerError(f"unknown key {key!r}; {_FOR_RUFF_USERS.get(key, hint)}")
-            try:
+            with errors_about(key):
                 keys[key.replace("-", "_")] = readers[key](value)
-            except ClfixerError as error:
-                raise ClfixerError(f"{key}: {error}") from None
         return keys
 
     def _override(self, table: object) -> tuple[tuple[str, ...], Profile]:
@@ -109,10 +107,8 @@ def read_config(path: str, *, is_shared: bool, required: bool) -> ConfigFile | N
         table = tools.get("clfixer") if isinstance(tools, dict) else None
         if table is None and required:
             raise ClfixerError(f"{path} has no [tool.clfixer]")
-    try:
+    with errors_about(path):
         return None if table is None else ConfigFile(table, path)
-    except ClfixerError as error:
-        raise ClfixerError(f"{path}: {error}") from None
 
 
 def _list_of(read: Callable[[object], object]) -> Callable[[object], tuple[Any, ...]]:
