@@ -1,7 +1,7 @@
 """The Python API. These functions write no file and print nothing."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import starmap
 from typing import TypedDict, TypeVar, Unpack
 
@@ -111,17 +111,14 @@ def _program(source: str | bytes, build: Build) -> Program:
     require_text(data, path := os.fspath(build.get("path", "<source>")))
     options = build.get("options", ())
     given = BuildOptions.parse(options) if isinstance(options, str) else BuildOptions.from_words(options)
-    return Program(data, path, given.then(BuildOptions.from_words(_words(build))._replace(language=language)))
+    return Program(data, path, given.then(_keyword_options(build)._replace(language=language)))
 
 
-def _words(build: Build) -> Iterator[str]:
+def _keyword_options(build: Build) -> BuildOptions:
     defines, folders = build.get("defines", ()), build.get("include_dirs", ())
-    for define in starmap(_definition, defines.items()) if isinstance(defines, Mapping) else listed(defines):
-        yield from ("-D", define)
-    for folder in [folders] if isinstance(folders, str | os.PathLike) else folders:
-        yield from ("-I", os.fspath(folder))
-    if std := build.get("std"):
-        yield f"-cl-std={std}"
+    macros = starmap(_definition, defines.items()) if isinstance(defines, Mapping) else listed(defines)
+    paths = [folders] if isinstance(folders, str | os.PathLike) else folders
+    return BuildOptions.of(macros, (os.fspath(path) for path in paths), build.get("std"))
 
 
 def _definition(name: str, value: object) -> str:

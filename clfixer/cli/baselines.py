@@ -35,7 +35,7 @@ class Baselines:
         known: set[int] = set()
         for path, baseline in self._files.items():
             own = merge(each for name, each in findings.items() if self._paths[name] == path)
-            self._known[path] = own if self._writes else baseline.split(own)[1]
+            self._known[path] = own if self._writes else list(baseline.known(own))
             known.update(map(id, self._known[path]))
         return [finding for finding in merge(findings.values()) if id(finding) not in known]
 

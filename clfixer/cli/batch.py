@@ -4,31 +4,27 @@ import gc
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
-from typing import TYPE_CHECKING, TextIO, TypeVar
+from functools import cache, partial
+from typing import TextIO, TypeVar
 
 from clfixer.cli.console import CANNOT_DO_THE_JOB, complain, wants_colour, write
 from clfixer.cli.options import ANY_ERROR, DEFAULT_RULES, ExitPolicy, Inputs, Selection
 from clfixer.cli.progress import Progress
 from clfixer.cli.sources import Sources, given_profile
+from clfixer.compilers import Compiler, find_compiler
 from clfixer.core.errors import ClfixerError
 from clfixer.core.findings import Finding
-from clfixer.core.results import CheckResult, FixResult, VerifyResult
+from clfixer.core.results import CheckResult, FixResult, Parsed, VerifyResult
 from clfixer.core.wording import counted
 from clfixer.driver.cache import cached
 from clfixer.driver.workers import Failure, configured_limits, map_isolated
 from clfixer.frontend import Program
-from clfixer.frontend.includes import reading_once
 from clfixer.project.discovery import is_source
 from clfixer.project.embedded import has_kernel, is_host
 from clfixer.report import Listing, merge, render
 from clfixer.report.terminal import harmless
 
-if TYPE_CHECKING:
-    from clfixer.compilers import Compiler
-
 Result = TypeVar("Result")
-Parsed = TypeVar("Parsed", CheckResult, FixResult)
 Task = Callable[[Program], Result]
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
@@ -78,17 +74,10 @@ class Batch(Sources):
         """`key` gives all that the task depends on, apart from its program and that one's settings."""
         if self.inputs.no_cache:
             return task
+        return partial(cached, lambda program: (key(program), self.settings(program)), task)
 
-        @reading_once()  # `key` may scan the headers too.
-        def through_cache(program: Program) -> Parsed:
-            return cached(program, (key(program), self.settings(program)), lambda: task(program))
-
-        return through_cache
-
-    def compilers(self, platform: str | None) -> "dict[str, list[Compiler]]":
+    def compilers(self, platform: str | None) -> dict[str, list[Compiler]]:
         """For each input's path, the compilers of its targets. Raises if one is not installed."""
-        from clfixer.compilers import find_compiler
-
         find = cache(lambda target, language: find_compiler(target, platform, language))
         return {
             program.path: [find(target, program.language) for target in self.settings(program).targets]

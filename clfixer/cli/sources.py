@@ -6,9 +6,9 @@ from functools import cache
 from clfixer.cli.console import complain
 from clfixer.cli.options import ExitPolicy, Inputs, Selection
 from clfixer.core.errors import ClfixerError
-from clfixer.core.options import BuildOptions
+from clfixer.core.language import is_python
 from clfixer.driver.cache import Entry
-from clfixer.driver.settings import Settings
+from clfixer.driver.settings import Settings, split_names
 from clfixer.frontend import Program
 from clfixer.project.config import Configuration
 from clfixer.project.config.profile import Profile
@@ -47,9 +47,9 @@ class Sources:
         return self._settings(self.profiles[program.path])
 
     def _dependents(self, taken: list[str]) -> list[str]:
-        from clfixer.project.dependents import dependents, may_have_dependents
+        from clfixer.project.dependents import dependents
 
-        changed = list(filter(may_have_dependents, self.inputs.paths))
+        changed = [path for path in self.inputs.paths if os.path.isfile(path) and not is_python(path)]
         known = set(map(os.path.realpath, taken))
         paths = map(os.path.normpath, self.search.walk(os.curdir) if changed else ())
         others = (path for path in paths if os.path.realpath(path) not in known)
@@ -59,7 +59,7 @@ class Sources:
         if is_stdin := path == STDIN:
             path = self.stdin
         profile = self._profile(path)
-        program = read_program(path, self._options, _configured_options(profile), from_stdin=is_stdin)
+        program = read_program(path, self._options, profile.builds(), from_stdin=is_stdin)
         if self.configuration.is_prelude(path):
             program = program.shared("prelude")
         return with_prelude(program, profile.prelude or (), self._read_prelude)
@@ -71,10 +71,7 @@ class Sources:
 
 def _default_rules() -> tuple[str, ...]:
     """From the cache: to ask the rules imports them all, and libclang, which cached results do not need."""
-    entry: Entry[tuple[str, ...]] = Entry("default rules")
-    if (names := entry.load()) is None:
-        entry.store(names := Settings.create().rules)
-    return names
+    return Entry[tuple[str, ...]]("default rules").load_or(lambda: Settings.create().rules)
 
 
 def _read_prelude(path: str) -> bytes:
@@ -86,25 +83,11 @@ def _read_prelude(path: str) -> bytes:
 
 def given_profile(inputs: Inputs, selection: Selection, policy: ExitPolicy) -> Profile:
     """The command line, as the top layer over the configuration."""
-
-    def names(lists: list[str]) -> tuple[str, ...]:
-        return tuple(name.strip() for each in lists for name in each.split(","))
-
     return Profile(
-        targets=names(inputs.targets) or None,
-        select=names(selection.select) or None,
-        extend_select=names(selection.extend_select),
-        ignore=names(selection.ignore),
+        targets=split_names(inputs.targets) or None,
+        select=split_names(selection.select) or None,
+        extend_select=split_names(selection.extend_select),
+        ignore=split_names(selection.ignore),
         fail_on=policy.fail_on,
         baseline="" if policy.no_baseline else policy.baseline,
     )
-
-
-def _configured_options(profile: Profile) -> list[BuildOptions]:
-    """The build options for each of the profile's sets of defines."""
-    words = [*profile.build_options, *(f"-I{folder}" for folder in profile.include_dirs)]
-    words += [f"-cl-std={profile.std}"] if profile.std else []
-    return [
-        BuildOptions.from_words([*words, *(f"-D{define}" for define in profile.defines + defines)])
-        for defines in profile.define_sets or [()]
-    ]

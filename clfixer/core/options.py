@@ -2,7 +2,8 @@
 
 import shlex
 from collections.abc import Iterable
-from typing import NamedTuple
+from itertools import chain
+from typing import NamedTuple, Self
 
 from clfixer.core.errors import ClfixerError
 from clfixer.core.language import Language
@@ -35,7 +36,12 @@ class BuildOptions(NamedTuple):
             raise ClfixerError(f"cannot read the build options: {str(error).lower()}") from None
 
     @classmethod
-    def from_words(cls, words: Iterable[str]) -> "BuildOptions":
+    def of(cls, defines: Iterable[str] = (), folders: Iterable[str] = (), std: str | None = None) -> Self:
+        pairs = [*(("-D", define) for define in defines), *(("-I", folder) for folder in folders)]
+        return cls.from_words(chain(*pairs, [f"-cl-std={std}"] if std else []))
+
+    @classmethod
+    def from_words(cls, words: Iterable[str]) -> Self:
         macros, include_dirs, flags = [], [], []
         std = language = cpp_std = None
         remaining = iter(words)

@@ -1,7 +1,7 @@
 """What `check`, `fix` and `verify` return: plain data, which the cache and the workers pickle."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from clfixer.core.findings import Finding, Location, Note
 
@@ -89,25 +89,12 @@ class FixResult(NamedTuple):
         return self.data.decode("utf-8", "surrogateescape")
 
 
-def joined_checks(parts: Sequence[CheckResult]) -> CheckResult:
-    """For a file that holds several programs."""
-    return CheckResult(
-        findings=tuple(each for part in parts for each in part.findings),
-        includes=tuple(each for part in parts for each in part.includes),
-        unchecked=tuple(each for part in parts for each in part.unchecked),
-        skipped=tuple(each for part in parts for each in part.skipped),
-    )
+Parsed = TypeVar("Parsed", CheckResult, FixResult)
 
 
-def joined_fixes(parts: Sequence[FixResult], before: bytes, after: bytes) -> FixResult:
-    """For a file that holds several programs, with its text before and after they were fixed."""
-    return FixResult(
-        data=after,
-        changed=after != before,
-        findings=tuple(each for part in parts for each in part.findings),
-        fixed=tuple(each for part in parts for each in part.fixed),
-        includes=tuple(each for part in parts for each in part.includes),
-        edited_headers=tuple(each for part in parts for each in part.edited_headers),
-        compilations=tuple(each for part in parts for each in part.compilations),
-        skipped=tuple(each for part in parts for each in part.skipped),
-    )
+def joined(whole: Parsed, parts: Sequence[Parsed]) -> Parsed:
+    """For a file that holds several programs: `whole`, with each of its lists continued by the parts'."""
+    lists: dict[str, Any] = {name: own for name, own in whole._asdict().items() if isinstance(own, tuple)}
+    for name in lists:
+        lists[name] += tuple(each for part in parts for each in getattr(part, name))
+    return whole._replace(**lists)

@@ -3,12 +3,25 @@
 import re
 from bisect import bisect_right
 from codecs import BOM_UTF8
+from collections.abc import Iterable
 from functools import cached_property
 from itertools import accumulate
 
 from clfixer.core.findings import Location
 
 LINE_BREAK = re.compile(rb"\r\n?|\n")
+
+Splice = tuple[int, int, bytes]
+"""A range of bytes, and what takes its place."""
+
+
+def spliced(data: bytes, splices: Iterable[Splice]) -> bytes:
+    """The ranges must be in order."""
+    pieces, at = [], 0
+    for start, end, text in splices:
+        pieces += [data[at:start], text]
+        at = end
+    return b"".join([*pieces, data[at:]])
 
 
 def display(text: bytes) -> str:

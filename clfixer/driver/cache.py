@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from typing import Generic, TypeVar, cast
 
 from clfixer.core.language import is_python
-from clfixer.core.results import CheckResult, FixResult, Include
+from clfixer.core.results import Include, Parsed
 from clfixer.frontend import Program
 from clfixer.frontend.includes import mentions, reach, reading_once
 from clfixer.version import VERSION
@@ -22,16 +22,15 @@ SHARDS = 64
 BLOCK_BYTES = 4096
 
 Value = TypeVar("Value")
-Result = TypeVar("Result", CheckResult, FixResult)
 
 
-def cached(program: Program, key: object, compute: Callable[[], Result]) -> Result:
-    """The result of `compute`, which may depend on the program, its headers and the `repr` of `key`."""
+def cached(key: Callable[[Program], object], task: Callable[[Program], Parsed], program: Program) -> Parsed:
+    """The result of `task`, which may depend on the program, its headers and the `repr` of its key."""
     with reading_once():
-        entry: ProgramEntry[Result] = ProgramEntry(program, key)
+        entry = ProgramEntry[Parsed](program, key(program))
         result = entry.load()
         if result is None:
-            result = compute()
+            result = task(program)
             entry.store(result, result.includes)
     return result
 
@@ -56,10 +55,9 @@ def write_owner_only(path: str, data: bytes) -> None:
         with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(data)
         os.replace(partial, path)
-    except OSError:
+    finally:
         with suppress(OSError):
             os.unlink(partial)
-        raise
 
 
 def read_private(path: str) -> bytes:
@@ -100,21 +98,29 @@ class Entry(Generic[Value]):
             with suppress(OSError):
                 write_private(self.path, self._checksum(data) + data)
 
+    def load_or(self, compute: Callable[[], Value]) -> Value:
+        if (value := self.load()) is None:
+            self.store(value := compute())
+        return value
+
     def _checksum(self, data: bytes | memoryview) -> bytes:
         return zlib.crc32(data, zlib.crc32(self._digest)).to_bytes(4)
 
 
 class ProgramEntry(Generic[Value]):
-    """An `Entry` for a value that also depends on a program and on every header that it might include."""
+    """An `Entry` for a value that also depends on a program and on every header that it might include.
 
-    def __init__(self, program: Program, key: object) -> None:
+    Enabled or not, it refuses a program that includes a pipe or a device.
+    """
+
+    def __init__(self, program: Program, key: object, *, is_enabled: bool = True) -> None:
         found = reach(program)
         self._headers = [*program.headers, *found.headers]
         names, contents = [name for name, _ in self._headers], [data for _, data in self._headers]
         key = key, program._replace(source=b"", headers=()), names, found.system_headers
         # Python source can give include folders in its own text, where no search here would look.
         is_known = found.is_complete and not (is_python(program.path) and mentions(program.source).names)
-        self._entry = Entry[Value](key, program.source, *contents) if is_known else None
+        self._entry = Entry[Value](key, program.source, *contents) if is_known and is_enabled else None
 
     def load(self) -> Value | None:
         return self._entry.load() if self._entry else None

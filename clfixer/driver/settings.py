@@ -42,19 +42,19 @@ class Settings(NamedTuple):
         loaded = [
             target
             for given in ([targets] if isinstance(targets, str | Target) else targets)
-            for target in ([given] if isinstance(given, Target) else map(load_target, _split(given)))
+            for target in ([given] if isinstance(given, Target) else map(load_target, split_names(given)))
         ]
         chosen = {n for n in rule_names() if load_rule(n).default} if select is None else _rules(select)
         chosen = (chosen | _rules(extend_select) | _ALWAYS_SELECTED) - _rules(ignore)
         return cls(tuple(dict.fromkeys(loaded)) or (load_target("portable"),), tuple(sorted(chosen)), unsafe)
 
 
-def _split(lists: Names) -> list[str]:
-    return [name.strip() for names in listed(lists) for name in names.split(",")]
+def split_names(lists: Names) -> tuple[str, ...]:
+    return tuple(name.strip() for names in listed(lists) for name in names.split(","))
 
 
 def _rules(lists: Names) -> set[str]:
-    return set(map(known_rule, _split(lists)))
+    return set(map(known_rule, split_names(lists)))
 
 
 def known_rule(name: str) -> str:

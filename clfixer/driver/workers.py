@@ -97,11 +97,11 @@ class Pool(Generic[Item, Result]):
     def __init__(self, task: Callable[[Item], Result], limits: Limits) -> None:
         self.busy: dict[int, Worker[Item, Result]] = {}
         self._idle: Worker[Item, Result] | None = None
-        self._fork = lambda: Worker(task, limits, self.busy.values())
+        self._task, self._limits = task, limits
 
     def begin(self, item: Item) -> int:
         """A descriptor that becomes readable when it is time to call `finish` with it."""
-        worker, self._idle = self._idle or self._fork(), None
+        worker, self._idle = self._idle or Worker(self._task, self._limits, self.busy.values()), None
         self.busy[worker.replies.fileno()] = worker
         worker.begin(item)
         return worker.replies.fileno()

@@ -12,7 +12,6 @@ from clfixer.driver.cache import ProgramEntry
 from clfixer.driver.settings import Settings
 from clfixer.driver.workers import Failure
 from clfixer.frontend import Program
-from clfixer.frontend.includes import refuse_endless_headers
 from clfixer.intercept import repair, rtc
 from clfixer.intercept.advice import Advice, advise, line, unfixed
 from clfixer.intercept.config import Config
@@ -57,13 +56,13 @@ class Builds:
             program = submission.program()
             # With more time, a compiler that was cut short may finish.
             key = "advice", settings, repair.installed_tools(), self._seconds, os.getenv(TIME_LIMIT_VARIABLE)
-            entry: ProgramEntry[Advice] | None = ProgramEntry(program, key) if self._config.cache else None
+            entry = ProgramEntry[Advice](program, key, is_enabled=self._config.cache)
         except ClfixerError as error:
             return self._reply(submission, Failure(str(error)))
 
         if self._caveat is None and on_clvk and repair.lacks_needed_compiler(program, settings):
             self._caveat = line(repair.CAVEAT)
-        if entry and (advice := entry.load()):
+        if advice := entry.load():
             return self._reply(submission, advice)
         return Job(partial(_fix, program, settings, entry, self._seconds), partial(self._reply, submission))
 
@@ -84,9 +83,7 @@ class Builds:
         return advice.fields()
 
 
-def _fix(program: Program, settings: Settings, entry: ProgramEntry[Advice] | None, seconds: int) -> Advice:
-    if entry is None:  # Otherwise the cache entry has made this check, as it read the headers.
-        refuse_endless_headers(program)
+def _fix(program: Program, settings: Settings, entry: ProgramEntry[Advice], seconds: int) -> Advice:
     compilers = repair.compilers(program, settings, seconds)
     result = pipeline.fix(program, settings, compilers=compilers, inline_headers=True)
     assumed = " ".join(each.fix.assumption or "" for each in result.fixed if each.fix)
@@ -95,6 +92,5 @@ def _fix(program: Program, settings: Settings, entry: ProgramEntry[Advice] | Non
         advice = unfixed(program.path, "its fix needs a 32-bit `size_t`, and this device's has 64 bits")
     else:
         advice = advise(program.path, result)
-    if entry:
-        entry.store(advice, result.includes)
+    entry.store(advice, result.includes)
     return advice

@@ -23,7 +23,9 @@ UNQUOTABLE = set(" :$")
 
 def shim_path(scratch: str) -> str:
     """Put the compiled shim in the cache, or in the folder `scratch` if it cannot be loaded from there."""
-    code = _machine_code(scratch)
+    compiler = os.environ.get("CC") or "cc"
+    key = "shim", compiler, sysconfig.get_platform(), os.confstr("CS_GNU_LIBC_VERSION")
+    code = Entry[bytes](key).load_or(lambda: _compile(compiler, Path(scratch, "compiled.so")))
     name = f"libclfixer-{hashlib.sha256(code).hexdigest()[:16]}.so"
     path = os.path.join(cache_folder(), "shim", name)
     if not UNQUOTABLE & set(path):
@@ -34,15 +36,6 @@ def shim_path(scratch: str) -> str:
                 return path
     Path(scratch, name).write_bytes(code)
     return os.path.join(scratch, name)
-
-
-def _machine_code(scratch: str) -> bytes:
-    compiler = os.environ.get("CC") or "cc"
-    key = "shim", compiler, sysconfig.get_platform(), os.confstr("CS_GNU_LIBC_VERSION")
-    entry: Entry[bytes] = Entry(key)
-    if (code := entry.load()) is None:
-        entry.store(code := _compile(compiler, Path(scratch, "compiled.so")))
-    return code
 
 
 def _compile(compiler: str, output: Path) -> bytes:

@@ -7,7 +7,7 @@ between releases.
 import json
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from clfixer.core.errors import ClfixerError
@@ -39,16 +39,12 @@ class Baseline:
         elif not may_be_new:
             raise ClfixerError(f"{path}: no such baseline; `clfixer check --write-baseline` makes it")
 
-    def split(self, findings: Iterable[Finding]) -> tuple[list[Finding], list[Finding]]:
-        """The new ones and the known ones."""
+    def known(self, findings: Iterable[Finding]) -> Iterator[Finding]:
         room = self._known.copy()
-        new: list[Finding] = []
-        known: list[Finding] = []
         for finding in findings:
-            key = self._key(finding)
-            room[key] -= 1
-            (new if room[key] < 0 else known).append(finding)
-        return new, known
+            if room[key := self._key(finding)]:
+                room[key] -= 1
+                yield finding
 
     def updated(self, findings: Iterable[Finding], was_checked: Callable[[str, str], bool]) -> Change:
         """Entries for files or rules that this run did not look at stay."""

@@ -5,15 +5,10 @@ from collections.abc import Callable, Iterable
 from functools import cache
 
 from clfixer.core.errors import ClfixerError
-from clfixer.core.language import is_python
 from clfixer.core.paths import is_within, options_path
 from clfixer.frontend import Program
 from clfixer.frontend.includes import reach, read_header, reading_once
 from clfixer.project.config import OWN_NAME, SHARED_NAME
-
-
-def may_have_dependents(path: str) -> bool:
-    return os.path.isfile(path) and not is_python(path)
 
 
 def dependents(changed: Iterable[str], paths: Iterable[str], read: Callable[[str], Program]) -> list[str]:

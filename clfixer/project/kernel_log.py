@@ -6,7 +6,8 @@ from itertools import pairwise
 
 from clfixer.compilers import Compiler
 from clfixer.core.errors import ClfixerError
-from clfixer.core.results import CheckResult, FixResult, VerifyResult, joined_checks, joined_fixes
+from clfixer.core.results import CheckResult, FixResult, VerifyResult, joined
+from clfixer.core.source import spliced
 from clfixer.driver import pipeline
 from clfixer.driver.settings import Settings
 from clfixer.frontend import Program
@@ -15,18 +16,18 @@ _MARK = re.compile(rb"^// ROCFFT_RTC_(BEGIN|END) .*\n?", re.MULTILINE)
 
 
 def check(log: Program, settings: Settings) -> CheckResult:
-    return joined_checks([pipeline.check(program, settings) for program, _, _ in _kernels(log)])
+    return joined(CheckResult(()), [pipeline.check(program, settings) for program, _, _ in _kernels(log)])
 
 
 def fix(log: Program, settings: Settings, *, compilers: Sequence[Compiler] = (), **_: object) -> FixResult:
     """Only the log itself is edited."""
-    results, pieces, at = [], [], 0
+    results, splices = [], []
     for program, start, end in _kernels(log):
         results.append(pipeline.fix(program, settings, compilers=compilers))
         padding = len(program.source) - (end - start)
-        pieces += [log.source[at:start], results[-1].data[padding:]]
-        at = end
-    return joined_fixes(results, log.source, b"".join([*pieces, log.source[at:]]))
+        splices.append((start, end, results[-1].data[padding:]))
+    data = spliced(log.source, splices)
+    return joined(FixResult(data, data != log.source, ()), results)
 
 
 def verify(log: Program, compilers: Sequence[Compiler]) -> VerifyResult:

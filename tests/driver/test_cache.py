@@ -31,7 +31,7 @@ def folder(tmp_path, monkeypatch):
 
 def is_hit(program=PROGRAM, key="key", includes=()):
     computed = []
-    cached(program, key, lambda: computed.append(1) or CheckResult((), includes))
+    cached(lambda _: key, lambda _: computed.append(1) or CheckResult((), includes), program)
     return not computed
 
 
@@ -209,6 +209,6 @@ def test_a_task_scans_each_text_once_and_the_next_task_reads_afresh(monkeypatch)
     monkeypatch.setattr(includes, "mentions", lambda text: scanned.append(text) or scan(text))
     for text in (b"// one", b"// two"):
         put("src/a.h", text)
-        cached(PROGRAM, "key", lambda: includes.refuse_endless_headers(PROGRAM) or CheckResult((), ()))
+        cached(repr, lambda each: includes.refuse_endless_headers(each) or CheckResult((), ()), PROGRAM)
         assert scanned.count(text) == 1
         assert includes.reach(PROGRAM).headers == [("src/a.h", text)]

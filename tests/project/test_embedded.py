@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import clfixer as api
+from clfixer.core.source import spliced
 from clfixer.driver.settings import Settings
 from clfixer.frontend.program import Program
 from clfixer.project.embedded import find_literals, hosts
-from clfixer.project.embedded.literal import changed
 
 pytestmark = pytest.mark.usefixtures("project")
 KERNEL = NARROWED.decode()
@@ -57,7 +57,7 @@ def test_any_new_text_is_escaped(old, new):
     source = python(f"{KERNEL!r} {old!r}").encode()
     [literal], _ = find_literals("host.py", source)
     edits = literal.on_host(literal.changes_for((KERNEL + new).encode()))
-    assert value(changed(source, edits)) == KERNEL + new
+    assert value(spliced(source, edits)) == KERNEL + new
 
 
 def test_fix_that_the_literal_cannot_hold_is_withheld():

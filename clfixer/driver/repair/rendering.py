@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from contextlib import ExitStack
-from functools import reduce
 from typing import NamedTuple
 
 from clfixer.analysis.syntax.extensions import has_fp64_fallback
@@ -51,7 +50,7 @@ class Renderer:
         """Why a kernel cannot be lowered."""
         self.assumptions: dict[Node, set[str]] = {}
         self._settings = settings
-        self._weakest = reduce(_weaker, settings.targets)
+        self._weakest = _weakest(settings.targets)
         self._given = {NARROW_SIZES} if _depends_on_size_width(self.unit, self._parsed_for) else set()
         self._latest = stack.enter_context(ExitStack())
         # No `#if` is left in a printed program, and it is written for one version of OpenCL C.
@@ -147,11 +146,6 @@ def _unlowered(unit: Unit, target: Target) -> bytes:
     return print_program([lift(unit, unit.kernels)], unit, target).source
 
 
-def _weaker(one: Target, other: Target) -> Target:
-    return one._replace(
-        int8=one.int8 and other.int8,
-        int16=one.int16 and other.int16,
-        int64=one.int64 and other.int64,
-        fp64=one.fp64 and other.fp64,
-        local_memory_bytes=min(one.local_memory_bytes, other.local_memory_bytes),
-    )
+def _weakest(targets: tuple[Target, ...]) -> Target:
+    limits = ("int8", "int16", "int64", "fp64", "local_memory_bytes")
+    return targets[0]._replace(**{name: min(getattr(each, name) for each in targets) for name in limits})

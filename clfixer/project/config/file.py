@@ -137,7 +137,7 @@ def _severity(value: object) -> object:
 
 
 def _std(value: object) -> str:
-    BuildOptions.from_words([f"-cl-std={_string(value)}"])
+    BuildOptions.of(std=_string(value))
     return _string(value)
 
 

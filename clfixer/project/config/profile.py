@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from clfixer.core.findings import Severity
+from clfixer.core.options import BuildOptions
 
 
 class Profile(NamedTuple):
@@ -20,6 +21,11 @@ class Profile(NamedTuple):
     build_options: tuple[str, ...] = ()
     prelude: tuple[str, ...] | None = None
     baseline: str | None = None
+
+    def builds(self) -> list[BuildOptions]:
+        """The options for each set of defines."""
+        flags, sets = BuildOptions(flags=self.build_options), self.define_sets or [()]
+        return [flags.then(BuildOptions.of(self.defines + own, self.include_dirs, self.std)) for own in sets]
 
     def then(self, later: "Profile") -> "Profile":
         earlier = self if later.select is None else self._replace(extend_select=(), ignore=())

@@ -6,29 +6,20 @@ from clfixer.compilers import Compiler
 from clfixer.core.errors import ClfixerError
 from clfixer.core.findings import Finding, Note, Replacement
 from clfixer.core.options import BuildOptions
-from clfixer.core.results import (
-    CheckResult,
-    Compilation,
-    FixResult,
-    Include,
-    Unchecked,
-    VerifyResult,
-    joined_checks,
-    joined_fixes,
-)
-from clfixer.core.source import display
+from clfixer.core.results import CheckResult, Compilation, FixResult, Include, Unchecked, VerifyResult, joined
+from clfixer.core.source import Splice, display, spliced
 from clfixer.driver import pipeline
 from clfixer.driver.settings import Settings
 from clfixer.frontend import Program
 from clfixer.frontend.includes import refuse_endless_headers
 from clfixer.project.embedded import find_literals, is_host
-from clfixer.project.embedded.literal import Change, Literal, changed
+from clfixer.project.embedded.literal import Literal
 
 
 def check(file: Program, settings: Settings) -> CheckResult:
     kernels = _Kernels(file)
     results = [_checked(literal, program, settings) for literal, program in kernels.programs]
-    whole = joined_checks([*results, kernels.check_doubtful(settings)])
+    whole = joined(CheckResult(()), [*results, kernels.check_doubtful(settings)])
     return whole._replace(includes=kernels.as_on_disk(whole.includes))
 
 
@@ -57,7 +48,7 @@ def fix(file: Program, settings: Settings, *, compilers: Sequence[Compiler] = ()
         left, fixed = _placed(result.findings, after), _placed(result.fixed, literal)
         compilations = _compilations(result.compilations, after)
         results.append(result._replace(findings=left, fixed=fixed, compilations=compilations))
-    whole = joined_fixes(results[::-1], file.source, data)
+    whole = joined(FixResult(data, data != file.source, ()), results[::-1])
     return whole._replace(includes=kernels.as_on_disk(whole.includes))
 
 
@@ -134,18 +125,18 @@ def _unwrapped(path: str, data: bytes) -> bytes:
     return text
 
 
-def _rewritten(data: bytes, literal: Literal, changes: list[Change]) -> tuple[bytes, Literal] | None:
+def _rewritten(data: bytes, literal: Literal, changes: list[Splice]) -> tuple[bytes, Literal] | None:
     """The host with the literal changed, if reading it back gives exactly the text that is meant."""
     if not changes:
         return data, literal
-    result = changed(data, literal.on_host(changes))
+    result = spliced(data, literal.on_host(changes))
     try:
         before, after = (find_literals(literal.host.path, each)[0] for each in (data, result))
     except ClfixerError:
         return None
     index = sum(each.start[:3] < literal.start[:3] for each in before)
     wanted = [each.text for each in before]
-    wanted[index] = changed(literal.text, changes)
+    wanted[index] = spliced(literal.text, changes)
     return (result, after[index]) if [each.text for each in after] == wanted else None
 
 

@@ -9,15 +9,12 @@ from typing import NamedTuple
 from clfixer.core.findings import Location, Replacement
 from clfixer.core.lazy import lazy
 from clfixer.core.options import BuildOptions
-from clfixer.core.source import SourceFile
+from clfixer.core.source import SourceFile, Splice
 
 _WORD_OR_BYTE = re.compile(rb"[\w\x80-\xff]+|.", re.DOTALL)
 
 TEMPLATE = "it is a template with fields to fill in"
 JOINED = "it is joined with other text"
-
-Change = tuple[int, int, bytes]
-"""A range of bytes, and what takes its place."""
 
 
 class Piece(NamedTuple):
@@ -69,22 +66,22 @@ class Literal:
         last = self._offset(location._replace(column=location.column + location.length))
         return self.host.locate(*next(self._host_edits(first, last, b""))[:2])
 
-    def changes_for(self, text: bytes) -> list[Change]:
+    def changes_for(self, text: bytes) -> list[Splice]:
         """The smallest changes that turn the string's value into `text`."""
         old, new = self.text.splitlines(keepends=True), text.splitlines(keepends=True)
         # Edits keep every line in its place. Where lines did move, comparing words would take too long.
         if len(old) != len(new):
             return list(_compared(old, new, 0))
-        changes: list[Change] = []
+        changes: list[Splice] = []
         for at, before, after in zip(accumulate(map(len, old), initial=0), old, new, strict=False):
             if before != after:
                 changes += _compared(_WORD_OR_BYTE.findall(before), _WORD_OR_BYTE.findall(after), at)
         return changes
 
-    def change_for(self, replacement: Replacement) -> Change:
+    def change_for(self, replacement: Replacement) -> Splice:
         return self._offset(replacement.start), self._offset(replacement.end), replacement.text.encode()
 
-    def on_host(self, changes: Iterable[Change]) -> list[Change]:
+    def on_host(self, changes: Iterable[Splice]) -> list[Splice]:
         return [edit for change in changes for edit in self._host_edits(*change)]
 
     @lazy
@@ -95,7 +92,7 @@ class Literal:
         before = self._kernel.text_of(location.line).decode("utf-8", "surrogateescape")[: location.column - 1]
         return self._kernel.offset_of(location.line) + len(before.encode("utf-8", "surrogateescape"))
 
-    def _host_edits(self, start: int, end: int, text: bytes) -> Iterator[Change]:
+    def _host_edits(self, start: int, end: int, text: bytes) -> Iterator[Splice]:
         """One for each piece that the range touches, so that what lies between pieces stays."""
         for first, piece in self._pieces:
             last = first + len(piece.text)
@@ -107,15 +104,7 @@ class Literal:
                     return
 
 
-def changed(data: bytes, changes: Iterable[Change]) -> bytes:
-    pieces, at = [], 0
-    for start, end, text in changes:
-        pieces += [data[at:start], text]
-        at = end
-    return b"".join([*pieces, data[at:]])
-
-
-def _compared(old: list[bytes], new: list[bytes], at: int) -> Iterator[Change]:
+def _compared(old: list[bytes], new: list[bytes], at: int) -> Iterator[Splice]:
     offsets = list(accumulate(map(len, old), initial=at))
     for tag, first, last, new_first, new_last in SequenceMatcher(None, old, new).get_opcodes():
         if tag != "equal":

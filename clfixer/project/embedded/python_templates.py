@@ -9,6 +9,7 @@ from clfixer.project.embedded.python_module import Module, name_of
 
 _PERCENT_FIELD = re.compile(rb"%(?:\(\w+\))?[-+ #0]*\d*(?:\.\d+)?[hlL]?.", re.DOTALL)
 _BRACE_FIELD = re.compile(rb"\{\{|\}\}|\{[^{}]*\}")
+_DOUBLED = {"{{": "{", "}}": "}"}
 TEMPLATE_ERRORS = (ValueError, TypeError, LookupError, AttributeError, OverflowError)
 
 
@@ -45,7 +46,7 @@ def _f_string(string: ast.JoinedStr, module: Module) -> Template:
         return f"{{0{conversion}:{{1}}}}".format(module.constant(part.value), spec)
 
     values = [filled(part) for part in reversed(string.values) if isinstance(part, ast.FormattedValue)]
-    return Template(string, filled(string), _BRACE_FIELD, lambda field: _undoubled(field) or values.pop())
+    return Template(string, filled(string), _BRACE_FIELD, lambda field: _DOUBLED.get(field) or values.pop())
 
 
 def _percent(operation: ast.BinOp, module: Module) -> Template:
@@ -69,7 +70,3 @@ def _format(call: ast.Call, text: str, module: Module) -> Template:
         return field.format(unnumbered.pop(0)) if is_unnumbered else field.format(*values, **named)
 
     return Template(call, text.format(*values, **named), _BRACE_FIELD, fill)
-
-
-def _undoubled(field: str) -> str:
-    return field[0] if field in ("{{", "}}") else ""
