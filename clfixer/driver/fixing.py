@@ -68,6 +68,9 @@ class Fixer:
         if _rule_and_line(report) in self._refused:
             return report.without_fix("clang would reject the fixed source")
         for file in {edit.span.file for edit in fix.edits} - {report.unit.main}:
+            # A copy inlines the headers of the first build, so an edit in any other would be lost.
+            if self._is_copy and all(each.path != file.path for each in self.inspection.units[0].files):
+                return report.without_fix(f"it must change {file.path}, which only some builds include")
             if not self._may_edit(file.path, fix):
                 hint = "; --output-dir fixes a copy" if report.unit.program.stands_alone else ""
                 why = "is not among the files to fix" if fix.is_local else "other programs may include"

@@ -207,3 +207,14 @@ def test_an_includer_that_was_not_given_is_found(case):
     clfixer("fix", "--target", "portable", *PI, "alone/a.cl", "lib/a.cl")
     assert Path("alone/a.cl").read_text() != part
     assert result(Path("lib/a.cl").read_text() + rest) == result(part + rest)
+
+
+def test_a_copy_claims_no_fix_in_a_header_that_it_does_not_inline():
+    put("vulkan.h", b"inline int triple(int x) { long wide = x; return (int)(wide * 3); }\n")
+    source = '#ifdef VULKAN\n#include "vulkan.h"\n#else\n#define triple\n#endif\n'
+    source += "kernel void k(global int *a) { a[0] = triple(a[1]); }\n"
+    both = api.fix(source, path="k.cl", target=["portable", "clvk-v3d"], select="int64")
+    assert (both.changed, both.fixed) == (False, ())
+    assert [(each.rule, each.path) for each in both.findings if each.line == 1] == [("int64", "vulkan.h")]
+    alone = api.fix(source, path="k.cl", target="clvk-v3d", select="int64")
+    assert alone.fixed and not alone.findings and "long" not in alone.source
