@@ -149,7 +149,8 @@ class Worker(Generic[Item, Result]):
         try:
             return cast("Result | Failure", pickle.load(self.replies))
         except (EOFError, pickle.UnpicklingError):
-            status, self.has_died = self._reap(), True
+            self.has_died = True
+        status = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
         self.overflowed = -status in (signal.SIGSEGV, signal.SIGBUS)
         if status == -signal.SIGALRM:
             seconds = self.limits.seconds
@@ -172,14 +173,11 @@ class Worker(Generic[Item, Result]):
         if not self.has_died:
             # A child that another thread forked may hold its pipe open.
             os.kill(self.pid, signal.SIGKILL)
-            self._reap()
+            os.waitpid(self.pid, 0)
 
     def _close_pipes(self) -> None:
         os.close(self.requests)
         self.replies.close()
-
-    def _reap(self) -> int:
-        return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
 
 
 def _serve(task: Callable[[Any], object], limits: Limits, requests: int, replies: int) -> NoReturn:

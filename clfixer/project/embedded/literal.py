@@ -7,7 +7,6 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from clfixer.core.findings import Location, Replacement
-from clfixer.core.lazy import lazy
 from clfixer.core.options import BuildOptions
 from clfixer.core.source import SourceFile, Splice
 
@@ -56,6 +55,7 @@ class Literal:
         """The options of each build, as far as the host's source shows them."""
         self.library_dirs: tuple[str, ...] = ()
         """Where the library that builds it looks for headers of its own."""
+        self._kernel = SourceFile(host.path, self.text)
         starts = accumulate((len(piece.text) for piece in pieces), initial=0)
         self._pieces = list(zip(starts, pieces, strict=False))
 
@@ -83,10 +83,6 @@ class Literal:
 
     def on_host(self, changes: Iterable[Splice]) -> list[Splice]:
         return [edit for change in changes for edit in self._host_edits(*change)]
-
-    @lazy
-    def _kernel(self) -> SourceFile:
-        return SourceFile(self.host.path, self.text)
 
     def _offset(self, location: Location) -> int:
         before = self._kernel.text_of(location.line).decode("utf-8", "surrogateescape")[: location.column - 1]
