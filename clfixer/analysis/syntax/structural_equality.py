@@ -18,7 +18,8 @@ def _payload(node: Node) -> object:
     """What a node holds beside its children. Where that is unknown, the node, which equals no other."""
     kind = node.kind
     if kind in (Kind.NAME, Kind.MEMBER):
-        return node.declaration
+        # clang declares a built-in anew for each call.
+        return node.name if node.declaration and node.declaration.is_builtin else node.declaration
     if kind in (Kind.INTEGER, Kind.SIZEOF):
         return node.constant
     if kind == Kind.LITERAL:

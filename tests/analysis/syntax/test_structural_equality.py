@@ -24,6 +24,8 @@ MACROS = "#define r z\n#define X(a) a.x\n#define Y(a) a.y\n#define XY(a) a.x, a.
         ("TWO", False),
         ("(char)n, (short)n", False),
         ("n < 1, n < 1u", False),
+        ("min(n, 1), min(n, 1)", True),
+        ("min(n, 1), max(n, 1)", False),
         ("(uint)n < 1, (uint)n < 1u", True),
         ("(float2)(n, n), (int2)(n, n)", False),
         ("sizeof(char), sizeof(short)", False),
