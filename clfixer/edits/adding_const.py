@@ -33,11 +33,10 @@ def add_const(unit: Unit, pointer: Node) -> Fix | Obstacle | None:
         for holder in flow.holders:
             for twin in _other_expansions(unit, holder):
                 flow.hold(twin)
-        edits = {edit for holder in flow.holders for edit in _edits(unit, holder, flow.holders)}
+        edits = [edit for holder in flow.holders for edit in _edits(unit, holder, flow.holders)]
     except Obstacle as obstacle:
         return obstacle
-    in_order = sorted(edits, key=lambda edit: (edit.span.file.path, edit.span.start))
-    return Fix.of_all(_description(flow.holders), in_order)
+    return Fix.of_all(_description(flow.holders), edits)
 
 
 def _description(holders: list[Node]) -> str:

@@ -17,9 +17,8 @@ class _Unsupported(Exception):
 
 def is_step(write: Node) -> bool:
     """Whether it is `p++`, `p += n`, `p = p + n` or the like, on a variable."""
-    return write.children[0].bare.kind == Kind.NAME and (
-        write.operator != "=" or _old_value(write) is not None
-    )
+    is_to_variable = write.children[0].bare.kind == Kind.NAME
+    return is_to_variable and (write.operator != "=" or _old_value(write) is not None)
 
 
 def _old_value(write: Node) -> Node | None:

@@ -22,11 +22,7 @@ _LITERAL = re.compile(rb"(0[xX][0-9a-fA-F]+|\d+)[uUlL]*")
 _UNEDITABLE = "macros or build options decide this text"
 
 
-def retyping_edits(unit: Unit, web: Web, new_type: NewType) -> tuple[Edit, ...]:
-    return tuple(dict.fromkeys(_Retyper(unit, web, new_type).edits()))
-
-
-class _Retyper:
+class Retyper:
     def __init__(self, unit: Unit, web: Web, new_type: NewType) -> None:
         self._unit = unit
         self._web = web

@@ -8,7 +8,7 @@ from clfixer.analysis.syntax.obstacle import Obstacle
 from clfixer.core.findings import Severity
 from clfixer.core.language import OPENCL, Language
 from clfixer.edits.edit import Fix
-from clfixer.frontend import Diagnostic, Span, Unit
+from clfixer.frontend import Diagnostic, Kind, Node, Span, Unit
 from clfixer.lowering import Lowering
 from clfixer.targets import Target
 
@@ -74,6 +74,11 @@ def report(span: Span, severity: Severity, message: str, cure: Cure, *notes: Rem
 def line_of(span: Span) -> tuple[str, int]:
     """The path and the line. Unlike a span, they are equal in two parses of one text."""
     return span.file.path, span.file.line_of(span.start)
+
+
+def shown_at(node: Node) -> Span:
+    """Where to point the user: at the name of a declaration, or at all of anything else."""
+    return node.name_span if node.kind in (Kind.VARIABLE, Kind.PARAMETER, Kind.FUNCTION) else node.span
 
 
 def severity_of(certainty: str) -> Severity:

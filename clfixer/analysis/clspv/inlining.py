@@ -34,9 +34,8 @@ def inlining(unit: Unit, function: Node) -> Certainty:
     types = (parameter.type for parameter in function.parameters)
     if any(type.kind == TypeKind.POINTER and type.element.space == "private" for type in types):
         return "yes"
-    return (
-        "yes" if function.body and unit.analysis(_Facts).costs[function.body] <= _SURELY_INLINED else "maybe"
-    )
+    is_short = function.body and unit.analysis(_Facts).costs[function.body] <= _SURELY_INLINED
+    return "yes" if is_short else "maybe"
 
 
 def unrolling(unit: Unit, node: Node, loop: Loop, step: Node, counter: Bounds) -> Certainty:

@@ -141,9 +141,7 @@ def _is_put_back_together(division: Node, divisor: int) -> bool:
         if term.operator == "+":
             pending += term.children
             continue
-        part, scale = (
-            (term.children[0].bare, term.children[1].constant) if term.operator == "*" else (term, 1)
-        )
+        part, scale = (term.children[0].bare, term.operand.constant) if term.operator == "*" else (term, 1)
         if (part.operator, scale) in (("/", divisor), ("%", 1)) and part.children[1].constant == divisor:
             dividends[part.operator].append(part.children[0])
     return all(dividends.values()) and all(

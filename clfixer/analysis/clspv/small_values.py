@@ -128,7 +128,7 @@ def _conversion(unit: Unit, node: Node, source: Node) -> Iterator[SmallValue]:
 
 
 def _builtin(unit: Unit, call: Node) -> Iterator[SmallValue]:
-    if call.declaration is None or not call.declaration.is_builtin:
+    if not is_builtin(call):
         return
     types = [call.type, *(each.type for each in call.arguments)]
     is_resizing = call.name.startswith("convert_") and all(type.kind == TypeKind.INTEGER for type in types)

@@ -5,7 +5,7 @@ from itertools import dropwhile, pairwise, takewhile
 from typing import Literal, NamedTuple
 
 from clfixer.analysis.syntax.call_graph import is_builtin
-from clfixer.analysis.syntax.pointer_types import is_pointer
+from clfixer.analysis.syntax.pointer_types import is_null, is_pointer, uncast
 from clfixer.analysis.syntax.type_layout import tables
 from clfixer.frontend import LOOPS, Kind, Node, Span, TypeKind, Unit
 from clfixer.frontend.cpp_facts import keyword_of, rendered_tokens
@@ -214,20 +214,8 @@ def _redirects(node: Node, place: Place) -> bool:
 
 
 def runtime_name(node: Node) -> str:
-    match = re.match(r"(?:hip|cuda)([A-Z]\w+)", node.name) if node.kind == Kind.CALL else None
-    return match[1] if match and node.declaration and node.declaration.is_builtin else ""
-
-
-def uncast(node: Node) -> Node:
-    node = node.bare
-    while node.kind == Kind.CAST and node.children:
-        node = node.operand.bare
-    return node
-
-
-def is_null(node: Node) -> bool:
-    node = uncast(node)
-    return node.type.identity == "std::nullptr_t" or node.constant == 0
+    match = re.match(r"(?:hip|cuda)([A-Z]\w+)", node.name) if is_builtin(node) else None
+    return match[1] if match else ""
 
 
 def place_of(expression: Node) -> Place | None:

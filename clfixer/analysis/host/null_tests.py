@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from clfixer.analysis.host.memory import is_null
+from clfixer.analysis.syntax.pointer_types import is_null
 from clfixer.frontend import Kind, Node, TypeKind
 
 _DECIDING = (Kind.IF, Kind.WHILE, Kind.CONDITIONAL)

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from itertools import product, takewhile
 from math import prod
 
-from clfixer.analysis.host.memory import HostMemory, Place, place_of, uncast
+from clfixer.analysis.host.memory import HostMemory, Place, place_of
 from clfixer.analysis.syntax.call_graph import is_builtin
+from clfixer.analysis.syntax.pointer_types import uncast
 from clfixer.frontend import Kind, Node
 
 Monomial = frozenset[tuple[Place, int]]

@@ -14,7 +14,7 @@ from typing import Literal, NamedTuple
 from clfixer.analysis.dataflow.guards import tested_by
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.effects import is_discarded
-from clfixer.analysis.syntax.pointer_types import is_pointer
+from clfixer.analysis.syntax.pointer_types import is_null, is_pointer
 from clfixer.analysis.syntax.reachability import is_dead
 from clfixer.frontend import COMPARISONS, Kind, Node, Prefilter, TypeKind, Unit
 from clfixer.frontend.details import designators
@@ -179,11 +179,6 @@ def is_pointer_variable(variable: Node) -> bool:
 def is_dereference(node: Node) -> bool:
     """Whether the bare expression is `*p` or `p[i]`, for a pointer or an array `p`."""
     return node.operator == "*x" or (node.kind == Kind.SUBSCRIPT and is_pointer(node.children[0].type))
-
-
-def is_null(expression: Node) -> bool:
-    node = expression.bare
-    return is_null(node.operand) if node.kind == Kind.CAST else node.constant == 0
 
 
 def _origins(unit: Unit, node: Node, seen: set[Node], callees: tuple[Node, ...]) -> Iterator[Node]:

@@ -75,8 +75,8 @@ class CallGraph:
         return any(mark.name in ("alias", "weakref") for head in heads for mark in head.attributes)
 
 
-def is_builtin(node: Node, names: Iterable[str]) -> bool:
-    """Whether it calls one of these built-ins, and not a function of the program's that has its name."""
-    if node.kind != Kind.CALL or node.name not in names:
+def is_builtin(node: Node, names: Iterable[str] | None = None) -> bool:
+    """Whether it calls a built-in, or one of these, and not a function of the program's with its name."""
+    if node.kind != Kind.CALL or (names is not None and node.name not in names):
         return False
     return node.declaration is not None and node.declaration.is_builtin

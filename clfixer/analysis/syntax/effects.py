@@ -1,9 +1,11 @@
 """Tells whether code can be removed or moved without changing what the program does."""
 
+from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.frontend import LOOPS, Kind, Node
 
 _OPAQUE = frozenset({Kind.OTHER, Kind.STATEMENT_VALUE})
 _QUERIES = ("get_", "convert_")
+"""Built-ins that only return a value, such as `get_global_id`."""
 
 
 def has_effect(expression: Node) -> bool:
@@ -11,7 +13,7 @@ def has_effect(expression: Node) -> bool:
     return any(
         node.is_write
         or node.kind in _OPAQUE
-        or (node.kind == Kind.CALL and not _is_query(node))
+        or (node.kind == Kind.CALL and not (is_builtin(node) and node.name.startswith(_QUERIES)))
         or (node.kind == Kind.IMPLICIT and node.operand.type.volatile)
         for node in expression.walk()
     )
@@ -39,8 +41,3 @@ def is_discarded(expression: Node) -> bool:
     if parent and parent.kind in LOOPS and parent.loop:
         return parent.loop.condition is not expression
     return is_statement(expression)
-
-
-def _is_query(call: Node) -> bool:
-    """A built-in that only returns a value, such as `get_global_id`."""
-    return bool(call.declaration and call.declaration.is_builtin and call.name.startswith(_QUERIES))

@@ -3,25 +3,18 @@
 import re
 from itertools import islice, pairwise
 
+from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.analysis.syntax.inactive_code import is_skipped, is_test
 from clfixer.analysis.syntax.source_text import token_at
-from clfixer.frontend import CodeFile, Kind, Node, Prefilter, Span, Type, Unit, lexer
+from clfixer.frontend import CodeFile, Node, Prefilter, Span, Type, Unit, lexer
 from clfixer.frontend.builtins.families import BASE_ATOMICS
 from clfixer.frontend.lexer import Directive
 from clfixer.targets.extensions import FUNCTIONS
 
 _ALIASES = {"cl_amd_fp64": "cl_khr_fp64", "__opencl_c_fp64": "cl_khr_fp64"}
 _FP64_MACROS = {name.encode() for name in (*_ALIASES, "cl_khr_fp64")}
-_OPTIONAL_FUNCTION = Prefilter.word(
-    "sub_group_*",
-    "intel_sub_group_*",
-    "get_sub_group_*",
-    "amd_*",
-    "atom_*",
-    "get_max_sub_group_size",
-    "get_num_sub_groups",
-    "get_enqueued_num_sub_groups",
-)
+_FAMILIES = ("sub_group_*", "intel_sub_group_*", "get_sub_group_*", "amd_*", "atom_*")
+_OPTIONAL_FUNCTION = Prefilter.word(*_FAMILIES, "get_max_sub*", "get_num_sub*", "get_enqueued_num_sub*")
 
 
 def written_pragmas(unit: Unit) -> list[tuple[str, Span]]:
@@ -95,12 +88,11 @@ def atomic_extension(function: str, pointer: Type) -> str:
 def extension_uses(unit: Unit) -> list[tuple[str, Node]]:
     """The calls and parameters that need an extension, with its name. Use `unit.analysis`."""
     found = []
-    for node in unit.search(_OPTIONAL_FUNCTION):
-        if node.kind == Kind.CALL and node.declaration and node.declaration.is_builtin:
-            if node.name.startswith("atom_") and node.arguments:
-                found.append((atomic_extension(node.name, node.arguments[0].type), node))
-            elif extension := extension_of(node.name):
-                found.append((extension, node))
+    for node in filter(is_builtin, unit.search(_OPTIONAL_FUNCTION)):
+        if node.name.startswith("atom_") and node.arguments:
+            found.append((atomic_extension(node.name, node.arguments[0].type), node))
+        elif extension := extension_of(node.name):
+            found.append((extension, node))
     parameters = (each for kernel in unit.kernels for each in kernel.parameters)
     images = (each for each in parameters if "write_only image3d_t" in each.type.identity)
     return found + [("cl_khr_3d_image_writes", each) for each in images]

@@ -38,6 +38,16 @@ def is_conversion(node: Node) -> bool:
     return is_cast and is_pointer(node.type) and is_pointer(node.operand.type)
 
 
+def uncast(node: Node) -> Node:
+    node = node.bare
+    return uncast(node.operand) if node.kind == Kind.CAST and node.children else node
+
+
+def is_null(node: Node) -> bool:
+    node = uncast(node)
+    return node.type.identity == "std::nullptr_t" or node.constant == 0
+
+
 def base_pointer(node: Node) -> Node:
     """The pointer that an expression starts from, before any offsets."""
     node = node.bare
@@ -45,29 +55,6 @@ def base_pointer(node: Node) -> Node:
         left, right = node.children
         node = (left if is_pointer(left.type) else right).bare
     return node
-
-
-def is_raw(type: Type) -> bool:
-    """C lets any data be reached through these."""
-    return type.kind == TypeKind.VOID or (type.kind == TypeKind.INTEGER and type.size == 1)
-
-
-def is_alike(one: Type, other: Type) -> bool:
-    """Whether two types are the same numbers in other groups, or one is the other's first member."""
-    return len(_numbers(one) | _numbers(other)) == 1 or any(
-        field.type.identity == inner.identity
-        for outer, inner in ((one, other), (other, one))
-        for field in outer.fields[:1]
-    )
-
-
-def _numbers(type: Type) -> set[tuple[str, int]]:
-    """The kinds of scalar in a type. Signed and unsigned count as one."""
-    if type.kind in (TypeKind.VECTOR, TypeKind.ARRAY):
-        return _numbers(type.element)
-    if type.fields:
-        return set().union(*(_numbers(field.type) for field in type.fields))
-    return {(type.kind if type.kind in (TypeKind.INTEGER, TypeKind.FLOAT) else type.identity, type.size)}
 
 
 def conversions_at(unit: Unit, diagnostic: Diagnostic) -> list[Node]:

@@ -1,12 +1,15 @@
 """Looks inside types and declarations, for the rules about how data is laid out in memory."""
 
 from collections.abc import Iterator
+from itertools import permutations
 
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.frontend import Kind, Node, Type, TypeKind, Unit
 
 HOST_SPACES = ("global", "constant")
 """Memory that the host lays out."""
+SHARED_SPACES = ("global", "local", "constant")
+_NUMBERS = (TypeKind.INTEGER, TypeKind.FLOAT)
 
 
 def held(declaration: Node) -> Type:
@@ -28,11 +31,23 @@ def parts(type: Type) -> Iterator[Type]:
     yield from (field.type.innermost for field in members(type))
 
 
+def is_raw(type: Type) -> bool:
+    """C lets any data be reached through these."""
+    return type.kind == TypeKind.VOID or (type.kind == TypeKind.INTEGER and type.size == 1)
+
+
+def is_alike(one: Type, other: Type) -> bool:
+    """Whether two types are the same numbers of either sign in other groups, or one starts the other."""
+    scalars = (part.scalar for part in (*parts(one), *parts(other)) if not part.fields)
+    kinds = {(each.kind if each.kind in _NUMBERS else each.identity, each.size) for each in scalars}
+    firsts = ((field, inner) for outer, inner in permutations((one, other)) for field in outer.fields[:1])
+    return len(kinds) == 1 or any(first.type.identity == inner.identity for first, inner in firsts)
+
+
 def small_bits(type: Type) -> int:
     """8 or 16 for a number or vector that is stored in so few bits, `bool` and `half` included; else 0."""
     scalar = type.innermost.scalar
-    is_number = scalar.kind in (TypeKind.INTEGER, TypeKind.FLOAT, TypeKind.BOOL)
-    return scalar.size * 8 if is_number and scalar.size in (1, 2) else 0
+    return scalar.size * 8 if scalar.kind in (*_NUMBERS, TypeKind.BOOL) and scalar.size in (1, 2) else 0
 
 
 def buffers(unit: Unit) -> list[Node]:

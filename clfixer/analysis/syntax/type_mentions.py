@@ -5,11 +5,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.reachability import live_functions
 from clfixer.analysis.syntax.source_text import whole_text, with_definitions
-from clfixer.analysis.syntax.type_layout import buffers, held, tables
+from clfixer.analysis.syntax.type_layout import SHARED_SPACES, buffers, held, tables
 from clfixer.frontend import Kind, Node, Prefilter, Span, Type, TypeKind, Unit
 from clfixer.frontend.builtins.families import NUMBER_TYPES, vector_types
-
-SHARED_SPACES = ("global", "local", "constant")
 
 _TYPE_DEFINITION = Prefilter.word("typedef", "using", "struct", "union")
 TYPE_OPERATORS = ("typeof", "__typeof", "__typeof__", "__typeof_unqual__", "decltype", "__auto_type")

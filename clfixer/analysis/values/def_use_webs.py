@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from clfixer.analysis.dataflow.def_use import is_never_changed
-from clfixer.analysis.syntax.call_graph import CallGraph
+from clfixer.analysis.pointers.points_to import arguments_for
 from clfixer.analysis.values import intervals
 from clfixer.analysis.values.low_bits import connected_groups
 from clfixer.analysis.values.ranges import INT, UINT
@@ -79,10 +79,8 @@ def _linked(unit: Unit, node: Node, high_halves: dict[Node, HighHalf]) -> Iterat
     parent = node.parent
     if node.kind == Kind.VARIABLE:
         yield from parent.children if parent else ()  # In `long a, b` one word types both.
-    elif node.kind == Kind.PARAMETER and node.owner:
-        index = node.owner.parameters.index(node)
-        for call in unit.analysis(CallGraph).calls_to[node.owner]:
-            yield from call.arguments[index : index + 1]
+    elif node.kind == Kind.PARAMETER:
+        yield from arguments_for(unit, node)
     elif node.kind in (Kind.NAME, Kind.CALL):
         yield node.declaration
     elif node in high_halves:

@@ -199,11 +199,9 @@ class _Proof:
         """Whether the value goes to another member, where `_computed` checks it."""
         if user.kind == Kind.VARIABLE:
             return user.initializer is node
-        if user.kind == Kind.RETURN or (
-            user.kind == Kind.CALL and user.declaration and user.declaration.body
-        ):
-            return True
-        return user in self._members and node not in tested_by(user)
+        is_argument = user.kind == Kind.CALL and user.declaration and user.declaration.body
+        is_operand = user in self._members and node not in tested_by(user)
+        return user.kind == Kind.RETURN or bool(is_argument) or is_operand
 
     def _used(self, node: Node, user: Node) -> Iterator[Obstacle]:
         is_cast = user.kind in (Kind.IMPLICIT, Kind.CAST) and node is user.operand

@@ -40,9 +40,8 @@ class _Frame(RangeFrame):
         outer, self._saw_size = self._saw_size, node.type.pointer_sized
         value = super().evaluate(node)
         # The full range of a fixed-width type is right on every device.
-        is_unknown = node.kind in (Kind.NAME, Kind.SUBSCRIPT, Kind.MEMBER) and value == self.unknown(
-            node.type
-        )
+        is_read = node.kind in (Kind.NAME, Kind.SUBSCRIPT, Kind.MEMBER)
+        is_unknown = is_read and value == self.unknown(node.type)
         depends = node.type.pointer_sized or (not is_unknown and (self._saw_size or depends_on_width(value)))
         self._saw_size = outer or depends
         if depends:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.analysis.syntax.platforms import is_nvidias_branch
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Edit, Fix
@@ -31,8 +32,8 @@ _JUMPS = Prefilter.word("return", "goto")
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     for call in unit.search(_INTRINSICS):
-        callee = call.declaration if call.kind == Kind.CALL and re.match(_NAMES, call.name) else None
-        if not callee or not callee.is_builtin or is_nvidias_branch(unit, call) or _is_for_halves(call):
+        is_intrinsic = is_builtin(call) and re.match(_NAMES, call.name)
+        if not is_intrinsic or is_nvidias_branch(unit, call) or _is_for_halves(call):
             continue
         if advice := [text for names, text in _ADVICE.items() if re.fullmatch(f"__(?:{names})", call.name)]:
             message = f"`{call.name}` is CUDA's alone, and AMD's compiler does not know it"

@@ -69,7 +69,6 @@ def _fix(lanes: Lanes, function: Node, width: int) -> Cure:
     if other := next((use for each in related for use in _other_uses(lanes, each, width, texts)), None):
         return Obstacle("this may rest on the width too", other)
     assumption = f"each {width} stands for the wavefront's width, and a block is a whole number of wavefronts"
-    edits.sort(key=lambda edit: (edit.span.file.path, edit.span.start))
     return Fix("use `warpSize`", tuple(edits), assumption)
 
 

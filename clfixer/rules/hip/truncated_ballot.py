@@ -9,7 +9,7 @@ from clfixer.core.language import HIP
 from clfixer.frontend import Kind, Node, Unit, by_function
 from clfixer.frontend.builtins import wavefronts
 from clfixer.rules.hip._wavefronts import widening, width_severity
-from clfixer.rules.rule import Remark, Report, Rule, report
+from clfixer.rules.rule import Remark, Report, Rule, report, shown_at
 from clfixer.targets import Target
 
 
@@ -22,8 +22,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         loss = next((each for each in flow.losses if not lanes.is_for_32_lanes(each)), None)
         if loss and not _takes_both_halves(ballot, loss):
             message = f"`{ballot.name}` has a bit for each of 64 lanes, and {_culprit(loss)} only 32"
-            place = loss.name_span if loss.kind == Kind.VARIABLE else loss.span
-            cause = Remark("the upper half is lost here", place)
+            cause = Remark("the upper half is lost here", shown_at(loss))
             yield report(ballot.span, width_severity(target), message, widening(unit, flow), cause)
 
 
@@ -34,10 +33,8 @@ def _is_for_one_width(unit: Unit, ballot: Node) -> bool:
 
 def _takes_both_halves(ballot: Node, loss: Node) -> bool:
     """As in `low = (unsigned)m; high = m >> 32`."""
-    shifts = (
-        node for function in by_function([ballot, loss]) for node in function.walk() if node.operator == ">>"
-    )
-    return loss.kind != Kind.RETURN and any(node.children[1].constant == 32 for node in shifts)
+    nodes = (node for function in by_function([ballot, loss]) for node in function.walk())
+    return loss.kind != Kind.RETURN and any(n.operator == ">>" and n.operand.constant == 32 for n in nodes)
 
 
 def _culprit(loss: Node) -> str:

@@ -5,6 +5,7 @@ from itertools import islice
 
 from clfixer.analysis.host.memory import HostMemory, Place, place_of, user_past_casts
 from clfixer.analysis.host.null_tests import null_tests
+from clfixer.analysis.pointers.points_to import write_of
 from clfixer.core.language import HIP
 from clfixer.core.lazy import LazyTable
 from clfixer.frontend import Kind, Node, TypeKind, Unit, by_function
@@ -60,11 +61,7 @@ def _is_status_read(call: Node, before_use: list[Node]) -> bool:
     is_assigned = user.operator == "=" and user.parent and user.parent.kind == Kind.BLOCK
     status = (user,) if user.kind == Kind.VARIABLE else place_of(user.children[0]) if is_assigned else None
     mentions = (each for each in before_use if each.kind in _PLACES and place_of(each) == status)
-    return status is None or any(not _is_overwritten(each) for each in mentions)
-
-
-def _is_overwritten(place: Node) -> bool:
-    return place.parent is not None and place.parent.operator == "=" and place.parent.children[0] is place
+    return status is None or any(not write or write.operator != "=" for write in map(write_of, mentions))
 
 
 RULE = Rule("untested-allocation", check, languages=HIP)

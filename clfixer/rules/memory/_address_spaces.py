@@ -35,7 +35,7 @@ def refusal(unit: Unit, error: Diagnostic) -> Report:
     brackets = span_of(file, type) if type and type.text == b"(" else None
     # If the result goes to a pointer without a space, address-space-mismatch fixes that in the next round.
     if space and brackets and not spaces_vary(unit) and _is_plain(unit, brackets):
-        edit = Edit(Span(file, brackets.start + 1, brackets.start + 1), f"__{space[1]} ".encode())
+        edit = Edit.before(brackets.shifted(1), f"__{space[1]} ".encode())
         cure = Fix(f"keep the `{space[1]}` address space in the cast", (edit,))
     return explained(error, error.message, cure)
 

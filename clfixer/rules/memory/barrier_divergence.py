@@ -10,10 +10,10 @@ from clfixer.analysis.concurrency.uniformity_lattice import Variation
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.barriers import out_of_branch
 from clfixer.edits.edit import Fix
-from clfixer.frontend import Kind, Node, Span, Unit
+from clfixer.frontend import Node, Unit
 from clfixer.frontend.builtins import work_items
 from clfixer.frontend.builtins.work_items import Scope
-from clfixer.rules.rule import Remark, Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule, shown_at
 from clfixer.targets import Target
 
 _MOST_NOTES = 8
@@ -50,16 +50,12 @@ def _report(unit: Unit, arrival: Arrival) -> Report | None:
 
 def _explained(call: Node, cause: Variation, scope: int, message: str, verb: str) -> Report:
     proviso = cause.proviso or _WIDTH * (scope == Scope.SUB_GROUP and cause.scope == Scope.NEIGHBOURS)
-    notes = [Remark(step, _place(node)) for node, step in reversed(cause.trail)]
+    notes = [Remark(step, shown_at(node)) for node, step in reversed(cause.trail)]
     del notes[_MOST_NOTES // 2 : -_MOST_NOTES // 2]
     if proviso:
         notes.append(Remark(f"this is right only if {proviso}"))
         return Report(call.span, "warning", message.format(f"may {verb}"), tuple(notes))
     return Report(call.span, "error", message.format(verb), tuple(notes))
-
-
-def _place(node: Node) -> Span:
-    return node.name_span if node.kind in (Kind.VARIABLE, Kind.PARAMETER) else node.span
 
 
 def _fix(unit: Unit, arrival: Arrival) -> Fix | None:

@@ -30,10 +30,7 @@ def _fix(unit: Unit, barrier: Node, flag: str) -> Fix | None:
             edits: tuple[Edit, ...] = (Edit.after(span, b" | " + flag.encode()),)
             if span.code == b"0":
                 edits = (Edit(span, flag.encode()),)
-            elif top.kind in (Kind.CONDITIONAL, Kind.ASSIGN) or top.operator in (
-                "&&",
-                "||",
-            ):
+            elif top.kind in (Kind.CONDITIONAL, Kind.ASSIGN) or top.operator in ("&&", "||"):
                 edits = (Edit.before(span, b"("), Edit.after(span, b") | " + flag.encode()))
             return Fix(f"add `{flag}`", edits, is_local=True)
     return None

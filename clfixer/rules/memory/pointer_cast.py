@@ -9,13 +9,12 @@ from clfixer.analysis.syntax.pointer_types import (
     base_pointer,
     conversions_at,
     drops_const,
-    is_alike,
     is_conversion,
     is_pointer,
-    is_raw,
     keeps_pointee,
     pointee,
 )
+from clfixer.analysis.syntax.type_layout import is_alike, is_raw
 from clfixer.analysis.syntax.type_mentions import pointer_casts
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.adding_const import add_const

@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Iterator
 
+from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.analysis.syntax.extensions import is_tested, requires
 from clfixer.analysis.syntax.source_text import (
     is_in_shared_macro,
@@ -68,8 +69,7 @@ def _literals(node: Node) -> list[Node] | None:
         return []
     if node.kind == Kind.LITERAL:
         return [node]
-    is_builtin = node.kind == Kind.CALL and node.declaration and node.declaration.is_builtin
-    if is_builtin and not node.name.startswith(("convert_", "as_", "vload")):
+    if is_builtin(node) and not node.name.startswith(("convert_", "as_", "vload")):
         parts = [_literals(argument) for argument in node.arguments]
     elif node.kind in _ARITHMETIC or node.operator in ("-x", "+x"):
         parts = [_literals(child) for child in node.children]

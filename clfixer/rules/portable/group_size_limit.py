@@ -10,7 +10,7 @@ from clfixer.rules.diagnostics import limit_severity
 from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 
-_EXTENTS = ("a group", "along x", "along y", "along z")
+_EXTENTS = [f"work-items {where}" for where in ("a group", "along x", "along y", "along z")]
 _ADVICE = "let the host choose the size from `CL_DEVICE_MAX_WORK_GROUP_SIZE`, and pass it with `-D`"
 
 
@@ -18,11 +18,9 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     limits = (max(target.work_group_size, target.required_work_group_size), *target.work_item_sizes)
     for kernel in unit.kernels:
         sizes = integer_arguments(kernel, GROUP_SIZE_ATTRIBUTE) or (1, 1, 1)
-        for where, size, most in zip(_EXTENTS, (prod(sizes), *sizes), limits, strict=True):
+        for what, size, most in zip(_EXTENTS, (prod(sizes), *sizes), limits, strict=True):
             if size > most:
-                message = (
-                    f"kernel `{kernel.name}` requires {size} work-items {where}, and the limit is {most}"
-                )
+                message = f"kernel `{kernel.name}` requires {size} {what}, and the limit is {most}"
                 yield report(kernel.name_span, limit_severity(target), message, _ADVICE)
                 break
 

@@ -17,15 +17,13 @@ _VALUE_ERROR = r"\bhalf(\[\d*\])*'\)? is not allowed|half precision constant req
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    if not unit.errors:
-        return
     reason = "without `cl_khr_fp16` enabled" if target.fp16 else "on a device without `cl_khr_fp16`"
-    # A program that enables the extension computes in half wherever it can be built.
-    assumption = "computing in float is as good as in half" if requires(unit, "cl_khr_fp16") else None
     for error in errors_with(unit, "directly from pointer to type", "directly to pointer to type"):
         is_load = error.message.startswith("loading")
         verb, function = ("read", "vload_half") if is_load else ("written", "vstore_half")
         edits = _load(unit, error) if is_load else _store(unit, error)
+        # A program that enables the extension computes in half wherever it can be built.
+        assumption = "computing in float is as good as in half" if requires(unit, "cl_khr_fp16") else None
         cure = Fix.of_all(f"use `{function}`", edits, assumption) or f"not fixed: use `{function}`"
         yield explained(error, f"a `half` cannot be {verb} directly {reason}", cure)
     for error in (each for each in unit.errors if re.search(_VALUE_ERROR, each.message)):

@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.declarations import sharing_specifiers
-from clfixer.analysis.syntax.type_layout import held, parts
-from clfixer.analysis.syntax.type_mentions import SHARED_SPACES
+from clfixer.analysis.syntax.type_layout import SHARED_SPACES, held, parts
 from clfixer.edits.edit import Fix
 from clfixer.edits.qualifiers import specifier_edits
 from clfixer.frontend import Kind, Node, TypeKind, Unit

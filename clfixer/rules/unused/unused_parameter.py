@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from clfixer.analysis.pointers.points_to import arguments_for
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.declarations import is_overloaded, redeclarations, written_start
 from clfixer.analysis.syntax.effects import has_effect
@@ -39,8 +40,7 @@ def _obstacle(unit: Unit, function: Node, parameter: Node) -> str | None:
         return "it tells overloads apart"
     if any(unit.uses(parameter)):
         return "it is written to"
-    index = function.parameters.index(parameter)
-    arguments = (each for call in graph.calls_to[function] for each in call.arguments[index : index + 1])
+    arguments = arguments_for(unit, parameter)
     return "an argument for it has a side effect" if any(map(has_effect, arguments)) else None
 
 

@@ -16,11 +16,8 @@ from clfixer.targets import Target
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     for cast in filter(is_conversion, unit.analysis(pointer_casts)):
-        if (
-            not pointee(cast.operand.type).float_bits
-            or pointee(cast.type).float_bits
-            or not is_live(unit, cast)
-        ):
+        have, want = pointee(cast.operand.type), pointee(cast.type)
+        if not have.float_bits or want.float_bits or not is_live(unit, cast):
             continue
         calls = (use.node.name for use in uses_of(unit, cast) if use.purpose == "builtin")
         atomic = next((name for name in calls if name.startswith("atom")), None)

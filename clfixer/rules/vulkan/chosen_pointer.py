@@ -9,8 +9,8 @@ from clfixer.analysis.pointers.pointer_uses import uses_of
 from clfixer.analysis.pointers.points_to import are_apart, assignments, is_pointer_variable, origins
 from clfixer.analysis.syntax.program_order import ProgramOrder
 from clfixer.analysis.syntax.reachability import evaluated_uses, is_dead, search_live
-from clfixer.analysis.syntax.type_layout import buffers, space_of
-from clfixer.analysis.syntax.type_mentions import SHARED_SPACES, shared_pointers
+from clfixer.analysis.syntax.type_layout import SHARED_SPACES, buffers, space_of
+from clfixer.analysis.syntax.type_mentions import shared_pointers
 from clfixer.frontend import Kind, Node, Prefilter, TypeKind, Unit
 from clfixer.lowering import POINTER_OFFSETS
 from clfixer.rules.rule import Remark, Report, Rule, severity_of

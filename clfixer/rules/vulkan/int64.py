@@ -18,11 +18,11 @@ from clfixer.analysis.values.value_types import DECLARATIONS, is_wide, typed_by,
 from clfixer.analysis.values.wide_functions import wide_functions
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.edit import SAME_OPTIONS, Fix
-from clfixer.edits.retyping import retyping_edits
+from clfixer.edits.retyping import Retyper
 from clfixer.frontend import Kind, Node, TypeKind, Unit, by_function
 from clfixer.frontend.builtins.wavefronts import BALLOTS
 from clfixer.lowering import WIDE_INTEGERS
-from clfixer.rules.rule import Remark, Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule, shown_at
 from clfixer.targets import Target
 
 _TRUNCATIONS = ("-Wshorten-64-to-32", "-Wconstant-conversion")
@@ -96,7 +96,6 @@ def _report(unit: Unit, web: Web, ranges: Callable[..., Observations]) -> Report
     subject = f"`{first.name}`" if first.kind in DECLARATIONS else "this"
     verb = "returns" if first.kind == Kind.FUNCTION else "is"
     message = f"{subject} {verb} a 64-bit integer, which the device lacks"
-    span = first.name_span if first.kind in DECLARATIONS else first.span
     outcome = shrink(unit, web, ranges())
     if not isinstance(outcome, Obstacle):
         assumption = None
@@ -108,13 +107,13 @@ def _report(unit: Unit, web: Web, ranges: Callable[..., Observations]) -> Report
                 outcome = general
         try:
             how = "mul_hi and " if web.high_halves else ""
-            edits = retyping_edits(unit, web, outcome)
-            fix = Fix(f"use {how}`{outcome.name}`, with the same results", edits, assumption)
-            return Report(span, "error", message, fix=fix, lowering=WIDE_INTEGERS)
+            edits = list(Retyper(unit, web, outcome).edits())
+            fix = Fix.of_all(f"use {how}`{outcome.name}`, with the same results", edits, assumption)
+            return Report(shown_at(first), "error", message, fix=fix, lowering=WIDE_INTEGERS)
         except Obstacle as obstacle:
             outcome = obstacle
     note = Remark(f"32 bits will not do: {outcome.reason}", outcome.span)
-    return Report(span, "error", message, (note,), lowering=WIDE_INTEGERS)
+    return Report(shown_at(first), "error", message, (note,), lowering=WIDE_INTEGERS)
 
 
 def _high_half_may_vary(unit: Unit, web: Web) -> bool:

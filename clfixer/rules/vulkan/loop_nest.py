@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.clspv.inlining import loop_bounds, stays_a_loop
-from clfixer.analysis.syntax.reachability import is_dead, live_functions
+from clfixer.analysis.syntax.reachability import is_dead, search_live
 from clfixer.analysis.syntax.structural_equality import is_same
-from clfixer.frontend import Kind, Node, Prefilter, Span, Unit
+from clfixer.frontend import Kind, Node, Prefilter, Span, Unit, by_function
 from clfixer.lowering import LOOP_NESTS, TROUBLED_LOOP_DEPTH
 from clfixer.rules.rule import Remark, Report, Rule, severity_of
 from clfixer.targets import Target
@@ -14,8 +14,7 @@ _MESSAGE = "clspv makes invalid control flow of these two loops inside two other
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    for function in unit.analysis(live_functions):
-        loops = (node for node in unit.search(Prefilter.word("for"), function) if node.kind == Kind.FOR)
+    for loops in by_function(search_live(unit, Prefilter.word("for"), Kind.FOR)).values():
         for loop in loops:
             # The loop and those around it, innermost first.
             nest = [node for node in (loop, *loop.ancestors()) if node.kind == Kind.FOR][:TROUBLED_LOOP_DEPTH]

@@ -11,7 +11,7 @@ from clfixer.edits.edit import Fix
 from clfixer.edits.offsets import is_step, offset_edits
 from clfixer.frontend import LOOPS, Node, Prefilter, Unit
 from clfixer.lowering import POINTER_OFFSETS
-from clfixer.rules.rule import Report, Rule, severity_of
+from clfixer.rules.rule import Report, Rule, report, severity_of
 from clfixer.targets import Target
 
 _LOOP_WORDS = Prefilter.word("for", "while")
@@ -44,10 +44,9 @@ def _carries(unit: Unit, loop: Node, pointer: Node) -> bool:
 def _report(unit: Unit, pointer: Node, step: Node, certainty: Certainty) -> Report:
     need = "needs" if certainty == "yes" else "needs, unless the loop is unrolled,"
     message = f"`{pointer.name}` moves in a loop, which {need} variable pointers, and the device lacks them"
-    report = Report(step.span, severity_of(certainty), message, lowering=POINTER_OFFSETS)
-    if edits := offset_edits(unit, pointer):
-        return report._replace(fix=Fix("keep the pointer still and move an offset", edits))
-    return report.without_fix("keep the pointer still, and add an index that moves")
+    fix = Fix.of_all("keep the pointer still and move an offset", offset_edits(unit, pointer) or ())
+    cure = fix or "not fixed: keep the pointer still, and add an index that moves"
+    return report(step.span, severity_of(certainty), message, cure)._replace(lowering=POINTER_OFFSETS)
 
 
 RULE = Rule("walked-pointer", check, fixable=True, compiler="clspv", without=("variable_pointers",))
