@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from clfixer.analysis.pointers.points_to import arguments_for
+from clfixer.analysis.syntax.call_graph import arguments_for
 from clfixer.analysis.syntax.type_mentions import TYPE_OPERATORS
 from clfixer.core.options import VERSIONS
 from clfixer.frontend import CodeFile, Kind, Node, Prefilter, Span, TypeKind, Unit

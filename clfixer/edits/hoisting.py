@@ -3,14 +3,7 @@
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.closure import closure
 from clfixer.analysis.syntax.declarations import Declaration, redeclarations, written_declaration
-from clfixer.analysis.syntax.source_text import (
-    listed_after,
-    may_spell,
-    one_line,
-    span_of,
-    token_at,
-    token_before,
-)
+from clfixer.analysis.syntax.source_text import listed_after, may_spell, one_line, token_at, token_before
 from clfixer.analysis.syntax.type_mentions import TYPE_OPERATORS
 from clfixer.edits.edit import Edit, Fix
 from clfixer.edits.qualifiers import fresh_name
@@ -115,7 +108,7 @@ def at_top(function: Node, text: bytes) -> Edit | None:
     body = function.body
     if body is None or body.from_macro:
         return None
-    return Edit.after(span_of(body.span.file, token_at(body.span.file, body.start)), text)
+    return Edit.after(body.span._replace(end=token_at(body.span.file, body.start).end), text)
 
 
 def _appended(name: Span, expected: str, item: bytes) -> Edit | None:

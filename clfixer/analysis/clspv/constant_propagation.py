@@ -8,7 +8,7 @@ from typing import TypeVar
 from clfixer.analysis.clspv.inlining import Certainty, stays_a_call, stays_a_loop
 from clfixer.analysis.dataflow.def_use import changing_uses
 from clfixer.analysis.pointers.pointer_uses import Step
-from clfixer.analysis.pointers.points_to import arguments_for
+from clfixer.analysis.syntax.call_graph import arguments_for
 from clfixer.analysis.syntax.places import access
 from clfixer.analysis.syntax.program_order import ProgramOrder
 from clfixer.analysis.syntax.reachability import is_dead

@@ -9,8 +9,7 @@ from collections.abc import Callable, Iterator
 from clfixer.analysis.concurrency.convergent_calls import uniform_arguments
 from clfixer.analysis.dataflow.def_use import changing_uses
 from clfixer.analysis.dataflow.slicing import holder_of, jumps
-from clfixer.analysis.pointers.points_to import arguments_for
-from clfixer.analysis.syntax.call_graph import CallGraph
+from clfixer.analysis.syntax.call_graph import CallGraph, arguments_for
 from clfixer.analysis.syntax.places import access, is_private
 from clfixer.core.lazy import LazyTable
 from clfixer.frontend import LOOPS, Kind, Node, Unit

@@ -6,8 +6,8 @@ from functools import cache
 from typing import NamedTuple
 
 from clfixer.analysis.dataflow.guards import comparisons
-from clfixer.analysis.pointers.points_to import arguments_for, predecessors
-from clfixer.analysis.syntax.call_graph import CallGraph, is_builtin
+from clfixer.analysis.pointers.points_to import predecessors
+from clfixer.analysis.syntax.call_graph import CallGraph, arguments_for, is_builtin
 from clfixer.analysis.syntax.places import access
 from clfixer.analysis.syntax.platforms import Tailoring
 from clfixer.analysis.syntax.type_layout import tables

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from clfixer.analysis.dataflow.def_use import changing_uses
-from clfixer.analysis.pointers.points_to import arguments_for, write_of
+from clfixer.analysis.pointers.points_to import write_of
+from clfixer.analysis.syntax.call_graph import arguments_for, is_builtin
 from clfixer.analysis.syntax.places import access
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.program_order import ProgramOrder
@@ -55,7 +56,7 @@ class Addresses:
             return self._operation(node)
         if kind == Kind.CONDITIONAL:
             return min(map(self._factor, node.children[1:]))
-        if kind == Kind.CALL and node.declaration and node.declaration.is_builtin:
+        if is_builtin(node):
             return self._builtin(node.name, node.arguments)
         if node.operator == "&x":
             return self._place(node.operand)

@@ -5,7 +5,7 @@ parameters, fields and function results that keep a pointer. Edges are worked ou
 the order of statements.
 
     forwards    expression: `successor`   dereferenced place: `follow_place`   holder: `readers`
-    backwards   any vertex: `predecessors`   parameter: `arguments_for`
+    backwards   any vertex: `predecessors`   parameter: `call_graph.arguments_for`
 """
 
 from collections.abc import Iterator
@@ -122,15 +122,6 @@ def predecessors(unit: Unit, node: Node) -> list[Node]:
         return node.children
     operands = node.children[1:] if node.kind == Kind.CONDITIONAL or node.operator == "," else node.children
     return [operand for operand in operands if is_pointer(operand.type)]
-
-
-def arguments_for(unit: Unit, parameter: Node) -> list[Node]:
-    """What the program's calls pass for a parameter, of any type."""
-    function = parameter.owner
-    if function is None or parameter not in function.parameters:
-        return []
-    position = function.parameters.index(parameter)
-    return [each for call in readers(unit, function) for each in call.arguments[position : position + 1]]
 
 
 def pointer_writes(unit: Unit, variable: Node) -> list[Node]:

@@ -75,6 +75,15 @@ class CallGraph:
         return any(mark.name in ("alias", "weakref") for head in heads for mark in head.attributes)
 
 
+def arguments_for(unit: Unit, parameter: Node) -> list[Node]:
+    """What the program's calls pass for a parameter."""
+    function = parameter.owner
+    if function is None or parameter not in function.parameters:
+        return []
+    index, calls = function.parameters.index(parameter), unit.analysis(CallGraph).calls_to[function]
+    return [each for call in calls for each in call.arguments[index : index + 1]]
+
+
 def is_builtin(node: Node, names: Iterable[str] | None = None) -> bool:
     """Whether it calls a built-in, or one of these, and not a function of the program's with its name."""
     if node.kind != Kind.CALL or (names is not None and node.name not in names):

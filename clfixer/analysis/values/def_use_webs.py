@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from clfixer.analysis.dataflow.def_use import is_never_changed
-from clfixer.analysis.pointers.points_to import arguments_for
+from clfixer.analysis.syntax.call_graph import arguments_for
 from clfixer.analysis.values import intervals
 from clfixer.analysis.values.low_bits import connected_groups
 from clfixer.analysis.values.ranges import INT, UINT

@@ -9,7 +9,7 @@ from clfixer.analysis.syntax.places import is_part
 from clfixer.core.language import HIP
 from clfixer.frontend import Kind, Node, TypeKind, Unit
 from clfixer.frontend.cpp_facts import is_in_std, is_reference, keyword_of
-from clfixer.rules.rule import Remark, Report, Rule
+from clfixer.rules.rule import Remark, Report, Rule, report
 from clfixer.targets import Target
 
 _TOUCHING = ("memcpy", "memmove", "memset", "memcmp", "fread", "fwrite", "strlen", "strcpy", "free")
@@ -31,9 +31,9 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             block = memory.block_of(pointer) if pointer.type.kind == TypeKind.POINTER else None
             if block and block.memory == "device":
                 who = f"`{node.name}` is given" if is_call else "the host reads or writes"
-                advice = Remark("copy it to the host first, or allocate managed or pinned memory")
+                advice = "copy it to the host first, or allocate managed or pinned memory"
                 origin = Remark("it is allocated on the device here", block.origin.span)
-                yield Report(node.span, "error", f"{who} memory that is on the device", (origin, advice))
+                yield report(node.span, "error", f"{who} memory that is on the device", advice, origin)
                 break
 
 

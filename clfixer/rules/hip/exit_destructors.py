@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from clfixer.analysis.host.memory import HostMemory, runtime_name
 from clfixer.analysis.syntax.call_graph import is_builtin
+from clfixer.analysis.syntax.closure import closure
 from clfixer.core.language import HIP
 from clfixer.frontend import LOOPS, Kind, Node, Span, Unit, by_function
 from clfixer.frontend.cpp_facts import keyword_of
@@ -20,7 +21,8 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     memory = unit.analysis(HostMemory)
     if any(is_builtin(call, ("atexit",)) and _is_direct(call.arguments[0], memory) for call in memory.calls):
         return
-    places = _exits(memory, _runtime_users(memory))
+    direct = by_function(call for call in memory.calls if _uses_runtime(call, set()))
+    places = _exits(memory, set(closure(direct, lambda function: by_function(memory.calls_to(function)))))
     yield from (Report(place, "warning", _MESSAGE, (_ADVICE,)) for place in dict.fromkeys(places))
 
 
@@ -37,13 +39,6 @@ def _exits(memory: HostMemory, users: set[Node]) -> Iterator[Span]:
         body = function.children[-1]
         if is_main and not any(_ends(each, memory) or _leaves(each) for each in body.children):
             yield body.span._replace(start=body.span.end - 1)
-
-
-def _runtime_users(memory: HostMemory) -> set[Node]:
-    users: set[Node] = set()
-    while new := by_function(call for call in memory.calls if _uses_runtime(call, users)).keys() - users:
-        users |= new
-    return users
 
 
 def _uses_runtime(node: Node, users: set[Node]) -> bool:

@@ -25,12 +25,9 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             made = [each.call for each in allocations if each.place == place and _is_on_way(each.call, test)]
             if made and place not in map(place_of, tests):
                 note = Remark("the allocation sets the pointer that this points to", made[0].span)
-                yield Report(test.span, "warning", _MESSAGE, (note,), _fix(unit, test))
-
-
-def _fix(unit: Unit, test: Node) -> Fix | None:
-    span = unit.spellings.only(test) if test.kind == Kind.NAME else None
-    return span and Fix("test the pointer itself", (Edit.before(span, b"*"),), _ASSUMPTION)
+                span = unit.spellings.only(test) if test.kind == Kind.NAME else None
+                fix = span and Fix("test the pointer itself", (Edit.before(span, b"*"),), _ASSUMPTION)
+                yield Report(test.span, "warning", _MESSAGE, (note,), fix)
 
 
 def _is_on_way(call: Node, test: Node) -> bool:

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from clfixer.analysis.pointers.points_to import arguments_for
-from clfixer.analysis.syntax.call_graph import CallGraph
+from clfixer.analysis.syntax.call_graph import CallGraph, arguments_for
 from clfixer.analysis.syntax.declarations import is_overloaded, redeclarations, written_start
 from clfixer.analysis.syntax.effects import has_effect
 from clfixer.analysis.syntax.source_text import listed_after

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from clfixer.analysis.dataflow.guards import tested_by
 from clfixer.analysis.pointers.pointer_uses import Use, uses_of
-from clfixer.analysis.pointers.points_to import arguments_for, assignments
+from clfixer.analysis.pointers.points_to import assignments
+from clfixer.analysis.syntax.call_graph import arguments_for
 from clfixer.analysis.syntax.pointer_types import is_null, is_pointer
 from clfixer.analysis.syntax.program_order import statements_in
 from clfixer.analysis.syntax.reachability import search_live
