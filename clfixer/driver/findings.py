@@ -49,7 +49,16 @@ def _fix_summary(report: Report, spells_out: bool) -> FixSummary | None:
     reach: Reach = "input" if is_own else "header" if fix.is_local else elsewhere
     # As in `fix`, a header is edited only in ways that are right for every includer.
     is_offered = spells_out and reach != elsewhere and not fix.is_preparation
-    return FixSummary(fix.description, fix.assumption, _replacements(fix, unit) if is_offered else (), reach)
+    return FixSummary(
+        fix.description, _assumption(fix), _replacements(fix, unit) if is_offered else (), reach
+    )
+
+
+def _assumption(fix: Fix) -> str | None:
+    names = [f"`{display(each)}`" for each in sorted(fix.inputs)]
+    listed = " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    same = f"{listed} {'are' if names[1:] else 'is'} the same in every build" if names else None
+    return "; ".join(filter(None, [fix.assumption, same])) or None
 
 
 def _replacements(fix: Fix, unit: Unit) -> tuple[Replacement, ...]:

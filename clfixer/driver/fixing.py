@@ -8,10 +8,11 @@ from clfixer.core.findings import Finding, Location
 from clfixer.core.source import LINE_BREAK
 from clfixer.driver.findings import finding_of
 from clfixer.driver.inspection import Inspection
-from clfixer.driver.settings import Settings
+from clfixer.driver.settings import SAME_OPTIONS, Settings
 from clfixer.driver.sharing import UnseenUsers, without_harm_to_includers
-from clfixer.edits.edit import SAME_OPTIONS, Edit, Fix, apply_edits, compatible
+from clfixer.edits.edit import Edit, Fix, apply_edits, compatible
 from clfixer.edits.injection import Injector
+from clfixer.edits.pinning import can_pin
 from clfixer.frontend import CodeFile, Program
 from clfixer.rules.rule import Report, line_of
 
@@ -21,15 +22,18 @@ MAX_ROUNDS = 100
 class Fixer:
     """`inspection` is of the program with the edits so far."""
 
-    def __init__(self, program: Program, settings: Settings, may_edit: Callable[[str, Fix], bool]) -> None:
-        """`may_edit` says whether a fix may change the header at a path."""
+    def __init__(
+        self, program: Program, settings: Settings, may_edit: Callable[[str, Fix], bool], *, is_copy: bool
+    ) -> None:
+        """`may_edit` says whether a fix may change the header at a path. No other text includes a copy."""
         self.inspection = Inspection(program, settings)
         self.includes = self.inspection.includes
         self.fixed: list[Finding] = []
         self._settings = settings
         self._may_edit = may_edit
-        self._is_copy = SAME_OPTIONS in settings.guarantees
-        """Whether the result is a copy, which no other text includes."""
+        self._is_copy = is_copy
+        self.inputs: set[bytes] = set()
+        """The macros whose values the fixes so far rest on."""
         self._added_lines: dict[str, list[tuple[int, int]]] = {}
         self._refused: set[tuple[str, str, int]] = set()
 
@@ -84,11 +88,20 @@ class Fixer:
         for report in reports:
             fix = report.fix
             is_wanted = not (skips_predictions and report.is_prediction)
-            if fix and is_wanted and self._settings.allows(fix.assumption):
+            if fix and is_wanted and self._settings.allows(fix.assumption) and self._holds(report, fix):
                 unit = unit or report.unit
                 if report.unit is unit:
                     by_fix.setdefault(fix, []).append(report)
         return by_fix
+
+    def _holds(self, report: Report, fix: Fix) -> bool:
+        """Whether the macros that a fix rests on may be taken to keep their values."""
+        if not fix.inputs or self._settings.allows(SAME_OPTIONS):
+            return True
+        # A copy can refuse other values. That costs it the other builds, which only an error is worth.
+        is_one_device = not any(target.varies for target in self._settings.targets)
+        can_refuse = is_one_device or all(can_pin(report.unit, each) for each in fix.inputs)
+        return self._is_copy and report.severity == "error" and can_refuse
 
     def _attempt(self, by_fix: dict[Fix, list[Report]], fixes: list[Fix]) -> None:
         """Applies the fixes. If that adds an error it tries the first half, down to one, which it refuses."""
@@ -104,6 +117,7 @@ class Fixer:
                 self._refused.update(map(_rule_and_line, by_fix[fixes[0]]))
                 return
             fixes = fixes[: len(fixes) // 2]
+        self.inputs.update(*(fix.inputs for fix in fixes))
         done = [report for fix in fixes if not fix.is_preparation for report in by_fix[fix]]
         self.fixed += self.on_input_lines(finding_of(each, self._settings.spells_out_fixes) for each in done)
         for file, (first, *_) in edits.items():

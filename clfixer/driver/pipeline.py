@@ -11,9 +11,9 @@ from clfixer.core.errors import ClfixerError
 from clfixer.core.results import CheckResult, FixResult, VerifyResult
 from clfixer.driver.findings import findings_of
 from clfixer.driver.inspection import Inspection
-from clfixer.driver.settings import Settings
+from clfixer.driver.settings import SAME_OPTIONS, Settings
 from clfixer.driver.sharing import UnseenUsers, without_harm_to_includers
-from clfixer.edits.edit import SAME_OPTIONS, Fix
+from clfixer.edits.edit import Fix
 from clfixer.frontend import Program
 
 # Analyses recurse along an expression, and generators write sums of thousands of terms.
@@ -62,15 +62,17 @@ def fix(
     from clfixer.driver.fixing import Fixer
     from clfixer.driver.repair.repairer import disproves_predictions, repaired
     from clfixer.edits.inlining import with_headers_inlined
-
-    if inline_headers:
-        settings = settings._replace(guarantees=(*settings.guarantees, SAME_OPTIONS))
+    from clfixer.edits.pinning import pinned
+    from clfixer.frontend.conditions import Conditions
 
     def may_edit(path: str, fix: Fix) -> bool:
         return (inline_headers and program.stands_alone) or bool(fix.is_local and editable and editable(path))
 
     compile_test = cache(lambda each: verify(each, compilers))
-    with _interpreter_tuned(program), closing(Fixer(program, settings, may_edit)) as fixer:
+    with (
+        _interpreter_tuned(program),
+        closing(Fixer(program, settings, may_edit, is_copy=inline_headers)) as fixer,
+    ):
         is_disproved = bool(compilers) and disproves_predictions(fixer.inspection, compile_test)
         reports = fixer.run(skips_predictions=is_disproved)
         final = fixer.inspection
@@ -83,6 +85,11 @@ def fix(
             data, edited = repair.printed, () if inline_headers else edited
         elif inline_headers:
             data, edited = with_headers_inlined(final.units[0], {header.path for header in edited}), ()
+        if (repair.printed or inline_headers) and SAME_OPTIONS not in settings.guarantees:
+            unit = final.units[0]
+            data = pinned(
+                data, unit, unit.analysis(Conditions).all_inputs if repair.printed else fixer.inputs
+            )
     return FixResult(
         data,
         data != program.source,

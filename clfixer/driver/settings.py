@@ -10,6 +10,9 @@ from clfixer.targets import Target, load_target
 # Choosing other rules must not make source that does not parse look clean.
 _ALWAYS_SELECTED = {"syntax-error", "unanalysed-code"}
 
+SAME_OPTIONS = "the result is built with these options only"
+"""A guarantee of the hook's, which sees each build."""
+
 Names = str | Iterable[str]
 Targets = str | Target | Iterable[str | Target]
 

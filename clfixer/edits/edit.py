@@ -2,13 +2,24 @@
 
 from bisect import bisect_left, insort
 from collections.abc import Iterable, Sequence
+from enum import IntEnum
 from typing import NamedTuple
 
 from clfixer.core.source import LINE_BREAK
 from clfixer.frontend import CodeFile, Span
 
-SAME_OPTIONS = "other build options do not change the constants that it rests on"
-"""An assumption that holds for a copy, which is built with its input's options."""
+
+class Basis(IntEnum):
+    """What a fix rests on. Each takes in those before it. If that can differ between builds, it is unsafe."""
+
+    SYNTAX = 1
+    """The statements that it edits, and other declarations of what those declare."""
+    DECLARATIONS = 2
+    """The types of what they name, and every use of what it changes. A number may be any other number."""
+    CONSTANTS = 3
+    """The types and values of their constants, except in subscripts."""
+    VALUES = 4
+    """All that decides their variables' values and whether they run, in callers and callees too."""
 
 
 class Edit(NamedTuple):
@@ -36,12 +47,21 @@ class Fix(NamedTuple):
     """Right whatever the rest of the program is: also in a shared header, or beside an error."""
     is_preparation: bool = False
     """It only makes the real fix possible in the next round, as by expanding a macro."""
+    basis: Basis = Basis.VALUES
+    inputs: frozenset[bytes] = frozenset()
+    """The macros whose values in this build it rests on. The driver fills them in."""
 
     @staticmethod
-    def of_all(description: str, edits: Sequence[Edit | None], assumption: str | None = None) -> "Fix | None":
+    def of_all(
+        description: str,
+        edits: Sequence[Edit | None],
+        assumption: str | None = None,
+        *,
+        basis: Basis = Basis.VALUES,
+    ) -> "Fix | None":
         """None if there is no edit, or if one could not be written. A macro may give one edit twice."""
         written = tuple(dict.fromkeys(filter(None, edits)))
-        return Fix(description, written, assumption) if written and all(edits) else None
+        return Fix(description, written, assumption, basis=basis) if written and all(edits) else None
 
 
 def compatible(fixes: Iterable[Fix]) -> list[Fix]:

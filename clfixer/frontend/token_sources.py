@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -75,6 +75,15 @@ class TokenSources:
     def may_have_word(self, word: bytes) -> bool:
         """Whether any build of the program may hold the identifier."""
         return word in self._vocabulary or bool(self._pasting[word])
+
+    def is_mentioned(self, macro: bytes) -> bool:
+        """Whether a file or a macro's body has its name, or `##` may make that."""
+        in_files = (macro in file.words_in(0, len(file.code)) for file in self._files)
+        return macro in self._macros.users or any(in_files) or bool(self._pasting[macro])
+
+    def pasted_by(self, macro: bytes, words: Iterable[bytes]) -> list[bytes]:
+        """Those of the words that the macro's `##` may make."""
+        return [word for word in words if macro in self._pasting[word]]
 
     def spelling(self, words: Set[bytes]) -> set[bytes]:
         """The words, and the macros that may bring one of them, by naming it or by pasting it together."""

@@ -9,7 +9,7 @@ from clfixer.compilers.process import TIME_LIMIT_VARIABLE
 from clfixer.core.errors import ClfixerError
 from clfixer.driver import pipeline
 from clfixer.driver.cache import ProgramEntry
-from clfixer.driver.settings import Settings
+from clfixer.driver.settings import SAME_OPTIONS, Settings
 from clfixer.driver.workers import Failure
 from clfixer.frontend import Program
 from clfixer.intercept import repair, rtc
@@ -46,7 +46,9 @@ class Builds:
         submission = Submission.read(request, searches_folder=not on_clvk) if is_opencl else rtc.read(request)
         given = (PADDED_BUFFERS,) if is_opencl and is_padded(self._config, request, devices[0]) else ()
         is_narrow = {device.address_bits for device in devices} == {32}
-        settings = self._config.settings._replace(guarantees=given + (NARROW_SIZES,) * is_narrow)
+        settings = self._config.settings._replace(
+            guarantees=(SAME_OPTIONS, *given, *[NARROW_SIZES] * is_narrow)
+        )
         try:
             if not self._config.has_targets:
                 targets = self._targets_of(devices, request) if is_opencl else (rtc.built_for(submission),)

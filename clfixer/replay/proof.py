@@ -7,7 +7,7 @@ from typing import NamedTuple
 from clfixer.core.findings import Finding, Location, Note, Severity
 from clfixer.core.results import Compilation
 from clfixer.driver import pipeline
-from clfixer.driver.settings import Settings
+from clfixer.driver.settings import SAME_OPTIONS, Settings
 from clfixer.frontend import Program
 from clfixer.lowering import PADDED_BUFFERS
 from clfixer.replay.differential import Outcome, Replayer, Verdict
@@ -29,7 +29,7 @@ class Proof(NamedTuple):
 
 
 def prove(toolchain: Toolchain, settings: Settings, program: Program) -> Proof:
-    settings = settings._replace(guarantees=(PADDED_BUFFERS,))
+    settings = settings._replace(guarantees=(PADDED_BUFFERS, SAME_OPTIONS))
     result = pipeline.fix(program, settings, compilers=[toolchain.compiler], inline_headers=True)
     paths = recordings_of(program.path)
     (compilation,) = result.compilations

@@ -9,6 +9,7 @@ from clfixer.driver.filters.missing import without_follow_on_errors
 from clfixer.driver.filters.suppression import unsuppressed
 from clfixer.driver.filters.variants import agreed_by_builds
 from clfixer.driver.settings import Settings
+from clfixer.edits.footprint import inputs_of
 from clfixer.rules.rule import Report
 
 
@@ -30,4 +31,4 @@ def _with_doubts(report: Report) -> Report:
         return report.without_fix("a macro also makes a string of this text, which the kernel may print")
     if fix and not fix.is_local and unit.errors and not report.explains:
         return report.without_fix("clang could not parse all of the program, so the fix cannot be proved")
-    return report
+    return report._replace(fix=fix._replace(inputs=inputs_of(unit, fix, report.span))) if fix else report

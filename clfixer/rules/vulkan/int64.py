@@ -5,7 +5,6 @@ from functools import cache, partial
 
 from clfixer.analysis.concurrency.lanes import Lanes
 from clfixer.analysis.syntax.call_graph import is_builtin
-from clfixer.analysis.syntax.configurable import may_vary
 from clfixer.analysis.syntax.obstacle import Obstacle
 from clfixer.analysis.syntax.reachability import live_functions
 from clfixer.analysis.syntax.type_layout import held, members
@@ -17,7 +16,7 @@ from clfixer.analysis.values.size_width import value_ranges
 from clfixer.analysis.values.value_types import DECLARATIONS, is_wide, typed_by, typed_from
 from clfixer.analysis.values.wide_functions import wide_functions
 from clfixer.core.language import EVERY_LANGUAGE
-from clfixer.edits.edit import SAME_OPTIONS, Fix
+from clfixer.edits.edit import Fix
 from clfixer.edits.retyping import Retyper
 from clfixer.frontend import Kind, Node, TypeKind, Unit, by_function
 from clfixer.frontend.builtins.wavefronts import BALLOTS
@@ -98,27 +97,15 @@ def _report(unit: Unit, web: Web, ranges: Callable[..., Observations]) -> Report
     message = f"{subject} {verb} a 64-bit integer, which the device lacks"
     outcome = shrink(unit, web, ranges())
     if not isinstance(outcome, Obstacle):
-        assumption = None
-        if unit.is_configurable:
-            general = shrink(unit, web, ranges(for_any_options=True))
-            if isinstance(general, Obstacle) or _high_half_may_vary(unit, web):
-                assumption = SAME_OPTIONS
-            else:
-                outcome = general
         try:
             how = "mul_hi and " if web.high_halves else ""
             edits = list(Retyper(unit, web, outcome).edits())
-            fix = Fix.of_all(f"use {how}`{outcome.name}`, with the same results", edits, assumption)
+            fix = Fix.of_all(f"use {how}`{outcome.name}`, with the same results", edits)
             return Report(shown_at(first), "error", message, fix=fix, lowering=WIDE_INTEGERS)
         except Obstacle as obstacle:
             outcome = obstacle
     note = Remark(f"32 bits will not do: {outcome.reason}", outcome.span)
     return Report(shown_at(first), "error", message, (note,), lowering=WIDE_INTEGERS)
-
-
-def _high_half_may_vary(unit: Unit, web: Web) -> bool:
-    parts = (part for shift, half in web.high_halves.items() for part in (shift.children[1], *half.factors))
-    return any(part.constant is not None and may_vary(unit, part) for part in parts)
 
 
 RULE = Rule("int64", check, fixable=True, warnings=_TRUNCATIONS, languages=EVERY_LANGUAGE)

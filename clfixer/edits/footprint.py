@@ -1,0 +1,286 @@
+"""The one guard that keeps a safe fix right in every build: it finds the inputs that a fix rests on.
+
+clang shows one build, so this follows names through the text of all branches, and errs towards more. It takes
+a `-D` value to be a closed piece of code, which names no variable that today's value does not.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import pairwise
+from typing import Any
+
+from clfixer.analysis.dataflow.def_use import changing_uses
+from clfixer.analysis.syntax.source_text import macro_at, whole_text
+from clfixer.analysis.syntax.statement_index import StatementIndex
+from clfixer.core.lazy import LazyTable
+from clfixer.edits.edit import Basis, Fix
+from clfixer.frontend import CodeFile, Kind, Node, Span, Unit, lexer
+from clfixer.frontend.conditions import Branch, Conditions
+from clfixer.frontend.macros import Definition
+from clfixer.frontend.statements import Statement
+
+_JUMPS = (b"return", b"break", b"continue", b"goto", b"case", b"default")
+_INFERRING = frozenset({b"auto", b"__auto_type"})
+_BEFORE_EXPRESSIONS = frozenset({b"return", b"else", b"do", b"case", b"sizeof", b"goto"})
+_OBJECTS = (Kind.VARIABLE, Kind.PARAMETER)
+
+_Step = tuple[Callable[..., Iterable[Any]], *tuple[Any, ...]]
+"""A method of `_Footprint` with its arguments. It yields further steps, and the names of inputs."""
+_Steps = Iterator[_Step | bytes]
+
+
+def inputs_of(unit: Unit, fix: Fix, finding: Span) -> frozenset[bytes]:
+    """The macros that another build may set otherwise, and thereby change something that the fix rests on."""
+    conditions = unit.analysis(Conditions)
+    if not conditions.has_other_builds:
+        return frozenset()
+    branches = (conditions.branch_at(span.file, span.start) for span, _ in fix.edits)
+    home = frozenset[Branch].intersection(*(frozenset(each.chain() if each else ()) for each in branches))
+    return unit.analysis(_footprints)[home].inputs(fix, finding)
+
+
+def _footprints(unit: Unit) -> "dict[frozenset[Branch], _Footprint]":
+    return LazyTable(lambda home: _Footprint(unit, home))
+
+
+class _Footprint:
+    """For the fixes whose edits all lie in the branches `home`. Those are taken wherever the edits count."""
+
+    def __init__(self, unit: Unit, home: frozenset[Branch]) -> None:
+        self._index, self._unit, self._home = unit.analysis(StatementIndex), unit, home
+        self._conditions = unit.analysis(Conditions)
+        self._results = LazyTable[_Step, list[_Step | bytes]](lambda step: list(step[0](*step[1:])))
+        self._clean: set[_Step | bytes] = set()
+        self._branch_inputs = LazyTable(self._inputs_of_branch)
+        unit.scratch.append(vars(self))
+
+    def inputs(self, fix: Fix, finding: Span) -> frozenset[bytes]:
+        steps: list[_Step | bytes] = [(self._edited, span, fix.basis) for span, _ in fix.edits]
+        for span, text in fix.edits:
+            for statement in self._index.at(*span):
+                steps += [
+                    (self._name, word, self._index.scope(statement), fix.basis) for word in _names_in(text)
+                ]
+        steps += [(self._statement, each, fix.basis, None) for each in self._index.at(*finding[:2])]
+        seen = set(steps)
+        for step in steps:  # It grows.
+            if not isinstance(step, bytes) and step not in self._clean:
+                steps += [each for each in self._results[step] if each not in seen]
+                seen.update(self._results[step])
+        found = frozenset(each for each in seen if isinstance(each, bytes))
+        self._clean |= set() if found else seen
+        return found
+
+    def _edited(self, span: Span, basis: Basis) -> _Steps:
+        """Text that changes its meaning, and with it all that it declares."""
+        file, start, _ = span
+        if macro := macro_at(file, start):
+            yield self._uses, macro, None, basis
+            return
+        for statement in self._index.at(*span):
+            yield self._statement, statement, basis, start
+            for node in self._index.declared(statement):
+                initializer = node.initializer if node.kind == Kind.VARIABLE else None
+                if not initializer or start < initializer.start:
+                    yield self._changed, node, basis
+
+    def _changed(self, node: Node, basis: Basis) -> _Steps:
+        name, owner = node.name.encode(), node.owner
+        yield self._rivals, name, (owner,) if owner else ()
+        if basis > Basis.SYNTAX:
+            yield self._uses, name, owner, basis
+            yield self._declaration, node, basis
+            if owner and node.kind == Kind.PARAMETER:
+                yield self._uses, owner.name.encode(), None, basis
+
+    def _uses(self, name: bytes, function: Node | None, basis: Basis) -> _Steps:
+        """Of something that changes. A macro or a type passes the change on to what it declares."""
+        declarations = self._index.declarations[function].get(name, ())
+        is_passed_on = not declarations or any(each.kind == Kind.TYPEDEF for each in declarations)
+        for statement, at in self._mentions(name, function):
+            if is_passed_on and not self._place_inputs(statement.file, at):
+                yield self._edited, Span(statement.file, at, at), basis
+            else:
+                yield self._statement, statement, basis, at
+        yield from self._unread_text(function)
+
+    def _statement(self, statement: Statement, basis: Basis, focus: int | None) -> _Steps:
+        """The subscript that holds the offset `focus` counts as much as the rest."""
+        scope = self._index.scope(statement)
+        yield from self._own_inputs(statement)
+        if any(token.text == b"sizeof" for token in statement.tokens) and basis == Basis.CONSTANTS:
+            focus, basis = None, Basis.VALUES
+        for token, subscript, _ in _roles(statement):
+            is_aside = basis == Basis.CONSTANTS and subscript and (focus or 0) not in subscript
+            if lexer.WORD.match(token.text):
+                yield self._name, token.text, scope, Basis.DECLARATIONS if is_aside else basis
+        if basis == Basis.VALUES:
+            yield from ((self._statement, each, basis, None) for each in statement.controllers)
+            yield from ((self._reaching, each) for each in scope)
+
+    def _reaching(self, function: Node) -> _Steps:
+        """What decides whether and how a function's statements run: its head, its jumps and its calls."""
+        jumps = (each for word in _JUMPS for each, _ in self._mentions(word, function))
+        calls = (each for each, _ in self._mentions(function.name.encode(), None))
+        own_head = self._index.at(*function.name_span[:2])
+        yield from ((self._statement, each, Basis.VALUES, None) for each in jumps)
+        for each in calls:
+            yield (
+                (self._words, each, Basis.VALUES)
+                if each in own_head
+                else (self._statement, each, Basis.VALUES, None)
+            )
+        yield from self._unread_text(function if function.is_kernel else None)
+
+    def _name(self, word: bytes, scope: tuple[Node, ...], basis: Basis) -> _Steps:
+        definitions = self._unit.macros.definitions.get(word, ())
+        if basis > Basis.DECLARATIONS or not all(map(self._is_number, definitions)):
+            for place in self._conditions.settings_of(word):
+                yield from self._place_inputs(*place[:2]) or () if place else [word]
+        for each in definitions:
+            if each.span is None or self._place_inputs(*each.span[:2]) is not None:
+                names = _names_in(each.replacement) - each.parameters
+                if b"##" in each.replacement:
+                    names.update(self._unit.token_sources.pasted_by(word, self._known_names(scope)))
+                yield from ((self._name, name, scope, basis) for name in names)
+        if basis > Basis.SYNTAX:
+            yield self._rivals, word, scope
+            found = self._index.named(word, scope)
+            yield from ((self._declaration, node, basis) for node in found if node.kind != Kind.FIELD)
+
+    def _declaration(self, node: Node, basis: Basis) -> _Steps:
+        whole = node.parent if node.kind == Kind.ENUMERATOR and node.parent else node
+        text = whole_text(whole)
+        if node.kind == Kind.FUNCTION and node.body and basis < Basis.VALUES:
+            text = text._replace(end=node.body.start + 1)
+        is_constant = basis == Basis.CONSTANTS and (
+            node.kind == Kind.ENUMERATOR or (node.kind == Kind.VARIABLE and _is_folded(node))
+        )
+        for statement in self._index.at(*text):
+            if basis == Basis.VALUES or is_constant or not _INFERRING.isdisjoint(_texts(statement)):
+                yield self._statement, statement, basis, None
+            else:
+                yield (
+                    self._words,
+                    statement,
+                    min(basis, Basis.DECLARATIONS) if node.kind in _OBJECTS else basis,
+                )
+        if basis == Basis.VALUES and node.kind in _OBJECTS and node.owner:
+            yield self._writes, node
+
+    def _words(self, statement: Statement, basis: Basis) -> _Steps:
+        """A declaration, without its initialisers, and without what its own name leads to."""
+        yield from self._own_inputs(statement)
+        own = {node.name.encode() for node in self._index.declared(statement)}
+        for token, _, is_initial in _roles(statement):
+            if not is_initial and lexer.WORD.match(token.text):
+                is_own = token.text in own and token.text not in self._unit.macros.definitions
+                yield self._name, token.text, self._index.scope(statement), Basis.SYNTAX if is_own else basis
+
+    def _writes(self, variable: Node) -> _Steps:
+        """The tree shows this build's. In another, a branch or a macro may write wherever it has the name."""
+        for use in changing_uses(self._unit, variable):
+            yield from ((self._statement, each, Basis.VALUES, None) for each in self._index.at(*use.span[:2]))
+        name, macros = variable.name.encode(), self._unit.macros.definitions
+        for statement, at in self._mentions(name, variable.owner):
+            yield from self._own_inputs(statement)
+            texts = _texts(statement)
+            called = (one for one, other in pairwise(texts) if other == b"(")
+            beside = (*statement.neighbours(at), Span.of_token(statement.file, at).code, *called)
+            yield from ((self._name, each, (), Basis.SYNTAX) for each in beside if each in macros)
+
+    def _rivals(self, name: bytes, scope: tuple[Node, ...]) -> _Steps:
+        """Declarations that other builds may add: an overload, a prototype, or a variable that hides it."""
+        if name.startswith(b"__attribute"):
+            return
+        is_declared = bool(self._index.named(name, scope))
+        for statement, at in self._index.mentions[name] if self._is_in_branches(name) else ():
+            before, after = statement.neighbours(at)
+            is_typed = before in (b"*", b"&", b",") or (
+                lexer.WORD.match(before) and before not in _BEFORE_EXPRESSIONS
+            )
+            is_function = statement.is_at_top and after == b"("
+            is_local = (
+                is_declared and self._index.scope(statement) == scope and after in (b"=", b";", b",", b"[")
+            )
+            if is_typed and (is_function or (is_local and scope and _may_declare(statement))):
+                yield from self._place_inputs(statement.file, at) or ()
+
+    def _is_in_branches(self, name: bytes) -> bool:
+        return any(name in gap.words for gap in self._unit.skipped)
+
+    def _unread_text(self, function: Node | None) -> Iterator[bytes]:
+        for span in self._index.skipped_includes:
+            if function is None or function.span.encloses(span):
+                yield from self._place_inputs(*span[:2]) or ()
+
+    def _own_inputs(self, statement: Statement) -> Iterator[bytes]:
+        """Those of the branches that its tokens are in."""
+        directives = statement.file.directives_in(statement.start, statement.end)
+        for at in (statement.start, *(each.end for each in directives)):
+            yield from self._place_inputs(statement.file, at) or ()
+
+    def _place_inputs(self, file: CodeFile, offset: int) -> frozenset[bytes] | None:
+        """Those that decide whether the text is built with the edits. None if it never is."""
+        return self._branch_inputs[self._conditions.branch_at(file, offset)]
+
+    def _inputs_of_branch(self, branch: Branch | None) -> frozenset[bytes] | None:
+        others = [each for each in branch.chain() if each not in self._home] if branch else []
+        if others and (self._conditions.is_dead(others[0]) or any(map(others[-1].excludes, self._home))):
+            return None
+        return frozenset[bytes]().union(*(self._conditions.inputs[each] for each in others))
+
+    def _mentions(self, name: bytes, function: Node | None) -> Iterator[tuple[Statement, int]]:
+        for statement, at in self._index.mentions[name]:
+            is_in_scope = function is None or function in self._index.scope(statement)
+            if is_in_scope and self._place_inputs(statement.file, at) is not None:
+                yield statement, at
+
+    def _known_names(self, scope: tuple[Node, ...]) -> set[bytes]:
+        declared = (self._index.declarations[function] for function in (None, *scope))
+        return set(self._unit.macros.definitions).union(*declared)
+
+    def _is_number(self, definition: Definition) -> bool:
+        """Whether it is arithmetic on numbers and on other macros, which are judged in their turn."""
+        names = _names_in(definition.replacement)
+        has_operand = bool(lexer.words_in(definition.replacement))
+        return (
+            has_operand
+            and not definition.parameters
+            and names <= self._unit.macros.definitions.keys()
+            and (not names or len(lexer.token_texts(definition.replacement)) > 1)
+        )
+
+
+def _names_in(code: bytes) -> set[bytes]:
+    return {text for text in lexer.token_texts(code) if lexer.WORD.fullmatch(text)}
+
+
+def _texts(statement: Statement) -> list[bytes]:
+    return [token.text for token in statement.tokens]
+
+
+def _is_folded(variable: Node) -> bool:
+    """Whether clang may use its initialiser as a constant."""
+    return variable.type.const or variable.type.space == "constant"
+
+
+def _may_declare(statement: Statement) -> bool:
+    first, second, *_ = (*_texts(statement), b"", b"")
+    return bool(lexer.WORD.match(first) and (lexer.WORD.match(second) or second in (b"*", b"&", b"::", b"<")))
+
+
+def _roles(statement: Statement) -> list[tuple[lexer.Token, range | None, bool]]:
+    """Each token, with the outermost subscript that it is in, and whether it is in an initialiser."""
+    found, subscript, depth, is_initial = [], None, 0, False
+    for token in statement.tokens:
+        text = token.text
+        if subscript and token.start not in subscript:
+            subscript = None
+        if text == b"[" and not subscript:
+            subscript = range(
+                token.start, lexer.closing_bracket(statement.file.code, token.start) or token.end
+            )
+        depth += (text in (b"(", b"[", b"{")) - (text in (b")", b"]", b"}"))
+        is_initial = text == b"=" or (is_initial and (depth > 0 or text != b","))
+        found.append((token, subscript, is_initial))
+    return found

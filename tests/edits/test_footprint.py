@@ -1,0 +1,134 @@
+"""Which inputs a fix rests on. `@` marks the place of an edit."""
+
+import pytest
+
+from clfixer.core.options import BuildOptions
+from clfixer.edits.edit import Basis, Edit, Fix
+from clfixer.edits.footprint import inputs_of
+from clfixer.frontend import Program, Span
+from clfixer.frontend.parser import parse
+from clfixer.targets import load_target
+
+REAL = "#ifdef DP\ntypedef double real;\n#else\ntypedef float real;\n#endif\n"
+CAT = "#define CAT(a, b) a ## b\n"
+
+
+def inputs(text, basis, options="", headers=()):
+    """`text` is a kernel's body, after what stands before a `$`."""
+    before, _, body = text.rpartition("$")
+    source = f"{before}\nkernel void k(global int *p, int n)\n{{\nint x = p[0];\n{body}\n}}\n"
+    at = source.index("@")
+    program = Program(source.replace("@", "").encode(), "/k.cl", BuildOptions.parse(options), headers)
+    with parse(program, load_target("portable")) as unit:
+        assert not unit.errors, unit.errors[0].message
+        span = Span(unit.main, at, at)
+        found = inputs_of(unit, Fix("", (Edit(span, b""),), basis=basis), span)
+        return " ".join(sorted(map(bytes.decode, found)))
+
+
+def under(test, text):
+    return f"\n#if {test}\n{text}\n#endif\n"
+
+
+# The text, its options, the inputs, and the least basis that rests on them.
+DIFFERING = [
+    ("p[0] = @x + (T)1;", "-DT=int", "T", Basis.SYNTAX),
+    (
+        under("A", "#define S static\n#else\n#define S") + "S @inline int f(void) { return 1; }$",
+        "",
+        "A",
+        Basis.SYNTAX,
+    ),
+    (under("A", "extern int f(void);") + "@inline int f(void) { return 1; }$", "", "A", Basis.SYNTAX),
+    ("p[0] = @x" + under("A", "+ 1") + ";", "", "A", Basis.SYNTAX),
+    ("#define TWICE(a) @(a) * 2\n$ x = TWICE(x);" + under("A", "x = TWICE(0.5f);"), "", "A", Basis.SYNTAX),
+    (REAL + "$ real y = 1; p[0] = @y;", "", "DP", Basis.DECLARATIONS),
+    (REAL + "typedef struct { real a; } S;$ S s = {1}; p[0] = @s.a;", "", "DP", Basis.DECLARATIONS),
+    (REAL + "real f(void) { return 1; }$ p[0] = @f();", "", "DP", Basis.DECLARATIONS),
+    (REAL + CAT + "$ CAT(re, al) y = 1; p[0] = @y;", "", "DP", Basis.DECLARATIONS),
+    (REAL + "$ real y = 1; __auto_type z = y; p[0] = @z;", "", "DP", Basis.DECLARATIONS),
+    ("#define U T\n$ U y = 1, z = 2; p[0] = @z;", "-DT=int", "T", Basis.DECLARATIONS),
+    ("#ifndef T\n#define T int\n#endif\n$ T y = 1; p[0] = @y;", "", "T", Basis.DECLARATIONS),
+    (under("A", "const\n#else\nvolatile") + "int y = 1; p[0] = @y;", "", "A", Basis.DECLARATIONS),
+    ("{" + under("A", "float x = 1;") + "p[0] = @x; }", "", "A", Basis.DECLARATIONS),
+    ("@int y = 1; p[0] = y;" + under("A", "y = 2;"), "", "A", Basis.DECLARATIONS),
+    (
+        under("A", "#define T(a) a = 1\n#else\n#define T(a)") + "$ @int y = 1; T(y);",
+        "",
+        "A",
+        Basis.DECLARATIONS,
+    ),
+    ("int f(@int a) { return a; }$ x = f(1);" + under("A", "x = f(2);"), "", "A", Basis.DECLARATIONS),
+    ("typedef @int I;$ I y = 1;" + under("A", "y = 2;"), "", "A", Basis.DECLARATIONS),
+    ("int f(@int a) { return a; }" + under("A", '#include "more.cl"') + "$", "", "A", Basis.DECLARATIONS),
+    (
+        "__attribute__((overloadable)) int f(float a) { return 1; }"
+        + under("A", "__attribute__((overloadable)) int f(int a) { return 2; }")
+        + "$ p[0] = @f(x);",
+        *("", "A", Basis.DECLARATIONS),
+    ),
+    ("p[0] = @x * N;", "-DN=3", "N", Basis.CONSTANTS),
+    ("const int m = N; p[0] = @x * m;", "-DN=3", "N", Basis.CONSTANTS),
+    ("enum { A = N, B };$ p[0] = @x * B;", "-DN=3", "N", Basis.CONSTANTS),
+    ("int t[N]; p[0] = @x * sizeof t;", "-DN=3", "N", Basis.CONSTANTS),
+    ("p[@x * N] = 1;", "-DN=3", "N", Basis.CONSTANTS),
+    (
+        "#define B A\n" + under("B", "#define N 1\n#else\n#define N 2") + "$ p[0] = @N;",
+        "",
+        "A",
+        Basis.CONSTANTS,
+    ),
+    ("p[N] = @x;", "-DN=3", "N", Basis.VALUES),
+    ("int y = x & N; p[0] = @y;", "-DN=3", "N", Basis.VALUES),
+    (under("!A", "x &= 255;") + "p[0] = @x;", "", "A", Basis.VALUES),
+    (under("A", "x = 1000;") + "p[0] = @x;", "", "A", Basis.VALUES),
+    (under("A", "if (n)") + "x &= 255; p[0] = @x;", "", "A", Basis.VALUES),
+    ("if (N) { n = 1; } else { x &= 255; } p[0] = @x;", "-DN=0", "N", Basis.VALUES),
+    ("do x++; while (N); p[0] = @x;", "-DN=0", "N", Basis.VALUES),
+    (under("!A", "if (n > 9) return;") + "p[0] = @n;", "", "A", Basis.VALUES),
+    ("for (;;) { if (N) break; } p[0] = @x;", "-DN=1", "N", Basis.VALUES),
+    (under("A", "#define STEP x++\n#else\n#define STEP") + "$ STEP; p[0] = @x;", "", "A", Basis.VALUES),
+    ("STEP(x); p[0] = @x;", "'-DSTEP(a)='", "STEP", Basis.VALUES),
+    ("int f(int a) { return a & N; }$ p[0] = @f(x);", "-DN=3", "N", Basis.VALUES),
+    ("int f(int a) { return @a; }$ p[0] = f(N);", "-DN=3", "N", Basis.VALUES),
+    ("int f(int a) { return @a; }$ p[0] = f(1);" + under("A", "p[0] = f(x);"), "", "A", Basis.VALUES),
+]
+
+
+@pytest.mark.parametrize(("text", "options", "expected", "least"), DIFFERING)
+def test_a_fix_rests_on_what_its_basis_takes_in(text, options, expected, least):
+    assert [inputs(text, basis, options) for basis in Basis] == [
+        expected * (basis >= least) for basis in Basis
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("p[0] = @x; n = N;", "-DN=3"),
+        ("p[0] = @x;" + under("DEBUG", "n = 1;"), ""),
+        (REAL + "real f(real x) { return x; }$ p[0] = @x;", ""),
+        (under("A", "int f(int x) { return x; }") + "$ p[0] = @x;", ""),
+        ("#ifndef G\n#define G\ntypedef int I;\n#endif\n$ I y = 1; p[0] = @y;", ""),
+        ("#if !defined(G)\n#define G 1\ntypedef int I;\n#endif\n$ I y = 1; p[0] = @y;", ""),
+        ("#define N 4\n" + under("N > 2", "typedef int I;") + "$ I y = 1; p[0] = @y;", ""),
+        ("@int y = 1; p[0] = y;" + under("0", "y = 2;") + under("A", "n = 1;"), ""),
+        (under("!A", "@int y = 1; p[0] = y;\n#else\nfloat y = 2; p[0] = y;"), ""),
+        (under("!A", "#define M 3\nint y = M; p[0] = @y;\n#else\n#define M 4"), ""),
+    ],
+)
+def test_what_differs_elsewhere_does_not_count(text, options):
+    assert inputs(text, Basis.VALUES, options) == ""
+
+
+@pytest.mark.parametrize(
+    ("include", "options", "expected"),
+    [
+        ('#include "t.h"', "", ""),
+        (under("!A", '#include "t.h"'), "", "A"),
+        ("#include H", "'-DH=\"t.h\"'", "H"),
+    ],
+)
+def test_a_header_is_under_the_condition_of_its_include(include, options, expected):
+    headers = (("/t.h", b"#ifndef T_H\n#define T_H\ntypedef int I;\n#endif\n"),)
+    assert inputs(f"{include}\n$ I y = 1; p[0] = @y;", Basis.DECLARATIONS, options, headers) == expected

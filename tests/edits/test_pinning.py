@@ -1,0 +1,64 @@
+"""A copy that rests on a macro's value builds with that value, and stops with any other."""
+
+import pyopencl as cl
+import pytest
+from running import build
+
+import clfixer
+
+PRINTED = """
+#ifndef GAIN
+#define GAIN 2
+#endif
+kernel void k(global uint *out, uint n)
+{
+    ushort s = 0;
+    for (uint i = 0; i < n; i++)
+        s += (T)out[i] * GAIN + SCALE(OFFSET);
+#ifdef NEGATE
+    s = -s;
+#endif
+    out[0] = s;
+}
+"""
+GIVEN = {"T": "=uint", "OFFSET": "=16", "SCALE(a)": "=a*0.5f", "UNUSED": "=1"}
+EDITED = "kernel void k(global uchar *p) { p[N] = min(p[0], LIMIT); }"
+
+
+def options(changes):
+    return " ".join(f"-D{name}{value}" for name, value in (GIVEN | changes).items() if value is not None)
+
+
+@pytest.fixture(scope="module")
+def copy():
+    return clfixer.fix(PRINTED, target="clvk-v3d", options=options({})).source
+
+
+@pytest.mark.parametrize("changes", [{}, {"GAIN": "=2"}, {"UNUSED": "=2"}, {"OFFSET": "=0x10"}])
+def test_the_same_values_build(copy, changes):
+    assert "ushort" not in copy
+    build(copy, options(changes))
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("GAIN", "=3"), ("NEGATE", ""), ("OFFSET", "=17"), ("T", "=int"), ("SCALE(a)", "=a*0.25f")],
+)
+def test_another_value_stops_the_build_and_is_named(copy, name, value):
+    with pytest.raises(cl.RuntimeError, match=f"clfixer wrote this copy for .*{name.partition('(')[0]}"):
+        build(copy, options({name: value}))
+
+
+def test_an_edited_copy_pins_only_what_its_fix_rests_on():
+    result = clfixer.fix(EDITED, options="-DLIMIT=100 -DN=1")
+    assert [each.rule for each in result.fixed] == ["mixed-arguments"]
+    build(result.source, "-DLIMIT=100 -DN=1 -DOTHER")
+    with pytest.raises(cl.RuntimeError, match="LIMIT=100"):
+        build(result.source, "-DLIMIT=300 -DN=1")
+
+
+def test_a_warning_is_not_worth_a_copys_other_builds():
+    source = "inline T f(T a) { return a; }\nkernel void k(global T *p) { p[0] = f(p[1]); }"
+    result = clfixer.fix(source, options="-DT=int")
+    assert not result.changed
+    assert [each.fix.assumption for each in result.findings] == ["`T` is the same in every build"]
