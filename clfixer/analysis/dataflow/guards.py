@@ -7,6 +7,7 @@ from clfixer.core.arithmetic import OPERATORS
 from clfixer.frontend import COMPARISONS, LOOPS, Kind, Node
 
 _JUMPS = (Kind.RETURN, Kind.BREAK, Kind.CONTINUE, Kind.GOTO)
+_LABELS = (Kind.CASE, Kind.DEFAULT, Kind.LABEL)
 
 
 class Guard(NamedTuple):
@@ -46,8 +47,10 @@ def guards(node: Node) -> Iterator[Guard]:
         elif up.kind in (Kind.FOR, Kind.WHILE) and up.loop and up.loop.condition and node is up.loop.body:
             yield Guard(up.loop.condition, True)
         elif up.kind == Kind.BLOCK:
-            earlier = up.children[: up.children.index(node)]
-            exits = (each for each in earlier if each.kind == Kind.IF and _jumps(each.children[1]))
+            earlier = up.children[: up.children.index(node) + 1]
+            # A jump to a label passes by the exits before it.
+            start = max((at for at, each in enumerate(earlier) if each.kind in _LABELS), default=0)
+            exits = (each for each in earlier[start:-1] if each.kind == Kind.IF and _jumps(each.children[1]))
             yield from (Guard(each.children[0], False) for each in exits)
         node = up
 
