@@ -2,10 +2,11 @@
 
 import os
 from bisect import bisect_left, bisect_right
+from functools import lru_cache
 from operator import attrgetter
 from typing import NamedTuple
 
-from clfixer.core.lazy import lazy
+from clfixer.core.lazy import LazyTable, lazy
 from clfixer.core.source import SourceFile
 from clfixer.frontend import lexer
 from clfixer.frontend.lexer import Dialect, Directive
@@ -22,6 +23,24 @@ class HeaderName(NamedTuple):
     end: int
 
 
+class _Lexed:
+    """What follows from the text alone."""
+
+    def __init__(self, code: bytes) -> None:
+        self.code = code
+        self.words = LazyTable[tuple[int, int], set[bytes]](lambda ends: lexer.words_in(code[slice(*ends)]))
+
+    @lazy
+    def directives(self) -> list[Directive]:
+        return lexer.directives(self.code)
+
+
+@lru_cache(maxsize=16)
+def _lex(data: bytes, dialect: Dialect) -> _Lexed:
+    """Programs share headers, and one source is often parsed under many options."""
+    return _Lexed(lexer.blank_comments(data, dialect))
+
+
 class CodeFile(SourceFile):
     def __init__(
         self, path: str, data: bytes, dialect: Dialect = lexer.OPENCL, *, system: bool = False
@@ -30,23 +49,26 @@ class CodeFile(SourceFile):
         self.dialect = dialect
         self.system = system
         """One of clang's own headers."""
-        self._words: dict[tuple[int, int], set[bytes]] = {}
 
     @staticmethod
     def of_code(code: bytes) -> "CodeFile":
         """For text that has been lexed already, in its own dialect."""
         file = CodeFile("", code)
-        file.code = code
+        file._lexed = _Lexed(code)
         return file
+
+    @lazy
+    def _lexed(self) -> _Lexed:
+        return _lex(self.data, self.dialect)
 
     @lazy
     def code(self) -> bytes:
         """The data with comments and quoted text blanked out; offsets are the same."""
-        return lexer.blank_comments(self.data, self.dialect)
+        return self._lexed.code
 
     @lazy
     def directives(self) -> list[Directive]:
-        return lexer.directives(self.code)
+        return self._lexed.directives
 
     @lazy
     def includes(self) -> list[HeaderName]:
@@ -99,10 +121,7 @@ class CodeFile(SourceFile):
         return define.end if is_guard else 0
 
     def words_in(self, start: int, end: int) -> set[bytes]:
-        words = self._words.get((start, end))
-        if words is None:
-            words = self._words[start, end] = lexer.words_in(self.code[start:end])
-        return words
+        return self._lexed.words[start, end]
 
     def is_conditional(self, offset: int) -> bool:
         return any(start <= offset < end for start, end in self.conditionals)

@@ -11,6 +11,7 @@ from clfixer.frontend.cursors import MACRO_DEFINITION
 from clfixer.frontend.libclang import Extent
 from clfixer.frontend.parser import parse
 from clfixer.frontend.program import Program
+from clfixer.frontend.text import CodeFile
 from clfixer.targets import load_target
 
 PIECES = r"""
@@ -123,3 +124,11 @@ def test_code_has_each_token_in_its_plain_spelling():
 def test_a_macros_arguments_end_at_their_round_bracket():
     code = b"M(], {, (x))(y) + z"
     assert code[lexer.end_of_arguments(code, 1) :] == b" + z"
+
+
+def test_a_text_is_lexed_once_for_each_dialect():
+    data = b"??=define A\n"
+    first, second, cpp = CodeFile("a.cl", data), CodeFile("b.cl", data), CodeFile("a.hip", data, lexer.CPP)
+    assert first.directives is second.directives
+    assert [each.name for each in first.directives] == [b"define"]
+    assert cpp.directives == []
