@@ -84,7 +84,9 @@ def _may_use(unit: Unit, prefilter: Prefilter) -> bool:
 
 
 def _active_text(unit: Unit) -> Unit:
-    """A unit with no tree, whose files have only the text that another configuration may read differently."""
+    """A unit, perhaps with no tree, whose files have only what another configuration may read differently."""
+    if not unit.skipped:
+        return unit
     entries = Counter([unit.main, *(inclusion.file for inclusion in unit.inclusions)])
     active = Unit()
     active.program, active.scratch, active.files = unit.program, unit.scratch, []

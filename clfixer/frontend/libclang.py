@@ -21,10 +21,12 @@ MACRO_BIT = 1 << 31
 
 
 class Cursor(Structure):
+    __slots__ = ()
     _fields_ = (("kind", c_int), ("extra", c_int), ("decl", c_size_t), ("stmt", c_size_t), ("unit", c_size_t))
 
 
 class CType(Structure):
+    __slots__ = ()
     _fields_ = (("kind", c_int), ("identity", c_size_t), ("unit", c_size_t))
 
 
@@ -33,6 +35,7 @@ class Position(Structure):
 
 
 class Extent(Structure):
+    __slots__ = ()
     _fields_ = (("manager", c_size_t), ("language", c_size_t), ("start", c_uint), ("end", c_uint))
 
     def position(self, raw: int) -> Position:

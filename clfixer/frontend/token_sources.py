@@ -55,7 +55,10 @@ class TokenSources:
         self._macros_with_sign = LazyTable(self._find_sign)
         self._is_in_files = LazyTable[bytes, bool](lambda sign: any(sign in file.code for file in files))
         self._scanners = LazyTable(self._scanner)
-        self._macro_edges = LazyTable(self._edges)
+        edges = LazyTable(self._edges)
+        self._neighbours: Mapping[Set[bytes] | None, _Neighbours | None] = LazyTable(
+            lambda allowed: None if allowed is None else _Neighbours(allowed, edges)
+        )
 
     @lazy
     def is_text_a_guide(self) -> bool:
@@ -96,26 +99,22 @@ class TokenSources:
 
     def _sources(self, tokens: TokenSet) -> Sources:
         words = frozenset(filter(tokens.is_match, self._vocabulary)) if tokens.is_match else tokens.words
-        words = words.union(*(self._starting_with(stem[:-1]) for stem in _stems(tokens.words)))
-        following, preceding = (
-            None if allowed is None else _Neighbours(allowed, self._macro_edges)
-            for allowed in (tokens.following, tokens.preceding)
-        )
+        for stem in _stems(tokens.words):
+            words = words.union(self._starting_with(stem[:-1]))
+        following, preceding = self._neighbours[tokens.following], self._neighbours[tokens.preceding]
         query = TextQuery(words & self._vocabulary, tokens.signs, following, preceding, tokens.excluded)
         if not self._definitions:
             return Sources(query, frozenset())
-        holders = set(self._macros.definitions.keys() & words)
-        candidates = {name for word in query.words for name in self._macros.users.get(word, ())}
-        candidates.update(*(self._macros_with_sign[sign] for sign in tokens.signs))
-        holders.update(name for name in candidates if self._holds(name, query))
-        if self._pastes:
-            holders.update(*(self._pasting[word] for word in words))
-            has_long_sign = any(sign[1:] for sign in tokens.signs)
-            holders.update(
-                name
-                for name, first, last in self._pastes
-                if tokens.is_match or (has_long_sign and not first + last)
-            )
+        holders, users = self._macros.definitions.keys() & query.words, self._macros.users
+        candidates = set[bytes]().union(*map(users.__getitem__, users.keys() & query.words))
+        candidates.update(*map(self._macros_with_sign.__getitem__, tokens.signs))
+        holders.update([name for name in candidates if self._holds(name, query)])
+        if self._pastes and tokens.is_match:
+            holders.update(name for name, _, _ in self._pastes)
+        elif self._pastes:
+            holders.update(*map(self._pasting.__getitem__, words))
+            if any(sign[1:] for sign in tokens.signs):
+                holders.update(name for name, first, last in self._pastes if not first + last)
         return Sources(query, self.spelling(holders) if holders else holders)
 
     def _find_sign(self, sign: bytes) -> set[bytes]:

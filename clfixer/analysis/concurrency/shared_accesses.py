@@ -93,7 +93,7 @@ def _around(function: Node, stops: list[Node], may_repeat: bool) -> tuple[list[N
 def _accesses_across(unit: Unit, pointer: Node, before: list[Node], after: list[Node]) -> list[Node]:
     """All its accesses, if it is loaded from, stored to in one of `before`, and used in one of `after`."""
     # Generated kernels store their results after the last barrier, and those stores need not be built.
-    rest = [each for each in after if each not in before][:1]
+    rest = after[after.index(before[-1]) + 1 :] if before else []
     end = rest[0].start if rest and not rest[0].from_macro else None
     if not unit.search(Prefilter.word(pointer.name), pointer.owner, before=end):
         return []

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from clfixer.analysis.syntax.type_mentions import naming_vectors
 from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import Kind, Node, Prefilter, TypeKind, Unit
 from clfixer.rules.operands import own_text
@@ -15,7 +16,9 @@ _INITIALIZER_LIST = Prefilter.sign("{").preceded_by("=")
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     warned = [node for each in unit.warnings("-Wexcess-initializers") for node in unit.nodes_at(each.span)]
     overfull = list(filter(_is_array_of_vectors, warned))
-    arrays = filter(_is_array_of_vectors, (*unit.declarations, *unit.search(_INITIALIZER_LIST)))
+    functions = (each for each in unit.functions if unit.may_hold(unit.analysis(naming_vectors), each))
+    found = (node for function in functions for node in unit.search(_INITIALIZER_LIST, function))
+    arrays = filter(_is_array_of_vectors, (*unit.declarations, *found))
     for node in dict.fromkeys((*overfull, *filter(_is_sized_by_initializer, arrays))):
         vector = node.type.innermost
         values = node.initializer.children if node.initializer else []
