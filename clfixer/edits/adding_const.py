@@ -13,7 +13,7 @@ from clfixer.analysis.syntax.declarations import (
 from clfixer.analysis.syntax.obstacle import Obstacle
 from clfixer.analysis.syntax.source_text import macro_at, one_line, span_of, token_at
 from clfixer.analysis.syntax.type_mentions import TYPE_OPERATORS
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.frontend import Kind, Node, Span, Unit, lexer
 
 _CONST = b"const "
@@ -36,7 +36,7 @@ def add_const(unit: Unit, pointer: Node) -> Fix | Obstacle | None:
         edits = [edit for holder in flow.holders for edit in _edits(unit, holder, flow.holders)]
     except Obstacle as obstacle:
         return obstacle
-    return Fix.of_all(_description(flow.holders), edits)
+    return Fix.of_all(_description(flow.holders), edits, basis=Basis.DECLARATIONS)
 
 
 def _description(holders: list[Node]) -> str:

@@ -5,7 +5,7 @@ from clfixer.analysis.syntax.closure import closure
 from clfixer.analysis.syntax.declarations import Declaration, redeclarations, written_declaration
 from clfixer.analysis.syntax.source_text import listed_after, may_spell, one_line, token_at, token_before
 from clfixer.analysis.syntax.type_mentions import TYPE_OPERATORS
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.qualifiers import fresh_name
 from clfixer.frontend import Kind, Node, Span, TypeKind, Unit, lexer
 
@@ -53,7 +53,7 @@ def hoist_local(unit: Unit, variable: Node) -> Fix | None:
         for call in calls.calls_to[function]:
             is_value = not is_array and call.function is not None and call.function.is_kernel
             edits.append(_appended(Span.of_token(*call.span[:2]), call.name, b"&" * is_value + name))
-    return Fix.of_all(_DESCRIPTION, edits)
+    return Fix.of_all(_DESCRIPTION, edits, basis=Basis.DECLARATIONS)
 
 
 def _is_movable(unit: Unit, variable: Node, function: Node, declaration: Declaration) -> bool:
@@ -94,7 +94,7 @@ def _split(declaration: Declaration) -> Fix | None:
         return None
     text = b"; %s " % one_line(declaration.specifiers)
     commas = (Span(each.file, each.end, each.end + 1) for each in declaration.declarators[:-1])
-    return Fix(_DESCRIPTION, tuple(Edit(at, text) for at in commas), is_preparation=True)
+    return Fix(_DESCRIPTION, tuple(Edit(at, text) for at in commas), is_preparation=True, basis=Basis.SYNTAX)
 
 
 def _pointer(name: bytes, sizes: bytes) -> bytes:

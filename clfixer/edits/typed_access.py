@@ -6,7 +6,7 @@ from typing import NamedTuple
 from clfixer.analysis.syntax.effects import is_statement
 from clfixer.analysis.syntax.pointer_types import drops_const
 from clfixer.analysis.syntax.source_text import blank_before, macros_with, one_line, text_within
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.frontend import Kind, Node, Span, Type, TypeKind, Unit
 
 _TYPE_TOKEN = re.compile(rb"\*$|\w")
@@ -32,7 +32,7 @@ def typed_access(unit: Unit, cast: Node) -> Fix | None:
     for spelling in unit.spellings.of(rewrite.whole):
         choices = {_edits(unit, _rewrite_of(node.written), spelling.span) for node in spelling.nodes}
         if len(choices) == 1 and (edits := choices.pop()):
-            return Fix(rewrite.description, edits)
+            return Fix(rewrite.description, edits, basis=Basis.DECLARATIONS)
     return None
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.analysis.syntax.platforms import is_nvidias_branch
 from clfixer.core.language import HIP
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.frontend import Kind, Node, Prefilter, TypeKind, Unit
 from clfixer.frontend.cpp_facts import is_reference
 from clfixer.rules.hip._wavefronts import amd_severity
@@ -57,7 +57,9 @@ def _plain_access(unit: Unit, call: Node) -> Fix | None:
     if not whole or call.type.kind == TypeKind.OTHER or _may_be_referred_to(call):
         return None
     # `__ldg` would add the promise that nothing writes there.
-    return Fix("load without the hint", (Edit(name, b"(*"), Edit.after(whole, b")")))
+    return Fix(
+        "load without the hint", (Edit(name, b"(*"), Edit.after(whole, b")")), basis=Basis.DECLARATIONS
+    )
 
 
 def _may_be_referred_to(call: Node) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from clfixer.analysis.host.memory import HostMemory
 from clfixer.core.language import HIP
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.frontend import Unit
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
@@ -16,7 +16,11 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             span = unit.spellings.only(call.children[0].bare)
             wait = call.name.replace(name, "DeviceSynchronize")
             assumption = "nothing that follows counts on the device's memory and state being reset"
-            fix = Fix(f"call `{wait}`", (Edit(span, wait.encode()),), assumption) if span else None
+            fix = (
+                Fix(f"call `{wait}`", (Edit(span, wait.encode()),), assumption, basis=Basis.SYNTAX)
+                if span
+                else None
+            )
             yield Report(call.span, "error", f"`{call.name}` is reported to hang this machine", fix=fix)
 
 

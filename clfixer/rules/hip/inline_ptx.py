@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from clfixer.analysis.syntax.platforms import is_nvidias_branch
 from clfixer.core.language import HIP
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.frontend import Kind, Node, Prefilter, Span, Unit, lexer
 from clfixer.frontend.cpp_facts import assembly_text
 from clfixer.rules.hip._wavefronts import amd_severity
@@ -34,7 +34,11 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             continue
         text = _text(node)
         lane = None if _hides_warp_size(unit, node) else re.fullmatch(_LANE, text.text)
-        fix = lane and Fix("compute the lane's number", (Edit(text, lane[1] + b" = " + _LANE_NUMBER),))
+        fix = lane and Fix(
+            "compute the lane's number",
+            (Edit(text, lane[1] + b" = " + _LANE_NUMBER),),
+            basis=Basis.DECLARATIONS,
+        )
         place = Span.of_token(text.file, text.start)  # One finding for all the uses of a macro.
         found = report(place, amd_severity(unit, target), _MESSAGE, fix or _ADVICE)
         refusals = (error for error in unit.errors if error.message.endswith("in asm"))

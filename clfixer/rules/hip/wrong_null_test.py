@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from clfixer.analysis.host.memory import HostMemory, place_of, pointed_place
 from clfixer.analysis.host.null_tests import null_tests
 from clfixer.core.language import HIP
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.frontend import Kind, Node, Unit
 from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
@@ -26,7 +26,12 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             if made and place not in map(place_of, tests):
                 note = Remark("the allocation sets the pointer that this points to", made[0].span)
                 span = unit.spellings.only(test) if test.kind == Kind.NAME else None
-                fix = span and Fix("test the pointer itself", (Edit.before(span, b"*"),), _ASSUMPTION)
+                fix = span and Fix(
+                    "test the pointer itself",
+                    (Edit.before(span, b"*"),),
+                    _ASSUMPTION,
+                    basis=Basis.DECLARATIONS,
+                )
                 yield Report(test.span, "warning", _MESSAGE, (note,), fix)
 
 

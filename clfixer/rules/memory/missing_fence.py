@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.concurrency.races import races
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.frontend import Kind, Node, Unit
 from clfixer.frontend.builtins.work_items import FENCES
 from clfixer.rules.memory._races import race_notes
@@ -32,7 +32,7 @@ def _fix(unit: Unit, barrier: Node, flag: str) -> Fix | None:
                 edits = (Edit(span, flag.encode()),)
             elif top.kind in (Kind.CONDITIONAL, Kind.ASSIGN) or top.operator in ("&&", "||"):
                 edits = (Edit.before(span, b"("), Edit.after(span, b") | " + flag.encode()))
-            return Fix(f"add `{flag}`", edits, is_local=True)
+            return Fix(f"add `{flag}`", edits, is_local=True, basis=Basis.SYNTAX)
     return None
 
 

@@ -18,7 +18,7 @@ from clfixer.analysis.syntax.type_layout import is_alike, is_raw
 from clfixer.analysis.syntax.type_mentions import pointer_casts
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.adding_const import add_const
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.typed_access import is_same_in_every_build, typed_access
 from clfixer.frontend import Kind, Node, Type, TypeKind, Unit
 from clfixer.rules.diagnostics import driver_severity, errors_with
@@ -121,8 +121,12 @@ def _written_cast(unit: Unit, conversion: Node) -> Fix | str:
     # The cast keeps a `const` that the conversion drops, so that dropped-const still reports it.
     cast = f"({'const ' * drops_const(conversion)}{want.spelling} *)".encode()
     if value.kind in (Kind.BINARY, Kind.ASSIGN, Kind.CONDITIONAL):
-        return Fix("write the cast out", (Edit.before(span, cast + b"("), Edit.after(span, b")")))
-    return Fix("write the cast out", (Edit.before(span, cast),))
+        return Fix(
+            "write the cast out",
+            (Edit.before(span, cast + b"("), Edit.after(span, b")")),
+            basis=Basis.DECLARATIONS,
+        )
+    return Fix("write the cast out", (Edit.before(span, cast),), basis=Basis.DECLARATIONS)
 
 
 def _serves_atomics(cast: Node) -> bool:

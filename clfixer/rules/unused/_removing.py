@@ -2,7 +2,7 @@
 
 from clfixer.analysis.syntax.declarations import declarator_end, is_shared_text
 from clfixer.analysis.syntax.source_text import span_of, tokens
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.frontend import Node, Span, Unit
 from clfixer.rules.rule import Report, report
 
@@ -38,5 +38,5 @@ def report_unused(node: Node, fix: Fix | None, obstacle: str) -> Report:
     if fix is None and (end := declarator_end(node)):
         # After the declarator, the attribute applies to no other name of the declaration.
         mark = Edit(Span(node.name_span.file, end, end), b" __attribute__((unused))")
-        fix = Fix(f"mark it as unused; it cannot go, since {obstacle}", (mark,))
+        fix = Fix(f"mark it as unused; it cannot go, since {obstacle}", (mark,), basis=Basis.SYNTAX)
     return report(node.name_span, "warning", message, fix or "not fixed: a macro writes this declaration")

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from clfixer.analysis.syntax.declarations import shares_macro_with_earlier_code, written_declaration
 from clfixer.analysis.syntax.source_text import may_spell, one_line, token_before
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.removal import removal
 from clfixer.frontend import Kind, Node, Span, Unit, lexer
 from clfixer.rules.rule import Report, Rule, report
@@ -55,7 +55,11 @@ def _fix(unit: Unit, block: Node, late: list[Node]) -> Fix | str:
     if len(late) + sum(node.kind == Kind.BLOCK for node in block.ancestors()) > _MOST_LEVELS:
         return "that would take too many levels of braces"
     edits = [Edit(Span(file, each.start, each.start), b"{ ") for each in late]
-    return Fix("open a block for it", (*edits, Edit(Span(file, end - 1, end - 1), b"} " * len(late))))
+    return Fix(
+        "open a block for it",
+        (*edits, Edit(Span(file, end - 1, end - 1), b"} " * len(late))),
+        basis=Basis.SYNTAX,
+    )
 
 
 def _has_own_start(block: Node, statement: Node) -> bool:
@@ -90,7 +94,7 @@ def _moved_up(unit: Unit, statements: list[Node], statement: Node) -> Fix | str:
         if not needs_passed and not may_spell(unit, Span(file, first.start, statement.start), own_names):
             edit = Edit(Span(file, first.start, first.start), one_line(declaration.span) + b" ")
             description = "move what must stay in the outermost block to its top"
-            return Fix(description, (edit, removal(declaration.span)))
+            return Fix(description, (edit, removal(declaration.span)), basis=Basis.DECLARATIONS)
     return "a `local` or `constant` variable must stay in the outermost block, and this one cannot move up"
 
 

@@ -10,7 +10,7 @@ from clfixer.analysis.syntax.declarations import (
     written_start,
 )
 from clfixer.analysis.syntax.source_text import may_spell
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.frontend import Kind, Node, Unit
 from clfixer.rules.diagnostics import warned_declarations
 from clfixer.rules.rule import Report, Rule, report
@@ -42,7 +42,7 @@ def _fix(unit: Unit, node: Node) -> Fix | str:
         return "it is `extern`, or a macro gives it its linkage"
     if any(may_be_declared_unseen(unit, each) for each in declared_with(unit, node)):
         return "code that `#if` left out may declare it too"
-    return Fix("add `static`", (Edit(start, b"static "),))
+    return Fix("add `static`", (Edit(start, b"static "),), basis=Basis.SYNTAX)
 
 
 RULE = Rule("missing-static", check, fixable=True, default=False, warnings=_OPTIONS)

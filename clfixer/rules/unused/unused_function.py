@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from clfixer.analysis.syntax.declarations import redeclarations, written_start
 from clfixer.analysis.syntax.source_text import up_to_semicolon
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.removal import removal
 from clfixer.frontend import Kind, Node, Unit, lexer
 from clfixer.rules.diagnostics import warned_declarations
@@ -20,7 +20,9 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         if is_library_code(unit, function.name_span):
             continue
         edits = [_removal(unit, each) for each in redeclarations(unit, function)]
-        fix = Fix.of_all("remove it", edits, options_assumption(unit, function.name))
+        fix = Fix.of_all(
+            "remove it", edits, options_assumption(unit, function.name), basis=Basis.DECLARATIONS
+        )
         cure = fix or "not fixed: a macro or a directive is part of it"
         if unit.is_hidden_in_skipped_code(function.name):
             cure = "not fixed: code that `#if` left out uses it"

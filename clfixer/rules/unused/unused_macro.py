@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.source_text import macros_with
-from clfixer.edits.edit import Fix
+from clfixer.edits.edit import Basis, Fix
 from clfixer.edits.removal import removal
 from clfixer.frontend import Span, Unit
 from clfixer.rules.rule import Report, Rule, report
@@ -27,7 +27,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             # Line by line, or the backslashes that join them would stay.
             file, start, end = Span.of_directive(span.file, directive)
             edits = tuple(removal(Span(file, *line.span())) for line in _LINE.finditer(file.data, start, end))
-            cure = Fix("remove it", edits, options_assumption(unit, name))
+            cure = Fix("remove it", edits, options_assumption(unit, name), basis=Basis.SYNTAX)
         yield report(span, "warning", f"the macro `{name}` is never used", cure)
 
 

@@ -6,7 +6,7 @@ from clfixer.analysis.syntax.call_graph import CallGraph, arguments_for
 from clfixer.analysis.syntax.declarations import is_overloaded, redeclarations, written_start
 from clfixer.analysis.syntax.effects import has_effect
 from clfixer.analysis.syntax.source_text import listed_after
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.removal import item_removals
 from clfixer.frontend import Kind, Node, Span, Unit, by_function
 from clfixer.rules.diagnostics import warned_declarations
@@ -54,7 +54,7 @@ def _removal(unit: Unit, function: Node, gone: set[int]) -> Fix | None:
         else:
             nothing = b"" if node.kind == Kind.CALL else b"void"
             edits.append(Edit(items[0]._replace(end=items[-1].end), nothing))
-    return Fix("remove it, and the argument for it in every call", tuple(edits))
+    return Fix("remove it, and the argument for it in every call", tuple(edits), basis=Basis.DECLARATIONS)
 
 
 def _items(node: Node) -> list[Span] | None:

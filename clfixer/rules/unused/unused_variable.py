@@ -6,7 +6,7 @@ from itertools import pairwise
 from clfixer.analysis.syntax.declarations import is_in_for_head, written_declaration
 from clfixer.analysis.syntax.effects import has_effect, is_statement
 from clfixer.analysis.syntax.source_text import token_at, up_to_semicolon
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.removal import removal
 from clfixer.frontend import Kind, Node, Span, Unit
 from clfixer.rules.diagnostics import warned_declarations
@@ -44,7 +44,7 @@ def _removal(unit: Unit, variable: Node) -> Fix | None:
     edits = {variable: _declarator_removal(unit, variable)}
     edits |= {use.user: _store_removal(use.user) for use in unit.uses(variable) if use.user}
     takes_more = any(edit and _takes_more(edit.span, node) for node, edit in edits.items())
-    return None if takes_more else Fix.of_all("remove it", list(edits.values()))
+    return None if takes_more else Fix.of_all("remove it", list(edits.values()), basis=Basis.DECLARATIONS)
 
 
 def _takes_more(span: Span, node: Node) -> bool:
