@@ -1,7 +1,7 @@
 """Writes the pragma that enables an extension, without moving any line."""
 
 from clfixer.analysis.syntax.declarations import written_start
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.frontend import Span, Unit
 
 
@@ -22,4 +22,5 @@ def enabling(unit: Unit, extension: str) -> Fix | None:
         edit = Edit(Span(file, start, start), b'_Pragma("%s") ' % pragma)
     else:
         return None
-    return Fix(f"enable `{extension}`", (edit,), f"every device that builds this program has `{extension}`")
+    assumption = f"every device that builds this program has `{extension}`"
+    return Fix(f"enable `{extension}`", (edit,), assumption, basis=Basis.SYNTAX)

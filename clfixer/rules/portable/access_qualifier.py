@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.source_text import may_spell, whole_text
-from clfixer.edits.edit import Fix
+from clfixer.edits.edit import Basis, Fix
 from clfixer.edits.removal import word_removal
 from clfixer.frontend import Diagnostic, TypeKind, Unit
 from clfixer.rules.diagnostics import errors_with, explained
@@ -29,7 +29,11 @@ def _fix(unit: Unit, error: Diagnostic) -> Fix | None:
     if not is_bare and any(may_spell(unit, each, {error.span.text}) for each in images):
         return None
     word = error.span if is_bare else error.spelled
-    return Fix("remove the qualifier", (word_removal(word),), is_local=is_bare) if word else None
+    return (
+        Fix("remove the qualifier", (word_removal(word),), is_local=is_bare, basis=Basis.DECLARATIONS)
+        if word
+        else None
+    )
 
 
 RULE = Rule("access-qualifier", check, fixable=True)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.pointer_types import is_pointer
-from clfixer.edits.edit import Fix
-from clfixer.edits.qualifiers import pointing_into, spaces_vary
+from clfixer.edits.edit import Basis, Fix
+from clfixer.edits.qualifiers import pointing_into
 from clfixer.frontend import Diagnostic, Kind, Node, TypeKind, Unit
 from clfixer.frontend.builtins.families import stores_through_pointer
 from clfixer.frontend.builtins.names import is_builtin_name
@@ -85,10 +85,8 @@ def _fix(unit: Unit, receiver: Node, space: str) -> Fix | None:
     """If another use needs another space, clang rejects the result, and the fix is dropped."""
     if space not in ("global", "local", "constant"):
         return None
-    named = receiver.owner if receiver.kind == Kind.PARAMETER and receiver.owner else receiver
-    if spaces_vary(unit) or unit.is_hidden_in_skipped_code(named.name, named.owner):
-        return None
-    return Fix.of_all(f"make `{receiver.name}` point to {space} memory", pointing_into(unit, receiver, space))
+    edits = pointing_into(unit, receiver, space)
+    return Fix.of_all(f"make `{receiver.name}` point to {space} memory", edits, basis=Basis.DECLARATIONS)
 
 
 RULE = Rule("address-space-mismatch", check, fixable=True)

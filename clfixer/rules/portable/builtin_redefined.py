@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.declarations import is_overloaded, redeclarations
 from clfixer.analysis.syntax.inactive_code import is_test
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.qualifiers import fresh_name
 from clfixer.frontend import Kind, Node, Prefilter, Span, TypeKind, Unit, lexer
 from clfixer.frontend.builtins.names import is_builtin_name
@@ -66,7 +66,8 @@ def _cure(unit: Unit, function: Node) -> Fix | str:
     if is_overloaded(function) and not all(_is_exact_call(node, function) for node in calls):
         return "not fixed: some calls may mean the built-in; rename it"
     new = fresh_name(unit, f"my_{name}")
-    return Fix(f"rename it to `{new}`", tuple(Edit(span, new.encode()) for span in dict.fromkeys(spans)))
+    edits = tuple(Edit(span, new.encode()) for span in dict.fromkeys(spans))
+    return Fix(f"rename it to `{new}`", edits, basis=Basis.DECLARATIONS)
 
 
 def _is_exact_call(callee: Node, function: Node) -> bool:

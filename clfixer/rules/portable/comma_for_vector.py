@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from clfixer.analysis.syntax.source_text import macros_with
 from clfixer.analysis.syntax.structural_equality import is_same
 from clfixer.analysis.syntax.type_mentions import naming_vectors
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.frontend import Kind, Node, Prefilter, TypeKind, Unit, lexer
 from clfixer.rules.operands import own_text
 from clfixer.rules.rule import Report, Rule, report
@@ -28,7 +28,8 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         cure: Fix | str = f"not fixed: write `({name})(...)` with {node.type.count} components"
         if span and node.written.kind == Kind.PAREN and node.written.operand is node.bare:
             edit = Edit.before(span, f"({name})".encode())
-            cure = Fix(f"put `({name})` in front", (edit,), "a vector of these values is meant")
+            assumption = "a vector of these values is meant"
+            cure = Fix(f"put `({name})` in front", (edit,), assumption, basis=Basis.DECLARATIONS)
         message = "with no type in front, these commas are operators: every component gets the last value"
         yield report(node.span, "warning", message, cure)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from clfixer.analysis.syntax.declarations import declared_with
 from clfixer.analysis.syntax.type_mentions import declared_variables, naming_space, variables_in_space
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.qualifiers import declaration_head, find_specifier
 from clfixer.edits.removal import word_removal
 from clfixer.frontend import Node, TypeKind, Unit
@@ -41,14 +41,12 @@ def _cure(unit: Unit, variable: Node, *, is_legal: bool) -> Fix | str:
     head = declaration_head(variable)
     word = find_specifier(head, "constant", "__constant") if head and b"*" not in head.code else None
     if not word or any(
-        not each.initializer
-        or (is_legal and each.type.size > _MOST_PRIVATE_BYTES)
-        or unit.is_hidden_in_skipped_code(each.name, each.owner)
+        not each.initializer or (is_legal and each.type.size > _MOST_PRIVATE_BYTES)
         for each in declared_with(unit, variable)
     ):
         return "not fixed: write `const`, or move it to program scope"
     edit = word_removal(word) if find_specifier(head, "const") else Edit(word, b"const")
-    return Fix("write `const`", (edit,))
+    return Fix("write `const`", (edit,), basis=Basis.DECLARATIONS)
 
 
 RULE = Rule("constant-in-function", check, fixable=True)

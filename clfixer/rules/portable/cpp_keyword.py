@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from clfixer.analysis.syntax.declarations import is_complete_program
 from clfixer.analysis.syntax.source_text import macros_with
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.qualifiers import fresh_name
 from clfixer.frontend import Kind, Prefilter, Span, Unit, lexer
 from clfixer.rules.rule import Report, Rule, report
@@ -46,7 +46,7 @@ def _cure(unit: Unit, name: str) -> Fix | str:
         return "not fixed: a macro or a build option may spell the name"
     new = fresh_name(unit, name + "_")
     spans = (Span.of_token(unit.main, offset) for offset in lexer.mentions(unit.main.code, word))
-    return Fix(f"rename it to `{new}`", tuple(Edit(span, new.encode()) for span in spans))
+    return Fix(f"rename it to `{new}`", tuple(Edit(span, new.encode()) for span in spans), basis=Basis.SYNTAX)
 
 
 RULE = Rule("cpp-keyword", check, fixable=True, default=False)

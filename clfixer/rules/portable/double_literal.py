@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.analysis.syntax.extensions import is_tested, requires
 from clfixer.analysis.syntax.source_text import (
-    is_in_shared_macro,
     macro_at,
     span_of,
     token_at,
     whole_text,
     with_definitions,
 )
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.frontend import CodeFile, Diagnostic, Kind, Node, Prefilter, Span, Unit
 from clfixer.frontend.builtins.families import DOUBLE_CONSTANTS
 from clfixer.rules.diagnostics import driver_severity, errors_with, explained, quoted_name
@@ -59,7 +58,7 @@ def _refused(unit: Unit, error: Diagnostic) -> Iterator[Report]:
         suffixes = [_suffix(unit, literal) if has_floats else None for literal in found or ()]
         edits += suffixes if all(suffixes) else casting(unit, operand, wanted)
     assumption = None if has_floats else "half precision is enough for this constant"
-    fix = Fix.of_all(f"make it a {wanted}", edits, assumption)
+    fix = Fix.of_all(f"make it a {wanted}", edits, assumption, basis=Basis.CONSTANTS)
     yield explained(error, f"a constant with no `f` is a double, and {clash}", fix or _ADVICE)
 
 
@@ -93,9 +92,7 @@ def _suffix(unit: Unit, literal: Node) -> Edit | None:
     if file.system:
         return Edit.after(literal.span, b"_F") if literal.span.text == _constant_name(literal) else None
     # A macro may also put the literal where a double is legal, and a suffix would change that result.
-    if literal.from_macro and (
-        is_in_shared_macro(unit, file, start) or literal.spelled_at in unit.analysis(_accepted_literals)
-    ):
+    if literal.from_macro and literal.spelled_at in unit.analysis(_accepted_literals):
         return None
     number = token_at(file, start)
     value = _value(number.text)
@@ -159,7 +156,7 @@ def _constants(unit: Unit, target: Target) -> Iterator[Report]:
 
 def _to_float(unit: Unit, description: str, token: Span, suffix: bytes) -> Fix:
     assumption = _LESS_PRECISE if any(each.fp64 for each in unit.targets) else None
-    return Fix(description, (Edit.after(token, suffix),), assumption)
+    return Fix(description, (Edit.after(token, suffix),), assumption, basis=Basis.DECLARATIONS)
 
 
 def _places_of_constant(unit: Unit, literal: Node, name: bytes) -> list[Span]:

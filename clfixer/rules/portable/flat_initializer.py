@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.type_mentions import naming_vectors
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.frontend import Kind, Node, Prefilter, TypeKind, Unit
 from clfixer.rules.operands import own_text
 from clfixer.rules.rule import Report, Rule, report
@@ -50,7 +50,7 @@ def _grouped(unit: Unit, variable: Node, values: list[Node]) -> Fix | None:
     openings = [Edit.before(span, name) for span in spans[:: vector.count]]
     closings = [Edit.after(span, b")") for span in spans[vector.count - 1 :: vector.count]]
     assumption = "the scalars are meant as components, in order"
-    return Fix("group them into vectors", (*openings, *closings), assumption)
+    return Fix("group them into vectors", (*openings, *closings), assumption, basis=Basis.DECLARATIONS)
 
 
 RULE = Rule("flat-initializer", check, fixable=True)

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from clfixer.analysis.syntax.extensions import requires
+from clfixer.analysis.syntax.extensions import written_pragmas
 from clfixer.analysis.syntax.source_text import one_line, outer_tokens, token_at, up_to_semicolon
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.enabling import enabling
 from clfixer.frontend import Diagnostic, Kind, Node, Span, TypeKind, Unit
 from clfixer.rules.diagnostics import errors_with, explained
@@ -23,8 +23,10 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         verb, function = ("read", "vload_half") if is_load else ("written", "vstore_half")
         edits = _load(unit, error) if is_load else _store(unit, error)
         # A program that enables the extension computes in half wherever it can be built.
-        assumption = "computing in float is as good as in half" if requires(unit, "cl_khr_fp16") else None
-        cure = Fix.of_all(f"use `{function}`", edits, assumption) or f"not fixed: use `{function}`"
+        is_enabled = any(name in ("cl_khr_fp16", "all") for name, _ in unit.analysis(written_pragmas))
+        assumption = "computing in float is as good as in half" if is_enabled else None
+        fix = Fix.of_all(f"use `{function}`", edits, assumption, basis=Basis.DECLARATIONS)
+        cure = fix or f"not fixed: use `{function}`"
         yield explained(error, f"a `half` cannot be {verb} directly {reason}", cure)
     for error in (each for each in unit.errors if re.search(_VALUE_ERROR, each.message)):
         fix = enabling(unit, "cl_khr_fp16") if target.fp16 else None

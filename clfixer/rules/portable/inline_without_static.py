@@ -10,7 +10,7 @@ from clfixer.analysis.syntax.declarations import (
 )
 from clfixer.analysis.syntax.reachability import live_functions
 from clfixer.analysis.syntax.source_text import macro_at, may_spell, outer_tokens
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.qualifiers import find_specifier
 from clfixer.edits.removal import word_removal
 from clfixer.frontend import Node, Span, Unit, lexer
@@ -47,10 +47,13 @@ def _cure(unit: Unit, declarations: list[Node]) -> Fix | str:
     if len(heads) < len(declarations):
         return "not fixed: a macro decides its linkage; write `static inline` there"
     if unit.program.options.version >= FIRST_VERSION_WITH_STATIC:
-        return Fix("add `static`", tuple(Edit.before(head, b"static ") for head in heads), is_local=True)
+        edits = tuple(Edit.before(head, b"static ") for head in heads)
+        return Fix("add `static`", edits, is_local=True, basis=Basis.SYNTAX)
     word = find_specifier(heads[-1], "inline")
     if word and is_complete_program(unit):
-        return Fix("remove `inline`, since OpenCL C 1.1 has no `static`", (word_removal(word),))
+        return Fix(
+            "remove `inline`, since OpenCL C 1.1 has no `static`", (word_removal(word),), basis=Basis.SYNTAX
+        )
     return "not fixed: OpenCL C 1.1 has no `static`; remove `inline`"
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from clfixer.edits.edit import Fix
+from clfixer.edits.edit import Basis, Fix
 from clfixer.edits.qualifiers import pointing_into, specifier_edits
 from clfixer.frontend import Node, TypeKind, Unit
 from clfixer.rules.diagnostics import declared_at, errors_with, explained
@@ -28,7 +28,8 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     for error in errors_with(unit, "pointer arguments to kernel functions must reside"):
         parameter = declared_at(unit, error.span)
         edits = pointing_into(unit, parameter, "global") if parameter else ()
-        fix = Fix.of_all("make it `global`", edits, "the host passes a buffer, not a size of local memory")
+        assumption = "the host passes a buffer, not a size of local memory"
+        fix = Fix.of_all("make it `global`", edits, assumption, basis=Basis.DECLARATIONS)
         message = "a kernel's pointer argument needs `global`, `constant` or `local`"
         yield explained(error, message, fix or "not fixed: add one of them")
 
@@ -42,7 +43,7 @@ def _retyped(unit: Unit, parameter: Node) -> Fix | None:
     else:
         return None
     edits = specifier_edits(unit, parameter, type.spelling.split()[-1:], new.encode())
-    return Fix.of_all(f"make it `{new}`", edits, assumption)
+    return Fix.of_all(f"make it `{new}`", edits, assumption, basis=Basis.DECLARATIONS)
 
 
 RULE = Rule("kernel-argument-type", check, fixable=True)

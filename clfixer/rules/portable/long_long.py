@@ -5,7 +5,7 @@ from itertools import dropwhile
 
 from clfixer.analysis.syntax.source_text import outer_tokens, token_at, whole_text, with_definitions
 from clfixer.analysis.syntax.type_mentions import type_mentions
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.removal import word_removal
 from clfixer.frontend import Kind, Node, Prefilter, Span, Type, Unit
 from clfixer.rules.rule import Report, Rule, report
@@ -26,7 +26,8 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     suffixes = {node: _one_l_less(node) for node in literals.values()}
     # One fix for all, so that no prototype is left to disagree with its definition.
     edits = [word_removal(span) for span, is_pair in types.items() if is_pair]
-    fix = Fix("write `long` and `L`", (*edits, *filter(None, suffixes.values())), _ASSUMPTION)
+    edits += filter(None, suffixes.values())
+    fix = Fix("write `long` and `L`", tuple(edits), _ASSUMPTION, basis=Basis.DECLARATIONS)
     for span, is_pair in types.items():
         message = "`long long` is reserved for 128 bits in OpenCL C; `long` has 64"
         yield report(span, "warning", message, fix if is_pair else _UNFIXED)

@@ -5,7 +5,7 @@ from itertools import islice
 
 from clfixer.analysis.syntax.extensions import extension_uses, requires
 from clfixer.analysis.syntax.type_mentions import type_mentions
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.enabling import enabling
 from clfixer.frontend import Node, Span, Unit
 from clfixer.frontend.builtins.families import vector_types, words_naming
@@ -42,7 +42,9 @@ def _old_atomic(unit: Unit, extension: str, call: Node) -> Report:
     new = call.name.replace("atom_", "atomic_")
     cure: Fix | str = f"write `{new}`, which needs no extension from OpenCL C 1.1 on"
     if file and unit.program.options.version >= 110 and Span.of_token(file, start).text == call.name.encode():
-        cure = Fix(f"write `{new}`", (Edit(Span.of_token(file, start), new.encode()),))
+        cure = Fix(
+            f"write `{new}`", (Edit(Span.of_token(file, start), new.encode()),), basis=Basis.DECLARATIONS
+        )
     message = f"`{call.name}` needs `{extension}`, and some compilers refuse it unless a pragma enables that"
     return report(call.span, "warning", message, cure)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.values.intervals import within
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.frontend import Node, Type, TypeKind, Unit
 from clfixer.frontend.builtins.families import INTEGER_FUNCTIONS, has_mixed_parameters
 from clfixer.rules.diagnostics import errors_with, explained, quoted_name
@@ -47,7 +47,7 @@ def _fix(unit: Unit, name: str, arguments: list[Node]) -> Fix | None:
         return None
     assumption = None if is_exact else f"the call is meant to work on `{wanted}` values"
     edits = [edit for each in others for edit in _converted(unit, each, wanted)]
-    return Fix.of_all(f"convert the arguments to `{wanted}`", edits, assumption)
+    return Fix.of_all(f"convert the arguments to `{wanted}`", edits, assumption, basis=Basis.CONSTANTS)
 
 
 def _fits(value: int | None, type: Type) -> bool:

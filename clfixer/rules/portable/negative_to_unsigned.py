@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from clfixer.analysis.syntax.source_text import blank_before, token_at
 from clfixer.analysis.syntax.type_mentions import type_names
 from clfixer.analysis.values.signs import negative_source
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.frontend import Kind, Node, Prefilter, TypeKind, Unit
 from clfixer.frontend.builtins.families import UNSIGNED_TYPES, conversions, vector_types
 from clfixer.rules.operands import own_text
@@ -29,7 +29,9 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             message = "a float that may be negative becomes unsigned: some devices wrap round, some give 0"
             cause = Remark("it may become negative here", source.span)
             notes = () if node.span.encloses(source.span) else (cause,)
-            yield Report(node.span, "warning", message, notes, _fix(unit, node))
+            edits = _saturating(unit, node)
+            fix = Fix.of_all("convert with saturation", edits, _ASSUMPTION, basis=Basis.DECLARATIONS)
+            yield Report(node.span, "warning", message, notes, fix)
 
 
 def _candidates(unit: Unit) -> Iterator[Node]:
@@ -45,20 +47,18 @@ def _candidates(unit: Unit) -> Iterator[Node]:
             yield node
 
 
-def _fix(unit: Unit, node: Node) -> Fix | None:
-    description = "convert with saturation"
+def _saturating(unit: Unit, node: Node) -> list[Edit | None]:
     if node.kind == Kind.CALL:
         name = unit.spellings.plain(node.children[0])
         stem, rounds, mode = node.name.partition("_rt")
-        return name and Fix(description, (Edit(name, f"{stem}_sat{rounds}{mode}".encode()),), _ASSUMPTION)
+        return [name and Edit(name, f"{stem}_sat{rounds}{mode}".encode())]
     whole, value = own_text(unit, node), own_text(unit, node.operand)
     if not whole or not value or not whole.encloses(value) or node.type.is_vector:
-        return None
+        return []
     has_brackets = node.operand.kind == Kind.PAREN and token_at(value.file, value.start).text == b"("
     opening, closing = ("", b"") if has_brackets and node.operand.bare.operator != "," else ("(", b")")
     text = blank_before(whole) + f"convert_{node.type.opencl_name}_sat{opening}".encode()
-    call = Edit(whole._replace(end=value.start), text)
-    return Fix(description, (call, Edit.after(value, closing)), _ASSUMPTION)
+    return [Edit(whole._replace(end=value.start), text), Edit.after(value, closing)]
 
 
 RULE = Rule("negative-to-unsigned", check, fixable=True, warnings=_OPTIONS)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from clfixer.analysis.syntax.declarations import declared_with, may_be_declared_unseen
 from clfixer.analysis.syntax.type_layout import tables
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.qualifiers import before_type, declaration_head, find_specifier, names_space, space_word
 from clfixer.frontend import Node, TypeKind, Unit
 from clfixer.rules.diagnostics import errors_with, explained
@@ -40,7 +40,9 @@ def _is_avoidable(unit: Unit, node: Node, target: Target) -> bool:
 def _fix(unit: Unit, node: Node) -> Fix | None:
     """If anything writes to the variable, clang rejects the result, and the fix is dropped."""
     head, word = declaration_head(node), space_word(unit, "constant")
-    is_exposed = any(_may_be_used_unseen(unit, each) for each in declared_with(unit, node))
+    # Before OpenCL C 2.0 no `-D` builds the program as it is, so no other declaration can be in use.
+    is_legal, group = unit.program.options.version >= 200, declared_with(unit, node)
+    is_exposed = is_legal and any(may_be_declared_unseen(unit, each) for each in group)
     if not head or not node.initializer or is_exposed:
         return None
     if node.type.innermost.kind == TypeKind.POINTER:
@@ -51,15 +53,8 @@ def _fix(unit: Unit, node: Node) -> Fix | None:
         edit = Edit(const, word)
     else:
         edit = before_type(head, word)
-    return Fix("declare it `constant`", (edit,))
-
-
-def _may_be_used_unseen(unit: Unit, node: Node) -> bool:
-    """Whether code that was not parsed may declare the variable again, or write to it."""
-    # Before OpenCL C 2.0 no options build the program as it is, so no other declaration can be in use.
-    if unit.program.options.version >= 200 and may_be_declared_unseen(unit, node):
-        return True
-    return not _is_const(node) and unit.is_hidden_in_skipped_code(node.name)
+    basis = Basis.SYNTAX if not is_legal and all(map(_is_const, group)) else Basis.DECLARATIONS
+    return Fix("declare it `constant`", (edit,), basis=basis)
 
 
 def _is_const(node: Node) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.source_text import span_of, token_at
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.frontend import Unit
 from clfixer.rules.diagnostics import driver_severity
 from clfixer.rules.rule import Report, Rule, report
@@ -23,7 +23,8 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         is_written = warning.spelled == warning.span and selector.text not in unit.macros.definitions
         if is_written and sign.text in (b".", b"->") and not selector.text.strip(b"rgba"):
             new = selector.text.translate(_XYZW)
-            cure = Fix(f"write `.{new.decode()}`", (Edit(span_of(file, selector), new),))
+            edit = Edit(span_of(file, selector), new)
+            cure = Fix(f"write `.{new.decode()}`", (edit,), basis=Basis.DECLARATIONS)
         yield report(warning.span, driver_severity(unit), _MESSAGE, cure)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from clfixer.analysis.syntax.declarations import sharing_specifiers
 from clfixer.analysis.syntax.type_layout import SHARED_SPACES, held, parts
-from clfixer.edits.edit import Fix
+from clfixer.edits.edit import Basis, Fix
 from clfixer.edits.qualifiers import specifier_edits
 from clfixer.frontend import Kind, Node, TypeKind, Unit
 from clfixer.rules.diagnostics import declared_at, errors_with, explained
@@ -36,7 +36,9 @@ def _fix(unit: Unit, variable: Node) -> Fix | None:
     pointers = (part for type in holders for part in parts(type) if part.kind == TypeKind.POINTER)
     if any(each.element.space not in SHARED_SPACES for each in pointers):
         return None
-    return Fix.of_all("remove `static`", specifier_edits(unit, variable, ["static"]))
+    return Fix.of_all(
+        "remove `static`", specifier_edits(unit, variable, ["static"]), basis=Basis.DECLARATIONS
+    )
 
 
 RULE = Rule("static-variable", check, fixable=True)

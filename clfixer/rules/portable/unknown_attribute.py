@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from clfixer.analysis.syntax.source_text import split_at_commas, token_at
 from clfixer.core.language import EVERY_LANGUAGE
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.removal import item_removals, word_removal
 from clfixer.frontend import Span, Unit
 from clfixer.rules.diagnostics import driver_severity, quoted_name
@@ -34,7 +34,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         reason = _reason_to_keep(unit, name)
         edit = _removal(diagnostic.spelled) if diagnostic.spelled and not reason else None
         advice = reason or "not fixed: a macro or a build option writes the attribute"
-        cure = Fix("remove the attribute", (edit,), is_local=True) if edit else advice
+        cure = Fix("remove the attribute", (edit,), is_local=True, basis=Basis.SYNTAX) if edit else advice
         message = f"the compiler does not know the attribute `{name}`, and ignores it"
         yield report(diagnostic.spelled or diagnostic.span, driver_severity(unit), message, cure)
 

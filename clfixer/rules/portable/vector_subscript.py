@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from clfixer.analysis.syntax.source_text import is_in_shared_macro, token_at, token_before, written_words
+from clfixer.analysis.syntax.source_text import token_at, token_before, written_words
 from clfixer.analysis.syntax.swizzles import SELECTOR
 from clfixer.analysis.syntax.type_mentions import naming_vectors, with_all_declarators
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.frontend import Kind, Node, Prefilter, Span, Unit
 from clfixer.rules.diagnostics import device_severity
 from clfixer.rules.rule import Report, Rule, report
@@ -45,10 +45,10 @@ def _fix(unit: Unit, subscript: Node) -> Fix | None:
     if index.kind != Kind.INTEGER or file is None or lane is None or lane >= vector.type.count:
         return None
     opening, closing = token_before(file, at), token_at(file, token_at(file, at).end)
-    # Code that `#if` left out may give the same macro an array.
-    if (opening.text, closing.text) != (b"[", b"]") or is_in_shared_macro(unit, file, at):
+    if (opening.text, closing.text) != (b"[", b"]"):
         return None
-    return Fix(f"write `.s{lane:x}`", (Edit(Span(file, opening.start, closing.end), b".s%x" % lane),))
+    edit = Edit(Span(file, opening.start, closing.end), b".s%x" % lane)
+    return Fix(f"write `.s{lane:x}`", (edit,), basis=Basis.DECLARATIONS)
 
 
 RULE = Rule("vector-subscript", check, fixable=True, without=("vector_subscripts",))
