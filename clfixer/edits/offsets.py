@@ -9,6 +9,7 @@ from clfixer.edits.edit import Edit
 from clfixer.edits.hoisting import at_top
 from clfixer.edits.qualifiers import fresh_name
 from clfixer.frontend import LOOPS, Kind, Node, Prefilter, Span, Unit
+from clfixer.frontend.conditions import Conditions
 
 
 class _Unsupported(Exception):
@@ -32,15 +33,17 @@ def _old_value(write: Node) -> Node | None:
 def offset_edits(unit: Unit, pointer: Node) -> tuple[Edit, ...] | None:
     """Each read of `p` becomes `(p + p_offset)`, and each step moves `p_offset`. None if that fails."""
     function = pointer.owner
-    if not function or pointer.type.volatile or unit.is_hidden_in_skipped_code(pointer.name, function):
+    if not function or pointer.type.volatile:
         return None
     if any(node.kind == Kind.GOTO for node in unit.search(Prefilter.word("goto"), function)):
         return None
     # A second pointer of this name in the function gets its turn in the next round: both edit the brace.
     name = fresh_name(unit, f"{pointer.name}_offset").encode()
     declaration = at_top(function, b" ptrdiff_t %s = 0;" % name)
+    # The variable changes its meaning, though not its text.
+    changed = Edit.before(pointer.name_span, b"")
     try:
-        return declaration and (declaration, *_edits(unit, pointer, name))
+        return declaration and (declaration, changed, *_edits(unit, pointer, name))
     except _Unsupported:
         return None
 
@@ -61,7 +64,7 @@ def _edits(unit: Unit, pointer: Node, offset: bytes) -> Iterator[Edit]:
         yield Edit.before(text(value), b"((void)(%s = 0), " % offset)
         yield Edit.after(text(value), b")")
 
-    if pointer.initializer and _is_in_loop(pointer):
+    if pointer.initializer and _may_run_again(unit, pointer):
         yield from reset(pointer.initializer)
     name = pointer.name.encode()
     moved = False
@@ -85,7 +88,7 @@ def _edits(unit: Unit, pointer: Node, offset: bytes) -> Iterator[Edit]:
             yield from [Edit.before(text(write), b"(%s + (" % name)] if is_used else ()
             yield from (Edit(text(each), offset) for each in (use, old) if each)
             yield from [Edit.after(text(write), b"))")] if is_used else ()
-        elif moved or _is_in_loop(write):
+        elif moved or _may_run_again(unit, write):
             yield from reset(write.children[1])
 
 
@@ -95,7 +98,9 @@ def _vector_cast_operand(name: Node) -> Node | None:
     return outer.operand if outer.kind == Kind.CAST and outer.type.is_vector else None
 
 
-def _is_in_loop(node: Node) -> bool:
-    """Whether it can run again. The first slot of a `for` runs once."""
+def _may_run_again(unit: Unit, node: Node) -> bool:
+    """The first slot of a `for` runs once. Another build may put a loop round anything."""
+    if unit.analysis(Conditions).has_other_builds:
+        return True
     chain = [node, *node.ancestors()]
     return any(up.kind in LOOPS and not (up.loop and up.loop.start is inner) for inner, up in pairwise(chain))

@@ -1,16 +1,19 @@
 """Hides a value from clspv's optimiser by subtracting a zero that it cannot see, to stop a bad rewrite."""
 
 from clfixer.analysis.syntax.declarations import is_shared_text
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.injection import Injector, can_inject
 from clfixer.frontend import Kind, Node, Unit
+from clfixer.frontend.conditions import Conditions
 
+_DESCRIPTION = "subtract a zero that the optimiser cannot see"
 _BINDS_AS_TIGHTLY = frozenset({"+", "-", "*", "/", "%"})
 
 
 def opaque_fix(unit: Unit, part: Node) -> Fix | None:
+    """For a condition or an index, which is a scalar in every build."""
     edits = made_opaque(unit, part) if unit.analysis(can_inject) else None
-    return Fix("subtract a zero that the optimiser cannot see", edits, is_local=True) if edits else None
+    return Fix(_DESCRIPTION, edits, is_local=True, basis=Basis.SYNTAX) if edits else None
 
 
 def made_opaque(unit: Unit, part: Node, *, is_local: bool = True) -> tuple[Edit, ...] | None:
@@ -29,7 +32,7 @@ def made_opaque(unit: Unit, part: Node, *, is_local: bool = True) -> tuple[Edit,
         zero = unit.analysis(Injector).name(span.file) + b"()"
         # An int is right for every type, but beside a uint it draws a warning in clvk's build log.
         is_header = span.file is not unit.main or not unit.kernels or unit.program.shared_as == "header"
-        may_vary = is_header or unit.is_configurable
+        may_vary = is_header or unit.analysis(Conditions).has_other_builds
         if not may_vary and all(not each.signed and each.integer_bits >= 32 for each in types):
             zero = b"(uint)" + zero
         is_operation = part.kind in (Kind.BINARY, Kind.ASSIGN, Kind.CONDITIONAL)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from clfixer.analysis.syntax.configurable import configurable_names
 from clfixer.analysis.syntax.declarations import declared_with, redeclarations, redefines
 from clfixer.analysis.syntax.effects import has_effect
 from clfixer.analysis.syntax.obstacle import Obstacle
@@ -19,7 +18,7 @@ _WIDE_WORDS = frozenset({b"long", b"ulong"})
 _INTEGER_WORDS = _WIDE_WORDS | {b"int", b"signed", b"unsigned"}
 _ATTRIBUTE = re.compile(rb"__attribute__\s*\(\(\s*\w+\s*\)\)")
 _LITERAL = re.compile(rb"(0[xX][0-9a-fA-F]+|\d+)[uUlL]*")
-_UNEDITABLE = "macros or build options decide this text"
+_UNEDITABLE = "macros decide this text"
 
 
 class Retyper:
@@ -76,7 +75,7 @@ class Retyper:
         code = _ATTRIBUTE.sub(lambda match: b" " * len(match[0]), span.code)
         words = [token for token in lexer.tokens(code) if token.text not in _QUALIFIERS]
         texts = {word.text for word in words}
-        is_alias = len(words) == 1 and self._is_fixed_alias(words[0].text)
+        is_alias = len(words) == 1 and self._is_alias(words[0].text)
         # A `mode` attribute sets the width, whatever the words say.
         has_mode = any(attribute.name == "mode" for attribute in node.attributes)
         if has_mode or not (is_alias or (texts <= _INTEGER_WORDS and not texts.isdisjoint(_WIDE_WORDS))):
@@ -85,10 +84,8 @@ class Retyper:
         text = b" ".join([*(word for word in between if word in _QUALIFIERS), self._name])
         return Edit(Span(span.file, span.start + words[0].start, span.start + words[-1].end), text)
 
-    def _is_fixed_alias(self, word: bytes) -> bool:
-        """Whether it is a typedef or a macro that names nothing but a type, and the same in every build."""
-        if word in self._unit.analysis(configurable_names):
-            return False
+    def _is_alias(self, word: bytes) -> bool:
+        """Whether it is a typedef or a macro that names nothing but a type."""
         if definitions := self._unit.macros.definitions.get(word):
             return len(definitions) == 1 and set(definitions[0].body.split()) <= _INTEGER_WORDS
         return any(each.name.encode() == word for each in self._unit.declarations)

@@ -34,6 +34,8 @@ class NewType(NamedTuple):
     signed: bool
     is_size: bool = False
     """As wide as `size_t`. Where that has 64 bits nothing changes, so the proof need only cover 32."""
+    needs_ranges: bool = False
+    """Whether the proof rests on what variables hold, and not just on types and constants."""
 
 
 _NEW_TYPES = (
@@ -67,9 +69,9 @@ def shrink(unit: Unit, web: Web, observations: Observations) -> NewType | Obstac
             continue
         # Where size_t has 64 bits, `long` to `size_t` changes the sign, and so the result of a comparison.
         for_both_widths = not new_type.is_size or not signs <= {new_type.signed}
-        obstacle = next(_Proof(web, observations, new_type, for_both_widths).obstacles(), None)
-        if obstacle is None:
-            return new_type
+        proof = _Proof(web, observations, new_type, for_both_widths)
+        if (obstacle := next(proof.obstacles(), None)) is None:
+            return new_type._replace(needs_ranges=proof.needs_ranges)
     assert obstacle
     return obstacle
 
@@ -97,8 +99,6 @@ def _fixed_width(unit: Unit, web: Web, node: Node) -> Obstacle | None:
             return Obstacle("it is in memory", node)
         if kind == Kind.VARIABLE and node.parent and not set(node.parent.children) <= set(web.members):
             return Obstacle("it shares its declaration with other types", node)
-        if function and any(map(function.span.encloses, unit.skipped)):
-            return Obstacle("`#if` hides part of this function", function)
         return None
     if is_folded(node) or node in web.high_halves:
         return None
@@ -125,6 +125,7 @@ class _Proof:
         self._type = new_type
         self._for_both_widths = for_both_widths
         self._signs: dict[Node, bool] = {}
+        self.needs_ranges = False
 
     def obstacles(self) -> Iterator[Obstacle]:
         for node in self._web.members:
@@ -144,6 +145,7 @@ class _Proof:
         return self._signs[node]
 
     def _values(self, node: Node) -> list[Range]:
+        self.needs_ranges |= node in self._ranges and (node.constant is None or not self._ranges[node])
         return self._ranges.get(node, [Range(node.type.limits)])
 
     def _fits(self, node: Node, limits: Bounds) -> bool:
@@ -191,8 +193,8 @@ class _Proof:
         operands = node.children[: 1 if node.operation == "<<" else 2]
         # The value of `x++` is the one from before the step.
         limits = (INT[0] + 1, INT[1] - 1) if node.operator.startswith("x") else INT
-        fits = self._fits(node, limits) and all(self._fits(each, INT) for each in operands)
-        if not fits and all(map(self._is_signed, operands)):
+        is_signed = all(map(self._is_signed, operands))
+        if is_signed and not (self._fits(node, limits) and all(self._fits(each, INT) for each in operands)):
             yield Obstacle("this may not fit in 32 bits", node)
 
     def _is_passed_on(self, node: Node, user: Node) -> bool:

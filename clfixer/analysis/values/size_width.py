@@ -6,24 +6,20 @@ from clfixer.analysis.dataflow.domain import Observation
 from clfixer.analysis.dataflow.engine import Flow
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.closure import closure
-from clfixer.analysis.syntax.configurable import may_vary
 from clfixer.analysis.values.intervals import Bounds
 from clfixer.analysis.values.ranges import Range, RangeFrame
-from clfixer.core.lazy import lazy
 from clfixer.frontend import Kind, Node, Unit
 
 _DEPENDS = "depends on the width of size_t"
 
 
-def value_ranges(
-    unit: Unit, sites: dict[Node, list[Node]], *, for_any_options: bool = False
-) -> dict[Node, list[Observation[Range]]]:
+def value_ranges(unit: Unit, sites: dict[Node, list[Node]]) -> dict[Node, list[Observation[Range]]]:
     """The ranges of the expressions listed by function. Unseen callers may pass any value."""
     calls = unit.analysis(CallGraph)
     leading = calls.leading_to(sites)
     roots = [each for each in unit.functions if each in leading]
     roots = [each for each in roots if not calls.calls_to[each] or calls.has_unseen_callers(each)]
-    return Flow(unit, _AnyOptionsFrame if for_any_options else _Frame, sites).observe(roots)
+    return Flow(unit, _Frame, sites).observe(roots)
 
 
 def depends_on_width(value: Range) -> bool:
@@ -83,27 +79,6 @@ class _Frame(RangeFrame):
         super().restrict(condition, subject, bounds, bound)
         if self._tests_size and subject.declaration in self.state:
             self.state[subject.declaration] = self.state[subject.declaration]._replace(form=_DEPENDS)
-
-
-class _AnyOptionsFrame(_Frame):
-    """Knows nothing that other `-D` options or other branches of an `#if` could change."""
-
-    @lazy
-    def _has_conditionals(self) -> bool:
-        file, start, end = self.function.span
-        return any(each.name.startswith(b"if") for each in file.directives_in(start, end))
-
-    def follows(self, variable: Node) -> bool:
-        return not self._has_conditionals and super().follows(variable)
-
-    def call(self, node: Node, callee: Node) -> Range:
-        value, frame = super().call(node, callee), self.callees.get(node)
-        is_other = isinstance(frame, _AnyOptionsFrame) and frame._has_conditionals
-        return self.unknown(node.type) if is_other else value
-
-    def _constant(self, node: Node) -> Range:
-        varies = node.constant is not None and may_vary(self.flow.unit, node)
-        return self.unknown(node.type) if varies else super()._constant(node)
 
 
 def _marked(value: Range, *sources: Range | None) -> Range:

@@ -16,7 +16,7 @@ from clfixer.analysis.values.size_width import value_ranges
 from clfixer.analysis.values.value_types import DECLARATIONS, is_wide, typed_by, typed_from
 from clfixer.analysis.values.wide_functions import wide_functions
 from clfixer.core.language import EVERY_LANGUAGE
-from clfixer.edits.edit import Fix
+from clfixer.edits.edit import Basis, Fix
 from clfixer.edits.retyping import Retyper
 from clfixer.frontend import Kind, Node, TypeKind, Unit, by_function
 from clfixer.frontend.builtins.wavefronts import BALLOTS
@@ -100,7 +100,10 @@ def _report(unit: Unit, web: Web, ranges: Callable[..., Observations]) -> Report
         try:
             how = "mul_hi and " if web.high_halves else ""
             edits = list(Retyper(unit, web, outcome).edits())
-            fix = Fix.of_all(f"use {how}`{outcome.name}`, with the same results", edits)
+            # No edit is near a `return`, so only the widest basis takes those in.
+            has_returns = any(node.kind == Kind.FUNCTION for node in web.members)
+            basis = Basis.VALUES if outcome.needs_ranges or has_returns else Basis.CONSTANTS
+            fix = Fix.of_all(f"use {how}`{outcome.name}`, with the same results", edits, basis=basis)
             return Report(shown_at(first), "error", message, fix=fix, lowering=WIDE_INTEGERS)
         except Obstacle as obstacle:
             outcome = obstacle

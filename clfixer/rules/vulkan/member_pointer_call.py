@@ -8,7 +8,7 @@ from clfixer.analysis.pointers.points_to import successor
 from clfixer.analysis.syntax.declarations import redeclarations, written_start
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, held, members, space_of
 from clfixer.analysis.syntax.type_mentions import struct_memories
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.frontend import Kind, Node, Span, TypeKind, Unit
 from clfixer.lowering import POINTER_OFFSETS
 from clfixer.rules.rule import Remark, Report, Rule, severity_of
@@ -56,7 +56,8 @@ def _always_inline(unit: Unit, function: Node) -> Fix | None:
         if file is None or file.directive_at(offset):
             return None
         edits.append(Edit(Span.of_token(file, offset), b"always_inline"))
-    return Fix("mark it `always_inline`", tuple(edits) or (Edit(start, b"__attribute__((always_inline)) "),))
+    added = Edit(start, b"__attribute__((always_inline)) ")
+    return Fix.of_all("mark it `always_inline`", edits or [added], basis=Basis.SYNTAX)
 
 
 RULE = Rule("member-pointer-call", check, fixable=True, compiler="clspv")

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.clspv.narrowing import Narrowing, narrowed_divisions
-from clfixer.edits.edit import Edit, Fix
+from clfixer.analysis.values.value_types import typed_from
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.injection import can_inject
 from clfixer.edits.opaque import made_opaque
 from clfixer.frontend import Kind, Node, Unit
@@ -43,14 +44,28 @@ def _fix(unit: Unit, division: Node) -> Fix | None:
     # One wide operand is enough. The dividend comes first: a constant divisor is cheap to divide by.
     dividend, divisor = division.children
     operands = [divisor] if division.kind == Kind.ASSIGN else [dividend, divisor]
+    basis = Basis.SYNTAX if _takes_an_int(division) else Basis.DECLARATIONS
     for is_local in (True, False):
         for operand in operands:
             for part in _parts(operand):
                 if edits := made_opaque(unit, part, is_local=is_local):
-                    return Fix(_DESCRIPTION, edits, is_local=is_local)
+                    return Fix(_DESCRIPTION, edits, is_local=is_local, basis=basis)
         if expanded := unit.spellings.expanded_once(division):
-            return Fix(_DESCRIPTION, (Edit(*expanded),), is_local=True, is_preparation=True)
+            return Fix(_DESCRIPTION, (Edit(*expanded),), is_local=True, is_preparation=True, basis=basis)
     return None
+
+
+def _takes_an_int(division: Node) -> bool:
+    """Whether an `int` can be subtracted whatever the types are. Only a vector of small integers refuses one.
+
+    Such a vector is no index, and is not combined with a literal either.
+    """
+    is_index = any(
+        up.kind == Kind.SUBSCRIPT and division in typed_from(up.children[1]) for up in division.ancestors()
+    )
+    return is_index or any(
+        part.kind == Kind.INTEGER for side in division.children for part in typed_from(side)
+    )
 
 
 def _parts(operand: Node) -> Iterator[Node]:

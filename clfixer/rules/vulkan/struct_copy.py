@@ -3,18 +3,22 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.pointers.pointer_uses import uses_of
-from clfixer.analysis.pointers.points_to import is_dereference, origins
+from clfixer.analysis.pointers.points_to import is_dereference
 from clfixer.analysis.syntax.effects import has_effect, is_statement
 from clfixer.analysis.syntax.source_text import one_line
 from clfixer.analysis.syntax.type_layout import held, members, parts, space_of
 from clfixer.analysis.syntax.type_mentions import struct_memories
-from clfixer.edits.edit import Edit, Fix
-from clfixer.frontend import Kind, Node, Type, TypeKind, Unit
+from clfixer.edits.edit import Basis, Edit, Fix
+from clfixer.edits.qualifiers import fresh_name
+from clfixer.frontend import Kind, Node, Span, Type, TypeKind, Unit
 from clfixer.lowering import STRUCT_COPIES
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
 _WORDS = ("int", "unsigned int", "float")
+_APART = [
+    {one, other} for one in ("private", "local") for other in ("local", "global", "constant") if one != other
+]
 _MESSAGE = "a whole 8-byte struct is copied here as a 64-bit integer, which the device lacks"
 
 
@@ -44,36 +48,48 @@ def _stays_whole(type: Type, copy: Node) -> bool:
 def _by_member(unit: Unit, copy: Node) -> Fix | None:
     fields = copy.type.fields
     is_flat = all(field.name and field.type.identity in _WORDS for field in fields)
-    if len(fields) != 2 or copy.type.is_union or not is_flat or unit.is_configurable:
+    if len(fields) != 2 or copy.type.is_union or not is_flat:
         return None
     sides = [copy.initializer] if copy.initializer else copy.children if copy.operator == "=" else []
-    texts = [text for side in sides if (text := _place_text(unit, side.bare))]
-    if not sides or len(texts) != len(sides) or _may_move(unit, copy):
+    span = unit.spellings.plain(copy.initializer or copy) if copy.initializer or is_statement(copy) else None
+    texts, saved = [], []
+    for place, role in zip((side.bare for side in sides), ("to", "from"), strict=False):
+        is_place = place.kind in (Kind.NAME, Kind.MEMBER) or is_dereference(place)
+        if not is_place or has_effect(place) or not (text := unit.spellings.plain(place)):
+            return None
+        code = one_line(text)
+        if copy.is_write and (loads := _overwritten_loads(place, sides[0].type.space)):
+            index = _index_around(unit, place, loads)
+            if index is None:
+                return None
+            name = fresh_name(unit, f"{role}_index").encode()
+            saved.append(b"%s = %s" % (name, one_line(index)))
+            code = one_line(text._replace(end=index.start)) + name + one_line(text._replace(start=index.end))
+        texts.append((b"(%s)." if place.operator == "*x" else b"%s.") % code)
+    if not span or not texts:
         return None
-    by_member = [[text + field.name.encode() for text in texts] for field in fields]
-    if copy.initializer:
-        span = unit.spellings.plain(copy.initializer)
-        text = b"{%s}" % b", ".join(each for (each,) in by_member)
-    else:
-        span = unit.spellings.plain(copy) if is_statement(copy) else None
-        text = b", ".join(b" = ".join(pair) for pair in by_member)
-    return Fix("copy it member by member", (Edit(span, text),)) if span else None
+    code = b", ".join(b" = ".join(text + field.name.encode() for text in texts) for field in fields)
+    if saved:
+        code = b"do { const ptrdiff_t %s; %s; } while (0)" % (b", ".join(saved), code)
+    edit = Edit(span, b"{%s}" % code if copy.initializer else code)
+    return Fix("copy it member by member", (edit,), basis=Basis.DECLARATIONS)
 
 
-def _may_move(unit: Unit, copy: Node) -> bool:
-    """Whether an index is loaded from what the store of the first member may change."""
-    places = (node for node in copy.walk() if node.kind == Kind.MEMBER or is_dereference(node))
-    changed = set(origins(unit, copy.children[0])) if copy.is_write else set()
-    names = {field.name for field in copy.type.fields}
-    loads = (each for each in places if each.type.integer_bits or each.type.float_bits)
-    return any(each.name in names or not changed.isdisjoint(origins(unit, each)) for each in loads)
+def _overwritten_loads(place: Node, space: str) -> list[Node]:
+    """Those in its address that a store to the space may change. The host may pass one buffer twice."""
+    loads = (node for node in place.walk() if node.kind == Kind.MEMBER or is_dereference(node))
+    numbers = (node for node in loads if node.type.integer_bits or node.type.float_bits)
+    return [node for node in numbers if {node.type.space, space} not in _APART]
 
 
-def _place_text(unit: Unit, place: Node) -> bytes | None:
-    """The text before a member's name; None if it cannot be written twice."""
-    is_place = place.kind in (Kind.NAME, Kind.MEMBER) or is_dereference(place)
-    span = unit.spellings.plain(place) if is_place and not has_effect(place) else None
-    return (b"(%s)." if place.operator == "*x" else b"%s.") % one_line(span) if span else None
+def _index_around(unit: Unit, place: Node, loads: list[Node]) -> Span | None:
+    """One of the place's own subscripts that has all the loads, and so can be evaluated beforehand."""
+    while place.kind in (Kind.MEMBER, Kind.SUBSCRIPT):
+        index = place.children[-1]
+        if place.kind == Kind.SUBSCRIPT and index.type.integer_bits and set(loads) <= set(index.walk()):
+            return None if index.written.operator == "," else unit.spellings.plain(index)
+        place = place.children[0].bare
+    return None
 
 
 RULE = Rule("struct-copy", check, fixable=True, compiler="clspv", without=("int64",))

@@ -8,7 +8,7 @@ from clfixer.analysis.clspv.constant_propagation import moves
 from clfixer.analysis.pointers.pointer_uses import uses_of
 from clfixer.analysis.syntax.declarations import is_complete_program, written_declaration
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, buffers, held, parts, space_of, tables
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.frontend import Kind, Node, Prefilter, Type, TypeKind, Unit
 from clfixer.lowering import WORD_ADDRESSING
 from clfixer.rules.rule import Remark, Report, Rule, severity_of
@@ -53,7 +53,7 @@ def _byte_gaps(record: Type) -> Iterator[_Gap]:
 
 
 def _explicit_padding(unit: Unit, record: Type, gaps: list[_Gap]) -> Fix | None:
-    if unit.is_configurable or any(part.pointer_sized for part in parts(record)):
+    if any(part.pointer_sized for part in parts(record)):
         return None
     # A new member would take the initialiser of the one after it.
     lists = _initializers(unit, record)
@@ -69,7 +69,7 @@ def _explicit_padding(unit: Unit, record: Type, gaps: list[_Gap]) -> Fix | None:
         if declaration.position_of(before) != len(declaration.declarators) - 1:
             return None
         edits.append(Edit.after(declaration.span, b" int %s[%d];" % (name, size // _WORD)))
-    return Fix("write the padding out as `int` members", tuple(edits))
+    return Fix("write the padding out as `int` members", tuple(edits), basis=Basis.CONSTANTS)
 
 
 def _initializers(unit: Unit, record: Type) -> list[Node]:

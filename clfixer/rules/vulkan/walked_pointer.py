@@ -7,7 +7,7 @@ from clfixer.analysis.clspv.inlining import Certainty, stays_a_loop
 from clfixer.analysis.pointers.points_to import is_pointer_variable, pointer_writes
 from clfixer.analysis.syntax.places import access
 from clfixer.analysis.syntax.type_mentions import shared_pointers
-from clfixer.edits.edit import Fix
+from clfixer.edits.edit import Basis, Fix
 from clfixer.edits.offsets import is_step, offset_edits
 from clfixer.frontend import LOOPS, Node, Prefilter, Unit
 from clfixer.lowering import POINTER_OFFSETS
@@ -44,7 +44,8 @@ def _carries(unit: Unit, loop: Node, pointer: Node) -> bool:
 def _report(unit: Unit, pointer: Node, step: Node, certainty: Certainty) -> Report:
     need = "needs" if certainty == "yes" else "needs, unless the loop is unrolled,"
     message = f"`{pointer.name}` moves in a loop, which {need} variable pointers, and the device lacks them"
-    fix = Fix.of_all("keep the pointer still and move an offset", offset_edits(unit, pointer) or ())
+    edits = offset_edits(unit, pointer) or ()
+    fix = Fix.of_all("keep the pointer still and move an offset", edits, basis=Basis.DECLARATIONS)
     cure = fix or "not fixed: keep the pointer still, and add an index that moves"
     return report(step.span, severity_of(certainty), message, cure)._replace(lowering=POINTER_OFFSETS)
 
