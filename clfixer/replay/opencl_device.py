@@ -17,14 +17,14 @@ class Device:
         self._device = cl.get_platforms()[platform].get_devices()[0]
         self._context = cl.Context([self._device])
         self._queue = cl.CommandQueue(self._context)
-        self._build = lru_cache(maxsize=4)(self._build_anew)
+        self.build = lru_cache(maxsize=4)(self._build_anew)
 
     def run(self, build: Build, launch: Launch) -> list[bytes]:
         """The memories afterwards."""
         flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
         padded = [bytearray(bytes(_MARGIN) + data + bytes(_MARGIN)) for data in launch.memories]
         memories = [cl.Buffer(self._context, flags, hostbuf=data) for data in padded]
-        kernel = cl.Kernel(self._build(build), launch.kernel)
+        kernel = cl.Kernel(self.build(build), launch.kernel)
         for ordinal, each in enumerate(launch.arguments):
             value: Any = cl.LocalMemory(each.size) if isinstance(each, Local) else each
             if isinstance(each, Buffer):
