@@ -48,6 +48,8 @@ class Fix(NamedTuple):
     is_preparation: bool = False
     """It only makes the real fix possible in the next round, as by expanding a macro."""
     basis: Basis = Basis.VALUES
+    within: Span | None = None
+    """An expression that holds the edits, if the rest of its statement does not matter to them."""
     inputs: frozenset[bytes] = frozenset()
     """The macros whose values in this build it rests on. The driver fills them in."""
 

@@ -54,13 +54,17 @@ class _Footprint:
         unit.scratch.append(vars(self))
 
     def inputs(self, fix: Fix, finding: Span) -> frozenset[bytes]:
-        steps: list[_Step | bytes] = [(self._edited, span, fix.basis) for span, _ in fix.edits]
+        steps: list[_Step | bytes] = []
+        basis, within = fix.basis, fix.within
         for span, text in fix.edits:
-            for statement in self._index.at(*span):
-                steps += [
-                    (self._name, word, self._index.scope(statement), fix.basis) for word in _names_in(text)
-                ]
-        steps += [(self._statement, each, fix.basis, None) for each in self._index.at(*finding[:2])]
+            is_within = within and within.encloses(span) and not macro_at(*span[:2])
+            steps.append((self._expression, within, basis) if is_within else (self._edited, span, basis))
+            for scope in map(self._index.scope, self._index.at(*span)):
+                steps += [(self._name, word, scope, basis) for word in _names_in(text)]
+        for statement in self._index.at(*finding[:2]):
+            steps.append(
+                (self._expression, within, basis) if within else (self._statement, statement, basis, None)
+            )
         seen = set(steps)
         for step in steps:  # It grows.
             if not isinstance(step, bytes) and step not in self._clean:
@@ -116,6 +120,19 @@ class _Footprint:
         if basis == Basis.VALUES:
             yield from ((self._statement, each, basis, None) for each in statement.controllers)
             yield from ((self._reaching, each) for each in scope)
+
+    def _expression(self, span: Span, basis: Basis) -> _Steps:
+        """Of the rest of its statement only the macros count that may take it as an argument."""
+        for statement in self._index.at(*span):
+            yield from self._own_inputs(statement)
+            calls = (one for one, other in pairwise(statement.tokens) if other.text == b"(")
+            around = {
+                each.text
+                for each in calls
+                if each.start < span.start < lexer.end_of_arguments(span.file.code, each.end)
+            }
+            names = _names_in(span.code) | (around & self._unit.macros.definitions.keys())
+            yield from ((self._name, name, self._index.scope(statement), basis) for name in names)
 
     def _reaching(self, function: Node) -> _Steps:
         """What decides whether and how a function's statements run: its head, its jumps and its calls."""

@@ -132,3 +132,16 @@ def test_what_differs_elsewhere_does_not_count(text, options):
 def test_a_header_is_under_the_condition_of_its_include(include, options, expected):
     headers = (("/t.h", b"#ifndef T_H\n#define T_H\ntypedef int I;\n#endif\n"),)
     assert inputs(f"{include}\n$ I y = 1; p[0] = @y;", Basis.DECLARATIONS, options, headers) == expected
+
+
+@pytest.mark.parametrize(
+    ("statement", "expected"), [("*p = (T)(n / 3);", ""), ("*p = M(1) + n / 3;", ""), ("*p = M(n / 3);", "M")]
+)
+def test_a_fix_can_rest_on_one_expression(statement, expected):
+    source = f"kernel void k(global int *p, int n) {{ {statement} }}".encode()
+    with parse(
+        Program(source, options=BuildOptions.parse("-DT=int -DM(a)=a")), load_target("portable")
+    ) as unit:
+        span = Span(unit.main, source.index(b"n / 3"), source.index(b"3") + 1)
+        fix = Fix("", (Edit.before(span, b"("),), basis=Basis.DECLARATIONS, within=span)
+        assert b"".join(inputs_of(unit, fix, span)).decode() == expected
