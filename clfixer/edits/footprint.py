@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 from clfixer.analysis.dataflow.def_use import changing_uses
-from clfixer.analysis.syntax.source_text import macro_at, whole_text
+from clfixer.analysis.syntax.source_text import macro_at, token_at, whole_text
 from clfixer.analysis.syntax.statement_index import StatementIndex
 from clfixer.core.lazy import LazyTable
 from clfixer.edits.edit import Basis, Fix
@@ -20,7 +20,8 @@ from clfixer.frontend.statements import Statement
 
 _JUMPS = (b"return", b"break", b"continue", b"goto", b"case", b"default")
 _INFERRING = frozenset({b"auto", b"__auto_type"})
-_BEFORE_EXPRESSIONS = frozenset({b"return", b"else", b"do", b"case", b"sizeof", b"goto"})
+_BEFORE_NAMES, _AFTER_NAMES = (b"*", b"&", b","), (b"=", b";", b",", b"[")
+_BEFORE_VALUES = frozenset({b"return", b"else", b"do", b"case", b"sizeof", b"goto"})
 _OBJECTS = (Kind.VARIABLE, Kind.PARAMETER)
 
 _Step = tuple[Callable[..., Iterable[Any]], *tuple[Any, ...]]
@@ -209,21 +210,22 @@ class _Footprint:
         """Declarations that other builds may add: an overload, a prototype, or a variable that hides it."""
         if name.startswith(b"__attribute"):
             return
-        is_declared = bool(self._index.named(name, scope))
-        for statement, at in self._index.mentions[name] if self._is_in_branches(name) else ():
-            before, after = statement.neighbours(at)
-            is_typed = before in (b"*", b"&", b",") or (
-                lexer.WORD.match(before) and before not in _BEFORE_EXPRESSIONS
-            )
-            is_function = statement.is_at_top and after == b"("
-            is_local = (
-                is_declared and self._index.scope(statement) == scope and after in (b"=", b";", b",", b"[")
-            )
-            if is_typed and (is_function or (is_local and scope and _may_declare(statement))):
-                yield from self._place_inputs(statement.file, at) or ()
-
-    def _is_in_branches(self, name: bytes) -> bool:
-        return any(name in gap.words for gap in self._unit.skipped)
+        is_variable = bool(scope and self._index.named(name, scope))
+        for gap in self._unit.skipped:
+            for at, _ in gap.find({name}) if name in gap.words else ():
+                after = token_at(gap.file, at + len(name)).text
+                if gap.file.directive_at(at) or not (
+                    after == b"(" or (is_variable and after in _AFTER_NAMES)
+                ):
+                    continue
+                [statement] = self._index.at(gap.file, at)
+                before = statement.neighbours(at)[0]
+                is_typed = before in _BEFORE_NAMES or (
+                    lexer.WORD.match(before) and before not in _BEFORE_VALUES
+                )
+                is_local = is_variable and self._index.scope(statement) == scope and _may_declare(statement)
+                if is_typed and (statement.is_at_top if after == b"(" else is_local):
+                    yield from self._place_inputs(gap.file, at) or ()
 
     def _unread_text(self, function: Node | None) -> Iterator[bytes]:
         for span in self._index.skipped_includes:

@@ -4,13 +4,13 @@ A statement ends at `;`, `{` or `}`. The head of an `if` or a loop is one too, a
 """
 
 from bisect import bisect_right
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from operator import attrgetter
 
 from clfixer.frontend import lexer
 from clfixer.frontend.lexer import Directive, Token
 from clfixer.frontend.text import CodeFile
+from clfixer.frontend.tree import Span
 
 _HEADS = frozenset({b"if", b"for", b"while", b"switch"})
 _END = attrgetter("end")
@@ -40,10 +40,23 @@ class Statement:
         return before[0].text if before else b"", after[0].text if after else b""
 
 
-class Statements:
+def statements_in(text: Span) -> list[Statement]:
+    """The text must start at program scope."""
+    cutter = _Cutter(text.file)
+    at = text.start
+    for directive in [*text.file.directives_in(at, text.end), None]:
+        for token in lexer.each_token(text.file.code, at, directive.start if directive else text.end):
+            cutter.add(token)
+        if directive:
+            cutter.follow(directive)
+            at = directive.end
+    return cutter.statements
+
+
+class _Cutter:
     def __init__(self, file: CodeFile) -> None:
         self._file = file
-        self._all: list[Statement] = []
+        self.statements: list[Statement] = []
         self._open: Statement | None = None
         self._brackets: list[bytes] = []
         self._blocks: list[tuple[Statement, ...]] = []
@@ -53,28 +66,18 @@ class Statements:
         self._last_heads: tuple[Statement, ...] = ()
         """Those of the statement that has just ended, which an `else` or a `while` may go on."""
         self._at_ifs: list[tuple[list[bytes], list[tuple[Statement, ...]]]] = []
-        for each in _tokens_and_directives(file):
-            if isinstance(each, Directive):
-                self._follow(each)
-            else:
-                self._add(each)
 
-    def between(self, start: int, end: int) -> list[Statement]:
-        """Those that overlap the range, or else the next one."""
-        first = bisect_right(self._all, start, key=_END)
-        return self._all[first : max(bisect_right(self._all, end - 1, key=attrgetter("start")), first + 1)]
-
-    def _follow(self, directive: Directive) -> None:
+    def follow(self, directive: Directive) -> None:
         """Each arm starts with the brackets that were open at the `#if`."""
         if directive.name.startswith(b"if"):
             self._at_ifs.append((self._brackets.copy(), self._blocks.copy()))
-        elif directive.name.startswith(b"el") and self._at_ifs:
-            brackets, blocks = self._at_ifs[-1]
+        elif directive.name.startswith(b"el"):
+            brackets, blocks = self._at_ifs[-1] if self._at_ifs else ([], [])
             self._brackets, self._blocks = brackets.copy(), blocks.copy()
         elif directive.name == b"endif":
             del self._at_ifs[-1:]
 
-    def _add(self, token: Token) -> None:
+    def add(self, token: Token) -> None:
         text, brackets = token.text, self._brackets
         statement = self._open or self._begin(text)
         is_list = text == b"{" and (brackets or _takes_list(statement))
@@ -101,7 +104,7 @@ class Statements:
             self._heads = self._last_heads
         outer = (head for block in self._blocks for head in block)
         statement = self._open = Statement(self._file, not self._blocks, (*outer, *self._heads))
-        self._all.append(statement)
+        self.statements.append(statement)
         for loop in loops:
             loop.controllers += (statement,)
         return statement
@@ -115,12 +118,3 @@ def _takes_list(statement: Statement) -> bool:
 
 def _assigns(statement: Statement) -> bool:
     return any(each.text == b"=" for each in statement.tokens)
-
-
-def _tokens_and_directives(file: CodeFile) -> Iterator[Token | Directive]:
-    at = 0
-    for directive in file.directives:
-        yield from lexer.each_token(file.code, at, directive.start)
-        yield directive
-        at = directive.end
-    yield from lexer.each_token(file.code, at)

@@ -59,6 +59,7 @@ DIFFERING = [
         Basis.DECLARATIONS,
     ),
     ("int f(@int a) { return a; }$ x = f(1);" + under("A", "x = f(2);"), "", "A", Basis.DECLARATIONS),
+    ("void f(int *q) { @int y = 1;" + under("!A", "}\n#else\n*q = y; }") + "$", "", "A", Basis.DECLARATIONS),
     ("typedef @int I;$ I y = 1;" + under("A", "y = 2;"), "", "A", Basis.DECLARATIONS),
     ("int f(@int a) { return a; }" + under("A", '#include "more.cl"') + "$", "", "A", Basis.DECLARATIONS),
     (

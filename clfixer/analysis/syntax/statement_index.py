@@ -1,12 +1,24 @@
 """Leads from a name to the statements that mention it in any branch of an `#if`, and on to the tree."""
 
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from operator import attrgetter, itemgetter
+from typing import NamedTuple
+
 from clfixer.analysis.syntax.source_text import whole_text
 from clfixer.core.lazy import LazyTable, lazy
 from clfixer.frontend import CodeFile, Kind, Node, Span, Unit
-from clfixer.frontend.statements import Statement, Statements
+from clfixer.frontend.statements import Statement, statements_in
 
 _TYPES = (Kind.TYPEDEF, Kind.RECORD, Kind.ENUM)
 _NAMED = frozenset({*_TYPES, Kind.VARIABLE, Kind.PARAMETER, Kind.FUNCTION, Kind.ENUMERATOR, Kind.FIELD})
+_START, _END = attrgetter("start"), attrgetter("end")
+
+
+class _Functions(NamedTuple):
+    cuts: list[int]
+    """The ends of the file and of its functions."""
+    by_end: dict[int, list[Node]]
 
 
 class StatementIndex:
@@ -14,15 +26,25 @@ class StatementIndex:
 
     def __init__(self, unit: Unit) -> None:
         self.unit = unit
-        self.statements = LazyTable(Statements)
+        self._statements = LazyTable(statements_in)
+        self._functions = LazyTable(self._functions_in)
         self.declarations = LazyTable(self._declarations)
         """By name, for a function, or with None for program scope."""
-        self._by_statement = LazyTable(self._declared_in)
+        self._by_place = LazyTable(self._placed)
         self.mentions = LazyTable(self._mentions)
         unit.scratch.append(vars(self))
 
     def at(self, file: CodeFile, start: int, end: int = 0) -> list[Statement]:
-        return self.statements[file].between(start, max(start, end))
+        """Those that overlap the range, or else the next one. The file is cut a function at a time."""
+        cuts = self._functions[file].cuts
+        found: list[Statement] = []
+        for index in range(bisect_right(cuts, start), len(cuts)):
+            if found and cuts[index - 1] >= end:
+                break
+            part = self._statements[Span(file, cuts[index - 1], cuts[index])]
+            first = bisect_right(part, start, key=_END)
+            found += part[first : max(bisect_left(part, end, key=_START), first + (not found))]
+        return found
 
     @lazy
     def skipped_includes(self) -> list[Span]:
@@ -49,11 +71,11 @@ class StatementIndex:
                 found.setdefault(part.name.encode(), []).append(part)
         return found
 
-    def _declared_in(self, function: Node | None) -> dict[Statement, list[Node]]:
-        found: dict[Statement, list[Node]] = {}
-        for node in (node for group in self.declarations[function].values() for node in group):
-            for statement in self.at(*node.name_span[:2]):
-                found.setdefault(statement, []).append(node)
+    def _placed(self, function: Node | None) -> dict[CodeFile, list[tuple[int, Node]]]:
+        found: dict[CodeFile, list[tuple[int, Node]]] = {}
+        nodes = (node for group in self.declarations[function].values() for node in group)
+        for node in sorted(nodes, key=lambda node: node.name_span.start):
+            found.setdefault(node.name_span.file, []).append((node.name_span.start, node))
         return found
 
     def _mentions(self, name: bytes) -> list[tuple[Statement, int]]:
@@ -69,19 +91,36 @@ class StatementIndex:
 
     def scope(self, statement: Statement) -> tuple[Node, ...]:
         """The function that it is in. One macro's use may write several."""
-        return tuple(self._functions.get(statement, ()))
+        cuts, by_end = self._functions[statement.file]
+        after = by_end.get(cuts[bisect_right(cuts, statement.start)], ())
+        return tuple(each for each in after if each.start < statement.end)
 
-    def declared(self, statement: Statement) -> list[Node]:
-        tables = (self._by_statement[function] for function in (None, *self.scope(statement)))
-        return [node for table in tables for node in table.get(statement, ())]
+    def declared(self, statement: Statement) -> Iterator[Node]:
+        for function in (None, *self.scope(statement)):
+            placed = self._by_place[function].get(statement.file, [])
+            first, last = (
+                bisect_left(placed, at, key=itemgetter(0)) for at in (statement.start, statement.end)
+            )
+            yield from (node for _, node in placed[first:last])
 
     def named(self, name: bytes, scope: tuple[Node, ...]) -> list[Node]:
         return [node for function in (None, *scope) for node in self.declarations[function].get(name, ())]
 
-    @lazy
-    def _functions(self) -> dict[Statement, list[Node]]:
-        found: dict[Statement, list[Node]] = {}
+    def _functions_in(self, file: CodeFile) -> _Functions:
+        by_end: dict[int, list[Node]] = {}
         for function in (*self.unit.functions, *self.unit.host_functions):
-            for statement in self.at(*whole_text(function)):
-                found.setdefault(statement, []).append(function)
-        return found
+            if function.span.file is file:
+                by_end.setdefault(_end_in_all_builds(whole_text(function)), []).append(function)
+        return _Functions(sorted({0, *by_end, len(file.code)}), by_end)
+
+
+def _end_in_all_builds(function: Span) -> int:
+    """Each arm of an `#if` may close the function in its own way."""
+    file, start, end = function
+    depth = 0
+    for directive in file.directives_in(start, len(file.code)):
+        if directive.start >= end and not depth:
+            break
+        depth = max(depth + directive.name.startswith(b"if") - (directive.name == b"endif"), 0)
+        end = max(end, directive.end)
+    return end
