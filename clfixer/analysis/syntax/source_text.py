@@ -112,12 +112,6 @@ def macros_with(unit: Unit, has_it: Callable[[list[bytes]], bool]) -> set[bytes]
     return {name for name, group in groups for each in group if has_it(lexer.token_texts(each.replacement))}
 
 
-def is_in_shared_macro(unit: Unit, file: CodeFile, offset: int) -> bool:
-    """Whether the offset is in a macro that code left out by `#if` uses too, perhaps for other types."""
-    name = macro_at(file, offset)
-    return name is not None and unit.is_hidden_in_skipped_code(name.decode("utf-8", "replace"))
-
-
 def may_spell(unit: Unit, span: Span, words: Set[bytes]) -> bool:
     """Whether the text has one of the words, or a macro that may expand to one in some build."""
     return not unit.token_sources.spelling(words).isdisjoint(lexer.words_in(span.code))

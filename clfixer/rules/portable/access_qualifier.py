@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from clfixer.analysis.syntax.source_text import may_spell, whole_text
+from clfixer.analysis.syntax.source_text import may_spell, split_at_commas, whole_text
 from clfixer.edits.edit import Basis, Fix
 from clfixer.edits.removal import word_removal
 from clfixer.frontend import Diagnostic, TypeKind, Unit
@@ -29,11 +29,10 @@ def _fix(unit: Unit, error: Diagnostic) -> Fix | None:
     if not is_bare and any(may_spell(unit, each, {error.span.text}) for each in images):
         return None
     word = error.span if is_bare else error.spelled
-    return (
-        Fix("remove the qualifier", (word_removal(word),), is_local=is_bare, basis=Basis.DECLARATIONS)
-        if word
-        else None
-    )
+    # With a `*` it is a buffer in every build. A type's name may stand for an image in another.
+    is_buffer = is_bare and any(b"*" in each.code for each in (split_at_commas(*error.span[:2]) or ())[:1])
+    basis = Basis.SYNTAX if is_buffer else Basis.DECLARATIONS
+    return word and Fix("remove the qualifier", (word_removal(word),), is_local=is_bare, basis=basis)
 
 
 RULE = Rule("access-qualifier", check, fixable=True)

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from clfixer.analysis.syntax.declarations import declared_with
+from clfixer.analysis.syntax.declarations import sharing_specifiers
+from clfixer.analysis.syntax.storage import can_be_automatic
 from clfixer.analysis.syntax.type_mentions import declared_variables, naming_space, variables_in_space
 from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.qualifiers import declaration_head, find_specifier
@@ -41,8 +42,10 @@ def _cure(unit: Unit, variable: Node, *, is_legal: bool) -> Fix | str:
     head = declaration_head(variable)
     word = find_specifier(head, "constant", "__constant") if head and b"*" not in head.code else None
     if not word or any(
-        not each.initializer or (is_legal and each.type.size > _MOST_PRIVATE_BYTES)
-        for each in declared_with(unit, variable)
+        not each.initializer
+        or (is_legal and each.type.size > _MOST_PRIVATE_BYTES)
+        or not can_be_automatic(unit, each)
+        for each in sharing_specifiers(unit, variable)
     ):
         return "not fixed: write `const`, or move it to program scope"
     edit = word_removal(word) if find_specifier(head, "const") else Edit(word, b"const")

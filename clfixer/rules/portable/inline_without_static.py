@@ -9,7 +9,7 @@ from clfixer.analysis.syntax.declarations import (
     written_start,
 )
 from clfixer.analysis.syntax.reachability import live_functions
-from clfixer.analysis.syntax.source_text import macro_at, may_spell, outer_tokens
+from clfixer.analysis.syntax.source_text import macro_at, outer_tokens
 from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.qualifiers import find_specifier
 from clfixer.edits.removal import word_removal
@@ -60,9 +60,7 @@ def _cure(unit: Unit, declarations: list[Node]) -> Fix | str:
 def _head(unit: Unit, function: Node) -> Span | None:
     """Where `static` can go, up to the name."""
     if start := written_start(function):
-        head = start._replace(end=function.name_span.start)
-        may_have_linkage = may_spell(unit, head, {b"static", b"extern"})
-        return None if may_have_linkage or head.file.directives_in(head.start, head.end) else head
+        return start._replace(end=function.name_span.start)
     file, offset = function.spelled_at
     texts = [token.text for token in outer_tokens(file, offset)] if file and macro_at(file, offset) else []
     # Only in a macro that writes whole functions. One that stands for the keyword may follow a `static`.

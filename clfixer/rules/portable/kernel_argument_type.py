@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from clfixer.analysis.dataflow.def_use import is_never_changed
 from clfixer.edits.edit import Basis, Fix
 from clfixer.edits.qualifiers import pointing_into, specifier_edits
 from clfixer.frontend import Node, TypeKind, Unit
@@ -36,7 +37,8 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 def _retyped(unit: Unit, parameter: Node) -> Fix | None:
     type = parameter.type
-    if type.kind == TypeKind.BOOL:
+    # A `bool` makes 1 of whatever is stored in it, and a `uchar` does not.
+    if type.kind == TypeKind.BOOL and is_never_changed(unit, parameter):
         new, assumption = "uchar", "the host passes one byte, 0 or 1"
     elif type.pointer_sized:
         new, assumption = str(type.opencl_name), f"the host passes {type.size} bytes"

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from clfixer.analysis.syntax.declarations import redefines
 from clfixer.analysis.syntax.extensions import extension_uses, requires
 from clfixer.analysis.syntax.type_mentions import type_mentions
 from clfixer.edits.edit import Basis, Edit, Fix
@@ -41,7 +42,8 @@ def _old_atomic(unit: Unit, extension: str, call: Node) -> Report:
     file, start = call.children[0].bare.spelled_at
     new = call.name.replace("atom_", "atomic_")
     cure: Fix | str = f"write `{new}`, which needs no extension from OpenCL C 1.1 on"
-    if file and unit.program.options.version >= 110 and Span.of_token(file, start).text == call.name.encode():
+    is_built_in = unit.program.options.version >= 110 and not redefines(unit, {new.encode()})
+    if file and is_built_in and Span.of_token(file, start).text == call.name.encode():
         cure = Fix(
             f"write `{new}`", (Edit(Span.of_token(file, start), new.encode()),), basis=Basis.DECLARATIONS
         )

@@ -12,7 +12,6 @@ from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
 
 _SUFFIXES = {"float": b".0f", "double": b".0", "uint": b"u"}
-_EXACT_IN_FLOAT = (-(1 << 24), 1 << 24)
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
@@ -51,7 +50,8 @@ def _fix(unit: Unit, name: str, arguments: list[Node]) -> Fix | None:
 
 
 def _fits(value: int | None, type: Type) -> bool:
-    limits = _EXACT_IN_FLOAT if type.kind == TypeKind.FLOAT else type.limits
+    exact = 1 << (11 if type.float_bits == 16 else 24)
+    limits = (-exact, exact) if type.kind == TypeKind.FLOAT else type.limits
     return value is not None and within((value, value), limits)
 
 

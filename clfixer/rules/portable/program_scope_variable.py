@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.declarations import declared_with, may_be_declared_unseen
+from clfixer.analysis.syntax.storage import may_choose_by_space
 from clfixer.analysis.syntax.type_layout import tables
 from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.qualifiers import before_type, declaration_head, find_specifier, names_space, space_word
-from clfixer.frontend import Node, TypeKind, Unit
+from clfixer.frontend import Node, Span, TypeKind, Unit
 from clfixer.rules.diagnostics import errors_with, explained
 from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
@@ -44,6 +45,9 @@ def _fix(unit: Unit, node: Node) -> Fix | None:
     is_legal, group = unit.program.options.version >= 200, declared_with(unit, node)
     is_exposed = is_legal and any(may_be_declared_unseen(unit, each) for each in group)
     if not head or not node.initializer or is_exposed:
+        return None
+    texts = [Span(file, 0, len(file.code)) for file in unit.files]
+    if any(may_choose_by_space(unit, each, text) for each in group for text in texts):
         return None
     if node.type.innermost.kind == TypeKind.POINTER:
         edit = Edit.after(head, word + b" ")

@@ -19,10 +19,13 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         file, start, _ = warning.span
         sign = token_at(file, start)
         selector = token_at(file, sign.end)
-        # In a macro the same text may name a member of a struct, and `r` may itself be a macro.
-        is_written = warning.spelled == warning.span and selector.text not in unit.macros.definitions
+        new = selector.text.translate(_XYZW)
+        # In a macro the same text may name a member of a struct, and `r` or `x` may itself be a macro.
+        is_written = warning.spelled == warning.span and not unit.macros.definitions.keys() & {
+            selector.text,
+            new,
+        }
         if is_written and sign.text in (b".", b"->") and not selector.text.strip(b"rgba"):
-            new = selector.text.translate(_XYZW)
             edit = Edit(span_of(file, selector), new)
             cure = Fix(f"write `.{new.decode()}`", (edit,), basis=Basis.DECLARATIONS)
         yield report(warning.span, driver_severity(unit), _MESSAGE, cure)

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.declarations import sharing_specifiers
-from clfixer.analysis.syntax.type_layout import SHARED_SPACES, held, parts
+from clfixer.analysis.syntax.storage import can_be_automatic
 from clfixer.edits.edit import Basis, Fix
 from clfixer.edits.qualifiers import specifier_edits
-from clfixer.frontend import Kind, Node, TypeKind, Unit
+from clfixer.frontend import Node, Unit
 from clfixer.rules.diagnostics import declared_at, errors_with, explained
 from clfixer.rules.rule import Report, Rule
 from clfixer.targets import Target
@@ -26,15 +26,9 @@ def _is_constant(variable: Node) -> bool:
 
 
 def _fix(unit: Unit, variable: Node) -> Fix | None:
-    function = variable.owner
-    if not function or not all(map(_is_constant, sharing_specifiers(unit, variable))):
-        return None
-    # Its address could outlive its block: in the result, behind a parameter, or in an outer variable.
-    holders = [function.type.element, *map(held, function.parameters)]
-    if variable.parent and variable.parent.parent is not function.body:
-        holders += [node.type for node in function.walk() if node.kind in (Kind.VARIABLE, Kind.PARAMETER)]
-    pointers = (part for type in holders for part in parts(type) if part.kind == TypeKind.POINTER)
-    if any(each.element.space not in SHARED_SPACES for each in pointers):
+    if not all(
+        _is_constant(each) and can_be_automatic(unit, each) for each in sharing_specifiers(unit, variable)
+    ):
         return None
     return Fix.of_all(
         "remove `static`", specifier_edits(unit, variable, ["static"]), basis=Basis.DECLARATIONS

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from clfixer.analysis.syntax.source_text import split_at_commas, token_at
+from clfixer.analysis.syntax.source_text import split_at_commas, token_at, written_words
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.removal import item_removals, word_removal
@@ -13,12 +13,13 @@ from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 
 _LIST_OPENING = re.compile(rb"\b__attribute(?:__)?\s*\(\s*\(|\[\s*\[")
-# Attributes of other compilers. Hints change no result; without the rest a kernel means something else.
-_HINTS = ("max_constant_size", "amdgpu_waves_per_eu", "amdgpu_num_sgpr", "amdgpu_num_vgpr")
-_SIGNIFICANT = (
-    *("amdgpu_flat_work_group_size", "autorun", "buffer_location", "endian", "max_global_work_dim"),
-    *("max_work_group_size", "qcom_reqd_sub_group_size", "scalar_storage_order"),
+# AMD's old driver took it as a hint, and clFFT still writes it. Only Qualcomm's extensions depend on it.
+_OBSOLETE = "max_constant_size"
+_OF_VENDORS = (
+    *("autorun", "buffer_location", "endian", "max_global_work_dim", "max_work_group_size"),
+    *("scalar_storage_order", "sub_group_uniform"),
 )
+_ASSUMPTION = "no compiler that builds this program honours the attribute"
 _OFTEN_MEANT = (
     *("aligned", "packed", "ext_vector_type", "vector_size", "overloadable", "always_inline", "noinline"),
     *("reqd_work_group_size", "intel_reqd_sub_group_size", "work_group_size_hint", "vec_type_hint"),
@@ -34,21 +35,22 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         reason = _reason_to_keep(unit, name)
         edit = _removal(diagnostic.spelled) if diagnostic.spelled and not reason else None
         advice = reason or "not fixed: a macro or a build option writes the attribute"
-        cure = Fix("remove the attribute", (edit,), is_local=True, basis=Basis.SYNTAX) if edit else advice
+        assumption = None if name == _OBSOLETE else _ASSUMPTION
+        fix = edit and Fix("remove the attribute", (edit,), assumption, is_local=True, basis=Basis.SYNTAX)
         message = f"the compiler does not know the attribute `{name}`, and ignores it"
-        yield report(diagnostic.spelled or diagnostic.span, driver_severity(unit), message, cure)
+        yield report(diagnostic.spelled or diagnostic.span, driver_severity(unit), message, fix or advice)
 
 
 def _reason_to_keep(unit: Unit, name: str) -> str | None:
     if others := [target.name for target in unit.targets if name in target.attributes]:
         return f"not fixed: {others[0]} honours it; put it under an `#if`"
-    if name in _SIGNIFICANT:
-        return "not fixed: it changes what the kernel does on the compilers that know it"
-    if name in _HINTS:
+    if name == _OBSOLETE and not any(b"qcom_" in word for word in unit.analysis(written_words)):
         return None
+    if name in (_OBSOLETE, *_OF_VENDORS) or name.startswith("qcom_"):
+        return "not fixed: it changes what the kernel does on the compilers that know it"
     from difflib import get_close_matches  # Slow to import.
 
-    known = [*_OFTEN_MEANT, *_SIGNIFICANT, *(each for target in unit.targets for each in target.attributes)]
+    known = [*_OFTEN_MEANT, *_OF_VENDORS, *(each for target in unit.targets for each in target.attributes)]
     meant = get_close_matches(name.lower(), known, 1, 0.8)
     if meant and meant[0] != name:
         return f"did you mean `{meant[0]}`? Not fixed: that may change what the kernel does"

@@ -7,7 +7,7 @@ from clfixer.analysis.syntax.source_text import token_at, token_before, written_
 from clfixer.analysis.syntax.swizzles import SELECTOR
 from clfixer.analysis.syntax.type_mentions import naming_vectors, with_all_declarators
 from clfixer.edits.edit import Basis, Edit, Fix
-from clfixer.frontend import Kind, Node, Prefilter, Span, Unit
+from clfixer.frontend import Kind, Node, Prefilter, Span, Unit, lexer
 from clfixer.rules.diagnostics import device_severity
 from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
@@ -45,9 +45,12 @@ def _fix(unit: Unit, subscript: Node) -> Fix | None:
     if index.kind != Kind.INTEGER or file is None or lane is None or lane >= vector.type.count:
         return None
     opening, closing = token_before(file, at), token_at(file, token_at(file, at).end)
-    if (opening.text, closing.text) != (b"[", b"]"):
+    name, directive = b"s%x" % lane, file.directive_at(at)
+    macro_head = directive.rest.partition(b")")[0] if directive else b""
+    is_replaced = name in unit.macros.definitions or name in lexer.words_in(macro_head)
+    if (opening.text, closing.text) != (b"[", b"]") or is_replaced:
         return None
-    edit = Edit(Span(file, opening.start, closing.end), b".s%x" % lane)
+    edit = Edit(Span(file, opening.start, closing.end), b"." + name)
     return Fix(f"write `.s{lane:x}`", (edit,), basis=Basis.DECLARATIONS)
 
 

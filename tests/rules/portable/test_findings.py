@@ -19,6 +19,9 @@ def found(source, rule, **keywords):
 FP16 = "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n"
 FP64 = "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
 FIRST = "static float first(const float *p) { return *p; }"
+PICK = """__attribute__((overloadable)) int pick(constant int *p) { return 1; }
+__attribute__((overloadable)) int pick(const int *p) { return 2; }
+"""
 
 SOUND = [
     ("double-literal", "@ v[0] = v[1] * 0.1 + pow(2.0, 3.0);"),
@@ -79,14 +82,6 @@ def test_sound_code_draws_nothing(rule, text):
 UNFIXED = [
     ("address-space-mismatch", f"{FIRST} @ float mine = 1; v[0] = first(v) + first(&mine);"),
     ("address-space-mismatch", f"{FIRST} @ local float t[2]; t[0] = 1; v[0] = first(v) + first(t);"),
-    (
-        "address-space-mismatch",
-        f"{FIRST} @ v[0] = first(v);\n#ifdef MINE\nfloat a = 1; v[1] = first(&a);\n#endif",
-    ),
-    (
-        "address-space-mismatch",
-        f"#ifndef AS\n#define AS global\n#endif\n{FIRST} float f(AS float *p) {{ return first(p); }} @",
-    ),
     ("address-space-mismatch", "@ local float t[2]; global float *p = t;"),
     ("address-space-mismatch", "@ local float t[2]; v[0] = *(u[0] ? v : t);"),
     ("address-space-mismatch", "@ local float t[2]; float *p = t, mine; mine = v[0]; v[1] = mine + *p;"),
@@ -126,7 +121,37 @@ UNFIXED = [
     ("mixed-arguments", f"{FP64}@ double d = v[0]; v[1] = fmax(d, v[1]);"),
     ("half-value", "@ ((global half *)v)[0] += 1.0f;"),
     ("vector-subscript", "@ float4 z = v[0]; v[1] = z[u[0]];"),
-    ("vector-subscript", "#define X(a) a[0]\n@ float4 z = 1; v[1] = X(z);\n#ifdef B\nv[2] = X(v);\n#endif"),
+    # The name that the fix would write means something else.
+    (
+        "vector-subscript",
+        "#define X(a, s0) (a[0] + s0)\n@ float4 z = vload4(0, v); float s1 = 1; v[1] = X(z, s1);",
+    ),
+    ("vector-subscript", "#define s0 s1\n@ float4 z = vload4(0, v); v[1] = z[0];"),
+    ("rgba-component", "#define x y\n@ v[0] = vload4(0, v).r;"),
+    ("missing-pragma", "#define atomic_add atomic_sub\n@ atom_add(u, 1);"),
+    # A jump passes the initialiser.
+    ("static-variable", "@ switch (u[0]) { static const int n = 5; case 1: u[1] = n; }"),
+    ("static-variable", "@ switch (u[0]) { case 0:; static const int t[1] = {5}; default: u[1] = t[0]; }"),
+    ("static-variable", "@ if (u[0]) goto end; static const int n = 5; end: u[1] = n;"),
+    ("constant-in-function", "@ if (u[0]) goto end; constant int n = 5; end: u[1] = n;"),
+    # The address outlives the block.
+    ("static-variable", "@ const int *p; { static const int t[1][1] = {{1}}; p = t[0]; } u[0] = *p;"),
+    (
+        "static-variable",
+        "#define AT(a) &a\n@ const int *p; { static const int n = 1; p = AT(n); } u[0] = *p;",
+    ),
+    (
+        "static-variable",
+        "@ const int *p; { static const struct { int a[1]; } s = {{1}}; p = s.a; } u[0] = *p;",
+    ),
+    ("constant-in-function", "constant int *f(void) { constant int n = 1; return (constant int *)&n; } @"),
+    # The address space picks the function.
+    ("constant-in-function", f"{PICK}@ constant int t[2] = {{1, 2}}; u[0] = pick(t);"),
+    ("constant-in-function", f"{PICK}#define P(a) pick(&a)\n@ constant int n = 1; u[0] = P(n);"),
+    ("constant-in-function", "@ constant int n = 1; u[0] = _Generic(&n, constant int *: 1, default: 2);"),
+    ("static-variable", f"{PICK}@ static constant int t[2] = {{1, 2}}; u[0] = pick(t);"),
+    ("program-scope-variable", f"{PICK}const int t[2] = {{1, 2}}; @ u[0] = pick(t);"),
+    ("kernel-argument-type", "kernel void k(global int *p, bool on) { on = *p & 256; *p = on; } @"),
     ("builtin-redefined", "kernel void normalize(global float *v) { v[0] = 1; } @"),
     ("kernel-argument-type", "typedef struct { bool on; } S; kernel void k(S s) {} @"),
     (
@@ -262,6 +287,7 @@ def test_what_follows_from_a_missing_type_is_part_of_that_fault():
     ("text", "cured"),
     [
         (f"{FP16}@ half4 h = v[0]; h = h * 0.5; v[1] = h.x;", "h * (half)0.5;"),
+        (f"{FP16}@ half h = v[0]; v[1] = max(h, 2049);", "(half)2049"),
         ("@ half h[2]; h[0] = v[0]; v[1] = h[0];", "cl_khr_fp16 : enable"),
     ],
 )

@@ -200,6 +200,18 @@ CASES = [
         I + 2,
     ),
     Case("uninitialized-variable", "@ float sum; if (x > 4) sum = x; r = sum;", V * (V > 4), is_safe=False),
+    Case(
+        "static-variable",
+        "@ switch (i) { default: { static const int t[1][2] = {{3, 5}}; r = t[0][1]; } }",
+        5,
+    ),
+    Case("static-variable", "@ static const float t[2] = {3, 5}; r = vload2(0, t).y;", 5),
+    Case(
+        "constant-in-function",
+        """static __attribute__((overloadable)) float f$(float *p, float a) { return *p + a; }
+        @ constant float t[2] = {3, 5}; r = f$(&x, t[1]);""",
+        V + 5,
+    ),
     Case("static-variable", "@ if (x > 0) { static const float t[2] = {3, 5}; r = t[1]; }", 5),
     Case(
         LOCAL,

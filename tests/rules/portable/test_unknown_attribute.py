@@ -22,11 +22,27 @@ BODY = "out[i] = in[i];"
     ],
 )
 def test_only_the_unknown_attribute_goes(before, after):
-    assert clfixer.fix(kernel(BODY, before), select=RULE).source == kernel(BODY, after)
+    assert clfixer.fix(kernel(BODY, before), select=RULE, unsafe=True).source == kernel(BODY, after)
 
 
 def test_results_and_lines_stay():
-    fixed(RULE, kernel(BODY, "__attribute__((\n    tuned(1)\n))"))
+    fixed(RULE, kernel(BODY, "__attribute__((\n    max_constant_size(1)\n))"))
+
+
+def test_an_attribute_that_some_compiler_may_honour_goes_only_when_asked():
+    assert not clfixer.fix(kernel(BODY, "__attribute__((tuned))"), select=RULE).changed
+
+
+def test_qualcomms_attributes_draw_nothing_on_an_adreno_and_stay_elsewhere():
+    source = """
+        __attribute__((qcom_wave_pair_mode(1), qcom_max_concurrent_subgroups(4)))
+        __attribute__((qcom_reqd_sub_group_size("half")))
+        kernel void k(constant int *a __attribute__((sub_group_uniform)),
+                      constant int *b __attribute__((max_constant_size(64)))) {}
+    """
+    assert not findings(RULE, source, target="adreno")
+    for target in ("portable", "clvk", "nvidia"):
+        assert withheld(RULE, source, target=target).count("changes what the kernel does") == 5
 
 
 @pytest.mark.parametrize(
@@ -36,6 +52,7 @@ def test_results_and_lines_stay():
         ("struct __attribute__((pack)) S { char c; int n; };", "did you mean `packed`"),
         ("constant int t __attribute__((alinged(16))) = 1;", "did you mean `aligned`"),
         ("constant int t __attribute__((endian(host))) = 1;", "changes what the kernel does"),
+        ("__attribute__((qcom_unheard_of(32)))", "changes what the kernel does"),
         ("#define WITH(x) __attribute__((x))\n__attribute__((noinline)) WITH(tuned)", "a macro"),
     ],
 )
