@@ -28,7 +28,9 @@ def can_be_automatic(unit: Unit, variable: Node) -> bool:
         return True
     # Its address could outlive it: in an outer block, the result, behind a parameter, or at program scope.
     holders = [function.type.element, *map(held, (*function.parameters, *tables(unit)))]
-    can_escape = any(part.kind == TypeKind.POINTER for type in holders for part in parts(type))
+    can_escape = any(
+        part.kind == TypeKind.POINTER or part.pointer_sized for type in holders for part in parts(type)
+    )
     return block is function.body and not can_escape and not may_choose_by_space(unit, variable, scope)
 
 
@@ -41,7 +43,7 @@ def may_choose_by_space(unit: Unit, variable: Node, scope: Span) -> bool:
 
 def _may_be_addressed(unit: Unit, variable: Node, scope: Span) -> bool:
     """False if each use is plainly a number or a vector, with a subscript for each dimension."""
-    name, type, subscripts = variable.name.encode(), variable.type, []
+    name, type, subscripts = variable.name.encode(), variable.type, list[bytes]()
     while type.kind == TypeKind.ARRAY:
         type, subscripts = type.element, [*subscripts, b"["]
     macros = unit.token_sources.spelling({name}) - {name} | macros_with(unit, lambda body: b"&" in body)

@@ -4,7 +4,13 @@ import re
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.extensions import written_pragmas
-from clfixer.analysis.syntax.source_text import one_line, outer_tokens, token_at, up_to_semicolon
+from clfixer.analysis.syntax.source_text import (
+    one_line,
+    outer_tokens,
+    token_at,
+    token_before,
+    up_to_semicolon,
+)
 from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.enabling import enabling
 from clfixer.frontend import Diagnostic, Kind, Node, Span, TypeKind, Unit
@@ -56,6 +62,8 @@ def _store(unit: Unit, error: Diagnostic) -> tuple[Edit, ...]:
     span = own_text(unit, place)
     if span is None or token_at(file, span.end).end != after:
         return ()
+    if token_before(file, span.start).text == b"=":
+        return ()  # The assignment has a value, and `vstore_half` has none.
     start = rest.end - len(rest.text.lstrip(b" "))
     opening, closing = (b"(float)(", b")") if value.type.kind == TypeKind.INTEGER else (b"", b"")
     return (

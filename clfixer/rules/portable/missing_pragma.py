@@ -5,6 +5,7 @@ from itertools import islice
 
 from clfixer.analysis.syntax.declarations import redefines
 from clfixer.analysis.syntax.extensions import extension_uses, requires
+from clfixer.analysis.syntax.source_text import whole_text
 from clfixer.analysis.syntax.type_mentions import type_mentions
 from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.enabling import enabling
@@ -45,7 +46,10 @@ def _old_atomic(unit: Unit, extension: str, call: Node) -> Report:
     is_built_in = unit.program.options.version >= 110 and not redefines(unit, {new.encode()})
     if file and is_built_in and Span.of_token(file, start).text == call.name.encode():
         cure = Fix(
-            f"write `{new}`", (Edit(Span.of_token(file, start), new.encode()),), basis=Basis.DECLARATIONS
+            f"write `{new}`",
+            (Edit(Span.of_token(file, start), new.encode()),),
+            basis=Basis.DECLARATIONS,
+            within=whole_text(call),
         )
     message = f"`{call.name}` needs `{extension}`, and some compilers refuse it unless a pragma enables that"
     return report(call.span, "warning", message, cure)

@@ -36,7 +36,9 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         edit = _removal(diagnostic.spelled) if diagnostic.spelled and not reason else None
         advice = reason or "not fixed: a macro or a build option writes the attribute"
         assumption = None if name == _OBSOLETE else _ASSUMPTION
-        fix = edit and Fix("remove the attribute", (edit,), assumption, is_local=True, basis=Basis.SYNTAX)
+        fix = edit and Fix(
+            "remove the attribute", (edit,), assumption, is_local=True, basis=Basis.SYNTAX, within=edit.span
+        )
         message = f"the compiler does not know the attribute `{name}`, and ignores it"
         yield report(diagnostic.spelled or diagnostic.span, driver_severity(unit), message, fix or advice)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from clfixer.analysis.syntax.source_text import token_at, token_before, written_words
+from clfixer.analysis.syntax.source_text import token_at, token_before, whole_text, written_words
 from clfixer.analysis.syntax.swizzles import SELECTOR
 from clfixer.analysis.syntax.type_mentions import naming_vectors, with_all_declarators
 from clfixer.edits.edit import Basis, Edit, Fix
@@ -51,7 +51,7 @@ def _fix(unit: Unit, subscript: Node) -> Fix | None:
     if (opening.text, closing.text) != (b"[", b"]") or is_replaced:
         return None
     edit = Edit(Span(file, opening.start, closing.end), b"." + name)
-    return Fix(f"write `.s{lane:x}`", (edit,), basis=Basis.DECLARATIONS)
+    return Fix(f"write `.s{lane:x}`", (edit,), basis=Basis.DECLARATIONS, within=whole_text(subscript))
 
 
 RULE = Rule("vector-subscript", check, fixable=True, without=("vector_subscripts",))

@@ -119,6 +119,7 @@ UNFIXED = [
     ("mixed-arguments", "@ int s = u[0]; u[1] = min(s, u[2]);"),
     ("mixed-arguments", "@ u[1] = max(u[2], -1);"),
     ("mixed-arguments", f"{FP64}@ double d = v[0]; v[1] = fmax(d, v[1]);"),
+    ("half-value", "@ global half *h = (global half *)v; h[0] = h[1] = 1.0f;"),
     ("half-value", "@ ((global half *)v)[0] += 1.0f;"),
     ("vector-subscript", "@ float4 z = v[0]; v[1] = z[u[0]];"),
     # The name that the fix would write means something else.
@@ -145,6 +146,7 @@ UNFIXED = [
         "@ const int *p; { static const struct { int a[1]; } s = {{1}}; p = s.a; } u[0] = *p;",
     ),
     ("constant-in-function", "constant int *f(void) { constant int n = 1; return (constant int *)&n; } @"),
+    ("static-variable", "size_t f(void) { static const int t[1] = {1}; return (size_t)t; } @"),
     # The address space picks the function.
     ("constant-in-function", f"{PICK}@ constant int t[2] = {{1, 2}}; u[0] = pick(t);"),
     ("constant-in-function", f"{PICK}#define P(a) pick(&a)\n@ constant int n = 1; u[0] = P(n);"),

@@ -81,13 +81,13 @@ def test_half_is_not_widened_where_another_build_computes_in_it():
         ("half-value", "", "out[i] = ((global const half *)in)[i * N];"),
         ("inline-without-static", f"inline int f(void) {{{either('return 1;', 'return N;')}}}", "f();"),
         ("misplaced-local", "", "{ local int t[N]; t[i] = 1; out[i] = t[i]; }"),
-        ("missing-pragma", "", "atom_add((global int *)out, N);"),
+        ("missing-pragma", "", "T y = atom_add((global int *)out, N);"),
         ("mixed-arguments", "", "out[i] = max(in[i * N], 0);"),
         ("program-scope-variable", "const int t[2] = {1, 2};", either("out[i] = t[0];", "out[i] = t[1];")),
         ("rgba-component", "", "out[i] = vload4(N, in).r;"),
         ("static-variable", "", "static const int t = N; out[i] = t;"),
-        ("unknown-attribute", "void f(constant int *p __attribute__((max_constant_size(8)))) {}", ""),
-        ("vector-subscript", "", "out[i] = vload4(N, in)[1];"),
+        ("unknown-attribute", "void f(T a, constant T *p __attribute__((max_constant_size(8)))) {}", ""),
+        ("vector-subscript", "", "T y = vload4(N, in)[1];"),
     ],
 )
 def test_a_fix_stays_safe_beside_what_it_does_not_rest_on(rule, before, body):
