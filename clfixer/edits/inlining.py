@@ -1,11 +1,13 @@
 """Copies headers into the file that includes them, so that it builds without them."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from clfixer.core.source import LINE_BREAK
 from clfixer.edits.edit import Edit, apply_edits
+from clfixer.edits.pinning import pinned
 from clfixer.frontend import CodeFile, Span, Unit
+from clfixer.frontend.conditions import Conditions
 from clfixer.frontend.includes import Resolver
 from clfixer.frontend.lexer import string_literal
 
@@ -38,7 +40,27 @@ def with_headers_inlined(unit: Unit, changed: set[str]) -> bytes:
         file.path in changed or (len(site) == 1 and not is_reachable(file, site[0]))
         for file, site in unit.inclusions
     )
-    return _expanded(unit, unit.main, (), entered) if is_needed else unit.main.data
+    if not is_needed:
+        return unit.main.data
+    return pinned(_expanded(unit, unit.main, (), entered), unit, set(_baked_in(unit)))
+
+
+def _baked_in(unit: Unit) -> Iterator[bytes]:
+    """The inputs that name a header, or decide which of its `#include`s is the first and so has its text."""
+    conditions = unit.analysis(Conditions)
+    includes = [
+        (os.path.basename(header.name), conditions.branch_at(file, each.start))
+        for file in unit.files
+        for each in file.directives
+        if each.name == b"include" and (header := file.header_of(each))
+    ]
+    for file, _ in unit.inclusions:
+        first = conditions.branch_at(file, 0)
+        others = [each for name, each in includes if name == os.path.basename(file.path)]
+        for branch in first.chain() if first else ():
+            is_common = all(each and branch in each.chain() for each in others)
+            if branch.tests[0].name == b"include" or not is_common:
+                yield from conditions.inputs[branch]
 
 
 def _expanded(unit: Unit, file: CodeFile, site: _Site, entered: dict[_Site, CodeFile]) -> bytes:

@@ -8,7 +8,7 @@ from clfixer.analysis.syntax.places import access
 from clfixer.edits.edit import Edit
 from clfixer.edits.hoisting import at_top
 from clfixer.edits.qualifiers import fresh_name
-from clfixer.frontend import LOOPS, Kind, Node, Prefilter, Span, Unit
+from clfixer.frontend import LOOPS, Kind, Node, Span, Unit
 from clfixer.frontend.conditions import Conditions
 
 
@@ -35,7 +35,7 @@ def offset_edits(unit: Unit, pointer: Node) -> tuple[Edit, ...] | None:
     function = pointer.owner
     if not function or pointer.type.volatile:
         return None
-    if any(node.kind == Kind.GOTO for node in unit.search(Prefilter.word("goto"), function)):
+    if function.span.find(unit.token_sources.spelling({b"goto"})):
         return None
     # A second pointer of this name in the function gets its turn in the next round: both edit the brace.
     name = fresh_name(unit, f"{pointer.name}_offset").encode()
@@ -99,8 +99,10 @@ def _vector_cast_operand(name: Node) -> Node | None:
 
 
 def _may_run_again(unit: Unit, node: Node) -> bool:
-    """The first slot of a `for` runs once. Another build may put a loop round anything."""
-    if unit.analysis(Conditions).has_other_builds:
+    """The first slot of a `for` runs once. In another build, a directive or a macro may start a loop."""
+    before = (node.function or node).span._replace(end=node.start)
+    is_plain = b"#" not in before.code and before.words.isdisjoint(unit.macros.definitions)
+    if not is_plain and unit.analysis(Conditions).has_other_builds:
         return True
     chain = [node, *node.ancestors()]
     return any(up.kind in LOOPS and not (up.loop and up.loop.start is inner) for inner, up in pairwise(chain))

@@ -1,6 +1,7 @@
 """Hides a value from clspv's optimiser by subtracting a zero that it cannot see, to stop a bad rewrite."""
 
 from clfixer.analysis.syntax.declarations import is_shared_text
+from clfixer.analysis.syntax.source_text import whole_text
 from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.injection import Injector, can_inject
 from clfixer.frontend import Kind, Node, Unit
@@ -13,7 +14,9 @@ _BINDS_AS_TIGHTLY = frozenset({"+", "-", "*", "/", "%"})
 def opaque_fix(unit: Unit, part: Node) -> Fix | None:
     """For a condition or an index, which is a scalar in every build."""
     edits = made_opaque(unit, part) if unit.analysis(can_inject) else None
-    return Fix(_DESCRIPTION, edits, is_local=True, basis=Basis.SYNTAX) if edits else None
+    if not edits:
+        return None
+    return Fix(_DESCRIPTION, edits, is_local=True, basis=Basis.SYNTAX, within=whole_text(part))
 
 
 def made_opaque(unit: Unit, part: Node, *, is_local: bool = True) -> tuple[Edit, ...] | None:

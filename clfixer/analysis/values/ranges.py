@@ -136,6 +136,8 @@ class RangeFrame(Frame[Range]):
             return Range((pick(bounds[0][0], bounds[1][0]), pick(bounds[0][1], bounds[1][1])), call)
         if name == "clamp" and len(bounds) == 3:
             return Range((min(bounds[1][0], bounds[2][0]), max(bounds[1][1], bounds[2][1])), call)
+        if name == "mul_hi" and (0, 0) in bounds:  # The zero that an earlier fix hid from the optimiser.
+            return Range((0, 0))
         if name in ("clz", "ctz", "popcount"):
             return Range((0, call.type.integer_bits), call)
         if name.startswith("convert_") and len(bounds) == 1 and intervals.within(bounds[0], limits):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.clspv.narrowing import Narrowing, narrowed_divisions
+from clfixer.analysis.syntax.source_text import whole_text
 from clfixer.analysis.values.value_types import typed_from
 from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.injection import can_inject
@@ -44,28 +45,25 @@ def _fix(unit: Unit, division: Node) -> Fix | None:
     # One wide operand is enough. The dividend comes first: a constant divisor is cheap to divide by.
     dividend, divisor = division.children
     operands = [divisor] if division.kind == Kind.ASSIGN else [dividend, divisor]
-    basis = Basis.SYNTAX if _takes_an_int(division) else Basis.DECLARATIONS
     for is_local in (True, False):
         for operand in operands:
             for part in _parts(operand):
                 if edits := made_opaque(unit, part, is_local=is_local):
-                    return Fix(_DESCRIPTION, edits, is_local=is_local, basis=basis)
+                    return _with_basis(Fix(_DESCRIPTION, edits, is_local=is_local), division, operand)
         if expanded := unit.spellings.expanded_once(division):
-            return Fix(_DESCRIPTION, (Edit(*expanded),), is_local=True, is_preparation=True, basis=basis)
+            fix = Fix(_DESCRIPTION, (Edit(*expanded),), is_local=True, is_preparation=True)
+            return _with_basis(fix, division, division)
     return None
 
 
-def _takes_an_int(division: Node) -> bool:
-    """Whether an `int` can be subtracted whatever the types are. Only a vector of small integers refuses one.
-
-    Such a vector is no index, and is not combined with a literal either.
-    """
-    is_index = any(
-        up.kind == Kind.SUBSCRIPT and division in typed_from(up.children[1]) for up in division.ancestors()
-    )
-    return is_index or any(
-        part.kind == Kind.INTEGER for side in division.children for part in typed_from(side)
-    )
+def _with_basis(fix: Fix, division: Node, operand: Node) -> Fix:
+    """Only a vector of small integers refuses an `int` zero. That is no index, and meets no literal."""
+    indices = (up.children[1] for up in division.ancestors() if up.kind == Kind.SUBSCRIPT)
+    is_index = any(division in typed_from(index) for index in indices)
+    for whole, sides in ((operand, [operand]), (division, division.children)):
+        if is_index or any(part.kind == Kind.INTEGER for side in sides for part in typed_from(side)):
+            return fix._replace(basis=Basis.SYNTAX, within=whole_text(whole))
+    return fix._replace(basis=Basis.DECLARATIONS, within=whole_text(division))
 
 
 def _parts(operand: Node) -> Iterator[Node]:

@@ -180,8 +180,8 @@ def test_a_range_that_holds_only_for_a_32_bit_size_t_gives_no_uint(value):
         ("out[i] = (ulong)x * y >> N;", False),
         ("#define CAT(a, b) a##b\n#define N1 N\n @ ulong a = x % CAT(N, 1); out[i] = a * a / 7;", False),
         ("\n#ifndef BIG\n x &= 255;\n#endif\n out[i] = (ulong)x * x / 3;", False),
-        ("ulong a = x % N; out[i] = a * a + N;", True),
-        ("ulong a = x % 1000; out[i] = a * a / 7 + N;", True),
+        ("x %= N; ulong a = x; out[i] = a * a;", True),
+        ("ulong a = x % 1000; y = a * a / 7; out[i] = y + N;", True),
     ],
 )
 def test_a_proof_that_rests_on_an_option_serves_only_a_copy(body, is_safe):
@@ -193,7 +193,7 @@ def test_a_proof_that_rests_on_an_option_serves_only_a_copy(body, is_safe):
     assert "ulong" not in copy
 
 
-def test_a_type_that_options_choose_is_left():
+def test_a_type_that_options_choose_is_left_in_place():
     source = kernel("T a = x; out[i] = a * 3;")
     assert not edited(source, ["int64"], "-DT=ulong").changed
 

@@ -203,8 +203,10 @@ def test_a_macro_with_other_uses_keeps_its_definition(case):
     assert fixed(source).source.split("\n")[0] == source.split("\n")[0]
 
 
-def test_a_macro_from_the_options_is_fixed_at_its_argument():
-    result = fixed(kernel("out[i] = ROW(x % 25);"), options="'-DROW(a)=((a)/5)'")
+def test_a_macro_from_the_options_is_fixed_at_its_argument_in_a_copy():
+    source, options = kernel("out[i] = ROW(x % 25);"), "'-DROW(a)=((a)/5)'"
+    assert not fixed(source, options).changed
+    result = clfixer.fix(source, options=options, **PI)
     assert result.findings == ()
     assert "ROW((x % 25 - clfixer_zero" in result.source
 
