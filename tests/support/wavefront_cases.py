@@ -69,6 +69,8 @@ FIXED = {
     },
     "cuda-only-intrinsic": {
         "load": "x += __ldcs(v + 512 + t);",
+        "copies": "__device__ int f(int *v) { return __ldca(v); } @ auto y = __ldlu((int2 *)v + 256);"
+        " x += y.x + max(f(v + 512), t ? __ldcs((int2 *)v + 257).y : (int)__ldcs(v + 513));",
         "barrier": "__shared__ int s[128]; s[t] = x; __syncwarp(); x = s[t ^ 1];",
     },
     "inline-ptx": {"lane": 'unsigned id; asm volatile("mov.u32 %0, %%laneid;" : "=r"(id)); x += id;'},
@@ -117,11 +119,21 @@ UNFIXED = {
     "cuda-only-intrinsic": {
         "bytes": "x = __vadd4(x, 1);",
         "referred to": "const int &old = __ldcs(v); v[0] = 0; x = old;",
+        "deduced reference": "decltype(auto) old = __ldcs(v); v[0] = 0; x = old;",
+        "deduced result": "__device__ decltype(auto) f(int *v) { return __ldcs(v); } @ x = f(v);",
+        "lambda": "auto f = [=]() -> decltype(auto) { return __ldcs(v); }; x = f();",
+        "named reference": "using Ref = const int &; Ref old = __ldcs(v); v[0] = 0; x = old;",
+        "cast to a reference": "const int &old = (const int &)__ldcs(v); v[0] = 0; x = old;",
+        "chosen": "const int &old = t ? __ldcs(v) : __ldcs(v + 1); v[0] = 0; x = old;",
+        "member": "const int &old = __ldcs((int2 *)v).x; v[0] = 0; x = old;",
+        "held": "struct { const int &old; } s{__ldcs(v)}; v[0] = 0; x = s.old;",
+        "type alone": "decltype(__ldcs(v)) y = x; y++; x += y;",
         "passed by reference": "__device__ int f(int *v, const int &a) { *v = 0; return a; }"
         " @ x = f(v, __ldcs(v));",
         "divergent": "if (t < 32) __syncwarp();",
     },
     "inline-ptx": {
+        "hidden built-in": 'uint3 blockDim{}; asm("mov.u32 %0, %%laneid;" : "=r"(x));',
         "raw string": 'asm volatile(R"(bar.sync 0;)");',
         "own warpSize": 'const int warpSize = 16; asm("mov.u32 %0, %%laneid;" : "=r"(x)); x += warpSize;',
         "float": 'float f = x; asm("ex2.approx.f32 %0, %0;" : "+f"(f)); x = f;',

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.analysis.syntax.platforms import is_nvidias_branch
+from clfixer.analysis.syntax.source_text import may_spell
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.frontend import Kind, Node, Prefilter, TypeKind, Unit
-from clfixer.frontend.cpp_facts import is_reference
+from clfixer.frontend.cpp_facts import is_deduced, is_reference
 from clfixer.rules.hip._wavefronts import amd_severity
 from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
@@ -54,7 +55,7 @@ def _plain_access(unit: Unit, call: Node) -> Fix | None:
     if call.name not in ("__ldca", "__ldcs", "__ldlu") or not name or name.text != call.name.encode():
         return None
     whole = unit.spellings.only(call)
-    if not whole or call.type.kind == TypeKind.OTHER or _may_be_referred_to(call):
+    if not whole or call.type.kind == TypeKind.OTHER or not _is_only_read(unit, call):
         return None
     # `__ldg` would add the promise that nothing writes there.
     return Fix(
@@ -62,13 +63,26 @@ def _plain_access(unit: Unit, call: Node) -> Fix | None:
     )
 
 
-def _may_be_referred_to(call: Node) -> bool:
-    """A reference would be to the memory itself, where it was to a copy."""
-    user = call.user
-    if user and user.kind == Kind.CALL:
-        callee = user.declaration
-        return not callee or (not callee.is_builtin and any(map(is_reference, callee.parameters)))
-    return user is not None and user.kind == Kind.VARIABLE and is_reference(user)
+def _is_only_read(unit: Unit, value: Node) -> bool:
+    """The call gives a copy and `*p` the memory itself, which a reference or `decltype` can tell apart."""
+    user = value.user
+    if user is None:
+        return False
+    is_same = user.type.identity == value.type.identity
+    if user.kind == Kind.CAST:
+        return user.operand.bare is value and (not is_same or _is_only_read(unit, user))
+    if user.kind in (Kind.MEMBER, Kind.CONDITIONAL) or user.operator == ",":
+        return _is_only_read(unit, user)
+    if user.kind == Kind.CALL and (callee := user.declaration) and callee.kind == Kind.FUNCTION:
+        is_vector_operator = callee.is_builtin and callee.name.startswith("operator")
+        return is_vector_operator or not any(map(is_reference, callee.parameters))
+    if user.kind == Kind.VARIABLE:
+        is_copy = not is_reference(user) and not may_spell(unit, user.span, {b"decltype"})
+        return is_copy and (is_same or user.type.kind in (TypeKind.INTEGER, TypeKind.FLOAT))
+    if user.kind == Kind.RETURN:
+        function = next(up for up in user.ancestors() if up.kind == Kind.FUNCTION)
+        return function.type.kind == TypeKind.FUNCTION and not is_deduced(function)
+    return user.kind in (Kind.BINARY, Kind.UNARY, Kind.ASSIGN, Kind.SUBSCRIPT, Kind.IF, Kind.WHILE)
 
 
 def _block_barrier(unit: Unit, call: Node) -> Fix | None:

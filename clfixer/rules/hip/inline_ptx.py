@@ -24,6 +24,7 @@ _LANE = (
 )
 _MESSAGE = "this is PTX, which only NVIDIA's compiler takes"
 _ADVICE = "keep it under `#ifdef __CUDA_ARCH__`, with C++ for the other devices"
+_BUILTINS = {b"threadIdx", b"blockDim", b"warpSize"}
 _LANE_NUMBER = b"(threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) % warpSize"
 
 
@@ -33,7 +34,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         if not is_ptx or is_nvidias_branch(unit, node):
             continue
         text = _text(node)
-        lane = None if _hides_warp_size(unit, node) else re.fullmatch(_LANE, text.text)
+        lane = None if _hides_builtins(unit, node) else re.fullmatch(_LANE, text.text)
         fix = lane and Fix(
             "compute the lane's number",
             (Edit(text, lane[1] + b" = " + _LANE_NUMBER),),
@@ -46,10 +47,10 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         yield from [found._replace(explains=error) for error in own] or [found]
 
 
-def _hides_warp_size(unit: Unit, statement: Node) -> bool:
+def _hides_builtins(unit: Unit, statement: Node) -> bool:
     nodes = (*unit.declarations, *(statement.function or statement).walk())
     names = (node.name for node in nodes if node.kind in (Kind.VARIABLE, Kind.PARAMETER))
-    return b"warpSize" in unit.macros.definitions or "warpSize" in names
+    return not _BUILTINS.isdisjoint([*unit.macros.definitions, *map(str.encode, names)])
 
 
 def _text(statement: Node) -> Span:
