@@ -1,9 +1,14 @@
 """Decides whether unused code may be removed, and marks what cannot be."""
 
+from itertools import chain
+
 from clfixer.analysis.syntax.declarations import declarator_end, is_shared_text
-from clfixer.analysis.syntax.source_text import span_of, tokens
+from clfixer.analysis.syntax.source_text import span_of, token_at, tokens
+from clfixer.analysis.syntax.statement_index import StatementIndex
 from clfixer.edits.edit import Basis, Edit, Fix
-from clfixer.frontend import Node, Span, Unit
+from clfixer.edits.footprint import inputs_of
+from clfixer.frontend import Node, Span, Unit, lexer
+from clfixer.frontend.conditions import Conditions
 from clfixer.rules.rule import Report, report
 
 
@@ -27,16 +32,45 @@ def is_library_code(unit: Unit, span: Span) -> bool:
 
 def options_assumption(unit: Unit, name: str) -> str | None:
     """Programs that take `-D` options often pick a macro or a function with one, as in `-DOP=add`."""
-    values = (option.partition("=")[2] for option in unit.program.options.macros if "=" in option)
-    picks = not all(map(str.isdigit, values))
+    picks = unit.analysis(_picked_names) or _may_be_pasted(unit, name)
     return f"no other build options name `{name}`" if picks else None
 
 
-def report_unused(node: Node, fix: Fix | None, obstacle: str) -> Report:
-    """Without a fix that removes the declaration, it is marked as unused on purpose."""
+def _may_be_pasted(unit: Unit, name: str) -> bool:
+    """Whether `##` may make the name from an option's value, even from a number."""
+    makers = (unit.token_sources.pasted_by(macro, [name.encode()]) for macro in unit.macros.definitions)
+    return bool(unit.analysis(Conditions).all_inputs) and any(makers)
+
+
+def _picked_names(unit: Unit) -> set[bytes]:
+    """The names in the values of `-D` options, and in the defaults that stand in for them."""
+    values = (unit.macros.definitions.get(each, ()) for each in unit.analysis(Conditions).all_inputs)
+    return {
+        text
+        for each in chain.from_iterable(values)
+        for text in lexer.token_texts(each.replacement)
+        if lexer.WORD.fullmatch(text) and text not in each.parameters
+    }
+
+
+def report_unused(unit: Unit, node: Node, removal: Fix | str) -> Report:
+    """Where the declaration cannot go in every build, it is marked as unused on purpose."""
     message = f"the {node.kind} `{node.name}` is never read"
-    if fix is None and (end := declarator_end(node)):
+    cure = removal if isinstance(removal, Fix) else "not fixed: a macro writes this declaration"
+    obstacle = _other_builds(unit, node, removal) if isinstance(removal, Fix) else removal
+    if obstacle and (end := declarator_end(node)):
         # After the declarator, the attribute applies to no other name of the declaration.
         mark = Edit(Span(node.name_span.file, end, end), b" __attribute__((unused))")
-        fix = Fix(f"mark it as unused; it cannot go, since {obstacle}", (mark,), basis=Basis.SYNTAX)
-    return report(node.name_span, "warning", message, fix or "not fixed: a macro writes this declaration")
+        declarator = node.name_span._replace(end=token_at(node.name_span.file, end).end)
+        description = f"mark it as unused; it cannot go, since {obstacle}"
+        cure = Fix(description, (mark,), basis=Basis.SYNTAX, within=declarator)
+    return report(node.name_span, "warning", message, cure)
+
+
+def _other_builds(unit: Unit, node: Node, removal: Fix) -> str | None:
+    if not unit.analysis(Conditions).has_other_builds:
+        return None
+    neighbours = unit.analysis(StatementIndex).declarations[node.owner]
+    if not unit.analysis(_picked_names).isdisjoint(neighbours) or _may_be_pasted(unit, node.name):
+        return "a build option may name it"
+    return "another build may need it" if inputs_of(unit, removal, node.name_span) else None

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from clfixer.analysis.syntax.declarations import shares_macro_with_earlier_code, written_declaration
-from clfixer.analysis.syntax.source_text import may_spell, one_line, token_before
+from clfixer.analysis.syntax.source_text import macros_with, may_spell, one_line, token_before
 from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.removal import removal
 from clfixer.frontend import Kind, Node, Span, Unit, lexer
+from clfixer.frontend.conditions import Conditions
 from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 
@@ -15,6 +16,7 @@ _OPTION = "-Wdeclaration-after-statement"
 # C promises 127 levels of blocks.
 _MOST_LEVELS = 100
 _OUTERMOST_ONLY = ("local", "constant")
+_SPACE_WORDS = {b"local", b"__local", b"constant", b"__constant"}
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
@@ -49,8 +51,7 @@ def _fix(unit: Unit, block: Node, late: list[Node]) -> Fix | str:
         if any(each.kind == Kind.VARIABLE and each.type.space in _OUTERMOST_ONLY for each in declared):
             return _moved_up(unit, statements, statement)
     is_outermost = block.parent is not None and block.parent.is_kernel
-    spaces = (prefix + space for space in _OUTERMOST_ONLY for prefix in ("", "__"))
-    if is_outermost and any(unit.is_hidden_in_skipped_code(space, block) for space in spaces):
+    if is_outermost and _may_declare_more(unit, Span(file, late[0].start, end)):
         return "code that `#if` left out may declare variables that must stay in the kernel's outermost block"
     if len(late) + sum(node.kind == Kind.BLOCK for node in block.ancestors()) > _MOST_LEVELS:
         return "that would take too many levels of braces"
@@ -60,6 +61,14 @@ def _fix(unit: Unit, block: Node, late: list[Node]) -> Fix | str:
         (*edits, Edit(Span(file, end - 1, end - 1), b"} " * len(late))),
         basis=Basis.SYNTAX,
     )
+
+
+def _may_declare_more(unit: Unit, text: Span) -> bool:
+    """Whether another build may have a `local` or `constant` variable in it, by a branch or by a macro."""
+    gaps = [gap for gap in unit.skipped if may_spell(unit, gap, _SPACE_WORDS)]
+    macros = macros_with(unit, lambda body: not {*_SPACE_WORDS, b"private", b"__private"}.isdisjoint(body))
+    varying = macros if gaps else macros & unit.analysis(Conditions).all_inputs
+    return any(map(text.encloses, gaps)) or may_spell(unit, text, varying)
 
 
 def _has_own_start(block: Node, statement: Node) -> bool:

@@ -36,8 +36,6 @@ def _fix(unit: Unit, node: Node) -> Fix | str:
     start = written_start(node)
     if start is None:
         return "a macro writes this declaration"
-    if start.file.directives_in(start.start, node.name_span.start):
-        return "a directive is part of this declaration"
     if node.storage or may_spell(unit, start._replace(end=node.name_span.start), _LINKAGE):
         return "it is `extern`, or a macro gives it its linkage"
     if any(may_be_declared_unseen(unit, each) for each in declared_with(unit, node)):

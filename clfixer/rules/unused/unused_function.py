@@ -24,8 +24,6 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             "remove it", edits, options_assumption(unit, function.name), basis=Basis.DECLARATIONS
         )
         cure = fix or "not fixed: a macro or a directive is part of it"
-        if unit.is_hidden_in_skipped_code(function.name):
-            cure = "not fixed: code that `#if` left out uses it"
         yield report(function.name_span, "warning", f"nothing calls `{function.name}`", cure)
 
 

@@ -25,15 +25,13 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         gone = {function.parameters.index(each) for each in parameters if not obstacles[each]}
         fix = _removal(unit, function, gone) if gone else None
         for parameter, obstacle in obstacles.items():
-            reason = obstacle or "a macro or a directive is part of a call"
-            yield report_unused(parameter, None if obstacle else fix, reason)
+            yield report_unused(unit, parameter, obstacle or fix or "a macro hides part of a call")
 
 
 def _obstacle(unit: Unit, function: Node, parameter: Node) -> str | None:
-    graph = unit.analysis(CallGraph)
     if function.is_kernel:
         return "the host sets it"
-    if graph.has_unseen_callers(function) or unit.is_hidden_in_skipped_code(parameter.name, function):
+    if unit.analysis(CallGraph).has_unseen_callers(function):
         return "code that is not seen may need it"
     if is_overloaded(function):
         return "it tells overloads apart"

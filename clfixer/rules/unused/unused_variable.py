@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from clfixer.analysis.syntax.declarations import is_in_for_head, written_declaration
 from clfixer.analysis.syntax.effects import has_effect, is_statement
-from clfixer.analysis.syntax.source_text import token_at, up_to_semicolon
+from clfixer.analysis.syntax.source_text import token_at, token_before, up_to_semicolon
 from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.removal import removal
 from clfixer.frontend import Kind, Node, Span, Unit
@@ -21,14 +21,11 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     for variable in warned_declarations(unit, (Kind.VARIABLE,), *_OPTIONS):
         if not variable.owner and is_library_code(unit, variable.name_span):
             continue
-        obstacle = _obstacle(unit, variable)
-        fix = None if obstacle else _removal(unit, variable)
-        yield report_unused(variable, fix, obstacle or "its text cannot be told from the code around it")
+        cure = _obstacle(unit, variable) or _removal(unit, variable)
+        yield report_unused(unit, variable, cure or "its text cannot be told from the code around it")
 
 
 def _obstacle(unit: Unit, variable: Node) -> str | None:
-    if unit.is_hidden_in_skipped_code(variable.name, variable.owner):
-        return "code that `#if` left out uses it"
     if variable.owner and variable.initializer and has_effect(variable.initializer):
         return "its initialiser has a side effect"
     for use in unit.uses(variable):
@@ -76,7 +73,10 @@ def _store_removal(store: Node) -> Edit | None:
     span = None if store.from_macro else up_to_semicolon(store.span.file, store.start)
     if span is None or token_at(span.file, store.span.end).end != span.end:
         return None
-    return removal(span) if store.parent and store.parent.kind == Kind.BLOCK else Edit(span, b"{}")
+    # A branch right before it may hold an `if` or a loop's head, which needs a body.
+    is_alone = not span.file.directive_at(token_before(span.file, span.start).start)
+    is_alone = is_alone and store.parent is not None and store.parent.kind == Kind.BLOCK
+    return removal(span) if is_alone else Edit(span, b"{}")
 
 
 RULE = Rule("unused-variable", check, fixable=True, default=False, warnings=_OPTIONS)

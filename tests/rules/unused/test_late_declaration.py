@@ -28,10 +28,17 @@ def test_the_fix_keeps_results(body):
         ("STEP(a) out[i] = a;", "a macro writes"),
         (f"n++; enum {{ N = 8 }}; local float t[N]; {EXCHANGE}", "cannot move up"),
         ("n++; uint a = n;\n#ifdef MORE\nlocal float t[8];\n#endif\nout[i] = a;", "left out"),
+        ("n++; uint a = n; TILE; out[i] = a;", "left out"),
     ],
 )
 def test_the_fix_is_withheld(body, reason):
-    assert reason in withheld(RULE, kernel(body, "#define STEP(name) n++; uint name = n;"))
+    tile = "#ifdef MORE\n#define TILE local float t[8]\n#else\n#define TILE\n#endif"
+    assert reason in withheld(RULE, kernel(body, f"#define STEP(name) n++; uint name = n;\n{tile}"))
+
+
+def test_an_option_may_make_a_later_variable_local():
+    source = kernel("n++; uint a = n; SPACE float t[8]; t[i] = a; out[i] = t[i];")
+    assert withheld(RULE, source, options="-DSPACE=private")
 
 
 def test_declarations_at_the_top_draw_nothing():

@@ -18,7 +18,6 @@ def test_a_chain_of_dead_helpers_goes_with_its_prototypes():
 @pytest.mark.parametrize(
     ("before", "body", "reason"),
     [
-        (HELPER, "\n#ifdef F\nout[i] = f(1);\n#endif", "left out"),
         ("#define DEFINE(name) static void name(void) {}\nDEFINE(f)", BODY, "a macro"),
         ("#define FIRST kernel void other(void) {} static\nFIRST void f(void) {}", BODY, "a macro"),
         ("static void f(void) {\n#define N 1\n}", "out[i] = N;", "a directive"),
@@ -32,6 +31,18 @@ def test_a_function_that_an_option_could_pick_takes_unsafe():
     source = kernel("out[i] = OP(in[i]);", HELPER)
     assert not clfixer.fix(source, select=RULE, options="-DOP=sqrt").changed
     fixed(RULE, source, options="-DOP=sqrt", unsafe=True)
+
+
+def test_a_function_that_another_build_calls_takes_unsafe():
+    assert (
+        "`F` is the same"
+        in findings(RULE, kernel("\n#ifdef F\nout[i] = f(1);\n#endif", HELPER))[0].fix.assumption
+    )
+
+
+def test_a_default_stands_for_the_option_that_picks_a_function():
+    source = kernel("out[i] = OP(in[i]);", f"#ifndef OP\n#define OP sqrt\n#endif\n{HELPER}")
+    assert not clfixer.fix(source, select=RULE).changed
 
 
 def test_a_file_without_kernels_draws_nothing():

@@ -30,6 +30,8 @@ def test_a_helpers_parameter_goes_with_its_arguments(before, call, expected):
         (f"{HELPER}\n#ifdef MORE\nfloat g(void) {{ return f(1, 2); }}\n#endif", "f(1, 0)"),
         (HELPER.replace("return", "\n#ifdef MORE\nx += spare;\n#endif\nreturn"), "f(1, 0)"),
         (HELPER.replace("return", "spare = 1; return"), "f(1, 0)"),
+        (f"#ifdef A\n#define M n++\n#else\n#define M 0\n#endif\n{HELPER}", "f(1, M)"),
+        ("#ifndef OP\n#define OP x\n#endif\n" + HELPER.replace("return x", "return OP"), "f(1, 0)"),
         (f"__attribute__((overloadable)) {HELPER}", "f(1, 0)"),
     ],
 )

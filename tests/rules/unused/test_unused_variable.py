@@ -1,6 +1,8 @@
 import pytest
 from rule_checks import fixed, kernel, withheld
 
+import clfixer
+
 RULE = "unused-variable"
 MARK = " __attribute__((unused))"
 
@@ -15,6 +17,10 @@ MARK = " __attribute__((unused))"
             "  if (n) {} else out[0] = 2; out[i] = 1;",
         ),
         ("float /* , */ a /* ; */ [2] = {1}, b = 3; out[i] = b;", "float b = 3; out[i] = b;"),
+        (
+            "uint a; n++;\n#ifdef A\nif (n)\n#endif\na = 1; out[i] = 1;",
+            " n++;\n#ifdef A\nif (n)\n#endif\n{} out[i] = 1;",
+        ),
         ("uint a = n++; out[i] = n;", f"uint a{MARK} = n++; out[i] = n;"),
         ("float (*a)[2] = 0, b; b = out[i]++;", f"float b{MARK}; b = out[i]++;"),
         (
@@ -31,6 +37,28 @@ MARK = " __attribute__((unused))"
 )
 def test_it_is_removed_or_else_marked(before, after):
     assert fixed(RULE, kernel(before)) == kernel(after)
+
+
+@pytest.mark.parametrize(
+    ("before", "body", "options"),
+    [
+        ("#ifdef A\n#define NEXT n++\n#else\n#define NEXT 0\n#endif", "uint a@ = NEXT; out[i] = n;", ""),
+        (
+            "#ifdef A\n#define ADD(x) n += x\n#else\n#define ADD(x)\n#endif",
+            "uint a@; ADD(a); out[i] = n;",
+            "",
+        ),
+        ("#ifndef OP\n#define OP n\n#endif", "uint a@ = 1; out[i] = OP;", ""),
+        ("", "uint a@ = 1; out[i] = OP;", "-DOP=n"),
+        ("#define C(a, b) a##b\n#define V(k) C(v, k)", "uint v1 = 1, v2@ = 2; out[i] = V(N);", "-DN=1"),
+        ("", "uint a@ = 1; ADD(a); out[i] = n;", "-DADD(x)="),
+        ("static constant float s[1] = {1}, t[1]@ = {2};", "out[i] = TABLE[0];", "-DTABLE=s"),
+    ],
+)
+def test_what_another_build_may_need_is_marked(before, body, options):
+    source = kernel(body, before)
+    result = clfixer.fix(source.replace("@", ""), select=RULE, options=options)
+    assert result.source == source.replace("@", MARK)
 
 
 def test_a_table_goes():
