@@ -2,7 +2,7 @@
 
 import re
 
-from clfixer.analysis.pointers.const_flow import ConstFlow, held_type
+from clfixer.analysis.pointers.const_flow import ConstFlow, held_type, require_all_parsed
 from clfixer.analysis.syntax.declarations import (
     Declaration,
     expansions,
@@ -115,7 +115,7 @@ def _typedef_written_out(unit: Unit, holder: Node, start: Span) -> Edit:
             text = re.fullmatch(rb"typedef ([\w ]+\*) ?\w+", one_line(typedef.span))
             # A function may have a typedef of its own by this name.
             is_meant = typedef.type.identity == held_type(holder).identity
-            if text and is_meant and not typedef.span.file.is_conditional(typedef.start):
+            if text and is_meant:
                 return Edit(span_of(start.file, word), _CONST + text[1])
     raise Obstacle("a typedef hides the pointer", holder)
 
@@ -138,9 +138,7 @@ def _other_expansions(unit: Unit, holder: Node) -> list[Node]:
     name = macro_at(start.file, start.start) if start else None
     if name is None:
         return []
-    macro = name.decode("utf-8", "replace")
-    if unit.is_hidden_in_skipped_code(macro):
-        raise Obstacle(f"code that `#if` left out also uses `{macro}`", holder)
+    require_all_parsed(unit, name.decode("utf-8", "replace"), holder)
     twins = expansions(unit, holder)
     for twin in twins:
         if twin.parent and twin.parent.kind == Kind.DECLARATION and twin.parent.children[1:]:

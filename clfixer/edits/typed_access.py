@@ -1,15 +1,14 @@
 """Replaces one load or store through a cast pointer with `vloadn`, `vstoren` or `as_type`."""
 
-import re
 from typing import NamedTuple
 
+from clfixer.analysis.syntax.declarations import redefines
 from clfixer.analysis.syntax.effects import is_statement
 from clfixer.analysis.syntax.pointer_types import drops_const
-from clfixer.analysis.syntax.source_text import blank_before, macros_with, one_line, text_within
+from clfixer.analysis.syntax.source_text import blank_before, one_line, text_within
 from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.frontend import Kind, Node, Span, Type, TypeKind, Unit
 
-_TYPE_TOKEN = re.compile(rb"\*$|\w")
 _POSTFIX = frozenset({Kind.NAME, Kind.PAREN, Kind.CALL, Kind.SUBSCRIPT, Kind.MEMBER})
 
 _Template = tuple[str | Node, ...]
@@ -17,6 +16,7 @@ _Template = tuple[str | Node, ...]
 
 
 class _Rewrite(NamedTuple):
+    builtin: str
     description: str
     whole: Node
     template: _Template
@@ -25,31 +25,20 @@ class _Rewrite(NamedTuple):
 def typed_access(unit: Unit, cast: Node) -> Fix | None:
     """None unless the cast serves one access, and a built-in means exactly the same."""
     rewrite = _rewrite(cast)
-    pointees = (cast.type.element, cast.operand.type.element)
-    if not rewrite or not all(is_same_in_every_build(unit, each) for each in pointees):
+    # The program may have given the built-in's name to something of its own.
+    if not rewrite or redefines(unit, {rewrite.builtin.encode()}):
         return None
     # Text in a macro may become several accesses, and each must need the same edits.
     for spelling in unit.spellings.of(rewrite.whole):
         choices = {_edits(unit, _rewrite_of(node.written), spelling.span) for node in spelling.nodes}
         if len(choices) == 1 and (edits := choices.pop()):
-            return Fix(rewrite.description, edits, basis=Basis.DECLARATIONS)
+            return Fix(rewrite.description, edits, basis=Basis.DECLARATIONS, within=spelling.span)
     return None
 
 
 def _builtin_name(type: Type) -> str | None:
     """Of a number or vector that `as_type` and `vloadn` take on any device that has the type."""
     return None if type.float_bits == 16 or type.scalar.pointer_sized else type.opencl_name
-
-
-def is_same_in_every_build(unit: Unit, type: Type) -> bool:
-    """Whether no build option can make it another type, so that a fix may write its name."""
-    if not unit.is_configurable:
-        return True
-    name = type.spelling.split()[-1].encode()
-    # Under other options, a macro for the type or one that pastes may give another.
-    if macros_with(unit, lambda body: b"##" in body or (name in body and all(map(_TYPE_TOKEN.match, body)))):
-        return False
-    return name.decode() == _builtin_name(type)
 
 
 def _rewrite_of(whole: Node) -> _Rewrite | None:
@@ -82,12 +71,12 @@ def _rewrite(cast: Node) -> _Rewrite | None:
         stored = (*value, ", ") if store else ()
         template = (f"{name}(", *stored, index or "0", ", ", _unwrapped(cast.operand), ")")
         description = f"use `{name}`, which needs only the alignment of one element"
-        return _Rewrite(description, store or place, template)
+        return _Rewrite(name, description, store or place, template)
     if (have.size, have.count) == (want.size, want.count):
         name = f"as_{_builtin_name(have if store else want)}"
         original = _without_cast(cast.operand.written, index)
         template = (*original, f" = {name}(", *value, ")") if store else (f"{name}(", *original, ")")
-        return _Rewrite(f"reinterpret the value with `{name}`", store or place, template)
+        return _Rewrite(name, f"reinterpret the value with `{name}`", store or place, template)
     return None
 
 

@@ -2,10 +2,11 @@
 
 from clfixer.analysis.pointers.points_to import follow_place, readers, successor
 from clfixer.analysis.syntax.call_graph import CallGraph
-from clfixer.analysis.syntax.declarations import is_overloaded, may_be_declared_unseen, redeclarations
+from clfixer.analysis.syntax.declarations import is_complete_program, is_overloaded, redeclarations
 from clfixer.analysis.syntax.obstacle import Obstacle
 from clfixer.analysis.syntax.places import access
 from clfixer.analysis.syntax.pointer_types import is_pointer, keeps_pointee, pointee, points_to_const
+from clfixer.analysis.syntax.source_text import may_spell
 from clfixer.frontend import Kind, Node, Type, TypeKind, Unit
 
 _LOST = "the pointer cannot be followed from here"
@@ -65,19 +66,25 @@ class ConstFlow:
         name = function.name
         if function.is_kernel:
             raise Obstacle(f"that would change the signature of kernel `{name}`", function)
-        if not function.body or may_be_declared_unseen(self._unit, function):
+        if not function.body or not (function.storage == "static" or is_complete_program(self._unit)):
             raise Obstacle(f"`{name}` may also be declared in code that is not seen", function)
+        require_all_parsed(self._unit, name, function)
         namesakes = [each for each in self._unit.functions if each.name == name]
         if is_overloaded(function) or namesakes != [function]:
             raise Obstacle(f"`{name}` is overloadable, so a call could change its meaning", function)
 
     def _require_all_readers_seen(self, holder: Node) -> None:
         unit, name = self._unit, holder.name
-        if holder.kind == Kind.FUNCTION:
-            if unit.analysis(CallGraph).has_unseen_callers(holder):
-                raise Obstacle(f"`{name}` returns it, and may have callers that are not seen", holder)
-        elif unit.is_hidden_in_skipped_code(name, None if holder.kind == Kind.FIELD else holder.owner):
-            raise Obstacle(f"code that `#if` left out also uses `{name}`", holder)
+        if holder.kind == Kind.FUNCTION and unit.analysis(CallGraph).has_unseen_callers(holder):
+            raise Obstacle(f"`{name}` returns it, and may have callers that are not seen", holder)
+        if unit.has_references and holder.owner:
+            require_all_parsed(unit, name, holder, holder.owner)
+            # The tree hides what a lambda does with a name, and where `decltype` takes its type.
+            scope = next((up for up in holder.ancestors() if up.kind == Kind.BLOCK), holder.owner)
+            text = scope.span._replace(start=holder.name_span.end)
+            is_hidden = len(text.find({name.encode()})) > len(readers(unit, holder))
+            if is_hidden or may_spell(unit, text, {b"decltype"}):
+                raise Obstacle(_LOST, holder)
 
     def _converted(self, conversion: Node) -> None:
         if not is_pointer(conversion.type):  # C++ refused it.
@@ -101,6 +108,12 @@ class ConstFlow:
             raise Obstacle("this writes through the pointer", node)
         if how == "escape" or (self._unit.has_references and _may_bind_reference(node)):
             raise Obstacle(_LOST, node)
+
+
+def require_all_parsed(unit: Unit, name: str, holder: Node, within: Node | None = None) -> None:
+    """One build of C++ has more than the tree: the host's side of an `#if`, and what clang refused."""
+    if unit.program.language != "opencl" and unit.is_hidden_in_skipped_code(name, within):
+        raise Obstacle(f"code that was not parsed also uses `{name}`", holder)
 
 
 def has_void_side(conversion: Node) -> bool:

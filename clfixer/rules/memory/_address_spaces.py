@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.source_text import outer_tokens, span_of, tokens
 from clfixer.edits.edit import Basis, Edit, Fix
-from clfixer.edits.qualifiers import names_space, spaces_vary
+from clfixer.edits.qualifiers import names_space, space_word
 from clfixer.frontend import Diagnostic, Kind, Node, Span, Unit
 from clfixer.rules.diagnostics import explained
 from clfixer.rules.rule import Report, report
@@ -34,8 +34,8 @@ def refusal(unit: Unit, error: Diagnostic) -> Report:
     type = next(outer_tokens(file, start), None)
     brackets = span_of(file, type) if type and type.text == b"(" else None
     # If the result goes to a pointer without a space, address-space-mismatch fixes that in the next round.
-    if space and brackets and not spaces_vary(unit) and _is_plain(unit, brackets):
-        edit = Edit.before(brackets.shifted(1), f"__{space[1]} ".encode())
+    if space and brackets and _is_plain(unit, brackets):
+        edit = Edit.before(brackets.shifted(1), space_word(unit, space[1]) + b" ")
         cure = Fix(f"keep the `{space[1]}` address space in the cast", (edit,), basis=Basis.DECLARATIONS)
     return explained(error, error.message, cure)
 

@@ -19,7 +19,8 @@ from clfixer.analysis.syntax.type_mentions import pointer_casts
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.adding_const import add_const
 from clfixer.edits.edit import Basis, Edit, Fix
-from clfixer.edits.typed_access import is_same_in_every_build, typed_access
+from clfixer.edits.qualifiers import space_word
+from clfixer.edits.typed_access import typed_access
 from clfixer.frontend import Kind, Node, Type, TypeKind, Unit
 from clfixer.rules.diagnostics import driver_severity, errors_with
 from clfixer.rules.memory import _cpp_casts
@@ -28,6 +29,7 @@ from clfixer.rules.rule import Cure, Report, Rule, report
 from clfixer.targets import Target
 
 _IMPLICIT = ("-Wincompatible-pointer-types", "-Wpointer-sign", "-Wpointer-type-mismatch")
+_PLAIN_CAST = re.compile(rb"\([\w\s]+\*\s*\)")
 _QUALIFIER = re.compile(r"\b(?:const|volatile|__global|__local|__constant|__private|__generic) ")
 
 
@@ -115,18 +117,29 @@ def _implicit(unit: Unit, conversion: Node) -> Iterator[Report]:
 def _written_cast(unit: Unit, conversion: Node) -> Fix | str:
     want, value = conversion.type.element, conversion.operand.written
     span = unit.spellings.only(value)
-    is_nameable = not is_pointer(want) and re.fullmatch(r"[\w ]+", want.spelling)
-    if not span or not is_nameable or not is_same_in_every_build(unit, want):
-        return "not fixed: a macro or a build option has a part in the types or the text"
+    if not span or is_pointer(want) or not re.fullmatch(r"[\w ]+", want.spelling):
+        return "not fixed: a macro writes this value, or the type has no plain name"
+    outer = unit.spellings.only(value.bare) if value.bare.kind == Kind.CAST else None
+    old = _PLAIN_CAST.match(outer.code) if outer else None
     # The cast keeps a `const` that the conversion drops, so that dropped-const still reports it.
-    cast = f"({'const ' * drops_const(conversion)}{want.spelling} *)".encode()
+    type = b"const " * drops_const(conversion) + _spelled(unit, want, old[0] if old else b"")
+    cast = b"(%s *)" % type
+    if outer and old:
+        edit = Edit(outer._replace(end=outer.start + old.end()), cast)
+        return Fix("cast to the type that receives it", (edit,), basis=Basis.DECLARATIONS)
+    edits: tuple[Edit, ...] = (Edit.before(span, cast),)
     if value.kind in (Kind.BINARY, Kind.ASSIGN, Kind.CONDITIONAL):
-        return Fix(
-            "write the cast out",
-            (Edit.before(span, cast + b"("), Edit.after(span, b")")),
-            basis=Basis.DECLARATIONS,
-        )
-    return Fix("write the cast out", (Edit.before(span, cast),), basis=Basis.DECLARATIONS)
+        edits = (Edit.before(span, cast + b"("), Edit.after(span, b")"))
+    return Fix("write the cast out", edits, basis=Basis.DECLARATIONS)
+
+
+def _spelled(unit: Unit, type: Type, old_cast: bytes) -> bytes:
+    """With the address space as the cast that it replaces, or else the file, writes it."""
+    space = type.space.encode()
+    written = re.search(rb"\b(?:__)?%s " % space, old_cast)
+    word = written[0] if written else space_word(unit, type.space) + b" "
+    is_default = type.space == ("generic" if unit.program.options.version >= 200 else "private")
+    return type.spelling.encode().replace(b"__%s " % space, b"" if is_default else word)
 
 
 def _serves_atomics(cast: Node) -> bool:

@@ -103,8 +103,6 @@ def test_const_is_carried_forward(before, body, expected):
         ("struct S { global float *p; };", "struct S a = {in}, b = {out}; *b.p = *a.p;", "writes through"),
         ("#define SET(x) x = 1", "global float *p = in; SET(p[i]);", "writes through"),
         ("#define AT p[i]", "global float *p = in; AT = 1;", "writes through"),
-        ("", "global float *p = in;\n#ifdef CLEAR\n*p = 0;\n#endif\nout[i] = *p;", "`#if` left out"),
-        (f"#ifdef OLD\nstatic float get(global float *p);\n#endif\n{GET}", "out[i] = get(in);", "not seen"),
         ("", "for (global float *p = in, *o = out; p < in + n; p++) *o += *p;", "cannot be split"),
         (
             "#define EACH for (\n#define END )",
@@ -126,16 +124,55 @@ def test_the_fix_is_withheld(before, body, reason):
 
 
 @pytest.mark.parametrize(
+    ("before", "body"),
+    [
+        ("", "global float *p = in;\n#ifdef A\n*p = 0;\n#endif\nout[i] = *p;"),
+        ("#ifdef A\n#define SET(x) x = 0\n#else\n#define SET(x)\n#endif", "global float *p = in; SET(*p);"),
+        ("#ifdef A\n#define SET *p = 0\n#else\n#define SET\n#endif", "global float *p = in; SET;"),
+        ("struct S { global float *p; };", "struct S s = {in};\n#ifdef A\n*s.p = 0;\n#endif\n"),
+        (f"#ifdef A\nstatic float get(global float *p);\n#endif\n{GET}", "out[i] = get(in);"),
+        ("#define P(from) global float *p = from", "P(in);\n#ifdef A\n{ P(out); *p = 0; }\n#endif\n"),
+        ("#ifdef A\ntypedef global int *R;\n#else\ntypedef global float *R;\n#endif", "R p = in;"),
+        (
+            f"#ifdef A\n#define GET(p) (*p = 0)\n#else\n#define GET get\n#endif\n{GET}",
+            "global float *q = in; out[i] = GET(q);",
+        ),
+        (
+            f"#ifdef A\n{GET.replace('p[1]', '*p = 0')}\n#else\n{GET}\n#endif",
+            "global float *q = in; out[i] = get(q);",
+        ),
+        (
+            "static void f(const global float *c) { global float *p = c; global float *q = p;\n"
+            "#ifdef A\n*q = 0;\n#endif\n}",
+            "f(in);",
+        ),
+    ],
+)
+def test_a_write_in_another_build_makes_the_fix_unsafe(before, body):
+    assert "`A` is the same" in findings(RULE, kernel(body, before))[0].fix.assumption
+
+
+@pytest.mark.parametrize(
     "body",
     [
         "float &r = p[1]; r = 1;",
         "set(*p);",
         "auto q = p; *out = *q++;",
         'asm("" : "=v"(p[0]));',
+        "*out = is_writable(p);",
+        "*out = sizeof(Size<decltype(p)>);",
+        "*out = ((Cell *)p)->get();",
+        "auto f = [=] { *p = 1; }; f();",
+        "\n#ifndef __HIP_DEVICE_COMPILE__\n*p = 1;\n#endif\n",
     ],
 )
 def test_the_fix_is_withheld_in_hip(body):
     source = f"""static __device__ void set(float &x) {{ x = 1; }}
+        __device__ int is_writable(const float *) {{ return 0; }}
+        __device__ int is_writable(float *) {{ return 1; }}
+        template <class T> struct Size {{ char c; }};
+        template <> struct Size<float *> {{ int i; }};
+        struct Cell {{ __device__ int get() {{ return 1; }} __device__ int get() const {{ return 0; }} }};
         __global__ void k(const float *in, float *out) {{ float *p = (float *)in; {body} }}"""
     assert "not fixed" in withheld("pointer-cast", source)
 

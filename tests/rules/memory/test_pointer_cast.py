@@ -73,7 +73,8 @@ def test_sound_idioms_draw_nothing(before, body):
         ("", "int x; float y; out[i] = *(char *)(n ? &x : &y);", "the arms of this `?:`"),
         ("", "out[i] = *(float *)(size_t)out;", "global memory into one to private"),
         ("#define AT(p) (*(global float2 *)(p))", "AT(out + n) += AT(out + 9);", "multiple of 8"),
-        ("#ifndef V\n#define V float4\n#endif", "V v = *(global V *)(out + n);", "multiple of 16"),
+        ("float4 vload4(size_t i, global float *p);", "float4 v = *(global float4 *)(out + n);", "of 16"),
+        ("#undef as_int\n#define as_int(x) (int)(x)", "out[i] = *(global const int *)in;", "as `int`"),
     ],
 )
 def test_faults_without_a_certain_fix(before, body, message):
@@ -106,8 +107,8 @@ def test_faults_without_a_certain_fix(before, body, message):
             "#define LOAD(p) (vload2(0, (p)))",
         ),
         ("", "global float *p = (global float *)in; out[i] = p[i];", "const global float *p = (const global"),
-        ("", "global float2 *v = out + 2 * i; *v = in[i];", "(__global float2 *)(out + 2 * i)"),
-        ("", "int x = n; uint *p = &x; out[i] = *p;", "uint *)&x"),
+        ("", "global float2 *v = out + 2 * i; *v = in[i];", "(global float2 *)(out + 2 * i)"),
+        ("", "int x = n; uint *p = &x; out[i] = *p;", "(uint *)&x"),
     ],
 )
 def test_fixes_keep_results_and_the_pis_compile_test(before, body, expected):
@@ -120,9 +121,37 @@ def test_fixes_keep_results_and_the_pis_compile_test(before, body, expected):
     )
 
 
+@pytest.mark.parametrize(
+    ("space", "before"), [("global", ""), ("__global", ""), ("global", "__kernel void other(void) {}")]
+)
+def test_a_cast_to_the_wrong_type_is_changed_and_not_stacked(space, before):
+    body = f"out = ({space} %s *)(({space} char *)out + 4 * n); out[i] = in[i];"
+    assert fixed(RULE, kernel(body % "char", before)) == kernel(body % "float", before)
+
+
+@pytest.mark.parametrize(
+    ("before", "body"),
+    [
+        ("#ifndef F\n#define F float4\n#endif", "F v = *(global F *)(out + n);"),
+        ("#ifdef F\ntypedef int T;\n#else\ntypedef float T;\n#endif", "T x = n; out[i] = *(int *)&x;"),
+        ("#ifdef F\ntypedef int T;\n#else\ntypedef uint T;\n#endif", "int x = n; T *p = &x; out[i] = *p;"),
+        ("", "\n#ifdef F\nint\n#else\nfloat\n#endif\nx[8]; ((int *)x)[i] = n;"),
+        ("", "\n#ifdef F\nint x[8];\n#else\nfloat x[8];\n#endif\n((int *)x)[i] = n;"),
+        ("#ifdef F\n#define G\n#else\n#define G global\n#endif", "G float *p = 0; out[i] = *(float *)p;"),
+    ],
+)
+def test_a_type_that_another_build_changes_makes_the_fix_unsafe(before, body):
+    assert "`F` is the same" in findings(RULE, kernel(body, before))[0].fix.assumption
+
+
+def test_an_option_that_changes_no_type_leaves_the_fix_safe():
+    source = kernel("T x = in[i + N]; out[i] = *(int *)&x >> 9;", "typedef float T;")
+    assert "as_int(x)" in fixed(RULE, source, options="-DN=3")
+
+
 def test_an_implicit_conversion_that_also_drops_const():
     result = fixed([RULE, "dropped-const"], kernel("global float2 *v = in; out[i] = v[i].y;"))
-    assert "const global float2 *v = (const __global float2 *)in;" in result
+    assert "const global float2 *v = (const global float2 *)in;" in result
 
 
 def test_a_lost_address_space_is_an_error_of_this_rule():
