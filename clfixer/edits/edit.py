@@ -14,11 +14,13 @@ class Basis(IntEnum):
 
     SYNTAX = 1
     """The statements that it edits, and other declarations of what those declare."""
-    DECLARATIONS = 2
-    """The types of what they name, and every use of what it changes. A number may be any other number."""
-    CONSTANTS = 3
+    USES = 2
+    """Every use of what it changes, and what those name. A number type may be any other number type."""
+    DECLARATIONS = 3
+    """The exact types of what they name. A number may be any other number."""
+    CONSTANTS = 4
     """The types and values of their constants, except in subscripts."""
-    VALUES = 4
+    VALUES = 5
     """All that decides their variables' values and whether they run, in callers and callees too."""
 
 

@@ -1,27 +1,27 @@
 """The one guard that keeps a safe fix right in every build: it finds the inputs that a fix rests on.
 
-clang shows one build, so this follows names through the text of all branches, and errs towards more. It takes
-a `-D` value to be a closed piece of code, which names no variable that today's value does not.
+clang shows one build, so this follows names through the text of all branches, and errs towards more.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import pairwise
 from typing import Any
 
 from clfixer.analysis.dataflow.def_use import changing_uses
+from clfixer.analysis.syntax.alternatives import Alternatives
+from clfixer.analysis.syntax.closure import closure
 from clfixer.analysis.syntax.source_text import macro_at, token_at, whole_text
 from clfixer.analysis.syntax.statement_index import StatementIndex
 from clfixer.core.lazy import LazyTable
 from clfixer.edits.edit import Basis, Fix
 from clfixer.frontend import CodeFile, Kind, Node, Span, Unit, lexer
 from clfixer.frontend.conditions import Branch, Conditions
-from clfixer.frontend.macros import Definition
 from clfixer.frontend.statements import Statement
 
 _JUMPS = (b"return", b"break", b"continue", b"goto", b"case", b"default")
 _INFERRING = frozenset({b"auto", b"__auto_type"})
 _BEFORE_NAMES, _AFTER_NAMES = (b"*", b"&", b","), (b"=", b";", b",", b"[")
 _BEFORE_VALUES = frozenset({b"return", b"else", b"do", b"case", b"sizeof", b"goto"})
+_TYPES = (Kind.TYPEDEF, Kind.RECORD)
 _OBJECTS = (Kind.VARIABLE, Kind.PARAMETER)
 
 _Step = tuple[Callable[..., Iterable[Any]], *tuple[Any, ...]]
@@ -49,6 +49,7 @@ class _Footprint:
     def __init__(self, unit: Unit, home: frozenset[Branch]) -> None:
         self._index, self._unit, self._home = unit.analysis(StatementIndex), unit, home
         self._conditions = unit.analysis(Conditions)
+        self._alternatives = unit.analysis(Alternatives)
         self._results = LazyTable[_Step, list[_Step | bytes]](lambda step: list(step[0](*step[1:])))
         self._clean: set[_Step | bytes] = set()
         self._branch_inputs = LazyTable(self._inputs_of_branch)
@@ -83,6 +84,12 @@ class _Footprint:
             return
         for statement in self._index.at(*span):
             yield self._statement, statement, basis, start
+            for head in statement.controllers:
+                yield from self._place_inputs(file, head.start) or ()
+            for record in self._index.records_around(statement):
+                whole = (*self._index.at(*record.span), *self._index.at(file, record.span.end))
+                yield from ((self._edited, Span(file, each.start, each.start), basis) for each in whole)
+                yield self._declaration, record, basis
             for node in self._index.declared(statement):
                 initializer = node.initializer if node.kind == Kind.VARIABLE else None
                 if not initializer or start < initializer.start:
@@ -100,13 +107,15 @@ class _Footprint:
     def _uses(self, name: bytes, function: Node | None, basis: Basis) -> _Steps:
         """Of something that changes. A macro or a type passes the change on to what it declares."""
         declarations = self._index.declarations[function].get(name, ())
-        is_passed_on = not declarations or any(each.kind == Kind.TYPEDEF for each in declarations)
+        is_passed_on = not declarations or any(each.kind in _TYPES for each in declarations)
         for statement, at in self._mentions(name, function):
             if is_passed_on and not self._place_inputs(statement.file, at):
                 yield self._edited, Span(statement.file, at, at), basis
             else:
                 yield self._statement, statement, basis, at
-        yield from self._unread_text(function)
+        yield self._unread_text, function
+        if any(each.kind == Kind.FUNCTION for each in declarations):
+            yield from self._used(self._alternatives.any_function, None)
 
     def _statement(self, statement: Statement, basis: Basis, focus: int | None) -> _Steps:
         """The subscript that holds the offset `focus` counts as much as the rest."""
@@ -126,13 +135,7 @@ class _Footprint:
         """Of the rest of its statement only the macros count that may take it as an argument."""
         for statement in self._index.at(*span):
             yield from self._own_inputs(statement)
-            calls = (one for one, other in pairwise(statement.tokens) if other.text == b"(")
-            around = {
-                each.text
-                for each in calls
-                if each.start < span.start < lexer.end_of_arguments(span.file.code, each.end)
-            }
-            names = _names_in(span.code) | (around & self._unit.macros.definitions.keys())
+            names = _names_in(span.code) | self._macros_at(statement, span.start)
             yield from ((self._name, name, self._index.scope(statement), basis) for name in names)
 
     def _reaching(self, function: Node) -> _Steps:
@@ -147,23 +150,39 @@ class _Footprint:
                 if each in own_head
                 else (self._statement, each, Basis.VALUES, None)
             )
-        yield from self._unread_text(function if function.is_kernel else None)
+        yield self._unread_text, function if function.is_kernel else None
 
     def _name(self, word: bytes, scope: tuple[Node, ...], basis: Basis) -> _Steps:
         definitions = self._unit.macros.definitions.get(word, ())
-        if basis > Basis.DECLARATIONS or not all(map(self._is_number, definitions)):
-            for place in self._conditions.settings_of(word):
-                yield from self._place_inputs(*place[:2]) or () if place else [word]
+        if basis <= Basis.USES and self._alternatives.is_number_type(word):
+            return
+        if basis > Basis.DECLARATIONS or not self._alternatives.is_number[word]:
+            yield from self._macro_inputs(word)
         for each in definitions:
             if each.span is None or self._place_inputs(*each.span[:2]) is not None:
                 names = _names_in(each.replacement) - each.parameters
                 if b"##" in each.replacement:
                     names.update(self._unit.token_sources.pasted_by(word, self._known_names(scope)))
                 yield from ((self._name, name, scope, basis) for name in names)
+                yield from self._pieces(names)
         if basis > Basis.SYNTAX:
             yield self._rivals, word, scope
             found = self._index.named(word, scope)
             yield from ((self._declaration, node, basis) for node in found if node.kind != Kind.FIELD)
+
+    def _macro_inputs(self, macro: bytes) -> Iterator[bytes]:
+        for place in self._conditions.settings_of(macro):
+            yield from self._place_inputs(*place[:2]) or () if place else [macro]
+
+    def _pieces(self, words: Iterable[bytes]) -> Iterator[bytes]:
+        """Beside a macro that pastes, even a number or a number type chooses a name."""
+        macros = self._unit.macros.definitions
+        used = macros.keys() & words
+        if not used.isdisjoint(self._alternatives.pasting):
+            inner = closure(
+                used, lambda name: (w for each in macros.get(name, ()) for w in _names_in(each.body))
+            )
+            yield from (each for name in inner for each in self._macro_inputs(name))
 
     def _declaration(self, node: Node, basis: Basis) -> _Steps:
         whole = node.parent if node.kind == Kind.ENUMERATOR and node.parent else node
@@ -174,7 +193,7 @@ class _Footprint:
             node.kind == Kind.ENUMERATOR or (node.kind == Kind.VARIABLE and _is_folded(node))
         )
         for statement in self._index.at(*text):
-            if basis == Basis.VALUES or is_constant or not _INFERRING.isdisjoint(_texts(statement)):
+            if basis == Basis.VALUES or is_constant or not _INFERRING.isdisjoint(statement.texts):
                 yield self._statement, statement, basis, None
             else:
                 yield (
@@ -198,19 +217,31 @@ class _Footprint:
         """The tree shows this build's. In another, a branch or a macro may write wherever it has the name."""
         for use in changing_uses(self._unit, variable):
             yield from ((self._statement, each, Basis.VALUES, None) for each in self._index.at(*use.span[:2]))
-        name, macros = variable.name.encode(), self._unit.macros.definitions
-        for statement, at in self._mentions(name, variable.owner):
+        for statement, at in self._mentions(variable.name.encode(), variable.owner):
             yield from self._own_inputs(statement)
-            texts = _texts(statement)
-            called = (one for one, other in pairwise(texts) if other == b"(")
-            beside = (*statement.neighbours(at), Span.of_token(statement.file, at).code, *called)
-            yield from ((self._name, each, (), Basis.SYNTAX) for each in beside if each in macros)
+            beside = self._unit.macros.definitions.keys() & statement.neighbours(at)
+            yield from (
+                (self._name, each, (), Basis.SYNTAX) for each in beside | self._macros_at(statement, at)
+            )
+
+    def _macros_at(self, statement: Statement, offset: int) -> set[bytes]:
+        """The one that stands at the offset, and those whose arguments hold it."""
+        uses = (each for each in statement.tokens if each.text in self._unit.macros.definitions)
+        code = statement.file.code
+        return {each.text for each in uses if each.start <= offset < lexer.end_of_arguments(code, each.end)}
 
     def _rivals(self, name: bytes, scope: tuple[Node, ...]) -> _Steps:
         """Declarations that other builds may add: an overload, a prototype, or a variable that hides it."""
         if name.startswith(b"__attribute"):
             return
-        is_variable = bool(scope and self._index.named(name, scope))
+        declared = self._index.named(name, scope)
+        is_variable = any(node.kind in _OBJECTS for node in declared)
+        is_shared = any(node.kind in (Kind.FUNCTION, Kind.VARIABLE) and not node.owner for node in declared)
+        for statement, at in (
+            self._mentions(name, None) if is_shared and self._unit.macros.definitions else ()
+        ):
+            if statement.is_at_top:
+                yield from ((self._name, each, (), Basis.SYNTAX) for each in self._macros_at(statement, at))
         for gap in self._unit.skipped:
             for at, _ in gap.find({name}) if name in gap.words else ():
                 after = token_at(gap.file, at + len(name)).text
@@ -219,21 +250,30 @@ class _Footprint:
                 ):
                     continue
                 [statement] = self._index.at(gap.file, at)
-                before = statement.neighbours(at)[0]
+                before, is_at_top = statement.neighbours(at)[0], statement.is_at_top
                 is_typed = before in _BEFORE_NAMES or (
                     lexer.WORD.match(before) and before not in _BEFORE_VALUES
                 )
-                is_local = is_variable and self._index.scope(statement) == scope and _may_declare(statement)
-                if is_typed and (statement.is_at_top if after == b"(" else is_local):
+                is_local = scope and self._index.scope(statement) == scope and _may_declare(statement)
+                if is_typed and (is_at_top if after == b"(" else is_local or (is_at_top and is_shared)):
                     yield from self._place_inputs(gap.file, at) or ()
 
+    def _used(self, macros: list[bytes], function: Node | None) -> Iterator[bytes]:
+        """Those that stand in the function's body, or in any function's."""
+        return (
+            name for name in macros if any(not each.is_at_top for each, _ in self._mentions(name, function))
+        )
+
     def _unread_text(self, function: Node | None) -> Iterator[bytes]:
+        """What may mention anything: a header that this build leaves out, or code that the host supplies."""
+        yield from self._used(self._alternatives.any_code, function)
         for span in self._index.skipped_includes:
             if function is None or function.span.encloses(span):
                 yield from self._place_inputs(*span[:2]) or ()
 
     def _own_inputs(self, statement: Statement) -> Iterator[bytes]:
-        """Those of the branches that its tokens are in."""
+        """Those of the branches that its tokens are in, and of the names that it pastes together."""
+        yield from self._pieces(statement.texts)
         directives = statement.file.directives_in(statement.start, statement.end)
         for at in (statement.start, *(each.end for each in directives)):
             yield from self._place_inputs(statement.file, at) or ()
@@ -258,24 +298,9 @@ class _Footprint:
         declared = (self._index.declarations[function] for function in (None, *scope))
         return set(self._unit.macros.definitions).union(*declared)
 
-    def _is_number(self, definition: Definition) -> bool:
-        """Whether it is arithmetic on numbers and on other macros, which are judged in their turn."""
-        names = _names_in(definition.replacement)
-        has_operand = bool(lexer.words_in(definition.replacement))
-        return (
-            has_operand
-            and not definition.parameters
-            and names <= self._unit.macros.definitions.keys()
-            and (not names or len(lexer.token_texts(definition.replacement)) > 1)
-        )
-
 
 def _names_in(code: bytes) -> set[bytes]:
     return {text for text in lexer.token_texts(code) if lexer.WORD.fullmatch(text)}
-
-
-def _texts(statement: Statement) -> list[bytes]:
-    return [token.text for token in statement.tokens]
 
 
 def _is_folded(variable: Node) -> bool:
@@ -284,7 +309,7 @@ def _is_folded(variable: Node) -> bool:
 
 
 def _may_declare(statement: Statement) -> bool:
-    first, second, *_ = (*_texts(statement), b"", b"")
+    first, second, *_ = (*statement.texts, b"", b"")
     return bool(lexer.WORD.match(first) and (lexer.WORD.match(second) or second in (b"*", b"&", b"::", b"<")))
 
 

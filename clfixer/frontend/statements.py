@@ -4,6 +4,7 @@ A statement ends at `;`, `{` or `}`. The head of an `if` or a loop is one too, a
 """
 
 from bisect import bisect_right
+from collections.abc import Container
 from dataclasses import dataclass, field
 from operator import attrgetter
 
@@ -33,6 +34,10 @@ class Statement:
     def end(self) -> int:
         return self.tokens[-1].end
 
+    @property
+    def texts(self) -> list[bytes]:
+        return [token.text for token in self.tokens]
+
     def neighbours(self, offset: int) -> tuple[bytes, bytes]:
         """The tokens before and after the one at the offset. They are empty at the statement's ends."""
         index = bisect_right(self.tokens, offset, key=_END)
@@ -40,9 +45,9 @@ class Statement:
         return before[0].text if before else b"", after[0].text if after else b""
 
 
-def statements_in(text: Span) -> list[Statement]:
+def statements_in(text: Span, macros: Container[bytes]) -> list[Statement]:
     """The text must start at program scope."""
-    cutter = _Cutter(text.file)
+    cutter = _Cutter(text.file, macros)
     at = text.start
     for directive in [*text.file.directives_in(at, text.end), None]:
         for token in lexer.each_token(text.file.code, at, directive.start if directive else text.end):
@@ -54,8 +59,9 @@ def statements_in(text: Span) -> list[Statement]:
 
 
 class _Cutter:
-    def __init__(self, file: CodeFile) -> None:
-        self._file = file
+    def __init__(self, file: CodeFile, macros: Container[bytes]) -> None:
+        self._file, self._macros = file, macros
+        self._is_in_parameters = False
         self.statements: list[Statement] = []
         self._open: Statement | None = None
         self._brackets: list[bytes] = []
@@ -95,8 +101,12 @@ class _Cutter:
         first = statement.tokens[0].text
         if (text == b")" and not brackets and first in _HEADS) or first in (b"else", b"do"):
             self._open, self._heads = None, (*self._heads, statement)
-        elif statement.is_at_top and brackets == [b"("] and text in (b"(", b",") and not _assigns(statement):
-            self._open = None
+        elif statement.is_at_top and brackets == [b"("] and text in (b"(", b","):
+            if text == b"(":
+                name = statement.neighbours(token.start)[0]
+                is_function = name not in self._macros and not name.startswith(b"__")  # Nor an attribute.
+                self._is_in_parameters = is_function and not _assigns(statement)
+            self._open = None if self._is_in_parameters else statement
 
     def _begin(self, first: bytes) -> Statement:
         loops = [each for each in self._last_heads if first == b"while" and each.tokens[0].text == b"do"]

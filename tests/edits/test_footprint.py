@@ -32,7 +32,33 @@ def under(test, text):
 
 # The text, its options, the inputs, and the least basis that rests on them.
 DIFFERING = [
-    ("p[0] = @x + (T)1;", "-DT=int", "T", Basis.SYNTAX),
+    ("p[0] = @x + (T)1;", "-DT=int", "T", Basis.DECLARATIONS),
+    ("@T y = 1;", "'-DT=const int'", "T", Basis.SYNTAX),
+    (under("A", "if (n)") + "@x = 1;", "", "A", Basis.SYNTAX),
+    (under("A", "extern constant int t[];") + "@constant int t[1] = {1};$", "", "A", Basis.SYNTAX),
+    (
+        under("A", "#define P(n) int n(void);\n#else\n#define P(n)")
+        + "P(f) int g(void);\n@int f(void) { return 1; }$",
+        "",
+        "A",
+        Basis.SYNTAX,
+    ),
+    (
+        "#define T_0 int\n#define CAT(a, b) a ## b\n#define J(a, b) CAT(a, b)\n$ J(T_, N) y = 1; p[0] = @y;",
+        "-DN=0",
+        "N",
+        Basis.USES,
+    ),
+    ("int @f(int a) { return a; }$ x = OP(x);", "-DOP=abs", "OP", Basis.USES),
+    ("@int y = 1; x = 2; EXTRA", "-DEXTRA=", "EXTRA", Basis.USES),
+    (
+        "typedef struct { int a;@ } P; typedef struct { P p; } W;$" + under("A", "W w = {1};"),
+        "",
+        "A",
+        Basis.USES,
+    ),
+    ("typedef struct { int a[N]; int b;@ } P;$", "-DN=2", "N", Basis.CONSTANTS),
+    (under("A", "typedef int *I;\n#else\ntypedef int I;") + "$ I y = 0; p[0] = @!y;", "", "A", Basis.USES),
     (
         under("A", "#define S static\n#else\n#define S") + "S @inline int f(void) { return 1; }$",
         "",
@@ -49,24 +75,24 @@ DIFFERING = [
     (REAL + "$ real y = 1; __auto_type z = y; p[0] = @z;", "", "DP", Basis.DECLARATIONS),
     ("#define U T\n$ U y = 1, z = 2; p[0] = @z;", "-DT=int", "T", Basis.DECLARATIONS),
     ("#ifndef T\n#define T int\n#endif\n$ T y = 1; p[0] = @y;", "", "T", Basis.DECLARATIONS),
-    (under("A", "const\n#else\nvolatile") + "int y = 1; p[0] = @y;", "", "A", Basis.DECLARATIONS),
-    ("{" + under("A", "float x = 1;") + "p[0] = @x; }", "", "A", Basis.DECLARATIONS),
-    ("@int y = 1; p[0] = y;" + under("A", "y = 2;"), "", "A", Basis.DECLARATIONS),
+    (under("A", "const\n#else\nvolatile") + "int y = 1; p[0] = @y;", "", "A", Basis.USES),
+    ("{" + under("A", "float x = 1;") + "p[0] = @x; }", "", "A", Basis.USES),
+    ("@int y = 1; p[0] = y;" + under("A", "y = 2;"), "", "A", Basis.USES),
     (
         under("A", "#define T(a) a = 1\n#else\n#define T(a)") + "$ @int y = 1; T(y);",
         "",
         "A",
-        Basis.DECLARATIONS,
+        Basis.USES,
     ),
-    ("int f(@int a) { return a; }$ x = f(1);" + under("A", "x = f(2);"), "", "A", Basis.DECLARATIONS),
-    ("void f(int *q) { @int y = 1;" + under("!A", "}\n#else\n*q = y; }") + "$", "", "A", Basis.DECLARATIONS),
-    ("typedef @int I;$ I y = 1;" + under("A", "y = 2;"), "", "A", Basis.DECLARATIONS),
-    ("int f(@int a) { return a; }" + under("A", '#include "more.cl"') + "$", "", "A", Basis.DECLARATIONS),
+    ("int f(@int a) { return a; }$ x = f(1);" + under("A", "x = f(2);"), "", "A", Basis.USES),
+    ("void f(int *q) { @int y = 1;" + under("!A", "}\n#else\n*q = y; }") + "$", "", "A", Basis.USES),
+    ("typedef @int I;$ I y = 1;" + under("A", "y = 2;"), "", "A", Basis.USES),
+    ("int f(@int a) { return a; }" + under("A", '#include "more.cl"') + "$", "", "A", Basis.USES),
     (
         "__attribute__((overloadable)) int f(float a) { return 1; }"
         + under("A", "__attribute__((overloadable)) int f(int a) { return 2; }")
         + "$ p[0] = @f(x);",
-        *("", "A", Basis.DECLARATIONS),
+        *("", "A", Basis.USES),
     ),
     ("p[0] = @x * N;", "-DN=3", "N", Basis.CONSTANTS),
     ("const int m = N; p[0] = @x * m;", "-DN=3", "N", Basis.CONSTANTS),

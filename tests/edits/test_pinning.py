@@ -5,6 +5,11 @@ import pytest
 from running import build
 
 import clfixer
+from clfixer.core.options import BuildOptions
+from clfixer.edits.pinning import pinned
+from clfixer.frontend import Program
+from clfixer.frontend.parser import parse
+from clfixer.targets import load_target
 
 PRINTED = """
 #ifndef GAIN
@@ -58,7 +63,20 @@ def test_an_edited_copy_pins_only_what_its_fix_rests_on():
 
 
 def test_a_warning_is_not_worth_a_copys_other_builds():
-    source = "inline T f(T a) { return a; }\nkernel void k(global T *p) { p[0] = f(p[1]); }"
-    result = clfixer.fix(source, options="-DT=int")
+    source = "inline T f(int a) { return a; }\nkernel void k(global int *p) { p[0] = f(p[1]); }"
+    result = clfixer.fix(source, options="-DT=size_t")
     assert not result.changed
     assert [each.fix.assumption for each in result.findings] == ["`T` is the same in every build"]
+
+
+def test_a_copy_accepts_each_set_of_options_that_the_file_is_built_with():
+    first, *others = (
+        BuildOptions.parse(f"-DN={value} -DT={type}") for value, type in ((4, "int"), (5, "uint"))
+    )
+    with parse(Program(b"", options=first, variants=tuple(others)), load_target("portable")) as unit:
+        source = pinned(b"kernel void k(global T *p) { *p = N; }", unit, [b"N", b"T"])
+    build(source, "-DN=4 -DT=int")
+    build(source, "-DN=5 -DT=uint")
+    for changed in ("-DN=6 -DT=int", "-DN=4 -DT=float"):
+        with pytest.raises(cl.RuntimeError, match="clfixer wrote this copy"):
+            build(source, changed)

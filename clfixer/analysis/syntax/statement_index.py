@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from functools import partial
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
@@ -26,11 +27,12 @@ class StatementIndex:
 
     def __init__(self, unit: Unit) -> None:
         self.unit = unit
-        self._statements = LazyTable(statements_in)
+        self._statements = LazyTable(partial(statements_in, macros=unit.macros.definitions))
         self._functions = LazyTable(self._functions_in)
         self.declarations = LazyTable(self._declarations)
         """By name, for a function, or with None for program scope."""
         self._by_place = LazyTable(self._placed)
+        self._records = LazyTable(self._find_records)
         self.mentions = LazyTable(self._mentions)
         unit.scratch.append(vars(self))
 
@@ -102,6 +104,19 @@ class StatementIndex:
                 bisect_left(placed, at, key=itemgetter(0)) for at in (statement.start, statement.end)
             )
             yield from (node for _, node in placed[first:last])
+
+    def records_around(self, statement: Statement) -> Iterator[Node]:
+        text = Span(statement.file, statement.start, statement.end)
+        for function in () if statement.is_at_top else (None, *self.scope(statement)):
+            yield from (each for each in self._records[function] if each.span.encloses(text))
+
+    def _find_records(self, function: Node | None) -> list[Node]:
+        return [
+            node
+            for group in self.declarations[function].values()
+            for node in group
+            if node.kind == Kind.RECORD
+        ]
 
     def named(self, name: bytes, scope: tuple[Node, ...]) -> list[Node]:
         return [node for function in (None, *scope) for node in self.declarations[function].get(name, ())]

@@ -31,7 +31,7 @@ def agreed_by_builds(reports: list[Report], checked: Sequence[Checked]) -> list[
         if 0 < len(showing) < len(builds):
             note = Remark(f"only when built with {' or '.join(labels[options] for options in showing)}")
             report = report._replace(notes=(note, *report.notes))
-        if (fix := report.fix) and not fix.is_local:
+        if (fix := report.fix) and (fix.inputs or not fix.is_local):
             for options in builds:
                 if not holds(fix, options):
                     return report.without_fix(f"the fix is not proved for the build with {labels[options]}")
