@@ -103,6 +103,13 @@ class Pass:
         """The same place in a form that may be evaluated many times."""
 
         def fixed(part: Code) -> Code:
+            if part.type.is_pointer and isinstance(part, (ir.Conversion, ir.Address)):
+                # A temporary would lose what is known about the object and the alignment.
+                is_object = isinstance(part, ir.Address) or part.operand.type.kind == TypeKind.ARRAY
+                if is_object and part.operand.is_place:
+                    return part.but(children=[self.stable(part.operand, steps)])
+                if part.operand.type.is_pointer and not is_object:
+                    return part.mapped(fixed)
             # A copy may overwrite the member that leads to its source, as in `s = table[s.next]`.
             part = self.held(part, steps)
             return self.copied(part, steps) if isinstance(part, (ir.Member, ir.Swizzle)) else part
@@ -110,10 +117,7 @@ class Pass:
         if isinstance(place, ir.Name):
             return place
         base, *index = place.children
-        if isinstance(base, ir.Implicit) and base.operand.type.kind == TypeKind.ARRAY:
-            base = base.but(children=[self.stable(base.operand, steps)])
-        else:
-            base = fixed(base) if base.type.is_pointer or not base.is_place else self.stable(base, steps)
+        base = fixed(base) if base.type.is_pointer or not base.is_place else self.stable(base, steps)
         return place.but(children=[base, *map(fixed, index)])
 
     def updated(self, write: ir.Write, old: Code, store: Callable[[Code], Code]) -> Code:

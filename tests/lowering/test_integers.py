@@ -161,3 +161,15 @@ def test_indices(small_indices):
 
 def test_an_index_that_is_also_a_value_keeps_its_bits():
     assert "less64" in lowered(COUNTING % "+ (i * i >> 32)", small_indices=True)
+
+
+@pytest.mark.parametrize("type", [*NARROW, *WIDE])
+def test_compound_assignment_with_a_float(type):
+    """In a variable, in memory and in a lane. Each result fits the type, and a signed one may be negative."""
+    start = "(T)(a & 31) + 8" if type[0] == "u" else "(T)(a & 63) - 32"
+    places = ["d", "*(global T *)(row + 32)", "v.y"]
+    updates = ["*= 0.5f", "/= 0.25f", "+= 1.75f", "-= 2.5f"]
+    steps = [f"({place} = {start}, {place} {update})" for place in places for update in updates]
+    mixed = [f"(f = 3, f {operator}= a | 1, as_uint(f))" for operator in "+-*"]
+    whole = ["(d = a, d *= 0.25f)"] if type in WIDE else []
+    check(type, [*steps, *mixed, *whole], f"{type}2 v = 0; float f;")

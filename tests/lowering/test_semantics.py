@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from lowered import assert_same, lowered
+from lowered import assert_same, lowered, words
+from running import run_kernel
 
 from clfixer.lowering.ir.nodes import Unsupported
 
@@ -15,6 +16,8 @@ HELPERS = """
     typedef struct __attribute__((packed)) { char tag; int row[2]; } Packed;
     constant short4 steps[2] = {(short4)(-1), (short4)(2 * 3)};
     constant float2 scale = -2.5f;
+    typedef struct { int a, b; } Pair;
+    __attribute__((const)) int sum(Pair pair) { return pair.a + pair.b; }
     #define SPLAT(x) (int4)(x)
 """
 CASES = {
@@ -26,6 +29,18 @@ CASES = {
         Node nodes[3] = {{1, 10, in}, {2, 20, in + 1}, {0, 30, in + 2}}, node = nodes[0];
         node = nodes[node.next];
         out[0] = node.value; out[1] = *node.data;""",
+    "a const function takes a struct": """
+        Pair pair = {in[1], in[2]}; out[0] = sum(pair); pair.a = in[5]; out[1] = sum(pair);""",
+    "places and operands are evaluated once": """
+        int i = 0; long wide[3] = {1, 2, 3}; uchar small[3] = {1, 2, 3}; long2 pair = 1;
+        wide[i++] *= 2.5f; small[i++] -= 7; ((global short *)out)[i++] += 9; pair <<= i++;
+        out[2] = (long)i++ % 4ul; out[3] = clamp((long)i++, 2l, 9l); out[4] = rotate((uchar)i++, (uchar)3);
+        out[5] = i; out[6] = wide[0] + small[1] + pair.y;""",
+    "the value of an assignment": """
+        Pair one = {1, 2}, two = {3, 4}; global uchar *bytes = (global uchar *)out;
+        uchar4 v = (uchar4)(1, 2, 3, 4);
+        out[1] = (one = two).b; out[2] = bytes[0] = 300; out[3] = bytes[1] -= 1; out[4] = bytes[2]--;
+        one = (Pair){one.b, one.a}; v.yx = v.xy; out[5] = one.a - one.b; out[6] = as_int(v);""",
     "an array that counts from one": """
         int own[4] = {in[1], in[2], in[3], 5};
         int *row = (int *)((char *)own + in[0]) - 1;
@@ -65,6 +80,27 @@ def test_addresses_that_another_function_may_compare_are_refused():
     source = kernel("out[0] = same((size_t)in, (size_t)out);")
     with pytest.raises(Unsupported, match="two objects"):
         lowered(f"int same(size_t a, size_t b) {{ return a == b; }} {source}")
+
+
+@pytest.mark.parametrize("use", ["*&(int){x} = 5;", "(int){x} = 5;", "((int2){v}).y++;"])
+def test_a_literal_is_not_taken_for_the_variable_in_it(use):
+    with pytest.raises(Unsupported, match="compound literal"):
+        lowered(kernel(f"int x = in[1]; int2 v = x; {use} out[0] = x + v.y;"))
+
+
+@pytest.mark.parametrize("type", ["uchar3", "float3", "long3"])
+def test_an_asynchronous_copy_takes_the_fourth_lane_of_three(type):
+    source = f"""kernel void k(global const {type} *in, global {type} *out) {{
+        local {type} tile[4];
+        event_t copied = async_work_group_copy(tile, in, 4, 0);
+        wait_group_events(1, &copied);
+        copied = async_work_group_strided_copy(out, tile, 4, 2, 0);
+        wait_group_events(1, &copied);
+    }}"""
+    given, size = words(32).view(np.uint8), {"uchar3": 4, "float3": 16, "long3": 32}[type]
+    out = run_kernel(lowered(source), "k", [given, np.zeros((4, 2, size), np.uint8)], 2, 2)[1]
+    assert out[:, 0].tobytes() == given[: 4 * size].tobytes()
+    assert not out[:, 1].any()
 
 
 def test_a_splat_of_bool_that_a_macro_hides_is_refused():

@@ -141,10 +141,13 @@ def subscript(array: Code, index: Code) -> Code:
     return ir.Subscript(array.type.element, decayed(array), explicit(index))
 
 
+def member(aggregate: Code, position: int) -> Code:
+    record = aggregate.type.definition
+    return ir.Member(aggregate, record.fields[position]) if record else subscript(aggregate, number(position))
+
+
 def members_of(aggregate: Code) -> list[Code]:
-    if aggregate.type.kind == TypeKind.ARRAY:
-        return [subscript(aggregate, number(index)) for index in range(aggregate.type.count)]
-    return [ir.Member(aggregate, field) for field in aggregate.type.record.fields]
+    return [member(aggregate, position) for position in range(aggregate.type.member_count)]
 
 
 def address(place: Code) -> Code:
@@ -166,9 +169,27 @@ def zero_of(type: Type) -> Code:
     return ir.Implicit(type, number(0)) if type.is_pointer else number(0, type)
 
 
+def initializers(type: Type, given: dict[int, Code]) -> Code:
+    """From values by position. Zeros fill the gaps, unless they would be most of a long array."""
+    count = max(given, default=-1) + 1
+    if type.definition or count <= 4 * len(given) + 16:
+        return ir.Initializers(type, *_filled(type, given, count))
+    return ir.Initializers(type, *(given[at] for at in sorted(given)), positions=sorted(given))
+
+
 def in_full(code: ir.Initializers) -> list[Code]:
     """The values of all members, with zeros for those that are left out."""
-    return [*code.children, *(zero_of(type) for _, type in code.type.members()[len(code.children) :])]
+    return _filled(code.type, dict(code.listed()), code.type.member_count)
+
+
+def _filled(type: Type, given: dict[int, Code], count: int) -> list[Code]:
+    return [given.get(at) or zero_of(type.member(at)[1]) for at in range(count)]
+
+
+def loop(index: Code, start: Code, end: Code, step: Code | int, body: Code) -> Code:
+    """A counting loop, as an expression without a value."""
+    head = assign(index, start), binary(index, "<", end), assign(index, binary(index, "+", step))
+    return ir.StatementValue(VOID, ir.Block(ir.For(*head, body)))
 
 
 def with_prologue(body: Code, statements: list[Code]) -> Code:

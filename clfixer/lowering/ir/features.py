@@ -21,7 +21,7 @@ ASYNC_BUILTINS = frozenset({*ASYNC_COPIES, "wait_group_events", "prefetch"})
 BALANCED_OPERATORS = COMPARISONS | {"+", "-", "*", "/", "%", "&", "|", "^"}
 """Those that convert both operands to a common type."""
 LARGEST_SPLIT_COPY = 512
-"""In bytes. A larger struct is copied whole."""
+"""In bytes. A larger struct or array is copied in a loop."""
 
 Test = Callable[[Contents], bool]
 
@@ -189,12 +189,43 @@ def _copies_aggregate(code: Code) -> bool:
         is_copy = is_nested and bool(code.children) and code.variable.space == "private"
     else:
         is_copy = isinstance(code, ir.Assign) and code.type.is_aggregate
-    return is_copy and code.type.size <= LARGEST_SPLIT_COPY
+    return is_copy and not is_large(code.type)
 
 
-def _has_struct_call(contents: Contents) -> bool:
-    seen = filter(None, {contents.function, *(each.function for each in contents.nodes(ir.FunctionCall))})
-    return any(type.definition for each in seen if not each.is_kernel for type in each.signature)
+def is_large(type: Type) -> bool:
+    return type.size > LARGEST_SPLIT_COPY
+
+
+def is_large_record(type: Type) -> bool:
+    """One that holds a pointer cannot become words, and clspv cannot loop over it, so it is copied whole."""
+    return is_large(type) and type.definition is not None and not type.definition.had_pointer
+
+
+def moves_large_value(code: Code) -> bool:
+    """Whether it copies, clears or discards more than the source spells out."""
+    if isinstance(code, ir.Definition):
+        type = code.type
+        if not (is_large(type) and code.children and code.variable.space == "private"):
+            return False
+        if type.definition:
+            return is_large_record(type)
+        omitted = type.size - len(code.operand.children) * type.element.size
+        return type.element.is_aggregate or omitted > LARGEST_SPLIT_COPY
+    if isinstance(code, (ir.Member, ir.Address, ir.Initializers)):
+        return False
+    return any(is_large_record(each.type) and not isinstance(each, ir.Definition) for each in code.children)
+
+
+def _has_large_copy(contents: Contents) -> bool:
+    return any(map(is_large, contents.types)) and any(map(moves_large_value, contents.nodes(Code)))
+
+
+def _a_call_with(test: Callable[[Type], object]) -> Test:
+    def is_in(contents: Contents) -> bool:
+        seen = filter(None, {contents.function, *(each.function for each in contents.nodes(ir.FunctionCall))})
+        return any(test(type) for each in seen if not each.is_kernel for type in each.signature)
+
+    return is_in
 
 
 ASYNC_COPY = Feature("async copy", _a_node(ir.BuiltinCall, lambda code: code.name in ASYNC_BUILTINS))
@@ -210,7 +241,9 @@ RETURNED_POINTER = Feature(
     "returned pointer", _a_node(ir.Return, lambda code: any(each.type.is_pointer for each in code.children))
 )
 COMPUTED_POINTERS = (POINTER_PUN, EXPOSED_ADDRESS, CHOSEN_POINTER, ASSIGNED_POINTER, RETURNED_POINTER)
-STRUCT_CALL = Feature("struct call", _has_struct_call)
+STRUCT_CALL = Feature("struct call", _a_call_with(lambda type: type.definition))
+LARGE_CALL = Feature("large call", _a_call_with(is_large_record))
+LARGE_COPY = Feature("large copy", _has_large_copy)
 AGGREGATE_COPY = Feature("aggregate copy", _a_node(Code, _copies_aggregate))
 LAYOUT_DEPENDENT = (SMALL_ARGUMENT, SMALL_BUFFER, UNION, POINTER_PUN, EXPOSED_ADDRESS, AGGREGATE_COPY)
 """What would go wrong if a pass changed the size or alignment of a type."""

@@ -4,7 +4,7 @@ Nodes never change, so trees may share them. Variables, records and functions do
 `verifier.py` checks what the constructors here cannot: the types of operands, scopes and places.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import ClassVar, Final, Self
@@ -217,8 +217,8 @@ class Cast(Conversion):
     """A conversion that is printed."""
 
 
-class UnionView(Cast):
-    """To a pointer to a union's member, which has only the alignment of the union."""
+class UnalignedCast(Cast):
+    """To a pointer that has only its operand's alignment, such as one to a union's member."""
 
 
 class Implicit(Conversion):
@@ -275,9 +275,17 @@ class CompoundLiteral(Code):
 
 
 class Initializers(Code):
-    """Positional and fully braced. Members after the last child are zero."""
+    """Fully braced. Members that have no child are zero."""
 
     arity: ClassVar[tuple[int, ...] | None] = None
+
+    def __init__(self, type: Type, *children: Code, positions: Sequence[int] = ()) -> None:
+        super().__init__(type, *children)
+        self._positions: Final = positions
+
+    def listed(self) -> Iterator[tuple[int, Code]]:
+        """Each child with the number of its member. Only an array may skip some."""
+        return zip(self._positions or count(), self.children, strict=False)
 
 
 class UnionInitializer(Initializers):

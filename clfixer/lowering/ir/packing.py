@@ -1,6 +1,7 @@
 """Converts between values and the little-endian words that hold them in memory."""
 
 import math
+import re
 import struct
 from collections.abc import Callable, Iterator
 
@@ -59,8 +60,8 @@ def leaves(
         parts = build.in_full(value)
     else:
         parts, hold = build.members_of(hold(value) if hold else value), None
-    for (start, _), part in zip(value.type.members(), parts, strict=True):
-        yield from leaves(part, hold, offset + start)
+    for position, part in enumerate(parts):
+        yield from leaves(part, hold, offset + value.type.member(position)[0])
 
 
 def image(value: Code) -> bytes | None:
@@ -68,8 +69,8 @@ def image(value: Code) -> bytes | None:
     type = value.type
     if isinstance(value, ir.Initializers):
         data = bytearray(type.size)
-        for (offset, _), child in zip(type.members(), value.children, strict=False):
-            part = image(child)
+        for position, child in value.listed():
+            offset, part = type.member(position)[0], image(child)
             if part is None:
                 return None
             data[offset : offset + len(part)] = part
@@ -99,4 +100,5 @@ def image_initializer(data: bytes, type: Type) -> Code:
         chunks = (data[at : at + lane.size] for at in range(start, start + element.size, lane.size))
         return build.join(element, (build.number(int.from_bytes(each, "little"), lane) for each in chunks))
 
-    return ir.Initializers(type, *map(row, range(0, type.size, element.size)))
+    rows = {0, *(byte.start() // element.size for byte in re.finditer(rb"[^\0]", data))}
+    return build.initializers(type, {at: row(at * element.size) for at in rows})

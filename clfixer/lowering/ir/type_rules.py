@@ -96,7 +96,9 @@ def _is_well_typed(code: Code, type: Type, given: list[Type]) -> bool:
         case ir.UnionInitializer():
             return code.field in type.record.fields and agree(given[0], code.field.type)
         case ir.Initializers():
-            return type.is_aggregate and _all_agree(given, [each for _, each in type.members()[: len(given)]])
+            return type.is_aggregate and all(
+                at < type.member_count and agree(each.type, type.member(at)[1]) for at, each in code.listed()
+            )
         case ir.CompoundLiteral():
             return type.is_aggregate and agree(type, given[0])
         case ir.Float():

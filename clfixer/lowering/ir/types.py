@@ -28,6 +28,8 @@ class Record:
     alignment: int = 1
     is_packed: bool = False
     """Whether a member may lie at less than its type's alignment."""
+    had_pointer: bool = False
+    """Whether a pointer lies within it in the source. That may since have become an offset."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,11 +112,15 @@ class Type(TypeShape):
             for member in self.definition.fields:
                 yield from member.type.parts()
 
-    def members(self) -> list[tuple[int, "Type"]]:
-        """The offset and type of each element or field."""
-        if self.kind == TypeKind.ARRAY:
-            return [(index * self.element.size, self.element) for index in range(self.count)]
-        return [(member.offset, member.type) for member in self.record.fields]
+    @property
+    def member_count(self) -> int:
+        return len(self.definition.fields) if self.definition else self.count
+
+    def member(self, position: int) -> tuple[int, "Type"]:
+        """The offset and type of an element or field."""
+        if self.definition:
+            return self.definition.fields[position].offset, self.definition.fields[position].type
+        return position * self.element.size, self.element
 
 
 @cache
@@ -160,6 +166,11 @@ def struct(name: str, members: list[tuple[str, Type]]) -> Type:
         record.fields.append(Field(member, type, size))
         size += type.size
     return Type(TypeKind.RECORD, size=size, definition=record)
+
+
+def word_struct(size: int) -> Type:
+    """A struct of that many bytes, whose one member is an array of words."""
+    return struct("clfixer_words", [("words", array(UINT, size // 4))])
 
 
 VOID = Type(TypeKind.VOID, "void", 1)

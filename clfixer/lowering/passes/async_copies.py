@@ -4,7 +4,7 @@ from clfixer.frontend.builtins.families import ASYNC_COPIES
 from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code
-from clfixer.lowering.ir.types import INT, UINT, VOID, Type
+from clfixer.lowering.ir.types import INT, UINT, VOID, Type, vector
 from clfixer.lowering.rewriter import Retyper, Steps
 
 _LOCAL_AND_GLOBAL_FENCE = 3
@@ -13,7 +13,10 @@ _LOCAL_AND_GLOBAL_FENCE = 3
 class AsyncCopies(Retyper):
     needs_any = removes = (features.ASYNC_COPY,)
     needs_absent = features.UNPREPARED
-    introduces = (features.COMMA_STATEMENT, features.SMALL_STORE, features.ASSIGNED_POINTER)
+    introduces = (
+        *(features.COMMA_STATEMENT, features.DEEP_LOOP_NEST),
+        *(features.SMALL_STORE, features.ASSIGNED_POINTER, features.POINTER_PUN),
+    )
     # Functions that only hand an `event_t` on must change with the others.
     is_module_wide = True
 
@@ -42,7 +45,13 @@ class AsyncCopies(Retyper):
             size, position = (build.call(name, UINT, axis) for name in ("get_local_size", "get_local_id"))
             item = build.binary(build.binary(item, "*", size), "+", position)
             items = build.binary(items, "*", size)
-        start, step = (build.assign(index, each) for each in (item, build.binary(index, "+", items)))
-        copy = build.assign(build.subscript(target, to), build.subscript(source, of))
-        loop = ir.For(start, build.binary(index, "<", sizes[0]), step, copy)
-        return build.sequence([*steps, ir.StatementValue(VOID, ir.Block(loop))], event)
+        copy = build.assign(_element(target, to), _element(source, of))
+        return build.sequence([*steps, build.loop(index, item, sizes[0], items, copy)], event)
+
+
+def _element(pointer: Code, index: Code) -> Code:
+    """OpenCL C copies vectors of three lanes as vectors of four."""
+    type = pointer.type.element
+    if type.count == 3:
+        pointer = ir.Cast(pointer.type.with_element(vector(type.scalar, 4)), pointer)
+    return build.subscript(pointer, index)

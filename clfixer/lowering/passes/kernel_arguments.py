@@ -4,14 +4,17 @@ from clfixer.frontend import TypeKind
 from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code, Function, Unsupported, Variable
-from clfixer.lowering.ir.types import UINT, VOID, Type, array, integer, pointer, struct, vector
+from clfixer.lowering.ir.types import UINT, VOID, Type, array, integer, pointer, struct, vector, word_struct
 from clfixer.lowering.rewriter import Pass
 
 
 class KernelArguments(Pass):
     needs_any = removes = (features.SMALL_ARGUMENT, features.UNION_ARGUMENT, features.POINTER_IN_ARGUMENT)
     needs_absent = features.UNPREPARED
-    introduces = (features.SMALL_INTEGER, features.POINTER_PUN, features.AGGREGATE, features.AGGREGATE_COPY)
+    introduces = (
+        *(features.SMALL_INTEGER, features.POINTER_PUN),
+        *(features.AGGREGATE, features.AGGREGATE_COPY, features.LARGE_COPY),
+    )
 
     def enter(self, function: Function) -> None:
         lacks_small = not features.has_small_integers(self.target)
@@ -20,6 +23,8 @@ class KernelArguments(Pass):
             if features.holds_pointer(type):
                 raise Unsupported(f"the pointer inside the argument `{parameter.name}`")
             if features.holds_union(type) or (lacks_small and features.needs_bytes(type)):
+                if type.size % 4 and type.size > self.target.parameter_bytes:
+                    raise Unsupported(f"the argument `{parameter.name}`, which is too large for the device")
                 function.parameters[index] = carrier = Variable(parameter.name, _carrier(type.size))
                 parameter.name += "_value"
                 self.prologue.append(build.declare(parameter, self._unpacked(ir.Name(carrier), type)))
@@ -31,6 +36,8 @@ class KernelArguments(Pass):
             self.prologue.append(ir.Cast(VOID, ask))
         parts = build.members_of(carrier) if carrier.type.definition else [carrier]
         unit = parts[0].type
+        if unit.is_aggregate:
+            return build.dereference(ir.Cast(pointer(type, "private"), build.address(carrier)))
         if unit.kind == TypeKind.OTHER:
             unit = integer(unit.size, False)
             parts = [build.convert(self.opaque(ir.Cast(UINT, part)), unit) for part in parts]
@@ -44,6 +51,8 @@ class KernelArguments(Pass):
 def _carrier(size: int) -> Type:
     if size in (4, 8, 16):
         return vector(UINT, size // 4)
+    if size > features.LARGEST_SPLIT_COPY and size % 4 == 0:
+        return word_struct(size)
     step = next(each for each in (4, 2, 1) if size % each == 0)
     # clvk checks each argument's size. As `OTHER`, a small integer is not widened by later passes.
     unit = UINT if step == 4 else Type(TypeKind.OTHER, integer(step, False).name, step)

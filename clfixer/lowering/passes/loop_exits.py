@@ -40,5 +40,6 @@ class LoopExits(Pass):
             is_breakable = isinstance(statement, (ir.Loop, ir.Switch)) and statement is not code
             return ir.Block(changed, test(ir.Break())) if is_breakable else changed
 
-        start = build.assign(is_leaving, build.number(0))
-        return ir.Block(start, inside(code), test(ir.Return(*result)))
+        # Cleared on entry to the function, since a `goto` or a `case` may lead into the loop.
+        self.prologue.append(build.assign(is_leaving, build.number(0)))
+        return ir.Block(inside(code), test(ir.Return(*result)))

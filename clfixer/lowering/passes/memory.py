@@ -8,12 +8,12 @@ from clfixer.lowering.emulation.memory.groups import Groups, Use
 from clfixer.lowering.emulation.memory.layout import Layout, layouts, needs_words
 from clfixer.lowering.emulation.memory.pointers import NULL, Pointers
 from clfixer.lowering.emulation.memory.specialising import specialise
-from clfixer.lowering.emulation.memory.words import Location
+from clfixer.lowering.emulation.memory.words import ZERO, Location
 from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import EMPTY, Code, Function, Unsupported, Variable
 from clfixer.lowering.ir.packing import image, image_initializer
-from clfixer.lowering.ir.types import INT, Type
+from clfixer.lowering.ir.types import INT, UINT, Type, word_struct
 from clfixer.lowering.rewriter import Steps
 
 _PLACES = (ir.Name, ir.Subscript, ir.Member, ir.Dereference)
@@ -24,7 +24,7 @@ class Memory(Pointers):
     removes = (features.SMALL_BUFFER, features.SMALL_STORE, *features.COMPUTED_POINTERS)
     introduces = (
         *(features.SMALL_INTEGER, features.AGGREGATE, features.AGGREGATE_COPY),
-        *(features.BARE_DIVISION, features.COMMA_STATEMENT),
+        *(features.BARE_DIVISION, features.COMMA_STATEMENT, features.DEEP_LOOP_NEST),
     )
 
     def run(self, functions: list[Function]) -> None:
@@ -49,10 +49,23 @@ class Memory(Pointers):
             if function.is_kernel and (layout := self.layout_of_holder(parameter, parameter.type)):
                 function.parameters[index] = self._buffer(parameter, layout)
             elif layout := self.layouts.get(self.groups.of_variable(parameter)):
-                function.parameters[index] = given = Variable(parameter.name, parameter.type)
-                self.prologue.append(self._flattened(parameter, layout, ir.Name(given)))
+                function.parameters[index] = self._argument(parameter, layout)
             else:
                 self._retype_variable(parameter)
+
+    def _argument(self, parameter: Variable, layout: Layout) -> Variable:
+        """Copy a value that is passed into words. Only a kernel still takes a large one."""
+        type = parameter.type
+        if not features.is_large(type) or type.size % 4:
+            given = Variable(parameter.name, type)
+            self.prologue.append(self._flattened(parameter, layout, ir.Name(given)))
+            return given
+        self._flattened(parameter, layout, None)
+        given, index = Variable(parameter.name, word_struct(type.size)), self.temporary(UINT)
+        word = build.subscript(build.member(ir.Name(given), 0), index)
+        store = self.store(self.place(ir.Name(parameter), layout, []).moved(index, 4), word)
+        self.prologue.append(build.loop(index, ZERO, build.number(type.size // 4, UINT), 1, store))
+        return given
 
     def _buffer(self, parameter: Variable, layout: Layout) -> Variable:
         root = layout.root(parameter)

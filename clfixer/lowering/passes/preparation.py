@@ -17,7 +17,7 @@ class Preparation(Pass):
     removes = features.UNPREPARED
     introduces = (
         *(features.SMALL_INTEGER, features.AGGREGATE, features.AGGREGATE_COPY),
-        *(features.ASSIGNED_POINTER, features.COMMA_STATEMENT),
+        *(features.ASSIGNED_POINTER, features.COMMA_STATEMENT, features.LARGE_COPY),
     )
 
     def run(self, functions: list[Function]) -> None:
@@ -38,9 +38,11 @@ class Preparation(Pass):
             return self._string(code) if isinstance(code, ir.String) else code
         if isinstance(code, ir.BuiltinCall) and code.name == "printf":
             return code.mapped(lambda each: each if is_string(each) else self.visit(each))
-        if isinstance(code, ir.Initializers) and any(part.is_pointer for part in code.type.parts()):
+        if isinstance(code, ir.Definition) and not code.type.definition and features.moves_large_value(code):
+            return code.mapped(self.descend)  # `large_copies` writes the elements that are left out.
+        if isinstance(code, ir.Initializers) and features.holds_pointer(code.type):
             # As an offset, a null pointer is not zero, so members that are left out must be written.
-            code = code.but(children=build.in_full(code))
+            code = build.initializers(code.type, dict(enumerate(build.in_full(code))))
         if isinstance(code, ir.StatementValue) and code.operand.children:
             # The value of the last statement is used.
             *before, last = code.operand.children

@@ -26,7 +26,7 @@ class StructCopies(Pass):
         if not code.type.is_aggregate:
             return code
         self._loosen(code.type)
-        if code.type.size > features.LARGEST_SPLIT_COPY:
+        if features.is_large(code.type):
             return code
         if isinstance(code, ir.Assign):
             steps: Steps = []

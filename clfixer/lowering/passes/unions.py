@@ -12,7 +12,7 @@ class Unions(Retyper):
     needs_any = removes = (features.UNION,)
     needs_absent = (features.UNION_ARGUMENT, *features.UNPREPARED)
     introduces = (
-        *(features.POINTER_PUN, features.SMALL_INTEGER),
+        *(features.POINTER_PUN, features.SMALL_INTEGER, features.LARGE_COPY),
         *(features.AGGREGATE_COPY, features.COMMA_STATEMENT),
     )
 
@@ -63,4 +63,4 @@ class Unions(Retyper):
 
 def _viewed(union: Code, type: Type) -> Code:
     untyped = ir.Cast(pointer(VOID, union.space), build.address(union))
-    return ir.UnionView(pointer(type, union.space), untyped)
+    return ir.UnalignedCast(pointer(type, union.space), untyped)

@@ -167,4 +167,4 @@ def _may_be_packed(pointer: Code) -> bool:
     if isinstance(pointer, ir.Binary):
         return any(_may_be_packed(each) for each in pointer.children if each.type.is_pointer)
     is_array = isinstance(pointer, ir.Implicit) and pointer.operand.type.kind == TypeKind.ARRAY
-    return is_array or isinstance(pointer, ir.UnionView)
+    return is_array or isinstance(pointer, ir.UnalignedCast)

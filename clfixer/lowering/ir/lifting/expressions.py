@@ -101,6 +101,8 @@ class ExpressionLifter:
         operand, operator, type = self.lift(node.operand), node.operator, self.types[node.type]
         if operator == "__extension__":
             return operand
+        if operator == "&x" or operator in STEPS:
+            _check_place(node.operand)
         if operator == "&x":
             return ir.Address(type.with_element(adjusted(type.element, operand)), operand)
         if operator == "*x":
@@ -122,6 +124,7 @@ class ExpressionLifter:
         return ir.Binary(type, operator, left, right)
 
     def _assignment(self, node: Node) -> Code:
+        _check_place(node.children[0])
         place, value = map(self.lift, node.children)
         return ir.Assign(place.type, node.operator, place, value)
 
@@ -196,6 +199,14 @@ class ExpressionLifter:
 
 def _refuse(node: Node) -> NoReturn:
     raise Unsupported(f"`{node.span.text.decode('latin-1')[:40]}`")
+
+
+def _check_place(node: Node) -> None:
+    """`(int){x}` is lifted as the value `x`, so a store to it would change `x`."""
+    while node.kind in (Kind.PAREN, Kind.SWIZZLE, Kind.SUBSCRIPT):
+        node = node.children[0]
+    if node.kind == Kind.COMPOUND_LITERAL and not node.type.is_aggregate:
+        raise Unsupported("a compound literal of a scalar or vector that is used as a variable")
 
 
 def _converted(node: Node, operand: Code, type: Type) -> Code:

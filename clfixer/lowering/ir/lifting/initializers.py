@@ -94,10 +94,10 @@ class _Aggregate:
         return open_ones
 
     def _is_full(self) -> bool:
-        return self.next >= (len(self.type.record.fields) if self.type.definition else self.type.count)
+        return self.next >= self.type.member_count
 
     def _type_at(self, index: int) -> Type:
-        return self.type.record.fields[index].type if self.type.definition else self.type.element
+        return self.type.member(index)[1]
 
     def _enter(self) -> "_Aggregate":
         inner = self.values.get(self.next) or _Aggregate(self._type_at(self.next))
@@ -119,9 +119,7 @@ class _Aggregate:
         if given and self.type.is_union:
             [(index, value)] = given.items()
             return ir.UnionInitializer(self.type, self.type.record.fields[index], value)
-        count = max(given, default=-1) + 1
-        values = [given.get(at) or build.zero_of(self._type_at(at)) for at in range(count)]
-        return ir.Initializers(self.type, *values)
+        return build.initializers(self.type, given)
 
 
 def _fills(value: Code | list[Item], type: Type) -> bool:

@@ -69,6 +69,7 @@ class TypeLifter(LazyTable[tree.Type, Type]):
             for index, each in enumerate(type.fields):
                 name = details.field_name(each) or f"clfixer_member{index}"
                 record.fields.append(Field(name, self[each.type], each.offset, qualifiers(each.type)))
+            record.had_pointer = any(part.is_pointer for each in record.fields for part in each.type.parts())
             _keep_layout(record, type.size, type.alignment)
         return self._records[key]
 

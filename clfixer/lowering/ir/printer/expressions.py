@@ -2,6 +2,7 @@
 
 import math
 import struct
+from collections.abc import Iterator
 
 from clfixer.frontend import COMPARISONS
 from clfixer.lowering.ir import nodes as ir
@@ -37,6 +38,12 @@ class ExpressionPrinter:
     def initializer(self, code: Code) -> str:
         is_braced = isinstance(code, ir.BracedVector)
         return f"{{{self._list(code)}}}" if is_braced else self.expression(code, ASSIGNMENT)
+
+    def _members(self, code: ir.Initializers) -> Iterator[str]:
+        name, previous = f".{code.field.name} = " if isinstance(code, ir.UnionInitializer) else "", -1
+        for position, member in code.listed():
+            yield (name if position == previous + 1 else f"[{position}] = ") + self.initializer(member)
+            previous = position
 
     def _list(self, code: Code) -> str:
         return ", ".join([self.expression(child, ASSIGNMENT) for child in code.children])
@@ -93,8 +100,7 @@ class ExpressionPrinter:
             case ir.SizeOf():
                 return f"sizeof({type.name})", _PREFIX
             case ir.Initializers():
-                designator = f".{code.field.name} = " if isinstance(code, ir.UnionInitializer) else ""
-                return "{" + designator + ", ".join(map(self.initializer, children)) + "}", _POSTFIX
+                return "{" + ", ".join(self._members(code)) + "}", _POSTFIX
             case ir.Empty():
                 return "", _POSTFIX
         assert isinstance(code, ir.StatementValue)
