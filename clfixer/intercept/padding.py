@@ -4,15 +4,10 @@ from clfixer.intercept.config import Config
 from clfixer.intercept.devices import CLVK_VERSION, Device
 from clfixer.intercept.wire import Reply, Request
 
-# Drivers, by a part of their version string, that never write the padding behind an application's memory:
-# clvk copies back only what is mapped, and PoCL's CPU devices work in place.
-_LEAVE_HOST_PADDING_ALONE = (CLVK_VERSION, "PoCL HSTR: pthread", "PoCL HSTR: cpu")
-
 
 def padding_settings(config: Config) -> Reply:
     version = _padded_version(config)
-    in_place = [("pad-host-memory", part.encode()) for part in _LEAVE_HOST_PADDING_ALONE]
-    return [] if version is None else [("pad", version.encode()), *in_place]
+    return [] if version is None else [("pad", version.encode())]
 
 
 def is_padded(config: Config, request: Request, device: Device) -> bool:

@@ -1,11 +1,13 @@
 """Lowering under `clfixer run`: it pads buffers, so needs no --unsafe, and repairs from the compiler."""
 
+import re
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from command import PI, clfixer
-from hooked import PROGRAMS, build, dumped, in_scratch_folder, remarks, run  # noqa: F401
+from hooked import PROGRAMS, build, dumped, host, in_scratch_folder, remarks, run  # noqa: F401
 
 
 def scene(name, options):
@@ -15,13 +17,19 @@ def scene(name, options):
     return done.stdout.decode().splitlines()
 
 
-@pytest.mark.parametrize(("options", "state"), [(PI, "padded"), ([], "exact")])
-def test_buffers_are_padded_only_where_it_is_needed_and_keep_their_size(options, state):
-    assert scene("sizes", options) == [f"7 {state}"] * 3
+@pytest.mark.parametrize("without", ["OPENCL_LAYERS", "LD_PRELOAD"])
+def test_a_program_cannot_tell_that_its_buffers_are_padded(without):
+    plain = subprocess.run([host("odd_buffers")], capture_output=True, check=True).stdout.decode()
+    done = run("env", "-u", without, host("odd_buffers"), options=[*PI, "--dump", "dump"])
+    assert (done.returncode, remarks(done.stderr), list(dumped().values())) == (0, [], [True])
+    assert done.stdout.decode() == plain
+    outcomes = set(re.findall(r"(\d+) past: (.*)", plain))
+    assert outcomes == {("0", "0"), *((past, "-30") for past in "1234")}
 
 
-def test_a_sub_buffer_cannot_reach_into_the_padding():
-    assert scene("beyond_the_parent", PI) == scene("beyond_the_parent", []) == ["-30"]
+@pytest.mark.parametrize(("options", "size"), [(PI, "8"), ([], "7")])
+def test_buffers_are_padded_only_where_it_is_needed(options, size):
+    assert scene("sizes", options) == [f"7 {size}"] * 3
 
 
 def test_byte_kernels_are_lowered_without_unsafe():

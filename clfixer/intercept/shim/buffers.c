@@ -4,33 +4,27 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "notes.h"
 #include "recording.h"
 #include "session.h"
 
 /* The number of a buffer's note. No argument has it: a buffer may get a released kernel's address. */
-#define ASKED_SIZE ((cl_uint) - 1)
+#define AS_ASKED ((cl_uint) - 1)
 
 static size_t whole_words(size_t size) { return size + -size % 4; }
 
-/* Whether the version string of the context's device contains one of the values of `setting`. */
-static bool holds_for(const struct opencl *cl, cl_context context, const char *setting) {
-    const struct message *settings = session_settings(attached_session());
-    if (!message_text(settings, setting)) return false;
+/* The setting is a part of the version string of the devices that need it. */
+static bool needs_padding(const struct opencl *cl, cl_context context, size_t size) {
+    if (whole_words(size) <= size) return false;
+    const char *part = message_text(session_settings(attached_session()), "pad");
+    if (!part) return false;
     struct info devices = context_info(cl, context, CL_CONTEXT_DEVICES), version = {0};
     if (devices.size) version = device_info(cl, *(cl_device_id *)devices.data, CL_DEVICE_VERSION);
-    bool holds = false;
-    for (struct field part = {0}; version.data && message_next(settings, setting, &part);)
-        holds |= strstr(version.data, part.value) != NULL;
+    bool holds = version.data && strstr(version.data, part);
     free(devices.data);
     free(version.data);
     return holds;
-}
-
-static bool needs_padding(const struct opencl *cl, cl_context context, size_t size) {
-    return whole_words(size) > size && holds_for(cl, context, "pad");
 }
 
 size_t padded_local_size(const struct opencl *cl, cl_kernel kernel, size_t size) {
@@ -39,27 +33,35 @@ size_t padded_local_size(const struct opencl *cl, cl_kernel kernel, size_t size)
     return needs_padding(cl, context, size) ? whole_words(size) : size;
 }
 
-size_t asked_size(cl_mem buffer) {
-    struct info noted = recall(buffer, ASKED_SIZE);
-    size_t size = noted.data ? *(size_t *)noted.data : 0;
+struct buffer as_asked(cl_mem buffer) {
+    struct info noted = recall(buffer, AS_ASKED);
+    struct buffer asked = noted.data ? *(struct buffer *)noted.data : (struct buffer){0};
     free(noted.data);
-    return size;
+    return asked;
 }
 
-static void forget_buffer(cl_mem buffer, void *unused) {
-    (void)unused;
-    forget(buffer, ASKED_SIZE);
+bool overruns(cl_mem buffer, size_t offset, size_t size) {
+    size_t room = as_asked(buffer).size;
+    return room && (offset > room || size > room - offset);
+}
+
+/* The driver calls this before it can give the handle to another buffer. */
+static void forget_buffer(cl_mem buffer, void *cl) {
+    cl_mem view = as_asked(buffer).view;
+    forget(buffer, AS_ASKED);
+    if (view) ((const struct opencl *)cl)->clReleaseMemObject(view);
 }
 
 /* `padded` is NULL where the buffer was made as asked. */
-static cl_mem track(const struct opencl *cl, cl_mem buffer, size_t size, bool needed, cl_mem padded) {
+static cl_mem track(const struct opencl *cl, cl_mem buffer, struct buffer asked, bool needed, cl_mem padded) {
     static atomic_bool warned;
     if (buffer && needed && !padded && !atomic_exchange(&warned, true))
         say("clfixer: a buffer could not be padded to a multiple of 4 bytes, "
             "so a fixed kernel may get its last bytes wrong\n");
-    if (buffer && (padded || is_recording()) &&
-        cl->clSetMemObjectDestructorCallback(buffer, forget_buffer, NULL) == CL_SUCCESS)
-        note(buffer, ASKED_SIZE, &size, sizeof size);
+    if (buffer && (padded || asked.view || is_recording()) &&
+        cl->clSetMemObjectDestructorCallback(buffer, forget_buffer, (void *)cl) == CL_SUCCESS)
+        note(buffer, AS_ASKED, &asked, sizeof asked);
+    else if (asked.view) cl->clReleaseMemObject(asked.view);
     return buffer;
 }
 
@@ -69,29 +71,41 @@ static cl_mem make(const struct opencl *cl, cl_context context, const uint64_t *
     return cl->clCreateBuffer(context, BUFFER_ARGUMENTS);
 }
 
+/* Gives the driver a padded copy of the application's memory, never that memory itself. */
 static cl_mem make_padded(const struct opencl *cl, cl_context context, const uint64_t *properties,
-                          BUFFER_PARAMETERS) {
-    size_t padded = whole_words(size);
-    if (host && flags & CL_MEM_USE_HOST_PTR) {
-        /* The padding is the application's memory. It must be readable, and the driver must not write it. */
-        uintptr_t page = sysconf(_SC_PAGESIZE), last = (uintptr_t)host + size - 1;
-        bool is_readable = last / page == (last + padded - size) / page;
-        if (!is_readable || !holds_for(cl, context, "pad-host-memory")) return NULL;
-    } else if (host && flags & CL_MEM_COPY_HOST_PTR) {
-        void *copy = calloc(1, padded);
-        cl_mem buffer =
-            copy ? make(cl, context, properties, flags, padded, memcpy(copy, host, size), status) : NULL;
-        free(copy);
-        return buffer;
-    }
-    return make(cl, context, properties, flags, padded, host, status);
+                          cl_mem_flags flags, size_t size, const void *host) {
+    void *copy = host ? calloc(1, whole_words(size)) : NULL;
+    if (host && !copy) return NULL;
+    if (host) memcpy(copy, host, size);
+    if (host) flags = (flags & ~(cl_mem_flags)CL_MEM_USE_HOST_PTR) | CL_MEM_COPY_HOST_PTR;
+    cl_mem buffer = make(cl, context, properties, flags, whole_words(size), copy, NULL);
+    free(copy);
+    return buffer;
+}
+
+/* Kernels reach shared virtual memory by its address too, so it cannot move. */
+static bool is_shared_memory(const struct opencl *cl, cl_mem buffer) {
+    cl_uint is_shared = false;
+    cl->clGetMemObjectInfo(buffer, CL_MEM_USES_SVM_POINTER, sizeof is_shared, &is_shared, NULL);
+    return is_shared;
 }
 
 static cl_mem create(const struct opencl *cl, cl_context context, const uint64_t *properties,
                      BUFFER_PARAMETERS) {
     bool needed = needs_padding(cl, context, size);
-    cl_mem padded = needed ? make_padded(cl, context, properties, BUFFER_ARGUMENTS) : NULL;
-    return track(cl, padded ? padded : make(cl, context, properties, BUFFER_ARGUMENTS), size, needed, padded);
+    /* Only once the driver has accepted the request is it known that `host` has that many bytes. */
+    cl_mem exact = host ? make(cl, context, properties, BUFFER_ARGUMENTS) : NULL;
+    if (host && !exact) return NULL;
+    bool can_pad = needed && !(exact && is_shared_memory(cl, exact));
+    cl_mem padded = can_pad ? make_padded(cl, context, properties, flags, size, host) : NULL;
+    if (!padded) {
+        if (!exact) exact = make(cl, context, properties, BUFFER_ARGUMENTS);
+        return track(cl, exact, (struct buffer){size, NULL}, needed, NULL);
+    }
+    cl_mem view = flags & CL_MEM_USE_HOST_PTR ? exact : NULL;
+    if (exact && !view) cl->clReleaseMemObject(exact);
+    if (status) *status = CL_SUCCESS;
+    return track(cl, padded, (struct buffer){size, view}, needed, padded);
 }
 
 cl_mem on_clCreateBuffer(const struct opencl *cl, cl_context context, BUFFER_PARAMETERS) {
@@ -108,22 +122,27 @@ cl_mem on_clCreateSubBuffer(const struct opencl *cl, cl_mem parent, cl_mem_flags
                             const void *description, cl_int *status) {
     if (kind != CL_BUFFER_CREATE_TYPE_REGION || !description)
         return cl->clCreateSubBuffer(parent, flags, kind, description, status);
-    const size_t *region = description, origin = region[0], size = region[1], room = asked_size(parent);
-    if (room && origin + size > room) {
+    const size_t *region = description, origin = region[0], size = region[1];
+    if (size && overruns(parent, origin, size)) {
         if (status) *status = CL_INVALID_VALUE;
         return NULL;
     }
+    cl_mem view = as_asked(parent).view;
+    if (view && !(view = cl->clCreateSubBuffer(view, flags, kind, region, status))) return NULL;
     cl_context context = NULL;
     if (size % 4) cl->clGetMemObjectInfo(parent, CL_MEM_CONTEXT, sizeof context, &context, NULL);
     bool needed = needs_padding(cl, context, size);
     size_t larger[] = {origin, whole_words(size)};
     cl_mem padded = needed ? cl->clCreateSubBuffer(parent, flags, kind, larger, status) : NULL;
     cl_mem buffer = padded ? padded : cl->clCreateSubBuffer(parent, flags, kind, region, status);
-    return track(cl, buffer, size, needed, padded);
+    return track(cl, buffer, (struct buffer){size, view}, needed, padded);
 }
 
 cl_int on_clGetMemObjectInfo(const struct opencl *cl, cl_mem buffer, INFO_PARAMETERS) {
-    size_t asked = name == CL_MEM_SIZE ? asked_size(buffer) : 0;
-    if (asked) return give_info(&asked, sizeof asked, room, value, size);
+    struct buffer asked = as_asked(buffer);
+    if (asked.size && name == CL_MEM_SIZE)
+        return give_info(&asked.size, sizeof asked.size, room, value, size);
+    if (asked.view && (name == CL_MEM_FLAGS || name == CL_MEM_HOST_PTR || name == CL_MEM_MAP_COUNT))
+        buffer = asked.view;
     return cl->clGetMemObjectInfo(buffer, INFO_ARGUMENTS);
 }

@@ -1,9 +1,21 @@
 /* Padding buffers and local arguments to whole words, which lowered kernels read and write. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "opencl.h"
 
-/* What the application asked for. 0 unless the buffer was padded or launches are being recorded. */
-size_t asked_size(cl_mem buffer);
+struct buffer {
+    /* What the application asked for. 0 unless the buffer is padded, has a view, or may be recorded. */
+    size_t size;
+    /* The application's own memory has no room for padding. So a CL_MEM_USE_HOST_PTR buffer gets new memory,
+       and is mapped through this second buffer, made as the application asked. Otherwise NULL. */
+    cl_mem view;
+};
+
+struct buffer as_asked(cl_mem buffer);
+
+/* Whether these bytes go past the size that the application asked for. The driver judges all else. */
+bool overruns(cl_mem buffer, size_t offset, size_t size);
 
 size_t padded_local_size(const struct opencl *cl, cl_kernel kernel, size_t size);

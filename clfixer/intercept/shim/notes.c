@@ -17,12 +17,12 @@ static void *notes;
 
 static int by_key(const void *left, const void *right) { return memcmp(left, right, sizeof(uintptr_t[2])); }
 
-static struct note *find(const void *handle, cl_uint number) {
+static struct note *find(const void *handle, uintptr_t number) {
     struct note **node = tfind((uintptr_t[]){(uintptr_t)handle, number}, &notes, by_key);
     return node ? *node : NULL;
 }
 
-void forget(const void *handle, cl_uint number) {
+void forget(const void *handle, uintptr_t number) {
     lock();
     struct note *found = find(handle, number);
     if (found) tdelete(found, &notes, by_key);
@@ -30,7 +30,7 @@ void forget(const void *handle, cl_uint number) {
     free(found);
 }
 
-void note(const void *handle, cl_uint number, const void *data, size_t size) {
+void note(const void *handle, uintptr_t number, const void *data, size_t size) {
     forget(handle, number);
     struct note *added = malloc(sizeof *added + size);
     if (!added) return;
@@ -42,7 +42,7 @@ void note(const void *handle, cl_uint number, const void *data, size_t size) {
     unlock();
 }
 
-struct info recall(const void *handle, cl_uint number) {
+struct info recall(const void *handle, uintptr_t number) {
     struct info copy = {0};
     lock();
     struct note *found = find(handle, number);

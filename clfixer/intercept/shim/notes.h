@@ -3,8 +3,8 @@
 
 #include "info.h"
 
-void note(const void *handle, cl_uint number, const void *data, size_t size);
-void forget(const void *handle, cl_uint number);
+void note(const void *handle, uintptr_t number, const void *data, size_t size);
+void forget(const void *handle, uintptr_t number);
 
 /* A copy for the caller to free. `data` is NULL if there is no such note. */
-struct info recall(const void *handle, cl_uint number);
+struct info recall(const void *handle, uintptr_t number);

@@ -34,16 +34,23 @@ enum {
     CL_COMPLETE = 0,
     CL_MEM_USE_HOST_PTR = 1 << 3,
     CL_MEM_COPY_HOST_PTR = 1 << 5,
+    CL_MAP_READ = 1 << 0,
+    CL_MAP_WRITE_INVALIDATE_REGION = 1 << 2,
 
     CL_DEVICE_TYPE = 0x1000,
     CL_DEVICE_MAX_WORK_GROUP_SIZE = 0x1004,
     CL_DEVICE_VERSION = 0x102F,
     CL_CONTEXT_DEVICES = 0x1081,
     CL_QUEUE_DEVICE = 0x1091,
+    CL_MEM_FLAGS = 0x1101,
     CL_MEM_SIZE = 0x1102,
+    CL_MEM_HOST_PTR = 0x1103,
+    CL_MEM_MAP_COUNT = 0x1104,
     CL_MEM_CONTEXT = 0x1106,
     CL_MEM_ASSOCIATED_MEMOBJECT = 0x1107,
     CL_MEM_OFFSET = 0x1108,
+    CL_MEM_USES_SVM_POINTER = 0x1109,
+    CL_IMAGE_ELEMENT_SIZE = 0x1111,
     CL_PROGRAM_REFERENCE_COUNT = 0x1160,
     CL_PROGRAM_CONTEXT = 0x1161,
     CL_PROGRAM_DEVICES = 0x1163,
@@ -76,10 +83,58 @@ enum {
     cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,                      \
         const size_t *global, const size_t *local, EVENT_PARAMETERS
 #define LAUNCH_ARGUMENTS queue, kernel, dimensions, offset, global, local, EVENT_ARGUMENTS
+#define MAP_PARAMETERS                                                                                       \
+    cl_uint blocks, uint64_t flags, size_t offset, size_t size, EVENT_PARAMETERS, cl_int *status
+#define MAP_ARGUMENTS blocks, flags, offset, size, EVENT_ARGUMENTS, status
+
+/* Reads and writes have the same parameters. */
+#define TRANSFER_PARAMETERS                                                                                  \
+    cl_command_queue queue, cl_mem buffer, cl_uint blocks, size_t offset, size_t size, void *host,           \
+        EVENT_PARAMETERS
+#define TRANSFER_ARGUMENTS queue, buffer, blocks, offset, size, host, EVENT_ARGUMENTS
+#define BOX_PARAMETERS                                                                                       \
+    const size_t *origin, const size_t *other_origin, const size_t *region, size_t row, size_t slice,        \
+        size_t other_row, size_t other_slice
+#define BOX_ARGUMENTS origin, other_origin, region, row, slice, other_row, other_slice
+#define RECT_PARAMETERS                                                                                      \
+    cl_command_queue queue, cl_mem buffer, cl_uint blocks, BOX_PARAMETERS, void *host, EVENT_PARAMETERS
+#define RECT_ARGUMENTS queue, buffer, blocks, BOX_ARGUMENTS, host, EVENT_ARGUMENTS
+
+/* The part of PRELOADED_CALLS that could reach a buffer's padding. */
+#define TRANSFERS(X)                                                                                         \
+    X(48, cl_int, clEnqueueReadBuffer, (TRANSFER_PARAMETERS), (TRANSFER_ARGUMENTS))                          \
+    X(49, cl_int, clEnqueueWriteBuffer, (TRANSFER_PARAMETERS), (TRANSFER_ARGUMENTS))                         \
+    X(50, cl_int, clEnqueueCopyBuffer,                                                                       \
+      (cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset, size_t to_offset, size_t size,    \
+       EVENT_PARAMETERS),                                                                                    \
+      (queue, from, to, from_offset, to_offset, size, EVENT_ARGUMENTS))                                      \
+    X(54, cl_int, clEnqueueCopyImageToBuffer,                                                                \
+      (cl_command_queue queue, cl_mem image, cl_mem buffer, const size_t *origin, const size_t *region,      \
+       size_t offset, EVENT_PARAMETERS),                                                                     \
+      (queue, image, buffer, origin, region, offset, EVENT_ARGUMENTS))                                       \
+    X(55, cl_int, clEnqueueCopyBufferToImage,                                                                \
+      (cl_command_queue queue, cl_mem buffer, cl_mem image, size_t offset, const size_t *origin,             \
+       const size_t *region, EVENT_PARAMETERS),                                                              \
+      (queue, buffer, image, offset, origin, region, EVENT_ARGUMENTS))                                       \
+    X(56, void *, clEnqueueMapBuffer, (cl_command_queue queue, cl_mem buffer, MAP_PARAMETERS),               \
+      (queue, buffer, MAP_ARGUMENTS))                                                                        \
+    X(58, cl_int, clEnqueueUnmapMemObject,                                                                   \
+      (cl_command_queue queue, cl_mem buffer, void *mapped, EVENT_PARAMETERS),                               \
+      (queue, buffer, mapped, EVENT_ARGUMENTS))                                                              \
+    X(86, cl_int, clEnqueueReadBufferRect, (RECT_PARAMETERS), (RECT_ARGUMENTS))                              \
+    X(87, cl_int, clEnqueueWriteBufferRect, (RECT_PARAMETERS), (RECT_ARGUMENTS))                             \
+    X(88, cl_int, clEnqueueCopyBufferRect,                                                                   \
+      (cl_command_queue queue, cl_mem from, cl_mem to, BOX_PARAMETERS, EVENT_PARAMETERS),                    \
+      (queue, from, to, BOX_ARGUMENTS, EVENT_ARGUMENTS))                                                     \
+    X(102, cl_int, clEnqueueFillBuffer,                                                                      \
+      (cl_command_queue queue, cl_mem buffer, const void *pattern, size_t pattern_size, size_t offset,       \
+       size_t size, EVENT_PARAMETERS),                                                                       \
+      (queue, buffer, pattern, pattern_size, offset, size, EVENT_ARGUMENTS))
 
 /* X(place in the ICD dispatch table, result, name, parameters, arguments).
    To intercept another call, add it here and define `on_NAME`. */
 #define PRELOADED_CALLS(X)                                                                                   \
+    TRANSFERS(X)                                                                                             \
     X(3, cl_int, clGetDeviceInfo, (cl_device_id device, INFO_PARAMETERS), (device, INFO_ARGUMENTS))          \
     X(14, cl_mem, clCreateBuffer, (cl_context context, BUFFER_PARAMETERS), (context, BUFFER_ARGUMENTS))      \
     X(20, cl_int, clGetMemObjectInfo, (cl_mem buffer, INFO_PARAMETERS), (buffer, INFO_ARGUMENTS))            \
@@ -144,13 +199,10 @@ enum {
     X(8, cl_int, clGetContextInfo, (cl_context, INFO_PARAMETERS), )                                          \
     X(12, cl_int, clGetCommandQueueInfo, (cl_command_queue, INFO_PARAMETERS), )                              \
     X(18, cl_int, clReleaseMemObject, (cl_mem), )                                                            \
+    X(21, cl_int, clGetImageInfo, (cl_mem, INFO_PARAMETERS), )                                               \
     X(42, cl_int, clGetEventInfo, (cl_event, INFO_PARAMETERS), )                                             \
     X(44, cl_int, clReleaseEvent, (cl_event), )                                                              \
     X(46, cl_int, clFlush, (cl_command_queue), )                                                             \
-    X(48, cl_int, clEnqueueReadBuffer,                                                                       \
-      (cl_command_queue, cl_mem, cl_uint, size_t, size_t, void *, EVENT_PARAMETERS), )                       \
-    X(50, cl_int, clEnqueueCopyBuffer,                                                                       \
-      (cl_command_queue, cl_mem, cl_mem, size_t, size_t, size_t, EVENT_PARAMETERS), )                        \
     X(83, cl_int, clSetMemObjectDestructorCallback, (cl_mem, void (*)(cl_mem, void *), void *), )            \
     X(105, cl_int, clEnqueueMarkerWithWaitList, (cl_command_queue, EVENT_PARAMETERS), )
 

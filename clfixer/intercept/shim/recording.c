@@ -58,7 +58,7 @@ static void note_argument(const struct opencl *cl, cl_kernel kernel, cl_uint ind
                           const void *value) {
     cl_mem buffer = NULL, parent = NULL;
     if (value && size == sizeof buffer) memcpy(&buffer, value, size);
-    size_t buffer_size = asked_size(buffer), offset = 0;
+    size_t buffer_size = as_asked(buffer).size, offset = 0;
     if (buffer_size) {
         cl->clGetMemObjectInfo(buffer, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof parent, &parent, NULL);
         cl->clGetMemObjectInfo(buffer, CL_MEM_OFFSET, sizeof offset, &offset, NULL);
@@ -101,7 +101,7 @@ static void add_contents(const struct opencl *cl, struct message *request, cl_co
     cl_mem buffer = (cl_mem)(uintptr_t)region.handle;
     cl_context context = NULL;
     cl_event copied = NULL;
-    if (asked_size(buffer)) cl->clGetMemObjectInfo(buffer, CL_MEM_CONTEXT, sizeof context, &context, NULL);
+    if (as_asked(buffer).size) cl->clGetMemObjectInfo(buffer, CL_MEM_CONTEXT, sizeof context, &context, NULL);
     cl_mem copy = context ? cl->clCreateBuffer(context, 0, region.size, NULL, NULL) : NULL;
     void *data = malloc(region.size);
     if (copy && data && !cl->clEnqueueCopyBuffer(queue, buffer, copy, 0, 0, region.size, 0, NULL, &copied) &&

@@ -1,5 +1,6 @@
 """Launches kernels in the ways that recording and padding must cope with: `launches.py SCENE`."""
 
+import ctypes
 import sys
 
 import numpy as np
@@ -22,6 +23,11 @@ kernel void invert(global uchar *bytes, local uchar *tile) {
     bytes[i] = ~tile[get_global_size(0) - 1 - i];
 }
 """
+GET_MEM_OBJECT_INFO = 20
+"""Its place in the dispatch table with which each of a driver's objects starts."""
+GET_INFO = ctypes.CFUNCTYPE(
+    ctypes.c_int, ctypes.c_void_p, ctypes.c_uint, ctypes.c_size_t, *[ctypes.c_void_p] * 2
+)
 
 context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
 queue = cl.CommandQueue(context)
@@ -75,21 +81,13 @@ def odd_buffers():
 
 
 def sizes():
-    """What the program is told, then what a copy of 8 bytes finds."""
+    """What the program is told, and what the driver says when it is asked behind the hook's back."""
     _, buffers = odd_buffers()
     for each in buffers:
-        try:
-            cl.enqueue_copy(queue, np.empty(8, np.uint8), each)
-            print(each.size, "padded")
-        except cl.LogicError:
-            print(each.size, "exact")
-
-
-def beyond_the_parent():
-    try:
-        buffer(np.zeros(135, np.uint8)).get_sub_region(128, 8)
-    except cl.LogicError as error:
-        print(error.code)
+        dispatch = ctypes.cast(each.int_ptr, ctypes.POINTER(ctypes.POINTER(GET_INFO)))[0]
+        size = ctypes.c_size_t()
+        dispatch[GET_MEM_OBJECT_INFO](each.int_ptr, cl.mem_info.SIZE, 8, ctypes.addressof(size), None)
+        print(each.size, size.value)
 
 
 def invert():
