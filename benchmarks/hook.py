@@ -4,6 +4,7 @@ Builds are timed inside a C program with the driver's compiler switched off, so 
 Needs `clspv` on PATH, libclfft-dev and an OpenCL device. Exits with 1 if a budget is missed.
 """
 
+import argparse
 import os
 import subprocess
 import sys
@@ -82,6 +83,7 @@ def measure_launches(host: Path) -> None:
 
 
 def main() -> int:
+    argparse.ArgumentParser(description=__doc__).parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["XDG_CACHE_HOME"] = scratch
         host = compile_c(Path(__file__).with_name("hook_host.c"), Path(scratch), "-O2")

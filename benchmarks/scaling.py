@@ -1,5 +1,6 @@
 """How time and memory grow when an input is ten times as large, in each of several ways."""
 
+import argparse
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -58,6 +59,7 @@ def cost(sources: list[str], command: list[str]) -> Cost:
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
     for command in (["check"], ["fix", "--diff"]):
         idle = cost([kernel("k", statements(1))], command)
         print(f"{command[0]}: start-up of {idle.seconds:.2f} s and {idle.megabytes:.0f} MB is taken off")
