@@ -76,7 +76,7 @@ def test_each_literal_of_a_file_is_fixed_with_its_own_options():
     put("plain.py", b"print()")
     assert places("check", *PI, ".") == [("host.py", line, "narrowed-division") for line in (4, 13)]
     assert {line for _, line, _ in places("verify", *PI, ".")} == {4, 13}
-    done = clfixer("fix", *PI, ".", "--verify")
+    done = clfixer("fix", *PI, ".", "--verify", "--unsafe")
     assert (
         done.returncode == 0 and b"Fixed 2 findings in 1 file" in done.stdout and b"2 passed" in done.stdout
     )
@@ -195,7 +195,7 @@ def marked(source, finding):
         ("h.py", f"class A:\n  S = {QUOTED}\n  def f(self): Program(c, self.S)"),
         ("h.py", f"class A:\n  def f(self): self.s = {QUOTED}\n  def g(self): Program(c, self.s)"),
         ("h.py", f"s = read()\nProgram(c, s)\ns = {QUOTED}\nProgram(c, s)\ns = None"),
-        ("h.py", f"Program(c, {QUOTED.replace('me =', 'me = Z +')}).build(['-I', here, '-D', 'Z=0u', more])"),
+        ("h.py", f"Program(c, {QUOTED.replace('{', '{ Z;')}).build(['-I', here, '-D', 'Z=(void)0', more])"),
         ("h.py", f"Program(c, rb{QUOTED})".replace("{\n", "{ // \\x\n")),
         ("h.cpp", f'auto s = R"({KERNEL})"sv;'),
         ("h.h", f'#define SOURCE R"({KERNEL})"'),
