@@ -107,7 +107,7 @@ def _needs_another_command(fix: FixSummary | None, unsafe: bool, makes_copies: b
 
 
 def _print_patches(changes: Sequence[Change]) -> None:
-    for path, new, old in changes:
+    for path, new, old, _ in changes:
         # Neither `git apply` nor `patch` writes through a link.
         name = STDIN_FILE_NAME if path == STDIN else relative_name(os.path.realpath(path))
         _print(patch(name, old or b"", new), colour=wants_colour(sys.stdout))

@@ -32,13 +32,15 @@ class OutputDir:
         self._protect(header.path for result in results.values() for header in result.includes)
         changes = []
         for path, result in results.items():
-            output = self._output(path)
-            changes.append(Change(output, result.data))
-            copies = {self._output(name): data for name, data in self._options[path].items()}
+            output, options = self._output(path), self._options[path]
+            # A changed copy may hold text from any header, and the values of options.
+            others = (*(header.path for header in result.includes), *options) if result.changed else ()
+            changes.append(Change(output, result.data, sources=(path, *others)))
+            copies = {self._output(name): data for name, data in options.items()}
             # Options left by an earlier run are emptied, or the output would be built with them.
             if os.path.exists(options_path(output)):
                 copies.setdefault(options_path(output), b"")
-            changes += (Change(*copy) for copy in copies.items())
+            changes += (Change(*copy, sources=(path, *options)) for copy in copies.items())
         return changes
 
     def _output(self, path: str) -> str:

@@ -11,6 +11,7 @@ from importlib.util import find_spec
 from typing import Generic, TypeVar, cast
 
 from clfixer.core.language import is_python
+from clfixer.core.permissions import make_folders, write_owner_only
 from clfixer.core.results import Include, Parsed
 from clfixer.frontend import Program
 from clfixer.frontend.includes import mentions, reach, reading_once
@@ -42,22 +43,10 @@ def cache_folder() -> str:
 
 def write_private(path: str, data: bytes) -> None:
     """Writes a file in the cache folder, whole or not at all."""
-    os.makedirs(cache_folder(), 0o700, exist_ok=True)
+    make_folders(cache_folder())
     if os.stat(cache_folder()).st_uid != os.geteuid():
         raise PermissionError("the cache folder is another user's")
     write_owner_only(path, data)
-
-
-def write_owner_only(path: str, data: bytes) -> None:
-    os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-    partial = f"{path}.{os.urandom(8).hex()}"
-    try:
-        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(data)
-        os.replace(partial, path)
-    finally:
-        with suppress(OSError):
-            os.unlink(partial)
 
 
 def read_private(path: str) -> bytes:

@@ -4,6 +4,7 @@ import os
 from typing import NamedTuple
 
 from clfixer.core.errors import ClfixerError, errors_about
+from clfixer.core.permissions import make_folders
 from clfixer.driver.settings import Settings
 
 
@@ -25,8 +26,8 @@ class Config(NamedTuple):
         dump, record = (None if each is None else os.path.abspath(each) for each in (self.dump, self.record))
         if dump:
             with errors_about(f"cannot make the dump folder {self.dump}"):
-                os.makedirs(os.path.join(dump, "fixed"), exist_ok=True)
+                make_folders(os.path.join(dump, "fixed"))
         if record:
             with errors_about(f"cannot make the folder {self.record}"):
-                os.makedirs(record, 0o700, exist_ok=True)
+                make_folders(record)
         return self._replace(dump=dump, record=record)

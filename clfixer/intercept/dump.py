@@ -3,24 +3,27 @@
 import os
 import shlex
 
+from clfixer.core.errors import errors_about
 from clfixer.core.paths import options_path
+from clfixer.core.permissions import write_owner_only
 from clfixer.frontend.includes import mentions
 from clfixer.intercept.submission import Submission
-from clfixer.project.writing import Change, write_all
 
 
 def dump(folder: str, submission: Submission, fixed: bytes | None) -> None:
     headers = os.path.join(folder, f"{submission.name}.headers")
     options = shlex.join(_implied_options(submission, headers) + _words(submission.options))
-    changes: list[Change] = []
+    files: dict[str, bytes] = {}
     for place, source in (("", submission.source), ("fixed", fixed or submission.source)):
         path = os.path.join(folder, place, submission.path)
-        changes += Change(path, source), Change(options_path(path), os.fsencode(options + "\n"))
+        files |= {path: source, options_path(path): os.fsencode(options + "\n")}
     for name, text in submission.headers:
         path = os.path.normpath(os.path.join(headers, name))
         if path.startswith(headers + os.sep):
-            changes.append(Change(path, text))
-    write_all(changes)
+            files[path] = text
+    for path, data in files.items():
+        with errors_about(f"{path}: cannot write it"):
+            write_owner_only(path, data)
 
 
 def _implied_options(submission: Submission, headers: str) -> list[str]:

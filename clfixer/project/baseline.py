@@ -56,7 +56,8 @@ class Baseline:
         entries = sorted((kept | Counter(map(self._key, findings))).items())
         lines = ",".join(f"\n    {json.dumps(key._asdict() | {'count': count})}" for key, count in entries)
         text = f'{{\n  "version": {VERSION},\n  "findings": [{lines}\n  ]\n}}\n'
-        return Change(self.path, text.encode(), self._data)
+        quoted = {os.path.join(self._folder, key.path) for key, _ in entries}
+        return Change(self.path, text.encode(), self._data, tuple(quoted))
 
     def _key(self, finding: Finding) -> Key:
         path = os.path.relpath(os.path.realpath(finding.path), self._folder)

@@ -12,7 +12,7 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
 from clfixer.core.errors import ClfixerError
 from clfixer.core.paths import options_path
-from clfixer.driver.cache import write_owner_only
+from clfixer.core.permissions import write_owner_only
 from clfixer.frontend import Program
 from clfixer.replay.launch import Argument, Buffer, Launch, Local
 

@@ -197,3 +197,12 @@ def test_it_is_said_before_the_program_has_ended():
 def test_a_run_needs_no_stderr():
     done = run("sh", "-c", "echo ran", launcher=["sh", "-c", 'exec "$@" 2>&-', "sh"])
     assert (done.stdout, done.returncode) == (b"ran\n", 0)
+
+
+def test_dumps_are_for_their_owner_only_also_over_older_ones():
+    for _ in range(2):
+        build("k.cl", options=[*PI, "--dump", "deep/dump"])
+        paths = [Path("deep"), *Path("deep").rglob("*")]
+        assert len(paths) == 7 and not any(path.stat().st_mode & 0o077 for path in paths)
+        for path in Path("deep").rglob("*.*"):
+            path.chmod(0o666)
