@@ -8,7 +8,7 @@ from clfixer.analysis.syntax.places import access
 from clfixer.edits.edit import Edit
 from clfixer.edits.hoisting import at_top
 from clfixer.edits.qualifiers import fresh_name
-from clfixer.frontend import LOOPS, Kind, Node, Span, Unit
+from clfixer.frontend import LOOPS, Kind, Node, Span, TypeKind, Unit
 from clfixer.frontend.conditions import Conditions
 
 
@@ -76,7 +76,7 @@ def _edits(unit: Unit, pointer: Node, offset: bytes) -> Iterator[Edit]:
         if how == "escape":
             raise _Unsupported
         # `(float4)(p + n)[0]` would start with a vector literal.
-        if operand := _vector_cast_operand(use):
+        if operand := _vector_cast_operand(unit, use):
             yield from (Edit.before(text(operand), b"("), Edit.after(text(operand), b")"))
         if how == "read":
             yield Edit(text(use), b"(%s + %s)" % (name, offset))
@@ -92,10 +92,11 @@ def _edits(unit: Unit, pointer: Node, offset: bytes) -> Iterator[Edit]:
             yield from reset(write.children[1])
 
 
-def _vector_cast_operand(name: Node) -> Node | None:
-    """The expression that starts with the name and is cast to a vector."""
+def _vector_cast_operand(unit: Unit, name: Node) -> Node | None:
+    """The expression that starts with the name and is cast to what may be a vector in some build."""
     outer = next(up for up in name.ancestors() if up.first_token != name.first_token)
-    return outer.operand if outer.kind == Kind.CAST and outer.type.is_vector else None
+    may_vary = outer.type.kind != TypeKind.POINTER and unit.analysis(Conditions).has_other_builds
+    return outer.operand if outer.kind == Kind.CAST and (outer.type.is_vector or may_vary) else None
 
 
 def _may_run_again(unit: Unit, node: Node) -> bool:

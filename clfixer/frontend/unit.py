@@ -126,11 +126,6 @@ class Unit:
         self.scratch.append(vars(sources))
         return sources
 
-    @lazy
-    def is_configurable(self) -> bool:
-        """Whether other build options could give the same text other types."""
-        return bool(self.program.options.macros) or any(file.conditionals for file in self.files)
-
     def _searcher(self, function: Node) -> Searcher:
         searcher = self._searchers.get(function)
         if searcher is None:

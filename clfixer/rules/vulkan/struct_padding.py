@@ -69,9 +69,6 @@ def _explicit_padding(unit: Unit, record: Type, gaps: list[_Gap]) -> Fix | None:
         if declaration.position_of(before) != len(declaration.declarators) - 1:
             return None
         edits.append(Edit.after(declaration.span, b" int %s[%d];" % (name, size // _WORD)))
-    # Each type that holds the record changes its meaning, though not its text.
-    types = (node for node in unit.declarations if node.kind in (Kind.RECORD, Kind.TYPEDEF) and node.name)
-    edits += [Edit.before(node.name_span, b"") for node in types if _holds(node.type, record)]
     return Fix("write the padding out as `int` members", tuple(edits), basis=Basis.CONSTANTS)
 
 
@@ -80,11 +77,7 @@ def _initializers(unit: Unit, record: Type) -> list[Node]:
     at_program_scope = (node for table in tables(unit) for node in table.walk())
     nodes = (*unit.search(Prefilter.sign("{")), *at_program_scope)
     lists = [node for node in nodes if node.kind == Kind.INITIALIZERS]
-    return [node for node in lists if _holds(node.type, record)]
-
-
-def _holds(type: Type, record: Type) -> bool:
-    return any(part.identity == record.identity for part in parts(type))
+    return [node for node in lists if any(part.identity == record.identity for part in parts(node.type))]
 
 
 def _leaves_out_braces(values: Node) -> bool:

@@ -45,7 +45,7 @@ def _report(unit: Unit, pointer: Node, step: Node, certainty: Certainty) -> Repo
     need = "needs" if certainty == "yes" else "needs, unless the loop is unrolled,"
     message = f"`{pointer.name}` moves in a loop, which {need} variable pointers, and the device lacks them"
     edits = offset_edits(unit, pointer) or ()
-    fix = Fix.of_all("keep the pointer still and move an offset", edits, basis=Basis.DECLARATIONS)
+    fix = Fix.of_all("keep the pointer still and move an offset", edits, basis=Basis.USES)
     cure = fix or "not fixed: keep the pointer still, and add an index that moves"
     return report(step.span, severity_of(certainty), message, cure)._replace(lowering=POINTER_OFFSETS)
 

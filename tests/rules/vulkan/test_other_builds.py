@@ -13,6 +13,7 @@ from clfixer.frontend import Program
 REAL = "#ifdef A\ntypedef float real;\n#else\ntypedef int real;\n#endif\n"
 BYTES = "#ifdef A\ntypedef uchar4 T;\n#else\ntypedef uint T;\n#endif\n"
 NUMBER = "#ifdef A\n#define N 7\n#else\n#define N 5\n#endif\n"
+LOOP = "#ifdef A\n#define LOOP for (int j = 0; j < 2; j++)\n#else\n#define LOOP\n#endif\n"
 WALK = "global const uint *p = in + i; for (uint k = 0; k < (x & 7); k++) { out[i] += *p; p += %s; }"
 PAIR = "typedef struct { uint a, b; %s } Pair; @ local Pair p[64];"
 
@@ -31,7 +32,8 @@ SAFE = [
     ("int64", under("x >>= 3;") + "ulong h = x; h *= 31; out[i] = (uint)h;"),
     ("int64", NUMBER + "@ ulong a = x % 1000; y = a * a / 7; out[i] = N;"),
     ("walked-pointer", NUMBER + "@" + WALK % "N"),
-    ("walked-pointer", under("for (int j = 0; j < 2; j++)") + "{" + WALK % 1 + "}"),
+    ("walked-pointer", BYTES + "@" + WALK % "1; T t = (T)p[1]; out[i] += as_uint(t)"),
+    ("walked-pointer", LOOP + "@ LOOP { y = 0;" + WALK % 1 + "}"),
 ]
 UNSAFE = [
     ("narrowed-division", BYTES + "@ T a = x, b = y, m = 15; a &= m; b &= m; b++; a = a / b;"),
@@ -70,6 +72,12 @@ def test_another_names_the_macro_that_it_rests_on(rule, body):
         (under("#define T float2\n#else\n#define T float4"), "T a; float r;", "", False),
         ("", "float4 a;" + under("float z;") + "float r;", "", False),
         ("", "float4 a; float r;", under("Ball two[2] = {(float4)(1), 2, (float4)(3), 4};"), False),
+        (
+            "",
+            "float4 a; float r;",
+            "typedef struct { Ball b; int q; } W;" + under("W w = {(float4)(1), 2, 3};"),
+            False,
+        ),
         (NUMBER + "struct Z { float z[N - 1]; };", "float4 a; struct Z z; float r;", "", False),
     ],
 )

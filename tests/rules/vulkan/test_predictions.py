@@ -148,9 +148,6 @@ def test_edits_cure_and_keep_the_results(rule, body, edited):
 @pytest.mark.parametrize(
     ("rule", "body"),
     [
-        ("struct-copy", PAIR + "@ global Pair *s $ Pair t = {x, y}; t = s[t.a]; out[i] = t.b;"),
-        ("struct-copy", PAIR + "@ global Pair *s $ Pair t = {x, y}; int *a = &t.a; t = s[*a]; out[i] = t.b;"),
-        ("struct-copy", PAIR + "@ global Pair *s $ Pair t = {x, y}; s[((global int *)s)[0]] = t;"),
         ("struct-copy", PAIR + "@ global Pair *s $ Pair t = s[x++]; out[i] = t.b + x;"),
         (
             "struct-padding",

@@ -14,6 +14,7 @@ COPIES = [
     "if (x[1]) s[x[0]] = s[s[0].key + 1]; else x[1] = 9;",
     "global uint *slot = &s[x[0]].key; s[*slot & 3] = s[1];",
     "E e = {1, 0}; e = s[e.key]; x[0] = e.key; x[1] = e.value;",
+    "E e = {1, 0}; uint *key = &e.key; e = s[*key]; x[0] = e.key; x[1] = e.value;",
 ]
 
 
