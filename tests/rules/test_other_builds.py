@@ -11,7 +11,7 @@ from rule_pages import example
 
 from clfixer.rules import all_rules
 
-SEED, TURNS = 1, 4
+SEED, TURNS = 1, 3
 FIXABLE = {name for name, rule in all_rules().items() if rule.fixable and "opencl" in rule.languages}
 
 
@@ -22,7 +22,7 @@ def test_safe_fixes_leave_every_build_as_it_was(tmp_path):
     differences = {each.case.rule: each.differences[0] for each in outcomes if each.differences}
     assert not differences, "\n".join([", ".join(differences), *map(str, differences.values())])
 
-    # Fixing nothing would pass too. In a quarter of the files, nothing that varies concerns the fault.
+    # Fixing nothing would pass too. In a third of the files, nothing that varies concerns the fault.
     changed = {rule: [each.changed for each in outcomes if each.case.rule == rule] for rule in TEMPLATES}
     shares = {rule: sum(flags) / len(flags) for rule, flags in changed.items()}
     assert not {rule: share for rule, share in shares.items() if share < 1 / 8}

@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -134,7 +135,8 @@ def _run_together(sources: dict[int, str]) -> dict[int, bytes | str]:
     if not sources:
         return {}
     try:
-        program = build("\n".join(_joined(sources)), "-cl-std=CL1.2 -cl-opt-disable")
+        with _without_stderr():
+            program = build("\n".join(_joined(sources)), "-cl-std=CL1.2 -cl-opt-disable")
     except cl.RuntimeError as error:
         blamed = re.findall(r"error: source(\d+):\d+:\d+[^\n]*?: ([^\n]*)", str(error))
         failed = {int(number): message for number, message in reversed(blamed)}
@@ -146,6 +148,17 @@ def _run_together(sources: dict[int, str]) -> dict[int, bytes | str]:
         items = list(sources.items())
         return _run_together(dict(items[::2])) | _run_together(dict(items[1::2]))
     return dict(zip(sources, _launch(program, len(sources)), strict=True))
+
+
+@contextmanager
+def _without_stderr() -> Iterator[None]:
+    """PoCL's clang prints its count of errors there, and many originals are meant to have some."""
+    with open(os.dup(2), "wb") as saved, open(os.devnull, "wb") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(saved.fileno(), 2)
 
 
 def _joined(sources: dict[int, str]) -> Iterator[str]:

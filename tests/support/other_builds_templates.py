@@ -13,7 +13,7 @@ The body also has `g`, its id from 1 to 3, and an argument `n` from 3 to 5. Name
 
 OVERLOAD = "__attribute__((overloadable))"
 
-REDEFINED = ["cbrt", "erf", "erfc", "expm1", "log1p", "sinh"]
+REDEFINED = ["cbrt", "erf", "erfc", "expm1", "log1p", "sinh", "asinh"]
 """Built-ins that templates define for themselves, and that no other template may call."""
 
 UNRELATED = [
@@ -57,14 +57,23 @@ _PORTABLE = {
         @ uint a[2] = {n, g};
         my_pass(«A: out ¦ a»);
         out[4] = a[0];""",
+        """static const uint *my_row(«A: global ¦ private» const uint *p) { return p + 1; }
+        @ uint a[2] = {n, g};
+        out[g] = *my_row(«A: in ¦ a»);""",
+        """static uint my_last(const uint *p) { « ¦ const uint *q = p; p = q + 1;» return *p; }
+        static uint my_via(const uint *p) { return my_last(p); }
+        @ uint a[2] = {n, g};
+        «A: out[g] = my_via(in); ¦ »
+        «A: ¦ out[g] = my_last(a);»""",
     ],
     "address-space-on-value": [
         """static uint my_twice(«global ¦ ¦ private» const uint x) { return x + x; }
         @ out[g] = my_twice(in[g]);""",
         """static uint my_get(global const «A: uint ¦ uint *» x) { return «A: x ¦ x[1]»; }
         @ out[g] = my_get(«A: in[g] ¦ in»);""",
-        """@ global const uint «A: x ¦ *x» = «A: in[g] ¦ in + g»;
-        out[g] = «A: x ¦ *x»;""",
+        """typedef «A: uint ¦ const uint *» my_item;
+        static uint my_get(«A: constant ¦ » my_item x) { return «A: x ¦ *x»; }
+        @ out[g] = my_get(«A: n ¦ &n»);""",
     ],
     "array-parameter": [
         f"""static uint my_sum(«uint p[2] ¦ uint *p ¦ const uint p[]») {{ return p[0] + p[«1 ¦ 0»]; }}
@@ -95,16 +104,19 @@ _PORTABLE = {
         out[4] = «my_other ¦ log1p»(in[0]);""",
         """« ¦ static uint sinh(uint x);»
         «static uint sinh(uint x) { return x; } ¦ static uint sinh(uint x) { return -x; }»
-        @ « ¦ uint sinh_ = 1;»
+        @ « ¦ uint my_sinh = 1;»
         out[g] = sinh(in[g]);""",
+        """static uint asinh(uint x) { return x + 1; }
+        « ¦ #define my_asinh 3 ¦ constant uint my_asinh = 3;»
+        @ out[g] = asinh(in[g]);""",
     ],
     "constant-in-function": [
         """@ constant uint t[4] = {1, 2, 3, «4 ¦ 5»};
         out[g] = t[g];
         « ¦ { constant uint *p = t; out[4] = p[g]; }»""",
-        """static uint my_pick(«const ¦ constant» uint *p, uint i) { return p[i]; }
+        """static uint my_pick(constant uint *p, uint i) { return p[i]; }
         @ constant uint t[4] = {5, 6, 7, 8};
-        out[g] = my_pick(t, g);""",
+        out[g] = «t[g] ¦ my_pick(t, g)»;""",
         f"""{OVERLOAD} uint my_f(const uint *p) {{ return p[1]; }}
         « ¦ {OVERLOAD} uint my_f(constant uint *p) {{ return p[0]; }}»
         @ constant uint t[2] = {{1, 2}};
@@ -115,6 +127,13 @@ _PORTABLE = {
         """@ float @ float @ constant «float ¦ int» c = 1.5f;
         « ¦ constant float *constant p = &c;»
         out[g] = in[g] * c;""",
+        """@ constant uint t[«2 ¦ 3»] = {1, 2};
+        « ¦ __typeof__(&t[0]) p = (constant uint *)0; ¦ out[4] = *(constant uint *)t;»
+        out[g] = t[g & 1];""",
+        """#define SPACE «constant ¦ const»
+        « ¦ SPACE uint my_outer[2] = {8, 9};»
+        @ SPACE uint t[2] = {1, 2};
+        out[g] = t[g & 1];""",
     ],
     "double-literal": [
         """@ float @ «T: float ¦ double» @ «T»4 v = in[g];
@@ -131,6 +150,18 @@ _PORTABLE = {
         out[g] = my_scaled(p);""",
         """static «T: float2 ¦ double2» my_pair(float x) { return x; }
         @ float @ «T: float ¦ double» @ out[g] = (my_pair(in[g]) * «M_PI ¦ 0.7»).y;""",
+        """@ float @ double @ «A: float2 ¦ double2» v = in[g], w;
+        w = «v * 0.1 ¦ 0.3 - v»;
+        out[g] = w.x;""",
+        """#define MIX(v) ((v) * 0.1)
+        @ float @ double @ float2 v = in[g];
+        double x = in[g];
+        out[g] = MIX(«v ¦ (double2)x»).x;""",
+        """@ float @ double @ float x = in[g];
+        {
+        « ¦ double x = in[0];»
+        out[g] = fmax(x, 100.1);
+        }""",
     ],
     "half-value": [
         """@ «T: half ¦ float ¦ ushort» @ float @ out[g] = 2.0f * in[g];""",
@@ -141,6 +172,8 @@ _PORTABLE = {
         """static float my_get(global const «T: half ¦ float» *p, uint i) { return p[i] + *p; }
         @ «T» @ float @ out[g] = my_get(in, g);""",
         """@ half @ float @ out[g] = «in[g] ¦ vload_half(g, in)»;""",
+        """@ float @ «T: half ¦ float» @ float x = in[g];
+        out[g] «= ¦ +=» x;""",
     ],
     "inline-without-static": [
         """« ¦ uint my_twice(uint x); ¦ extern uint my_twice(uint x);»
@@ -174,6 +207,12 @@ _PORTABLE = {
         t[0] = x;
         return t[0] + «0 ¦ sizeof(t)»; }
         @ out[g] = my_via(in[g]);""",
+        """typedef uint my_word;
+        @ if (n) {
+        « ¦ typedef uchar my_word; ¦ uint t_ = 1;»
+        «local ¦ » my_word t[2];
+        t[0] = in[g];
+        out[g] = t[0]; }""",
     ],
     "missing-pragma": [
         """@ uint @ «T: uint ¦ ulong ¦ long ¦ int» @ atom_add(out, («T»)g);""",
@@ -199,6 +238,11 @@ _PORTABLE = {
         """@ float @ float @ out[g] = min(in[g], «2 ¦ 2.5f ¦ in[0]»);""",
         """@ uint x = in[g];
         out[g] = min(«x ¦ (int)x ¦ (ushort)x + 0», 9);""",
+        """enum { my_first = «3 ¦ 300», my_next };
+        @ «T: uchar ¦ int» x = in[g];
+        out[g] = min(x, my_next);""",
+        """typedef struct { «uint ¦ int» size; } my_shape;
+        @ my_shape @ uint @ out[g] = max(in[g].size, 16) + min(in->size, 1 << «4 ¦ 5»);""",
     ],
     "program-scope-variable": [
         """«const ¦ constant ¦ constant const» uint my_table[4] = {1, 2, 3, «4 ¦ 9»};
@@ -218,14 +262,19 @@ _PORTABLE = {
         @ «T» c = {in[g], n};
         out[g] = my_red(c);""",
         """typedef struct { uint b; } my_blue;
-        #define BLUE(c) (c).b
         @ uint4 v = (uint4)(1, 2, n, 4);
         my_blue s = {g};
-        out[g] = BLUE(v) + s.b;
-        « ¦ out[4] = BLUE(s);»""",
+        out[g] = «v ¦ s».b + s.b;""",
         """@ «uint4 ¦ float4 ¦ int4» v = n;
         v.«g ¦ x ¦ s3» = 1;
         out[g] = v.x + 2 * v.y + 4 * v.a;""",
+        """« ¦ #define y 5»
+        @ uint4 v = vload4(g, in);
+        out[g] = v.«g ¦ s1»;""",
+        """typedef struct { uint r, x; } my_dot;
+        typedef struct { «T: uint2 ¦ my_dot» c; } my_pixel;
+        static «T» my_of(global const my_pixel *p) { return p->c; }
+        @ my_pixel @ uint @ out[g] = my_of(in + g).r + in->c.r;""",
     ],
     "static-variable": [
         """@ «static const ¦ constant ¦ » uint t[4] = {1, 2, 3, «4 ¦ 5»};
@@ -260,6 +309,14 @@ _PORTABLE = {
         @ uint2 v = vload2(g, in);
         out[g] = FIRST(v);
         « ¦ out[4] = FIRST(in);»""",
+        """enum { « ¦ my_pad,» my_lane };
+        @ uint4 v = vload4(g, in);
+        out[g] = v[«1 ¦ my_lane»] + v[3];""",
+        """@ uint2 v = vload2(g, in);
+        {
+        « ¦ uint v[2] = {n, g};»
+        out[g] = v[1];
+        }""",
     ],
 }
 
@@ -283,6 +340,14 @@ _MEMORY = {
         v.at = q;
         « ¦ *v.at = n; ¦ v.at[1]++;»
         out[g] = *v.at;""",
+        """static global uint *my_at(«A: const ¦ » global uint *p) { return p + 8; }
+        @ global uint *q = my_at(«A: in ¦ out»);
+        out[g] = *q;
+        «A: ¦ *q = n;»""",
+        """static void my_see(«A: const ¦ » global uint *p) { «A: ¦ *p = 1;» }
+        @ global uint *p = (global const uint *)out + 8;
+        my_see(p);
+        out[g] = *p;""",
     ],
     "missing-fence": [
         """@ local uint t[4];
@@ -294,6 +359,11 @@ _MEMORY = {
         @ local «uint ¦ uchar» t[4];
         t[get_local_id(0)] = in[g];
         WAIT;
+        out[g] = t[get_local_size(0) - 1 - get_local_id(0)];""",
+        """static void my_wait(void) { « ¦ if (0)» barrier(«CLK_GLOBAL_MEM_FENCE ¦ 0 ¦ 1 ? 2 : 1»); }
+        @ local uint t[4];
+        t[get_local_id(0)] = n;
+        my_wait();
         out[g] = t[get_local_size(0) - 1 - get_local_id(0)];""",
     ],
     "pointer-cast": [
@@ -313,6 +383,15 @@ _MEMORY = {
         «A: ¦ p[9] = n;»""",
         """@ «global float *p = (global void *)out; ¦ global int *p = (global void *)out;»
         ((global int *)p)[g] = g;""",
+        """@ uint @ float @ « ¦ volatile ¦ const» float x = n;
+        uint s = n - g;
+        out[g] = *(int *)&x;
+        *(global float2 *)(out + 4 * s + s) = «(float2)(x, 1) ¦ x ¦ 3»;""",
+        """@ uint @ float @ int i = in[g];
+        ((global int *)out)[g] «= ¦ += ¦ ^=» i;""",
+        """@ uint @ float @ ((global int *)out)[g] = «(int)n ¦ 2.5f ¦ (short)n ¦ (long)n»;""",
+        """@ float @ uint @ uint i = g;
+        out[0] = «(uint) ¦ sizeof» ((global const int *)in)[i] «A: + 0 ¦ * 0»;""",
     ],
 }
 
@@ -337,10 +416,17 @@ _UNUSED = {
         out[g] = x;
         «A: } ¦ out[4] = x; }»""",
         """@ out[0] = 1;
-        « ¦ enum { size = 2 };»
-        «local ¦ » uint t[«4 ¦ size»];
+        «A: ¦ enum { size = 2 };»
+        «local ¦ » uint t[«A: 4 ¦ size»];
         t[1] = n;
         out[g] = t[1];""",
+        """@ out[0] = 1;
+        switch (n) {
+        case 3: out[1] = 1;
+        uint x;
+        «x = 2; ¦ default: x = 3;»
+        out[g] = x;
+        }""",
     ],
     "missing-static": [
         """« ¦ uint my_twice(uint x); ¦ static uint my_twice(uint x);»
@@ -391,6 +477,12 @@ _UNUSED = {
         static uint my_second(uint x, uint y) { return x - y; }
         @ out[g] = «my_first ¦ my_second»(in[g], n);
         out[4] = my_second(1, 2) + my_first(3, 4);""",
+        """static uint my_pick(uint x, «A: ¦ uint z,» uint y) { return x; }
+        @ out[g] = my_pick(in[g], «A: ¦ 1,» n);""",
+        """static uint my_f(uint x, uint y) { return x; }
+        @ volatile «A: uint ¦ float» v = 1;
+        out[g] = my_f(«in[g], 2 ¦ 3, n++ ¦ v, v»);
+        out[4] = n;""",
     ],
     "unused-variable": [
         """@ uint x = in[g] * «2 ¦ 3»;
@@ -414,6 +506,11 @@ _UNUSED = {
         « ¦ if (n > 3) ¦ while (n-- > 3)»
         x = in[g];
         out[g] = n;""",
+        """@ uint x = n, t[«2 ¦ 4»];
+        t[0] = 1;
+        out[g] = x « ¦ + sizeof(t) ¦ + t[0]»;""",
+        """@ uint y = 1 «, x = 2 ¦ , x = y++ ¦ ; y = 5»;
+        out[g] = y;""",
     ],
 }
 
@@ -477,6 +574,18 @@ _VULKAN = {
         « ¦ #define my_low(x) (x)»
         @ ulong a = my_low(in[g]);
         out[g] = a * a / 3;""",
+        """constant uint my_limits[2] = {255, 0xffffff};
+        @ ulong b = in[g] % «1000 ¦ 1000000 ¦ my_limits[1]»;
+        out[g] = b * b / 3;""",
+        """@ ulong a = in[g] & 255, b = a * a;
+        b «+= ¦ -= ¦ <<=» 29;
+        out[g] = b / 3;""",
+        """@ ulong a = in[g] & 255;
+        uint x = 3;
+        « ¦ goto past; ¦ if (n > 3) goto past;»
+        x = 1;
+        past:
+        out[g] = (a << 15 * x) / 3;""",
     ],
     "invented-byte-address": [
         """@ «uint ¦ int ¦ ulong» i = g + «1 ¦ 2»;
@@ -531,6 +640,14 @@ _VULKAN = {
         out[8].a = i + n;""",
         """typedef struct { uint a, b; } my_pair;
         @ «T: my_pair ¦ uint2 ¦ float» @ «T» @ out[g] = in[n];""",
+        """typedef struct { uint a, b; } my_pair;
+        @ my_pair @ my_pair @ my_pair p = {n, g};
+        « ¦ if (n > 3) ¦ p = in[0]; if (n > 4)»
+        out[g] = p;""",
+        """typedef struct { «uint ¦ uint2 ¦ float» a, b; } my_pair;
+        @ my_pair @ my_pair @ my_pair p = in[g];
+        p.a = «1 ¦ p.b»;
+        out[g] = p;""",
     ],
     "walked-pointer": [
         """@ global uint *p = out + g;
