@@ -7,6 +7,7 @@ from clfixer.analysis.syntax.declarations import (
     Declaration,
     expansions,
     is_in_for_head,
+    is_overloaded,
     written_declaration,
     written_start,
 )
@@ -36,7 +37,11 @@ def add_const(unit: Unit, pointer: Node) -> Fix | Obstacle | None:
         edits = [edit for holder in flow.holders for edit in _edits(unit, holder, flow.holders)]
     except Obstacle as obstacle:
         return obstacle
-    return Fix.of_all(_description(flow.holders), edits, basis=Basis.DECLARATIONS)
+    # With another element type, a call may choose an overload that writes.
+    has_overloads = unit.has_references or any(map(is_overloaded, unit.functions))
+    return Fix.of_all(
+        _description(flow.holders), edits, basis=Basis.DECLARATIONS if has_overloads else Basis.USES
+    )
 
 
 def _description(holders: list[Node]) -> str:

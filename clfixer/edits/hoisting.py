@@ -53,7 +53,7 @@ def hoist_local(unit: Unit, variable: Node) -> Fix | None:
         for call in calls.calls_to[function]:
             is_value = not is_array and call.function is not None and call.function.is_kernel
             edits.append(_appended(Span.of_token(*call.span[:2]), call.name, b"&" * is_value + name))
-    return Fix.of_all(_DESCRIPTION, edits, basis=Basis.DECLARATIONS)
+    return Fix.of_all(_DESCRIPTION, edits, basis=Basis.USES)
 
 
 def _is_movable(unit: Unit, variable: Node, function: Node, declaration: Declaration) -> bool:

@@ -1,13 +1,11 @@
 """Decides whether unused code may be removed, and marks what cannot be."""
 
-from itertools import chain
-
+from clfixer.analysis.syntax.alternatives import Alternatives
 from clfixer.analysis.syntax.declarations import declarator_end, is_shared_text
 from clfixer.analysis.syntax.source_text import span_of, token_at, tokens
-from clfixer.analysis.syntax.statement_index import StatementIndex
 from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.footprint import inputs_of
-from clfixer.frontend import Node, Span, Unit, lexer
+from clfixer.frontend import Node, Span, Unit
 from clfixer.frontend.conditions import Conditions
 from clfixer.rules.rule import Report, report
 
@@ -30,34 +28,18 @@ def is_library_code(unit: Unit, span: Span) -> bool:
     return bool(earlier) and earlier[-1].text != marks[-1].text
 
 
-def options_assumption(unit: Unit, name: str) -> str | None:
-    """Programs that take `-D` options often pick a macro or a function with one, as in `-DOP=add`."""
-    picks = unit.analysis(_picked_names) or _may_be_pasted(unit, name)
-    return f"no other build options name `{name}`" if picks else None
-
-
-def _may_be_pasted(unit: Unit, name: str) -> bool:
-    """Whether `##` may make the name from an option's value, even from a number."""
-    makers = (unit.token_sources.pasted_by(macro, [name.encode()]) for macro in unit.macros.definitions)
-    return bool(unit.analysis(Conditions).all_inputs) and any(makers)
-
-
-def _picked_names(unit: Unit) -> set[bytes]:
-    """The names in the values of `-D` options, and in the defaults that stand in for them."""
-    values = (unit.macros.definitions.get(each, ()) for each in unit.analysis(Conditions).all_inputs)
-    return {
-        text
-        for each in chain.from_iterable(values)
-        for text in lexer.token_texts(each.replacement)
-        if lexer.WORD.fullmatch(text) and text not in each.parameters
-    }
+def options_pick_names(unit: Unit) -> bool:
+    """An option that picks a function, as in `-DOP=add`, may as well pick a macro or a table."""
+    return unit.analysis(Conditions).has_other_builds and bool(unit.analysis(Alternatives).any_function)
 
 
 def report_unused(unit: Unit, node: Node, removal: Fix | str) -> Report:
     """Where the declaration cannot go in every build, it is marked as unused on purpose."""
     message = f"the {node.kind} `{node.name}` is never read"
     cure = removal if isinstance(removal, Fix) else "not fixed: a macro writes this declaration"
-    obstacle = _other_builds(unit, node, removal) if isinstance(removal, Fix) else removal
+    obstacle = None if isinstance(removal, Fix) else removal
+    if isinstance(removal, Fix) and inputs_of(unit, removal, node.name_span):
+        obstacle = "another build may need it"
     if obstacle and (end := declarator_end(node)):
         # After the declarator, the attribute applies to no other name of the declaration.
         mark = Edit(Span(node.name_span.file, end, end), b" __attribute__((unused))")
@@ -65,12 +47,3 @@ def report_unused(unit: Unit, node: Node, removal: Fix | str) -> Report:
         description = f"mark it as unused; it cannot go, since {obstacle}"
         cure = Fix(description, (mark,), basis=Basis.SYNTAX, within=declarator)
     return report(node.name_span, "warning", message, cure)
-
-
-def _other_builds(unit: Unit, node: Node, removal: Fix) -> str | None:
-    if not unit.analysis(Conditions).has_other_builds:
-        return None
-    neighbours = unit.analysis(StatementIndex).declarations[node.owner]
-    if not unit.analysis(_picked_names).isdisjoint(neighbours) or _may_be_pasted(unit, node.name):
-        return "a build option may name it"
-    return "another build may need it" if inputs_of(unit, removal, node.name_span) else None

@@ -2,13 +2,7 @@
 
 from collections.abc import Iterator
 
-from clfixer.analysis.syntax.declarations import (
-    FIRST_VERSION_WITH_STATIC,
-    declared_with,
-    is_complete_program,
-    may_be_declared_unseen,
-    written_start,
-)
+from clfixer.analysis.syntax.declarations import FIRST_VERSION_WITH_STATIC, is_complete_program, written_start
 from clfixer.analysis.syntax.source_text import may_spell
 from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.frontend import Kind, Node, Unit
@@ -38,8 +32,6 @@ def _fix(unit: Unit, node: Node) -> Fix | str:
         return "a macro writes this declaration"
     if node.storage or may_spell(unit, start._replace(end=node.name_span.start), _LINKAGE):
         return "it is `extern`, or a macro gives it its linkage"
-    if any(may_be_declared_unseen(unit, each) for each in declared_with(unit, node)):
-        return "code that `#if` left out may declare it too"
     return Fix("add `static`", (Edit(start, b"static "),), basis=Basis.SYNTAX)
 
 

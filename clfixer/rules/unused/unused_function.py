@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from clfixer.analysis.syntax.declarations import redeclarations, written_start
+from clfixer.analysis.syntax.declarations import is_overloaded, redeclarations, written_start
 from clfixer.analysis.syntax.source_text import up_to_semicolon
 from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.removal import removal
 from clfixer.frontend import Kind, Node, Unit, lexer
 from clfixer.rules.diagnostics import warned_declarations
 from clfixer.rules.rule import Report, Rule, report
-from clfixer.rules.unused._removing import declares_more, is_library_code, options_assumption
+from clfixer.rules.unused._removing import declares_more, is_library_code
 from clfixer.targets import Target
 
 _OPTION = "-Wunused-function"
@@ -20,9 +20,8 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         if is_library_code(unit, function.name_span):
             continue
         edits = [_removal(unit, each) for each in redeclarations(unit, function)]
-        fix = Fix.of_all(
-            "remove it", edits, options_assumption(unit, function.name), basis=Basis.DECLARATIONS
-        )
+        basis = Basis.DECLARATIONS if is_overloaded(function) else Basis.USES
+        fix = Fix.of_all("remove it", edits, basis=basis)
         cure = fix or "not fixed: a macro or a directive is part of it"
         yield report(function.name_span, "warning", f"nothing calls `{function.name}`", cure)
 

@@ -52,7 +52,7 @@ def _removal(unit: Unit, function: Node, gone: set[int]) -> Fix | None:
         else:
             nothing = b"" if node.kind == Kind.CALL else b"void"
             edits.append(Edit(items[0]._replace(end=items[-1].end), nothing))
-    return Fix("remove it, and the argument for it in every call", tuple(edits), basis=Basis.DECLARATIONS)
+    return Fix("remove it, and the argument for it in every call", tuple(edits), basis=Basis.USES)
 
 
 def _items(node: Node) -> list[Span] | None:

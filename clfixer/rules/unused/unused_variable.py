@@ -5,13 +5,13 @@ from itertools import pairwise
 
 from clfixer.analysis.syntax.declarations import is_in_for_head, written_declaration
 from clfixer.analysis.syntax.effects import has_effect, is_statement
-from clfixer.analysis.syntax.source_text import token_at, token_before, up_to_semicolon
+from clfixer.analysis.syntax.source_text import token_at, up_to_semicolon
 from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.removal import removal
 from clfixer.frontend import Kind, Node, Span, Unit
 from clfixer.rules.diagnostics import warned_declarations
 from clfixer.rules.rule import Report, Rule
-from clfixer.rules.unused._removing import declares_more, is_library_code, report_unused
+from clfixer.rules.unused._removing import declares_more, is_library_code, options_pick_names, report_unused
 from clfixer.targets import Target
 
 _OPTIONS = ("-Wunused-variable", "-Wunused-but-set-variable", "-Wunused-const-variable")
@@ -26,6 +26,8 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 
 
 def _obstacle(unit: Unit, variable: Node) -> str | None:
+    if not variable.owner and options_pick_names(unit):
+        return "a build option may name it"
     if variable.owner and variable.initializer and has_effect(variable.initializer):
         return "its initialiser has a side effect"
     for use in unit.uses(variable):
@@ -41,7 +43,7 @@ def _removal(unit: Unit, variable: Node) -> Fix | None:
     edits = {variable: _declarator_removal(unit, variable)}
     edits |= {use.user: _store_removal(use.user) for use in unit.uses(variable) if use.user}
     takes_more = any(edit and _takes_more(edit.span, node) for node, edit in edits.items())
-    return None if takes_more else Fix.of_all("remove it", list(edits.values()), basis=Basis.DECLARATIONS)
+    return None if takes_more else Fix.of_all("remove it", list(edits.values()), basis=Basis.USES)
 
 
 def _takes_more(span: Span, node: Node) -> bool:
@@ -73,10 +75,7 @@ def _store_removal(store: Node) -> Edit | None:
     span = None if store.from_macro else up_to_semicolon(store.span.file, store.start)
     if span is None or token_at(span.file, store.span.end).end != span.end:
         return None
-    # A branch right before it may hold an `if` or a loop's head, which needs a body.
-    is_alone = not span.file.directive_at(token_before(span.file, span.start).start)
-    is_alone = is_alone and store.parent is not None and store.parent.kind == Kind.BLOCK
-    return removal(span) if is_alone else Edit(span, b"{}")
+    return removal(span) if store.parent and store.parent.kind == Kind.BLOCK else Edit(span, b"{}")
 
 
 RULE = Rule("unused-variable", check, fixable=True, default=False, warnings=_OPTIONS)

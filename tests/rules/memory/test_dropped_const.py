@@ -177,6 +177,11 @@ def test_the_fix_is_withheld_in_hip(body):
     assert "not fixed" in withheld("pointer-cast", source)
 
 
+def test_const_is_right_for_any_number_type():
+    source = kernel("const T t[2] = {1, 2}; T *p = t; out[i] = p[i & 1];")
+    assert "const T *p" in fixed(RULE, source, options="-DT=int")
+
+
 def test_sound_code_draws_nothing():
     assert not findings(RULE, kernel("global const float *p = out; p = in; out[i] = *p;"))
 

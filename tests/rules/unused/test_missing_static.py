@@ -19,6 +19,20 @@ def test_tables_that_share_a_declaration_get_one_static():
     assert fixed(RULE, source).startswith("static constant float a[2]")
 
 
+@pytest.mark.parametrize(
+    "before",
+    [
+        f"#ifdef A\nfloat f(float);\n#endif\n{HELPER}",
+        f"#ifdef A\nstatic\n#endif\n{HELPER}",
+        "#ifdef A\nextern constant float t[];\n#endif\nconstant float t[1] = {1};",
+        "#ifdef A\nextern constant float b;\n#endif\nconstant float a = 1, b = 2;",
+    ],
+)
+def test_a_declaration_in_another_build_makes_the_fix_unsafe(before):
+    found = findings(RULE, kernel("out[i] = 1;", before))
+    assert {each.fix.assumption for each in found} == {"`A` is the same in every build"}
+
+
 def test_what_other_files_may_use_draws_nothing():
     assert not findings(RULE, HELPER)
     assert not findings(RULE, kernel(BODY, f"float f(float x);\n{HELPER}"))
@@ -34,7 +48,6 @@ def test_what_other_files_may_use_draws_nothing():
             "",
             "linkage",
         ),
-        (f"#ifdef OLD\nfloat f(float);\n#endif\n{HELPER}", "", "left out"),
     ],
 )
 def test_the_fix_is_withheld(before, options, reason):

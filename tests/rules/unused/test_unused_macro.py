@@ -35,6 +35,10 @@ def test_a_macro_whose_name_is_pasted_from_a_number_takes_unsafe():
     assert not clfixer.fix(kernel("out[i] = A(N);", before), select=RULE, options="-DN=1").changed
 
 
+def test_a_default_that_nothing_uses_goes():
+    assert "define" not in fixed(RULE, kernel(BODY, "#ifndef N\n#define N 1\n#endif"))
+
+
 def test_a_file_without_kernels_draws_nothing():
     assert not findings(RULE, "#define A 1\n")
 

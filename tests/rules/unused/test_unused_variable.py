@@ -17,10 +17,6 @@ MARK = " __attribute__((unused))"
             "  if (n) {} else out[0] = 2; out[i] = 1;",
         ),
         ("float /* , */ a /* ; */ [2] = {1}, b = 3; out[i] = b;", "float b = 3; out[i] = b;"),
-        (
-            "uint a; n++;\n#ifdef A\nif (n)\n#endif\na = 1; out[i] = 1;",
-            " n++;\n#ifdef A\nif (n)\n#endif\n{} out[i] = 1;",
-        ),
         ("uint a = n++; out[i] = n;", f"uint a{MARK} = n++; out[i] = n;"),
         ("float (*a)[2] = 0, b; b = out[i]++;", f"float b{MARK}; b = out[i]++;"),
         (
@@ -50,6 +46,7 @@ def test_it_is_removed_or_else_marked(before, after):
         ),
         ("#ifndef OP\n#define OP n\n#endif", "uint a@ = 1; out[i] = OP;", ""),
         ("", "uint a@ = 1; out[i] = OP;", "-DOP=n"),
+        ("", "uint a@;\n#ifdef A\nif (n)\n#endif\na = 1; out[i] = 1;", ""),
         ("#define C(a, b) a##b\n#define V(k) C(v, k)", "uint v1 = 1, v2@ = 2; out[i] = V(N);", "-DN=1"),
         ("", "uint a@ = 1; ADD(a); out[i] = n;", "-DADD(x)="),
         ("static constant float s[1] = {1}, t[1]@ = {2};", "out[i] = TABLE[0];", "-DTABLE=s"),
@@ -59,6 +56,10 @@ def test_what_another_build_may_need_is_marked(before, body, options):
     source = kernel(body, before)
     result = clfixer.fix(source.replace("@", ""), select=RULE, options=options)
     assert result.source == source.replace("@", MARK)
+
+
+def test_it_goes_whichever_number_type_it_has():
+    assert fixed(RULE, kernel("T a = N; out[i] = 1;"), options="-DT=int -DN=1") == kernel(" out[i] = 1;")
 
 
 def test_a_table_goes():
