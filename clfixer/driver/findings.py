@@ -67,7 +67,7 @@ def _replacements(fix: Fix, unit: Unit) -> tuple[Replacement, ...]:
 
     replacements: list[Replacement] = []
     for file in dict.fromkeys(edit.span.file for edit in fix.edits):
-        own = [edit for edit in fix.edits if edit.span.file is file]
+        own = [edit for edit in fix.edits if edit.span.file is file and (edit.text or edit.span.text)]
         edits = [*unit.analysis(Injector).definitions(file, own), *own]
         for edit in sorted(edits, key=lambda edit: edit.span[1:]):
             start, end = map(file.locate, edit.span[1:])

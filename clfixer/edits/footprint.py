@@ -9,7 +9,8 @@ from typing import Any
 from clfixer.analysis.dataflow.def_use import changing_uses
 from clfixer.analysis.syntax.alternatives import Alternatives
 from clfixer.analysis.syntax.closure import closure
-from clfixer.analysis.syntax.source_text import macro_at, token_at, whole_text
+from clfixer.analysis.syntax.rivals import rival_macros, skipped_rivals
+from clfixer.analysis.syntax.source_text import macro_at, whole_text
 from clfixer.analysis.syntax.statement_index import StatementIndex
 from clfixer.core.lazy import LazyTable
 from clfixer.edits.edit import Basis, Fix
@@ -19,8 +20,6 @@ from clfixer.frontend.statements import Statement
 
 _JUMPS = (b"return", b"break", b"continue", b"goto", b"case", b"default")
 _INFERRING = frozenset({b"auto", b"__auto_type"})
-_BEFORE_NAMES, _AFTER_NAMES = (b"*", b"&", b","), (b"=", b";", b",", b"[")
-_BEFORE_VALUES = frozenset({b"return", b"else", b"do", b"case", b"sizeof", b"goto"})
 _TYPES = (Kind.TYPEDEF, Kind.RECORD)
 _OBJECTS = (Kind.VARIABLE, Kind.PARAMETER)
 
@@ -123,7 +122,7 @@ class _Footprint:
         yield from self._own_inputs(statement)
         if any(token.text == b"sizeof" for token in statement.tokens) and basis == Basis.CONSTANTS:
             focus, basis = None, Basis.VALUES
-        for token, subscript, _ in _roles(statement):
+        for token, subscript, _ in statement.roles():
             is_aside = basis == Basis.CONSTANTS and subscript and (focus or 0) not in subscript
             if lexer.WORD.match(token.text):
                 yield self._name, token.text, scope, Basis.DECLARATIONS if is_aside else basis
@@ -135,7 +134,7 @@ class _Footprint:
         """Of the rest of its statement only the macros count that may take it as an argument."""
         for statement in self._index.at(*span):
             yield from self._own_inputs(statement)
-            names = _names_in(span.code) | self._macros_at(statement, span.start)
+            names = _names_in(span.code) | self._index.macros_at(statement, span.start)
             yield from ((self._name, name, self._index.scope(statement), basis) for name in names)
 
     def _reaching(self, function: Node) -> _Steps:
@@ -208,7 +207,7 @@ class _Footprint:
         """A declaration, without its initialisers, and without what its own name leads to."""
         yield from self._own_inputs(statement)
         own = {node.name.encode() for node in self._index.declared(statement)}
-        for token, _, is_initial in _roles(statement):
+        for token, _, is_initial in statement.roles():
             if not is_initial and lexer.WORD.match(token.text):
                 is_own = token.text in own and token.text not in self._unit.macros.definitions
                 yield self._name, token.text, self._index.scope(statement), Basis.SYNTAX if is_own else basis
@@ -221,42 +220,13 @@ class _Footprint:
             yield from self._own_inputs(statement)
             beside = self._unit.macros.definitions.keys() & statement.neighbours(at)
             yield from (
-                (self._name, each, (), Basis.SYNTAX) for each in beside | self._macros_at(statement, at)
+                (self._name, each, (), Basis.SYNTAX) for each in beside | self._index.macros_at(statement, at)
             )
 
-    def _macros_at(self, statement: Statement, offset: int) -> set[bytes]:
-        """The one that stands at the offset, and those whose arguments hold it."""
-        uses = (each for each in statement.tokens if each.text in self._unit.macros.definitions)
-        code = statement.file.code
-        return {each.text for each in uses if each.start <= offset < lexer.end_of_arguments(code, each.end)}
-
     def _rivals(self, name: bytes, scope: tuple[Node, ...]) -> _Steps:
-        """Declarations that other builds may add: an overload, a prototype, or a variable that hides it."""
-        if name.startswith(b"__attribute"):
-            return
-        declared = self._index.named(name, scope)
-        is_variable = any(node.kind in _OBJECTS for node in declared)
-        is_shared = any(node.kind in (Kind.FUNCTION, Kind.VARIABLE) and not node.owner for node in declared)
-        for statement, at in (
-            self._mentions(name, None) if is_shared and self._unit.macros.definitions else ()
-        ):
-            if statement.is_at_top:
-                yield from ((self._name, each, (), Basis.SYNTAX) for each in self._macros_at(statement, at))
-        for gap in self._unit.skipped:
-            for at, _ in gap.find({name}) if name in gap.words else ():
-                after = token_at(gap.file, at + len(name)).text
-                if gap.file.directive_at(at) or not (
-                    after == b"(" or (is_variable and after in _AFTER_NAMES)
-                ):
-                    continue
-                [statement] = self._index.at(gap.file, at)
-                before, is_at_top = statement.neighbours(at)[0], statement.is_at_top
-                is_typed = before in _BEFORE_NAMES or (
-                    lexer.WORD.match(before) and before not in _BEFORE_VALUES
-                )
-                is_local = scope and self._index.scope(statement) == scope and _may_declare(statement)
-                if is_typed and (is_at_top if after == b"(" else is_local or (is_at_top and is_shared)):
-                    yield from self._place_inputs(gap.file, at) or ()
+        for place in skipped_rivals(self._unit, name, scope):
+            yield from self._place_inputs(*place[:2]) or ()
+        yield from ((self._name, each, (), Basis.SYNTAX) for each in rival_macros(self._unit, name, scope))
 
     def _used(self, macros: list[bytes], function: Node | None) -> Iterator[bytes]:
         """Those that stand in the function's body, or in any function's."""
@@ -306,25 +276,3 @@ def _names_in(code: bytes) -> set[bytes]:
 def _is_folded(variable: Node) -> bool:
     """Whether clang may use its initialiser as a constant."""
     return variable.type.const or variable.type.space == "constant"
-
-
-def _may_declare(statement: Statement) -> bool:
-    first, second, *_ = (*statement.texts, b"", b"")
-    return bool(lexer.WORD.match(first) and (lexer.WORD.match(second) or second in (b"*", b"&", b"::", b"<")))
-
-
-def _roles(statement: Statement) -> list[tuple[lexer.Token, range | None, bool]]:
-    """Each token, with the outermost subscript that it is in, and whether it is in an initialiser."""
-    found, subscript, depth, is_initial = [], None, 0, False
-    for token in statement.tokens:
-        text = token.text
-        if subscript and token.start not in subscript:
-            subscript = None
-        if text == b"[" and not subscript:
-            subscript = range(
-                token.start, lexer.closing_bracket(statement.file.code, token.start) or token.end
-            )
-        depth += (text in (b"(", b"[", b"{")) - (text in (b")", b"]", b"}"))
-        is_initial = text == b"=" or (is_initial and (depth > 0 or text != b","))
-        found.append((token, subscript, is_initial))
-    return found

@@ -84,13 +84,3 @@ def fresh_name(unit: Unit, name: str) -> str:
     while name.encode() in unit.analysis(written_words):
         name += "_"
     return name
-
-
-def spaces_vary(unit: Unit) -> bool:
-    """Whether other build options could put the same pointer into another address space."""
-    return any(
-        each.span is None or each.span.file.is_conditional(each.span.start)
-        for name in unit.macros.leading_to(_SPACE_WORDS)
-        for each in unit.macros.definitions.get(name, ())
-        if {b"(", b";", b"="}.isdisjoint(lexer.token_texts(each.body))  # A qualifier or a type, not code.
-    )

@@ -4,6 +4,7 @@ An *input* is a macro that the host or the device sets: one from `-D`, or one th
 program has not defined it for every build.
 """
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from clfixer.frontend.tree import Span
 from clfixer.frontend.unit import Unit
 
 _OPERATORS = frozenset({b"defined", b"true", b"false", b"and", b"or", b"not"})
+_HEADER_NAME = re.compile(rb"(?i)_(h|hh|hpp|cl|clh|cuh|inc|included|guard)_*$")
 _Operand = tuple[bytes, bool]
 """A name in a test, and whether its value counts."""
 
@@ -159,7 +161,6 @@ class Conditions:
         return Branch(includer, (directive,), around) if directive and is_computed else around
 
     def _include_guards(self, file: CodeFile) -> set[int]:
-        """Hosts join headers into one text, so a guard need not be around a whole file."""
         guards, opened = set(), list[int]()
         directives = file.directives
         for index, directive in enumerate(directives):
@@ -169,11 +170,11 @@ class Conditions:
                 opened[-1] = -1
             elif directive.name == b"endif" and opened and (first := opened.pop()) >= 0:
                 test, define = directives[first : first + 2]
-                if self._is_guard(file, test, define) and file.code[define.end : directive.start].strip():
+                if self._is_guard(file, test, define, directive):
                     guards.add(test.start)
         return guards
 
-    def _is_guard(self, file: CodeFile, test: Directive, define: Directive) -> bool:
+    def _is_guard(self, file: CodeFile, test: Directive, define: Directive, end: Directive) -> bool:
         condition = [each for each in lexer.token_texts(test.rest) if each not in (b"(", b")")]
         name, *value = lexer.token_texts(define.rest) or [b""]
         if define.name != b"define" or value not in ([], [b"1"]) or None in self.settings_of(name):
@@ -182,8 +183,9 @@ class Conditions:
             return False
         # A default value is used somewhere, and a guard's name is not.
         uses = sum(len(list(lexer.mentions(each.code, name))) for each in self._unit.files)
-        is_at_top = file.code.count(b"{", 0, test.start) == file.code.count(b"}", 0, test.start)
-        return is_at_top and uses == 2 * len(self.settings_of(name))
+        is_whole = not (file.code[: test.start] + file.code[end.end :]).strip()
+        # Hosts join headers into one text. Under a name such as `HAVE_REAL`, they may bring their own code.
+        return uses == 2 * len(self.settings_of(name)) and (is_whole or bool(_HEADER_NAME.search(name)))
 
 
 def _operands(test: bytes) -> Iterator[_Operand]:

@@ -38,6 +38,22 @@ class Statement:
     def texts(self) -> list[bytes]:
         return [token.text for token in self.tokens]
 
+    def roles(self) -> list[tuple[Token, range | None, bool]]:
+        """Each token, with the outermost subscript that it is in, and whether it is in an initialiser."""
+        found, subscript, depth, is_initial = [], None, 0, False
+        for token in self.tokens:
+            text = token.text
+            if subscript and token.start not in subscript:
+                subscript = None
+            if text == b"[" and not subscript:
+                subscript = range(
+                    token.start, lexer.closing_bracket(self.file.code, token.start) or token.end
+                )
+            depth += (text in (b"(", b"[", b"{")) - (text in (b")", b"]", b"}"))
+            is_initial = text == b"=" or (is_initial and (depth > 0 or text != b","))
+            found.append((token, subscript, is_initial))
+        return found
+
     def neighbours(self, offset: int) -> tuple[bytes, bytes]:
         """The tokens before and after the one at the offset. They are empty at the statement's ends."""
         index = bisect_right(self.tokens, offset, key=_END)

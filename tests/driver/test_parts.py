@@ -120,7 +120,7 @@ def test_function_that_another_input_calls_is_not_narrowed(configuration, head):
 
 
 def test_included_kernel_gets_only_the_fixes_that_hold_for_any_includer():
-    kernel = b"__attribute__((made_up)) kernel void k(global T *p) { *p *= 0.1; }\n"
+    kernel = b"__attribute__((max_constant_size(8))) kernel void k(global T *p) { *p *= 0.1; }\n"
     included = put("a.cl", b"#ifndef T\n#define T float\n#endif\n" + kernel)
     put("nv/b.cl", b'#define T double\n#include "../a.cl"\n')
     put("clfixer.toml", b'targets = ["apple"]\n[[overrides]]\npaths = ["nv"]\ntargets = ["nvidia"]')

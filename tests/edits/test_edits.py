@@ -109,7 +109,9 @@ def test_a_fix_that_would_not_parse_is_withheld_and_the_others_are_made(monkeypa
 
 def test_only_local_fixes_are_made_beside_a_syntax_error():
     source = kernel("ulong a = x; out[i] = a * 3 + x % 25 / 5; missing(&a);")
-    fixer = Fixer(Program(source.encode()), Settings.create(["clvk-v3d"]), lambda path, fix: False)
+    fixer = Fixer(
+        Program(source.encode()), Settings.create(["clvk-v3d"]), lambda path, fix: False, is_copy=False
+    )
     left = {fault.rule for fault in fixer.run()}
     fixer.close()
     assert {finding.rule for finding in fixer.fixed} == {"narrowed-division"}

@@ -127,7 +127,7 @@ def apply(change):
 def test_fixes_in_the_log_are_those_that_fix_makes():
     files = {
         "my é.cl": NARROWED.replace(b"out[1]", "/* é */ out[1]".encode()).replace(b"\n", b"\r\n"),
-        "hinted.cl": WARNED,
+        "hinted.cl": WARNED.replace(b"made_up", b"max_constant_size(8)"),
         "user.cl": INCLUDER,
         "common.h": HEADER,
         "host.py": b'import pyopencl\npyopencl.Program(context, """' + NARROWED + b'""")\n',

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from clfixer.analysis.syntax.source_text import whole_text
 from clfixer.core.lazy import LazyTable, lazy
-from clfixer.frontend import CodeFile, Kind, Node, Span, Unit
+from clfixer.frontend import CodeFile, Kind, Node, Span, Unit, lexer
 from clfixer.frontend.statements import Statement, statements_in
 
 _TYPES = (Kind.TYPEDEF, Kind.RECORD, Kind.ENUM)
@@ -117,6 +117,12 @@ class StatementIndex:
             for node in group
             if node.kind == Kind.RECORD
         ]
+
+    def macros_at(self, statement: Statement, offset: int) -> set[bytes]:
+        """The one that stands at the offset, and those whose arguments hold it."""
+        uses = (each for each in statement.tokens if each.text in self.unit.macros.definitions)
+        code = statement.file.code
+        return {each.text for each in uses if each.start <= offset < lexer.end_of_arguments(code, each.end)}
 
     def named(self, name: bytes, scope: tuple[Node, ...]) -> list[Node]:
         return [node for function in (None, *scope) for node in self.declarations[function].get(name, ())]

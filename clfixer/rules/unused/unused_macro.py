@@ -28,7 +28,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             file, start, end = Span.of_directive(span.file, directive)
             edits = tuple(removal(Span(file, *line.span())) for line in _LINE.finditer(file.data, start, end))
             assumption = f"no other build options name `{name}`" if options_pick_names(unit) else None
-            cure = Fix("remove it", edits, assumption, basis=Basis.SYNTAX)
+            cure = Fix("remove it", edits, assumption, basis=Basis.CONSTANTS)
         yield report(span, "warning", f"the macro `{name}` is never used", cure)
 
 
