@@ -4,6 +4,8 @@ It takes folders from `clfixer run --record`, or of sources with `.options` file
 """
 
 import argparse
+import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -21,7 +23,7 @@ from clfixer.replay.recording import read_recording, recordings_of
 
 def outcomes(device: Device, original: Path, fixed: Path) -> Iterator[str]:
     """Of the fixed text, under the options and on the launches that were recorded with `original`."""
-    options = original.with_suffix(".options").read_text().strip() + " -cl-opt-disable"
+    options = " ".join([*shlex.split(original.with_suffix(".options").read_text()), "-cl-opt-disable"])
     builds = [
         Build(path.parent, path.read_bytes(), options.replace(str(original.parent), str(path.parent)))
         for path in (original, fixed)
@@ -29,7 +31,8 @@ def outcomes(device: Device, original: Path, fixed: Path) -> Iterator[str]:
     for build, failure in zip(builds, ("originals that do not build", "BROKEN BUILDS"), strict=True):
         try:
             device.build(build)
-        except CannotRun:
+        except CannotRun as error:
+            print(f"  {original.name}: {error}")
             yield failure
             return
     yield "builds"
@@ -96,6 +99,8 @@ def main() -> None:
     parser.add_argument("--target", default="portable")
     parser.add_argument("--platform", type=int, default=0, help="the index of an OpenCL platform")
     arguments = parser.parse_args()
+    # With one thread, kernels that append through atomics do so in one order.
+    os.environ["POCL_MAX_PTHREAD_COUNT"] = "1"
     device, total = Device(arguments.platform), Counter[str]()
     for folder in [each.resolve() for each in arguments.folders]:
         counts = try_folder(device, folder, arguments.target)
