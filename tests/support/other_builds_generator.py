@@ -17,6 +17,7 @@ Defines = dict[str, str]
 HOLE = re.compile(r"«(?:([A-Z])»(\d*)|(?:([A-Z]):)?(.*?)»)", re.DOTALL)
 TYPE = re.compile(r"(u?(char|short|int|long)|float|double|half)\d*")
 INTEGER = re.compile(r"-?\d{1,9}|0x[0-9a-f]{1,7}")
+NUMBER = re.compile(r"-?\d[\w.]*")
 STATEMENT = re.compile(r"(?!\w+ [\w*]).*[;}]|", re.DOTALL)
 """Not a declaration, which cannot move into a block."""
 LOCAL_NAME = re.compile(r"(?<![.\w])(?:[a-z]|in|out)\b")
@@ -171,8 +172,10 @@ class Writer:
         return re.sub(r"`(\d+)`", lambda found: fillings[int(found[1])], text)
 
     def carrier(self, switch: Switch, texts: list[str], text: str, mark: str) -> str:
-        ways = [self.macro, self.macro, self.redefined_macro, self.option, self.default, self.pasted]
-        ways += [self.defined_once]
+        ways = [self.macro, self.macro, self.redefined_macro, self.pasted]
+        # clfixer takes a number from `-D` to be one in every build, and so too a type of number.
+        if all(len({bool(kind.fullmatch(each)) for each in texts}) == 1 for kind in (NUMBER, TYPE)):
+            ways += [self.option, self.default, self.defined_once]
         if not re.search(f"#define.*{mark}", text):
             ways += [self.branches] * 3
         if LOCAL_NAME.search(" ".join(texts)):
