@@ -93,7 +93,7 @@ class Writer:
                 others = range(1, len(hole.texts))
                 wanted = min(len(others), random.choice([1, 2, 2])) if hole.switch in varying else 0
                 switches[hole.switch] = Switch([0, *random.sample(others, wanted)])
-        text = self.filled(text, holes, switches)
+        text = self.filled(text, holes, switches, first)
 
         header = "".join(f"{each}\n" for each in dict.fromkeys(self.preamble))
         if header and random.random() < 0.15:
@@ -147,7 +147,7 @@ class Writer:
             for pick in dict.fromkeys(picks)
         ]
 
-    def filled(self, text: str, holes: list[Hole], switches: dict[str, Switch]) -> str:
+    def filled(self, text: str, holes: list[Hole], switches: dict[str, Switch], related: int) -> str:
         fillings: dict[int, str] = {}
         for index, hole in enumerate(holes):
             switch, mark = switches[hole.switch], f"`{index}`"
@@ -168,13 +168,15 @@ class Writer:
                     for line in text.split("\n")
                 )
             else:
-                fillings[index] = self.carrier(switch, texts, text, mark)
+                fillings[index] = self.carrier(switch, texts, text, mark, index < related)
         return re.sub(r"`(\d+)`", lambda found: fillings[int(found[1])], text)
 
-    def carrier(self, switch: Switch, texts: list[str], text: str, mark: str) -> str:
+    def carrier(self, switch: Switch, texts: list[str], text: str, mark: str, is_related: bool) -> str:
         ways = [self.macro, self.macro, self.redefined_macro, self.pasted]
         # clfixer takes a number from `-D` to be one in every build, and so too a type of number.
-        if all(len({bool(kind.fullmatch(each)) for each in texts}) == 1 for kind in (NUMBER, TYPE)):
+        # Other text from `-D` may become any code, so it concerns every fault.
+        fits = [[kind.fullmatch(each) for each in texts] for kind in (NUMBER, TYPE)]
+        if any(map(all, fits)) or (is_related and not any(map(any, fits))):
             ways += [self.option, self.default, self.defined_once]
         if not re.search(f"#define.*{mark}", text):
             ways += [self.branches] * 3

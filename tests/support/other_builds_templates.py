@@ -162,6 +162,9 @@ _PORTABLE = {
         « ¦ double x = in[0];»
         out[g] = fmax(x, 100.1);
         }""",
+        """static «T: float2 ¦ double2» my_tenth(«T» v) { return v * 0.1; }
+        static «T: float ¦ double» my_floor(«T: float ¦ double» x) { return fmax(x, 100.1); }
+        @ float @ double @ out[g] = my_tenth(in[g]).x + my_floor(in[g]);""",
     ],
     "half-value": [
         """@ «T: half ¦ float ¦ ushort» @ float @ out[g] = 2.0f * in[g];""",
@@ -348,6 +351,8 @@ _MEMORY = {
         @ global uint *p = (global const uint *)out + 8;
         my_see(p);
         out[g] = *p;""",
+        """static «A: ¦ const» global uint *my_at(global const uint *p) { return p + «1 ¦ 2»; }
+        @ out[g] = *my_at(in);""",
     ],
     "missing-fence": [
         """@ local uint t[4];
@@ -392,6 +397,8 @@ _MEMORY = {
         """@ uint @ float @ ((global int *)out)[g] = «(int)n ¦ 2.5f ¦ (short)n ¦ (long)n»;""",
         """@ float @ uint @ uint i = g;
         out[0] = «(uint) ¦ sizeof» ((global const int *)in)[i] «A: + 0 ¦ * 0»;""",
+        """static global «T: float ¦ uint» *my_view(global uint *p) { return p; }
+        @ *my_view(out + g) = n;""",
     ],
 }
 
@@ -586,6 +593,12 @@ _VULKAN = {
         x = 1;
         past:
         out[g] = (a << 15 * x) / 3;""",
+        """static «uint ¦ ulong» my_product(uint a, uint b) { return (ulong)a * b; }
+        @ out[g] = my_product(in[g], n + 9) >> 16 >> 16;""",
+        """static uint my_top(«uint ¦ ulong» x) { return x >> 16 >> 15; }
+        @ ulong a = in[g];
+        «uint ¦ ulong» t[1] = {a * 99};
+        out[g] = my_top(a * 77) + t[0] / 3;""",
     ],
     "invented-byte-address": [
         """@ «uint ¦ int ¦ ulong» i = g + «1 ¦ 2»;
@@ -600,6 +613,10 @@ _VULKAN = {
         __attribute__((«noinline ¦ unused ¦ optnone»)) float my_f(global const float *p)
         { return p[0] * p[«1 ¦ 2»]; }
         @ my_curves @ float @ out[g] = my_f(in->u) + my_f(in->v);""",
+        """typedef struct { «T: float ¦ int» u[3], v[3]; } my_curves;
+        __attribute__((noinline)) «T» my_f(global const «T» *p) { return p[0] / p[2]; }
+        @ my_curves @ float @ out[g] = my_f(in->v);
+        « ¦ out[4] = my_f(in->u);»""",
     ],
     "narrowed-division": [
         """@ «uint ¦ int ¦ float ¦ ulong» x = in[g] % 25;
@@ -627,6 +644,17 @@ _VULKAN = {
         t[i + 128] = in[i + 128];
         barrier(CLK_LOCAL_MEM_FENCE);
         out[g] = t[i * n] + (c ? t[i + 128] : 0);""",
+        """#define WANTED «(n & 1) ¦ (g > 1) ¦ 1»
+        @ local uint t[256];
+        uint i = get_local_id(0);
+        if (WANTED)
+        t[i + 64] = in[i + 64];
+        t[i * n] = 1;
+        if (WANTED)
+        t[i + 128] = in[i + 128];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[g] = t[i * n] + (WANTED ? t[i + 128] : 0);
+        « ¦ out[4] = sizeof(WANTED);»""",
     ],
     "struct-copy": [
         """typedef struct { uint a, b; « ¦ uint c; ¦ float c, d;» } my_entry;
