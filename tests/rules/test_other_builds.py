@@ -25,7 +25,7 @@ def test_safe_fixes_leave_every_build_as_it_was(tmp_path):
     # Fixing nothing would pass too. In a third of the files, nothing that varies concerns the fault.
     changed = {rule: [each.changed for each in outcomes if each.case.rule == rule] for rule in TEMPLATES}
     shares = {rule: sum(flags) / len(flags) for rule, flags in changed.items()}
-    assert not {rule: share for rule, share in shares.items() if share < 1 / 8}
+    assert not {rule: share for rule, share in shares.items() if share < 1 / 6}
     assert sum(each.compared for each in outcomes) > len(outcomes) / 2
 
 
