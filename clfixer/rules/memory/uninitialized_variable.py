@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from clfixer.analysis.syntax.declarations import written_declaration
 from clfixer.analysis.syntax.places import access, is_part, is_private, root_variable
 from clfixer.analysis.syntax.source_text import outer_tokens, token_before
-from clfixer.edits.edit import Edit, Fix
+from clfixer.analysis.syntax.type_layout import parts
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.frontend import Diagnostic, Kind, Node, Prefilter, Span, TypeKind, Unit, ancestors_of
 from clfixer.rules.diagnostics import noted, quoted_name
 from clfixer.rules.rule import Remark, Report, Rule
@@ -75,6 +76,10 @@ def _fix(unit: Unit, variable: Node) -> Fix | None:
     declaration = written_declaration(unit, variable)
     if variable.initializer or variable.type.kind == TypeKind.POINTER or not declaration:
         return None
+    # `{0}` sets only the first member of a union.
+    unions = (each for each in parts(variable.type) if each.is_union and each.fields)
+    if _may_be_bypassed(variable) or any(each.fields[0].type.size < each.size for each in unions):
+        return None
     # The value goes last, after any attributes. A macro among those might declare more names.
     file, _, end = declaration.declarators[declaration.position_of(variable)]
     end = token_before(file, end).end
@@ -82,7 +87,24 @@ def _fix(unit: Unit, variable: Node) -> Fix | None:
     if any(token.text in unit.macros.definitions for token in rest):
         return None
     edit = Edit(Span(file, end, end), b" = {0}" if variable.type.is_aggregate else b" = 0")
-    return Fix("start it at 0", (edit,), f"`{variable.name}` is meant to start at 0")
+    return Fix(
+        "start it at 0", (edit,), f"`{variable.name}` is meant to start at 0", basis=Basis.DECLARATIONS
+    )
+
+
+def _may_be_bypassed(variable: Node) -> bool:
+    """Whether a `goto` or a `switch` can jump into its scope, past an initialiser."""
+    nodes = list(variable.owner.walk()) if variable.owner else []  # The walk gives the variable its parent.
+    statement = variable.parent
+    if not (statement and statement.parent):
+        return True
+    siblings = statement.parent.children
+    scope = {node for each in siblings[siblings.index(statement) :] for node in each.walk()}
+    has_label = any(node.kind == Kind.LABEL for node in scope)
+    cases = (node for node in scope if node.kind in (Kind.CASE, Kind.DEFAULT))
+    jumps = [next(up for up in case.ancestors() if up.kind == Kind.SWITCH) for case in cases]
+    jumps += [node for node in nodes if node.kind == Kind.GOTO] if has_label else []
+    return not scope.issuperset(jumps)
 
 
 RULE = Rule("uninitialized-variable", check, fixable=True, warnings=_OPTIONS)
