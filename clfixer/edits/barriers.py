@@ -5,7 +5,7 @@ from clfixer.analysis.syntax.effects import has_effect
 from clfixer.analysis.syntax.places import access, is_private
 from clfixer.analysis.syntax.source_text import one_line, token_at, token_before
 from clfixer.edits.edit import Edit
-from clfixer.frontend import Kind, Node, Span, Unit
+from clfixer.frontend import CodeFile, Kind, Node, Span, Unit
 from clfixer.frontend.builtins.work_items import LOCAL_BARRIER
 
 _JUMPS = frozenset({Kind.RETURN, Kind.BREAK, Kind.CONTINUE, Kind.GOTO, Kind.LABEL, Kind.CASE, Kind.DEFAULT})
@@ -47,13 +47,20 @@ def barrier_before(unit: Unit, statement: Node) -> Edit | None:
     before = token_before(file, start)
     if before.text not in (b";", b"{", b"}") or file.directive_at(before.start):
         return None
-    edit = Edit(Span(file, start, start), LOCAL_BARRIER[unit.program.language] + b" ")
-    return None if shares_macro_with_earlier_code(statement) else edit
+    return None if shares_macro_with_earlier_code(statement) else _barrier_at(unit, file, start)
 
 
-def barrier_at_end(unit: Unit, block: Node) -> Edit | None:
-    brace = block.span._replace(start=block.span.end - 1)
-    return Edit.before(brace, LOCAL_BARRIER[unit.program.language] + b" ") if _has_braces(block) else None
+def barrier_between_trips(unit: Unit, block: Node) -> Edit | None:
+    """At the end of a loop's body, or at its start if a `continue` may skip the end."""
+    if any(node.kind == Kind.CONTINUE for node in block.walk()):
+        return barrier_before(unit, block.children[0]) if _has_braces(block) else None
+    return _barrier_at(unit, block.span.file, block.span.end - 1) if _has_braces(block) else None
+
+
+def _barrier_at(unit: Unit, file: CodeFile, offset: int) -> Edit | None:
+    """None right before one: if that did not cure the race, a second will not."""
+    text = LOCAL_BARRIER[unit.program.language] + b" "
+    return None if file.code.startswith(text, offset) else Edit(Span(file, offset, offset), text)
 
 
 def _has_braces(block: Node) -> bool:

@@ -6,7 +6,7 @@ from clfixer.analysis.concurrency.divergence import arrivals
 from clfixer.analysis.concurrency.races import races
 from clfixer.analysis.concurrency.witnesses import Race
 from clfixer.core.language import EVERY_LANGUAGE
-from clfixer.edits.barriers import barrier_at_end, barrier_before
+from clfixer.edits.barriers import barrier_before, barrier_between_trips
 from clfixer.edits.edit import Edit, Fix
 from clfixer.frontend import Kind, Node, Unit
 from clfixer.rules.memory._races import race_notes, variable_name
@@ -37,7 +37,7 @@ def _place_for_barrier(unit: Unit, race: Race) -> tuple[Node, Edit] | None:
     lineages = (_lineage(access.path) for access in (race.earlier, race.later))
     statement = next((other for one, other in zip(*lineages, strict=False) if one is not other), None)
     if carrier and carrier.loop:
-        block, edit = carrier.loop.body, barrier_at_end(unit, carrier.loop.body)
+        block, edit = carrier.loop.body, barrier_between_trips(unit, carrier.loop.body)
     elif statement and statement.parent and statement.parent.kind == Kind.BLOCK:
         block, edit = statement.parent, barrier_before(unit, statement)
     else:

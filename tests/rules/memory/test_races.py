@@ -98,6 +98,11 @@ def test_fence_fix_is_safe(above, barrier, fixed):
             "for (int i = 0; i < n; i++) {\n tile[l] = l + i; SYNC; data[g] += tile[63 - l];\n }",
             [i + 3 * (63 - i) + 3 for i in range(64)],
         ),
+        (
+            "for (int i = 0; i < n; i++) {\n tile[l] = l + i; SYNC; data[g] += tile[63 - l];\n"
+            "if (n > 2) continue;\n data[g]++; }",
+            [i + 3 * (63 - i) + 3 for i in range(64)],
+        ),
     ],
 )
 def test_barrier_fix_gives_what_was_meant(body, result):
