@@ -77,6 +77,58 @@ FIXED = {
 }
 """Each draws its rule, and `fix --unsafe` leaves nothing."""
 
+PARTS = (
+    "__shared__ int part[8]; int lane = t % 32, wave = t / 32;"
+    " for (int s = warpSize / 2; s; s /= 2) x += __shfl_xor_sync(~0ull, x, s);"
+    " if (lane == 0) part[wave] = x; __syncthreads();"
+)
+RANK = f"int lane = t % 32, wave = t / 32; x = __popcll({VOTE} & ((1ull << lane) - 1));"
+FIXED["hard-coded-width"] |= {
+    "parts": PARTS + "int waves = blockDim.x / 32; for (int i = 0; i < waves; i++) x += part[i];",
+    "two levels": PARTS + "x = t < blockDim.x / warpSize ? part[lane] : 0;",
+    "last lane": "int lane = t % warpSize; x = __shfl_sync(~0ull, x, 31) + lane;",
+    "stride": "int lane = t % 32; for (int i = lane; i < 99; i += warpSize) x += i;"
+    " x += __shfl_xor_sync(~0ull, x, 1);",
+}
+
+HALF_PORTED = {
+    "count from a size": PARTS
+    + "int waves = (v[999] + 63) / 64; for (int i = 0; i < waves; i++) x += part[i];",
+    "count by another width": PARTS + "int waves = blockDim.x * 2 / 64; while (waves--) x += part[waves];",
+    "literal count": PARTS + "for (int i = 0; i < 4; i++) x += part[i];",
+    "count from the host": PARTS + "x = lane < v[999] ? part[lane] : 0;",
+    "no count": PARTS + "x = part[lane % 2];",
+    "written out": PARTS + "x = part[0] + part[1];",
+    "through a helper": "__device__ int f(int *p, int n) { return n ? p[n] : 0; } @"
+    + PARTS
+    + "x = f(part, 3);",
+    "all items": PARTS + "for (int each : part) x += each;",
+    "as a vector": PARTS + "x = ((int4 *)part)->w;",
+    "walked": PARTS + "int *p = part; for (int i = 0; i < v[999]; i++) x += *p++;",
+    "by reference": "__device__ int f(int (&p)[8]) { return p[3]; } @" + PARTS + "x = f(part);",
+    "in a struct": RANK + "__shared__ struct { int part[8]; } s; s.part[wave] = x; __syncthreads();"
+    " x = s.part[3];",
+    "the other wavefront": PARTS + "x = part[1 - wave];",
+    "a case each": PARTS + "switch (wave) { case 3: x = 0; }",
+    "last wavefront": PARTS + "if (wave == 3) x = 0;",
+    "mean": PARTS + "x *= 0.03125f;",
+    "rows of 32": RANK + "__shared__ int rows[4][33]; rows[wave][lane] = x;",
+    "rows of results": RANK + "if (!lane) v[512 + blockIdx.x * 4 + wave] = x;",
+    "shifted back": RANK + "x += wave << 5;",
+    "a row each": RANK + "if (wave < v[999]) x++;",
+    "an item each": RANK + "x += v[wave];",
+    "trips": RANK + "for (int i = 0; i < 4; i++) v[i * warpSize + lane] = x;",
+    "half of the lanes": RANK + "x += __shfl_xor_sync(~0ull, x, 16);",
+    "steps": "int lane = t % warpSize; for (int i = 0; i < 5; i++) x += __shfl_xor_sync(~0ull, x, 1 << i);",
+    "rows of threads": f"unsigned m = {VOTE}; if (t == 0) v[threadIdx.y] = __popc(m);",
+    "all voted": f"unsigned m = {VOTE}; x = __popc(m) == 32;",
+    "most voted": f"unsigned m = {VOTE}; x = __popc(m) > 24;",
+    "upper half": f"unsigned m = {VOTE}; x = __popc(m >> 16);",
+    "room for 32": f"__shared__ int kept[32]; unsigned m = {VOTE}; kept[__popc(m) - 1] = x;",
+    "shuffle in a macro": "#define CALL(f, a) f(~0ull, a, 0)\n @" + LADDER + "x = CALL(__shfl_sync, x);",
+}
+"""Something in each would still count on 32 lanes after the fixes, so a finding has to stay."""
+
 FIXED_FOR_NVIDIA = {
     "lock-step-assumption": {
         "tail": "__shared__ volatile int s[160]; s[t] = x; __syncthreads(); if (t < 32) {"

@@ -21,7 +21,7 @@ class MaskFlow:
     def __init__(self, unit: Unit, mask: Node) -> None:
         self._unit = unit
         self._ballots_in = unit.analysis(Lanes).ballots_in
-        self._seed = mask
+        self.seed = mask
         self._followed: set[Node] = set()
         self.losses: list[Node] = []
         """What cuts it to 32 bits, nearest first."""
@@ -70,7 +70,7 @@ class MaskFlow:
     def _computed(self, node: Node, user: Node, is_whole: bool) -> None:
         operator = user.operator
         other = _other_operand(user, node)
-        is_shift = node.bare is self._seed and self._seed.operator == "<<"
+        is_shift = node.bare is self.seed and self.seed.operator == "<<"
         is_low_bits = is_shift and operator == "-" and other.constant == 1  # As in `(1 << lane) - 1`.
         if operator in ("&&", "||", "!x") or (operator == "&" and 0 < (other.constant or 0) <= _LOW_HALF):
             return
@@ -140,7 +140,7 @@ class MaskFlow:
             self.losses += [variable] * is_whole
             self.variables.append(variable)
             is_whole = False
-        if variable.owner is None or self._unit.is_hidden_in_skipped_code(variable.name, variable.owner):
+        if variable.owner is None:
             self.obstacles.append(variable)
         for use in self._unit.uses(variable) if variable.owner else ():
             self._follow(use, is_whole=is_whole)

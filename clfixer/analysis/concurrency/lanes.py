@@ -3,16 +3,18 @@
 import re
 from collections.abc import Iterable
 from functools import cache
+from itertools import permutations
 from typing import NamedTuple
 
 from clfixer.analysis.dataflow.guards import comparisons
 from clfixer.analysis.pointers.points_to import predecessors
 from clfixer.analysis.syntax.call_graph import CallGraph, arguments_for, is_builtin
+from clfixer.analysis.syntax.closure import closure
 from clfixer.analysis.syntax.places import access
 from clfixer.analysis.syntax.platforms import Tailoring
 from clfixer.analysis.syntax.type_layout import tables
 from clfixer.core.lazy import lazy
-from clfixer.frontend import LOOPS, Kind, Node, Prefilter, Unit, lexer
+from clfixer.frontend import COMPARISONS, LOOPS, Kind, Node, Prefilter, Unit, by_function, lexer
 from clfixer.frontend.builtins import wavefronts
 
 WIDTHS = (32, 64)
@@ -21,7 +23,7 @@ _LANE_BUILTINS = wavefronts.ALL | {"__lane_id", "warpSize"}
 _NAMING_LANES = Prefilter.word(*sorted(_LANE_BUILTINS))
 _SPLITTING = Prefilter.sign("%", "/", "&", ">>")
 _LANE_WORD = r"(?i)lane|warp|wave|^[wl]_?id"
-_SPANNING = wavefronts.BALLOTS | wavefronts.REDUCTIONS
+_SPANNING = wavefronts.BALLOTS | wavefronts.REDUCTIONS | wavefronts.VOTES
 _FEWEST_STEPS = 3
 
 
@@ -32,7 +34,7 @@ class WidthUse(NamedTuple):
     width: int | None
     """None where it follows the device."""
     bound: Node | None = None
-    """The constant that a ladder's loop starts from or ends at."""
+    """The constant that a ladder's loop starts from or ends at, or that names the last lane."""
 
 
 class Lanes:
@@ -122,6 +124,12 @@ class Lanes:
         graph = self.unit.analysis(CallGraph)
         return set(graph.reachable_from(graph.leading_to([function])))
 
+    def joint_family(self, function: Node, edited: Iterable[Node]) -> set[Node]:
+        """With the families of the `edited` nodes in it: a change in a helper reaches all its kernels."""
+        owners = by_function(edited)
+        joined = closure([function], lambda each: self.family(each) & owners.keys())
+        return set[Node]().union(*map(self.family, joined))
+
     def calls_near(self, node: Node, names: Iterable[str]) -> list[Node]:
         family = self.family(node)
         return [call for call in self.calls if call.name in names and call.function in family]
@@ -135,7 +143,20 @@ class Lanes:
         """Something in the same kernel that spans all the lanes that the device has."""
         calls = [call for call in self.calls_near(node, _SPANNING) if not _only_names_lanes(call)]
         uses = self.near(node, self.splits + self.ladders, None)
-        return calls[0] if calls else uses[0].node if uses else None
+        widths = (each for each in self._bare_widths if each.function in self.family(node))
+        return calls[0] if calls else uses[0].node if uses else next(widths, None)
+
+    @lazy
+    def _bare_widths(self) -> list[Node]:
+        """Uses of `warpSize` and `__lane_id`, except to test the width or to find a lane in a group."""
+        found = (
+            each for each in self.unit.search(_NAMING_LANES) if is_builtin(each, ("warpSize", "__lane_id"))
+        )
+        return [
+            each
+            for each in found
+            if each.user and not _reduces(each.user, each) and not is_width_test(each.user)
+        ]
 
     @lazy
     def splits(self) -> list[WidthUse]:
@@ -180,14 +201,19 @@ class Lanes:
 
     @lazy
     def ladders(self) -> list[WidthUse]:
-        """Shuffles over distances that halve or double, as in a reduction."""
+        """Shuffles over distances that halve or double, as in a reduction, or from the last lane."""
         found = []
         written_out: dict[tuple[Node | None, str], dict[int, Node]] = {}
         for shuffle in self.open_shuffles:
-            distance = next(iter(shuffle.arguments[1 + shuffle.name.endswith("_sync") :]), None)
-            if distance is None or shuffle.name in ("__shfl", "__shfl_sync"):
+            distance = lane_operand(shuffle)
+            if distance is None:
                 continue
-            if (step := self.fixed(distance)) is not None:
+            if shuffle.name in ("__shfl", "__shfl_sync"):
+                count = (self.fixed(distance) or 0) + 1
+                found += [WidthUse(shuffle, count, distance)] * (
+                    count in WIDTHS and not self.width_tests(shuffle)
+                )
+            elif (step := self.fixed(distance)) is not None:
                 written_out.setdefault((shuffle.function, shuffle.name), {}).setdefault(step, shuffle)
             elif self.follows_device(distance):
                 found.append(WidthUse(shuffle, None))
@@ -202,6 +228,8 @@ class Lanes:
         return found
 
     def _loop_ladder(self, shuffle: Node, counter: Node) -> WidthUse | None:
+        is_exponent = counter.operator == "<<" and counter.children[0].constant == 1
+        counter = counter.operand.bare if is_exponent else counter
         variable = counter.declaration if counter.kind == Kind.NAME else None
         starts = self.assigned(variable)
         loops = (up.loop for up in shuffle.ancestors() if up.kind in LOOPS and starts)
@@ -211,13 +239,31 @@ class Lanes:
             bound = test.children[1] if test.operator in ("<", "<=") else starts[0]
             if self.follows_device(bound) or self.width_tests(shuffle):
                 return WidthUse(shuffle, None, bound)
-            width = (bound.constant or 0) * (1 if test.operator == "<" else 2)
-            return WidthUse(shuffle, width, bound) if width in WIDTHS else None
+            value = bound.constant or 0
+            width = (1 << value % 64 if is_exponent else value) * (1 if test.operator == "<" else 2)
+            return WidthUse(shuffle, width, None if is_exponent else bound) if width in WIDTHS else None
         return None
+
+
+def lane_operand(shuffle: Node) -> Node | None:
+    """The source lane, or the distance to it."""
+    return next(iter(shuffle.arguments[1 + shuffle.name.endswith("_sync") :]), None)
 
 
 def width_of(shuffle: Node) -> Node | None:
     return next(iter(shuffle.arguments[2 + shuffle.name.endswith("_sync") :]), None)
+
+
+def is_width_test(node: Node) -> bool:
+    """Such as `warpSize == 32`, which holds its meaning on every device."""
+    sides = node.children if node.operator in COMPARISONS else []
+    return any(
+        is_builtin(a.bare, ("warpSize",)) and b.constant is not None for a, b in permutations(sides, 2)
+    )
+
+
+def _reduces(operation: Node, value: Node) -> bool:
+    return operation.operator in ("%", "&", "/", ">>") and operation.children[0].bare is value
 
 
 def _is_template_parameter(name: Node) -> bool:
@@ -237,15 +283,18 @@ def _is_about_lanes(unit: Unit, split: Node) -> bool:
     if user and (user.operator in ("==", "!=", "<<", "!x") or user.kind == Kind.SUBSCRIPT):
         return split.user is user or _names_lanes(split)
     is_lane = split.operator in ("%", "&")
-    if is_lane and user and user.kind == Kind.VARIABLE and user.owner and _is_tested_for_zero(unit, user):
+    if is_lane and user and user.kind == Kind.VARIABLE and user.owner and _serves_as_lane(unit, user):
         return True
     holder = user.children[0].bare if user and user.kind == Kind.ASSIGN else user
     named = split.function if user and user.kind == Kind.RETURN else holder
     return _names_lanes(split.children[1]) or bool(named and re.search(_LANE_WORD, named.name))
 
 
-def _is_tested_for_zero(unit: Unit, variable: Node) -> bool:
+def _serves_as_lane(unit: Unit, variable: Node) -> bool:
+    """Whether it is tested for 0, or picks a bit of a mask."""
     users = [use.user for use in unit.uses(variable) if use.user]
+    if any(user.operator in ("<<", ">>") and user.operand.bare.declaration is variable for user in users):
+        return True
     compared = (side for user in users if user.operator == "==" for side in user.children)
     return any(user.operator == "!x" for user in users) or any(side.constant == 0 for side in compared)
 

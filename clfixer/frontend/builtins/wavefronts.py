@@ -8,7 +8,8 @@ _LANE_MASKS = frozenset({"__activemask", "__lanemask_lt", "__lanemask_gt", "__la
 BALLOTS = _MATCHES | _LANE_MASKS | {"__ballot", "__ballot64", "__ballot_sync"}
 """Their results have a bit for each lane."""
 REDUCTIONS = frozenset(f"__reduce_{name}_sync" for name in ("add", "min", "max", "and", "or", "xor"))
-ALL = SHUFFLES | BALLOTS | REDUCTIONS | {"__any_sync", "__all_sync", "__syncwarp"}
+VOTES = frozenset({"__any", "__all", "__any_sync", "__all_sync"})
+ALL = SHUFFLES | BALLOTS | REDUCTIONS | VOTES | {"__syncwarp"}
 MASKED = frozenset(name for name in ALL if name.endswith("_sync") or name == "__syncwarp")
 """Their first argument names the lanes that take part."""
 WIDER = {"__popc": "__popcll", "__ffs": "__ffsll"}

@@ -6,7 +6,7 @@ from itertools import islice, pairwise, takewhile
 from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.analysis.syntax.platforms import Tailoring
 from clfixer.core.language import HIP
-from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.frontend import Kind, Node, Prefilter, TypeKind, Unit
 from clfixer.frontend.cpp_facts import keyword_of, rendered_tokens
 from clfixer.rules.rule import Report, Rule, report
@@ -77,8 +77,8 @@ def _fix(unit: Unit, size: Node, array: Node) -> Fix | None:
         if node.kind not in (Kind.PAREN, Kind.IMPLICIT) and node.operator not in ("+", "*", "/", "-"):
             return None
         grows ^= node.operator in ("/", "-") and part is node.children[1]
-    edit = Edit(span, b"64" if grows else b"32")
-    return Fix("size the array for either width", (edit,), "the array may be larger than it needs to be")
+    edit, assumption = Edit(span, b"64" if grows else b"32"), "the array may be larger than it needs to be"
+    return Fix("size the array for either width", (edit,), assumption, basis=Basis.DECLARATIONS)
 
 
 RULE = Rule("constant-warp-size", check, fixable=True, languages=HIP)

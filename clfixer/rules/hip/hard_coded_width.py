@@ -1,15 +1,15 @@
 """A 32 or 64 that stands for the wavefront's width gives wrong results on a device with the other width."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 from functools import cache, partial
 
 from clfixer.analysis.concurrency.lanes import Lanes, width_of
-from clfixer.analysis.syntax.call_graph import is_builtin
+from clfixer.analysis.concurrency.width_dependence import leftover
 from clfixer.analysis.syntax.obstacle import Obstacle
 from clfixer.analysis.syntax.platforms import is_nvidias_branch
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Edit, Fix
-from clfixer.frontend import Kind, Node, TypeKind, Unit
+from clfixer.frontend import Kind, Node, Unit
 from clfixer.frontend.builtins import wavefronts
 from clfixer.rules.hip._wavefronts import width_severity
 from clfixer.rules.rule import Cure, Remark, Report, Rule, report
@@ -49,40 +49,32 @@ def _is_alongside(lanes: Lanes, node: Node, clash: Node) -> bool:
     """Whether the program knows of groups of 32 within a wavefront, and says so in its shuffles."""
     shuffles = lanes.calls_near(node, wavefronts.SHUFFLES)
     has_widths = all(width_of(each) and each not in lanes.open_shuffles for each in shuffles)
-    return bool(shuffles) and has_widths and clash.kind == Kind.BINARY
+    return bool(shuffles) and has_widths and clash.name not in wavefronts.ALL
 
 
 def _fix(lanes: Lanes, function: Node, width: int) -> Cure:
     """For the whole kernel at once: half of it changed would be no better."""
-    splits = (each.node for each in lanes.near(function, lanes.splits, width))
-    texts = {split.children[1]: _FOR_OPERATOR[split.operator] for split in splits}
-    for shuffle, _, bound in lanes.near(function, lanes.ladders, width):
-        texts[bound or shuffle] = b"warpSize" if bound and bound.constant == width else b"warpSize / 2"
+    uses = [each for each in lanes.splits + lanes.ladders if each.width == width]
+    functions = lanes.joint_family(function, (each.node for each in uses))
+    uses = [each for each in uses if each.node.function in functions]
     edits = []
-    for constant, text in texts.items():
+    for node, _, bound in uses:
+        constant = node.operand if node.kind == Kind.BINARY else bound or node
+        for_value = {width: b"warpSize", width - 1: b"warpSize - 1"}.get(
+            constant.constant or 0, b"warpSize / 2"
+        )
+        text = _FOR_OPERATOR.get(node.operator, for_value)
         span = lanes.unit.spellings.only(constant) if constant.constant is not None else None
         user = constant.user
         if span is None or user is None or (user.type.const if user.kind == Kind.VARIABLE else user.constant):
             return Obstacle("`warpSize` cannot simply stand here", constant)
         edits.append(Edit(span, text))
-    related = (each for each in lanes.unit.functions if each in lanes.family(function))
-    if other := next((use for each in related for use in _other_uses(lanes, each, width, texts)), None):
-        return Obstacle("this may rest on the width too", other)
-    assumption = f"each {width} stands for the wavefront's width, and a block is a whole number of wavefronts"
-    return Fix("use `warpSize`", tuple(edits), assumption)
-
-
-def _other_uses(lanes: Lanes, node: Node, width: int, changed: Container[Node]) -> Iterator[Node]:
-    if node in changed or (node.operator == "==" and is_builtin(node.children[0].bare, ("warpSize",))):
-        return  # A test of the width holds on every device.
-    if node.kind == Kind.VARIABLE and node.type.kind == TypeKind.ARRAY:
-        # With wider wavefronts there are fewer of them, so an array of one item each is large enough.
-        yield from [node] if width == 64 and node.type.space == "local" else []
-    elif node.kind in (Kind.INTEGER, Kind.NAME) and lanes.fixed(node) in (width, width - 1):
-        yield node
-    elif not (node.kind == Kind.VARIABLE and node.type.const and node.constant):
-        for child in node.children:
-            yield from _other_uses(lanes, child, width, changed)
+    assumption = (
+        f"each {width} stands for the wavefront's width, a block is a whole number of wavefronts, "
+        "and the host counts them by the device's width"
+    )
+    fix = Fix.of_all("use `warpSize`", edits, assumption)
+    return leftover(lanes, functions, width, uses) or fix
 
 
 RULE = Rule("hard-coded-width", check, fixable=True, languages=HIP)

@@ -6,6 +6,7 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from clfixer.analysis.concurrency.lanes import THREAD_NUMBERS, Lanes
+from clfixer.analysis.dataflow.guards import guards
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.syntax.platforms import Tailoring
 from clfixer.analysis.syntax.program_order import statements_in
@@ -109,6 +110,14 @@ def _fix(unit: Unit, steps: list[_Step]) -> Fix | None:
     for statement, write, neighbour, _ in steps:
         ifs = (up for up in write.ancestors() if up.kind == Kind.IF and statement.span.encloses(up.span))
         if any(unit.analysis(Lanes).comes_from(each.children[0], THREAD_NUMBERS) for each in ifs):
+            return None
+        # Only one read moves before the wait, and it then always happens.
+        array, index = write.children[0].bare.children
+        reads = (each for each in write.walk() if each.kind == Kind.SUBSCRIPT and each is not neighbour)
+        others = (
+            each for each in reads if is_same(each.children[0], array) and not is_same(each.operand, index)
+        )
+        if any(others) or any(write in guard.test.ancestors() for guard in guards(neighbour)):
             return None
         whole, value = unit.spellings.plain(write), unit.spellings.plain(neighbour)
         end = span_of(whole.file, token_at(whole.file, whole.end)) if whole else None

@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from wavefront_cases import CLEAN, FIXED, FIXED_FOR_NVIDIA, LADDER, UNFIXED, VOTE, flat, program
+from wavefront_cases import CLEAN, FIXED, FIXED_FOR_NVIDIA, HALF_PORTED, LADDER, UNFIXED, VOTE, flat, program
 
 import clfixer
 from clfixer.rules.hip.cuda_only_intrinsic import _NAMES
@@ -35,6 +35,30 @@ def test_reported_without_a_fix(name, language):
 @pytest.mark.parametrize("name", CLEAN)
 def test_clean(name, language):
     assert rules(program(CLEAN[name]), language=language) == set()
+
+
+@pytest.mark.parametrize("name", HALF_PORTED)
+def test_half_a_port_keeps_a_finding(name):
+    result = clfixer.fix(program(HALF_PORTED[name]), unsafe=True, target="cdna", language="hip")
+    left = {finding.rule for finding in result.findings}
+    assert left & {"hard-coded-width", "truncated-ballot", "shuffle-without-width"}
+
+
+def test_a_kernel_that_shares_a_helper_is_part_of_the_port():
+    other = "__global__ void other(int *v) { if (threadIdx.x / warpSize < 4) v[0] = sum(v[1]); }"
+    source = program(
+        f"__device__ int sum(int x) {{ {LADDER} return x; }} @ x = sum(x) * (t % warpSize == 0);"
+    )
+    assert clfixer.fix(source, unsafe=True, language="hip").changed
+    assert not clfixer.fix(source + other, unsafe=True, language="hip").changed
+
+
+def test_a_literal_mask_is_fixed_whatever_the_other_builds_do():
+    source = program("\n#ifdef SKIP\n if (x) return;\n#endif\n x = __shfl_xor_sync(0xffffffff, x, STEP);")
+    (finding,) = clfixer.check(source, defines={"STEP": 1}).findings
+    assert finding.fix.safe
+    (finding,) = clfixer.check(source.replace("0xffffffff", "M"), defines={"STEP": 1, "M": "~0u"}).findings
+    assert not (finding.fix and finding.fix.safe)
 
 
 def in_one_file(sources):
