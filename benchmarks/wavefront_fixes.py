@@ -1,6 +1,7 @@
-"""Runs the wavefront fixes beside their originals on an NVIDIA GPU.
+"""Runs the wavefront fixes beside their references on an NVIDIA GPU.
 
-`write FILE` needs clfixer and `run FILE` needs CuPy, so the two can be on different machines.
+`write FILE [COUNT]` needs clfixer and `run FILE` needs CuPy, so the two can be on different machines.
+The kernels are the tests' cases and those of the first COUNT seeds of `unsafe_fixes.wavefronts`.
 """
 
 import json
@@ -10,8 +11,9 @@ from pathlib import Path
 BLOCKS, THREADS, ITEMS, INPUTS = 2, 128, 1024, 20
 
 
-def write(path: Path) -> None:
+def write(path: str, count: str = "0") -> None:
     sys.path.insert(0, str(Path(__file__).parent.parent / "tests/support"))
+    from unsafe_fixes import wavefronts
     from wavefront_cases import FIXED, FIXED_FOR_NVIDIA, flat
 
     import clfixer
@@ -23,10 +25,14 @@ def write(path: Path) -> None:
             if not result.changed:
                 raise SystemExit(f"{name}: nothing was fixed")
             pairs[name] = source, result.source
-    path.write_text(json.dumps(pairs))
+    for seed in range(int(count)):
+        (target, original, twin), result = wavefronts.kernel(seed), wavefronts.fixed(seed)
+        if result.changed and not (target == "nvidia" and result.findings):
+            pairs[f"seed {seed}"] = twin if target == "nvidia" else original, result.source
+    Path(path).write_text(json.dumps(pairs))
 
 
-def run(path: Path) -> None:
+def run(path: str) -> None:
     import cupy
     import numpy as np
 
@@ -39,7 +45,7 @@ def run(path: Path) -> None:
             kernel((BLOCKS,), (THREADS,), (buffer,))
         return buffers.get()
 
-    pairs = json.loads(path.read_text())
+    pairs = json.loads(Path(path).read_text())
     differing = []
     for name, sources in pairs.items():
         before, after = map(results, sources)
@@ -53,4 +59,4 @@ def run(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    {"write": write, "run": run}[sys.argv[1]](Path(sys.argv[2]))
+    {"write": write, "run": run}[sys.argv[1]](*sys.argv[2:])
