@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from clfixer.compilers import find_compiler
+from clfixer.core.options import BuildOptions
 from clfixer.driver import pipeline
 from clfixer.driver.settings import Settings
 from clfixer.frontend.program import Program
@@ -43,6 +44,18 @@ def test_a_lowered_program_passes_and_settles(source):
     assert result.fixed and not result.findings and passes(result)
     again = fix(result.source, unsafe=True)
     assert not again.changed and not again.findings
+
+
+def test_a_printed_copy_passes_with_its_own_macros_only():
+    source = b"kernel void k(global uchar *p) { T value = p[1]; p[0] = value * SCALE; }"
+    settings = Settings.create(["clvk-v3d"], unsafe=True)
+    program = Program(source, options=BuildOptions.parse("-DT=short -DSCALE=3"))
+    copy = program._replace(source=pipeline.fix(program, settings, inline_headers=True).data)
+    compiler = find_compiler(settings.targets[0])
+    assert compiler.compile(copy).passed
+    for name, options in {"T": "-DT=char -DSCALE=3", "SCALE": "-DT=short -DSCALE=4"}.items():
+        refused = compiler.compile(copy._replace(options=BuildOptions.parse(options)))
+        assert any(f" {name}" in finding.message for finding in refused.findings)
 
 
 @pytest.mark.parametrize("target", ["portable", "clvk"])
