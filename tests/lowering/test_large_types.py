@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from lowered import assert_same, lowered, words
 
+from clfixer.lowering.ir.nodes import Unsupported
+
 TYPES = """
     typedef struct { uchar b[N]; short c; } Bytes;
     typedef struct { float f[N / 4]; int c; } Floats;
@@ -42,9 +44,6 @@ CASES = {
     "constant memory": """
         constant Bytes table[2] = {{{1}, 2}, {{[N / 2] = 3}, 4}}; constant int few[N / 4] = {5, 6}; @
         OUT(Bytes)[1] = table[n]; out[0] = few[n] + few[n + 1];""",
-    "a struct that holds a pointer": """
-        struct { global const uint *from; Floats floats; } a = {in}, b;
-        a.floats.c = n; b = a; out[0] = b.from[n] + b.floats.c + b.floats.f[3];""",
     "sizes": "size_t seen[N / 4] = {7}; seen[n] = n; out[0] = seen[n - 1] + seen[n] + seen[n + 1];",
     "null pointers": """
         global const uint *rows[N / 4] = {in};
@@ -63,6 +62,11 @@ def test_the_output_does_not_grow(name):
     assert len(lowered(kernel(name, 1_000_000))) < 1.1 * len(lowered(kernel(name, 1_000)))
 
 
+def test_a_short_array_of_bytes_is_copied_in_a_loop_too():
+    fixed = assert_same(kernel("copy", 100), [words(60), words(60, 1), np.uint32(1)], items=1)
+    assert len(fixed) < 1.1 * len(lowered(kernel("copy", 1_000)))
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_the_result_is_the_originals(name):
     assert_same(kernel(name, 1_000), [words(600), words(600, 1), np.uint32(1)], items=1)
@@ -78,3 +82,13 @@ def test_a_kernel_argument(type, value):
     argument = np.frombuffer(words(251).tobytes(), "V1004")[0]
     fixed = assert_same(small, [words(2), argument, np.uint32(7)], items=1)
     assert len(lowered(large)) < 1.1 * len(fixed)
+
+
+def test_a_struct_that_holds_a_pointer_is_split_up_to_a_limit():
+    """Left whole, its initialiser passes the compile test and gives wrong values."""
+    source = f"""{TYPES} kernel void k(global const uint *in, global uint *out, uint n) {{
+        struct {{ global const uint *from; Floats floats; }} a = {{in, {{{{2}}}}}}, b;
+        a.floats.c = n; b = a; out[0] = b.from[n] + b.floats.c + as_uint(b.floats.f[0]); }}"""
+    assert_same(f"#define N 1000\n{source}", [words(2), words(2, 1), np.uint32(1)], items=1)
+    with pytest.raises(Unsupported, match="holds a pointer"):
+        lowered(f"#define N 1000000\n{source}")

@@ -18,6 +18,7 @@ HELPERS = """
     constant float2 scale = -2.5f;
     typedef struct { int a, b; } Pair;
     __attribute__((const)) int sum(Pair pair) { return pair.a + pair.b; }
+    Node node_at(global const int *p) { return (Node){0, *p, p}; }
     #define SPLAT(x) (int4)(x)
 """
 CASES = {
@@ -41,6 +42,9 @@ CASES = {
         uchar4 v = (uchar4)(1, 2, 3, 4);
         out[1] = (one = two).b; out[2] = bytes[0] = 300; out[3] = bytes[1] -= 1; out[4] = bytes[2]--;
         one = (Pair){one.b, one.a}; v.yx = v.xy; out[5] = one.a - one.b; out[6] = as_int(v);""",
+    "members and lists of values that are no places": """
+        struct { int tag; Node node; } outer = {1, node_at(in + 2)};
+        out[0] = node_at(in + 1).data[2]; out[1] = outer.node.value + *outer.node.data;""",
     "an array that counts from one": """
         int own[4] = {in[1], in[2], in[3], 5};
         int *row = (int *)((char *)own + in[0]) - 1;

@@ -22,6 +22,8 @@ BALANCED_OPERATORS = COMPARISONS | {"+", "-", "*", "/", "%", "&", "|", "^"}
 """Those that convert both operands to a common type."""
 LARGEST_SPLIT_COPY = 512
 """In bytes. A larger struct or array is copied in a loop."""
+_LARGEST_SPLIT_BYTES = 64
+"""The same for a struct's array of small integers, since each takes several statements."""
 
 Test = Callable[[Contents], bool]
 
@@ -186,18 +188,19 @@ def _exposes_address(code: ir.Conversion) -> bool:
 def _copies_aggregate(code: Code) -> bool:
     if isinstance(code, ir.Definition):
         is_nested = code.type.innermost.definition is not None
-        is_copy = is_nested and bool(code.children) and code.variable.space == "private"
-    else:
-        is_copy = isinstance(code, ir.Assign) and code.type.is_aggregate
-    return is_copy and not is_large(code.type)
+        return is_nested and bool(code.children) and code.variable.space == "private"
+    return isinstance(code, ir.Assign) and code.type.is_aggregate
 
 
 def is_large(type: Type) -> bool:
-    return type.size > LARGEST_SPLIT_COPY
+    record = type.innermost.definition
+    if record is None or record.had_pointer or type.size > LARGEST_SPLIT_COPY:
+        return type.size > LARGEST_SPLIT_COPY
+    return any(part.innermost.is_small_integer and part.size > _LARGEST_SPLIT_BYTES for part in type.parts())
 
 
 def is_large_record(type: Type) -> bool:
-    """One that holds a pointer cannot become words, and clspv cannot loop over it, so it is copied whole."""
+    """One that holds a pointer cannot become words, and clspv cannot loop over its members."""
     return is_large(type) and type.definition is not None and not type.definition.had_pointer
 
 
@@ -205,19 +208,21 @@ def moves_large_value(code: Code) -> bool:
     """Whether it copies, clears or discards more than the source spells out."""
     if isinstance(code, ir.Definition):
         type = code.type
-        if not (is_large(type) and code.children and code.variable.space == "private"):
+        if not (type.is_aggregate and code.children and code.variable.space == "private"):
             return False
         if type.definition:
             return is_large_record(type)
-        omitted = type.size - len(code.operand.children) * type.element.size
-        return type.element.is_aggregate or omitted > LARGEST_SPLIT_COPY
-    if isinstance(code, (ir.Member, ir.Address, ir.Initializers)):
+        if type.element.is_aggregate:
+            return is_large(type)
+        # Each element that is left out would take a store of its own, however small it is.
+        return (type.count - len(code.operand.children)) * max(4, type.element.size) > LARGEST_SPLIT_COPY
+    if isinstance(code, (ir.Member, ir.Address, ir.Initializers, ir.Comma)):
         return False
     return any(is_large_record(each.type) and not isinstance(each, ir.Definition) for each in code.children)
 
 
 def _has_large_copy(contents: Contents) -> bool:
-    return any(map(is_large, contents.types)) and any(map(moves_large_value, contents.nodes(Code)))
+    return AGGREGATE.is_in(contents) and any(map(moves_large_value, contents.nodes(Code)))
 
 
 def _a_call_with(test: Callable[[Type], object]) -> Test:

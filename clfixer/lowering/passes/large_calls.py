@@ -7,8 +7,8 @@ from clfixer.lowering.passes.struct_calls import StructCalls
 
 class LargeCalls(StructCalls):
     needs_any = removes = (features.LARGE_CALL,)
-    needs_absent = features.UNPREPARED
-    introduces = (features.LARGE_COPY, features.COMMA_STATEMENT)
+    needs_absent = (features.UNION, *features.UNPREPARED)
+    introduces = (features.LARGE_COPY, features.AGGREGATE_COPY, features.COMMA_STATEMENT)
 
     def is_by_address(self, type: Type) -> bool:
         return features.is_large_record(type)

@@ -36,6 +36,8 @@ class LargeCopies(Pass):
             code.variable.qualifiers = code.variable.qualifiers.replace("const", "").strip()
             self._copy(ir.Name(code.variable), code.operand, steps)
             return ir.Declaration(code.but(children=[]), build.effects(steps))
+        if isinstance(code, ir.Initializers):
+            return code.mapped(self._listed)
         if is_large_record(code.type):
             # All uses of such a value go through `_place`, so this one is discarded.
             self._place(code, steps)
@@ -44,6 +46,14 @@ class LargeCopies(Pass):
             whole = self._within(code.operand) if code.operand.is_place else self._place(code.operand, steps)
             return build.sequence(steps, code.but(children=[whole]))
         return self.descend(code)
+
+    def _listed(self, value: Code) -> Code:
+        """A member in the initialiser of a struct that is left to `struct_copies`."""
+        if isinstance(value, ir.Initializers) or not is_large_record(value.type):
+            return self.visit(value)
+        steps: Steps = []
+        place = self._place(value, steps)
+        return build.sequence(steps, place)
 
     def _within(self, place: Code) -> Code:
         """The place, with the expressions that lead to it visited."""

@@ -56,7 +56,7 @@ class Memory(Pointers):
     def _argument(self, parameter: Variable, layout: Layout) -> Variable:
         """Copy a value that is passed into words. Only a kernel still takes a large one."""
         type = parameter.type
-        if not features.is_large(type) or type.size % 4:
+        if type.size <= features.LARGEST_SPLIT_COPY or type.size % 4:
             given = Variable(parameter.name, type)
             self.prologue.append(self._flattened(parameter, layout, ir.Name(given)))
             return given

@@ -14,7 +14,7 @@ class StructCalls(Pass):
     needs_any = removes = (features.STRUCT_CALL,)
     # The pointers that it makes are plain ones to private structs, which must not become offsets.
     needs_absent: ClassVar[Sequence[features.Feature]] = features.COMPUTED_POINTERS
-    introduces = (features.AGGREGATE_COPY, features.COMMA_STATEMENT)
+    introduces: ClassVar[Sequence[features.Feature]] = (features.AGGREGATE_COPY, features.COMMA_STATEMENT)
 
     _result: Variable | None = None
 

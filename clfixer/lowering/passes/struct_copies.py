@@ -3,12 +3,14 @@
 from clfixer.frontend import TypeKind
 from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
-from clfixer.lowering.ir.nodes import Code, Function
+from clfixer.lowering.ir.nodes import Code, Function, Unsupported
 from clfixer.lowering.ir.packing import image, leaves
 from clfixer.lowering.ir.types import Type
 from clfixer.lowering.rewriter import Pass, Steps
 
 _WIDEST_INTEGER = 8
+_LARGEST_COPY = 4096
+"""In bytes. `large_copies` has taken all large structs but those that hold a pointer."""
 
 
 class StructCopies(Pass):
@@ -26,7 +28,7 @@ class StructCopies(Pass):
         if not code.type.is_aggregate:
             return code
         self._loosen(code.type)
-        if features.is_large(code.type):
+        if features.is_large(code.type) and not code.type.innermost.definition:
             return code
         if isinstance(code, ir.Assign):
             steps: Steps = []
@@ -49,6 +51,8 @@ class StructCopies(Pass):
         return ir.Declaration(code.but(children=[]), build.effects(steps))
 
     def _copy(self, place: Code, value: Code, steps: Steps) -> None:
+        if place.type.size > _LARGEST_COPY:
+            raise Unsupported(f"a copy of a struct that holds a pointer and has over {_LARGEST_COPY} bytes")
         if isinstance(value, ir.Comma):
             steps.append(value.operand)
             self._copy(place, value.children[1], steps)
@@ -59,13 +63,19 @@ class StructCopies(Pass):
             steps.append(build.choose(value.operand, *map(build.effects, arms)))
         elif isinstance(value, ir.CompoundLiteral):
             # Through a temporary, since the literal may read the place that it is assigned to.
-            literal = self.temporary(value.type)
-            self._copy(literal, value.operand, steps)
-            self._copy(place, literal, steps)
+            self._copy(place, self._source(value, steps), steps)
         else:
-            parts = leaves(value, lambda each: (self.stable if each.is_place else self.copied)(each, steps))
+            parts = leaves(value, lambda each: self._source(each, steps))
             for (_, to), (_, part) in zip(leaves(place), parts, strict=True):
                 steps.append(build.assign(to, part))
+
+    def _source(self, value: Code, steps: Steps) -> Code:
+        """A place that has the value, and whose members may be read one by one."""
+        if not isinstance(value, (ir.Comma, ir.Conditional, ir.CompoundLiteral)):
+            return (self.stable if value.is_place else self.copied)(value, steps)
+        place = self.temporary(value.type)
+        self._copy(place, value.operand if isinstance(value, ir.CompoundLiteral) else value, steps)
+        return place
 
     def _loosen(self, type: Type) -> None:
         """Drop `const` from the fields, which are now assigned, and the attributes that add padding."""

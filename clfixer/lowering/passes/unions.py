@@ -12,7 +12,7 @@ class Unions(Retyper):
     needs_any = removes = (features.UNION,)
     needs_absent = (features.UNION_ARGUMENT, *features.UNPREPARED)
     introduces = (
-        *(features.POINTER_PUN, features.SMALL_INTEGER, features.LARGE_COPY),
+        *(features.POINTER_PUN, features.SMALL_INTEGER, features.LARGE_CALL, features.LARGE_COPY),
         *(features.AGGREGATE_COPY, features.COMMA_STATEMENT),
     )
 

@@ -71,7 +71,8 @@ class Pointers(Words):
         if isinstance(pointer, ir.Conditional):
             arms = (self.lowered(each, layout) for each in children[1:])
             return build.choose(self.visit(children[0]), *arms)
-        if pointer.is_place and not (isinstance(pointer, ir.Name) and pointer.variable in self.fixed):
+        is_stored = pointer.is_place or isinstance(pointer, ir.Member)
+        if is_stored and not (isinstance(pointer, ir.Name) and pointer.variable in self.fixed):
             return self.unlowered(pointer).but(type=type)
         steps: Steps = []
         value = self._location(pointer, layout, steps).value
