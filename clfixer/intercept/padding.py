@@ -4,10 +4,15 @@ from clfixer.intercept.config import Config
 from clfixer.intercept.devices import CLVK_VERSION, Device
 from clfixer.intercept.wire import Reply, Request
 
+# Drivers, by a part of their version string, that never write the padding behind an application's memory:
+# clvk copies back only what is mapped, and PoCL's CPU devices work in place.
+_LEAVE_HOST_PADDING_ALONE = (CLVK_VERSION, "PoCL HSTR: pthread", "PoCL HSTR: cpu")
+
 
 def padding_settings(config: Config) -> Reply:
     version = _padded_version(config)
-    return [] if version is None else [("pad", version.encode())]
+    in_place = [("pad-in-place", part.encode()) for part in _LEAVE_HOST_PADDING_ALONE]
+    return [] if version is None else [("pad", version.encode()), *in_place]
 
 
 def is_padded(config: Config, request: Request, device: Device) -> bool:

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "notes.h"
 #include "recording.h"
@@ -14,17 +15,25 @@
 
 static size_t whole_words(size_t size) { return size + -size % 4; }
 
-/* The setting is a part of the version string of the devices that need it. */
-static bool needs_padding(const struct opencl *cl, cl_context context, size_t size) {
-    if (whole_words(size) <= size) return false;
-    const char *part = message_text(session_settings(attached_session()), "pad");
-    if (!part) return false;
-    struct info devices = context_info(cl, context, CL_CONTEXT_DEVICES), version = {0};
-    if (devices.size) version = device_info(cl, *(cl_device_id *)devices.data, CL_DEVICE_VERSION);
-    bool holds = version.data && strstr(version.data, part);
+/* Whether the version string of each of the context's devices contains one of the values of `setting`. */
+static bool holds_for(const struct opencl *cl, cl_context context, const char *setting) {
+    const struct message *settings = session_settings(attached_session());
+    if (!message_text(settings, setting)) return false;
+    struct info devices = context_info(cl, context, CL_CONTEXT_DEVICES);
+    bool holds = devices.size;
+    for (size_t i = 0; holds && i < devices.size / sizeof(cl_device_id); i++) {
+        struct info version = device_info(cl, ((cl_device_id *)devices.data)[i], CL_DEVICE_VERSION);
+        holds = false;
+        for (struct field part = {0}; version.data && message_next(settings, setting, &part);)
+            holds |= strstr(version.data, part.value) != NULL;
+        free(version.data);
+    }
     free(devices.data);
-    free(version.data);
     return holds;
+}
+
+static bool needs_padding(const struct opencl *cl, cl_context context, size_t size) {
+    return whole_words(size) > size && holds_for(cl, context, "pad");
 }
 
 size_t padded_local_size(const struct opencl *cl, cl_kernel kernel, size_t size) {
@@ -71,14 +80,19 @@ static cl_mem make(const struct opencl *cl, cl_context context, const uint64_t *
     return cl->clCreateBuffer(context, BUFFER_ARGUMENTS);
 }
 
-/* Gives the driver a padded copy of the application's memory, never that memory itself. */
-static cl_mem make_padded(const struct opencl *cl, cl_context context, const uint64_t *properties,
-                          cl_mem_flags flags, size_t size, const void *host) {
-    void *copy = host ? calloc(1, whole_words(size)) : NULL;
-    if (host && !copy) return NULL;
-    if (host) memcpy(copy, host, size);
-    if (host) flags = (flags & ~(cl_mem_flags)CL_MEM_USE_HOST_PTR) | CL_MEM_COPY_HOST_PTR;
-    cl_mem buffer = make(cl, context, properties, flags, whole_words(size), copy, NULL);
+/* Whether the bytes after the application's memory can serve as padding. They keep their values, since
+   kernels store to part of a word with atomics, and no transfer reaches them. But they must be mapped. */
+static bool can_pad_in_place(const struct opencl *cl, cl_context context, size_t size, const void *host) {
+    uintptr_t page = sysconf(_SC_PAGESIZE), last = (uintptr_t)host + size - 1;
+    return last / page == (last + -size % 4) / page && holds_for(cl, context, "pad-in-place");
+}
+
+static cl_mem make_padded_copy(const struct opencl *cl, cl_context context, const uint64_t *properties,
+                               cl_mem_flags flags, size_t size, const void *host) {
+    void *copy = calloc(1, whole_words(size));
+    if (!copy) return NULL;
+    flags = (flags & ~(cl_mem_flags)CL_MEM_USE_HOST_PTR) | CL_MEM_COPY_HOST_PTR;
+    cl_mem buffer = make(cl, context, properties, flags, whole_words(size), memcpy(copy, host, size), NULL);
     free(copy);
     return buffer;
 }
@@ -92,20 +106,21 @@ static bool is_shared_memory(const struct opencl *cl, cl_mem buffer) {
 
 static cl_mem create(const struct opencl *cl, cl_context context, const uint64_t *properties,
                      BUFFER_PARAMETERS) {
-    bool needed = needs_padding(cl, context, size);
-    /* Only once the driver has accepted the request is it known that `host` has that many bytes. */
-    cl_mem exact = host ? make(cl, context, properties, BUFFER_ARGUMENTS) : NULL;
-    if (host && !exact) return NULL;
-    bool can_pad = needed && !(exact && is_shared_memory(cl, exact));
-    cl_mem padded = can_pad ? make_padded(cl, context, properties, flags, size, host) : NULL;
-    if (!padded) {
-        if (!exact) exact = make(cl, context, properties, BUFFER_ARGUMENTS);
-        return track(cl, exact, (struct buffer){size, NULL}, needed, NULL);
+    bool needed = needs_padding(cl, context, size), uses_host = flags & CL_MEM_USE_HOST_PTR;
+    struct buffer asked = {size, NULL};
+    if (needed && (!host || (uses_host && can_pad_in_place(cl, context, size, host)))) {
+        cl_mem padded = make(cl, context, properties, flags, whole_words(size), host, status);
+        if (padded) return track(cl, padded, asked, needed, padded);
     }
-    cl_mem view = flags & CL_MEM_USE_HOST_PTR ? exact : NULL;
-    if (exact && !view) cl->clReleaseMemObject(exact);
-    if (status) *status = CL_SUCCESS;
-    return track(cl, padded, (struct buffer){size, view}, needed, padded);
+    /* Only once the driver has accepted the request is it known that `host` has that many bytes. */
+    cl_mem exact = make(cl, context, properties, BUFFER_ARGUMENTS);
+    if (!needed || !host || !exact || is_shared_memory(cl, exact))
+        return track(cl, exact, asked, needed, NULL);
+    /* Released first, as the device may have no room for both. */
+    if (!uses_host) cl->clReleaseMemObject(exact), exact = NULL;
+    cl_mem padded = make_padded_copy(cl, context, properties, flags, size, host);
+    if (padded) return track(cl, padded, (struct buffer){size, exact}, needed, padded);
+    return track(cl, exact ? exact : make(cl, context, properties, BUFFER_ARGUMENTS), asked, needed, NULL);
 }
 
 cl_mem on_clCreateBuffer(const struct opencl *cl, cl_context context, BUFFER_PARAMETERS) {

@@ -8,8 +8,8 @@
 struct buffer {
     /* What the application asked for. 0 unless the buffer is padded, has a view, or may be recorded. */
     size_t size;
-    /* The application's own memory has no room for padding. So a CL_MEM_USE_HOST_PTR buffer gets new memory,
-       and is mapped through this second buffer, made as the application asked. Otherwise NULL. */
+    /* A CL_MEM_USE_HOST_PTR buffer that cannot be padded in place gets new memory, and is mapped through this
+       second buffer, made as the application asked. Otherwise NULL. */
     cl_mem view;
 };
 

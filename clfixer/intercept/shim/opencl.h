@@ -16,6 +16,12 @@ typedef struct _cl_mem *cl_mem;
 typedef struct _cl_command_queue *cl_command_queue;
 typedef struct _cl_event *cl_event;
 typedef uint64_t cl_mem_flags;
+struct image_description {
+    cl_uint type;
+    size_t width, height, depth, array_size, row_pitch, slice_pitch;
+    cl_uint mip_levels, samples;
+    cl_mem buffer;
+};
 typedef void (*program_callback)(cl_program, void *);
 typedef void (*context_callback)(const char *, const void *, size_t, void *);
 
@@ -26,6 +32,7 @@ enum {
     CL_COMPILE_PROGRAM_FAILURE = -15,
     CL_LINK_PROGRAM_FAILURE = -17,
     CL_INVALID_VALUE = -30,
+    CL_INVALID_IMAGE_SIZE = -40,
     CL_INVALID_BUILD_OPTIONS = -43,
     CL_INVALID_OPERATION = -59,
     CL_INVALID_COMPILER_OPTIONS = -66,
@@ -42,6 +49,7 @@ enum {
     CL_DEVICE_VERSION = 0x102F,
     CL_CONTEXT_DEVICES = 0x1081,
     CL_QUEUE_DEVICE = 0x1091,
+    CL_MEM_OBJECT_IMAGE2D = 0x10F1,
     CL_MEM_FLAGS = 0x1101,
     CL_MEM_SIZE = 0x1102,
     CL_MEM_HOST_PTR = 0x1103,
@@ -77,6 +85,9 @@ enum {
 #define BUILD_ARGUMENTS device_count, devices, options
 #define BUFFER_PARAMETERS cl_mem_flags flags, size_t size, void *host, cl_int *status
 #define BUFFER_ARGUMENTS flags, size, host, status
+#define IMAGE_PARAMETERS                                                                                     \
+    cl_mem_flags flags, const void *format, const struct image_description *shape, void *host, cl_int *status
+#define IMAGE_ARGUMENTS flags, format, shape, host, status
 #define EVENT_PARAMETERS cl_uint event_count, const cl_event *events, cl_event *event
 #define EVENT_ARGUMENTS event_count, events, event
 #define LAUNCH_PARAMETERS                                                                                    \
@@ -171,6 +182,7 @@ enum {
     X(82, cl_mem, clCreateSubBuffer,                                                                         \
       (cl_mem parent, cl_mem_flags flags, cl_uint kind, const void *description, cl_int *status),            \
       (parent, flags, kind, description, status))                                                            \
+    X(96, cl_mem, clCreateImage, (cl_context context, IMAGE_PARAMETERS), (context, IMAGE_ARGUMENTS))         \
     X(98, cl_int, clCompileProgram,                                                                          \
       (cl_program program, BUILD_PARAMETERS, cl_uint header_count, const cl_program *headers,                \
        const char **header_names, program_callback notify, void *data),                                      \
@@ -182,7 +194,10 @@ enum {
     X(137, cl_kernel, clCloneKernel, (cl_kernel kernel, cl_int *status), (kernel, status))                   \
     X(146, cl_mem, clCreateBufferWithProperties,                                                             \
       (cl_context context, const uint64_t *properties, BUFFER_PARAMETERS),                                   \
-      (context, properties, BUFFER_ARGUMENTS))
+      (context, properties, BUFFER_ARGUMENTS))                                                               \
+    X(147, cl_mem, clCreateImageWithProperties,                                                              \
+      (cl_context context, const uint64_t *properties, IMAGE_PARAMETERS),                                    \
+      (context, properties, IMAGE_ARGUMENTS))
 
 /* These depend on a loader's own list of platforms. A process can hold two loaders, and only a layer
    knows which one was called. */
@@ -207,7 +222,7 @@ enum {
     X(105, cl_int, clEnqueueMarkerWithWaitList, (cl_command_queue, EVENT_PARAMETERS), )
 
 #define CALLS(X) PRELOADED_CALLS(X) LAYER_ONLY_CALLS(X)
-#define DISPATCH_ENTRIES 147
+#define DISPATCH_ENTRIES 148
 #define UNWRAP(...) __VA_ARGS__
 
 /* The functions underneath the shim. */

@@ -1,8 +1,13 @@
-/* Keeps transfers and maps out of a buffer's padding. For each, OpenCL calls an overrun CL_INVALID_VALUE. */
+/* Keeps transfers, maps and images out of a buffer's padding, with OpenCL's errors for an overrun. */
 #include <stdlib.h>
 
 #include "buffers.h"
 #include "notes.h"
+
+static void *refuse(cl_int error, cl_int *status) {
+    if (status) *status = error;
+    return NULL;
+}
 
 /* A pitch of 0 means that there are no gaps. */
 static bool box_overruns(cl_mem buffer, const size_t *origin, const size_t *region, size_t row,
@@ -74,18 +79,36 @@ cl_int on_clEnqueueCopyBufferToImage(const struct opencl *cl, cl_command_queue q
     return cl->clEnqueueCopyBufferToImage(queue, buffer, image, offset, origin, region, EVENT_ARGUMENTS);
 }
 
+static cl_mem checked_image(const struct opencl *cl, cl_mem image, const struct image_description *shape,
+                            cl_int *status) {
+    size_t pixel;
+    if (!image || !shape || cl->clGetImageInfo(image, CL_IMAGE_ELEMENT_SIZE, sizeof pixel, &pixel, NULL))
+        return image;
+    size_t size = shape->width * pixel;
+    if (shape->type == CL_MEM_OBJECT_IMAGE2D)
+        size = shape->height * (shape->row_pitch ? shape->row_pitch : size);
+    if (!overruns(shape->buffer, 0, size)) return image;
+    cl->clReleaseMemObject(image);
+    return refuse(CL_INVALID_IMAGE_SIZE, status);
+}
+
+cl_mem on_clCreateImage(const struct opencl *cl, cl_context context, IMAGE_PARAMETERS) {
+    return checked_image(cl, cl->clCreateImage(context, IMAGE_ARGUMENTS), shape, status);
+}
+
+cl_mem on_clCreateImageWithProperties(const struct opencl *cl, cl_context context, const uint64_t *properties,
+                                      IMAGE_PARAMETERS) {
+    cl_mem image = cl->clCreateImageWithProperties(context, properties, IMAGE_ARGUMENTS);
+    return checked_image(cl, image, shape, status);
+}
+
 /* A view's region that is mapped for writing. It is noted under its pointer: such regions cannot overlap. */
 struct mapping {
     size_t offset, size;
 };
 
-static void *refuse_map(cl_int error, cl_int *status) {
-    if (status) *status = error;
-    return NULL;
-}
-
 void *on_clEnqueueMapBuffer(const struct opencl *cl, cl_command_queue queue, cl_mem buffer, MAP_PARAMETERS) {
-    if (overruns(buffer, offset, size)) return refuse_map(CL_INVALID_VALUE, status);
+    if (overruns(buffer, offset, size)) return refuse(CL_INVALID_VALUE, status);
     cl_mem view = as_asked(buffer).view;
     if (!view) return cl->clEnqueueMapBuffer(queue, buffer, MAP_ARGUMENTS);
 
@@ -93,7 +116,7 @@ void *on_clEnqueueMapBuffer(const struct opencl *cl, cl_command_queue queue, cl_
     if (flags != CL_MAP_WRITE_INVALIDATE_REGION) {
         cl_int error =
             cl->clEnqueueCopyBuffer(queue, buffer, view, offset, offset, size, event_count, events, &copied);
-        if (error) return refuse_map(error, status);
+        if (error) return refuse(error, status);
         event_count = 1, events = &copied;
     }
     void *mapped = cl->clEnqueueMapBuffer(queue, view, MAP_ARGUMENTS);

@@ -118,12 +118,52 @@ static void try_with_sub_buffers(cl_mem_flags flags, unsigned char *host) {
     SUCCEED(clReleaseMemObject(last) || clReleaseMemObject(first));
 }
 
+/* OpenCL asks for a map here, but a CPU device works in place, and programs rely on that. */
+static void without_maps(size_t start) {
+    static _Alignas(64) unsigned char host[32];
+    memcpy(host, data, sizeof host);
+    cl_mem first = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 13, host + start, NULL);
+    cl_mem next = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, 6, host + start + 13, NULL);
+    for (size_t i = 0; i < sizeof host; i++) host[i] += 64;
+    invert(first, 13);
+    invert(next, 6);
+    SUCCEED(clFinish(queue));
+    print_bytes(host, sizeof host);
+    SUCCEED(clReleaseMemObject(first) || clReleaseMemObject(next));
+}
+
+static void into_own_memory(unsigned char *host) {
+    cl_mem buffer = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, SIZE, host, NULL);
+    host[SIZE - 1] = 7;
+    SUCCEED(clEnqueueWriteBuffer(queue, buffer, CL_TRUE, 0, SIZE, host, NO_EVENTS));
+    invert(buffer, SIZE);
+    SUCCEED(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, SIZE, host, NO_EVENTS));
+    print_bytes(host, SIZE);
+    SUCCEED(clReleaseMemObject(buffer));
+}
+
+static void images_over(unsigned char *host) {
+    cl_mem buffer = clCreateBuffer(context, CL_MEM_USE_HOST_PTR, SIZE, host, NULL);
+    cl_image_format bytes = {CL_R, CL_UNSIGNED_INT8};
+    cl_image_desc line = {.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = SIZE, .buffer = buffer};
+    cl_mem over = clCreateImage(context, 0, &bytes, &line, NULL, NULL);
+    REQUIRE(over && number(over, CL_MEM_SIZE) == SIZE);
+    SUCCEED(clEnqueueWriteImage(queue, over, CL_TRUE, SIZES(SIZE - 2, 0, 0), SIZES(2, 1, 1), 0, 0, data,
+                                NO_EVENTS));
+    SUCCEED(map(buffer, 0, SIZE) || clFinish(queue));
+    line.image_width++;
+    cl_int status;
+    REQUIRE(!clCreateImage(context, 0, &bytes, &line, NULL, &status) && status);
+    SUCCEED(clReleaseMemObject(over) || clReleaseMemObject(buffer));
+}
+
 /* The driver gives the handles of released buffers to new ones, of other sizes and in other threads. */
 static void *churn(void *unused) {
     cl_command_queue own = clCreateCommandQueue(context, device, 0, NULL);
-    unsigned char host[32] = {0}, out[36];
+    unsigned char *page_end = at_end_of_page(64) + 64, out[36];
     for (size_t i = 0; i < 200; i++) {
         size_t size = 1 + i * 7 % 32;
+        unsigned char *host = page_end - (i % 5 ? size : 64);
         cl_mem buffer =
             clCreateBuffer(context, i % 3 ? CL_MEM_USE_HOST_PTR : CL_MEM_COPY_HOST_PTR, size, host, NULL);
         unsigned char *mapped =
@@ -133,7 +173,7 @@ static void *churn(void *unused) {
         SUCCEED(clEnqueueReadBuffer(own, buffer, CL_TRUE, 0, size, out, NO_EVENTS));
         REQUIRE(out[size - 1] == i && number(buffer, CL_MEM_SIZE) == size);
         REQUIRE(clEnqueueReadBuffer(own, buffer, CL_TRUE, 0, size + 1, out, NO_EVENTS) == CL_INVALID_VALUE);
-        SUCCEED(clReleaseMemObject(buffer));
+        SUCCEED(sub_buffer(buffer, 0, size, NULL) || clReleaseMemObject(buffer));
     }
     SUCCEED(clReleaseCommandQueue(own));
     return unused;
@@ -163,8 +203,14 @@ int main(void) {
     try_with_sub_buffers(CL_MEM_READ_WRITE, NULL);
     try_with_sub_buffers(CL_MEM_COPY_HOST_PTR, at_end_of_page(SIZE));
     try_with_sub_buffers(CL_MEM_USE_HOST_PTR, at_end_of_page(SIZE));
-    static unsigned char *on_heap; /* For AddressSanitizer, which watches the bytes after it. */
-    try_with_sub_buffers(CL_MEM_USE_HOST_PTR, on_heap = memcpy(malloc(SIZE), data, SIZE));
+    static _Alignas(256) unsigned char in_place[256];
+    try_with_sub_buffers(CL_MEM_USE_HOST_PTR, memcpy(in_place, data, sizeof data));
+    into_own_memory(in_place);
+    images_over(in_place);
+    REQUIRE(!memcmp(in_place + SIZE, data + SIZE, sizeof data - SIZE));
+    into_own_memory(at_end_of_page(SIZE));
+    images_over(at_end_of_page(SIZE));
+    for (size_t start = 0; start < 4; start++) without_maps(start);
     refused_buffers();
     pthread_t threads[4];
     for (int i = 0; i < 4; i++) SUCCEED(pthread_create(&threads[i], NULL, churn, NULL));
