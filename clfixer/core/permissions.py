@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 OWNER_ONLY = 0o600
+_ACCESS_LIST, _DEFAULT_LIST = "system.posix_acl_access", "system.posix_acl_default"
 
 
 def create(path: str, mode: int) -> BinaryIO:
@@ -43,8 +44,7 @@ def mode_of_copy(path: str, sources: Iterable[str], group: int | None = None) ->
     """
     around = Path(os.path.realpath(path)).parents
     if group is None:
-        folder = next(each for each in around if each.exists()).stat()
-        group = folder.st_gid if folder.st_mode & stat.S_ISGID or sys.platform != "linux" else os.getegid()
+        group = _group_of_new_file(next(each for each in around if os.path.exists(each)))
     files = {Path(os.path.realpath(each)) for each in sources}
     mode = 0o666
     # A closed folder hides what is in it. One that also holds the copy hides both.
@@ -53,7 +53,22 @@ def mode_of_copy(path: str, sources: Iterable[str], group: int | None = None) ->
     return mode | OWNER_ONLY
 
 
-def _granted(path: Path, group: int) -> int:
+def drop_access_list(file: BinaryIO) -> None:
+    """Takes away what a new file inherited from its folder's default access control list."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.removexattr(file.fileno(), _ACCESS_LIST)
+
+
+def _group_of_new_file(folder: Path) -> int | None:
+    """None if the group's bits would also let in the users of an inherited access control list."""
+    if _has_attribute(folder, _DEFAULT_LIST):
+        return None
+    status = folder.stat()
+    return status.st_gid if status.st_mode & stat.S_ISGID or sys.platform != "linux" else os.getegid()
+
+
+def _granted(path: Path, group: int | None) -> int:
     """The bits for group and others. Text that is in no file, such as standard input, grants none."""
     try:
         status = path.stat()
@@ -62,10 +77,10 @@ def _granted(path: Path, group: int) -> int:
     mode = (status.st_mode & 0o011) * 6 if stat.S_ISDIR(status.st_mode) else status.st_mode
     everyone = mode & mode >> 3 & 0o6
     # With an access control list, the group's bits are only a limit for the users that it names.
-    return mode if status.st_gid == group and not _has_access_list(path) else everyone * 0o011
+    return mode if status.st_gid == group and not _has_attribute(path, _ACCESS_LIST) else everyone * 0o011
 
 
-def _has_access_list(path: Path) -> bool:
+def _has_attribute(path: Path, name: str) -> bool:
     with suppress(OSError):
-        return sys.platform == "linux" and "system.posix_acl_access" in os.listxattr(path)
+        return sys.platform == "linux" and name in os.listxattr(path)
     return False

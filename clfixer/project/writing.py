@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from clfixer.core.errors import ClfixerError
-from clfixer.core.permissions import OWNER_ONLY, create, mode_of_copy
+from clfixer.core.permissions import OWNER_ONLY, create, drop_access_list, mode_of_copy
 
 
 class Change(NamedTuple):
@@ -53,6 +53,7 @@ def _stage(change: Change, temporary: str, mode: int) -> None:
         raise ClfixerError(f"{change.path}: cannot write it: the file is read-only")
     with create(temporary, OWNER_ONLY if status else mode) as file:
         if status:
+            drop_access_list(file)
             # A user who may not give the file away may still keep its group.
             for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):
                 with suppress(PermissionError):

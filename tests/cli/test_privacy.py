@@ -1,6 +1,7 @@
 """What clfixer writes is at no moment more open than the text in it."""
 
 import os
+import struct
 import subprocess
 import sys
 from pathlib import Path
@@ -88,3 +89,20 @@ def test_another_group_gets_only_what_everyone_had(mode, left):
     (source := put("k.cl", SOUND)).chmod(mode)
     assert mode_of_copy("copy.cl", ["k.cl"], source.stat().st_gid) == mode
     assert mode_of_copy("copy.cl", ["k.cl"], source.stat().st_gid + 1) == left
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Linux keeps access control lists in extended attributes")
+def test_a_folders_default_access_list_lets_nobody_in():
+    for name in ("src/k.cl", "src/new.cl", "out/src/k.cl"):
+        put(name, NARROWED).chmod(0o640)
+    # Version 2, then tag, permissions and id for the owner, user 1234, the group, the mask and others.
+    entries = [(1, 7, -1), (2, 7, 1234), (4, 5, -1), (16, 7, -1), (32, 0, -1)]
+    default = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *each) for each in entries)
+    for folder in ("src", "out/src"):
+        os.setxattr(folder, "system.posix_acl_default", default)
+    clfixer("fix", *PI, "src", "--output-dir", "out")
+    clfixer("fix", *PI, "src")
+    assert modes("out/src/new.cl") == {"out/src/new.cl": 0o600}
+    for name in ("src/k.cl", "out/src/k.cl"):
+        assert Path(name).read_bytes() != NARROWED and modes(name) == {name: 0o640}
+        assert "system.posix_acl_access" not in os.listxattr(name)
