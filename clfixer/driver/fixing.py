@@ -12,7 +12,7 @@ from clfixer.driver.settings import SAME_OPTIONS, Settings
 from clfixer.driver.sharing import UnseenUsers, without_harm_to_includers
 from clfixer.edits.edit import Edit, Fix, apply_edits, compatible
 from clfixer.edits.injection import Injector
-from clfixer.edits.pinning import can_pin
+from clfixer.edits.pinning import is_set_by_device, is_set_by_prelude
 from clfixer.frontend import CodeFile, Program
 from clfixer.rules.rule import Report, line_of
 
@@ -99,9 +99,13 @@ class Fixer:
         if not fix.inputs or self._settings.allows(SAME_OPTIONS):
             return True
         # A copy can refuse other values. That costs it the other builds, which only an error is worth.
-        is_one_device = not any(target.varies for target in self._settings.targets)
-        can_refuse = is_one_device or all(can_pin(report.unit, each) for each in fix.inputs)
-        return self._is_copy and report.severity == "error" and can_refuse
+        if not self._is_copy or report.severity != "error":
+            return False
+        devices_vary = any(target.varies for target in self._settings.targets)
+        return not any(
+            is_set_by_prelude(report.unit, each) or (devices_vary and is_set_by_device(report.unit, each))
+            for each in fix.inputs
+        )
 
     def _attempt(self, by_fix: dict[Fix, list[Report]], fixes: list[Fix]) -> None:
         """Applies the fixes. If that adds an error it tries the first half, down to one, which it refuses."""

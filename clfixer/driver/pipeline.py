@@ -87,9 +87,8 @@ def fix(
             data, edited = with_headers_inlined(final.units[0], {header.path for header in edited}), ()
         if (repair.printed or inline_headers) and SAME_OPTIONS not in settings.guarantees:
             unit = final.units[0]
-            data = pinned(
-                data, unit, unit.analysis(Conditions).all_inputs if repair.printed else fixer.inputs
-            )
+            baked_in = unit.analysis(Conditions).all_inputs if repair.printed else frozenset()
+            data = pinned(data, unit, baked_in | fixer.inputs)
     return FixResult(
         data,
         data != program.source,

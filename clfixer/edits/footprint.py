@@ -1,6 +1,14 @@
 """The one guard that keeps a safe fix right in every build: it finds the inputs that a fix rests on.
 
 clang shows one build, so this follows names through the text of all branches, and errs towards more.
+
+The search is over a graph of *steps*. Each method that returns `_Steps` is a kind of step, and yields what it
+rests on in turn: `(method, *arguments)` for another step, or the name of an input. It goes two ways:
+
+- forwards, from edited text to all that uses what changes: `_edited`, `_changed`, `_uses`;
+- backwards, from a statement to what gives it its meaning: `_statement`, `_name`, `_declaration`, `_writes`.
+
+The fix's `Basis` says how far. Inputs turn up where a step meets a `-D` macro, or text under an `#if`.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -8,8 +16,9 @@ from typing import Any
 
 from clfixer.analysis.dataflow.def_use import changing_uses
 from clfixer.analysis.syntax.alternatives import Alternatives
-from clfixer.analysis.syntax.closure import closure
-from clfixer.analysis.syntax.rivals import rival_macros, skipped_rivals
+from clfixer.analysis.syntax.closure import Reachable, closure
+from clfixer.analysis.syntax.possible_writes import possible_writes
+from clfixer.analysis.syntax.rivals import conditional_rivals, rival_macros
 from clfixer.analysis.syntax.source_text import macro_at, whole_text
 from clfixer.analysis.syntax.statement_index import StatementIndex
 from clfixer.core.lazy import LazyTable
@@ -24,7 +33,6 @@ _TYPES = (Kind.TYPEDEF, Kind.RECORD)
 _OBJECTS = (Kind.VARIABLE, Kind.PARAMETER)
 
 _Step = tuple[Callable[..., Iterable[Any]], *tuple[Any, ...]]
-"""A method of `_Footprint` with its arguments. It yields further steps, and the names of inputs."""
 _Steps = Iterator[_Step | bytes]
 
 
@@ -42,6 +50,13 @@ def _footprints(unit: Unit) -> "dict[frozenset[Branch], _Footprint]":
     return LazyTable(lambda home: _Footprint(unit, home))
 
 
+def _searches(unit: Unit) -> dict[_Step, list[Any]]:
+    """What `search(unit, *arguments)` yields. It is the same for all homes."""
+    table = LazyTable[_Step, list[Any]](lambda call: list(call[0](unit, *call[1:])))
+    unit.scratch.append(table)
+    return table
+
+
 class _Footprint:
     """For the fixes whose edits all lie in the branches `home`. Those are taken wherever the edits count."""
 
@@ -49,13 +64,14 @@ class _Footprint:
         self._index, self._unit, self._home = unit.analysis(StatementIndex), unit, home
         self._conditions = unit.analysis(Conditions)
         self._alternatives = unit.analysis(Alternatives)
-        self._results = LazyTable[_Step, list[_Step | bytes]](lambda step: list(step[0](*step[1:])))
-        self._clean: set[_Step | bytes] = set()
+        self._searches = unit.analysis(_searches)
+        self._returning = unit.token_sources.spelling({b"return"})
+        self._reachable = Reachable[_Step](lambda step: step[0](*step[1:]))
         self._branch_inputs = LazyTable(self._inputs_of_branch)
         unit.scratch.append(vars(self))
 
     def inputs(self, fix: Fix, finding: Span) -> frozenset[bytes]:
-        steps: list[_Step | bytes] = []
+        steps: list[_Step] = []
         basis, within = fix.basis, fix.within
         for span, text in fix.edits:
             is_within = within and within.encloses(span) and not macro_at(*span[:2])
@@ -63,17 +79,8 @@ class _Footprint:
             for scope in map(self._index.scope, self._index.at(*span)):
                 steps += [(self._name, word, scope, basis) for word in _names_in(text)]
         for statement in self._index.at(*finding[:2]):
-            steps.append(
-                (self._expression, within, basis) if within else (self._statement, statement, basis, None)
-            )
-        seen = set(steps)
-        for step in steps:  # It grows.
-            if not isinstance(step, bytes) and step not in self._clean:
-                steps += [each for each in self._results[step] if each not in seen]
-                seen.update(self._results[step])
-        found = frozenset(each for each in seen if isinstance(each, bytes))
-        self._clean |= set() if found else seen
-        return found
+            steps.append((self._expression, within, basis) if within else (self._statement, statement, basis))
+        return self._reachable.names_from(steps)
 
     def _edited(self, span: Span, basis: Basis) -> _Steps:
         """Text that changes its meaning, and with it all that it declares."""
@@ -95,8 +102,10 @@ class _Footprint:
                     yield self._changed, node, basis
 
     def _changed(self, node: Node, basis: Basis) -> _Steps:
+        """A declaration that an edit touches."""
         name, owner = node.name.encode(), node.owner
-        yield self._rivals, name, (owner,) if owner else ()
+        yield from ((self._rivals, name, each) for each in {None, owner})
+        yield from self._used(self._alternatives.any_code, owner) if owner else ()
         if basis > Basis.SYNTAX:
             yield self._uses, name, owner, basis
             yield self._declaration, node, basis
@@ -116,18 +125,22 @@ class _Footprint:
         if any(each.kind == Kind.FUNCTION for each in declarations):
             yield from self._used(self._alternatives.any_function, None)
 
-    def _statement(self, statement: Statement, basis: Basis, focus: int | None) -> _Steps:
-        """The subscript that holds the offset `focus` counts as much as the rest."""
+    def _statement(self, statement: Statement, basis: Basis, focus: int | None = None) -> _Steps:
+        """For `CONSTANTS`, numbers in subscripts do not count, except in the one at the offset `focus`."""
         scope = self._index.scope(statement)
         yield from self._own_inputs(statement)
         if any(token.text == b"sizeof" for token in statement.tokens) and basis == Basis.CONSTANTS:
             focus, basis = None, Basis.VALUES
-        for token, subscript, _ in statement.roles():
+        for token, subscript in statement.subscripts():
             is_aside = basis == Basis.CONSTANTS and subscript and (focus or 0) not in subscript
             if lexer.WORD.match(token.text):
                 yield self._name, token.text, scope, Basis.DECLARATIONS if is_aside else basis
+        if basis > Basis.SYNTAX and not self._returning.isdisjoint(statement.texts):
+            # The value is converted to the function's type.
+            heads = (head for each in scope for head in self._index.at(*each.name_span[:2]))
+            yield from ((self._declared_type, each, min(basis, Basis.DECLARATIONS)) for each in heads)
         if basis == Basis.VALUES:
-            yield from ((self._statement, each, basis, None) for each in statement.controllers)
+            yield from ((self._statement, each, basis) for each in statement.controllers)
             yield from ((self._reaching, each) for each in scope)
 
     def _expression(self, span: Span, basis: Basis) -> _Steps:
@@ -142,16 +155,17 @@ class _Footprint:
         jumps = (each for word in _JUMPS for each, _ in self._mentions(word, function))
         calls = (each for each, _ in self._mentions(function.name.encode(), None))
         own_head = self._index.at(*function.name_span[:2])
-        yield from ((self._statement, each, Basis.VALUES, None) for each in jumps)
-        for each in calls:
-            yield (
-                (self._words, each, Basis.VALUES)
-                if each in own_head
-                else (self._statement, each, Basis.VALUES, None)
-            )
+        yield from ((self._statement, each, Basis.VALUES) for each in jumps)
+        yield from (
+            (self._declared_type if each in own_head else self._statement, each, Basis.VALUES)
+            for each in calls
+        )
+        if any(any(self._mentions(each, function)) for each in self._alternatives.unbalanced):
+            yield self._declaration, function, Basis.VALUES
         yield self._unread_text, function if function.is_kernel else None
 
     def _name(self, word: bytes, scope: tuple[Node, ...], basis: Basis) -> _Steps:
+        """What a word means there: as a macro, by each of its definitions, and as a declared name."""
         definitions = self._unit.macros.definitions.get(word, ())
         if basis <= Basis.USES and self._alternatives.is_number_type(word):
             return
@@ -165,13 +179,14 @@ class _Footprint:
                 yield from ((self._name, name, scope, basis) for name in names)
                 yield from self._pieces(names)
         if basis > Basis.SYNTAX:
-            yield self._rivals, word, scope
+            yield from ((self._rivals, word, each) for each in (None, *scope))
             found = self._index.named(word, scope)
             yield from ((self._declaration, node, basis) for node in found if node.kind != Kind.FIELD)
 
     def _macro_inputs(self, macro: bytes) -> Iterator[bytes]:
+        """Itself if `-D` sets it, and those that choose among its `#define`s."""
         for place in self._conditions.settings_of(macro):
-            yield from self._place_inputs(*place[:2]) or () if place else [macro]
+            yield from (self._place_inputs(*place[:2]) or ()) if place else [macro]
 
     def _pieces(self, words: Iterable[bytes]) -> Iterator[bytes]:
         """Beside a macro that pastes, even a number or a number type chooses a name."""
@@ -184,6 +199,7 @@ class _Footprint:
             yield from (each for name in inner for each in self._macro_inputs(name))
 
     def _declaration(self, node: Node, basis: Basis) -> _Steps:
+        """Its type, and its initialiser or body too where the basis takes in their values."""
         whole = node.parent if node.kind == Kind.ENUMERATOR and node.parent else node
         text = whole_text(whole)
         if node.kind == Kind.FUNCTION and node.body and basis < Basis.VALUES:
@@ -191,42 +207,37 @@ class _Footprint:
         is_constant = basis == Basis.CONSTANTS and (
             node.kind == Kind.ENUMERATOR or (node.kind == Kind.VARIABLE and _is_folded(node))
         )
+        type_basis = min(basis, Basis.DECLARATIONS) if node.kind in _OBJECTS else basis
         for statement in self._index.at(*text):
             if basis == Basis.VALUES or is_constant or not _INFERRING.isdisjoint(statement.texts):
-                yield self._statement, statement, basis, None
+                yield self._statement, statement, basis
             else:
-                yield (
-                    self._words,
-                    statement,
-                    min(basis, Basis.DECLARATIONS) if node.kind in _OBJECTS else basis,
-                )
+                yield self._declared_type, statement, type_basis
         if basis == Basis.VALUES and node.kind in _OBJECTS and node.owner:
             yield self._writes, node
 
-    def _words(self, statement: Statement, basis: Basis) -> _Steps:
+    def _declared_type(self, statement: Statement, basis: Basis) -> _Steps:
         """A declaration, without its initialisers, and without what its own name leads to."""
         yield from self._own_inputs(statement)
         own = {node.name.encode() for node in self._index.declared(statement)}
-        for token, _, is_initial in statement.roles():
-            if not is_initial and lexer.WORD.match(token.text):
+        for token in statement.declaring_tokens():
+            if lexer.WORD.match(token.text):
                 is_own = token.text in own and token.text not in self._unit.macros.definitions
                 yield self._name, token.text, self._index.scope(statement), Basis.SYNTAX if is_own else basis
 
     def _writes(self, variable: Node) -> _Steps:
-        """The tree shows this build's. In another, a branch or a macro may write wherever it has the name."""
+        """The tree shows those of this build, and the text those of others."""
         for use in changing_uses(self._unit, variable):
-            yield from ((self._statement, each, Basis.VALUES, None) for each in self._index.at(*use.span[:2]))
-        for statement, at in self._mentions(variable.name.encode(), variable.owner):
+            yield from ((self._statement, each, Basis.VALUES) for each in self._index.at(*use.span[:2]))
+        for statement, macros in self._searches[possible_writes, variable]:
             yield from self._own_inputs(statement)
-            beside = self._unit.macros.definitions.keys() & statement.neighbours(at)
-            yield from (
-                (self._name, each, (), Basis.SYNTAX) for each in beside | self._index.macros_at(statement, at)
-            )
+            yield from ((self._name, each, (), Basis.SYNTAX) for each in macros)
 
-    def _rivals(self, name: bytes, scope: tuple[Node, ...]) -> _Steps:
-        for place in skipped_rivals(self._unit, name, scope):
-            yield from self._place_inputs(*place[:2]) or ()
-        yield from ((self._name, each, (), Basis.SYNTAX) for each in rival_macros(self._unit, name, scope))
+    def _rivals(self, name: bytes, function: Node | None) -> _Steps:
+        for statement, at in self._searches[conditional_rivals, name, function]:
+            yield from self._place_inputs(statement.file, at) or ()
+        for macro in self._searches[rival_macros, name, function]:
+            yield self._name, macro, (), Basis.SYNTAX
 
     def _used(self, macros: list[bytes], function: Node | None) -> Iterator[bytes]:
         """Those that stand in the function's body, or in any function's."""
@@ -259,9 +270,9 @@ class _Footprint:
         return frozenset[bytes]().union(*(self._conditions.inputs[each] for each in others))
 
     def _mentions(self, name: bytes, function: Node | None) -> Iterator[tuple[Statement, int]]:
-        for statement, at in self._index.mentions[name]:
-            is_in_scope = function is None or function in self._index.scope(statement)
-            if is_in_scope and self._place_inputs(statement.file, at) is not None:
+        """Those that some build has together with the edits."""
+        for statement, at in self._index.mentions(name, function):
+            if self._place_inputs(statement.file, at) is not None:
                 yield statement, at
 
     def _known_names(self, scope: tuple[Node, ...]) -> set[bytes]:

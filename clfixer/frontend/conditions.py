@@ -48,6 +48,7 @@ class Conditions:
     def __init__(self, unit: Unit) -> None:
         self._unit = unit
         self._branches = LazyTable(self._find_branches)
+        self._gaps = LazyTable(self._find_gaps)
         self.inputs = LazyTable(self._inputs)
         """Those that decide whether a branch is taken, given that its parent is."""
         unit.scratch.append(vars(self))
@@ -61,7 +62,7 @@ class Conditions:
         """Those on which the program depends, in the text that this build reads."""
         unit = self._unit
         branches = {each for file in unit.files for each in self._branches[file][1] if each}
-        tested = (self.inputs[each] for each in branches if not self._is_skipped(each.parent))
+        tested = (self.inputs[each] for each in branches if not self.is_skipped(each.parent))
         given = (name for name in unit.macros.definitions if None in self.settings_of(name))
         return frozenset(filter(unit.token_sources.is_mentioned, given)).union(*tested)
 
@@ -73,7 +74,7 @@ class Conditions:
     def is_dead(self, branch: Branch) -> bool:
         """Whether no build takes it, as with `#if 0`."""
         return any(
-            self._is_skipped(each) and not self.inputs[each] and not self._is_skipped(each.parent)
+            self.is_skipped(each) and not self.inputs[each] and not self.is_skipped(each.parent)
             for each in branch.chain()
         )
 
@@ -82,18 +83,27 @@ class Conditions:
         defined = [each.span for each in self._unit.macros.definitions.get(macro, ())]
         return [*defined, *self._undefined.get(macro, ())]
 
-    def _is_skipped(self, branch: Branch | None) -> bool:
-        at = branch.tests[-1].end if branch else 0
-        return branch is not None and any(
-            gap.file is branch.file and gap.start <= at < gap.end and at < self._last_line(gap)
-            for gap in self._unit.skipped
-        )
+    def is_in_prelude(self, file: CodeFile) -> bool:
+        """Whether it is read before the main file."""
+        sites = self._first_includes.get(file)
+        return (sites[-1].file if sites else file) is not self._unit.main
 
-    @staticmethod
-    def _last_line(gap: Span) -> int:
-        """A skipped range takes in the directive that ends it, though not the arm that this opens."""
-        last = gap.file.directive_at(gap.end - 1)
-        return last.start if last else gap.end
+    def is_skipped(self, branch: Branch | None) -> bool:
+        """Whether this build leaves it out."""
+        return branch is not None and bisect_right(self._gaps[branch.file], branch.tests[-1].end) % 2 == 1
+
+    def _find_gaps(self, file: CodeFile) -> list[int]:
+        """The offsets at which skipped text starts and ends, in turn."""
+        edges: list[int] = []
+        for start, end in sorted(gap[1:] for gap in self._unit.skipped if gap.file is file):
+            # A skipped range takes in the directive that ends it, though not the arm that this opens.
+            last = file.directive_at(end - 1)
+            end_of_code = last.start if last else end
+            if edges and start <= edges[-1]:  # A header that is read twice.
+                edges[-1] = max(edges[-1], end_of_code)
+            else:
+                edges += [start, end_of_code]
+        return edges
 
     @lazy
     def _undefined(self) -> dict[bytes, list[Span]]:
@@ -106,30 +116,42 @@ class Conditions:
 
     def _inputs(self, branch: Branch) -> frozenset[bytes]:
         found: set[bytes] = set()
-        branches, seen = [branch], set[_Operand]()
+        branches = [branch]
         for each in branches:  # It grows.
-            pending = [operand for test in each.tests for operand in _operands(test.name + b" " + test.rest)]
-            for name, is_expanded in pending:  # So does this.
-                if (name, is_expanded) in seen:
-                    continue
-                seen.add((name, is_expanded))
-                found.update([] if self._is_settled(name, each) else [name])
+            for name in self._tested_names(each):
+                if not self._is_settled(name, each):
+                    found.add(name)
                 for place in filter(None, self.settings_of(name)):
                     around = self.branch_at(place.file, place.start)
                     branches += [up for up in (around.chain() if around else ()) if up not in branches]
-                for definition in self._unit.macros.definitions.get(name, ()) if is_expanded else ():
-                    inner = _operands(b"if " + definition.replacement)
-                    pending += [operand for operand in inner if operand[0] not in definition.parameters]
         return frozenset(found)
+
+    def _tested_names(self, branch: Branch) -> set[bytes]:
+        """With those in the macros that its tests expand."""
+        pending = [operand for test in branch.tests for operand in _operands(test.name + b" " + test.rest)]
+        for name, is_expanded in pending:  # It grows.
+            for each in self._unit.macros.definitions.get(name, ()) if is_expanded else ():
+                inner = set(_operands(b"if " + each.replacement)).difference(pending)
+                pending += [operand for operand in inner if operand[0] not in each.parameters]
+        return {name for name, _ in pending}
 
     def _is_settled(self, macro: bytes, tester: Branch) -> bool:
         """Whether the program sets the macro before the test in every build, whatever the host says."""
+        test = self._position(tester.file, tester.tests[0].start)
         return any(
-            place
-            and (place.file is not tester.file or place.start < tester.tests[0].start)
-            and self.branch_at(place.file, place.start) in (None, *tester.chain())
-            for place in self.settings_of(macro)
+            self._position(file, start) < test and self.branch_at(file, start) in (None, *tester.chain())
+            for file, start, _ in filter(None, self.settings_of(macro))
         )
+
+    def _position(self, file: CodeFile, offset: int) -> tuple[int, ...]:
+        """A key for the order in which text is first read."""
+        sites = self._first_includes.get(file, ())
+        return not self.is_in_prelude(file), *(each.start for each in reversed(sites)), offset
+
+    @lazy
+    def _first_includes(self) -> dict[CodeFile, tuple[Span, ...]]:
+        """The chain of `#include`s that first leads to each header, innermost first."""
+        return {file: sites for file, sites in reversed(self._unit.inclusions) if file is not self._unit.main}
 
     def _find_branches(self, file: CodeFile) -> tuple[list[int], list[Branch | None]]:
         """The offsets at which the innermost branch changes, and what it changes to."""
@@ -152,8 +174,8 @@ class Conditions:
         return starts, branches
 
     def _around_include(self, file: CodeFile) -> Branch | None:
-        sites = next((each.directives for each in self._unit.inclusions if each.file is file), ())
-        if not sites or file is self._unit.main or sites[0].file is file:
+        sites = self._first_includes.get(file)
+        if not sites or sites[0].file is file:
             return None
         includer, start, _ = sites[0]
         around, directive = self.branch_at(includer, start), includer.directive_at(start)

@@ -4,7 +4,7 @@ A statement ends at `;`, `{` or `}`. The head of an `if` or a loop is one too, a
 """
 
 from bisect import bisect_right
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from operator import attrgetter
 
@@ -14,6 +14,9 @@ from clfixer.frontend.text import CodeFile
 from clfixer.frontend.tree import Span
 
 _HEADS = frozenset({b"if", b"for", b"while", b"switch"})
+_CONTROL = _HEADS | {b"do"}
+BEFORE_VALUES = frozenset({b"return", b"else", b"do", b"case", b"sizeof", b"goto"})
+"""The keywords that a name may follow without being declared."""
 _END = attrgetter("end")
 
 
@@ -21,9 +24,9 @@ _END = attrgetter("end")
 class Statement:
     file: CodeFile
     is_at_top: bool
-    """Whether it is outside all braces."""
+    """Whether it is outside all functions and structs."""
     controllers: "tuple[Statement, ...]"
-    """The heads of the `if`s, loops and switches that it is under."""
+    """The heads of the `if`s, loops and switches that it is under, and the macros that may be such heads."""
     tokens: list[Token] = field(default_factory=list)
 
     @property
@@ -38,21 +41,26 @@ class Statement:
     def texts(self) -> list[bytes]:
         return [token.text for token in self.tokens]
 
-    def roles(self) -> list[tuple[Token, range | None, bool]]:
-        """Each token, with the outermost subscript that it is in, and whether it is in an initialiser."""
-        found, subscript, depth, is_initial = [], None, 0, False
+    def subscripts(self) -> Iterator[tuple[Token, range | None]]:
+        """Each token, with the offsets of the outermost subscript that it is in."""
+        subscript = None
         for token in self.tokens:
-            text = token.text
             if subscript and token.start not in subscript:
                 subscript = None
-            if text == b"[" and not subscript:
-                subscript = range(
-                    token.start, lexer.closing_bracket(self.file.code, token.start) or token.end
-                )
+            if token.text == b"[" and not subscript:
+                end = lexer.closing_bracket(self.file.code, token.start)
+                subscript = range(token.start, end or token.end)
+            yield token, subscript
+
+    def declaring_tokens(self) -> Iterator[Token]:
+        """For a declaration, those outside its initialisers."""
+        depth, is_initial = 0, False
+        for token in self.tokens:
+            text = token.text
             depth += (text in (b"(", b"[", b"{")) - (text in (b")", b"]", b"}"))
             is_initial = text == b"=" or (is_initial and (depth > 0 or text != b","))
-            found.append((token, subscript, is_initial))
-        return found
+            if not is_initial:
+                yield token
 
     def neighbours(self, offset: int) -> tuple[bytes, bytes]:
         """The tokens before and after the one at the offset. They are empty at the statement's ends."""
@@ -72,6 +80,13 @@ def statements_in(text: Span, macros: Container[bytes]) -> list[Statement]:
             cutter.follow(directive)
             at = directive.end
     return cutter.statements
+
+
+def opens_declaration(texts: list[bytes]) -> bool:
+    """Whether a statement with these tokens starts as a declaration does."""
+    first, second, *_ = (*texts, b"", b"")
+    is_declarator = bool(lexer.WORD.match(second)) or second in (b"*", b"&", b"::", b"<")
+    return bool(lexer.WORD.match(first)) and first not in BEFORE_VALUES and is_declarator
 
 
 class _Cutter:
@@ -109,10 +124,12 @@ class _Cutter:
         elif text in (b")", b"]", b"}") and brackets:
             brackets.pop()
         elif text == b"{":
-            self._blocks.append(self._heads)
+            if not (statement.is_at_top and _opens_namespace(statement)):
+                self._blocks.append(self._heads_with(statement))
             self._open, self._heads = None, ()
         elif text in (b";", b"}") and not brackets:
-            self._last_heads = self._blocks.pop() if text == b"}" and self._blocks else self._heads
+            is_block = text == b"}" and self._blocks
+            self._last_heads = self._blocks.pop() if is_block else self._heads_with(statement)
             self._open, self._heads = None, ()
         first = statement.tokens[0].text
         if (text == b")" and not brackets and first in _HEADS) or first in (b"else", b"do"):
@@ -124,8 +141,14 @@ class _Cutter:
                 self._is_in_parameters = is_function and not _assigns(statement)
             self._open = None if self._is_in_parameters else statement
 
+    def _heads_with(self, statement: Statement) -> tuple[Statement, ...]:
+        """A macro may be a head, and one may follow a label or a macro, as in `UNROLL for (...) {`."""
+        texts = statement.texts
+        may_control = texts[0] in self._macros or not _CONTROL.isdisjoint(texts)
+        return (*self._heads, statement) if may_control and not statement.is_at_top else self._heads
+
     def _begin(self, first: bytes) -> Statement:
-        loops = [each for each in self._last_heads if first == b"while" and each.tokens[0].text == b"do"]
+        loops = [each for each in self._last_heads if first == b"while" and b"do" in each.texts]
         if first == b"else" or loops:
             self._heads = self._last_heads
         outer = (head for block in self._blocks for head in block)
@@ -134,6 +157,12 @@ class _Cutter:
         for loop in loops:
             loop.controllers += (statement,)
         return statement
+
+
+def _opens_namespace(statement: Statement) -> bool:
+    """Also `extern "C" {`. What they hold is still at program scope."""
+    first, *rest = statement.texts
+    return b"namespace" in (first, *rest[:1]) or (first == b"extern" and len(rest) == 2)
 
 
 def _takes_list(statement: Statement) -> bool:

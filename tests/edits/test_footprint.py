@@ -50,7 +50,7 @@ DIFFERING = [
         Basis.USES,
     ),
     ("int @f(int a) { return a; }$ x = OP(x);", "-DOP=abs", "OP", Basis.USES),
-    ("@int y = 1; x = 2; EXTRA", "-DEXTRA=", "EXTRA", Basis.USES),
+    ("@int y = 1; x = 2; EXTRA", "-DEXTRA=", "EXTRA", Basis.SYNTAX),
     (
         "typedef struct { int a;@ } P; typedef struct { P p; } W;$" + under("A", "W w = {1};"),
         "",
@@ -128,6 +128,27 @@ DIFFERING = [
     ("for (;;) { if (N) break; } p[0] = @x;", "-DN=1", "N", Basis.VALUES),
     (under("A", "#define STEP x++\n#else\n#define STEP") + "$ STEP; p[0] = @x;", "", "A", Basis.VALUES),
     ("STEP(x); p[0] = @x;", "'-DSTEP(a)='", "STEP", Basis.VALUES),
+    ("#define WHEN(c) if (c)\n$ WHEN(N) { n++; x = 1; } p[0] = @x;", "-DN=1", "N", Basis.VALUES),
+    ("#define WHEN(c) if (c)\n$ WHEN(N) n++; else x = 1; p[0] = @x;", "-DN=1", "N", Basis.VALUES),
+    ("#define UNROLL\n$ UNROLL for (; n < N; n++) { p++; x = 1; } x = @x;", "-DN=1", "N", Basis.VALUES),
+    ("again: do { n++; x++; } while (N); p[0] = @x;", "-DN=0", "N", Basis.VALUES),
+    ("#define BEGIN if (N) {\n#define END }\n$ BEGIN n++; x = 1; END p[0] = @x;", "-DN=1", "N", Basis.VALUES),
+    *(
+        ("#define SET(a, b) a = b\n$" + under("A", write) + "p[0] = @x;", "", "A", Basis.VALUES)
+        for write in ("x <<= 1;", "--x;", "(x)++;", "n = f(&x);", "SET(x, 1);", "UNSEEN(x, 1);", "*p++ = 1;")
+    ),
+    ("typedef int I;$" + under("A", "typedef long I;") + "I y = 1; p[0] = @y;", "", "A", Basis.DECLARATIONS),
+    (under("A", "typedef struct { int a; } I;\n#else\ntypedef int I;") + "$ @I y;", "", "A", Basis.USES),
+    (REAL + "real f(int a) { a++; return @a; }$", "", "DP", Basis.DECLARATIONS),
+    (
+        "#ifndef HAVE\n#define HAVE\n#define HOOK\n#endif\n$ @int y = 1; x = 2; HOOK",
+        *("", "HOOK", Basis.SYNTAX),
+    ),
+    (
+        under("A", "#define OWN(a) float a = 1;\n#else\n#define OWN(a)")
+        + "#define ALIAS OWN(x)\n$ { ALIAS n++; p[0] = @x; }",
+        *("", "A", Basis.USES),
+    ),
     ("int f(int a) { return a & N; }$ p[0] = @f(x);", "-DN=3", "N", Basis.VALUES),
     ("int f(int a) { return @a; }$ p[0] = f(N);", "-DN=3", "N", Basis.VALUES),
     ("int f(int a) { return @a; }$ p[0] = f(1);" + under("A", "p[0] = f(x);"), "", "A", Basis.VALUES),
@@ -146,6 +167,8 @@ def test_a_fix_rests_on_what_its_basis_takes_in(text, options, expected, least):
     [
         ("p[0] = @x; n = N;", "-DN=3"),
         ("p[0] = @x;" + under("DEBUG", "n = 1;"), ""),
+        ("p[0] = @x;" + under("DEBUG", 'printf("%d", x); p[1] = x + 1; if (x > 9) n = p[x];'), ""),
+        ("#define LOG(a) do { a++; } while (N)\n$ LOG(n); p[0] = @x;", "-DN=0"),
         (REAL + "real f(real x) { return x; }$ p[0] = @x;", ""),
         (under("A", "int f(int x) { return x; }") + "$ p[0] = @x;", ""),
         ("#ifndef G_H\n#define G_H\ntypedef int I;\n#endif\n$ I y = 1; p[0] = @y;", ""),
@@ -171,6 +194,28 @@ def test_what_differs_elsewhere_does_not_count(text, options):
 def test_a_header_is_under_the_condition_of_its_include(include, options, expected):
     headers = (("/t.h", b"#ifndef T_H\n#define T_H\ntypedef int I;\n#endif\n"),)
     assert inputs(f"{include}\n$ I y = 1; p[0] = @y;", Basis.DECLARATIONS, options, headers) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "header", "expected"),
+    [
+        ('#ifndef N\n#include "t.h"\n#endif\n', "#define N 1", "N"),
+        ('#include "t.h"\n#define M N\n', "#ifndef N\n#define N 1\n#endif", "N"),
+        ('#define N 2\n#include "t.h"\n', "#ifndef N\n#define N 1\n#endif", ""),
+        ('#include "t.h"\n#ifndef N\n#define N 1\n#endif\n', "#define N 2", ""),
+    ],
+)
+def test_only_an_earlier_definition_keeps_the_host_from_setting_a_macro(text, header, expected):
+    body = "$ p[0] = @N;\n#undef N"
+    assert inputs(text + body, Basis.CONSTANTS, headers=(("/t.h", header.encode()),)) == expected
+
+
+def test_a_namespace_holds_overloads_as_program_scope_does():
+    source = "namespace a { __device__ int f(long x);" + under("A", "__device__ int f(int x);")
+    source += "__global__ void k(int *p) { *p = f(*p); } }"
+    with parse(Program(source.encode(), "/k.hip"), load_target("rdna")) as unit:
+        span = Span(unit.main, source.index("f(*p)"), source.index("(*p)"))
+        assert inputs_of(unit, Fix("", (Edit(span, b"f"),), basis=Basis.USES), span) == {b"A"}
 
 
 @pytest.mark.parametrize(

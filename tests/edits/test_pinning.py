@@ -6,6 +6,8 @@ from running import build
 
 import clfixer
 from clfixer.core.options import BuildOptions
+from clfixer.driver import pipeline
+from clfixer.driver.settings import Settings
 from clfixer.edits.pinning import pinned
 from clfixer.frontend import Program
 from clfixer.frontend.parser import parse
@@ -80,3 +82,43 @@ def test_a_copy_accepts_each_set_of_options_that_the_file_is_built_with():
     for changed in ("-DN=6 -DT=int", "-DN=4 -DT=float"):
         with pytest.raises(cl.RuntimeError, match="clfixer wrote this copy"):
             build(source, changed)
+
+
+def pin(source, options, macro):
+    with parse(Program(source, options=BuildOptions.parse(options)), load_target("portable")) as unit:
+        return pinned(source, unit, [macro])
+
+
+@pytest.mark.parametrize(
+    ("macro", "own", "other"),
+    [
+        ("M_TILE", "", "-DM_TILE=2"),
+        ("INT_TYPE", "", "-DINT_TYPE=long"),
+        ("N", "-DN=0", "-DN=count"),
+        ("N", "-DN=0", "-DN="),
+        ("N", "-DN=1.5f -cl-std=CL1.1", "-DN=2.5f"),
+    ],
+)
+def test_another_value_is_refused_whatever_it_and_its_macro_look_like(macro, own, other):
+    source = pin(b"kernel void k(global int *p) { *p = 1; }", own, macro.encode())
+    build(source, own)
+    with pytest.raises(cl.RuntimeError, match=f"clfixer wrote this copy for .*{macro}"):
+        build(source, other)
+
+
+def test_the_tests_draw_no_warning():
+    source = pin(b"kernel void k(global T *p) { *p = 1; }", "-DT=int", b"T")
+    program = Program(source, options=BuildOptions.parse("-DT=int"))
+    with parse(program, load_target("portable"), ["-Wpedantic", "-Wundef"]) as unit:
+        assert not unit.diagnostics
+
+
+@pytest.mark.parametrize(("options", "is_fixed"), [("", False), ("-DLIMIT=100", True)])
+def test_a_copy_builds_after_a_prelude_that_gives_a_default(options, is_fixed):
+    prelude = b"#ifndef LIMIT\n#define LIMIT (100)\n#endif\n"
+    given = BuildOptions.parse(f"-DN=1 {options}")
+    program = Program(EDITED.encode(), "/k.cl", given, (("/p.h", prelude),), prelude=("/p.h",))
+    result = pipeline.fix(program, Settings.create((), None, (), ()), inline_headers=True)
+    assert result.changed == is_fixed
+    if is_fixed:
+        build(prelude + result.data, f"-DN=1 {options}")

@@ -12,6 +12,7 @@ from clfixer.core.lazy import LazyTable, lazy
 from clfixer.frontend import Kind, Unit, lexer
 from clfixer.frontend.builtins.families import NUMBER_TYPES, vector_types
 from clfixer.frontend.conditions import Conditions
+from clfixer.frontend.statements import Statement, opens_declaration
 
 _TYPE_WORDS = frozenset(map(str.encode, (*NUMBER_TYPES, *vector_types(*NUMBER_TYPES), "signed", "unsigned")))
 
@@ -33,9 +34,8 @@ class Alternatives:
             self._number_types[name] = False  # For a cycle.
             texts = [lexer.token_texts(each.body) for each in self._macros.get(name, ())]
             if any(node.kind == Kind.TYPEDEF for node in self._index.named(name, ())):
-                statements = (each for each, at in self._index.mentions[name] if each.is_at_top)
-                typedefs = (each.texts for each in statements if b"typedef" in each.texts)
-                texts += [each[1:-2] for each in typedefs if each[1:2] != [name] and name in each]
+                mentions = self._index.mentions(name)
+                texts += [each.texts[1:-2] for each, at in mentions if _defines_type(each, at, name)]
             is_each = (each and all(map(self.is_number_type, each)) for each in texts)
             self._number_types[name] = bool(texts) and all(is_each)
         return self._number_types[name]
@@ -46,18 +46,44 @@ class Alternatives:
         return self._unit.macros.leading_to(macros_with(self._unit, lambda texts: b"##" in texts))
 
     @lazy
+    def declaring(self) -> Set[bytes]:
+        """The macros that may expand to a declaration."""
+
+        def has_declaration(texts: list[bytes]) -> bool:
+            starts = (0, *(at + 1 for at, text in enumerate(texts) if text in (b";", b"{", b"}")))
+            return any(opens_declaration(texts[at : at + 2]) for at in starts)
+
+        return self._unit.macros.leading_to(macros_with(self._unit, has_declaration))
+
+    @lazy
+    def unbalanced(self) -> Set[bytes]:
+        """The macros that open or close a block, so that the text does not show what controls what."""
+        return macros_with(self._unit, lambda texts: texts.count(b"{") != texts.count(b"}"))
+
+    @lazy
     def any_function(self) -> list[bytes]:
         """The macros by which the host may call any function."""
-        inputs = self._unit.analysis(Conditions).all_inputs & self._macros.keys()
-        return [name for name in inputs if not self.is_number[name] and not self.is_number_type(name)]
+        given = (name for name in self._macros if not self.is_number[name] and self._may_be_given(name))
+        return [name for name in given if not self.is_number_type(name)]
 
     @lazy
     def any_code(self) -> list[bytes]:
         """Those by which it may use any variable or macro too."""
         return [name for name in self.any_function if self._is_code(name)]
 
+    def _may_be_given(self, macro: bytes) -> bool:
+        """An input, or a macro that only one branch defines although the code around that branch uses it."""
+        conditions = self._unit.analysis(Conditions)
+        if macro in conditions.all_inputs:
+            return True
+        branch, *others = {each.span and conditions.branch_at(*each.span[:2]) for each in self._macros[macro]}
+        if others or not branch or not conditions.inputs[branch]:
+            return False
+        around = {None, *branch.chain()} - {branch}
+        return any(conditions.branch_at(*place) in around for place in self._index.places(macro))
+
     def _is_code(self, macro: bytes) -> bool:
-        scopes = {self._index.scope(statement) for statement, _ in self._index.mentions[macro]}
+        scopes = {self._index.scope(statement) for statement, _ in self._index.mentions(macro)}
         for each in self._macros[macro]:
             words = lexer.words_in(each.replacement) - each.parameters
             named = (node for word in words for scope in scopes for node in self._index.named(word, scope))
@@ -73,3 +99,10 @@ class Alternatives:
             if not has_operand or each.body.startswith(b"(") or not names <= self._macros.keys():
                 return False
         return True
+
+
+def _defines_type(statement: Statement, at: int, name: bytes) -> bool:
+    """By `typedef`, or else as in `struct T {`, `} T;` and `using T =`."""
+    texts = statement.texts
+    is_typedef = b"typedef" in texts and texts[1:2] != [name]
+    return name in texts and (is_typedef or statement.neighbours(at)[1] in (b"{", b";", b"="))

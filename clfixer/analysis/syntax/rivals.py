@@ -3,56 +3,47 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.alternatives import Alternatives
-from clfixer.analysis.syntax.source_text import token_at
 from clfixer.analysis.syntax.statement_index import StatementIndex
-from clfixer.frontend import Kind, Node, Span, Unit, lexer
+from clfixer.frontend import Kind, Node, Unit, lexer
+from clfixer.frontend.conditions import Conditions
+from clfixer.frontend.statements import BEFORE_VALUES, Statement, opens_declaration
 
 _BEFORE_NAMES, _AFTER_NAMES = (b"*", b"&", b","), (b"=", b";", b",", b"[")
-_BEFORE_VALUES = frozenset({b"return", b"else", b"do", b"case", b"sizeof", b"goto"})
+_HIDEABLE = (Kind.VARIABLE, Kind.PARAMETER, Kind.TYPEDEF)
 
 
-def skipped_rivals(unit: Unit, name: bytes, scope: tuple[Node, ...]) -> Iterator[Span]:
-    """Where code that `#if` left out may declare the name, at program scope or in the function."""
-    index = unit.analysis(StatementIndex)
-    variables = [each for each in index.named(name, scope) if each.kind in (Kind.VARIABLE, Kind.PARAMETER)]
-    for gap in unit.skipped if not name.startswith(b"__attribute") else ():
-        for at, _ in gap.find({name}) if name in gap.words else ():
-            after = token_at(gap.file, at + len(name)).text
-            if gap.file.directive_at(at) or not (after == b"(" or (variables and after in _AFTER_NAMES)):
-                continue
-            [statement] = index.at(gap.file, at)
-            if statement.is_at_top:
-                is_visible = after == b"(" or not all(each.owner for each in variables)
-            else:
-                is_visible = after != b"(" and index.scope(statement) == scope and _declares(statement.texts)
-            if is_visible and _ends_type(statement.neighbours(at)[0]):
-                yield Span(gap.file, at, at)
+def conditional_rivals(unit: Unit, name: bytes, function: Node | None) -> Iterator[tuple[Statement, int]]:
+    """Where code under an `#if` may declare the name: in the function, or with None at program scope."""
+    index, conditions = unit.analysis(StatementIndex), unit.analysis(Conditions)
+    is_hideable = any(each.kind in _HIDEABLE for each in index.named(name, (function,) if function else ()))
+    allowed_after = _AFTER_NAMES * is_hideable + (() if function else (b"(", b"<"))
+    if name.startswith(b"__attribute") or not allowed_after:
+        return
+    for file, at in index.places(name, function):
+        if conditions.branch_at(file, at) and file.code.startswith(name, at):
+            [statement] = index.at(file, at)
+            before, after = statement.neighbours(at)
+            is_declaration = opens_declaration(statement.texts) if function else statement.is_at_top
+            if is_declaration and after in allowed_after and _ends_type(before):
+                yield from ((statement, at) for each in statement.declaring_tokens() if each.start == at)
 
 
-def rival_macros(unit: Unit, name: bytes, scope: tuple[Node, ...]) -> Iterator[bytes]:
-    """The macros that may declare the name under another of their definitions."""
+def rival_macros(unit: Unit, name: bytes, function: Node | None) -> Iterator[bytes]:
+    """The macros that may declare the name there under another of their definitions."""
     index, macros = unit.analysis(StatementIndex), unit.macros.definitions
-    declared = index.named(name, scope) if macros else []
-    is_shared = any(each.kind in (Kind.FUNCTION, Kind.VARIABLE) and not each.owner for each in declared)
-    is_local = any(each.owner for each in declared)
-    for statement, at in index.mentions[name] if is_shared or is_local else ():
-        if statement.is_at_top and is_shared:
+    declared = index.named(name, (function,) if function else ()) if macros else []
+    if not any(each.owner or each.kind in (Kind.FUNCTION, Kind.VARIABLE) for each in declared):
+        return
+    for statement, at in index.mentions(name, function):
+        if function:
+            yield from index.macros_at(statement, at) & unit.analysis(Alternatives).declaring
+        elif statement.is_at_top:
             yield from index.macros_at(statement, at)
-        elif not statement.is_at_top and index.scope(statement) == scope:
-            for macro in index.macros_at(statement, at):
-                bodies = (part for each in macros[macro] for part in each.replacement.split(b";"))
-                yield from [macro] * any(_declares(lexer.token_texts(each)) for each in bodies)
-    if is_shared and (unit.has_references or unit.token_sources.may_have_word(b"overloadable")):
+    if not function and (unit.has_references or unit.token_sources.may_have_word(b"overloadable")):
         for macro in unit.analysis(Alternatives).any_code:
-            yield from [macro] * any(each.is_at_top for each, _ in index.mentions[macro])
+            if any(each.is_at_top for each, _ in index.mentions(macro)):
+                yield macro
 
 
 def _ends_type(text: bytes) -> bool:
-    return text in _BEFORE_NAMES or (bool(lexer.WORD.match(text)) and text not in _BEFORE_VALUES)
-
-
-def _declares(texts: list[bytes]) -> bool:
-    """Whether a statement opens as a declaration does."""
-    first, second, *_ = (*texts, b"", b"")
-    is_declarator = bool(lexer.WORD.match(second)) or second in (b"*", b"&", b"::", b"<")
-    return bool(lexer.WORD.match(first)) and first not in _BEFORE_VALUES and is_declarator
+    return text in _BEFORE_NAMES or (bool(lexer.WORD.match(text)) and text not in BEFORE_VALUES)

@@ -1,6 +1,7 @@
 """Leads from a name to the statements that mention it in any branch of an `#if`, and on to the tree."""
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from operator import attrgetter, itemgetter
@@ -33,7 +34,7 @@ class StatementIndex:
         """By name, for a function, or with None for program scope."""
         self._by_place = LazyTable(self._placed)
         self._records = LazyTable(self._find_records)
-        self.mentions = LazyTable(self._mentions)
+        self._words = LazyTable(_offsets_of_words)
         unit.scratch.append(vars(self))
 
     def at(self, file: CodeFile, start: int, end: int = 0) -> list[Statement]:
@@ -80,16 +81,21 @@ class StatementIndex:
             found.setdefault(node.name_span.file, []).append((node.name_span.start, node))
         return found
 
-    def _mentions(self, name: bytes) -> list[tuple[Statement, int]]:
-        """Where the name stands, or a macro that may give it."""
+    def places(self, name: bytes, function: Node | None = None) -> Iterator[tuple[CodeFile, int]]:
+        """Where code has the name, or a macro that may give it: in the function, or else anywhere."""
         words = self.unit.token_sources.spelling({name})
-        return [
-            (statement, at)
-            for file in self.unit.files
-            for at, _ in Span(file, 0, len(file.code)).find(words)
-            if not file.directive_at(at)
-            for statement in self.at(file, at)
-        ]
+        for file in [function.span.file] if function else self.unit.files:
+            start, end = (function.start, self._end_of(function)) if function else (0, len(file.code))
+            for offsets in filter(None, map(self._words[file].get, words)):
+                within = offsets[bisect_left(offsets, start) : bisect_left(offsets, end)]
+                yield from ((file, at) for at in within if not file.directive_at(at))
+
+    def mentions(self, name: bytes, function: Node | None = None) -> Iterator[tuple[Statement, int]]:
+        return ((each, at) for file, at in self.places(name, function) for each in self.at(file, at))
+
+    def _end_of(self, function: Node) -> int:
+        cuts = self._functions[function.span.file].cuts
+        return cuts[min(bisect_left(cuts, function.span.end), len(cuts) - 1)]
 
     def scope(self, statement: Statement) -> tuple[Node, ...]:
         """The function that it is in. One macro's use may write several."""
@@ -135,11 +141,19 @@ class StatementIndex:
         return _Functions(sorted({0, *by_end, len(file.code)}), by_end)
 
 
+def _offsets_of_words(file: CodeFile) -> dict[bytes, list[int]]:
+    found = defaultdict(list)
+    for word in lexer.WORD_OR_NUMBER.finditer(file.code):
+        found[word[0]].append(word.start())
+    return found
+
+
 def _end_in_all_builds(function: Span) -> int:
     """Each arm of an `#if` may close the function in its own way."""
     file, start, end = function
     depth = 0
-    for directive in file.directives_in(start, len(file.code)):
+    for index in range(bisect_left(file.directives, start, key=_START), len(file.directives)):
+        directive = file.directives[index]
         if directive.start >= end and not depth:
             break
         depth = max(depth + directive.name.startswith(b"if") - (directive.name == b"endif"), 0)
