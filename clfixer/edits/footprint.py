@@ -41,6 +41,8 @@ def inputs_of(unit: Unit, fix: Fix, finding: Span) -> frozenset[bytes]:
     conditions = unit.analysis(Conditions)
     if not conditions.has_other_builds:
         return frozenset()
+    if unit.analysis(StatementIndex).has_header_in_function:
+        return conditions.all_inputs
     branches = (conditions.branch_at(span.file, span.start) for span, _ in fix.edits)
     home = frozenset[Branch].intersection(*(frozenset(each.chain() if each else ()) for each in branches))
     return unit.analysis(_footprints)[home].inputs(fix, finding)
@@ -185,8 +187,10 @@ class _Footprint:
 
     def _macro_inputs(self, macro: bytes) -> Iterator[bytes]:
         """Itself if `-D` sets it, and those that choose among its `#define`s."""
-        for place in self._conditions.settings_of(macro):
-            yield from (self._place_inputs(*place[:2]) or ()) if place else [macro]
+        if None in self._conditions.settings_of(macro):
+            yield macro
+        for file, start, _ in self._conditions.deciders_of(macro):
+            yield from self._place_inputs(file, start) or ()
 
     def _pieces(self, words: Iterable[bytes]) -> Iterator[bytes]:
         """Beside a macro that pastes, even a number or a number type chooses a name."""
@@ -248,7 +252,7 @@ class _Footprint:
     def _unread_text(self, function: Node | None) -> Iterator[bytes]:
         """What may mention anything: a header that this build leaves out, or code that the host supplies."""
         yield from self._used(self._alternatives.any_code, function)
-        for span in self._index.skipped_includes:
+        for span in self._conditions.skipped_includes:
             if function is None or function.span.encloses(span):
                 yield from self._place_inputs(*span[:2]) or ()
 

@@ -83,6 +83,24 @@ class Conditions:
         defined = [each.span for each in self._unit.macros.definitions.get(macro, ())]
         return [*defined, *self._undefined.get(macro, ())]
 
+    def deciders_of(self, macro: bytes) -> list[Span]:
+        """The directives that may set it: its own, and later `#include`s of headers that were not read."""
+        own = list(filter(None, self.settings_of(macro)))
+        if not own or not self.skipped_includes:
+            return own
+        first = min(self._position(*each[:2]) for each in own)
+        return own + [each for each in self.skipped_includes if self._position(*each[:2]) > first]
+
+    @lazy
+    def skipped_includes(self) -> list[Span]:
+        """Those of the program's own headers. They were not read, and so may hold anything."""
+        found = ((gap.file, each) for gap in self._unit.skipped for each in gap.file.directives_in(*gap[1:]))
+        return [
+            Span.of_directive(file, each)
+            for file, each in found
+            if each.name == b"include" and not ((header := file.header_of(each)) and header.is_angled)
+        ]
+
     def is_in_prelude(self, file: CodeFile) -> bool:
         """Whether it is read before the main file."""
         sites = self._first_includes.get(file)
@@ -121,7 +139,7 @@ class Conditions:
             for name in self._tested_names(each):
                 if not self._is_settled(name, each):
                     found.add(name)
-                for place in filter(None, self.settings_of(name)):
+                for place in self.deciders_of(name):
                     around = self.branch_at(place.file, place.start)
                     branches += [up for up in (around.chain() if around else ()) if up not in branches]
         return frozenset(found)

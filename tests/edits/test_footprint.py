@@ -2,6 +2,7 @@
 
 import pytest
 
+from clfixer.analysis.syntax.closure import Reachable
 from clfixer.core.options import BuildOptions
 from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.footprint import inputs_of
@@ -149,6 +150,11 @@ DIFFERING = [
         + "#define ALIAS OWN(x)\n$ { ALIAS n++; p[0] = @x; }",
         *("", "A", Basis.USES),
     ),
+    ("#define N 1" + under("A", '#include "settings.h"') + "$ p[0] = @N;", "", "A", Basis.CONSTANTS),
+    (
+        under("A", '#define LOG(a) printf("%d", a++)\n#else\n#define LOG(a)') + "$ LOG(x); p[0] = @x;",
+        *("", "A", Basis.VALUES),
+    ),
     ("int f(int a) { return a & N; }$ p[0] = @f(x);", "-DN=3", "N", Basis.VALUES),
     ("int f(int a) { return @a; }$ p[0] = f(N);", "-DN=3", "N", Basis.VALUES),
     ("int f(int a) { return @a; }$ p[0] = f(1);" + under("A", "p[0] = f(x);"), "", "A", Basis.VALUES),
@@ -169,6 +175,7 @@ def test_a_fix_rests_on_what_its_basis_takes_in(text, options, expected, least):
         ("p[0] = @x;" + under("DEBUG", "n = 1;"), ""),
         ("p[0] = @x;" + under("DEBUG", 'printf("%d", x); p[1] = x + 1; if (x > 9) n = p[x];'), ""),
         ("#define LOG(a) do { a++; } while (N)\n$ LOG(n); p[0] = @x;", "-DN=0"),
+        (under("A", '#define LOG(a) printf("%d", a)\n#else\n#define LOG(a)') + "$ LOG(x); p[0] = @x;", ""),
         (REAL + "real f(real x) { return x; }$ p[0] = @x;", ""),
         (under("A", "int f(int x) { return x; }") + "$ p[0] = @x;", ""),
         ("#ifndef G_H\n#define G_H\ntypedef int I;\n#endif\n$ I y = 1; p[0] = @y;", ""),
@@ -210,6 +217,11 @@ def test_only_an_earlier_definition_keeps_the_host_from_setting_a_macro(text, he
     assert inputs(text + body, Basis.CONSTANTS, headers=(("/t.h", header.encode()),)) == expected
 
 
+def test_a_header_in_a_function_may_use_its_variables():
+    headers = (("/t.h", under("A", "p[1] = y;").encode()),)
+    assert inputs('@int y = 1;\n#include "t.h"', Basis.USES, headers=headers) == "A"
+
+
 def test_a_namespace_holds_overloads_as_program_scope_does():
     source = "namespace a { __device__ int f(long x);" + under("A", "__device__ int f(int x);")
     source += "__global__ void k(int *p) { *p = f(*p); } }"
@@ -229,3 +241,9 @@ def test_a_fix_can_rest_on_one_expression(statement, expected):
         span = Span(unit.main, source.index(b"n / 3"), source.index(b"3") + 1)
         fix = Fix("", (Edit.before(span, b"("),), basis=Basis.DECLARATIONS, within=span)
         assert b"".join(inputs_of(unit, fix, span)).decode() == expected
+
+
+def test_each_step_is_searched_once_however_many_fixes_reach_it():
+    graph = {1: [2, b"A"], 2: [3], 3: [2, 4, b"B"], 4: [], 5: [3]}
+    reachable = Reachable(graph.pop)
+    assert [reachable.names_from([each]) for each in (1, 2, 4, 5)] == [{b"A", b"B"}, {b"B"}, set(), {b"B"}]

@@ -50,16 +50,10 @@ class StatementIndex:
         return found
 
     @lazy
-    def skipped_includes(self) -> list[Span]:
-        """They were not read, and so may mention anything."""
-        directives = (
-            (gap.file, each) for gap in self.unit.skipped for each in gap.file.directives_in(*gap[1:])
-        )
-        return [
-            Span(file, each.start, each.end)
-            for file, each in directives
-            if each.name == b"include" and not ((header := file.header_of(each)) and header.is_angled)
-        ]
+    def has_header_in_function(self) -> bool:
+        """If so, some statements are not known to be in their function."""
+        sites = [site for each in self.unit.inclusions for site in each.directives[:1]]
+        return any(function.span.encloses(site) for function in self.unit.functions for site in sites)
 
     def _declarations(self, function: Node | None) -> dict[bytes, list[Node]]:
         roots = [function] if function else self.unit.declarations
