@@ -5,6 +5,7 @@ function's name it may become any other, and if it is empty or names a variable,
 """
 
 from collections.abc import Set
+from itertools import accumulate
 
 from clfixer.analysis.syntax.source_text import macros_with
 from clfixer.analysis.syntax.statement_index import StatementIndex
@@ -98,6 +99,8 @@ class Alternatives:
             has_operand = any(map(lexer.WORD_OR_NUMBER.search, texts)) and (not names or len(texts) > 1)
             if not has_operand or each.body.startswith(b"(") or not names <= self._macros.keys():
                 return False
+            if each.span and not _is_one_operand(texts):
+                return False
         return True
 
 
@@ -105,4 +108,13 @@ def _defines_type(statement: Statement, at: int, name: bytes) -> bool:
     """By `typedef`, or else as in `struct T {`, `} T;` and `using T =`."""
     texts = statement.texts
     is_typedef = b"typedef" in texts and texts[1:2] != [name]
-    return name in texts and (is_typedef or statement.neighbours(at)[1] in (b"{", b";", b"="))
+    after = statement.neighbours(at)[1]
+    ends_record = texts[0] == name and after in (b",", b"[", b"__attribute__")
+    return name in texts and (is_typedef or ends_record or after in (b"{", b";", b"="))
+
+
+def _is_one_operand(texts: list[bytes]) -> bool:
+    """Otherwise, as in `8 + 1`, the operators round the macro's use may regroup it."""
+    depths = accumulate((text == b"(") - (text == b")") for text in texts)
+    outer = [text for text, depth in zip(texts, depths, strict=True) if not depth and text != b")"]
+    return all(map(lexer.WORD_OR_NUMBER.search, outer[texts[0] in (b"-", b"+") :]))
