@@ -13,7 +13,7 @@ from clfixer.analysis.syntax.source_text import (
 )
 from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.enabling import enabling
-from clfixer.frontend import Diagnostic, Kind, Node, Span, TypeKind, Unit
+from clfixer.frontend import Diagnostic, Kind, Node, Span, Unit
 from clfixer.rules.diagnostics import errors_with, explained
 from clfixer.rules.operands import own_text
 from clfixer.rules.rule import Report, Rule
@@ -59,13 +59,15 @@ def _store(unit: Unit, error: Diagnostic) -> tuple[Edit, ...]:
     if not stores or error.span.text != b"=" or not rest:
         return ()
     place, value = stores[-1].children
+    if value.from_macro and (user := stores[-1].user) and user.operator == ",":
+        return ()  # The macro may go on after the value.
     span = own_text(unit, place)
     if span is None or token_at(file, span.end).end != after:
         return ()
     if token_before(file, span.start).text == b"=":
         return ()  # The assignment has a value, and `vstore_half` has none.
     start = rest.end - len(rest.text.lstrip(b" "))
-    opening, closing = (b"(float)(", b")") if value.type.kind == TypeKind.INTEGER else (b"", b"")
+    opening, closing = (b"(float)(", b")") if value.type.integer_bits else (b"", b"")
     return (
         Edit(Span(file, span.start, start), b"vstore_half(" + opening),
         Edit.before(rest._replace(start=rest.end - 1), b"%s, %s)" % (closing, _address(place, span))),

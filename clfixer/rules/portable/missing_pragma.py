@@ -44,7 +44,12 @@ def _old_atomic(unit: Unit, extension: str, call: Node) -> Report:
     new = call.name.replace("atom_", "atomic_")
     cure: Fix | str = f"write `{new}`, which needs no extension from OpenCL C 1.1 on"
     is_built_in = unit.program.options.version >= 110 and not redefines(unit, {new.encode()})
-    if file and is_built_in and Span.of_token(file, start).text == call.name.encode():
+    # A macro may serve 64-bit values too. `atomic_add` would take their pointer, and change only half.
+    is_shared = any(
+        "_int64_" in name and other.children[0].bare.spelled_at == (file, start)
+        for name, other in (unit.analysis(extension_uses) if call.from_macro else ())
+    )
+    if file and is_built_in and not is_shared and Span.of_token(file, start).text == call.name.encode():
         cure = Fix(
             f"write `{new}`",
             (Edit(Span.of_token(file, start), new.encode()),),

@@ -1,7 +1,7 @@
 """Faults that a search of the text would miss or invent, and edits that it would get wrong."""
 
 import pytest
-from rule_checks import findings, kernel, withheld
+from rule_checks import findings, fixed, kernel, withheld
 
 import clfixer
 from clfixer.frontend.prefilter import prefilters_off
@@ -105,3 +105,18 @@ def test_the_edit_goes_to_the_right_token(rule, written, edited):
 )
 def test_an_edit_that_would_change_more_is_withheld(rule, before, body):
     assert "not fixed" in withheld(rule, kernel(body, before))
+
+
+def test_an_atomic_in_a_macro_that_also_serves_64_bits_keeps_its_name():
+    before = "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n#define BUMP(p) atom_add(p, 1)"
+    withheld("missing-pragma", kernel("BUMP((global int *)out); BUMP((global long *)out + 1);", before))
+
+
+def test_a_half_is_not_stored_from_a_macro_that_goes_on_after_the_value():
+    withheld("half-value", kernel("((global half *)out)[i] = VALUE;", "#define VALUE n, i++"))
+
+
+@pytest.mark.parametrize("value", ["VALUE", "(bool)n"])
+def test_an_integer_is_stored_as_a_half_by_way_of_float(value):
+    source = kernel(f"global half *h = (global half *)out; h[i] = {value};", "#define VALUE 1")
+    fixed("half-value", source, like=kernel("vstore_half(1.0f, i, (global half *)out);"))
