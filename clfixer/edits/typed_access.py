@@ -62,7 +62,8 @@ def _rewrite(cast: Node) -> _Rewrite | None:
     user = place.user
     store = user if user and user.operator == "=" and user.children[0].bare is place else None
     is_plain = is_statement(store) and not drops_const(cast) if store else _is_loaded(place)
-    if not is_plain:
+    # A cast makes `true` a vector of -1, and clang's assignment one of 1.
+    if not is_plain or (store and want.is_vector and store.children[1].written.type.kind == TypeKind.BOOL):
         return None
     value = _converted(store.children[1], want) if store else ()
     # An array of 3-vectors has a stride of four, and vload3 one of three.
@@ -90,7 +91,13 @@ def _without_cast(pointer: Node, index: Node | None) -> _Template:
 def _converted(value: Node, type: Type) -> _Template:
     """The value with the conversion that the assignment made, since the built-ins make none."""
     is_same = value.written.type.identity == type.identity
-    return (value,) if is_same else (f"({_builtin_name(type)})(", value, ")")
+    # In another build the macro may be a number of another type, whose bits `as_type` would take.
+    may_vary = any(each.from_macro and each.kind in (Kind.INTEGER, Kind.LITERAL) for each in value.walk())
+    return (
+        (value,)
+        if is_same and (type.is_vector or not may_vary)
+        else (f"({_builtin_name(type)})(", value, ")")
+    )
 
 
 def _unwrapped(node: Node) -> Node:

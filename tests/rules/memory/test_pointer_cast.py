@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from rule_checks import findings, fixed, kernel, withheld
+from rule_checks import findings, fixed, kernel, results, withheld
 
 import clfixer
 
@@ -199,3 +199,13 @@ def test_a_wide_load_in_cuda_is_reported_only_if_sure_to_be_misaligned(body, cou
     source = f"__global__ void k(float *in, float **rows, float4 *out) {{ {body} }}"
     found = clfixer.check(source, language="cuda").findings
     assert ["4 bytes past a multiple of 16" in each.message for each in found] == [True] * count
+
+
+def test_a_bool_that_is_stored_as_a_vector_gets_no_cast():
+    withheld(RULE, kernel("bool is_set = n; *(global float4 *)(out + n + 3) = is_set;"))
+
+
+def test_a_stored_macro_is_converted_whatever_number_it_is():
+    source = kernel("((global int *)out)[i] = VALUE;")
+    result = fixed(RULE, source, options="-DVALUE=1")
+    assert results(result, "-DVALUE=2.5f") == results(source, "-DVALUE=2.5f")
