@@ -29,6 +29,7 @@ _RECENT = r"syncwarp|reduce_(?:add|min|max|and|or|xor)_sync"
 _NAMES = f"__(?:{'|'.join([*_ADVICE, _RECENT])})\\b"
 _INTRINSICS = Prefilter.matching(_NAMES)
 _JUMPS = Prefilter.word("return", "goto")
+_CALLING = (Kind.CALL, Kind.BINARY, Kind.UNARY, Kind.ASSIGN, Kind.SUBSCRIPT)
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
@@ -73,9 +74,11 @@ def _is_only_read(unit: Unit, value: Node) -> bool:
         return user.operand.bare is value and (not is_same or _is_only_read(unit, user))
     if user.kind in (Kind.MEMBER, Kind.CONDITIONAL) or user.operator == ",":
         return _is_only_read(unit, user)
-    if user.kind == Kind.CALL and (callee := user.declaration) and callee.kind == Kind.FUNCTION:
-        is_vector_operator = callee.is_builtin and callee.name.startswith("operator")
-        return is_vector_operator or not any(map(is_reference, callee.parameters))
+    if user.kind in _CALLING and (callee := user.declaration) and callee.kind == Kind.FUNCTION:
+        if callee.is_builtin and callee.name.startswith("operator"):
+            # A vector's operator takes references, and reads them after both operands are evaluated.
+            return not any(_may_store(node) for operand in user.children for node in operand.walk())
+        return not any(map(is_reference, callee.parameters))
     if user.kind == Kind.VARIABLE:
         is_copy = not is_reference(user) and not may_spell(unit, user.span, {b"decltype"})
         return is_copy and (is_same or user.type.kind in (TypeKind.INTEGER, TypeKind.FLOAT))
@@ -83,6 +86,15 @@ def _is_only_read(unit: Unit, value: Node) -> bool:
         function = next(up for up in user.ancestors() if up.kind == Kind.FUNCTION)
         return function.type.kind == TypeKind.FUNCTION and not is_deduced(function)
     return user.kind in (Kind.BINARY, Kind.UNARY, Kind.ASSIGN, Kind.SUBSCRIPT, Kind.IF, Kind.WHILE)
+
+
+def _may_store(node: Node) -> bool:
+    """A step of a counter, as in `out[i++]`, does not count."""
+    if node.kind == Kind.CALL:
+        is_own = node.declaration is None or not node.declaration.is_builtin
+        return is_own or node.name.startswith(("atomic", "__st"))
+    is_step = node.is_write and len(node.children) == 1 and node.operand.bare.kind == Kind.NAME
+    return node.is_write and not is_step
 
 
 def _block_barrier(unit: Unit, call: Node) -> Fix | None:
