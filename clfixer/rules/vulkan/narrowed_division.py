@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from clfixer.analysis.clspv.narrowing import Narrowing, narrowed_divisions
 from clfixer.analysis.syntax.source_text import whole_text
-from clfixer.analysis.values.value_types import typed_from
+from clfixer.analysis.values.value_types import typed_by, typed_from
 from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.injection import can_inject
 from clfixer.edits.opaque import made_opaque
@@ -61,9 +61,15 @@ def _with_basis(fix: Fix, division: Node, operand: Node) -> Fix:
     indices = (up.children[1] for up in division.ancestors() if up.kind == Kind.SUBSCRIPT)
     is_index = any(division in typed_from(index) for index in indices)
     for whole, sides in ((operand, [operand]), (division, division.children)):
-        if is_index or any(part.kind == Kind.INTEGER for side in sides for part in typed_from(side)):
+        if is_index or any(map(_has_literal, sides)):
             return fix._replace(basis=Basis.SYNTAX, within=whole_text(whole))
     return fix._replace(basis=Basis.DECLARATIONS, within=whole_text(division))
+
+
+def _has_literal(node: Node) -> bool:
+    """Not as an argument: `min` converts an `int` to the type of a vector's components."""
+    node = node.written
+    return node.kind == Kind.INTEGER or (node.kind != Kind.CALL and any(map(_has_literal, typed_by(node))))
 
 
 def _parts(operand: Node) -> Iterator[Node]:

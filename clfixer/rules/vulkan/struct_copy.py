@@ -77,9 +77,13 @@ def _by_member(unit: Unit, copy: Node) -> Fix | None:
 
 def _overwritten_loads(place: Node, space: str) -> list[Node]:
     """Those in its address that a store to the space may change. The host may pass one buffer twice."""
-    loads = (node for node in place.walk() if node.kind == Kind.MEMBER or is_dereference(node))
-    numbers = (node for node in loads if node.type.integer_bits or node.type.float_bits)
-    return [node for node in numbers if {node.type.space, space} not in _APART]
+    numbers = (node for node in place.walk() if node.type.integer_bits or node.type.float_bits)
+    return [node for node in numbers if _is_load(node) and {node.type.space, space} not in _APART]
+
+
+def _is_load(node: Node) -> bool:
+    is_lane_by_arrow = node.kind == Kind.SWIZZLE and node.children[0].type.kind == TypeKind.POINTER
+    return node.kind == Kind.MEMBER or is_lane_by_arrow or is_dereference(node)
 
 
 def _index_around(unit: Unit, place: Node, loads: list[Node]) -> Span | None:

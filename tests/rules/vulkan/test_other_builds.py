@@ -36,6 +36,7 @@ SAFE = [
     ("walked-pointer", LOOP + "@ LOOP { y = 0;" + WALK % 1 + "}"),
 ]
 UNSAFE = [
+    ("narrowed-division", BYTES + "@ T a = x, b = y, m = 15; b &= m; b++; a = (clamp(a, 1u, 9u) & m) / b;"),
     ("narrowed-division", BYTES + "@ T a = x, b = y, m = 15; a &= m; b &= m; b++; a = a / b;"),
     ("int64", "\n#ifndef A\nx &= 255;\n#endif\n out[i] = (ulong)x * x / 3;"),
     ("int64", under("#define N 0.5f\n#else\n#define N 2") + "@ long a = s; a *= N; out[i] = a;"),

@@ -11,6 +11,7 @@ kernel void k(global E *s, global uint *x) { %s }"""
 COPIES = [
     "s[x[0]] = s[1];",
     "s[0] = s[x[0] + 1];",
+    "global uint2 *v = (global uint2 *)x; x[0] = 1; s[0] = s[v->x];",
     "if (x[1]) s[x[0]] = s[s[0].key + 1]; else x[1] = 9;",
     "global uint *slot = &s[x[0]].key; s[*slot & 3] = s[1];",
     "E e = {1, 0}; e = s[e.key]; x[0] = e.key; x[1] = e.value;",
