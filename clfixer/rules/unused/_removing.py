@@ -2,10 +2,11 @@
 
 from clfixer.analysis.syntax.alternatives import Alternatives
 from clfixer.analysis.syntax.declarations import declarator_end, is_shared_text
+from clfixer.analysis.syntax.effects import has_effect
 from clfixer.analysis.syntax.source_text import span_of, token_at, tokens
 from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.footprint import inputs_of
-from clfixer.frontend import Node, Span, Unit
+from clfixer.frontend import Kind, Node, Span, Unit
 from clfixer.frontend.conditions import Conditions
 from clfixer.rules.rule import Report, report
 
@@ -15,6 +16,11 @@ def declares_more(unit: Unit, span: Span, node: Node) -> bool:
     siblings = node.parent.children if node.owner and node.parent else unit.declarations
     others = (each for each in siblings if each is not node and each.span.file is span.file)
     return any(each.start < span.end and span.start < each.span.end for each in others)
+
+
+def must_stay(value: Node) -> bool:
+    """Whether the expression has a side effect, or declares a type that later code may name."""
+    return has_effect(value) or any(node.kind in (Kind.RECORD, Kind.ENUM) for node in value.walk())
 
 
 def is_library_code(unit: Unit, span: Span) -> bool:

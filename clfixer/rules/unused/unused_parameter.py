@@ -4,14 +4,13 @@ from collections.abc import Iterator
 
 from clfixer.analysis.syntax.call_graph import CallGraph, arguments_for
 from clfixer.analysis.syntax.declarations import is_overloaded, redeclarations, written_start
-from clfixer.analysis.syntax.effects import has_effect
 from clfixer.analysis.syntax.source_text import listed_after
 from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.removal import item_removals
 from clfixer.frontend import Kind, Node, Span, Unit, by_function
 from clfixer.rules.diagnostics import warned_declarations
 from clfixer.rules.rule import Report, Rule
-from clfixer.rules.unused._removing import report_unused
+from clfixer.rules.unused._removing import must_stay, report_unused
 from clfixer.targets import Target
 
 _OPTIONS = ("-Wunused-parameter", "-Wunused-but-set-parameter")
@@ -38,7 +37,7 @@ def _obstacle(unit: Unit, function: Node, parameter: Node) -> str | None:
     if any(unit.uses(parameter)):
         return "it is written to"
     arguments = arguments_for(unit, parameter)
-    return "an argument for it has a side effect" if any(map(has_effect, arguments)) else None
+    return "an argument for it has a side effect" if any(map(must_stay, arguments)) else None
 
 
 def _removal(unit: Unit, function: Node, gone: set[int]) -> Fix | None:

@@ -4,14 +4,20 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from clfixer.analysis.syntax.declarations import is_in_for_head, written_declaration
-from clfixer.analysis.syntax.effects import has_effect, is_statement
+from clfixer.analysis.syntax.effects import is_statement
 from clfixer.analysis.syntax.source_text import token_at, up_to_semicolon
 from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.removal import removal
 from clfixer.frontend import Kind, Node, Span, Unit
 from clfixer.rules.diagnostics import warned_declarations
 from clfixer.rules.rule import Report, Rule
-from clfixer.rules.unused._removing import declares_more, is_library_code, options_pick_names, report_unused
+from clfixer.rules.unused._removing import (
+    declares_more,
+    is_library_code,
+    must_stay,
+    options_pick_names,
+    report_unused,
+)
 from clfixer.targets import Target
 
 _OPTIONS = ("-Wunused-variable", "-Wunused-but-set-variable", "-Wunused-const-variable")
@@ -28,13 +34,13 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
 def _obstacle(unit: Unit, variable: Node) -> str | None:
     if not variable.owner and options_pick_names(unit):
         return "a build option may name it"
-    if variable.owner and variable.initializer and has_effect(variable.initializer):
+    if variable.owner and variable.initializer and must_stay(variable.initializer):
         return "its initialiser has a side effect"
     for use in unit.uses(variable):
         store = use.user
         if not store or not store.is_write or store.children[0].bare is not use or not is_statement(store):
             return "it is part of a larger expression"
-        if any(map(has_effect, store.children[1:])):
+        if any(map(must_stay, store.children[1:])):
             return "a value for it has a side effect"
     return None
 
@@ -67,8 +73,8 @@ def _declarator_removal(unit: Unit, variable: Node) -> Edit | None:
         shared = declaration.specifiers
         gap = b"" if later[0].text[:1].isspace() else b" "
         return Edit(Span(file, shared.end, later[0].start), gap) if shared else None
-    must_stay = declares_more(unit, declaration.span, variable) or is_in_for_head(variable)
-    return None if must_stay else removal(declaration.span)
+    is_needed = declares_more(unit, declaration.span, variable) or is_in_for_head(variable)
+    return None if is_needed else removal(declaration.span)
 
 
 def _store_removal(store: Node) -> Edit | None:

@@ -25,6 +25,7 @@ def test_a_helpers_parameter_goes_with_its_arguments(before, call, expected):
     ("before", "call"),
     [
         (HELPER, "f(1, n++) + 0; out[i] += n"),
+        (f"{HELPER} enum {{ B = 1 }};", "f(1, sizeof(enum { B = 2 })) + B"),
         (f"{HELPER}\n#define F(x) f(x, 0)", "F(1)"),
         (f"{HELPER}\n#define BOTH 1, 0", "f(BOTH)"),
         (f"{HELPER}\n#ifdef MORE\nfloat g(void) {{ return f(1, 2); }}\n#endif", "f(1, 0)"),

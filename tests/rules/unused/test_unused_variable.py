@@ -24,6 +24,10 @@ MARK = " __attribute__((unused))"
             f"float (*a)[2]{MARK} = (n++, (float (*)[2])0); out[i] = n;",
         ),
         ("for (int a = 0; n; n--) out[i]++;", f"for (int a{MARK} = 0; n; n--) out[i]++;"),
+        (
+            "uint a = sizeof(enum { B = 1 }); out[i] = B;",
+            f"uint a{MARK} = sizeof(enum {{ B = 1 }}); out[i] = B;",
+        ),
         ("enum { ONE = 1 } a; out[i] = ONE;", f"enum {{ ONE = 1 }} a{MARK}; out[i] = ONE;"),
         (
             "uint a = 1;\n#ifdef A\nn = a;\n#endif\nout[i] = n;",
