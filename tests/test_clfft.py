@@ -34,6 +34,7 @@ def test_after_a_plain_fix_every_kernel_passes_the_pis_compile_test(plan):
     assert flagged("verify", *kernels)
     assert not flagged("fix", *kernels)
     assert not flagged("verify", *kernels)
+    assert not any(b"max_constant_size" in path.read_bytes() for path in kernels)
     assert clfixer("fix", *PI, "--diff", *kernels).stdout == b""
 
 
@@ -58,6 +59,7 @@ def test_fixed_kernels_give_the_same_bits(plan, tmp_path):
     assert any(
         b"clfixer_zero" in text or b"_offset" in text or b"size_t t_gx_p" in text for text in dumps(tmp_path)
     )
+    assert not any(b"max_constant_size" in text for text in dumps(tmp_path))
     assert fixed.stdout == original.stdout != b""
 
 
