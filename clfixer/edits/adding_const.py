@@ -7,14 +7,14 @@ from clfixer.analysis.syntax.declarations import (
     Declaration,
     expansions,
     is_in_for_head,
-    is_overloaded,
     written_declaration,
     written_start,
 )
 from clfixer.analysis.syntax.obstacle import Obstacle
 from clfixer.analysis.syntax.source_text import macro_at, one_line, span_of, token_at
 from clfixer.analysis.syntax.type_mentions import TYPE_OPERATORS
-from clfixer.edits.edit import Basis, Edit, Fix
+from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.qualifiers import for_any_number_type
 from clfixer.frontend import Kind, Node, Span, Unit, lexer
 
 _CONST = b"const "
@@ -37,11 +37,7 @@ def add_const(unit: Unit, pointer: Node) -> Fix | Obstacle | None:
         edits = [edit for holder in flow.holders for edit in _edits(unit, holder, flow.holders)]
     except Obstacle as obstacle:
         return obstacle
-    # With another element type, a call may choose an overload that writes.
-    has_overloads = unit.has_references or any(map(is_overloaded, unit.functions))
-    return Fix.of_all(
-        _description(flow.holders), edits, basis=Basis.DECLARATIONS if has_overloads else Basis.USES
-    )
+    return Fix.of_all(_description(flow.holders), edits, basis=unit.analysis(for_any_number_type))
 
 
 def _description(holders: list[Node]) -> str:

@@ -26,6 +26,8 @@ def hoist_local(unit: Unit, variable: Node) -> Fix | None:
     chain = closure([owner], lambda function: () if function.is_kernel else calls.callers(function))
     if any(not each.is_kernel and calls.has_unseen_callers(each) for each in chain):
         return None
+    if may_spell(unit, declaration.span, _macros_set_among(unit, chain)):
+        return None
 
     # clang drops the uses of a refused variable from the tree, so they are found in the text.
     scope = Span(declaration.span.file, declaration.span.start, block.span.end)
@@ -59,8 +61,6 @@ def hoist_local(unit: Unit, variable: Node) -> Fix | None:
 def _is_movable(unit: Unit, variable: Node, function: Node, declaration: Declaration) -> bool:
     """Whether the declaration means the same elsewhere, and no macro hides a use."""
     name = variable.name.encode()
-    directives = (each for file in unit.files for each in file.directives)
-    undefined = {each.rest.strip() for each in directives if each.name == b"undef"}
     # The top of a kernel sees neither the function's variables nor its types.
     inner_types = {node.name.encode() for node in function.walk() if node.kind in _TYPE_DECLARATIONS}
     named = (node.declaration for node in variable.walk() if node.kind == Kind.NAME)
@@ -68,8 +68,21 @@ def _is_movable(unit: Unit, variable: Node, function: Node, declaration: Declara
         b"=" not in lexer.token_texts(declaration.span.code)
         and unit.token_sources.spelling({name}) == {name}
         and not any(each and each.owner for each in named)
-        and not may_spell(unit, declaration.span, inner_types | undefined)
+        and not may_spell(unit, declaration.span, inner_types)
     )
+
+
+def _macros_set_among(unit: Unit, functions: list[Node]) -> set[bytes]:
+    """Those that one of the functions may see otherwise than another, or than its own first line."""
+    spans = [each.span for function in functions for each in redeclarations(unit, function)]
+    return {
+        word
+        for file in unit.files
+        for each in file.directives
+        if each.name == b"undef"
+        or (each.name == b"define" and any(span.file is file and span.start < each.start for span in spans))
+        for word in lexer.token_texts(each.rest)[:1]
+    }
 
 
 def _works_as_pointer(unit: Unit, variable: Node, function: Node, scope: Span, uses: list[Span]) -> bool:

@@ -3,15 +3,24 @@
 from collections.abc import Sequence
 from itertools import dropwhile, takewhile
 
-from clfixer.analysis.syntax.declarations import declared_with, redeclarations, written_start
+from clfixer.analysis.syntax.declarations import declared_with, is_overloaded, redeclarations, written_start
 from clfixer.analysis.syntax.source_text import may_spell, outer_tokens, span_of, tokens, written_words
-from clfixer.edits.edit import Edit
+from clfixer.edits.edit import Basis, Edit
 from clfixer.edits.removal import word_removal
 from clfixer.frontend import Kind, Node, Span, TypeKind, Unit, lexer
 
 _SPACES = ("global", "local", "constant", "private", "generic")
 _SPACE_WORDS = {f"{prefix}{space}".encode() for space in _SPACES for prefix in ("", "__")}
 _LINKAGE = (b"static", b"inline", b"extern")
+
+
+def for_any_number_type(unit: Unit) -> Basis:
+    """The basis of a fix that is right for every number type, unless that can choose other code.
+
+    Use `unit.analysis`.
+    """
+    chooses = unit.has_references or any(map(is_overloaded, unit.functions))
+    return Basis.DECLARATIONS if chooses or b"_Generic" in unit.analysis(written_words) else Basis.USES
 
 
 def declaration_head(node: Node) -> Span | None:

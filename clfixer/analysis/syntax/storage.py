@@ -24,7 +24,7 @@ def can_be_automatic(unit: Unit, variable: Node) -> bool:
         is_in_switch and may_spell(unit, scope, {b"case", b"default"})
     ):
         return False
-    if not _may_be_addressed(unit, variable, scope):
+    if not may_be_addressed(unit, variable, scope):
         return True
     # Its address could outlive it: in an outer block, the result, behind a parameter, or at program scope.
     holders = [function.type.element, *map(held, (*function.parameters, *tables(unit)))]
@@ -38,10 +38,10 @@ def may_choose_by_space(unit: Unit, variable: Node, scope: Span) -> bool:
     """Whether the variable's address space may pick an overload, or an arm of `_Generic`, in the text."""
     overloads = (each for each in unit.declarations if each.kind == Kind.FUNCTION and is_overloaded(each))
     names = {each.name.encode() for each in overloads if any(is_pointer(p.type) for p in each.parameters)}
-    return may_spell(unit, scope, {*names, b"_Generic"}) and _may_be_addressed(unit, variable, scope)
+    return may_spell(unit, scope, {*names, b"_Generic"}) and may_be_addressed(unit, variable, scope)
 
 
-def _may_be_addressed(unit: Unit, variable: Node, scope: Span) -> bool:
+def may_be_addressed(unit: Unit, variable: Node, scope: Span) -> bool:
     """False if each use is plainly a number or a vector, with a subscript for each dimension."""
     name, type, subscripts = variable.name.encode(), variable.type, list[bytes]()
     while type.kind == TypeKind.ARRAY:

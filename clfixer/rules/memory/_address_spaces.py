@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.source_text import outer_tokens, span_of, tokens
-from clfixer.edits.edit import Basis, Edit, Fix
-from clfixer.edits.qualifiers import names_space, space_word
+from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.qualifiers import for_any_number_type, names_space, space_word
 from clfixer.frontend import Diagnostic, Kind, Node, Span, Unit
 from clfixer.rules.diagnostics import explained
 from clfixer.rules.rule import Report, report
@@ -36,7 +36,11 @@ def refusal(unit: Unit, error: Diagnostic) -> Report:
     # If the result goes to a pointer without a space, address-space-mismatch fixes that in the next round.
     if space and brackets and _is_plain(unit, brackets):
         edit = Edit.before(brackets.shifted(1), space_word(unit, space[1]) + b" ")
-        cure = Fix(f"keep the `{space[1]}` address space in the cast", (edit,), basis=Basis.DECLARATIONS)
+        cure = Fix(
+            f"keep the `{space[1]}` address space in the cast",
+            (edit,),
+            basis=unit.analysis(for_any_number_type),
+        )
     return explained(error, error.message, cure)
 
 

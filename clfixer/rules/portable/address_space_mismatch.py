@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.pointer_types import is_pointer
-from clfixer.edits.edit import Basis, Fix
-from clfixer.edits.qualifiers import pointing_into
+from clfixer.edits.edit import Fix
+from clfixer.edits.qualifiers import for_any_number_type, pointing_into
 from clfixer.frontend import Diagnostic, Kind, Node, TypeKind, Unit
 from clfixer.frontend.builtins.families import stores_through_pointer
 from clfixer.frontend.builtins.names import is_builtin_name
@@ -86,7 +86,9 @@ def _fix(unit: Unit, receiver: Node, space: str) -> Fix | None:
     if space not in ("global", "local", "constant"):
         return None
     edits = pointing_into(unit, receiver, space)
-    return Fix.of_all(f"make `{receiver.name}` point to {space} memory", edits, basis=Basis.DECLARATIONS)
+    return Fix.of_all(
+        f"make `{receiver.name}` point to {space} memory", edits, basis=unit.analysis(for_any_number_type)
+    )
 
 
 RULE = Rule("address-space-mismatch", check, fixable=True)

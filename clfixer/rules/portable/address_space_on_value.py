@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.declarations import sharing_specifiers
-from clfixer.edits.edit import Basis, Fix
-from clfixer.edits.qualifiers import specifier_edits
+from clfixer.edits.edit import Fix
+from clfixer.edits.qualifiers import for_any_number_type, specifier_edits
 from clfixer.frontend import Node, TypeKind, Unit
 from clfixer.rules.diagnostics import declared_at, errors_with, explained
 from clfixer.rules.rule import Report, Rule
@@ -30,7 +30,7 @@ def _fix(unit: Unit, node: Node) -> Fix | None:
     if not all(map(_is_private_value, sharing_specifiers(unit, node))):
         return None
     edits = specifier_edits(unit, node, ("global", "__global", "constant", "__constant"))
-    return Fix.of_all("remove the address space", edits, basis=Basis.DECLARATIONS)
+    return Fix.of_all("remove the address space", edits, basis=unit.analysis(for_any_number_type))
 
 
 def _is_private_value(node: Node) -> bool:

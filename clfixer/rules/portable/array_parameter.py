@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from clfixer.analysis.syntax.declarations import redeclarations
 from clfixer.analysis.syntax.source_text import outer_tokens
-from clfixer.edits.edit import Basis, Edit, Fix
-from clfixer.edits.qualifiers import declaration_head, names_space
+from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.qualifiers import declaration_head, for_any_number_type, names_space
 from clfixer.frontend import Node, Span, TypeKind, Unit
 from clfixer.rules.diagnostics import errors_with, explained, receiving_parameter
 from clfixer.rules.rule import Report, Rule
@@ -20,7 +20,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         if is_generic_for_private and parameter and parameter.type.kind == TypeKind.ARRAY:
             edits = [_as_pointer(unit, each) for each in redeclarations(unit, parameter)]
             message = f"the array parameter `{parameter.name}` stays private, and takes no generic pointer"
-            fix = Fix.of_all("declare it as a pointer", edits, basis=Basis.DECLARATIONS)
+            fix = Fix.of_all("declare it as a pointer", edits, basis=unit.analysis(for_any_number_type))
             advice = "not fixed: declare it as a pointer with no address space"
             yield explained(error, message, fix or advice, at=parameter.name_span)
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from clfixer.analysis.syntax.declarations import sharing_specifiers
 from clfixer.analysis.syntax.storage import can_be_automatic
 from clfixer.analysis.syntax.type_mentions import declared_variables, naming_space, variables_in_space
-from clfixer.edits.edit import Basis, Edit, Fix
-from clfixer.edits.qualifiers import declaration_head, find_specifier
+from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.qualifiers import declaration_head, find_specifier, for_any_number_type
 from clfixer.edits.removal import word_removal
 from clfixer.frontend import Node, TypeKind, Unit
 from clfixer.rules.diagnostics import device_severity, errors_with, explained
@@ -49,7 +49,7 @@ def _cure(unit: Unit, variable: Node, *, is_legal: bool) -> Fix | str:
     ):
         return "not fixed: write `const`, or move it to program scope"
     edit = word_removal(word) if find_specifier(head, "const") else Edit(word, b"const")
-    return Fix("write `const`", (edit,), basis=Basis.DECLARATIONS)
+    return Fix("write `const`", (edit,), basis=unit.analysis(for_any_number_type))
 
 
 RULE = Rule("constant-in-function", check, fixable=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from clfixer.analysis.dataflow.def_use import is_never_changed
 from clfixer.edits.edit import Basis, Fix
-from clfixer.edits.qualifiers import pointing_into, specifier_edits
+from clfixer.edits.qualifiers import for_any_number_type, pointing_into, specifier_edits
 from clfixer.frontend import Node, TypeKind, Unit
 from clfixer.rules.diagnostics import declared_at, errors_with, explained
 from clfixer.rules.rule import Remark, Report, Rule
@@ -30,7 +30,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         parameter = declared_at(unit, error.span)
         edits = pointing_into(unit, parameter, "global") if parameter else ()
         assumption = "the host passes a buffer, not a size of local memory"
-        fix = Fix.of_all("make it `global`", edits, assumption, basis=Basis.DECLARATIONS)
+        fix = Fix.of_all("make it `global`", edits, assumption, basis=unit.analysis(for_any_number_type))
         message = "a kernel's pointer argument needs `global`, `constant` or `local`"
         yield explained(error, message, fix or "not fixed: add one of them")
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from clfixer.edits.edit import Basis
 from clfixer.edits.hoisting import hoist_local
 from clfixer.frontend import Unit
 from clfixer.rules.diagnostics import declared_at, errors_with, explained
@@ -20,8 +19,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         variable = declared_at(unit, error.span)
         message = "a `local` variable can only be declared in the outermost block of a kernel"
         advice = "not fixed: declare it at the top of the kernel, and pass helpers a pointer to it"
-        fix = variable and hoist_local(unit, variable)
-        yield explained(error, message, fix._replace(basis=Basis.DECLARATIONS) if fix else advice)
+        yield explained(error, message, (variable and hoist_local(unit, variable)) or advice)
     for error in errors_with(unit, "'__local' variable cannot have an initializer"):
         advice = "let one work-item assign it, then call `barrier(CLK_LOCAL_MEM_FENCE)`"
         yield explained(error, "a `local` variable cannot have an initialiser", advice)

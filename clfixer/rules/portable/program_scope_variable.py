@@ -3,10 +3,17 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.declarations import declared_with, may_be_declared_unseen
-from clfixer.analysis.syntax.storage import may_choose_by_space
+from clfixer.analysis.syntax.storage import may_be_addressed, may_choose_by_space
 from clfixer.analysis.syntax.type_layout import tables
 from clfixer.edits.edit import Basis, Edit, Fix
-from clfixer.edits.qualifiers import before_type, declaration_head, find_specifier, names_space, space_word
+from clfixer.edits.qualifiers import (
+    before_type,
+    declaration_head,
+    find_specifier,
+    for_any_number_type,
+    names_space,
+    space_word,
+)
 from clfixer.frontend import Node, Span, TypeKind, Unit
 from clfixer.rules.diagnostics import errors_with, explained
 from clfixer.rules.rule import Report, Rule, report
@@ -57,7 +64,10 @@ def _fix(unit: Unit, node: Node) -> Fix | None:
         edit = Edit(const, word)
     else:
         edit = before_type(head, word)
-    basis = Basis.SYNTAX if not is_legal and all(map(_is_const, group)) else Basis.DECLARATIONS
+    # A build for OpenCL C 2.0 may have branches that keep its address in a generic pointer.
+    is_addressed = any(may_be_addressed(unit, each, text) for each in group for text in texts)
+    is_only_read = not is_legal and not is_addressed and all(map(_is_const, group))
+    basis = Basis.SYNTAX if is_only_read else unit.analysis(for_any_number_type)
     return Fix("declare it `constant`", (edit,), basis=basis)
 
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from clfixer.analysis.syntax.source_text import span_of, token_at
-from clfixer.edits.edit import Basis, Edit, Fix
+from clfixer.edits.edit import Edit, Fix
+from clfixer.edits.qualifiers import for_any_number_type
 from clfixer.frontend import Unit
 from clfixer.rules.diagnostics import driver_severity
 from clfixer.rules.rule import Report, Rule, report
@@ -27,7 +28,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         }
         if is_written and sign.text in (b".", b"->") and not selector.text.strip(b"rgba"):
             edit = Edit(span_of(file, selector), new)
-            cure = Fix(f"write `.{new.decode()}`", (edit,), basis=Basis.DECLARATIONS)
+            cure = Fix(f"write `.{new.decode()}`", (edit,), basis=unit.analysis(for_any_number_type))
         yield report(warning.span, driver_severity(unit), _MESSAGE, cure)
 
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from clfixer.analysis.syntax.declarations import sharing_specifiers
 from clfixer.analysis.syntax.storage import can_be_automatic
-from clfixer.edits.edit import Basis, Fix
-from clfixer.edits.qualifiers import specifier_edits
+from clfixer.edits.edit import Fix
+from clfixer.edits.qualifiers import for_any_number_type, specifier_edits
 from clfixer.frontend import Node, Unit
 from clfixer.rules.diagnostics import declared_at, errors_with, explained
 from clfixer.rules.rule import Report, Rule
@@ -30,9 +30,8 @@ def _fix(unit: Unit, variable: Node) -> Fix | None:
         _is_constant(each) and can_be_automatic(unit, each) for each in sharing_specifiers(unit, variable)
     ):
         return None
-    return Fix.of_all(
-        "remove `static`", specifier_edits(unit, variable, ["static"]), basis=Basis.DECLARATIONS
-    )
+    edits = specifier_edits(unit, variable, ["static"])
+    return Fix.of_all("remove `static`", edits, basis=unit.analysis(for_any_number_type))
 
 
 RULE = Rule("static-variable", check, fixable=True)

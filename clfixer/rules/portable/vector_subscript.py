@@ -7,6 +7,7 @@ from clfixer.analysis.syntax.source_text import token_at, token_before, whole_te
 from clfixer.analysis.syntax.swizzles import SELECTOR
 from clfixer.analysis.syntax.type_mentions import naming_vectors, with_all_declarators
 from clfixer.edits.edit import Basis, Edit, Fix
+from clfixer.edits.qualifiers import for_any_number_type
 from clfixer.frontend import Kind, Node, Prefilter, Span, Unit, lexer
 from clfixer.rules.diagnostics import device_severity
 from clfixer.rules.rule import Report, Rule, report
@@ -51,7 +52,9 @@ def _fix(unit: Unit, subscript: Node) -> Fix | None:
     if (opening.text, closing.text) != (b"[", b"]") or is_replaced:
         return None
     edit = Edit(Span(file, opening.start, closing.end), b"." + name)
-    return Fix(f"write `.s{lane:x}`", (edit,), basis=Basis.DECLARATIONS, within=whole_text(subscript))
+    # Every vector has two lanes. A subscript past the last builds, and a name for it does not.
+    basis = unit.analysis(for_any_number_type) if lane < 2 else Basis.DECLARATIONS
+    return Fix(f"write `.s{lane:x}`", (edit,), basis=basis, within=whole_text(subscript))
 
 
 RULE = Rule("vector-subscript", check, fixable=True, without=("vector_subscripts",))

@@ -1,7 +1,7 @@
 """A portability fix is unsafe if another build can change what it rests on, and safe beside other `#if`s."""
 
 import pytest
-from rule_checks import findings, kernel
+from rule_checks import findings, fixed, kernel, results, withheld
 
 
 def either(one, other=""):
@@ -23,6 +23,11 @@ CASES = [
         "address-space-mismatch",
         either("#define AS local", "#define AS global") + FIRST + "float f(AS float *p) { return first(p); }",
         "",
+    ),
+    (
+        "address-space-mismatch",
+        typedef("int", "float"),
+        "T x = 1; const float *p = _Generic(x, float: in, int: (float *)0); out[i] = *p;",
     ),
     ("builtin-redefined", typedef("int", "float") + "static T ctz(T a) { return a; }", "out[i] = ctz(n);"),
     ("constant-in-function", "", "constant int t[1] = {1};" + either("constant int *p = t;")),
@@ -46,6 +51,7 @@ CASES = [
     ("missing-pragma", typedef("ulong", "uint"), "atom_add((global T *)out, 1);"),
     ("mixed-arguments", either("#define MOST 300", "#define MOST 9"), "uchar c = n; out[i] = min(c, MOST);"),
     ("program-scope-variable", "int count = 1;", "out[i] = count;" + either("count++;")),
+    ("program-scope-variable", "const int t[1] = {1};", "out[i] = t[0];" + either("const int *p = t;")),
     ("rgba-component", typedef("struct { float r; }", "float4"), "out[i] = ((global T *)out)->r;"),
     (
         "static-variable",
@@ -53,6 +59,7 @@ CASES = [
         "static FIXED int t = 1; out[i] = t;",
     ),
     ("vector-subscript", typedef("global float *", "float4"), "T z = 0; out[i] = z[0];"),
+    ("vector-subscript", typedef("float2", "float4"), "T z = 0; if (vec_step(z) > 2) out[i] = z[3];"),
     ("vector-subscript", "#define X(a) a[0]", "float4 z = 1; out[i] = X(z);" + either("out[i] = X(in);")),
 ]
 
@@ -93,3 +100,39 @@ def test_half_is_not_widened_where_another_build_computes_in_it():
 def test_a_fix_stays_safe_beside_what_it_does_not_rest_on(rule, before, body):
     source = kernel(body + either("out[0] = 1;"), typedef("double", "float") + before)
     assert {each.fix.safe for each in findings(rule, source, options="-DN=8")} == {True}
+
+
+@pytest.mark.parametrize(
+    ("rule", "body", "like"),
+    [
+        (
+            "address-space-mismatch",
+            "const T *p = (global const T *)in; out[i] = p[i];",
+            ("const T", "global const T"),
+        ),
+        ("address-space-on-value", "global T y = in[i]; out[i] = y;", ("global T", "T")),
+        ("constant-in-function", "constant T t[2] = {1, 2}; out[i] = t[i & 1];", ("", "")),
+        (
+            "misplaced-local",
+            "{ local T t[8]; t[i] = in[i]; out[i] = t[i]; }",
+            ("{ local T t[8];", "local T t[8]; {"),
+        ),
+        ("static-variable", "static const T t = 3; out[i] = t;", ("static ", "")),
+    ],
+)
+def test_a_fix_of_a_qualifier_is_right_for_any_number_type(rule, body, like):
+    source, meant = (kernel(each, typedef("int", "float")) for each in (body, body.replace(*like, 1)))
+    assert {each.fix.safe for each in findings(rule, source)} == {True}
+    assert results(fixed(rule, source, like=meant), "-DOTHER") == results(meant, "-DOTHER")
+
+
+@pytest.mark.parametrize(("rule", "value"), [("rgba-component", "z.g"), ("vector-subscript", "z[1]")])
+def test_a_lane_that_every_vector_has_is_named_for_any_vector(rule, value):
+    source = kernel(f"T z = ((global const T *)in)[i]; out[i] = {value};", typedef("int2", "float4"))
+    assert {each.fix.safe for each in findings(rule, source)} == {True}
+    assert results(fixed(rule, source), "-DOTHER") == results(source, "-DOTHER")
+
+
+def test_a_declaration_is_not_moved_above_a_macro_that_it_uses():
+    body = either("#define T float") + "{ local T t[8]; t[i] = in[i]; out[i] = t[i]; }"
+    withheld("misplaced-local", kernel(body, "typedef int T;"))
