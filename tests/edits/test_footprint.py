@@ -158,6 +158,11 @@ DIFFERING = [
     (under("A", "typedef struct { int a; } I, *P;\n#else\ntypedef int I;") + "$ @I y;", "", "A", Basis.USES),
     (under("A", "#define N 8 + 1\n#else\n#define N 9") + "$ p[0] = @N / x;", "", "A", Basis.SYNTAX),
     (under("A", "#define N (8 + 1)\n#else\n#define N -9") + "$ p[0] = @N / x;", "", "A", Basis.CONSTANTS),
+    (
+        under("A", "#define STEP(a) { int t = a; a = t + 1; }\n#else\n#define STEP(a)")
+        + "$ STEP(x); p[0] = @x;",
+        *("", "A", Basis.VALUES),
+    ),
     ("int f(int a) { return a & N; }$ p[0] = @f(x);", "-DN=3", "N", Basis.VALUES),
     ("int f(int a) { return @a; }$ p[0] = f(N);", "-DN=3", "N", Basis.VALUES),
     ("int f(int a) { return @a; }$ p[0] = f(1);" + under("A", "p[0] = f(x);"), "", "A", Basis.VALUES),

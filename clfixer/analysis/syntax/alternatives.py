@@ -48,13 +48,8 @@ class Alternatives:
 
     @lazy
     def declaring(self) -> Set[bytes]:
-        """The macros that may expand to a declaration."""
-
-        def has_declaration(texts: list[bytes]) -> bool:
-            starts = (0, *(at + 1 for at, text in enumerate(texts) if text in (b";", b"{", b"}")))
-            return any(opens_declaration(texts[at : at + 2]) for at in starts)
-
-        return self._unit.macros.leading_to(macros_with(self._unit, has_declaration))
+        """The macros that may declare a name for the text after their use."""
+        return self._unit.macros.leading_to(macros_with(self._unit, _leaves_declaration))
 
     @lazy
     def unbalanced(self) -> Set[bytes]:
@@ -111,6 +106,18 @@ def _defines_type(statement: Statement, at: int, name: bytes) -> bool:
     after = statement.neighbours(at)[1]
     ends_record = texts[0] == name and after in (b",", b"[", b"__attribute__")
     return name in texts and (is_typedef or ends_record or after in (b"{", b";", b"="))
+
+
+def _leaves_declaration(texts: list[bytes]) -> bool:
+    """Whether it has one outside the blocks that it closes itself."""
+    blocks = [opens_declaration(texts)]
+    for at, text in enumerate(texts, 1):
+        if text == b"{":
+            blocks.append(False)
+        elif text == b"}" and blocks[1:]:
+            blocks.pop()
+        blocks[-1] |= text in (b";", b"{", b"}") and opens_declaration(texts[at : at + 2])
+    return any(blocks)
 
 
 def _is_one_operand(texts: list[bytes]) -> bool:
