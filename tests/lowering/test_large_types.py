@@ -48,6 +48,12 @@ CASES = {
     "null pointers": """
         global const uint *rows[N / 4] = {in};
         out[0] = rows[n - 1][1]; out[1] = rows[n] == 0;""",
+    "rows of null pointers": """
+        global const uint *rows[2][N / 4] = {{in}, {0, in + 1}};
+        out[0] = rows[n][1][1]; out[1] = rows[0][n] == 0;""",
+    "a call of a kernel": """
+        kernel void last(global uint *out, Floats a) { *out = a.c + 1; } @ last(out, *IN(Floats));""",
+    "the left of a comma": "out[0] = (*IN(Floats), n); out[1] = (n++, IN(Floats)[1]).c;",
 }
 
 
@@ -67,6 +73,12 @@ def test_a_short_array_of_bytes_is_copied_in_a_loop_too():
     assert len(fixed) < 1.1 * len(lowered(kernel("copy", 1_000)))
 
 
+@pytest.mark.parametrize("members", ["struct { uchar a, b; } pairs[200];", "bool flags[400];"])
+def test_many_small_members_are_copied_in_a_loop_too(members):
+    source = f"typedef struct {{ {members} }} S; kernel void k(global S *p) {{ p[1] = p[0]; }}"
+    assert len(lowered(source)) < len(lowered(kernel("copy", 1_000)))
+
+
 @pytest.mark.parametrize("name", CASES)
 def test_the_result_is_the_originals(name):
     assert_same(kernel(name, 1_000), [words(600), words(600, 1), np.uint32(1)], items=1)
@@ -84,11 +96,19 @@ def test_a_kernel_argument(type, value):
     assert len(lowered(large)) < 1.1 * len(fixed)
 
 
-def test_a_struct_that_holds_a_pointer_is_split_up_to_a_limit():
-    """Left whole, its initialiser passes the compile test and gives wrong values."""
-    source = f"""{TYPES} kernel void k(global const uint *in, global uint *out, uint n) {{
-        struct {{ global const uint *from; Floats floats; }} a = {{in, {{{{2}}}}}}, b;
-        a.floats.c = n; b = a; out[0] = b.from[n] + b.floats.c + as_uint(b.floats.f[0]); }}"""
-    assert_same(f"#define N 1000\n{source}", [words(2), words(2, 1), np.uint32(1)], items=1)
+BESIDE_A_POINTER = {
+    # Left whole, the initialiser passes the compile test and gives wrong values.
+    "whole": "Held a = {in, {{2}}}, b; b = a; out[200] = b.from[n]; *OUT(Floats) = b.floats;",
+    "member": "Held a; a.from = in; a.floats = IN(Floats)[n]; OUT(Floats)[0] = a.floats; out[0] = a.from[n];",
+    "listed member": "Held a = {in, *IN(Floats)}; out[0] = a.from[n] + a.floats.c;",
+    "array": "Held a[2] = {{in}, {in, {.c = n}}}; out[0] = a[0].from[n] + a[0].floats.c + a[1].floats.c;",
+}
+
+
+@pytest.mark.parametrize("name", BESIDE_A_POINTER)
+def test_a_struct_beside_a_pointer_is_split_up_to_a_limit(name):
+    source = f"""{TYPES} typedef struct {{ global const uint *from; Floats floats; }} Held;
+        kernel void k(global const uint *in, global uint *out, uint n) {{ {BESIDE_A_POINTER[name]} }}"""
+    assert_same(f"#define N 520\n{source}", [words(300), words(300, 1), np.uint32(1)], items=1)
     with pytest.raises(Unsupported, match="holds a pointer"):
-        lowered(f"#define N 1000000\n{source}")
+        lowered(f"#define N 100000000\n{source}")

@@ -23,7 +23,7 @@ BALANCED_OPERATORS = COMPARISONS | {"+", "-", "*", "/", "%", "&", "|", "^"}
 LARGEST_SPLIT_COPY = 512
 """In bytes. A larger struct or array is copied in a loop."""
 _LARGEST_SPLIT_BYTES = 64
-"""The same for a struct's array of small integers, since each takes several statements."""
+"""The same for the small integers in a struct, since each takes several statements."""
 
 Test = Callable[[Contents], bool]
 
@@ -185,7 +185,7 @@ def _exposes_address(code: ir.Conversion) -> bool:
     return any(each.is_pointer for each in types) and any(each.bits for each in types) and not is_null(code)
 
 
-def _copies_aggregate(code: Code) -> bool:
+def copies_aggregate(code: Code) -> bool:
     if isinstance(code, ir.Definition):
         is_nested = code.type.innermost.definition is not None
         return is_nested and bool(code.children) and code.variable.space == "private"
@@ -193,15 +193,24 @@ def _copies_aggregate(code: Code) -> bool:
 
 
 def is_large(type: Type) -> bool:
+    """A record beside a pointer never is: it cannot become words, and clspv cannot loop over its members."""
     record = type.innermost.definition
-    if record is None or record.had_pointer or type.size > LARGEST_SPLIT_COPY:
+    if record is None:
         return type.size > LARGEST_SPLIT_COPY
-    return any(part.innermost.is_small_integer and part.size > _LARGEST_SPLIT_BYTES for part in type.parts())
+    is_long = type.size > LARGEST_SPLIT_COPY or _small_bytes(type.innermost) > _LARGEST_SPLIT_BYTES
+    return is_long and not record.is_beside_pointer
+
+
+def _small_bytes(type: Type) -> int:
+    if type.definition:
+        return sum(_small_bytes(each.type) for each in type.definition.fields)
+    if type.is_aggregate:
+        return type.count * _small_bytes(type.element)
+    return type.size if type.is_small_integer or type == BOOL else 0
 
 
 def is_large_record(type: Type) -> bool:
-    """One that holds a pointer cannot become words, and clspv cannot loop over its members."""
-    return is_large(type) and type.definition is not None and not type.definition.had_pointer
+    return type.definition is not None and is_large(type)
 
 
 def moves_large_value(code: Code) -> bool:
@@ -210,13 +219,11 @@ def moves_large_value(code: Code) -> bool:
         type = code.type
         if not (type.is_aggregate and code.children and code.variable.space == "private"):
             return False
-        if type.definition:
-            return is_large_record(type)
-        if type.element.is_aggregate:
+        if type.definition or type.element.is_aggregate:
             return is_large(type)
         # Each element that is left out would take a store of its own, however small it is.
         return (type.count - len(code.operand.children)) * max(4, type.element.size) > LARGEST_SPLIT_COPY
-    if isinstance(code, (ir.Member, ir.Address, ir.Initializers, ir.Comma)):
+    if isinstance(code, (ir.Member, ir.Address, ir.Initializers)):
         return False
     return any(is_large_record(each.type) and not isinstance(each, ir.Definition) for each in code.children)
 
@@ -249,7 +256,7 @@ COMPUTED_POINTERS = (POINTER_PUN, EXPOSED_ADDRESS, CHOSEN_POINTER, ASSIGNED_POIN
 STRUCT_CALL = Feature("struct call", _a_call_with(lambda type: type.definition))
 LARGE_CALL = Feature("large call", _a_call_with(is_large_record))
 LARGE_COPY = Feature("large copy", _has_large_copy)
-AGGREGATE_COPY = Feature("aggregate copy", _a_node(Code, _copies_aggregate))
+AGGREGATE_COPY = Feature("aggregate copy", _a_node(Code, copies_aggregate))
 LAYOUT_DEPENDENT = (SMALL_ARGUMENT, SMALL_BUFFER, UNION, POINTER_PUN, EXPOSED_ADDRESS, AGGREGATE_COPY)
 """What would go wrong if a pass changed the size or alignment of a type."""
 

@@ -28,8 +28,8 @@ class Record:
     alignment: int = 1
     is_packed: bool = False
     """Whether a member may lie at less than its type's alignment."""
-    had_pointer: bool = False
-    """Whether a pointer lies within it in the source. That may since have become an offset."""
+    is_beside_pointer: bool = False
+    """Whether, in the source, it holds a pointer or lies in a record that does."""
 
 
 @dataclass(frozen=True, slots=True)

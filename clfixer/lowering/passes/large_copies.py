@@ -36,8 +36,6 @@ class LargeCopies(Pass):
             code.variable.qualifiers = code.variable.qualifiers.replace("const", "").strip()
             self._copy(ir.Name(code.variable), code.operand, steps)
             return ir.Declaration(code.but(children=[]), build.effects(steps))
-        if isinstance(code, ir.Initializers):
-            return code.mapped(self._listed)
         if is_large_record(code.type):
             # All uses of such a value go through `_place`, so this one is discarded.
             self._place(code, steps)
@@ -46,14 +44,6 @@ class LargeCopies(Pass):
             whole = self._within(code.operand) if code.operand.is_place else self._place(code.operand, steps)
             return build.sequence(steps, code.but(children=[whole]))
         return self.descend(code)
-
-    def _listed(self, value: Code) -> Code:
-        """A member in the initialiser of a struct that is left to `struct_copies`."""
-        if isinstance(value, ir.Initializers) or not is_large_record(value.type):
-            return self.visit(value)
-        steps: Steps = []
-        place = self._place(value, steps)
-        return build.sequence(steps, place)
 
     def _within(self, place: Code) -> Code:
         """The place, with the expressions that lead to it visited."""
@@ -70,9 +60,12 @@ class LargeCopies(Pass):
         if isinstance(value, (ir.Comma, ir.Conversion)):
             steps += map(self.visit, value.children[:-1])
             return self._place(value.children[-1], steps)
-        is_assigned = isinstance(value, ir.Assign)
-        place = self._place(value.operand, steps) if is_assigned else self.temporary(value.type)
-        self._copy(place, value.children[-1] if is_assigned else _initializer(value), steps)
+        place = (
+            self._place(value.operand, steps) if isinstance(value, ir.Assign) else self.temporary(value.type)
+        )
+        self._copy(
+            place, value.children[-1] if isinstance(value, (ir.Assign, ir.CompoundLiteral)) else value, steps
+        )
         return place
 
     def _copy(self, place: Code, value: Code, steps: Steps) -> None:
@@ -130,10 +123,6 @@ def _lacks_layout(type: Type) -> bool:
         each.is_pointer or each.is_pointer_sized or each.kind == TypeKind.OTHER for each in type.parts()
     )
     return type.is_aggregate and any(unknown)
-
-
-def _initializer(value: Code) -> Code:
-    return value.operand if isinstance(value, ir.CompoundLiteral) else value
 
 
 def _chunk(place: Code, index: Code) -> Code:

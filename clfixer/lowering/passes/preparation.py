@@ -8,7 +8,11 @@ from clfixer.lowering.ir.features import conditions, needs_comparison
 from clfixer.lowering.ir.lifting.initializers import initializer
 from clfixer.lowering.ir.nodes import EMPTY, Code, Function, Global, Unsupported, Variable
 from clfixer.lowering.ir.survey import is_string
+from clfixer.lowering.ir.types import Type
 from clfixer.lowering.rewriter import Pass, Steps
+
+_LARGEST_COPY = 4096
+"""In bytes, for what cannot be copied in a loop."""
 
 
 class Preparation(Pass):
@@ -16,8 +20,8 @@ class Preparation(Pass):
     needs_absent = (features.AMBIGUOUS_SIGN, features.DOUBLE)
     removes = features.UNPREPARED
     introduces = (
-        *(features.SMALL_INTEGER, features.AGGREGATE, features.AGGREGATE_COPY),
-        *(features.ASSIGNED_POINTER, features.COMMA_STATEMENT, features.LARGE_COPY),
+        *(features.SMALL_INTEGER, features.AGGREGATE, features.AGGREGATE_COPY, features.LARGE_COPY),
+        *(features.ASSIGNED_POINTER, features.COMMA_STATEMENT, features.STRUCT_CALL, features.LARGE_CALL),
     )
 
     def run(self, functions: list[Function]) -> None:
@@ -30,6 +34,8 @@ class Preparation(Pass):
     def enter(self, function: Function) -> None:
         if function.body is EMPTY:
             raise Unsupported(f"the call of `{function.name}`, which has no body")
+        for type in function.signature:
+            _check_size(type)
         # Overloads may come to have the same types, so each gets a name of its own.
         function.attributes = [each for each in function.attributes if each != "overloadable"]
 
@@ -38,8 +44,10 @@ class Preparation(Pass):
             return self._string(code) if isinstance(code, ir.String) else code
         if isinstance(code, ir.BuiltinCall) and code.name == "printf":
             return code.mapped(lambda each: each if is_string(each) else self.visit(each))
-        if isinstance(code, ir.Definition) and not code.type.definition and features.moves_large_value(code):
-            return code.mapped(self.descend)  # `large_copies` writes the elements that are left out.
+        if isinstance(code, ir.Definition) and features.moves_large_value(code):
+            return code.mapped(self._with_gaps)
+        if isinstance(code, ir.CompoundLiteral) or features.copies_aggregate(code):
+            _check_size(code.type)
         if isinstance(code, ir.Initializers) and features.holds_pointer(code.type):
             # As an offset, a null pointer is not zero, so members that are left out must be written.
             code = build.initializers(code.type, dict(enumerate(build.in_full(code))))
@@ -55,6 +63,10 @@ class Preparation(Pass):
             return self.spelled_out(code)
         is_address = isinstance(code, (ir.Implicit, ir.Address)) and code.type.is_pointer
         return self._with_named_object(code) if is_address and code.operand.type.is_aggregate else code
+
+    def _with_gaps(self, value: Code) -> Code:
+        """An initialiser whose left-out members `large_copies` writes."""
+        return value.mapped(self._with_gaps) if isinstance(value, ir.Initializers) else self.visit(value)
 
     def _with_named_object(self, pointer: Code) -> Code:
         """Make a pointer into a compound literal or a call's result point into a temporary."""
@@ -85,6 +97,14 @@ class Preparation(Pass):
             self._callable[kernel] = copy = copy_function(kernel)
             copy.is_kernel, copy.attributes = False, []
         return self._callable[kernel]
+
+
+def _check_size(type: Type) -> None:
+    """Refuse before any pass spends time on each member."""
+    if type.is_aggregate and type.size > _LARGEST_COPY and not features.is_large(type):
+        raise Unsupported(
+            f"a copy of over {_LARGEST_COPY} bytes of a struct that holds a pointer, or is in one"
+        )
 
 
 def _with_plain_contexts(code: Code) -> Code:

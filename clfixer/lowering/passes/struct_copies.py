@@ -3,14 +3,12 @@
 from clfixer.frontend import TypeKind
 from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
-from clfixer.lowering.ir.nodes import Code, Function, Unsupported
+from clfixer.lowering.ir.nodes import Code, Function
 from clfixer.lowering.ir.packing import image, leaves
 from clfixer.lowering.ir.types import Type
 from clfixer.lowering.rewriter import Pass, Steps
 
 _WIDEST_INTEGER = 8
-_LARGEST_COPY = 4096
-"""In bytes. `large_copies` has taken all large structs but those that hold a pointer."""
 
 
 class StructCopies(Pass):
@@ -51,8 +49,6 @@ class StructCopies(Pass):
         return ir.Declaration(code.but(children=[]), build.effects(steps))
 
     def _copy(self, place: Code, value: Code, steps: Steps) -> None:
-        if place.type.size > _LARGEST_COPY:
-            raise Unsupported(f"a copy of a struct that holds a pointer and has over {_LARGEST_COPY} bytes")
         if isinstance(value, ir.Comma):
             steps.append(value.operand)
             self._copy(place, value.children[1], steps)

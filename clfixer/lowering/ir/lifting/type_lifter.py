@@ -69,7 +69,10 @@ class TypeLifter(LazyTable[tree.Type, Type]):
             for index, each in enumerate(type.fields):
                 name = details.field_name(each) or f"clfixer_member{index}"
                 record.fields.append(Field(name, self[each.type], each.offset, qualifiers(each.type)))
-            record.had_pointer = any(part.is_pointer for each in record.fields for part in each.type.parts())
+            parts = [part for each in record.fields for part in each.type.parts()]
+            if any(part.is_pointer for part in parts):
+                for held in (record, *(part.record for part in parts if part.definition)):
+                    held.is_beside_pointer = True
             _keep_layout(record, type.size, type.alignment)
         return self._records[key]
 
