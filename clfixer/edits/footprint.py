@@ -11,7 +11,7 @@ rests on in turn: `(method, *arguments)` for another step, or the name of an inp
 The fix's `Basis` says how far. Inputs turn up where a step meets a `-D` macro, or text under an `#if`.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Set
 from typing import Any
 
 from clfixer.analysis.dataflow.def_use import changing_uses
@@ -28,7 +28,7 @@ from clfixer.frontend.conditions import Branch, Conditions
 from clfixer.frontend.statements import Statement
 
 _JUMPS = (b"return", b"break", b"continue", b"goto", b"case", b"default")
-_INFERRING = frozenset({b"auto", b"__auto_type"})
+_INFERRING = frozenset({b"auto", b"__auto_type", b"decltype", b"typeof", b"__typeof", b"__typeof__"})
 _TYPES = (Kind.TYPEDEF, Kind.RECORD)
 _OBJECTS = (Kind.VARIABLE, Kind.PARAMETER)
 
@@ -213,7 +213,10 @@ class _Footprint:
         )
         type_basis = min(basis, Basis.DECLARATIONS) if node.kind in _OBJECTS else basis
         for statement in self._index.at(*text):
-            if basis == Basis.VALUES or is_constant or not _INFERRING.isdisjoint(statement.texts):
+            is_inferred = not _INFERRING.isdisjoint(statement.texts)
+            if is_inferred and basis == Basis.DECLARATIONS:
+                yield self._statement, statement, Basis.CONSTANTS  # Another number may have another type.
+            elif basis == Basis.VALUES or is_constant or is_inferred:
                 yield self._statement, statement, basis
             else:
                 yield self._declared_type, statement, type_basis
@@ -233,21 +236,25 @@ class _Footprint:
         """The tree shows those of this build, and the text those of others."""
         for use in changing_uses(self._unit, variable):
             yield from ((self._statement, each, Basis.VALUES) for each in self._index.at(*use.span[:2]))
-        for statement, macros in self._searches[possible_writes, variable]:
-            yield from self._own_inputs(statement)
-            yield from ((self._name, each, (), Basis.SYNTAX) for each in macros)
+        yield from self._in_other_builds(self._searches[possible_writes, variable])
 
     def _rivals(self, name: bytes, function: Node | None) -> _Steps:
         for statement, at in self._searches[conditional_rivals, name, function]:
             yield from self._place_inputs(statement.file, at) or ()
-        for macro in self._searches[rival_macros, name, function]:
-            yield self._name, macro, (), Basis.SYNTAX
+        yield from self._in_other_builds(self._searches[rival_macros, name, function])
+
+    def _in_other_builds(self, suspects: list[tuple[Statement, Set[bytes]]]) -> _Steps:
+        """Statements that matter only if another build has them, or expands their macros otherwise."""
+        for statement, macros in suspects:
+            yield from self._own_inputs(statement)
+            yield from ((self._name, each, (), Basis.SYNTAX) for each in macros)
 
     def _used(self, macros: list[bytes], function: Node | None) -> Iterator[bytes]:
-        """Those that stand in the function's body, or in any function's."""
-        return (
-            name for name in macros if any(not each.is_at_top for each, _ in self._mentions(name, function))
-        )
+        """Those that stand as code in the function, or anywhere. At program scope a qualifier does not."""
+        for name in macros:
+            uses = self._mentions(name, function)
+            if any(not each.is_at_top or (not function and each.has_line_alone(at)) for each, at in uses):
+                yield name
 
     def _unread_text(self, function: Node | None) -> Iterator[bytes]:
         """What may mention anything: a header that this build leaves out, or code that the host supplies."""

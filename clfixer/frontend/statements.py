@@ -3,6 +3,7 @@
 A statement ends at `;`, `{` or `}`. The head of an `if` or a loop is one too, and so is each parameter.
 """
 
+import re
 from bisect import bisect_right
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ _HEADS = frozenset({b"if", b"for", b"while", b"switch"})
 _CONTROL = _HEADS | {b"do"}
 BEFORE_VALUES = frozenset({b"return", b"else", b"do", b"case", b"sizeof", b"goto"})
 """The keywords that a name may follow without being declared."""
+_LINE_END = re.compile(rb"[ \t;]*(?:[\r\n]|\Z)")
 _END = attrgetter("end")
 
 
@@ -61,6 +63,12 @@ class Statement:
             is_initial = text == b"=" or (is_initial and (depth > 0 or text != b","))
             if not is_initial:
                 yield token
+
+    def has_line_alone(self, offset: int) -> bool:
+        """Whether it starts at the offset with a name, and perhaps arguments, that end the line."""
+        code = self.file.code
+        end = lexer.end_of_arguments(code, self.tokens[0].end)
+        return offset == self.start and bool(_LINE_END.match(code, end))
 
     def neighbours(self, offset: int) -> tuple[bytes, bytes]:
         """The tokens before and after the one at the offset. They are empty at the statement's ends."""

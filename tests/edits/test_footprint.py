@@ -128,7 +128,7 @@ DIFFERING = [
     (under("!A", "if (n > 9) return;") + "p[0] = @n;", "", "A", Basis.VALUES),
     ("for (;;) { if (N) break; } p[0] = @x;", "-DN=1", "N", Basis.VALUES),
     (under("A", "#define STEP x++\n#else\n#define STEP") + "$ STEP; p[0] = @x;", "", "A", Basis.VALUES),
-    ("STEP(x); p[0] = @x;", "'-DSTEP(a)='", "STEP", Basis.VALUES),
+    ("STEP(x); p[0] = @x;", "'-DSTEP(a)='", "STEP", Basis.USES),
     ("#define WHEN(c) if (c)\n$ WHEN(N) { n++; x = 1; } p[0] = @x;", "-DN=1", "N", Basis.VALUES),
     ("#define WHEN(c) if (c)\n$ WHEN(N) n++; else x = 1; p[0] = @x;", "-DN=1", "N", Basis.VALUES),
     ("#define UNROLL\n$ UNROLL for (; n < N; n++) { p++; x = 1; } x = @x;", "-DN=1", "N", Basis.VALUES),
@@ -143,7 +143,7 @@ DIFFERING = [
     (REAL + "real f(int a) { a++; return @a; }$", "", "DP", Basis.DECLARATIONS),
     (
         "#ifndef HAVE\n#define HAVE\n#define HOOK\n#endif\n$ @int y = 1; x = 2; HOOK",
-        *("", "HOOK", Basis.SYNTAX),
+        *("", "HAVE HOOK", Basis.SYNTAX),
     ),
     (
         under("A", "#define OWN(a) float a = 1;\n#else\n#define OWN(a)")
@@ -162,6 +162,16 @@ DIFFERING = [
         under("A", "#define STEP(a) { int t = a; a = t + 1; }\n#else\n#define STEP(a)")
         + "$ STEP(x); p[0] = @x;",
         *("", "A", Basis.VALUES),
+    ),
+    ("{ OWN n++; p[0] = @x; }", "-DOWN=", "OWN", Basis.USES),
+    ("#define OWN(a) float a = 1;\n$ {" + under("A", "OWN(x)") + "; p[0] = @x; }", "", "A", Basis.USES),
+    ("int @f(int a) { return a; }\nMORE\n$", "-DMORE=", "MORE", Basis.USES),
+    ("__auto_type y = N; p[0] = @y;", "-DN=1", "N", Basis.DECLARATIONS),
+    (
+        CAT
+        + "#define J(a, b) CAT(a, b)\n#define F_0\n#define F_1 __attribute__((overloadable)) int f(long);\n"
+        "__attribute__((overloadable)) int f(int a) { return a; }\nJ(F_, N)\n$ p[0] = @f(x);",
+        *("-DN=0", "N", Basis.USES),
     ),
     ("int f(int a) { return a & N; }$ p[0] = @f(x);", "-DN=3", "N", Basis.VALUES),
     ("int f(int a) { return @a; }$ p[0] = f(N);", "-DN=3", "N", Basis.VALUES),
@@ -184,6 +194,7 @@ def test_a_fix_rests_on_what_its_basis_takes_in(text, options, expected, least):
         ("p[0] = @x;" + under("DEBUG", 'printf("%d", x); p[1] = x + 1; if (x > 9) n = p[x];'), ""),
         ("#define LOG(a) do { a++; } while (N)\n$ LOG(n); p[0] = @x;", "-DN=0"),
         (under("A", '#define LOG(a) printf("%d", a)\n#else\n#define LOG(a)') + "$ LOG(x); p[0] = @x;", ""),
+        ("int @f(int a) { return a; }\nINLINE int g(void) { return 1; }$", "-DINLINE="),
         (REAL + "real f(real x) { return x; }$ p[0] = @x;", ""),
         (under("A", "int f(int x) { return x; }") + "$ p[0] = @x;", ""),
         ("#ifndef G_H\n#define G_H\ntypedef int I;\n#endif\n$ I y = 1; p[0] = @y;", ""),

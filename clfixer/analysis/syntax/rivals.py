@@ -1,6 +1,6 @@
 """Finds declarations of a name that other builds may add: an overload, a prototype, or one that hides it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from clfixer.analysis.syntax.alternatives import Alternatives
 from clfixer.analysis.syntax.statement_index import StatementIndex
@@ -28,21 +28,20 @@ def conditional_rivals(unit: Unit, name: bytes, function: Node | None) -> Iterat
                 yield from ((statement, at) for each in statement.declaring_tokens() if each.start == at)
 
 
-def rival_macros(unit: Unit, name: bytes, function: Node | None) -> Iterator[bytes]:
-    """The macros that may declare the name there under another of their definitions."""
-    index, macros = unit.analysis(StatementIndex), unit.macros.definitions
-    declared = index.named(name, (function,) if function else ()) if macros else []
+def rival_macros(unit: Unit, name: bytes, function: Node | None) -> Iterator[tuple[Statement, Set[bytes]]]:
+    """The statements there with macros that may declare the name in another build, and those macros."""
+    index, alternatives = unit.analysis(StatementIndex), unit.analysis(Alternatives)
+    declared = index.named(name, (function,) if function else ()) if unit.macros.definitions else []
     if not any(each.owner or each.kind in (Kind.FUNCTION, Kind.VARIABLE) for each in declared):
         return
     for statement, at in index.mentions(name, function):
-        if function:
-            yield from index.macros_at(statement, at) & unit.analysis(Alternatives).declaring
-        elif statement.is_at_top:
-            yield from index.macros_at(statement, at)
-    if not function and (unit.has_references or unit.token_sources.may_have_word(b"overloadable")):
-        for macro in unit.analysis(Alternatives).any_code:
-            if any(each.is_at_top for each, _ in index.mentions(macro)):
-                yield macro
+        macros = index.macros_at(statement, at)
+        if macros and (macros & alternatives.declaring if function else statement.is_at_top):
+            yield statement, macros
+    may_declare = function or unit.has_references or unit.token_sources.may_have_word(b"overloadable")
+    for macro in alternatives.any_code if may_declare else ():
+        uses = index.mentions(macro, function)
+        yield from ((each, {macro}) for each, _ in uses if each.is_at_top == (function is None))
 
 
 def _ends_type(text: bytes) -> bool:
