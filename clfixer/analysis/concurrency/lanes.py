@@ -19,7 +19,8 @@ from clfixer.frontend.builtins import wavefronts
 
 WIDTHS = (32, 64)
 THREAD_NUMBERS = ("threadIdx", "thread_rank", "get_global_id")
-_LANE_BUILTINS = wavefronts.ALL | {"__lane_id", "warpSize"}
+_LANE_VALUES = {"__lane_id", "warpSize"}
+_LANE_BUILTINS = wavefronts.ALL | _LANE_VALUES
 _NAMING_LANES = Prefilter.word(*sorted(_LANE_BUILTINS))
 _SPLITTING = Prefilter.sign("%", "/", "&", ">>")
 _LANE_WORD = r"(?i)lane|warp|wave|^[wl]_?id"
@@ -149,14 +150,8 @@ class Lanes:
     @lazy
     def _bare_widths(self) -> list[Node]:
         """Uses of `warpSize` and `__lane_id`, except to test the width or to find a lane in a group."""
-        found = (
-            each for each in self.unit.search(_NAMING_LANES) if is_builtin(each, ("warpSize", "__lane_id"))
-        )
-        return [
-            each
-            for each in found
-            if each.user and not _reduces(each.user, each) and not is_width_test(each.user)
-        ]
+        found = (each for each in self.unit.search(_NAMING_LANES) if is_builtin(each, _LANE_VALUES))
+        return [each for each in found if (by := each.user) and not (_reduces(by, each) or is_width_test(by))]
 
     @lazy
     def splits(self) -> list[WidthUse]:
@@ -210,9 +205,8 @@ class Lanes:
                 continue
             if shuffle.name in ("__shfl", "__shfl_sync"):
                 count = (self.fixed(distance) or 0) + 1
-                found += [WidthUse(shuffle, count, distance)] * (
-                    count in WIDTHS and not self.width_tests(shuffle)
-                )
+                if count in WIDTHS and not self.width_tests(shuffle):
+                    found.append(WidthUse(shuffle, count, distance))
             elif (step := self.fixed(distance)) is not None:
                 written_out.setdefault((shuffle.function, shuffle.name), {}).setdefault(step, shuffle)
             elif self.follows_device(distance):
@@ -233,14 +227,20 @@ class Lanes:
         variable = counter.declaration if counter.kind == Kind.NAME else None
         starts = self.assigned(variable)
         loops = (up.loop for up in shuffle.ancestors() if up.kind in LOOPS and starts)
-        for test in (loop.condition.bare for loop in loops if loop and loop.condition):
+        for test, body in ((loop.condition.bare, loop.body) for loop in loops if loop and loop.condition):
             if (test.children[0].bare if test.operator else test).declaration is not variable:
                 continue
             bound = test.children[1] if test.operator in ("<", "<=") else starts[0]
             if self.follows_device(bound) or self.width_tests(shuffle):
                 return WidthUse(shuffle, None, bound)
+            # In `while (d >>= 1)` the start is the width itself, and not the first distance.
+            writes = (each for each in (test, *body.walk()) if each.is_write and each.start < shuffle.start)
+            is_stepped = any(each.children[0].bare.declaration is variable for each in writes)
             value = bound.constant or 0
-            width = (1 << value % 64 if is_exponent else value) * (1 if test.operator == "<" else 2)
+            if is_stepped and bound is not starts[0]:
+                return None
+            is_width = is_stepped or test.operator == "<"
+            width = (1 << value % 64 if is_exponent else value) * (1 if is_width else 2)
             return WidthUse(shuffle, width, None if is_exponent else bound) if width in WIDTHS else None
         return None
 

@@ -20,6 +20,7 @@ from clfixer.analysis.syntax.pointer_types import is_pointer
 from clfixer.analysis.syntax.structural_equality import is_same
 from clfixer.frontend import COMPARISONS, LOOPS, Kind, Node, TypeKind
 from clfixer.frontend.builtins import wavefronts
+from clfixer.frontend.cpp_facts import is_reference
 from clfixer.frontend.details import float_value
 
 _LANE, _WAVE = "grows with the width", "shrinks with it"
@@ -79,6 +80,8 @@ class _Dependence:
             yield from filter(self._is_number, parts)
         if node.kind == Kind.SWITCH and self._scales(node.children[0]):
             yield node.children[0]
+        if node.operator == "=" and _is_indirect(node.children[0].bare):
+            yield from [node] if self._scales(node.operand, only_ported=True) else []
         if node.operator in (*COMPARISONS, "^", "-") and _WAVE in scales:
             yield from filter(self._lanes.fixed, used)
             yield from filter(_is_input, parts) if _WAVE in self._scales(*used, only_ported=True) else ()
@@ -126,9 +129,8 @@ class _Dependence:
             scales = self._scales(index, *self._bounds(node))
             count = (base if base.kind == TypeKind.ARRAY else array.type).count
             is_small = array.type.kind == TypeKind.ARRAY and 0 < count < 64
-            overflows = (is_small and scales == {_LANE}) or (
-                self._width == 64 and _WAVE in scales and count > 0
-            )
+            gains_waves = self._width == 64 and _WAVE in scales and count > 0
+            overflows = gains_waves or (is_small and scales == {_LANE})
             is_stale = _WAVE in stored - scales and index.constant != 0
             is_foreign = not stored and self._scales(index, only_ported=True)
             if overflows or (_may_read(node) and (is_stale or is_foreign)):
@@ -172,11 +174,8 @@ class _Dependence:
         return self._is_width(node.children[0]) if is_scaled else is_builtin(node, ("warpSize",))
 
     def _is_number(self, node: Node) -> bool:
-        return (
-            node.kind != Kind.IMPLICIT
-            and not self._scale(node)
-            and self._lanes.fixed(node) not in (None, -1, 0, 1)
-        )
+        is_plain = node.kind != Kind.IMPLICIT and not self._scale(node)
+        return is_plain and self._lanes.fixed(node) not in (None, -1, 0, 1)
 
     def _operands(self, node: Node) -> Iterable[Node]:
         """What a number or an address is computed from. A load or a test ends the slice."""
@@ -190,19 +189,13 @@ class _Dependence:
             is_aside = _is_array(named) or self._is_strided(named)
             return [] if is_aside else self._values(named, node)
         if is_builtin(node, wavefronts.ALL):
-            return (
-                [] if node.name in wavefronts.VOTES else node.arguments[node.name in wavefronts.MASKED :][:1]
-            )
+            values = node.arguments[node.name in wavefronts.MASKED :]
+            return [] if node.name in wavefronts.VOTES else values[:1]
         if node.kind == Kind.CALL:
-            is_own = named and named.has_body and not named.is_builtin
+            if named and named.has_body and not named.is_builtin:
+                return predecessors(self._lanes.unit, named)
             is_aside = node.name.startswith(("atomic", "thread", "block", "grid", "get_"))
-            return (
-                predecessors(self._lanes.unit, named)
-                if named and is_own
-                else []
-                if is_aside
-                else node.arguments
-            )
+            return [] if is_aside else node.arguments
         return node.children[node.kind == Kind.CONDITIONAL :]
 
     def _values(self, variable: Node, use: Node | None = None) -> list[Node]:
@@ -241,6 +234,12 @@ def _is_access(node: Node) -> bool:
 
 def _is_array(node: Node) -> bool:
     return node.type.kind == TypeKind.ARRAY and node.kind != Kind.PARAMETER
+
+
+def _is_indirect(place: Node) -> bool:
+    """Whether the slices miss what is stored there, as they do for a result that a helper passes back."""
+    variable = place.declaration if place.kind == Kind.NAME else None
+    return is_reference(variable) or not variable.owner if variable else place.kind != Kind.SUBSCRIPT
 
 
 def _is_followed(user: Node | None) -> bool:

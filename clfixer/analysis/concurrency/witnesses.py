@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from math import prod
 from typing import NamedTuple
@@ -19,6 +19,7 @@ from clfixer.frontend.builtins import work_items
 
 # An access is compared with this many earlier ones, which keeps the search linear.
 _MOST_PARTNERS = 63
+_MOST_EVENTS_BETWEEN = 256
 # The group sizes to try, largest first, by the number of dimensions whose extent is not known.
 _SIZES: dict[int, list[tuple[int, ...]]] = {
     0: [()],
@@ -64,9 +65,42 @@ class RaceSearch:
                 if witness if are_known else space == "local" and (barrier or _is_histogram(earlier, later)):
                     reported.add((later.path[-1], barrier))
                     yield Race(earlier, later, space, barrier, witness)
-        # The caches lead back to their owners, and would leave the whole trace to the cycle collector.
+        self._release()
+
+    def possible(self) -> Iterator[tuple[Access, Access]]:
+        """All the pairs in local memory that may race, with those that are too uncertain to report."""
+        self._group = cache(partial(self._choose_group, may_refill=True))
+        for position, later in enumerate(self._events):
+            base = later.address.base if isinstance(later, Access) else None
+            if isinstance(later, Barrier) or not base or space_reached(base.type) != "local":
+                continue
+            # A barrier under tests of arguments is sure to lie between only if the accesses pass those too.
+            barriers: list[set[Term]] = []
+            for earlier in reversed(self._events[max(position - _MOST_EVENTS_BETWEEN, 0) : position]):
+                if isinstance(earlier, Access):
+                    tests = earlier.guard.tests | later.guard.tests
+                    is_open = earlier.address.base is base and not any(each <= tests for each in barriers)
+                    if is_open and not _exclude(tests) and self._may_meet(earlier, later):
+                        yield earlier, later
+                elif earlier.call and not self._is_skipped(earlier, base):
+                    barriers.append({test for test in earlier.guard.unknown_tests if not test.varies})
+                    if barriers[-1] <= later.guard.tests:
+                        break
+        self._release()
+
+    def _release(self) -> None:
+        """The caches lead back to their owners, and would leave the whole trace to the cycle collector."""
         for owner in (*self._groups.values(), self):
             vars(owner).clear()
+
+    def _may_meet(self, earlier: Access, later: Access) -> bool:
+        differ = STRENGTH[earlier.how] != STRENGTH[later.how]
+        is_same_trip = (earlier.path[:-1], earlier.trips) == (later.path[:-1], later.trips)
+        if is_same_trip and later.path[-1] in (earlier.path[-1], *earlier.path[-1].ancestors()):
+            return False  # A store and its own operands, which no barrier can part.
+        if earlier.address.is_known and later.address.is_known:
+            return (differ or later.how in ("write", "update")) and bool(self._witness(earlier, later))
+        return differ
 
     def _pairs(self, space: str, bit: int) -> Iterator[tuple[Access, Access, Node | None]]:
         """Accesses to one variable that race if they touch the same element, nearest first."""
@@ -103,18 +137,18 @@ class RaceSearch:
         places = (write.address, write.guard), (read.address, read.guard)
         return self._find_witness(group, *places, write.how == "atomic") if group else None
 
-    def _choose_group(self, base: Node | None) -> Group | None:
+    def _choose_group(self, base: Node | None, may_refill: bool = False) -> Group | None:
         """The required group, or else the largest that the kernel's use of the variable fits."""
         required, is_required = self._launch.size, self._launch.is_required
         largest = _LARGEST_GROUP if is_required or _capacity(base) else _LARGEST_UNCHECKED_GROUP
         for extents in _SIZES[required.count(0)]:
             free = iter(extents)
             size = tuple(extent or next(free) for extent in required)
-            if prod(size) <= largest and (is_required or self._fits(self._groups[size], base)):
+            if prod(size) <= largest and (is_required or self._fits(self._groups[size], base, may_refill)):
                 return self._groups[size]
         return None
 
-    def _fits(self, group: Group, base: Node | None) -> bool:
+    def _fits(self, group: Group, base: Node | None, may_refill: bool) -> bool:
         """Whether no access runs past the array's end, and no two work-items fill the same element."""
         capacity = _capacity(base)
         filled: dict[int, int] = {}
@@ -122,7 +156,7 @@ class RaceSearch:
             if isinstance(event, Barrier):
                 filled = {}
             elif event.address.base is base and event.address.is_known and event.address.varies:
-                is_filling = event.how == "write" and not event.guard.unknown_tests
+                is_filling = event.how == "write" and not event.guard.unknown_tests and not may_refill
                 is_bounded = capacity and not event.address.depends_on_host
                 if not is_filling and not is_bounded:
                     continue
@@ -148,6 +182,12 @@ def _find_witness(
             dimensions = 1 + max(each for each in range(3) if not each or group.size[each] > 1)
             return group.ids[min(others)][:dimensions], group.ids[reader][:dimensions]
     return None
+
+
+def _exclude(tests: frozenset[Term]) -> bool:
+    """Whether one is the negation of another, and holds for the whole group or for none of it."""
+    negations = (each for each in tests if each.operator == "==" and each.operands[1].constant == 0)
+    return any(not each.varies and each.operands[0] in tests for each in negations)
 
 
 def _capacity(variable: Node | None) -> int:

@@ -46,10 +46,14 @@ def widening(unit: Unit, flow: MaskFlow, *more: Edit) -> Fix | Obstacle | None:
     obstacles = flow.obstacles + [node for node, edit in changes.items() if not edit]
     if obstacles:
         return Obstacle("this would have to change too", obstacles[0])
-    if obstacle := unit.analysis(_leftovers)[flow.seed.function]:
-        return obstacle
     assumption = "the mask is meant to have a bit for every lane of the wavefront"
-    return Fix.of_all("use 64 bits for the mask", [*more, *changes.values()], assumption)
+    fix = Fix.of_all("use 64 bits for the mask", [*more, *changes.values()], assumption)
+    return leftover_near(unit, flow.seed) or fix
+
+
+def leftover_near(unit: Unit, node: Node) -> Obstacle | None:
+    """What may count on 32 lanes in the kernels that run the node."""
+    return unit.analysis(_leftovers)[node.function]
 
 
 def _leftovers(unit: Unit) -> "dict[Node | None, Obstacle | None]":

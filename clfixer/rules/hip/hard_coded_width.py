@@ -60,10 +60,8 @@ def _fix(lanes: Lanes, function: Node, width: int) -> Cure:
     edits = []
     for node, _, bound in uses:
         constant = node.operand if node.kind == Kind.BINARY else bound or node
-        for_value = {width: b"warpSize", width - 1: b"warpSize - 1"}.get(
-            constant.constant or 0, b"warpSize / 2"
-        )
-        text = _FOR_OPERATOR.get(node.operator, for_value)
+        for_value = {width: b"warpSize", width - 1: b"warpSize - 1"}
+        text = _FOR_OPERATOR.get(node.operator) or for_value.get(constant.constant or 0, b"warpSize / 2")
         span = lanes.unit.spellings.only(constant) if constant.constant is not None else None
         user = constant.user
         if span is None or user is None or (user.type.const if user.kind == Kind.VARIABLE else user.constant):

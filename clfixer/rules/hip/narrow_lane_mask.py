@@ -6,6 +6,7 @@ from clfixer.analysis.concurrency.lane_masks import MaskFlow
 from clfixer.analysis.concurrency.lanes import Lanes
 from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.analysis.syntax.effects import has_effect
+from clfixer.analysis.syntax.obstacle import Obstacle
 from clfixer.analysis.syntax.platforms import is_nvidias_branch
 from clfixer.core.language import HIP
 from clfixer.edits.edit import Basis, Edit, Fix
@@ -14,6 +15,7 @@ from clfixer.frontend.builtins import wavefronts
 from clfixer.rules.hip._wavefronts import (
     ACTIVE_LANES,
     amd_severity,
+    leftover_near,
     may_lack_lanes,
     may_run_in_half,
     shared_text,
@@ -38,7 +40,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         elif 64 in target.lanes and lanes.fixed(mask) == _FULL and not may_run_in_half(lanes, call):
             fix = _every_lane(unit, mask, "name every lane", "all the lanes of the wavefront make this call")
             message = "this mask leaves out the upper 32 lanes of a wavefront of 64"
-            yield Report(mask.span, width_severity(target), message, fix=fix)
+            yield report(mask.span, width_severity(target), message, _unreported_width(unit, call) or fix)
 
 
 def _widens_by_itself(lanes: Lanes, mask: Node) -> bool:
@@ -50,14 +52,29 @@ def _widens_by_itself(lanes: Lanes, mask: Node) -> bool:
 
 def _fix(unit: Unit, call: Node, mask: Node) -> Cure:
     if _is_full(mask):
-        return _every_lane(unit, mask, "name every lane, in 64 bits")
-    if all(64 not in target.lanes for target in unit.targets) and (span := unit.spellings.only(mask)):
+        return _unreported_width(unit, call) or _every_lane(unit, mask, "name every lane, in 64 bits")
+    if not _may_have_64_lanes(unit) and (span := unit.spellings.only(mask)):
         edits = Edit.before(span, b"(unsigned long long)(unsigned)("), Edit.after(span, b")")
         return Fix("convert the mask to 64 bits", edits, basis=Basis.DECLARATIONS)
     ballots = unit.analysis(Lanes).ballots_in(mask)
     if ballots and ballots[0].function is call.function:
         return widening(unit, MaskFlow(unit, ballots[0]))
     return "not fixed: only the author knows which of the upper 32 lanes take part"
+
+
+def _unreported_width(unit: Unit, call: Node) -> Obstacle | None:
+    """What may count on 32 lanes in a kernel where the mask is the only finding that says so."""
+    lanes = unit.analysis(Lanes)
+    if not _may_have_64_lanes(unit) or lanes.near(call, lanes.splits + lanes.ladders, 32):
+        return None
+    # A butterfly that was written for 32 lanes stays within each half.
+    crossing = (each for each in lanes.open_shuffles if "xor" not in each.name)
+    is_wide = lanes.whole_use_near(call) or any(each.function in lanes.family(call) for each in crossing)
+    return leftover_near(unit, call) if is_wide else None
+
+
+def _may_have_64_lanes(unit: Unit) -> bool:
+    return any(64 in each.lanes for each in unit.targets)
 
 
 def _is_full(mask: Node) -> bool:
@@ -82,8 +99,12 @@ def _full_mask(unit: Unit, mask: Node) -> bytes | None:
     call = mask.user
     if not call or not is_builtin(call, wavefronts.MASKED) or call.arguments[0].bare is not mask.bare:
         return None
-    is_half = any(64 in each.lanes for each in unit.targets) and may_lack_lanes(unit.analysis(Lanes), call)
-    return (ACTIVE_LANES if is_half else b"~0ull") if _is_full(mask) else None
+    is_half = _may_have_64_lanes(unit) and may_lack_lanes(unit.analysis(Lanes), call)
+    return (
+        (ACTIVE_LANES if is_half else b"~0ull")
+        if _is_full(mask) and not _unreported_width(unit, call)
+        else None
+    )
 
 
 RULE = Rule("narrow-lane-mask", check, fixable=True, languages=HIP)

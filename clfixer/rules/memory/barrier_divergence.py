@@ -6,14 +6,16 @@ from itertools import chain
 from clfixer.analysis.concurrency.convergent_calls import convergent_calls
 from clfixer.analysis.concurrency.dependences import Dependences
 from clfixer.analysis.concurrency.divergence import Arrival, arrivals
+from clfixer.analysis.concurrency.races import possible_races
 from clfixer.analysis.concurrency.uniformity_lattice import Variation
+from clfixer.analysis.syntax.obstacle import Obstacle
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.barriers import out_of_branch
 from clfixer.edits.edit import Fix
 from clfixer.frontend import Node, Unit
 from clfixer.frontend.builtins import work_items
 from clfixer.frontend.builtins.work_items import Scope
-from clfixer.rules.rule import Remark, Report, Rule, shown_at
+from clfixer.rules.rule import Cure, Remark, Report, Rule, report, shown_at
 from clfixer.targets import Target
 
 _MOST_NOTES = 8
@@ -25,10 +27,10 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     suspects = chain(*filter(may_diverge, unit.analysis(convergent_calls).values()))
     worst: dict[Node, Report] = {}
     for arrival in arrivals(unit, list(suspects)):
-        report = _report(unit, arrival)
+        found = _report(unit, arrival)
         # Of the ways to one call, the first error counts, or else the first warning. `error` sorts first.
-        if report and (arrival.site not in worst or report.severity < worst[arrival.site].severity):
-            worst[arrival.site] = report
+        if found and (arrival.site not in worst or found.severity < worst[arrival.site].severity):
+            worst[arrival.site] = found
     yield from worst.values()
 
 
@@ -39,8 +41,8 @@ def _report(unit: Unit, arrival: Arrival) -> Report | None:
     group = "sub-group" if scope else "work-group"
     if arrival.control.scope > scope:
         what = f"only some work-items of a {group} {{}} this `{call.name}`, and all of them must"
-        fix = _fix(unit, arrival) if builtin and builtin.is_barrier else None
-        return _explained(call, arrival.control, scope, what, "reach")._replace(fix=fix)
+        cure = _fix(unit, arrival) if builtin and builtin.is_barrier else None
+        return _explained(call, arrival.control, scope, what, "reach", cure)
     for argument, value in arrival.arguments:
         if value.scope > scope:
             what = f"the work-items of a {group} {{}} `{call.name}` different arguments, and must not"
@@ -48,19 +50,23 @@ def _report(unit: Unit, arrival: Arrival) -> Report | None:
     return None
 
 
-def _explained(call: Node, cause: Variation, scope: int, message: str, verb: str) -> Report:
+def _explained(
+    call: Node, cause: Variation, scope: int, message: str, verb: str, cure: Cure = None
+) -> Report:
     proviso = cause.proviso or _WIDTH * (scope == Scope.SUB_GROUP and cause.scope == Scope.NEIGHBOURS)
     notes = [Remark(step, shown_at(node)) for node, step in reversed(cause.trail)]
     del notes[_MOST_NOTES // 2 : -_MOST_NOTES // 2]
     if proviso:
         notes.append(Remark(f"this is right only if {proviso}"))
-        return Report(call.span, "warning", message.format(f"may {verb}"), tuple(notes))
-    return Report(call.span, "error", message.format(verb), tuple(notes))
+        return report(call.span, "warning", message.format(f"may {verb}"), cure, *notes)
+    return report(call.span, "error", message.format(verb), cure, *notes)
 
 
-def _fix(unit: Unit, arrival: Arrival) -> Fix | None:
+def _fix(unit: Unit, arrival: Arrival) -> Cure:
     branches = arrival.divergent_in
     edits = out_of_branch(unit, arrival.site, *branches) if len(branches) == 1 else None
+    if edits and (pairs := unit.analysis(possible_races)[arrival.site.function]):
+        return Obstacle("this may still race once the barrier has moved", pairs[0][1].path[-1])
     assumption = "the whole group was meant to wait at this barrier"
     return Fix("move the barrier out of the branch", edits, assumption) if edits else None
 

@@ -44,6 +44,39 @@ def test_half_a_port_keeps_a_finding(name):
     assert left & {"hard-coded-width", "truncated-ballot", "shuffle-without-width"}
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        "x = __popcll(__ballot_sync(FULL, x & 1)) > 16;",
+        "x = __shfl_sync(FULL, x, (t + 1) % 32);",
+        "for (int i = 0; i < 5; i++) x += __shfl_down_sync(FULL, x, 16 >> i); x *= t % warpSize == 0;",
+        "for (int o = warpSize / 2; o; o /= 2) x += __shfl_xor_sync(FULL, x, o); if (t & 31) x = 0;",
+    ],
+)
+@pytest.mark.parametrize("mask", ["0xffffffff", "0xffffffffull"])
+def test_the_mask_stays_where_it_is_the_only_finding_in_a_kernel_for_32_lanes(body, mask):
+    source = program(f"#define FULL {mask}\n @ {body}") + "__device__ int f() { return __any_sync(FULL, 1); }"
+    result = clfixer.fix(source, unsafe=True, target="cdna", language="hip")
+    assert [each.rule for each in result.findings] == ["narrow-lane-mask"]
+    assert not clfixer.fix(source, target="bc250", language="hip").findings
+
+
+@pytest.mark.parametrize("loop", ["while (d >>= 1) {", "while (d > 1) { d /= 2;"])
+def test_a_ladder_that_halves_before_it_shuffles_starts_from_the_width(loop):
+    source = program(f"int d = 32; {loop} x += __shfl_down_sync(~0ull, x, d); }} x *= t % warpSize == 0;")
+    assert not rules(source, target="bc250", language="hip")
+    assert clfixer.fix(source, unsafe=True, language="hip").source == source.replace("= 32", "= warpSize")
+
+
+def test_a_wavefront_number_that_a_helper_passes_back_withholds_the_port():
+    source = program(
+        "__device__ void find(int t, int &wave) { wave = t / 32; } @ int w; find(t, w);"
+        f" x = __popcll({VOTE}) * (w == 3);"
+    )
+    assert not clfixer.fix(source, unsafe=True, language="hip").changed
+    assert rules(source, language="hip") == {"hard-coded-width"}
+
+
 def test_a_kernel_that_shares_a_helper_is_part_of_the_port():
     other = "__global__ void other(int *v) { if (threadIdx.x / warpSize < 4) v[0] = sum(v[1]); }"
     source = program(

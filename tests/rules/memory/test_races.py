@@ -129,6 +129,38 @@ def test_no_barrier_is_added_that_would_diverge_or_not_help(body):
     assert not result.changed
 
 
+@pytest.mark.parametrize(
+    ("body", "result"),
+    [
+        ("tile[63 - l] = 0;\n tile[l] = g; SYNC;", range(64)),
+        ("tile[l] = g; if (n == 1) SYNC;\n g = tile[63 - l]; SYNC; tile[l] = g; SYNC;", range(63, -1, -1)),
+        ("tile[l] = g; g = tile[63 - data[l]]; SYNC; tile[l] = g; SYNC;", range(63, -1, -1)),
+    ],
+    ids=["two stores", "barrier under a test of an argument", "loaded index"],
+)
+def test_the_fix_also_parts_races_that_draw_no_finding(body, result):
+    assert not found(program(body), "missing-barrier")
+    source = program(body + " g = tile[l];\n tile[l ^ 1] = 0; data[l] = g;")
+    fixed = clfixer.fix(source, select=RULES, unsafe=True)
+    assert fixed.findings == ()
+    assert run(fixed.source) == list(result)
+
+
+@pytest.mark.parametrize(
+    "reported", ["SYNC; tile[l] = g;\n data[g] = tile[l ^ 1];", "if (l < 8) { data[g] = 0; SYNC; }"]
+)
+def test_a_finding_stays_beside_a_race_that_cannot_be_mended(reported):
+    source = program("if (l < 32) { tile[l ^ 5] = 1; tile[l] = 2; }\n" + reported)
+    result = clfixer.fix(source, select=[*RULES, "barrier-divergence"], unsafe=True)
+    assert result.findings
+    assert not result.changed
+
+
+def test_branches_that_exclude_each_other_need_no_barrier_between():
+    source = program("if (n > 2) tile[l] = g; else tile[63 - l] = g;\n data[g] = tile[l ^ 1];")
+    assert clfixer.fix(source, select=RULES, unsafe=True).source.count("barrier(") == 1
+
+
 def test_the_added_flag_stays_out_of_an_assignment():
     source = program("int flags = 0; tile[l] = g; barrier(flags |= 2); data[g] = tile[l ^ 1] + flags;")
     assert "barrier((flags |= 2) | CLK_LOCAL_MEM_FENCE)" in clfixer.fix(source, select=RULES).source

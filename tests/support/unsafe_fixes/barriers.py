@@ -13,7 +13,6 @@ import clfixer
 from unsafe_fixes import DIFFERS, SAME, reason_not_to_run
 
 SIZE, N = 32, 3
-# Each element has one work-item that stores to it, since races of two stores are not reported.
 OWN = ["l", "l", "31 - l", "l ^ 5"]
 OTHERS = ["l ^ 1", "(l + 1) % 32", "(l + 31) % 32", "31 - l", "l >> 1", "0", "31", "(l + i + 1) % 32", "l"]
 VALUES = ["x", "x + l", "x * 3 + 1", "x ^ i", "x + y"]
@@ -38,7 +37,6 @@ def statements(seed):
     """Even seeds leave barriers out. Odd ones have them all, also in branches that only some take."""
     chance = random.Random(seed)
     pick, chance_of_barrier = chance.choice, 1 if seed % 2 else chance.choice([0, 0.4])
-    owners = [("a", pick(OWN)), ("b", pick(OWN))]
 
     def block(length, is_varying=False, is_in_loop=False, depth=0):
         found = []
@@ -47,7 +45,7 @@ def statements(seed):
             if kind == "load":
                 found.append(("load", pick("ab"), pick(OTHERS), chance.random() < 0.2))
             elif kind == "store":
-                found.append(("store", *pick(owners), pick(VALUES), chance.random() < 0.2))
+                found.append(("store", pick("ab"), pick(OWN), pick(VALUES), chance.random() < 0.2))
             elif kind == "if":
                 test = pick(VARYING * (1 + 2 * (seed % 2)) + UNIFORM)
                 inside = (is_varying or test in VARYING, is_in_loop, depth + 1)

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 import clfixer
-from unsafe_fixes import DIFFERS, MISSED, SAME, reason_not_to_run
+from unsafe_fixes import DIFFERS, SAME, reason_not_to_run
 
 ITEMS = 1024
 # For each word, the twin's text and then the ways to write it for 32 lanes. One kernel keeps to one way.
@@ -159,11 +159,10 @@ def fixed(seed):
 
 
 def outcomes(seeds):
-    found, pairs, mask_only = {}, {}, set()
+    found, pairs = {}, {}
     for seed in seeds:
         (target, original, twin), result = kernel(seed), fixed(seed)
         found[seed] = reason_not_to_run(result)
-        mask_only |= {seed} if {each.rule for each in result.fixed} == {"narrow-lane-mask"} else set()
         # What is ported in part must still be right at 32 lanes.
         if target != "nvidia" and result.changed:
             pairs[seed] = [[(result.source, 32), (original, 32)]]
@@ -173,6 +172,5 @@ def outcomes(seeds):
     results = simulate(list(dict.fromkeys(run for each in pairs.values() for runs in each for run in runs)))
     for seed, each in pairs.items():
         are_same = [results[run] in map(results.get, references) for run, *references in each]
-        is_missed = seed in mask_only and are_same[0]
-        found[seed] = (found[seed] or SAME) if all(are_same) else MISSED if is_missed else DIFFERS
+        found[seed] = (found[seed] or SAME) if all(are_same) else DIFFERS
     return found
