@@ -82,8 +82,10 @@ class RaceSearch:
                     is_open = earlier.address.base is base and not any(each <= tests for each in barriers)
                     if is_open and not _exclude(tests) and self._may_meet(earlier, later):
                         yield earlier, later
-                elif earlier.call and not self._is_skipped(earlier, base):
-                    barriers.append({test for test in earlier.guard.unknown_tests if not test.varies})
+                elif earlier.call:
+                    guard = earlier.guard
+                    doubtful = guard.tests if self._is_skipped(earlier, base) else guard.unknown_tests
+                    barriers.append({test for test in doubtful if not test.varies})
                     if barriers[-1] <= later.guard.tests:
                         break
         self._release()
@@ -100,7 +102,9 @@ class RaceSearch:
             return False  # A store and its own operands, which no barrier can part.
         if earlier.address.is_known and later.address.is_known:
             return (differ or later.how in ("write", "update")) and bool(self._witness(earlier, later))
-        return differ
+        # Within one branch, addresses that are both unknown are most often the work-item's own.
+        is_one_step = is_same_trip and earlier.guard is later.guard and bool(later.guard.tests)
+        return differ and (earlier.address.is_known or later.address.is_known or not is_one_step)
 
     def _pairs(self, space: str, bit: int) -> Iterator[tuple[Access, Access, Node | None]]:
         """Accesses to one variable that race if they touch the same element, nearest first."""
@@ -146,7 +150,7 @@ class RaceSearch:
             size = tuple(extent or next(free) for extent in required)
             if prod(size) <= largest and (is_required or self._fits(self._groups[size], base, may_refill)):
                 return self._groups[size]
-        return None
+        return self._groups[size] if may_refill and prod(size) <= largest else None
 
     def _fits(self, group: Group, base: Node | None, may_refill: bool) -> bool:
         """Whether no access runs past the array's end, and no two work-items fill the same element."""
@@ -156,7 +160,7 @@ class RaceSearch:
             if isinstance(event, Barrier):
                 filled = {}
             elif event.address.base is base and event.address.is_known and event.address.varies:
-                is_filling = event.how == "write" and not event.guard.unknown_tests and not may_refill
+                is_filling = event.how == "write" and not event.guard.unknown_tests
                 is_bounded = capacity and not event.address.depends_on_host
                 if not is_filling and not is_bounded:
                     continue
@@ -164,7 +168,8 @@ class RaceSearch:
                 may_overrun = is_bounded and max(distinct, default=0) >= capacity
                 if may_overrun and any(capacity <= address < 1 << 31 for address in distinct):
                     return False
-                if is_filling and list(map(filled.setdefault, addresses, items)) != items:
+                is_refill = may_refill and distinct <= filled.keys()
+                if is_filling and not is_refill and list(map(filled.setdefault, addresses, items)) != items:
                     return False
         return True
 

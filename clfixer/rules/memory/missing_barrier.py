@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache, partial
+from typing import NamedTuple
 
 from clfixer.analysis.concurrency.divergence import arrivals
 from clfixer.analysis.concurrency.events import Access
@@ -11,12 +12,21 @@ from clfixer.analysis.syntax.obstacle import Obstacle
 from clfixer.core.language import EVERY_LANGUAGE
 from clfixer.edits.barriers import barrier_before, barrier_between_trips
 from clfixer.edits.edit import Edit, Fix
-from clfixer.frontend import Kind, Node, Unit
+from clfixer.frontend import LOOPS, Kind, Node, Unit
 from clfixer.rules.memory._races import race_notes, variable_name
 from clfixer.rules.rule import Cure, Report, Rule, line_of, report
 from clfixer.targets import Target
 
 _ASSUMPTION = "the whole group was meant to finish the earlier access before the later one"
+
+
+class _Place(NamedTuple):
+    """Of a barrier that parts two accesses."""
+
+    block: Node
+    edit: Edit
+    after: int
+    """A barrier in the block between this offset and the edit would do as well."""
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
@@ -35,28 +45,37 @@ def _fix(unit: Unit, reported: list[Race], function: Node) -> Cure:
     """For all that may race in the kernel at once, since what is left might draw no finding."""
     pairs = [(race.earlier, race.later) for race in reported if race.later.path[-1].function is function]
     pairs += unit.analysis(possible_races)[function]
-    places = [(later, _place_for_barrier(unit, earlier, later)) for earlier, later in pairs]
-    ways = list(arrivals(unit, list({place[0]: None for _, place in places if place})))
+    places = {_place_for_barrier(unit, earlier, later): later for earlier, later in reversed(pairs)}
+    ways = list(arrivals(unit, list({place.block: None for place in places if place})))
     uniform = {way.site for way in ways} - {way.site for way in ways if way.control.scope}
-    for later, place in places:
-        if not place or place[0] not in uniform:
+    for place, later in places.items():
+        if not place or place.block not in uniform:
             return Obstacle("this may race, and no barrier can go before it", later.path[-1])
-    return Fix.of_all("add a barrier", [place and place[1] for _, place in places], _ASSUMPTION)
+    edits: list[Edit] = []
+    latest: dict[Node, int] = {}
+    for block, edit, after in sorted(filter(None, places), key=lambda place: place.edit.span.start):
+        if latest.get(block, -1) < after:
+            latest[block] = edit.span.start
+            edits.append(edit)
+    return Fix.of_all("add a barrier", edits, _ASSUMPTION)
 
 
-def _place_for_barrier(unit: Unit, earlier: Access, later: Access) -> tuple[Node, Edit] | None:
-    """The block in which a barrier would separate the two accesses, and the edit that puts it there."""
+def _place_for_barrier(unit: Unit, earlier: Access, later: Access) -> _Place | None:
     trips = zip(earlier.trips, later.trips, strict=False)
     carrier = next((one[0] for one, other in trips if one[0] is other[0] and one != other), None)
-    lineages = zip(_lineage(earlier.path), _lineage(later.path), strict=False)
-    statement = next((other for one, other in lineages if one is not other), None)
     if carrier and carrier.loop:
-        block, edit = carrier.loop.body, barrier_between_trips(unit, carrier.loop.body)
-    elif statement and statement.parent and statement.parent.kind == Kind.BLOCK:
-        block, edit = statement.parent, barrier_before(unit, statement)
-    else:
-        return None
-    return (block, edit) if edit else None
+        block = carrier.loop.body
+        # Of loops that nest without braces, the inner one takes the barrier.
+        while block.kind in LOOPS and block.loop and all(each.kind != Kind.BREAK for each in block.walk()):
+            block = block.loop.body
+        edit = barrier_between_trips(unit, block)
+        return edit and _Place(block, edit, edit.span.start)
+    for first, second in zip(_lineage(earlier.path), _lineage(later.path), strict=False):
+        if first is not second:
+            edit = barrier_before(unit, second)
+            after = first.start + 1 if first.start < second.start else second.start
+            return _Place(second.parent, edit, after) if edit and second.parent else None
+    return None
 
 
 def _lineage(path: tuple[Node, ...]) -> list[Node]:

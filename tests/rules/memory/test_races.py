@@ -103,6 +103,11 @@ def test_fence_fix_is_safe(above, barrier, fixed):
             "if (n > 2) continue;\n data[g]++; }",
             [i + 3 * (63 - i) + 3 for i in range(64)],
         ),
+        (
+            "for (int j = 0; j < n; j++) for (int i = 0; i < 2; i++) {\n"
+            "tile[l] = l + i; SYNC; data[g] += tile[63 - l];\n }",
+            [i + 6 * (63 - i) + 3 for i in range(64)],
+        ),
     ],
 )
 def test_barrier_fix_gives_what_was_meant(body, result):
@@ -156,9 +161,21 @@ def test_a_finding_stays_beside_a_race_that_cannot_be_mended(reported):
     assert not result.changed
 
 
-def test_branches_that_exclude_each_other_need_no_barrier_between():
-    source = program("if (n > 2) tile[l] = g; else tile[63 - l] = g;\n data[g] = tile[l ^ 1];")
-    assert clfixer.fix(source, select=RULES, unsafe=True).source.count("barrier(") == 1
+@pytest.mark.parametrize(
+    "body",
+    [
+        "if (n > 2) tile[l] = g; else tile[63 - l] = g;",
+        "tile[l] = g;\n data[g] = tile[l ^ 2];\n data[g] += tile[l ^ 4];",
+        "for (int i = 0; i < 4; i++) tile[i * 16 + l] = g;",
+        "int k = data[g]; if (l < n) { g = tile[k]; tile[k] = g + 1; }\n SYNC; tile[l] = g;",
+    ],
+    ids=["exclusive branches", "several loads", "a small group", "its own element"],
+)
+def test_one_barrier_is_enough(body):
+    source = program(body + "\n data[g] += tile[l ^ 1];")
+    fixed = clfixer.fix(source, select=RULES, unsafe=True)
+    assert fixed.findings == ()
+    assert fixed.source.count("barrier(") == source.count("barrier(") + 1
 
 
 def test_the_added_flag_stays_out_of_an_assignment():
