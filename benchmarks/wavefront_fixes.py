@@ -51,9 +51,7 @@ def run(path: str) -> None:
         before, after = map(results, sources)
         differing += [name] * (not np.array_equal(before, after) or np.array_equal(before, inputs))
     device = cupy.cuda.runtime.getDeviceProperties(0)["name"].decode()
-    print(
-        f"{device}: {len(pairs) - len(differing)} of {len(pairs)} fixed kernels give their originals' results"
-    )
+    print(f"{device}: {len(pairs) - len(differing)} of {len(pairs)} fixed kernels match their references")
     if differing:
         raise SystemExit("\n".join(differing))
 
