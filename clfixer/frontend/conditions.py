@@ -6,6 +6,7 @@ program has not defined it for every build.
 
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -107,21 +108,22 @@ class Conditions:
         return (sites[-1].file if sites else file) is not self._unit.main
 
     def is_skipped(self, branch: Branch | None) -> bool:
-        """Whether this build leaves it out."""
-        return branch is not None and bisect_right(self._gaps[branch.file], branch.tests[-1].end) % 2 == 1
+        """Whether this build leaves it out, each time that it reads the file."""
+        if branch is None:
+            return False
+        (starts, ends), at = self._gaps[branch.file], branch.tests[-1].end
+        return bisect_right(starts, at) - bisect_right(ends, at) >= max(self._readings[branch.file], 1)
 
-    def _find_gaps(self, file: CodeFile) -> list[int]:
-        """The offsets at which skipped text starts and ends, in turn."""
-        edges: list[int] = []
-        for start, end in sorted(gap[1:] for gap in self._unit.skipped if gap.file is file):
-            # A skipped range takes in the directive that ends it, though not the arm that this opens.
-            last = file.directive_at(end - 1)
-            end_of_code = last.start if last else end
-            if edges and start <= edges[-1]:  # A header that is read twice.
-                edges[-1] = max(edges[-1], end_of_code)
-            else:
-                edges += [start, end_of_code]
-        return edges
+    @lazy
+    def _readings(self) -> Counter[CodeFile]:
+        return Counter(each.file for each in self._unit.inclusions)
+
+    def _find_gaps(self, file: CodeFile) -> tuple[list[int], list[int]]:
+        """The offsets at which skipped text starts, and those at which it ends."""
+        gaps = [gap for gap in self._unit.skipped if gap.file is file]
+        # A skipped range takes in the directive that ends it, though not the arm that this opens.
+        ends = (last.start if (last := file.directive_at(gap.end - 1)) else gap.end for gap in gaps)
+        return sorted(gap.start for gap in gaps), sorted(ends)
 
     @lazy
     def _undefined(self) -> dict[bytes, list[Span]]:

@@ -163,6 +163,15 @@ DIFFERING = [
         + "$ STEP(x); p[0] = @x;",
         *("", "A", Basis.VALUES),
     ),
+    *(
+        ("enum { K = 3 };$" + under("A", rival) + "p[0] = @K;", "", "A", Basis.USES)
+        for rival in ("const int K = 9;", "enum { K = 9 };", "int K __attribute__((unused)) = 9;")
+    ),
+    ("{" + under("A", "struct { int a[2]; } x;") + "p[0] = sizeof @x; }", "", "A", Basis.USES),
+    (
+        "struct S { int a; };$" + under("A", "struct S { long a; };") + "p[0] = @sizeof(struct S);",
+        *("", "A", Basis.USES),
+    ),
     ("{ OWN n++; p[0] = @x; }", "-DOWN=", "OWN", Basis.USES),
     ("#define OWN(a) float a = 1;\n$ {" + under("A", "OWN(x)") + "; p[0] = @x; }", "", "A", Basis.USES),
     ("int @f(int a) { return a; }\nMORE\n$", "-DMORE=", "MORE", Basis.USES),
@@ -234,6 +243,13 @@ def test_a_header_is_under_the_condition_of_its_include(include, options, expect
 def test_only_an_earlier_definition_keeps_the_host_from_setting_a_macro(text, header, expected):
     body = "$ p[0] = @N;\n#undef N"
     assert inputs(text + body, Basis.CONSTANTS, headers=(("/t.h", header.encode()),)) == expected
+
+
+@pytest.mark.parametrize(("first", "expected"), [(1, "A"), (3, "")])
+def test_a_header_that_is_read_twice_has_the_arms_of_both_readings(first, expected):
+    headers = (("/t.h", under("M == 1", under("A", "int g(void) { return f(1); }")).encode()),)
+    twice = f'#define M {first}\n#include "t.h"\n#undef M\n#define M 2\n#include "t.h"\n'
+    assert inputs(f"int @f(int a) {{ return a; }}\n{twice}$", Basis.USES, headers=headers) == expected
 
 
 def test_a_header_in_a_function_may_use_its_variables():

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Set
 from clfixer.analysis.syntax.alternatives import Alternatives
 from clfixer.analysis.syntax.statement_index import StatementIndex
 from clfixer.frontend import Kind, Node, Unit, lexer
-from clfixer.frontend.conditions import Conditions
+from clfixer.frontend.conditions import Branch, Conditions
 from clfixer.frontend.statements import BEFORE_VALUES, Statement, opens_declaration
 
-_BEFORE_NAMES, _AFTER_NAMES = (b"*", b"&", b","), (b"=", b";", b",", b"[")
-_HIDEABLE = (Kind.VARIABLE, Kind.PARAMETER, Kind.TYPEDEF)
+_BEFORE_NAMES, _AFTER_NAMES = (b"*", b"&", b","), (b"=", b";", b",", b"[", b"__attribute__")
+_HIDEABLE = (Kind.VARIABLE, Kind.PARAMETER, Kind.TYPEDEF, Kind.ENUMERATOR, Kind.RECORD)
 
 
 def conditional_rivals(unit: Unit, name: bytes, function: Node | None) -> Iterator[tuple[Statement, int]]:
@@ -20,11 +20,13 @@ def conditional_rivals(unit: Unit, name: bytes, function: Node | None) -> Iterat
     if name.startswith(b"__attribute") or not allowed_after:
         return
     for file, at in index.places(name, function):
-        if conditions.branch_at(file, at) and file.code.startswith(name, at):
+        if (branch := conditions.branch_at(file, at)) and file.code.startswith(name, at):
             [statement] = index.at(file, at)
             before, after = statement.neighbours(at)
             is_declaration = opens_declaration(statement.texts) if function else statement.is_at_top
-            if is_declaration and after in allowed_after and _ends_type(before):
+            if function and branch in _branches_with_types(unit, function):
+                yield statement, at
+            elif is_declaration and after in allowed_after and _ends_type(before):
                 yield from ((statement, at) for each in statement.declaring_tokens() if each.start == at)
 
 
@@ -42,6 +44,14 @@ def rival_macros(unit: Unit, name: bytes, function: Node | None) -> Iterator[tup
     for macro in alternatives.any_code if may_declare else ():
         uses = index.mentions(macro, function)
         yield from ((each, {macro}) for each, _ in uses if each.is_at_top == (function is None))
+
+
+def _branches_with_types(unit: Unit, function: Node) -> Iterator[Branch | None]:
+    """Those that define an enum or a struct. Its braces cut the names that it declares off from its head."""
+    for keyword in (b"enum", b"struct", b"union"):
+        for statement, at in unit.analysis(StatementIndex).mentions(keyword, function):
+            if not statement.is_at_top and statement.tokens[-1].text == b"{":
+                yield unit.analysis(Conditions).branch_at(statement.file, at)
 
 
 def _ends_type(text: bytes) -> bool:
