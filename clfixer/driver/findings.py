@@ -8,6 +8,8 @@ from clfixer.edits.edit import Fix, replacement_text
 from clfixer.frontend import Unit
 from clfixer.rules.rule import Report
 
+_MOST_NAMES = 8
+
 
 def finding_of(report: Report, spells_out_fix: bool = False) -> Finding:
     notes = tuple([Note(message, span.locate() if span else None) for message, span in report.notes])
@@ -56,6 +58,8 @@ def _fix_summary(report: Report, spells_out: bool) -> FixSummary | None:
 
 def _assumption(fix: Fix) -> str | None:
     names = [f"`{display(each)}`" for each in sorted(fix.inputs)]
+    if len(names) > _MOST_NAMES:
+        names[_MOST_NAMES - 1 :] = [f"{len(names) - _MOST_NAMES + 1} more macros"]
     listed = " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
     same = f"{listed} {'are' if names[1:] else 'is'} the same in every build" if names else None
     return "; ".join(filter(None, [fix.assumption, same])) or None

@@ -131,6 +131,9 @@ class _Footprint:
         """For `CONSTANTS`, numbers in subscripts do not count, except in the one at the offset `focus`."""
         scope = self._index.scope(statement)
         yield from self._own_inputs(statement)
+        is_in_one_branch = not statement.file.directives_in(statement.start, statement.end)
+        if is_in_one_branch and self._is_left_out(statement.file, statement.start):
+            return
         if any(token.text == b"sizeof" for token in statement.tokens) and basis == Basis.CONSTANTS:
             focus, basis = None, Basis.VALUES
         for token, subscript in statement.subscripts():
@@ -171,9 +174,12 @@ class _Footprint:
         definitions = self._unit.macros.definitions.get(word, ())
         if basis <= Basis.USES and self._alternatives.is_number_type(word):
             return
-        if basis > Basis.DECLARATIONS or not self._alternatives.is_number[word]:
+        is_exact = basis > Basis.DECLARATIONS or not self._alternatives.is_number[word]
+        if is_exact:
             yield from self._macro_inputs(word)
         for each in definitions:
+            if each.span and is_exact and self._is_left_out(*each.span[:2]):
+                continue
             if each.span is None or self._place_inputs(*each.span[:2]) is not None:
                 names = _names_in(each.replacement) - each.parameters
                 if b"##" in each.replacement:
@@ -273,6 +279,11 @@ class _Footprint:
     def _place_inputs(self, file: CodeFile, offset: int) -> frozenset[bytes] | None:
         """Those that decide whether the text is built with the edits. None if it never is."""
         return self._branch_inputs[self._conditions.branch_at(file, offset)]
+
+    def _is_left_out(self, file: CodeFile, offset: int) -> bool:
+        """Such text stays out as long as its branch's inputs stay the same, so what it names adds nothing."""
+        branch = self._conditions.branch_at(file, offset)
+        return bool(self._branch_inputs[branch]) and self._conditions.is_skipped(branch)
 
     def _inputs_of_branch(self, branch: Branch | None) -> frozenset[bytes] | None:
         others = [each for each in branch.chain() if each not in self._home] if branch else []

@@ -104,7 +104,7 @@ def _condition(macro: bytes, values: list[_Value]) -> list[bytes]:
 def _assertion(macro: bytes, values: list[_Value]) -> list[bytes]:
     defined = [each for each in values if each.text is not None]
     # To `#if`, any name is 0.
-    is_told_apart = all(each.is_integer and each.text != b"0" for each in defined)
+    is_told_apart = all(each.is_integer and (each.text or b"").strip(b"-0xXuUlL") for each in defined)
     if is_told_apart or not all(each.is_quotable for each in defined):
         return []
     tests = b" || ".join(

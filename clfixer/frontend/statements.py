@@ -92,8 +92,9 @@ def statements_in(text: Span, macros: Container[bytes]) -> list[Statement]:
 
 def opens_declaration(texts: list[bytes]) -> bool:
     """Whether a statement with these tokens starts as a declaration does."""
-    first, second, *_ = (*texts, b"", b"")
-    is_declarator = bool(lexer.WORD.match(second)) or second in (b"*", b"&", b"::", b"<")
+    first, second, third, *_ = (*texts, b"", b"", b"")
+    is_bracketed = (second, third) == (b"(", b"*") and texts[4:6] == [b")", b"["]  # As in `float (*x)[2]`.
+    is_declarator = bool(lexer.WORD.match(second)) or second in (b"*", b"&", b"::", b"<") or is_bracketed
     return bool(lexer.WORD.match(first)) and first not in BEFORE_VALUES and is_declarator
 
 

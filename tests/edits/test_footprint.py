@@ -2,6 +2,7 @@
 
 import pytest
 
+import clfixer
 from clfixer.analysis.syntax.closure import Reachable
 from clfixer.core.options import BuildOptions
 from clfixer.edits.edit import Basis, Edit, Fix
@@ -99,6 +100,8 @@ DIFFERING = [
         "A",
         Basis.USES,
     ),
+    ("{" + under("A", "float (*x)[2];") + "p[0] = !@x; }", "", "A", Basis.USES),
+    (under("A", "#define V (x * M)\n#else\n#define V x") + "$ p[0] = @V;", "-DM=2", "A", Basis.SYNTAX),
     ("typedef @int I;$ I y = 1;" + under("A", "y = 2;"), "", "A", Basis.USES),
     ("int f(@int a) { return a; }" + under("A", '#include "more.cl"') + "$", "", "A", Basis.USES),
     (
@@ -282,3 +285,10 @@ def test_each_step_is_searched_once_however_many_fixes_reach_it():
     graph = {1: [2, b"A"], 2: [3], 3: [2, 4, b"B"], 4: [], 5: [3]}
     reachable = Reachable(graph.pop)
     assert [reachable.names_from([each]) for each in (1, 2, 4, 5)] == [{b"A", b"B"}, {b"B"}, set(), {b"B"}]
+
+
+def test_an_assumption_names_the_first_few_macros():
+    names = [f"N{each}" for each in range(10)]
+    source = f"kernel void k(global uchar *p) {{ *p = min(*p, {' + '.join(names)}); }}"
+    [finding] = clfixer.check(source, defines=dict.fromkeys(names, 1)).findings
+    assert finding.fix.assumption.endswith("`N5`, `N6` and 3 more macros are the same in every build")

@@ -122,3 +122,12 @@ def test_a_copy_builds_after_a_prelude_that_gives_a_default(options, is_fixed):
     assert result.changed == is_fixed
     if is_fixed:
         build(prelude + result.data, f"-DN=1 {options}")
+
+
+@pytest.mark.parametrize("zero", ["0", "0u", "0x0"])
+def test_a_name_does_not_pass_for_zero(zero):
+    with parse(Program(b"", options=BuildOptions.parse(f"-DN={zero}")), load_target("portable")) as unit:
+        source = pinned(b"kernel void k(global int *p, int n) { *p = N; }", unit, [b"N"])
+    build(source, f"-DN={zero}")
+    with pytest.raises(cl.RuntimeError, match="clfixer wrote this copy"):
+        build(source, "-DN=n")

@@ -8,7 +8,7 @@ from clfixer.frontend import Kind, Node, Unit, lexer
 from clfixer.frontend.conditions import Branch, Conditions
 from clfixer.frontend.statements import BEFORE_VALUES, Statement, opens_declaration
 
-_BEFORE_NAMES, _AFTER_NAMES = (b"*", b"&", b","), (b"=", b";", b",", b"[", b"__attribute__")
+_BEFORE_NAMES, _AFTER_NAMES = (b"*", b"&", b","), (b"=", b";", b",", b"[", b")", b"__attribute__")
 _HIDEABLE = (Kind.VARIABLE, Kind.PARAMETER, Kind.TYPEDEF, Kind.ENUMERATOR, Kind.RECORD)
 
 
