@@ -170,7 +170,7 @@ def test_pointer_cast(value, is_reported, is_fixed):
 
 def test_unknown_attribute():
     source = "__global__ __attribute__((very_quick)) __launch_bounds__(64) void k() {}"
-    assert clfixer.fix(source).source == source.replace("__attribute__((very_quick)) ", "")
+    assert clfixer.fix(source, unsafe=True).source == source.replace("__attribute__((very_quick)) ", "")
 
 
 def test_lossy_conversions():
