@@ -111,9 +111,9 @@ class Unit:
     def macros(self) -> MacroTable:
         own = self.program.options.macros
         # Searches are faster without macros, so the predefined ones count only if one may be named or pasted.
-        signs = [b"##", *(re.split(rb"[=(]", os.fsencode(each[2:]))[0] for each in self.predefined)]
-        texts = [os.fsencode(" ".join(own)), *(file.code for file in self.files)]
-        may_use = any(sign in text for text in texts for sign in signs)
+        names = {re.split(rb"[=(]", os.fsencode(each[2:]))[0] for each in self.predefined}
+        texts = [CodeFile.of_code(os.fsencode(" ".join(f"-D {each[2:]}" for each in own))), *self.files]
+        may_use = any(b"##" in each.code or names & each.words_in(0, len(each.code)) for each in texts)
         return MacroTable(self.files, [*self.predefined, *own] if may_use else own)
 
     @lazy

@@ -62,7 +62,8 @@ def _reason_to_keep(unit: Unit, name: str) -> str | None:
 def _removal(name: Span) -> Edit | None:
     """Removes one attribute with its comma, or the whole list if it is the only one."""
     file = name.file
-    for opening in list(_LIST_OPENING.finditer(file.code, 0, name.start))[-1:]:
+    statement = file.code.rfind(b";", 0, name.start) + 1
+    for opening in list(_LIST_OPENING.finditer(file.code, statement, name.start))[-1:]:
         items = split_at_commas(file, opening.end()) or []
         starts = [token_at(file, item.start).start for item in items]
         if name.start not in starts:  # A macro writes the list that it is in.
