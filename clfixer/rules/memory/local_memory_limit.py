@@ -19,9 +19,14 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     variables = variables_in_space(dict.fromkeys(unit.analysis(local_memory)), "local")
     # The host chooses the size of an `extern` one.
     fixed = [each for each in variables if each.storage != "extern" and each.type.size > 0]
+    by_owner: dict[Node | None, list[Node]] = {}
+    for each in fixed:
+        by_owner.setdefault(each.owner, []).append(each)
     for kernel in unit.kernels if _size(fixed) > limit else ():
-        called = set(unit.analysis(CallGraph).reachable_from([kernel]))
-        used = [each for each in fixed if next(_accesses(unit, each, called), None)]
+        functions = unit.analysis(CallGraph).reachable_from([kernel])
+        called = set(functions)
+        visible = (each for owner in (*functions, None) for each in by_owner.get(owner, ()))
+        used = [each for each in visible if next(_accesses(unit, each, called), None)]
         if _size(used) > limit:
             # An optimiser may drop an array that is never read, so only the others are sure to count.
             read = [each for each in used if any(how != "write" for how in _accesses(unit, each, called))]
