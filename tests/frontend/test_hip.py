@@ -262,3 +262,10 @@ def test_a_macro_as_the_init_statement_of_an_if(statement, expected):
 #define WHOLE if (TRUTH; l) __syncthreads()
 __global__ void k(int *v, int n) {{ int l = threadIdx.x; {statement} }}"""
     assert rules(source, select=["barrier-divergence"]) == expected
+
+
+def test_a_directive_may_follow_an_init_statement():
+    source = (
+        "__global__ void k(int n) { bool b; if (b = n > 0;\n#if 1\nthreadIdx.x\n#endif\n) __syncthreads(); }"
+    )
+    assert [each.rule for each in clfixer.check(source).findings] == ["barrier-divergence"]

@@ -98,7 +98,10 @@ def _is_init_statement(kind: str, parts: "list[HipNode]") -> bool:
 
 def _follows_semicolon(file: CodeFile, offset: int) -> bool:
     at = file.code.rfind(b";", 0, offset)
-    return file.code[at:offset].rstrip() == b";" and file.directive_at(at) == file.directive_at(offset)
+    # Directives may stand between the two, unless both are in a macro's definition.
+    lines = (each.strip() for each in file.code[at:offset].splitlines())
+    code = [each for each in lines if each and not each.startswith(b"#")]
+    return code == [b";"] and file.directive_at(at) == file.directive_at(offset)
 
 
 def _name(node: "HipNode", template_arguments: "list[HipNode]") -> Shape:

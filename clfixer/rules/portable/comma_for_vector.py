@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from clfixer.analysis.syntax.effects import has_effect
 from clfixer.analysis.syntax.source_text import macros_with
 from clfixer.analysis.syntax.structural_equality import is_same
 from clfixer.analysis.syntax.type_mentions import naming_vectors
@@ -19,7 +20,8 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         if node.kind != Kind.IMPLICIT or node.bare.operator != "," or not node.type.is_vector:
             continue
         values = _values(node.bare)
-        if values[-1].type.is_vector or all(is_same(values[0], each) for each in values[1:]):
+        is_splat = not has_effect(values[0]) and all(is_same(values[0], each) for each in values[1:])
+        if values[-1].type.is_vector or is_splat:
             continue
         if any(each.bare.is_write or each.type.kind == TypeKind.VOID for each in values[:-1]):
             continue  # It is there for its effect, so the operator is meant.
