@@ -108,7 +108,7 @@ def _evaluated_tests(gap: Span) -> Iterator[Directive]:
         if index == 0 or (depth == 0 and directive.name.startswith(b"elif")):
             yield directive
         else:
-            depth += directive.name.startswith(b"if") - (directive.name == b"endif")
+            depth += directive.nesting
 
 
 def _may_change_meaning(unit: Unit, node: Node) -> bool:

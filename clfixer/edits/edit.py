@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from clfixer.core.source import LINE_BREAK
+from clfixer.core.source import LINE_BREAK, spliced
 from clfixer.frontend import CodeFile, Span
 
 
@@ -87,11 +87,8 @@ def _touches(ranges: list[tuple[int, int]], span: Span) -> bool:
 
 def apply_edits(file: CodeFile, edits: Iterable[Edit]) -> bytes:
     """The file's bytes with the edits made. Every line keeps its number."""
-    pieces, at = [], 0
-    for edit in sorted(edits, key=lambda edit: edit.span[1:]):
-        pieces += [file.data[at : edit.span.start], replacement_text(edit)]
-        at = edit.span.end
-    return b"".join([*pieces, file.data[at:]])
+    ordered = sorted(edits, key=lambda edit: edit.span[1:])
+    return spliced(file.data, ((edit.span.start, edit.span.end, replacement_text(edit)) for edit in ordered))
 
 
 def replacement_text(edit: Edit) -> bytes:

@@ -80,6 +80,11 @@ class Directive(NamedTuple):
     end: int
 
     @property
+    def nesting(self) -> int:
+        """1 if it opens a conditional, -1 if it closes one, and else 0."""
+        return self.name.startswith(b"if") - (self.name == b"endif")
+
+    @property
     def is_pragma_once(self) -> bool:
         return self.name == b"pragma" and self.rest.strip() == b"once"
 
@@ -201,6 +206,14 @@ def mentions(code: bytes, word: bytes, start: int = 0, end: int | None = None) -
 def words_in(code: bytes) -> set[bytes]:
     """The identifiers, and the runs of letters and digits in numbers."""
     return set(code.translate(_BLANK_BETWEEN_WORDS).split())
+
+
+def word_offsets(code: bytes, start: int, end: int) -> dict[bytes, list[int]]:
+    """For each identifier or number, where it stands, in order."""
+    found: dict[bytes, list[int]] = {}
+    for word in WORD_OR_NUMBER.finditer(code, start, end):
+        found.setdefault(word[0], []).append(word.start())
+    return found
 
 
 def find_words(code: bytes, words: Collection[bytes], start: int, end: int) -> list[tuple[int, bytes]]:

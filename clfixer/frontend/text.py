@@ -110,7 +110,7 @@ class CodeFile(SourceFile):
         test, define, *inner, last = self.directives
         depth = 0
         for directive in inner:
-            depth += directive.name.startswith(b"if") - (directive.name == b"endif")
+            depth += directive.nesting
             if depth < 0 or (not depth and directive.name.startswith(b"el")):
                 return 0
         is_guard = (

@@ -113,7 +113,4 @@ class TokenScanner:
 
     @lazy
     def _index(self) -> dict[bytes, list[int]]:
-        found: dict[bytes, list[int]] = {}
-        for word in lexer.WORD_OR_NUMBER.finditer(self._span.file.code, *self._span[1:]):
-            found.setdefault(word[0], []).append(word.start())
-        return found
+        return lexer.word_offsets(self._span.file.code, *self._span[1:])

@@ -66,7 +66,7 @@ def has_fp64_fallback(unit: Unit) -> bool:
         depth = 0
         for directive, following in pairwise(file.directives):
             if depth:
-                depth += directive.name.startswith(b"if") - (directive.name == b"endif")
+                depth += directive.nesting
             else:
                 depth = int(_tests(directive, _FP64_MACROS))
             has_effect = directive.name in (b"define", b"undef", b"include")

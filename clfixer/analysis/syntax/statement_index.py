@@ -1,7 +1,6 @@
 """Leads from a name to the statements that mention it in any branch of an `#if`, and on to the tree."""
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from operator import attrgetter, itemgetter
@@ -34,7 +33,9 @@ class StatementIndex:
         """By name, for a function, or with None for program scope."""
         self._by_place = LazyTable(self._placed)
         self._records = LazyTable(self._find_records)
-        self._words = LazyTable(_offsets_of_words)
+        self._words = LazyTable[CodeFile, dict[bytes, list[int]]](
+            lambda file: lexer.word_offsets(file.code, 0, len(file.code))
+        )
         unit.scratch.append(vars(self))
 
     def at(self, file: CodeFile, start: int, end: int = 0) -> list[Statement]:
@@ -135,13 +136,6 @@ class StatementIndex:
         return _Functions(sorted({0, *by_end, len(file.code)}), by_end)
 
 
-def _offsets_of_words(file: CodeFile) -> dict[bytes, list[int]]:
-    found = defaultdict(list)
-    for word in lexer.WORD_OR_NUMBER.finditer(file.code):
-        found[word[0]].append(word.start())
-    return found
-
-
 def _end_in_all_builds(function: Span) -> int:
     """Each arm of an `#if` may close the function in its own way."""
     file, start, end = function
@@ -150,6 +144,6 @@ def _end_in_all_builds(function: Span) -> int:
         directive = file.directives[index]
         if directive.start >= end and not depth:
             break
-        depth = max(depth + directive.name.startswith(b"if") - (directive.name == b"endif"), 0)
+        depth = max(depth + directive.nesting, 0)
         end = max(end, directive.end)
     return end

@@ -83,7 +83,7 @@ def _is_balanced(span: Span) -> bool:
     """Whether both ends of the text are in the same branch of every `#if`, with no `#include` between."""
     depth = 0
     for directive in span.file.directives_in(span.start, span.end):
-        depth += directive.name.startswith(b"if") - (directive.name == b"endif")
+        depth += directive.nesting
         if depth < 0 or (not depth and directive.name.startswith(b"el")) or directive.name == b"include":
             return False
     return not depth
