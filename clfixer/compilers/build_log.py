@@ -16,13 +16,23 @@ _NOISE = re.compile(r"\s|$|In file included from |warning: |\d+ (warning|error)s
 _LINES_QUOTED = 4
 
 
+def says_something(log: str) -> bool:
+    """Whether it holds more than warnings."""
+    found = ((_diagnostic(line), line) for line in log.splitlines())
+    return any(match["kind"] == "error" if match else not _NOISE.match(line) for match, line in found)
+
+
+def _diagnostic(line: str) -> re.Match[str] | None:
+    return next(filter(None, (pattern.match(line) for pattern in _FORMATS)), None)
+
+
 def failure(compiler: str, outcome: Outcome, log: str) -> list[CompilerError]:
     """The errors of a failed build. There is at least one, whatever the log holds."""
     errors: list[CompilerError] = []
     other = []
     in_error = False
     for line in log.splitlines():
-        match = next(filter(None, (pattern.match(line) for pattern in _FORMATS)), None)
+        match = _diagnostic(line)
         if match is None:
             other += [] if _NOISE.match(line) else [line.strip()[:300]]
             continue

@@ -60,7 +60,7 @@ class Clspv(NamedTuple):
                     errors += module_checks.errors_of(problem, sites.get(problem.kind, problem.sites))
             compilation = verdict(self.name, self.target.name, workspace, errors, build.log)
             failed = {name for problem in build.problems for site in problem.sites for name in site.kernels}
-            return compilation._replace(is_conclusive=True, failed_kernels=frozenset(failed)), build.module
+            return compilation._replace(failed_kernels=frozenset(failed)), build.module
 
     def _build(self, workspace: Workspace, options: list[str]) -> Build:
         path = workspace.folder / _MODULE

@@ -61,7 +61,9 @@ class OpenCl(NamedTuple):
     def source_and_options(self, program: Program, workspace: Workspace) -> tuple[bytes, str]:
         """For a driver that runs in the workspace's folder."""
         source = _prelude(program, workspace) + (workspace.folder / workspace.input_name).read_bytes()
-        words = program.options._replace(macros=(), include_dirs=()).words()
+        options = program.options._replace(macros=(), include_dirs=())
+        # `-O` is clspv's own. A platform that stands in for it would refuse the build.
+        words = (options.at_level(None) if self.target.compiler == "clspv" else options).words()
         return source, " ".join([*words, *self.target.compiler_options, "-I.", *workspace.include_options])
 
     def ask(self, action: str, *arguments: str) -> Any:
@@ -130,8 +132,4 @@ def _ask_child(arguments: list[str], folder: Path, embedded: bool, time_limit: f
 
 def _prelude(program: Program, workspace: Workspace) -> bytes:
     """Macros go in the source, as drivers each mangle quotes and blanks in options in their own way."""
-    lines = []
-    for macro in program.options.macros:
-        name, equals, value = macro[2:].splitlines()[0].partition("=")
-        lines.append(f"#undef {name}" if macro[1] == "U" else f"#define {name} {value if equals else 1}")
-    return os.fsencode("\n\n".join([*lines, f'#line 1 "{workspace.input_name}"\n']))
+    return os.fsencode(f'{program.options.directives()}#line 1 "{workspace.input_name}"\n')

@@ -1,5 +1,6 @@
 """Parses build options as a driver takes them, whether from a command line, a file or a running program."""
 
+import re
 import shlex
 from collections.abc import Iterable
 from itertools import chain
@@ -13,6 +14,7 @@ VERSIONS = {"CL1.0": 100, "CL1.1": 110, "CL1.2": 120, "CL2.0": 200, "CL3.0": 300
 _CPP_OPTIONS = tuple(f"{option}={name}++" for option in ("-cl-std", "-std", "--std") for name in ("c", "gnu"))
 _CPP_VERSIONS = ("11", "14", "17", "20", "23")
 _LANGUAGES: dict[str, Language] = {"hip": "hip", "cuda": "cuda", "cu": "cuda", "cl": "opencl"}
+_LEVEL = re.compile(r"-O[0-3sz]")
 
 
 class BuildOptions(NamedTuple):
@@ -74,6 +76,24 @@ class BuildOptions(NamedTuple):
     def version(self) -> int:
         """As `__OPENCL_C_VERSION__` gives it. Without `-cl-std`, drivers build OpenCL C 1.2."""
         return VERSIONS[self.std or "CL1.2"]
+
+    @property
+    def level(self) -> str | None:
+        """The optimisation level that clspv is given, such as `0` for `-O0`. The last one counts."""
+        return next((flag[2] for flag in reversed(self.flags) if _LEVEL.fullmatch(flag)), None)
+
+    def at_level(self, level: str | None) -> "BuildOptions":
+        """With None, for a compiler that takes no `-O` option."""
+        others = (flag for flag in self.flags if not _LEVEL.fullmatch(flag))
+        return self._replace(flags=(*others, *([f"-O{level}"] if level else [])))
+
+    def directives(self) -> str:
+        """The macros as source. Blank lines part them, as a value may end in a backslash."""
+        lines = []
+        for macro in self.macros:
+            name, equals, value = macro[2:].splitlines()[0].partition("=")
+            lines.append(f"#undef {name}" if macro[1] == "U" else f"#define {name} {value if equals else 1}")
+        return "".join(f"{line}\n\n" for line in lines)
 
     def then(self, later: "BuildOptions") -> "BuildOptions":
         """These options followed by `later`, which wins where they disagree."""

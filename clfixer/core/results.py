@@ -19,8 +19,6 @@ class Compilation(NamedTuple):
     """The name and version of the compiler that ran."""
     findings: tuple[Finding, ...]
     log: str = ""
-    is_conclusive: bool = False
-    """Whether this was the target's whole compile test, and not a build on some platform."""
     failed_kernels: frozenset[str] = frozenset()
     """The kernels that the findings name. A crash names none."""
 
@@ -57,17 +55,18 @@ class VerifyResult(NamedTuple):
         return all(compilation.passed for compilation in self.compilations)
 
     @property
-    def is_proof(self) -> bool:
-        """Whether the target's own compile test passed, which disproves predictions of a failure."""
-        return self.passed and any(compilation.is_conclusive for compilation in self.compilations)
-
-    @property
     def failed_kernels(self) -> frozenset[str]:
         return frozenset(name for each in self.compilations for name in each.failed_kernels)
 
     def with_findings(self, change: Callable[[Finding], Finding]) -> "VerifyResult":
         changed = (each._replace(findings=tuple(map(change, each.findings))) for each in self.compilations)
         return VerifyResult(tuple(changed))
+
+
+class Printing(NamedTuple):
+    is_complete: bool
+    """Whether every kernel could be lowered."""
+    assumptions: frozenset[str]
 
 
 class FixResult(NamedTuple):
@@ -83,6 +82,8 @@ class FixResult(NamedTuple):
     """New contents for headers that the caller allowed to change."""
     compilations: tuple[Compilation, ...] = ()
     skipped: tuple[Note, ...] = ()
+    printing: Printing | None = None
+    """None unless the program was printed anew."""
 
     @property
     def source(self) -> str:
@@ -94,7 +95,7 @@ Parsed = TypeVar("Parsed", CheckResult, FixResult)
 
 def joined(whole: Parsed, parts: Sequence[Parsed]) -> Parsed:
     """For a file that holds several programs: `whole`, with each of its lists continued by the parts'."""
-    lists: dict[str, Any] = {name: own for name, own in whole._asdict().items() if isinstance(own, tuple)}
+    lists: dict[str, Any] = {name: own for name, own in whole._asdict().items() if type(own) is tuple}
     for name in lists:
         lists[name] += tuple(each for part in parts for each in getattr(part, name))
     return whole._replace(**lists)

@@ -37,12 +37,12 @@ class Fixer:
         self._added_lines: dict[str, list[tuple[int, int]]] = {}
         self._refused: set[tuple[str, str, int]] = set()
 
-    def run(self, *, skips_predictions: bool = False) -> list[Report]:
+    def run(self) -> list[Report]:
         """Fixes all that can be fixed, and returns what is left."""
         for _ in range(MAX_ROUNDS):
             others = UnseenUsers(self.inspection, self._settings)
             reports = [self._permitted(report, others) for report in self.inspection.reports]
-            by_fix = self._applicable(reports, skips_predictions)
+            by_fix = self._applicable(reports)
             if not by_fix:
                 return reports
             self._attempt(by_fix, compatible(by_fix))
@@ -81,14 +81,13 @@ class Fixer:
                 return report.without_fix(f"it must change {file.path}, which {why}{hint}")
         return report if self._is_copy else others.with_safe_fix(report)
 
-    def _applicable(self, reports: list[Report], skips_predictions: bool) -> dict[Fix, list[Report]]:
+    def _applicable(self, reports: list[Report]) -> dict[Fix, list[Report]]:
         """The fixes for one round. They come from one parse, since each has its own files and helpers."""
         by_fix: dict[Fix, list[Report]] = {}
         unit = None
         for report in reports:
             fix = report.fix
-            is_wanted = not (skips_predictions and report.is_prediction)
-            if fix and is_wanted and self._settings.allows(fix.assumption) and self._holds(report, fix):
+            if fix and self._settings.allows(fix.assumption) and self._holds(report, fix):
                 unit = unit or report.unit
                 if report.unit is unit:
                     by_fix.setdefault(fix, []).append(report)

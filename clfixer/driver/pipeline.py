@@ -15,6 +15,7 @@ from clfixer.driver.settings import SAME_OPTIONS, Settings
 from clfixer.driver.sharing import UnseenUsers, without_harm_to_includers
 from clfixer.edits.edit import Fix
 from clfixer.frontend import Program
+from clfixer.lowering import Plan
 
 # Analyses recurse along an expression, and generators write sums of thousands of terms.
 _RECURSION_LIMIT = 50_000
@@ -52,15 +53,16 @@ def fix(
     compilers: Sequence[Compiler] = (),
     inline_headers: bool = False,
     editable: Callable[[str], bool] | None = None,
+    plan: Plan | None = None,
 ) -> FixResult:
     """Headers that must change are inlined with `inline_headers`, or else edited if they are `editable`.
 
     Lowering prints the program anew, so it needs `inline_headers`, which says that the result is a copy,
-    or else `settings.unsafe`.
+    or else `settings.unsafe`. With a `plan` the program is lowered whatever the rules say.
     """
     # `check` starts faster without these.
     from clfixer.driver.fixing import Fixer
-    from clfixer.driver.repair.repairer import disproves_predictions, repaired
+    from clfixer.driver.repair.repairer import repaired
     from clfixer.edits.inlining import with_headers_inlined
     from clfixer.edits.pinning import pinned
     from clfixer.frontend.conditions import Conditions
@@ -73,10 +75,10 @@ def fix(
         _interpreter_tuned(program),
         closing(Fixer(program, settings, may_edit, is_copy=inline_headers)) as fixer,
     ):
-        is_disproved = bool(compilers) and disproves_predictions(fixer.inspection, compile_test)
-        reports = fixer.run(skips_predictions=is_disproved)
+        reports = fixer.run()
         final = fixer.inspection
-        repair = repaired(final, reports, settings, compile_test, may_print=inline_headers or settings.unsafe)
+        may_print = inline_headers or settings.unsafe
+        repair = repaired(final, reports, settings, compile_test, plan, may_print=may_print)
         findings = findings_of(repair.left, program.path, settings.spells_out_fixes)
         before = dict(fixer.includes)
         edited = tuple(header for header in final.includes if header.data != before.get(header.path))
@@ -97,6 +99,7 @@ def fix(
         fixer.includes,
         edited,
         repair.verified.compilations,
+        printing=repair.printing,
     )
 
 

@@ -27,11 +27,13 @@ class Settings(NamedTuple):
     unsafe: bool = False
     guarantees: tuple[str, ...] = ()
     """Assumptions that the caller makes true, such as `lowering.PADDED_BUFFERS`: their fixes are safe."""
+    checked: tuple[str, ...] = ()
+    """Assumptions that the caller looks for in the result, which it does not use where they are false."""
     spells_out_fixes: bool = False
     """Whether findings carry their fixes' replacements, which takes time."""
 
     def allows(self, assumption: str | None) -> bool:
-        return assumption is None or self.unsafe or assumption in self.guarantees
+        return assumption is None or self.unsafe or assumption in (*self.guarantees, *self.checked)
 
     @classmethod
     def create(

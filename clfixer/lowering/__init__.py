@@ -26,6 +26,9 @@ class Plan(NamedTuple):
     small_indices: bool = False
     """Compare 64-bit indices in 32 bits, which assumes `SMALL_INDICES`."""
 
+    def with_every_pass(self) -> "Plan":
+        return self._replace(loop_nests=True, private_arrays=True, opaque_masks=True)
+
 
 class Lowering(NamedTuple):
     passes: tuple[str, ...]
@@ -33,8 +36,6 @@ class Lowering(NamedTuple):
     description: str
     assumption: str | None = None
     """What the cure is expected to rest on. `Module.assumptions` has what it did rest on."""
-    is_silent: bool = False
-    """Whether the fault can pass the compile test."""
 
 
 SMALL_INTEGERS = Lowering(
@@ -44,7 +45,7 @@ PACKED_BUFFERS = Lowering(("memory",), "read and write the buffer as 32-bit word
 """For 8- or 16-bit elements in memory that the host sizes."""
 WORD_ADDRESSING = Lowering(("memory",), "address the memory as 32-bit words")
 """For byte offsets, `void *`, puns, atomics through a cast, padding and private arrays of structs."""
-UNIONS = Lowering(("kernel_arguments", "unions"), "address the union as 32-bit words", is_silent=True)
+UNIONS = Lowering(("kernel_arguments", "unions"), "address the union as 32-bit words")
 WIDE_INTEGERS = Lowering(("wide_integers",), "compute 64-bit integers exactly, in pairs of 32 bits")
 POINTER_OFFSETS = Lowering(("memory",), "replace the pointer with an offset into its buffer")
 """For a pointer that is chosen, walked, stored, cast to an integer, or points into a struct across a call."""

@@ -12,7 +12,6 @@ from pkgutil import iter_modules
 
 from clfixer.core.lazy import LazyTable
 from clfixer.lowering import Plan, passes
-from clfixer.lowering.ir import features
 from clfixer.lowering.ir.features import Feature
 from clfixer.lowering.ir.nodes import Function, Global, Module
 from clfixer.lowering.ir.survey import Contents
@@ -62,6 +61,14 @@ def registry() -> dict[str, type[Pass]]:
     return {name: found[name] for name in in_order(found)}
 
 
+@cache
+def declared_features() -> frozenset[Feature]:
+    lists = (
+        (each.needs_any, each.needs_absent, each.removes, each.introduces) for each in registry().values()
+    )
+    return frozenset(feature for declared in lists for some in declared for feature in some)
+
+
 def must_precede(first: type[Pass], second: type[Pass]) -> bool:
     return bool(
         {*first.removes} & {*second.needs_absent}
@@ -98,7 +105,10 @@ def _verified_features(module: Module, target: Target, step: str) -> _Found:
         verify(module)
     except InvalidIR as error:
         raise InvalidIR(f"after {step}: {error}") from None
-    survey, lacking = LazyTable(Contents), [each for each in features.ALL if not each.is_allowed(target)]
+    survey, lacking = (
+        LazyTable(Contents),
+        [each for each in declared_features() if not each.is_allowed(target)],
+    )
     return {owner: {each for each in lacking if each.is_in(survey[owner])} for owner in _owners(module)}
 
 

@@ -46,11 +46,6 @@ class Report(NamedTuple):
     targets: tuple[str, ...] = ()
 
     @property
-    def is_prediction(self) -> bool:
-        """Whether the compile test would show this fault, so that passing it disproves the report."""
-        return self.lowering is not None and not self.lowering.is_silent
-
-    @property
     def identity(self) -> tuple[str, str, int, int, str]:
         """Equal for reports of one fault from two parses of the same text."""
         return self.rule, self.span.file.path, self.span.start, self.span.end, self.message
@@ -98,6 +93,8 @@ class Rule(NamedTuple):
     """It runs only for targets with this compiler."""
     without: tuple[str, ...] = ()
     """It runs only for targets where one of these keys is false."""
+    miscompiles: bool = False
+    """Whether clspv may compute wrong results from a program with this fault, or hang on it."""
 
     def applies_to(self, target: Target) -> bool:
         has_all = self.without and all(getattr(target, key) for key in self.without)

@@ -72,13 +72,6 @@ def test_a_new_fault_is_reported_on_the_line_that_it_came_from(misprint):
     )
 
 
-def test_the_compile_test_disproves_a_prediction_about_the_printed_program(misprint):
-    misprint("{ ulong x = p[2]; p[3] = (x << 32 | p[4]) >> 32; }")
-    assert {each.rule for each in fix(FIRST % MARK).findings} == {"int64"}
-    result = fix(FIRST % MARK, verify=True)
-    assert result.fixed and not result.findings
-
-
 def test_a_fault_that_printing_does_not_cure_is_reported_once_or_stays_suppressed():
     assert places(fix(FIRST % NULL_TEST).findings) == [("null-buffer-test", 4)]
     result = fix(FIRST % f"{NULL_TEST} // clfixer: ignore[null-buffer-test]")

@@ -112,11 +112,13 @@ def test_the_loop_adds_the_pass_that_a_failure_asks_for():
     assert passes(fix(source, verify=True))
 
 
-def test_a_program_that_passes_stays_as_it_is():
+@pytest.mark.parametrize("copy", [True, False])
+def test_a_passed_compile_test_takes_nothing_from_a_fix(copy):
     source = "kernel void k(global uint *p) { ulong x = p[0]; p[1] = (x << 32 | p[2]) >> 32; }"
-    assert fix(source).changed
-    result = fix(source, verify=True)
-    assert not result.changed and not result.findings
+    assert passes(fix(source, select=["syntax-error"]))
+    plain, verified = fix(source, copy=copy), fix(source, copy=copy, verify=True)
+    assert plain.fixed or plain.findings
+    assert (verified.data, verified.fixed, verified.findings) == (plain.data, plain.fixed, plain.findings)
 
 
 def test_what_cannot_be_printed_is_said_and_left_alone():

@@ -89,7 +89,7 @@ def test_what_a_pass_needs_absent_is_removed_before_it():
 
 def test_every_feature_is_declared_by_some_pass():
     declared = {feature for each in registry().values() for feature in (*each.needs_any, *each.removes)}
-    assert declared == set(features.ALL)
+    assert declared >= {each for each in vars(features).values() if isinstance(each, features.Feature)}
 
 
 class Widening(Pass):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from clfixer.core.findings import Finding
-from clfixer.core.results import VerifyResult
+from clfixer.core.results import Printing, VerifyResult
 from clfixer.frontend import Program
 from clfixer.rules.rule import Report
 
@@ -21,3 +21,4 @@ class Repair(NamedTuple):
     fixed: Sequence[Finding] = ()
     introduced: Sequence[Finding] = ()
     """What the printed program draws, and the original did not."""
+    printing: Printing | None = None

@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 
 from clfixer.core.findings import Finding, FixSummary, Note
-from clfixer.core.results import VerifyResult
+from clfixer.core.results import Printing, VerifyResult
 from clfixer.driver.findings import finding_of
 from clfixer.driver.inspection import Inspection
 from clfixer.driver.repair import CompileTest, Repair
@@ -20,17 +20,20 @@ _REPAIR = "lower the program, as the compiler's failure asks"
 _STILL_THERE = "the printed program still has this fault"
 
 
-def cure(inspection: Inspection, reports: list[Report], settings: Settings, verify: CompileTest) -> Repair:
-    """The printed program is used only if it cures a fault, or does better in the compile test."""
+def cure(
+    inspection: Inspection, reports: list[Report], settings: Settings, verify: CompileTest, given: Plan | None
+) -> Repair:
+    """Unless a plan is given, the printed program is used only if it cures a fault or compiles better."""
     before = verify(inspection.program)
     with ExitStack() as stack:
         try:
             renderer = Renderer(inspection, settings, stack)
-            plan = Plan(small_indices=settings.allows(SMALL_INDICES))
-            rendering, after = render_and_repair(renderer, plan, verify)
+            plan = (given or Plan())._replace(small_indices=settings.allows(SMALL_INDICES))
+            reached = (kernels_reaching(each.span, renderer.unit) for each in reports if each.lowering)
+            rendering, after = render_and_repair(renderer, plan, verify, set().union(*reached))
         except Unsupported as reason:
             return _unprinted(reports, before, reason)
-        remaining, introduced = recheck(inspection, rendering, after.is_proof)
+        remaining, introduced = recheck(inspection, rendering)
         left, fixed = [], []
         for report in reports:
             kernels = kernels_reaching(report.span, renderer.unit) if report.lowering else []
@@ -44,16 +47,18 @@ def cure(inspection: Inspection, reports: list[Report], settings: Settings, veri
             else:
                 summary = FixSummary(report.lowering.description, _assumed(renderer, kernels))
                 fixed.append(finding_of(report)._replace(fix=summary))
-        if _is_worse(fixed, introduced):
+        is_wanted = given is not None and len(renderer.refusals) < len(renderer.unit.kernels)
+        if not is_wanted and _is_worse(fixed, introduced):
             rules = ", ".join(sorted({finding.rule for finding in introduced}))
             return _unprinted(reports, before, Unsupported(f"this program: the result would draw {rules}"))
         if not fixed and _is_better(after, before):
             summary = FixSummary(_REPAIR, _assumed(renderer, renderer.unit.kernels))
             fixed = [finding._replace(fix=summary) for finding in before.findings]
-        if not fixed:
+        if not fixed and not is_wanted:
             return Repair(left, _explained(before, next(iter(renderer.refusals.values()), None)))
         after = after.with_findings(lambda finding: finding.relocated(rendering.on_original_line))
-        return Repair(left, after, rendering.inspection.program.source, fixed, introduced)
+        printing = Printing(not renderer.refusals, frozenset().union(*renderer.assumptions.values()))
+        return Repair(left, after, rendering.inspection.program.source, fixed, introduced, printing)
 
 
 def _unprinted(reports: list[Report], verified: VerifyResult, reason: Unsupported) -> Repair:

@@ -18,7 +18,11 @@ _SYMPTOMS = {
 """For each optional pass, by its field of `Plan`, the compiler's messages that it may cure."""
 
 
-def render_and_repair(renderer: Renderer, plan: Plan, verify: CompileTest) -> tuple[Rendering, VerifyResult]:
+def render_and_repair(
+    renderer: Renderer, plan: Plan, verify: CompileTest, faulty: set[Node]
+) -> tuple[Rendering, VerifyResult]:
+    """A `faulty` kernel is never left unlowered, since it might then compile and be wrong."""
+
     def alone(kernel: Node, plan: Plan | None) -> VerifyResult | None:
         refusals = dict(renderer.refusals)
         try:
@@ -33,7 +37,8 @@ def render_and_repair(renderer: Renderer, plan: Plan, verify: CompileTest) -> tu
         failure = None if kernel in renderer.refusals else alone(kernel, plan)
         if failure is None or failure.passed:
             return plan
-        others = _alternatives(plan, " ".join(each.message for each in failure.findings))
+        messages = " ".join(each.message for each in failure.findings)
+        others = [*_alternatives(plan, messages), *([] if kernel in faulty else [None])]
         return next((other for other in others if (result := alone(kernel, other)) and result.passed), plan)
 
     plans: dict[Node, Plan | None] = dict.fromkeys(renderer.unit.kernels, plan)
@@ -53,9 +58,8 @@ def render_and_repair(renderer: Renderer, plan: Plan, verify: CompileTest) -> tu
             untried = []
 
 
-def _alternatives(plan: Plan, messages: str) -> Iterator[Plan | None]:
+def _alternatives(plan: Plan, messages: str) -> Iterator[Plan]:
     for field, pattern in _SYMPTOMS.items():
         if pattern.search(messages) and not getattr(plan, field):
             yield plan._replace(**{field: True})
-    yield plan._replace(**dict.fromkeys(_SYMPTOMS, True))
-    yield None
+    yield plan.with_every_pass()

@@ -15,11 +15,8 @@ from clfixer.rules.rule import Report, line_of
 _INTRODUCED = "only the printed program has this fault"
 
 
-def recheck(original: Inspection, printed: Rendering, is_proved: bool) -> tuple[set[object], list[Finding]]:
-    """The identities of the reports that remain, and the findings that are new, or newly errors.
-
-    `is_proved` says that the printed program passed the compile test, which disproves predictions.
-    """
+def recheck(original: Inspection, printed: Rendering) -> tuple[set[object], list[Finding]]:
+    """The identities of the reports that remain, and the findings that are new, or newly errors."""
     # Reports that the user has suppressed count too, or they would come back as new.
     before: dict[object, list[Report]] = defaultdict(list)
     for report in (report for each in original.checked for report in each.reports):
@@ -35,7 +32,7 @@ def recheck(original: Inspection, printed: Rendering, is_proved: bool) -> tuple[
 
     remaining: set[object] = set()
     introduced = []
-    for report in (each for each in printed.inspection.reports if not (is_proved and each.is_prediction)):
+    for report in printed.inspection.reports:
         file, line = printed.origin(report.span)
         same = before[report.rule, file.path, line] or moved(report)
         remaining.update(each.identity for each in same)

@@ -51,7 +51,9 @@ class Renderer:
         self.assumptions: dict[Node, set[str]] = {}
         self._settings = settings
         self._weakest = _weakest(settings.targets)
-        self._given = {NARROW_SIZES} if _depends_on_size_width(self.unit, self._parsed_for) else set()
+        is_in_doubt = NARROW_SIZES not in settings.guarantees
+        is_assumed = is_in_doubt and _depends_on_size_width(self.unit, self._parsed_for)
+        self._given = {NARROW_SIZES} if is_assumed else set()
         self._latest = stack.enter_context(ExitStack())
         # No `#if` is left in a printed program, and it is written for one version of OpenCL C.
         targets = (self._parsed_for, *settings.targets[1:])

@@ -337,5 +337,3 @@ def _has_comma_statement(code: Code) -> bool:
 
 
 COMMA_STATEMENT = Feature("comma statement", _a_function(lambda each: _has_comma_statement(each.body)))
-
-ALL = tuple(each for each in list(globals().values()) if isinstance(each, Feature))

@@ -59,4 +59,4 @@ def _hangs_clspv(view: Node, use: Use) -> bool:
     return any(each.type.is_vector and each.type.float_bits for each in members(pointee(view.operand.type)))
 
 
-RULE = Rule("byte-offset", check, fixable=True, compiler="clspv")
+RULE = Rule("byte-offset", check, fixable=True, compiler="clspv", miscompiles=True)

@@ -58,4 +58,4 @@ def _is_later_array(member: Node) -> bool:
     return first.type.kind != TypeKind.ARRAY
 
 
-RULE = Rule("indexed-struct", check, fixable=True, compiler="clspv")
+RULE = Rule("indexed-struct", check, fixable=True, compiler="clspv", miscompiles=True)

@@ -134,4 +134,6 @@ def _is_one_before(node: Node, store: Node) -> bool:
     return is_one_less and all(map(is_same, store.children, (buffer, index.children[0])))
 
 
-RULE = Rule("invented-byte-address", check, fixable=True, compiler="clspv", without=("int8",))
+RULE = Rule(
+    "invented-byte-address", check, fixable=True, compiler="clspv", without=("int8",), miscompiles=True
+)

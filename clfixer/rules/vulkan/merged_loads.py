@@ -138,4 +138,4 @@ def _is_loaded_before(unit: Unit, branch: Node, load: Node) -> bool:
     )
 
 
-RULE = Rule("merged-loads", check, fixable=True, compiler="clspv")
+RULE = Rule("merged-loads", check, fixable=True, compiler="clspv", miscompiles=True)

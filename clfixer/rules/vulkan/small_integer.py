@@ -86,4 +86,4 @@ def _value_reports(target: Target, values: Iterator[SmallValue]) -> Iterator[Rep
             yield Report(shown_at(node), severity_of(certainty), message, lowering=SMALL_INTEGERS)
 
 
-RULE = Rule("small-integer", check, fixable=True, without=("int8", "int16"))
+RULE = Rule("small-integer", check, fixable=True, without=("int8", "int16"), miscompiles=True)

@@ -42,4 +42,4 @@ def _fails_by_type_alone(view: Node, uses: list[Use], small: Type) -> bool:
     return not is_cast_away and (any(field.offset % 4 for field in fields) or any(loose))
 
 
-RULE = Rule("small-integer-buffer", check, fixable=True, without=("int8", "int16"))
+RULE = Rule("small-integer-buffer", check, fixable=True, without=("int8", "int16"), miscompiles=True)

@@ -96,4 +96,4 @@ def _index_around(unit: Unit, place: Node, loads: list[Node]) -> Span | None:
     return None
 
 
-RULE = Rule("struct-copy", check, fixable=True, compiler="clspv", without=("int64",))
+RULE = Rule("struct-copy", check, fixable=True, compiler="clspv", without=("int64",), miscompiles=True)

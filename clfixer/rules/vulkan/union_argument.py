@@ -38,4 +38,4 @@ def _reads_struct(unit: Unit, buffer: Node, union: Type) -> bool:
     return any(member.declaration in others for use in uses for member in use.path.members)
 
 
-RULE = Rule("union-argument", check, fixable=True, compiler="clspv")
+RULE = Rule("union-argument", check, fixable=True, compiler="clspv", miscompiles=True)

@@ -51,10 +51,8 @@ def print_program(modules: Sequence[Module], unit: Unit, target: Target) -> Prin
     needed = helpers_called(builtins)
     storage = "static " if unit.program.options.version >= 120 else ""
     extensions = sorted(enabled_extensions(unit).intersection(target.extensions))
-    head = [BANNER.decode()]
-    if "-Werror" in unit.program.options.flags:
-        # clspv turns every warning on, and one about printed code is nothing that the user can act on.
-        head.append('_Pragma("clang diagnostic ignored \\"-Weverything\\"")')
+    # clspv turns every warning on, and one about printed code is nothing that the user can act on.
+    head = [BANNER.decode(), '_Pragma("clang diagnostic ignored \\"-Weverything\\"")']
     head += [f'_Pragma("OPENCL EXTENSION {name} : enable")' for name in extensions]
     head += [*names.record_definitions, *(f"{storage}{helper.signature};" for helper in needed), *prototypes]
     head += [each.lines[0].text for each in pieces if each.is_variable and each.file is not unit.main]
