@@ -7,18 +7,20 @@ from typing import NamedTuple
 
 from clfixer.compilers.process import TIME_LIMIT_VARIABLE
 from clfixer.core.errors import ClfixerError
-from clfixer.driver import pipeline
+from clfixer.core.options import BuildOptions
 from clfixer.driver.cache import ProgramEntry
 from clfixer.driver.settings import SAME_OPTIONS, Settings
 from clfixer.driver.workers import Failure
 from clfixer.frontend import Program
 from clfixer.intercept import repair, rtc
-from clfixer.intercept.advice import Advice, advise, line, unfixed
+from clfixer.intercept.advice import Advice, line, unfixed
 from clfixer.intercept.config import Config
 from clfixer.intercept.devices import Device, read_devices, target_for
 from clfixer.intercept.dump import dump
+from clfixer.intercept.offers import Ask, Offer, next_offer
 from clfixer.intercept.padding import is_padded
 from clfixer.intercept.probes import PROBE_FILES, Prober
+from clfixer.intercept.rejections import RejectedBinaries, failure_line, tickets_in
 from clfixer.intercept.submission import Submission
 from clfixer.intercept.wire import Reply, Request
 from clfixer.lowering import NARROW_SIZES, PADDED_BUFFERS
@@ -26,9 +28,9 @@ from clfixer.targets import Target
 
 
 class Job(NamedTuple):
-    task: Callable[[], Advice]
+    task: Callable[[], Offer | None]
     """Runs in a worker, because libclang can crash or hang and other builds must go on."""
-    finish: Callable[[Advice | Failure], Reply]
+    finish: Callable[[Offer | Failure | None], Reply]
 
 
 class Builds:
@@ -36,63 +38,74 @@ class Builds:
         self._config = config
         self._seconds = seconds
         self._prober = Prober(config.cache)
-        self._caveat: str | None = None
-        """The warning that clspv is missing: None until it applies, and empty once it has been printed."""
+        self._rejected = RejectedBinaries(config.cache)
 
     def answer(self, request: Request) -> Reply | Job:
         devices = read_devices(request)
         on_clvk = any(device.is_clvk for device in devices)
         is_opencl = request["request"] == [b"build"]
         submission = Submission.read(request, searches_folder=not on_clvk) if is_opencl else rtc.read(request)
-        given = (PADDED_BUFFERS,) if is_opencl and is_padded(self._config, request, devices[0]) else ()
-        is_narrow = {device.address_bits for device in devices} == {32}
-        settings = self._config.settings._replace(
-            guarantees=(SAME_OPTIONS, *given, *[NARROW_SIZES] * is_narrow)
-        )
+        reply = partial(self._reply, request, submission, devices)
+        settings = self._settings(request, devices)
         try:
             if not self._config.has_targets:
                 targets = self._targets_of(devices, request) if is_opencl else (rtc.built_for(submission),)
                 if not targets:
                     return [("probe", file.read_bytes()) for file in PROBE_FILES]
                 settings = settings._replace(targets=targets)
-            program = submission.program()
+            program = _with_clvk_level(submission.program(), request, settings)
             # With more time, a compiler that was cut short may finish.
-            key = "advice", settings, repair.installed_tools(), self._seconds, os.getenv(TIME_LIMIT_VARIABLE)
-            entry = ProgramEntry[Advice](program, key, is_enabled=self._config.cache)
+            tools = None if on_clvk else repair.installed_tools()
+            ask = Ask(settings, submission.options, on_clvk, tuple(tickets_in(request)), tools, self._seconds)
+            key = ask, os.getenv(TIME_LIMIT_VARIABLE)
+            entry = ProgramEntry[Offer](program, key, is_enabled=self._config.cache)
         except ClfixerError as error:
-            return self._reply(submission, Failure(str(error)))
+            return reply(Failure(str(error)))
+        offer = entry.load()
+        return reply(offer) if offer else Job(partial(_fix, program, ask, entry), reply)
 
-        if self._caveat is None and on_clvk and repair.lacks_needed_compiler(program, settings):
-            self._caveat = line(repair.CAVEAT)
-        if advice := entry.load():
-            return self._reply(submission, advice)
-        return Job(partial(_fix, program, settings, entry, self._seconds), partial(self._reply, submission))
+    def _settings(self, request: Request, devices: list[Device]) -> Settings:
+        given = [SAME_OPTIONS]
+        if devices and is_padded(self._config, request, devices[0]):
+            given.append(PADDED_BUFFERS)
+        if {device.address_bits for device in devices} == {32}:
+            return self._config.settings._replace(guarantees=(*given, NARROW_SIZES))
+        return self._config.settings._replace(guarantees=tuple(given), checked=(NARROW_SIZES,))
 
     def _targets_of(self, devices: list[Device], request: Request) -> tuple[Target, ...]:
         """Empty if the device has yet to build the probes."""
         gaps = self._prober.missing(devices[0], request["probe-binary"])
         return () if gaps is None else tuple(dict.fromkeys(target_for(device, gaps) for device in devices))
 
-    def _reply(self, submission: Submission, outcome: Advice | Failure) -> Reply:
-        advice = unfixed(submission.path, outcome.reason) if isinstance(outcome, Failure) else outcome
-        if self._caveat:
-            advice, self._caveat = advice._replace(remark=self._caveat + advice.remark), ""
-        if self._config.dump:
+    def _reply(
+        self, request: Request, submission: Submission, devices: list[Device], offer: Offer | Failure | None
+    ) -> Reply:
+        clvk = (device for device in devices if device.is_clvk)
+        known = [each for device in clvk for each in self._rejected.of(device, submission.name, request)]
+        if offer is None or (isinstance(offer, Failure) and request["rejected"]):
+            return Advice(failure=failure_line(submission.path, request, devices[0])).fields()
+        if isinstance(offer, Failure):
+            offer = Offer(unfixed(submission.path, offer.reason))
+        advice = offer.advice
+        if self._config.dump and (offer.source is not None or not request["rejected"]):
             try:
-                dump(self._config.dump, submission, advice.source)
+                dump(self._config.dump, submission, offer)
             except ClfixerError as error:
-                advice = advice._replace(remark=advice.remark + line(str(error)))
-        return advice.fields()
+                advice = advice._replace(remark=(advice.remark or "") + line(str(error)))
+        return [*advice.fields(), *(("known-rejected", each) for each in known)]
 
 
-def _fix(program: Program, settings: Settings, entry: ProgramEntry[Advice], seconds: int) -> Advice:
-    compilers = repair.compilers(program, settings, seconds)
-    result = pipeline.fix(program, settings, compilers=compilers, inline_headers=True)
-    assumed = " ".join(each.fix.assumption or "" for each in result.fixed if each.fix)
-    if NARROW_SIZES in assumed and NARROW_SIZES not in settings.guarantees:
-        # --unsafe accepts assumptions that are likely true, but the device says that this one is false.
-        advice = unfixed(program.path, "its fix needs a 32-bit `size_t`, and this device's has 64 bits")
-    else:
-        advice = advise(program.path, result)
-    entry.store(advice, result.includes)
-    return advice
+def _with_clvk_level(program: Program, request: Request, settings: Settings) -> Program:
+    """clvk puts `CLVK_CLSPV_OPTIONS` after the build's options, so a level there is the one that counts."""
+    words = os.fsdecode(b" ".join(request["clspv-options"])).split()
+    level = BuildOptions(flags=tuple(words)).level
+    if level and any(target.compiler == "clspv" for target in settings.targets):
+        return program._replace(options=program.options.at_level(level))
+    return program
+
+
+def _fix(program: Program, ask: Ask, entry: ProgramEntry[Offer]) -> Offer | None:
+    offer, includes = next_offer(program, ask)
+    if offer:
+        entry.store(offer, includes)
+    return offer

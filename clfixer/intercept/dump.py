@@ -7,14 +7,18 @@ from clfixer.core.errors import errors_about
 from clfixer.core.paths import options_path
 from clfixer.core.permissions import write_owner_only
 from clfixer.frontend.includes import mentions
+from clfixer.intercept.offers import Offer
 from clfixer.intercept.submission import Submission
 
 
-def dump(folder: str, submission: Submission, fixed: bytes | None) -> None:
+def dump(folder: str, submission: Submission, offer: Offer) -> None:
     headers = os.path.join(folder, f"{submission.name}.headers")
-    options = shlex.join(_implied_options(submission, headers) + _words(submission.options))
+    implied = _implied_options(submission, headers)
+    given = submission.source, submission.options
+    fixed = given if offer.source is None else (offer.source, offer.options)
     files: dict[str, bytes] = {}
-    for place, source in (("", submission.source), ("fixed", fixed or submission.source)):
+    for place, (source, spelled) in (("", given), ("fixed", fixed)):
+        options = shlex.join(implied + _words(spelled))
         path = os.path.join(folder, place, submission.path)
         files |= {path: source, options_path(path): os.fsencode(options + "\n")}
     for name, text in submission.headers:

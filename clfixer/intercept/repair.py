@@ -1,4 +1,4 @@
-"""Gives the hook a compile test, since some faults are made by clspv's optimiser and only show there."""
+"""Gives the hook a compile test, which judges in clvk's place when another driver stands in for it."""
 
 import os
 import shutil
@@ -12,10 +12,6 @@ from clfixer.driver.settings import Settings
 from clfixer.frontend import Program
 from clfixer.targets import Target
 
-CAVEAT = (
-    "without clspv and spirv-val on PATH, wrong results that the optimiser causes go unnoticed; "
-    "--ignore compile-failed accepts that"
-)
 _SHARE_OF_TIME = 0.75
 """How much of the hook's time limit clspv gets. If all ran out, the static fixes would be lost too."""
 
@@ -40,14 +36,9 @@ def installed_tools() -> tuple[tuple[str, int], ...]:
     return tuple((path, os.stat(path).st_mtime_ns) for path in paths) if len(paths) == 2 else ()
 
 
-def lacks_needed_compiler(program: Program, settings: Settings) -> bool:
-    """The compile test matters most without 8-bit integers: clvk then runs wrong modules silently."""
-    return not installed_tools() and not all(target.int8 for target in _to_compile_for(program, settings))
-
-
 def compilers(program: Program, settings: Settings, seconds: int) -> list[_ClspvWithDeadline]:
     deadline = time.monotonic() + seconds * _SHARE_OF_TIME
-    found = map(_find_clspv, _to_compile_for(program, settings) if installed_tools() else ())
+    found = map(_find_clspv, _to_compile_for(program, settings))
     return [_ClspvWithDeadline(each.name, each, deadline) for each in found]
 
 

@@ -12,12 +12,13 @@ from functools import partial
 
 from clfixer.driver.workers import Pool, configured_limits
 from clfixer.intercept import wire
-from clfixer.intercept.advice import Advice, unfixed
+from clfixer.intercept.advice import unfixed
 from clfixer.intercept.as_target import device_answers
 from clfixer.intercept.builds import Builds, Job
 from clfixer.intercept.config import Config
 from clfixer.intercept.devices import DEVICE_QUERIES
 from clfixer.intercept.idle import IdleNotice
+from clfixer.intercept.offers import Offer
 from clfixer.intercept.padding import padding_settings
 from clfixer.intercept.recorder import Recorder
 from clfixer.intercept.wire import Reply, Request
@@ -50,7 +51,7 @@ class _Server:
         }
         if config.record:
             self._handlers[b"launch"] = Recorder(config.record).answer
-        self._pool = Pool[Callable[[], Advice], Advice](operator.call, limits)
+        self._pool = Pool[Callable[[], Offer | None], Offer | None](operator.call, limits)
         self._listener = listener
         self._connections: set[socket.socket] = set()
         self._events = selectors.PollSelector()

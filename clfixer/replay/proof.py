@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from clfixer.core.findings import Finding, Location, Note, Severity
 from clfixer.core.results import Compilation
-from clfixer.driver import pipeline
+from clfixer.driver.forms import first_that_compiles
 from clfixer.driver.settings import SAME_OPTIONS, Settings
 from clfixer.frontend import Program
 from clfixer.lowering import PADDED_BUFFERS
@@ -30,14 +30,14 @@ class Proof(NamedTuple):
 
 def prove(toolchain: Toolchain, settings: Settings, program: Program) -> Proof:
     settings = settings._replace(guarantees=(PADDED_BUFFERS, SAME_OPTIONS))
-    result = pipeline.fix(program, settings, compilers=[toolchain.compiler], inline_headers=True)
+    _, fixed, result = first_that_compiles(program, settings, [toolchain.compiler])
     paths = recordings_of(program.path)
     (compilation,) = result.compilations
     if not compilation.passed:
         errors = tuple(finding for finding in result.findings if finding.severity == "error")
         return Proof(errors, [Outcome.NOT_COMPARED] * len(paths), result.changed, compilation)
 
-    _, module = toolchain.compiler.compile_module(program._replace(source=result.data))
+    _, module = toolchain.compiler.compile_module(fixed)
     known = signatures(program, toolchain.compiler.target)
     by_kernel: dict[str, dict[Path, Verdict]] = {}
     with Replayer(toolchain) as replayer, replayer.pair(program, module, known) as judge:

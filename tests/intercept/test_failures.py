@@ -137,19 +137,20 @@ def test_an_analysis_that_crashes_costs_only_that_program_its_fix():
 def test_fixed_source_that_does_not_build():
     trap = "#ifdef POCL_DEVICE_ADDRESS_BITS\n#define const @\n#endif\n"
     Path("k.cl").write_text(KERNEL.replace("{\n", "{\n" + trap))
-    outcomes, stderr = build("k.cl")
+    outcomes, stderr = build("k.cl", options=[*PI, "--select", "dropped-const"])
     (remark,) = remarks(stderr)
     assert outcomes == ["right"]
     assert "the fixed source did not build; the driver gets the original source" in remark
-    assert remark.endswith("which may compute wrong results")
 
 
-def test_a_build_that_fails_anyway_shows_the_findings_at_their_lines():
+def test_a_build_that_fails_anyway_gets_one_line_with_the_drivers_reason_and_no_cured_fault():
     Path("k.cl").write_text(KERNEL.replace("}", "out[0] = missing;\n}"))
     outcomes, stderr = build("k.cl")
+    (remark,) = remarks(stderr)
     assert outcomes == ["failed"]
-    assert ".cl:4:10: error: " in stderr
-    assert "[syntax-error]" in stderr
+    assert "the driver says: use of undeclared identifier 'missing'" in remark
+    assert ".cl:4:10: error: " in remark and "[syntax-error]" in remark
+    assert "dropped-const" not in stderr
 
 
 def test_an_error_that_is_left_is_said_even_though_the_driver_builds_it():

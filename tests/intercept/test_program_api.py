@@ -31,7 +31,14 @@ def test_the_scenarios_hold_without_the_hook_and_tell_whether_it_is_there():
     "door", [[], ["-u", "OPENCL_LAYERS"], ["-u", "LD_PRELOAD"]], ids=["both", "preload", "layer"]
 )
 def test_every_scenario_with_fixed_source(door):
-    assert_passes(run("env", *door, host("program_api"), "-Werror", *SCENARIOS), SCENARIOS)
+    command = "env", *door, host("program_api"), "-Werror", *SCENARIOS
+    assert_passes(run(*command, options=[*PI, "--select", "dropped-const"]), SCENARIOS)
+
+
+def test_the_scenarios_with_printed_source():
+    # Printing drops the `#pragma message` that "queries" looks for in the log.
+    scenarios = [each for each in SCENARIOS if each != "queries"]
+    assert_passes(run(host("program_api"), "-Werror", *scenarios), scenarios)
 
 
 def test_a_call_that_passes_both_entry_points_is_handled_once():

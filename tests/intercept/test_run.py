@@ -86,7 +86,7 @@ def test_a_dump_holds_every_program_and_can_be_checked():
         "#include <empty.h>\n" + KERNEL.replace("const ", "").replace("25u", "MODULUS")
     )
     options = '-D MODULUS=(5*2) -I "include dir"'
-    build("k.cl", f"sound.cl {options}", options=[*PI, *DUMP])
+    build("k.cl", f"sound.cl {options}", options=DUMP)
     names = {changed: name for name, changed in dumped().items()}
     assert Path(f"dump/{names[True]}.cl").read_text() == KERNEL
     assert shlex.split(Path(f"dump/{names[False]}.options").read_text()) == shlex.split(options)

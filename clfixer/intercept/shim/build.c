@@ -1,52 +1,9 @@
-/* Building the fixed source, or failing that the original. */
+/* The application's calls that build a program. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "entry_points.h"
-#include "info.h"
+#include "forms.h"
 #include "objects.h"
-#include "request.h"
-
-/* Without a callback, so that it blocks: the outcome decides what to build next. */
-static cl_int run(const struct opencl *cl, cl_program program, const struct build *build) {
-    if (build->compile_only)
-        return cl->clCompileProgram(program, build->device_count, build->devices, build->options,
-                                    build->header_count, build->headers, build->header_names, NULL, NULL);
-    return cl->clBuildProgram(program, build->device_count, build->devices, build->options, NULL, NULL);
-}
-
-static bool did_not_compile(cl_int status) {
-    return status == CL_BUILD_PROGRAM_FAILURE || status == CL_COMPILE_PROGRAM_FAILURE;
-}
-
-/* Other errors refuse the call and leave the program as it was. */
-static bool was_attempted(cl_int status) {
-    return status == CL_SUCCESS || did_not_compile(status) || status == CL_INVALID_BUILD_OPTIONS ||
-           status == CL_INVALID_COMPILER_OPTIONS;
-}
-
-/* Builds `fixed`, if there is one. If that fails, `original` is built and `fixed` becomes NULL. */
-static cl_int build_either(const struct opencl *cl, cl_program original, cl_program *fixed,
-                           const struct build *build, const struct message *advice) {
-    say(message_text(advice, "remark"));
-    if (*fixed && run(cl, *fixed, build) == CL_SUCCESS) {
-        /* If the fixed objects do not link, the compiled originals are tried. */
-        if (build->compile_only) run(cl, original, build);
-        say(message_text(advice, "if_built"));
-        return CL_SUCCESS;
-    }
-    cl_int status = run(cl, original, build);
-    if (*fixed && status == CL_SUCCESS && !build->compile_only && is_rejected_binary(cl, *fixed, original)) {
-        say(message_text(advice, "if_failed"));
-        return CL_BUILD_PROGRAM_FAILURE;
-    }
-    if (*fixed && (status == CL_SUCCESS || did_not_compile(status))) say(message_text(advice, "if_rejected"));
-    else if (status == CL_SUCCESS) say(message_text(advice, "if_built"));
-    if (did_not_compile(status)) say(message_text(advice, "if_failed"));
-    if (*fixed) cl->clReleaseProgram(*fixed);
-    *fixed = NULL;
-    return status;
-}
 
 /* The devices that `built` is ready for and that this build leaves alone. */
 static size_t other_devices(const struct opencl *cl, cl_program built, const struct build *build,
@@ -71,38 +28,32 @@ static void repeat_build(const struct opencl *cl, cl_program built, cl_program p
     free(options.data);
 }
 
-static bool has_source(const struct opencl *cl, cl_program program, const char *source) {
-    struct info own = program_info(cl, program, CL_PROGRAM_SOURCE);
-    bool same = own.data && !strcmp(own.data, source);
-    free(own.data);
-    return same;
-}
-
 static cl_int replace_build(const struct opencl *cl, cl_program program, cl_program before,
                             const struct build *build) {
     /* Only some drivers refuse to rebuild a program that has kernels, so ask this one. */
-    if (has_kernels(program) && run(cl, before, build) == CL_INVALID_OPERATION) return CL_INVALID_OPERATION;
+    if (has_kernels(program) && run_build(cl, before, build) == CL_INVALID_OPERATION)
+        return CL_INVALID_OPERATION;
 
-    struct message advice = ask_for_fix(cl, attached_session(), program, build);
-    const char *source = message_text(&advice, "source");
     cl_device_id *others;
     size_t other_count = other_devices(cl, before, build, &others);
-    cl_program fixed = NULL;
-    if (source && !other_count) fixed = sibling(cl, program, source);
-    else if (source && has_source(cl, before, source)) cl->clRetainProgram(fixed = before);
-    else if (other_count && (source || before != program)) say(message_text(&advice, "if_devices_differ"));
-
-    cl_int status = build_either(cl, program, &fixed, build, &advice);
+    struct outcome built = build_a_form(cl, attached_session(), program, build, other_count ? before : NULL);
+    cl_int status = built.status;
     if (was_attempted(status)) {
-        if (other_count && !fixed && before != program && !build->compile_only) {
+        if (other_count && !built.stand_in && before != program && !build->compile_only) {
             for (size_t i = 0; i < other_count; i++) repeat_build(cl, before, program, others[i]);
             /* PoCL keeps only the devices of the latest build. */
-            status = run(cl, program, build);
+            status = run_build(cl, program, build);
         }
-        set_stand_in(cl, program, fixed, build->compile_only ? message_text(&advice, "if_failed") : NULL);
+        bool may_be_linked = build->compile_only && status == CL_SUCCESS;
+        /* If the fixed objects do not link, the compiled originals are tried. */
+        if (may_be_linked && built.stand_in) run_build(cl, program, build);
+        const char *findings = may_be_linked ? message_text(&built.advice, "if_failed") : NULL;
+        set_stand_in(cl, program, built.stand_in, build->options, findings);
+    } else if (built.stand_in) {
+        cl->clReleaseProgram(built.stand_in);
     }
     free(others);
-    message_free(&advice);
+    message_free(&built.advice);
     return status;
 }
 
@@ -146,10 +97,8 @@ EXPORTED cl_int clfixer_bake(struct session *session, cl_program program, BUILD_
     const struct opencl *cl = loaded_opencl();
     if (!cl) return CL_INVALID_OPERATION;
     struct build build = {BUILD_ARGUMENTS, false, 0, NULL, NULL};
-    struct message advice = ask_for_fix(cl, session, program, &build);
-    const char *source = message_text(&advice, "source");
-    *fixed = source ? sibling(cl, program, source) : NULL;
-    cl_int status = build_either(cl, program, fixed, &build, &advice);
-    message_free(&advice);
-    return status;
+    struct outcome built = build_a_form(cl, session, program, &build, NULL);
+    *fixed = built.stand_in;
+    message_free(&built.advice);
+    return built.status;
 }

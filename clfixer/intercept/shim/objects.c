@@ -17,7 +17,7 @@ struct program {
     struct object object;
     unsigned kernels;
     cl_program stand_in;
-    char *findings;
+    char *options, *findings;
 };
 
 struct kernel {
@@ -69,6 +69,7 @@ static cl_int count_retain(void **tree, void *handle, cl_int status) {
 
 static void destroy_program(const struct opencl *cl, struct program *record) {
     if (record->stand_in) cl->clReleaseProgram(record->stand_in);
+    free(record->options);
     free(record->findings);
     free(record);
 }
@@ -94,18 +95,29 @@ bool has_kernels(cl_program program) {
     return attached;
 }
 
-void set_stand_in(const struct opencl *cl, cl_program program, cl_program stand_in, const char *findings) {
+void set_stand_in(const struct opencl *cl, cl_program program, cl_program stand_in, const char *options,
+                  const char *findings) {
     cl_program unused = stand_in;
     lock();
     struct program *record = find(&programs, program);
     if (record) {
         unused = record->stand_in;
         record->stand_in = stand_in;
+        free(record->options);
+        record->options = stand_in ? strdup(options ? options : "") : NULL;
         free(record->findings);
         record->findings = findings ? strdup(findings) : NULL;
     }
     unlock();
     if (unused) cl->clReleaseProgram(unused);
+}
+
+char *given_options(cl_program program) {
+    lock();
+    struct program *record = find(&programs, program);
+    char *options = record && record->options ? strdup(record->options) : NULL;
+    unlock();
+    return options;
 }
 
 void say_findings(cl_program program) {

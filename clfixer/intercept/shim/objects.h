@@ -13,7 +13,10 @@ bool is_tracked(cl_program program);
 bool has_kernels(cl_program program);
 
 /* Takes over the reference to `stand_in`, which may be NULL. `findings` is kept for a link that fails. */
-void set_stand_in(const struct opencl *cl, cl_program program, cl_program stand_in, const char *findings);
+void set_stand_in(const struct opencl *cl, cl_program program, cl_program stand_in, const char *options,
+                  const char *findings);
+/* A copy of the options that the application gave, or NULL if the program has no stand-in. */
+char *given_options(cl_program program);
 void say_findings(cl_program program);
 
 /* The program that the driver built for this one: its stand-in, or itself. Pair with `give_back`. */

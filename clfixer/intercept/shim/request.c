@@ -41,14 +41,15 @@ static struct info probe_binary(const struct opencl *cl, cl_program program, con
     return binary;
 }
 
-struct message ask_for_fix(const struct opencl *cl, struct session *session, cl_program program,
-                           const struct build *build) {
+struct message describe_build(const struct opencl *cl, struct session *session, cl_program program,
+                              const struct build *build) {
     struct message request = {0};
     message_add_text(&request, "request", "build");
     message_add_folder(&request);
     /* The driver has joined the strings, by its own reading of their lengths. */
     add_info(&request, "source", program_info(cl, program, CL_PROGRAM_SOURCE));
     message_add_text(&request, "options", build->options);
+    message_add_text(&request, "clspv-options", getenv("CLVK_CLSPV_OPTIONS"));
     if (build->compile_only) message_add_text(&request, "compile-only", "");
     /* Only the attached session pads buffers. That of clfixer.h sees nothing but builds. */
     if (session == attached_session()) message_add_text(&request, "attached", "");
@@ -57,14 +58,17 @@ struct message ask_for_fix(const struct opencl *cl, struct session *session, cl_
         add_info(&request, "header", program_info(cl, build->headers[i], CL_PROGRAM_SOURCE));
     }
     add_devices(cl, &request, program, session_settings(session));
+    return request;
+}
 
-    struct message reply = session_ask(session, &request);
+struct message ask_for_form(const struct opencl *cl, struct session *session, cl_program program,
+                            struct message *request) {
+    struct message reply = session_ask(session, request);
     if (message_text(&reply, "probe")) {
         for (struct field probe = {0}; message_next(&reply, "probe", &probe);)
-            add_info(&request, "probe-binary", probe_binary(cl, program, probe.value));
+            add_info(request, "probe-binary", probe_binary(cl, program, probe.value));
         message_free(&reply);
-        reply = session_ask(session, &request);
+        reply = session_ask(session, request);
     }
-    message_free(&request);
     return reply;
 }

@@ -15,9 +15,12 @@ struct build {
     const char **header_names;
 };
 
-/* The reply's fields are those of `Advice` in advice.py. */
-struct message ask_for_fix(const struct opencl *cl, struct session *session, cl_program program,
-                           const struct build *build);
+struct message describe_build(const struct opencl *cl, struct session *session, cl_program program,
+                              const struct build *build);
+
+/* The reply's fields are those of `Advice` in advice.py. Probes that it needs are added to `request`. */
+struct message ask_for_form(const struct opencl *cl, struct session *session, cl_program program,
+                            struct message *request);
 
 /* Frees `info`. */
 void add_info(struct message *request, const char *name, struct info info);

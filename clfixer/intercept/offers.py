@@ -1,0 +1,87 @@
+"""Picks the next form for the driver, in a worker, and spells its options as that driver takes them."""
+
+import hashlib
+import shlex
+from typing import NamedTuple
+
+from clfixer.core.options import BuildOptions
+from clfixer.core.results import Include
+from clfixer.driver import forms
+from clfixer.driver.settings import Settings
+from clfixer.frontend import Program
+from clfixer.intercept import repair
+from clfixer.intercept.advice import Advice, advise, likely_cause, unfixed
+from clfixer.intercept.rejections import Ticket
+from clfixer.lowering import NARROW_SIZES
+
+
+class Ask(NamedTuple):
+    """All that an offer depends on, apart from the program."""
+
+    settings: Settings
+    options: str
+    """As the application spelled them."""
+    on_clvk: bool
+    """Whether the driver is the target's own. If not, it stands in."""
+    tickets: tuple[Ticket, ...]
+    tools: object
+    """What identifies the compile test, if one takes clvk's place."""
+    seconds: int
+
+
+class Offer(NamedTuple):
+    advice: Advice
+    source: bytes | None = None
+    """What the target's driver gets. None: the original, with the application's options."""
+    options: str = ""
+
+
+def next_offer(program: Program, ask: Ask) -> tuple[Offer | None, tuple[Include, ...]]:
+    """With the headers that were read. None if no form is left."""
+    if not ask.tickets:
+        compilers = repair.compilers(program, ask.settings, ask.seconds) if ask.tools else []
+        form = forms.first_that_compiles(program, ask.settings, compilers)
+        return _offer(program, form, ask), form.result.includes
+    if ask.tickets[-1].number == forms.ORIGINAL:
+        return None, ()
+    if ask.on_clvk:
+        later = forms.forms(program, ask.settings, ask.tickets[-1].number + 1)
+    else:
+        # What clspv would get wrong does not concern another driver, nor do the forms that avoid it.
+        later = iter([forms.original(program, next(forms.forms(program, ask.settings)))])
+    tried = {each.digest for each in ask.tickets}
+    untried = (form for form in later if _digest(form.program) not in tried)
+    return next(((_offer(program, form, ask), form.result.includes) for form in untried), (None, ()))
+
+
+def _offer(program: Program, form: forms.Form, ask: Ask) -> Offer:
+    ticket = Ticket(form.number, _digest(form.program), likely_cause(form.result.findings))
+    advice = advise(program.path, form.result)._replace(form=ticket.packed())
+    source, options, printing = form.program.source, form.program.options, form.result.printing
+    stands_in = not ask.on_clvk and forms.is_for_clspv(program, ask.settings)
+    own = _spelled(options.at_level(None) if stands_in else options, program, ask.options)
+    if printing and NARROW_SIZES in printing.assumptions.intersection(ask.settings.checked):
+        advice = unfixed(program.path, "its fix needs a 32-bit `size_t`, and this device's has 64 bits")
+    elif (source, own) != (program.source, ask.options):
+        advice = advice._replace(source=source, options=own)
+    elif ask.tickets:
+        advice = advice._replace(if_built=advice.if_rejected)
+    if form.number == forms.ORIGINAL and not ask.on_clvk:
+        return Offer(advice)
+    return Offer(advice, source, _spelled(options, program, ask.options))
+
+
+def _spelled(options: BuildOptions, program: Program, given: str) -> str:
+    """`options` are the program's, but for their macros and level. The application's text stays if it can."""
+    if options == program.options:
+        return given
+    own = BuildOptions.parse(given)
+    wanted = own._replace(macros=options.macros).at_level(options.level)
+    if wanted.at_level(None) == own:
+        return f"{given} -O{wanted.level}".lstrip() if wanted.level else given
+    # This is the one way to quote a folder that survives clvk, which splits at blanks and adds quotes.
+    return " ".join(w if shlex.quote(w) == w else f'{w[:2]}"{w[2:]}"' for w in wanted.words())
+
+
+def _digest(program: Program) -> str:
+    return hashlib.sha256(ascii(program.options).encode() + program.source).hexdigest()

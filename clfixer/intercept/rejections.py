@@ -1,0 +1,61 @@
+"""What the driver said of the forms that it refused."""
+
+import json
+from typing import NamedTuple
+
+from clfixer.compilers import build_log
+from clfixer.compilers.process import Outcome
+from clfixer.core.source import display
+from clfixer.driver.cache import Entry
+from clfixer.intercept.advice import did_not_build
+from clfixer.intercept.devices import Device
+from clfixer.intercept.wire import Request
+
+_NO_LOG = "the driver's log gives no reason"
+_NO_LOG_ON_CLVK = f"{_NO_LOG}, as when clspv crashes or its SPIR-V is invalid; CLVK_LOG=1 shows more"
+
+
+class Ticket(NamedTuple):
+    """Goes out with a form and comes back if it is refused, so that the server keeps nothing about builds."""
+
+    number: int
+    digest: str
+    """Of the source and the options: the driver is not asked the same twice."""
+    likely_cause: str
+
+    def packed(self) -> str:
+        return json.dumps(self)
+
+
+def tickets_in(request: Request) -> list[Ticket]:
+    return [Ticket(*json.loads(each)) for each in request["rejected"]]
+
+
+def failure_line(name: str, request: Request, device: Device) -> str:
+    """From the first form, since the later ones may fail for faults that it has cured."""
+    log = display(request["rejected-log"][0].rstrip(b"\0"))
+    reason = _NO_LOG_ON_CLVK if device.is_clvk else _NO_LOG
+    if build_log.says_something(log):
+        reason = build_log.failure("the driver says", Outcome(1, log), log)[0].message
+    return did_not_build(name, reason, tickets_in(request)[0].likely_cause)
+
+
+class RejectedBinaries:
+    """clvk validates a module only when it first sees it, so it would accept a refused one that comes again.
+
+    Its memory can outlast the process, in `CLVK_CACHE_DIR`, so this one is cached too.
+    """
+
+    def __init__(self, use_cache: bool) -> None:
+        self._use_cache = use_cache
+        self._known: dict[tuple[Device, str], frozenset[bytes]] = {}
+
+    def of(self, device: Device, name: str, request: Request) -> frozenset[bytes]:
+        """Those of a program, with any that the request brings."""
+        entry = Entry[frozenset[bytes]](("rejected", device, name)) if self._use_cache else None
+        known = self._known.get((device, name)) or (entry and entry.load()) or frozenset()
+        if new := {each for each in request["rejected-binary"] if each} - known:
+            known = self._known[device, name] = known | new
+            if entry:
+                entry.store(known)
+        return known

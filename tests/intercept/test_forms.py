@@ -1,0 +1,117 @@
+"""Which forms of a program the hook offers, to clvk and to a driver that stands in for it."""
+
+import os
+import shlex
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import pytest
+from command import PI, clfixer
+from hooked import KERNEL, build, in_scratch_folder, remarks  # noqa: F401
+
+from clfixer import replay
+from clfixer.driver.settings import Settings
+from clfixer.intercept.builds import Builds, Job
+from clfixer.intercept.config import Config
+from clfixer.lowering.ir.printer.programs import BANNER
+
+VERSION = "CLVK on Vulkan v1.2.230 driver 92286982"
+CLVK = ["V3D 4.2", "Broadcom", f"OpenCL 3.0 {VERSION}", f"3.0 {VERSION}", "FULL_PROFILE", "cl_arm_printf"]
+CLVK_LIMITS = [32, 16384, 256, 65536, 8, 1024]
+PLAIN = "kernel void k(global float *p) { p[get_global_id(0)] *= 2; }"
+BYTES = "kernel void k(global uchar *p) { p[get_global_id(0)] += 1; }"
+INT64_LOG = b"Device does not support SPIR-V capability 11 (spv::CapabilityInt64)."
+
+
+def server(target="clvk-v3d"):
+    return Builds(Config(Settings.create([target]), True, False, True, None, None, os.getpid()), 120)
+
+
+def replies(builds, source, options="", *, binary=b"", log=INT64_LOG, variable=b""):
+    """What the shim is told, as long as it reports that clvk has refused the latest form."""
+    device = [*map(str.encode, CLVK), *(each.to_bytes(8, sys.byteorder) for each in CLVK_LIMITS)]
+    given = {"request": "build", "source": source, "options": options, "folder": os.getcwd(), "attached": ""}
+    request = defaultdict(list, {name: [text.encode()] for name, text in given.items()})
+    request |= {"device-info": device, "clspv-options": [variable]}
+    while True:
+        answer = builds.answer(request)
+        reply = dict(answer.finish(answer.task()) if isinstance(answer, Job) else answer)
+        yield reply
+        if "form" not in reply:
+            return
+        request["rejected"].append(reply["form"])
+        request["rejected-log"].append(log)
+        request["rejected-binary"].append(binary)
+        log = b"a later form's fault"
+
+
+def fixed_dump():
+    (path,) = Path("dump/fixed").glob("*.cl")
+    return path.read_text(), shlex.split(path.with_suffix(".options").read_text())
+
+
+@pytest.mark.parametrize(
+    ("options", "variable", "expected"),
+    [
+        ("", b"", b"-O0"),
+        ("-D N=2  -cl-mad-enable", b"", b"-D N=2  -cl-mad-enable -O0"),
+        ("-O3", b"", b"-O3"),
+        ("-D N=2", b"-w -O1", b"-D N=2"),
+        ("-DN=(1<<4) -I 'a b'", b"", b'-I"a b" -O0'),
+    ],
+)
+def test_clvk_gets_a_lowered_program_and_no_optimiser_unless_the_user_says(options, variable, expected):
+    reply = next(replies(server(), PLAIN, options, variable=variable))
+    assert b"Printed by clfixer" in reply["source"]
+    assert reply["options"] == expected
+    assert not {"remark", "if_built"} & reply.keys()
+
+
+def test_each_form_differs_and_the_original_comes_last():
+    *offers, original, end = replies(server(), PLAIN)
+    forms = [(each["source"], each["options"]) for each in offers]
+    assert len(set(forms)) == len(forms) >= 3
+    assert "source" not in original and b"the driver gets the original" in original["if_built"]
+    assert INT64_LOG in end["failure"] and b"later" not in end["failure"]
+
+
+def test_an_original_that_computes_wrongly_is_never_offered():
+    *offers, end = replies(server(), BYTES)
+    assert offers and all(b"uchar *p" not in each["source"] for each in offers)
+    assert end["failure"].count(b"\n") == 1 and b"small-integer" not in end["failure"]
+
+
+def test_a_refusal_without_a_log_is_not_silent():
+    *_, end = replies(server(), BYTES, log=b"source.cl:1:2: warning: unused\n")
+    assert b"gives no reason" in end["failure"]
+
+
+def test_a_device_with_bytes_is_also_offered_a_form_without_them():
+    first, second, *_ = replies(server("clvk-v3d-pi5"), BYTES)
+    assert b"uchar *p" in first["source"] and b"uchar *p" not in second["source"]
+
+
+def test_a_refused_module_is_remembered_since_clvk_validates_it_only_once():
+    source = PLAIN.replace("2", "3")
+    assert "known-rejected" not in next(replies(server(), source))
+    list(replies(server(), source, binary=b"module"))
+    assert next(replies(server(), source))["known-rejected"] == b"module"
+
+
+@pytest.mark.parametrize(("own", "level"), [("", "-O0"), ("-O1", "-O1")])
+def test_a_stand_in_builds_without_the_option_that_the_dump_has(own, level):
+    outcomes, stderr = build(f"k.cl -DX=1 {own}", options=[*PI, "--dump", "dump"])
+    assert (outcomes, remarks(stderr), fixed_dump()[1]) == (["right"], [], ["-DX=1", level])
+    assert clfixer("verify", *PI, "dump/fixed").returncode == 0
+
+
+@pytest.mark.parametrize("head", ["", BANNER.decode()], ids=["printed", "not printed again"])
+def test_a_macro_that_clvks_shell_would_misread_goes_into_the_source(head):
+    Path("k.cl").write_text(head + KERNEL.replace("/ 5u", "/ DIVISOR"))
+    outcomes, stderr = build("k.cl -DDIVISOR=(1u<<2|1u)", options=[*PI, "--dump", "dump"])
+    text, options = fixed_dump()
+    assert (outcomes, remarks(stderr), options) == (["right"], [], ["-O0"])
+    arguments = [np.arange(64, dtype=np.uint32), np.zeros(64, np.uint32)]
+    assert replay.compare(KERNEL, text, "k", arguments, 64, options="-O0").matches
