@@ -25,6 +25,8 @@ class Target(NamedTuple):
     fp16: bool = True
     fp64: bool = True
     variable_pointers: bool = True
+    image_writes: bool = True
+    """Whether a kernel can call `write_imagef` and its like."""
     vector_subscripts: bool = True
     """Whether `v[0]` picks a vector's component, as it does in clang."""
     kernel_scope_constants: bool = True
