@@ -14,7 +14,7 @@ ALL_OPERATIONS = {
     "opencv_regions": "",
     "pyfai": "",
     "viennacl": "",
-    "clblast": "axpy scal copy swap dot nrm2 asum gemv symv ger gemm syrk omatcopy",
+    "clblast": "axpy scal copy swap dot nrm2 asum gemv symv ger gemm syrk omatcopy 300 gemm",
     "vkfft": "8 100 243 1000 1001 4096 8000 44100 17 64x48 100x60 16x16x16",
 }
 """Each driver's arguments. The Python ones do everything when given none."""
@@ -22,7 +22,7 @@ ALL_OPERATIONS = {
 _C_LIBRARIES = {
     "clblast": ("clblast.c", "-lclblast"),
     "vkfft": ("vkfft.c", "-lm"),
-    "viennacl": ("viennacl.cpp", "-lstdc++", "-lm"),
+    "viennacl": ("viennacl.cpp", "-w", "-lstdc++", "-lm"),
 }
 
 

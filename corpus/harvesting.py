@@ -21,25 +21,35 @@ def compile_c(source: Path, folder: Path, *flags: str) -> Path:
     return output
 
 
+def run_as_target(
+    command: Sequence[str | Path],
+    target: str,
+    options: Sequence[str | Path],
+    env: Mapping[str, str] = {},
+    stdin: bytes = b"",
+) -> None:
+    """Runs `command` under `clfixer run` with these options. Only originals are kept, so nothing is fixed."""
+    options = ["--target", target, "--as-target", "--select", "syntax-error", *options]
+    done = subprocess.run(
+        [sys.executable, "-m", "clfixer", "run", *options, "--", *command],
+        env={**os.environ, **env},
+        input=stdin,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+    )
+    remarks = done.stderr.decode(errors="replace")
+    if done.returncode or "saw no program built" in remarks:
+        raise RuntimeError(f"{' '.join(map(str, command))}: exit status {done.returncode}\n{remarks}")
+
+
 def collect(
     command: Sequence[str | Path], folder: Path, target: str, prefix: str = "", env: Mapping[str, str] = {}
 ) -> list[Path]:
     """Runs `command` as on `target`. Returns its sources' paths; each has an `.options` file beside it."""
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as dump:
-        # Only the originals are kept, so nothing needs fixing.
-        options = ["--target", target, "--as-target", "--dump", dump, "--select", "syntax-error"]
-        done = subprocess.run(
-            [sys.executable, "-m", "clfixer", "run", *options, "--", *command],
-            env={**os.environ, **env},
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            errors="replace",
-        )
+        run_as_target(command, target, ["--dump", dump], env)
         files = sorted(path for path in Path(dump).iterdir() if path.is_file())
-        if done.returncode or not files:
-            words = " ".join(map(str, command))
-            raise RuntimeError(f"{words}: exit status {done.returncode}, {len(files)} files\n{done.stderr}")
         copies = [shutil.copyfile(path, folder / (prefix + path.name)) for path in files]
     return [path for path in copies if path.suffix == ".cl"]
 

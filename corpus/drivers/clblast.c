@@ -1,10 +1,11 @@
-/* An ordinary CLBlast program: `clblast ROUTINE...` writes each routine's result to stdout. */
+/* An ordinary CLBlast program: `clblast ROUTINE...` writes each routine's result to stdout.
+   A number among them sets the side of the matrices from there on. */
 #include "device.h"
 
 #include <clblast_c.h>
 #include <string.h>
 
-enum { N = 37 };
+static size_t N = 37;
 
 static CLBlastStatusCode call(const char *routine, cl_mem a, cl_mem b, cl_mem out) {
     const CLBlastLayout rows = CLBlastLayoutRowMajor;
@@ -30,6 +31,7 @@ static CLBlastStatusCode call(const char *routine, cl_mem a, cl_mem b, cl_mem ou
 int main(int argc, char **argv) {
     open_device();
     for (int i = 1; i < argc; i++) {
+        if (atoi(argv[i])) N = atoi(argv[i++]);
         cl_mem a = random_buffer(N * N), b = random_buffer(N * N), out = random_buffer(N * N);
         SUCCEED(call(argv[i], a, b, out));
         print_buffer(out, N * N * sizeof(float));

@@ -104,7 +104,7 @@ void set_stand_in(const struct opencl *cl, cl_program program, cl_program stand_
         unused = record->stand_in;
         record->stand_in = stand_in;
         free(record->options);
-        record->options = stand_in ? strdup(options ? options : "") : NULL;
+        record->options = strdup(options ? options : "");
         free(record->findings);
         record->findings = findings ? strdup(findings) : NULL;
     }

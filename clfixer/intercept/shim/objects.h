@@ -15,7 +15,7 @@ bool has_kernels(cl_program program);
 /* Takes over the reference to `stand_in`, which may be NULL. `findings` is kept for a link that fails. */
 void set_stand_in(const struct opencl *cl, cl_program program, cl_program stand_in, const char *options,
                   const char *findings);
-/* A copy of the options that the application gave, or NULL if the program has no stand-in. */
+/* A copy of the options that the application gave, or NULL if it has not built the program. */
 char *given_options(cl_program program);
 void say_findings(cl_program program);
 

@@ -41,7 +41,7 @@ cl_int on_clGetProgramInfo(const struct opencl *cl, cl_program program, INFO_PAR
 cl_int on_clGetProgramBuildInfo(const struct opencl *cl, cl_program program, cl_device_id device,
                                 INFO_PARAMETERS) {
     cl_program built = borrow_built(cl, program);
-    char *options = name == CL_PROGRAM_BUILD_OPTIONS ? given_options(program) : NULL;
+    char *options = name == CL_PROGRAM_BUILD_OPTIONS && built != program ? given_options(program) : NULL;
     /* The driver is asked in any case, since it checks the device. */
     cl_int status = cl->clGetProgramBuildInfo(built, device, name, room, options ? NULL : value, size);
     if (options && status == CL_SUCCESS) status = give_info(options, strlen(options) + 1, room, value, size);

@@ -112,19 +112,16 @@ static void add_contents(const struct opencl *cl, struct message *request, cl_co
     free(data);
 }
 
-static void describe(const struct opencl *cl, struct message *request, cl_program program,
-                     cl_command_queue queue, cl_kernel kernel) {
-    cl_device_id device = NULL;
-    cl->clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof device, &device, NULL);
-    cl_program built = borrow_built(cl, program);
+static void describe(const struct opencl *cl, struct message *request, cl_program program, cl_kernel kernel) {
+    char *options = given_options(program);
     message_add_text(request, "request", "launch");
     message_add_folder(request);
     add_info(request, "source", program_info(cl, program, CL_PROGRAM_SOURCE));
-    add_info(request, "options", build_info(cl, built, device, CL_PROGRAM_BUILD_OPTIONS));
+    message_add_text(request, "options", options);
     add_info(request, "kernel", kernel_info(cl, kernel, CL_KERNEL_FUNCTION_NAME));
     for (cl_uint i = 0, count = argument_count(cl, kernel); i < count; i++)
         add_info(request, "argument", recall(kernel, i));
-    give_back(cl, program, built);
+    free(options);
 }
 
 static void record(const struct opencl *cl, LAUNCH_PARAMETERS) {
@@ -140,7 +137,7 @@ static void record(const struct opencl *cl, LAUNCH_PARAMETERS) {
     if (is_done || !program || !global || dimensions < 1 || dimensions > 3) return;
 
     struct message request = {0};
-    describe(cl, &request, program, queue, kernel);
+    describe(cl, &request, program, kernel);
     message_add(&request, "global-size", global, dimensions * sizeof *global);
     message_add(&request, "local-size", local, local ? dimensions * sizeof *local : 0);
     message_add(&request, "global-offset", offset, offset ? dimensions * sizeof *offset : 0);
