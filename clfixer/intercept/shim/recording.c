@@ -54,8 +54,8 @@ static void note_tagged(cl_kernel kernel, cl_uint index, char tag, const void *v
     note(kernel, index, tagged, sizeof tagged);
 }
 
-static void note_argument(const struct opencl *cl, cl_kernel kernel, cl_uint index, size_t size,
-                          const void *value) {
+void record_argument(const struct opencl *cl, cl_kernel kernel, cl_uint index, size_t size,
+                     const void *value) {
     cl_mem buffer = NULL, parent = NULL;
     if (value && size == sizeof buffer) memcpy(&buffer, value, size);
     size_t buffer_size = as_asked(buffer).size, offset = 0;
@@ -70,14 +70,6 @@ static void note_argument(const struct opencl *cl, cl_kernel kernel, cl_uint ind
     } else {
         note_tagged(kernel, index, LOCAL, &(uint64_t){size}, sizeof(uint64_t));
     }
-}
-
-cl_int on_clSetKernelArg(const struct opencl *cl, cl_kernel kernel, cl_uint index, size_t size,
-                         const void *value) {
-    cl_int status =
-        cl->clSetKernelArg(kernel, index, value ? size : padded_local_size(cl, kernel, size), value);
-    if (status == CL_SUCCESS && is_recording()) note_argument(cl, kernel, index, size, value);
-    return status;
 }
 
 /* Waits for the commands before a launch, but not for ever: they may need an event that this thread sets. */
@@ -124,7 +116,7 @@ static void describe(const struct opencl *cl, struct message *request, cl_progra
     free(options);
 }
 
-static void record(const struct opencl *cl, LAUNCH_PARAMETERS) {
+void record_launch(const struct opencl *cl, LAUNCH_PARAMETERS) {
     static atomic_bool explained;
     (void)event;
     bool of_stand_in;
@@ -158,15 +150,4 @@ static void record(const struct opencl *cl, LAUNCH_PARAMETERS) {
     say(message_text(&reply, "remark"));
     message_free(&reply);
     message_free(&request);
-}
-
-cl_int on_clEnqueueNDRangeKernel(const struct opencl *cl, LAUNCH_PARAMETERS) {
-    if (is_recording()) record(cl, LAUNCH_ARGUMENTS);
-    return cl->clEnqueueNDRangeKernel(LAUNCH_ARGUMENTS);
-}
-
-cl_int on_clEnqueueTask(const struct opencl *cl, cl_command_queue queue, cl_kernel kernel, EVENT_PARAMETERS) {
-    const size_t one = 1;
-    if (is_recording()) record(cl, queue, kernel, 1, NULL, &one, &one, EVENT_ARGUMENTS);
-    return cl->clEnqueueTask(queue, kernel, EVENT_ARGUMENTS);
 }
