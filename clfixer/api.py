@@ -110,7 +110,11 @@ def _program(source: str | bytes, build: Build) -> Program:
     data = source.encode("utf-8", "surrogateescape") if isinstance(source, str) else source
     require_text(data, path := os.fspath(build.get("path", "<source>")))
     options = build.get("options", ())
-    given = BuildOptions.parse(options) if isinstance(options, str) else BuildOptions.from_words(options)
+    if isinstance(options, str):
+        given = BuildOptions.parse(options).as_spelled(options)
+    else:  # pyopencl joins a list with spaces.
+        words = list(options)
+        given = BuildOptions.from_words(words).as_spelled(" ".join(words))
     return Program(data, path, given.then(_keyword_options(build)._replace(language=language)))
 
 

@@ -14,7 +14,8 @@ _IMPLIED = ("name", "parse_options")
 def describe_device(platform: str) -> tuple[str, dict[str, Any]]:
     """A comment and the keys for the platform's first device. Keys at their default are left out."""
     opencl = find_platform(Target(platform, platform=platform))
-    facts = opencl.ask("describe", *Device._fields, "max_work_item_sizes", "type", "opencl_c_features")
+    facts = opencl.ask("describe", *Device._fields, "max_work_item_sizes", "type")
+    facts["opencl_c_features"] = tuple(facts["opencl_c_features"] or ())
     device = Device._make(facts[field] for field in Device._fields)
     binaries = opencl.ask("binaries", *map(str, PROBE_FILES)) if device.is_clvk else []
     gaps = Prober(use_cache=False).missing(device, [bytes.fromhex(each) for each in binaries])
@@ -24,7 +25,6 @@ def describe_device(platform: str) -> tuple[str, dict[str, Any]]:
         platform="" if device.is_clvk else opencl.platform.title,
         device_type=kind,
         work_item_sizes=tuple(facts["max_work_item_sizes"][:3]),
-        opencl_c_features=tuple(facts["opencl_c_features"] or ()),
     )
     driver = " ".join(f"{device.version}, driver {device.driver_version}".split())
     keys = {key: value for key, value in target._asdict().items() if key not in _IMPLIED}

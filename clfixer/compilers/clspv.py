@@ -3,10 +3,12 @@
 import os
 import re
 import shutil
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from clfixer.compilers import build_log, module_checks
-from clfixer.compilers.clvk_options import clspv_options
+from clfixer.compilers.clspv_location import locate_clspv
+from clfixer.compilers.clvk_options import clspv_options, shell_errors
 from clfixer.compilers.diagnostics import CompilerError
 from clfixer.compilers.llvm_ir import PRINT_OPTION, LlvmIr, split_output
 from clfixer.compilers.module_checks import Problem
@@ -20,9 +22,10 @@ from clfixer.frontend import Program
 from clfixer.targets import Target
 
 _MODULE = "module.spv"
+_LLVM_OF_JANUARY_2023 = 17
 _NO_KERNEL = "clspv: the program has no kernel, and clvk rejects such a module"
 _SOURCES = {
-    "clspv": "build it from github.com/google/clspv (a build of clvk includes it)",
+    "clspv": "build it from github.com/google/clspv, or name the one of your clvk in CLVK_CLSPV_PATH",
     "spirv-val": "install spirv-tools",
 }
 
@@ -44,14 +47,16 @@ class Clspv(NamedTuple):
     time_limit: float
 
     def compile(self, program: Program) -> Compilation:
-        return self.compile_module(program)[0]
+        return self.compile_module(program, shell_errors(program.options))[0]
 
-    def compile_module(self, program: Program) -> tuple[Compilation, bytes]:
+    def compile_module(
+        self, program: Program, known: Sequence[CompilerError] = ()
+    ) -> tuple[Compilation, bytes]:
         with temporary_folder() as folder:
             workspace = Workspace(program, folder)
             options = [*clspv_options(self.target, program.options), *workspace.include_options]
             build = self._build(workspace, options)
-            errors = build.errors
+            errors = [*known, *build.errors]
             if build.problems:
                 # Debug information can change the code, so it gives only places, never the verdict.
                 traced = self._build(workspace, [*options, "-g"]).problems
@@ -83,14 +88,23 @@ class Clspv(NamedTuple):
 
 
 def find_clspv(target: Target) -> Clspv:
-    clspv, llvm_version = _find_tool("clspv", target)
-    validator, tools_version = _find_tool("spirv-val", target)
-    name = f"clspv (LLVM {llvm_version}), spirv-val {tools_version}"
+    clspv, llvm_version = _checked_tool("clspv", locate_clspv(), target)
+    validator, tools_version = _checked_tool("spirv-val", shutil.which("spirv-val"), target)
+    name = f"clspv (LLVM {llvm_version}{_age(llvm_version)}), spirv-val {tools_version}"
     return Clspv(name, target, clspv, validator, configured_time_limit())
 
 
-def _find_tool(tool: str, target: Target) -> tuple[str, str]:
-    path = shutil.which(tool)
+def _age(llvm_version: str) -> str:
+    """clspv states no version. It follows LLVM's main branch, whose number rises each January and July."""
+    major = re.fullmatch(r"(\d\d)\.0\.0git", llvm_version)
+    if major is None or int(major[1]) < _LLVM_OF_JANUARY_2023:
+        return ""
+    years, is_late = divmod(int(major[1]) - _LLVM_OF_JANUARY_2023, 2)
+    year = 2023 + years
+    return f", of July {year} to January {year + 1}" if is_late else f", of January to July {year}"
+
+
+def _checked_tool(tool: str, path: str | None, target: Target) -> tuple[str, str]:
     if path is None:
         raise ClfixerError(
             f"the compile test for {target.name} needs {tool} on PATH: {_SOURCES[tool]}, "

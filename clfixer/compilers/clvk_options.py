@@ -3,6 +3,8 @@
 After `cvk_program::prepare_build_options` and `cvk_device::init_compiler_options` in clvk's source.
 """
 
+from clfixer.compilers.diagnostics import CompilerError
+from clfixer.core import clvk_shell
 from clfixer.core.options import BuildOptions
 from clfixer.targets import Target
 
@@ -19,6 +21,11 @@ def clspv_options(target: Target, options: BuildOptions) -> list[str]:
     if options.version == 300 and target.opencl_c_features:
         words.append("-enable-feature-macros=" + ",".join(target.opencl_c_features))
     words += [word for word in ("-cl-single-precision-constant", "-cl-kernel-arg-info") if word not in words]
+    words.append("-rounding-mode-rte=16,32" if target.fp16 else "-rounding-mode-rte=32")
+    if target.vulkan_version != "1.1":
+        words.append("-decorate-nonuniform")
+    if target.has_dot_products:
+        words.append("-cl-arm-integer-dot-product")
     if not target.fp16:
         words.append("-fp16=0")
     if not target.fp64:
@@ -40,3 +47,9 @@ def clspv_options(target: Target, options: BuildOptions) -> list[str]:
     if not any(word in words for word in _UNIFORM_GROUPS):
         words.append("-cl-arm-non-uniform-work-group-size")
     return words
+
+
+def shell_errors(options: BuildOptions) -> list[CompilerError]:
+    """What would stop clvk before clspv starts. The compile test uses no shell, so it would not notice."""
+    advice = ((clvk_shell.ADVICE, None),)
+    return [CompilerError(clvk_shell.complaint(word), notes=advice) for word in options.unquoted]

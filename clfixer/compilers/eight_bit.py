@@ -1,8 +1,9 @@
-"""Instructions that clspv gets wrong under `-int8=0`.
+"""The 8-bit instructions that clspv gets right under `-int8=0`. Any other counts as wrong.
 
 It keeps an `i8` in a 32-bit word. It masks a value on its way down from 32 bits and writes constants without
 their sign, so all is well while the upper 24 bits stay zero and nothing reads bit 7 as a sign. A `<4 x i8>`
 is packed into one word, which only copies and bitwise operations survive.
+The list follows `GenerateInstruction` in its lib/SPIRVProducerPass.cpp.
 """
 
 import re
@@ -16,15 +17,29 @@ _BYTE_ACCESS = re.compile(
     """,
     re.VERBOSE,
 )
-_FLAGS = r"(?:(?:nuw|nsw|exact|samesign)\ )*"
-_WRONG_ARITHMETIC = re.compile(
-    rf"""
-      =\ (?:add|sub|mul|shl)\ (?:nsw\ )?i8\b                       # may carry into the upper bits: no `nuw`
-    | =\ (?:sdiv|srem|ashr|icmp\ s[lg][te])\ {_FLAGS}i8\b          # reads the sign
-    | =\ (?:add|sub|mul|shl|[su]div|[su]rem|[al]shr|icmp\ {_FLAGS}\w+)\ {_FLAGS}<\d+\ x\ i8>
-    | =\ (?:fptosi|trunc\ (?:nsw\ )?i(?:16|64))\ .*\ to\ i8\b      # is not masked
-    | \bcall\ [^@]*@(?!_Z\d+clspv\.|llvm\.u(?:min|max)\.i8|_Z3m(?:in|ax)hh)[^(]*\(.*(?<![\w.%])i8\b
-    """,
+_BYTE_TYPE = re.compile(r"(?<![-\w$.%@!])i8(?![-\w$.:])")
+_FLAGS = r"(?:(?:nuw|nsw|nneg|exact|disjoint|samesign)\ )*"
+_EXACT = re.compile(
+    rf"""\s*(?:%\S+\ =\ )?(?:
+      # Copies, and operations on each bit by itself.
+      (?:alloca|load|store|getelementptr|phi|ret|freeze|extractvalue|insertvalue|and|or|xor)\b
+    | select\ (?:[a-z]+\ )*i1\b
+      # clspv shifts and masks the lanes of a packed word itself, and has dot products for one.
+    | (?:extractelement|insertelement|shufflevector)\ <4\ x\ i8>
+    | bitcast\ .*<4\ x\ i8>
+    | (?:tail\ )?call\ [^@]*@_Z\d+(?:arm_)?dot(?:_acc(?:_sat)?)?Dv4_[ch]
+      # Scalars that are read without a sign, and whose result cannot pass 255.
+    | (?:udiv|urem|lshr|zext|uitofp|icmp\ {_FLAGS}(?:eq|ne|u[lg][te]))\ {_FLAGS}i8\b
+    | (?:add|sub|mul|shl)\ nuw\ {_FLAGS}i8\b
+    | (?:tail\ )?call\ [^@]*@(?:llvm\.u(?:min|max)\.i8|_Z3m(?:in|ax)hh)\(
+      # Conversions that mask, that choose between two constants, or whose value fits.
+    | trunc\ {_FLAGS}i(?:8|32)\b
+    | [sz]ext\ i1\b
+    | (?:trunc\ nuw|fptoui)\ .*\ to\ i8\b
+      # clspv's accessors of resources, and debug records.
+    | (?:tail\ )?call\ [^@]*@_Z\d+clspv\.
+    | \#dbg_
+    )""",
     re.VERBOSE,
 )
 _SHUFFLE = re.compile(r"= shufflevector <(\d+) x i8>.*<\d+ x i32> <(.*)>")
@@ -35,9 +50,8 @@ def addresses_bytes(instruction: str) -> bool:
 
 
 def miscomputes(instruction: str) -> bool:
-    return "i8" in instruction and (
-        bool(_WRONG_ARITHMETIC.search(instruction)) or _moves_a_lane_down(instruction)
-    )
+    has_bytes = "i8" in instruction and _BYTE_TYPE.search(instruction) is not None
+    return has_bytes and (not _EXACT.match(instruction) or _moves_a_lane_down(instruction))
 
 
 def _moves_a_lane_down(instruction: str) -> bool:

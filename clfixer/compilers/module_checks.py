@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from clfixer.compilers import eight_bit
+from clfixer.compilers.clvk_capabilities import supported_capabilities
 from clfixer.compilers.diagnostics import CompilerError, Position, Site
 from clfixer.compilers.llvm_ir import LlvmIr
 from clfixer.compilers.process import Outcome
@@ -69,20 +70,17 @@ def _invalid(module: Module, ir: LlvmIr, validation: Outcome) -> Problem:
 
 
 def _capabilities(target: Target, module: Module, ir: LlvmIr) -> Iterator[Problem]:
-    offered = {
-        Capability.Int8: target.int8,
-        Capability.Int16: target.int16,
-        Capability.Int64: target.int64,
-        Capability.Float16: target.fp16,
-        Capability.Float64: target.fp64,
-        Capability.VariablePointers: target.variable_pointers,
-    }
-    for capability in offered:
-        if capability in module.capabilities and not offered[capability]:
-            message = f"the SPIR-V needs the {capability.name} capability, which {target.name} lacks"
-            divisions = _divisions(ir, 16) if capability is Capability.Int16 else []
-            notes = (_narrowing_note(16),) if divisions else ()
-            yield Problem(capability.name, message, divisions + module.uses_of(capability), notes)
+    names = {each.value: each.name for each in Capability}
+    for capability in sorted(module.capabilities - supported_capabilities(target)):
+        if name := names.get(capability):
+            message = f"the SPIR-V needs the {name} capability, which {target.name} lacks"
+        else:
+            message = f"the SPIR-V needs capability {capability}, which clvk does not know and so refuses"
+        divisions = _divisions(ir, 16) if capability == Capability.Int16 else []
+        notes = (_narrowing_note(16),) if divisions else ()
+        if capability == Capability.StorageImageWriteWithoutFormat:
+            notes = ("every write to an image needs it; see `clfixer rules image-write`",)
+        yield Problem(name or str(capability), message, divisions + module.uses_of(capability), notes)
 
 
 def _wrong_results(target: Target, ir: LlvmIr) -> Iterator[Problem]:

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import sys
 from collections.abc import Iterator
 from importlib.util import find_spec
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from clfixer.compilers import build_log
+from clfixer.compilers.clvk_options import shell_errors
 from clfixer.compilers.process import DEFAULT_TIME_LIMIT, Outcome, configured_time_limit, run
 from clfixer.compilers.verdict import verdict
 from clfixer.compilers.workspace import Workspace, temporary_folder
@@ -35,6 +37,10 @@ class Platform(NamedTuple):
     embedded: bool
     """Whether `number` counts only the drivers that came in wheels."""
 
+    @property
+    def is_clvk(self) -> bool:
+        return self.title == "clvk"
+
 
 class OpenCl(NamedTuple):
     target: Target
@@ -56,6 +62,7 @@ class OpenCl(NamedTuple):
             log = result["log"]
             explanation = f"{log}\n{result.get('error', '')}"
             errors = [] if result["built"] else build_log.failure(self.platform.title, outcome, explanation)
+            errors += shell_errors(program.options) if self.platform.is_clvk else []
             return verdict(self.name, self.target.name, workspace, errors, log)
 
     def source_and_options(self, program: Program, workspace: Workspace) -> tuple[bytes, str]:
@@ -64,7 +71,10 @@ class OpenCl(NamedTuple):
         options = program.options._replace(macros=(), include_dirs=())
         # `-O` is clspv's own. A platform that stands in for it would refuse the build.
         words = (options.at_level(None) if self.target.compiler == "clspv" else options).words()
-        return source, " ".join([*words, *self.target.compiler_options, "-I.", *workspace.include_options])
+        words += self.target.compiler_options
+        if self.platform.is_clvk and (unsafe := [word for word in words if shlex.quote(word) != word]):
+            raise ClfixerError(f"the build option {unsafe[0]!r} is not passed on: clvk gives it to a shell")
+        return source, " ".join([*words, "-I.", *workspace.include_options])
 
     def ask(self, action: str, *arguments: str) -> Any:
         """The answer to one of `opencl_child.py`'s questions about the platform's first device."""

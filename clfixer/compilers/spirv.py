@@ -1,7 +1,7 @@
 """Just enough of a SPIR-V reader to list capabilities and trace instructions to their source."""
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import cached_property
 from itertools import count, groupby
@@ -29,21 +29,59 @@ class Op(IntEnum):
     FUNCTION_END = 56
     FUNCTION_CALL = 57
     PTR_ACCESS_CHAIN = 67
+    IMAGE_WRITE = 99
     SELECT = 169
     PHI = 245
     NO_LINE = 317
 
 
 class Capability(IntEnum):
+    Shader = 1
     Float16 = 9
     Float64 = 10
     Int64 = 11
     Int16 = 22
     Int8 = 39
+    Sampled1D = 43
+    Image1D = 44
+    SampledBuffer = 46
+    ImageBuffer = 47
+    ImageQuery = 50
+    StorageImageReadWithoutFormat = 55
+    StorageImageWriteWithoutFormat = 56
+    GroupNonUniform = 61
+    GroupNonUniformVote = 62
+    GroupNonUniformArithmetic = 63
+    GroupNonUniformBallot = 64
+    GroupNonUniformShuffle = 65
+    VariablePointersStorageBuffer = 4441
     VariablePointers = 4442
+    RoundingModeRTE = 4467
+    ShaderNonUniform = 5301
+    VulkanMemoryModel = 5345
+    PhysicalStorageBufferAddresses = 5347
+    DotProductInputAll = 6016
+    DotProductInput4x8Bit = 6017
+    DotProductInput4x8BitPacked = 6018
+    DotProduct = 6019
+    GroupNonUniformRotateKHR = 6026
 
 
-_SCALARS = {
+_DOT_PRODUCTS = range(4450, 4456)
+_OPCODES: dict[int, Sequence[int]] = {
+    Capability.StorageImageWriteWithoutFormat: (Op.IMAGE_WRITE,),
+    Capability.GroupNonUniformVote: range(333, 337),
+    Capability.GroupNonUniformBallot: range(337, 345),
+    Capability.GroupNonUniformShuffle: range(345, 347),
+    Capability.GroupNonUniformArithmetic: range(349, 365),
+    Capability.GroupNonUniformRotateKHR: (4431,),
+    Capability.DotProductInputAll: _DOT_PRODUCTS,
+    Capability.DotProductInput4x8Bit: _DOT_PRODUCTS,
+    Capability.DotProductInput4x8BitPacked: _DOT_PRODUCTS,
+    Capability.DotProduct: _DOT_PRODUCTS,
+}
+"""The instructions that need each capability."""
+_SCALARS: dict[int, tuple[int, int]] = {
     Capability.Float16: (Op.TYPE_FLOAT, 16),
     Capability.Float64: (Op.TYPE_FLOAT, 64),
     Capability.Int64: (Op.TYPE_INT, 64),
@@ -79,16 +117,18 @@ class Module:
     def site_of(self, number: int) -> Site:
         return self._sites[number - 1] if 0 < number <= len(self._sites) else Site()
 
-    def uses_of(self, capability: Capability) -> list[Site]:
-        if capability is Capability.VariablePointers:
+    def uses_of(self, capability: int) -> list[Site]:
+        if capability == Capability.VariablePointers:
             opcodes = (Op.SELECT, Op.PHI, Op.PTR_ACCESS_CHAIN, Op.FUNCTION_CALL)
             pointers = [each.operands for each in self._all(Op.TYPE_POINTER)]
             # A choice among buffers needs the capability too, but one in local memory always does.
             local = {operands[0] for operands in pointers if operands[1] == _WORKGROUP_STORAGE}
             candidates = self._all(*opcodes)
             found = _typed(candidates, local) or _typed(candidates, {operands[0] for operands in pointers})
-        else:
+        elif capability in _SCALARS:
             found = _typed(self._instructions, self._types_holding(*_SCALARS[capability]))
+        else:
+            found = self._all(*_OPCODES.get(capability, ()))
         return [self.site_of(each.number) for each in found]
 
     def _types_holding(self, opcode: int, bits: int) -> set[int]:

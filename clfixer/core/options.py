@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import NamedTuple, Self
 
+from clfixer.core.clvk_shell import unquoted_words
 from clfixer.core.errors import ClfixerError
 from clfixer.core.language import Language
 
@@ -29,6 +30,8 @@ class BuildOptions(NamedTuple):
     """From `-x`. Without it the file's name and text tell."""
     cpp_std: str | None = None
     """The C++ standard of HIP or CUDA source, such as `c++20`."""
+    unquoted: tuple[str, ...] = ()
+    """The words that clvk's shell would misread, as the host spells them. Only `as_spelled` sets this."""
 
     @classmethod
     def parse(cls, text: str) -> "BuildOptions":
@@ -82,6 +85,10 @@ class BuildOptions(NamedTuple):
         """The optimisation level that clspv is given, such as `0` for `-O0`. The last one counts."""
         return next((flag[2] for flag in reversed(self.flags) if _LEVEL.fullmatch(flag)), None)
 
+    def as_spelled(self, text: str) -> Self:
+        """For options that a driver gets as this very text, with no hook in between."""
+        return self._replace(unquoted=unquoted_words(text))
+
     def at_level(self, level: str | None) -> "BuildOptions":
         """With None, for a compiler that takes no `-O` option."""
         others = (flag for flag in self.flags if not _LEVEL.fullmatch(flag))
@@ -104,6 +111,7 @@ class BuildOptions(NamedTuple):
             self.flags + later.flags,
             later.language or self.language,
             later.cpp_std or self.cpp_std,
+            self.unquoted + later.unquoted,
         )
 
     def words(self) -> list[str]:

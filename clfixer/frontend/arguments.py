@@ -11,6 +11,8 @@ _FRONT_END_FLAGS = frozenset(
 
 
 def clang_arguments(options: BuildOptions, target: Target) -> list[str]:
+    # Read-write images are part of OpenCL C 2.0, and clspv turns them off only under 3.0.
+    keeps_read_write = target.compiler == "clspv" and options.version == 200
     return [
         "-xcl",
         f"-cl-std={options.std or 'CL1.2'}",
@@ -22,6 +24,7 @@ def clang_arguments(options: BuildOptions, target: Target) -> list[str]:
         "-Wno-error=incompatible-pointer-types",
         "-Wno-macro-redefined",
         *target.parse_options,
+        *(["-Xclang=-cl-ext=+__opencl_c_read_write_images"] if keeps_read_write else []),
         *options.macros,
         *(f"-I{folder}" for folder in options.include_dirs),
         *(flag for flag in options.flags if flag in _FRONT_END_FLAGS),

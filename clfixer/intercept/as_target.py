@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterable, Sequence
 
-from clfixer.intercept.devices import DEVICE_TYPES, LIMITS, Query
+from clfixer.intercept.devices import DEVICE_TYPES, LIMITS, NAME_VERSION, Query
 from clfixer.intercept.wire import Reply
 from clfixer.targets import Target
 
@@ -42,4 +42,4 @@ def _common(lists: Iterable[tuple[str, ...]]) -> list[str]:
 
 def _with_version(names: list[str], version: int) -> bytes:
     """An array of `cl_name_version`."""
-    return b"".join(struct.pack("I63sx", version, name.encode()) for name in names)
+    return b"".join(NAME_VERSION.pack(version, name.encode()) for name in names)

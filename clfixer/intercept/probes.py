@@ -1,7 +1,8 @@
 """Finds what a clvk device lacks by building small kernels, since it always claims the full profile.
 
 That a probe builds is not enough: without Int8, clspv quietly widens bytes. A capability is there if the
-probe's SPIR-V declares it.
+probe's SPIR-V declares it. clvk refuses a module for any one gap, so each needs a build of its own. Queries
+tell the rest: 64-bit integers, `half`, sub-groups and dot products.
 """
 
 import struct
@@ -14,10 +15,9 @@ from clfixer.intercept.devices import Device
 
 FOLDER = Path(__file__).parent / "probe_kernels"
 CAPABILITIES = {
-    "baseline": 1,  # Shader, which every module declares.
     "int8": Capability.Int8,
     "int16": Capability.Int16,
-    "int64": Capability.Int64,
+    "image_writes": Capability.StorageImageWriteWithoutFormat,
     "variable_pointers": Capability.VariablePointers,
 }
 """Each key names a probe's file, and the field of `Target` that it decides."""
@@ -47,9 +47,8 @@ class Prober:
 
 def _missing(binaries: list[bytes]) -> frozenset[str]:
     # clvk's binary is a short header and then the module.
-    modules = (Module(b"".join(binary.partition(SPIRV_MAGIC)[1:])) for binary in binaries)
-    probes = zip(CAPABILITIES.items(), modules, strict=True)
-    missing = frozenset(name for (name, number), module in probes if number not in module.capabilities)
-    if "baseline" in missing:
+    modules = [Module(b"".join(binary.partition(SPIRV_MAGIC)[1:])) for binary in binaries]
+    if not any(module.kernels for module in modules):
         raise ClfixerError("clvk builds no kernel at all, so check its clspv")
-    return missing
+    probes = zip(CAPABILITIES.items(), modules, strict=True)
+    return frozenset(name for (name, number), module in probes if number not in module.capabilities)

@@ -7,6 +7,8 @@ from functools import cache
 from typing import NamedTuple
 
 from clfixer.compilers.clspv import Clspv, find_clspv
+from clfixer.compilers.clspv_location import locate_clspv
+from clfixer.core.errors import ClfixerError
 from clfixer.core.results import Compilation
 from clfixer.driver.settings import Settings
 from clfixer.frontend import Program
@@ -31,8 +33,11 @@ class _ClspvWithDeadline(NamedTuple):
 
 @cache
 def installed_tools() -> tuple[tuple[str, int], ...]:
-    """The paths and dates of clspv and spirv-val, for the cache's key. Empty unless both are on PATH."""
-    paths = [path for path in map(shutil.which, ("clspv", "spirv-val")) if path]
+    """The paths and dates of clspv and spirv-val, for the cache's key. Empty unless both are found."""
+    try:
+        paths = [path for path in (locate_clspv(), shutil.which("spirv-val")) if path]
+    except ClfixerError:  # A wrong setting for clvk must not stop the fixes for another driver.
+        return ()
     return tuple((path, os.stat(path).st_mtime_ns) for path in paths) if len(paths) == 2 else ()
 
 

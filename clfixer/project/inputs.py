@@ -47,7 +47,9 @@ def read_options_files(source_path: str) -> dict[str, bytes]:
 
 def _parse_options(path: str, data: bytes) -> BuildOptions:
     with errors_about(path):
-        return BuildOptions.parse(data.removesuffix(b"\0").decode("utf-8-sig", "surrogateescape"))
+        text = data.removesuffix(b"\0").decode("utf-8-sig", "surrogateescape")
+        # The line breaks are the file's, not the host's.
+        return BuildOptions.parse(text).as_spelled(" ".join(text.split()))
 
 
 def _layered(configured: BuildOptions, own: BuildOptions, given: BuildOptions) -> BuildOptions:

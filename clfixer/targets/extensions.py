@@ -1,5 +1,7 @@
 """Which optional extension each built-in needs, since clang accepts them all on any device."""
 
+import re
+
 FUNCTIONS = {
     "cl_intel_subgroups": r"intel_sub_group_\w+",
     "cl_khr_subgroup_shuffle": r"sub_group_shuffle(_xor)?",
@@ -30,3 +32,15 @@ FEATURES = {
     "cl_khr_3d_image_writes": "__opencl_c_3d_image_writes",
 }
 """For an extension, the feature of OpenCL C 3.0 that provides the same built-ins."""
+
+# From GenerateSubgroupInstruction in clspv's lib/SPIRVProducerPass.cpp.
+_ON_VULKAN = {
+    None: r"sub_group_barrier|get_(sub_group_(size|id|local_id)|max_sub_group_size|\w*num_sub_groups)",
+    "cl_khr_subgroup_non_uniform_vote": r"sub_group_(all|any)",
+    "cl_khr_subgroup_ballot": r"sub_group_broadcast",
+}
+
+
+def extension_on_vulkan(function: str, extension: str) -> str | None:
+    """Vulkan splits `cl_khr_subgroups` into classes of operations, and every device has the basic one."""
+    return next((name for name, names in _ON_VULKAN.items() if re.fullmatch(names, function)), extension)

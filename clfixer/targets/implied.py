@@ -13,11 +13,17 @@ _CLSPV_OPTIONS = (
     "-DVULKAN=100",
     "-U__SPIR__",
     "-U__GNUC__",
+    "-Dcl_khr_integer_dot_product",
     "-Dcl_khr_subgroup_ballot",
     "-Dcl_khr_subgroup_extended_types",
     "-Dcl_khr_subgroup_non_uniform_vote",
     "-Dcl_khr_subgroup_rotate",
     "-Dcl_khr_subgroup_shuffle",
+)
+# Under -cl-arm-integer-dot-product clspv defines all four, even without 8-bit integers.
+_DOT_PRODUCT_MACROS = tuple(
+    f"-Dcl_arm_integer_dot_product_{kind}"
+    for kind in ("int8", "accumulate_int8", "accumulate_int16", "accumulate_saturate_int8")
 )
 
 # clang's SPIR target claims all of these. clspv has only those that the device lists.
@@ -36,10 +42,13 @@ _OPTIONAL = """
 def with_implied(target: Target) -> Target:
     extensions = {"cl_khr_fp16": target.fp16, "cl_khr_fp64": target.fp64}
     features = {"__opencl_c_int64": target.int64, "__opencl_c_fp64": target.fp64}
+    if not target.image_writes:
+        features["__opencl_c_read_write_images"] = False
     absent = [name for name, present in (extensions | features).items() if not present]
     options = [_DEVICE_VERSION]
     if target.compiler == "clspv":
         options += _CLSPV_OPTIONS
+        options += _DOT_PRODUCT_MACROS if target.has_dot_products else ()
         if not target.int64:
             # -cl-ext leaves this one defined. clspv removes it under OpenCL C 3.0, where it has a meaning.
             options.append("-U__opencl_c_int64")

@@ -45,6 +45,10 @@ class Target(NamedTuple):
     required_work_group_size: int = 1
     """What `reqd_work_group_size` can ask for, where that is more than `work_group_size`."""
     buffer_arguments: int = 65536
+    buffer_slots: int = 65536
+    """How many buffers a driver that does not check `buffer_arguments` has room for."""
+    read_image_arguments: int = 128
+    write_image_arguments: int = 64
     constant_buffer_bytes: int = 65536
     constant_arguments: int = 8
     parameter_bytes: int = 1024
@@ -81,6 +85,11 @@ class Target(NamedTuple):
     managed_memory: bool = True
     exit_destructors: bool = True
     """Whether the runtime's destructors survive the end of the process."""
+
+    @property
+    def has_dot_products(self) -> bool:
+        """Vulkan's `shaderIntegerDotProduct`. clvk reports this extension on exactly those devices."""
+        return "cl_arm_integer_dot_product_accumulate_int16" in self.extensions
 
     def lacks(self, extension: str) -> bool:
         """Whether the extension is known to be missing. A target that lists none is taken to have all."""

@@ -1,8 +1,13 @@
 """The four steps of the compile test for clvk."""
 
+from array import array
+
 import pytest
 
-from clfixer.compilers import find_compiler
+from clfixer.compilers import find_compiler, module_checks
+from clfixer.compilers.llvm_ir import LlvmIr
+from clfixer.compilers.process import Outcome
+from clfixer.compilers.spirv import Module
 from clfixer.core.options import BuildOptions
 from clfixer.frontend.program import Program
 from clfixer.targets import load_target
@@ -36,6 +41,10 @@ WORDS = "global uint *v"
         (WORDS, "if (max((char)v[0], (char)v[1]) == 3) v[i] = 1;", "8-bit arithmetic"),
         (WORDS, "if (rotate((uchar)v[0], (uchar)v[1]) == 9) v[i] = 1;", "8-bit arithmetic"),
         ("global uchar4 *v", "v[i] += v[0];", "8-bit arithmetic"),
+        ("global float *v, int n", "v[i] = (char)(n + i);", "8-bit arithmetic"),
+        ("write_only image2d_t o", "write_imagei(o, (int2)(i), (int4)(1));", "ImageWriteWithoutFormat"),
+        (WORDS, "v[i] = sub_group_reduce_add(v[i]);", "GroupNonUniformArithmetic"),
+        (WORDS, "v[i] = sub_group_shuffle(v[i], 1);", "GroupNonUniformShuffle"),
     ],
 )
 def test_what_only_a_pi_lacks_is_traced_to_kernel_and_line(parameters, statement, complaint):
@@ -55,6 +64,8 @@ def test_what_only_a_pi_lacks_is_traced_to_kernel_and_line(parameters, statement
         (WORDS, "uint i8 = v[i]; v[i] = i8 * i8 + 3;"),
         (WORDS, 'printf("%u is not add i8\\n", v[i]);'),
         ("global uchar4 *v", "v[i] ^= v[0];"),
+        ("global float *v, uint n", "v[i] = (uchar)(n + i);"),
+        (WORDS, "v[i] = arm_dot(as_uchar4(v[0]), as_uchar4(v[1]));"),
     ],
 )
 def test_sound_8_bit_leftovers_pass(parameters, statement):
@@ -144,3 +155,21 @@ def test_options_that_clvk_adapts_are_adapted(target, options):
 def test_capabilities_decide_and_names_do_not(tmp_path):
     (tmp_path / "clvk-v3d.toml").write_text('extends = "clvk-v3d"\nint8 = true\n')
     assert compile_for(str(tmp_path / "clvk-v3d.toml"), kernel(WORDS, "v[i] = i % 25 / 5;")).passed
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O1"])
+def test_the_8_bit_step_reads_modules_of_every_level(level):
+    signed, unsigned = (f"v[i] = as_{type}4(n + i).y;" for type in ("char", "uchar"))
+    (finding,) = compile_for("clvk-v3d", kernel("global float *v, uint n", signed), level).findings
+    assert "8-bit arithmetic" in finding.message
+    assert compile_for("clvk-v3d", kernel("global float *v, uint n", unsigned), level).passed
+
+
+def test_a_capability_that_clvk_does_not_know_is_refused():
+    int64_atomics = Module(array("I", [0] * 5 + [2 << 16 | 17, 12]).tobytes())
+    (problem,) = module_checks.problems(load_target("clvk"), int64_atomics, LlvmIr(""), Outcome(0, ""))
+    assert "capability 12" in problem.message
+
+
+def test_the_compiler_is_named_by_its_age():
+    assert "July 2025 to January 2026" in find_compiler(load_target("clvk")).name

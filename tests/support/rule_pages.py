@@ -9,8 +9,8 @@ from clfixer.frontend.language_detection import language_of
 from clfixer.rules import all_rules
 
 PAGES = ROOT / "rules"
-# Their findings come from a compiler or a device, not from `check`.
-CHECKED = sorted(set(all_rules()) - {"compile-failed", "not-replayed", "results-differ"})
+# Their findings come from a compiler or a device, not from `check`; or from the options, not the source.
+CHECKED = sorted(set(all_rules()) - {"compile-failed", "not-replayed", "results-differ", "unquoted-option"})
 
 
 def example(rule, heading):

@@ -81,6 +81,8 @@ MACROS = """
     cl_khr_fp16 cl_khr_fp64 cl_khr_subgroup_shuffle __opencl_c_fp64 __opencl_c_pipes
     __opencl_c_generic_address_space __opencl_c_read_write_images __opencl_c_subgroups
     __OPENCL_C_VERSION__<300||defined(__opencl_c_int64)
+    cl_khr_integer_dot_product cl_arm_integer_dot_product_int8 cl_arm_integer_dot_product_accumulate_int16
+    __opencl_c_integer_dot_product_input_4x8bit __opencl_c_integer_dot_product_input_4x8bit_packed
 """
 
 
@@ -91,7 +93,7 @@ def test_clang_sees_the_macros_that_clspv_defines(name, std):
     probes = "".join(f"#if {macro}\n#error {macro}\n#endif\n" for macro in MACROS.split())
     compiled = find_compiler(target).compile(Program(probes.encode(), options=BuildOptions(std=std)))
     headers = Path(cindex.__file__).parent / "native/resource/include"
-    options = ["--target=spir", f"-isystem{headers}", f"-cl-std={std}", *target.parse_options]
+    options = ["--target=spir", f"-isystem{headers}", f"-cl-std={std}", "-w", *target.parse_options]
     parsed = cindex.Index.create().parse("k.cl", options, [("k.cl", probes)])
     assert {f"clspv: {each.spelling}" for each in parsed.diagnostics} == {
         finding.message for finding in compiled.findings

@@ -136,7 +136,8 @@ class Module:
             elif words[-1:] in (["-I"], ["-D"], ["-U"]):
                 words.pop()
         with suppress(ClfixerError):
-            return BuildOptions.parse(" ".join(words))
+            text = " ".join(words)
+            return BuildOptions.parse(text).as_spelled(text)
         return BuildOptions()
 
     def _trimmed(self, node: ast.expr) -> ast.expr:

@@ -6,7 +6,7 @@ from math import prod
 from clfixer.frontend import Unit
 from clfixer.frontend.attribute_values import integer_arguments
 from clfixer.frontend.builtins.work_items import GROUP_SIZE_ATTRIBUTE
-from clfixer.rules.diagnostics import limit_severity
+from clfixer.rules.diagnostics import device_severity
 from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 
@@ -21,7 +21,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         for what, size, most in zip(_EXTENTS, (prod(sizes), *sizes), limits, strict=True):
             if size > most:
                 message = f"kernel `{kernel.name}` requires {size} {what}, and the limit is {most}"
-                yield report(kernel.name_span, limit_severity(target), message, _ADVICE)
+                yield report(kernel.name_span, device_severity(target), message, _ADVICE)
                 break
 
 

@@ -14,6 +14,7 @@ from clfixer.analysis.syntax.extensions import (
 )
 from clfixer.analysis.syntax.inactive_code import is_skipped
 from clfixer.analysis.syntax.pointer_types import is_pointer
+from clfixer.analysis.syntax.reachability import is_live
 from clfixer.analysis.syntax.source_text import outer_tokens, span_of, split_at_commas, with_definitions
 from clfixer.core.source import display
 from clfixer.frontend import Diagnostic, Span, Unit, lexer
@@ -22,7 +23,7 @@ from clfixer.rules.diagnostics import device_severity, limit_severity, quoted_na
 from clfixer.rules.operands import missing_number_type, refused_arguments
 from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
-from clfixer.targets.extensions import FEATURES, OPTIONAL_EXTENSIONS
+from clfixer.targets.extensions import FEATURES, OPTIONAL_EXTENSIONS, extension_on_vulkan
 
 _UNKNOWN = ("use of undeclared identifier", "unknown type name", "call to undeclared function")
 _NO_ATOMIC = "call to 'atom_"
@@ -41,6 +42,7 @@ _NUMBER_EXTENSIONS = frozenset(_EXTENSION_OF_TYPE.values())
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
+    extension: str | None
     first_uses: dict[str, Span] = {}
     lost: dict[str, str] = {}  # The names that clang dropped, with the extension of their type.
     # clang gives an error for each use. They are one fault, so all get the same report.
@@ -58,13 +60,23 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             message = f"clfixer does not know the functions of `{extension}`, and could not check their calls"
             yield Report(span, "warning", message, explains=error)
     for extension, node in unit.analysis(extension_uses):
-        if extension in first_uses or "_int32_" in extension or not target.lacks(extension):
+        is_capability = target.compiler == "clspv" and "_subgroup" in extension
+        if is_capability:
+            # clvk judges the compiled module, so only calls that a kernel reaches count.
+            extension = extension_on_vulkan(node.name, extension) if is_live(unit, node) else None
+        if (
+            extension is None
+            or extension in first_uses
+            or "_int32_" in extension
+            or not target.lacks(extension)
+        ):
             continue
         # Under a target that varies, a program may say what it needs or ask whether it is there.
         is_aware = requires(unit, extension) or is_tested(unit, extension, FEATURES.get(extension, extension))
         if not (target.varies and is_aware):
             first_uses[extension] = node.span
-            yield _report(node.span, extension, target)._replace(severity=limit_severity(target))
+            severity = device_severity(target) if is_capability else limit_severity(target)
+            yield _report(node.span, extension, target)._replace(severity=severity)
     for extension, span in () if target.varies else unit.analysis(written_pragmas):
         is_missed = extension in (*OPTIONAL_EXTENSIONS, *_NUMBER_EXTENSIONS) and target.lacks(extension)
         if is_missed and extension not in first_uses and not is_skipped(unit, span):
@@ -99,6 +111,8 @@ def _report(span: Span, extension: str, target: Target) -> Report:
     advice = f"offer another way under `#ifndef {extension}`"
     if target.varies:
         advice += ", or state the need with `#pragma OPENCL EXTENSION`"
+    elif target.compiler == "clspv" and "_subgroup" in extension:
+        advice = "let the host choose another way with `-D`: clspv's sub-group macros ignore the device"
     elif extension == "cl_khr_fp64":
         advice += ", or use `float`: it is less precise, and the host must then pass floats too"
     return report(span, device_severity(target), f"this needs `{extension}`, which {lack}", advice)

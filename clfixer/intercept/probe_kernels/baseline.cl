@@ -1,1 +1,0 @@
-kernel void probe(global uint *x) { x[0] = x[1] / x[2]; }

@@ -1,1 +1,0 @@
-kernel void probe(global ulong *x) { x[0] = x[1] / x[2]; }
