@@ -19,7 +19,7 @@ from clfixer.lowering.ir.printer.programs import BANNER
 
 VERSION = "CLVK on Vulkan v1.2.230 driver 92286982"
 CLVK = ["V3D 4.2", "Broadcom", f"OpenCL 3.0 {VERSION}", f"3.0 {VERSION}", "FULL_PROFILE", "cl_arm_printf"]
-CLVK_LIMITS = [32, 16384, 256, 65536, 8, 1024]
+CLVK_LIMITS = [32, 16384, 256, 65536, 8, 1024, 16, 4]
 PLAIN = "kernel void k(global float *p) { p[get_global_id(0)] *= 2; }"
 BYTES = "kernel void k(global uchar *p) { p[get_global_id(0)] += 1; }"
 INT64_LOG = b"Device does not support SPIR-V capability 11 (spv::CapabilityInt64)."
@@ -31,7 +31,7 @@ def server(target="clvk-v3d"):
 
 def replies(builds, source, options="", *, binary=b"", log=INT64_LOG, variable=b""):
     """What the shim is told, as long as it reports that clvk has refused the latest form."""
-    device = [*map(str.encode, CLVK), *(each.to_bytes(8, sys.byteorder) for each in CLVK_LIMITS)]
+    device = [*map(str.encode, CLVK), *(each.to_bytes(8, sys.byteorder) for each in CLVK_LIMITS), b""]
     given = {"request": "build", "source": source, "options": options, "folder": os.getcwd(), "attached": ""}
     request = defaultdict(list, {name: [text.encode()] for name, text in given.items()})
     request |= {"device-info": device, "clspv-options": [variable]}
