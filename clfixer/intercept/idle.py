@@ -9,8 +9,7 @@ from clfixer.intercept.wire import Reply
 
 _NOTICE = (
     "saw no program built, so nothing was checked or fixed. If kernels did run, they came from a cache of "
-    "binaries, or were built out of reach: through dlopen of an OpenCL library without layers, dlsym of "
-    "hiprtc or NVRTC, a static or set-uid program, or a cleared environment"
+    "binaries, or were built out of reach: by a static or set-uid program, or with a cleared environment"
 )
 
 

@@ -14,6 +14,8 @@ from clfixer.driver.cache import Entry, cache_folder, read_private, write_privat
 SOURCES = Path(__file__).parent / "shim"
 FLAGS = (
     *("-std=gnu11", "-O1", "-D_GNU_SOURCE", "-shared", "-fPIC", "-fvisibility=hidden", "-pthread"),
+    # Our dlsym must reach glibc's by a tail call.
+    "-foptimize-sibling-calls",
     # A loader may close its layers while the application's objects still need us.
     "-Wl,-z,nodelete,-Bsymbolic",
 )

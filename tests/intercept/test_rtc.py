@@ -55,16 +55,22 @@ def test_what_cannot_be_fixed_is_explained(program):
     assert b"[dropped-const]" in done.stderr
 
 
+@pytest.mark.parametrize("door", ["run", "hook"])
 @pytest.mark.parametrize("prefix", LIBRARIES)
-def test_a_build_through_dlsym_does_not_pass_in_silence(prefix):
+def test_a_build_through_ctypes_is_fixed(prefix, door):
     script = f"""import ctypes as c
 rtc, program = c.CDLL({find_tool(prefix).path!r}), c.c_void_p()
-assert not rtc.{prefix}CreateProgram(c.byref(program), b"__global__ void k() {{}}", b"k.cpp", 0, None, None)
+source = b"__global__ void k(const float *in, float *out) {{ float *p = in; *out = *p; }}"
+assert not rtc.{prefix}CreateProgram(c.byref(program), source, b"k.cpp", 0, None, None)
 option = c.c_char_p(b"--gpu-architecture={LIBRARIES[prefix][1]}")
 assert not rtc.{prefix}CompileProgram(program, 1, c.byref(option))"""
-    done = hooked([sys.executable, "-c", script])
-    assert done.returncode == 0, done.stderr.decode()
-    assert b"saw no program built" in done.stderr
+    if door == "run":
+        assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 1
+        done = hooked([sys.executable, "-c", script])
+    else:
+        script = f"import clfixer; clfixer.hook()\n{script}"
+        done = subprocess.run([sys.executable, "-c", script], capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
 
 
 def test_vkffts_kernels_are_clean_and_compile(tmp_path):

@@ -4,13 +4,13 @@
 #include "entry_points.h"
 #include "session.h"
 
-_Thread_local bool handled_by_preload;
+_Thread_local const struct opencl *handled_for;
 
 void notify_application(program_callback notify, cl_program program, void *data) {
-    bool outer = handled_by_preload;
-    handled_by_preload = false;
+    const struct opencl *outer = handled_for;
+    handled_for = NULL;
     if (notify) notify(program, data);
-    handled_by_preload = outer;
+    handled_for = outer;
 }
 
 #define FAILURE(result) _Generic((result)0, cl_int: CL_INVALID_OPERATION, default: NULL)
@@ -19,10 +19,10 @@ void notify_application(program_callback notify, cl_program program, void *data)
     static result preloaded_##name parameters {                                                              \
         const struct opencl *cl = loaded_opencl();                                                           \
         if (!cl || !cl->name) return FAILURE(result);                                                        \
-        bool outer = handled_by_preload;                                                                     \
-        handled_by_preload = true;                                                                           \
+        const struct opencl *outer = handled_for;                                                            \
+        handled_for = cl;                                                                                    \
         result outcome = on_##name(cl, UNWRAP arguments);                                                    \
-        handled_by_preload = outer;                                                                          \
+        handled_for = outer;                                                                                 \
         return outcome;                                                                                      \
     }                                                                                                        \
     EXPORTED result name parameters __attribute__((alias("preloaded_" #name)));

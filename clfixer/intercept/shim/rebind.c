@@ -1,6 +1,9 @@
 /* The entry point for clfixer.hook(): libraries that are loaded already, such as pyopencl, have bound their
-   OpenCL calls. This points their import tables at the preloaded functions. */
+   OpenCL calls. This points their import tables at the preloaded functions, and at our dlsym. */
+#include <dlfcn.h>
 #include <link.h>
+#include <stdatomic.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -45,13 +48,13 @@ static void rebind_table(const struct dl_phdr_info *object, const uintptr_t *dyn
         const ElfW(Rel) *relocation = (const void *)(table(object, dynamic[start]) + at);
         const ElfW(Sym) *symbol = &symbols[SYMBOL_INDEX(relocation->r_info)];
         if (!symbol->st_name || symbol->st_shndx != SHN_UNDEF) continue;
-        void *function = preloaded_function(table(object, dynamic[DT_STRTAB]) + symbol->st_name);
+        const char *name = table(object, dynamic[DT_STRTAB]) + symbol->st_name;
+        void *function = strcmp(name, "dlsym") ? preloaded_function(name) : (void *)dlsym;
         if (function) store(object, object->dlpi_addr + relocation->r_offset, function);
     }
 }
 
-static int rebind_object(struct dl_phdr_info *object, size_t size, void *unused) {
-    (void)size, (void)unused;
+static void rebind_object(const struct dl_phdr_info *object) {
     uintptr_t dynamic[DT_NUM] = {0};
     for (int i = 0; i < object->dlpi_phnum; i++) {
         if (object->dlpi_phdr[i].p_type != PT_DYNAMIC) continue;
@@ -62,7 +65,56 @@ static int rebind_object(struct dl_phdr_info *object, size_t size, void *unused)
     rebind_table(object, dynamic, DT_JMPREL, DT_PLTRELSZ, dynamic[DT_PLTREL] == DT_RELA);
     rebind_table(object, dynamic, DT_RELA, DT_RELASZ, true);
     rebind_table(object, dynamic, DT_REL, DT_RELSZ, false);
+}
+
+/* The list of loaded objects grows at its end, so a length names a part of it until one is removed. */
+struct objects {
+    size_t count;
+    unsigned long long removals;
+};
+
+struct sweep {
+    struct objects ready;
+    size_t index;
+};
+
+static int count_object(struct dl_phdr_info *object, size_t size, void *data) {
+    (void)size;
+    struct objects *objects = data;
+    *objects = (struct objects){objects->count + 1, object->dlpi_subs};
     return 0;
 }
 
-EXPORTED void clfixer_rebind(void) { dl_iterate_phdr(rebind_object, NULL); }
+/* glibc runs these callbacks under a lock. It returns 1 if the list has lost an object since it was counted. */
+static int visit_object(struct dl_phdr_info *object, size_t size, void *data) {
+    (void)size;
+    static struct objects done;
+    struct sweep *sweep = data;
+    if (object->dlpi_subs != sweep->ready.removals) return 1;
+    if (object->dlpi_subs != done.removals) done = (struct objects){0, object->dlpi_subs};
+    if (sweep->index == done.count && sweep->index < sweep->ready.count) {
+        rebind_object(object);
+        done.count++;
+    }
+    sweep->index++;
+    return 0;
+}
+
+static atomic_bool is_rebinding;
+
+/* Python opens a module and then calls dlsym, which comes here. Wrapping dlopen itself would make it search
+   our folders in place of its caller's. */
+void rebind_new_libraries(void) {
+    for (bool again = is_rebinding; again;) {
+        struct sweep sweep = {0};
+        dl_iterate_phdr(count_object, &sweep.ready);
+        /* This waits for another thread's dlopen, whose objects are listed before they are relocated. */
+        dladdr(&is_rebinding, &(Dl_info){0});
+        again = dl_iterate_phdr(visit_object, &sweep);
+    }
+}
+
+EXPORTED void clfixer_rebind(void) {
+    is_rebinding = true;
+    rebind_new_libraries();
+}

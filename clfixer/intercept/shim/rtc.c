@@ -3,6 +3,7 @@
    Options arrive only with the compile call, so a fixed source is built as a second program, and the calls
    that read results are led to that one. */
 #include <dlfcn.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,8 +30,8 @@ static void *underlying(const char *prefix, const char *call) {
     char name[64], sign[64];
     snprintf(name, sizeof name, "%s%s", prefix, call);
     snprintf(sign, sizeof sign, "%sGetErrorString", prefix);
-    void *function = dlsym(RTLD_NEXT, name), *library = function ? NULL : open_library_with(sign);
-    if (library) function = dlsym(library, name);
+    void *function = real_dlsym(RTLD_NEXT, name), *library = function ? NULL : open_library_with(sign);
+    if (library) function = real_dlsym(library, name);
     dlerror(); /* Our failed look-ups are not the application's. */
     return function ? function : (void *)missing;
 }
@@ -183,4 +184,16 @@ void *preloaded_rtc_function(const char *wanted) {
     if (!strcmp(wanted, #prefix #call)) return prefix##call;
     RTC_CALLS(MATCH)
     return NULL;
+}
+
+/* The wrappers serve one library under each prefix. */
+void *rtc_wrapper(const char *name, void *real) {
+    static atomic_bool warned;
+    void *wrapper = preloaded_rtc_function(name);
+    if (!wrapper || wrapper == real) return real;
+    const char *prefix = name[0] == 'h' ? "hiprtc" : "nvrtc";
+    if (underlying(prefix, name + strlen(prefix)) == real) return wrapper;
+    if (!atomic_exchange(&warned, true))
+        say("clfixer: the program opens a second hiprtc or NVRTC; builds through that one are not fixed\n");
+    return real;
 }
