@@ -42,6 +42,8 @@ _EXACT = re.compile(
     )""",
     re.VERBOSE,
 )
+_CONSTANT = re.compile(r"<i8 (\S+), i8 (\S+), i8 (\S+), i8 ([-\w]+)>")
+_UNUSED = ("poison", "undef")
 _SHUFFLE = re.compile(r"= shufflevector <(\d+) x i8>.*<\d+ x i32> <(.*)>")
 
 
@@ -51,7 +53,18 @@ def addresses_bytes(instruction: str) -> bool:
 
 def miscomputes(instruction: str) -> bool:
     has_bytes = "i8" in instruction and _BYTE_TYPE.search(instruction) is not None
-    return has_bytes and (not _EXACT.match(instruction) or _moves_a_lane_down(instruction))
+    return has_bytes and (
+        not _EXACT.match(instruction) or _moves_a_lane_down(instruction) or _reverses_a_constant(instruction)
+    )
+
+
+def _reverses_a_constant(instruction: str) -> bool:
+    """clspv packs a constant's lanes in the wrong order, so it must read the same from both ends."""
+    for lanes in _CONSTANT.findall(instruction):
+        packed = ["0" if lane in _UNUSED else lane for lane in reversed(lanes)]
+        if any(lane not in (*_UNUSED, actual) for lane, actual in zip(lanes, packed, strict=True)):
+            return True
+    return False
 
 
 def _moves_a_lane_down(instruction: str) -> bool:

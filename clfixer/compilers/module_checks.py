@@ -89,7 +89,7 @@ def _wrong_results(target: Target, ir: LlvmIr) -> Iterator[Problem]:
         note = "clspv gives each byte 4 bytes; the optimiser can address by bytes where the source does not"
         yield Problem("bytes", f"a buffer is addressed by bytes; {lack}", sites, (note,))
     if sites := ir.sites(eight_bit.miscomputes):
-        note = "clspv does it in 32 bits, with no wrap-around and no sign"
+        note = "clspv does it in 32 bits, with no wrap-around and no sign, and reverses constant vectors"
         yield Problem("arithmetic", f"8-bit arithmetic is left; {lack}", sites, (note,))
 
 
