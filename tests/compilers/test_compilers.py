@@ -139,7 +139,9 @@ def test_a_bad_time_limit_is_refused(monkeypatch):
 
 
 def test_a_missing_clspv_is_no_pass(monkeypatch):
-    monkeypatch.setenv("PATH", os.getcwd())
+    for name in ("PATH", "OCL_ICD_VENDORS", "LD_LIBRARY_PATH"):
+        monkeypatch.setenv(name, os.getcwd())
+    monkeypatch.delenv("CLVK_CLSPV_PATH", raising=False)
     with pytest.raises(ClfixerError, match=r"needs clspv on PATH.*--platform"):
         find_compiler(load_target("clvk-v3d"))
 
