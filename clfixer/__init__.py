@@ -25,11 +25,11 @@ __all__ = [
     "verify",
 ]
 
-_LAZY = {"check": "api", "fix": "api", "verify": "api", "hook": "intercept"}
+_LAZY = {"check": "api", "fix": "api", "verify": "api", "hook": "intercept.in_process"}
 
 if TYPE_CHECKING:
     from clfixer.api import check, fix, verify
-    from clfixer.intercept import hook
+    from clfixer.intercept.in_process import hook
 else:
     # Every command imports this module, and most have no use for these.
     def __getattr__(name: str) -> object:

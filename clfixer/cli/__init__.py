@@ -5,11 +5,7 @@ import signal
 import sys
 from collections.abc import Sequence
 
-import typer
-
-from clfixer.cli.commands import dispatch
 from clfixer.cli.console import CANNOT_DO_THE_JOB, complain
-from clfixer.cli.parsing import usage_message
 from clfixer.core.errors import ClfixerError
 
 
@@ -18,11 +14,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if getattr(sys, name) is None:  # Closed by the caller, as in `clfixer check . >&-`.
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
     try:
-        return dispatch(list(sys.argv[1:] if argv is None else argv))
-    except typer.Exit as stop:
-        return stop.exit_code
-    except typer.TyperException as error:
-        complain(usage_message(error))
+        return _dispatch(list(sys.argv[1:] if argv is None else argv))
     except ClfixerError as error:
         complain(str(error))
     except KeyboardInterrupt:
@@ -32,6 +24,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     except OSError as error:
         complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     return CANNOT_DO_THE_JOB
+
+
+def _dispatch(words: list[str]) -> int:
+    # With no options to parse, the program need not wait for typer, which would double its delay.
+    if words[:2] == ["run", "--"] and words[2:]:
+        from clfixer.cli.launch import launch
+
+        launch(words[2:])
+    from clfixer.cli.commands import dispatch
+
+    return dispatch(words)
 
 
 def _die_of(number: int) -> int:

@@ -16,7 +16,7 @@ from clfixer.core.errors import ClfixerError
 from clfixer.core.findings import Finding
 from clfixer.core.results import CheckResult, FixResult, Parsed, VerifyResult
 from clfixer.core.wording import counted
-from clfixer.driver.cache import cached
+from clfixer.driver.program_cache import cached
 from clfixer.driver.workers import Failure, configured_limits, map_isolated
 from clfixer.frontend import Program
 from clfixer.project.discovery import is_source

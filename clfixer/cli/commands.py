@@ -6,11 +6,12 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Annotated, Any
 
-from typer import Exit, Option, Typer
+from typer import Exit, Option, Typer, TyperException
 from typer.main import get_command
 
 from clfixer.cli.console import write
-from clfixer.cli.parsing import PROGRAM, Command, with_option_groups
+from clfixer.cli.parsing import PROGRAM, Command, usage_message, with_option_groups
+from clfixer.core.errors import ClfixerError
 from clfixer.version import VERSION
 
 COMPLETION_VARIABLE = "_CLFIXER_COMPLETE"
@@ -45,6 +46,15 @@ def overview(
 
 
 def dispatch(words: list[str]) -> int:
+    try:
+        return _invoke(words)
+    except Exit as stop:
+        return stop.exit_code
+    except TyperException as error:
+        raise ClfixerError(usage_message(error)) from None
+
+
+def _invoke(words: list[str]) -> int:
     # To keep the start quick, only the command that is named is loaded. Help and completion need them all.
     for name in words[:1] if words and words[0] in _MODULES else _MODULES:
         import_module(f"clfixer.cli.{_MODULES[name]}")

@@ -7,8 +7,7 @@ from clfixer.cli.console import complain
 from clfixer.cli.options import ExitPolicy, Inputs, Selection
 from clfixer.core.errors import ClfixerError
 from clfixer.core.language import is_python
-from clfixer.driver.cache import Entry
-from clfixer.driver.settings import Settings, split_names
+from clfixer.driver.settings import Settings, default_rules, split_names
 from clfixer.frontend import Program
 from clfixer.project.config import Configuration
 from clfixer.project.config.profile import Profile
@@ -65,13 +64,8 @@ class Sources:
         return with_prelude(program, profile.prelude or (), self._read_prelude)
 
     def _create_settings(self, profile: Profile) -> Settings:
-        select = _default_rules() if profile.select is None and not self.inputs.no_cache else profile.select
+        select = default_rules() if profile.select is None and not self.inputs.no_cache else profile.select
         return Settings.create(profile.targets or (), select, profile.extend_select, profile.ignore)
-
-
-def _default_rules() -> tuple[str, ...]:
-    """From the cache: to ask the rules imports them all, and libclang, which cached results do not need."""
-    return Entry[tuple[str, ...]]("default rules").load_or(lambda: Settings.create().rules)
 
 
 def _read_prelude(path: str) -> bytes:

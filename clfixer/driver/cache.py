@@ -10,30 +10,18 @@ from functools import cache
 from importlib.util import find_spec
 from typing import Generic, TypeVar, cast
 
-from clfixer.core.language import is_python
 from clfixer.core.permissions import make_folders, write_owner_only
-from clfixer.core.results import Include, Parsed
-from clfixer.frontend import Program
-from clfixer.frontend.includes import mentions, reach, reading_once
 from clfixer.version import VERSION
 
 LIMIT_BYTES = 256 << 20
+"""Half is for small entries, and half for large ones."""
 SHARDS = 64
-"""Each shard is trimmed to its share of the limit, so that a write never lists the whole cache."""
+"""For small entries. Each is trimmed to its share, so that a write never lists the whole cache."""
+LARGE_BYTES = 256 << 10
+"""Larger entries would crowd a shard. They are few, and share one folder."""
 BLOCK_BYTES = 4096
 
 Value = TypeVar("Value")
-
-
-def cached(key: Callable[[Program], object], task: Callable[[Program], Parsed], program: Program) -> Parsed:
-    """The result of `task`, which may depend on the program, its headers and the `repr` of its key."""
-    with reading_once():
-        entry = ProgramEntry[Parsed](program, key(program))
-        result = entry.load()
-        if result is None:
-            result = task(program)
-            entry.store(result, result.includes)
-    return result
 
 
 def cache_folder() -> str:
@@ -67,25 +55,31 @@ class Entry(Generic[Value]):
             hasher.update(part)
         self._digest = hasher.digest()
         self.path = os.path.join(cache_folder(), f"{self._digest[0] % SHARDS:02}", self._digest.hex())
+        self._path_if_large = os.path.join(cache_folder(), "large", self._digest.hex())
 
     def load(self) -> Value | None:
-        try:
-            data = memoryview(read_private(self.path))
-        except OSError:
-            return None
-        if data[:4] != self._checksum(data[4:]):
-            return None
-        with suppress(OSError):
-            os.utime(self.path)
-        return cast(Value, pickle.loads(data[4:]))
+        for path in (self.path, self._path_if_large):
+            try:
+                data = memoryview(read_private(path))
+            except OSError:
+                continue
+            if data[:4] == self._checksum(data[4:]):
+                with suppress(OSError):
+                    os.utime(path)
+                return cast(Value, pickle.loads(data[4:]))
+        return None
 
     def store(self, value: Value) -> None:
         data = pickle.dumps(value)
-        room = LIMIT_BYTES // SHARDS - len(data) - BLOCK_BYTES
-        if room >= 0:
-            _trim(os.path.dirname(self.path), room)
+        path, other, share = self.path, self._path_if_large, LIMIT_BYTES // 2 // SHARDS
+        if len(data) > LARGE_BYTES:
+            path, other, share = other, path, LIMIT_BYTES // 2
+        with suppress(OSError):
+            os.unlink(other)
+        if (room := share - len(data) - BLOCK_BYTES) >= 0:
+            trim(os.path.dirname(path), room)
             with suppress(OSError):
-                write_private(self.path, self._checksum(data) + data)
+                write_private(path, self._checksum(data) + data)
 
     def load_or(self, compute: Callable[[], Value]) -> Value:
         if (value := self.load()) is None:
@@ -96,35 +90,10 @@ class Entry(Generic[Value]):
         return zlib.crc32(data, zlib.crc32(self._digest)).to_bytes(4)
 
 
-class ProgramEntry(Generic[Value]):
-    """An `Entry` for a value that also depends on a program and on every header that it might include.
-
-    Enabled or not, it refuses a program that includes a pipe or a device.
-    """
-
-    def __init__(self, program: Program, key: object, *, is_enabled: bool = True) -> None:
-        found = reach(program)
-        self._headers = [*program.headers, *found.headers]
-        names, contents = [name for name, _ in self._headers], [data for _, data in self._headers]
-        key = key, program._replace(source=b"", headers=()), names, found.system_headers
-        # Python source can give include folders in its own text, where no search here would look.
-        is_known = found.is_complete and not (is_python(program.path) and mentions(program.source).names)
-        self._entry = Entry[Value](key, program.source, *contents) if is_known and is_enabled else None
-
-    def load(self) -> Value | None:
-        return self._entry.load() if self._entry else None
-
-    def store(self, value: Value, includes: tuple[Include, ...]) -> None:
-        """`includes` were read to compute the value. If one is not in the key, nothing is stored."""
-        known = {(os.path.realpath(path), data) for path, data in self._headers}
-        if self._entry and all((os.path.realpath(path), data) in known for path, data in includes):
-            self._entry.store(value)
-
-
-def _trim(shard: str, room: int) -> None:
+def trim(folder: str, room: int) -> None:
     """Removes the least recently used files until the rest fit."""
     files = []
-    with suppress(OSError), os.scandir(shard) as listing:
+    with suppress(OSError), os.scandir(folder) as listing:
         for file in listing:
             with suppress(OSError):
                 status = file.stat()

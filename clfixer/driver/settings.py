@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from clfixer.core.errors import ClfixerError
+from clfixer.driver.cache import Entry
 from clfixer.rules import load_rule, rule_names, unknown_rule
 from clfixer.targets import Target, load_target
 
@@ -52,6 +53,11 @@ class Settings(NamedTuple):
         chosen = {n for n in rule_names() if load_rule(n).default} if select is None else _rules(select)
         chosen = (chosen | _rules(extend_select) | _ALWAYS_SELECTED) - _rules(ignore)
         return cls(tuple(dict.fromkeys(loaded)) or (load_target("portable"),), tuple(sorted(chosen)), unsafe)
+
+
+def default_rules() -> tuple[str, ...]:
+    """From the cache: to ask the rules imports them all, and libclang, which cached results do not need."""
+    return Entry[tuple[str, ...]]("default rules").load_or(lambda: Settings.create().rules)
 
 
 def split_names(lists: Names) -> tuple[str, ...]:

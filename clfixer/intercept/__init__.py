@@ -2,7 +2,3 @@
 
 The C shim in `shim/` sits in the program and carries each build to one server process, which decides.
 """
-
-from clfixer.intercept.in_process import Hook, hook
-
-__all__ = ["Hook", "hook"]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from clfixer.compilers.process import TIME_LIMIT_VARIABLE
 from clfixer.core.errors import ClfixerError
 from clfixer.core.options import BuildOptions
-from clfixer.driver.cache import ProgramEntry
+from clfixer.driver.program_cache import ProgramEntry
 from clfixer.driver.settings import SAME_OPTIONS, Settings
 from clfixer.driver.workers import Failure
 from clfixer.frontend import Program

@@ -10,11 +10,11 @@ from clfixer.driver.settings import Settings
 
 class Config(NamedTuple):
     settings: Settings
-    has_targets: bool
+    has_targets: bool = False
     """If the user named none, each program is fixed for the devices that it is built for."""
-    as_target: bool
-    cache: bool
-    dump: str | None
+    as_target: bool = False
+    cache: bool = True
+    dump: str | None = None
     record: str | None = None
     program_pid: int = 0
     """The process that `run` becomes. Unlike under `hook`, the shim is in place there from the start."""

@@ -36,7 +36,7 @@ class Hook(ExitStack):
         shim = ctypes.CDLL(session.shim, ctypes.RTLD_GLOBAL)
         shim.clfixer_session.restype = shim.clfixer_attach.restype = ctypes.c_void_p
         shim.clfixer_attach.argtypes = [ctypes.c_void_p]
-        before = shim.clfixer_attach(shim.clfixer_session(os.fsencode(session.socket_path), session.seconds))
+        before = shim.clfixer_attach(shim.clfixer_session(os.fsencode(session.address), session.seconds))
         self.callback(shim.clfixer_attach, before)
         shim.clfixer_rebind()
 

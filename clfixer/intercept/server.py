@@ -3,9 +3,10 @@
 import operator
 import os
 import selectors
-import shutil
 import signal
 import socket
+import struct
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -25,18 +26,18 @@ from clfixer.intercept.wire import Reply, Request
 
 STALLED_CLIENT_SECONDS = 2
 PROGRAM_POLL_SECONDS = 0.2
+FEWEST_WORKERS, MOST_WORKERS = 2, 8
+"""There is one for each core. With two, a program that hangs the analysis does not hold up all others."""
+
+_CREDENTIALS = struct.Struct("iII")
+"""The layout of `struct ucred`: process, user, group."""
 
 
 def serve(config: Config, listener_descriptor: int, lifeline: int, stderr: int | None) -> None:
-    listener = socket.socket(fileno=listener_descriptor)
-    folder = os.path.dirname(listener.getsockname())
-    # The socket's folder holds no source, so no `#include` finds a file in it by accident.
-    os.chdir(folder)
+    # This folder holds no source, so no `#include` finds a file in it by accident.
+    os.chdir("/proc/self/task")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        _Server(config, listener, stderr).run(lifeline, config.program_pid)
-    finally:
-        shutil.rmtree(folder)
+    _Server(config, socket.socket(fileno=listener_descriptor), stderr).run(lifeline, config.program_pid)
 
 
 class _Server:
@@ -52,6 +53,8 @@ class _Server:
         if config.record:
             self._handlers[b"launch"] = Recorder(config.record).answer
         self._pool = Pool[Callable[[], Offer | None], Offer | None](operator.call, limits)
+        self._most_workers = min(max(len(os.sched_getaffinity(0)), FEWEST_WORKERS), MOST_WORKERS)
+        self._waiting: deque[tuple[socket.socket, Request]] = deque()
         self._listener = listener
         self._connections: set[socket.socket] = set()
         self._events = selectors.PollSelector()
@@ -66,34 +69,58 @@ class _Server:
                 key.data()
             self._idle.give_if_ended()
         self._idle.give()
+        # What the program sent without waiting for a reply may still be in the backlog.
+        self._listener.setblocking(False)
+        with suppress(BlockingIOError):
+            while True:
+                self._accept()
         self._pool.close()
 
     def _accept(self) -> None:
         connection, _ = self._listener.accept()
+        # Anyone can connect to an abstract socket.
+        peer = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, _CREDENTIALS.size)
+        if _CREDENTIALS.unpack(peer)[1] != os.geteuid():
+            connection.close()
+            return
         connection.settimeout(STALLED_CLIENT_SECONDS)
         self._connections.add(connection)
         try:
             request = wire.receive(connection)
         except OSError:
             self._reply(connection, ())
-            return
+        else:
+            self._handle(connection, request)
+
+    def _handle(self, connection: socket.socket, request: Request) -> None:
         try:
             kind = request["request"][0]
             if kind in (b"build", b"rtc", b"not run"):
                 self._idle.cancel()
             answer = self._handlers[kind](request)
             if isinstance(answer, Job):
-                done = self._pool.begin(answer.task)
-                finish = partial(self._finish, answer, done, connection)
-                self._events.register(done, selectors.EVENT_READ, finish)
+                self._begin(answer, connection, request)
                 return
         except Exception as error:
             answer = unfixed("a program", repr(error)).fields()
         self._reply(connection, answer)
 
+    def _begin(self, job: Job, connection: socket.socket, request: Request) -> None:
+        if len(self._pool.busy) < self._most_workers:
+            done = self._pool.begin(job.task)
+            self._events.register(done, selectors.EVENT_READ, partial(self._finish, job, done, connection))
+        else:
+            # The request waits and not its job, since by then the cache may have the answer.
+            self._waiting.append((connection, request))
+
     def _finish(self, job: Job, done: int, connection: socket.socket) -> None:
         self._events.unregister(done)
         self._reply(connection, job.finish(self._pool.finish(done)))
+        for waiting, _ in self._waiting:
+            with suppress(OSError):
+                wire.restart_time_limit(waiting)
+        while self._waiting and len(self._pool.busy) < self._most_workers:
+            self._handle(*self._waiting.popleft())
 
     def _reply(self, connection: socket.socket, reply: Reply) -> None:
         self._connections.remove(connection)

@@ -3,31 +3,26 @@
 import os
 import pickle
 import re
-import shutil
 import socket
-import subprocess
 import sys
-import tempfile
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from clfixer.core.errors import ClfixerError
 from clfixer.driver.workers import configured_limits
-from clfixer.intercept import wire
+from clfixer.intercept import daemon, wire
 from clfixer.intercept.config import Config
-from clfixer.intercept.shim_library import UNQUOTABLE, shim_path
+from clfixer.intercept.shim_library import in_memory, installed, shim_code
 
-LONGEST_TEMPORARY_FOLDER = 70
-"""A socket's path has at most 107 bytes."""
-
-# A cached binary never reaches the hook, and a fixed one would outlive the run in the cache.
+# These may hold unfixed kernels, and would serve fixed ones to runs without the hook, which pads nothing.
 BINARY_CACHES_OFF = {"PYOPENCL_NO_CACHE": "1", "OPENCV_OPENCL_CACHE_ENABLE": "0"}
 
 
 class Session(NamedTuple):
     shim: str
-    socket_path: str
+    address: str
+    """The socket's name. It is an abstract one, which leaves no file behind."""
     seconds: int
     lifeline: int
     """The write end of a pipe. The server stays while any process holds it open."""
@@ -37,7 +32,7 @@ class Session(NamedTuple):
         """The variables to set, and with None those to remove."""
         return {
             "CLFIXER_SHIM": self.shim,
-            "CLFIXER_SOCKET": self.socket_path,
+            "CLFIXER_SOCKET": self.address,
             "CLFIXER_SOCKET_SECONDS": str(self.seconds),
             "CLFIXER_PROGRAM": str(self.program_pid),
             "LD_PRELOAD": self._first_in(environment, "LD_PRELOAD", "[: ]"),
@@ -52,7 +47,7 @@ class Session(NamedTuple):
     def report_not_run(self) -> None:
         """Keeps the server from adding that nothing was built, when the program could not be started."""
         with socket.socket(socket.AF_UNIX) as connection, suppress(OSError):
-            connection.connect(self.socket_path)
+            connection.connect(f"\0{self.address}")
             wire.send(connection, [("request", b"not run")])
             wire.receive(connection)
 
@@ -70,40 +65,32 @@ def start(config: Config) -> Session:
     if sys.platform != "linux":
         raise ClfixerError("the hook works on Linux only")
     seconds, config = configured_limits().seconds, config.prepared()
-    base = tempfile.gettempdir()
-    usable = len(os.fsencode(base)) <= LONGEST_TEMPORARY_FOLDER and not UNQUOTABLE & set(base)
-    folder = tempfile.mkdtemp(prefix="clfixer-", dir=base if usable else "/tmp")
-    try:
-        shim, path = shim_path(folder), os.path.join(folder, "socket")
-        return Session(shim, path, seconds, _spawn_server(config, path), config.program_pid)
-    except BaseException:
-        shutil.rmtree(folder)
-        raise
-
-
-def _spawn_server(config: Config, path: str) -> int:
-    watched, lifeline = os.pipe()
+    code, address = shim_code(), f"clfixer-{os.urandom(16).hex()}"
     with socket.socket(socket.AF_UNIX) as listener, ExitStack() as stack:
+        # Requests wait in the backlog while the server starts up.
+        listener.bind(f"\0{address}")
+        listener.listen(socket.SOMAXCONN)
+        shim = installed(code)
+        shim_file = None if shim else in_memory(code)
         # Python has no stderr if the descriptor was closed at its start.
         stderr = os.dup(2) if config.program_pid and sys.__stderr__ else None
-        copies = [watched] if stderr is None else [watched, stderr]
-        for descriptor in copies:
+        watched, lifeline = os.pipe()
+        handed = [each for each in (watched, stderr, shim_file) if each is not None]
+        for descriptor in handed:
             stack.callback(os.close, descriptor)
-        arguments = config, listener.fileno(), watched, stderr
-        # Requests wait in the backlog while the server starts up.
-        listener.bind(path)
-        os.chmod(path, 0o600)
-        listener.listen(socket.SOMAXCONN)
-        # Its own session and streams: it must not get the program's signals or keep its pipes open.
-        status = subprocess.run(
-            [sys.executable, "-P", os.path.join(os.path.dirname(__file__), "daemon.py")],
-            input=pickle.dumps((sys.path, pickle.dumps(arguments))),
-            pass_fds=(listener.fileno(), *copies),
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        ).returncode
-    if status:
+        arguments = pickle.dumps((config, listener.fileno(), watched, stderr))
+        # A fork of `run` has half of the server's modules already.
+        server = (daemon.detach if config.program_pid else _spawn)(arguments, [listener.fileno(), *handed])
+    if not server:
         os.close(lifeline)
-        raise ClfixerError(f"the hook's server did not start: {sys.executable} gave exit status {status}")
-    return lifeline
+        raise ClfixerError(f"the hook's server did not start under {sys.executable}")
+    return Session(shim or f"/proc/{server}/fd/{shim_file}", address, seconds, lifeline, config.program_pid)
+
+
+def _spawn(arguments: bytes, descriptors: Collection[int]) -> int:
+    import subprocess  # `run` starts faster without it.
+
+    job = pickle.dumps((sys.path, arguments, descriptors))
+    command = [sys.executable, "-P", daemon.__file__]
+    words = subprocess.run(command, input=job, pass_fds=descriptors, capture_output=True).stdout.split()
+    return int(words[-1]) if words and words[-1].isdigit() else 0

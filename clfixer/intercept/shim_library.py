@@ -2,14 +2,12 @@
 
 import hashlib
 import os
-import shlex
-import subprocess
-import sysconfig
+import sys
 from contextlib import suppress
 from pathlib import Path
 
 from clfixer.core.errors import ClfixerError
-from clfixer.driver.cache import Entry, cache_folder, read_private, write_private
+from clfixer.driver.cache import Entry, cache_folder, read_private, trim, write_private
 
 SOURCES = Path(__file__).parent / "shim"
 FLAGS = (
@@ -21,26 +19,48 @@ FLAGS = (
 )
 UNQUOTABLE = set(" :$")
 """What the dynamic linker does not take literally in LD_PRELOAD."""
+KEPT_BYTES = 4 << 20
+"""For the shims of other versions and compilers."""
 
 
-def shim_path(scratch: str) -> str:
-    """Put the compiled shim in the cache, or in the folder `scratch` if it cannot be loaded from there."""
+def shim_code() -> bytes:
     compiler = os.environ.get("CC") or "cc"
-    key = "shim", compiler, sysconfig.get_platform(), os.confstr("CS_GNU_LIBC_VERSION")
-    code = Entry[bytes](key).load_or(lambda: _compile(compiler, Path(scratch, "compiled.so")))
-    name = f"libclfixer-{hashlib.sha256(code).hexdigest()[:16]}.so"
-    path = os.path.join(cache_folder(), "shim", name)
+    key = "shim", compiler, os.uname().machine, sys.maxsize, os.confstr("CS_GNU_LIBC_VERSION")
+    return Entry[bytes](key).load_or(lambda: _compiled(compiler))
+
+
+def installed(code: bytes) -> str | None:
+    """The shim's path in the cache. None if it cannot be loaded from there."""
+    path = os.path.join(cache_folder(), "shim", f"libclfixer-{hashlib.sha256(code).hexdigest()[:16]}.so")
     if not UNQUOTABLE & set(path):
         with suppress(OSError):
             if not os.path.exists(path) or read_private(path) != code:
+                trim(os.path.dirname(path), KEPT_BYTES)
                 write_private(path, code)
             if not os.statvfs(path).f_flag & os.ST_NOEXEC:
                 return path
-    Path(scratch, name).write_bytes(code)
-    return os.path.join(scratch, name)
+    return None
+
+
+def in_memory(code: bytes) -> int:
+    """A descriptor of a file without a name, which lasts as long as a process holds it."""
+    descriptor = os.memfd_create("libclfixer.so")
+    with open(descriptor, "wb", closefd=False) as file:
+        file.write(code)
+    return descriptor
+
+
+def _compiled(compiler: str) -> bytes:
+    from tempfile import TemporaryDirectory  # Most starts compile nothing, and are faster without it.
+
+    with TemporaryDirectory(prefix="clfixer-") as folder:
+        return _compile(compiler, Path(folder, "shim.so"))
 
 
 def _compile(compiler: str, output: Path) -> bytes:
+    import shlex
+    import subprocess
+
     files = sorted(path.name for path in SOURCES.glob("*.c"))
     try:
         command = [*shlex.split(compiler), *FLAGS, *files, "-o", str(output), "-ldl"]

@@ -2,6 +2,7 @@
 
 A message is its length, then its fields. A field is a name, NUL, the value's length, the value, NUL.
 Lengths are 64-bit in the machine's byte order. A name may repeat.
+Before a reply, the greatest length may come any number of times: it restarts the shim's time limit.
 """
 
 import socket
@@ -38,3 +39,7 @@ def receive(connection: socket.socket) -> Request:
 def send(connection: socket.socket, reply: Reply) -> None:
     fields = b"".join(b"%b\0%b%b\0" % (name.encode(), _LENGTH.pack(len(data)), data) for name, data in reply)
     connection.sendall(_LENGTH.pack(len(fields)) + fields)
+
+
+def restart_time_limit(connection: socket.socket) -> None:
+    connection.sendall(b"\xff" * _LENGTH.size)

@@ -3,9 +3,13 @@
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from clfixer.core.wording import did_you_mean
-from clfixer.rules.rule import Rule
+
+# `run` needs only the rules' names, and starts faster without the front end.
+if TYPE_CHECKING:
+    from clfixer.rules.rule import Rule
 
 
 @cache
@@ -30,10 +34,10 @@ def unknown_rule(name: str) -> str:
 
 
 @cache
-def load_rule(name: str) -> Rule:
+def load_rule(name: str) -> "Rule":
     rule: Rule = import_module(_modules()[name]).RULE
     return rule
 
 
-def all_rules() -> dict[str, Rule]:
+def all_rules() -> dict[str, "Rule"]:
     return {name: load_rule(name) for name in rule_names()}

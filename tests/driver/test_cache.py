@@ -13,7 +13,8 @@ from command import SOUND, findings, put
 from clfixer.core.options import BuildOptions
 from clfixer.core.results import CheckResult, Include
 from clfixer.driver import cache
-from clfixer.driver.cache import Entry, cached
+from clfixer.driver.cache import Entry
+from clfixer.driver.program_cache import cached
 from clfixer.frontend import includes
 from clfixer.frontend.program import Program
 
@@ -117,7 +118,7 @@ def test_only_the_user_can_read_it(folder):
 
 
 def test_the_size_is_bounded_and_entries_in_use_stay(folder, monkeypatch):
-    monkeypatch.setattr(cache, "LIMIT_BYTES", 200_000)
+    monkeypatch.setattr(cache, "LIMIT_BYTES", 400_000)
     monkeypatch.setattr(cache, "SHARDS", 2)
     Entry("in use").store(b"value")
     for number in range(100):
@@ -212,3 +213,12 @@ def test_a_task_scans_each_text_once_and_the_next_task_reads_afresh(monkeypatch)
         cached(repr, lambda each: includes.refuse_endless_headers(each) or CheckResult((), ()), PROGRAM)
         assert scanned.count(text) == 1
         assert includes.reach(PROGRAM).headers == [("src/a.h", text)]
+
+
+def test_large_entries_are_kept_and_bounded_too(folder, monkeypatch):
+    monkeypatch.setattr(cache, "LIMIT_BYTES", 24 << 20)
+    for number in range(4):
+        Entry(number).store(b"small at first")
+        Entry(number).store(bytes(5 << 20))
+        assert Entry(number).load() == bytes(5 << 20)
+    assert len(list(folder.glob("*/*"))) == 2

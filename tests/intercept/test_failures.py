@@ -1,16 +1,22 @@
 """Whatever goes wrong in clfixer, the program gets a kernel that computes the right results."""
 
 import os
-import shutil
+import select
 import signal
+import socket
 import subprocess
 import time
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import pytest
 from command import COMMAND, PI
 from hooked import KERNEL, build, dumped, host, in_scratch_folder, remarks  # noqa: F401
+
+from clfixer.driver.settings import Settings
+from clfixer.intercept import wire
+from clfixer.intercept.config import Config
+from clfixer.intercept.server import _Server
 
 
 def only_for_clfixer(text):
@@ -27,7 +33,7 @@ class Builder:
 
     def __init__(self, process):
         self.process = process
-        self.folder = os.path.dirname(process.stdout.readline().split()[1])
+        self.address = process.stdout.readline().split()[1]
 
     def begin(self, line):
         print(line, file=self.process.stdin, flush=True)
@@ -40,12 +46,13 @@ class Builder:
         return self.outcome()
 
     def fixers(self):
-        """The server and its children, which alone work in this run's folder."""
+        """The server and its children, which alone work in the server's folder under /proc."""
         found = []
-        for link in Path("/proc").glob("[0-9]*/cwd"):
+        for folder in Path("/proc").glob("[0-9]*"):
             with suppress(OSError):
-                if os.readlink(link).removesuffix(" (deleted)") == self.folder:
-                    found.append(int(link.parent.name))
+                is_ours = f"TEST_FOLDER={Path.cwd()}\0".encode() in (folder / "environ").read_bytes()
+                if is_ours and os.readlink(folder / "cwd").startswith("/proc/"):
+                    found.append(int(folder.name))
         return found
 
     def remarks(self):
@@ -58,7 +65,8 @@ class Builder:
 def builder(**env):
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     command = [*COMMAND, "run", *PI, "--", host("builder")]
-    with subprocess.Popen(command, **pipes, text=True, env=os.environ | env) as process:
+    env = os.environ | env | {"TEST_FOLDER": os.getcwd()}
+    with subprocess.Popen(command, **pipes, text=True, env=env, start_new_session=True) as process:
         yield Builder(process)
 
 
@@ -85,7 +93,6 @@ def test_killing_the_python_side_in_the_middle_of_a_build():
             os.kill(process, signal.SIGKILL)
         assert [running.outcome(), running.build("k.cl"), running.build("k.cl")] == ["right"] * 3
         during, after = running.remarks()
-    shutil.rmtree(running.folder)
     assert "died during a build" in during
     assert "does not answer" in after
 
@@ -206,11 +213,57 @@ def test_a_dump_on_a_full_disk():
     assert "No space left" in remark
 
 
-def test_the_socket_is_private_and_the_server_leaves_nothing_behind():
-    with builder() as running:
-        assert os.stat(running.folder).st_mode & 0o077 == 0
-        Path("hang.cl").write_text(HANGING)
+@pytest.mark.parametrize("victim", ["program", "group", "everything"])
+def test_a_kill_leaves_no_file_and_no_process_behind(victim):
+    Path("temporary").mkdir()
+    Path("hang.cl").write_text(HANGING)
+    with builder(TMPDIR=os.path.abspath("temporary")) as running:
         running.begin("hang.cl")
         wait_until(lambda: len(running.fixers()) == 2)
-        running.process.kill()
-    wait_until(lambda: not os.path.exists(running.folder) and not running.fixers())
+        for process in running.fixers() if victim == "everything" else ():
+            os.kill(process, signal.SIGKILL)
+        (os.kill if victim == "program" else os.killpg)(running.process.pid, signal.SIGKILL)
+    wait_until(lambda: not running.fixers())
+    assert not os.listdir("temporary")
+
+
+def test_the_server_answers_its_own_user_only(monkeypatch):
+    def hello():
+        with socket.socket(socket.AF_UNIX) as client:
+            client.connect(listener.getsockname())
+            wire.send(client, [("request", b"hello")])
+            server._accept()
+            return wire.receive(client)
+
+    monkeypatch.setattr(os, "register_at_fork", lambda **handlers: None)
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind("")
+        listener.listen()
+        server = _Server(Config(Settings.create()), listener, None)
+        assert hello()["device-query"]
+        monkeypatch.setattr(os, "geteuid", lambda: os.getuid() + 1)
+        with pytest.raises(ConnectionError):
+            hello()
+
+
+def test_builds_queue_for_a_few_workers_and_the_wait_does_not_count_against_their_time():
+    def ask(number):
+        with socket.socket(socket.AF_UNIX) as client:
+            client.connect(f"\0{running.address}")
+            fields = {"request": "rtc", "library": "nvrtc", "folder": "/", "source": f"{HANGING}{number}"}
+            wire.send(client, [(name, text.encode()) for name, text in fields.items()])
+
+    # One core gives two workers. These keep them busy for longer than the shim would wait in silence.
+    cores = os.sched_getaffinity(0)
+    with ExitStack() as stack:
+        os.sched_setaffinity(0, [min(cores)])
+        stack.callback(os.sched_setaffinity, 0, cores)
+        running = stack.enter_context(builder(CLFIXER_TIME_LIMIT="1"))
+        for number in range(12):
+            ask(number)
+        running.begin("k.cl")
+        most = 0
+        while not select.select([running.process.stdout], [], [], 0.1)[0]:
+            most = max(most, len(running.fixers()))
+        assert (running.outcome(), most) == ("right", 3)
+        assert not [each for each in running.remarks() if "does not answer" in each]

@@ -107,7 +107,7 @@ def test_a_cached_program_is_dumped_and_not_analysed_again(tmp_path):
         build("k.cl -Werror", "k.cl", options=[*PI, *DUMP], env={"XDG_CACHE_HOME": str(cache)})[0]
         == ["right"] * 2
     )
-    assert (len(shim_only), len(stored), len(entries())) == (1, 2, 3)
+    assert (len(shim_only), len(stored), len(entries())) == (1, 3, 4)
     assert stored.items() <= entries().items()
     assert list(dumped().values()) == [True, True]
 

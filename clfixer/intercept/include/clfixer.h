@@ -54,21 +54,21 @@ static inline pid_t clfixer_spawn_(const char *const *options, int channel) {
 }
 
 static inline void clfixer_connect_(struct clfixer *fixer) {
-    char reply[4352] = "", shim[4096], socket_path[128];
+    char reply[4352] = "", shim[4096], socket_name[128];
     int seconds, lines = 0;
     for (size_t size = 0; lines < 3 && size < sizeof reply - 1;) {
         ssize_t got = read(fixer->channel, reply + size, 1);
         if (got == 1) lines += reply[size++] == '\n';
         else if (got == 0 || errno != EINTR) return;
     }
-    int fields = sscanf(reply, "%4095[^\n] %127[^\n] %d", shim, socket_path, &seconds);
+    int fields = sscanf(reply, "%4095[^\n] %127[^\n] %d", shim, socket_name, &seconds);
     void *library = fields == 3 ? dlopen(shim, RTLD_NOW) : NULL;
     if (!library) return;
     void *(*open_session)(const char *, int);
     void *functions[] = {dlsym(library, "clfixer_session"), dlsym(library, "clfixer_bake")};
     memcpy(&open_session, &functions[0], sizeof open_session);
     memcpy(&fixer->bake, &functions[1], sizeof fixer->bake);
-    if (open_session && fixer->bake) fixer->session = open_session(socket_path, seconds);
+    if (open_session && fixer->bake) fixer->session = open_session(socket_name, seconds);
 }
 
 /* `options` are those of `clfixer run`, ended by NULL, or NULL to fix for the device itself.

@@ -18,6 +18,7 @@
 
 struct session {
     struct sockaddr_un address;
+    socklen_t address_size;
     time_t seconds;
     atomic_bool abandoned;
     struct message *_Atomic settings;
@@ -27,11 +28,14 @@ static struct session *_Atomic attached;
 static pid_t program;
 static atomic_bool has_built;
 
-struct session *clfixer_session(const char *socket_path, int seconds) {
+struct session *clfixer_session(const char *name, int seconds) {
     struct session *session = calloc(1, sizeof *session);
     if (!session) return NULL;
     session->address.sun_family = AF_UNIX;
-    snprintf(session->address.sun_path, sizeof session->address.sun_path, "%s", socket_path);
+    /* An abstract name starts with a NUL, and does not end with one. */
+    size_t length = strnlen(name, sizeof session->address.sun_path - 1);
+    memcpy(session->address.sun_path + 1, name, length);
+    session->address_size = offsetof(struct sockaddr_un, sun_path) + 1 + length;
     session->seconds = (time_t)seconds + MARGIN_SECONDS;
     return session;
 }
@@ -42,8 +46,8 @@ struct session *clfixer_attach(struct session *session) { return atomic_exchange
 __attribute__((constructor)) static void attach_from_environment(void) {
     static atomic_bool done;
     if (atomic_exchange(&done, true)) return;
-    const char *path = getenv("CLFIXER_SOCKET"), *seconds = getenv("CLFIXER_SOCKET_SECONDS");
-    if (path && seconds) attached = clfixer_session(path, atoi(seconds));
+    const char *name = getenv("CLFIXER_SOCKET"), *seconds = getenv("CLFIXER_SOCKET_SECONDS");
+    if (name && seconds) attached = clfixer_session(name, atoi(seconds));
     const char *process = getenv("CLFIXER_PROGRAM");
     if (process) program = atoi(process);
 }
@@ -63,12 +67,12 @@ static time_t now(void) {
     return time.tv_sec;
 }
 
-/* reach, transfer and exchange return 0 or an error number. */
+/* reach, transfer, send_request and receive_reply return 0 or an error number. */
 
 static int reach(const struct session *session, int connection) {
     struct timeval limit = {.tv_sec = session->seconds};
     setsockopt(connection, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
-    if (TEMP_FAILURE_RETRY(connect(connection, (const void *)&session->address, sizeof session->address)))
+    if (TEMP_FAILURE_RETRY(connect(connection, (const void *)&session->address, session->address_size)))
         return errno;
     /* Once the server is gone, another user could make a socket of the same name. */
     struct ucred peer;
@@ -90,13 +94,21 @@ static int transfer(int connection, short direction, void *data, size_t size, ti
     return 0;
 }
 
-static int exchange(int connection, const struct message *request, struct message *reply, time_t deadline) {
+static int send_request(int connection, const struct message *request, time_t seconds) {
     uint64_t size = request->size;
-    int error = request->incomplete ? ENOMEM : 0;
-    if (!error) error = transfer(connection, POLLOUT, &size, sizeof size, deadline);
-    if (!error) error = transfer(connection, POLLOUT, request->bytes, size, deadline);
-    if (!error) error = transfer(connection, POLLIN, &size, sizeof size, deadline);
-    if (error) return error;
+    time_t deadline = now() + seconds;
+    int error = request->incomplete ? ENOMEM : transfer(connection, POLLOUT, &size, sizeof size, deadline);
+    return error ? error : transfer(connection, POLLOUT, request->bytes, size, deadline);
+}
+
+static int receive_reply(int connection, struct message *reply, time_t seconds) {
+    uint64_t size;
+    time_t deadline;
+    do { /* The time limit starts anew while the request waits for a worker. */
+        deadline = now() + seconds;
+        int error = transfer(connection, POLLIN, &size, sizeof size, deadline);
+        if (error) return error;
+    } while (size == UINT64_MAX);
     reply->size = size;
     reply->bytes = malloc(size + 1);
     return reply->bytes ? transfer(connection, POLLIN, reply->bytes, size, deadline) : ENOMEM;
@@ -108,7 +120,8 @@ struct message session_ask(struct session *session, const struct message *reques
     if (message_text(request, "source")) has_built = true;
     int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     int unreachable = connection < 0 ? errno : reach(session, connection);
-    int error = unreachable ? unreachable : exchange(connection, request, &reply, now() + session->seconds);
+    int error = unreachable ? unreachable : send_request(connection, request, session->seconds);
+    if (!error) error = receive_reply(connection, &reply, session->seconds);
     if (connection >= 0) close(connection);
     if (!error) return reply;
 
@@ -120,6 +133,14 @@ struct message session_ask(struct session *session, const struct message *reques
                 "clfixer: the fixer does not answer (%s); from now on the driver gets the original source\n",
                 strerror(error));
     return reply;
+}
+
+void session_tell(struct session *session, const struct message *request) {
+    if (!session || session->abandoned) return;
+    int connection = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (connection < 0) return;
+    if (!reach(session, connection)) send_request(connection, request, MARGIN_SECONDS);
+    close(connection);
 }
 
 /* Waits for the server's warning that nothing was built, so that it comes before the shell's next prompt. */

@@ -8,7 +8,7 @@
 struct session;
 
 /* Sessions are never freed: another thread may be in the middle of a build. */
-EXPORTED struct session *clfixer_session(const char *socket_path, int seconds);
+EXPORTED struct session *clfixer_session(const char *name, int seconds);
 
 /* Makes `session`, or none if NULL, serve this process's builds. Returns the one before. */
 EXPORTED struct session *clfixer_attach(struct session *session);
@@ -20,6 +20,9 @@ const struct message *session_settings(struct session *session);
 
 /* The reply. If there is none, it is empty and the user has been told. */
 struct message session_ask(struct session *session, const struct message *request);
+
+/* Waits for no reply, and says nothing if it fails. The server reads requests in the order of their sending. */
+void session_tell(struct session *session, const struct message *request);
 
 /* Writes `text`, if any, to stderr. */
 void say(const char *text);
