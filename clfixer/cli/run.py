@@ -28,10 +28,14 @@ def run(
     as_target: Annotated[
         bool, Option("--as-target", help="Report the target's limits and extensions to the program.")
     ] = False,
+    local_memory: Annotated[
+        int | None, Option(metavar="KIB", help="Report this much local memory, such as 32 on a Pi.")
+    ] = None,
     no_cache: NoCache = False,
 ) -> None:
     """Run a program, fixing each kernel that it builds."""
     select, extend_select, ignore = selection
     chosen = select or (None if no_cache else default_rules())
     settings = Settings.create(targets or (), chosen, extend_select, ignore, unsafe)
-    launch(program, Config(settings, bool(targets), as_target, not no_cache, dump, record))
+    config = Config(settings, bool(targets), as_target, not no_cache, dump, record, local_memory=local_memory)
+    launch(program, config)

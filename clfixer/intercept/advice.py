@@ -35,6 +35,8 @@ class Advice(NamedTuple):
     """For hiprtc, NVRTC and `clLinkProgram`, which ask only once: printed if the original fails too."""
     if_devices_differ: str | None = None
     """Printed if the program is built for another device already, from a different fix."""
+    unit: str | None = None
+    """For `clCompileProgram`: the name by which the server knows this unit at the link."""
 
     def fields(self) -> Reply:
         given = ((name, value) for name, value in self._asdict().items() if value is not None)

@@ -1,8 +1,9 @@
-"""Makes up the answers to device queries under `--as-target`, so that programs tune for the target."""
+"""Makes up the answers to device queries under `--as-target` and `--local-memory`."""
 
 import struct
 from collections.abc import Iterable, Sequence
 
+from clfixer.driver.settings import Settings
 from clfixer.intercept.devices import DEVICE_TYPES, LIMITS, NAME_VERSION, Query
 from clfixer.intercept.wire import Reply
 from clfixer.targets import Target
@@ -33,6 +34,21 @@ def device_answers(targets: Sequence[Target]) -> Reply:
             answers[Query[f"{kind}_FP_CONFIG"]] = bytes(8)
             answers |= {Query[f"{which}_VECTOR_WIDTH_{kind}"]: bytes(4) for which in ("PREFERRED", "NATIVE")}
     return [("device-answer", query.packed + value) for query, value in answers.items()]
+
+
+def local_memory_answer(kib: int | None) -> Reply:
+    """For `--local-memory`, when nothing else is made up."""
+    return [("device-answer", Query.LOCAL_MEM_SIZE.packed + struct.pack("Q", kib << 10))] if kib else []
+
+
+def with_local_memory(settings: Settings, kib: int | None) -> Settings:
+    """Programs are judged and lowered for the size that they are told."""
+    if not kib:
+        return settings
+    changed = (
+        each._replace(local_memory_bytes=kib << 10, local_memory_remedy="") for each in settings.targets
+    )
+    return settings._replace(targets=tuple(changed))
 
 
 def _common(lists: Iterable[tuple[str, ...]]) -> list[str]:

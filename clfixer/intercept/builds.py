@@ -1,9 +1,7 @@
 """Answers the shim's request to build a program, from the cache or with a job for a worker."""
 
 import os
-from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 from clfixer.compilers.process import TIME_LIMIT_VARIABLE
 from clfixer.core.errors import ClfixerError
@@ -14,11 +12,14 @@ from clfixer.driver.workers import Failure
 from clfixer.frontend import Program
 from clfixer.intercept import repair, rtc
 from clfixer.intercept.advice import Advice, line, unfixed
+from clfixer.intercept.as_target import with_local_memory
 from clfixer.intercept.config import Config
 from clfixer.intercept.devices import Device, read_devices, target_for
 from clfixer.intercept.dump import dump
+from clfixer.intercept.jobs import Job
 from clfixer.intercept.offers import Ask, Offer, next_offer
 from clfixer.intercept.padding import is_padded
+from clfixer.intercept.parts import Parts, as_unit, placeholder
 from clfixer.intercept.probes import PROBE_FILES, Prober
 from clfixer.intercept.rejections import RejectedBinaries, failure_line, tickets_in
 from clfixer.intercept.submission import Submission
@@ -27,25 +28,19 @@ from clfixer.lowering import NARROW_SIZES, PADDED_BUFFERS
 from clfixer.targets import Target
 
 
-class Job(NamedTuple):
-    task: Callable[[], Offer | None]
-    """Runs in a worker, because libclang can crash or hang and other builds must go on."""
-    finish: Callable[[Offer | Failure | None], Reply]
-
-
 class Builds:
     def __init__(self, config: Config, seconds: int) -> None:
         self._config = config
         self._seconds = seconds
         self._prober = Prober(config.cache)
         self._rejected = RejectedBinaries(config.cache)
+        self.parts = Parts(config.cache)
 
     def answer(self, request: Request) -> Reply | Job:
         devices = read_devices(request)
         on_clvk = any(device.is_clvk for device in devices)
         is_opencl = request["request"] == [b"build"]
         submission = Submission.read(request, searches_folder=not on_clvk) if is_opencl else rtc.read(request)
-        reply = partial(self._reply, request, submission, devices)
         settings = self._settings(request, devices)
         try:
             if not self._config.has_targets:
@@ -53,14 +48,17 @@ class Builds:
                 if not targets:
                     return [("probe", file.read_bytes()) for file in PROBE_FILES]
                 settings = settings._replace(targets=targets)
+            settings = with_local_memory(settings, self._config.local_memory)
             program = _with_clvk_level(submission.program(), request, settings)
             # With more time, a compiler that was cut short may finish.
             tools = None if on_clvk else repair.installed_tools()
             ask = Ask(settings, submission.options, on_clvk, tuple(tickets_in(request)), tools, self._seconds)
             key = ask, os.getenv(TIME_LIMIT_VARIABLE)
             entry = ProgramEntry[Offer](program, key, is_enabled=self._config.cache)
+            unit = self.parts.remember(program, settings)
         except ClfixerError as error:
-            return reply(Failure(str(error)))
+            return self._reply(request, submission, devices, None, Failure(str(error)))
+        reply = partial(self._reply, request, submission, devices, unit)
         offer = entry.load()
         return reply(offer) if offer else Job(partial(_fix, program, ask, entry), reply)
 
@@ -78,15 +76,23 @@ class Builds:
         return () if gaps is None else tuple(dict.fromkeys(target_for(device, gaps) for device in devices))
 
     def _reply(
-        self, request: Request, submission: Submission, devices: list[Device], offer: Offer | Failure | None
+        self,
+        request: Request,
+        submission: Submission,
+        devices: list[Device],
+        unit: str | None,
+        offer: Offer | Failure | None,
     ) -> Reply:
         clvk = (device for device in devices if device.is_clvk)
         known = [each for device in clvk for each in self._rejected.of(device, submission.name, request)]
+        if offer is None and unit and devices[0].is_clvk:
+            empty = placeholder(unit, submission.options, tickets_in(request))
+            offer = Offer(empty) if empty else None
         if offer is None or (isinstance(offer, Failure) and request["rejected"]):
             return Advice(failure=failure_line(submission.path, request, devices[0])).fields()
         if isinstance(offer, Failure):
             offer = Offer(unfixed(submission.path, offer.reason))
-        advice = offer.advice
+        advice = as_unit(offer.advice, unit) if unit and not offer.advice.unit else offer.advice
         if self._config.dump and (offer.source is not None or not request["rejected"]):
             try:
                 dump(self._config.dump, submission, offer)

@@ -7,6 +7,9 @@ from clfixer.core.errors import ClfixerError, errors_about
 from clfixer.core.permissions import make_folders
 from clfixer.driver.settings import Settings
 
+MOST_LOCAL_KIB = 256
+"""More than any GPU has, and less than a size in bytes."""
+
 
 class Config(NamedTuple):
     settings: Settings
@@ -18,11 +21,17 @@ class Config(NamedTuple):
     record: str | None = None
     program_pid: int = 0
     """The process that `run` becomes. Unlike under `hook`, the shim is in place there from the start."""
+    local_memory: int | None = None
+    """In KiB: what devices report in place of their own size."""
 
     def prepared(self) -> "Config":
         """Raises for every mistake now: once the program runs, clfixer must not get in its way."""
         if self.as_target and not self.has_targets:
             raise ClfixerError("--as-target needs a --target to report")
+        if self.local_memory is not None and not 1 <= self.local_memory <= MOST_LOCAL_KIB:
+            raise ClfixerError(
+                f"--local-memory takes KiB, from 1 to {MOST_LOCAL_KIB}, not {self.local_memory}"
+            )
         dump, record = (None if each is None else os.path.abspath(each) for each in (self.dump, self.record))
         if dump:
             with errors_about(f"cannot make the dump folder {self.dump}"):

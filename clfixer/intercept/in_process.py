@@ -51,6 +51,7 @@ def hook(
     dump: str | os.PathLike[str] | None = None,
     as_target: bool = False,
     cache: bool = True,
+    local_memory: int | None = None,
 ) -> Hook:
     """Fix every OpenCL program that this process, or a child of it, builds from now on.
 
@@ -59,7 +60,7 @@ def hook(
     targets = [target] if isinstance(target, str | Target) else list(target)
     settings = Settings.create(targets, select, extend_select, ignore, unsafe)
     folder = None if dump is None else os.fspath(dump)
-    return Hook(start(Config(settings, bool(targets), as_target, cache, folder)))
+    return Hook(start(Config(settings, bool(targets), as_target, cache, folder, local_memory=local_memory)))
 
 
 def _update_environment(changes: Mapping[str, str | None]) -> None:

@@ -42,7 +42,7 @@ def next_offer(program: Program, ask: Ask) -> tuple[Offer | None, tuple[Include,
         compilers = repair.compilers(program, ask.settings, ask.seconds) if ask.tools else []
         form = forms.first_that_compiles(program, ask.settings, compilers)
         return _offer(program, form, ask), form.result.includes
-    if ask.tickets[-1].number == forms.ORIGINAL:
+    if ask.tickets[-1].number >= forms.ORIGINAL:
         return None, ()
     if ask.on_clvk:
         later = forms.forms(program, ask.settings, ask.tickets[-1].number + 1)
@@ -55,7 +55,9 @@ def next_offer(program: Program, ask: Ask) -> tuple[Offer | None, tuple[Include,
 
 
 def _offer(program: Program, form: forms.Form, ask: Ask) -> Offer:
-    ticket = Ticket(form.number, _digest(form.program), likely_cause(form.result.findings))
+    findings = form.result.findings
+    does_parse = all(each.rule != "syntax-error" for each in findings)
+    ticket = Ticket(form.number, _digest(form.program), likely_cause(findings), does_parse)
     advice = advise(program.path, form.result)._replace(form=ticket.packed())
     source, options, printing = form.program.source, form.program.options, form.result.printing
     stands_in = not ask.on_clvk and forms.is_for_clspv(program, ask.settings)

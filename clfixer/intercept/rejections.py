@@ -22,6 +22,7 @@ class Ticket(NamedTuple):
     digest: str
     """Of the source and the options: the driver is not asked the same twice."""
     likely_cause: str
+    does_parse: bool
 
     def packed(self) -> str:
         return json.dumps(self)

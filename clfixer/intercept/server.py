@@ -14,11 +14,12 @@ from functools import partial
 from clfixer.driver.workers import Pool, configured_limits
 from clfixer.intercept import wire
 from clfixer.intercept.advice import unfixed
-from clfixer.intercept.as_target import device_answers
-from clfixer.intercept.builds import Builds, Job
+from clfixer.intercept.as_target import device_answers, local_memory_answer, with_local_memory
+from clfixer.intercept.builds import Builds
 from clfixer.intercept.config import Config
 from clfixer.intercept.devices import DEVICE_QUERIES
 from clfixer.intercept.idle import IdleNotice
+from clfixer.intercept.jobs import Job
 from clfixer.intercept.offers import Offer
 from clfixer.intercept.padding import padding_settings
 from clfixer.intercept.recorder import Recorder
@@ -44,9 +45,11 @@ class _Server:
     def __init__(self, config: Config, listener: socket.socket, stderr: int | None) -> None:
         limits = configured_limits()
         self._idle = idle = IdleNotice(stderr, config.program_pid)
+        builds = Builds(config, limits.seconds)
         self._handlers: dict[bytes, Callable[[Request], Reply | Job]] = {
             b"hello": partial(_hello, config),
-            **dict.fromkeys((b"build", b"rtc"), Builds(config, limits.seconds).answer),
+            **dict.fromkeys((b"build", b"rtc"), builds.answer),
+            b"link": builds.parts.answer,
             b"exit": lambda request: idle.give(),
             b"not run": lambda request: (),
         }
@@ -134,6 +137,7 @@ class _Server:
 
 
 def _hello(config: Config, request: Request) -> Reply:
-    answers = device_answers(config.settings.targets) if config.as_target else ()
+    targets = with_local_memory(config.settings, config.local_memory).targets
+    answers = device_answers(targets) if config.as_target else local_memory_answer(config.local_memory)
     recording = [("record", b"")] if config.record else []
     return [*DEVICE_QUERIES, *answers, *padding_settings(config), *recording]

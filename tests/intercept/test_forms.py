@@ -13,8 +13,9 @@ from hooked import KERNEL, build, in_scratch_folder, remarks  # noqa: F401
 
 from clfixer import replay
 from clfixer.driver.settings import Settings
-from clfixer.intercept.builds import Builds, Job
+from clfixer.intercept.builds import Builds
 from clfixer.intercept.config import Config
+from clfixer.intercept.jobs import Job
 from clfixer.lowering.ir.printer.programs import BANNER
 
 VERSION = "CLVK on Vulkan v1.2.230 driver 92286982"

@@ -60,7 +60,7 @@ plug_in.main(3, (ctypes.c_char_p * 3)(b"", b"-Werror", b"strings"))"""
 
 
 def test_a_link_that_fails_falls_back_on_the_originals():
-    done = run(host("program_api"), "", "link_needs_the_original")
+    done = run(host("program_api"), "", "link_needs_the_original", options=[])
     assert_passes(done, ["link_needs_the_original"])
     assert remarks(done.stderr) == ["clfixer: the fixed sources did not link; the driver gets the originals"]
 
@@ -73,7 +73,7 @@ def test_devices_that_need_different_fixes_get_the_original():
 
 
 def test_headers_given_in_memory_are_dumped_too():
-    run(host("program_api"), "-Werror", "compile_and_link", options=[*PI, "--dump", "dump"])
+    run(host("program_api"), "-Werror", "compile_and_link", options=["--dump", "dump"])
     (header,) = Path("dump").glob("*.headers/parts/divisor.h")
     assert f"-I{header.parents[1].absolute()}" in header.parents[1].with_suffix(".options").read_text()
 

@@ -206,3 +206,17 @@ def test_dumps_are_for_their_owner_only_also_over_older_ones():
         assert len(paths) == 7 and not any(path.stat().st_mode & 0o077 for path in paths)
         for path in Path("deep").rglob("*.*"):
             path.chmod(0o666)
+
+
+@pytest.mark.parametrize("options", [[], [*PI, "--as-target"]], ids=["alone", "as a target"])
+def test_local_memory_is_reported_as_asked(options):
+    script = "import pyopencl as cl; print(cl.get_platforms()[0].get_devices()[0].local_mem_size)"
+    assert run(sys.executable, "-c", script, options=[*options, "--local-memory", "32"]).stdout == b"32768\n"
+
+
+def test_a_program_may_use_the_local_memory_that_is_reported():
+    array = "local uint t[8000]; t[in[0] % 8000] = 0; barrier(CLK_LOCAL_MEM_FENCE); out += t[in[0] % 8000];"
+    Path("k.cl").write_text(KERNEL.replace("{\n", "{" + array))
+    assert "[local-memory-limit]" in build("k.cl")[1]
+    assert "[local-memory-limit]" not in build("k.cl", options=[*PI, "--local-memory", "32"])[1]
+    assert b"takes KiB" in run("true", options=["--local-memory", "32768"]).stderr

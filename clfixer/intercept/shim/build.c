@@ -49,6 +49,7 @@ static cl_int replace_build(const struct opencl *cl, cl_program program, cl_prog
         if (may_be_linked && built.stand_in) run_build(cl, program, build);
         const char *findings = may_be_linked ? message_text(&built.advice, "if_failed") : NULL;
         set_stand_in(cl, program, built.stand_in, build->options, findings);
+        set_units(program, may_be_linked ? message_text(&built.advice, "unit") : NULL);
     } else if (built.stand_in) {
         cl->clReleaseProgram(built.stand_in);
     }

@@ -17,7 +17,7 @@ struct program {
     struct object object;
     unsigned kernels;
     cl_program stand_in;
-    char *options, *findings;
+    char *options, *findings, *units;
 };
 
 struct kernel {
@@ -71,6 +71,7 @@ static void destroy_program(const struct opencl *cl, struct program *record) {
     if (record->stand_in) cl->clReleaseProgram(record->stand_in);
     free(record->options);
     free(record->findings);
+    free(record->units);
     free(record);
 }
 
@@ -118,6 +119,24 @@ char *given_options(cl_program program) {
     char *options = record && record->options ? strdup(record->options) : NULL;
     unlock();
     return options;
+}
+
+void set_units(cl_program program, const char *units) {
+    lock();
+    struct program *record = find(&programs, program);
+    if (record) {
+        free(record->units);
+        record->units = units ? strdup(units) : NULL;
+    }
+    unlock();
+}
+
+char *units_of(cl_program program) {
+    lock();
+    struct program *record = find(&programs, program);
+    char *units = record && record->units ? strdup(record->units) : NULL;
+    unlock();
+    return units;
 }
 
 void say_findings(cl_program program) {

@@ -19,6 +19,11 @@ void set_stand_in(const struct opencl *cl, cl_program program, cl_program stand_
 char *given_options(cl_program program);
 void say_findings(cl_program program);
 
+/* The server's names for the units in a compiled object or a library, parted by blanks; or NULL.
+   `units_of` gives a copy. */
+void set_units(cl_program program, const char *units);
+char *units_of(cl_program program);
+
 /* The program that the driver built for this one: its stand-in, or itself. Pair with `give_back`. */
 cl_program borrow_built(const struct opencl *cl, cl_program program);
 void give_back(const struct opencl *cl, cl_program program, cl_program built);
