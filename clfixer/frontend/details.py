@@ -8,6 +8,8 @@ from clfixer.frontend.clang_types import ClangType
 from clfixer.frontend.libclang import Cursor
 from clfixer.frontend.tree import Node, Type
 
+_GENERIC_SELECTION = 122
+
 
 def record_key(type: Type) -> int:
     """Equal for the same struct or union, even where two have one name."""
@@ -49,9 +51,35 @@ def pretty_text(declaration: Node) -> str:
 
 def goto_label(node: Node) -> str | None:
     """None for a computed goto."""
-    assert isinstance(node, ClangNode)
-    labels = [each for each in node.tree.list_children(node.cursor) if each.kind == cursors.LABEL_REFERENCE]
-    return _name(labels[0]) if labels else None
+    label = _label_reference(node)
+    return None if label is None else _name(label)
+
+
+def goto_key(node: Node) -> int | None:
+    """The `statement_key` of its label. Under `__label__`, several labels can have one name."""
+    label = _label_reference(node)
+    return None if label is None else int(libclang.cursor_referenced(label).stmt)
+
+
+def _label_reference(goto: Node) -> Cursor | None:
+    assert isinstance(goto, ClangNode)
+    children = goto.tree.list_children(goto.cursor)
+    return next((each for each in children if each.kind == cursors.LABEL_REFERENCE), None)
+
+
+def statement_key(node: Node) -> int:
+    """Equal for the nodes of one statement or expression that the tree shows several times."""
+    return int(cursor_of(node).stmt)
+
+
+def is_short_conditional(node: Node) -> bool:
+    """Whether it is `a ?: b`, whose children are `a`, `a` as the condition, `a` as the result, and `b`."""
+    children = node.children
+    return len(children) == 4 and statement_key(children[0]) in map(statement_key, children[1].walk())
+
+
+def is_generic_selection(node: Node) -> bool:
+    return bool(cursor_of(node).kind == _GENERIC_SELECTION)
 
 
 def designators(node: Node) -> list[str | Node]:

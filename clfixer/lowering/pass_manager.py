@@ -35,6 +35,8 @@ def run_passes(names: Iterable[str], module: Module, target: Target, plan: Plan)
     found = _verified_features(module, target, "lifting") if VERIFY else {}
     for name in names:
         each = registry()[name]
+        if not each.needs_any and each.removes and all(one.is_allowed(target) for one in each.removes):
+            continue
         lacking = [feature for feature in each.needs_any if not feature.is_allowed(target)]
         functions = [*module.functions]
         if each.needs_any and not (lacking and each.forced_by and getattr(plan, each.forced_by)):

@@ -18,7 +18,9 @@ Steps = list[Code]
 
 class Pass:
     needs_any: ClassVar[Sequence[Feature]] = ()
-    """It runs on the functions that have one of these that the target lacks. With none, it runs on all."""
+    """It runs on the functions that have one of these that the target lacks. With none, it runs on all,
+    unless the target has all that it removes.
+    """
     needs_absent: ClassVar[Sequence[Feature]] = ()
     """What it cannot handle, and other passes must have removed."""
     removes: ClassVar[Sequence[Feature]] = ()

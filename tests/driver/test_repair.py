@@ -122,7 +122,7 @@ def test_a_passed_compile_test_takes_nothing_from_a_fix(copy):
 
 
 def test_what_cannot_be_printed_is_said_and_left_alone():
-    result = fix(WIDE.replace("p[0] * seed", "(p[0] ?: 1) * seed"), unsafe=True)
+    result = fix(WIDE.replace("p[0] * seed", "_Generic(1, int: p[0], float: p[1]) * seed"), unsafe=True)
     assert not result.changed
     assert any("cannot lower" in note.message for note in result.findings[0].notes)
 

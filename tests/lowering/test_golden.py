@@ -1,6 +1,7 @@
 """What each pass does alone, as shown in `golden/PASS.test`. `UPDATE_GOLDEN=1` rewrites the `[out]` parts.
 
 A case is `[case NAME]`, with any fields of `Plan` after a colon, then a program, `[out]` and the result.
+A name may end with `, on TARGET`.
 """
 
 import os
@@ -59,11 +60,12 @@ def listing(module):
 
 def after(name, case):
     plan = Plan(**dict.fromkeys(case.title.partition(":")[2].split(), True))
+    other = "".join(re.findall(r", on (\w+-v3d)$", case.title))
     with parse(Program(case.source.encode()), PARSED_FOR) as unit:
         assert not unit.errors, unit.errors[0].message
         module = lift(unit, unit.kernels)
         try:
-            run_passes([name], module, TARGET, plan)
+            run_passes([name], module, load_target(other) if other else TARGET, plan)
         except Unsupported as reason:
             return f"// cannot lower {reason}"
         printed = print_program([module], unit, PARSED_FOR)

@@ -120,7 +120,12 @@ def test_statements_keep_their_lines_and_the_line_endings():
 
 
 @pytest.mark.parametrize(
-    "body", ["p[0] = p[1] ?: 2;", "switch (*p) { case 1 ... 3: *p = 0; }", "*p = _Generic(*p, int: p[1]);"]
+    "body",
+    [
+        "switch (*p) { case 1 ... 999: *p = 0; }",
+        "*p = _Generic(*p, int: p[1], float: p[2]);",
+        "int t[2][2] = {[0 ... 1] = {1, 2}}; *p = t[0][*p];",
+    ],
 )
 def test_what_it_does_not_know_is_refused(body):
     with pytest.raises(Unsupported):

@@ -86,12 +86,6 @@ def test_addresses_that_another_function_may_compare_are_refused():
         lowered(f"int same(size_t a, size_t b) {{ return a == b; }} {source}")
 
 
-@pytest.mark.parametrize("use", ["*&(int){x} = 5;", "(int){x} = 5;", "((int2){v}).y++;"])
-def test_a_literal_is_not_taken_for_the_variable_in_it(use):
-    with pytest.raises(Unsupported, match="compound literal"):
-        lowered(kernel(f"int x = in[1]; int2 v = x; {use} out[0] = x + v.y;"))
-
-
 @pytest.mark.parametrize("type", ["uchar3", "float3", "long3"])
 def test_an_asynchronous_copy_takes_the_fourth_lane_of_three(type):
     source = f"""kernel void k(global const {type} *in, global {type} *out) {{

@@ -150,4 +150,5 @@ def _unlowered(unit: Unit, target: Target) -> bytes:
 
 def _weakest(targets: tuple[Target, ...]) -> Target:
     limits = ("int8", "int16", "int64", "fp64", "local_memory_bytes")
-    return targets[0]._replace(**{name: min(getattr(each, name) for each in targets) for name in limits})
+    first = next((each for each in targets if each.compiler == "clspv"), targets[0])
+    return first._replace(**{name: min(getattr(each, name) for each in targets) for name in limits})

@@ -80,6 +80,10 @@ def unary(operator: str, operand: Code) -> Code:
     return ir.Unary(operand.type, operator, explicit(operand))
 
 
+def negated(condition: Code) -> Code:
+    return ir.Unary(INT, "!x", condition)
+
+
 def call(function: str, type: Type, *arguments: Code) -> Code:
     return ir.BuiltinCall(type, function, *map(explicit, arguments))
 

@@ -28,10 +28,15 @@ _LARGEST_SPLIT_BYTES = 64
 Test = Callable[[Contents], bool]
 
 
+def is_not_clspv(target: Target) -> bool:
+    """Any other compiler takes all of OpenCL C, but for the types that its device lacks."""
+    return target.compiler != "clspv"
+
+
 class Feature(NamedTuple):
     name: str
     is_in: Test
-    is_allowed: Callable[[Target], bool] = lambda target: False
+    is_allowed: Callable[[Target], bool] = is_not_clspv
     """Whether the target can do with it. If so, no pass runs for it."""
 
 
@@ -147,6 +152,7 @@ POINTER_UPDATE = Feature(
 BARE_CONDITION = Feature(
     "bare condition",
     _a_node(Code, lambda code: any(needs_comparison(code.children[slot]) for slot in conditions(code))),
+    lambda target: is_not_clspv(target) and target.int64,
 )
 UNPREPARED = (STRING, KERNEL_CALL, POINTER_UPDATE, BARE_CONDITION)
 
@@ -272,9 +278,28 @@ def return_depth(code: Code) -> int:
     return max([0 if isinstance(code, ir.Return) else -1, *map(return_depth, code.children)])
 
 
-def _has_nested_return(contents: Contents) -> bool:
-    function = contents.function
-    return bool(function and contents.nodes(ir.Return) and return_depth(function.body) >= 2)
+def has_early_exit(loop: ir.Loop) -> bool:
+    """Whether it has a `return`, or several ways out: each `break`, and each part of its condition."""
+    assert loop.condition_slot is not None
+    condition = loop.children[loop.condition_slot]
+    if return_depth(loop) > 0:
+        return True
+    if isinstance(condition, ir.Integer) and not condition.value:
+        return False
+    is_endless = isinstance(condition, (ir.Empty, ir.Integer))
+    return _breaks(loop.body) + (not is_endless) + _has_short_circuit(condition) > 1
+
+
+def _breaks(code: Code) -> int:
+    if isinstance(code, (ir.Loop, ir.Switch)):
+        return 0
+    return isinstance(code, ir.Break) + sum(map(_breaks, code.children))
+
+
+def _has_short_circuit(code: Code) -> bool:
+    if isinstance(code, ir.Binary):
+        return code.operator in ("&&", "||")
+    return isinstance(code, (ir.Unary, ir.Conversion, ir.Comma)) and _has_short_circuit(code.children[-1])
 
 
 def _has_deep_loop_nest(contents: Contents) -> bool:
@@ -321,7 +346,7 @@ BARE_DIVISION = Feature(
 BARE_SWITCH = Feature(
     "bare switch", _a_node(ir.Switch, lambda code: not _is_opaque(code.operand)), has_small_integers
 )
-NESTED_RETURN = Feature("nested return", _has_nested_return)
+EARLY_EXIT = Feature("early exit", _a_node(ir.Loop, has_early_exit))
 DEEP_LOOP_NEST = Feature("deep loop nest", _has_deep_loop_nest)
 
 
@@ -336,4 +361,6 @@ def _has_comma_statement(code: Code) -> bool:
     return has_own or any(map(_has_comma_statement, inner))
 
 
-COMMA_STATEMENT = Feature("comma statement", _a_function(lambda each: _has_comma_statement(each.body)))
+COMMA_STATEMENT = Feature(
+    "comma statement", _a_function(lambda each: _has_comma_statement(each.body)), lambda target: False
+)

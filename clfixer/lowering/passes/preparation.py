@@ -8,7 +8,7 @@ from clfixer.lowering.ir.features import conditions, needs_comparison
 from clfixer.lowering.ir.lifting.initializers import initializer
 from clfixer.lowering.ir.nodes import EMPTY, Code, Function, Global, Unsupported, Variable
 from clfixer.lowering.ir.survey import is_string
-from clfixer.lowering.ir.types import Type
+from clfixer.lowering.ir.types import Type, struct
 from clfixer.lowering.rewriter import Pass, Steps
 
 _LARGEST_COPY = 4096
@@ -25,6 +25,7 @@ class Preparation(Pass):
     )
 
     def run(self, functions: list[Function]) -> None:
+        self._is_for_clspv = not features.is_not_clspv(self.target)
         self._callable: dict[Function, Function] = {}
         self._strings: dict[str, Code] = {}
         super().run(functions)
@@ -34,12 +35,18 @@ class Preparation(Pass):
     def enter(self, function: Function) -> None:
         if function.body is EMPTY:
             raise Unsupported(f"the call of `{function.name}`, which has no body")
-        for type in function.signature:
+        for type in function.signature if self._is_for_clspv else ():
             _check_size(type)
         # Overloads may come to have the same types, so each gets a name of its own.
         function.attributes = [each for each in function.attributes if each != "overloadable"]
 
     def visit(self, code: Code) -> Code:
+        if isinstance(code, ir.StatementValue) and code.operand.children:
+            # The value of the last statement is used.
+            *before, last = code.operand.children
+            return code.but(children=[ir.Block(*self.visit(ir.Block(*before)).children, self.visit(last))])
+        if not self._is_for_clspv:
+            return self.descend(_with_plain_contexts(code))
         if isinstance(code, ir.Leaf):
             return self._string(code) if isinstance(code, ir.String) else code
         if isinstance(code, ir.BuiltinCall) and code.name == "printf":
@@ -51,10 +58,6 @@ class Preparation(Pass):
         if isinstance(code, ir.Initializers) and features.holds_pointer(code.type):
             # As an offset, a null pointer is not zero, so members that are left out must be written.
             code = build.initializers(code.type, dict(enumerate(build.in_full(code))))
-        if isinstance(code, ir.StatementValue) and code.operand.children:
-            # The value of the last statement is used.
-            *before, last = code.operand.children
-            return code.but(children=[ir.Block(*self.visit(ir.Block(*before)).children, self.visit(last))])
         code = self.descend(_with_plain_contexts(code))
         if isinstance(code, ir.FunctionCall) and code.function.is_kernel:
             call = ir.FunctionCall(code.type, self._as_function(code.function), *code.children)
@@ -76,7 +79,10 @@ class Preparation(Pass):
             if isinstance(value, ir.Member):
                 return value.mapped(named)
             if value.type.kind == TypeKind.ARRAY:
-                raise Unsupported("a compound literal of an array")
+                # An array cannot be assigned, but a struct that holds one can.
+                holder = struct("clfixer_array", [("elements", value.type)])
+                literal = ir.CompoundLiteral(holder, ir.Initializers(holder, value.operand))
+                return build.member(self.copied(literal, steps), 0)
             return self.copied(value, steps)
 
         pointer = pointer if pointer.operand.is_place else pointer.mapped(named)

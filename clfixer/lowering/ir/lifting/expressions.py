@@ -9,7 +9,7 @@ from clfixer.lowering.ir import build
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.lifting.hints import Hints
 from clfixer.lowering.ir.lifting.initializers import Item, initializer, path_to
-from clfixer.lowering.ir.nodes import Code, Unsupported
+from clfixer.lowering.ir.nodes import Code, Unsupported, Variable
 from clfixer.lowering.ir.types import BOOL, INT, Type, pointer_sized
 
 if TYPE_CHECKING:
@@ -21,10 +21,14 @@ class ExpressionLifter:
         self.module, self.types, self.hints = module, module.types, Hints(declaration)
         self.is_static = False
         """Whether this is the initialiser of a variable that is not private, in which all is folded."""
+        self.temporaries: list[Variable] = []
+        """To be declared at the start of the function."""
+        self._objects: set[Node] = set()
+        """The compound literals of scalars and vectors that serve as variables."""
         self.lifters: dict[str, Callable[[Node], Code]] = {
             Kind.INTEGER: self.constant,
             Kind.SIZEOF: self.constant,
-            Kind.OTHER: self.constant,
+            Kind.OTHER: self._other,
             Kind.LITERAL: self._literal,
             Kind.NAME: self._name,
             Kind.PAREN: lambda node: self.lift(node.operand),
@@ -53,6 +57,53 @@ class ExpressionLifter:
         type = self.types[node.type]
         return build.number(node.constant, pointer_sized(type) if node.kind == Kind.SIZEOF else type)
 
+    def _other(self, node: Node) -> Code:
+        if node.constant is None and not self.is_static:
+            if details.is_short_conditional(node):
+                return self._short_conditional(node)
+            if details.is_generic_selection(node):
+                return self._generic_selection(node)
+        return self.constant(node)
+
+    def _short_conditional(self, node: Node) -> Code:
+        """`a ?: b`. clang repeats `a` as the condition and the first result, within their conversions."""
+        common, condition, then, otherwise = node.children
+        value = self.lift(common)
+        held = self._temporary(value.type)
+
+        def converted(use: Node) -> Code:
+            if details.statement_key(use) == details.statement_key(common):
+                return held
+            return _converted(use, converted(use.operand), self.types[use.type])
+
+        arms = converted(then), self.lift(otherwise)
+        type = _like(_like(self.types[node.type], arms[0]), arms[1])
+        return ir.Comma(type, build.assign(held, value), ir.Conditional(type, converted(condition), *arms))
+
+    def _generic_selection(self, node: Node) -> Code:
+        """libclang does not say which result is chosen, but it gives its type."""
+        chosen = [each for each in node.children[1:] if each.type.spelling == node.type.spelling]
+        if len(chosen) != 1:
+            raise Unsupported("a `_Generic` with several results of one type")
+        results = []
+        for each in node.children:
+            if each is chosen[0]:
+                results.append(self.lift(each))
+            else:
+                self.skip(each)
+        return results[0]
+
+    def _temporary(self, type: Type) -> Code:
+        self.temporaries.append(Variable("tmp", type))
+        return ir.Name(self.temporaries[-1])
+
+    def _note_place(self, node: Node) -> None:
+        """`(int){x}` is lifted as the value `x`, unless it is stored to or its address is taken."""
+        while node.kind in (Kind.PAREN, Kind.SWIZZLE, Kind.SUBSCRIPT):
+            node = node.children[0]
+        if node.kind == Kind.COMPOUND_LITERAL:
+            self._objects.add(node)
+
     def skip(self, node: Node) -> None:
         """Use up the hints of code that is folded to a constant."""
         for each in node.walk():
@@ -74,6 +125,8 @@ class ExpressionLifter:
     def _item(self, node: Node) -> Item:
         if node.kind != Kind.OTHER or node.type.kind != TypeKind.VOID:
             return Item((), self.written(node))
+        if self.hints.has_index_range:
+            raise Unsupported("an initialiser that has a range")
         designators = [self._designator(each) for each in details.designators(node) if each]
         return Item(designators, self.written(node.children[-1]))
 
@@ -98,11 +151,11 @@ class ExpressionLifter:
         return ir.Name(self.module.variable(declaration))
 
     def _unary(self, node: Node) -> Code:
+        if node.operator == "&x" or node.operator in STEPS:
+            self._note_place(node.operand)
         operand, operator, type = self.lift(node.operand), node.operator, self.types[node.type]
         if operator == "__extension__":
             return operand
-        if operator == "&x" or operator in STEPS:
-            _check_place(node.operand)
         if operator == "&x":
             return ir.Address(type.with_element(adjusted(type.element, operand)), operand)
         if operator == "*x":
@@ -124,7 +177,7 @@ class ExpressionLifter:
         return ir.Binary(type, operator, left, right)
 
     def _assignment(self, node: Node) -> Code:
-        _check_place(node.children[0])
+        self._note_place(node.children[0])
         place, value = map(self.lift, node.children)
         return ir.Assign(place.type, node.operator, place, value)
 
@@ -193,20 +246,17 @@ class ExpressionLifter:
         if type.is_aggregate:
             return ir.CompoundLiteral(type, value)
         if isinstance(value, ir.BracedVector):
-            return ir.VectorLiteral(type, *value.children)
-        return build.explicit(value)
+            value = ir.VectorLiteral(type, *value.children)
+        if node not in self._objects:
+            return build.explicit(value)
+        if self.is_static:
+            raise Unsupported("the address of a compound literal in a constant")
+        held = self._temporary(type)
+        return build.dereference(build.sequence([build.assign(held, value)], build.address(held)))
 
 
 def _refuse(node: Node) -> NoReturn:
     raise Unsupported(f"`{node.span.text.decode('latin-1')[:40]}`")
-
-
-def _check_place(node: Node) -> None:
-    """`(int){x}` is lifted as the value `x`, so a store to it would change `x`."""
-    while node.kind in (Kind.PAREN, Kind.SWIZZLE, Kind.SUBSCRIPT):
-        node = node.children[0]
-    if node.kind == Kind.COMPOUND_LITERAL and not node.type.is_aggregate:
-        raise Unsupported("a compound literal of a scalar or vector that is used as a variable")
 
 
 def _converted(node: Node, operand: Code, type: Type) -> Code:

@@ -43,6 +43,11 @@ class Hints:
         if next(self._accessors, None):
             raise Unsupported("a member or swizzle that clang does not show")
 
+    @lazy
+    def has_index_range(self) -> bool:
+        """Whether there is a designator like `[0 ... 3]`, which has the same tree as `[0][3]`."""
+        return re.search(rb"\[[^][]* \.\.\. ", self._code) is not None
+
     def attributes(self) -> list[str]:
         """The attributes of the declaration itself, without their double brackets."""
         head = self._code.partition(b"{")[0].partition(b" = ")[0]

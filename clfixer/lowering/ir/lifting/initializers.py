@@ -102,7 +102,7 @@ class _Aggregate:
     def _enter(self) -> "_Aggregate":
         inner = self.values.get(self.next) or _Aggregate(self._type_at(self.next))
         if isinstance(inner, Code) or not inner.type.is_aggregate:
-            raise Unsupported("an initialiser that overrides another, or has a range")
+            raise Unsupported("an initialiser that overrides another")
         inner.next = 0
         self._put(inner)
         return inner

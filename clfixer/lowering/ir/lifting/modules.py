@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from clfixer.frontend import Kind, Node, TypeKind, Unit, details, lexer
+from clfixer.lowering.ir import build
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.lifting.hints import Hints
 from clfixer.lowering.ir.lifting.pragmas import FloatingPragmas
@@ -95,6 +96,7 @@ class ModuleLifter:
         parameters = [self.variable(each) for each in node.parameters]
         body = lifter.statement(node.body) if node.body else EMPTY
         lifter.hints.finish()
+        body = build.with_prologue(body, list(map(build.declare, lifter.temporaries)))
         if node.body and (pragmas := self.pragmas.before(node)):
             body = ir.Block(*map(ir.Pragma, pragmas), *body.children)
         result, file, line = self.types[node.type.element], node.span.file, node.span.file.line_of(node.start)

@@ -7,6 +7,7 @@ from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.lifting.expressions import ExpressionLifter, adjusted
 from clfixer.lowering.ir.lifting.initializers import initializer
 from clfixer.lowering.ir.nodes import EMPTY, Code, Unsupported
+from clfixer.lowering.ir.printer.names import unused
 
 if TYPE_CHECKING:
     from clfixer.lowering.ir.lifting.modules import ModuleLifter
@@ -22,18 +23,20 @@ _PLAIN: dict[str, type[ir.Statement]] = {
     Kind.RETURN: ir.Return,
 }
 """The statements that have the same children in both trees."""
+_LONGEST_RANGE = 256
 
 
 class StatementLifter(ExpressionLifter):
     def __init__(self, module: "ModuleLifter", declaration: Node) -> None:
         super().__init__(module, declaration)
         self._file = declaration.span.file
+        self._labels: dict[int, str] = {}
         self.lifters |= dict.fromkeys(_PLAIN, self._plain) | {
             Kind.BLOCK: self._block,
             Kind.DECLARATION: self._declaration,
             Kind.FOR: self._for,
             Kind.CASE: self._case,
-            Kind.LABEL: lambda node: ir.Label(node.name, self.statement(node.operand)),
+            Kind.LABEL: self._label,
             Kind.GOTO: self._goto,
             Kind.EMPTY: lambda node: EMPTY,
             Kind.ANNOTATED: self._annotated,
@@ -71,15 +74,32 @@ class StatementLifter(ExpressionLifter):
         return ir.For(*[self.statement(each) if each else EMPTY for each in node.loop])
 
     def _case(self, node: Node) -> Code:
-        if len(node.children) != 2:
-            raise Unsupported("a range of cases")
-        return ir.Case(self.constant(node.children[0]), self.statement(node.operand))
+        """A range becomes one case for each value."""
+        bounds = [each for each in map(self.constant, node.children[:-1]) if isinstance(each, ir.Integer)]
+        values = range(bounds[0].value, bounds[-1].value + 1)
+        if values.stop - values.start > _LONGEST_RANGE:
+            raise Unsupported(f"a range of over {_LONGEST_RANGE} cases")
+        statement = self.statement(node.children[-1])
+        for value in reversed(values):
+            statement = ir.Case(ir.Integer(bounds[0].type, value), statement)
+        return statement
 
     def _goto(self, node: Node) -> Code:
-        label = details.goto_label(node)
-        if label is None:
+        name, key = details.goto_label(node), details.goto_key(node)
+        if name is None or key is None:
             raise Unsupported("a computed `goto`")
-        return ir.Goto(label)
+        return ir.Goto(self._label_name(name, key))
+
+    def _label(self, node: Node) -> Code:
+        return ir.Label(
+            self._label_name(node.name, details.statement_key(node)), self.statement(node.operand)
+        )
+
+    def _label_name(self, name: str, key: int) -> str:
+        """`__label__` lets labels share a name. Here each gets its own."""
+        if key not in self._labels:
+            self._labels[key] = unused(name, set(self._labels.values()))
+        return self._labels[key]
 
     def _statement_value(self, node: Node) -> Code:
         block, type = self.lift(node.operand), self.types[node.type]

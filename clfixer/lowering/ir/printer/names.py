@@ -26,7 +26,7 @@ class Names:
         self._tags: dict[Record, str] = {}
 
     def introduce(self, named: Variable | Function, is_fixed: bool = False) -> str:
-        self.of[named] = name = named.name if is_fixed else _unused(named.name, self._visible)
+        self.of[named] = name = named.name if is_fixed else unused(named.name, self._visible)
         self._visible.add(name)
         return name
 
@@ -57,13 +57,13 @@ class Names:
     def _record(self, record: Record) -> str:
         keyword = "union" if record.is_union else "struct"
         if record not in self._tags:
-            self._tags[record] = tag = _unused(record.name, set(self._tags.values()))
+            self._tags[record] = tag = unused(record.name, set(self._tags.values()))
             fields = "".join(f" {self._field(each)};" for each in record.fields)
             head = words(keyword, attribute(record.attributes), tag)
             self.record_definitions.append(f"{head} {{{fields} }};")
         return f"{keyword} {self._tags[record]}"
 
 
-def _unused(name: str, taken: set[str]) -> str:
+def unused(name: str, taken: set[str]) -> str:
     candidates = chain([name], (f"{name}_{number}" for number in count(2)))
     return next(each for each in candidates if each not in taken)

@@ -1,0 +1,1 @@
+"""The parts of the passes `gotos` and `loop_exits`."""
