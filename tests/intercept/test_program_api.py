@@ -84,9 +84,17 @@ def test_a_program_built_with_address_sanitizer_starts():
     assert_passes(done, ["lifetimes", "bad_calls"])
 
 
-def test_the_shim_compiles_cleanly_and_without_opencl_headers():
+@pytest.mark.parametrize("sanitizer", ["address", "thread"])
+def test_the_scenarios_under_a_sanitizer(sanitizer):
+    scenarios = [each for each in SCENARIOS if each != "queries"]
+    assert_passes(run(host("program_api"), "-Werror", *scenarios, sanitizer=sanitizer), scenarios)
+    assert run(host("odd_buffers"), sanitizer=sanitizer).returncode == 0
+
+
+@pytest.mark.parametrize("compiler", ["cc", "aarch64-linux-gnu-gcc"])
+def test_the_shim_compiles_cleanly_and_without_opencl_headers(compiler):
     sources = sorted(shim_library.SOURCES.glob("*.c"))
-    command = ["cc", *shim_library.FLAGS, "-Wall", "-Wextra", "-Werror", "-H", *sources, "-o", "shim.so"]
+    command = [compiler, *shim_library.FLAGS, "-Wall", "-Wextra", "-Werror", "-H", *sources, "-o", "shim.so"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert "/CL/" not in done.stderr

@@ -13,6 +13,13 @@ from command import COMMAND, PI
 from harvesting import compile_c
 
 PROGRAMS = Path(__file__).parents[1] / "intercept/programs"
+SANITIZER = os.environ.get("SHIM_SANITIZER")
+"""`address` or `thread` runs all these tests under that sanitizer."""
+SANITIZER_OPTIONS = {
+    # The drivers leak, and are not instrumented.
+    "ASAN_OPTIONS": "detect_leaks=0",
+    "TSAN_OPTIONS": "ignore_noninstrumented_modules=1:die_after_fork=0",
+}
 
 KERNEL = """kernel void k(const global uint *in, global uint *out) {
     global uint *p = in;
@@ -41,13 +48,24 @@ def spy_library():
     return host("spy", "-shared", "-fPIC", "-Wl,--no-as-needed")
 
 
-def run(*command, options=PI, stdin=b"", env=None, launcher=()):
-    return subprocess.run(
-        [*launcher, *COMMAND, "run", *options, "--", *command],
-        input=stdin,
-        capture_output=True,
-        env=os.environ | (env or {}),
-    )
+@cache
+def sanitizer_runtime(sanitizer):
+    question = ["cc", f"-print-file-name=lib{sanitizer[0]}san.so"]
+    return subprocess.run(question, capture_output=True, text=True, check=True).stdout.strip()
+
+
+def run(*command, options=PI, stdin=b"", env=None, launcher=(), sanitizer=SANITIZER):
+    """With a `sanitizer`, the shim is compiled for it, and a report of it fails the test."""
+    env = os.environ | (env or {})
+    if sanitizer:
+        # Its library must come first in the program, and stay out of clfixer's own processes.
+        first = f'LD_PRELOAD="{sanitizer_runtime(sanitizer)}:$LD_PRELOAD" exec "$@"'
+        command = "/bin/sh", "-c", first, "sh", *command
+        env |= {"CC": f"cc -g -fsanitize={sanitizer}", **SANITIZER_OPTIONS}
+    words = [*launcher, *COMMAND, "run", *options, "--", *command]
+    done = subprocess.run(words, input=stdin, capture_output=True, env=env)
+    assert b"Sanitizer: " not in done.stderr, done.stderr.decode()
+    return done
 
 
 def build(*lines, **keywords):

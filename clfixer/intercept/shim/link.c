@@ -14,6 +14,7 @@
 
 static cl_program link_objects(const struct opencl *cl, LINK_PARAMETERS, cl_int *status) {
     cl_program built[count];
+    memset(built, 0, sizeof built);
     bool any_fixed = false;
     for (cl_uint i = 0; i < count; i++) any_fixed |= (built[i] = borrow_built(cl, inputs[i])) != inputs[i];
     cl_program linked = cl->clLinkProgram(context, BUILD_ARGUMENTS, count, built, NULL, NULL, status);
