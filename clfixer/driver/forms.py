@@ -30,8 +30,8 @@ class _Recipe(NamedTuple):
 
 
 _CLSPV_RECIPES = (
-    _Recipe(Plan(), "0"),
-    _Recipe(Plan(), "0", avoids_small_integers=True),
+    _Recipe(Plan(opaque_idioms=True), "0"),
+    _Recipe(Plan(opaque_idioms=True), "0", avoids_small_integers=True),
     _Recipe(Plan().with_every_pass(), "0", avoids_small_integers=True),
     _Recipe(Plan().with_every_pass(), "1", avoids_small_integers=True),
     _Recipe(None, "0"),
@@ -125,7 +125,7 @@ def _shell_safe(program: Program, result: FixResult) -> Program:
 
 
 def _is_cured_by_lowering(rule: str) -> bool:
-    return subject_of(rule) == "vulkan" and load_rule(rule).fixable
+    return rule == "long-long" or (subject_of(rule) == "vulkan" and load_rule(rule).fixable)
 
 
 def _is_known_wrong(findings: Iterable[Finding]) -> bool:

@@ -23,11 +23,13 @@ class Plan(NamedTuple):
     """Turn every private array with a variable index into words."""
     opaque_masks: bool = False
     """Hide the program's own masks, shifts and choices from the optimiser."""
+    opaque_idioms: bool = False
+    """Hide the operations from which even `-O0` makes narrow integers and unknown intrinsics."""
     small_indices: bool = False
     """Compare 64-bit indices in 32 bits, which assumes `SMALL_INDICES`."""
 
     def with_every_pass(self) -> "Plan":
-        return self._replace(loop_nests=True, private_arrays=True, opaque_masks=True)
+        return self._replace(loop_nests=True, private_arrays=True, opaque_masks=True, opaque_idioms=True)
 
 
 class Lowering(NamedTuple):
@@ -54,3 +56,5 @@ OPAQUE_INDICES = Lowering(("memory",), "hide the indices from the optimiser")
 """For byte addresses that the optimiser invents, and accesses in two branches that it merges."""
 OPAQUE_OPERANDS = Lowering(("narrowing_guards",), "hide the operands' ranges from the optimiser")
 LOOP_NESTS = Lowering(("loop_nests",), "keep the loops of the nest apart")
+OWN_BUILTINS = Lowering(("own_builtins", "lane_stores"), "compute it in a way that clspv gets right")
+LONG_LONG = Lowering(("long_long",), "compute `long long` exactly, in four words")

@@ -58,7 +58,12 @@ def small_views(unit: Unit) -> dict[Node, list[Use]]:
 def is_whole_words(use: Use) -> bool:
     """clspv moves an even number of halves as 32-bit words."""
     access = vector_access(use.node.name) if use.purpose == "builtin" else None
-    return access is not None and access.is_half and access.stride % 2 == 0
+    # `vloada_half3` loads four.
+    return (
+        access is not None
+        and access.is_half
+        and (access.lanes if access.is_store else access.stride) % 2 == 0
+    )
 
 
 def is_only_copied(unit: Unit, place: Node, seen: tuple[Node, ...] = ()) -> bool:

@@ -29,8 +29,12 @@ def is_negative(pair: Code) -> Code:
     return binary(build.convert(build.swizzle(pair, [1]), INT), "<", 0)
 
 
+def equals(pair: Code, value: int) -> Code:
+    return _helper("equal", pair, constant(value), type=INT)
+
+
 def _is_set(value: Code) -> Code:
-    return build.unary("!x", _helper("equal", value, constant(0), type=INT)) if value.type == PAIR else value
+    return build.unary("!x", equals(value, 0)) if value.type == PAIR else value
 
 
 def _value(pair: Code) -> int | None:
@@ -42,7 +46,7 @@ def _value(pair: Code) -> int | None:
 
 def operation(operator: str, signed: bool, left: Code, right: Code | None = None) -> Code:
     if right is None:
-        return _helper("equal", left, constant(0), type=INT) if operator == "!x" else _helper("negate", left)
+        return equals(left, 0) if operator == "!x" else _helper("negate", left)
     if operator in ("<<", ">>"):
         right = build.convert(build.swizzle(right, [0]), UINT)
     if operator in _EITHER_SIGN:

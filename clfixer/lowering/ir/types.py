@@ -125,8 +125,9 @@ class Type(TypeShape):
 
 @cache
 def integer(size: int, signed: bool) -> Type:
-    name = {1: "char", 2: "short", 4: "int", 8: "long"}[size]
-    return Type(TypeKind.INTEGER, name if signed else f"u{name}", size, signed)
+    name = {1: "char", 2: "short", 4: "int", 8: "long", 16: "long long"}[size]
+    unsigned = f"unsigned {name}" if size == 16 else f"u{name}"
+    return Type(TypeKind.INTEGER, name if signed else unsigned, size, signed)
 
 
 @cache

@@ -1,10 +1,12 @@
 """Keeps 64-bit integers as pairs of words, the low one first, which is how memory and the host hold them."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from clfixer.analysis.values.low_bits import KEEP_LOW_BITS
 from clfixer.lowering.emulation import pairs
 from clfixer.lowering.emulation.conversions import conversion_of
+from clfixer.lowering.emulation.switches import numbered_switch
 from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.build import binary, call
@@ -36,15 +38,20 @@ class WideIntegers(Retyper):
         if isinstance(code, ir.Write) and code.operator != "=":
             return self.visit(self.spelled_out(code))
         if isinstance(code, ir.Switch) and code.operand.type.is_wide_integer:
-            return self._switch(code)
+            return numbered_switch(self, code, pairs.equals)
         conversion = conversion_of(code.name) if isinstance(code, ir.BuiltinCall) else None
         is_cut = isinstance(code, ir.Conversion) or (conversion and not conversion.saturates)
         if is_cut and type.bits == 32 and not (type.is_vector or type.is_pointer_sized):
             return build.convert(self._low(code.operand), type)
         if code.is_lane and is_wide_result:
-            if not isinstance(index := children[1], ir.Integer):
-                raise Unsupported("a variable subscript on a vector of 64-bit integers")
-            return self.visit(build.swizzle(children[0], [index.value]))
+            if isinstance(index := children[1], ir.Integer):
+                return self.visit(build.swizzle(children[0], [index.value]))
+            return self._by_halves(code, 1, lambda words, at: ir.Subscript(UINT, words, at))
+        if isinstance(code, ir.BuiltinCall) and code.name in ("shuffle", "shuffle2"):
+            shuffled = partial(call, code.name, type.with_lanes(UINT))
+            return self._by_halves(code, len(children) - 1, shuffled)
+        if isinstance(code, ir.Assign) and isinstance(code.operand, ir.Swizzle) and type.count == 3:
+            return self._lane_by_lane(code)
         if isinstance(code, ir.Subscript) or (isinstance(code, ir.Binary) and type.is_pointer):
             return code.but(type=self.retype(type), children=map(self._index, children))
         if isinstance(code, ir.Binary) and code.operator in ("<<", ">>") and not is_wide_result:
@@ -70,8 +77,6 @@ class WideIntegers(Retyper):
             steps: Steps = []
             parts = [lane for row in self._lanes(code, new, steps) for lane in row]
             return build.sequence(steps, self._joined(type, parts))
-        if isinstance(code, ir.Assign) and isinstance(code.operand, ir.Swizzle) and type.count == 3:
-            raise Unsupported("a store to three lanes of a vector of 64-bit integers")
         if isinstance(code, ir.BuiltinCall):
             return self._builtin(code, new)
         if isinstance(code, ir.Conditional) and given[0].is_vector:
@@ -96,6 +101,26 @@ class WideIntegers(Retyper):
         if code.name == "bitselect" or (code.name == "printf" and self.target.compiler == "clspv"):
             return new
         return self._lanewise(code, new, lambda *lanes: pairs.builtin(code, *lanes))
+
+    def _by_halves(self, code: Code, vectors: int, pick: Callable[..., Code]) -> Code:
+        """Pick among the low words, then among the high ones. The vectors come first, then what chooses."""
+        steps: Steps = []
+        values = [self.held(self.visit(each), steps) for each in code.children[:vectors]]
+        chooser = code.children[vectors]
+        chooser = self.copied(self.visit(build.convert(chooser, chooser.type.with_lanes(UINT))), steps)
+        end, count = code.operand.type.size // 4, code.type.count
+        rows = ([build.swizzle(each, range(half, end, 2)) for each in values] for half in (0, 1))
+        both = build.join(self.retype(code.type), [pick(*row, chooser) for row in rows])
+        return build.sequence(
+            steps, build.swizzle(both, [at + half for at in range(count) for half in (0, count)])
+        )
+
+    def _lane_by_lane(self, store: Code) -> Code:
+        """No swizzle has the six words of three lanes."""
+        steps: Steps = []
+        place, value = self.stable(store.operand, steps), self.copied(store.children[1], steps)
+        steps += map(build.assign, build.lanes_of(place), build.lanes_of(value))
+        return self.visit(build.sequence(steps, value))
 
     def _lanewise(self, code: Code, new: Code, compute: Callable[..., Code]) -> Code:
         if not code.type.is_vector:
@@ -130,23 +155,3 @@ class WideIntegers(Retyper):
     def _index(self, code: Code) -> Code:
         """Addresses have 32 bits."""
         return build.convert(self._low(code), INT) if code.type.is_wide_integer else self.visit(code)
-
-    def _switch(self, code: Code) -> Code:
-        """Replace a switch on 64 bits with one on the number of the case that matches."""
-        steps: Steps = []
-        value, labels = self.held(self.visit(code.operand), steps), list[int]()
-
-        def numbered(statement: Code) -> Code:
-            if isinstance(statement, ir.Switch):
-                return statement
-            statement = statement.mapped(numbered)
-            if isinstance(statement, ir.Case) and isinstance(statement.operand, ir.Integer):
-                labels.append(statement.operand.value)
-                return statement.but(children=[build.number(len(labels)), statement.children[1]])
-            return statement
-
-        body, selector = self.visit(numbered(code.children[1])), build.number(0)
-        for number, label in enumerate(labels, 1):
-            matches = pairs.operation("==", False, value, pairs.constant(label))
-            selector = build.choose(matches, build.number(number), selector)
-        return code.but(children=[build.sequence(steps, selector), body])

@@ -8,6 +8,7 @@ from clfixer.analysis.syntax.type_mentions import type_mentions
 from clfixer.edits.edit import Basis, Edit, Fix
 from clfixer.edits.removal import word_removal
 from clfixer.frontend import Kind, Node, Prefilter, Span, Type, Unit
+from clfixer.lowering import LONG_LONG
 from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
 
@@ -28,12 +29,13 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
     edits = [word_removal(span) for span, is_pair in types.items() if is_pair]
     edits += filter(None, suffixes.values())
     fix = Fix("write `long` and `L`", tuple(edits), _ASSUMPTION, basis=Basis.DECLARATIONS)
+    lowering = LONG_LONG if target.compiler == "clspv" else None
     for span, is_pair in types.items():
         message = "`long long` is reserved for 128 bits in OpenCL C; `long` has 64"
-        yield report(span, "warning", message, fix if is_pair else _UNFIXED)
+        yield report(span, "warning", message, fix if is_pair else _UNFIXED)._replace(lowering=lowering)
     for node, suffix in suffixes.items():
         message = "the suffix `LL` makes this arithmetic 128 bits wide in OpenCL C; `L` gives 64"
-        yield report(node.span, "warning", message, fix if suffix else _UNFIXED)
+        yield report(node.span, "warning", message, fix if suffix else _UNFIXED)._replace(lowering=lowering)
 
 
 def _types(unit: Unit) -> dict[Span, bool]:

@@ -55,7 +55,8 @@ class ExpressionLifter:
         if node.kind != Kind.INTEGER:
             self.skip(node)
         type = self.types[node.type]
-        return build.number(node.constant, pointer_sized(type) if node.kind == Kind.SIZEOF else type)
+        value = _long_long_constant(node) if type.bits == 128 else node.constant
+        return build.number(value, pointer_sized(type) if node.kind == Kind.SIZEOF else type)
 
     def _other(self, node: Node) -> Code:
         if node.constant is None and not self.is_static:
@@ -257,6 +258,19 @@ class ExpressionLifter:
 
 def _refuse(node: Node) -> NoReturn:
     raise Unsupported(f"`{node.span.text.decode('latin-1')[:40]}`")
+
+
+def _long_long_constant(node: Node) -> int:
+    """libclang gives only the low 64 bits of what it folds."""
+    if node.constant is None:
+        _refuse(node)
+    if node.type.integer_bits != 128:
+        return node.constant
+    if node.kind == Kind.INTEGER:
+        return node.constant % 2**64
+    if node.kind in (Kind.PAREN, Kind.IMPLICIT, Kind.CAST) or node.operator == "-x":
+        return _long_long_constant(node.operand) * (-1 if node.operator == "-x" else 1)
+    _refuse(node)
 
 
 def _converted(node: Node, operand: Code, type: Type) -> Code:

@@ -40,7 +40,7 @@ class TypeLifter(LazyTable[tree.Type, Type]):
 
     def _lift(self, type: tree.Type) -> Type:
         kind = type.kind
-        if kind == TypeKind.INTEGER and type.size <= 8:
+        if kind == TypeKind.INTEGER:
             plain = types.integer(type.size, type.signed)
             return types.pointer_sized(plain) if type.pointer_sized else plain
         if kind == TypeKind.FLOAT and (name := type.opencl_name):

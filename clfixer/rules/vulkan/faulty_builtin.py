@@ -1,0 +1,67 @@
+"""Finds the built-ins and lane stores that clspv computes wrongly."""
+
+from collections.abc import Iterator
+
+from clfixer.analysis.clspv.faulty_builtins import FAULTY_BUILTINS, mishandles_lane_store
+from clfixer.analysis.dataflow.def_use import changing_uses, is_never_changed
+from clfixer.analysis.syntax.call_graph import is_builtin
+from clfixer.analysis.syntax.places import is_private
+from clfixer.analysis.syntax.reachability import is_dead, live_functions, search_live
+from clfixer.analysis.syntax.type_mentions import declared_variables, type_names
+from clfixer.frontend import Kind, Node, Prefilter, Unit
+from clfixer.frontend.builtins.families import NUMBER_TYPES
+from clfixer.lowering import OWN_BUILTINS
+from clfixer.rules.rule import Report, Rule
+from clfixer.targets import Target
+
+_CALLS = Prefilter.word(*FAULTY_BUILTINS)
+_ODD_VECTORS = [f"{name}{lanes}" for name in NUMBER_TYPES for lanes in (3, 8, 16)]
+_HOLDERS = (Kind.PAREN, Kind.IMPLICIT, Kind.CAST, Kind.COMPOUND_LITERAL, Kind.INITIALIZERS)
+
+
+def check(unit: Unit, target: Target) -> Iterator[Report]:
+    for call in search_live(unit, _CALLS, Kind.CALL):
+        if is_builtin(call, FAULTY_BUILTINS) and _goes_wrong(unit, call) and not is_dead(call):
+            message = f"`{call.name}`: {FAULTY_BUILTINS[call.name].outcome}"
+            yield Report(call.span, "error", message, lowering=OWN_BUILTINS)
+    for lane in _lane_stores(unit):
+        outcome = "crashes clspv" if lane.children[0].type.count == 3 else "gives wrong values under clspv"
+        message = f"a store to a lane by a variable index {outcome}, unless the optimiser makes it constant"
+        yield Report(lane.span, "warning", message, lowering=OWN_BUILTINS)
+
+
+def _goes_wrong(unit: Unit, call: Node) -> bool:
+    fault, type = FAULTY_BUILTINS[call.name], call.arguments[0].type
+    if not fault.lanes_to_choose:
+        return fault.affects(type)
+    return any(
+        lane >= fault.lanes_to_choose * type.count for lane in _constant_lanes(unit, call.arguments[-1])
+    )
+
+
+def _constant_lanes(unit: Unit, value: Node) -> Iterator[int]:
+    """Of a vector literal, also one that a variable keeps."""
+    variable = value.declaration if value.kind == Kind.NAME else None
+    if value.constant is not None:
+        yield value.constant
+    elif value.kind in _HOLDERS:
+        yield from (lane for part in value.children for lane in _constant_lanes(unit, part))
+    elif variable and variable.kind == Kind.VARIABLE and variable.initializer:
+        is_kept = not is_private(variable) or is_never_changed(unit, variable)
+        yield from _constant_lanes(unit, variable.initializer) if is_kept else ()
+
+
+def _lane_stores(unit: Unit) -> Iterator[Node]:
+    """The `v[i]` that are written, where `v` is a variable."""
+    if not unit.may_contain(Prefilter.word(*_ODD_VECTORS, "ext_vector_type")):
+        return
+    prefilter = Prefilter.word(*_ODD_VECTORS, *type_names(unit, mishandles_lane_store))
+    for variable in declared_variables(unit, prefilter, unit.analysis(live_functions)):
+        for name in changing_uses(unit, variable) if mishandles_lane_store(variable.type) else ():
+            lane = name.user
+            is_lane = lane and lane.kind == Kind.SUBSCRIPT and lane.children[1].constant is None
+            if lane and is_lane and not is_dead(lane):
+                yield lane
+
+
+RULE = Rule("faulty-builtin", check, fixable=True, compiler="clspv", miscompiles=True)
