@@ -3,10 +3,11 @@
 Its parts are in `emulation/memory/`.
 """
 
+from clfixer.lowering.emulation.memory.addresses import NULL
 from clfixer.lowering.emulation.memory.arrays import RootArrays
 from clfixer.lowering.emulation.memory.groups import Groups, Use
-from clfixer.lowering.emulation.memory.layout import Layout, layouts, needs_words
-from clfixer.lowering.emulation.memory.pointers import NULL, Pointers
+from clfixer.lowering.emulation.memory.layout import Layout, layouts, needs_words, parts_of
+from clfixer.lowering.emulation.memory.pointers import Pointers
 from clfixer.lowering.emulation.memory.specialising import specialise
 from clfixer.lowering.emulation.memory.words import ZERO, Location
 from clfixer.lowering.ir import build, features
@@ -14,7 +15,6 @@ from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import EMPTY, Code, Function, Unsupported, Variable
 from clfixer.lowering.ir.packing import image, image_initializer
 from clfixer.lowering.ir.types import INT, UINT, Type, word_struct
-from clfixer.lowering.rewriter import Steps
 
 _PLACES = (ir.Name, ir.Subscript, ir.Member, ir.Dereference)
 
@@ -34,6 +34,8 @@ class Memory(Pointers):
             self.groups = Groups(module)
         self.fixed = {}
         self.layouts = layouts(self.groups, target, private_too)
+        records = (part.record for group in self.groups.all() for part in parts_of(group) if part.definition)
+        self.declared = {field: field.type for record in records for field in record.fields}
         self.arrays = RootArrays(self, list(self.layouts.values()))
         super().run(module.functions)
         self.arrays.finish()
@@ -56,8 +58,8 @@ class Memory(Pointers):
     def _argument(self, parameter: Variable, layout: Layout) -> Variable:
         """Copy a value that is passed into words. Only a kernel still takes a large one."""
         type = parameter.type
-        if type.size <= features.LARGEST_SPLIT_COPY or type.size % 4:
-            given = Variable(parameter.name, type)
+        if type.size <= features.LARGEST_SPLIT_COPY or type.size % 4 or features.holds_pointer(type):
+            given = Variable(parameter.name, self._type_of(parameter, type))
             self.prologue.append(self._flattened(parameter, layout, ir.Name(given)))
             return given
         self._flattened(parameter, layout, None)
@@ -76,6 +78,9 @@ class Memory(Pointers):
             start = start._replace(offset=build.choose(is_passed, start.offset, NULL))
         elif parameter not in self.groups.reassigned:
             self.fixed[parameter] = start
+            return words
+        if holder := self.layouts.get(self.groups.of_variable(parameter)):
+            self.prologue.append(self._flattened(parameter, holder, start.value))
             return words
         self._retype_variable(parameter)
         parameter.name += "_at"
@@ -100,14 +105,12 @@ class Memory(Pointers):
             return self.lowered(code, layout)
         if isinstance(code, ir.Write):
             if layout := self.layouts.get(self.groups.of_place(code.operand)):
-                return self._write(code, layout)
+                return self.written(code, layout)
         elif isinstance(code, ir.Call):
             return self.call(code)
         elif isinstance(code, _PLACES) and not code.is_lane:
             if layout := self.layouts.get(self.groups.of_place(code)):
-                steps: Steps = []
-                loaded = self.load(self.place(code, layout, steps), code.type)
-                return build.sequence(steps, loaded)
+                return self.read(code, layout)
         elif isinstance(code, (ir.Binary, ir.Conversion)) and code.operand.type.is_pointer:
             if result := self.observed(code):
                 return result
@@ -122,7 +125,8 @@ class Memory(Pointers):
         variable = code.variable
         if layout := self.layouts.get(self.groups.of_variable(variable)):
             if variable.space != "constant":
-                return self._flattened(variable, layout, self.visit(code.operand) if code.children else None)
+                value = self.given(code.operand, variable) if code.children else None
+                return self._flattened(variable, layout, value)
             words, data = self.arrays.own[layout.root(variable)], image(code.operand)
             if data is None:
                 raise Unsupported(f"the initialiser of `{variable.name}`")
@@ -141,28 +145,4 @@ class Memory(Pointers):
             raise Unsupported(f"the program-scope variable `{variable.name}`")
         root = layout.root(variable)
         self.declarations.append(build.declare(self.arrays.own[root]))
-        return self.store(Location.start(layout, root), value) if value else EMPTY
-
-    def _write(self, code: ir.Write, layout: Layout) -> Code:
-        steps: Steps = []
-        place = code.operand
-        lanes: tuple[int, ...] = ()
-        while isinstance(place, ir.Swizzle):
-            lanes = tuple(place.lanes[lane] for lane in lanes) or place.lanes
-            place = place.operand
-        location = self.held_location(self.place(place, layout, steps), steps)
-
-        def store(value: Code) -> Code:
-            before: Steps = []
-            value = self.held(value, before)
-            if not lanes:
-                return build.sequence([*before, self.store(location, value)], value)
-            for lane, part in zip(lanes, build.lanes_of(value), strict=True):
-                before.append(self.store(location.after(lane * part.type.size), part))
-            return build.sequence(before, value)
-
-        code = code.but(children=[code.operand, *map(self.visit, code.children[1:])])
-        if code.operator == "=":
-            return build.sequence(steps, store(code.children[1]))
-        old = self.load(location, place.type)
-        return build.sequence(steps, self.updated(code, build.swizzle(old, lanes) if lanes else old, store))
+        return self.store(Location.start(layout, root), value, root.type) if value else EMPTY

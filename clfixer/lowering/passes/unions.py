@@ -24,8 +24,6 @@ class Unions(Retyper):
     def replacement(self, type: Type) -> Type | None:
         if type.is_union:
             record = type.record
-            if any(part.is_pointer for part in type.parts()):
-                raise Unsupported(f"the pointer in the union `{record.name}`")
             self._unions.add(record)
             unit = UINT if record.alignment >= 4 else integer(1, False)
             record.is_union = False

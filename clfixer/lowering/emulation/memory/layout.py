@@ -11,6 +11,10 @@ from clfixer.lowering.ir.types import PAIR, UINT, VOID, Type, vector
 from clfixer.targets import Target
 
 _NEEDS_WORDS = frozenset({Use.PUNNED, Use.COMPUTED, Use.EXPOSED})
+OFFSET_BIAS = 1 << 12
+"""Added to a packed offset, so that it is not 0, and may lie a little before its object."""
+_LARGEST_BUFFER = 1 << 30
+"""A packed pointer must reach this many bytes, less the bias. It is a Pi's `maxStorageBufferRange`."""
 
 
 @dataclass(eq=False)
@@ -31,6 +35,11 @@ class Layout:
         """The type that replaces a pointer: an offset, and the number of the root if there are several."""
         return PAIR if len(self.group.roots) > 1 else UINT
 
+    @property
+    def offset_bits(self) -> int:
+        """Those of a packed pointer that the root's number leaves."""
+        return 32 - (len(self.group.roots) - 1).bit_length()
+
     def root(self, variable: Variable) -> Root:
         return next(root for root in self.group.roots if root.variable is variable)
 
@@ -43,8 +52,8 @@ def needs_words(group: Group, target: Target, private_too: bool) -> bool:
         return False
     if not group.uses.isdisjoint(_NEEDS_WORDS):
         return True
-    parts = _parts(group)
-    if any(part.is_pointer or (part.kind == TypeKind.OTHER and not part.size) for part in parts):
+    parts = parts_of(group)
+    if any(part.kind == TypeKind.OTHER and not part.size for part in parts):
         return False
     if all(root.space == "private" for root in group.roots):
         # Of private objects, clspv can index only a plain array.
@@ -56,6 +65,7 @@ def needs_words(group: Group, target: Target, private_too: bool) -> bool:
 def layouts(groups: Groups, target: Target, private_too: bool) -> dict[Group | None, Layout]:
     found: dict[Group | None, Layout] = {}
     used = Counter[Function | None]()
+    packed = _packed_groups(groups, target, private_too)
     for group in groups.all():
         if needs_words(group, target, private_too):
             found[group] = Layout(group, _step(group))
@@ -63,20 +73,40 @@ def layouts(groups: Groups, target: Target, private_too: bool) -> dict[Group | N
             if root.space == "local" and not root.is_buffer:
                 used[root.owner] += root.type.size
     for layout in found.values():
-        if any(part.is_pointer for part in _parts(layout.group)):
-            raise Unsupported("a pointer kept in memory that is addressed by words")
+        sizes = (_LARGEST_BUFFER if root.is_buffer else 2 * root.type.size for root in layout.group.roots)
+        if layout.group in packed and max(sizes, default=0) > layout.step << layout.offset_bits:
+            raise Unsupported("a pointer that is kept in memory and may point into so many objects")
         if Use.TOLD_APART in layout.group.uses:
             raise Unsupported("a comparison of addresses in two objects, which Vulkan cannot tell apart")
         _spread_if_it_fits(layout, used, target.local_memory_bytes)
     return found
 
 
-def _parts(group: Group) -> set[Type]:
+def _packed_groups(groups: Groups, target: Target, private_too: bool) -> set[Group]:
+    """Those whose pointers are kept in words. Their own objects must then be words too."""
+    has_addresses = any(Use.EXPOSED in group.uses for group in groups.all())
+    packed: set[Group] = set()
+    pending = [group for group in groups.all() if needs_words(group, target, private_too)]
+    for holder in pending:
+        for space in sorted({part.space for part in parts_of(holder) if part.is_pointer}):
+            group = groups.target(space)
+            if Use.PUNNED in holder.uses:
+                if has_addresses:
+                    raise Unsupported("a pointer in punned memory, where an integer may take its place")
+                group.types.add(VOID)  # Its bits may be read, so it counts in bytes.
+            if group not in packed:
+                group.uses |= {Use.ADDRESSED, Use.COMPUTED}
+                packed.add(group)
+                pending.append(group)
+    return packed
+
+
+def parts_of(group: Group) -> set[Type]:
     return {part for type in {*group.types, *(root.type for root in group.roots)} for part in type.parts()}
 
 
 def _step(group: Group) -> int:
-    parts = _parts(group) - {VOID}
+    parts = parts_of(group) - {VOID}
     is_packed = any(part.definition and part.record.is_packed for part in parts)
     has_bytes = VOID in group.types or any(part.scalar.size < 4 for part in parts)
     if is_packed or has_bytes or Use.EXPOSED in group.uses:
@@ -89,8 +119,13 @@ def _step(group: Group) -> int:
 def _spread_if_it_fits(layout: Layout, used: dict[Function | None, int], limit: int) -> None:
     """`used` has the bytes of local memory that each kernel takes, and `limit` what the device has."""
     group = layout.group
-    lanes = {part.scalar for part in _parts(group) if part.kind != TypeKind.ARRAY}
-    if len(lanes) != 1 or len(group.roots) != 1 or group.uses & {Use.PUNNED, Use.EXPOSED}:
+    lanes = {part.scalar for part in parts_of(group) if part.kind != TypeKind.ARRAY}
+    if (
+        len(lanes) != 1
+        or len(group.roots) != 1
+        or group.uses & {Use.PUNNED, Use.EXPOSED}
+        or VOID in group.types
+    ):
         return
     [lane], [root] = lanes, group.roots
     if not 0 < lane.bits < 32 or root.is_buffer or root.space == "constant" or not root.owner:

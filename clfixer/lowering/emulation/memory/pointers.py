@@ -4,8 +4,9 @@ from math import gcd
 
 from clfixer.frontend import TypeKind
 from clfixer.lowering import NARROW_SIZES
+from clfixer.lowering.emulation.memory.addresses import NULL
 from clfixer.lowering.emulation.memory.builtins import lower_call
-from clfixer.lowering.emulation.memory.groups import RELATIONS, Group, Groups
+from clfixer.lowering.emulation.memory.groups import RELATIONS
 from clfixer.lowering.emulation.memory.layout import Layout
 from clfixer.lowering.emulation.memory.words import WIDEST, ZERO, Location, Words
 from clfixer.lowering.ir import build
@@ -16,13 +17,8 @@ from clfixer.lowering.ir.nodes import Code, Function, Unsupported, Variable
 from clfixer.lowering.ir.types import INT, UINT, Type
 from clfixer.lowering.rewriter import Steps
 
-NULL = build.number(1 << 31, UINT)
-"""A null pointer's offset. An address as an integer is its offset with this bit flipped, so null is 0."""
-
 
 class Pointers(Words):
-    groups: Groups
-    layouts: dict[Group | None, Layout]
     fixed: dict[Variable, Location]
     """The buffer arguments that are never assigned, and so need no variable for their offset."""
 
@@ -67,16 +63,49 @@ class Pointers(Words):
         if isinstance(pointer, ir.Call):
             return self.call(pointer)
         if isinstance(pointer, ir.Assign):
+            if holder := self.layouts.get(self.groups.of_place(pointer.operand)):
+                return self.written(pointer, holder)
             return build.assign(*(self.lowered(each, layout) for each in children))
         if isinstance(pointer, ir.Conditional):
             arms = (self.lowered(each, layout) for each in children[1:])
             return build.choose(self.visit(children[0]), *arms)
         is_stored = pointer.is_place or isinstance(pointer, ir.Member)
-        if is_stored and not (isinstance(pointer, ir.Name) and pointer.variable in self.fixed):
-            return self.unlowered(pointer).but(type=type)
         steps: Steps = []
+        if is_stored and not (isinstance(pointer, ir.Name) and pointer.variable in self.fixed):
+            if holder := self.layouts.get(self.groups.of_place(pointer)):
+                return self.read(pointer, holder)
+            return self.unlowered(pointer).but(type=type)
         value = self._location(pointer, layout, steps).value
         return build.sequence(steps, value)
+
+    def read(self, place: Code, layout: Layout) -> Code:
+        steps: Steps = []
+        loaded = self.load(self.place(place, layout, steps), place.type)
+        return build.sequence(steps, loaded)
+
+    def written(self, code: ir.Write, layout: Layout) -> Code:
+        steps: Steps = []
+        place = code.operand
+        lanes: tuple[int, ...] = ()
+        while isinstance(place, ir.Swizzle):
+            lanes = tuple(place.lanes[lane] for lane in lanes) or place.lanes
+            place = place.operand
+        location = self.held_location(self.place(place, layout, steps), steps)
+
+        def store(value: Code) -> Code:
+            before: Steps = []
+            value = self.held(value, before)
+            if not lanes:
+                return build.sequence([*before, self.store(location, value, code.type)], value)
+            for lane, part in zip(lanes, build.lanes_of(value), strict=True):
+                before.append(self.store(location.after(lane * part.type.size), part))
+            return build.sequence(before, value)
+
+        if code.operator == "=":
+            return build.sequence(steps, store(self.given(code.children[1], code.type.space)))
+        code = code.but(children=[code.operand, *map(self.visit, code.children[1:])])
+        old = self.load(location, place.type)
+        return build.sequence(steps, self.updated(code, build.swizzle(old, lanes) if lanes else old, store))
 
     def _note_layout(self, type: Type) -> None:
         """Offsets into a type that holds a `size_t` are right for one width only."""

@@ -1,21 +1,22 @@
 """Loads and stores values of any type in arrays of words."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from math import gcd
 from typing import NamedTuple
 
 from clfixer.frontend import TypeKind
 from clfixer.lowering import PADDED_BUFFERS
+from clfixer.lowering.emulation.memory.addresses import packed, unpacked
 from clfixer.lowering.emulation.memory.arrays import RootArrays
-from clfixer.lowering.emulation.memory.groups import Root, Use
+from clfixer.lowering.emulation.memory.groups import Group, Groups, Root, Use
 from clfixer.lowering.emulation.memory.layout import Layout
 from clfixer.lowering.ir import build
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.build import binary
 from clfixer.lowering.ir.nodes import Code, Unsupported
-from clfixer.lowering.ir.packing import as_words, data_size, from_words, leaves, word_count
-from clfixer.lowering.ir.types import UINT, VOID, Type, vector
+from clfixer.lowering.ir.packing import as_words, data_size, from_words, word_count
+from clfixer.lowering.ir.types import UINT, VOID, Field, Type, vector
 from clfixer.lowering.rewriter import Retyper, Steps
 
 ZERO = build.number(0, UINT)
@@ -61,7 +62,11 @@ class Location(NamedTuple):
 
 
 class Words(Retyper):
+    groups: Groups
+    layouts: dict[Group | None, Layout]
     arrays: RootArrays
+    declared: dict[Field, Type]
+    """The fields' types from before pointers were replaced. These give the layout in words."""
 
     def held_location(self, location: Location, steps: Steps) -> Location:
         offset, which = (self.held(each, steps) for each in (location.offset, location.which))
@@ -69,6 +74,9 @@ class Words(Retyper):
 
     def load(self, location: Location, type: Type) -> Code:
         steps: Steps = []
+        if type.is_pointer:
+            word = self.held(self.load(location, UINT), steps)
+            return build.sequence(steps, unpacked(word, self.layouts[self.groups.target(type.space)]))
         layout = location.layout
         is_one_unit = type.size == layout.unit.size and _is_aligned(location) and not type.is_aggregate
         if layout.pointer.is_vector or layout.is_spread or not is_one_unit:
@@ -78,16 +86,37 @@ class Words(Retyper):
             return build.sequence(steps, value)
         if type.kind == TypeKind.ARRAY:
             return build.effects(steps)  # Only a statement such as `array;` has an array as a value.
-        value = self.temporary(type)
-        steps += [build.assign(leaf, self.load(location.after(at), leaf.type)) for at, leaf in leaves(value)]
+        value = self.temporary(self.retype(type))
+        for at, declared, leaf in self._leaves(value, type, steps):
+            steps.append(build.assign(leaf, self.load(location.after(at), declared)))
         return build.sequence(steps, value)
 
-    def store(self, location: Location, value: Code) -> Code:
-        """The location is evaluated many times, so it must be a `held_location`."""
+    def store(self, location: Location, value: Code, type: Type | None = None) -> Code:
+        """The location must be a `held_location`. `type` is the place's, where that may hold pointers."""
         steps: Steps = []
-        for offset, leaf in leaves(value, lambda record: self.held(record, steps)):
-            self._store_leaf(location.after(offset), leaf, steps)
+        for at, declared, leaf in self._leaves(value, type or value.type, steps):
+            if declared.is_pointer:
+                leaf = packed(self.held(leaf, steps), self.layouts[self.groups.target(declared.space)])
+            self._store_leaf(location.after(at), leaf, steps)
         return build.effects(steps)
+
+    def _leaves(
+        self, value: Code, type: Type, steps: Steps, is_held: bool = False
+    ) -> Iterator[tuple[int, Type, Code]]:
+        """The scalars, vectors and pointers in a value, with their offsets and declared types."""
+        if not type.is_aggregate:
+            yield 0, type, value
+            return
+        if isinstance(value, ir.Initializers):
+            parts = build.in_full(value)
+        else:
+            parts, is_held = build.members_of(value if is_held else self.held(value, steps)), True
+        for position, part in enumerate(parts):
+            start, member = type.member(position)
+            if type.definition:
+                member = self.declared.get(type.definition.fields[position], member)
+            for at, declared, leaf in self._leaves(part, member, steps, is_held):
+                yield start + at, declared, leaf
 
     def _store_leaf(self, location: Location, value: Code, steps: Steps) -> None:
         is_spread = location.layout.is_spread
