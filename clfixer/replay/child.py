@@ -10,7 +10,7 @@ import resource
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from importlib import import_module
 from typing import Any
@@ -27,15 +27,20 @@ class Child:
     """The `Device(choice)` of a module. Its process starts on the first call, and again after a crash."""
 
     def __init__(
-        self, module: str, choice: object, seconds: float, environment: Mapping[str, str] | None = None
+        self,
+        module: str,
+        choice: object,
+        seconds: float,
+        environment: Mapping[str, str] | None = None,
+        launcher: Sequence[str] = (),
     ) -> None:
         self._device, self._seconds = (module, choice), math.ceil(seconds)
-        self._environment = environment
+        self._environment, self._launcher = environment, launcher
         self._process: subprocess.Popen[bytes] | None = None
 
     def call(self, method: str, *arguments: object) -> Any:
         if self._process is None:
-            command, pipe = [sys.executable, "-P", __file__], subprocess.PIPE
+            command, pipe = [*self._launcher, sys.executable, "-P", __file__], subprocess.PIPE
             self._process = subprocess.Popen(
                 command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=self._environment
             )

@@ -25,11 +25,13 @@ class Device:
         padded = [bytearray(bytes(_MARGIN) + data + bytes(_MARGIN)) for data in launch.memories]
         memories = [cl.Buffer(self._context, flags, hostbuf=data) for data in padded]
         kernel = cl.Kernel(self.build(build), launch.kernel)
+        values = []  # A kernel does not keep its sub-buffers alive.
         for ordinal, each in enumerate(launch.arguments):
             value: Any = cl.LocalMemory(each.size) if isinstance(each, Local) else each
             if isinstance(each, Buffer):
                 value = memories[each.memory].get_sub_region(_MARGIN + each.offset, each.size)
             kernel.set_arg(ordinal, value)
+            values.append(value)
         cl.enqueue_nd_range_kernel(
             self._queue, kernel, launch.global_size, launch.local_size, launch.global_offset
         )
