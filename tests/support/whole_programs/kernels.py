@@ -20,6 +20,14 @@ class Generated(NamedTuple):
     statements: list
     """The numbers that `generate` takes as `omitted`."""
 
+    @property
+    def source_for_pocl(self):
+        """PoCL's work-items share one copy of a struct argument, so here each makes its own."""
+        head, body = re.split(r"(?<=\)\n\{\n)(?=    const uint gid)", self.source)
+        records = re.findall(r"\b[SU]\d+ arg\d+", head)
+        copies = "".join(f"{each} = {each.split()[1]}_given;\n" for each in records)
+        return re.sub(r"\b[SU]\d+ arg\d+", r"\g<0>_given", head) + copies + body
+
     def values(self, memories):
         return [values_in(*each) for each in zip(self.types, memories, strict=True)]
 

@@ -90,7 +90,7 @@ class Draft:
     def __init__(self, seed, without, omitted):
         self.chance = chance = random.Random(seed)
         self.without, self.omitted = without, omitted
-        self.scalars = chance.sample([*INTEGERS, FLOAT], chance.randint(2, 6)) + [chance.choice([INT, UINT])]
+        self.scalars = [*chance.sample([*INTEGERS, FLOAT], chance.randint(2, 6)), chance.choice([INT, UINT])]
         self.lanes = [1] * 4 + chance.choices(LANES, (4, 3, 5, 1, 0.6), k=chance.choice([0, 1, 2, 3]))
         self.records, self.tables, self.functions = [], [], []
         self.statements = []

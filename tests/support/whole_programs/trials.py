@@ -70,7 +70,7 @@ class Trials(ExitStack):
 
     def reference(self, program, options="-cl-opt-disable"):
         """The values in the buffers after the original ran on PoCL."""
-        build = Build(self._folder, program.source.encode(), options)
+        build = Build(self._folder, program.source_for_pocl.encode(), options)
         key = hashlib.sha256(repr((build[1:], program.launch)).encode()).hexdigest()
         kept = self._references and self._references / key
         if kept and kept.exists():

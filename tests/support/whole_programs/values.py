@@ -71,7 +71,8 @@ def address(scope, type, _, reach):
 @POINTER_RULES.rule(3)
 def chosen_pointer(scope, type, depth, reach):
     require(depth > 0)
-    return f"({test(scope, 0)} ? {value(scope, type, depth - 1, reach)} : {value(scope, type, depth - 1, reach)})"
+    condition, one, other = test(scope, 0), *(value(scope, type, depth - 1, reach) for _ in range(2))
+    return f"({condition} ? {one} : {other})"
 
 
 @POINTER_RULES.rule(1.5)
@@ -140,4 +141,5 @@ def checksum(scope, place):
     lanes = [f"{text}.s{each:x}" for each in range(type.lanes)] if type.lanes > 1 else [text]
     words = [converted(each, type.scalar, UINT) for each in lanes]
     words += [f"(uint)({each} >> 32)" for each in lanes if type.bits == 64]
-    return f"h = h * 31u + {' + '.join(f'{each} * {2 * at + 1}u' if at else each for at, each in enumerate(words))};"
+    terms = (f"{each} * {2 * at + 1}u" if at else each for at, each in enumerate(words))
+    return f"h = h * 31u + {' + '.join(terms)};"

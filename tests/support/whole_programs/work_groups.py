@@ -39,7 +39,8 @@ def uniform_control(scope):
     require(scope.is_uniform and scope.depth < 2 and scope.draft.budget > 0)
     i = scope.name("i")
     heads = (f"for (uint {i} = 0; {i} < n % 3 + 1; {i}++)", f"for (int {i} = 4; {i} > 0; {i} >>= 1)")
-    return f"{scope.pick(*heads, 'if (n & 4)', 'if (get_group_id(0) == 1)')} {block(scope.inner(is_uniform=True))}"
+    head = scope.pick(*heads, "if (n & 4)", "if (get_group_id(0) == 1)")
+    return f"{head} {block(scope.inner(is_uniform=True))}"
 
 
 @STATEMENTS.rule(1)

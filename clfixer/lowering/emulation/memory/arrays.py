@@ -36,8 +36,8 @@ class RootArrays:
     def finish(self) -> None:
         for function, passed in self.passed.items():
             function.parameters += passed.values()
-            if passed:
-                # A pointer that crosses a call needs variable pointers.
+            if not function.is_kernel and any(each.type.is_pointer for each in function.parameters):
+                # Without variable pointers, a call can pass only a whole variable.
                 function.inline_always()
         for variables in (self.own, *self.passed.values()):
             for root, variable in variables.items():
