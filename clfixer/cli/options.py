@@ -60,6 +60,10 @@ class Inputs(NamedTuple):
         str | None,
         Option("--std", "-cl-std", metavar="VERSION", help="The language version. Default: CL1.2, c++17."),
     ] = None
+    level: Annotated[
+        Literal["0", "1", "2", "3", "s", "z"] | None,
+        Option("-O", metavar="LEVEL", help="The optimisation level that clspv is given. Default: 2."),
+    ] = None
     format: Annotated[
         Literal[FORMATS],  # type: ignore[valid-type]
         Option(metavar="FORMAT", help=f"One of {', '.join(FORMATS)}."),
@@ -87,7 +91,9 @@ class Inputs(NamedTuple):
         pairs += [("-I", folder) for folder in self.include_dirs]
         pairs += [] if self.language is None else [("-x", self.language)]
         std = [] if self.std is None else [f"-cl-std={self.std}"]
-        return BuildOptions.from_words([*(word for pair in pairs for word in pair), *std])
+        return BuildOptions.from_words([*(word for pair in pairs for word in pair), *std]).at_level(
+            self.level
+        )
 
 
 class Selection(NamedTuple):

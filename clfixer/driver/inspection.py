@@ -1,7 +1,9 @@
 """Parses one version of a program in each of its configurations, and runs the rules on each."""
 
+from collections.abc import Iterator
 from contextlib import ExitStack
 
+from clfixer.analysis.clspv.levels import level_for
 from clfixer.analysis.syntax.inactive_code import unchecked_code
 from clfixer.core.lazy import lazy
 from clfixer.core.results import Include, Unchecked
@@ -12,7 +14,8 @@ from clfixer.driver.settings import Settings
 from clfixer.frontend import Program, Unit
 from clfixer.frontend.parser import parse, parse_key
 from clfixer.rules import load_rule
-from clfixer.rules.rule import Report
+from clfixer.rules.rule import Report, Rule
+from clfixer.targets import Target
 
 
 class Inspection:
@@ -82,10 +85,21 @@ class Inspection:
             explained = set()
             target = configuration.target
             for rule in self._rules if unit.errors or not errors_only else ():
-                for report in rule.check(unit, target) if rule.applies_to(target) else ():
+                for report in _reports(rule, unit, target):
                     # Each of clang's errors goes to the first rule that explains it.
                     if report.explains not in explained if report.explains else not errors_only:
                         explained.add(report.explains)
                         reports.append(report._replace(rule=rule.name, unit=unit, targets=(target.name,)))
             found.append(Checked(configuration, unit, reports))
         return found
+
+
+def _reports(rule: Rule, unit: Unit, target: Target) -> Iterator[Report]:
+    """A fault of clspv's optimiser is left out below its level. Otherwise a note names that as a cure."""
+    level = level_for(unit.program.options, target)
+    for report in rule.check(unit, target) if rule.applies_to(target) and rule.from_level <= level else ():
+        lowest = max(rule.from_level, report.from_level)
+        if lowest == 0:
+            yield report
+        elif lowest <= level:
+            yield report.with_note(f"-O{lowest - 1} in the build options or CLVK_CLSPV_OPTIONS also cures it")

@@ -39,6 +39,8 @@ class Report(NamedTuple):
     """An error of clang's that this report replaces, so that it is not also a `syntax-error`."""
     lowering: Lowering | None = None
     """The whole-program cure, for when there is no `fix` or it cannot be applied."""
+    from_level: int = 0
+    """As `Rule.from_level`, for a fault that needs a higher level than the rule's others."""
 
     # Rules leave these out, and the driver fills them in.
     rule: str = ""
@@ -95,6 +97,8 @@ class Rule(NamedTuple):
     """It runs only for targets where one of these keys is false."""
     miscompiles: bool = False
     """Whether clspv may compute wrong results from a program with this fault, or hang on it."""
+    from_level: int = 0
+    """The lowest `-O` level at which clspv has this fault. Below it the driver does not run the rule."""
 
     def applies_to(self, target: Target) -> bool:
         has_all = self.without and all(getattr(target, key) for key in self.without)

@@ -92,6 +92,10 @@ PI = {
         PAIR + f"@ local Pair p[64]; p[i].a = x; p[i].b = y; {SYNC} Pair t = «p[x]; out[i] = t.a * t.b;",
         "typedef struct { float a, b; } F; @ global F *f $ F t = f[i]; out[i] = t.a * t.b;",
         RGB + "@ global Rgb *c $ c[i] = c[x];",
+        RGB + "@ global Rgb *c, global Rgb *d $ «c[2 * i + 1] = d[i];",
+        RGB + "@ global Rgb *c, global Rgb *d $ global Rgb *p = d + i; c[i] = «p[1];",
+        RGB + "@ global Rgb *c, global Rgb *d $ uint j = i + 1; c[j] = d[j];",
+        RGB + "@ global Rgb *c, global Rgb *d $ c[63 - i] = d[i];",
     ],
     "indexed-struct": [
         RGB + f"@ local Rgb c[64]; c[i].r = x; c[i].g = y; {SYNC} out[i] = «((local float *)&c[x])[y];",

@@ -69,7 +69,11 @@ def only_value(unit: Unit, expression: Node) -> Node:
             if write.operator != "=" or write.children[0].bare.kind != Kind.NAME:
                 return node
             values.append(write.children[1])
-        if len(values) == 1 and unit.analysis(ProgramOrder).precedes(values[0], node):
+        if len(values) != 1:
+            return node
+        # A declaration that was reached through a name may have no parent yet, and so no place in the order.
+        is_initial = variable.initializer is not None and variable not in node.ancestors()
+        if is_initial or (not variable.initializer and unit.analysis(ProgramOrder).precedes(values[0], node)):
             return only_value(unit, values[0])
     return node
 

@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from clfixer.analysis.clspv.levels import is_unoptimised
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.analysis.values.intervals import Bounds
 from clfixer.core.lazy import LazyTable
@@ -34,17 +35,20 @@ def inlining(unit: Unit, function: Node) -> Certainty:
     types = (parameter.type for parameter in function.parameters)
     if any(type.kind == TypeKind.POINTER and type.element.space == "private" for type in types):
         return "yes"
+    if unit.analysis(is_unoptimised):
+        # From OpenCL C 2.0 on, clvk has it inline everything.
+        return "yes" if unit.program.options.version >= 200 else "no"
     is_short = function.body and unit.analysis(_Facts).costs[function.body] <= _SURELY_INLINED
     return "yes" if is_short else "maybe"
 
 
 def unrolling(unit: Unit, node: Node, loop: Loop, step: Node, counter: Bounds) -> Certainty:
     """Whether a loop is unrolled in full, given the step of its counter and the values that it takes."""
-    stride = abs(step.children[1].constant or 0) if step.kind == Kind.ASSIGN else 1
-    if not stride:
+    if unit.analysis(is_unoptimised):
+        return "no"
+    trips = _trips(step, counter)
+    if trips is None:
         return "maybe"
-    span = counter[1] - counter[0]
-    trips = span // stride + 1 if step.operation in ("+", "-") else span.bit_length()
     function, facts = node.function or node, unit.analysis(_Facts)
     if node.parent and node.parent.kind == Kind.ANNOTATED:
         hint = _UNROLL_HINT.search(facts.hints[function].get(node.parent, ""))
@@ -63,16 +67,43 @@ def stays_a_call(unit: Unit, function: Node) -> Certainty:
 
 def stays_a_loop(unit: Unit, node: Node) -> Certainty:
     """Without knowing any ranges: only a `for` between two constants can be unrolled."""
-    loop, bounds = node.loop, loop_bounds(node)
-    if not bounds or not loop or not loop.condition or not loop.step or not loop.step.bare.is_write:
+    loop, step = node.loop, _step(node)
+    if not loop or not step or unit.analysis(is_unoptimised):
         return "yes"
-    test, first = loop.condition.bare, bounds[0].constant
-    ends = [side.constant for side in test.children if side.constant is not None]
-    if first is None or not ends:
+    counter = _constant_span(node, loop)
+    if counter is None:
         # A caller may yet pass constants.
         return "yes" if node.function and node.function.is_kernel else "maybe"
-    span = max(abs(ends[0] - first) - (test.operator in ("<", ">", "!=")), 0)
-    return _OPPOSITE[unrolling(unit, node, loop, loop.step.bare, (0, span))]
+    return _OPPOSITE[unrolling(unit, node, loop, step, counter)]
+
+
+def constant_trips(node: Node) -> int | None:
+    """How often a `for` between two constants runs."""
+    loop, step = node.loop, _step(node)
+    counter = _constant_span(node, loop) if loop and step else None
+    return _trips(step, counter) if step and counter else None
+
+
+def _step(node: Node) -> Node | None:
+    step = node.loop.step if node.loop and loop_bounds(node) else None
+    return step.bare if step and step.bare.is_write else None
+
+
+def _constant_span(node: Node, loop: Loop) -> Bounds | None:
+    """The values of the counter, less its first."""
+    test, first = loop.condition.bare if loop.condition else None, loop_bounds(node)[0].constant
+    ends = [side.constant for side in test.children if side.constant is not None] if test else []
+    if first is None or not test or not ends:
+        return None
+    return 0, max(abs(ends[0] - first) - (test.operator in ("<", ">", "!=")), 0)
+
+
+def _trips(step: Node, counter: Bounds) -> int | None:
+    stride = abs(step.children[1].constant or 0) if step.kind == Kind.ASSIGN else 1
+    if not stride:
+        return None
+    span = counter[1] - counter[0]
+    return span // stride + 1 if step.operation in ("+", "-") else span.bit_length()
 
 
 def loop_bounds(node: Node) -> list[Node]:

@@ -11,6 +11,7 @@ from clfixer.analysis.clspv.constant_propagation import (
     writes,
 )
 from clfixer.analysis.clspv.inlining import Certainty, stays_a_call
+from clfixer.analysis.clspv.levels import is_unoptimised
 from clfixer.analysis.clspv.small_data import is_only_copied, is_packed_word
 from clfixer.analysis.pointers.points_to import is_dereference, predecessors
 from clfixer.analysis.syntax.call_graph import is_builtin
@@ -82,7 +83,8 @@ def _variable(unit: Unit, variable: Node) -> Iterator[SmallValue]:
         subject = f"in a program that asks for no global id, the argument `{variable.name}`"
         yield SmallValue(variable, variable.type, "yes", subject)
     changes = list(writes(unit, variable))
-    if not is_packed_word(variable.type) and not _is_flag(variable, changes):
+    is_widened = _is_flag(variable, changes) and not unit.analysis(is_unoptimised)
+    if not is_packed_word(variable.type) and not is_widened:
         is_merged = any_certainty(is_conditional(unit, write, variable) for write in changes)
         subject = f"`{variable.name}`, which changes in a loop or a branch,"
         yield SmallValue(variable, variable.type, is_merged, subject)

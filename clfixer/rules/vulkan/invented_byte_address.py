@@ -135,5 +135,11 @@ def _is_one_before(node: Node, store: Node) -> bool:
 
 
 RULE = Rule(
-    "invented-byte-address", check, fixable=True, compiler="clspv", without=("int8",), miscompiles=True
+    "invented-byte-address",
+    check,
+    fixable=True,
+    compiler="clspv",
+    without=("int8",),
+    miscompiles=True,
+    from_level=1,
 )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from clfixer.analysis.clspv.constant_propagation import varies
 from clfixer.analysis.clspv.inlining import Certainty
+from clfixer.analysis.clspv.levels import is_unoptimised
 from clfixer.analysis.pointers.points_to import are_apart, is_dereference, origins
 from clfixer.analysis.syntax.effects import has_effect
 from clfixer.analysis.syntax.program_order import ProgramOrder, statements_in
@@ -97,21 +98,25 @@ def _certainty(unit: Unit, target: Target, branch: Node, one: Node, other: Node)
     elif one.type.space == "global" and one.kind == Kind.SUBSCRIPT:
         first, second = one.operand, other.operand
         are_two_constants = bool(first.constant and second.constant) and first.constant != second.constant
-        is_fault = _splits_in_two(branch, first.bare, second.bare) or (are_two_constants and not target.int8)
+        is_fault = _splits_in_two(unit, branch, first.bare, second.bare)
+        is_fault |= are_two_constants and not target.int8
     else:
         is_fault = False
     return varies(unit, branch.children[0]) if is_fault else "no"
 
 
-def _splits_in_two(branch: Node, one: Node, other: Node) -> bool:
+def _splits_in_two(unit: Unit, branch: Node, one: Node, other: Node) -> bool:
     """Each index `a + b` becomes two pointer offsets. With no term shared, merging them crashes clspv."""
     if one.operator != "+" or other.operator != "+" or branch.kind != Kind.IF:
         return False
     terms = [*one.children, *other.children]
     is_long = max(_operations(one), _operations(other)) > _SHORT_INDEX
+    is_shared = any(is_same(first, second) for first in one.children for second in other.children)
+    if unit.analysis(is_unoptimised):  # Nothing finds equal terms, or hoists them.
+        is_shared, is_long = False, True
     return (
         all(term.constant is None for term in terms)
-        and not any(is_same(first, second) for first in one.children for second in other.children)
+        and not is_shared
         and all(any(term.bare.kind == Kind.BINARY for term in each.children) for each in (one, other))
         and (is_long or not any(node.kind in LOOPS for node in branch.ancestors()))
     )
@@ -125,6 +130,8 @@ def _operations(node: Node) -> int:
 
 def _is_loaded_before(unit: Unit, branch: Node, load: Node) -> bool:
     """Whether the same place is accessed before the arms, so that the optimiser has its value already."""
+    if unit.analysis(is_unoptimised):
+        return False
     variable = next((node.declaration for node in load.walk() if node.kind == Kind.NAME), None)
     order = unit.analysis(ProgramOrder)
     return variable is not None and any(

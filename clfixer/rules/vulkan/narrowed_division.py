@@ -83,4 +83,6 @@ def _parts(operand: Node) -> Iterator[Node]:
                 yield from _parts(side)
 
 
-RULE = Rule("narrowed-division", check, fixable=True, compiler="clspv", without=("int8", "int16"))
+RULE = Rule(
+    "narrowed-division", check, fixable=True, compiler="clspv", without=("int8", "int16"), from_level=2
+)

@@ -51,4 +51,4 @@ def _report(unit: Unit, first: Node, store: Node, second: Node) -> Report:
     return Report(second.span, "warning", _MESSAGE, notes, fix)
 
 
-RULE = Rule("repeated-condition", check, fixable=True, compiler="clspv")
+RULE = Rule("repeated-condition", check, fixable=True, compiler="clspv", from_level=2)

@@ -113,6 +113,11 @@ def test_a_byte_offset_that_hangs_clspv(monkeypatch):
             "(*(s + 99)).b",
         ),
         (
+            "struct-copy",
+            "typedef struct { uint a, b, c; } S; @ global S *s $ s[2 * i + 129] = s[i];",
+            "s[2 * i + 129].c = s[i].c",
+        ),
+        (
             "struct-padding",
             BALL % "" + "@ global Ball *s $ out[i] = as_uint(s[i].radius);",
             "radius_padding[3]",

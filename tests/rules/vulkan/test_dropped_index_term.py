@@ -1,0 +1,68 @@
+"""Each prediction is held against a run on lavapipe."""
+
+import numpy as np
+import pytest
+
+import clfixer
+from clfixer import replay
+
+RULE = {"target": "clvk-v3d", "select": ["dropped-index-term"]}
+UNROLL = '_Pragma("unroll")'
+COLUMNS = f"for (int k = 0; k < 4; k++) {UNROLL} for (int r = 0; r < 2; r++) s = s * 2 + %s;"
+ROWS = f"""for (int p = 0; p < n; p += 2) {UNROLL} for (int j = 0; j < 2; j++)
+    {UNROLL} for (int c = 0; c < 2; c++) s += %s;"""
+
+
+def program(index, body, space="local"):
+    return f"""
+float at({space} float *m, int r, int k) {{ int t = get_local_id(0); return m[{index}]; }}
+kernel void k(global float *in, global float *out, int n) {{
+    int t = get_local_id(0);
+    local float a[512], b[512];
+    for (int i = t; i < 512; i += 8) {{ a[i] = in[i]; b[i] = in[i + 1]; }}
+    barrier(CLK_LOCAL_MEM_FENCE);
+    float s = 0;
+    {body}
+    out[t] = s;
+}}"""
+
+
+# With the lowest level at which each is wrong.
+WRONG = {
+    "unrolled columns": (2, program("(r + t * 2) * 17 + k", COLUMNS % "at(a, r, k)")),
+    "mad24": (2, program("mad24(r + t, 16, k)", COLUMNS % "at(a, r, k)")),
+    "a buffer": (2, program("k + 17 * r", COLUMNS % "at(in, r + t * 2, k)", "global")),
+    "a difference": (1, program("(t * 2 + 1 - r) * 17 + k", COLUMNS % "at(a, r, k)")),
+    "two tiles": (1, program("r * 17 + k + t * 2", ROWS % "at(a, p + j, c) * at(b, p + j, c)")),
+}
+RIGHT = {
+    "a named array": program("0", COLUMNS % "a[(r + t * 2) * 17 + k]"),
+    "low bits": program("(r + t * 2) * 16 + k", COLUMNS % "at(a, r, k)"),
+    "one tile": program("r * 17 + k + t * 2", ROWS % "at(a, p + j, c)"),
+    "an offset in elements": program("r * 17 + k + t", ROWS % "at(a, p + j, c) * at(b, p + j, c)"),
+}
+
+
+def runs_right(source, changed, options=""):
+    arguments = [np.arange(1024, dtype=np.float32) % 101, np.zeros(8, np.float32), np.int32(8)]
+    return replay.compare(source, changed, "k", arguments, 8, 8, options=options).matches
+
+
+@pytest.mark.parametrize("name", WRONG)
+def test_the_finding_its_note_and_its_fix_are_true(name):
+    level, source = WRONG[name]
+    at_level, below = f"-O{level}", f"-O{level - 1}"
+    [finding] = clfixer.check(source, options=at_level, **RULE).findings
+    assert finding.notes[-1].message.startswith(below)
+    assert not runs_right(source, source, at_level)
+    assert not clfixer.check(source, options=below, **RULE).findings
+    assert runs_right(source, source, below)
+    fixed = clfixer.fix(source, **RULE)
+    assert not fixed.printing
+    assert runs_right(source, fixed.source)
+
+
+@pytest.mark.parametrize("name", RIGHT)
+def test_similar_indices_are_left_alone(name):
+    assert not clfixer.check(RIGHT[name], **RULE).findings
+    assert runs_right(RIGHT[name], RIGHT[name])
