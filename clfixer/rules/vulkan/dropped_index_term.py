@@ -120,7 +120,8 @@ def _arrays(unit: Unit, parameter: Node) -> list[Node]:
 
 def _sums(unit: Unit, parts: list[Node]) -> Iterator[list[Node]]:
     """The terms that the parts add up to, but for constants: one list for each arm of a choice."""
-    terms, pending = [], list(parts)
+    terms: list[Node] = []
+    pending = list(parts)
     while pending and len(terms) < _MOST_TERMS:
         node = only_value(unit, pending.pop())
         if node.constant is not None:

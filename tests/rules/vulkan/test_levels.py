@@ -1,6 +1,7 @@
 """What the rules say at each of clspv's `-O` levels, held against clspv."""
 
 import pytest
+from command import findings
 from rule_pages import example
 from vulkan_cases import CURVES, RGB, kernel
 
@@ -54,5 +55,12 @@ def test_a_target_may_set_the_level_for_itself():
     source, _ = example("narrowed-division", "Bad")
     pi = load_target("clvk-v3d")
     gentle = pi._replace(name="gentle", compiler_options=("-O1",))
-    findings = clfixer.check(source, target=[gentle, pi], options="-O3").findings
-    assert {each.targets for each in findings} == {("clvk-v3d",)}
+    result = clfixer.check(source, target=[gentle, pi], options="-O3")
+    assert {each.targets for each in result.findings} == {("clvk-v3d",)}
+
+
+def test_the_command_takes_the_level():
+    source = example("narrowed-division", "Bad")[0].encode()
+    words = ("check", "-", "--target", "clvk-v3d")
+    assert findings(*words, "-O2", stdin=source)
+    assert not findings(*words, "-O1", stdin=source)
