@@ -3,13 +3,14 @@
 import mmap
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from clfixer.core.errors import ClfixerError
 
 _VARIABLE = "CLVK_CLSPV_PATH"
+_SYSTEM_FILES = ("/usr/local/etc/clvk.conf", "/etc/clvk.conf")
 
 
 def locate_clspv() -> str | None:
@@ -20,6 +21,19 @@ def locate_clspv() -> str | None:
         raise ClfixerError(f"{origin} names {name!r} as clspv, and that is not an executable file")
     found = shutil.which("clspv") or next(filter(None, map(shutil.which, _with_clvk())), None)
     return os.path.abspath(found) if found else None
+
+
+def configuration(environment: Mapping[str, str], folder: str) -> list[str]:
+    """The lines of every file that clvk reads in a process with this environment and working directory."""
+    files = *_SYSTEM_FILES, "clvk.conf", environment.get("CLVK_CONFIG_FILE", "")
+    return [line for file in files for line in _lines(os.path.join(folder, file))]
+
+
+def named_in(environment: Mapping[str, str], lines: list[str]) -> Iterator[str]:
+    """Each command that is set as clspv, the one that counts first."""
+    pairs = (line.partition("=") for line in reversed(lines))
+    values = (value.strip() for key, _, value in pairs if key.strip() == "clspv_path")
+    return filter(None, (environment.get(_VARIABLE), *values))
 
 
 def _settings() -> Iterator[tuple[str, str]]:
@@ -33,22 +47,20 @@ def _settings() -> Iterator[tuple[str, str]]:
         path = Path(os.path.realpath(name))
         if os.path.isabs(name) and path.name == "clspv" and not path.is_relative_to(Path.cwd()):
             yield "clvk.conf", name
-    for file in ("/usr/local/etc/clvk.conf", "/etc/clvk.conf"):
+    for file in _SYSTEM_FILES:
         if name := _configured_in(file):
             yield file, name
 
 
 def _configured_in(file: str) -> str | None:
-    pairs = (line.partition("=") for line in reversed(_lines(Path(file))))
-    values = (value.strip() for key, _, value in pairs if key.strip() == "clspv_path")
-    return next(filter(None, values), None)
+    return next(named_in({}, _lines(file)), None)
 
 
 def _with_clvk() -> Iterator[str]:
     for library in _libraries():
         yield str(library.with_name("clspv"))
         if library.name.startswith("libOpenCL") or "clvk" in library.name:
-            yield from _built_in_path(library)
+            yield from built_in_path(library)
 
 
 def _libraries() -> Iterator[Path]:
@@ -63,7 +75,7 @@ def _libraries() -> Iterator[Path]:
             yield Path(path).resolve()
 
 
-def _built_in_path(library: Path) -> Iterator[str]:
+def built_in_path(library: Path) -> Iterator[str]:
     """clvk's default is the place where clspv was built, which the library holds as a string."""
     with (
         suppress(OSError, ValueError),
@@ -78,8 +90,8 @@ def _listed(variable: str) -> list[str]:
     return [entry for entry in os.environ.get(variable, "").split(os.pathsep) if entry]
 
 
-def _lines(file: Path) -> list[str]:
+def _lines(file: str | Path) -> list[str]:
     with suppress(OSError):
-        if file.is_file():
-            return os.fsdecode(file.read_bytes().replace(b"\0", b"")).splitlines()
+        if os.path.isfile(file):
+            return os.fsdecode(Path(file).read_bytes().replace(b"\0", b"")).splitlines()
     return []

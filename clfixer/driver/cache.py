@@ -53,9 +53,9 @@ class Entry(Generic[Value]):
         hasher.update(ascii((key, [len(part) for part in content])).encode())
         for part in content:
             hasher.update(part)
-        self._digest = hasher.digest()
-        self.path = os.path.join(cache_folder(), f"{self._digest[0] % SHARDS:02}", self._digest.hex())
-        self._path_if_large = os.path.join(cache_folder(), "large", self._digest.hex())
+        self.digest = hasher.digest()
+        self.path = os.path.join(cache_folder(), f"{self.digest[0] % SHARDS:02}", self.digest.hex())
+        self._path_if_large = os.path.join(cache_folder(), "large", self.digest.hex())
 
     def load(self) -> Value | None:
         for path in (self.path, self._path_if_large):
@@ -87,7 +87,7 @@ class Entry(Generic[Value]):
         return value
 
     def _checksum(self, data: bytes | memoryview) -> bytes:
-        return zlib.crc32(data, zlib.crc32(self._digest)).to_bytes(4)
+        return zlib.crc32(data, zlib.crc32(self.digest)).to_bytes(4)
 
 
 def trim(folder: str, room: int) -> None:

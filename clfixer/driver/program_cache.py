@@ -37,6 +37,11 @@ class ProgramEntry(Generic[Value]):
         is_known = found.is_complete and not (is_python(program.path) and mentions(program.source).names)
         self._entry = Entry[Value](key, program.source, *contents) if is_known and is_enabled else None
 
+    @property
+    def digest(self) -> bytes | None:
+        """The hash of the key. None if the value is not to be cached."""
+        return self._entry.digest if self._entry else None
+
     def load(self) -> Value | None:
         return self._entry.load() if self._entry else None
 

@@ -13,10 +13,13 @@ from clfixer.frontend import Program
 from clfixer.intercept import repair, rtc
 from clfixer.intercept.advice import Advice, line, unfixed
 from clfixer.intercept.as_target import with_local_memory
+from clfixer.intercept.binaries import BinaryEntry, may_keep_binary
 from clfixer.intercept.config import Config
 from clfixer.intercept.devices import Device, read_devices, target_for
+from clfixer.intercept.drivers import Driver, identify
 from clfixer.intercept.dump import dump
 from clfixer.intercept.jobs import Job
+from clfixer.intercept.known_binaries import fixed_for
 from clfixer.intercept.offers import Ask, Offer, next_offer
 from clfixer.intercept.padding import is_padded
 from clfixer.intercept.parts import Parts, as_unit, placeholder
@@ -34,6 +37,7 @@ class Builds:
         self._seconds = seconds
         self._prober = Prober(config.cache)
         self._rejected = RejectedBinaries(config.cache)
+        self._fixed_for = fixed_for(config)
         self.parts = Parts(config.cache)
 
     def answer(self, request: Request) -> Reply | Job:
@@ -41,10 +45,14 @@ class Builds:
         on_clvk = any(device.is_clvk for device in devices)
         is_opencl = request["request"] == [b"build"]
         submission = Submission.read(request, searches_folder=not on_clvk) if is_opencl else rtc.read(request)
+        driver = identify(devices[0], request, use_cache=self._config.cache) if devices else None
+        reply = partial(self._reply, request, submission, devices, driver)
         settings = self._settings(request, devices)
         try:
             if not self._config.has_targets:
-                targets = self._targets_of(devices, request) if is_opencl else (rtc.built_for(submission),)
+                targets = (
+                    self._targets_of(devices, driver, request) if is_opencl else (rtc.built_for(submission),)
+                )
                 if not targets:
                     return [("probe", file.read_bytes()) for file in PROBE_FILES]
                 settings = settings._replace(targets=targets)
@@ -53,14 +61,28 @@ class Builds:
             # With more time, a compiler that was cut short may finish.
             tools = None if on_clvk else repair.installed_tools()
             ask = Ask(settings, submission.options, on_clvk, tuple(tickets_in(request)), tools, self._seconds)
-            key = ask, os.getenv(TIME_LIMIT_VARIABLE)
-            entry = ProgramEntry[Offer](program, key, is_enabled=self._config.cache)
+            entry = self._entry(program, ask)
+            binary = self._binary_entry(program, ask, entry, driver, request)
             unit = self.parts.remember(program, settings)
         except ClfixerError as error:
-            return self._reply(request, submission, devices, None, Failure(str(error)))
-        reply = partial(self._reply, request, submission, devices, unit)
+            return reply(None, (), Failure(str(error)))
+        if request["built"]:
+            return binary.store(request, entry.load()) if binary else ()
+        if binary and (built := binary.load(request)):
+            return reply(unit, built.fields(), built.offer)
+        reply = partial(reply, unit, binary.wish() if binary else ())
         offer = entry.load()
         return reply(offer) if offer else Job(partial(_fix, program, ask, entry), reply)
+
+    def _entry(self, program: Program, ask: Ask) -> ProgramEntry[Offer]:
+        return ProgramEntry(program, (ask, os.getenv(TIME_LIMIT_VARIABLE)), is_enabled=self._config.cache)
+
+    def _binary_entry(
+        self, program: Program, ask: Ask, entry: ProgramEntry[Offer], driver: Driver | None, request: Request
+    ) -> BinaryEntry | None:
+        if not (entry.digest and driver and may_keep_binary(request, ask, driver, program.options.flags)):
+            return None
+        return BinaryEntry(self._entry(program, ask._replace(tickets=())) if ask.tickets else entry, driver)
 
     def _settings(self, request: Request, devices: list[Device]) -> Settings:
         given = [SAME_OPTIONS]
@@ -70,9 +92,11 @@ class Builds:
             return self._config.settings._replace(guarantees=(*given, NARROW_SIZES))
         return self._config.settings._replace(guarantees=tuple(given), checked=(NARROW_SIZES,))
 
-    def _targets_of(self, devices: list[Device], request: Request) -> tuple[Target, ...]:
+    def _targets_of(
+        self, devices: list[Device], driver: Driver | None, request: Request
+    ) -> tuple[Target, ...]:
         """Empty if the device has yet to build the probes."""
-        gaps = self._prober.missing(devices[0], request["probe-binary"])
+        gaps = self._prober.missing(devices[0], request["probe-binary"], driver)
         return () if gaps is None else tuple(dict.fromkeys(target_for(device, gaps) for device in devices))
 
     def _reply(
@@ -80,12 +104,14 @@ class Builds:
         request: Request,
         submission: Submission,
         devices: list[Device],
+        driver: Driver | None,
         unit: str | None,
+        about_binary: Reply,
         offer: Offer | Failure | None,
     ) -> Reply:
-        clvk = (device for device in devices if device.is_clvk)
-        known = [each for device in clvk for each in self._rejected.of(device, submission.name, request)]
-        if offer is None and unit and devices[0].is_clvk:
+        is_on_clvk = bool(devices) and devices[0].is_clvk
+        known = self._rejected.of(driver or devices[0], submission.name, request) if is_on_clvk else ()
+        if offer is None and unit and is_on_clvk:
             empty = placeholder(unit, submission.options, tickets_in(request))
             offer = Offer(empty) if empty else None
         if offer is None or (isinstance(offer, Failure) and request["rejected"]):
@@ -98,7 +124,10 @@ class Builds:
                 dump(self._config.dump, submission, offer)
             except ClfixerError as error:
                 advice = advice._replace(remark=(advice.remark or "") + line(str(error)))
-        return [*advice.fields(), *(("known-rejected", each) for each in known)]
+        fields = [*advice.fields(), *(("known-rejected", each) for each in known)]
+        # A unit that comes back as a binary cannot be lowered with the others.
+        is_fixed = advice.form and not advice.unit
+        return [*fields, *about_binary, ("fixed-for", self._fixed_for)] if is_fixed else fields
 
 
 def _with_clvk_level(program: Program, request: Request, settings: Settings) -> Program:

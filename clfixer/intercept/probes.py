@@ -12,6 +12,7 @@ from clfixer.compilers.spirv import Capability, Module
 from clfixer.core.errors import ClfixerError
 from clfixer.driver.cache import Entry
 from clfixer.intercept.devices import Device
+from clfixer.intercept.drivers import Driver
 
 FOLDER = Path(__file__).parent / "probe_kernels"
 CAPABILITIES = {
@@ -27,22 +28,25 @@ SPIRV_MAGIC = struct.pack("=I", 0x07230203)
 
 
 class Prober:
-    """Remembers what each device lacks: for the run and, in the cache, for its driver version."""
+    """Remembers what each device lacks: for the run and, in the cache, for its driver and clspv."""
 
     def __init__(self, use_cache: bool) -> None:
         self._use_cache = use_cache
-        self._known: dict[Device, frozenset[str] | None] = {}
+        self._known: dict[Driver | Device, frozenset[str] | None] = {}
 
-    def missing(self, device: Device, binaries: list[bytes]) -> frozenset[str] | None:
+    def missing(
+        self, device: Device, binaries: list[bytes], driver: Driver | None = None
+    ) -> frozenset[str] | None:
         """`binaries` are the built probes, if there are any yet. None means that they are needed."""
         if not device.is_clvk:
             return frozenset()
-        if self._known.get(device) is None:
-            entry = Entry[frozenset[str] | None](("gaps", device)) if self._use_cache else None
-            self._known[device] = _missing(binaries) if binaries else entry.load() if entry else None
+        key = driver or device
+        if self._known.get(key) is None:
+            entry = Entry[frozenset[str] | None](("gaps", key)) if self._use_cache else None
+            self._known[key] = _missing(binaries) if binaries else entry.load() if entry else None
             if entry and binaries:
-                entry.store(self._known[device])
-        return self._known[device]
+                entry.store(self._known[key])
+        return self._known[key]
 
 
 def _missing(binaries: list[bytes]) -> frozenset[str]:

@@ -9,6 +9,7 @@ from clfixer.core.source import display
 from clfixer.driver.cache import Entry
 from clfixer.intercept.advice import did_not_build
 from clfixer.intercept.devices import Device
+from clfixer.intercept.drivers import Driver
 from clfixer.intercept.wire import Request
 
 _NO_LOG = "the driver's log gives no reason"
@@ -49,14 +50,14 @@ class RejectedBinaries:
 
     def __init__(self, use_cache: bool) -> None:
         self._use_cache = use_cache
-        self._known: dict[tuple[Device, str], frozenset[bytes]] = {}
+        self._known: dict[tuple[Driver | Device, str], frozenset[bytes]] = {}
 
-    def of(self, device: Device, name: str, request: Request) -> frozenset[bytes]:
+    def of(self, driver: Driver | Device, name: str, request: Request) -> frozenset[bytes]:
         """Those of a program, with any that the request brings."""
-        entry = Entry[frozenset[bytes]](("rejected", device, name)) if self._use_cache else None
-        known = self._known.get((device, name)) or (entry and entry.load()) or frozenset()
+        entry = Entry[frozenset[bytes]](("rejected", driver, name)) if self._use_cache else None
+        known = self._known.get((driver, name)) or (entry and entry.load()) or frozenset()
         if new := {each for each in request["rejected-binary"] if each} - known:
-            known = self._known[device, name] = known | new
+            known = self._known[driver, name] = known | new
             if entry:
                 entry.store(known)
         return known

@@ -18,8 +18,10 @@ from clfixer.intercept.as_target import device_answers, local_memory_answer, wit
 from clfixer.intercept.builds import Builds
 from clfixer.intercept.config import Config
 from clfixer.intercept.devices import DEVICE_QUERIES
+from clfixer.intercept.drivers import driver_queries
 from clfixer.intercept.idle import IdleNotice
 from clfixer.intercept.jobs import Job
+from clfixer.intercept.known_binaries import KnownBinaries
 from clfixer.intercept.offers import Offer
 from clfixer.intercept.padding import padding_settings
 from clfixer.intercept.recorder import Recorder
@@ -46,10 +48,13 @@ class _Server:
         limits = configured_limits()
         self._idle = idle = IdleNotice(stderr, config.program_pid)
         builds = Builds(config, limits.seconds)
+        self._binaries = KnownBinaries(config)
         self._handlers: dict[bytes, Callable[[Request], Reply | Job]] = {
             b"hello": partial(_hello, config),
             **dict.fromkeys((b"build", b"rtc"), builds.answer),
             b"link": builds.parts.answer,
+            b"handed out": self._binaries.handed_out,
+            b"loaded": self._loaded,
             b"exit": lambda request: idle.give(),
             b"not run": lambda request: (),
         }
@@ -108,6 +113,12 @@ class _Server:
             answer = unfixed("a program", repr(error)).fields()
         self._reply(connection, answer)
 
+    def _loaded(self, request: Request) -> Reply:
+        reply = self._binaries.loaded(request)
+        if "fixed-for" in dict(reply):
+            self._idle.cancel()
+        return reply
+
     def _begin(self, job: Job, connection: socket.socket, request: Request) -> None:
         if len(self._pool.busy) < self._most_workers:
             done = self._pool.begin(job.task)
@@ -140,4 +151,4 @@ def _hello(config: Config, request: Request) -> Reply:
     targets = with_local_memory(config.settings, config.local_memory).targets
     answers = device_answers(targets) if config.as_target else local_memory_answer(config.local_memory)
     recording = [("record", b"")] if config.record else []
-    return [*DEVICE_QUERIES, *answers, *padding_settings(config), *recording]
+    return [*DEVICE_QUERIES, *driver_queries(), *answers, *padding_settings(config), *recording]

@@ -107,7 +107,7 @@ def test_a_cached_program_is_dumped_and_not_analysed_again(tmp_path):
         build("k.cl -Werror", "k.cl", options=[*PI, *DUMP], env={"XDG_CACHE_HOME": str(cache)})[0]
         == ["right"] * 2
     )
-    assert (len(shim_only), len(stored), len(entries())) == (1, 3, 4)
+    assert (len(shim_only), len(stored), len(entries())) == (1, 4, 6)
     assert stored.items() <= entries().items()
     assert list(dumped().values()) == [True, True]
 
@@ -147,16 +147,6 @@ print(device.type == cl.device_type.GPU, device.local_mem_size, device.max_work_
       "cl_khr_fp64" in device.extensions, device.double_fp_config, "cl_arm_printf" in device.extensions)"""
     done = run(sys.executable, "-c", script, options=[*PI, "--as-target"])
     assert done.stdout == b"True 16384 [256, 256, 256] 256 False 0 True\n", done.stderr.decode()
-
-
-def test_a_binary_from_elsewhere_does_not_pass_in_silence():
-    start = "import pyopencl as cl, pathlib; context = cl.Context(cl.get_platforms()[0].get_devices()[:1]); "
-    save = "pathlib.Path('k.bin').write_bytes(cl.Program(context, 'kernel void k() {}').build().binaries[0])"
-    load = "[cl.Program(context, context.devices, [open('k.bin', 'rb').read()]) for _ in range(2)]"
-    assert remarks(run(sys.executable, "-c", f"{start}{save}; {load}").stderr) == []
-    remark, at_exit = remarks(run(sys.executable, "-c", start + load).stderr)
-    assert "cannot be fixed" in remark
-    assert IDLE in at_exit
 
 
 BUILD_WITHOUT_LAYERS = """

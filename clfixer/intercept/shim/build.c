@@ -49,6 +49,8 @@ static cl_int replace_build(const struct opencl *cl, cl_program program, cl_prog
         if (may_be_linked && built.stand_in) run_build(cl, program, build);
         const char *findings = may_be_linked ? message_text(&built.advice, "if_failed") : NULL;
         set_stand_in(cl, program, built.stand_in, build->options, findings);
+        bool is_as_advised = status == CL_SUCCESS && (built.stand_in || !other_count);
+        keep_advice(program, is_as_advised ? &built.advice : NULL);
         set_units(program, may_be_linked ? message_text(&built.advice, "unit") : NULL);
     } else if (built.stand_in) {
         cl->clReleaseProgram(built.stand_in);
@@ -71,7 +73,7 @@ static cl_int build_and_notify(const struct opencl *cl, cl_program program, cons
 static bool intercepts(const struct opencl *cl, cl_program program, program_callback notify, void *data) {
     cl_program built = borrow_built(cl, program);
     give_back(cl, program, built);
-    return (notify || !data) && (built != program || (attached_session() && is_tracked(program)));
+    return (notify || !data) && (built != program || (attached_session() && is_from_source(program)));
 }
 
 cl_int on_clBuildProgram(const struct opencl *cl, cl_program program, BUILD_PARAMETERS,

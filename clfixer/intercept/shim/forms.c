@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "binaries.h"
+
 cl_int run_build(const struct opencl *cl, cl_program program, const struct build *build) {
     if (build->compile_only)
         return cl->clCompileProgram(program, build->device_count, build->devices, build->options,
@@ -68,9 +70,16 @@ static void discard(const struct opencl *cl, struct outcome *outcome) {
 struct outcome build_a_form(const struct opencl *cl, struct session *session, cl_program program,
                             const struct build *build, cl_program shared) {
     struct message request = describe_build(cl, session, program, build);
+    if (takes_binary(cl, session, program, build) && !shared) message_add_text(&request, "takes-binary", "");
     struct outcome first = {.advice = ask_for_form(cl, session, program, &request)}, later = {0};
+    bool is_cached = message_text(&first.advice, "binary");
+    if (is_cached && !(is_cached = build_binary(cl, program, *build, &first))) {
+        message_free(&first.advice);
+        message_add_text(&request, "refused-binary", "");
+        first.advice = ask_for_form(cl, session, program, &request);
+    }
     struct outcome *latest = &first;
-    for (;;) {
+    while (!is_cached) {
         try_form(cl, program, *build, shared, latest);
         const char *form = message_text(&latest->advice, "form");
         if (latest->status == CL_SUCCESS || !was_attempted(latest->status) || !form) break;
@@ -88,6 +97,8 @@ struct outcome build_a_form(const struct opencl *cl, struct session *session, cl
         later = (struct outcome){.advice = next};
         latest = &later;
     }
+    if (latest->status == CL_SUCCESS)
+        keep_binary(cl, session, &request, latest->stand_in ? latest->stand_in : program, &latest->advice);
     message_free(&request);
     discard(cl, latest == &first ? &later : &first);
     if (latest->status == CL_SUCCESS) say(message_text(&latest->advice, "if_built"));

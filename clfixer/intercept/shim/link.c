@@ -12,6 +12,17 @@
 #define LINK_PARAMETERS cl_context context, BUILD_PARAMETERS, cl_uint count, const cl_program *inputs
 #define LINK_ARGUMENTS context, BUILD_ARGUMENTS, count, inputs
 
+/* So that its binary counts as fixed. */
+static void inherit_advice(cl_program linked, cl_uint count, const cl_program *inputs) {
+    bool all_fixed = true;
+    for (cl_uint i = 0; all_fixed && i < count; i++) {
+        struct message advice = advice_of(inputs[i]);
+        all_fixed = message_text(&advice, "fixed-for");
+        keep_advice(linked, all_fixed ? &advice : NULL);
+        message_free(&advice);
+    }
+}
+
 static cl_program link_objects(const struct opencl *cl, LINK_PARAMETERS, cl_int *status) {
     cl_program built[count];
     memset(built, 0, sizeof built);
@@ -20,14 +31,16 @@ static cl_program link_objects(const struct opencl *cl, LINK_PARAMETERS, cl_int 
     cl_program linked = cl->clLinkProgram(context, BUILD_ARGUMENTS, count, built, NULL, NULL, status);
     for (cl_uint i = 0; i < count; i++) give_back(cl, inputs[i], built[i]);
 
+    if (linked) track_compiled(linked);
+    if (*status == CL_SUCCESS) inherit_advice(linked, count, inputs);
     if (*status != CL_SUCCESS && any_fixed) {
         cl_int second_status = CL_SUCCESS;
         cl_program second = cl->clLinkProgram(LINK_ARGUMENTS, NULL, NULL, &second_status);
         if (second_status == CL_SUCCESS && linked && is_rejected_binary(cl, linked, second)) {
             cl->clReleaseProgram(second);
         } else {
-            if (linked) cl->clReleaseProgram(linked);
-            linked = second;
+            if (linked) on_clReleaseProgram(cl, linked);
+            if ((linked = second)) track_compiled(linked);
             *status = second_status;
             say("clfixer: the fixed sources did not link; the driver gets the originals\n");
         }
@@ -92,10 +105,7 @@ cl_program on_clLinkProgram(const struct opencl *cl, LINK_PARAMETERS, program_ca
     bool is_library = options && strstr(options, "-create-library");
     cl_program linked = units && !is_library ? link_executable(cl, LINK_ARGUMENTS, units, &result)
                                              : link_objects(cl, LINK_ARGUMENTS, &result);
-    if (units && is_library && result == CL_SUCCESS) {
-        track_program(linked);
-        set_units(linked, units);
-    }
+    if (units && is_library && result == CL_SUCCESS) set_units(linked, units);
     free(units);
     if (linked || result == CL_LINK_PROGRAM_FAILURE) notify_application(notify, linked, data);
     if (status) *status = result;

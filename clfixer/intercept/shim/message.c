@@ -38,20 +38,38 @@ void message_free(struct message *message) {
     *message = (struct message){0};
 }
 
-bool message_next(const struct message *message, const char *name, struct field *field) {
+/* Steps to the next field, and returns its name or NULL. */
+static const char *step(const struct message *message, struct field *field) {
     size_t at = field->value ? field->value - message->bytes + field->size + 1 : 0;
-    while (at < message->size) {
-        const char *found = message->bytes + at;
-        uint64_t length;
-        at += strnlen(found, message->size - at) + 1 + sizeof length;
-        if (at > message->size) break;
-        memcpy(&length, message->bytes + at - sizeof length, sizeof length);
-        if (length >= message->size - at) break;
+    if (at >= message->size) return NULL;
+    const char *name = message->bytes + at;
+    uint64_t length;
+    at += strnlen(name, message->size - at) + 1 + sizeof length;
+    if (at > message->size) return NULL;
+    memcpy(&length, message->bytes + at - sizeof length, sizeof length);
+    if (length >= message->size - at) return NULL;
+    *field = (struct field){message->bytes + at, length};
+    return name;
+}
+
+struct message message_without(const struct message *message, const char *const *names) {
+    struct message copy = {0};
+    struct field field = {0};
+    for (const char *name; (name = step(message, &field));) {
+        const char *const *other = names;
+        while (*other && strcmp(*other, name)) other++;
+        if (!*other) message_add(&copy, name, field.value, field.size);
+    }
+    return copy;
+}
+
+bool message_next(const struct message *message, const char *name, struct field *field) {
+    struct field next = *field;
+    for (const char *found; (found = step(message, &next));) {
         if (!strcmp(found, name)) {
-            *field = (struct field){message->bytes + at, length};
+            *field = next;
             return true;
         }
-        at += length + 1;
     }
     return false;
 }

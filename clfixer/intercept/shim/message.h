@@ -20,6 +20,9 @@ void message_add_text(struct message *message, const char *name, const char *tex
 void message_add_folder(struct message *message); /* The working directory. */
 void message_free(struct message *message);
 
+/* A copy without the fields that have one of these names. The list ends with NULL. */
+struct message message_without(const struct message *message, const char *const *names);
+
 /* Steps `field`, which starts out zeroed, to the next one of that name. */
 bool message_next(const struct message *message, const char *name, struct field *field);
 

@@ -17,6 +17,8 @@ struct program {
     struct object object;
     unsigned kernels;
     cl_program stand_in;
+    bool lacks_source;
+    struct message advice;
     char *options, *findings, *units;
 };
 
@@ -69,6 +71,7 @@ static cl_int count_retain(void **tree, void *handle, cl_int status) {
 
 static void destroy_program(const struct opencl *cl, struct program *record) {
     if (record->stand_in) cl->clReleaseProgram(record->stand_in);
+    message_free(&record->advice);
     free(record->options);
     free(record->findings);
     free(record->units);
@@ -81,11 +84,38 @@ void track_program(cl_program program) {
     unlock();
 }
 
-bool is_tracked(cl_program program) {
+void track_compiled(cl_program program) {
     lock();
-    bool tracked = find(&programs, program);
+    struct program *record = insert(&programs, program, sizeof *record);
+    if (record) record->lacks_source = true;
     unlock();
-    return tracked;
+}
+
+bool is_from_source(cl_program program) {
+    lock();
+    struct program *record = find(&programs, program);
+    bool has_source = record && !record->lacks_source;
+    unlock();
+    return has_source;
+}
+
+void keep_advice(cl_program program, const struct message *advice) {
+    static const char *const bulky[] = {"source", "binary", "known-rejected", NULL};
+    lock();
+    struct program *record = find(&programs, program);
+    if (record) {
+        message_free(&record->advice);
+        if (advice) record->advice = message_without(advice, bulky);
+    }
+    unlock();
+}
+
+struct message advice_of(cl_program program) {
+    lock();
+    struct program *record = find(&programs, program);
+    struct message copy = record ? message_without(&record->advice, (const char *[]){NULL}) : (struct message){0};
+    unlock();
+    return copy;
 }
 
 bool has_kernels(cl_program program) {

@@ -6,10 +6,12 @@
 
 #include <stdbool.h>
 
+#include "message.h"
 #include "opencl.h"
 
 void track_program(cl_program program);
-bool is_tracked(cl_program program);
+void track_compiled(cl_program program); /* One made from binaries, or by the driver's linker. */
+bool is_from_source(cl_program program);
 bool has_kernels(cl_program program);
 
 /* Takes over the reference to `stand_in`, which may be NULL. `findings` is kept for a link that fails. */
@@ -18,6 +20,10 @@ void set_stand_in(const struct opencl *cl, cl_program program, cl_program stand_
 /* A copy of the options that the application gave, or NULL if it has not built the program. */
 char *given_options(cl_program program);
 void say_findings(cl_program program);
+
+/* The server's reply by which the program's code was made, or NULL if there is none. `advice_of` gives a copy. */
+void keep_advice(cl_program program, const struct message *advice);
+struct message advice_of(cl_program program);
 
 /* The server's names for the units in a compiled object or a library, parted by blanks; or NULL.
    `units_of` gives a copy. */

@@ -121,6 +121,7 @@ void record_launch(const struct opencl *cl, LAUNCH_PARAMETERS) {
     (void)event;
     bool of_stand_in;
     cl_program program = program_of(kernel, &of_stand_in);
+    if (!is_from_source(program)) program = NULL;
     if (!program && !atomic_exchange(&explained, true))
         say("clfixer: launches of linked or precompiled programs are not recorded\n");
     struct info enough = recall(kernel, ENOUGH);

@@ -1,20 +1,43 @@
 /* Describes a build to the server, and builds the probe kernels that it asks for. */
 #include "request.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "info.h"
 
-cl_program sibling(const struct opencl *cl, cl_program program, const char *source) {
+cl_context context_of(const struct opencl *cl, cl_program program) {
     cl_context context = NULL;
     cl->clGetProgramInfo(program, CL_PROGRAM_CONTEXT, sizeof context, &context, NULL);
-    return cl->clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+    return context;
+}
+
+cl_program sibling(const struct opencl *cl, cl_program program, const char *source) {
+    return cl->clCreateProgramWithSource(context_of(cl, program), 1, &source, NULL, NULL);
 }
 
 void add_info(struct message *request, const char *name, struct info info) {
     message_add(request, name, info.data, info.size);
     free(info.data);
+}
+
+/* See drivers.py. */
+static void add_driver(const struct opencl *cl, struct message *request, cl_device_id device,
+                       const struct message *settings) {
+    struct info version = device_info(cl, device, CL_DEVICE_VERSION);
+    bool is_known = false;
+    for (struct field part = {0}; version.data && message_next(settings, "identify-driver", &part);)
+        is_known |= strstr(version.data, part.value) != NULL;
+    free(version.data);
+    /* An object of these drivers begins with a pointer to the dispatch table, which lies in their library. */
+    Dl_info library;
+    if (!is_known || !dladdr(*(void **)device, &library)) return;
+    message_add_text(request, "driver-library", library.dli_fname);
+    for (struct field start = {0}; message_next(settings, "driver-variable", &start);)
+        for (char **entry = environ; entry && *entry; entry++)
+            if (!strncmp(*entry, start.value, start.size)) message_add_text(request, "driver-variable", *entry);
 }
 
 /* All of the program's devices, not only this build's: they have to share one fixed source. */
@@ -28,6 +51,7 @@ static void add_devices(const struct opencl *cl, struct message *request, cl_pro
             add_info(request, "device-info", device_info(cl, ((cl_device_id *)devices.data)[i], name));
         }
     }
+    if (devices.size) add_driver(cl, request, *(cl_device_id *)devices.data, settings);
     free(devices.data);
 }
 

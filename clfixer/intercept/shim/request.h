@@ -25,5 +25,7 @@ struct message ask_for_form(const struct opencl *cl, struct session *session, cl
 /* Frees `info`. */
 void add_info(struct message *request, const char *name, struct info info);
 
+cl_context context_of(const struct opencl *cl, cl_program program);
+
 /* A new program from `source` in the context of `program`, or NULL. */
 cl_program sibling(const struct opencl *cl, cl_program program, const char *source);

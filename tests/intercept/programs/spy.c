@@ -1,5 +1,5 @@
 /* Preloaded underneath the hook: saves each source that the driver is asked to build in the folder `handed`.
- */
+   With SPY_DAMAGES_BINARIES set, the driver gets binaries that are not its own. */
 #define _GNU_SOURCE
 #include "device.h"
 
@@ -10,11 +10,24 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *dev
     __typeof__(&clGetProgramInfo) get_info = dlsym(RTLD_NEXT, "clGetProgramInfo");
     __typeof__(&clBuildProgram) build = dlsym(RTLD_NEXT, "clBuildProgram");
     size_t size;
-    SUCCEED(get_info(program, CL_PROGRAM_SOURCE, 0, NULL, &size));
+    if (get_info(program, CL_PROGRAM_SOURCE, 0, NULL, &size) || size <= 1)
+        return build(program, count, devices, options, notify, data);
     char *source = malloc(size), path[] = "handed/XXXXXX.cl";
     SUCCEED(get_info(program, CL_PROGRAM_SOURCE, size, source, NULL));
     FILE *file = fdopen(mkstemps(path, 3), "w");
     REQUIRE(file && fputs(source, file) >= 0 && fclose(file) == 0);
     free(source);
     return build(program, count, devices, options, notify, data);
+}
+
+cl_program clCreateProgramWithBinary(cl_context on, cl_uint count, const cl_device_id *devices,
+                                     const size_t *lengths, const unsigned char **binaries, cl_int *statuses,
+                                     cl_int *status) {
+    __typeof__(&clCreateProgramWithBinary) create = dlsym(RTLD_NEXT, "clCreateProgramWithBinary");
+    unsigned char *zeros = calloc(1, lengths[0]);
+    const unsigned char *damaged = zeros;
+    if (getenv("SPY_DAMAGES_BINARIES")) binaries = &damaged;
+    cl_program program = create(on, count, devices, lengths, binaries, statuses, status);
+    free(zeros);
+    return program;
 }

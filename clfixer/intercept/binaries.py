@@ -1,0 +1,62 @@
+"""The cache of the driver's binaries, with which a second start compiles nothing."""
+
+import os
+import re
+from typing import NamedTuple
+
+from clfixer.driver.cache import Entry
+from clfixer.driver.program_cache import ProgramEntry
+from clfixer.intercept.drivers import Driver
+from clfixer.intercept.offers import Ask, Offer
+from clfixer.intercept.wire import Reply, Request
+
+MOST_KERNELS_ON_POCL = 4
+"""PoCL compiles every kernel of a program to give its binary, also those that are never launched."""
+
+_NAMES_A_FILE = re.compile(
+    r"""(?:^|[\s="'])(?:@|-I|--?(?:include|imacros|iquote|isystem|idirafter|samplermap))"""
+)
+
+
+class Built(NamedTuple):
+    offer: Offer
+    """The form that the driver took, so that those which it refused are not tried again."""
+    binary: bytes
+    log: bytes
+
+    def fields(self) -> Reply:
+        return [("binary", self.binary), ("log", self.log)]
+
+
+class BinaryEntry:
+    """What one driver made of one program."""
+
+    def __init__(self, first_form: ProgramEntry[Offer], driver: Driver) -> None:
+        # The first form's key holds all that decides any form: the source, headers, options and settings.
+        self._entry = Entry[Built](("binary", first_form.digest, driver))
+        self._is_clvk = driver.device.is_clvk
+
+    def load(self, request: Request) -> Built | None:
+        return None if request["rejected"] or request["refused-binary"] else self._entry.load()
+
+    def wish(self) -> Reply:
+        """Asks the shim to send its request once more after a build, with the result and this key."""
+        limit = [] if self._is_clvk else [("keep-if-plain", b"%d" % MOST_KERNELS_ON_POCL)]
+        return [("keep", self._entry.digest), *limit]
+
+    def store(self, request: Request, offer: Offer | None) -> Reply:
+        # The key is another if a header or the compiler changed during the build.
+        is_same = request["built"] == [self._entry.digest]
+        if is_same and offer and request["built-form"] == [os.fsencode(offer.advice.form or "")]:
+            self._entry.store(Built(offer, request["built-binary"][0], request["built-log"][0]))
+        return ()
+
+
+def may_keep_binary(request: Request, ask: Ask, driver: Driver, flags: tuple[str, ...]) -> bool:
+    """`flags` are the build options that clfixer passes on unread.
+
+    PoCL has a cache of its own, so it takes part only where it stands in for clvk.
+    """
+    is_for_clvk = ask.on_clvk or any(target.compiler == "clspv" for target in ask.settings.targets)
+    reads_unseen_files = any(map(_NAMES_A_FILE.search, (*flags, *driver.settings)))
+    return bool(request["takes-binary"]) and is_for_clvk and not reads_unseen_files
