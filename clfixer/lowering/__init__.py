@@ -7,6 +7,7 @@ that `check` loads none.
 from typing import NamedTuple
 
 PADDED_BUFFERS = "buffers and local arguments of 8- or 16-bit data are padded to a multiple of 4 bytes"
+PADDED_ARGUMENTS = "arguments that are passed by value may be padded to a multiple of 4 bytes"
 SMALL_INDICES = "64-bit values that serve only as indices, offsets and their bounds stay below 2^31"
 NARROW_SIZES = "`size_t` has 32 bits on the device, as on the target"
 
@@ -27,6 +28,8 @@ class Plan(NamedTuple):
     """Hide the operations from which even `-O0` makes narrow integers and unknown intrinsics."""
     small_indices: bool = False
     """Compare 64-bit indices in 32 bits, which assumes `SMALL_INDICES`."""
+    padded_arguments: bool = False
+    """Round up the size of arguments where that spares small integers, which assumes `PADDED_ARGUMENTS`."""
 
     def with_every_pass(self) -> "Plan":
         return self._replace(loop_nests=True, private_arrays=True, opaque_masks=True, opaque_idioms=True)

@@ -130,10 +130,10 @@ def _argument(launch: Launch, ordinal: int) -> Argument:
 
 def _value(launch: Launch, ordinal: int, size: int) -> bytes:
     value = _argument(launch, ordinal)
-    # The host passes a vector of three as one of four.
-    if not isinstance(value, bytes) or len(value) not in (size, size * 4 / 3):
+    # The host passes a vector of three as one of four, and the hook pads a value to whole words.
+    if not isinstance(value, bytes) or size not in (len(value), len(value) * 3 / 4, whole_words(len(value))):
         raise Refused(f"the module takes {size} bytes as argument {ordinal}, which is not what the host sets")
-    return value[:size]
+    return value[:size].ljust(size, b"\0")
 
 
 def _group_ranges(extent: int, group: int) -> Iterator[tuple[int, int, int]]:

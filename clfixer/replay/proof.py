@@ -9,7 +9,7 @@ from clfixer.core.results import Compilation
 from clfixer.driver.forms import first_that_compiles
 from clfixer.driver.settings import SAME_OPTIONS, Settings
 from clfixer.frontend import Program
-from clfixer.lowering import PADDED_BUFFERS
+from clfixer.lowering import PADDED_ARGUMENTS, PADDED_BUFFERS
 from clfixer.replay.differential import Outcome, Replayer, Verdict
 from clfixer.replay.recording import Omission, read_recording, recordings_of
 from clfixer.replay.signature import signatures
@@ -29,7 +29,7 @@ class Proof(NamedTuple):
 
 
 def prove(toolchain: Toolchain, settings: Settings, program: Program) -> Proof:
-    settings = settings._replace(guarantees=(PADDED_BUFFERS, SAME_OPTIONS))
+    settings = settings._replace(guarantees=(PADDED_BUFFERS, PADDED_ARGUMENTS, SAME_OPTIONS))
     _, fixed, result = first_that_compiles(program, settings, [toolchain.compiler])
     paths = recordings_of(program.path)
     (compilation,) = result.compilations

@@ -32,6 +32,11 @@ def test_buffers_are_padded_only_where_it_is_needed(options, size):
     assert scene("sizes", options) == [f"7 {size}"] * 3
 
 
+def test_small_arguments_beyond_the_push_constants_are_padded():
+    assert scene("small_arguments", [*PI, "--dump", "dump"]) == ["-186"]
+    assert clfixer("verify", *PI, "dump/fixed").returncode == 0
+
+
 def test_byte_kernels_are_lowered_without_unsafe():
     assert scene("invert", [*PI, "--dump", "dump"]) == scene("invert", [])
     assert list(dumped().values()) == [True]

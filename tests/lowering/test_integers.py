@@ -173,3 +173,14 @@ def test_compound_assignment_with_a_float(type):
     mixed = [f"(f = 3, f {operator}= a | 1, as_uint(f))" for operator in "+-*"]
     whole = ["(d = a, d *= 0.25f)"] if type in WIDE else []
     check(type, [*steps, *mixed, *whole], f"{type}2 v = 0; float f;")
+
+
+@pytest.mark.parametrize("count", [63, 65])
+def test_small_arguments_beyond_the_push_constants_are_padded(count):
+    source = f"""typedef struct {{ short h[{count}]; }} Taps;
+        kernel void k(global int *out, char c, Taps taps, ushort u) {{
+            out[get_global_id(0)] = taps.h[get_global_id(0) % {count}] + taps.h[{count - 1}] * c + u;
+        }}"""
+    taps = words(count).astype(np.int16).tobytes()
+    arguments = [np.zeros(ITEMS, np.int32), np.int8(-3), taps, np.uint16(50000)]
+    assert_same(source, arguments, options="-O0", padded_arguments=True)

@@ -12,7 +12,7 @@ from clfixer.driver.repair.rechecking import kernels_reaching, recheck
 from clfixer.driver.repair.rendering import Assumes, Renderer
 from clfixer.driver.settings import Settings
 from clfixer.frontend import Node
-from clfixer.lowering import SMALL_INDICES, Plan
+from clfixer.lowering import PADDED_ARGUMENTS, SMALL_INDICES, Plan
 from clfixer.lowering.ir.nodes import Unsupported
 from clfixer.rules.rule import Report
 
@@ -28,7 +28,10 @@ def cure(
     with ExitStack() as stack:
         try:
             renderer = Renderer(inspection, settings, stack)
-            plan = (given or Plan())._replace(small_indices=settings.allows(SMALL_INDICES))
+            plan = (given or Plan())._replace(
+                small_indices=settings.allows(SMALL_INDICES),
+                padded_arguments=PADDED_ARGUMENTS in settings.guarantees,
+            )
             reached = (kernels_reaching(each.span, renderer.unit) for each in reports if each.lowering)
             rendering, after = render_and_repair(renderer, plan, verify, set().union(*reached))
         except Unsupported as reason:

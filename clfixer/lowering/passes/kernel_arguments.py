@@ -1,11 +1,16 @@
 """Passes kernel arguments that the device cannot name as plain bits of the same size, and unpacks them."""
 
 from clfixer.frontend import TypeKind
+from clfixer.lowering import PADDED_ARGUMENTS
 from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code, Function, Unsupported, Variable
+from clfixer.lowering.ir.packing import word_count
 from clfixer.lowering.ir.types import UINT, VOID, Type, array, integer, pointer, struct, vector, word_struct
 from clfixer.lowering.rewriter import Pass
+
+_BUILTIN_PUSH_BYTES = 96
+"""The most that the offsets and sizes of a launch take of the push constants."""
 
 
 class KernelArguments(Pass):
@@ -18,6 +23,7 @@ class KernelArguments(Pass):
 
     def enter(self, function: Function) -> None:
         lacks_small = not features.has_small_integers(self.target)
+        may_pad = self.plan.padded_arguments and not self._fits_push_constants(function)
         for index, parameter in enumerate(function.parameters):
             type = parameter.type
             if features.holds_pointer(type):
@@ -25,12 +31,22 @@ class KernelArguments(Pass):
             if features.holds_union(type) or (lacks_small and features.needs_bytes(type)):
                 if type.size % 4 and type.size > self.target.parameter_bytes:
                     raise Unsupported(f"the argument `{parameter.name}`, which is too large for the device")
-                function.parameters[index] = carrier = Variable(parameter.name, _carrier(type.size))
+                size = 4 * word_count(type.size) if may_pad else type.size
+                if size != type.size:
+                    self.module.assumptions.add(PADDED_ARGUMENTS)
+                function.parameters[index] = carrier = Variable(parameter.name, _carrier(size))
                 parameter.name += "_value"
                 self.prologue.append(build.declare(parameter, self._unpacked(ir.Name(carrier), type)))
 
+    def _fits_push_constants(self, kernel: Function) -> bool:
+        """Only there does clspv pack small integers into words. Elsewhere the device must have them."""
+        end = 0
+        for type in (each.type for each in kernel.parameters if each.type.size and not each.type.is_pointer):
+            end += -end % max(type.alignment, 4) + type.size
+        return end <= self.target.push_constant_bytes - _BUILTIN_PUSH_BYTES
+
     def _unpacked(self, carrier: Code, type: Type) -> Code:
-        if type.size % 4:
+        if carrier.type.size % 4:
             # clspv packs such an argument into words only in a kernel that asks for the global offset.
             ask = build.call("get_global_offset", UINT, build.number(0, UINT))
             self.prologue.append(ir.Cast(VOID, ask))
@@ -41,7 +57,7 @@ class KernelArguments(Pass):
         if unit.kind == TypeKind.OTHER:
             unit = integer(unit.size, False)
             parts = [build.convert(self.opaque(ir.Cast(UINT, part)), unit) for part in parts]
-        if len(parts) == 1 and not type.is_aggregate:
+        if len(parts) == 1 and not type.is_aggregate and unit.size == type.size:
             return build.reinterpret(parts[0], type)
         bits = Variable("bits", array(unit, len(parts)))
         self.prologue.append(build.declare(bits, ir.Initializers(bits.type, *parts)))

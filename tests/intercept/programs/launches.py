@@ -98,5 +98,13 @@ def invert():
     print(host[7])
 
 
+def small_arguments():
+    source = """typedef struct { short h[63]; } Taps;
+        kernel void k(global int *out, char by, Taps taps) { *out = taps.h[62] * by; }"""
+    out = buffer(np.zeros(1, np.int32))
+    kernel("k", source)(queue, (1,), None, out, np.int8(-3), np.arange(63, dtype=np.int16).tobytes())
+    print(read(out).view(np.int32)[0])
+
+
 globals()[sys.argv[1]]()
 queue.finish()
