@@ -25,6 +25,8 @@ class Op(IntEnum):
     TYPE_RUNTIME_ARRAY = 29
     TYPE_STRUCT = 30
     TYPE_POINTER = 32
+    CONSTANT_TRUE = 41
+    CONSTANT_FALSE = 42
     FUNCTION = 54
     FUNCTION_END = 56
     FUNCTION_CALL = 57
@@ -32,6 +34,8 @@ class Op(IntEnum):
     IMAGE_WRITE = 99
     SELECT = 169
     PHI = 245
+    LABEL = 248
+    BRANCH_CONDITIONAL = 250
     NO_LINE = 317
 
 
@@ -130,6 +134,27 @@ class Module:
         else:
             found = self._all(*_OPCODES.get(capability, ()))
         return [self.site_of(each.number) for each in found]
+
+    def loops_that_never_repeat(self) -> list[Site]:
+        """Those whose branch back LLVM's structuriser has lost.
+
+        It leaves a constant there, and a flag at the top that only the first iteration can find true.
+        """
+        true, false = (
+            {each.operands[1] for each in self._all(op)} for op in (Op.CONSTANT_TRUE, Op.CONSTANT_FALSE)
+        )
+        block, flags, found = 0, set(), []
+        for each in self._all(Op.LABEL, Op.PHI, Op.BRANCH_CONDITIONAL):
+            operands = each.operands
+            if each.opcode == Op.LABEL:
+                block = operands[0]
+            elif each.opcode == Op.PHI:
+                incoming = zip(operands[2::2], operands[3::2], strict=True)
+                flags |= {(source, block) for value, source in incoming if value in false}
+            # `flags` has only the blocks so far, so an edge that is in it goes back.
+            elif operands[0] in true and (block, operands[2]) in flags:
+                found.append(self.site_of(each.number))
+        return found
 
     def _types_holding(self, opcode: int, bits: int) -> set[int]:
         types = {each.operands[0] for each in self._all(opcode) if each.operands[1] == bits}

@@ -61,3 +61,5 @@ OPAQUE_OPERANDS = Lowering(("narrowing_guards",), "hide the operands' ranges fro
 LOOP_NESTS = Lowering(("loop_nests",), "keep the loops of the nest apart")
 OWN_BUILTINS = Lowering(("own_builtins", "lane_stores"), "compute it in a way that clspv gets right")
 LONG_LONG = Lowering(("long_long",), "compute `long long` exactly, in four words")
+STRUCTURED_JUMPS = Lowering(("gotos",), "replace the jumps with a variable and tests of it")
+SINGLE_EXITS = Lowering(("gotos", "loop_exits"), "leave the loop by one test")

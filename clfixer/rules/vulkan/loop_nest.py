@@ -39,4 +39,4 @@ def _is_pair(inner: Node, outer: Node) -> bool:
     return around is outer and bool(bounds) and (is_constant or is_repeated)
 
 
-RULE = Rule("loop-nest", check, fixable=True, compiler="clspv")
+RULE = Rule("loop-nest", check, fixable=True, compiler="clspv", from_level=1)
