@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from clfixer.analysis.clspv.bit_fields import scaled_fields
 from clfixer.analysis.clspv.constant_propagation import any_certainty, evident_factor, only_value, writes
 from clfixer.analysis.clspv.inlining import Certainty, constant_trips, stays_a_loop
 from clfixer.analysis.pointers.pointer_uses import Use, uses_of
@@ -62,8 +63,35 @@ class _Access(NamedTuple):
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
-    if not unit.may_contain(_LOOP):
-        return
+    yield from _masked_rows(unit)
+    if unit.may_contain(_LOOP):
+        yield from _unrolled_rows(unit, target)
+
+
+def _masked_rows(unit: Unit) -> Iterator[Report]:
+    """A row that is a field of bits becomes a mask, which is no product either."""
+    for helper in _helpers(unit):
+        has_tile = any(
+            is_pointer(each.type) and each.type.element.space != "global" for each in helper.parameters
+        )
+        for field, uses in scaled_fields(unit, helper) if has_tile else ():
+            for access, node, _ in uses:
+                pointer, product = access.children[0].bare.declaration, _product(node)
+                others = [each for each in next(_sums(unit, [access.operand])) if each is not node]
+                is_tile = pointer and pointer.kind == Kind.PARAMETER and _arrays(unit, pointer)
+                if product and is_tile and not all(map(_product, others)):
+                    cause = Remark(
+                        f"`{field.name}` is a field of bits that is only ever scaled", field.name_span
+                    )
+                    fix = opaque_fix(unit, product.stride.written)
+                    yield Report(node.span, "warning", _MESSAGE, (cause,), fix, lowering=OPAQUE_INDICES)
+
+
+def _helpers(unit: Unit) -> list[Node]:
+    return [function for function in unit.analysis(live_functions) if not function.is_kernel]
+
+
+def _unrolled_rows(unit: Unit, target: Target) -> Iterator[Report]:
     values = _Values(unit)
     by_row: dict[object, list[_Access]] = defaultdict(list)
     for memory, use in _uses(unit, target):
@@ -99,8 +127,9 @@ def _may_unroll(unit: Unit, loop: Node) -> bool:
 
 def _uses(unit: Unit, target: Target) -> Iterator[tuple[Node, Use]]:
     """Where an array is named, it is indexed by elements: only a helper's parameter is offset in bytes."""
-    helpers = (function for function in unit.analysis(live_functions) if not function.is_kernel)
-    for pointer in (each for function in helpers for each in function.parameters if is_pointer(each.type)):
+    for pointer in (
+        each for function in _helpers(unit) for each in function.parameters if is_pointer(each.type)
+    ):
         if arrays := _arrays(unit, pointer):
             yield from ((array, use) for use in uses_of(unit, pointer) for array in arrays)
     # The same offset into a buffer stays in bytes, which is right on a device that has them.

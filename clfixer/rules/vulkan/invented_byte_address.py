@@ -2,30 +2,29 @@
 
 from collections.abc import Iterator
 
+from clfixer.analysis.clspv.bit_fields import scaled_fields
 from clfixer.analysis.clspv.constant_propagation import varies
 from clfixer.analysis.clspv.narrowing import PROPER_DIVISIONS
 from clfixer.analysis.pointers.points_to import write_of
 from clfixer.analysis.syntax.program_order import statements_in
-from clfixer.analysis.syntax.reachability import evaluated_uses, is_dead, live_functions, search_live
+from clfixer.analysis.syntax.reachability import is_dead, live_functions, search_live
 from clfixer.analysis.syntax.structural_equality import is_same
 from clfixer.edits.opaque import opaque_fix
-from clfixer.frontend import Kind, Node, Prefilter, TypeKind, Unit
+from clfixer.frontend import Kind, Node, Prefilter, Unit
 from clfixer.lowering import OPAQUE_INDICES
 from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
 
-_SHIFTS_AND_MASKS = Prefilter.sign(">>", "&")
 _MESSAGE = "the optimiser makes this a byte address, and without 8-bit integers that gives wrong results"
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     for function in unit.analysis(live_functions):
-        divisions = unit.search(PROPER_DIVISIONS, function)
-        nodes = (*divisions, *unit.search(_SHIFTS_AND_MASKS, function))
-        for field in dict.fromkeys(node for node in nodes if node.kind == Kind.VARIABLE):
-            if accesses := _scaled_accesses(unit, field):
+        for field, scaled in scaled_fields(unit, function):
+            if all(each.access.type.space == "global" for each in scaled):
                 cause = Remark(f"`{field.name}` is a field of bits that is only ever scaled", field.name_span)
-                yield Report(accesses[0].span, "error", _MESSAGE, (cause,), lowering=OPAQUE_INDICES)
+                yield Report(scaled[0].access.span, "error", _MESSAGE, (cause,), lowering=OPAQUE_INDICES)
+        divisions = unit.search(PROPER_DIVISIONS, function)
         yield from _rescaled_choices(unit, [node for node in divisions if node.operator == "/"])
     for loop in search_live(unit, Prefilter.word("for"), Kind.FOR):
         for load, store in _carried_values(unit, loop):
@@ -41,7 +40,7 @@ def _rescaled_choices(unit: Unit, quotients: list[Node]) -> Iterator[Report]:
             fix = opaque_fix(unit, node.children[0].bare)
             cause = Remark("it is 0 or 1, and is scaled by more than one constant")
             message = _MESSAGE.replace("makes this a", "may turn this into a")
-            yield Report(node.span, "warning", message, (cause,), fix, lowering=OPAQUE_INDICES)
+            yield Report(node.span, "warning", message, (cause,), fix, lowering=OPAQUE_INDICES, from_level=2)
 
 
 def _choice_scale(quotient: Node) -> int | None:
@@ -52,49 +51,7 @@ def _choice_scale(quotient: Node) -> int | None:
     modulus, divisor = remainder.children[1].constant, quotient.children[1].constant
     # A division by a power of two becomes a shift.
     is_choice = modulus and divisor and divisor < modulus <= 2 * divisor and divisor.bit_count() > 1
-    return _other_operand(user, quotient).constant if is_choice else None
-
-
-def _other_operand(operation: Node, operand: Node) -> Node:
-    return operation.children[operation.children[0].bare is operand]
-
-
-def _scaled_accesses(unit: Unit, field: Node) -> list[Node]:
-    """`p[row * 64 + ...]` twice: the field, the scale and the element's size fold into one mask of bytes."""
-    is_word = field.type.kind == TypeKind.INTEGER and field.type.size == 4 and not field.type.pointer_sized
-    weight = _field_weight(field.initializer.bare) if is_word and field.initializer else None
-    found = list(map(_scaled_access, evaluated_uses(unit, field))) if weight else []
-    accesses = [each[0] for each in found if each]
-    scales = {each[1] for each in found if each}
-    if len(accesses) < len(found) or len(scales) != 1 or scales == {weight}:
-        return []
-    is_shared = not all(is_same(accesses[0], each) for each in accesses)
-    is_unknown = field.initializer and varies(unit, field.initializer) == "yes"
-    return accesses if is_shared and is_unknown and not is_dead(field) else []
-
-
-def _field_weight(value: Node) -> int | None:
-    """For a field of another number's bits, what its lowest bit is worth there."""
-    constant = value.children[1].constant if value.kind == Kind.BINARY else None
-    if not constant:
-        return None
-    if value.operator in ("/", "%") and not value.type.signed and constant > 1 and constant.bit_count() == 1:
-        return constant if value.operator == "/" else 1
-    return {">>": 1 << constant % 32, "&": 1}.get(value.operator)
-
-
-def _scaled_access(name: Node) -> tuple[Node, int] | None:
-    """The access to a buffer whose index has the name, times a power of two, as one of its terms."""
-    node, scale = name, 1
-    while (user := node.user) and user.kind == Kind.BINARY:
-        other = _other_operand(user, node).constant
-        if user.operator in ("*", "<<") and scale == 1 and other:
-            scale = other if user.operator == "*" else 1 << other % 32
-        elif user.operator != "+" or (scale == 1 and other is None):
-            return None
-        node = user
-    is_access = user is not None and user.kind == Kind.SUBSCRIPT and user.type.space == "global"
-    return (user, scale) if user and is_access and scale > 1 and scale.bit_count() == 1 else None
+    return user.children[user.children[0].bare is quotient].constant if is_choice else None
 
 
 def _carried_values(unit: Unit, loop: Node) -> Iterator[tuple[Node, Node]]:

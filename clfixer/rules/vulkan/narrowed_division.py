@@ -84,5 +84,11 @@ def _parts(operand: Node) -> Iterator[Node]:
 
 
 RULE = Rule(
-    "narrowed-division", check, fixable=True, compiler="clspv", without=("int8", "int16"), from_level=2
+    "narrowed-division",
+    check,
+    fixable=True,
+    compiler="clspv",
+    without=("int8", "int16"),
+    miscompiles=True,
+    from_level=2,
 )

@@ -88,4 +88,4 @@ def _leaves_out_braces(values: Node) -> bool:
     return any(slot.is_aggregate and not value.type.is_aggregate for slot, value in pairs)
 
 
-RULE = Rule("struct-padding", check, fixable=True, compiler="clspv", without=("int8",), miscompiles=True)
+RULE = Rule("struct-padding", check, fixable=True, compiler="clspv", without=("int8",))

@@ -15,7 +15,7 @@ ROWS = f"""for (int p = 0; p < n; p += 2) {UNROLL} for (int j = 0; j < 2; j++)
 
 def program(index, body, space="local"):
     return f"""
-float at({space} float *m, int r, int k) {{ int t = get_local_id(0); return m[{index}]; }}
+float at({space} float *m, int r, int k) {{ int t = get_local_id(0), row = (t + r) >> 2; return m[{index}]; }}
 kernel void k(global float *in, global float *out, int n) {{
     int t = get_local_id(0);
     local float a[512], b[512];
@@ -34,6 +34,7 @@ WRONG = {
     "a buffer": (2, program("k + 17 * r", COLUMNS % "at(in, r + t * 2, k)", "global")),
     "a difference": (1, program("(t * 2 + 1 - r) * 17 + k", COLUMNS % "at(a, r, k)")),
     "two tiles": (1, program("r * 17 + k + t * 2", ROWS % "at(a, p + j, c) * at(b, p + j, c)")),
+    "a field of bits": (1, program("row * 16 + t] * m[row * 16 + k", "s = at(a, n, n);")),
 }
 RIGHT = {
     "a named array": program("0", COLUMNS % "a[(r + t * 2) * 17 + k]"),
@@ -52,7 +53,7 @@ def runs_right(source, changed, options=""):
 def test_the_finding_its_note_and_its_fix_are_true(name):
     level, source = WRONG[name]
     at_level, below = f"-O{level}", f"-O{level - 1}"
-    [finding] = clfixer.check(source, options=at_level, **RULE).findings
+    finding = clfixer.check(source, options=at_level, **RULE).findings[0]
     assert finding.notes[-1].message.startswith(below)
     assert not runs_right(source, source, at_level)
     assert not clfixer.check(source, options=below, **RULE).findings

@@ -15,8 +15,16 @@ LEVELLED = [name for name, rule in all_rules().items() if rule.from_level and na
 
 @pytest.mark.parametrize("rule", LEVELLED)
 def test_the_level_that_a_note_names_is_the_highest_that_cures(rule):
-    source, keywords = example(rule, "Bad")
-    level, target = all_rules()[rule].from_level, keywords["target"]
+    assert_starts_at(all_rules()[rule].from_level, *example(rule, "Bad"))
+
+
+def test_a_report_may_need_a_higher_level_than_its_rule():
+    source, _ = kernel("out[i % 6 / 3 * 5] = in[i % 6 / 3 * 7];")
+    assert_starts_at(2, source, {"target": "clvk-v3d"})
+
+
+def assert_starts_at(level, source, keywords):
+    target = keywords["target"]
     finding = clfixer.check(source, options=f"-O{level}", **keywords).findings[0]
     assert finding.notes[-1].message.startswith(f"-O{level - 1} in the build options")
     assert not clfixer.verify(source, options=f"-O{level}", target=target).passed
