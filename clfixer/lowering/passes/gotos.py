@@ -10,7 +10,7 @@ from itertools import count
 
 from clfixer.frontend.builtins import work_items
 from clfixer.lowering.emulation.control_flow import jumps
-from clfixer.lowering.emulation.control_flow.basic_blocks import BasicBlocks
+from clfixer.lowering.emulation.control_flow.basic_blocks import BasicBlock, BasicBlocks
 from clfixer.lowering.emulation.control_flow.flattening import Flattener
 from clfixer.lowering.emulation.control_flow.ordering import Order, blocks_in
 from clfixer.lowering.emulation.control_flow.variables import split
@@ -29,6 +29,8 @@ NESTED_CASE = Feature(
 
 Targets = frozenset[int]
 """Values of `jump`."""
+Lowered = tuple[list[Code], Targets]
+"""Statements, and the jumps that may be under way after them."""
 _NONE = Targets()
 
 
@@ -50,15 +52,12 @@ class Gotos(Pass):
         variable = Variable("jump", INT)
         self.declarations.append(build.declare(variable, build.number(0)))
         self._jump, self._flattener = ir.Name(variable), Flattener(self, code)
-        self._numbers: dict[str, int] = {}
+        self._numbers: dict[str | BasicBlock | None, int] = {}
         self._unused_numbers = count(1)
         return self._body(self._flattener.body)
 
-    def _statement(self, code: Code, near: Targets) -> tuple[list[Code], Targets]:
-        """Its replacement, and the jumps that may be under way after that.
-
-        `near` are the labels in the innermost loop or switch. A jump to any other starts with `break`.
-        """
+    def _statement(self, code: Code, near: Targets) -> Lowered:
+        """`near` are the labels in the innermost loop or switch. A jump to any other starts with `break`."""
         if not any(isinstance(each, (ir.Goto, ir.Label)) for each in code.walk()):
             return [code], _NONE
         if isinstance(code, ir.Goto):
@@ -101,7 +100,7 @@ class Gotos(Pass):
         """For statements after which no jump is pending."""
         return [new for each in statements for new in self._statement(each, near)[0]]
 
-    def _sequence(self, code: Code, near: Targets) -> tuple[list[Code], Targets]:
+    def _sequence(self, code: Code, near: Targets) -> Lowered:
         statements = jumps.statements_of(code)
         if not jumps.labels(code) and near.isdisjoint(self._targets(jumps.exits(code))):
             return self._each(statements, near), _NONE
@@ -110,49 +109,44 @@ class Gotos(Pass):
         self._hoist(graph)
         # In the new order, so that the blocks of a loop have a range of numbers.
         numbers = dict(zip(blocks_in(graph.order), self._unused_numbers, strict=False))
+        self._numbers |= {graph.blocks[at]: number for at, number in numbers.items()}
         self._numbers |= {name: numbers[at] for name, at in graph.labelled.items() if at in numbers}
-
-        def targets(blocks: Iterable[int]) -> Targets:
-            return _NONE.union(*map(targets_of, blocks))
-
-        def targets_of(at: int) -> Targets:
-            detour = graph.blocks[at].detour
-            return self._targets(graph.blocks[at].exits) | ({numbers[detour]} if detour else _NONE)
-
-        def placed(order: Order, near: Targets, pending: Targets) -> tuple[list[Code], Targets]:
-            """Here `pending` has 0 if control can come with no jump."""
-            result: list[Code] = []
-            for item in order:
-                if isinstance(item, int):
-                    block, number = graph.blocks[item], numbers[item]
-                    own = self._each(block.statements[:-1], near)
-                    last, left = (
-                        self._statement(block.statements[-1], near) if block.statements else ([], _NONE)
-                    )
-                    if block.detour:
-                        detour, begun = self._goto(numbers[block.detour], near)
-                        last += self._guarded(detour, left | {0})
-                        left |= begun
-                    elif block.falls_through:
-                        left |= {0}
-                    result += self._guarded(own + last, pending, number)
-                    pending = pending - {0, number} | left
-                else:
-                    inside = Targets(numbers[at] for at in blocks_in(item))
-                    reached = targets(blocks_in(item))
-                    repeated = Targets(
-                        each
-                        for at in blocks_in(item)
-                        for each in targets_of(at) & inside
-                        if each <= numbers[at]
-                    )
-                    body, pending = placed(item, inside, pending | repeated)
-                    result.append(ir.Do(ir.Block(*body), self._is_between(min(repeated), max(repeated))))
-                    pending = (pending | reached) - inside
-            return result, pending
-
-        result, pending = placed(graph.order, near.union(numbers.values()), Targets({0}))
+        result, pending = self._placed(graph, graph.order, near.union(numbers.values()), Targets({0}))
         return result, pending - {0, *numbers.values()}
+
+    def _placed(self, graph: BasicBlocks, order: Order, near: Targets, pending: Targets) -> Lowered:
+        """The blocks one after another. Here `pending` also has 0, if control can come with no jump."""
+        result: list[Code] = []
+        for item in order:
+            if isinstance(item, int):
+                statements, pending = self._basic_block(graph.blocks[item], near, pending)
+            else:
+                statements, pending = self._cycle(graph, item, pending)
+            result += statements
+        return result, pending
+
+    def _basic_block(self, block: BasicBlock, near: Targets, pending: Targets) -> Lowered:
+        statements = self._each(block.statements[:-1], near)
+        last, begun = self._statement(block.statements[-1], near) if block.statements else ([], _NONE)
+        if block.detour:
+            detour, also = self._goto(self._numbers[block.detour], near)
+            last += self._guarded(detour, begun | {0})
+            begun |= also
+        elif block.falls_through:
+            begun |= {0}
+        number = self._numbers[block]
+        return self._guarded(statements + last, pending, number), pending - {0, number} | begun
+
+    def _cycle(self, graph: BasicBlocks, order: Order, pending: Targets) -> Lowered:
+        blocks = [graph.blocks[at] for at in blocks_in(order)]
+        edges = {self._numbers[each]: self._targets([*each.exits, each.detour]) for each in blocks}
+        inside = Targets(edges)
+        back = {
+            target for source, targets in edges.items() for target in targets & inside if target <= source
+        }
+        body, pending = self._placed(graph, order, inside, pending | back)
+        loop = ir.Do(ir.Block(*body), self._is_between(min(back), max(back)))
+        return [loop], pending.union(*edges.values()) - inside
 
     def _hoist(self, graph: BasicBlocks) -> None:
         """Declare the variables that blocks share in the first, which no guard encloses."""
@@ -173,7 +167,7 @@ class Gotos(Pass):
         at = len(first.statements) - bool(first.exits or not first.falls_through)
         first.statements[at:at] = declarations
 
-    def _goto(self, number: int, near: Targets, line: int = 0) -> tuple[list[Code], Targets]:
+    def _goto(self, number: int, near: Targets, line: int = 0) -> Lowered:
         start = build.assign(self._jump, build.number(number)).but(line=line)
         return ([start], Targets({number})) if number in near else ([start, ir.Break()], _NONE)
 
@@ -189,7 +183,7 @@ class Gotos(Pass):
         )
         return [*arrival, ir.If(self._test("==", 0), ir.Block(*statements))] if statements else arrival
 
-    def _targets(self, labels: Iterable[str]) -> Targets:
+    def _targets(self, labels: Iterable[str | BasicBlock | None]) -> Targets:
         """A label that nothing reaches has no number."""
         return Targets(self._numbers[each] for each in labels if each in self._numbers)
 

@@ -12,11 +12,11 @@ from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code
 
 
-@dataclass
+@dataclass(eq=False)
 class BasicBlock:
     statements: list[Code] = field(default_factory=list)
     """Only the last may jump."""
-    detour: int | None = None
+    detour: "BasicBlock | None" = None
     """The block that it falls into, if the new order puts another after it."""
 
     @property
@@ -44,7 +44,7 @@ class BasicBlocks:
         self.order = ordered(self.successors, lambda at: any(map(is_convergent, self.blocks[at].statements)))
         for at, following in pairwise([*blocks_in(self.order), end + 1]):
             if following != at + 1 and self.blocks[at].falls_through:
-                self.blocks[at].detour = at + 1
+                self.blocks[at].detour = self.blocks[at + 1]
 
     def _cut(self, statements: Iterable[Code]) -> None:
         for statement in statements:
