@@ -1,95 +1,133 @@
-"""What the hook costs: for a cached build, for an uncached one beside clspv, and for a launch.
+"""What the hook costs: on a first start, on a second start, and for a launch.
 
-Builds are timed inside a C program with the driver's compiler switched off, so that what is left is the hook.
-Needs `clspv` on PATH, libclfft-dev and an OpenCL device. Exits with 1 if a budget is missed.
+Starts are those of corpus/drivers/use_opencv.py, and need clvk as the first OpenCL platform. Launches are
+measured on any. Exits with 1 if a budget is missed, and with 2 if a program fails.
 """
 
 import argparse
+import ctypes
 import os
+import resource
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple, NoReturn
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "corpus"))
 
-from harvest_clfft import Plan, harvest
 from harvesting import DRIVERS, compile_c
 
-from clfixer.compilers.clvk_options import clspv_options
-from clfixer.core.options import BuildOptions
-from clfixer.targets import load_target
+RUN = [str(Path(sys.executable).with_name("clfixer")), "run"]
+OPENCV = [sys.executable, str(DRIVERS / "use_opencv.py")]
+SECOND_START_BUDGET = 1.2
+"""As a multiple of the time with OpenCV's own cache."""
 
-TARGET = "clvk-v3d"
-PLANS = [Plan((size,)) for size in (64, 100, 1000, 1024, 2197, 3125, 8000, 44100)]
-HOOK = [sys.executable, "-m", "clfixer", "run", "--target", TARGET, "--ignore", "compile-failed"]
-
-CACHED_BUDGET_MS = 2
-UNCACHED_BUDGET = 0.5
-"""As a share of clspv's time."""
+_SET_CHILD_SUBREAPER = 36
 
 
-def timings(command: Sequence[str | Path], **env: str) -> list[list[float]]:
-    done = subprocess.run(command, env=os.environ | env, capture_output=True, text=True, check=True)
-    if "original source" in done.stderr:
-        sys.exit(done.stderr)
-    return [[float(word) for word in line.split()] for line in done.stdout.splitlines()]
+class Cost(NamedTuple):
+    wall: float
+    cpu: float
+    """Of the program and all that it starts, the hook's server and workers too."""
+
+    def less(self, other: "Cost") -> "Cost":
+        return Cost(self.wall - other.wall, self.cpu - other.cpu)
 
 
-def best_milliseconds(command: Sequence[str | Path]) -> float:
-    times = []
-    for _ in range(3):
-        start = time.perf_counter()
-        subprocess.run(command, capture_output=True, check=True)
-        times.append(time.perf_counter() - start)
-    return min(times) * 1000
+def give_up(reason: str) -> NoReturn:
+    print(reason, file=sys.stderr)
+    sys.exit(2)
 
 
-def measure_builds(host: Path, folder: Path) -> bool:
-    kernels = list({path.read_bytes(): path for path in harvest(PLANS, folder / "kernels")}.values())
-    skipper = str(compile_c(DRIVERS / "skip_compiling.c", folder, "-shared", "-fPIC"))
-    plain = timings([host, "build", "50", *kernels], LD_PRELOAD=skipper)
-    cached = timings([*HOOK, "--", host, "build", "50", *kernels], LD_PRELOAD=skipper)
-    uncached = timings([*HOOK, "--no-cache", "--", host, "build", "3", *kernels], LD_PRELOAD=skipper)
-    clspv = ["clspv", *clspv_options(load_target(TARGET), BuildOptions()), "-o", str(folder / "out.spv")]
-    start_up = best_milliseconds(["clspv", "--version"])
-
-    print(f"{'kernel':<52}{'KB':>5}{'cached ms':>11}{'uncached ms':>13}{'clspv ms':>10}{'share':>7}")
-    costs, shares = [], []
-    for kernel, without, hit, miss in zip(kernels, plain, cached, uncached, strict=True):
-        compile_time = best_milliseconds([*clspv, kernel]) - start_up
-        fix_time = (min(miss) - min(without)) / 1000
-        costs.append((median(hit) - median(without)) / 1000)
-        shares.append(fix_time / compile_time)
-        print(
-            f"{kernel.stem[:-11]:<52}{kernel.stat().st_size / 1000:>5.0f}{costs[-1]:>11.2f}"
-            f"{fix_time:>13.0f}{compile_time:>10.0f}{shares[-1]:>7.0%}"
-        )
-    print(f"cached:   median {median(costs):.2f} ms, worst {max(costs):.2f} ms; budget {CACHED_BUDGET_MS} ms")
-    print(f"uncached: median {median(shares):.0%}, worst {max(shares):.0%}; budget {UNCACHED_BUDGET:.0%}")
-    return max(costs) < CACHED_BUDGET_MS and max(shares) < UNCACHED_BUDGET
+def output_of(command: Sequence[str], **env: str) -> bytes:
+    done = subprocess.run(command, env=os.environ | env, capture_output=True)
+    if done.returncode:
+        give_up(done.stderr.decode(errors="replace"))
+    return done.stdout
 
 
-def measure_launches(host: Path) -> None:
-    command: list[str | Path] = [host, "launch", "20"]
-    rounds = [(min(timings(command)[0]), min(timings([*HOOK, "--", *command])[0])) for _ in range(7)]
+def cost_of(command: Sequence[str], **env: str) -> Cost:
+    def cpu_so_far() -> float:
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    cpu, start = cpu_so_far(), time.perf_counter()
+    output_of(command, **env)
+    wall = time.perf_counter() - start
+    with suppress(ChildProcessError):
+        while True:
+            os.wait()
+    return Cost(wall, cpu_so_far() - cpu)
+
+
+def middle(costs: Sequence[Cost]) -> Cost:
+    return Cost(*map(median, zip(*costs, strict=True)))
+
+
+def show(label: str, cost: Cost, unit: str = "s") -> None:
+    print(f"{label:<44}{cost.wall:>8.2f} {unit} wall{cost.cpu:>8.2f} {unit} CPU")
+
+
+def measure_starts(scratch: Path, rounds: int) -> bool:
+    hooked, cache = [*RUN, "--", *OPENCV], scratch / "clfixer"
+    cost_of([*RUN, "--", "true"])  # The shim is compiled once for each install.
+    shutil.copytree(cache, scratch / "empty")
+
+    # OpenCV's cache gets the fixed kernels, and the Vulkan driver's own cache is filled.
+    own = {"OPENCV_OPENCL_CACHE_ENABLE": "1", "OPENCV_OPENCL_CACHE_DIR": str(scratch)}
+    cost_of(hooked, **own)
+    if not any(scratch.glob("*CLVK*/*.bin")):
+        give_up("OpenCV did not run on clvk, which the starts need; --launches measures the rest")
+    first, compiling = [], []
+    for _ in range(rounds):
+        shutil.rmtree(cache)
+        shutil.copytree(scratch / "empty", cache)
+        first.append(cost_of(hooked))
+        # With any other variable of clvk's, the fixes are still cached and the binaries are not.
+        compiling.append(cost_of(hooked, CLVK_BENCHMARK="1"))
+    pairs = [(cost_of(OPENCV, **own), cost_of(hooked)) for _ in range(rounds * 5)]
+    plain, second = map(middle, zip(*pairs, strict=True))
+
+    in_clspv = middle(compiling).less(second)
+    in_clfixer = middle(first).less(in_clspv).less(plain)
+    ratio = Cost(second.wall / plain.wall, second.cpu / plain.cpu)
+    show("first start", middle(first))
+    show("  in clspv", in_clspv)
+    show("  in clfixer; budget: less than in clspv", in_clfixer)
+    show("with OpenCV's own cache, and no hook", plain)
+    show("second start", second)
+    show(f"  as a multiple; budget: {SECOND_START_BUDGET} of wall time", ratio, "x")
+    return in_clfixer.wall < in_clspv.wall and ratio.wall <= SECOND_START_BUDGET
+
+
+def measure_launches(scratch: Path) -> None:
+    plain = [str(compile_c(Path(__file__).with_name("hook_host.c"), scratch, "-O2")), "20"]
+    commands = plain, [*RUN, "--target", "clvk-v3d", "--ignore", "compile-failed", "--", *plain]
+    rounds = [[min(map(float, output_of(each).split())) for each in commands] for _ in range(7)]
     for name, times in zip(("plain", "hooked"), zip(*rounds, strict=True), strict=True):
-        print(
-            f"launch, {name}: {min(times):.2f} to {max(times):.2f} us (the best of each of {len(times)} runs)"
-        )
+        print(f"launch, {name}: {min(times):.2f} to {max(times):.2f} us, the best batch of each of 7 runs")
 
 
 def main() -> int:
-    argparse.ArgumentParser(description=__doc__).parse_args()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--launches", action="store_true", help="measure launches in place of starts")
+    parser.add_argument("--rounds", type=int, default=3, help="first starts, and a fifth of the second ones")
+    arguments = parser.parse_args()
+    if arguments.rounds < 1:
+        parser.error("--rounds must be at least 1")
+    # The server detaches itself. This makes it our child, so that its CPU time is counted.
+    ctypes.CDLL(None).prctl(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["XDG_CACHE_HOME"] = scratch
-        host = compile_c(Path(__file__).with_name("hook_host.c"), Path(scratch), "-O2")
-        within_budget = measure_builds(host, Path(scratch))
-        measure_launches(host)
-    return 0 if within_budget else 1
+        if arguments.launches:
+            measure_launches(Path(scratch))
+            return 0
+        return 0 if measure_starts(Path(scratch), arguments.rounds) else 1
 
 
 if __name__ == "__main__":

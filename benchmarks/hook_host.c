@@ -1,8 +1,6 @@
-/* `hook_host build COUNT FILE...` and `hook_host launch COUNT` print the microseconds that each repetition
- * took. */
+/* `hook_host COUNT` prints the microseconds that a launch took, in each of COUNT batches. */
 #include "device.h"
 
-#include <string.h>
 #include <time.h>
 
 enum { LAUNCHES = 1000 };
@@ -17,20 +15,6 @@ static cl_program build(const char *source) {
     cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
     SUCCEED(clBuildProgram(program, 0, NULL, "", NULL, NULL));
     return program;
-}
-
-static void time_builds(const char *path, int count) {
-    static char source[1 << 23];
-    FILE *file = fopen(path, "rb");
-    REQUIRE(file);
-    source[fread(source, 1, sizeof source - 1, file)] = '\0';
-    fclose(file);
-    while (count--) {
-        double start = microseconds();
-        clReleaseProgram(build(source));
-        printf("%f ", microseconds() - start);
-    }
-    puts("");
 }
 
 /* The launches wait for an event, so that the device's threads do not compete with the calls being timed. */
@@ -56,8 +40,7 @@ static void time_launches(int count) {
 
 int main(int argc, char **argv) {
     open_device();
-    if (!strcmp(argv[1], "launch")) time_launches(atoi(argv[2]));
-    else
-        for (int i = 3; i < argc; i++) time_builds(argv[i], atoi(argv[2]));
+    REQUIRE(argc == 2);
+    time_launches(atoi(argv[1]));
     return 0;
 }

@@ -75,8 +75,8 @@ def test_a_binary_that_the_driver_rejects_is_built_again():
 def test_the_program_api_holds_for_a_cached_binary():
     command = host("program_api"), f"-Werror -DOWN={os.getpid()}", "lifetimes", "bad_calls", "queries"
     assert start(*command, options=LOCAL_FIX)[0] == "queries"
-    # The one source is that of a call with bad arguments, which the driver is left to refuse.
-    assert start(*command, options=LOCAL_FIX) == ("queries", 1, [])
+    # The sources are those of two calls with bad arguments, which the driver is left to refuse.
+    assert start(*command, options=LOCAL_FIX) == ("queries", 2, [])
 
 
 PYOPENCL = """
