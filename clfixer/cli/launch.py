@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from clfixer.core.errors import ClfixerError
-from clfixer.driver.settings import Settings, default_rules
+from clfixer.driver.settings import default_settings
 from clfixer.intercept.config import Config
 from clfixer.intercept.session import start
 
@@ -22,7 +22,7 @@ def launch(program: list[str], config: Config | None = None) -> NoReturn:
     """Without `config`, every option has its default."""
     if not program[0]:
         raise ClfixerError("name the program to run: clfixer run [OPTIONS] -- PROGRAM")
-    config = config or Config(Settings.create(select=default_rules()))
+    config = config or Config(default_settings())
     session = start(config._replace(program_pid=os.getpid()))
     # This copy is inherited, so the server also stays for children that the program leaves running.
     fcntl.fcntl(session.lifeline, fcntl.F_DUPFD, SPARE_DESCRIPTOR)

@@ -7,7 +7,7 @@ from typer import Argument, Option
 from clfixer.cli.commands import command
 from clfixer.cli.launch import launch
 from clfixer.cli.options import NoCache, Selection, Unsafe, target_option
-from clfixer.driver.settings import Settings, default_rules
+from clfixer.driver.settings import Settings, default_settings
 from clfixer.intercept.config import Config
 
 
@@ -35,7 +35,7 @@ def run(
 ) -> None:
     """Run a program, fixing each kernel that it builds."""
     select, extend_select, ignore = selection
-    chosen = select or (None if no_cache else default_rules())
+    chosen = select or (None if no_cache else default_settings().rules)
     settings = Settings.create(targets or (), chosen, extend_select, ignore, unsafe)
     config = Config(settings, bool(targets), as_target, not no_cache, dump, record, local_memory=local_memory)
     launch(program, config)

@@ -7,7 +7,7 @@ from clfixer.cli.console import complain
 from clfixer.cli.options import ExitPolicy, Inputs, Selection
 from clfixer.core.errors import ClfixerError
 from clfixer.core.language import is_python
-from clfixer.driver.settings import Settings, default_rules, split_names
+from clfixer.driver.settings import Settings, default_settings, split_names
 from clfixer.frontend import Program
 from clfixer.project.config import Configuration
 from clfixer.project.config.profile import Profile
@@ -64,7 +64,11 @@ class Sources:
         return with_prelude(program, profile.prelude or (), self._read_prelude)
 
     def _create_settings(self, profile: Profile) -> Settings:
-        select = default_rules() if profile.select is None and not self.inputs.no_cache else profile.select
+        select = (
+            default_settings().rules
+            if profile.select is None and not self.inputs.no_cache
+            else profile.select
+        )
         return Settings.create(profile.targets or (), select, profile.extend_select, profile.ignore)
 
 

@@ -15,6 +15,8 @@ VERSIONS = {"CL1.0": 100, "CL1.1": 110, "CL1.2": 120, "CL2.0": 200, "CL3.0": 300
 _CPP_OPTIONS = tuple(f"{option}={name}++" for option in ("-cl-std", "-std", "--std") for name in ("c", "gnu"))
 _CPP_VERSIONS = ("11", "14", "17", "20", "23")
 _LANGUAGES: dict[str, Language] = {"hip": "hip", "cuda": "cuda", "cu": "cuda", "cl": "opencl"}
+_QUOTING = re.compile(r"""["'\\]""")
+_WORD = re.compile(r"[^ \t\r\n]+")
 _LEVEL = re.compile(r"-O[0-3sz]")
 
 
@@ -36,7 +38,8 @@ class BuildOptions(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> "BuildOptions":
         try:
-            return cls.from_words(shlex.split(text))
+            # shlex reads a character at a time, which would be a quarter of a cached build's cost.
+            return cls.from_words(shlex.split(text) if _QUOTING.search(text) else _WORD.findall(text))
         except ValueError as error:
             raise ClfixerError(f"cannot read the build options: {str(error).lower()}") from None
 

@@ -55,9 +55,9 @@ class Settings(NamedTuple):
         return cls(tuple(dict.fromkeys(loaded)) or (load_target("portable"),), tuple(sorted(chosen)), unsafe)
 
 
-def default_rules() -> tuple[str, ...]:
+def default_settings() -> Settings:
     """From the cache: to ask the rules imports them all, and libclang, which cached results do not need."""
-    return Entry[tuple[str, ...]]("default rules").load_or(lambda: Settings.create().rules)
+    return Entry[Settings]("default settings").load_or(Settings.create)
 
 
 def split_names(lists: Names) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from clfixer.driver.cache import Entry
 from clfixer.driver.program_cache import ProgramEntry
 from clfixer.intercept.drivers import Driver
-from clfixer.intercept.offers import Ask, Offer
+from clfixer.intercept.jobs import Ask, Offer
 from clfixer.intercept.wire import Reply, Request
 
 MOST_KERNELS_ON_POCL = 4

@@ -10,17 +10,16 @@ from clfixer.driver.program_cache import ProgramEntry
 from clfixer.driver.settings import SAME_OPTIONS, Settings
 from clfixer.driver.workers import Failure
 from clfixer.frontend import Program
-from clfixer.intercept import repair, rtc
+from clfixer.intercept import rtc
 from clfixer.intercept.advice import Advice, line, unfixed
 from clfixer.intercept.as_target import with_local_memory
 from clfixer.intercept.binaries import BinaryEntry, may_keep_binary
 from clfixer.intercept.config import Config
 from clfixer.intercept.devices import Device, read_devices, target_for
-from clfixer.intercept.drivers import Driver, identify
+from clfixer.intercept.drivers import Driver, identify, installed_tools
 from clfixer.intercept.dump import dump
-from clfixer.intercept.jobs import Job
+from clfixer.intercept.jobs import Ask, Job, Offer
 from clfixer.intercept.known_binaries import fixed_for
-from clfixer.intercept.offers import Ask, Offer, next_offer
 from clfixer.intercept.padding import is_padded
 from clfixer.intercept.parts import Parts, as_unit, placeholder
 from clfixer.intercept.probes import PROBE_FILES, Prober
@@ -59,7 +58,7 @@ class Builds:
             settings = with_local_memory(settings, self._config.local_memory)
             program = _with_clvk_level(submission.program(), request, settings)
             # With more time, a compiler that was cut short may finish.
-            tools = None if on_clvk else repair.installed_tools()
+            tools = None if on_clvk else installed_tools()
             ask = Ask(settings, submission.options, on_clvk, tuple(tickets_in(request)), tools, self._seconds)
             entry = self._entry(program, ask)
             binary = self._binary_entry(program, ask, entry, driver, request)
@@ -140,6 +139,8 @@ def _with_clvk_level(program: Program, request: Request, settings: Settings) -> 
 
 
 def _fix(program: Program, ask: Ask, entry: ProgramEntry[Offer]) -> Offer | None:
+    from clfixer.intercept.offers import next_offer  # See `load_analyses`.
+
     offer, includes = next_offer(program, ask)
     if offer:
         entry.store(offer, includes)

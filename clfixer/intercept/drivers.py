@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from clfixer.compilers import clspv_location
+from clfixer.core.errors import ClfixerError
 from clfixer.driver.cache import Entry
 from clfixer.intercept.devices import CLVK_VERSION, Device
 from clfixer.intercept.wire import Reply, Request
@@ -61,6 +62,16 @@ def identify(device: Device, request: Request, *, use_cache: bool) -> Driver | N
         words = {word for command in commands for word in (command, *command.split())}
         files += _stamps(_found(word, folder, environment.get("PATH")) for word in sorted(words))
     return Driver(device, tuple(files), tuple(settings))
+
+
+@cache
+def installed_tools() -> tuple[tuple[str, int], ...]:
+    """The paths and dates of clspv and spirv-val, for the cache's key. Empty unless both are found."""
+    try:
+        paths = [path for path in (clspv_location.locate_clspv(), shutil.which("spirv-val")) if path]
+    except ClfixerError:  # A wrong setting for clvk must not stop the fixes for another driver.
+        return ()
+    return tuple((path, os.stat(path).st_mtime_ns) for path in paths) if len(paths) == 2 else ()
 
 
 def _found(word: str, folder: str, search_path: str | None) -> str:

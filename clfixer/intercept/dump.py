@@ -7,7 +7,7 @@ from clfixer.core.errors import errors_about
 from clfixer.core.paths import options_path
 from clfixer.core.permissions import write_owner_only
 from clfixer.frontend.includes import mentions
-from clfixer.intercept.offers import Offer
+from clfixer.intercept.jobs import Offer
 from clfixer.intercept.submission import Submission
 
 

@@ -2,38 +2,16 @@
 
 import hashlib
 import shlex
-from typing import NamedTuple
 
 from clfixer.core.options import BuildOptions
 from clfixer.core.results import Include
 from clfixer.driver import forms
-from clfixer.driver.settings import Settings
 from clfixer.frontend import Program
 from clfixer.intercept import repair
-from clfixer.intercept.advice import Advice, advise, likely_cause, unfixed
+from clfixer.intercept.advice import advise, likely_cause, unfixed
+from clfixer.intercept.jobs import Ask, Offer
 from clfixer.intercept.rejections import Ticket
 from clfixer.lowering import NARROW_SIZES
-
-
-class Ask(NamedTuple):
-    """All that an offer depends on, apart from the program."""
-
-    settings: Settings
-    options: str
-    """As the application spelled them."""
-    on_clvk: bool
-    """Whether the driver is the target's own. If not, it stands in."""
-    tickets: tuple[Ticket, ...]
-    tools: object
-    """What identifies the compile test, if one takes clvk's place."""
-    seconds: int
-
-
-class Offer(NamedTuple):
-    advice: Advice
-    source: bytes | None = None
-    """What the target's driver gets. None: the original, with the application's options."""
-    options: str = ""
 
 
 def next_offer(program: Program, ask: Ask) -> tuple[Offer | None, tuple[Include, ...]]:

@@ -5,18 +5,15 @@ from functools import partial
 from typing import NamedTuple
 
 from clfixer.core.options import BuildOptions
-from clfixer.driver import forms
 from clfixer.driver.cache import Entry
 from clfixer.driver.settings import Settings
 from clfixer.driver.workers import Failure
 from clfixer.frontend import Program
 from clfixer.frontend.includes import reach
 from clfixer.intercept.advice import Advice, did_not_build, line
-from clfixer.intercept.jobs import Job
-from clfixer.intercept.offers import Offer
+from clfixer.intercept.jobs import Job, Offer
 from clfixer.intercept.rejections import Ticket
 from clfixer.intercept.wire import Reply, Request
-from clfixer.lowering.ir.nodes import Unsupported
 
 _EMPTY = "empty:"
 """Marks a unit for which the driver has compiled nothing."""
@@ -36,7 +33,11 @@ class Parts:
 
     def remember(self, program: Program, settings: Settings) -> str | None:
         """The name that the shim sends back at the link. None for a program that will not be joined."""
-        if program.is_whole or not forms.is_for_clspv(program._replace(is_whole=True), settings):
+        if program.is_whole:
+            return None
+        from clfixer.driver.forms import is_for_clspv  # See `load_analyses`.
+
+        if not is_for_clspv(program._replace(is_whole=True), settings):
             return None
         found = reach(program)
         kept = program._replace(headers=(*program.headers, *found.headers))
@@ -66,6 +67,8 @@ def as_unit(advice: Advice, name: str) -> Advice:
 
 def placeholder(name: str, options: str, tickets: list[Ticket]) -> Advice | None:
     """clspv refuses some units that lowering cures, such as one with a `void *`. It then compiles nothing."""
+    from clfixer.driver import forms
+
     if not tickets[0].does_parse or tickets[-1].number > forms.ORIGINAL:
         return None
     flags = BuildOptions.parse(options)._replace(macros=(), include_dirs=()).words()
@@ -76,6 +79,7 @@ def placeholder(name: str, options: str, tickets: list[Ticket]) -> Advice | None
 
 def _join(parts: list[Part], entry: Entry[Offer] | None) -> Offer:
     from clfixer.driver.linking import joined  # Loading the printer takes time.
+    from clfixer.lowering.ir.nodes import Unsupported
 
     try:
         program = joined([each.program for each in parts], parts[0].settings)

@@ -1,14 +1,10 @@
 """Gives the hook a compile test, which judges in clvk's place when another driver stands in for it."""
 
-import os
-import shutil
 import time
 from functools import cache
 from typing import NamedTuple
 
 from clfixer.compilers.clspv import Clspv, find_clspv
-from clfixer.compilers.clspv_location import locate_clspv
-from clfixer.core.errors import ClfixerError
 from clfixer.core.results import Compilation
 from clfixer.driver.settings import Settings
 from clfixer.frontend import Program
@@ -29,16 +25,6 @@ class _ClspvWithDeadline(NamedTuple):
         # A failure takes a second run, to find its lines.
         left = max(1, (self.deadline - time.monotonic()) // 2)
         return self.compiler._replace(time_limit=min(self.compiler.time_limit, left)).compile(program)
-
-
-@cache
-def installed_tools() -> tuple[tuple[str, int], ...]:
-    """The paths and dates of clspv and spirv-val, for the cache's key. Empty unless both are found."""
-    try:
-        paths = [path for path in (locate_clspv(), shutil.which("spirv-val")) if path]
-    except ClfixerError:  # A wrong setting for clvk must not stop the fixes for another driver.
-        return ()
-    return tuple((path, os.stat(path).st_mtime_ns) for path in paths) if len(paths) == 2 else ()
 
 
 def compilers(program: Program, settings: Settings, seconds: int) -> list[_ClspvWithDeadline]:

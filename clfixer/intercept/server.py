@@ -20,9 +20,8 @@ from clfixer.intercept.config import Config
 from clfixer.intercept.devices import DEVICE_QUERIES
 from clfixer.intercept.drivers import driver_queries
 from clfixer.intercept.idle import IdleNotice
-from clfixer.intercept.jobs import Job
+from clfixer.intercept.jobs import Job, Offer, load_analyses
 from clfixer.intercept.known_binaries import KnownBinaries
-from clfixer.intercept.offers import Offer
 from clfixer.intercept.padding import padding_settings
 from clfixer.intercept.recorder import Recorder
 from clfixer.intercept.wire import Reply, Request
@@ -63,6 +62,7 @@ class _Server:
         self._pool = Pool[Callable[[], Offer | None], Offer | None](operator.call, limits)
         self._most_workers = min(max(len(os.sched_getaffinity(0)), FEWEST_WORKERS), MOST_WORKERS)
         self._waiting: deque[tuple[socket.socket, Request]] = deque()
+        self._load_analyses = partial(load_analyses, config.settings.rules)
         self._listener = listener
         self._connections: set[socket.socket] = set()
         self._events = selectors.PollSelector()
@@ -111,7 +111,11 @@ class _Server:
                 return
         except Exception as error:
             answer = unfixed("a program", repr(error)).fields()
-        self._reply(connection, answer)
+        reply = list(answer)
+        self._reply(connection, reply)
+        if "probe" in dict(reply):  # Nothing is cached for this driver, and now it is busy for a while.
+            with suppress(Exception):  # The job that follows will report it.
+                self._load_analyses()
 
     def _loaded(self, request: Request) -> Reply:
         reply = self._binaries.loaded(request)
@@ -121,6 +125,7 @@ class _Server:
 
     def _begin(self, job: Job, connection: socket.socket, request: Request) -> None:
         if len(self._pool.busy) < self._most_workers:
+            self._load_analyses()
             done = self._pool.begin(job.task)
             self._events.register(done, selectors.EVENT_READ, partial(self._finish, job, done, connection))
         else:

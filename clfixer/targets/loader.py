@@ -1,6 +1,5 @@
 """Reads a target from its TOML file and from those that it extends."""
 
-import tomllib
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -45,6 +44,8 @@ def _locate(name: str, folder: Path, context: str = "") -> Path:
 
 
 def _read(path: Path, extended_by: tuple[Path, ...]) -> dict[str, Any]:
+    import tomllib  # `run` has its default target from the cache, and starts faster without this.
+
     try:
         with errors_about(f"cannot read the target file {path}"):
             table = tomllib.loads(path.read_bytes().decode("utf-8-sig"))

@@ -8,13 +8,15 @@ from clfixer.driver.filters.merging import merged
 from clfixer.driver.filters.missing import without_follow_on_errors
 from clfixer.driver.filters.suppression import unsuppressed
 from clfixer.driver.filters.variants import agreed_by_builds
-from clfixer.driver.settings import Settings
+from clfixer.driver.settings import SAME_OPTIONS, Settings
 from clfixer.edits.footprint import inputs_of
 from clfixer.rules.rule import Report
 
 
 def filtered(checked: Sequence[Checked], settings: Settings) -> list[Report]:
     reports = list(map(_with_doubts, merged(checked)))
+    if SAME_OPTIONS not in settings.guarantees:  # With one build, no macro can take another value.
+        reports = list(map(_with_inputs, reports))
     reports = agreed_by_builds(reports, checked)
     reports = without_follow_on_errors(reports)
     return unsuppressed(reports, list(dict.fromkeys(each.unit for each in checked)), settings)
@@ -31,4 +33,9 @@ def _with_doubts(report: Report) -> Report:
         return report.without_fix("a macro also makes a string of this text, which the kernel may print")
     if fix and not fix.is_local and unit.errors and not report.explains:
         return report.without_fix("clang could not parse all of the program, so the fix cannot be proved")
+    return report
+
+
+def _with_inputs(report: Report) -> Report:
+    fix, unit = report.fix, report.unit
     return report._replace(fix=fix._replace(inputs=inputs_of(unit, fix, report.span))) if fix else report
