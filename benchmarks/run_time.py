@@ -1,5 +1,4 @@
-"""What lowering costs at run time: each original, built for a desktop GPU, against its form for a Pi,
-on one Vulkan device that can run both.
+"""What the hook's first form costs at run time, on one Vulkan device. See docs/run-time.md.
 
     python benchmarks/run_time.py                       one small kernel for each pass
     python benchmarks/run_time.py RECORDED              the largest launch of each recorded kernel
@@ -19,10 +18,11 @@ from pathlib import Path
 
 import numpy as np
 
-import clfixer
 from clfixer.compilers.clspv import find_clspv
 from clfixer.core.options import BuildOptions
+from clfixer.driver.settings import SAME_OPTIONS, Settings
 from clfixer.frontend.program import Program
+from clfixer.lowering import NARROW_SIZES, PADDED_BUFFERS
 from clfixer.project.discovery import Search
 from clfixer.project.inputs import read_program
 from clfixer.replay.child import Child
@@ -32,13 +32,17 @@ from clfixer.replay.recording import read_recording, recordings_of
 from clfixer.replay.reflection import reflect
 from clfixer.targets import load_target
 
-ORIGINAL, LOWERED = "clvk", "clvk-v3d"
+DESKTOP, PI = "clvk", "clvk-v3d"
+TOLERATED = 1.3
 ITEMS = 1 << 20
+FEWEST_BYTES = 1 << 18
+"""A launch on less data would time the driver."""
 PASSES = Path(__file__).parent / "passes"
 """Each kernel there is `run(in, out, n)`, and uses at most 16 bytes of a buffer for each work-item."""
 
 Workload = tuple[Program, list[Launch]]
-Pair = tuple[str, Dispatch, Dispatch]
+Builds = tuple[str, list[Dispatch | None]]
+"""A launch's name; then the hook's form, the same source at -O2 and the original at -O2, if they build."""
 
 
 def pass_kernels() -> Iterator[Workload]:
@@ -52,74 +56,78 @@ def pass_kernels() -> Iterator[Workload]:
 def recorded(paths: list[str]) -> Iterator[Workload]:
     for path in Search().sources(paths):
         launches = [each for each in map(read_recording, recordings_of(path)) if isinstance(each, Launch)]
+        launches = [each for each in launches if sum(map(len, each.memories)) >= FEWEST_BYTES]
         launches.sort(key=lambda launch: np.prod(launch.global_size))
-        yield read_program(path, BuildOptions()), list({each.kernel: each for each in launches}.values())
+        if launches:
+            yield read_program(path, BuildOptions()), list({each.kernel: each for each in launches}.values())
 
 
-def compile_pairs(workloads: Iterable[Workload]) -> Iterator[Pair]:
-    desktop, pi = (find_clspv(load_target(name)) for name in (ORIGINAL, LOWERED))
+def build(workloads: Iterable[Workload]) -> Iterator[Builds]:
+    # Late, so that --load needs no libclang.
+    from clfixer.driver.forms import forms
+
+    desktop, pi = (find_clspv(load_target(name)) for name in (DESKTOP, PI))
+    settings = Settings.create(PI)._replace(guarantees=(PADDED_BUFFERS, SAME_OPTIONS, NARROW_SIZES))
     for program, launches in workloads:
-        name, words = Path(program.path).stem, program.options.words()
-        fixed = clfixer.fix(program.source, target=LOWERED, verify=True, unsafe=True, options=words)
-        builds = desktop.compile_module(program), pi.compile_module(program._replace(source=fixed.data))
-        if not fixed.changed:
-            print(f"{name}: left out, since it needs no fix")
-        elif not all(compilation.passed for compilation, _ in builds):
-            print(
-                f"{name}: left out, since its {'fix' if builds[0][0].passed else 'original'} does not build"
-            )
-        else:
-            before, after = (reflect(module) for _, module in builds)
-            for launch in (with_group_size(each, before) for each in launches):
-                try:
-                    yield f"{name} `{launch.kernel}`", plan(launch, before), plan(launch, after)
-                except CannotRun as reason:
-                    print(f"{name}: left out, since {reason}")
+        path = Path(program.path)
+        form = next(forms(program, settings)).program
+        optimised = form._replace(options=form.options.at_level("2"))
+        compiled = pi.compile_module(form), pi.compile_module(optimised), desktop.compile_module(program)
+        modules = [reflect(module) if module else None for _, module in compiled]
+        for launch in launches:
+            name = f"{path.parent.name}/{path.stem} `{launch.kernel}`"
+            try:
+                if modules[0] is None:
+                    raise CannotRun("its first form does not build")
+                launch = with_group_size(launch, modules[0])
+                yield name, [each and plan(launch, each) for each in modules]
+            except CannotRun as reason:
+                print(f"{name}: left out, since {reason}")
 
 
-def measure(pairs: Iterable[Pair], wanted: str | None, repeats: int) -> None:
-    ratios = []
+def measure(builds: Iterable[Builds], wanted: str | None, repeats: int) -> None:
+    columns: dict[str, list[float]] = {"Over the same at -O2": [], "Over the original at -O2": []}
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     with closing(Child("timed_device", wanted, 300, environment)) as device:
-        print(
-            device.call("name"), "| Kernel | Original µs | Lowered µs | Ratio |", "| --- " * 4 + "|", sep="\n"
-        )
-        for name, *dispatches in pairs:
+        print(device.call("name"), f"| Kernel | µs | {' | '.join(columns)} |", "| --- " * 4 + "|", sep="\n")
+        for name, dispatches in builds:
             try:
-                before, after = (min(device.call("time", each, repeats)) * 1e6 for each in dispatches)
+                first, *others = device.call("best_times", dispatches, repeats)
             except CannotRun as reason:
                 print(f"{name}: left out: {reason}")
                 continue
-            ratios.append(after / before)
-            print(f"| {name} | {before:.0f} | {after:.0f} | {ratios[-1]:.2f} |", flush=True)
-    within = sum(ratio <= 2 for ratio in ratios)
-    print(f"median {statistics.median(ratios):.2f}, worst {max(ratios):.2f}")
-    print(f"{within} of {len(ratios)} within 2x")
+            for ratios, other in zip(columns.values(), others, strict=True):
+                ratios += [first / other] if other else []
+            cells = " | ".join(f"{first / other:.2f}" if other else "no build" for other in others)
+            print(f"| {name} | {first * 1e6:.0f} | {cells} |", flush=True)
+    for title, ratios in columns.items():
+        if ratios:
+            within = f"{sum(ratio <= TOLERATED for ratio in ratios)} of {len(ratios)} within {TOLERATED}x"
+            print(f"{title}: median {statistics.median(ratios):.2f}, worst {max(ratios):.2f}, {within}")
+
+
+def load(path: str) -> Iterator[Builds]:
+    with lzma.open(path) as file:
+        while file.peek(1):
+            yield pickle.load(file)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("paths", nargs="*", metavar="RECORDED")
     parser.add_argument("--device", help="default: lavapipe")
-    parser.add_argument("--repeats", type=int, default=7, help="the best counts (default: 7)")
+    parser.add_argument("--repeats", type=int, default=5, help="the best counts (default: 5)")
     parser.add_argument("--save", metavar="FILE")
     parser.add_argument("--load", metavar="FILE", help="a pickle: load only your own")
     arguments = parser.parse_args()
-    if arguments.load:
-        with lzma.open(arguments.load) as file:
-            measure(
-                (pickle.load(file) for _ in iter(lambda: file.peek(1), b"")),
-                arguments.device,
-                arguments.repeats,
-            )
-        return
-    pairs = compile_pairs(recorded(arguments.paths) if arguments.paths else pass_kernels())
+    workloads = recorded(arguments.paths) if arguments.paths else pass_kernels()
+    builds = load(arguments.load) if arguments.load else build(workloads)
     if arguments.save:
         with lzma.open(arguments.save, "wb", preset=0) as file:
-            for pair in pairs:
-                pickle.dump(pair, file)
+            for each in builds:
+                pickle.dump(each, file)
     else:
-        measure(pairs, arguments.device, arguments.repeats)
+        measure(builds, arguments.device, arguments.repeats)
 
 
 if __name__ == "__main__":

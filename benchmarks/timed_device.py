@@ -12,12 +12,16 @@ from clfixer.replay.dispatch import Dispatch
 
 
 class Device(vulkan_device.Device):
-    def time(self, dispatch: Dispatch, repeats: int) -> list[float]:
-        """The seconds of each repeat, by a GPU's clock, or in CPU time, which other work disturbs less."""
+    def best_times(self, dispatches: list[Dispatch | None], repeats: int) -> list[float | None]:
+        """In seconds: by a GPU's clock, or in CPU time, which other work disturbs less.
+
+        They take turns, so that a change in the machine's speed reaches all alike.
+        """
         with ExitStack() as self._cleanup:
             self._timer = self._create("QueryPool", queryType=vk.VK_QUERY_TYPE_TIMESTAMP, queryCount=2)
-            commands, _ = self._prepare(dispatch)
-            return [self._seconds(commands) for _ in range(repeats)]
+            prepared = [each and self._prepare(each)[0] for each in dispatches]
+            rounds = [[each and self._seconds(each) for each in prepared] for _ in range(repeats)]
+            return [min(times) if times[0] else None for times in zip(*rounds, strict=True)]
 
     def _record(self, commands: Any, dispatch: Dispatch, buffers: list[Any]) -> None:
         vk.vkCmdResetQueryPool(commands, self._timer, 0, 2)
