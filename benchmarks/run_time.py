@@ -1,9 +1,9 @@
 """What the hook's first form costs at run time, on one Vulkan device. See docs/run-time.md.
 
-    python benchmarks/run_time.py                       one small kernel for each pass
-    python benchmarks/run_time.py RECORDED              the largest launch of each recorded kernel
-    python benchmarks/run_time.py RECORDED --save FILE  only compile, for a machine that lacks clspv
-    python benchmarks/run_time.py --load FILE --device NVIDIA
+python benchmarks/run_time.py                       one small kernel for each pass
+python benchmarks/run_time.py RECORDED              the largest launch of each recorded kernel
+python benchmarks/run_time.py RECORDED --save FILE  only compile, for a machine that lacks clspv
+python benchmarks/run_time.py --load FILE --device NVIDIA
 """
 
 import argparse

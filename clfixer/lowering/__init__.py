@@ -30,6 +30,8 @@ class Plan(NamedTuple):
     """Compare 64-bit indices in 32 bits, which assumes `SMALL_INDICES`."""
     padded_arguments: bool = False
     """Round up the size of arguments where that spares small integers, which assumes `PADDED_ARGUMENTS`."""
+    loop_shapes: bool = False
+    """Unroll and rotate loops, which clspv does not do at `-O0`. It saves run time and cures nothing."""
 
     def with_every_pass(self) -> "Plan":
         return self._replace(loop_nests=True, private_arrays=True, opaque_masks=True, opaque_idioms=True)

@@ -1,22 +1,28 @@
-"""Copies a function, giving the copy variables of its own, since passes change variables in place."""
+"""Copies code, giving the copy variables of its own, since passes change variables in place."""
 
 from dataclasses import replace
 
 from clfixer.lowering.ir import nodes as ir
-from clfixer.lowering.ir.nodes import Code, Function
+from clfixer.lowering.ir.nodes import Code, Function, Variable
 
 
 def copy_function(function: Function) -> Function:
-    declared = [code.variable for code in function.body.walk() if isinstance(code, ir.Definition)]
-    variables = {each: replace(each) for each in (*function.parameters, *declared, function.zero) if each}
+    variables = {each: replace(each) for each in (*function.parameters, function.zero) if each}
     zero = variables[function.zero] if function.zero else None
-
-    def copy(code: Code) -> Code:
-        code = code.mapped(copy)
-        if isinstance(code, (ir.Name, ir.Definition)) and code.variable in variables:
-            return type(code)(variables[code.variable], *code.children).but(line=code.line)
-        return code
-
     parameters = [variables[each] for each in function.parameters]
-    body, attributes = copy(function.body), [*function.attributes]
+    body, attributes = _copied(function.body, variables), [*function.attributes]
     return replace(function, parameters=parameters, body=body, attributes=attributes, zero=zero)
+
+
+def copy_statement(code: Code) -> Code:
+    return _copied(code, {})
+
+
+def _copied(code: Code, variables: dict[Variable, Variable]) -> Code:
+    """`variables` has the copies of those that are declared outside, and gains those declared inside."""
+    if isinstance(code, ir.Definition):
+        variables[code.variable] = replace(code.variable)
+    code = code.mapped(lambda child: _copied(child, variables))
+    if isinstance(code, (ir.Name, ir.Definition)) and code.variable in variables:
+        return type(code)(variables[code.variable], *code.children).but(line=code.line)
+    return code

@@ -1,0 +1,1 @@
+"""What `loop_shapes` needs to know about a loop."""

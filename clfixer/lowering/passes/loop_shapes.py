@@ -1,0 +1,103 @@
+"""Does for loops what clspv leaves undone at `-O0`: unrolls those that ask for it, and rotates others.
+
+clspv sends the exit of a loop that tests at its top through a flag. A driver then cannot count the trips,
+so it neither unrolls the loop nor keeps its arrays in registers. A test at the bottom needs no flag.
+"""
+
+import re
+
+from clfixer.lowering.emulation.control_flow import jumps
+from clfixer.lowering.emulation.loops.results import has_only_reductions
+from clfixer.lowering.emulation.loops.trip_counts import TripCounter, value_of
+from clfixer.lowering.emulation.loops.uniformity import Uniformity
+from clfixer.lowering.emulation.loops.variables import Variables
+from clfixer.lowering.ir import build, features
+from clfixer.lowering.ir import nodes as ir
+from clfixer.lowering.ir.copying import copy_statement
+from clfixer.lowering.ir.nodes import EMPTY, Code, Function
+from clfixer.lowering.rewriter import Pass
+
+MOST_TRIPS = 64
+MOST_NODES = 6000
+"""Of one unrolled loop, with the functions that it calls."""
+MOST_GROWTH = 40000
+"""Of the whole program, in nodes. clspv's time and clfixer's grow with it."""
+
+_HINT = re.compile(r'_Pragma\("unroll ?\(?(\d*)U?\)?"\)|__attribute__\(\(opencl_unroll_hint\(?(\d*)\)?\)\)')
+_JUMPS = (ir.Label, ir.Goto, ir.Case, ir.Default, ir.Break, ir.Continue)
+
+
+class LoopShapes(Pass):
+    # Late, so that the other passes see each body once.
+    needs_absent = (
+        *(features.SMALL_INTEGER, features.BOOLEAN, features.WIDE_INTEGER, features.AGGREGATE_COPY),
+        *(features.BARE_DIVISION, features.EARLY_EXIT),
+    )
+    introduces = (features.DEEP_LOOP_NEST, features.COMMA_STATEMENT)
+
+    def run(self, functions: list[Function]) -> None:
+        if not self.plan.loop_shapes:
+            return
+        looping = [each for each in functions if any(isinstance(one, ir.Loop) for one in each.body.walk())]
+        if not looping:
+            return
+        self._room = MOST_GROWTH
+        self._sizes: dict[Function, int] = {}
+        variables = {each: Variables(self.module, each) for each in self.module.functions}
+        self._uniformity = Uniformity(variables)
+        for function in looping:
+            self._variables = variables[function]
+            self._trips = TripCounter(self._variables)
+            function.body = self.visit(function.body)
+
+    def visit(self, code: Code) -> Code:
+        if not isinstance(code, (ir.For, ir.While)):
+            return self.descend(code) if isinstance(code, ir.Statement) else code
+        loop = ir.For(*jumps.head_of(code), code.body, hint=code.hint)
+        if any(isinstance(one, ir.StatementValue) for each in loop.children[:3] for one in each.walk()):
+            return self.descend(code)
+        body = self.visit(loop.body)
+        changed = self._unrolled(loop, body) or self._rotated(loop, body)
+        return changed.but(line=code.line) if changed else code.but(children=[*code.children[:-1], body])
+
+    def _rotated(self, loop: ir.For, body: Code) -> Code | None:
+        start, condition, step, _ = loop.children
+        if condition is EMPTY or value_of(condition, {}) is not None:
+            return None
+        # lavapipe 22 spoils what a work-item computed in its last trip, if its neighbours go on.
+        variables = self._variables
+        if not (self._uniformity.ends_together(loop, variables) or has_only_reductions(loop, variables)):
+            return None
+        # The step is part of the test, where a `continue` finds it.
+        test = build.sequence([] if step is EMPTY else [step], condition)
+        rotated = ir.If(condition, ir.Do(body, test, hint=loop.hint))
+        return rotated if start is EMPTY else ir.Block(start, rotated)
+
+    def _unrolled(self, loop: ir.For, body: Code) -> Code | None:
+        start, _, step, _ = loop.children
+        trips = self._trips.count(loop, _trips_asked_for(loop))
+        if trips is None or any(isinstance(each, _JUMPS) for each in body.walk()):
+            return None
+        size = self._size(body)
+        if trips > 1 and (trips * size > MOST_NODES or (trips - 1) * size > self._room):
+            return None
+        self._room -= max(0, trips - 1) * size
+        body = body if isinstance(body, ir.Block) else ir.Block(body)
+        copies = (each for trip in range(trips) for each in (copy_statement(body) if trip else body, step))
+        return ir.Block(start, *copies)
+
+    def _size(self, code: Code) -> int:
+        size = 0
+        for each in code.walk():
+            if isinstance(each, ir.FunctionCall):
+                if each.function not in self._sizes:
+                    self._sizes[each.function] = self._size(each.function.body)
+                size += self._sizes[each.function]
+            size += 1
+        return size
+
+
+def _trips_asked_for(loop: ir.Loop) -> int:
+    """The most trips at which the loop is unrolled. One trip costs nothing, so it needs no hint."""
+    found = _HINT.fullmatch(loop.hint)
+    return max(1, min(int(found[1] or found[2] or MOST_TRIPS), MOST_TRIPS)) if found else 1
