@@ -26,8 +26,10 @@ UNROLLED = [
     "U for (int i = 0; i < 3; i++) { shared[l] = s + x; FENCE; s += shared[l ^ 1 << i]; FENCE; }",
     "U for (uchar i = 250; i != 2; i += 2) s = s * 3 + i;",
     "U for (int i = 0; i < 3; i++) { if (x & 1) goto next; s *= 3; next: s += i; }",
+    "uint a[4]; for (int i = 0; i < 4; i++) a[i] = x >> i; s = a[x % 4];",
 ]
 KEPT = [
+    "uint a[9]; for (int i = 0; i < 9; i++) a[i] = x >> i; s = a[x % 9];",
     "for (int i = 0; i < 4; i++) s = s * 3 + i;",
     '_Pragma("unroll 2") for (int i = 0; i < 4; i++) s = s * 3 + i;',
     '_Pragma("nounroll") for (int i = 0; i < 4; i++) s = s * 3 + i;',
@@ -55,6 +57,8 @@ KEPT = [
 ROTATED = [
     "int n = limit * 2; for (int i = get_group_id(0); i < n; i += 2) s = s * 3 + x;",
     "s = horner(x, limit);",
+    "int i = 0; for (; i < limit; i += 2) s = s * 3 + i; s += i;",
+    "int i = l; while (i < 40) { s += in[i]; i += 16; }",
     "for (int i = l; i < 40; i += 16) s += in[i];",
     "for (int i = l; i < 40; i += 16) { if (in[i] & 1) continue; s = max(s, in[i]); }",
     "for (int i = l; i < 40; i += 16) { if (in[i] % 4 == 0) break; s ^= in[i]; }",

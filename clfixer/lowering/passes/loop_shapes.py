@@ -1,4 +1,4 @@
-"""Does for loops what clspv leaves undone at `-O0`: unrolls those that ask for it, and rotates others.
+"""Does for loops what clspv leaves undone at `-O0`: unrolls some, and rotates others.
 
 clspv sends the exit of a loop that tests at its top through a flag. A driver then cannot count the trips,
 so it neither unrolls the loop nor keeps its arrays in registers. A test at the bottom needs no flag.
@@ -10,14 +10,16 @@ from clfixer.lowering.emulation.control_flow import jumps
 from clfixer.lowering.emulation.loops.results import has_only_reductions
 from clfixer.lowering.emulation.loops.trip_counts import TripCounter, value_of
 from clfixer.lowering.emulation.loops.uniformity import Uniformity
-from clfixer.lowering.emulation.loops.variables import Variables
+from clfixer.lowering.emulation.loops.variables import Variables, is_array_element
 from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.copying import copy_statement
 from clfixer.lowering.ir.nodes import EMPTY, Code, Function
+from clfixer.lowering.passes.own_builtins import FAULTY_BUILTIN
 from clfixer.lowering.rewriter import Pass
 
 MOST_TRIPS = 64
+MOST_UNASKED_TRIPS = 8
 MOST_NODES = 6000
 """Of one unrolled loop, with the functions that it calls."""
 MOST_GROWTH = 40000
@@ -31,7 +33,7 @@ class LoopShapes(Pass):
     # Late, so that the other passes see each body once.
     needs_absent = (
         *(features.SMALL_INTEGER, features.BOOLEAN, features.WIDE_INTEGER, features.AGGREGATE_COPY),
-        *(features.BARE_DIVISION, features.EARLY_EXIT),
+        *(features.BARE_DIVISION, features.EARLY_EXIT, FAULTY_BUILTIN),
     )
     introduces = (features.DEEP_LOOP_NEST, features.COMMA_STATEMENT)
 
@@ -57,16 +59,18 @@ class LoopShapes(Pass):
         if any(isinstance(one, ir.StatementValue) for each in loop.children[:3] for one in each.walk()):
             return self.descend(code)
         body = self.visit(loop.body)
-        changed = self._unrolled(loop, body) or self._rotated(loop, body)
+        changed = self._unrolled(loop, body) or self._rotated(
+            loop, body, self._variables.defined_before(code)
+        )
         return changed.but(line=code.line) if changed else code.but(children=[*code.children[:-1], body])
 
-    def _rotated(self, loop: ir.For, body: Code) -> Code | None:
+    def _rotated(self, loop: ir.For, body: Code, before: list[ir.Definition]) -> Code | None:
         start, condition, step, _ = loop.children
         if condition is EMPTY or value_of(condition, {}) is not None:
             return None
         # lavapipe 22 spoils what a work-item computed in its last trip, if its neighbours go on.
-        variables = self._variables
-        if not (self._uniformity.ends_together(loop, variables) or has_only_reductions(loop, variables)):
+        is_uniform = self._uniformity.ends_together(loop, before, self._variables)
+        if not (is_uniform or has_only_reductions(loop, before, self._variables)):
             return None
         # The step is part of the test, where a `continue` finds it.
         test = build.sequence([] if step is EMPTY else [step], condition)
@@ -75,7 +79,7 @@ class LoopShapes(Pass):
 
     def _unrolled(self, loop: ir.For, body: Code) -> Code | None:
         start, _, step, _ = loop.children
-        trips = self._trips.count(loop, _trips_asked_for(loop))
+        trips = self._trips.count(loop, _most_trips(loop))
         if trips is None or any(isinstance(each, _JUMPS) for each in body.walk()):
             return None
         size = self._size(body)
@@ -97,7 +101,14 @@ class LoopShapes(Pass):
         return size
 
 
-def _trips_asked_for(loop: ir.Loop) -> int:
-    """The most trips at which the loop is unrolled. One trip costs nothing, so it needs no hint."""
-    found = _HINT.fullmatch(loop.hint)
-    return max(1, min(int(found[1] or found[2] or MOST_TRIPS), MOST_TRIPS)) if found else 1
+def _most_trips(loop: ir.Loop) -> int:
+    """The most at which the loop is unrolled. One trip costs nothing, so it needs no reason."""
+    if loop.hint:
+        found = _HINT.fullmatch(loop.hint)
+        return max(1, min(int(found[1] or found[2] or MOST_TRIPS), MOST_TRIPS)) if found else 1
+    # Only with constant indices can an array stay in registers.
+    return MOST_UNASKED_TRIPS if any(map(_indexes_private_array, loop.body.walk())) else 1
+
+
+def _indexes_private_array(code: Code) -> bool:
+    return is_array_element(code) and code.space == "private" and not features.is_constant(code.children[1])

@@ -7,7 +7,7 @@ from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code, Variable
 
 
-def has_only_reductions(loop: ir.Loop, variables: Variables) -> bool:
+def has_only_reductions(loop: ir.Loop, before: list[ir.Definition], variables: Variables) -> bool:
     nodes = list(loop.walk())
     pointers = sum(each.type.is_pointer and each.type.space in ("private", "generic") for each in nodes)
     subscripts = sum(is_array_element(each) and each.space in ("private", "generic") for each in nodes)
@@ -16,6 +16,9 @@ def has_only_reductions(loop: ir.Loop, variables: Variables) -> bool:
     mentions = Counter(each.variable for each in nodes if isinstance(each, ir.Name))
     outer = {each for each in written(loop) if each.space == "private"}
     outer -= {each.variable for each in nodes if isinstance(each, ir.Definition)}
+    outer -= {
+        each.variable for each in before if mentions[each.variable] == variables.mentions[each.variable]
+    }
     seen: set[Variable] = set()
     for code in nodes:
         name = code.operand if isinstance(code, ir.Write) else code

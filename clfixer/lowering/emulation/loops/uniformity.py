@@ -25,12 +25,13 @@ class Uniformity:
                 given = zip(call.function.parameters, call.children, strict=True)
                 varying.update(parameter for parameter, value in given if not self._holds(value))
 
-    def ends_together(self, loop: ir.For, variables: Variables) -> bool:
+    def ends_together(self, loop: ir.For, before: list[ir.Definition], variables: Variables) -> bool:
         start, condition, step, body = loop.children
         if any(isinstance(each, (ir.Break, ir.Return, ir.Goto)) for each in body.walk()):
             return False
-        steps = [*parts(start), *parts(step)]
-        counters = {one for each in parts(start) if (one := target(each)) and not _is_update(each)}
+        first = [*before, *parts(start)]
+        steps = [*first, *parts(step)]
+        counters = {one for each in first if (one := target(each)) and not _is_update(each)}
         counters -= variables.unfollowed | written(body) | written(condition)
         while lost := counters & self._given_varying_values(steps, counters):
             counters -= lost

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import takewhile
 
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code, Function, Module, Variable
@@ -22,6 +23,21 @@ class Variables:
         """Those that may change other than by name."""
         self.unfollowed |= _roots(each.operand for each in nodes if isinstance(each, ir.Address))
         self.changing = self.unfollowed | _roots(each.operand for each in nodes if isinstance(each, ir.Write))
+        self._earlier: dict[Code, tuple[Code, ...]] = {
+            child: block.children[:at]
+            for block in nodes
+            if isinstance(block, ir.Block)
+            for at, child in enumerate(block.children)
+            if isinstance(child, ir.Loop)
+        }
+
+    def defined_before(self, loop: Code) -> list[ir.Definition]:
+        """The definitions that lead up to the loop. They serve it as a first clause would."""
+        declarations = takewhile(
+            lambda each: isinstance(each, ir.Declaration), self._earlier.get(loop, ())[::-1]
+        )
+        steps = [step for each in reversed([*declarations]) for step in each.children]
+        return [each for each in steps if isinstance(each, ir.Definition)]
 
 
 def written(code: Code) -> set[Variable]:
