@@ -20,7 +20,7 @@ from clfixer.analysis.pointers.points_to import origins
 from clfixer.analysis.syntax.call_graph import arguments_for, is_builtin
 from clfixer.analysis.syntax.closure import closure
 from clfixer.analysis.syntax.pointer_types import is_pointer
-from clfixer.analysis.syntax.reachability import evaluated_uses, live_functions
+from clfixer.analysis.syntax.reachability import live_functions
 from clfixer.analysis.syntax.type_layout import buffers
 from clfixer.core.lazy import LazyTable
 from clfixer.edits.opaque import opaque_fix
@@ -199,24 +199,11 @@ def _access(
     unknown = [each for each in hoisted if values.of[each].varies == "yes"]
     if not all(map(_product, unknown)):
         return None
-    may_repeat = row.varies == "yes" and not any(_has_other_uses(unit, each) for each in unknown)
-    for term in hoisted if may_repeat else ():
+    for term in hoisted if row.varies == "yes" else ():
         pairs = ((outer, inner) for outer in values.of[term].loops for inner in row.loops)
         if any(inner is not outer and inner not in outer.ancestors() for outer, inner in pairs):
             return _Access(memory, product, term, True)
     return _Access(memory, product, unknown[0], False) if unknown else None
-
-
-def _has_other_uses(unit: Unit, term: Node) -> bool:
-    """LLVM folds a product into an offset in bytes only if nothing else needs its value."""
-    variable = next((up for up in term.ancestors() if up.kind in (Kind.VARIABLE, Kind.SUBSCRIPT)), None)
-    if variable is None or variable.kind != Kind.VARIABLE:
-        return False
-    return len({_statement_of(name) for name in evaluated_uses(unit, variable)}) > 1
-
-
-def _statement_of(node: Node) -> Node:
-    return next((up for up in node.ancestors() if up.parent and up.parent.kind == Kind.BLOCK), node)
 
 
 def _stays_a_shift(unit: Unit, product: _Product, row: _Value) -> bool:
