@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from whole_programs.c_types import Array, Number, Pointer, Record, Type
 from whole_programs.expressions import ANY_RULES, converted, expression, find, test
-from whole_programs.scopes import PARAMETER_LIFETIME, Place, Scope, require
+from whole_programs.scopes import KERNEL_LIFETIME, PARAMETER_LIFETIME, Place, Scope, require
 from whole_programs.statements import STATEMENTS, braced, checksums, statements
 from whole_programs.values import checksum, value
 
@@ -32,8 +32,12 @@ def _scope_within(caller, parameters):
     scope = Scope(caller.draft, depth=PARAMETER_LIFETIME, calls_deep=caller.calls_deep + 1)
     for table, _ in caller.draft.tables:
         scope.add(table)
-    declared = [each.declare(scope.declare(scope.name("x"), each).text) for each in parameters]
-    return scope.inner(), declared
+    scope, declared = scope.inner(), []
+    for type in parameters:
+        # What it points to outlasts the call, and so may be returned. The parameter itself does not.
+        reach = PARAMETER_LIFETIME if isinstance(type, Pointer) else KERNEL_LIFETIME
+        declared.append(type.declare(scope.add(Place(scope.name("x"), type, lifetime=scope.depth, reach=reach)).text))
+    return scope, declared
 
 
 def _define(scope, result, parameters, declared, is_pure, *body):

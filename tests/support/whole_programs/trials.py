@@ -46,7 +46,7 @@ class Trials(ExitStack):
         common = os.environ | {
             "PYTHONPATH": os.pathsep.join(search),
             "POCL_CACHE_DIR": str(self._folder / "pocl"),
-            "POCL_WORK_GROUP_METHOD": "loops",
+            "POCL_WORK_GROUP_METHOD": "cbs",
             "MESA_SHADER_CACHE_DISABLE": "true",
         }
         unrestricted = {name: value for name, value in common.items() if name != "OCL_ICD_VENDORS"}
