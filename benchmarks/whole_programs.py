@@ -75,7 +75,11 @@ def main() -> None:
                 continue
             print(f"{seed}: {outcome}: {' '.join(detail.split())[:300]}", flush=True)
             if options.keep:
-                program = reduced(trials, seed, without, outcome) if options.reduce else program
+                program = (
+                    reduced(trials, seed, without, outcome)
+                    if options.reduce and outcome != NO_REFERENCE
+                    else program
+                )
                 options.keep.mkdir(parents=True, exist_ok=True)
                 (options.keep / f"{seed}.cl").write_text(program.source)
                 with suppress(CannotRun):

@@ -63,6 +63,10 @@ def has_small_integers(target: Target) -> bool:
     return target.int8 and target.int16
 
 
+def is_long_vector(type: Type) -> bool:
+    return type.is_wide_integer and type.count == 16
+
+
 def _has_wide_sizes(target: Target) -> bool:
     return target.size_t_bits == 64
 
@@ -71,6 +75,7 @@ DOUBLE = Feature("double", _a_type(lambda type: type.float_bits == 64), lambda t
 WIDE_INTEGER = Feature(
     "wide integer", _a_type(lambda type: type.is_wide_integer), lambda target: target.int64
 )
+LONG_VECTOR = Feature("long vector", _a_type(is_long_vector), lambda target: target.int64)
 SMALL_INTEGER = Feature("small integer", _a_type(lambda type: type.is_small_integer), has_small_integers)
 BOOLEAN = Feature("boolean", _a_type(lambda type: type.kind == TypeKind.BOOL), has_small_integers)
 SIZE_T = Feature("size_t", _a_type(lambda type: type.is_pointer_sized), _has_wide_sizes)

@@ -10,7 +10,7 @@ from clfixer.lowering.emulation.switches import numbered_switch
 from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.build import binary, call
-from clfixer.lowering.ir.nodes import Code, Unsupported
+from clfixer.lowering.ir.nodes import Code
 from clfixer.lowering.ir.types import INT, PAIR, UINT, Type, vector
 from clfixer.lowering.rewriter import Retyper, Steps
 
@@ -20,12 +20,10 @@ _BITWISE = frozenset({"&", "|", "^", "~x", "+x"})
 class WideIntegers(Retyper):
     needs_any = removes = (features.WIDE_INTEGER,)
     # It knows conversions to and from 32 bits only.
-    needs_absent = (features.SMALL_INTEGER, *features.LAYOUT_DEPENDENT)
+    needs_absent = (features.SMALL_INTEGER, features.LONG_VECTOR, *features.LAYOUT_DEPENDENT)
     introduces = (features.COMMA_STATEMENT,)
 
     def replacement(self, type: Type) -> Type | None:
-        if type.is_wide_integer and type.count == 16:
-            raise Unsupported("a vector of sixteen 64-bit integers")
         return vector(UINT, type.size // 4) if type.is_wide_integer else None
 
     def visit(self, code: Code) -> Code:

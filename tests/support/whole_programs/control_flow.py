@@ -12,6 +12,11 @@ def _has_room(scope):
     return scope.depth + scope.calls_deep < _DEEPEST and scope.draft.budget > 0
 
 
+def _may_enter_loops(scope):
+    """PoCL crashes on a kernel that has barriers and a loop with two entries."""
+    return not scope.draft.has_barriers
+
+
 def _in_loop(scope, counter, type=UINT):
     inner = scope.inner("break;", "continue;")
     inner.add(Place(counter, type, is_const=True, lifetime=inner.depth, has_address=False))
@@ -81,7 +86,7 @@ def switch(scope):
 
 @STATEMENTS.rule(0.7)
 def switch_into_loop(scope):
-    require(_has_room(scope))
+    require(_has_room(scope) and _may_enter_loops(scope))
     i = scope.name("i")
     first, *others = _case_labels(scope, scope.pick(2, 3))
     body = braced(*(f"{label} {block(_in_loop(scope, i))}" for label in ["", *others]))
@@ -96,19 +101,22 @@ def goto(scope):
     """A row of labelled blocks, some inside a loop or a branch, with jumps to any of them from anywhere."""
     require(_has_room(scope))
     labels, fuel = [scope.name("label") for _ in range(scope.pick(1, 1, 2, 3))], scope.name("fuel")
-    counters, parts = [], []
+    counters, parts, is_tangled = [], [], _may_enter_loops(scope)
+    kinds = ["plain"] * 3 + ["loop", "branch"] * is_tangled
 
     def before(position):
         """The scope of code that precedes the label at this position."""
-        back = (f"{{ if ({fuel}) {{ {fuel}--; goto {each}; }} }}" for each in labels[:position])
+        behind = labels[:position] if is_tangled or position == len(labels) == 1 else []
+        back = (f"{{ if ({fuel}) {{ {fuel}--; goto {each}; }} }}" for each in behind)
         return scope.inner(*back, *(f"goto {each};" for each in labels[position:]))
 
     def leaving(inner):
-        return block(inner, f"if ({test(scope)}) {scope.pick(*inner.jumps[len(scope.jumps) :])}")
+        own = inner.jumps[len(scope.jumps) :]
+        return block(inner, f"if ({test(scope)}) {scope.pick(*own)}" if own else "")
 
     for position, label in enumerate(labels):
         parts.append(leaving(before(position)))
-        kind, after = scope.pick("plain", "plain", "plain", "loop", "branch"), before(position + 1)
+        kind, after = scope.pick(*kinds), before(position + 1)
         if kind == "loop":
             counters.append(i := scope.name("i"))
             body = braced(block(_in_loop(before(position), i)), f"{label}: {leaving(_in_loop(after, i))}")

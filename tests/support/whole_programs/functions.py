@@ -36,7 +36,9 @@ def _scope_within(caller, parameters):
     for type in parameters:
         # What it points to outlasts the call, and so may be returned. The parameter itself does not.
         reach = PARAMETER_LIFETIME if isinstance(type, Pointer) else KERNEL_LIFETIME
-        declared.append(type.declare(scope.add(Place(scope.name("x"), type, lifetime=scope.depth, reach=reach)).text))
+        declared.append(
+            type.declare(scope.add(Place(scope.name("x"), type, lifetime=scope.depth, reach=reach)).text)
+        )
     return scope, declared
 
 

@@ -49,12 +49,14 @@ class Layout:
 
 def needs_words(group: Group, target: Target, private_too: bool) -> bool:
     if Use.ADDRESSED not in group.uses:
-        return False
+        return any(map(_has_rewritten_vector, group.roots))
     if not group.uses.isdisjoint(_NEEDS_WORDS):
         return True
     parts = parts_of(group)
     if any(part.kind == TypeKind.OTHER and not part.size for part in parts):
         return False
+    if any(root.space == "constant" and features.holds_pointer(root.type) for root in group.roots):
+        return False  # A table's words are worked out here, and an address has none yet.
     if all(root.space == "private" for root in group.roots):
         # Of private objects, clspv can index only a plain array.
         is_nested = any(part.definition or (part.inner and part.inner.is_aggregate) for part in parts)
@@ -80,6 +82,14 @@ def layouts(groups: Groups, target: Target, private_too: bool) -> dict[Group | N
             raise Unsupported("a comparison of addresses in two objects, which Vulkan cannot tell apart")
         _spread_if_it_fits(layout, used, target.local_memory_bytes)
     return found
+
+
+def _has_rewritten_vector(root: Root) -> bool:
+    """clspv rewrites vectors of 3, 8 or 16 lanes, and crashes on them in a struct outside private memory."""
+    vectors = (part for part in root.type.parts() if part.is_vector)
+    is_odd = any(part.count not in (2, 4) or part.size > 16 for part in vectors)
+    is_struct = root.type.is_aggregate or features.is_long_vector(root.type)
+    return is_odd and is_struct and root.space in ("constant", "local")
 
 
 def _packed_groups(groups: Groups, target: Target, private_too: bool) -> set[Group]:

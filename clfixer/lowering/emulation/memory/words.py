@@ -22,6 +22,7 @@ from clfixer.lowering.rewriter import Retyper, Steps
 ZERO = build.number(0, UINT)
 WIDEST = 16
 """The most alignment that an access can use."""
+_LARGEST_VECTOR = vector(UINT, 16).size
 
 
 class Location(NamedTuple):
@@ -77,6 +78,10 @@ class Words(Retyper):
         if type.is_pointer:
             word = self.held(self.load(location, UINT), steps)
             return build.sequence(steps, unpacked(word, self.layouts[self.groups.target(type.space)]))
+        if type.is_vector and type.size > _LARGEST_VECTOR:
+            location, half = self.held_location(location, steps), vector(type.scalar, type.count // 2)
+            halves = [self.load(location.after(at), half) for at in (0, half.size)]
+            return build.sequence(steps, build.join(type, halves))
         layout = location.layout
         is_one_unit = type.size == layout.unit.size and _is_aligned(location) and not type.is_aggregate
         if layout.pointer.is_vector or layout.is_spread or not is_one_unit:
@@ -119,6 +124,12 @@ class Words(Retyper):
                 yield start + at, declared, leaf
 
     def _store_leaf(self, location: Location, value: Code, steps: Steps) -> None:
+        if value.type.is_vector and value.type.size > _LARGEST_VECTOR:
+            value, count = self.held(value, steps), value.type.count // 2
+            for at in (0, count):
+                half = build.swizzle(value, range(at, at + count))
+                self._store_leaf(location.after(at * half.type.scalar.size), half, steps)
+            return
         is_spread = location.layout.is_spread
         words = build.convert(value, value.type.with_lanes(UINT)) if is_spread else as_words(value)
         if value.type.is_float and any(root.space != "private" for root in location.layout.group.roots):
