@@ -41,10 +41,11 @@ class Job(NamedTuple):
 
 
 @cache
-def load_analyses(rules: tuple[str, ...]) -> None:
+def load_analyses(rules: tuple[str, ...], *, with_lowering: bool = False) -> None:
     """In the server, so that its workers share them. A start that the cache answers never needs them."""
-    for module in ("intercept.offers", "driver.fixing", "driver.repair.repairer", "driver.repair.curing"):
-        import_module(f"clfixer.{module}")
-    import_module("clfixer.lowering.pass_manager").registry()
+    import_module("clfixer.intercept.offers")
     for rule in rules:
         load_rule(rule)
+    if with_lowering:
+        import_module("clfixer.driver.repair.curing")
+        import_module("clfixer.lowering.pass_manager").registry()

@@ -115,7 +115,7 @@ class _Server:
         self._reply(connection, reply)
         if "probe" in dict(reply):  # Nothing is cached for this driver, and now it is busy for a while.
             with suppress(Exception):  # The job that follows will report it.
-                self._load_analyses()
+                self._load_analyses(with_lowering=True)
 
     def _loaded(self, request: Request) -> Reply:
         reply = self._binaries.loaded(request)

@@ -168,3 +168,12 @@ def test_another_clspv_is_probed_again(tmp_path):
     gaps = Prober(use_cache=True).missing(CLVK, [module.read_bytes()] * len(PROBE_FILES), clvk())
     assert Prober(use_cache=True).missing(CLVK, [], clvk()) == gaps
     assert Prober(use_cache=True).missing(CLVK, [], clvk(CLVK_CLSPV_PATH="newer")) is None
+
+
+@pytest.mark.parametrize(
+    ("module", "absent"),
+    [("cli.launch", ("typer", "clfixer.frontend")), ("intercept.server", ("clfixer.driver.pipeline",))],
+)
+def test_a_start_that_the_cache_answers_imports_little(module, absent):
+    script = f"import sys, clfixer.{module}; print(*sys.modules)"
+    assert not set(absent) & set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
