@@ -32,6 +32,8 @@ class Plan(NamedTuple):
     """Round up the size of arguments where that spares small integers, which assumes `PADDED_ARGUMENTS`."""
     loop_shapes: bool = False
     """Unroll and rotate loops, which clspv does not do at `-O0`. It saves run time and cures nothing."""
+    plain_small_data: bool = False
+    """Use a device's small integers only if no struct holds one. Else this may assume `PADDED_BUFFERS`."""
 
     def with_every_pass(self) -> "Plan":
         return self._replace(loop_nests=True, private_arrays=True, opaque_masks=True, opaque_idioms=True)
@@ -65,3 +67,4 @@ OWN_BUILTINS = Lowering(("own_builtins", "lane_stores"), "compute it in a way th
 LONG_LONG = Lowering(("long_long",), "compute `long long` exactly, in four words")
 STRUCTURED_JUMPS = Lowering(("gotos",), "replace the jumps with a variable and tests of it")
 SINGLE_EXITS = Lowering(("gotos", "loop_exits"), "leave the loop by one test")
+PLAIN_ARGUMENTS = Lowering(("kernel_arguments",), "pass the argument as words of the same size")

@@ -12,7 +12,7 @@ from pkgutil import iter_modules
 
 from clfixer.core.lazy import LazyTable
 from clfixer.lowering import Plan, passes
-from clfixer.lowering.ir.features import Feature
+from clfixer.lowering.ir.features import Feature, has_small_integers, needs_bytes
 from clfixer.lowering.ir.nodes import Function, Global, Module
 from clfixer.lowering.ir.survey import Contents
 from clfixer.lowering.ir.verifier import InvalidIR, verify
@@ -26,7 +26,20 @@ _Found = dict[Function | Global, set[Feature]]
 
 
 def lower(module: Module, target: Target, plan: Plan) -> None:
+    if (
+        plan.plain_small_data
+        and target.compiler == "clspv"
+        and has_small_integers(target)
+        and _has_small_member(module)
+    ):
+        target = target._replace(int8=False)
     run_passes(registry(), module, target, plan)
+
+
+def _has_small_member(module: Module) -> bool:
+    """clspv may misplace those, and the padding around them, with no error."""
+    types = (type for owner in _owners(module) for type in Contents(owner).types)
+    return any(type.definition and needs_bytes(type) for type in types)
 
 
 def run_passes(names: Iterable[str], module: Module, target: Target, plan: Plan) -> None:

@@ -125,3 +125,12 @@ def test_a_store_of_three_halves_needs_16_bits():
     assert [each.rule for each in clfixer.check(source, target="clvk-v3d").findings] == [
         "small-integer-buffer"
     ]
+
+
+def test_a_long_vector_argument_is_read_from_its_own_place():
+    source = "kernel void k(global int *p, int8 v) { p[get_global_id(0)] = v.s5 + get_global_size(0); }"
+    arguments = [words(1), np.arange(8, dtype=np.int32).tobytes()]
+    assert not replay.compare(source, source, "k", arguments, 1).matches
+    fixed = clfixer.fix(source, target="clvk-v3d")
+    assert [each.rule for each in fixed.fixed] == ["faulty-builtin"]
+    assert replay.compare(source, fixed.source, "k", arguments, 1).matches

@@ -184,3 +184,18 @@ def test_small_arguments_beyond_the_push_constants_are_padded(count):
     taps = words(count).astype(np.int16).tobytes()
     arguments = [np.zeros(ITEMS, np.int32), np.int8(-3), taps, np.uint16(50000)]
     assert_same(source, arguments, options="-O0", padded_arguments=True)
+
+
+def test_a_device_with_small_integers_keeps_them_only_outside_structs():
+    plain = """float at(global const uchar *p, int i) { if (i & 1) return p[i]; else return p[2 * i + 1]; }
+        kernel void k(global const uchar *in, global uchar *out) {
+            out[get_global_id(0)] = at(in, get_global_id(0));
+        }"""
+    members = """typedef struct __attribute__((packed)) { char4 v; char c; } S;
+        kernel void k(global const S *in, global S *out) {
+            out[get_global_id(0)].v = in[get_global_id(0)].v + in->c;
+        }"""
+    plan = {"options": "-O0", "target": "clvk-v3d-pi5", "opaque_idioms": True, "plain_small_data": True}
+    kept, emulated = (assert_same(each, [words(128), words(128, 1)], **plan) for each in (plain, members))
+    assert "atomic_and" not in kept
+    assert "atomic_and" in emulated

@@ -30,6 +30,9 @@ FAULTY_BUILTINS = {
     "shuffle2": Fault(lambda type: True, _BEYOND, 2),
 }
 
+ARGUMENT_ALIGNMENT = 16
+"""For a kernel's argument with a larger one, clspv may report another offset than the one that it reads."""
+
 
 def mishandles_lane_store(vector: TypeShape) -> bool:
     """Whether `v[i] = x` with a variable `i` goes wrong: 3 lanes crash clspv, and 8 or 16 miscompile."""

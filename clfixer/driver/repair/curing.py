@@ -12,7 +12,7 @@ from clfixer.driver.repair.rechecking import kernels_reaching, recheck
 from clfixer.driver.repair.rendering import Assumes, Renderer
 from clfixer.driver.settings import Settings
 from clfixer.frontend import Node
-from clfixer.lowering import PADDED_ARGUMENTS, SMALL_INDICES, Plan
+from clfixer.lowering import PADDED_ARGUMENTS, PADDED_BUFFERS, SMALL_INDICES, Plan
 from clfixer.lowering.ir.nodes import Unsupported
 from clfixer.rules.rule import Report
 
@@ -31,6 +31,7 @@ def cure(
             plan = (given or Plan())._replace(
                 small_indices=settings.allows(SMALL_INDICES),
                 padded_arguments=PADDED_ARGUMENTS in settings.guarantees,
+                plain_small_data=given is not None and settings.allows(PADDED_BUFFERS),
             )
             reached = (kernels_reaching(each.span, renderer.unit) for each in reports if each.lowering)
             rendering, after = render_and_repair(renderer, plan, verify, set().union(*reached))

@@ -42,22 +42,39 @@ class IdiomGuards(Pass):
             return code.mapped(lambda each: self.descend(each) if each is test else self.visit(each))
         if isinstance(code, ir.Assign) and code.operator in ("/=", "%=") and code.type.bits:
             return self.visit(self.spelled_out(code))
-        slots, code = _slots_to_hide(code), self.descend(code)
-        children = (self._hidden(each) if slot in slots else each for slot, each in enumerate(code.children))
-        return code.but(children=children) if slots else code
+        slots, children = _slots_to_hide(code), list(map(self.visit, code.children))
+        for slot, child in enumerate(children):
+            if _is_small_load(code, slot):
+                children[slot] = _combined(child, self.fresh_zero())
+            elif (
+                slot in slots and child.type.bits and ir.OpaqueZero not in map(type, (child, *child.children))
+            ):
+                children[slot] = _combined(child, self.zero)
+        return code.but(children=children)
 
-    def _hidden(self, value: Code) -> Code:
-        if not value.type.bits or ir.OpaqueZero in map(type, (value, *value.children)):
-            return value
-        if value.type.is_vector:
-            return build.binary(value, "^", build.convert(self.zero, value.type.scalar))
-        promoted = build.convert(value, INT) if value.type.is_small_integer else value
-        return build.convert(self.opaque(promoted), value.type)
+
+def _combined(value: Code, zero: Code) -> Code:
+    if value.type.is_vector:
+        return build.binary(value, "^", build.convert(zero, value.type.scalar))
+    promoted = build.convert(value, INT) if value.type.is_small_integer else value
+    return build.convert(build.binary(promoted, "^", zero), value.type)
+
+
+def _is_small_load(user: Code, slot: int) -> bool:
+    """Two of these in the arms of a branch would become one load through a choice of pointers."""
+    place = user.children[slot]
+    is_read = slot or not (user.is_part or isinstance(user, (ir.Write, ir.Address)))
+    if not (place.type.is_small_integer and is_read and place.is_place):
+        return False
+    return any(isinstance(each, (ir.Subscript, ir.Dereference)) for each in place.walk())
 
 
 def _slots_to_hide(code: Code) -> range:
     if isinstance(code, ir.Operation) and (slot := _HIDDEN_SLOT.get(code.operator)) is not None:
         return range(slot, slot + 1)
+    if isinstance(code, (ir.Subscript, ir.Binary)) and code.operand.type.is_pointer:
+        # clspv has trouble with the byte offsets that LLVM makes of indices. Other memory is words by now.
+        return range(1, 2 if code.operand.type.element.innermost.is_small_integer else 0)
     is_call = isinstance(code, ir.BuiltinCall) and code.name
     if is_call in helpers():
         return range(len(code.children))

@@ -1,11 +1,13 @@
 """Passes kernel arguments that the device cannot name as plain bits of the same size, and unpacks them."""
 
+from clfixer.analysis.clspv.faulty_builtins import ARGUMENT_ALIGNMENT
 from clfixer.frontend import TypeKind
 from clfixer.lowering import PADDED_ARGUMENTS
 from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code, Function, Unsupported, Variable
 from clfixer.lowering.ir.packing import word_count
+from clfixer.lowering.ir.survey import Contents
 from clfixer.lowering.ir.types import UINT, VOID, Type, array, integer, pointer, struct, vector, word_struct
 from clfixer.lowering.rewriter import Pass
 
@@ -13,8 +15,21 @@ _BUILTIN_PUSH_BYTES = 96
 """The most that the offsets and sizes of a launch take of the push constants."""
 
 
+def _has_overaligned_argument(contents: Contents) -> bool:
+    parameters = contents.function.parameters if contents.function and contents.function.is_kernel else []
+    return any(each.type.alignment > ARGUMENT_ALIGNMENT for each in parameters)
+
+
+OVERALIGNED_ARGUMENT = features.Feature("overaligned argument", _has_overaligned_argument)
+
+
 class KernelArguments(Pass):
-    needs_any = removes = (features.SMALL_ARGUMENT, features.UNION_ARGUMENT, features.POINTER_IN_ARGUMENT)
+    needs_any = removes = (
+        features.SMALL_ARGUMENT,
+        features.UNION_ARGUMENT,
+        features.POINTER_IN_ARGUMENT,
+        OVERALIGNED_ARGUMENT,
+    )
     needs_absent = features.UNPREPARED
     introduces = (
         *(features.SMALL_INTEGER, features.POINTER_PUN),
@@ -28,7 +43,11 @@ class KernelArguments(Pass):
             type = parameter.type
             if features.holds_pointer(type):
                 raise Unsupported(f"the pointer inside the argument `{parameter.name}`")
-            if features.holds_union(type) or (lacks_small and features.needs_bytes(type)):
+            if (
+                features.holds_union(type)
+                or type.alignment > ARGUMENT_ALIGNMENT
+                or (lacks_small and features.needs_bytes(type))
+            ):
                 if type.size % 4 and type.size > self.target.parameter_bytes:
                     raise Unsupported(f"the argument `{parameter.name}`, which is too large for the device")
                 size = 4 * word_count(type.size) if may_pad else type.size

@@ -1,17 +1,17 @@
-"""Finds the built-ins and lane stores that clspv computes wrongly."""
+"""Finds the built-ins, lane stores and vector arguments that clspv computes wrongly."""
 
 from collections.abc import Iterator
 
-from clfixer.analysis.clspv.faulty_builtins import FAULTY_BUILTINS, mishandles_lane_store
+from clfixer.analysis.clspv.faulty_builtins import ARGUMENT_ALIGNMENT, FAULTY_BUILTINS, mishandles_lane_store
 from clfixer.analysis.dataflow.def_use import changing_uses, is_never_changed
 from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.analysis.syntax.places import is_private
 from clfixer.analysis.syntax.reachability import is_dead, live_functions, search_live
 from clfixer.analysis.syntax.type_mentions import declared_variables, type_names
-from clfixer.frontend import Kind, Node, Prefilter, Unit
+from clfixer.frontend import Kind, Node, Prefilter, TypeKind, Unit
 from clfixer.frontend.builtins.families import NUMBER_TYPES
-from clfixer.lowering import OWN_BUILTINS
-from clfixer.rules.rule import Report, Rule
+from clfixer.lowering import OWN_BUILTINS, PLAIN_ARGUMENTS
+from clfixer.rules.rule import Report, Rule, shown_at
 from clfixer.targets import Target
 
 _CALLS = Prefilter.word(*FAULTY_BUILTINS)
@@ -28,6 +28,12 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         outcome = "crashes clspv" if lane.children[0].type.count == 3 else "gives wrong values under clspv"
         message = f"a store to a lane by a variable index {outcome}, unless the optimiser makes it constant"
         yield Report(lane.span, "warning", message, lowering=OWN_BUILTINS)
+    for parameter in (each for kernel in unit.kernels for each in kernel.parameters):
+        type = parameter.type
+        is_value = type.kind in (TypeKind.VECTOR, TypeKind.RECORD)
+        if is_value and type.alignment > ARGUMENT_ALIGNMENT and type.size < target.push_constant_bytes:
+            message = f"`{parameter.name}` is aligned to {type.alignment} bytes, so clspv may misread it"
+            yield Report(shown_at(parameter), "warning", message, lowering=PLAIN_ARGUMENTS)
 
 
 def _goes_wrong(unit: Unit, call: Node) -> bool:

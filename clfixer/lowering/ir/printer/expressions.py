@@ -88,7 +88,9 @@ class ExpressionPrinter:
                 return ", ".join(map(text, children)), COMMA
             case ir.Conditional():
                 condition, then = (text(each, CONDITIONAL + 1) for each in children[:2])
-                return f"{condition} ? {then} : {text(children[2], CONDITIONAL)}", CONDITIONAL
+                choice = f"{condition} ? {then} : {text(children[2], CONDITIONAL)}"
+                is_promoted = type.is_small_integer and not type.is_vector
+                return (f"({type.name})({choice})", _PREFIX) if is_promoted else (choice, CONDITIONAL)
             case ir.Member(operand=ir.Dereference(operand=pointer)):
                 return f"{text(pointer, _POSTFIX)}->{code.field.name}", _POSTFIX
             case ir.Member():
