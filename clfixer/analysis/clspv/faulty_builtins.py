@@ -3,8 +3,8 @@
 `benchmarks/integer_builtins.py` is the search that found them.
 """
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, Protocol
 
 from clfixer.frontend.type_shape import TypeShape
 
@@ -32,6 +32,22 @@ FAULTY_BUILTINS = {
 
 ARGUMENT_ALIGNMENT = 16
 """For a kernel's argument with a larger one, clspv may report another offset than the one that it reads."""
+
+
+class _Sized(Protocol):
+    @property
+    def size(self) -> int: ...
+
+    @property
+    def alignment(self) -> int: ...
+
+
+def argument_bytes(values: Iterable[_Sized]) -> int:
+    """What a kernel's by-value arguments take in the push constants."""
+    end = 0
+    for type in values:
+        end += -end % max(type.alignment, 1) + type.size
+    return end
 
 
 def mishandles_lane_store(vector: TypeShape) -> bool:

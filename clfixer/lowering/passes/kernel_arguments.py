@@ -1,6 +1,6 @@
 """Passes kernel arguments that the device cannot name as plain bits of the same size, and unpacks them."""
 
-from clfixer.analysis.clspv.faulty_builtins import ARGUMENT_ALIGNMENT
+from clfixer.analysis.clspv.faulty_builtins import ARGUMENT_ALIGNMENT, argument_bytes
 from clfixer.frontend import TypeKind
 from clfixer.lowering import PADDED_ARGUMENTS
 from clfixer.lowering.ir import build, features
@@ -59,10 +59,8 @@ class KernelArguments(Pass):
 
     def _fits_push_constants(self, kernel: Function) -> bool:
         """Only there does clspv pack small integers into words. Elsewhere the device must have them."""
-        end = 0
-        for type in (each.type for each in kernel.parameters if each.type.size and not each.type.is_pointer):
-            end += -end % max(type.alignment, 4) + type.size
-        return end <= self.target.push_constant_bytes - _BUILTIN_PUSH_BYTES
+        values = (each.type for each in kernel.parameters if not each.type.is_pointer)
+        return argument_bytes(values) <= self.target.push_constant_bytes - _BUILTIN_PUSH_BYTES
 
     def _unpacked(self, carrier: Code, type: Type) -> Code:
         if carrier.type.size % 4:

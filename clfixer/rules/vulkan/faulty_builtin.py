@@ -2,7 +2,12 @@
 
 from collections.abc import Iterator
 
-from clfixer.analysis.clspv.faulty_builtins import ARGUMENT_ALIGNMENT, FAULTY_BUILTINS, mishandles_lane_store
+from clfixer.analysis.clspv.faulty_builtins import (
+    ARGUMENT_ALIGNMENT,
+    FAULTY_BUILTINS,
+    argument_bytes,
+    mishandles_lane_store,
+)
 from clfixer.analysis.dataflow.def_use import changing_uses, is_never_changed
 from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.analysis.syntax.places import is_private
@@ -16,6 +21,7 @@ from clfixer.targets import Target
 
 _CALLS = Prefilter.word(*FAULTY_BUILTINS)
 _ODD_VECTORS = [f"{name}{lanes}" for name in NUMBER_TYPES for lanes in (3, 8, 16)]
+_BY_VALUE = (TypeKind.INTEGER, TypeKind.FLOAT, TypeKind.VECTOR, TypeKind.RECORD)
 _HOLDERS = (Kind.PAREN, Kind.IMPLICIT, Kind.CAST, Kind.COMPOUND_LITERAL, Kind.INITIALIZERS)
 
 
@@ -28,12 +34,13 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
         outcome = "crashes clspv" if lane.children[0].type.count == 3 else "gives wrong values under clspv"
         message = f"a store to a lane by a variable index {outcome}, unless the optimiser makes it constant"
         yield Report(lane.span, "warning", message, lowering=OWN_BUILTINS)
-    for parameter in (each for kernel in unit.kernels for each in kernel.parameters):
-        type = parameter.type
-        is_value = type.kind in (TypeKind.VECTOR, TypeKind.RECORD)
-        if is_value and type.alignment > ARGUMENT_ALIGNMENT and type.size < target.push_constant_bytes:
-            message = f"`{parameter.name}` is aligned to {type.alignment} bytes, so clspv may misread it"
-            yield Report(shown_at(parameter), "warning", message, lowering=PLAIN_ARGUMENTS)
+    for kernel in unit.kernels:
+        values = [each for each in kernel.parameters if each.type.kind in _BY_VALUE]
+        overaligned = [each for each in values if each.type.alignment > ARGUMENT_ALIGNMENT]
+        if overaligned and argument_bytes(each.type for each in values) < target.push_constant_bytes:
+            for each in overaligned:
+                message = f"`{each.name}` is aligned to {each.type.alignment} bytes, so clspv may misread it"
+                yield Report(shown_at(each), "warning", message, lowering=PLAIN_ARGUMENTS)
 
 
 def _goes_wrong(unit: Unit, call: Node) -> bool:
