@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from clfixer.core.findings import Finding, Location, Note
+from clfixer.core.signatures import Signature
 
 
 class Include(NamedTuple):
@@ -67,6 +68,15 @@ class Printing(NamedTuple):
     is_complete: bool
     """Whether every kernel could be lowered."""
     assumptions: frozenset[str]
+    signatures: tuple[Signature, ...] = ()
+    """In the order of the source. Only under the guarantee `NEW_ARGUMENTS`."""
+    is_reordered: bool = False
+    """Whether the printed kernels come in another order."""
+
+    def as_declared(self, originals: Sequence[Signature]) -> "Printing":
+        """Undoes what local edits, made before the printing, did to the types of arguments."""
+        by_name = {each.name: each for each in originals}
+        return self._replace(signatures=tuple(each.like(by_name.get(each.name)) for each in self.signatures))
 
 
 class FixResult(NamedTuple):

@@ -15,7 +15,7 @@ from clfixer.driver.settings import SAME_OPTIONS, Settings
 from clfixer.driver.sharing import UnseenUsers, without_harm_to_includers
 from clfixer.edits.edit import Fix
 from clfixer.frontend import Program
-from clfixer.lowering import Plan
+from clfixer.lowering import NEW_ARGUMENTS, Plan
 
 # Analyses recurse along an expression, and generators write sums of thousands of terms.
 _RECURSION_LIMIT = 50_000
@@ -66,6 +66,7 @@ def fix(
     from clfixer.edits.inlining import with_headers_inlined
     from clfixer.edits.pinning import pinned
     from clfixer.frontend.conditions import Conditions
+    from clfixer.frontend.signatures import signature_of
 
     def may_edit(path: str, fix: Fix) -> bool:
         return (inline_headers and program.stands_alone) or bool(fix.is_local and editable and editable(path))
@@ -75,6 +76,9 @@ def fix(
         _interpreter_tuned(program),
         closing(Fixer(program, settings, may_edit, is_copy=inline_headers)) as fixer,
     ):
+        first = fixer.inspection.units[0]
+        is_declared = NEW_ARGUMENTS in settings.guarantees and not first.errors
+        declared = [signature_of(kernel) for kernel in first.kernels] if is_declared else []
         reports = fixer.run()
         final = fixer.inspection
         may_print = inline_headers or settings.unsafe
@@ -99,7 +103,7 @@ def fix(
         fixer.includes,
         edited,
         repair.verified.compilations,
-        printing=repair.printing,
+        printing=repair.printing and repair.printing.as_declared(declared),
     )
 
 

@@ -37,6 +37,8 @@ class Advice(NamedTuple):
     """Printed if the program is built for another device already, from a different fix."""
     unit: str | None = None
     """For `clCompileProgram`: the name by which the server knows this unit at the link."""
+    signatures: bytes | None = None
+    """How the application's kernels map to those of `source`. See signatures.py."""
 
     def fields(self) -> Reply:
         given = ((name, value) for name, value in self._asdict().items() if value is not None)

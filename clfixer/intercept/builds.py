@@ -26,7 +26,7 @@ from clfixer.intercept.probes import PROBE_FILES, Prober
 from clfixer.intercept.rejections import RejectedBinaries, failure_line, tickets_in
 from clfixer.intercept.submission import Submission
 from clfixer.intercept.wire import Reply, Request
-from clfixer.lowering import NARROW_SIZES, PADDED_ARGUMENTS, PADDED_BUFFERS
+from clfixer.lowering import NARROW_SIZES, NEW_ARGUMENTS, PADDED_ARGUMENTS, PADDED_BUFFERS
 from clfixer.targets import Target
 
 
@@ -85,6 +85,8 @@ class Builds:
 
     def _settings(self, request: Request, devices: list[Device]) -> Settings:
         given = [SAME_OPTIONS]
+        if devices and request["attached"]:
+            given.append(NEW_ARGUMENTS)
         if devices and is_padded(self._config, request, devices[0]):
             given += [PADDED_BUFFERS, PADDED_ARGUMENTS]
         if {device.address_bits for device in devices} == {32}:

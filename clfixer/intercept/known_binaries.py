@@ -47,8 +47,8 @@ class KnownBinaries:
 
 
 def fixed_for(config: Config) -> bytes:
-    """Stands for the options that decide how a device's programs are fixed. Only `run` pads buffers."""
-    options = config.settings, config.has_targets, bool(config.program_pid)
+    """Stands for the options that decide how a device's programs are fixed."""
+    options = config.settings, config.has_targets
     return hashlib.sha256(ascii(options).encode()).digest()
 
 

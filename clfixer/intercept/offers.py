@@ -11,6 +11,7 @@ from clfixer.intercept import repair
 from clfixer.intercept.advice import advise, likely_cause, unfixed
 from clfixer.intercept.jobs import Ask, Offer
 from clfixer.intercept.rejections import Ticket
+from clfixer.intercept.signatures import packed_signatures
 from clfixer.lowering import NARROW_SIZES
 
 
@@ -43,7 +44,8 @@ def _offer(program: Program, form: forms.Form, ask: Ask) -> Offer:
     if printing and NARROW_SIZES in printing.assumptions.intersection(ask.settings.checked):
         advice = unfixed(program.path, "its fix needs a 32-bit `size_t`, and this device's has 64 bits")
     elif (source, own) != (program.source, ask.options):
-        advice = advice._replace(source=source, options=own)
+        signatures = packed_signatures(printing) if printing and printing.signatures else None
+        advice = advice._replace(source=source, options=own, signatures=signatures)
     elif ask.tickets:
         advice = advice._replace(if_built=advice.if_rejected)
     if form.number == forms.ORIGINAL and not ask.on_clvk:

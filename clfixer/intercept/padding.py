@@ -12,7 +12,9 @@ _LEAVE_HOST_PADDING_ALONE = (CLVK_VERSION, "PoCL HSTR: pthread", "PoCL HSTR: cpu
 def padding_settings(config: Config) -> Reply:
     version = _padded_version(config)
     in_place = [("pad-in-place", part.encode()) for part in _LEAVE_HOST_PADDING_ALONE]
-    return [] if version is None else [("pad", version.encode()), *in_place]
+    # `hook` may come after buffers were made, or end before the last is.
+    from_start = [("pad-all", b"")] if config.program_pid else []
+    return [] if version is None else [("pad", version.encode()), *in_place, *from_start]
 
 
 def is_padded(config: Config, request: Request, device: Device) -> bool:
@@ -23,8 +25,6 @@ def is_padded(config: Config, request: Request, device: Device) -> bool:
 
 def _padded_version(config: Config) -> str | None:
     """What a device's version string must hold for its buffers to be padded."""
-    if not config.program_pid:  # `hook` may come after buffers were made.
-        return None
     if not config.has_targets:
         return CLVK_VERSION
     targets = config.settings.targets

@@ -24,6 +24,7 @@ from clfixer.intercept.jobs import Job, Offer, load_analyses
 from clfixer.intercept.known_binaries import KnownBinaries
 from clfixer.intercept.padding import padding_settings
 from clfixer.intercept.recorder import Recorder
+from clfixer.intercept.signatures import image_settings
 from clfixer.intercept.wire import Reply, Request
 
 STALLED_CLIENT_SECONDS = 2
@@ -156,4 +157,5 @@ def _hello(config: Config, request: Request) -> Reply:
     targets = with_local_memory(config.settings, config.local_memory).targets
     answers = device_answers(targets) if config.as_target else local_memory_answer(config.local_memory)
     recording = [("record", b"")] if config.record else []
-    return [*DEVICE_QUERIES, *driver_queries(), *answers, *padding_settings(config), *recording]
+    memory = *padding_settings(config), *image_settings(config)
+    return [*DEVICE_QUERIES, *driver_queries(), *answers, *memory, *recording]

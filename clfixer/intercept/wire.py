@@ -36,8 +36,13 @@ def receive(connection: socket.socket) -> Request:
     return request
 
 
+def packed(reply: Reply) -> bytes:
+    """The fields alone. One field's value can hold others."""
+    return b"".join(b"%b\0%b%b\0" % (name.encode(), _LENGTH.pack(len(data)), data) for name, data in reply)
+
+
 def send(connection: socket.socket, reply: Reply) -> None:
-    fields = b"".join(b"%b\0%b%b\0" % (name.encode(), _LENGTH.pack(len(data)), data) for name, data in reply)
+    fields = packed(reply)
     connection.sendall(_LENGTH.pack(len(fields)) + fields)
 
 

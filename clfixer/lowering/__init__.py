@@ -9,6 +9,10 @@ from typing import NamedTuple
 PADDED_BUFFERS = "buffers and local arguments of 8- or 16-bit data are padded to a multiple of 4 bytes"
 PADDED_ARGUMENTS = "arguments that are passed by value may be padded to a multiple of 4 bytes"
 SMALL_INDICES = "64-bit values that serve only as indices, offsets and their bounds stay below 2^31"
+NEW_ARGUMENTS = (
+    "the host passes the arguments that lowering adds, and a buffer for each image that is written"
+)
+"""Only the hook can make this true, so `--unsafe` does not assume it."""
 NARROW_SIZES = "`size_t` has 32 bits on the device, as on the target"
 
 TROUBLED_LOOP_DEPTH = 4
@@ -34,6 +38,8 @@ class Plan(NamedTuple):
     """Unroll and rotate loops, which clspv does not do at `-O0`. It saves run time and cures nothing."""
     plain_small_data: bool = False
     """Use a device's small integers only if no struct holds one. Else this may assume `PADDED_BUFFERS`."""
+    new_arguments: bool = False
+    """Write to images through buffers, and test flags for null buffers, which needs `NEW_ARGUMENTS`."""
 
     def with_every_pass(self) -> "Plan":
         return self._replace(loop_nests=True, private_arrays=True, opaque_masks=True, opaque_idioms=True)
@@ -68,3 +74,5 @@ LONG_LONG = Lowering(("long_long",), "compute `long long` exactly, in four words
 STRUCTURED_JUMPS = Lowering(("gotos",), "replace the jumps with a variable and tests of it")
 SINGLE_EXITS = Lowering(("gotos", "loop_exits"), "leave the loop by one test")
 PLAIN_ARGUMENTS = Lowering(("kernel_arguments",), "pass the argument as words of the same size")
+NULL_FLAGS = Lowering(("memory",), "test an argument that says whether the buffer is null", NEW_ARGUMENTS)
+IMAGE_BUFFERS = Lowering(("image_writes",), "store the pixels in a buffer", NEW_ARGUMENTS)

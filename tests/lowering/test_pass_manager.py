@@ -173,7 +173,7 @@ def test_a_rules_example_is_cured_by_the_passes_that_it_names(rule):
     def draws_rule(names):
         with parse(Program(source.encode()), TARGET) as unit:
             module = lift(unit, unit.kernels)
-            run_passes(names, module, TARGET, Plan())
+            run_passes(names, module, TARGET, Plan(new_arguments=True))
             printed = print_program([module], unit, TARGET).source
         return rule in {finding.rule for finding in clfixer.check(printed.decode(), **keywords).findings}
 

@@ -10,6 +10,7 @@ from clfixer.driver.filters.suppression import unsuppressed
 from clfixer.driver.filters.variants import agreed_by_builds
 from clfixer.driver.settings import SAME_OPTIONS, Settings
 from clfixer.edits.footprint import inputs_of
+from clfixer.lowering import NEW_ARGUMENTS
 from clfixer.rules.rule import Report
 
 
@@ -17,9 +18,17 @@ def filtered(checked: Sequence[Checked], settings: Settings) -> list[Report]:
     reports = list(map(_with_doubts, merged(checked)))
     if SAME_OPTIONS not in settings.guarantees:  # With one build, no macro can take another value.
         reports = list(map(_with_inputs, reports))
+    if NEW_ARGUMENTS not in settings.guarantees:
+        reports = list(map(_without_new_arguments, reports))
     reports = agreed_by_builds(reports, checked)
     reports = without_follow_on_errors(reports)
     return unsuppressed(reports, list(dict.fromkeys(each.unit for each in checked)), settings)
+
+
+def _without_new_arguments(report: Report) -> Report:
+    if report.lowering and report.lowering.assumption == NEW_ARGUMENTS:
+        return report._replace(lowering=None).with_note("`clfixer run` and `clfixer.hook` cure this")
+    return report
 
 
 def _with_doubts(report: Report) -> Report:

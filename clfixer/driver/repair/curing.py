@@ -10,9 +10,10 @@ from clfixer.driver.repair import CompileTest, Repair
 from clfixer.driver.repair.loop import render_and_repair
 from clfixer.driver.repair.rechecking import kernels_reaching, recheck
 from clfixer.driver.repair.rendering import Assumes, Renderer
+from clfixer.driver.repair.signatures import with_signatures
 from clfixer.driver.settings import Settings
 from clfixer.frontend import Node
-from clfixer.lowering import PADDED_ARGUMENTS, PADDED_BUFFERS, SMALL_INDICES, Plan
+from clfixer.lowering import NEW_ARGUMENTS, PADDED_ARGUMENTS, PADDED_BUFFERS, SMALL_INDICES, Plan
 from clfixer.lowering.ir.nodes import Unsupported
 from clfixer.rules.rule import Report
 
@@ -32,6 +33,7 @@ def cure(
                 small_indices=settings.allows(SMALL_INDICES),
                 padded_arguments=PADDED_ARGUMENTS in settings.guarantees,
                 plain_small_data=given is not None and settings.allows(PADDED_BUFFERS),
+                new_arguments=NEW_ARGUMENTS in settings.guarantees,
             )
             reached = (kernels_reaching(each.span, renderer.unit) for each in reports if each.lowering)
             rendering, after = render_and_repair(renderer, plan, verify, set().union(*reached))
@@ -62,6 +64,8 @@ def cure(
             return Repair(left, _explained(before, next(iter(renderer.refusals.values()), None)))
         after = after.with_findings(lambda finding: finding.relocated(rendering.on_original_line))
         printing = Printing(not renderer.refusals, frozenset().union(*renderer.assumptions.values()))
+        if plan.new_arguments:
+            printing = with_signatures(printing, renderer.unit, rendering)
         return Repair(left, after, rendering.inspection.program.source, fixed, introduced, printing)
 
 

@@ -33,6 +33,7 @@ class Rendering(NamedTuple):
     """For each line, the file and line that it came from."""
     inspection: Inspection
     """Of the printed program. It is valid until the next one is rendered."""
+    modules: list[Module]
 
     def origin(self, span: Span) -> tuple[CodeFile, int]:
         return self.origins[span.file.line_of(span.start) - 1]
@@ -82,7 +83,7 @@ class Renderer:
         if errors := inspection.units[0].errors:
             raise Unsupported(f"this program: clang would reject the result ({errors[0].message})")
         origins = [origin or (self.unit.main, 1) for origin in printed.origins]
-        return Rendering(origins, inspection)
+        return Rendering(origins, inspection, modules)
 
     def _module(self, kernels: list[Node], plan: Plan | None) -> Module:
         module = lift(self.unit, kernels)
@@ -149,6 +150,6 @@ def _unlowered(unit: Unit, target: Target) -> bytes:
 
 
 def _weakest(targets: tuple[Target, ...]) -> Target:
-    limits = ("int8", "int16", "int64", "fp64", "local_memory_bytes")
+    limits = ("int8", "int16", "int64", "fp64", "image_writes", "local_memory_bytes")
     first = next((each for each in targets if each.compiler == "clspv"), targets[0])
     return first._replace(**{name: min(getattr(each, name) for each in targets) for name in limits})

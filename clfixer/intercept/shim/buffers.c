@@ -13,10 +13,7 @@
 /* The number of a buffer's note. No argument has it: a buffer may get a released kernel's address. */
 #define AS_ASKED ((cl_uint) - 1)
 
-static size_t whole_words(size_t size) { return size + -size % 4; }
-
-/* Whether the version string of each of the context's devices contains one of the values of `setting`. */
-static bool holds_for(const struct opencl *cl, cl_context context, const char *setting) {
+bool holds_for(const struct opencl *cl, cl_context context, const char *setting) {
     const struct message *settings = session_settings(attached_session());
     if (!message_text(settings, setting)) return false;
     struct info devices = context_info(cl, context, CL_CONTEXT_DEVICES);

@@ -13,6 +13,11 @@ struct buffer {
     cl_mem view;
 };
 
+static inline size_t whole_words(size_t size) { return size + -size % 4; }
+
+/* Whether the version string of each of the context's devices contains one of the values of `setting`. */
+bool holds_for(const struct opencl *cl, cl_context context, const char *setting);
+
 struct buffer as_asked(cl_mem buffer);
 
 /* Whether these bytes go past the size that the application asked for. The driver judges all else. */

@@ -7,6 +7,7 @@
 
 #include "lock.h"
 #include "session.h"
+#include "signatures.h"
 
 struct object {
     void *handle;
@@ -243,6 +244,7 @@ cl_int on_clReleaseKernel(const struct opencl *cl, cl_kernel kernel) {
     bool owner_is_gone = drop(&programs, (struct object *)owner);
     unlock();
 
+    if (owner) detach_signature(cl, kernel);
     cl_int status = cl->clReleaseKernel(kernel);
     if (owner_is_gone) destroy_program(cl, owner);
     if (held) cl->clReleaseProgram(held);

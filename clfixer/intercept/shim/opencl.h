@@ -23,23 +23,35 @@ struct image_description {
     cl_mem buffer;
 };
 typedef void (*program_callback)(cl_program, void *);
+typedef void (*event_callback)(cl_event, cl_int, void *);
 typedef void (*context_callback)(const char *, const void *, size_t, void *);
 
 enum {
     CL_SUCCESS = 0,
     CL_DEVICE_NOT_FOUND = -1,
+    CL_MEM_OBJECT_ALLOCATION_FAILURE = -4,
+    CL_OUT_OF_RESOURCES = -5,
+    CL_OUT_OF_HOST_MEMORY = -6,
     CL_BUILD_PROGRAM_FAILURE = -11,
     CL_COMPILE_PROGRAM_FAILURE = -15,
     CL_LINK_PROGRAM_FAILURE = -17,
     CL_INVALID_VALUE = -30,
+    CL_INVALID_MEM_OBJECT = -38,
     CL_INVALID_IMAGE_SIZE = -40,
     CL_INVALID_BUILD_OPTIONS = -43,
+    CL_INVALID_ARG_INDEX = -49,
+    CL_INVALID_ARG_VALUE = -50,
     CL_INVALID_ARG_SIZE = -51,
+    CL_INVALID_KERNEL_ARGS = -52,
+    CL_INVALID_EVENT_WAIT_LIST = -57,
     CL_INVALID_OPERATION = -59,
     CL_INVALID_COMPILER_OPTIONS = -66,
 
     CL_BUILD_SUCCESS = 0,
     CL_COMPLETE = 0,
+    CL_QUEUED = 3,
+    CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE = 1 << 0,
+    CL_MEM_READ_ONLY = 1 << 2,
     CL_MEM_USE_HOST_PTR = 1 << 3,
     CL_MEM_COPY_HOST_PTR = 1 << 5,
     CL_MAP_READ = 1 << 0,
@@ -50,7 +62,13 @@ enum {
     CL_DEVICE_VERSION = 0x102F,
     CL_CONTEXT_DEVICES = 0x1081,
     CL_QUEUE_DEVICE = 0x1091,
+    CL_QUEUE_PROPERTIES = 0x1093,
     CL_MEM_OBJECT_IMAGE2D = 0x10F1,
+    CL_MEM_OBJECT_IMAGE3D = 0x10F2,
+    CL_MEM_OBJECT_IMAGE2D_ARRAY = 0x10F3,
+    CL_MEM_OBJECT_IMAGE1D_ARRAY = 0x10F5,
+    CL_MEM_OBJECT_IMAGE1D_BUFFER = 0x10F6,
+    CL_MEM_TYPE = 0x1100,
     CL_MEM_FLAGS = 0x1101,
     CL_MEM_SIZE = 0x1102,
     CL_MEM_HOST_PTR = 0x1103,
@@ -59,13 +77,20 @@ enum {
     CL_MEM_ASSOCIATED_MEMOBJECT = 0x1107,
     CL_MEM_OFFSET = 0x1108,
     CL_MEM_USES_SVM_POINTER = 0x1109,
+    CL_IMAGE_FORMAT = 0x1110,
     CL_IMAGE_ELEMENT_SIZE = 0x1111,
+    CL_IMAGE_WIDTH = 0x1114,
+    CL_IMAGE_HEIGHT = 0x1115,
+    CL_IMAGE_DEPTH = 0x1116,
+    CL_IMAGE_ARRAY_SIZE = 0x1117,
+    CL_IMAGE_BUFFER = 0x1118,
     CL_PROGRAM_REFERENCE_COUNT = 0x1160,
     CL_PROGRAM_CONTEXT = 0x1161,
     CL_PROGRAM_DEVICES = 0x1163,
     CL_PROGRAM_SOURCE = 0x1164,
     CL_PROGRAM_BINARY_SIZES = 0x1165,
     CL_PROGRAM_BINARIES = 0x1166,
+    CL_PROGRAM_KERNEL_NAMES = 0x1168,
     CL_PROGRAM_BUILD_STATUS = 0x1181,
     CL_PROGRAM_BUILD_OPTIONS = 0x1182,
     CL_PROGRAM_BUILD_LOG = 0x1183,
@@ -74,9 +99,19 @@ enum {
     CL_KERNEL_CONTEXT = 0x1193,
     CL_KERNEL_PROGRAM = 0x1194,
     CL_KERNEL_ATTRIBUTES = 0x1195,
+    CL_KERNEL_ARG_ADDRESS_QUALIFIER = 0x1196,
+    CL_KERNEL_ARG_ACCESS_QUALIFIER = 0x1197,
+    CL_KERNEL_ARG_TYPE_NAME = 0x1198,
+    CL_KERNEL_ARG_TYPE_QUALIFIER = 0x1199,
+    CL_KERNEL_ARG_NAME = 0x119A,
+    CL_KERNEL_ARG_ADDRESS_LOCAL = 0x119C,
+    CL_KERNEL_ARG_ACCESS_READ_ONLY = 0x11A0,
     CL_KERNEL_WORK_GROUP_SIZE = 0x11B0,
+    CL_EVENT_COMMAND_QUEUE = 0x11D0,
+    CL_EVENT_COMMAND_TYPE = 0x11D1,
     CL_EVENT_COMMAND_EXECUTION_STATUS = 0x11D3,
     CL_BUFFER_CREATE_TYPE_REGION = 0x1220,
+    CL_PROFILING_COMMAND_END = 0x1283,
     CL_LAYER_API_VERSION = 0x4240,
     CL_LAYER_NAME = 0x4241,
 };
@@ -145,10 +180,38 @@ enum {
        size_t size, EVENT_PARAMETERS),                                                                       \
       (queue, buffer, pattern, pattern_size, offset, size, EVENT_ARGUMENTS))
 
+#define PIXELS_PARAMETERS const size_t *origin, const size_t *region, size_t row, size_t slice, const void *host
+#define PIXELS_ARGUMENTS origin, region, row, slice, host
+
+/* The part of PRELOADED_CALLS that matters only where a kernel takes an image as a buffer. */
+#define IMAGE_CALLS(X)                                                                                       \
+    X(42, cl_int, clGetEventInfo, (cl_event event, INFO_PARAMETERS), (event, INFO_ARGUMENTS))                \
+    X(43, cl_int, clRetainEvent, (cl_event event), (event))                                                  \
+    X(44, cl_int, clReleaseEvent, (cl_event event), (event))                                                 \
+    X(45, cl_int, clGetEventProfilingInfo, (cl_event event, INFO_PARAMETERS), (event, INFO_ARGUMENTS))       \
+    X(52, cl_int, clEnqueueWriteImage,                                                                       \
+      (cl_command_queue queue, cl_mem image, cl_uint blocks, PIXELS_PARAMETERS, EVENT_PARAMETERS),           \
+      (queue, image, blocks, PIXELS_ARGUMENTS, EVENT_ARGUMENTS))                                             \
+    X(53, cl_int, clEnqueueCopyImage,                                                                        \
+      (cl_command_queue queue, cl_mem from, cl_mem to, const size_t *from_origin, const size_t *to_origin,   \
+       const size_t *region, EVENT_PARAMETERS),                                                              \
+      (queue, from, to, from_origin, to_origin, region, EVENT_ARGUMENTS))                                    \
+    X(81, cl_int, clSetEventCallback, (cl_event event, cl_int state, event_callback notify, void *data),     \
+      (event, state, notify, data))                                                                          \
+    X(84, cl_event, clCreateUserEvent, (cl_context context, cl_int *status), (context, status))              \
+    X(85, cl_int, clSetUserEventStatus, (cl_event event, cl_int state), (event, state))                      \
+    X(103, cl_int, clEnqueueFillImage,                                                                       \
+      (cl_command_queue queue, cl_mem image, const void *colour, const size_t *origin, const size_t *region, \
+       EVENT_PARAMETERS),                                                                                    \
+      (queue, image, colour, origin, region, EVENT_ARGUMENTS))                                               \
+    X(107, void *, clGetExtensionFunctionAddressForPlatform, (cl_platform_id platform, const char *name),    \
+      (platform, name))
+
 /* X(place in the ICD dispatch table, result, name, parameters, arguments).
    To intercept another call, add it here and define `on_NAME`. */
 #define PRELOADED_CALLS(X)                                                                                   \
     TRANSFERS(X)                                                                                             \
+    IMAGE_CALLS(X)                                                                                           \
     X(3, cl_int, clGetDeviceInfo, (cl_device_id device, INFO_PARAMETERS), (device, INFO_ARGUMENTS))          \
     X(14, cl_mem, clCreateBuffer, (cl_context context, BUFFER_PARAMETERS), (context, BUFFER_ARGUMENTS))      \
     X(20, cl_int, clGetMemObjectInfo, (cl_mem buffer, INFO_PARAMETERS), (buffer, INFO_ARGUMENTS))            \
@@ -194,6 +257,10 @@ enum {
       (cl_context context, BUILD_PARAMETERS, cl_uint count, const cl_program *inputs,                        \
        program_callback notify, void *data, cl_int *status),                                                 \
       (context, BUILD_ARGUMENTS, count, inputs, notify, data, status))                                       \
+    X(101, cl_int, clGetKernelArgInfo, (cl_kernel kernel, cl_uint index, INFO_PARAMETERS),                   \
+      (kernel, index, INFO_ARGUMENTS))                                                                       \
+    X(134, cl_int, clSetKernelArgSVMPointer, (cl_kernel kernel, cl_uint index, const void *value),           \
+      (kernel, index, value))                                                                                \
     X(137, cl_kernel, clCloneKernel, (cl_kernel kernel, cl_int *status), (kernel, status))                   \
     X(146, cl_mem, clCreateBufferWithProperties,                                                             \
       (cl_context context, const uint64_t *properties, BUFFER_PARAMETERS),                                   \
@@ -216,10 +283,10 @@ enum {
 #define USED_CALLS(X)                                                                                        \
     X(8, cl_int, clGetContextInfo, (cl_context, INFO_PARAMETERS), )                                          \
     X(12, cl_int, clGetCommandQueueInfo, (cl_command_queue, INFO_PARAMETERS), )                              \
+    X(17, cl_int, clRetainMemObject, (cl_mem), )                                                             \
     X(18, cl_int, clReleaseMemObject, (cl_mem), )                                                            \
     X(21, cl_int, clGetImageInfo, (cl_mem, INFO_PARAMETERS), )                                               \
-    X(42, cl_int, clGetEventInfo, (cl_event, INFO_PARAMETERS), )                                             \
-    X(44, cl_int, clReleaseEvent, (cl_event), )                                                              \
+    X(41, cl_int, clWaitForEvents, (cl_uint, const cl_event *), )                                            \
     X(46, cl_int, clFlush, (cl_command_queue), )                                                             \
     X(83, cl_int, clSetMemObjectDestructorCallback, (cl_mem, void (*)(cl_mem, void *), void *), )            \
     X(105, cl_int, clEnqueueMarkerWithWaitList, (cl_command_queue, EVENT_PARAMETERS), )

@@ -6,6 +6,7 @@
 #include "info.h"
 #include "objects.h"
 #include "session.h"
+#include "signatures.h"
 
 cl_program on_clCreateProgramWithSource(const struct opencl *cl, cl_context context, cl_uint count,
                                         const char **strings, const size_t *lengths, cl_int *status) {
@@ -62,6 +63,11 @@ cl_program on_clCreateProgramWithBinary(const struct opencl *cl, cl_context cont
 cl_int on_clGetProgramInfo(const struct opencl *cl, cl_program program, INFO_PARAMETERS) {
     if (name == CL_PROGRAM_SOURCE || name == CL_PROGRAM_REFERENCE_COUNT)
         return cl->clGetProgramInfo(program, INFO_ARGUMENTS);
+    struct info names = name == CL_PROGRAM_KERNEL_NAMES ? signature_field(program, "kernel-names") : (struct info){0};
+    if (names.data) {
+        cl_int status = give_info(names.data, names.size + 1, room, value, size);
+        return free(names.data), status;
+    }
     cl_program built = borrow_built(cl, program);
     cl_int status = cl->clGetProgramInfo(built, INFO_ARGUMENTS);
     if (name == CL_PROGRAM_BINARIES && value && status == CL_SUCCESS)

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "buffers.h"
+#include "images.h"
 #include "notes.h"
 
 static void *refuse(cl_int error, cl_int *status) {
@@ -76,7 +77,9 @@ cl_int on_clEnqueueCopyBufferToImage(const struct opencl *cl, cl_command_queue q
                                      cl_mem image, size_t offset, const size_t *origin, const size_t *region,
                                      EVENT_PARAMETERS) {
     if (pixels_overrun(cl, buffer, offset, image, region)) return CL_INVALID_VALUE;
-    return cl->clEnqueueCopyBufferToImage(queue, buffer, image, offset, origin, region, EVENT_ARGUMENTS);
+    bool has_begun = begin_write(image);
+    return end_write(has_begun,
+                     cl->clEnqueueCopyBufferToImage(queue, buffer, image, offset, origin, region, EVENT_ARGUMENTS));
 }
 
 static cl_mem checked_image(const struct opencl *cl, cl_mem image, const struct image_description *shape,
@@ -93,13 +96,17 @@ static cl_mem checked_image(const struct opencl *cl, cl_mem image, const struct 
 }
 
 cl_mem on_clCreateImage(const struct opencl *cl, cl_context context, IMAGE_PARAMETERS) {
-    return checked_image(cl, cl->clCreateImage(context, IMAGE_ARGUMENTS), shape, status);
+    cl_mem image = checked_image(cl, cl->clCreateImage(context, IMAGE_ARGUMENTS), shape, status);
+    follow_image(cl, context, image, flags, shape, false);
+    return image;
 }
 
 cl_mem on_clCreateImageWithProperties(const struct opencl *cl, cl_context context, const uint64_t *properties,
                                       IMAGE_PARAMETERS) {
     cl_mem image = cl->clCreateImageWithProperties(context, properties, IMAGE_ARGUMENTS);
-    return checked_image(cl, image, shape, status);
+    image = checked_image(cl, image, shape, status);
+    follow_image(cl, context, image, flags, shape, properties && *properties);
+    return image;
 }
 
 /* A view's region that is mapped for writing. It is noted under its pointer: such regions cannot overlap. */
@@ -130,7 +137,11 @@ cl_int on_clEnqueueUnmapMemObject(const struct opencl *cl, cl_command_queue queu
                                   void *mapped, EVENT_PARAMETERS) {
     cl_mem view = as_asked(buffer).view;
     struct mapping *written = view ? recall(view, (uintptr_t)mapped).data : NULL;
-    if (!written) return cl->clEnqueueUnmapMemObject(queue, view ? view : buffer, mapped, EVENT_ARGUMENTS);
+    if (!written) {
+        /* It may be an image that was mapped for writing. */
+        bool has_begun = begin_write(buffer);
+        return end_write(has_begun, cl->clEnqueueUnmapMemObject(queue, view ? view : buffer, mapped, EVENT_ARGUMENTS));
+    }
 
     cl_event unmapped;
     cl_int status = cl->clEnqueueUnmapMemObject(queue, view, mapped, event_count, events, &unmapped);

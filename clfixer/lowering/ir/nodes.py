@@ -453,3 +453,11 @@ class Module:
     assumptions: set[str] = field(default_factory=set)
     numbers: Iterator[int] = field(default_factory=lambda: count(1))
     """Unused numbers, which keep opaque zeros apart."""
+    added_arguments: dict[str, dict[int, int]] = field(default_factory=dict)
+    """By kernel and the position of a host's argument, the position of the one that was added for it."""
+    has_null_flags: bool = False
+    """Whether each test of a buffer for null reads such an argument, and not the pointer."""
+
+    def add_argument(self, kernel: Function, position: int, added: Variable) -> None:
+        self.added_arguments.setdefault(kernel.name, {})[position] = len(kernel.parameters)
+        kernel.parameters.append(added)

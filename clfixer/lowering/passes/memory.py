@@ -5,7 +5,7 @@ Its parts are in `emulation/memory/`.
 
 from clfixer.lowering.emulation.memory.addresses import NULL
 from clfixer.lowering.emulation.memory.arrays import RootArrays
-from clfixer.lowering.emulation.memory.groups import Groups, Use
+from clfixer.lowering.emulation.memory.groups import Groups, Root, Use
 from clfixer.lowering.emulation.memory.layout import Layout, layouts, needs_words, parts_of
 from clfixer.lowering.emulation.memory.pointers import Pointers
 from clfixer.lowering.emulation.memory.specialising import specialise
@@ -19,6 +19,10 @@ from clfixer.lowering.ir.types import INT, UINT, Type, word_struct
 _PLACES = (ir.Name, ir.Subscript, ir.Member, ir.Dereference)
 
 
+def _may_be_null(root: Root) -> bool:
+    return root.is_buffer and root.space != "local"
+
+
 class Memory(Pointers):
     needs_absent = (features.ASYNC_COPY, features.UNION, features.POINTER_IN_ARGUMENT, *features.UNPREPARED)
     removes = (features.SMALL_BUFFER, features.SMALL_STORE, *features.COMPUTED_POINTERS)
@@ -29,16 +33,24 @@ class Memory(Pointers):
 
     def run(self, functions: list[Function]) -> None:
         module, target, private_too = self.module, self.target, self.plan.private_arrays
-        self.groups = Groups(module)
+        self.groups = self._grouped()
         if specialise(module, self.groups, lambda group: needs_words(group, target, private_too)):
-            self.groups = Groups(module)
-        self.fixed = {}
+            self.groups = self._grouped()
+        self.fixed, module.has_null_flags = {}, self.plan.new_arguments
         self.layouts = layouts(self.groups, target, private_too)
         records = (part.record for group in self.groups.all() for part in parts_of(group) if part.definition)
         self.declared = {field: field.type for record in records for field in record.fields}
         self.arrays = RootArrays(self, list(self.layouts.values()))
         super().run(module.functions)
         self.arrays.finish()
+
+    def _grouped(self) -> Groups:
+        groups = Groups(self.module)
+        for group in groups.all() if self.plan.new_arguments else ():
+            # A null buffer shows in a comparison or in its address, and only an offset can stand for one.
+            if group.uses & {Use.NULL, Use.EXPOSED} and any(map(_may_be_null, group.roots)):
+                group.uses |= {Use.NULL, Use.COMPUTED}
+        return groups
 
     def replacement(self, type: Type) -> Type | None:
         """Replaces only pointers that are kept in memory. The others get the type of their own group."""
@@ -47,7 +59,7 @@ class Memory(Pointers):
 
     def enter(self, function: Function) -> None:
         function.result = self._type_of(function, function.result)
-        for index, parameter in enumerate(function.parameters):
+        for index, parameter in enumerate(tuple(function.parameters)):
             if function.is_kernel and (layout := self.layout_of_holder(parameter, parameter.type)):
                 function.parameters[index] = self._buffer(parameter, layout)
             elif layout := self.layouts.get(self.groups.of_variable(parameter)):
@@ -74,7 +86,11 @@ class Memory(Pointers):
         words = self.arrays.own[root]
         start = Location.start(layout, root)
         if Use.NULL in layout.group.uses:
-            is_passed = ir.NonNull(INT, ir.Name(words))
+            is_passed: Code = ir.NonNull(INT, ir.Name(words))
+            if self.plan.new_arguments and _may_be_null(root) and (kernel := self.function):
+                flag = Variable(f"has_{parameter.name}", UINT)
+                self.module.add_argument(kernel, kernel.parameters.index(parameter), flag)
+                is_passed = ir.Name(flag)
             start = start._replace(offset=build.choose(is_passed, start.offset, NULL))
         elif parameter not in self.groups.reassigned:
             self.fixed[parameter] = start

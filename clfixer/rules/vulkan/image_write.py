@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from clfixer.analysis.syntax.call_graph import is_builtin
 from clfixer.analysis.syntax.reachability import is_dead, search_live
 from clfixer.frontend import Kind, Node, Prefilter, Unit
+from clfixer.lowering import IMAGE_BUFFERS
 from clfixer.rules.diagnostics import errors_with, explained
 from clfixer.rules.rule import Report, Rule, report
 from clfixer.targets import Target
@@ -26,7 +27,7 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             first_writes[call.function] = call
     for call in first_writes.values():
         message = f"the device cannot write to an image, so `{call.name}` stops the whole program's build"
-        yield report(call.span, "error", message, _ADVICE)
+        yield report(call.span, "error", message, _ADVICE)._replace(lowering=IMAGE_BUFFERS)
 
 
 RULE = Rule("image-write", check, without=("image_writes",))

@@ -10,7 +10,9 @@ from clfixer.analysis.syntax.pointer_types import is_null, is_pointer
 from clfixer.analysis.syntax.program_order import statements_in
 from clfixer.analysis.syntax.reachability import search_live
 from clfixer.analysis.syntax.type_layout import HOST_SPACES, buffers
+from clfixer.core.findings import Severity
 from clfixer.frontend import LOOPS, Kind, Node, Prefilter, Unit
+from clfixer.lowering import NULL_FLAGS
 from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
 
@@ -33,7 +35,8 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             span = test.children[0].span if test.kind in (Kind.IF, Kind.CONDITIONAL) else test.span
             message = f"clspv drops this test: to it `{buffer.name}` is never null, whatever the host passes"
             advice = Remark("pass a flag that says whether the buffer is there")
-            yield Report(span, "warning" if _only_gives_up(test) else "error", message, (advice,))
+            severity: Severity = "warning" if _only_gives_up(test) else "error"
+            yield Report(span, severity, message, (advice,), lowering=NULL_FLAGS)
 
 
 def _may_test_a_pointer(unit: Unit) -> bool:

@@ -1,0 +1,138 @@
+/* The application gets the event of a chain's last command, so waits and callbacks need no help. */
+#include "events.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "entry_points.h"
+#include "info.h"
+#include "lock.h"
+#include "notes.h"
+#include "table.h"
+
+struct chain {
+    struct table_entry entry;
+    unsigned references; /* Those of the application, plus one for each callback that has yet to run. */
+    cl_event first;
+    cl_uint type;
+};
+
+struct callback {
+    const struct opencl *cl;
+    event_callback notify;
+    void *data;
+};
+
+/* The number of the note on a user event that is not set yet. */
+#define IS_OPEN ((cl_uint) - 3)
+
+static struct table chains;
+static atomic_uint obstacles;
+
+void show_as_one(const struct opencl *cl, cl_event last, cl_event first, cl_uint type) {
+    struct chain *chain = malloc(sizeof *chain);
+    if (!chain) return (void)cl->clReleaseEvent(first);
+    *chain = (struct chain){{last, NULL}, 1, first, type};
+    lock();
+    table_add(&chains, &chain->entry);
+    unlock();
+}
+
+/* The event's chain, if it has one, with another reference. */
+static struct chain *hold(cl_event event) {
+    if (!may_hold(&chains, event)) return NULL;
+    lock();
+    struct chain *chain = table_find(&chains, event);
+    if (chain) chain->references++;
+    unlock();
+    return chain;
+}
+
+static void let_go(const struct opencl *cl, cl_event event) {
+    if (!may_hold(&chains, event)) return;
+    lock();
+    struct chain *chain = table_find(&chains, event);
+    chain = chain && !--chain->references ? table_take(&chains, event) : NULL;
+    unlock();
+    if (chain) cl->clReleaseEvent(chain->first);
+    free(chain);
+}
+
+cl_int on_clRetainEvent(const struct opencl *cl, cl_event event) {
+    hold(event);
+    return cl->clRetainEvent(event);
+}
+
+cl_int on_clReleaseEvent(const struct opencl *cl, cl_event event) {
+    let_go(cl, event);
+    return cl->clReleaseEvent(event);
+}
+
+cl_int on_clGetEventInfo(const struct opencl *cl, cl_event event, INFO_PARAMETERS) {
+    struct chain *chain = name == CL_EVENT_COMMAND_TYPE ? hold(event) : NULL;
+    if (!chain) return cl->clGetEventInfo(event, INFO_ARGUMENTS);
+    cl_int status = give_info(&chain->type, sizeof chain->type, room, value, size);
+    let_go(cl, event);
+    return status;
+}
+
+cl_int on_clGetEventProfilingInfo(const struct opencl *cl, cl_event event, INFO_PARAMETERS) {
+    /* The last command decides whether there is an answer yet. */
+    cl_int status = cl->clGetEventProfilingInfo(event, INFO_ARGUMENTS);
+    struct chain *chain = status == CL_SUCCESS && name < CL_PROFILING_COMMAND_END ? hold(event) : NULL;
+    if (!chain) return status;
+    cl->clGetEventProfilingInfo(chain->first, INFO_ARGUMENTS);
+    let_go(cl, event);
+    return status;
+}
+
+static void call_back(cl_event event, cl_int state, void *data) {
+    struct callback *callback = data;
+    const struct opencl *outer = handled_for;
+    handled_for = NULL;
+    callback->notify(event, state, callback->data);
+    handled_for = outer;
+    let_go(callback->cl, event);
+    free(callback);
+}
+
+/* A callback may ask about an event that the application has released. */
+cl_int on_clSetEventCallback(const struct opencl *cl, cl_event event, cl_int state, event_callback notify,
+                             void *data) {
+    if (!notify || !hold(event)) return cl->clSetEventCallback(event, state, notify, data);
+    struct callback *callback = malloc(sizeof *callback);
+    if (callback) *callback = (struct callback){cl, notify, data};
+    cl_int status = callback ? cl->clSetEventCallback(event, state, call_back, callback) : CL_OUT_OF_HOST_MEMORY;
+    if (status != CL_SUCCESS) let_go(cl, event), free(callback);
+    return status;
+}
+
+bool may_be_held_back(void) { return obstacles; }
+
+cl_event on_clCreateUserEvent(const struct opencl *cl, cl_context context, cl_int *status) {
+    cl_event event = cl->clCreateUserEvent(context, status);
+    if (!event) return NULL;
+    obstacles++;
+    note(event, IS_OPEN, "", 0);
+    return event;
+}
+
+cl_int on_clSetUserEventStatus(const struct opencl *cl, cl_event event, cl_int state) {
+    /* An event that fails stays an obstacle: the commands that it cancels may have been counted on. */
+    void *is_open = state == CL_COMPLETE ? recall(event, IS_OPEN).data : NULL;
+    if (state <= CL_COMPLETE) forget(event, IS_OPEN);
+    if (is_open) obstacles--;
+    free(is_open);
+    return cl->clSetUserEventStatus(event, state);
+}
+
+/* Semaphores hold commands back too, and command buffers write to images unseen. */
+void *on_clGetExtensionFunctionAddressForPlatform(const struct opencl *cl, cl_platform_id platform,
+                                                  const char *name) {
+    static atomic_bool is_counted;
+    void *function = cl->clGetExtensionFunctionAddressForPlatform(platform, name);
+    if (function && (strstr(name, "CommandBuffer") || strstr(name, "Semaphore")) &&
+        !atomic_exchange(&is_counted, true))
+        obstacles++;
+    return function;
+}

@@ -1,0 +1,202 @@
+/* One launch becomes a chain of commands, each waiting for the one before, so that any queue will do. */
+#include "image_launch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "buffers.h"
+#include "events.h"
+#include "shadows.h"
+
+/* An image that the launch writes. */
+struct output {
+    cl_mem image, backing; /* The second is the buffer under an `image1d_buffer_t`, or NULL. */
+    size_t region[3], size;
+    cl_uint shape[4];
+    struct image *record;
+    struct shadow *shadow;
+};
+
+struct chain {
+    const struct opencl *cl;
+    cl_command_queue queue;
+    uint64_t gates;
+    cl_uint count; /* Of `awaited`, which the next command waits for. */
+    cl_event *awaited;
+    cl_event first, last; /* Retained, once there is a command. */
+};
+
+static const size_t ORIGIN[3];
+
+static size_t image_size(const struct opencl *cl, cl_mem image, cl_uint name) {
+    size_t size = 0;
+    cl->clGetImageInfo(image, name, sizeof size, &size, NULL);
+    return size ? size : 1;
+}
+
+/* The shape is as `ImageShape` in core/signatures.py packs it. */
+static void measure(const struct opencl *cl, struct output *output) {
+    cl_mem image = output->image;
+    cl_uint type = 0, format[2] = {0};
+    cl->clGetMemObjectInfo(image, CL_MEM_TYPE, sizeof type, &type, NULL);
+    cl->clGetImageInfo(image, CL_IMAGE_FORMAT, sizeof format, format, NULL);
+    size_t *region = output->region, pixel = image_size(cl, image, CL_IMAGE_ELEMENT_SIZE);
+    region[0] = image_size(cl, image, CL_IMAGE_WIDTH);
+    region[1] = region[2] = 1;
+    if (type == CL_MEM_OBJECT_IMAGE1D_ARRAY) region[1] = image_size(cl, image, CL_IMAGE_ARRAY_SIZE);
+    if (type == CL_MEM_OBJECT_IMAGE2D_ARRAY) region[2] = image_size(cl, image, CL_IMAGE_ARRAY_SIZE);
+    if (type == CL_MEM_OBJECT_IMAGE3D) region[2] = image_size(cl, image, CL_IMAGE_DEPTH);
+    if (type == CL_MEM_OBJECT_IMAGE2D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY || type == CL_MEM_OBJECT_IMAGE3D)
+        region[1] = image_size(cl, image, CL_IMAGE_HEIGHT);
+    for (int i = 0; i < 3; i++) output->shape[i] = region[i];
+    output->shape[3] = pixel << 16 | (format[0] & 0xFF) << 8 | (format[1] & 0xFF);
+    output->size = pixel * region[0] * region[1] * region[2];
+    if (type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
+        cl->clGetImageInfo(image, CL_IMAGE_BUFFER, sizeof output->backing, &output->backing, NULL);
+}
+
+/* Equal for two launches of which the later cannot start while the earlier is held back. */
+static uint64_t gates_of(const struct opencl *cl, cl_command_queue queue, cl_uint count, const cl_event *events) {
+    if (!may_be_held_back()) return 0;
+    uint64_t properties = 0, gates = scrambled((uintptr_t)queue);
+    cl->clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
+    for (cl_uint i = 0; i < count && (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE); i++)
+        gates = scrambled(gates ^ (uintptr_t)events[i]);
+    return gates | 1;
+}
+
+/* Launches that the application left unordered may write different pixels, and each copies all back. */
+static void follow(struct chain *chain, struct use use) {
+    const struct opencl *cl = chain->cl;
+    cl_int state = CL_COMPLETE;
+    cl_command_queue queue = chain->queue;
+    if (use.event && may_follow(use, chain->gates))
+        cl->clGetEventInfo(use.event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    if (state <= CL_COMPLETE) return;
+    for (cl_uint i = 0; i < chain->count; i++)
+        if (chain->awaited[i] == use.event) return;
+    if (state == CL_QUEUED) cl->clGetEventInfo(use.event, CL_EVENT_COMMAND_QUEUE, sizeof queue, &queue, NULL);
+    if (queue != chain->queue) cl->clFlush(queue);
+    chain->awaited[chain->count++] = use.event;
+}
+
+/* The end of the arguments of each command. */
+#define NEXT_IN(chain, event) (chain)->count, (chain)->count ? (chain)->awaited : NULL, &(event)
+
+static void extend(struct chain *chain, cl_event event) {
+    if (chain->last) chain->cl->clReleaseEvent(chain->last);
+    else chain->cl->clRetainEvent(chain->first = event);
+    chain->awaited[0] = chain->last = event;
+    chain->count = 1;
+}
+
+static cl_int copy(struct chain *chain, const struct output *output, bool is_back) {
+    const struct opencl *cl = chain->cl;
+    cl_command_queue queue = chain->queue;
+    cl_mem shadow = output->shadow->buffer, image = output->image, backing = output->backing;
+    cl_event done;
+    cl_int status;
+    /* PoCL 3.1 crashes on a copy from the image itself. */
+    if (backing)
+        status = cl->clEnqueueCopyBuffer(queue, is_back ? shadow : backing, is_back ? backing : shadow, 0, 0,
+                                         output->size, NEXT_IN(chain, done));
+    else if (is_back)
+        status = cl->clEnqueueCopyBufferToImage(queue, shadow, image, 0, ORIGIN, output->region,
+                                                NEXT_IN(chain, done));
+    else
+        status = cl->clEnqueueCopyImageToBuffer(queue, image, shadow, ORIGIN, output->region, 0,
+                                                NEXT_IN(chain, done));
+    if (!status) extend(chain, done);
+    return status;
+}
+
+/* Gives each distinct image a shadow, and the kernel its buffers and shapes. */
+static cl_int set_outputs(struct chain *chain, cl_kernel kernel, const struct signature *signature,
+                          struct output *outputs, unsigned *count) {
+    const struct opencl *cl = chain->cl;
+    for (cl_uint i = 0; i < signature->count; i++) {
+        const struct argument *argument = &signature->arguments[i];
+        if (argument->is.role != SHADOWED_IMAGE) continue;
+        if (!argument->image) return CL_INVALID_KERNEL_ARGS;
+        struct output *output = outputs;
+        while (output < outputs + *count && output->image != argument->image) output++;
+        if (output == outputs + *count) {
+            *output = (struct output){.image = argument->image, .record = record_of(cl, argument->image)};
+            if (!output->record) return CL_OUT_OF_HOST_MEMORY;
+            measure(cl, output);
+            output->shadow = take_shadow(cl, output->image, whole_words(output->size), chain->gates);
+            if (!output->shadow) return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+            ++*count;
+            follow(chain, output->record->use);
+            follow(chain, output->shadow->use);
+        }
+        cl_int status = cl->clSetKernelArg(kernel, i, sizeof(cl_mem), &output->shadow->buffer);
+        if (!status) status = cl->clSetKernelArg(kernel, argument->is.added, sizeof output->shape, output->shape);
+        if (status) return status;
+    }
+    return CL_SUCCESS;
+}
+
+/* A launch that is held back may run after writes that are yet to be enqueued. */
+static bool needs_filling(const struct chain *chain, const struct output *output) {
+    uint64_t version = output->record->version;
+    return chain->gates || output->record->has_unseen_writes || (version && version != output->shadow->version);
+}
+
+static void set_use(const struct chain *chain, struct use *use) {
+    cl_event before = use->event;
+    chain->cl->clRetainEvent(chain->last);
+    *use = (struct use){chain->last, chain->gates};
+    if (before) chain->cl->clReleaseEvent(before);
+}
+
+static void keep_outputs(const struct chain *chain, struct output *outputs, unsigned count, bool has_run) {
+    for (struct output *output = outputs; output < outputs + count; output++) {
+        if (chain->last) {
+            set_use(chain, &output->record->use);
+            set_use(chain, &output->shadow->use);
+            output->record->version++;
+            output->shadow->version = has_run && !chain->gates ? output->record->version : 0;
+        }
+        keep_shadow(output->shadow);
+    }
+    trim_shadows(count);
+}
+
+cl_int launch_with_images(const struct opencl *cl, const struct signature *signature, bool is_task,
+                          LAUNCH_PARAMETERS) {
+    if (!event_count != !events) return CL_INVALID_EVENT_WAIT_LIST;
+    struct output outputs[signature->count];
+    struct chain chain = {.cl = cl, .queue = queue, .count = event_count};
+    if (!(chain.awaited = calloc((size_t)event_count + 2 * signature->count, sizeof *events)))
+        return CL_OUT_OF_HOST_MEMORY;
+    if (events) memcpy(chain.awaited, events, event_count * sizeof *events);
+    unsigned count = 0;
+    cl_event done = NULL;
+    cl_uint type = 0;
+
+    begin_enqueueing();
+    chain.gates = gates_of(cl, queue, event_count, events);
+    cl_int status = set_outputs(&chain, kernel, signature, outputs, &count);
+    for (unsigned i = 0; !status && i < count; i++)
+        if (needs_filling(&chain, &outputs[i])) status = copy(&chain, &outputs[i], false);
+    if (!status) {
+        status = is_task ? cl->clEnqueueTask(queue, kernel, NEXT_IN(&chain, done))
+                         : cl->clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local,
+                                                      NEXT_IN(&chain, done));
+        if (!status) extend(&chain, done);
+    }
+    if (!status) cl->clGetEventInfo(done, CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL);
+    for (unsigned i = 0; !status && i < count; i++) status = copy(&chain, &outputs[i], true);
+    keep_outputs(&chain, outputs, count, !status);
+    end_enqueueing();
+
+    if (!status && event) {
+        show_as_one(cl, *event = chain.last, chain.first, type);
+    } else if (chain.last) {
+        cl->clReleaseEvent(chain.first);
+        cl->clReleaseEvent(chain.last);
+    }
+    free(chain.awaited);
+    return status;
+}

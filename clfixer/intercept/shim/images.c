@@ -1,0 +1,111 @@
+/* Follows images from their creation to their end, through every command that writes to them. */
+#include "images.h"
+
+#include <stdlib.h>
+
+#include "buffers.h"
+#include "entry_points.h"
+#include "lock.h"
+#include "shadows.h"
+
+struct table known_images;
+
+/* Recursive, since a driver may run the application's callbacks inside a call. Destructors never take it. */
+static pthread_mutex_t enqueueing = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
+void begin_enqueueing(void) { pthread_mutex_lock(&enqueueing); }
+void end_enqueueing(void) { pthread_mutex_unlock(&enqueueing); }
+
+static struct image *find(cl_mem image) {
+    if (!may_hold(&known_images, image)) return NULL;
+    lock();
+    struct image *record = table_find(&known_images, image);
+    unlock();
+    return record;
+}
+
+/* The driver calls this before it can give the handle to another image. */
+static void forget_image(cl_mem image, void *functions) {
+    const struct opencl *cl = functions, *outer = handled_for;
+    /* Otherwise a layer would count these releases as the application's. */
+    handled_for = cl;
+    drop_shadows_of(image);
+    lock();
+    struct image *record = table_take(&known_images, image);
+    unlock();
+    if (record && record->use.event) cl->clReleaseEvent(record->use.event);
+    free(record);
+    handled_for = outer;
+}
+
+static struct image *add(const struct opencl *cl, cl_mem image, bool has_unseen_writes, uint64_t version) {
+    struct image *record = malloc(sizeof *record);
+    if (!record || cl->clSetMemObjectDestructorCallback(image, forget_image, (void *)cl) != CL_SUCCESS)
+        return free(record), NULL;
+    *record = (struct image){{image, NULL}, has_unseen_writes, version, {0}};
+    lock();
+    table_add(&known_images, &record->entry);
+    unlock();
+    return record;
+}
+
+void follow_image(const struct opencl *cl, cl_context context, cl_mem image, cl_mem_flags flags,
+                  const struct image_description *shape, bool has_properties) {
+    if (!image || !shape || !holds_for(cl, context, "follow-images")) return;
+    /* `buffer` can also be an image whose pixels this one shares. Properties can name external memory. */
+    if (shape->buffer) expect_unseen_writes(shape->buffer);
+    bool is_shared = shape->buffer || has_properties || (flags & CL_MEM_USE_HOST_PTR);
+    add(cl, image, is_shared, (flags & CL_MEM_COPY_HOST_PTR) != 0);
+}
+
+struct image *record_of(const struct opencl *cl, cl_mem image) {
+    struct image *record = find(image);
+    return record ? record : add(cl, image, true, 1);
+}
+
+void expect_unseen_writes(cl_mem image) {
+    /* All under the lock: the value may be a number that only happens to equal a handle. */
+    lock();
+    struct image *record = table_find(&known_images, image);
+    if (record) record->has_unseen_writes = true;
+    unlock();
+}
+
+bool begin_write(cl_mem memory) {
+    struct image *record = find(memory);
+    if (!record) return false;
+    begin_enqueueing();
+    record->version++;
+    return true;
+}
+
+cl_int end_write(bool has_begun, cl_int status) {
+    if (has_begun) end_enqueueing();
+    return status;
+}
+
+cl_int on_clEnqueueWriteImage(const struct opencl *cl, cl_command_queue queue, cl_mem image, cl_uint blocks,
+                              PIXELS_PARAMETERS, EVENT_PARAMETERS) {
+    if (!begin_write(image)) return cl->clEnqueueWriteImage(queue, image, blocks, PIXELS_ARGUMENTS, EVENT_ARGUMENTS);
+    cl_event written;
+    cl_int status = cl->clEnqueueWriteImage(queue, image, false, PIXELS_ARGUMENTS, event_count, events, &written);
+    if (end_write(true, status) != CL_SUCCESS) return status;
+    if (blocks) status = cl->clWaitForEvents(1, &written);
+    if (event && status == CL_SUCCESS) *event = written;
+    else cl->clReleaseEvent(written);
+    return status;
+}
+
+cl_int on_clEnqueueCopyImage(const struct opencl *cl, cl_command_queue queue, cl_mem from, cl_mem to,
+                             const size_t *from_origin, const size_t *to_origin, const size_t *region,
+                             EVENT_PARAMETERS) {
+    bool has_begun = begin_write(to);
+    return end_write(has_begun,
+                     cl->clEnqueueCopyImage(queue, from, to, from_origin, to_origin, region, EVENT_ARGUMENTS));
+}
+
+cl_int on_clEnqueueFillImage(const struct opencl *cl, cl_command_queue queue, cl_mem image, const void *colour,
+                             const size_t *origin, const size_t *region, EVENT_PARAMETERS) {
+    bool has_begun = begin_write(image);
+    return end_write(has_begun, cl->clEnqueueFillImage(queue, image, colour, origin, region, EVENT_ARGUMENTS));
+}

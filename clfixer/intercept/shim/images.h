@@ -1,0 +1,40 @@
+/* What the shim knows of each image: whether anything has written to it since its shadow was filled. */
+#pragma once
+
+#include "opencl.h"
+#include "table.h"
+
+/* The latest chain of commands that used an image or a shadow. */
+struct use {
+    cl_event event; /* Retained, or NULL. */
+    uint64_t gates; /* Identifies what the application made it wait for. 0 if nothing can hold it back. */
+};
+
+/* It lives as long as its image. Hold `begin_enqueueing` for `version` and `use`. */
+struct image {
+    struct table_entry entry;
+    atomic_bool has_unseen_writes;
+    uint64_t version; /* Counts the writes that were enqueued. 0 while the contents are undefined. */
+    struct use use;
+};
+
+/* Use only `may_hold` on it. */
+extern struct table known_images;
+
+/* Call it for each image that the application makes. */
+void follow_image(const struct opencl *cl, cl_context context, cl_mem image, cl_mem_flags flags,
+                  const struct image_description *shape, bool has_properties);
+
+/* Starts a record for an image that was not followed from its creation. NULL if memory ran out. */
+struct image *record_of(const struct opencl *cl, cl_mem image);
+
+/* Any other handle is ignored. */
+void expect_unseen_writes(cl_mem image);
+
+/* Between these, no other thread enqueues a write to a known image, which a copy back would undo. */
+void begin_enqueueing(void);
+void end_enqueueing(void);
+
+/* Put these around a command that may write to `memory`, and that does not block. */
+bool begin_write(cl_mem memory);
+cl_int end_write(bool has_begun, cl_int status);

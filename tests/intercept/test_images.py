@@ -1,0 +1,61 @@
+"""Image writes through buffers, held against PoCL's own."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from command import PI, clfixer
+from hooked import PROGRAMS, in_scratch_folder, remarks, run  # noqa: F401
+
+OPTIONS = [*PI, "--ignore", "compile-failed", "--dump", "dump"]
+WRITER = "kernel void k(write_only image2d_t out) { write_imagef(out, (int2)(0), (float4)(1)); }"
+
+
+def native(*scenes):
+    command = [sys.executable, PROGRAMS / "images.py", *scenes]
+    return subprocess.run(command, capture_output=True, check=True, text=True).stdout.splitlines()
+
+
+def emulated(*scenes, without="NOTHING"):
+    done = run("env", "-u", without, sys.executable, PROGRAMS / "images.py", *scenes, options=OPTIONS)
+    assert (done.returncode, remarks(done.stderr)) == (0, []), done.stderr.decode()
+    fixed = [path.read_text() for path in Path("dump/fixed").glob("*.cl")]
+    assert fixed and all("clfixer_store_pixel" in each and "write_image" not in each for each in fixed)
+    return done.stdout.decode().splitlines()
+
+
+def test_every_format_of_the_device():
+    def sound(lines):
+        # PoCL 3.1 writes garbage for halves in CL_R and CL_A. tests/lowering/test_pixels.py has those.
+        return [each for each in lines if not each.startswith(("0x10b0 HALF", "0x10b1 HALF"))]
+
+    wanted = sound(native("formats"))
+    assert len(wanted) > 30 and sound(emulated("formats")) == wanted
+
+
+def test_every_type_of_image_with_its_queries_and_writes_outside_it():
+    sizes = {
+        "image1d": "0 0 0 0",
+        "image1d_buffer": "0 0 0 0",
+        "image1d_array": "3 3 3 3",
+        "image2d": "13 3 3 0",
+        "image2d_array": "13 3 2 0",
+        "image3d": "15 5 4 2",
+    }
+    assert emulated("shapes") == [f"{name} {0x10B0} {0x10DA} 13 {each} True" for name, each in sizes.items()]
+    assert clfixer("verify", *PI, "dump/fixed").returncode == 0
+
+
+@pytest.mark.parametrize("without", ["OPENCL_LAYERS", "NOTHING"])
+def test_other_writers_events_queues_and_threads(without):
+    scenes = "writers", "events", "unordered", "large"
+    assert emulated(*scenes, without=without) == native(*scenes)
+
+
+@pytest.mark.parametrize("unsafe", [[], ["--unsafe"]])
+def test_a_copy_keeps_its_arguments_and_the_finding(unsafe):
+    Path("k.cl").write_text(WRITER)
+    done = clfixer("fix", *PI, *unsafe, "--ignore", "compile-failed", "--output-dir", "out", "k.cl")
+    assert done.returncode == 1 and b"image-write" in done.stdout + done.stderr
+    assert "write_imagef" in Path("out/k.cl").read_text()
