@@ -1,5 +1,7 @@
 """A sample of `benchmarks/integer_builtins.py`, with each fault that it has found."""
 
+from itertools import product
+
 import builtin_snippets as snippets
 import numpy as np
 import pytest
@@ -134,3 +136,26 @@ def test_a_long_vector_argument_is_read_from_its_own_place():
     fixed = clfixer.fix(source, target="clvk-v3d")
     assert [each.rule for each in fixed.fixed] == ["faulty-builtin"]
     assert replay.compare(source, fixed.source, "k", arguments, 1).matches
+
+
+def test_dot_products_of_small_integers():
+    """PoCL has none, so its side spells them out."""
+    calls, models = [], []
+    for suffix, vector in [
+        *product(("", "_acc", "_acc_sat"), ("char4", "uchar4")),
+        *product(("_acc",), ("short2", "ushort2")),
+    ]:
+        type = "uint" if vector[0] == "u" else "int"
+        a, b, c = f"as_{vector}(a)", f"as_{vector}(b)", [f"as_{type}(c)"] * bool(suffix)
+        terms = [f"(long){a}.s{lane} * {b}.s{lane}" for lane in range(int(vector[-1]))]
+        calls.append(f"arm_dot{suffix}({', '.join([a, b, *c])})")
+        models.append(f"convert_{type}{suffix.removeprefix('_acc')}({' + '.join(terms + c)})")
+
+    def kernel(values):
+        stores = "".join(f"out[{number * ITEMS} + i] = {value};" for number, value in enumerate(values))
+        head = "uint i = get_global_id(0), a = in[3 * i], b = in[3 * i + 1], c = in[3 * i + 2];"
+        return f"kernel void k(global const uint *in, global uint *out) {{ {head} {stores} }}"
+
+    fixed = lowered(kernel(calls), "-O0", opaque_idioms=True)
+    arguments = [words(3 * ITEMS), np.zeros(len(calls) * ITEMS, np.uint32)]
+    assert replay.compare(kernel(models), fixed, "k", arguments, ITEMS, options="-O0").matches

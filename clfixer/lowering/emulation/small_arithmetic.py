@@ -11,6 +11,7 @@ from clfixer.lowering.ir.types import INT, UINT, Type
 from clfixer.lowering.rewriter import Retyper, Steps
 
 _THE_SAME = frozenset({"min", "max", "clamp", "hadd", "rhadd", "bitselect", "any", "all"})
+_DOT_PRODUCTS = frozenset({"dot", "dot_acc_sat", "arm_dot", "arm_dot_acc", "arm_dot_acc_sat"})
 
 
 class SmallArithmetic(Retyper):
@@ -62,7 +63,22 @@ class SmallArithmetic(Retyper):
         if name == "upsample":
             high = binary(arguments[0], "<<", self.opaque(given.bits))
             return build.convert(binary(high, "|", arguments[1]), result)
+        if name in _DOT_PRODUCTS:
+            return self._dot_product(name, result, arguments)
         return self._arithmetic(name, given, arguments)
+
+    def _dot_product(self, name: str, result: Type, arguments: list[Code]) -> Code:
+        # Unsigned, so that sums wrap. Only bytes saturate, and their products' sum always fits.
+        left, right = (build.convert(each, each.type.with_lanes(UINT)) for each in arguments[:2])
+        steps: Steps = []
+        total, *terms = build.lanes_of(self.held(binary(left, "*", right), steps))
+        for term in terms:
+            total = binary(total, "+", term)
+        if name.endswith("_sat"):
+            total = call("add_sat", result, build.convert(total, result), arguments[2])
+        elif name.endswith("_acc"):
+            total = binary(total, "+", build.convert(arguments[2], UINT))
+        return build.sequence(steps, build.convert(total, result))
 
     def _arithmetic(self, name: str, type: Type, arguments: list[Code]) -> Code:
         first, *others = arguments
