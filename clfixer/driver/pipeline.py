@@ -71,7 +71,11 @@ def fix(
     def may_edit(path: str, fix: Fix) -> bool:
         return (inline_headers and program.stands_alone) or bool(fix.is_local and editable and editable(path))
 
-    compile_test = cache(lambda each: verify(each, compilers))
+    @cache
+    def compile_test(each: Program) -> VerifyResult:
+        # `unquoted-option` reports what clvk's shell would misread, and no repair of the source cures that.
+        return verify(each._replace(options=each.options._replace(unquoted=())), compilers)
+
     with (
         _interpreter_tuned(program),
         closing(Fixer(program, settings, may_edit, is_copy=inline_headers)) as fixer,

@@ -43,3 +43,8 @@ def test_no_shell_syntax_is_passed_to_a_clvk_platform():
     clvk = OpenCl(load_target("clvk"), Platform("clvk", "", 0, False), 10)
     with pytest.raises(ClfixerError, match="clvk gives it to a shell"):
         clvk.compile(Program(SOURCE.encode(), options=BuildOptions.parse("-w;true")))
+
+
+def test_a_verified_fix_says_it_once():
+    result = clfixer.fix(SOURCE, target="clvk", options="-DN=(1<<4)", verify=True)
+    assert [each.rule for each in result.findings] == ["unquoted-option"]
