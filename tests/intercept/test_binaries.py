@@ -130,6 +130,20 @@ def test_a_binary_that_was_fixed_loads_in_silence_under_the_same_options():
     assert "cannot be fixed" in remark and "saw no program built" in at_exit
 
 
+def test_a_binary_whose_arguments_have_changed_gets_its_mapping_again():
+    Path("k.cl").write_text("kernel void k(global int *out, global int *in, long n) { *out = in ? *in : n; }")
+    launch = """
+import numpy as np
+kernel = cl.Program(context, context.devices, [open("k.bin", "rb").read()]).build("-cl-kernel-arg-info").k
+queue, out = cl.CommandQueue(context), np.zeros(1, np.int32)
+buffer = cl.Buffer(context, cl.mem_flags.READ_WRITE, 4)
+kernel(queue, (1,), None, buffer, None, np.int64(7))
+cl.enqueue_copy(queue, out, buffer)
+assert (out[0], kernel.num_args, kernel.get_arg_info(2, cl.kernel_arg_info.TYPE_NAME)) == (7, 3, "long")
+"""
+    assert said(SAVE, *QUICK) == said(launch, *QUICK) == []
+
+
 def test_an_unfixed_binary_draws_one_line_also_after_a_fixed_one_was_read():
     subprocess.run([sys.executable, "-c", PYOPENCL + SAVE], check=True, capture_output=True)
     (remark,) = said("build().binaries\n" + LOAD)
