@@ -300,3 +300,35 @@ def test_a_parameter_that_is_declared_as_an_array_is_a_pointer():
             out[get_global_id(0)] = pick((global uint (*)[4])in, get_global_id(0));
         }"""
     assert_same(source, [words(8), np.zeros(ITEMS, np.uint32)])
+
+
+POINTERS_IN_WORDS = {
+    "in an indexed struct": """
+        struct { uint tag; global const uint *at[2]; } s[2] = {{1, {in, out + 64}}, {2, {in + 7, 0}}};
+        global const uint *p = s[in[i] & 1].at[in[i] >> 1 & 1];
+        out[i] = p ? p[i] + s[i & 1].tag : 9;""",
+    "in a union that is copied": """
+        union { global const uint *words; global const uchar *bytes; uint n; } u, copy;
+        u.words = in[i] & 1 ? in + 3 : out + 64;
+        copy = u;
+        out[i] = copy.bytes[i];""",
+    "just before its object": """
+        struct { global const uint *at; } s[2] = {{in - 1}, {out + 63}};
+        out[i] = s[in[i] & 1].at[1 + i];""",
+    "in punned memory": """
+        uint a = in[i], b = 5;
+        struct { uint *at; uchar tag[4]; } s = {a & 1 ? &a : &b}, copy;
+        for (uint at = 0; at < sizeof s; at++) ((uchar *)&copy)[at] = ((uchar *)&s)[at];
+        *copy.at += 3;
+        out[i] = a * b;""",
+    "in a list": """
+        struct Node { uint value; struct Node *next; } nodes[3] = {{in[i]}, {7}, {11}}, *head = 0;
+        for (int at = 0; at < 3; at++) if (in[i] >> at & 1) { nodes[at].next = head; head = nodes + at; }
+        for (; head; head = head->next) out[i] = out[i] * 3 + head->value;""",
+}
+
+
+@pytest.mark.parametrize("case", POINTERS_IN_WORDS)
+def test_a_pointer_kept_in_words(case):
+    head = "kernel void k(global const uint *in, global uint *out) { uint i = get_global_id(0);"
+    assert_same(f"{head}{POINTERS_IN_WORDS[case]} }}", [words(128), words(128, 1)], options="-O0")

@@ -17,7 +17,6 @@ class Function(NamedTuple):
     parameters: list
     is_pure: bool
     """If not, its first parameter points to the caller's checksum."""
-    text: str
 
 
 def _parameter(scope):
@@ -42,11 +41,19 @@ def _scope_within(caller, parameters):
     return scope, declared
 
 
-def _define(scope, result, parameters, declared, is_pure, *body):
+def define(scope, result, declared, *body):
+    """Returns the function's name."""
     name = scope.name("f")
     head = f"{name}({', '.join(declared)})"
-    text = f"{scope.pick(*_SPECIFIERS)}{result.declare(head) if result else f'void {head}'}\n{braced(*body)}"
-    scope.draft.functions.append(Function(name, result, parameters, is_pure, text))
+    head = scope.pick(*_SPECIFIERS) + (result.declare(head) if result else f"void {head}")
+    scope.draft.definitions.append((name, f"{head}\n{braced(*body)}"))
+    return name
+
+
+def _callable(scope, result, parameters, declared, is_pure, *body):
+    scope.draft.functions.append(
+        Function(define(scope, result, declared, *body), result, parameters, is_pure)
+    )
     return scope.draft.functions[-1]
 
 
@@ -65,7 +72,7 @@ def _new_procedure(caller):
     known = len(scope.places)
     body = statements(scope, scope.pick(1, 2, 3, 4))
     ends = checksums(scope, by_value + scope.places[known:])
-    return _define(
+    return _callable(
         scope, result, parameters, ["uint *sum", *declared], False, "uint h = *sum;", body, *ends, leave()
     )
 
@@ -75,7 +82,7 @@ def _new_pure_function(caller, result):
     parameters = [_parameter(caller) for _ in range(caller.pick(1, 2))]
     scope, declared = _scope_within(caller, parameters)
     early = f"if ({test(scope)}) return {expression(scope, result, 1)};" if scope.maybe(0.3) else ""
-    return _define(scope, result, parameters, declared, True, early, f"return {expression(scope, result)};")
+    return _callable(scope, result, parameters, declared, True, early, f"return {expression(scope, result)};")
 
 
 def _arguments(scope, function, depth):

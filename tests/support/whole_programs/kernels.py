@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from clfixer.replay.launch import Buffer, Launch, Local
-from whole_programs import control_flow, functions  # noqa: F401  They add their rules to the grammar.
+from whole_programs import control_flow, functions, idioms  # noqa: F401  They add rules to the grammar.
 from whole_programs.c_types import INT, UINT, Array, random_bytes, values_in
 from whole_programs.scopes import Draft, Place, Scope
 from whole_programs.statements import DECLARATIONS, braced, checksums, filled, statements
@@ -141,7 +141,7 @@ def generate(seed, without=(), omitted=()):
     definitions = [
         *((each.name, each.definition) for each in draft.records),
         *((table.text, text) for table, text in draft.tables),
-        *((each.name, each.text) for each in draft.functions),
+        *draft.definitions,
     ]
     for name, text in reversed(definitions):
         if re.search(rf"\b{name}\b", source):

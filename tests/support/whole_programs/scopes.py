@@ -93,6 +93,8 @@ class Draft:
         self.scalars = [*chance.sample([*INTEGERS, FLOAT], chance.randint(2, 6)), chance.choice([INT, UINT])]
         self.lanes = [1] * 4 + chance.choices(LANES, (4, 3, 5, 1, 0.6), k=chance.choice([0, 1, 2, 3]))
         self.records, self.tables, self.functions = [], [], []
+        self.definitions = []
+        """The name and text of each function."""
         self.statements = []
         """The numbers of those that may be omitted."""
         self.budget = chance.randint(8, 22)
@@ -102,9 +104,11 @@ class Draft:
         self._biases = {}
 
     def bias(self, rule):
+        if rule.__name__ in self.without:
+            return 0
         if rule not in self._biases:
             self._biases[rule] = self.chance.choice([0.02, 0.5, 1, 1, 3])
-        return 0 if rule.__name__ in self.without else self._biases[rule]
+        return self._biases[rule]
 
 
 @dataclass

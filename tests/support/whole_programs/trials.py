@@ -25,7 +25,7 @@ from clfixer.targets import load_target
 
 RIGHT, LATER_FORM, WRONG = "right", "right with a later form", "wrong"
 NOT_BUILT, NOT_RUN, NO_REFERENCE = "did not build", "did not run", "no reference"
-_POCL, _SECONDS = "Portable Computing Language", 40
+_POCL, _SECONDS = "Portable Computing Language", 30
 
 
 class Result(NamedTuple):
