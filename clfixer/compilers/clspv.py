@@ -13,7 +13,7 @@ from clfixer.compilers.diagnostics import CompilerError
 from clfixer.compilers.llvm_ir import PRINT_OPTION, LlvmIr, split_output
 from clfixer.compilers.module_checks import Problem
 from clfixer.compilers.process import configured_time_limit, run
-from clfixer.compilers.spirv import Module
+from clfixer.compilers.spirv import NO_KERNEL, Module
 from clfixer.compilers.verdict import verdict
 from clfixer.compilers.workspace import Workspace, temporary_folder
 from clfixer.core.errors import ClfixerError
@@ -23,7 +23,6 @@ from clfixer.targets import Target
 
 _MODULE = "module.spv"
 _LLVM_OF_JANUARY_2023 = 17
-_NO_KERNEL = "clspv: the program has no kernel, and clvk rejects such a module"
 _SOURCES = {
     "clspv": "build it from github.com/google/clspv, or name the one of your clvk in CLVK_CLSPV_PATH",
     "spirv-val": "install spirv-tools",
@@ -79,7 +78,7 @@ class Clspv(NamedTuple):
             raise ClfixerError(f"{self.clspv} ignored {PRINT_OPTION}, so its module cannot be checked")
         module = Module(path.read_bytes())
         if not module.kernels:
-            return Build(log, [CompilerError(_NO_KERNEL)], [])
+            return Build(log, [CompilerError(f"clspv: {NO_KERNEL}")], [])
         version = f"vulkan{self.target.vulkan_version}"
         command = [self.validator, "--target-env", version, "--uniform-buffer-standard-layout", _MODULE]
         validation = run(command, workspace.folder, self.time_limit)

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from clfixer.compilers.diagnostics import Position, Site, kernels_by_function, sites_in_function
 
+NO_KERNEL = "the program has no kernel, and clvk rejects such a module"
+
 _HEADER_WORDS = 5
 _WORKGROUP_STORAGE = 4
 

@@ -5,6 +5,7 @@ does not start with `-`.
 """
 
 import re
+import shlex
 from bisect import bisect_right
 from itertools import accumulate
 
@@ -16,10 +17,20 @@ _LEXEME = re.compile(
 _EXPANSION = re.compile(r"\\.|(?P<special>`|\$[\w({])", re.DOTALL)
 
 
+def _quoted(text: str) -> tuple[list[str], list[str]]:
+    """The pieces, and each as the shell gets it."""
+    pieces = [piece for piece in text.split(" ") if piece]
+    return pieces, [f"{piece} " if piece.startswith("-") else f'"{piece}" ' for piece in pieces]
+
+
+def survives(text: str) -> bool:
+    """Whether clspv gets the words that clfixer reads in a host's option string."""
+    return not unquoted_words(text) and shlex.split("".join(_quoted(text)[1])) == shlex.split(text)
+
+
 def unquoted_words(text: str) -> tuple[str, ...]:
     """The pieces of a host's option string in which the shell would see an operator or an expansion."""
-    pieces = [piece for piece in text.split(" ") if piece]
-    words = [f"{piece} " if piece.startswith("-") else f'"{piece}" ' for piece in pieces]
+    pieces, words = _quoted(text)
     ends = list(accumulate(map(len, words)))
     line = "".join(words)
     found = []

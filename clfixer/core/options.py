@@ -17,7 +17,7 @@ _CPP_VERSIONS = ("11", "14", "17", "20", "23")
 _LANGUAGES: dict[str, Language] = {"hip": "hip", "cuda": "cuda", "cu": "cuda", "cl": "opencl"}
 _QUOTING = re.compile(r"""["'\\]""")
 _WORD = re.compile(r"[^ \t\r\n]+")
-_LEVEL = re.compile(r"-O[0-3sz]")
+_LEVEL = re.compile(r"--?O=?[0-3sz]")
 
 
 class BuildOptions(NamedTuple):
@@ -86,7 +86,7 @@ class BuildOptions(NamedTuple):
     @property
     def level(self) -> str | None:
         """The optimisation level that clspv is given, such as `0` for `-O0`. The last one counts."""
-        return next((flag[2] for flag in reversed(self.flags) if _LEVEL.fullmatch(flag)), None)
+        return next((flag[-1] for flag in reversed(self.flags) if _LEVEL.fullmatch(flag)), None)
 
     def as_spelled(self, text: str) -> Self:
         """For options that a driver gets as this very text, with no hook in between."""

@@ -18,6 +18,7 @@ from clfixer.driver.settings import Settings
 from clfixer.frontend import Program
 from clfixer.lowering import Plan
 from clfixer.rules import load_rule, subject_of
+from clfixer.rules.vulkan.byte_offset import HANG
 
 
 class _Recipe(NamedTuple):
@@ -68,7 +69,12 @@ def forms(program: Program, settings: Settings, first: int = 0) -> Iterator[Form
             yield form
     last = original(program, form)
     if not _is_known_wrong(last.result.findings):
-        yield last
+        yield last._replace(program=_shell_safe(program, last.result)) if len(recipes) > 1 else last
+
+
+def hangs(form: Form) -> list[Finding]:
+    """The faults left in it on which clspv never finishes."""
+    return [each for each in form.result.findings if each.message == HANG]
 
 
 def original(program: Program, other: Form) -> Form:
@@ -117,8 +123,10 @@ def _fixed(program: Program, settings: Settings, plan: Plan | None) -> FixResult
 def _shell_safe(program: Program, result: FixResult) -> Program:
     """clvk runs clspv through a shell, to which `-DN=(1<<4)` is a syntax error. So such macros go inside."""
     options = program.options
+    if result.printing and any(shlex.quote(folder) != folder for folder in options.include_dirs):
+        options = options._replace(include_dirs=())  # A printed program includes nothing.
     if all(shlex.quote(macro) == macro for macro in options.macros):
-        return program
+        return program._replace(options=options)
     head = b"" if result.printing else os.fsencode(f"{options.directives()}#line 1\n")
     source = head + program.source.removeprefix(codecs.BOM_UTF8)
     return program._replace(source=source, options=options._replace(macros=()))

@@ -61,6 +61,11 @@ def unfixed(name: str, reason: str) -> Advice:
     return Advice(remark=line(f"could not fix {name}: {reason}; {ORIGINAL}"))
 
 
+def refusal(failure: str) -> Advice:
+    """Prints the line, and has the driver fail with it, so that the status and the build log agree."""
+    return Advice(f"#error {failure}\n".encode(errors="replace"), "", remark=failure)
+
+
 def did_not_build(name: str, *reasons: str) -> str:
     return line(f"{name} did not build: {'; '.join(filter(None, reasons))}")
 

@@ -11,7 +11,7 @@ from clfixer.driver.settings import SAME_OPTIONS, Settings
 from clfixer.driver.workers import Failure
 from clfixer.frontend import Program
 from clfixer.intercept import rtc
-from clfixer.intercept.advice import Advice, line, unfixed
+from clfixer.intercept.advice import line, unfixed
 from clfixer.intercept.as_target import with_local_memory
 from clfixer.intercept.binaries import BinaryEntry, may_keep_binary
 from clfixer.intercept.config import Config
@@ -23,7 +23,7 @@ from clfixer.intercept.known_binaries import fixed_for
 from clfixer.intercept.padding import is_padded
 from clfixer.intercept.parts import Parts, as_unit, placeholder
 from clfixer.intercept.probes import PROBE_FILES, Prober
-from clfixer.intercept.rejections import RejectedBinaries, failure_line, tickets_in
+from clfixer.intercept.rejections import RejectedBinaries, failure, tickets_in
 from clfixer.intercept.submission import Submission
 from clfixer.intercept.wire import Reply, Request
 from clfixer.lowering import NARROW_SIZES, NEW_ARGUMENTS, PADDED_ARGUMENTS, PADDED_BUFFERS
@@ -56,7 +56,7 @@ class Builds:
                     return [("probe", file.read_bytes()) for file in PROBE_FILES]
                 settings = settings._replace(targets=targets)
             settings = with_local_memory(settings, self._config.local_memory)
-            program = _with_clvk_level(submission.program(), request, settings)
+            program = _with_clvk_options(submission, request, settings)
             # With more time, a compiler that was cut short may finish.
             tools = None if on_clvk else installed_tools()
             ask = Ask(settings, submission.options, on_clvk, tuple(tickets_in(request)), tools, self._seconds)
@@ -116,7 +116,7 @@ class Builds:
             empty = placeholder(unit, submission.options, tickets_in(request))
             offer = Offer(empty) if empty else None
         if offer is None or (isinstance(offer, Failure) and request["rejected"]):
-            return Advice(failure=failure_line(submission.path, request, devices[0])).fields()
+            return failure(submission.path, request, devices[0]).fields()
         if isinstance(offer, Failure):
             offer = Offer(unfixed(submission.path, offer.reason))
         advice = as_unit(offer.advice, unit) if unit and not offer.advice.unit else offer.advice
@@ -131,13 +131,15 @@ class Builds:
         return [*fields, *about_binary, ("fixed-for", self._fixed_for)] if is_fixed else fields
 
 
-def _with_clvk_level(program: Program, request: Request, settings: Settings) -> Program:
-    """clvk puts `CLVK_CLSPV_OPTIONS` after the build's options, so a level there is the one that counts."""
-    words = os.fsdecode(b" ".join(request["clspv-options"])).split()
-    level = BuildOptions(flags=tuple(words)).level
-    if level and any(target.compiler == "clspv" for target in settings.targets):
-        return program._replace(options=program.options.at_level(level))
-    return program
+def _with_clvk_options(submission: Submission, request: Request, settings: Settings) -> Program:
+    """clvk puts `CLVK_CLSPV_OPTIONS` after the build's options, so its macros, folders and level count."""
+    program, text = submission.program(), os.fsdecode(b" ".join(request["clspv-options"]))
+    if not (text and program.language == "opencl" and any(t.compiler == "clspv" for t in settings.targets)):
+        return program
+    added = BuildOptions.parse(text)
+    folders = tuple(os.path.join(submission.folder, folder) for folder in added.include_dirs)
+    options = program.options.then(BuildOptions(added.macros, folders))
+    return program._replace(options=options.at_level(added.level) if added.level else options)
 
 
 def _fix(program: Program, ask: Ask, entry: ProgramEntry[Offer]) -> Offer | None:

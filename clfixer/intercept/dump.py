@@ -8,7 +8,7 @@ from clfixer.core.paths import options_path
 from clfixer.core.permissions import write_owner_only
 from clfixer.frontend.includes import mentions
 from clfixer.intercept.jobs import Offer
-from clfixer.intercept.submission import Submission
+from clfixer.intercept.submission import Submission, as_shell_words
 
 
 def dump(folder: str, submission: Submission, offer: Offer) -> None:
@@ -41,6 +41,6 @@ def _implied_options(submission: Submission, headers: str) -> list[str]:
 
 def _words(options: str) -> list[str]:
     try:
-        return shlex.split(options)
+        return shlex.split(as_shell_words(options))
     except ValueError:  # To most drivers a lone quote is a character like any other.
         return options.split()

@@ -49,9 +49,13 @@ class Prober:
         return self._known[key]
 
 
+def module_in(binary: bytes) -> Module:
+    """clvk's binary is a short header and then the module."""
+    return Module(b"".join(binary.partition(SPIRV_MAGIC)[1:]))
+
+
 def _missing(binaries: list[bytes]) -> frozenset[str]:
-    # clvk's binary is a short header and then the module.
-    modules = [Module(b"".join(binary.partition(SPIRV_MAGIC)[1:])) for binary in binaries]
+    modules = list(map(module_in, binaries))
     if not any(module.kernels for module in modules):
         raise ClfixerError("clvk builds no kernel at all, so check its clspv")
     probes = zip(CAPABILITIES.items(), modules, strict=True)

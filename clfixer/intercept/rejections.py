@@ -5,15 +5,18 @@ from typing import NamedTuple
 
 from clfixer.compilers import build_log
 from clfixer.compilers.process import Outcome
+from clfixer.compilers.spirv import NO_KERNEL, Module
 from clfixer.core.source import display
 from clfixer.driver.cache import Entry
-from clfixer.intercept.advice import did_not_build
+from clfixer.intercept.advice import Advice, did_not_build, refusal
 from clfixer.intercept.devices import Device
 from clfixer.intercept.drivers import Driver
+from clfixer.intercept.probes import module_in
 from clfixer.intercept.wire import Request
 
 _NO_LOG = "the driver's log gives no reason"
-_NO_LOG_ON_CLVK = f"{_NO_LOG}, as when clspv crashes or its SPIR-V is invalid; CLVK_LOG=1 shows more"
+_CRASH = f"{_NO_LOG}, as when clspv crashes"
+_INVALID = "clspv makes invalid SPIR-V of it"
 
 
 class Ticket(NamedTuple):
@@ -33,13 +36,23 @@ def tickets_in(request: Request) -> list[Ticket]:
     return [Ticket(*json.loads(each)) for each in request["rejected"]]
 
 
-def failure_line(name: str, request: Request, device: Device) -> str:
-    """From the first form, since the later ones may fail for faults that it has cured."""
+def failure(name: str, request: Request, device: Device) -> Advice:
+    """The reason is the first form's, since the later ones may fail for faults that it has cured."""
     log = display(request["rejected-log"][0].rstrip(b"\0"))
-    reason = _NO_LOG_ON_CLVK if device.is_clvk else _NO_LOG
+    cause = tickets_in(request)[0].likely_cause
     if build_log.says_something(log):
         reason = build_log.failure("the driver says", Outcome(1, log), log)[0].message
-    return did_not_build(name, reason, tickets_in(request)[0].likely_cause)
+        return Advice(failure=did_not_build(name, reason, cause))
+    if not device.is_clvk:
+        return Advice(failure=did_not_build(name, _NO_LOG, cause))
+    # clvk logs nothing of a module that fails validation, and counts it as built the second time.
+    return refusal(did_not_build(name, _unlogged(module_in(request["rejected-binary"][0])), cause))
+
+
+def _unlogged(module: Module) -> str:
+    if not module.capabilities:
+        return _CRASH
+    return _INVALID if module.kernels else NO_KERNEL
 
 
 class RejectedBinaries:

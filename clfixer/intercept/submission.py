@@ -14,6 +14,12 @@ EMBEDDED_HEADERS = "embedded"
 """The folder, which exists nowhere, of the headers given to `clCompileProgram`."""
 
 _KERNEL_NAME = re.compile(rb"(?:kernel\b|__global__)[^;{]{0,300}?\bvoid\s+(?:__attribute__\S*\s+)*(\w{1,60})")
+_CHARACTER = re.compile(r"""((?<!\S)-D +)(\w+='(?:\\\w+|[^\s'"\\])')(?!\S)""")
+
+
+def as_shell_words(options: str) -> str:
+    """To a driver, `-D SEP=','` defines a character. So its quotes are quoted."""
+    return _CHARACTER.sub(r'\1"\2"', options)
 
 
 class Submission(NamedTuple):
@@ -49,7 +55,7 @@ class Submission(NamedTuple):
         return self.name + self.suffix
 
     def program(self) -> Program:
-        options = BuildOptions.parse(self.options)
+        options = BuildOptions.parse(as_shell_words(self.options))
         folders = [EMBEDDED_HEADERS] if self.headers else []
         # Left out if nothing is included, so that one cache entry serves every working directory.
         if self.searches_folder and any(mentions(self.source)):

@@ -1,8 +1,10 @@
 """Which forms of a program the hook offers, to clvk and to a driver that stands in for it."""
 
 import os
+import re
 import shlex
 import sys
+from array import array
 from collections import defaultdict
 from pathlib import Path
 
@@ -12,6 +14,7 @@ from command import PI, clfixer
 from hooked import KERNEL, build, in_scratch_folder, remarks  # noqa: F401
 
 from clfixer import replay
+from clfixer.core.clvk_shell import survives
 from clfixer.driver.settings import Settings
 from clfixer.intercept.builds import Builds
 from clfixer.intercept.config import Config
@@ -23,6 +26,7 @@ CLVK = ["V3D 4.2", "Broadcom", f"OpenCL 3.0 {VERSION}", f"3.0 {VERSION}", "FULL_
 CLVK_LIMITS = [32, 16384, 256, 65536, 8, 1024, 16, 4]
 PLAIN = "kernel void k(global float *p) { p[get_global_id(0)] *= 2; }"
 BYTES = "kernel void k(global uchar *p) { p[get_global_id(0)] += 1; }"
+SHADER, ENTRY_POINT = [2 << 16 | 17, 1], [4 << 16 | 15, 5, 1, ord("k")]
 INT64_LOG = b"Device does not support SPIR-V capability 11 (spv::CapabilityInt64)."
 
 
@@ -60,7 +64,10 @@ def fixed_dump():
         ("-D N=2  -cl-mad-enable", b"", b"-D N=2  -cl-mad-enable -O0"),
         ("-O3", b"", b"-O3"),
         ("-D N=2", b"-w -O1", b"-D N=2"),
-        ("-DN=(1<<4) -I 'a b'", b"", b'-I"a b" -O0'),
+        ("-O=1", b"", b"-O=1"),
+        ("-DN=(1<<4) -I 'a b'", b"", b"-O0"),
+        ("-DN=3 -Ia(1)", b"", b"-DN=3 -O0"),
+        ("-DA=1\n-D B='22'\n", b"", b"-DA=1 -DB=22 -O0"),
     ],
 )
 def test_clvk_gets_a_lowered_program_and_no_optimiser_unless_the_user_says(options, variable, expected):
@@ -74,7 +81,8 @@ def test_each_form_differs_and_the_original_comes_last():
     *offers, original, end = replies(server(), PLAIN)
     forms = [(each["source"], each["options"]) for each in offers]
     assert len(set(forms)) == len(forms) >= 3
-    assert "source" not in original and b"the driver gets the original" in original["if_built"]
+    assert (original["source"], original["options"]) == (PLAIN.encode(), b"")
+    assert b"the driver gets the original" in original["if_built"]
     assert INT64_LOG in end["failure"] and b"later" not in end["failure"]
 
 
@@ -84,9 +92,41 @@ def test_an_original_that_computes_wrongly_is_never_offered():
     assert end["failure"].count(b"\n") == 1 and b"small-integer" not in end["failure"]
 
 
-def test_a_refusal_without_a_log_is_not_silent():
-    *_, end = replies(server(), BYTES, log=b"source.cl:1:2: warning: unused\n")
-    assert b"gives no reason" in end["failure"]
+def test_no_form_has_an_option_that_clvks_shell_would_misread():
+    *offers, _ = replies(server(), PLAIN, "-DN=(1<<4) -I 'a b'")
+    assert {each["options"].partition(b" -O")[0] for each in offers} >= {b'-I"a b"'}
+    assert all(survives(each["options"].decode()) for each in offers)
+
+
+@pytest.mark.parametrize(
+    ("options", "variable", "value"), [("-D N='5'", b"", b"53"), ("-DN='5'", b"", b"5"), ("", b"-DN=7", b"7")]
+)
+def test_macros_have_the_values_that_clspv_would_get(options, variable, value):
+    source = "#ifndef N\n#define N 1\n#endif\nkernel void k(global int *p) { *p = N; }"
+    printed = next(replies(server(), source, options, variable=variable))["source"]
+    assert re.findall(rb"= (\d+)u?;", printed) == [value]
+
+
+def test_a_program_that_hangs_clspv_and_cannot_be_lowered_is_refused():
+    source = """typedef struct { float4 v; } S;
+        kernel void k(global S *s, global ulong *out, int x) {
+            int ones[4] = {[0 ... 3] = 1};
+            global char *bytes = (global char *)(s + ones[x]);
+            *out = *(global ulong *)(bytes + x);
+        }"""
+    (reply,) = replies(server(), source)
+    assert b"clspv never finishes" in reply["remark"]
+    assert reply["source"].strip() == b"#error " + reply["remark"].strip()
+
+
+@pytest.mark.parametrize(
+    ("words", "reason"),
+    [([], b"clspv crashes"), (SHADER, b"has no kernel"), ([*SHADER, *ENTRY_POINT], b"invalid SPIR-V")],
+)
+def test_a_refusal_without_a_log_is_explained_by_the_module_and_fails_in_the_driver(words, reason):
+    binary = array("I", [0x07230203, 0, 0, 0, 0, *words]).tobytes()
+    *_, end = replies(server(), BYTES, binary=binary, log=b"source.cl:1:2: warning: unused\n")
+    assert reason in end["remark"] and end["source"].startswith(b"#error")
 
 
 def test_a_device_with_bytes_is_also_offered_a_form_without_them():

@@ -13,6 +13,8 @@ from clfixer.lowering import WORD_ADDRESSING
 from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
 
+HANG = "a 64-bit integer is read at a byte offset into this struct, and clspv never finishes"
+
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     has_structs = any(pointee(each.type).kind == TypeKind.RECORD for each in unit.analysis(buffers))
@@ -30,9 +32,8 @@ def _reports(unit: Unit, target: Target, view: Node, uses: list[Use]) -> Iterato
         if step is None:
             continue
         if _hangs_clspv(view, use):
-            message = "a 64-bit integer is read at a byte offset into this struct, and clspv never finishes"
             note = Remark("read the struct's member, and take the value from it with `as_type`")
-            yield Report(view.span, "error", message, (note,), lowering=WORD_ADDRESSING)
+            yield Report(view.span, "error", HANG, (note,), lowering=WORD_ADDRESSING)
         elif is_missing(target, step.stride):
             bits = small_bits(step.stride)
             outcome = "computes wrong results" if bits == 8 else "fails to build"
