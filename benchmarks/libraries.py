@@ -26,9 +26,9 @@ from clfixer.core.options import BuildOptions
 from clfixer.driver.settings import Settings
 from clfixer.driver.workers import Failure, Limits, map_isolated
 from clfixer.project.inputs import read_program
-from clfixer.replay.differential import Outcome
 from clfixer.replay.proof import Proof, prove
 from clfixer.replay.toolchain import Toolchain
+from clfixer.replay.verdict import Outcome
 
 LIBRARIES = ("opencv", "pyopencl", "pyfai", "clblast", "vkfft", "viennacl", "clfft", "darktable")
 VERDICTS = ("Ran right", "Only compiled", "Differ", "Do not compile")

@@ -24,8 +24,8 @@ def replay_recordings(inputs: Inputs, platform: str | None, device: str | None, 
         raise ClfixerError("no recorded launches there; `clfixer run --record DIR` makes them")
     toolchain = Toolchain.find(settings.targets[0], platform, device)
     # Only now is it certain that NumPy is installed.
-    from clfixer.replay.differential import Outcome
     from clfixer.replay.proof import prove
+    from clfixer.replay.verdict import Outcome
 
     proofs = batch.run("Replaying", partial(prove, toolchain, settings), programs, compiles=True).values()
     findings = merge(proof.findings for proof in proofs)

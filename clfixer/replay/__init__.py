@@ -6,18 +6,19 @@ assert verdict.matches
 
 from typing import TYPE_CHECKING
 
+from clfixer.replay.images import Sampler
 from clfixer.replay.launch import Local
 
 if TYPE_CHECKING:
-    from clfixer.replay.arrays import compare
+    from clfixer.replay.arrays import Image, compare
 
-__all__ = ["Local", "compare"]
+__all__ = ["Image", "Local", "Sampler", "compare"]
 
 
 def __getattr__(name: str) -> object:
-    """Import `compare` late: the hook uses this package to record, and must not need NumPy."""
-    if name != "compare":
+    """Import these late: the hook uses this package to record, and must not need NumPy."""
+    if name not in ("Image", "compare"):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from clfixer.replay.arrays import compare
+    from clfixer.replay import arrays
 
-    return compare
+    return getattr(arrays, name)

@@ -3,27 +3,54 @@
 import struct
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from enum import Enum, auto
 from itertools import product
 from math import prod
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from clfixer.replay.launch import Argument, Buffer, CannotRun, Launch, Local, in_three_dimensions, whole_words
+from clfixer.replay.images import Sampler
+from clfixer.replay.launch import (
+    Argument,
+    Buffer,
+    CannotRun,
+    Image,
+    Launch,
+    Local,
+    default_group_size,
+    in_three_dimensions,
+    whole_words,
+)
 from clfixer.replay.reflection import ClspvOp, Record, Reflection
 
 MOST_GROUPS = 65535
 """What every Vulkan device allows in one dimension of one dispatch."""
-_DEFAULT_GROUP = 64
 
 
 class Refused(Exception):
     """clvk would refuse the launch."""
 
 
+class Descriptor(Enum):
+    """Vulkan's types of descriptor. An argument that takes one has the `ClspvOp` of the same name."""
+
+    STORAGE_BUFFER = auto()
+    UNIFORM_BUFFER = auto()
+    SAMPLED_IMAGE = auto()
+    STORAGE_IMAGE = auto()
+    UNIFORM_TEXEL_BUFFER = auto()
+    STORAGE_TEXEL_BUFFER = auto()
+    SAMPLER = auto()
+
+
+_DESCRIPTORS: dict[int, Descriptor] = {ClspvOp[each.name]: each for each in Descriptor}
+_Kind = TypeVar("_Kind", Image, Sampler)
+
+
 class Binding(NamedTuple):
     descriptor_set: int
     number: int
-    is_uniform: bool
-    buffer: Buffer
+    kind: Descriptor
+    resource: Buffer | Image | Sampler
 
 
 class Step(NamedTuple):
@@ -49,11 +76,7 @@ def with_group_size(launch: Launch, reflection: Reflection) -> Launch:
     for record in reflection.of_kernels.get(launch.kernel, ()):
         if record.op == ClspvOp.REQUIRED_GROUP_SIZE:
             return launch._replace(local_size=record.numbers[: len(launch.global_size)])
-    sizes, room = [], _DEFAULT_GROUP
-    for extent in launch.global_size:
-        sizes.append(next(size for size in range(room, 0, -1) if extent % size == 0))
-        room //= sizes[-1]
-    return launch._replace(local_size=tuple(sizes))
+    return launch._replace(local_size=default_group_size(launch.global_size))
 
 
 def plan(launch: Launch, reflection: Reflection) -> Dispatch:
@@ -61,24 +84,38 @@ def plan(launch: Launch, reflection: Reflection) -> Dispatch:
         raise Refused(f"the module has no kernel `{launch.kernel}`")
     records = reflection.of_kernels[launch.kernel]
     memories, bindings = list(launch.memories), []
-    # Buffers that the driver fills itself, by set, binding and whether they are uniform.
-    blocks = defaultdict[tuple[int, int, bool], bytearray](bytearray)
+    # Buffers that the driver fills itself, by set, binding and kind.
+    blocks = defaultdict[tuple[int, int, Descriptor], bytearray](bytearray)
+    storage, uniform = Descriptor.STORAGE_BUFFER, Descriptor.UNIFORM_BUFFER
     for op, numbers, text in records:
         match op:
             case ClspvOp.STORAGE_BUFFER | ClspvOp.UNIFORM_BUFFER:
                 buffer = _argument(launch, numbers[0])
                 if not isinstance(buffer, Buffer):
                     raise CannotRun(f"argument {numbers[0]} is a null pointer, which clvk does not take")
-                bindings.append(Binding(numbers[1], numbers[2], op == ClspvOp.UNIFORM_BUFFER, buffer))
+                bindings.append(Binding(numbers[1], numbers[2], _DESCRIPTORS[op], buffer))
+            case ClspvOp.SAMPLER:
+                sampler = _argument_of(Sampler, launch, numbers[0])
+                # Vulkan reads 3-D images only at normalised coordinates. Such a kernel scales them itself.
+                if any(
+                    (each.op, *each.numbers[:1]) == (ClspvOp.SAMPLER_MASK, numbers[0]) for each in records
+                ):
+                    sampler = sampler._replace(normalized=True)
+                bindings.append(Binding(numbers[1], numbers[2], Descriptor.SAMPLER, sampler))
+            case ClspvOp.LITERAL_SAMPLER:
+                sampler = Sampler.of_literal(numbers[2])
+                bindings.append(Binding(numbers[0], numbers[1], Descriptor.SAMPLER, sampler))
+            case _ if op in _DESCRIPTORS:
+                image = _argument_of(Image, launch, numbers[0])
+                bindings.append(Binding(numbers[1], numbers[2], _DESCRIPTORS[op], image))
             case ClspvOp.VALUE_IN_STORAGE_BUFFER | ClspvOp.VALUE_IN_UNIFORM_BUFFER:
-                block = blocks[numbers[1], numbers[2], op == ClspvOp.VALUE_IN_UNIFORM_BUFFER]
+                kind = uniform if op == ClspvOp.VALUE_IN_UNIFORM_BUFFER else storage
+                block = blocks[numbers[1], numbers[2], kind]
                 _put(block, numbers[3], _value(launch, numbers[0], numbers[4]))
             case ClspvOp.CONSTANTS:
-                blocks[numbers[0], numbers[1], False] = bytearray.fromhex(text)
+                blocks[numbers[0], numbers[1], storage] = bytearray.fromhex(text)
             case ClspvOp.PRINTF_BUFFER:
-                blocks[numbers[0], numbers[1], False] = bytearray(numbers[2])
-            case ClspvOp.SAMPLED_IMAGE | ClspvOp.STORAGE_IMAGE | ClspvOp.SAMPLER:
-                raise CannotRun("it takes an image or a sampler")
+                blocks[numbers[0], numbers[1], storage] = bytearray(numbers[2])
             case _ if op not in set(ClspvOp):
                 raise CannotRun(f"it needs instruction {op} of clspv's reflection, which replay lacks")
     for place, data in blocks.items():
@@ -107,6 +144,14 @@ def _steps(launch: Launch, records: list[Record]) -> Iterator[Step]:
             match op:
                 case ClspvOp.VALUE_IN_PUSH_CONSTANTS:
                     _put(pushed, numbers[1], _value(launch, numbers[0], numbers[2]))
+                case ClspvOp.CHANNEL_ORDER | ClspvOp.CHANNEL_DATA_TYPE:
+                    layout = _argument_of(Image, launch, numbers[0]).layout
+                    answer = layout.order if op == ClspvOp.CHANNEL_ORDER else layout.data_type
+                    _put(pushed, numbers[1], struct.pack("I", answer))
+                case ClspvOp.SAMPLER_MASK:
+                    # clspv also gives one to each image whose format the kernel asks for. clvk skips those.
+                    if isinstance(sampler := _argument(launch, numbers[0]), Sampler):
+                        _put(pushed, numbers[1], struct.pack("I", sampler.literal))
                 case ClspvOp.LOCAL_ARRAY:
                     local = _argument(launch, numbers[0])
                     if not isinstance(local, Local):
@@ -126,6 +171,13 @@ def _argument(launch: Launch, ordinal: int) -> Argument:
     if ordinal >= len(launch.arguments):
         raise Refused(f"argument {ordinal} is not set")
     return launch.arguments[ordinal]
+
+
+def _argument_of(kind: type[_Kind], launch: Launch, ordinal: int) -> _Kind:
+    argument = _argument(launch, ordinal)
+    if not isinstance(argument, kind):
+        raise Refused(f"argument {ordinal} is not the {kind.__name__.lower()} that the module takes")
+    return argument
 
 
 def _value(launch: Launch, ordinal: int, size: int) -> bytes:

@@ -10,10 +10,11 @@ from clfixer.driver.forms import first_that_compiles
 from clfixer.driver.settings import SAME_OPTIONS, Settings
 from clfixer.frontend import Program
 from clfixer.lowering import PADDED_ARGUMENTS, PADDED_BUFFERS
-from clfixer.replay.differential import Outcome, Replayer, Verdict
+from clfixer.replay.differential import Replayer
 from clfixer.replay.recording import Omission, read_recording, recordings_of
 from clfixer.replay.signature import signatures
 from clfixer.replay.toolchain import Toolchain
+from clfixer.replay.verdict import Outcome, Verdict
 
 _REPORTS: dict[Outcome, tuple[str, Severity, str]] = {
     Outcome.DIFFERS: ("results-differ", "error", "results differ from the original's"),

@@ -14,9 +14,11 @@ from clfixer.core.errors import ClfixerError
 from clfixer.core.paths import options_path
 from clfixer.core.permissions import write_owner_only
 from clfixer.frontend import Program
-from clfixer.replay.launch import Argument, Buffer, Launch, Local
+from clfixer.replay.images import ImageLayout, Sampler
+from clfixer.replay.launch import Argument, Buffer, Image, Launch, Local
 
-VERSION = 1
+VERSIONS = (1, 2)
+"""Version 2 adds images and samplers. Only a launch that has one gets it."""
 MOST_LAUNCH_BYTES = 64 << 20
 _DESCRIPTION = "launch.json"
 
@@ -28,13 +30,14 @@ class Omission(NamedTuple):
     reason: str
 
 
-def write_recording(folder: str, program: Program, entry: Launch | Omission) -> None:
+def write_recording(folder: str, program: Program, entry: Launch | Omission) -> Path:
     source = os.path.join(folder, program.path)
     archive = _archive(entry)
     name = f"{entry.kernel[:100]}-{hashlib.sha256(archive).hexdigest()[:10]}.zip"
     write_owner_only(source, program.source)
     write_owner_only(options_path(source), os.fsencode(shlex.join(program.options.words()) + "\n"))
     write_owner_only(str(_launches_folder(source) / name), archive)
+    return _launches_folder(source) / name
 
 
 def recordings_of(source_path: str) -> list[Path]:
@@ -47,8 +50,8 @@ def read_recording(path: Path) -> Launch | Omission:
             if sum(member.file_size for member in archive.infolist()) > 2 * MOST_LAUNCH_BYTES:
                 raise ValueError("it is too large")
             description = json.loads(archive.read(_DESCRIPTION))
-            if description["version"] != VERSION:
-                raise ValueError(f"it has version {description['version']}, and this clfixer reads {VERSION}")
+            if description["version"] not in VERSIONS:
+                raise ValueError(f"it has version {description['version']}, and this clfixer reads 1 and 2")
             if "not_recorded" in description:
                 return Omission(str(description["kernel"]), str(description["not_recorded"]))
             memories = tuple(archive.read(f"memory-{n}") for n in range(description["memories"]))
@@ -63,12 +66,14 @@ def _launches_folder(source_path: str) -> Path:
 
 
 def _archive(entry: Launch | Omission) -> bytes:
-    description: dict[str, object] = {"version": VERSION, "kernel": entry.kernel}
+    description: dict[str, object] = {"version": 1, "kernel": entry.kernel}
     members = {}
     if isinstance(entry, Omission):
         description["not_recorded"] = entry.reason
     else:
         description |= entry._asdict()
+        if any(isinstance(each, Image | Sampler) for each in entry.arguments):
+            description["version"] = 2
         description |= {"arguments": list(map(_describe, entry.arguments)), "memories": len(entry.memories)}
         members = {f"memory-{n}": data for n, data in enumerate(entry.memories)}
     stream = io.BytesIO()
@@ -82,6 +87,10 @@ def _archive(entry: Launch | Omission) -> bytes:
 def _describe(argument: Argument) -> dict[str, Any]:
     if isinstance(argument, bytes):
         return {"value": argument.hex()}
+    if isinstance(argument, Image):
+        type, order, data_type, region = argument.layout
+        names = {"image": type.name, "order": order.name, "data_type": data_type.name}
+        return {**names, "region": region, "memory": argument.memory}
     return {"local": argument.size} if isinstance(argument, Local) else argument._asdict()
 
 
@@ -101,6 +110,16 @@ def _argument(description: dict[str, Any], memories: tuple[bytes, ...]) -> Argum
         return bytes.fromhex(description["value"])
     if "local" in description:
         return Local(*_numbers([description["local"]], least=1))
+    if "addressing" in description:
+        sampler = Sampler(bool(description["normalized"]), description["addressing"], description["filter"])
+        return Sampler.of_literal(sampler.literal)
+    if "image" in description:
+        names = description["image"], description["order"], description["data_type"]
+        layout = ImageLayout.named(*names, _numbers(description["region"], least=1))
+        (memory,) = _numbers([description["memory"]], least=0)
+        if memory >= len(memories) or len(memories[memory]) != layout.size:
+            raise ValueError("an image does not have the size of its memory")
+        return Image(memory, layout)
     buffer = Buffer(*_numbers([description[field] for field in Buffer._fields], least=0))
     if buffer.memory >= len(memories) or not 0 < buffer.size <= len(memories[buffer.memory]) - buffer.offset:
         raise ValueError("a buffer lies outside its memory")

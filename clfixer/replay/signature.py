@@ -1,13 +1,20 @@
-"""Reads from a kernel's source which buffers may hold floats, since only those may differ by rounding."""
+"""Reads from a kernel's source what its arguments hold, and how far its results may differ by rounding."""
 
+from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
 from clfixer.analysis.syntax.call_graph import CallGraph
 from clfixer.core.findings import Location
-from clfixer.frontend import Kind, Node, Program, TypeKind
+from clfixer.frontend import Kind, Node, Program, Type, TypeKind
 from clfixer.frontend.parser import parse
+from clfixer.replay.images import Sampler
 from clfixer.targets import Target
+
+TOLERANCES = {16: 2.0**-6, 32: 2.0**-16, 64: 2.0**-45}
+"""By the bits of the arithmetic. OpenCL bounds single operations; this leaves room for a chain of them."""
+APPROXIMATE_TOLERANCE = 2.0**-10
+"""The 8192 ulp that OpenCL allows `half_` functions and relaxed mathematics."""
 
 _RELAXING_OPTIONS = {"-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations"}
 _APPROXIMATE_PREFIXES = ("native_", "half_", "fast_")
@@ -20,37 +27,68 @@ class Content(Enum):
     """Bytes or structs, in a kernel that stores floats."""
 
 
+class Takes(Enum):
+    VALUE = "value"
+    BUFFER = "buffer"
+    LOCAL = "size of local memory"
+    IMAGE = "image"
+    SAMPLER = "sampler"
+
+
 class Parameter(NamedTuple):
     name: str
-    content: Content
-    padding: range
-    """The bytes of each element that mean nothing: the fourth lane of a vector of three."""
+    content: Content = Content.INTEGERS
+    sizes: tuple[int, ...] = (4,)
+    """Of its numbers, in bytes. For mixed content, of each kind of float that may be among them."""
+    mask: bytes = b"\xff"
+    """For each byte of an element, 0 if it is padding in a struct or in a vector of three."""
+    takes: Takes = Takes.BUFFER
 
 
 class Signature(NamedTuple):
     location: Location
     parameters: list[Parameter]
-    is_approximate: bool
-    """Whether its options or its built-ins give up precision, which calls for a wider tolerance."""
-    uses_atomics: bool
+    tolerance: float
+    """The relative error that its arithmetic may cause."""
+    builtins: frozenset[str]
+    """Those that it may call."""
+    samplers: frozenset[Sampler]
+    """The literal ones that it may use."""
+    rounds_floats: bool
+    """Whether it makes integers from floats."""
+    has_state: bool
+    """Whether it uses a variable that keeps its value between launches."""
+
+    def calls(self, *prefixes: str) -> bool:
+        return any(name.startswith(prefixes) for name in self.builtins)
 
 
-def signatures(program: Program, target: Target) -> dict[str, Signature]:
+def signatures(program: Program, target: Target, only: str | None = None) -> dict[str, Signature]:
     is_relaxed = not _RELAXING_OPTIONS.isdisjoint(program.options.flags)
     with parse(program, target) as unit:
         calls = unit.analysis(CallGraph)
-        return {kernel.name: _signature(kernel, calls, is_relaxed) for kernel in unit.kernels}
+        kernels = (kernel for kernel in unit.kernels if only in (None, kernel.name))
+        return {kernel.name: _signature(kernel, calls, is_relaxed) for kernel in kernels}
 
 
 def _signature(kernel: Node, calls: CallGraph, is_relaxed: bool) -> Signature:
     nodes = [node for function in calls.reachable_from([kernel]) for node in function.walk()]
-    builtins = {node.name for node in nodes if _calls_builtin(node)}
-    stores_floats = any(map(_may_store_floats, nodes))
+    named = {node.declaration for node in nodes if node.kind == Kind.NAME}
+    variables = [each for each in named if each and each.kind == Kind.VARIABLE]
+    builtins = frozenset(node.name for node in nodes if _calls_builtin(node))
+    stored = tuple(sorted({size for node in nodes for type in _stored(node) for size in _float_sizes(type)}))
+    computed = (node.type.float_bits for node in nodes if node.kind in (Kind.BINARY, Kind.ASSIGN, Kind.CALL))
+    tolerance = max((TOLERANCES[bits] for bits in computed if bits), default=0.0)
+    if is_relaxed or any(name.startswith(_APPROXIMATE_PREFIXES) for name in builtins):
+        tolerance = max(tolerance, APPROXIMATE_TOLERANCE)
     return Signature(
         kernel.name_span.locate(),
-        [_parameter(parameter, stores_floats) for parameter in kernel.parameters],
-        is_relaxed or any(name.startswith(_APPROXIMATE_PREFIXES) for name in builtins),
-        any(name.startswith("atom") for name in builtins),
+        [_parameter(parameter, stored) for parameter in kernel.parameters],
+        tolerance,
+        builtins,
+        frozenset(_literal_samplers([*nodes, *(each.initializer for each in variables if each.initializer)])),
+        any(map(_rounds_a_float, nodes)),
+        any(each.type.innermost.space == "global" and not each.type.innermost.const for each in variables),
     )
 
 
@@ -58,23 +96,67 @@ def _calls_builtin(node: Node) -> bool:
     return node.kind == Kind.CALL and node.declaration is not None and node.declaration.is_builtin
 
 
-def _may_store_floats(node: Node) -> bool:
+def _stored(node: Node) -> list[Type]:
+    """The types that it may store in global memory."""
     if node.is_write:
-        stored = node.children[0].type
-        return stored.space == "global" and (stored.float_bits == 32 or stored.kind == TypeKind.RECORD)
-    # Arguments have their parameters' types, and a built-in that only reads takes a pointer to const.
-    arguments = node.arguments if _calls_builtin(node) else []
-    pointees = (each.type.element for each in arguments if each.type.kind == TypeKind.POINTER)
-    return any(each.space == "global" and each.float_bits == 32 and not each.const for each in pointees)
-
-
-def _parameter(parameter: Node, stores_floats: bool) -> Parameter:
-    if parameter.type.kind != TypeKind.POINTER:
-        return Parameter(parameter.name, Content.INTEGERS, range(0))
-    element = parameter.type.element.innermost
-    if element.float_bits == 32:
-        content = Content.FLOATS
+        types = [node.children[0].type]
     else:
-        content = Content.MIXED if stores_floats and element.integer_bits <= 8 else Content.INTEGERS
-    has_three_lanes = element.is_vector and element.count == 3
-    return Parameter(parameter.name, content, range(element.size * 3 // 4, element.size * has_three_lanes))
+        # Arguments have their parameters' types, and a built-in that only reads takes a pointer to const.
+        arguments = node.arguments if _calls_builtin(node) else []
+        types = [each.type.element for each in arguments if each.type.kind == TypeKind.POINTER]
+    return [type for type in types if type.space == "global" and not type.const]
+
+
+def _float_sizes(type: Type) -> Iterator[int]:
+    if bits := type.innermost.float_bits:
+        yield bits // 8
+    for field in type.innermost.fields:
+        yield from _float_sizes(field.type)
+
+
+def _rounds_a_float(node: Node) -> bool:
+    is_conversion = node.kind in (Kind.CAST, Kind.IMPLICIT, Kind.ASSIGN)
+    if is_conversion or (_calls_builtin(node) and node.name.startswith("convert_")):
+        return node.type.integer_bits > 1 and bool(node.children and node.operand.type.float_bits)
+    return False
+
+
+def _literal_samplers(nodes: list[Node]) -> Iterator[Sampler]:
+    for node in nodes:
+        if node.kind == Kind.IMPLICIT and "sampler_t" in node.type.identity:
+            value = node.bare
+            if value.type.integer_bits and value.constant is not None:
+                yield Sampler.of_literal(value.constant)
+
+
+def _parameter(parameter: Node, stored_floats: tuple[int, ...]) -> Parameter:
+    name, type = parameter.name, parameter.type
+    if type.kind == TypeKind.OTHER:
+        return Parameter(name, takes=Takes.SAMPLER if "sampler_t" in type.identity else Takes.IMAGE)
+    if type.kind not in (TypeKind.POINTER, TypeKind.ARRAY):
+        return Parameter(name, takes=Takes.VALUE)
+    element = type.element.innermost
+    if "local" in (element.space, type.space if type.kind == TypeKind.ARRAY else ""):
+        return Parameter(name, takes=Takes.LOCAL)
+    if element.float_bits:
+        return Parameter(name, Content.FLOATS, (element.float_bits // 8,), _mask(element))
+    if stored_floats and element.integer_bits <= 8:
+        return Parameter(name, Content.MIXED, stored_floats, _mask(element))
+    if element.integer_bits == 16 and 2 in stored_floats:  # Where `half` is not a type, shorts stand for it.
+        return Parameter(name, Content.MIXED, (2,), _mask(element))
+    return Parameter(name, Content.INTEGERS, (max(1, element.integer_bits // 8),), _mask(element))
+
+
+def _mask(type: Type) -> bytes:
+    size = max(1, type.size)
+    if type.kind == TypeKind.ARRAY:
+        return _mask(type.element) * type.count
+    if type.is_vector:
+        return (b"\xff" * type.count * type.element.size).ljust(size, b"\0")
+    if not type.fields or type.is_union:
+        return b"\xff" * size
+    mask = bytearray(size)
+    for field in type.fields:
+        part = _mask(field.type)
+        mask[field.offset : field.offset + len(part)] = part
+    return bytes(mask[:size])

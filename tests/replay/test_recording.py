@@ -92,7 +92,7 @@ def test_a_difference_is_an_error_at_the_kernel():
 @pytest.mark.parametrize(
     ("change", "complaint"),
     [
-        ({"version": 2}, "it has version 2"),
+        ({"version": 3}, "it has version 3"),
         ({"arguments": [{"memory": 0, "offset": 4, "size": 4}]}, "outside its memory"),
         ({"local_size": [0]}, "whole numbers"),
         ({"global_offset": [0, 0]}, "do not agree"),

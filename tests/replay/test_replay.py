@@ -11,12 +11,12 @@ from clfixer.compilers.clspv import find_clspv
 from clfixer.frontend.program import Program
 from clfixer.replay.arrays import launch_of
 from clfixer.replay.comparison import difference
-from clfixer.replay.differential import Outcome
 from clfixer.replay.dispatch import plan, with_group_size
 from clfixer.replay.launch import CannotRun
 from clfixer.replay.reflection import reflect
 from clfixer.replay.signature import Content, Parameter, signatures
 from clfixer.replay.toolchain import vulkan_child
+from clfixer.replay.verdict import Outcome
 from clfixer.targets import load_target
 
 PI = load_target("clvk-v3d")
@@ -169,12 +169,17 @@ def test_a_kernel_that_does_not_finish_is_stopped():
         (Content.MIXED, np.float32([1, 2]), np.float32([1.000001, 2]), True),
         (Content.MIXED, np.int32([5, 2]), np.int32([6, 2]), False),
         (Content.MIXED, np.int32([-5, 2]), np.int32([-6, 2]), False),
+        (Content.FLOATS, np.float64([1, 2, 3]), np.float64([1 + 1e-15, 2, 3]), True),
+        (Content.FLOATS, np.float64([1, 2, 3]), np.float64([1 + 1e-9, 2, 3]), False),
+        (Content.FLOATS, np.float16([1, 2, 3]), np.float16([1.001, 2, 3]), True),
+        (Content.FLOATS, np.float16([1, 2, 3]), np.float16([1.01, 2, 3]), False),
+        (Content.MIXED, np.float64([1, 2]), np.float64([1 + 1e-15, 2]), True),
         (Content.INTEGERS, np.uint8([1, 2, 3, 4, 5]), np.uint8([1, 2, 3, 4, 6]), False),
     ],
 )
 def test_floats_may_be_close_and_integers_must_be_equal(content, expected, actual, matches):
     buffers = bytes(expected.nbytes), expected.tobytes(), actual.tobytes()
-    assert (difference(Parameter("p", content, range(0)), *buffers, is_approximate=False) is None) == matches
+    assert (difference(Parameter("p", content, (expected.itemsize,)), *buffers) is None) == matches
 
 
 def test_the_source_says_where_floats_may_be():
@@ -190,9 +195,9 @@ def test_the_source_says_where_floats_may_be():
         Content.MIXED,
         Content.INTEGERS,
     ]
-    assert found["floats"].parameters[0].padding == range(12, 16)
+    assert found["floats"].parameters[0].mask == b"\xff" * 12 + bytes(4)
     assert found["bytes"].parameters[0].content is Content.INTEGERS
-    assert (found["floats"].is_approximate, found["bytes"].is_approximate) == (True, False)
+    assert (found["floats"].tolerance, found["bytes"].tolerance) == (2**-10, 2**-16)
 
 
 @pytest.mark.parametrize(
@@ -220,7 +225,7 @@ def test_the_programs_own_functions_are_not_taken_for_built_ins():
     source = b"""int fast_sum(int x) { return x + x; } int atomise(int x) { return x; }
     kernel void k(global int *p) { *p = fast_sum(atomise(*p)); }"""
     found = signatures(Program(source), PI)["k"]
-    assert not found.is_approximate and not found.uses_atomics
+    assert not found.tolerance and not found.calls("atom")
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,46 @@
+"""Builds and runs original programs on the reference, an OpenCL device in a child process."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+
+from clfixer.compilers.opencl import OpenCl
+from clfixer.compilers.workspace import Workspace
+from clfixer.core.options import BuildOptions
+from clfixer.frontend import Program
+from clfixer.replay.child import Child
+from clfixer.replay.launch import Build, Launch, Memories
+from clfixer.replay.signature import Signature
+from clfixer.targets import Target
+
+# An optimiser that miscompiles the original would put the blame on the fix. Without one, a function that is
+# only `inline` has no definition to link to, as in C99, so the keyword is defined away. `-w` lets a program
+# that is built with -Werror define these macros itself.
+_UNOPTIMISED = BuildOptions(("-Dinline=", "-D__inline=", "-D__inline__="), flags=("-cl-opt-disable", "-w"))
+
+
+class Reference:
+    def __init__(self, opencl: OpenCl, seconds: float, environment: Mapping[str, str]) -> None:
+        self._opencl = opencl
+        self._child = Child("clfixer.replay.opencl_device", opencl.platform.number, seconds, environment)
+        self.close = self._child.close
+
+    @cached_property
+    def _capabilities(self) -> frozenset[str]:
+        """The macros of its extensions and features."""
+        return frozenset(self._child.call("capabilities"))
+
+    def build(self, program: Program, folder: Path, target: Target) -> Build:
+        """Both devices must take the same branches of `#if`, and read literals alike."""
+        lacking = self._capabilities.difference(target.extensions, target.opencl_c_features)
+        undefined = tuple(f"-U{name}" for name in sorted(lacking))
+        has_float_literals = target.compiler == "clspv" or not target.fp64
+        literals = ("-cl-single-precision-constant",) if has_float_literals else ()
+        options = _UNOPTIMISED.then(BuildOptions(undefined, flags=literals)).then(program.options)
+        program = program._replace(options=options)
+        return Build(folder, *self._opencl.source_and_options(program, Workspace(program, folder)))
+
+    def run(self, build: Build, launch: Launch, signature: Signature, garbage: int = 0) -> Memories:
+        """Memory that the kernel has no right to read starts with `garbage` in each byte."""
+        keeps_formats = signature.calls("get_image_channel_")
+        return tuple(self._child.call("run", build, launch, garbage, keeps_formats))
