@@ -162,7 +162,7 @@ def test_a_build_that_fails_anyway_gets_one_line_with_the_drivers_reason_and_no_
 
 def test_an_error_that_is_left_is_said_even_though_the_driver_builds_it():
     Path("k.cl").write_text(
-        KERNEL + "kernel void optional(global int *x, global int *y) { if (y) *x = 1; }\n"
+        KERNEL + "__attribute__((reqd_work_group_size(512, 1, 1))) kernel void wide(global int *x) {}\n"
     )
     outcomes, stderr = build("k.cl -Werror")
     (remark,) = remarks(stderr)
