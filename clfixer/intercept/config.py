@@ -1,11 +1,14 @@
 """The options of `clfixer run` and `clfixer.hook`, checked before the program starts."""
 
 import os
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from clfixer.core.errors import ClfixerError, errors_about
 from clfixer.core.permissions import make_folders
 from clfixer.driver.settings import Settings
+
+if TYPE_CHECKING:
+    from clfixer.replay.reference_platform import ReferencePlatform
 
 MOST_LOCAL_KIB = 256
 """More than any GPU has, and less than a size in bytes."""
@@ -23,6 +26,8 @@ class Config(NamedTuple):
     """The process that `run` becomes. Unlike under `hook`, the shim is in place there from the start."""
     local_memory: int | None = None
     """In KiB: what devices report in place of their own size."""
+    reference: "ReferencePlatform | None" = None
+    """For `--compare`."""
 
     def prepared(self) -> "Config":
         """Raises for every mistake now: once the program runs, clfixer must not get in its way."""

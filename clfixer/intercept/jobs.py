@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from clfixer.driver.settings import Settings
-from clfixer.driver.workers import Failure
 from clfixer.intercept.advice import Advice
 from clfixer.intercept.rejections import Ticket
 from clfixer.intercept.wire import Reply
@@ -35,9 +34,10 @@ class Offer(NamedTuple):
 
 
 class Job(NamedTuple):
-    task: Callable[[], Offer | None]
+    task: Callable[[], Any]
     """Runs in a worker, because libclang can crash or hang and other builds must go on."""
-    finish: Callable[[Offer | Failure | None], Reply]
+    finish: Callable[[Any], Reply]
+    """Gets the task's result, or a `Failure`."""
 
 
 @cache

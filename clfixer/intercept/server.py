@@ -8,7 +8,7 @@ import socket
 import struct
 from collections import deque
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 
 from clfixer.driver.workers import Pool, configured_limits
@@ -19,11 +19,10 @@ from clfixer.intercept.builds import Builds
 from clfixer.intercept.config import Config
 from clfixer.intercept.devices import DEVICE_QUERIES
 from clfixer.intercept.drivers import driver_queries
-from clfixer.intercept.idle import IdleNotice
-from clfixer.intercept.jobs import Job, Offer, load_analyses
+from clfixer.intercept.exit_notice import NOTHING_BUILT, ExitNotice
+from clfixer.intercept.jobs import Job, load_analyses
 from clfixer.intercept.known_binaries import KnownBinaries
 from clfixer.intercept.padding import padding_settings
-from clfixer.intercept.recorder import Recorder
 from clfixer.intercept.signatures import image_settings
 from clfixer.intercept.wire import Reply, Request
 
@@ -46,7 +45,9 @@ def serve(config: Config, listener_descriptor: int, lifeline: int, stderr: int |
 class _Server:
     def __init__(self, config: Config, listener: socket.socket, stderr: int | None) -> None:
         limits = configured_limits()
-        self._idle = idle = IdleNotice(stderr, config.program_pid)
+        self._idle = ExitNotice(stderr, config.program_pid, lambda: NOTHING_BUILT)
+        self._notices = [self._idle]
+        self._cleanup = ExitStack()
         builds = Builds(config, limits.seconds)
         self._binaries = KnownBinaries(config)
         self._handlers: dict[bytes, Callable[[Request], Reply | Job]] = {
@@ -55,12 +56,12 @@ class _Server:
             b"link": builds.parts.answer,
             b"handed out": self._binaries.handed_out,
             b"loaded": self._loaded,
-            b"exit": lambda request: idle.give(),
-            b"not run": lambda request: (),
+            b"exit": self._exit,
+            b"not run": self._not_run,
         }
-        if config.record:
-            self._handlers[b"launch"] = Recorder(config.record).answer
-        self._pool = Pool[Callable[[], Offer | None], Offer | None](operator.call, limits)
+        if config.record or config.reference:
+            self._watch_launches(config, stderr)
+        self._pool = Pool[Callable[[], object], object](operator.call, limits)
         self._most_workers = min(max(len(os.sched_getaffinity(0)), FEWEST_WORKERS), MOST_WORKERS)
         self._waiting: deque[tuple[socket.socket, Request]] = deque()
         self._load_analyses = partial(load_analyses, config.settings.rules)
@@ -69,15 +70,32 @@ class _Server:
         self._events = selectors.PollSelector()
         os.register_at_fork(after_in_child=self._close_sockets)
 
+    def _watch_launches(self, config: Config, stderr: int | None) -> None:
+        from clfixer.intercept.comparer import Comparer
+        from clfixer.intercept.recorder import Recorder
+
+        comparer = Comparer(config) if config.reference else None
+        self._handlers[b"launch"] = Recorder(config.record, comparer).answer
+        if comparer:
+            own_stderr = None if stderr is None else os.dup(stderr)
+            self._notices.append(ExitNotice(own_stderr, config.program_pid, comparer.summary))
+            self._cleanup.callback(comparer.close)
+
     def run(self, lifeline: int, program_pid: int) -> None:
+        with self._cleanup:
+            self._run(lifeline, program_pid)
+
+    def _run(self, lifeline: int, program_pid: int) -> None:
         events = self._events
         events.register(self._listener, selectors.EVENT_READ, self._accept)
         events.register(lifeline, selectors.EVENT_READ, partial(events.unregister, lifeline))
         while (held := lifeline in events.get_map()) or os.path.exists(f"/proc/{program_pid}"):
-            for key, _ in events.select(None if held and not self._idle.is_pending else PROGRAM_POLL_SECONDS):
+            is_pending = any(notice.is_pending for notice in self._notices)
+            for key, _ in events.select(None if held and not is_pending else PROGRAM_POLL_SECONDS):
                 key.data()
-            self._idle.give_if_ended()
-        self._idle.give()
+            for notice in self._notices:
+                notice.give_if_ended()
+        self._exit()
         # What the program sent without waiting for a reply may still be in the backlog.
         self._listener.setblocking(False)
         with suppress(BlockingIOError):
@@ -104,7 +122,7 @@ class _Server:
     def _handle(self, connection: socket.socket, request: Request) -> None:
         try:
             kind = request["request"][0]
-            if kind in (b"build", b"rtc", b"not run"):
+            if kind in (b"build", b"rtc"):
                 self._idle.cancel()
             answer = self._handlers[kind](request)
             if isinstance(answer, Job):
@@ -117,6 +135,16 @@ class _Server:
         if "probe" in dict(reply):  # Nothing is cached for this driver, and now it is busy for a while.
             with suppress(Exception):  # The job that follows will report it.
                 self._load_analyses(with_lowering=True)
+
+    def _exit(self, request: Request | None = None) -> Reply:
+        for notice in self._notices:
+            notice.give()
+        return ()
+
+    def _not_run(self, request: Request) -> Reply:
+        for notice in self._notices:
+            notice.cancel()
+        return ()
 
     def _loaded(self, request: Request) -> Reply:
         reply = self._binaries.loaded(request)
@@ -149,6 +177,8 @@ class _Server:
 
     def _close_sockets(self) -> None:
         """In a forked worker: if it kept them open, a waiting program would not notice the server's death."""
+        for notice in self._notices:
+            notice.cancel()
         for each in (self._listener, *self._connections):
             each.close()
 
@@ -156,6 +186,7 @@ class _Server:
 def _hello(config: Config, request: Request) -> Reply:
     targets = with_local_memory(config.settings, config.local_memory).targets
     answers = device_answers(targets) if config.as_target else local_memory_answer(config.local_memory)
-    recording = [("record", b"")] if config.record else []
+    recording = [("record", b"")] if config.record or config.reference else []
+    recording += [("compare", b"")] if config.reference else []
     memory = *padding_settings(config), *image_settings(config)
     return [*DEVICE_QUERIES, *driver_queries(), *answers, *memory, *recording]

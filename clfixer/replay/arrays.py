@@ -1,7 +1,7 @@
 """`replay.compare`, which lets Python code compare two kernels on NumPy arguments without a recording."""
 
 import atexit
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clfixer.core.options import BuildOptions
+from clfixer.core.signatures import Signature
 from clfixer.frontend import Program
 from clfixer.replay.differential import Replayer
 from clfixer.replay.images import ImageLayout, Sampler
@@ -47,11 +48,12 @@ def compare(
     *,
     options: str = "",
     target: str = "clvk-v3d",
+    lowered: Iterable[Signature] = (),
 ) -> Verdict:
     """Run `source` on PoCL and `fixed` on Vulkan. A `fixed` that fails the compile test differs.
 
     Arrays become buffers, one for each object, and stay as they are. NumPy scalars and bytes go by value.
-    None is a null buffer.
+    None is a null buffer. `lowered` is `printing.signatures`, where lowering has changed the arguments.
     """
     original, changed = (
         Program(text.encode() if isinstance(text, str) else text, options=BuildOptions.parse(options))
@@ -62,7 +64,8 @@ def compare(
     if not compilation.passed:
         return Verdict(Outcome.DIFFERS, compilation.findings[0].message)
     launch = launch_of(kernel, arguments, global_size, local_size, global_offset)
-    with replayer.pair(original, module, signatures(original, replayer.toolchain.compiler.target)) as judge:
+    known = signatures(original, replayer.toolchain.compiler.target)
+    with replayer.pair(original, module, known, lowered) as judge:
         return judge(launch)
 
 

@@ -1,15 +1,17 @@
 """Runs a launch twice, the original on OpenCL and the fixed program on Vulkan, and compares."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
 
 from clfixer.compilers.opencl import child_environment
 from clfixer.compilers.workspace import temporary_folder
+from clfixer.core.signatures import Signature as LoweredSignature
 from clfixer.frontend import Program
 from clfixer.replay.child import Crashed
 from clfixer.replay.dispatch import Refused, plan, with_group_size
 from clfixer.replay.launch import Build, CannotRun, Launch
+from clfixer.replay.new_arguments import as_lowered
 from clfixer.replay.reference import Reference
 from clfixer.replay.reflection import Reflection, reflect
 from clfixer.replay.signature import Signature
@@ -32,15 +34,24 @@ class Replayer(ExitStack):
 
     @contextmanager
     def pair(
-        self, original: Program, module: bytes, known: Mapping[str, Signature]
+        self,
+        original: Program,
+        module: bytes,
+        known: Mapping[str, Signature],
+        lowered: Iterable[LoweredSignature] = (),
     ) -> Iterator[Callable[[Launch], Verdict]]:
-        """Gives a function that runs a launch on both."""
+        """Gives a function that runs a launch on both. `lowered` says how lowering changed the arguments."""
         with temporary_folder() as folder:
             build = self._reference.build(original, folder, self.toolchain.compiler.target)
-            yield partial(self._judge, build, reflect(module), known)
+            yield partial(self._judge, build, reflect(module), known, {each.name: each for each in lowered})
 
     def _judge(
-        self, build: Build, reflection: Reflection, known: Mapping[str, Signature], launch: Launch
+        self,
+        build: Build,
+        reflection: Reflection,
+        known: Mapping[str, Signature],
+        lowered: Mapping[str, LoweredSignature],
+        launch: Launch,
     ) -> Verdict:
         signature = known.get(launch.kernel)
         if problem := obstacle(signature, launch):
@@ -48,7 +59,7 @@ class Replayer(ExitStack):
         assert signature
         launch = with_group_size(launch, reflection)
         try:
-            dispatch = plan(launch, reflection)
+            dispatch = plan(as_lowered(launch, lowered.get(launch.kernel)), reflection)
         except CannotRun as reason:
             return Verdict(Outcome.NOT_COMPARED, str(reason))
         except Refused as reason:

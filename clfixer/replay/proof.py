@@ -9,7 +9,7 @@ from clfixer.core.results import Compilation
 from clfixer.driver.forms import first_that_compiles
 from clfixer.driver.settings import SAME_OPTIONS, Settings
 from clfixer.frontend import Program
-from clfixer.lowering import PADDED_ARGUMENTS, PADDED_BUFFERS
+from clfixer.lowering import NEW_ARGUMENTS, PADDED_ARGUMENTS, PADDED_BUFFERS
 from clfixer.replay.differential import Replayer
 from clfixer.replay.recording import Omission, read_recording, recordings_of
 from clfixer.replay.signature import signatures
@@ -30,7 +30,7 @@ class Proof(NamedTuple):
 
 
 def prove(toolchain: Toolchain, settings: Settings, program: Program) -> Proof:
-    settings = settings._replace(guarantees=(PADDED_BUFFERS, PADDED_ARGUMENTS, SAME_OPTIONS))
+    settings = settings._replace(guarantees=(NEW_ARGUMENTS, PADDED_BUFFERS, PADDED_ARGUMENTS, SAME_OPTIONS))
     _, fixed, result = first_that_compiles(program, settings, [toolchain.compiler])
     paths = recordings_of(program.path)
     (compilation,) = result.compilations
@@ -41,7 +41,8 @@ def prove(toolchain: Toolchain, settings: Settings, program: Program) -> Proof:
     _, module = toolchain.compiler.compile_module(fixed)
     known = signatures(program, toolchain.compiler.target)
     by_kernel: dict[str, dict[Path, Verdict]] = {}
-    with Replayer(toolchain) as replayer, replayer.pair(program, module, known) as judge:
+    lowered = result.printing.signatures if result.printing else ()
+    with Replayer(toolchain) as replayer, replayer.pair(program, module, known, lowered) as judge:
         for path in paths:
             entry = read_recording(path)
             if isinstance(entry, Omission):

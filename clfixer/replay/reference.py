@@ -30,6 +30,10 @@ class Reference:
         """The macros of its extensions and features."""
         return frozenset(self._child.call("capabilities"))
 
+    def lacks(self, target: Target) -> list[str]:
+        """The extensions that only the target has."""
+        return [each for each in target.extensions if each not in self._capabilities]
+
     def build(self, program: Program, folder: Path, target: Target) -> Build:
         """Both devices must take the same branches of `#if`, and read literals alike."""
         lacking = self._capabilities.difference(target.extensions, target.opencl_c_features)

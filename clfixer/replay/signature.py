@@ -63,12 +63,11 @@ class Signature(NamedTuple):
         return any(name.startswith(prefixes) for name in self.builtins)
 
 
-def signatures(program: Program, target: Target, only: str | None = None) -> dict[str, Signature]:
+def signatures(program: Program, target: Target) -> dict[str, Signature]:
     is_relaxed = not _RELAXING_OPTIONS.isdisjoint(program.options.flags)
     with parse(program, target) as unit:
         calls = unit.analysis(CallGraph)
-        kernels = (kernel for kernel in unit.kernels if only in (None, kernel.name))
-        return {kernel.name: _signature(kernel, calls, is_relaxed) for kernel in kernels}
+        return {kernel.name: _signature(kernel, calls, is_relaxed) for kernel in unit.kernels}
 
 
 def _signature(kernel: Node, calls: CallGraph, is_relaxed: bool) -> Signature:

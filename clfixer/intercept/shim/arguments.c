@@ -7,7 +7,9 @@
 #include <unistd.h>
 
 #include "buffers.h"
+#include "captured.h"
 #include "images.h"
+#include "recording.h"
 #include "signatures.h"
 
 /* No kernel reads it, but a driver wants room for one element. */
@@ -93,6 +95,7 @@ cl_int set_argument(const struct opencl *cl, cl_kernel kernel, cl_uint index, si
 }
 
 cl_int on_clSetKernelArgSVMPointer(const struct opencl *cl, cl_kernel kernel, cl_uint index, const void *value) {
+    if (is_recording()) forget_argument(kernel, index);
     struct signature *signature = may_hold(&changed_kernels, kernel) ? signature_of(kernel) : NULL;
     if (!signature) return cl->clSetKernelArgSVMPointer(kernel, index, value);
     if (index >= signature->count) return CL_INVALID_ARG_INDEX;

@@ -15,6 +15,7 @@ typedef struct _cl_kernel *cl_kernel;
 typedef struct _cl_mem *cl_mem;
 typedef struct _cl_command_queue *cl_command_queue;
 typedef struct _cl_event *cl_event;
+typedef struct _cl_sampler *cl_sampler;
 typedef uint64_t cl_mem_flags;
 struct image_description {
     cl_uint type;
@@ -61,6 +62,7 @@ enum {
     CL_DEVICE_MAX_WORK_GROUP_SIZE = 0x1004,
     CL_DEVICE_VERSION = 0x102F,
     CL_CONTEXT_DEVICES = 0x1081,
+    CL_QUEUE_CONTEXT = 0x1090,
     CL_QUEUE_DEVICE = 0x1091,
     CL_QUEUE_PROPERTIES = 0x1093,
     CL_MEM_OBJECT_IMAGE2D = 0x10F1,
@@ -84,6 +86,7 @@ enum {
     CL_IMAGE_DEPTH = 0x1116,
     CL_IMAGE_ARRAY_SIZE = 0x1117,
     CL_IMAGE_BUFFER = 0x1118,
+    CL_SAMPLER_NORMALIZED_COORDS = 0x1152,
     CL_PROGRAM_REFERENCE_COUNT = 0x1160,
     CL_PROGRAM_CONTEXT = 0x1161,
     CL_PROGRAM_DEVICES = 0x1163,
@@ -110,6 +113,7 @@ enum {
     CL_EVENT_COMMAND_QUEUE = 0x11D0,
     CL_EVENT_COMMAND_TYPE = 0x11D1,
     CL_EVENT_COMMAND_EXECUTION_STATUS = 0x11D3,
+    CL_COMMAND_USER = 0x1204,
     CL_BUFFER_CREATE_TYPE_REGION = 0x1220,
     CL_PROFILING_COMMAND_END = 0x1283,
     CL_LAYER_API_VERSION = 0x4240,
@@ -207,11 +211,34 @@ enum {
     X(107, void *, clGetExtensionFunctionAddressForPlatform, (cl_platform_id platform, const char *name),    \
       (platform, name))
 
+/* The part of PRELOADED_CALLS that matters only to --record and --compare. */
+#define RECORDING_CALLS(X)                                                                                   \
+    X(9, cl_command_queue, clCreateCommandQueue,                                                             \
+      (cl_context context, cl_device_id device, uint64_t properties, cl_int *status),                        \
+      (context, device, properties, status))                                                                 \
+    X(15, cl_mem, clCreateImage2D,                                                                           \
+      (cl_context context, cl_mem_flags flags, const void *format, size_t width, size_t height, size_t row,  \
+       void *host, cl_int *status),                                                                          \
+      (context, flags, format, width, height, row, host, status))                                            \
+    X(16, cl_mem, clCreateImage3D,                                                                           \
+      (cl_context context, cl_mem_flags flags, const void *format, size_t width, size_t height,              \
+       size_t depth, size_t row, size_t slice, void *host, cl_int *status),                                  \
+      (context, flags, format, width, height, depth, row, slice, host, status))                              \
+    X(22, cl_sampler, clCreateSampler,                                                                       \
+      (cl_context context, cl_uint normalized, cl_uint addressing, cl_uint filter, cl_int *status),          \
+      (context, normalized, addressing, filter, status))                                                     \
+    X(123, cl_command_queue, clCreateCommandQueueWithProperties,                                             \
+      (cl_context context, cl_device_id device, const uint64_t *properties, cl_int *status),                 \
+      (context, device, properties, status))                                                                 \
+    X(133, cl_sampler, clCreateSamplerWithProperties,                                                        \
+      (cl_context context, const uint64_t *properties, cl_int *status), (context, properties, status))
+
 /* X(place in the ICD dispatch table, result, name, parameters, arguments).
    To intercept another call, add it here and define `on_NAME`. */
 #define PRELOADED_CALLS(X)                                                                                   \
     TRANSFERS(X)                                                                                             \
     IMAGE_CALLS(X)                                                                                           \
+    RECORDING_CALLS(X)                                                                                       \
     X(3, cl_int, clGetDeviceInfo, (cl_device_id device, INFO_PARAMETERS), (device, INFO_ARGUMENTS))          \
     X(14, cl_mem, clCreateBuffer, (cl_context context, BUFFER_PARAMETERS), (context, BUFFER_ARGUMENTS))      \
     X(20, cl_int, clGetMemObjectInfo, (cl_mem buffer, INFO_PARAMETERS), (buffer, INFO_ARGUMENTS))            \
@@ -282,10 +309,12 @@ enum {
 /* The shim makes these calls, and does not intercept them. */
 #define USED_CALLS(X)                                                                                        \
     X(8, cl_int, clGetContextInfo, (cl_context, INFO_PARAMETERS), )                                          \
+    X(11, cl_int, clReleaseCommandQueue, (cl_command_queue), )                                               \
     X(12, cl_int, clGetCommandQueueInfo, (cl_command_queue, INFO_PARAMETERS), )                              \
     X(17, cl_int, clRetainMemObject, (cl_mem), )                                                             \
     X(18, cl_int, clReleaseMemObject, (cl_mem), )                                                            \
     X(21, cl_int, clGetImageInfo, (cl_mem, INFO_PARAMETERS), )                                               \
+    X(25, cl_int, clGetSamplerInfo, (cl_sampler, INFO_PARAMETERS), )                                         \
     X(41, cl_int, clWaitForEvents, (cl_uint, const cl_event *), )                                            \
     X(46, cl_int, clFlush, (cl_command_queue), )                                                             \
     X(83, cl_int, clSetMemObjectDestructorCallback, (cl_mem, void (*)(cl_mem, void *), void *), )            \

@@ -40,17 +40,21 @@ static void add_driver(const struct opencl *cl, struct message *request, cl_devi
             if (!strncmp(*entry, start.value, start.size)) message_add_text(request, "driver-variable", *entry);
 }
 
+void add_device(const struct opencl *cl, struct message *request, cl_device_id device,
+                const struct message *settings) {
+    for (struct field query = {0}; message_next(settings, "device-query", &query);) {
+        cl_uint name;
+        memcpy(&name, query.value, sizeof name);
+        add_info(request, "device-info", device_info(cl, device, name));
+    }
+}
+
 /* All of the program's devices, not only this build's: they have to share one fixed source. */
 static void add_devices(const struct opencl *cl, struct message *request, cl_program program,
                         const struct message *settings) {
     struct info devices = program_info(cl, program, CL_PROGRAM_DEVICES);
-    for (size_t i = 0; i < devices.size / sizeof(cl_device_id); i++) {
-        for (struct field query = {0}; message_next(settings, "device-query", &query);) {
-            cl_uint name;
-            memcpy(&name, query.value, sizeof name);
-            add_info(request, "device-info", device_info(cl, ((cl_device_id *)devices.data)[i], name));
-        }
-    }
+    for (size_t i = 0; i < devices.size / sizeof(cl_device_id); i++)
+        add_device(cl, request, ((cl_device_id *)devices.data)[i], settings);
     if (devices.size) add_driver(cl, request, *(cl_device_id *)devices.data, settings);
     free(devices.data);
 }

@@ -22,6 +22,10 @@ struct message describe_build(const struct opencl *cl, struct session *session, 
 struct message ask_for_form(const struct opencl *cl, struct session *session, cl_program program,
                             struct message *request);
 
+/* The answers that `read_devices` in devices.py reads. */
+void add_device(const struct opencl *cl, struct message *request, cl_device_id device,
+                const struct message *settings);
+
 /* Frees `info`. */
 void add_info(struct message *request, const char *name, struct info info);
 

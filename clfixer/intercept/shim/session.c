@@ -143,9 +143,9 @@ void session_tell(struct session *session, const struct message *request) {
     close(connection);
 }
 
-/* Waits for the server's warning that nothing was built, so that it comes before the shell's next prompt. */
+/* Waits for the server's last lines, so that they come before the shell's next prompt. */
 __attribute__((destructor)) static void announce_exit(void) {
-    if (program != getpid() || has_built) return;
+    if (program != getpid() || (has_built && !message_text(session_settings(attached), "compare"))) return;
     struct message request = {0};
     message_add_text(&request, "request", "exit");
     struct message reply = session_ask(attached, &request);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "buffers.h"
+#include "captured.h"
 #include "images.h"
 #include "notes.h"
 
@@ -98,7 +99,7 @@ static cl_mem checked_image(const struct opencl *cl, cl_mem image, const struct 
 cl_mem on_clCreateImage(const struct opencl *cl, cl_context context, IMAGE_PARAMETERS) {
     cl_mem image = checked_image(cl, cl->clCreateImage(context, IMAGE_ARGUMENTS), shape, status);
     follow_image(cl, context, image, flags, shape, false);
-    return image;
+    return track_image(cl, image);
 }
 
 cl_mem on_clCreateImageWithProperties(const struct opencl *cl, cl_context context, const uint64_t *properties,
@@ -106,7 +107,7 @@ cl_mem on_clCreateImageWithProperties(const struct opencl *cl, cl_context contex
     cl_mem image = cl->clCreateImageWithProperties(context, properties, IMAGE_ARGUMENTS);
     image = checked_image(cl, image, shape, status);
     follow_image(cl, context, image, flags, shape, properties && *properties);
-    return image;
+    return track_image(cl, image);
 }
 
 /* A view's region that is mapped for writing. It is noted under its pointer: such regions cannot overlap. */

@@ -1,24 +1,26 @@
-"""Warns when a run built nothing, since a program that the hook cannot reach would pass silently."""
+"""A line that the server prints when the program ends, however it ends."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from clfixer.intercept.advice import line
-from clfixer.intercept.wire import Reply
 
-_NOTICE = (
+NOTHING_BUILT = (
     "saw no program built, so nothing was checked or fixed. If kernels did run, they came from a cache of "
     "binaries, or were built out of reach: by a static or set-uid program, or with a cleared environment"
 )
+"""Without this, a program that the hook cannot reach would pass silently."""
 
 
-class IdleNotice:
-    """Printed by the server, because the shim is not loaded in the programs that need the warning."""
+class ExitNotice:
+    """The shim cannot print it: the program may be killed, or may never have loaded the shim."""
 
-    def __init__(self, stderr: int | None, program: int) -> None:
+    def __init__(self, stderr: int | None, program: int, text: Callable[[], str]) -> None:
         self._stderr = stderr
         self._program = program
+        self._text = text
 
     @property
     def is_pending(self) -> bool:
@@ -30,12 +32,11 @@ class IdleNotice:
             os.close(self._stderr)
             self._stderr = None
 
-    def give(self) -> Reply:
+    def give(self) -> None:
         if self._stderr is not None:
             with suppress(OSError):
-                os.write(self._stderr, line(_NOTICE).encode())
+                os.write(self._stderr, line(self._text()).encode(errors="replace"))
         self.cancel()
-        return ()
 
     def give_if_ended(self) -> None:
         if self.is_pending and _has_ended(self._program):
