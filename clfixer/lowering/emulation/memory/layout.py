@@ -48,8 +48,10 @@ class Layout:
 
 
 def needs_words(group: Group, target: Target, private_too: bool) -> bool:
+    if any(map(_is_troublesome, group.roots)):
+        return True
     if Use.ADDRESSED not in group.uses:
-        return any(map(_has_rewritten_vector, group.roots))
+        return False
     if not group.uses.isdisjoint(_NEEDS_WORDS):
         return True
     parts = parts_of(group)
@@ -84,12 +86,14 @@ def layouts(groups: Groups, target: Target, private_too: bool) -> dict[Group | N
     return found
 
 
-def _has_rewritten_vector(root: Root) -> bool:
-    """clspv rewrites vectors of 3, 8 or 16 lanes, and crashes on them in a struct outside private memory."""
-    vectors = (part for part in root.type.parts() if part.is_vector)
-    is_odd = any(part.count not in (2, 4) or part.size > 16 for part in vectors)
-    is_struct = root.type.is_aggregate or features.is_long_vector(root.type)
-    return is_odd and is_struct and root.space in ("constant", "local")
+def _is_troublesome(root: Root) -> bool:
+    """clspv can hang on a constant struct's padding, and crash on the vectors that it splits or widens."""
+    if root.is_buffer or root.space not in ("constant", "local") or features.holds_pointer(root.type):
+        return False
+    parts = [*root.type.parts()]
+    has_struct = any(part.definition for part in parts)
+    has_odd_vector = any(part.is_vector and (part.count not in (2, 4) or part.size > 16) for part in parts)
+    return features.is_long_vector(root.type) or (has_struct and (root.space == "constant" or has_odd_vector))
 
 
 def _packed_groups(groups: Groups, target: Target, private_too: bool) -> set[Group]:
