@@ -65,7 +65,8 @@ def reduced(trials: Trials, seed: int, without: list[str], outcome: str):
 def main() -> None:
     options, found = arguments(), defaultdict(list)
     without = options.without.split(",")
-    with Trials(options.target, options.references) as trials:
+    # Interrupted, it still counts what has run.
+    with suppress(KeyboardInterrupt), Trials(options.target, options.references) as trials:
         print("On clvk" if trials.is_on_clvk else f"With PoCL standing in for {options.target}")
         for seed in seeds_of(options.seeds, options.shard):
             program = generate(seed, without)
