@@ -38,7 +38,7 @@ class KernelArguments(Pass):
 
     def enter(self, function: Function) -> None:
         lacks_small = not features.has_small_integers(self.target)
-        may_pad = self.plan.padded_arguments and not self._fits_push_constants(function)
+        fits = self._fits_push_constants(function)
         for index, parameter in enumerate(function.parameters):
             type = parameter.type
             if features.holds_pointer(type):
@@ -50,6 +50,8 @@ class KernelArguments(Pass):
             ):
                 if type.size % 4 and type.size > self.target.parameter_bytes:
                     raise Unsupported(f"the argument `{parameter.name}`, which is too large for the device")
+                # clspv also loses bytes of a struct that starts in the middle of a word of push constants.
+                may_pad = self.plan.padded_arguments and (type.size > 2 or not fits)
                 size = 4 * word_count(type.size) if may_pad else type.size
                 if size != type.size:
                     self.module.assumptions.add(PADDED_ARGUMENTS)

@@ -1,7 +1,9 @@
 """An OpenCL device for `replay.child`, which can also say what the driver and the hook printed."""
 
 import os
+import signal
 import tempfile
+import threading
 from pathlib import Path
 
 import pyopencl as cl
@@ -13,6 +15,7 @@ from clfixer.replay.launch import Build, CannotRun
 class Device(opencl_device.Device):
     def __init__(self, names):
         """Takes the first platform that has the earliest of the names."""
+        os.setpgrp()
         platforms = [each.name for each in cl.get_platforms()]
         self._name = next(name for name in names if name in platforms)
         super().__init__(platforms.index(self._name))
@@ -28,9 +31,14 @@ class Device(opencl_device.Device):
     def try_build(self, build):
         """Whether it built, and what was printed meanwhile."""
         start, error = self._log.tell(), ""
+        # The time limit ends only this process, and would leave a clspv that hangs running.
+        timer = threading.Timer(signal.getitimer(signal.ITIMER_REAL)[0] - 1, os.killpg, (0, signal.SIGALRM))
+        timer.start()
         try:
             self.build(build)
         except CannotRun as reason:
             error = str(reason)
+        finally:
+            timer.cancel()
         self._log.seek(start)
         return not error, self._log.read().decode(errors="replace") + error
