@@ -280,7 +280,7 @@ def test_local_arrays_stay_packed_when_spreading_would_pass_the_limit():
         "out[0] = (size_t)in == (size_t)out;",
         "size_t from = (size_t)in, to = (size_t)out; out[0] = to - from < 64;",
         "size_t at = (size_t)in; at = in[0] ? (size_t)out : at; *(global int *)at = 1;",
-        "union { global int *p; int i; } u; u.p = out; *u.p = 1;",
+        "union { global int *p; size_t i; } u; u.i = (size_t)out; *u.p = 1;",
     ],
 )
 def test_what_has_no_cure_is_refused(body):
