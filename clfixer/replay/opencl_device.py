@@ -59,6 +59,8 @@ class Device:
         cl.enqueue_nd_range_kernel(
             self._queue, kernel, launch.global_size, launch.local_size, launch.global_offset
         )
+        if garbage:
+            self._scribble(build.folder, 0)
         return [
             self._pixels(memory, layouts[number]) if number in layouts else self._contents(memory, margin)
             for number, memory in enumerate(memories)

@@ -49,11 +49,12 @@ def test_a_wrong_kernel_is_named_once_and_its_launch_can_be_replayed():
 
 def test_what_another_device_may_rightly_compute_is_no_difference():
     _, _, (summary,) = compare(*PROGRAM, "undefined", "binary")
-    assert summary.startswith(f"clfixer: 3 of 10 launches {ON_POCL}; 7 could not be compared (")
+    assert summary.startswith(f"clfixer: 2 of 10 launches {ON_POCL}; 8 could not be compared (")
     for reason in (
         "`race`, `tickets`: its result depends on the order of its work-items",
         "`stale`, `beyond`: its result depends on memory that it never wrote",
         "`groups`: its result depends on the group size",
+        "`native`: its result depends on how floats are rounded",
         "`rounded`: a few integers that it rounds from floats are off by one",
         "`add`: its program was not built from source",
     ):
