@@ -65,8 +65,6 @@ class VerifyResult(NamedTuple):
 
 
 class Printing(NamedTuple):
-    is_complete: bool
-    """Whether every kernel could be lowered."""
     assumptions: frozenset[str]
     signatures: tuple[Signature, ...] = ()
     """In the order of the source. Only under the guarantee `NEW_ARGUMENTS`."""
@@ -94,6 +92,8 @@ class FixResult(NamedTuple):
     skipped: tuple[Note, ...] = ()
     printing: Printing | None = None
     """None unless the program was printed anew."""
+    refusal: str | None = None
+    """Why lowering was tried and left the program, or one of its kernels, as it was."""
 
     @property
     def source(self) -> str:

@@ -114,7 +114,7 @@ def _fixed(program: Program, settings: Settings, plan: Plan | None) -> FixResult
     if plan is not None:
         others = tuple(rule for rule in settings.rules if not _is_cured_by_lowering(rule))
         result = pipeline.fix(program, settings._replace(rules=others), inline_headers=True, plan=plan)
-        if result.printing and result.printing.is_complete:
+        if result.printing and not result.refusal:
             return result
     # What cannot be lowered may have local edits, and needs its findings.
     return pipeline.fix(program, settings, inline_headers=True, plan=plan)

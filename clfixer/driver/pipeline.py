@@ -107,6 +107,7 @@ def fix(
         fixer.includes,
         edited,
         repair.verified.compilations,
+        refusal=repair.refusal,
         printing=repair.printing and repair.printing.as_declared(declared),
     )
 

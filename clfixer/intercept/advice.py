@@ -49,6 +49,8 @@ def advise(name: str, result: FixResult) -> Advice:
     is_risky = any(each.severity == "error" for each in (*result.fixed, *result.findings))
     risk = ", which may compute wrong results" if is_risky else ""
     left, cause = _left_over(result.findings), likely_cause(result.findings)
+    if result.refusal and not left:
+        left = f"{name} is not wholly lowered, so clspv may get it wrong: {result.refusal}"
     return Advice(
         if_built=line(left) if left else None,
         if_rejected=line(f"{name}: the fixed source did not build; {ORIGINAL}{risk}"),

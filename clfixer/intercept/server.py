@@ -17,7 +17,7 @@ from clfixer.intercept.advice import unfixed
 from clfixer.intercept.as_target import device_answers, local_memory_answer, with_local_memory
 from clfixer.intercept.builds import Builds
 from clfixer.intercept.config import Config
-from clfixer.intercept.devices import DEVICE_QUERIES
+from clfixer.intercept.devices import CLVK_VERSION, DEVICE_QUERIES
 from clfixer.intercept.drivers import driver_queries
 from clfixer.intercept.exit_notice import NOTHING_BUILT, ExitNotice
 from clfixer.intercept.jobs import Job, load_analyses
@@ -189,4 +189,5 @@ def _hello(config: Config, request: Request) -> Reply:
     recording = [("record", b"")] if config.record or config.reference else []
     recording += [("compare", b"")] if config.reference else []
     memory = *padding_settings(config), *image_settings(config)
-    return [*DEVICE_QUERIES, *driver_queries(), *answers, *memory, *recording]
+    waiting = "skip-finished-events", CLVK_VERSION.encode()
+    return [*DEVICE_QUERIES, *driver_queries(), *answers, *memory, waiting, *recording]

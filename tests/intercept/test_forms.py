@@ -156,3 +156,15 @@ def test_a_macro_that_clvks_shell_would_misread_goes_into_the_source(head):
     assert (outcomes, remarks(stderr), options) == (["right"], [], ["-O0"])
     arguments = [np.arange(64, dtype=np.uint32), np.zeros(64, np.uint32)]
     assert replay.compare(KERNEL, text, "k", arguments, 64, options="-O0").matches
+
+
+@pytest.mark.parametrize("where", ["its only kernel", "one of two kernels"])
+def test_what_cannot_be_lowered_is_said_even_if_no_rule_objects(where):
+    odd = "kernel void odd(global int *p) { int t[4] = {[0 ... 3] = 1}; *p = t[*p & 3]; }"
+    reply = next(replies(server(), odd if where == "its only kernel" else f"{PLAIN}\n{odd}"))
+    assert b"is not wholly lowered" in reply["if_built"] and b"cannot lower" in reply["if_built"]
+
+
+def test_a_printed_copy_draws_no_line():
+    printed = next(replies(server(), PLAIN))["source"].decode()
+    assert "if_built" not in next(replies(server(), printed))

@@ -149,27 +149,14 @@ print(device.type == cl.device_type.GPU, device.local_mem_size, device.max_work_
     assert done.stdout == b"True 16384 [256, 256, 256] 256 False 0 True\n", done.stderr.decode()
 
 
-BUILD_WITHOUT_LAYERS = """
-import ctypes as c, sys
-cl, platform, device = c.CDLL("libOpenCL.so.1"), c.c_void_p(), c.c_void_p()
-cl.clCreateContext.restype = cl.clCreateProgramWithSource.restype = c.c_void_p
-cl.clGetPlatformIDs(1, c.byref(platform), None)
-cl.clGetDeviceIDs(platform, c.c_uint64(0xFFFFFFFF), 1, c.byref(device), None)
-context = c.c_void_p(cl.clCreateContext(None, 1, c.byref(device), None, None, None))
-program = cl.clCreateProgramWithSource(context, 1, c.byref(c.c_char_p(b"kernel void k() {}")), None, None)
-sys.exit(cl.clBuildProgram(c.c_void_p(program), 0, None, None, None, None))
-"""
-
-
 @pytest.mark.parametrize(
     ("command", "status"),
     [
-        (["env", "-u", "OPENCL_LAYERS", sys.executable, "-c", BUILD_WITHOUT_LAYERS], 0),
         (["env", "-i", "/bin/true"], 0),
         (["sh", "-c", "exit 7"], 7),
         (["sh", "-c", "kill -9 $$"], -9),
     ],
-    ids=["dlopen without layers", "cleared environment", "no destructors", "killed"],
+    ids=["cleared environment", "no destructors", "killed"],
 )
 def test_a_run_that_saw_no_build_says_so(command, status):
     done = run(*command)

@@ -22,3 +22,4 @@ class Repair(NamedTuple):
     introduced: Sequence[Finding] = ()
     """What the printed program draws, and the original did not."""
     printing: Printing | None = None
+    refusal: str | None = None

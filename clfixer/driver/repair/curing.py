@@ -9,7 +9,7 @@ from clfixer.driver.inspection import Inspection
 from clfixer.driver.repair import CompileTest, Repair
 from clfixer.driver.repair.loop import render_and_repair
 from clfixer.driver.repair.rechecking import kernels_reaching, recheck
-from clfixer.driver.repair.rendering import Assumes, Renderer
+from clfixer.driver.repair.rendering import Assumes, Needless, Renderer
 from clfixer.driver.repair.signatures import with_signatures
 from clfixer.driver.settings import Settings
 from clfixer.frontend import Node
@@ -60,17 +60,21 @@ def cure(
         if not fixed and _is_better(after, before):
             summary = FixSummary(_REPAIR, _assumed(renderer, renderer.unit.kernels))
             fixed = [finding._replace(fix=summary) for finding in before.findings]
+        first_refusal = next(iter(renderer.refusals.values()), None)
         if not fixed and not is_wanted:
-            return Repair(left, _explained(before, next(iter(renderer.refusals.values()), None)))
+            return Repair(left, _explained(before, first_refusal), refusal=_worded(first_refusal))
         after = after.with_findings(lambda finding: finding.relocated(rendering.on_original_line))
-        printing = Printing(not renderer.refusals, frozenset().union(*renderer.assumptions.values()))
+        printing = Printing(frozenset().union(*renderer.assumptions.values()))
         if plan.new_arguments:
             printing = with_signatures(printing, renderer.unit, rendering)
-        return Repair(left, after, rendering.inspection.program.source, fixed, introduced, printing)
+        source = rendering.inspection.program.source
+        return Repair(left, after, source, fixed, introduced, printing, _worded(first_refusal))
 
 
 def _unprinted(reports: list[Report], verified: VerifyResult, reason: Unsupported) -> Repair:
-    return Repair([_refused(report, reason) for report in reports], _explained(verified, reason))
+    left = [_refused(report, reason) for report in reports]
+    refusal = None if isinstance(reason, Needless) else _worded(reason)
+    return Repair(left, _explained(verified, reason), refusal=refusal)
 
 
 def _assumed(renderer: Renderer, kernels: list[Node]) -> str | None:
@@ -97,7 +101,11 @@ def _refused(report: Report, reason: Unsupported) -> Report:
     return report._replace(lowering=None).without_fix(f"cannot lower {reason}")
 
 
-def _explained(result: VerifyResult, reason: Unsupported | None) -> VerifyResult:
+def _worded(reason: Unsupported | None) -> str | None:
     why = "--unsafe lowers it, assuming that" if isinstance(reason, Assumes) else "cannot lower"
-    notes = (Note(f"not fixed: {why} {reason}"),) if reason else ()
+    return f"{why} {reason}" if reason else None
+
+
+def _explained(result: VerifyResult, reason: Unsupported | None) -> VerifyResult:
+    notes = (Note(f"not fixed: {_worded(reason)}"),) if reason else ()
     return result.with_findings(lambda finding: finding._replace(notes=(*finding.notes, *notes)))

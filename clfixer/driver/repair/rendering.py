@@ -28,6 +28,10 @@ class Assumes(Unsupported):
     """Lowering would rest on this assumption, which is not allowed."""
 
 
+class Needless(Unsupported):
+    """There is nothing to lower."""
+
+
 class Rendering(NamedTuple):
     origins: list[tuple[CodeFile, int]]
     """For each line, the file and line that it came from."""
@@ -120,7 +124,7 @@ def _printable(original: Inspection, targets: tuple[Target, ...], stack: ExitSta
     """The parse to print from, and the target that it was made for."""
     program, unit, target = original.program, original.units[0], targets[0]
     if BANNER in program.source:
-        raise Unsupported("a program that is already printed")
+        raise Needless("a program that is already printed")
     if unit.errors and len(targets) == 1 and not target.fp64 and not has_fp64_fallback(unit):
         # Kernels that need `double` stay as they are, and do not stop the others.
         options = tuple(option for option in target.parse_options if "-cl-ext=" not in option)
@@ -129,7 +133,7 @@ def _printable(original: Inspection, targets: tuple[Target, ...], stack: ExitSta
     if unit.errors:
         raise Unsupported("a program that clang rejects")
     if not program.is_whole or not unit.kernels:
-        raise Unsupported("a part of a program, whose functions others may call")
+        raise Needless("a part of a program, whose functions others may call")
     others = set(original.units[1:]) - {unit}
     if others and len({_unlowered(each, target) for each in (unit, *others)}) > 1:
         raise Unsupported("for these targets at once, as they see different code")

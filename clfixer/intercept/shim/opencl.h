@@ -113,6 +113,7 @@ enum {
     CL_EVENT_COMMAND_QUEUE = 0x11D0,
     CL_EVENT_COMMAND_TYPE = 0x11D1,
     CL_EVENT_COMMAND_EXECUTION_STATUS = 0x11D3,
+    CL_EVENT_CONTEXT = 0x11D4,
     CL_COMMAND_USER = 0x1204,
     CL_BUFFER_CREATE_TYPE_REGION = 0x1220,
     CL_PROFILING_COMMAND_END = 0x1283,
@@ -189,6 +190,7 @@ enum {
 
 /* The part of PRELOADED_CALLS that matters only where a kernel takes an image as a buffer. */
 #define IMAGE_CALLS(X)                                                                                       \
+    X(41, cl_int, clWaitForEvents, (cl_uint count, const cl_event *events), (count, events))                 \
     X(42, cl_int, clGetEventInfo, (cl_event event, INFO_PARAMETERS), (event, INFO_ARGUMENTS))                \
     X(43, cl_int, clRetainEvent, (cl_event event), (event))                                                  \
     X(44, cl_int, clReleaseEvent, (cl_event event), (event))                                                 \
@@ -315,7 +317,6 @@ enum {
     X(18, cl_int, clReleaseMemObject, (cl_mem), )                                                            \
     X(21, cl_int, clGetImageInfo, (cl_mem, INFO_PARAMETERS), )                                               \
     X(25, cl_int, clGetSamplerInfo, (cl_sampler, INFO_PARAMETERS), )                                         \
-    X(41, cl_int, clWaitForEvents, (cl_uint, const cl_event *), )                                            \
     X(46, cl_int, clFlush, (cl_command_queue), )                                                             \
     X(83, cl_int, clSetMemObjectDestructorCallback, (cl_mem, void (*)(cl_mem, void *), void *), )            \
     X(105, cl_int, clEnqueueMarkerWithWaitList, (cl_command_queue, EVENT_PARAMETERS), )
