@@ -179,8 +179,9 @@ class Words(Retyper):
 
     def _own_zero(self) -> Code:
         """A distinct opaque zero for each access. Equal accesses in two branches would be merged into one."""
-        # The factor is odd, or its low bits would be known, and `^` with a small index would become `+`.
-        return binary(self.zero, "*", 2 * next(self.module.numbers) + 1)
+        # No bit may be known. With an even factor, `^` on a small index would become `+`. Without the shift,
+        # the lowest bit would be that of `zero`, and cancel against it.
+        return binary(binary(self.zero, "*", 2 * next(self.module.numbers) + 1), ">>", 1)
 
     def _load(self, root: Root, location: Location, type: Type) -> Code:
         layout, size = location.layout, data_size(type)
