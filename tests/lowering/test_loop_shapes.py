@@ -118,3 +118,14 @@ def test_growth_is_bounded():
     assert loop_count(lowered(program([nest]), loop_shapes=True)) == 2
     long = "U for (int i = 0; i < 64; i++) {" + "s = s * 3 + x;" * 10 + "}"
     assert 0 < loop_count(lowered(program([long] * 10), loop_shapes=True)) < 10
+
+
+def test_growth_counts_each_call_of_a_function():
+    helper = 'void f(uint *s) { _Pragma("unroll") for (int i = 0; i < 64; i++) *s = *s * 3 + i; }\n'
+    for calls, loops in (2, 0), (100, 1):
+        assert loop_count(lowered(helper + program(["f(&s);" * calls]), loop_shapes=True)) == loops
+
+
+def test_a_static_variable_is_not_copied():
+    source = program(["U for (int i = 0; i < 2; i++) { static global uint n = 5; s += n++; }"])
+    assert lowered(source, "-cl-std=CL2.0", "clvk", loop_shapes=True).count("static __global") == 1

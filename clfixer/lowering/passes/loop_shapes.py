@@ -5,6 +5,7 @@ so it neither unrolls the loop nor keeps its arrays in registers. A test at the 
 """
 
 import re
+from collections import Counter
 
 from clfixer.lowering.emulation.control_flow import jumps
 from clfixer.lowering.emulation.loops.results import has_only_reductions
@@ -23,7 +24,7 @@ MOST_UNASKED_TRIPS = 8
 MOST_NODES = 6000
 """Of one unrolled loop, with the functions that it calls."""
 MOST_GROWTH = 40000
-"""Of the whole program, in nodes. clspv's time and clfixer's grow with it."""
+"""Of the whole program once its calls are inlined, in nodes. clspv's time and clfixer's grow with it."""
 
 _HINT = re.compile(r'_Pragma\("unroll ?\(?(\d*)U?\)?"\)|__attribute__\(\(opencl_unroll_hint\(?(\d*)\)?\)\)')
 _JUMPS = (ir.Label, ir.Goto, ir.Case, ir.Default, ir.Break, ir.Continue)
@@ -47,7 +48,9 @@ class LoopShapes(Pass):
         self._sizes: dict[Function, int] = {}
         variables = {each: Variables(self.module, each) for each in self.module.functions}
         self._uniformity = Uniformity(variables)
+        instances = _instances(variables)
         for function in looping:
+            self._instances = instances[function]
             self._variables = variables[function]
             self._trips = TripCounter(self._variables)
             function.body = self.visit(function.body)
@@ -80,12 +83,13 @@ class LoopShapes(Pass):
     def _unrolled(self, loop: ir.For, body: Code) -> Code | None:
         start, _, step, _ = loop.children
         trips = self._trips.count(loop, _most_trips(loop))
-        if trips is None or any(isinstance(each, _JUMPS) for each in body.walk()):
+        if trips is None or not all(map(_can_be_copied, body.walk())):
             return None
-        size = self._size(body)
-        if trips > 1 and (trips * size > MOST_NODES or (trips - 1) * size > self._room):
+        size = self._size(body) + self._size(step)
+        growth = max(0, trips - 1) * size * self._instances
+        if trips > 1 and (trips * size > MOST_NODES or growth > self._room):
             return None
-        self._room -= max(0, trips - 1) * size
+        self._room -= growth
         body = body if isinstance(body, ir.Block) else ir.Block(body)
         copies = (each for trip in range(trips) for each in (copy_statement(body) if trip else body, step))
         return ir.Block(start, *copies)
@@ -99,6 +103,21 @@ class LoopShapes(Pass):
                 size += self._sizes[each.function]
             size += 1
         return size
+
+
+def _instances(functions: dict[Function, Variables]) -> Counter[Function]:
+    """How often each function's body stands in the kernels, once all calls are inlined."""
+    found = Counter(each for each in functions if each.is_kernel)
+    for function, variables in reversed(functions.items()):
+        for call in variables.calls:
+            found[call.function] += found[function]
+    return found
+
+
+def _can_be_copied(code: Code) -> bool:
+    """All trips share one `static` variable."""
+    is_static = isinstance(code, ir.Definition) and code.variable.storage == "static"
+    return not (is_static or isinstance(code, _JUMPS))
 
 
 def _most_trips(loop: ir.Loop) -> int:
