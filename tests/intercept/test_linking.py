@@ -15,7 +15,7 @@ def plain(scene):
     return subprocess.run([*LINKER, scene], capture_output=True)
 
 
-@pytest.mark.parametrize("scene", ["objects", "library"])
+@pytest.mark.parametrize("scene", ["objects", "library", "apart"])
 def test_a_linked_program_is_lowered_whole_and_computes_the_same(scene):
     done = run(*LINKER, scene, options=[*PI, "--dump", "dump", "--record", "saved"])
     assert (done.returncode, remarks(done.stderr)) == (0, [])

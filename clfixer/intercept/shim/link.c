@@ -68,11 +68,12 @@ static char *gather_units(cl_uint count, const cl_program *inputs) {
     return NULL;
 }
 
-static cl_program build_joined(const struct opencl *cl, cl_context context, cl_uint device_count,
-                               const cl_device_id *devices, const struct message *reply, cl_int *status) {
-    const char *source = message_text(reply, "source"), *options = message_text(reply, "options");
+static cl_program build_joined(const struct opencl *cl, cl_context context, BUILD_PARAMETERS,
+                               const struct message *reply, cl_int *status) {
+    const char *source = message_text(reply, "source"), *unit_options = message_text(reply, "options");
     cl_program joined = on_clCreateProgramWithSource(cl, context, 1, &source, NULL, status);
-    if (joined) *status = on_clBuildProgram(cl, joined, BUILD_ARGUMENTS, NULL, NULL);
+    if (joined) *status = on_clBuildProgram(cl, joined, device_count, devices, unit_options, NULL, NULL);
+    set_given_options(joined, options);
     if (*status == CL_BUILD_PROGRAM_FAILURE) *status = CL_LINK_PROGRAM_FAILURE;
     if (!joined || *status == CL_SUCCESS || *status == CL_LINK_PROGRAM_FAILURE) return joined;
     on_clReleaseProgram(cl, joined);
@@ -87,10 +88,10 @@ static cl_program link_executable(const struct opencl *cl, LINK_PARAMETERS, cons
     struct message reply = session_ask(attached_session(), &request);
     const char *failure = message_text(&reply, "failure");
     cl_program linked = NULL;
-    say(failure ? failure : message_text(&reply, "remark"));
     if (failure) *status = CL_LINK_PROGRAM_FAILURE;
-    else if (message_text(&reply, "source")) linked = build_joined(cl, context, device_count, devices, &reply, status);
+    else if (message_text(&reply, "source")) linked = build_joined(cl, context, BUILD_ARGUMENTS, &reply, status);
     else linked = link_objects(cl, LINK_ARGUMENTS, status);
+    if (*status == CL_SUCCESS || *status == CL_LINK_PROGRAM_FAILURE) say(failure ? failure : message_text(&reply, "remark"));
     message_free(&request);
     message_free(&reply);
     return linked;

@@ -127,6 +127,11 @@ bool has_kernels(cl_program program) {
     return attached;
 }
 
+static void replace_options(struct program *record, const char *options) {
+    free(record->options);
+    record->options = strdup(options ? options : "");
+}
+
 void set_stand_in(const struct opencl *cl, cl_program program, cl_program stand_in, const char *options,
                   const char *findings) {
     cl_program unused = stand_in;
@@ -135,13 +140,19 @@ void set_stand_in(const struct opencl *cl, cl_program program, cl_program stand_
     if (record) {
         unused = record->stand_in;
         record->stand_in = stand_in;
-        free(record->options);
-        record->options = strdup(options ? options : "");
+        replace_options(record, options);
         free(record->findings);
         record->findings = findings ? strdup(findings) : NULL;
     }
     unlock();
     if (unused) cl->clReleaseProgram(unused);
+}
+
+void set_given_options(cl_program program, const char *options) {
+    lock();
+    struct program *record = find(&programs, program);
+    if (record) replace_options(record, options);
+    unlock();
 }
 
 char *given_options(cl_program program) {

@@ -19,6 +19,7 @@ void set_stand_in(const struct opencl *cl, cl_program program, cl_program stand_
                   const char *findings);
 /* A copy of the options that the application gave, or NULL if it has not built the program. */
 char *given_options(cl_program program);
+void set_given_options(cl_program program, const char *options);
 void say_findings(cl_program program);
 
 /* The server's reply by which the program's code was made, or NULL if there is none. `advice_of` gives a copy. */

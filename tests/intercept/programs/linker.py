@@ -21,6 +21,24 @@ constant short STEPS[4] = {1, -2, 300, 4};
 static int own(void) { return SHIFT; }
 long apply(Tone tone, global uchar *at) { return ((long)*at * tone.gain << own()) + tone.bias + EXTRA; }"""
 
+# Each unit has overloads, a constant and a view of `Row` that the other must not see.
+APART = [
+    """struct Row;
+int first(global struct Row *row);
+extern constant int LATE, OTHER;
+static __attribute__((overloadable)) int own(float x) { return x * 2; }
+static __attribute__((overloadable)) int own(uint x) { return x + 1; }
+kernel void k(global uchar *p) {
+    p += get_global_id(0);
+    *p = own((uint)*p) + own(1.5f) + first((global struct Row *)p) + LATE + OTHER;
+}
+constant int LATE = 5;""",
+    """struct Row { uchar bytes[1]; };
+extern constant int OTHER = 9;
+static __attribute__((overloadable)) int own(float x) { return x * 3; }
+int first(global struct Row *row) { return own((uint)row->bytes[0]); }""",
+]
+
 context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
 queue = cl.CommandQueue(context)
 
@@ -44,9 +62,13 @@ if scene == "library":
 if scene == "binary":
     helper = cl._cl._Program(context, context.devices, helper.get_info(cl.program_info.BINARIES))
 units = [compiled(KERNEL, "-DSHIFT=29"), *([] if scene == "undefined" else [helper])]
+if scene == "apart":
+    units = [compiled(each, "") for each in APART]
 data = np.arange(0, 252, 7, dtype=np.uint8)[:35]
 buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=data)
-kernel = cl._cl.Kernel(linked(units), "k")
+program = linked(units)
+assert not program.get_build_info(context.devices[0], cl.program_build_info.OPTIONS)
+kernel = cl._cl.Kernel(program, "k")
 kernel.set_arg(0, buffer)
 cl.enqueue_nd_range_kernel(queue, kernel, data.shape, None)
 cl.enqueue_copy(queue, data, buffer)

@@ -20,13 +20,22 @@ def lift_linked(units: Sequence[Unit]) -> Module:
     lifters = {unit: _UnitLifter(unit, module, records, exported) for unit in units}
     for unit, lifter in lifters.items():
         for node in _exports(unit):
-            # Several units may hold one `inline` definition, from a header.
-            _, first = exported.setdefault(_symbol(node), (lifter, node))
-            if first is not node and not (first.is_inline or node.is_inline):
-                raise Unsupported(f"`{node.name}`, which two units define")
+            # Several units may hold one `inline` definition, from a header. Any other goes before those.
+            _, other = exported.setdefault(_symbol(node), (lifter, node))
+            if other is not node and not node.is_inline:
+                if not other.is_inline:
+                    raise Unsupported(f"`{node.name}`, which two units define")
+                exported[_symbol(node)] = lifter, node
     for unit, lifter in lifters.items():
         for kernel in unit.kernels:
             lifter.function(kernel)
+    for each in module.globals:
+        each.line = 1  # A unit may use it above its definition.
+    for function in module.functions:
+        # In one source, overloads would compete with those of units that never saw them.
+        if "overloadable" in function.attributes and not function.is_kernel:
+            function.attributes.remove("overloadable")
+            function.name += "_overload"
     return module
 
 

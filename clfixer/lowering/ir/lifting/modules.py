@@ -82,14 +82,15 @@ class ModuleLifter:
                 yield from node.children if node.kind == Kind.ENUM else [node]
 
     def _variable(self, node: Node) -> Variable:
-        if node.storage == "extern":
+        if node.storage == "extern" and not node.initializer:
             raise Unsupported(f"the `extern` variable `{node.name}`")
         name, type = node.name or "unused", node.type
         if node.kind == Kind.PARAMETER and type.kind == TypeKind.ARRAY:
             return Variable(name, self.types.pointer_to(type.element, self._unit.size_t_bits // 8, type))
         found = Hints(node).attributes() if node.attributes and node.kind == Kind.VARIABLE else []
         attributes = ", ".join(self.without_names(each, node) for each in found)
-        return Variable(name, self.types[type], space(type), qualifiers(type), node.storage, attributes)
+        storage = "" if node.storage == "extern" else node.storage
+        return Variable(name, self.types[type], space(type), qualifiers(type), storage, attributes)
 
     def _function(self, node: Node) -> Function:
         lifter = StatementLifter(self, node)

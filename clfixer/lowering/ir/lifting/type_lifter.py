@@ -52,7 +52,8 @@ class TypeLifter(LazyTable[tree.Type, Type]):
         if kind == TypeKind.ARRAY:
             return types.array(self[type.element], max(type.count, 0))
         if kind == TypeKind.RECORD:
-            return self._record(type)
+            # One that is only declared has no size, and pointers to it can only be handed on.
+            return self._record(type) if type.size >= 0 else types.VOID
         if kind in (TypeKind.VOID, TypeKind.BOOL):
             return types.VOID if kind == TypeKind.VOID else types.BOOL
         if _OPAQUE.fullmatch(type.identity):
