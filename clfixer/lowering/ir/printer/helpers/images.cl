@@ -63,7 +63,7 @@ uint clfixer_packed_pixel(float4 colour, uint type)
     return ((value.x << bits.y | value.y) << bits.z | value.z) << bits.w | value.w;
 }
 
-uint4 clfixer_float_pixel(float4 colour, uint format)
+uint4 clfixer_any_float_pixel(float4 colour, uint format)
 {
     uint type = format & 0xffu, order = (format >> 8) & 0xffu, bits = 32u;
     uint4 channels = as_uint4(colour);
@@ -86,14 +86,29 @@ uint4 clfixer_float_pixel(float4 colour, uint format)
     return clfixer_pack_channels(channels, bits, format);
 }
 
-/* Other work-items own the other bits. Atomics are slow, so one that would change nothing is left out. */
+/* Video planes go a short way: CL_R and CL_RG, in CL_UNORM_INT8 and 16. */
+uint4 clfixer_float_pixel(float4 colour, uint format)
+{
+    uint4 pixel;
+    if ((format & 0xfdfeu) == 0xb0d2u) {
+        uint bits = 8u << (format & 1u);
+        uint4 value = clfixer_quantise(clfixer_without_nan(colour), (float4)(0.0f), (float4)((float)((1u << bits) - 1u)));
+        pixel = (uint4)(value.x | value.y << bits);
+    } else {
+        pixel = clfixer_any_float_pixel(colour, format);
+    }
+    return pixel;
+}
+
+/* Other work-items own the other bits. Atomics are slow, so one flips those that differ. If another work-item
+   has written the same pixel meanwhile, that flips the wrong ones, and two more atomics repair it. */
 __attribute__((always_inline)) void clfixer_update_bits(volatile __global uint *word, uint value, uint mask)
 {
-    uint changed = (*word ^ value) & mask;
-    if ((changed & ~value) != 0u)
-        atomic_and(word, value | ~mask);
-    if ((changed & value) != 0u)
-        atomic_or(word, value & mask);
+    uint seen = *word, flips = (seen ^ value) & mask;
+    if (flips != 0u) {
+        if (((atomic_xor(word, flips) ^ seen) & mask) != 0u)
+            clfixer_set_bits_global(word, value, mask);
+    }
 }
 
 __attribute__((always_inline)) void clfixer_store_pixel(__global uint *pixels, uint4 shape, int4 place, uint4 pixel)
