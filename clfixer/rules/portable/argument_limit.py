@@ -17,9 +17,9 @@ _MOST_HIDDEN_BUFFERS = 2
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     for kernel in unit.kernels:
-        pointers = (each.type for each in kernel.parameters if is_pointer(each.type))
-        spaces = [each.element.space or each.space for each in pointers]
-        constants = spaces.count("constant")
+        pointers = (each for each in kernel.parameters if is_pointer(each.type))
+        spaces = {each: each.type.element.space or each.type.space for each in pointers}
+        constants = [*spaces.values()].count("constant")
         size = sum(_size(each, target) for each in kernel.parameters)
         handles = (each.type.identity for each in kernel.parameters if each.type.kind == TypeKind.OTHER)
         images = [identity for identity in handles if " image" in identity]
@@ -33,14 +33,18 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             if count > limit:
                 message = f"kernel `{kernel.name}` takes {count} {what}, and the limit is {limit}"
                 yield report(kernel.name_span, limit_severity(target), message, advice)
-        yield from _check_buffers(unit, kernel, constants + spaces.count("global"), target)
+        buffers = [each for each, space in spaces.items() if space in ("global", "constant")]
+        yield from _check_buffers(unit, kernel, buffers, target)
 
 
-def _check_buffers(unit: Unit, kernel: Node, arguments: int, target: Target) -> Iterator[Report]:
+def _check_buffers(unit: Unit, kernel: Node, buffers: list[Node], target: Target) -> Iterator[Report]:
     limit = target.buffer_arguments
-    may_matter = target.compiler == "clspv" and arguments + _MOST_HIDDEN_BUFFERS > limit
+    may_matter = target.compiler == "clspv" and len(buffers) + _MOST_HIDDEN_BUFFERS > limit
+    if may_matter:
+        # clspv binds no buffer to an argument that the kernel never names.
+        buffers = [each for each in buffers if any(unit.uses(each))]
     notes = list(_hidden_buffers(unit, kernel)) if may_matter else []
-    count = arguments + len(notes)
+    count = len(buffers) + len(notes)
     if count <= limit:
         return
     is_stated = limit < target.buffer_slots < Target("").buffer_slots
