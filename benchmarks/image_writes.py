@@ -78,9 +78,8 @@ def main() -> None:
         target.write_text('extends = "clvk-v3d"\nimage_writes = true\n')
         native, buffered = under(str(target)), under("clvk-v3d")
     for name, own in native.items():
-        print(
-            f"{name:25} native {own:6.1f} ms, through a buffer {buffered[name]:6.1f} ms: {buffered[name] / own:.2f}x"
-        )
+        other = buffered[name]
+        print(f"{name:25} native {own:6.1f} ms, through a buffer {other:6.1f} ms: {other / own:.2f}x")
 
 
 if __name__ == "__main__":

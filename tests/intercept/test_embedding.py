@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from command import PI, ROOT
 from harvesting import compile_c
-from hooked import dumped, host, in_scratch_folder, remarks, spy_library  # noqa: F401
+from hooked import PROGRAMS, dumped, host, in_scratch_folder, remarks, spy_library  # noqa: F401
 
 EXAMPLES = ROOT / "examples"
 INCLUDE = f"-I{ROOT / 'clfixer/intercept/include'}"
@@ -111,3 +111,24 @@ def test_the_c_bake_example_where_clfixer_is_not_installed(bake):
 def test_the_header_is_strict_c_and_cpp(compiler):
     flags = ["-fsyntax-only", "-Wall", "-Wextra", "-pedantic", "-Werror", INCLUDE]
     subprocess.run([*compiler, *flags, EXAMPLES / "bake.c"], check=True)
+
+
+def test_the_hook_pads_new_buffers_and_names_an_older_one():
+    script = """
+import clfixer, sys, numpy as np
+from launches import BYTES, buffer, cl, context, driver_size, queue
+data = np.arange(7, dtype=np.uint8)
+old = buffer(data)
+with clfixer.hook(target="clvk-v3d", ignore="compile-failed", dump="dump"):
+    invert, new = cl.Program(context, BYTES).build().invert, buffer(data)
+    invert(queue, (7,), (7,), new, cl.LocalMemory(7))
+    cl.enqueue_copy(queue, data, new)
+    print(*data, driver_size(new), file=sys.stderr, flush=True)
+    invert.set_arg(0, old)
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", f"import sys; sys.path.append({str(PROGRAMS)!r}){script}"], capture_output=True
+    )
+    result, remark = done.stderr.decode().splitlines()
+    assert result == "249 250 251 252 253 254 255 8" and list(dumped().values()) == [True]
+    assert "`bytes` of `invert` is a buffer of 7 bytes" in remark

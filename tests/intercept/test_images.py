@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from command import PI, clfixer
-from hooked import PROGRAMS, in_scratch_folder, remarks, run  # noqa: F401
+from hooked import PROGRAMS, host, in_scratch_folder, remarks, run, spy_library  # noqa: F401
 
 OPTIONS = [*PI, "--ignore", "compile-failed", "--dump", "dump"]
 WRITER = "kernel void k(write_only image2d_t out) { write_imagef(out, (int2)(0), (float4)(1)); }"
@@ -59,3 +59,16 @@ def test_a_copy_keeps_its_arguments_and_the_finding(unsafe):
     done = clfixer("fix", *PI, *unsafe, "--ignore", "compile-failed", "--output-dir", "out", "k.cl")
     assert done.returncode == 1 and b"image-write" in done.stdout + done.stderr
     assert "write_imagef" in Path("out/k.cl").read_text()
+
+
+@pytest.mark.parametrize("sanitizer", ["address", "thread"])
+def test_lifetimes_callbacks_errors_binaries_and_threads(sanitizer):
+    done = run(host("image_calls"), options=OPTIONS, sanitizer=sanitizer)
+    assert (done.returncode, remarks(done.stderr)) == (0, []), done.stderr.decode()
+
+
+def test_only_copies_that_may_matter_are_made():
+    spy = {"LD_PRELOAD": spy_library(), "SPY_SHOWS_COPIES": "1"}
+    done = run(host("image_calls"), "copies", options=OPTIONS, env=spy)
+    # In turn: undefined, unchanged, written by the host, unchanged, held back, after that, unchanged.
+    assert done.stdout.decode() == ",,c,,c,c,,"

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "buffers.h"
+#include "images.h"
 #include "notes.h"
 #include "recording.h"
 
@@ -38,13 +39,16 @@ bool is_alive(const struct memory *memory) {
 
 cl_mem on_clCreateImage2D(const struct opencl *cl, cl_context context, cl_mem_flags flags, const void *format,
                           size_t width, size_t height, size_t row, void *host, cl_int *status) {
-    return track_image(cl, cl->clCreateImage2D(context, flags, format, width, height, row, host, status));
+    cl_mem made = cl->clCreateImage2D(context, flags, format, width, height, row, host, status);
+    follow_image(cl, context, made, flags, NULL, false);
+    return track_image(cl, made);
 }
 
 cl_mem on_clCreateImage3D(const struct opencl *cl, cl_context context, cl_mem_flags flags, const void *format,
                           size_t width, size_t height, size_t depth, size_t row, size_t slice, void *host,
                           cl_int *status) {
     cl_mem made = cl->clCreateImage3D(context, flags, format, width, height, depth, row, slice, host, status);
+    follow_image(cl, context, made, flags, NULL, false);
     return track_image(cl, made);
 }
 

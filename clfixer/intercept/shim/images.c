@@ -51,10 +51,11 @@ static struct image *add(const struct opencl *cl, cl_mem image, bool has_unseen_
 
 void follow_image(const struct opencl *cl, cl_context context, cl_mem image, cl_mem_flags flags,
                   const struct image_description *shape, bool has_properties) {
-    if (!image || !shape || !holds_for(cl, context, "follow-images")) return;
+    if (!image || !holds_for(cl, context, "follow-images")) return;
     /* `buffer` can also be an image whose pixels this one shares. Properties can name external memory. */
-    if (shape->buffer) expect_unseen_writes(shape->buffer);
-    bool is_shared = shape->buffer || has_properties || (flags & CL_MEM_USE_HOST_PTR);
+    cl_mem parent = shape ? shape->buffer : NULL;
+    if (parent) expect_unseen_writes(parent);
+    bool is_shared = parent || has_properties || (flags & CL_MEM_USE_HOST_PTR);
     add(cl, image, is_shared, (flags & CL_MEM_COPY_HOST_PTR) != 0);
 }
 

@@ -21,7 +21,7 @@ struct image {
 /* Use only `may_hold` on it. */
 extern struct table known_images;
 
-/* Call it for each image that the application makes. */
+/* Call it for each image that the application makes. `shape` is NULL for the calls of OpenCL 1.1. */
 void follow_image(const struct opencl *cl, cl_context context, cl_mem image, cl_mem_flags flags,
                   const struct image_description *shape, bool has_properties);
 

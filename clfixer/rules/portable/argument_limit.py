@@ -17,9 +17,7 @@ _MOST_HIDDEN_BUFFERS = 2
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     for kernel in unit.kernels:
-        pointers = (each for each in kernel.parameters if is_pointer(each.type))
-        spaces = {each: each.type.element.space or each.type.space for each in pointers}
-        constants = [*spaces.values()].count("constant")
+        constants = sum(_space(each) == "constant" for each in kernel.parameters)
         size = sum(_size(each, target) for each in kernel.parameters)
         handles = (each.type.identity for each in kernel.parameters if each.type.kind == TypeKind.OTHER)
         images = [identity for identity in handles if " image" in identity]
@@ -33,25 +31,30 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             if count > limit:
                 message = f"kernel `{kernel.name}` takes {count} {what}, and the limit is {limit}"
                 yield report(kernel.name_span, limit_severity(target), message, advice)
-        buffers = [each for each, space in spaces.items() if space in ("global", "constant")]
-        yield from _check_buffers(unit, kernel, buffers, target)
+        yield from _check_buffers(unit, kernel, target)
 
 
-def _check_buffers(unit: Unit, kernel: Node, buffers: list[Node], target: Target) -> Iterator[Report]:
-    limit = target.buffer_arguments
-    may_matter = target.compiler == "clspv" and len(buffers) + _MOST_HIDDEN_BUFFERS > limit
-    if may_matter:
-        # clspv binds no buffer to an argument that the kernel never names.
-        buffers = [each for each in buffers if any(unit.uses(each))]
+def _space(parameter: Node) -> str:
+    type = parameter.type
+    return (type.element.space or type.space) if is_pointer(type) else ""
+
+
+def _check_buffers(unit: Unit, kernel: Node, target: Target) -> Iterator[Report]:
+    buffers = [each for each in kernel.parameters if _space(each) in ("global", "constant")]
+    arguments, limit = len(buffers), target.buffer_arguments
+    may_matter = target.compiler == "clspv" and arguments + _MOST_HIDDEN_BUFFERS > limit
     notes = list(_hidden_buffers(unit, kernel)) if may_matter else []
-    count = len(buffers) + len(notes)
+    count = arguments + len(notes)
     if count <= limit:
         return
+    # clspv binds no buffer to an argument that the kernel never names.
+    unnamed = sum(not any(unit.uses(each)) for each in buffers) if may_matter else 0
+    overruns = count - unnamed > target.buffer_slots
     is_stated = limit < target.buffer_slots < Target("").buffer_slots
     if is_stated:
-        verdict = "this overruns it" if count > target.buffer_slots else "this probably works"
+        verdict = "this overruns it" if overruns else "this probably works"
         notes.append(Remark(f"the driver checks nothing and has room for {target.buffer_slots}: {verdict}"))
-    severity = "error" if count > target.buffer_slots else limit_severity(target)
+    severity = "error" if overruns else limit_severity(target)
     message = f"kernel `{kernel.name}` takes {count} buffers, and the limit is {limit}"
     yield report(kernel.name_span, severity, message, "join some, and pass offsets", *notes)
 

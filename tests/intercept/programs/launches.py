@@ -80,14 +80,18 @@ def odd_buffers():
     return host, [parent[128:135], buffer(host[:7]), cl.Buffer(context, flags.USE_HOST_PTR, hostbuf=host[:7])]
 
 
+def driver_size(buffer):
+    dispatch = ctypes.cast(buffer.int_ptr, ctypes.POINTER(ctypes.POINTER(GET_INFO)))[0]
+    size = ctypes.c_size_t()
+    dispatch[GET_MEM_OBJECT_INFO](buffer.int_ptr, cl.mem_info.SIZE, 8, ctypes.addressof(size), None)
+    return size.value
+
+
 def sizes():
     """What the program is told, and what the driver says when it is asked behind the hook's back."""
     _, buffers = odd_buffers()
     for each in buffers:
-        dispatch = ctypes.cast(each.int_ptr, ctypes.POINTER(ctypes.POINTER(GET_INFO)))[0]
-        size = ctypes.c_size_t()
-        dispatch[GET_MEM_OBJECT_INFO](each.int_ptr, cl.mem_info.SIZE, 8, ctypes.addressof(size), None)
-        print(each.size, size.value)
+        print(each.size, driver_size(each))
 
 
 def invert():

@@ -31,3 +31,12 @@ cl_program clCreateProgramWithBinary(cl_context on, cl_uint count, const cl_devi
     free(zeros);
     return program;
 }
+
+/* With SPY_SHOWS_COPIES set, each copy of an image to a buffer prints a "c". */
+cl_int clEnqueueCopyImageToBuffer(cl_command_queue on, cl_mem image, cl_mem buffer, const size_t *origin,
+                                  const size_t *region, size_t offset, cl_uint count, const cl_event *events,
+                                  cl_event *event) {
+    __typeof__(&clEnqueueCopyImageToBuffer) copy = dlsym(RTLD_NEXT, "clEnqueueCopyImageToBuffer");
+    if (getenv("SPY_SHOWS_COPIES")) putchar('c');
+    return copy(on, image, buffer, origin, region, offset, count, events, event);
+}

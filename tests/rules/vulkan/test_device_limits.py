@@ -54,7 +54,8 @@ def test_sub_groups(call, on_a_pi_4):
         (7, "*p0 = t[*p1][0];", []),
         (7, 'printf("%d", t[*p1][0]);', ["warning"]),
         (24, "", ["warning"]),
-        (24, 'printf("x");', ["error"]),
+        (25, "*p0 = 1;", ["warning"]),
+        (24, 'printf("x");' + "".join(f"*p{number} = 1;" for number in range(24)), ["error"]),
     ],
 )
 def test_buffers_are_counted_as_clvk_binds_them(buffers, body, expected):
