@@ -110,5 +110,6 @@ def small_arguments():
     print(read(out).view(np.int32)[0])
 
 
-globals()[sys.argv[1]]()
-queue.finish()
+if __name__ == "__main__":
+    globals()[sys.argv[1]]()
+    queue.finish()
