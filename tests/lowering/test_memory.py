@@ -332,3 +332,10 @@ POINTERS_IN_WORDS = {
 def test_a_pointer_kept_in_words(case):
     head = "kernel void k(global const uint *in, global uint *out) { uint i = get_global_id(0);"
     assert_same(f"{head}{POINTERS_IN_WORDS[case]} }}", [words(128), words(128, 1)], options="-O0")
+
+
+def test_a_table_that_ends_in_zeros():
+    source = """typedef struct { int a, b; int4 c; uint4 d, e; } S;
+    constant S table = {-2, 7, (int4)(1, 2, 3, 4)};
+    kernel void k(global int4 *out) { out[get_global_id(0)] += table.c + as_int4(table.d) + table.a; }"""
+    assert "table[17]" in assert_same(source, [words(4 * ITEMS)], options="-O0")

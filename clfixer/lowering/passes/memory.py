@@ -14,9 +14,11 @@ from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import EMPTY, Code, Function, Unsupported, Variable
 from clfixer.lowering.ir.packing import image, image_initializer
-from clfixer.lowering.ir.types import INT, UINT, Type, word_struct
+from clfixer.lowering.ir.types import INT, UINT, Type, array, word_struct
 
 _PLACES = (ir.Name, ir.Subscript, ir.Member, ir.Dereference)
+_SPLIT_ZEROS = 8
+"""From this many trailing zeros on, clang splits a constant array."""
 
 
 def _may_be_null(root: Root) -> bool:
@@ -146,7 +148,7 @@ class Memory(Pointers):
             words, data = self.arrays.own[layout.root(variable)], image(code.operand)
             if data is None:
                 raise Unsupported(f"the initialiser of `{variable.name}`")
-            declaration = build.declare(words, image_initializer(data, words.type))
+            declaration = _table(words, data)
             if self.function is None:
                 return declaration.operand
             self.declarations.append(declaration)
@@ -162,3 +164,13 @@ class Memory(Pointers):
         root = layout.root(variable)
         self.declarations.append(build.declare(self.arrays.own[root]))
         return self.store(Location.start(layout, root), value, root.type) if value else EMPTY
+
+
+def _table(words: Variable, data: bytes) -> Code:
+    """clang makes a struct of an array that ends in many zeros, and clspv misreads that. So a 1 follows."""
+    unit, count = words.type.element, words.type.count
+    data = data.ljust(words.type.size, b"\0")
+    if count >= _SPLIT_ZEROS and not any(data[-_SPLIT_ZEROS * unit.size :]):
+        words.type = array(unit, count + 1)
+        data += b"\1"
+    return build.declare(words, image_initializer(data, words.type))
