@@ -28,7 +28,7 @@ def problems(target: Target, module: Module, ir: LlvmIr, validation: Outcome) ->
     found = [_invalid(module, ir, validation)] if validation.status else []
     found += _capabilities(target, module, ir)
     if not validation.status and (sites := module.loops_that_never_repeat()):
-        message = "a loop has lost its branch back, so the SPIR-V is valid but computes wrong results"
+        message = "a loop has lost its branch back, so the SPIR-V is valid but runs that loop only once"
         found.append(Problem("loop", message, sites, ("see `clfixer rules loop-exit`",)))
     # In an invalid module, leftover 8-bit values are usually the cause that was just reported.
     if not target.int8 and not validation.status:

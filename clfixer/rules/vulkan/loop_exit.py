@@ -1,33 +1,55 @@
 """Finds loops whose exits lead to different places. clspv may lose their branch back."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from clfixer.analysis.clspv.inlining import loop_bounds
+from clfixer.analysis.clspv.loop_outcomes import is_work, tests_of_counter, tests_of_flags, tests_of_result
 from clfixer.analysis.syntax.jumps import gotos, loops_around, neighbours
 from clfixer.analysis.syntax.reachability import is_dead, search_live
-from clfixer.frontend import LOOPS, Kind, Node, Prefilter, Span, TypeKind, Unit
+from clfixer.frontend import LOOPS, Kind, Node, Prefilter, Span, Unit
 from clfixer.lowering import SINGLE_EXITS
 from clfixer.rules.rule import Remark, Report, Rule
 from clfixer.targets import Target
 
 _MESSAGE = "this `{}` gives its loop a second place to end, and clspv may then run the loop only once"
 _EXITS = Prefilter.word("return", "break")
+_WORDS = {Kind.RETURN: "return", Kind.BREAK: "break", Kind.GOTO: "goto"}
 
 
 def check(unit: Unit, target: Target) -> Iterator[Report]:
     exits: list[tuple[Node, Node | None]] = [*unit.analysis(gotos)]
     exits += [(each, None) for each in search_live(unit, _EXITS, Kind.RETURN, Kind.BREAK)]
+    exits += [(each, None) for each in _second_conditions(unit)]
     reported = set()
     for jump, label in sorted(exits, key=lambda each: each[0].start):
-        left = _broken(jump) if jump.kind == Kind.BREAK else loops_around(jump, but_not=label)
+        is_local = jump.kind not in (Kind.RETURN, Kind.GOTO)
+        left = _broken(jump) if is_local else loops_around(jump, but_not=label)
         if not any(map(_may_be_skipped, left)) or left[-1] in reported or is_dead(jump):
             continue
-        if _is_told_apart(jump, left[0]) if jump.kind == Kind.BREAK else _skips_work(left, label):
+        test = next(_tests_of_outcome(unit, jump, left[-1]), None)
+        if test or (not is_local and _skips_work(left, label)):
             reported.add(left[-1])
-            word = {Kind.RETURN: "return", Kind.BREAK: "break"}.get(jump.kind, "goto")
-            loop = Remark("this is the loop", Span.of_token(*left[-1].span[:2]))
-            span = Span.of_token(*jump.span[:2])
-            yield Report(span, "warning", _MESSAGE.format(word), (loop,), lowering=SINGLE_EXITS)
+            notes = [Remark("this is the loop", Span.of_token(*left[-1].span[:2]))]
+            notes += [Remark("this asks how it ended", test.children[0].span)] if test else []
+            message = _MESSAGE.format(_WORDS.get(jump.kind, "&&"))
+            span = Span.of_token(*jump.span[:2]) if jump.kind in _WORDS else jump.span
+            yield Report(span, "warning", message, tuple(notes), lowering=SINGLE_EXITS)
+
+
+def _second_conditions(unit: Unit) -> Iterator[Node]:
+    """Each `a && b` that is the condition of a loop, which it leaves as a `break` does."""
+    for node in search_live(unit, Prefilter.sign("&&"), Kind.BINARY):
+        loop = node.user if node.operator == "&&" else None
+        if loop and loop.kind in LOOPS and (condition := _condition(loop)) and condition.bare is node:
+            yield node
+
+
+def _tests_of_outcome(unit: Unit, jump: Node, loop: Node) -> Iterator[Node]:
+    if jump.kind == Kind.RETURN:
+        yield from tests_of_result(unit, loop)
+    elif jump.kind != Kind.GOTO and (condition := _condition(loop)):
+        yield from tests_of_counter(unit, loop, condition)
+        yield from tests_of_flags(unit, loop, jump)
 
 
 def _broken(jump: Node) -> list[Node]:
@@ -56,7 +78,7 @@ def _skips_work(left: list[Node], label: Node | None) -> bool:
         return False
     skipped = [each for node in _between(left[-1], label) for each in node.walk()]
     is_in_loop = label is not None and bool(loops_around(label))
-    return len(left) > 1 or any(_is_work(each) or (is_in_loop and each.is_write) for each in skipped)
+    return len(left) > 1 or any(is_work(each) or (is_in_loop and each.is_write) for each in skipped)
 
 
 def _between(loop: Node, label: Node | None) -> Iterator[Node]:
@@ -68,31 +90,6 @@ def _between(loop: Node, label: Node | None) -> Iterator[Node]:
             if each is label:
                 return
             yield each
-
-
-def _is_work(node: Node) -> bool:
-    if node.kind == Kind.CALL:
-        return node.type.kind == TypeKind.VOID or not (node.declaration and node.declaration.is_builtin)
-    return node.kind in (*LOOPS, Kind.IF) or (node.is_write and node.children[0].bare.kind != Kind.NAME)
-
-
-def _is_told_apart(jump: Node, loop: Node) -> bool:
-    """Whether the next statement asks if the loop was broken: by its counter, or by a flag."""
-    following = neighbours(loop)[1][:1]
-    if not following or following[0].kind != Kind.IF:
-        return False
-    flags = (
-        each for each in neighbours(jump)[0] if each.operator == "=" and each.children[1].constant is not None
-    )
-    steps = [loop.loop.step] if loop.kind == Kind.FOR and loop.loop and loop.loop.step else []
-    changed = _variables(
-        each.children[0] for part in (*flags, *steps) for each in part.walk() if each.is_write
-    )
-    return not changed.isdisjoint(_variables(following[0].children[:1]))
-
-
-def _variables(nodes: Iterable[Node]) -> set[Node | None]:
-    return {each.declaration for node in nodes for each in node.walk() if each.kind == Kind.NAME}
 
 
 RULE = Rule("loop-exit", check, fixable=True, compiler="clspv", miscompiles=True, from_level=1)

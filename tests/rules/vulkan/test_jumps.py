@@ -13,6 +13,7 @@ NEST = "for (uint j = 0; j < n; j++) for (uint i = j; i < m; i++)"
 HIT = "if (in[(i + g) & 63] & 8)"
 WORK = "r = r * 3 + in[i];"
 STORE = "out[64 + g] = r;"
+FIND = f"int find(global const uint *in, uint n, uint g) {{ {FOR} {HIT} return i + 1; return %s; }}"
 FAULTS = [
     ("loop-exit", f"{FOR} {{ {HIT} return; {WORK} }}"),
     ("loop-exit", f"{FOR} {{ {HIT} goto end; {WORK} }} {STORE} end: ;"),
@@ -20,6 +21,12 @@ FAULTS = [
     ("loop-exit", f"uint j = 0; do {{ {FOR} {{ if (++x & 16) goto next; }} r++; next: ; }} while (++j < m);"),
     ("loop-exit", f"uint i; for (i = 0; i < n; i++) {{ {HIT} break; {WORK} }} if (i == n) {STORE}"),
     ("loop-exit", f"int hit = 0; {FOR} {{ {HIT} {{ hit = 1; break; }} {WORK} }} if (!hit) {STORE}"),
+    ("loop-exit", f"int at = -1; {FOR} {HIT} {{ at = i; break; }} r = at; if (at < 0) {STORE}"),
+    ("loop-exit", f"bool hit = 0; {FOR} {HIT} {{ hit = 1; break; }} r = hit ? x : in[63 - g];"),
+    ("loop-exit", f"uint i = 0; while (i < n && in[i] % 4 != g % 4) i++; if (i == n) {STORE}"),
+    ("loop-exit", f"{FIND % '-1'} @ int at = find(in, n, g); if (at < 0) {STORE}"),
+    ("loop-exit", f"{FIND % '0'} @ if (find(in, n, g)) return;"),
+    ("loop-exit", f"{FIND % 'in[63 - g]'} @ r = find(in, n, g);"),
     (
         "jump-into-loop",
         "uint i = 0, j = 0; if (x & 64) goto in;"
@@ -41,11 +48,19 @@ SOUND = [
     "uint i = 0; again: out[64 + g] += in[i]; if (++i < n) goto again;",
     f"uint i = 0; goto in; for (; i < n; i++) {{ {WORK} in: r += 5; }}",
     f"{FOR} {{ {HIT} break; {WORK} }} if (x & 1) {STORE}",
+    f"uint i; for (i = 0; i < n; i++) {HIT} break; if (i < n) {STORE}",
+    f"uint i; for (i = 0; i < n; i++) {HIT} break; if (i == n) i = 99; r = i;",
+    f"int hit = 0; {FOR} {HIT} {{ hit = 1; break; }} if (hit) {STORE}",
+    f"int hit = 0; {FOR} {HIT} {{ hit = 1; break; }} {FOR} {WORK} if (!hit) {STORE}",
+    f"{FIND % '-1'} @ r = find(in, n, g);",
+    f"{FIND % '0'} @ if (find(in, n, g)) {STORE}",
 ]
 
 
 def kernel(body):
-    return f"""kernel void k(global const uint *in, global uint *out) {{
+    """Any helper comes before an `@`."""
+    helper, _, body = body.rpartition("@")
+    return f"""{helper} kernel void k(global const uint *in, global uint *out) {{
         uint g = get_global_id(0), x = in[g] + g, n = x % 7, m = x / 7 % 9, r = 1; {body} out[g] = r; }}"""
 
 
