@@ -32,7 +32,7 @@ def scaled_fields(unit: Unit, function: Node) -> Iterator[tuple[Node, list[Scale
 
 def _scaled_uses(unit: Unit, field: Node) -> list[Scaled]:
     is_word = field.type.kind == TypeKind.INTEGER and field.type.size == 4 and not field.type.pointer_sized
-    weight = _field_weight(field.initializer.bare) if is_word and field.initializer else None
+    weight = field_weight(field.initializer.bare) if is_word and field.initializer else None
     found = list(map(_scaled, evaluated_uses(unit, field))) if weight else []
     uses = [each for each in found if each]
     scales = {each.scale for each in uses}
@@ -43,7 +43,7 @@ def _scaled_uses(unit: Unit, field: Node) -> list[Scaled]:
     return uses if is_shared and is_unknown and not is_dead(field) else []
 
 
-def _field_weight(value: Node) -> int | None:
+def field_weight(value: Node) -> int | None:
     """For a field of another number's bits, what its lowest bit is worth there."""
     constant = value.children[1].constant if value.kind == Kind.BINARY else None
     if not constant:

@@ -78,6 +78,16 @@ def only_value(unit: Unit, expression: Node) -> Node:
     return node
 
 
+def only_constant(unit: Unit, expression: Node) -> int | None:
+    """Its value, also if that comes through a variable, or is what every call passes for a parameter."""
+    node = only_value(unit, expression)
+    parameter = node.declaration if node.kind == Kind.NAME else None
+    if node.constant is not None or parameter is None:
+        return node.constant
+    values = {only_value(unit, each).constant for each in arguments_for(unit, parameter)}
+    return values.pop() if len(values) == 1 and not any(writes(unit, parameter)) else None
+
+
 def evident_factor(unit: Unit, expression: Node) -> int:
     """The constant factor that clspv sees in a product or shift. A mask, sum or `mad24` has none."""
     node = only_value(unit, expression)

@@ -15,7 +15,11 @@ ROWS = f"""for (int p = 0; p < n; p += 2) {UNROLL} for (int j = 0; j < 2; j++)
 
 def program(index, body, space="local"):
     return f"""
-float at({space} float *m, int r, int k) {{ int t = get_local_id(0), row = (t + r) >> 2; return m[{index}]; }}
+int place(int r, int k, int stride) {{ return r * stride + k; }}
+float at({space} float *m, int r, int k) {{
+    int t = get_local_id(0), row = (t + r) >> 2, width = 17;
+    return m[{index}];
+}}
 kernel void k(global float *in, global float *out, int n) {{
     int t = get_local_id(0);
     local float a[512], b[512];
@@ -34,9 +38,23 @@ WRONG = {
     "a buffer": (2, program("k + 17 * r", COLUMNS % "at(in, r + t * 2, k)", "global")),
     "a difference": (1, program("(t * 2 + 1 - r) * 17 + k", COLUMNS % "at(a, r, k)")),
     "two tiles": (1, program("r * 17 + k + t * 2", ROWS % "at(a, p + j, c) * at(b, p + j, c)")),
+    "a stride in a variable": (2, program("(r + t * 2) * width + k", COLUMNS % "at(a, r, k)")),
+    "a function for the index": (2, program("place(r + t * 2, k, 17)", COLUMNS % "at(a, r, k)")),
+    "a field that two calls pass": (
+        1,
+        program("r * 16 + k", "int r = t >> 2; s = at(a, r, t & 3) * at(b, r, n);"),
+    ),
     "a field of bits": (1, program("row * 16 + t] * m[row * 16 + k", "s = at(a, n, n);")),
 }
+ALWAYS_WRONG = {
+    "a field that is passed": program("r * 16 + k", "s = at(a, t >> 2, n);"),
+    "a field for mad24": program("mad24(r, 16, k)", "s = at(a, t & 3, n);"),
+    "one of two buffers": program("r * 289 + t * 17 + k", "s = at(a, t & 1, n);"),
+}
 RIGHT = {
+    "a field that is added last": program("k + r * 16", "s = at(a, t >> 2, n);"),
+    "a field with another use": program("r * 16 + k", "int r = t >> 2; s = at(a, r, n) + r;"),
+    "a field and an odd stride": program("r * 17 + k", "s = at(a, t >> 2, n);"),
     "a named array": program("0", COLUMNS % "a[(r + t * 2) * 17 + k]"),
     "low bits": program("(r + t * 2) * 16 + k", COLUMNS % "at(a, r, k)"),
     "one tile": program("r * 17 + k + t * 2", ROWS % "at(a, p + j, c)"),
@@ -61,6 +79,15 @@ def test_the_finding_its_note_and_its_fix_are_true(name):
     fixed = clfixer.fix(source, **RULE)
     assert not fixed.printing
     assert runs_right(source, fixed.source)
+
+
+@pytest.mark.parametrize("name", ALWAYS_WRONG)
+def test_no_level_is_named_where_none_cures(name):
+    source = ALWAYS_WRONG[name]
+    [finding] = clfixer.check(source, options="-O0", **RULE).findings
+    assert not any("-O" in note.message for note in finding.notes)
+    assert not runs_right(source, source, "-O0")
+    assert runs_right(source, clfixer.fix(source, **RULE).source)
 
 
 @pytest.mark.parametrize("name", RIGHT)

@@ -9,8 +9,7 @@ import clfixer
 from clfixer.rules import all_rules
 from clfixer.targets import load_target
 
-# That one compiles, so its own tests run it.
-LEVELLED = [name for name, rule in all_rules().items() if rule.from_level and name != "dropped-index-term"]
+LEVELLED = [name for name, rule in all_rules().items() if rule.from_level]
 
 
 @pytest.mark.parametrize("rule", LEVELLED)
