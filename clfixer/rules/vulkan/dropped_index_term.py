@@ -96,22 +96,24 @@ def _report(unit: Unit, product: _Product, cause: Remark, level: int) -> Report:
 def _passed_fields(unit: Unit) -> Iterator[Report]:
     """A first term is in bytes before its helper is inlined. A field of bits then makes a mask of it."""
     for helper in filter(_tiles, _helpers(unit)):
-        integers = (each for each in helper.parameters if each.type.kind == TypeKind.INTEGER)
-        fields: dict[Node | None, list[_Field]] = {each: _fields_for(unit, each) for each in integers}
-        for _, use in _tile_uses(unit, helper) if any(fields.values()) else ():
-            for product in _first_products(unit, use):
-                for field in fields.get(only_value(unit, product.row).declaration, ()):
-                    if field.is_bit or product.scale.bit_count() == 1:
-                        cause = Remark("this row is a field of bits", field.argument.span)
-                        # Several calls share one product only after optimising.
-                        yield _report(unit, product, cause, 1 if field.is_shared else 0)
+        # Following a tile is the costly step, so the rows are found first.
+        reports = dict(each for row in helper.parameters for each in _folded_products(unit, row))
+        for _, use in _tile_uses(unit, helper) if reports else ():
+            for terms in _sums(unit, [step.amount for step in use.path.steps if step.amount]):
+                first = [each for each in terms if is_builtin(each, ("mad24",))] or terms[-1:]
+                if len(terms) > 1 and first[0] in reports:
+                    yield reports[first[0]]
 
 
-def _first_products(unit: Unit, use: Use) -> Iterator[_Product]:
-    for terms in _sums(unit, [step.amount for step in use.path.steps if step.amount]):
-        first = [each for each in terms if is_builtin(each, ("mad24",))] or terms[-1:]
-        if len(terms) > 1 and (product := _product(unit, first[0])):
-            yield product
+def _folded_products(unit: Unit, row: Node) -> Iterator[tuple[Node, Report]]:
+    """The products of a parameter that become a mask or a choice, each with its report as a first term."""
+    for field in _fields_for(unit, row) if row.type.kind == TypeKind.INTEGER else ():
+        for name in evaluated_uses(unit, row):
+            product = _product(unit, name.user) if name.user else None
+            if product and product.row.bare is name and (field.is_bit or product.scale.bit_count() == 1):
+                cause = Remark("this row is a field of bits", field.argument.span)
+                # Several calls share one product only after optimising.
+                yield product.node, _report(unit, product, cause, 1 if field.is_shared else 0)
 
 
 def _fields_for(unit: Unit, parameter: Node) -> list[_Field]:
