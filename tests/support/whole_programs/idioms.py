@@ -37,7 +37,7 @@ def double_buffering(scope):
         f"{back.element(index(scope, type.count)).text} = {expression(inner, type.element)};",
         f"{type.declare('old')} = {front.text}; {front.text} = {back.text}; {back.text} = old;",
     )
-    return braced(*starts, f"for (int round = 0; round < 3; round++) {body}", checksum(scope, front))
+    return braced(*starts, f"for (int turn = 0; turn < 3; turn++) {body}", checksum(scope, front))
 
 
 @STATEMENTS.rule(0.6)
