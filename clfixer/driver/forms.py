@@ -17,7 +17,7 @@ from clfixer.driver import pipeline
 from clfixer.driver.settings import Settings
 from clfixer.frontend import Program
 from clfixer.lowering import Plan
-from clfixer.rules import load_rule, subject_of
+from clfixer.rules import is_cured_by_lowering, load_rule
 from clfixer.rules.vulkan.byte_offset import HANG
 
 
@@ -55,7 +55,7 @@ def is_for_clspv(program: Program, settings: Settings) -> bool:
         program.language == "opencl"
         and program.is_whole
         and any(target.compiler == "clspv" for target in settings.targets)
-        and any(rule == "compile-failed" or _is_cured_by_lowering(rule) for rule in settings.rules)
+        and any(rule == "compile-failed" or is_cured_by_lowering(rule) for rule in settings.rules)
     )
 
 
@@ -112,7 +112,7 @@ def _made(number: int, recipe: _Recipe, program: Program, settings: Settings) ->
 
 def _fixed(program: Program, settings: Settings, plan: Plan | None) -> FixResult:
     if plan is not None:
-        others = tuple(rule for rule in settings.rules if not _is_cured_by_lowering(rule))
+        others = tuple(rule for rule in settings.rules if not is_cured_by_lowering(rule))
         result = pipeline.fix(program, settings._replace(rules=others), inline_headers=True, plan=plan)
         if result.printing and not result.refusal:
             return result
@@ -130,10 +130,6 @@ def _shell_safe(program: Program, result: FixResult) -> Program:
     head = b"" if result.printing else os.fsencode(f"{options.directives()}#line 1\n")
     source = head + program.source.removeprefix(codecs.BOM_UTF8)
     return program._replace(source=source, options=options._replace(macros=()))
-
-
-def _is_cured_by_lowering(rule: str) -> bool:
-    return rule == "long-long" or (subject_of(rule) == "vulkan" and load_rule(rule).fixable)
 
 
 def _is_known_wrong(findings: Iterable[Finding]) -> bool:

@@ -9,7 +9,7 @@ from clfixer.core.results import FixResult
 from clfixer.core.wording import counted
 from clfixer.intercept.wire import Reply
 from clfixer.report.terminal import harmless
-from clfixer.rules import load_rule
+from clfixer.rules import is_cured_by_lowering, load_rule
 
 ORIGINAL = "the driver gets the original source"
 
@@ -79,6 +79,8 @@ def line(text: str) -> str:
 def likely_cause(findings: Iterable[Finding]) -> str:
     """The first error that is not fixed, for a build that fails."""
     errors = [each for each in findings if each.severity == "error"]
+    # What lowering cures is left only because another fault, such as a `double`, stands in its way.
+    errors.sort(key=lambda each: is_cured_by_lowering(each.rule))
     return (
         f"{errors[0].path}:{errors[0].line}:{errors[0].column}: error: {_first_of(errors)}" if errors else ""
     )

@@ -29,6 +29,10 @@ def subject_of(name: str) -> str:
     return _modules()[name].split(".")[-2]
 
 
+def is_cured_by_lowering(name: str) -> bool:
+    return name == "long-long" or (subject_of(name) == "vulkan" and load_rule(name).fixable)
+
+
 def unknown_rule(name: str) -> str:
     return f"unknown rule {name!r}; {did_you_mean(name, rule_names(), '`clfixer rules` lists them')}"
 

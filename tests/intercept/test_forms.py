@@ -168,3 +168,8 @@ def test_what_cannot_be_lowered_is_said_even_if_no_rule_objects(where):
 def test_a_printed_copy_draws_no_line():
     printed = next(replies(server(), PLAIN))["source"].decode()
     assert "if_built" not in next(replies(server(), printed))
+
+
+def test_the_line_names_the_fault_that_stops_lowering():
+    *_, end = replies(server(), "kernel void k(global float *p, long at,\ndouble x) { p[at] = x; }")
+    assert b":2:" in end["failure"] and b"cl_khr_fp64" in end["failure"]
