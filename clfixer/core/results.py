@@ -68,8 +68,8 @@ class Printing(NamedTuple):
     assumptions: frozenset[str]
     signatures: tuple[Signature, ...] = ()
     """In the order of the source. Only under the guarantee `NEW_ARGUMENTS`."""
-    is_reordered: bool = False
-    """Whether the printed kernels come in another order."""
+    changes_kernel_list: bool = False
+    """Whether the printed kernels come in another order, or with one that lowering added."""
 
     def as_declared(self, originals: Sequence[Signature]) -> "Printing":
         """Undoes what local edits, made before the printing, did to the types of arguments."""

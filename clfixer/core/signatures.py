@@ -41,7 +41,7 @@ class Argument(NamedTuple):
 
     @property
     def is_shadowed(self) -> bool:
-        """Whether the printed kernel takes this image as a buffer of packed pixels, padded to whole words."""
+        """Whether the printed kernel takes this image as a buffer, in which each pixel has whole words."""
         return bool(self.access) and self.added is not None
 
 

@@ -29,7 +29,7 @@ def packed_signatures(printing: Printing) -> bytes:
     """A message with a field for each kernel, under its name."""
     needs_padding = PADDED_BUFFERS in printing.assumptions
     fields = [(each.name, wire.packed(_fields(each, needs_padding))) for each in printing.signatures]
-    if printing.is_reordered:
+    if printing.changes_kernel_list:
         fields.append(("kernel-names", ";".join(each.name for each in printing.signatures).encode()))
     return wire.packed(fields)
 

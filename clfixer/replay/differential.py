@@ -58,8 +58,9 @@ class Replayer(ExitStack):
             return Verdict(Outcome.NOT_COMPARED, problem)
         assert signature
         launch = with_group_size(launch, reflection)
+        changed = as_lowered(launch, lowered.get(launch.kernel))
         try:
-            dispatch = plan(as_lowered(launch, lowered.get(launch.kernel)), reflection)
+            dispatch = plan(changed.launch, reflection)
         except CannotRun as reason:
             return Verdict(Outcome.NOT_COMPARED, str(reason))
         except Refused as reason:
@@ -69,7 +70,7 @@ class Replayer(ExitStack):
         except CannotRun as reason:
             return Verdict(Outcome.NOT_COMPARED, f"the original does not run: {reason}")
         try:
-            actual = tuple(self._vulkan.call("run", dispatch)[: len(expected)])
+            actual = tuple(changed.as_given(self._vulkan.call("run", dispatch))[: len(expected)])
         except Crashed as reason:
             return Verdict(Outcome.DIFFERS, f"on Vulkan it {reason}")
         except CannotRun as reason:

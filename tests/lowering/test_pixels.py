@@ -83,8 +83,13 @@ def test_every_format_on_pocl_and_on_vulkan():
     )
     before = np.random.default_rng(2).integers(0, 256, (len(cases), 4 * ROOM), dtype=np.uint8)
     wanted, is_written = before.copy(), np.arange(PIXELS) % 3 != 2
-    for memory, (_, _, rows) in zip(wanted, cases, strict=True):
-        memory[: rows.size].reshape(rows.shape)[is_written] = rows[is_written]
+    # The bytes that fill a pixel up to whole words may hold anything.
+    counted = np.ones(wanted.shape, bool)
+    for memory, counts, (_, _, rows) in zip(wanted, counted, cases, strict=True):
+        size = rows.shape[1]
+        step = size + -size % 4
+        memory[: PIXELS * step].reshape(-1, step)[is_written, :size] = rows[is_written]
+        counts[: PIXELS * step].reshape(-1, step)[is_written, size:] = False
 
     helpers = helpers_called(f"clfixer_{each}_pixel" for each in ("int", "uint", "float", "store"))
     source = "\n".join(
@@ -94,5 +99,5 @@ def test_every_format_on_pocl_and_on_vulkan():
     verdict = replay.compare(source, source, "k", arguments, (PIXELS, len(cases)), options="-O0")
     assert verdict.matches, verdict.reason
     for result in verdict.expected[0], verdict.actual[0]:
-        differs = (np.frombuffer(result, np.uint8).reshape(wanted.shape) != wanted).any(axis=1)
+        differs = ((np.frombuffer(result, np.uint8).reshape(wanted.shape) != wanted) & counted).any(axis=1)
         assert [(hex(case[0]), hex(case[1])) for case, bad in zip(cases, differs, strict=True) if bad] == []

@@ -20,5 +20,5 @@ def with_signatures(printing: Printing, unit: Unit, rendering: Rendering) -> Pri
     signatures = tuple(map(mapped, unit.kernels))
     printed = [each.name for each in rendering.inspection.units[0].kernels]
     return printing._replace(
-        signatures=signatures, is_reordered=printed != [each.name for each in signatures]
+        signatures=signatures, changes_kernel_list=printed != [each.name for each in signatures]
     )

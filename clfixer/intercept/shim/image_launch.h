@@ -4,5 +4,5 @@
 #include "signatures.h"
 
 /* With `is_task`, the sizes are unused. */
-cl_int launch_with_images(const struct opencl *cl, const struct signature *signature, bool is_task,
+cl_int launch_with_images(const struct opencl *cl, struct signature *signature, bool is_task,
                           LAUNCH_PARAMETERS);

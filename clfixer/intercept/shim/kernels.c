@@ -16,22 +16,6 @@ static void adopt(const struct opencl *cl, cl_kernel kernel, cl_program program,
     inherit_arguments(cl, kernel, original);
 }
 
-/* The program has "kernel-names" only if printing has changed their order. */
-static void restore_order(const struct opencl *cl, cl_program program, cl_kernel *kernels, cl_uint count) {
-    char *names = signature_field(program, "kernel-names").data, *rest = names;
-    for (cl_uint place = 0; rest && place < count; place++) {
-        const char *wanted = strsep(&rest, ";");
-        bool is_found = false;
-        for (cl_uint i = place; i < count && !is_found; i++) {
-            cl_kernel kernel = kernels[i];
-            char *name = kernel_info(cl, kernel, CL_KERNEL_FUNCTION_NAME).data;
-            if ((is_found = name && !strcmp(name, wanted))) kernels[i] = kernels[place], kernels[place] = kernel;
-            free(name);
-        }
-    }
-    free(names);
-}
-
 cl_kernel on_clCreateKernel(const struct opencl *cl, cl_program program, const char *name, cl_int *status) {
     cl_program built = borrow_built(cl, program);
     cl_kernel kernel = cl->clCreateKernel(built, name, status);
@@ -40,17 +24,29 @@ cl_kernel on_clCreateKernel(const struct opencl *cl, cl_program program, const c
     return kernel;
 }
 
+static cl_int create_listed(const struct opencl *cl, cl_program program, struct kernel_list list, cl_uint room,
+                            cl_kernel *kernels) {
+    cl_int status = room < list.count ? CL_INVALID_VALUE : CL_SUCCESS;
+    cl_uint made = 0;
+    while (list.names && status == CL_SUCCESS)
+        if ((kernels[made] = on_clCreateKernel(cl, program, strsep(&list.names, ";"), &status))) made++;
+    while (status != CL_SUCCESS && made) on_clReleaseKernel(cl, kernels[--made]);
+    return status;
+}
+
 cl_int on_clCreateKernelsInProgram(const struct opencl *cl, cl_program program, cl_uint room,
                                    cl_kernel *kernels, cl_uint *count) {
     cl_program built = borrow_built(cl, program);
+    struct kernel_list own = kernel_list_of(program);
     cl_uint made = 0;
-    cl_int status = cl->clCreateKernelsInProgram(built, room, kernels, &made);
-    if (status == CL_SUCCESS) {
-        cl_uint given = !kernels ? 0 : made < room ? made : room;
-        for (cl_uint i = 0; i < given; i++) adopt(cl, kernels[i], program, built != program, NULL);
-        restore_order(cl, program, kernels, given);
-        if (count) *count = made;
+    cl_int status = cl->clCreateKernelsInProgram(built, own.names ? 0 : room, own.names ? NULL : kernels, &made);
+    if (status == CL_SUCCESS && kernels) {
+        if (own.names) status = create_listed(cl, program, own, room, kernels);
+        for (cl_uint i = 0; !own.names && i < made && i < room; i++)
+            adopt(cl, kernels[i], program, built != program, NULL);
     }
+    if (status == CL_SUCCESS && count) *count = own.names ? own.count : made;
+    free(own.names);
     give_back(cl, program, built);
     return status;
 }

@@ -5,8 +5,8 @@
 #include "recording.h"
 
 /* NULL unless the kernel takes images as buffers. */
-static const struct signature *with_images(cl_kernel kernel) {
-    const struct signature *signature = may_hold(&changed_kernels, kernel) ? signature_of(kernel) : NULL;
+static struct signature *with_images(cl_kernel kernel) {
+    struct signature *signature = may_hold(&changed_kernels, kernel) ? signature_of(kernel) : NULL;
     return signature && signature->has_images ? signature : NULL;
 }
 
@@ -18,7 +18,7 @@ cl_int on_clSetKernelArg(const struct opencl *cl, cl_kernel kernel, cl_uint inde
 }
 
 static cl_int launch(const struct opencl *cl, bool is_task, LAUNCH_PARAMETERS) {
-    const struct signature *signature = with_images(kernel);
+    struct signature *signature = with_images(kernel);
     if (signature) return launch_with_images(cl, signature, is_task, LAUNCH_ARGUMENTS);
     if (is_task) return cl->clEnqueueTask(queue, kernel, EVENT_ARGUMENTS);
     return cl->clEnqueueNDRangeKernel(LAUNCH_ARGUMENTS);

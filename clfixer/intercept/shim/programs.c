@@ -63,13 +63,15 @@ cl_program on_clCreateProgramWithBinary(const struct opencl *cl, cl_context cont
 cl_int on_clGetProgramInfo(const struct opencl *cl, cl_program program, INFO_PARAMETERS) {
     if (name == CL_PROGRAM_SOURCE || name == CL_PROGRAM_REFERENCE_COUNT)
         return cl->clGetProgramInfo(program, INFO_ARGUMENTS);
-    struct info names = name == CL_PROGRAM_KERNEL_NAMES ? signature_field(program, "kernel-names") : (struct info){0};
-    if (names.data) {
-        cl_int status = give_info(names.data, names.size + 1, room, value, size);
-        return free(names.data), status;
-    }
     cl_program built = borrow_built(cl, program);
-    cl_int status = cl->clGetProgramInfo(built, INFO_ARGUMENTS);
+    bool is_about_kernels = name == CL_PROGRAM_NUM_KERNELS || name == CL_PROGRAM_KERNEL_NAMES;
+    struct kernel_list own = is_about_kernels ? kernel_list_of(program) : (struct kernel_list){0};
+    /* The driver is asked in any case, since it knows whether the program is built. */
+    cl_int status = cl->clGetProgramInfo(built, name, room, own.names ? NULL : value, size);
+    if (own.names && status == CL_SUCCESS)
+        status = name == CL_PROGRAM_NUM_KERNELS ? give_info(&own.count, sizeof own.count, room, value, size)
+                                                : give_info(own.names, strlen(own.names) + 1, room, value, size);
+    free(own.names);
     if (name == CL_PROGRAM_BINARIES && value && status == CL_SUCCESS)
         report_handed_out(cl, program, built, value, room / sizeof(unsigned char *));
     give_back(cl, program, built);

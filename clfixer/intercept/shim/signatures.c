@@ -11,7 +11,8 @@
 struct table changed_kernels;
 static struct table other_kernels;
 
-struct info signature_field(cl_program program, const char *name) {
+/* A copy of what the program's signatures hold under that name. `data` may be NULL. */
+static struct info signature_field(cl_program program, const char *name) {
     struct message advice = advice_of(program);
     struct field all = {0}, own = {0};
     struct info copy = {0};
@@ -21,6 +22,12 @@ struct info signature_field(cl_program program, const char *name) {
         memcpy(copy.data, own.value, copy.size = own.size);
     message_free(&advice);
     return copy;
+}
+
+struct kernel_list kernel_list_of(cl_program program) {
+    struct kernel_list list = {signature_field(program, "kernel-names").data, 1};
+    for (const char *at = list.names; at && *at; at++) list.count += *at == ';';
+    return list;
 }
 
 /* Takes over `packed`. */
@@ -76,6 +83,7 @@ void detach_signature(const struct opencl *cl, cl_kernel kernel) {
     unlock();
     if (!signature) return;
     if (signature->placeholder) cl->clReleaseMemObject(signature->placeholder);
+    if (signature->repack) cl->clReleaseKernel(signature->repack);
     free(signature->packed);
     free(signature);
 }

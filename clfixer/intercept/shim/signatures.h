@@ -25,12 +25,18 @@ struct signature {
     void *packed; /* Holds the names. */
     bool has_images, checks_padding;
     cl_mem placeholder; /* Takes the place of null buffers, once there was one. */
+    cl_kernel repack;   /* The program's `clfixer_repack`, once a launch has needed it. */
     cl_uint count;
     struct argument arguments[];
 };
 
-/* A copy of what the program's signatures hold under a kernel's name or "kernel-names". `data` may be NULL. */
-struct info signature_field(cl_program program, const char *name);
+/* The application's kernels, where the driver would list them otherwise. Else `names` is NULL. */
+struct kernel_list {
+    char *names; /* Parted by semicolons. The caller frees it. */
+    size_t count;
+};
+
+struct kernel_list kernel_list_of(cl_program program);
 
 /* `original` is NULL unless the kernel is a clone. */
 void attach_signature(const struct opencl *cl, cl_kernel kernel, cl_program program, cl_kernel original);

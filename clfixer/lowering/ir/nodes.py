@@ -457,6 +457,8 @@ class Module:
     """By kernel and the position of a host's argument, the position of the one that was added for it."""
     has_null_flags: bool = False
     """Whether each test of a buffer for null reads such an argument, and not the pointer."""
+    helper_kernels: set[str] = field(default_factory=set)
+    """Those in `printer/helpers/` that the host must be able to launch."""
 
     def add_argument(self, kernel: Function, position: int, added: Variable) -> None:
         self.added_arguments.setdefault(kernel.name, {})[position] = len(kernel.parameters)

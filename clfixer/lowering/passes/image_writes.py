@@ -45,6 +45,7 @@ class ImageWrites(Pass):
     def run(self, functions: list[Function]) -> None:
         self._replaced: dict[Variable, tuple[Code, Code]] = {}
         if self.plan.new_arguments:
+            self.module.helper_kernels.add("clfixer_repack")
             super().run(functions)
 
     def enter(self, function: Function) -> None:

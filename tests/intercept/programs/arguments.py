@@ -63,7 +63,7 @@ def queries():
     names = info.NAME, info.TYPE_NAME, info.ADDRESS_QUALIFIER, info.ACCESS_QUALIFIER, info.TYPE_QUALIFIER
     for options in ["-cl-kernel-arg-info"], []:
         program = described(options)
-        print(program.kernel_names)
+        print(program.kernel_names, program.num_kernels)
         for kernel in [*program.all_kernels(), cl.Kernel(program, "images").clone()]:
             print(kernel.function_name, kernel.num_args, kernel.attributes)
             for index in range(kernel.num_args + 1):

@@ -56,6 +56,7 @@ def print_program(modules: Sequence[Module], unit: Unit, target: Target) -> Prin
     head += [f'_Pragma("OPENCL EXTENSION {name} : enable")' for name in extensions]
     head += [*names.record_definitions, *(f"{storage}{helper.signature};" for helper in needed), *prototypes]
     head += [each.lines[0].text for each in pieces if each.is_variable and each.file is not unit.main]
+    needed += helpers_called(sorted({name for module in modules for name in module.helper_kernels}))
     rows = _laid_out(" ".join(head), pieces, unit.main)
     rows += [(text, None) for helper in needed for text in ["", *helper.definition.splitlines()]]
     # The output is built with the input's options, whose macros must not be expanded a second time.

@@ -1,6 +1,7 @@
 /* Pixels of an image that is kept in a buffer, with the conversions of the OpenCL C specification.
    A shape is the width, the rows, the slices and the format. A format has the low bytes of OpenCL's data
-   type and channel order, and above them the size of a pixel. A pixel is its bytes, from the first word on. */
+   type and channel order, and above them the size of a pixel. A pixel is its bytes, from the first word on.
+   One of 1 or 2 bytes has a word to itself, whose other bytes do not count: to share it would take atomics. */
 
 /* Channels of `bits` bits each, from red to alpha, as they lie in memory. */
 uint4 clfixer_pack_channels(uint4 channels, uint bits, uint format)
@@ -91,47 +92,49 @@ uint4 clfixer_float_pixel(float4 colour, uint format)
 {
     uint4 pixel;
     if ((format & 0xfdfeu) == 0xb0d2u) {
-        uint bits = 8u << (format & 1u);
-        uint4 value = clfixer_quantise(clfixer_without_nan(colour), (float4)(0.0f), (float4)((float)((1u << bits) - 1u)));
-        pixel = (uint4)(value.x | value.y << bits);
+        float most = (format & 1u) != 0u ? 65535.0f : 255.0f;
+        uint4 value = clfixer_quantise(clfixer_without_nan(colour), (float4)(0.0f), (float4)(most));
+        pixel = (uint4)(value.x | ((format & 1u) != 0u ? value.y << 16 : value.y << 8));
     } else {
         pixel = clfixer_any_float_pixel(colour, format);
     }
     return pixel;
 }
 
-/* Other work-items own the other bits. Atomics are slow, so one flips those that differ. If another work-item
-   has written the same pixel meanwhile, that flips the wrong ones, and two more atomics repair it. */
-__attribute__((always_inline)) void clfixer_update_bits(volatile __global uint *word, uint value, uint mask)
+__attribute__((always_inline)) void clfixer_store_pixel(__global uint *pixels, uint4 shape, int4 place, uint4 pixel)
 {
-    uint seen = *word, flips = (seen ^ value) & mask;
-    if (flips != 0u) {
-        if (((atomic_xor(word, flips) ^ seen) & mask) != 0u)
-            clfixer_set_bits_global(word, value, mask);
+    uint x = (uint)place.x, y = (uint)place.y, z = (uint)place.z, words = ((shape.w >> 16) + 3u) >> 2;
+    if ((x < shape.x) & (y < shape.y) & (z < shape.z)) {
+        uint at = ((z * shape.y + y) * shape.x + x) * words;
+        pixels[at] = pixel.x;
+        if (words > 1u) {
+            pixels[at + 1u] = pixel.y;
+            if (words > 2u)
+                pixels[at + 2u] = pixel.z;
+            if (words > 3u)
+                pixels[at + 3u] = pixel.w;
+        }
     }
 }
 
-__attribute__((always_inline)) void clfixer_store_pixel(__global uint *pixels, uint4 shape, int4 place, uint4 pixel)
+/* The host launches this for pixels of 1 or 2 bytes, with a work-item for each word that they fill when packed.
+   The packed pixels follow the others. */
+__kernel void clfixer_repack(__global uint *pixels, uint size, uint is_packing)
 {
-    uint x = (uint)place.x, y = (uint)place.y, z = (uint)place.z, size = shape.w >> 16;
-    if ((x < shape.x) & (y < shape.y) & (z < shape.z)) {
-        uint byte = ((z * shape.y + y) * shape.x + x) * size, at = byte >> 2;
-        if ((size & 3u) == 0u) {
-            pixels[at] = pixel.x;
-            if (size > 4u) {
-                pixels[at + 1u] = pixel.y;
-                if (size > 8u)
-                    pixels[at + 2u] = pixel.z;
-                if (size > 12u)
-                    pixels[at + 3u] = pixel.w;
-            }
-        } else {
-            /* Pixels of 3 and 6 bytes can reach into a second word. */
-            uint shift = (byte & 3u) << 3, end = shift + (size << 3);
-            uint up_to_end = 0xffffffffu >> (-end & 31u);
-            clfixer_update_bits(pixels + at, pixel.x << shift, (end > 32u ? 0xffffffffu : up_to_end) & 0xffffffffu << shift);
-            if (end > 32u)
-                clfixer_update_bits(pixels + at + 1u, clfixer_shift_in(pixel.x, pixel.y, shift), up_to_end);
+    uint shift = 3u - size, bits = size << 3, mask = (1u << bits) - 1u;
+    uint at = (uint)get_global_id(0) << shift, packed = ((uint)get_global_size(0) << shift) + (uint)get_global_id(0);
+    if (is_packing != 0u) {
+        uint word = (pixels[at] & mask) | (pixels[at + 1u] & mask) << bits;
+        if (size == 1u)
+            word |= (pixels[at + 2u] & mask) << 16 | pixels[at + 3u] << 24;
+        pixels[packed] = word;
+    } else {
+        uint word = pixels[packed];
+        pixels[at] = word;
+        pixels[at + 1u] = word >> bits;
+        if (size == 1u) {
+            pixels[at + 2u] = word >> 16;
+            pixels[at + 3u] = word >> 24;
         }
     }
 }
