@@ -41,11 +41,10 @@ FFT_PLANS = [
 
 def record(library: str, folder: Path, target: str) -> None:
     """The dump adds the programs that are built and never launched."""
-    if library == "darktable":
-        harvest_darktable.harvest(folder)
-        return
     options = ["--record", folder, "--dump", folder]
     with tempfile.TemporaryDirectory() as scratch:
+        if library == "darktable":
+            run_as_target(harvest_darktable.export_command(Path(scratch)), target, options)
         if library == "clfft":
             driver = harvest_clfft.build_driver(Path(scratch))
             data = np.random.default_rng(0).random(1 << 17, np.float32).tobytes()

@@ -66,7 +66,7 @@ class Recorder:
     def _obstacle(self, request: Request) -> str | None:
         size = sum(each.size for each in memories_of(request).values())
         if not request["source"][0]:
-            return "its program was not built from source"
+            return "its program was not built from source, perhaps because of a cache of binaries"
         if not all(request["argument"]):
             return "an argument was not set with clSetKernelArg"
         if has_unknown_images(request):
