@@ -23,6 +23,10 @@ class Crashed(CannotRun):
     """The process died or ran out of time."""
 
 
+class TimedOut(Crashed):
+    """Another try would take as long."""
+
+
 class Child:
     """The `Device(choice)` of a module. Its process starts on the first call, and again after a crash."""
 
@@ -54,7 +58,7 @@ class Child:
             status = process.wait()
             self.close()
             if status == -signal.SIGALRM:
-                raise Crashed(f"did not finish in {self._seconds} s ({TIME_LIMIT_VARIABLE})") from None
+                raise TimedOut(f"did not finish in {self._seconds} s ({TIME_LIMIT_VARIABLE})") from None
             cause = signal.strsignal(-status) if status < 0 else f"exit status {status}"
             raise Crashed(f"crashed ({cause})") from None
         if isinstance(answer, CannotRun):

@@ -1,6 +1,5 @@
 """Judges what a device made of a launch, by running the original program on the reference."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
@@ -10,6 +9,7 @@ from typing import NamedTuple
 
 from clfixer.core.options import BuildOptions
 from clfixer.frontend import Program
+from clfixer.replay.child import Crashed, TimedOut
 from clfixer.replay.comparison import Difference
 from clfixer.replay.launch import Build, CannotRun, Launch, Memories, default_group_size
 from clfixer.replay.reference import Reference
@@ -56,12 +56,18 @@ class _Trial:
         assert signature
         self._signature: Signature = signature
         self._launch = launch._replace(local_size=launch.local_size or default_group_size(launch.global_size))
-        try:
-            self._expected = self._run(Variation("", self._launch))
-        except CannotRun as reason:
-            raise CannotRun(f"the reference does not run the original: {reason}") from None
 
     def verdict(self) -> Verdict:
+        plain = Variation("", self._launch)
+        try:
+            self._expected = self._run(plain)
+        except CannotRun as reason:
+            # PoCL crashes on some kernels without its optimiser. With it, only a match can be trusted.
+            with suppress(CannotRun):
+                is_worth_it = isinstance(reason, Crashed) and not isinstance(reason, TimedOut)
+                if is_worth_it and not self._differences(self._run(plain, True), self._seen.results):
+                    return Verdict(Outcome.MATCHES)
+            raise CannotRun(f"the reference does not run the original: {reason}") from None
         found = self._differences(self._expected, self._seen.results)
         if not found:
             return Verdict(Outcome.MATCHES)
@@ -108,10 +114,10 @@ class _Trial:
             with suppress(CannotRun):
                 yield variation, self._run(variation)
 
-    def _run(self, variation: Variation) -> Memories:
+    def _run(self, variation: Variation, optimises: bool = False) -> Memories:
         program = self._seen.program
         program = program._replace(options=program.options.then(BuildOptions(variation.macros)))
-        build = _build(self._reference, self._folder, program, self._target)
+        build = _build(self._reference, self._folder, program, self._target, optimises)
         return self._reference.run(build, variation.launch, self._signature, variation.garbage)
 
     def _differences(self, expected: Memories, actual: Memories) -> dict[int, Difference]:
@@ -127,5 +133,5 @@ def _reference(platform: ReferencePlatform, folder: Path) -> Reference:
 
 
 @lru_cache(maxsize=64)
-def _build(reference: Reference, folder: Path, program: Program, target: Target) -> Build:
-    return reference.build(program, Path(mkdtemp(prefix=f"{os.getpid()}-", dir=folder)), target)
+def _build(reference: Reference, folder: Path, program: Program, target: Target, optimises: bool) -> Build:
+    return reference.build(program, Path(mkdtemp(dir=folder)), target, optimises=optimises)

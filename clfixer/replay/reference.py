@@ -17,6 +17,7 @@ from clfixer.targets import Target
 # only `inline` has no definition to link to, as in C99, so the keyword is defined away. `-w` lets a program
 # that is built with -Werror define these macros itself.
 _UNOPTIMISED = BuildOptions(("-Dinline=", "-D__inline=", "-D__inline__="), flags=("-cl-opt-disable", "-w"))
+_GUARDED_WRITES = Path(__file__).with_name("guarded_writes.cl")
 
 
 class Reference:
@@ -34,15 +35,17 @@ class Reference:
         """The extensions that only the target has."""
         return [each for each in target.extensions if each not in self._capabilities]
 
-    def build(self, program: Program, folder: Path, target: Target) -> Build:
+    def build(self, program: Program, folder: Path, target: Target, *, optimises: bool = False) -> Build:
         """Both devices must take the same branches of `#if`, and read literals alike."""
         lacking = self._capabilities.difference(target.extensions, target.opencl_c_features)
         undefined = tuple(f"-U{name}" for name in sorted(lacking))
         has_float_literals = target.compiler == "clspv" or not target.fp64
         literals = ("-cl-single-precision-constant",) if has_float_literals else ()
-        options = _UNOPTIMISED.then(BuildOptions(undefined, flags=literals)).then(program.options)
+        level = _UNOPTIMISED._replace(flags=("-w",)) if optimises else _UNOPTIMISED
+        options = level.then(BuildOptions(undefined, flags=literals)).then(program.options)
         program = program._replace(options=options)
-        return Build(folder, *self._opencl.source_and_options(program, Workspace(program, folder)))
+        source, words = self._opencl.source_and_options(program, Workspace(program, folder))
+        return Build(folder, _GUARDED_WRITES.read_bytes() + source, words)
 
     def run(self, build: Build, launch: Launch, signature: Signature, garbage: int = 0) -> Memories:
         """Memory that the kernel has no right to read starts with `garbage` in each byte."""

@@ -161,3 +161,15 @@ def test_a_pixel_goes_to_rgba_and_back(order, data_type, pixel, rgba):
     layout = ImageLayout.named("IMAGE1D", order, data_type, (1, 1, 1))
     assert as_rgba(layout, pixel.tobytes())[1] == rgba.tobytes()
     assert from_rgba(layout, rgba.tobytes()) == pixel.tobytes()
+
+
+@pytest.mark.parametrize("options", ["", "-cl-std=CL2.0", "-cl-std=CL3.0"])
+def test_the_reference_drops_a_write_outside_an_image(options):
+    source = """kernel void k(write_only image2d_t out) {
+        write_imageui(out, (int2)(1, 0), 1);
+        write_imageui(out, (int2)(2, 0), 2);
+    }"""
+    image = replay.Image(np.zeros((2, 2), np.uint8), "R", "UNSIGNED_INT8")
+    fixed = "kernel void k(write_only image2d_t out) { write_imageui(out, (int2)(1, 0), 1); }"
+    verdict = replay.compare(source, fixed, "k", [image], 1, options=options, target="clvk")
+    assert verdict.matches, verdict.reason
