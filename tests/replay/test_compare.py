@@ -35,16 +35,16 @@ def test_a_wrong_kernel_is_named_once_and_its_launch_can_be_replayed():
     assert (status, printed) == (7, ["12", "0.75", "0.75"])
     assert report.startswith("clfixer: `wrong` in add-")
     assert "`out` differs in 1 of 16 values, by up to 0.25; at byte 20 it holds 0.75, not 0.5" in report
-    assert summary == f"clfixer: 9 of 11 launches {ON_POCL}; 2 differed, of `wrong`"
+    assert summary == f"clfixer: 10 of 12 launches {ON_POCL}; 2 differed, of `wrong`"
     assert read_recording(Path(re.search(r"is in (\S+),", report)[1])).kernel == "wrong"
 
-    (filtering,) = map(read_recording, Path("saved").glob("*/filter-*"))
+    filtering, _ = map(read_recording, Path("saved").glob("*/filter-*"))
     assert filtering.arguments[1] == Sampler(False, "CLAMP_TO_EDGE", "LINEAR")
-    assert filtering.memories[0] == bytes(range(0, 240, 6))
+    assert filtering.arguments[0].contents(filtering.memories) == bytes(range(0, 240, 6))
     for path in sorted(Path("saved").glob("*/add-*"))[1:]:
         path.unlink()
     replayed = clfixer("verify", "--replay", *PI, "saved").stdout.decode()
-    assert "2 matched, 1 differed, 0 could not" in replayed and "the launch of `wrong`" in replayed
+    assert "3 matched, 1 differed, 0 could not" in replayed and "the launch of `wrong`" in replayed
 
 
 def test_what_another_device_may_rightly_compute_is_no_difference():

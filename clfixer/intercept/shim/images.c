@@ -72,6 +72,14 @@ void expect_unseen_writes(cl_mem image) {
     unlock();
 }
 
+void keep_undefined_pixels(cl_mem image) {
+    struct image *record = find(image);
+    if (!record) return;
+    begin_enqueueing();
+    if (!record->version) record->version++;
+    end_enqueueing();
+}
+
 bool begin_write(cl_mem memory) {
     struct image *record = find(memory);
     if (!record) return false;

@@ -31,6 +31,9 @@ struct image *record_of(const struct opencl *cl, cl_mem image);
 /* Any other handle is ignored. */
 void expect_unseen_writes(cl_mem image);
 
+/* A launch may change pixels that were never written. After this it does not. */
+void keep_undefined_pixels(cl_mem image);
+
 /* Between these, no other thread enqueues a write to a known image, which a copy back would undo. */
 void begin_enqueueing(void);
 void end_enqueueing(void);

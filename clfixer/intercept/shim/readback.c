@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "images.h"
+
 /* Whoever waits for a user event mostly sets it later in the same thread. */
 enum { USER_EVENT_MILLISECONDS = 250 };
 
@@ -57,6 +59,7 @@ static cl_int copy_to(const struct opencl *cl, cl_command_queue queue, const str
     cl_mem handle = (cl_mem)(uintptr_t)memory->handle;
     if (!memory->image_type)
         return cl->clEnqueueCopyBuffer(queue, handle, copy, 0, 0, memory->size, 0, NULL, NULL);
+    keep_undefined_pixels(handle);
     const size_t origin[3] = {0}, region[3] = {memory->region[0], memory->region[1], memory->region[2]};
     return cl->clEnqueueCopyImageToBuffer(queue, handle, copy, origin, region, 0, 0, NULL, NULL);
 }

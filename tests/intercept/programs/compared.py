@@ -83,6 +83,10 @@ def images():
     )
     sampler = cl.Sampler(context, False, cl.addressing_mode.CLAMP_TO_EDGE, cl.filter_mode.LINEAR)
     cl.Kernel(program, "filter")(queue, (4,), None, source, sampler, result, None)
+    queue.finish()
+    # This one gets the buffer that stood for the first, with its pixels still in it.
+    blank = cl.create_image(context, cl.mem_flags.READ_WRITE, *layout)
+    cl.Kernel(program, "filter")(queue, (4,), None, source, sampler, blank, buffer(np.float32([2])))
 
 
 def undefined():
