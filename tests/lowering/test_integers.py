@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from lowered import ITEMS, assert_same, lowered, words
 
+from clfixer import replay
+
 NARROW = ["char", "uchar", "short", "ushort"]
 WIDE = ["long", "ulong"]
 ALL = [*NARROW, "int", "uint", *WIDE]
@@ -199,3 +201,25 @@ def test_a_device_with_small_integers_keeps_them_only_outside_structs():
     kept, emulated = (assert_same(each, [words(128), words(128, 1)], **plan) for each in (plain, members))
     assert "atomic_and" not in kept
     assert "atomic_and" in emulated
+
+
+def test_halves_are_kept_where_a_device_with_small_integers_is_lowered_as_one_without():
+    source = """#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+        typedef struct { half scale; char level; } Block;
+        kernel void k(global const Block *in, global half *out) {
+            int i = get_global_id(0);
+            out[2 * i] = in[i].scale * in[i].level;
+            out[2 * i + 1] = as_half((ushort)(as_ushort(in[i].scale) ^ 0x8000));
+        }"""
+    blocks = np.zeros(ITEMS, np.dtype([("scale", "f2"), ("level", "i1")], align=True))
+    blocks["scale"], blocks["level"] = np.arange(ITEMS) / 4, np.arange(ITEMS) % 9 - 4
+    wanted = np.stack([blocks["scale"] * blocks["level"], -blocks["scale"]], axis=1)
+    fixed = lowered(source, "-O0", "clvk-v3d-pi5", opaque_idioms=True, plain_small_data=True)
+    # PoCL has no `half` arithmetic, so a copy stands in for the original.
+    copy = f"""constant ushort wanted[] = {{{", ".join(map(str, wanted.view(np.uint16).ravel()))}}};
+        kernel void k(global const uint *in, global ushort2 *out) {{
+            out[get_global_id(0)] = vload2(get_global_id(0), wanted);
+        }}"""
+    arguments = [blocks.view(np.uint32), np.zeros(ITEMS, np.uint32)]
+    verdict = replay.compare(copy, fixed, "k", arguments, ITEMS, options="-O0", target="clvk-v3d-pi5")
+    assert verdict.matches, verdict.reason

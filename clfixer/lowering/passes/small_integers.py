@@ -57,8 +57,8 @@ class SmallIntegers(SmallArithmetic):
         """The value's bits as words, with the first lane lowest."""
         if not type.is_small_integer:
             if type.size < 4:
-                raise Unsupported("the bits of a `half` without 16-bit integers")
-            return build.reinterpret(value, vector(UINT, type.size // 4))
+                value = build.join(self._pair_of(type), [value, build.convert(build.number(0), type)])
+            return build.reinterpret(value, vector(UINT, value.type.size // 4))
         steps: Steps = []
         value = build.convert(self.unsigned(value, type), type.with_lanes(UINT))
         value = self.held(value, steps) if type.is_vector else value
@@ -73,13 +73,19 @@ class SmallIntegers(SmallArithmetic):
     def _from_bits(self, words: Code, type: Type) -> Code:
         if not type.is_small_integer:
             if type.size < 4:
-                raise Unsupported("a `half` from bits without 16-bit integers")
+                return build.swizzle(build.reinterpret(words, self._pair_of(type)), [0])
             return build.reinterpret(words, type)
         if not type.is_vector:
             return self.wrapped(words, type)
         starts = [divmod(lane * type.bits, 32) for lane in range(type.count)]
         shifts = build.join(type.with_lanes(UINT), [build.number(shift, UINT) for _, shift in starts])
         return self.wrapped(binary(build.swizzle(words, [word for word, _ in starts]), ">>", shifts), type)
+
+    def _pair_of(self, half: Type) -> Type:
+        """Two halves fill a word. The optimiser takes one out of it as a 16-bit integer."""
+        if not (self.target.fp16 and self.target.int16):
+            raise Unsupported("the bits of a `half` without 16-bit integers")
+        return vector(half, 2)
 
     def _printf(self, code: Code) -> Code:
         if any(each.type.is_small_integer and each.type.is_vector for each in code.children):
