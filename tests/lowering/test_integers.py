@@ -223,3 +223,11 @@ def test_halves_are_kept_where_a_device_with_small_integers_is_lowered_as_one_wi
     arguments = [blocks.view(np.uint32), np.zeros(ITEMS, np.uint32)]
     verdict = replay.compare(copy, fixed, "k", arguments, ITEMS, options="-O0", target="clvk-v3d-pi5")
     assert verdict.matches, verdict.reason
+
+
+def test_structs_of_whole_words_become_words_on_a_device_with_small_integers():
+    source = """typedef struct { uchar tag; uint value; } Item;
+        kernel void k(global Item *items, Item first) { items[get_global_id(0)].tag += first.tag; }"""
+    arguments = [words(2 * ITEMS), words(2).tobytes()]
+    fixed = assert_same(source, arguments, options="-O0", target="clvk-v3d-pi5", opaque_idioms=True)
+    assert "k(__global uint *items, uint2 first)" in fixed

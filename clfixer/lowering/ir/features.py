@@ -52,7 +52,7 @@ def _a_function(test: Callable[[Function], bool]) -> Test:
     return lambda contents: contents.function is not None and test(contents.function)
 
 
-def _a_kernel_argument(test: Callable[[Type], object]) -> Test:
+def a_kernel_argument(test: Callable[[Type], object]) -> Test:
     return _a_function(lambda kernel: kernel.is_kernel and any(test(one.type) for one in kernel.parameters))
 
 
@@ -102,12 +102,12 @@ def needs_bytes(type: Type) -> bool:
     return is_padded or any(part.is_small_integer or part == BOOL for part in type.parts())
 
 
-SMALL_ARGUMENT = Feature("small argument", _a_kernel_argument(needs_bytes), has_small_integers)
-UNION_ARGUMENT = Feature("union argument", _a_kernel_argument(holds_union))
-POINTER_IN_ARGUMENT = Feature("pointer in argument", _a_kernel_argument(holds_pointer))
+SMALL_ARGUMENT = Feature("small argument", a_kernel_argument(needs_bytes), has_small_integers)
+UNION_ARGUMENT = Feature("union argument", a_kernel_argument(holds_union))
+POINTER_IN_ARGUMENT = Feature("pointer in argument", a_kernel_argument(holds_pointer))
 SMALL_BUFFER = Feature(
     "small buffer",
-    _a_kernel_argument(lambda type: type.is_pointer and needs_bytes(type.element)),
+    a_kernel_argument(lambda type: type.is_pointer and needs_bytes(type.element)),
     has_small_integers,
 )
 

@@ -7,7 +7,6 @@ from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code, Function, Unsupported, Variable
 from clfixer.lowering.ir.packing import word_count
-from clfixer.lowering.ir.survey import Contents
 from clfixer.lowering.ir.types import UINT, VOID, Type, array, integer, pointer, struct, vector, word_struct
 from clfixer.lowering.rewriter import Pass
 
@@ -15,12 +14,13 @@ _BUILTIN_PUSH_BYTES = 96
 """The most that the offsets and sizes of a launch take of the push constants."""
 
 
-def _has_overaligned_argument(contents: Contents) -> bool:
-    parameters = contents.function.parameters if contents.function and contents.function.is_kernel else []
-    return any(each.type.alignment > ARGUMENT_ALIGNMENT for each in parameters)
+def _may_be_misread(type: Type) -> bool:
+    """Whether clspv may read such an argument from the wrong place, whatever the device has."""
+    has_small_member = type.definition is not None and features.needs_bytes(type)
+    return type.alignment > ARGUMENT_ALIGNMENT or (has_small_member and type.size % 4 == 0)
 
 
-OVERALIGNED_ARGUMENT = features.Feature("overaligned argument", _has_overaligned_argument)
+MISREAD_ARGUMENT = features.Feature("misread argument", features.a_kernel_argument(_may_be_misread))
 
 
 class KernelArguments(Pass):
@@ -28,7 +28,7 @@ class KernelArguments(Pass):
         features.SMALL_ARGUMENT,
         features.UNION_ARGUMENT,
         features.POINTER_IN_ARGUMENT,
-        OVERALIGNED_ARGUMENT,
+        MISREAD_ARGUMENT,
     )
     needs_absent = features.UNPREPARED
     introduces = (
@@ -45,7 +45,7 @@ class KernelArguments(Pass):
                 raise Unsupported(f"the pointer inside the argument `{parameter.name}`")
             if (
                 features.holds_union(type)
-                or type.alignment > ARGUMENT_ALIGNMENT
+                or _may_be_misread(type)
                 or (lacks_small and features.needs_bytes(type))
             ):
                 if type.size % 4 and type.size > self.target.parameter_bytes:

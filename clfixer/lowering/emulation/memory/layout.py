@@ -63,7 +63,10 @@ def needs_words(group: Group, target: Target, private_too: bool) -> bool:
         # Of private objects, clspv can index only a plain array.
         is_nested = any(part.definition or (part.inner and part.inner.is_aggregate) for part in parts)
         return Use.INDEXED in group.uses and (is_nested or private_too)
-    return not features.has_small_integers(target) or all(part.scalar.size >= 4 for part in parts)
+    # clspv may misplace the small members of a struct. If it fills whole words, those need no padding.
+    fills_words = any(root.type.innermost.definition and root.type.size % 4 == 0 for root in group.roots)
+    is_native = features.has_small_integers(target) and not (fills_words or _has_packed_record(parts))
+    return not is_native or all(part.scalar.size >= 4 for part in parts)
 
 
 def layouts(groups: Groups, target: Target, private_too: bool) -> dict[Group | None, Layout]:
@@ -96,6 +99,10 @@ def _is_troublesome(root: Root) -> bool:
     return features.is_long_vector(root.type) or (has_struct and (root.space == "constant" or has_odd_vector))
 
 
+def _has_packed_record(parts: set[Type]) -> bool:
+    return any(part.definition and part.record.is_packed for part in parts)
+
+
 def _packed_groups(groups: Groups, target: Target, private_too: bool) -> set[Group]:
     """Those whose pointers are kept in words. Their own objects must then be words too."""
     has_addresses = any(Use.EXPOSED in group.uses for group in groups.all())
@@ -121,9 +128,8 @@ def parts_of(group: Group) -> set[Type]:
 
 def _step(group: Group) -> int:
     parts = parts_of(group) - {VOID}
-    is_packed = any(part.definition and part.record.is_packed for part in parts)
     has_bytes = VOID in group.types or any(part.scalar.size < 4 for part in parts)
-    if is_packed or has_bytes or Use.EXPOSED in group.uses:
+    if _has_packed_record(parts) or has_bytes or Use.EXPOSED in group.uses:
         return 1
     if Use.BY_LANE in group.uses or any(part.definition for part in parts):
         return 4
