@@ -31,8 +31,8 @@ class _Recipe(NamedTuple):
 
 
 _CLSPV_RECIPES = (
-    _Recipe(Plan(opaque_idioms=True, loop_shapes=True), "0"),
-    _Recipe(Plan(opaque_idioms=True, loop_shapes=True), "0", avoids_small_integers=True),
+    _Recipe(Plan(loop_shapes=True), "0"),
+    _Recipe(Plan(loop_shapes=True), "0", avoids_small_integers=True),
     _Recipe(Plan().with_every_pass(), "0", avoids_small_integers=True),
     _Recipe(Plan().with_every_pass(), "1", avoids_small_integers=True),
     _Recipe(None, "0"),

@@ -29,7 +29,7 @@ class Plan(NamedTuple):
     opaque_masks: bool = False
     """Hide the program's own masks, shifts and choices from the optimiser."""
     opaque_idioms: bool = False
-    """Hide the operations from which even `-O0` makes narrow integers and unknown intrinsics."""
+    """Hide what even `-O0` turns into narrow integers and unknown intrinsics. `fix` always sets this."""
     small_indices: bool = False
     """Compare 64-bit indices in 32 bits, which assumes `SMALL_INDICES`."""
     padded_arguments: bool = False
@@ -70,6 +70,7 @@ OPAQUE_INDICES = Lowering(("memory",), "hide the indices from the optimiser")
 OPAQUE_OPERANDS = Lowering(("narrowing_guards",), "hide the operands' ranges from the optimiser")
 LOOP_NESTS = Lowering(("loop_nests",), "keep the loops of the nest apart")
 OWN_BUILTINS = Lowering(("own_builtins", "lane_stores"), "compute it in a way that clspv gets right")
+OPAQUE_LANES = Lowering(("idiom_guards",), "hide the lane from the optimiser")
 LONG_LONG = Lowering(("long_long",), "compute `long long` exactly, in four words")
 STRUCTURED_JUMPS = Lowering(("gotos",), "replace the jumps with a variable and tests of it")
 SINGLE_EXITS = Lowering(("gotos", "loop_exits"), "leave the loop by one test")

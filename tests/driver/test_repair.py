@@ -106,7 +106,7 @@ def test_the_loop_repairs_what_no_rule_reports():
 def test_the_loop_adds_the_pass_that_a_failure_asks_for():
     source = """kernel void k(global uint *p, ulong seed) {
         uint x = p[0] + (uint)(seed >> 40);
-        p[1] = ((x & 0xff) << 8) | ((x >> 8) & 0xff);
+        p[1] = x % 256 * 256 | x % 65536 >> 8;
     }"""
     assert not passes(fix(source))
     assert passes(fix(source, verify=True))

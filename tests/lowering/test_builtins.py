@@ -47,6 +47,8 @@ def test_the_sweep_reports_a_wrong_lane():
         ("clvk-v3d-pi5", "shuffles:char", 5),
         ("clvk-v3d", "lanes_and_bits:int", 1),
         ("clvk-v3d", "lanes_and_bits:ulong", 1),
+        ("clvk-v3d-pi5", "single_lanes:uint", 2),
+        ("clvk", "single_lanes:ulong", 2),
         ("clvk-v3d", "halves", 5),
         ("clvk-v3d", "long_longs", 1),
     ],
@@ -159,3 +161,38 @@ def test_dot_products_of_small_integers():
     fixed = lowered(kernel(calls), "-O0", opaque_idioms=True)
     arguments = [words(3 * ITEMS), np.zeros(len(calls) * ITEMS, np.uint32)]
     assert replay.compare(kernel(models), fixed, "k", arguments, ITEMS, options="-O0").matches
+
+
+@pytest.mark.parametrize(
+    "value",
+    ["(int)(x << 24) > 0", "(x > y) - (x < y)", "(0xff00 & x) >> 8 | (0xff & x) * 256"],
+)
+def test_a_printed_copy_has_the_guards_without_a_compile_test(value):
+    source = f"""kernel void k(global const ulong *in, global uint *out) {{
+        uint i = get_global_id(0), x = in[i], y = in[i] >> 32;
+        out[i] = {value};
+    }}"""
+    fixed = clfixer.fix(source, target="clvk-v3d").source
+    assert replay.compare(source, fixed, "k", [words(2 * ITEMS), words(ITEMS)], ITEMS).matches
+
+
+@pytest.mark.parametrize(
+    ("value", "is_wrong"),
+    [
+        ("(uchar)(v.y >> 16)", True),
+        ("convert_char((v.z & 0xff0000) >> 16)", True),
+        ("as_uchar4(v.x).z", True),
+        ("as_uchar16(v).s6", True),
+        ("(uchar)(v.y >> 8) + (ushort)(v.z >> 16) + (v.w >> 16 & 255) + as_ushort8(v).s2", False),
+    ],
+)
+def test_a_byte_from_inside_a_lane_is_reported_and_cured(value, is_wrong):
+    source = f"""kernel void k(global const uint4 *in, global uint *out) {{
+        uint4 v = in[get_global_id(0)] + 1;
+        out[get_global_id(0)] = {value} + v.x * v.y;
+    }}"""
+    arguments, target = [words(4 * ITEMS), words(ITEMS)], "clvk-v3d-pi5"
+    fixed = clfixer.fix(source, target=target)
+    assert [each.rule for each in fixed.fixed] == ["faulty-builtin"] * is_wrong
+    assert replay.compare(source, source, "k", arguments, ITEMS, target=target).matches != is_wrong
+    assert replay.compare(source, fixed.source, "k", arguments, ITEMS, target=target).matches

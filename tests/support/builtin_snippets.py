@@ -75,6 +75,18 @@ def lanes_and_bits(name):
     return snippets
 
 
+def single_lanes(name):
+    """The optimiser rewrites a lane that is used alone in other ways than one among the rest."""
+    snippets = []
+    for lanes in _counts(name):
+        value = _loaded(name, lanes)
+        for other in ("uchar", "short", "uint"):
+            count = _BITS[name] * int(lanes) // _BITS[other]
+            if count in (2, 4, 8, 16):
+                snippets += [f"as_{other}{count}({value}).s{lane:x}" for lane in range(count)]
+    return snippets
+
+
 def loads_and_stores(name):
     snippets = []
     for lanes in _counts(name, ("2", "3", "4", "8", "16")):
@@ -137,6 +149,7 @@ def idioms():
         *(f"x * {1 << bits}u > 0x7000000u" for bits in (16, 24)),
         "uint by = 24; (int)(x << by) < -0x3000000",
         "(x & 255) << 8 | x >> 8 & 255",
+        "(0xff00 & x) >> 8 | (0xff & x) * 256",
         "x % 256 * 256 + x / 256 % 256",
         "x << 24 | (x & 0xff00) << 8 | x >> 8 & 0xff00 | x >> 24",
         "(x & 1) << 1 | x >> 1 & 1",
@@ -211,7 +224,7 @@ def long_longs():
 def families():
     typed = {
         f"{family.__name__}:{name}": family(name)
-        for family in (shuffles, lanes_and_bits, loads_and_stores)
+        for family in (shuffles, lanes_and_bits, single_lanes, loads_and_stores)
         for name in (*INTEGERS, "float")
     }
     return typed | {family.__name__: family() for family in (halves, relations, atomics, idioms, long_longs)}
@@ -230,7 +243,7 @@ def kernel(snippets):
 def differences(snippets, target, level="0"):
     """A line for each snippet that does not build, or gives other results than on PoCL."""
     source, options = kernel(snippets), f"-O{level}"
-    fixed = lowered(source, options, target, opaque_idioms=level == "0")
+    fixed = lowered(source, options, target, opaque_idioms=True)
     out = np.zeros((len(snippets), ITEMS * _ROW), np.uint32)
     verdict = replay.compare(source, fixed, "k", [words(4096), out], ITEMS, options=options, target=target)
     if verdict.actual:

@@ -97,7 +97,7 @@ def can_lower(case, name, lanes, target):
 def faults(name, lanes, cases, target, level="0"):
     """A line for each case that does not build, or gives a wrong lane."""
     options = f"-O{level}" + " -cl-std=CL3.0" * any("ctz" in case.text for case in cases)
-    source = lowered(_kernel(name, lanes, cases), options, target, opaque_idioms=level == "0")
+    source = lowered(_kernel(name, lanes, cases), options, target, opaque_idioms=True)
     program = Program(source.encode(), options=BuildOptions.parse(options))
     compilation, module = _compiler(target).compile_module(program)
     if not compilation.passed:

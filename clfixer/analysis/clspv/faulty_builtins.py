@@ -53,3 +53,11 @@ def argument_bytes(values: Iterable[_Sized]) -> int:
 def mishandles_lane_store(vector: TypeShape) -> bool:
     """Whether `v[i] = x` with a variable `i` goes wrong: 3 lanes crash clspv, and 8 or 16 miscompile."""
     return vector.is_vector and vector.count not in (2, 4)
+
+
+def mishandles_split(vector: TypeShape, part: TypeShape) -> bool:
+    """Whether clspv may take the wrong part of this size out of a lane of the vector.
+
+    Its `UndoInstCombinePass` assumes that each even part starts a lane, which holds only for halves.
+    """
+    return vector.is_vector and vector.integer_bits >= 4 * part.integer_bits > 4

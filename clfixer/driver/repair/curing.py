@@ -30,6 +30,7 @@ def cure(
         try:
             renderer = Renderer(inspection, settings, stack)
             plan = (given or Plan())._replace(
+                opaque_idioms=True,
                 small_indices=settings.allows(SMALL_INDICES),
                 padded_arguments=PADDED_ARGUMENTS in settings.guarantees,
                 plain_small_data=given is not None and settings.allows(PADDED_BUFFERS),
