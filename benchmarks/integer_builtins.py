@@ -4,36 +4,49 @@ It prints each one that does not build or differs from exact arithmetic, and exi
 """
 
 import argparse
+import random
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests/support"))
 
 from builtin_models import FAMILIES, INTEGERS, integer
 from builtin_snippets import differences, families
-from builtin_sweep import can_lower, faults
+from builtin_sweep import faults
 
 SNIPPETS = families()
 
 
-def results(options: argparse.Namespace, target: str, family: str) -> Iterator[tuple[str, int, list[str]]]:
-    """For each kernel: its type, how many cases it has, and their faults."""
-    if family in FAMILIES:
-        for name, count in product([each for each in INTEGERS if each in options.types], options.lanes):
-            lanes = "" if count == "1" else count
-            cases = [
-                each
-                for each in FAMILIES[family](integer(name), lanes)
-                if can_lower(each, name, lanes, target)
-            ]
-            if cases:
-                yield name + lanes, len(cases), faults(name, lanes, cases, target, options.level)
-    for key, snippets in SNIPPETS.items():
-        kind, _, name = key.partition(":")
-        if kind == family and name in ("", *options.types):
-            yield name, len(snippets), differences(snippets, target, options.level)
+class Kernel(NamedTuple):
+    target: str
+    family: str
+    type: str
+    lanes: str = ""
+
+    def cases(self) -> list[object]:
+        if self.family in FAMILIES:
+            return list(FAMILIES[self.family](integer(self.type), self.lanes))
+        return list(SNIPPETS[f"{self.family}:{self.type}" if self.type else self.family])
+
+    def faults(self, level: str) -> list[str]:
+        if self.family in FAMILIES:
+            return list(faults(self.type, self.lanes, self.cases(), self.target, level))
+        return list(differences(self.cases(), self.target, level))
+
+
+def kernels(options: argparse.Namespace) -> Iterator[Kernel]:
+    for target, family in product(options.targets, options.families):
+        if family in FAMILIES:
+            for name, count in product([each for each in INTEGERS if each in options.types], options.lanes):
+                yield Kernel(target, family, name, "" if count == "1" else count)
+        for key in SNIPPETS:
+            kind, _, name = key.partition(":")
+            if kind == family and name in ("", *options.types):
+                yield Kernel(target, family, name)
 
 
 def main() -> int:
@@ -44,14 +57,18 @@ def main() -> int:
     parser.add_argument("--lanes", nargs="+", default=["1", "2", "3", "4", "8", "16"])
     parser.add_argument("--families", nargs="+", choices=names, default=names)
     parser.add_argument("--level", default="0", help="clspv's optimisation level")
+    parser.add_argument("--sample", type=int, metavar="N", help="run only N kernels, the same each time")
     options = parser.parse_args()
-    total = failed = 0
-    for target, family in product(options.targets, options.families):
-        for type, count, found in results(options, target, family):
-            total, failed = total + count, failed + len(found)
+    every = list(kernels(options))
+    random.Random(0).shuffle(every)
+    ran = total = failed = 0
+    with suppress(KeyboardInterrupt):
+        for kernel in every[: options.sample]:
+            found = kernel.faults(options.level)
+            ran, total, failed = ran + 1, total + len(kernel.cases()), failed + len(found)
             for fault in found:
-                print(f"{target} {family} {type}: {fault}", flush=True)
-    print(f"{failed} faults in {total} cases")
+                print(f"{kernel.target} {kernel.family} {kernel.type}{kernel.lanes}: {fault}", flush=True)
+    print(f"{failed} faults in {total} cases, from {ran} of {len(every)} kernels")
     return int(failed > 0)
 
 

@@ -89,11 +89,6 @@ def _vulkan():
 _compiler = cache(lambda target: find_clspv(load_target(target)))
 
 
-def can_lower(case, name, lanes, target):
-    """No vector has the 32 words that sixteen 64-bit integers take."""
-    return lanes != "16" or load_target(target).int64 or "long" not in name + case.result
-
-
 def faults(name, lanes, cases, target, level="0"):
     """A line for each case that does not build, or gives a wrong lane."""
     options = f"-O{level}" + " -cl-std=CL3.0" * any("ctz" in case.text for case in cases)
