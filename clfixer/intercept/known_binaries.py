@@ -6,6 +6,7 @@ from typing import NamedTuple
 from clfixer.driver.cache import Entry
 from clfixer.intercept.config import Config
 from clfixer.intercept.wire import Reply, Request
+from clfixer.lowering import NULL_FLAG_PREFIX, REPACK_KERNEL
 
 _KEPT_FIELDS = ("signatures", "if_built")
 """The part of `Advice` that holds for a program made from the binary too."""
@@ -38,6 +39,8 @@ class KnownBinaries:
     def loaded(self, request: Request) -> Reply:
         """Without `fixed-for` unless each device's binary was fixed as this run would fix it."""
         found = [self._recall(digest) for digest in _digests(request)]
+        if not any(found) and any(map(_has_changed_arguments, request["binary"])):
+            return [("unusable", b"")]
         is_fixed = all(each and self._fixed_for in each.fixed_for for each in found)
         fields = found[0].fields if found[0] else ()
         return [*fields, ("fixed-for", self._fixed_for)] if is_fixed else fields
@@ -50,6 +53,10 @@ def fixed_for(config: Config) -> bytes:
     """Stands for the options that decide how a device's programs are fixed."""
     options = config.settings, config.has_targets
     return hashlib.sha256(ascii(options).encode()).digest()
+
+
+def _has_changed_arguments(binary: bytes) -> bool:
+    return any(name.encode() in binary for name in (REPACK_KERNEL, NULL_FLAG_PREFIX))
 
 
 def _digests(request: Request) -> list[bytes]:

@@ -13,6 +13,8 @@ NEW_ARGUMENTS = (
     "the host passes the arguments that lowering adds, and a buffer for each image that is written"
 )
 """Only the hook can make this true, so `--unsafe` does not assume it."""
+REPACK_KERNEL, NULL_FLAG_PREFIX = "clfixer_repack", "clfixer_has_"
+"""A program whose arguments have changed has one of these names in it, and so has its binary."""
 NARROW_SIZES = "`size_t` has 32 bits on the device, as on the target"
 
 TROUBLED_LOOP_DEPTH = 4

@@ -39,3 +39,10 @@ def test_null_buffers(target):
     assert hooked("null", target=["--target", target]) == native("null")
     [fixed] = Path("dump/fixed").glob("*.cl")
     assert "has_copied" in fixed.read_text() and "has_untested" not in fixed.read_text()
+
+
+def test_a_binary_works_in_a_later_run_and_is_refused_once_its_mapping_is_lost():
+    assert hooked("save") == []
+    assert hooked("load") == native("null")
+    done = run(*COMMAND, "load", options=[*PI, "--no-cache"])
+    assert done.stdout == b"INVALID_BINARY\n" and "so they are refused" in remarks(done.stderr)[0]

@@ -68,7 +68,10 @@ def test_lifetimes_callbacks_errors_binaries_and_threads(sanitizer):
 
 
 def test_only_copies_that_may_matter_are_made():
+    Path("handed").mkdir()
     spy = {"LD_PRELOAD": spy_library(), "SPY_SHOWS_COPIES": "1"}
     done = run(host("image_calls"), "copies", options=OPTIONS, env=spy)
     # In turn: undefined, unchanged, written by the host, unchanged, held back, after that, unchanged.
     assert done.stdout.decode() == ",,c,,c,c,,"
+    done = run(host("image_calls"), "copies", options=[*OPTIONS, "--record", "kept"], env=spy)
+    assert done.stdout.decode().split(",")[0].count("c") == 2  # One is the recording's own.

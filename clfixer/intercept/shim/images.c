@@ -6,6 +6,7 @@
 #include "buffers.h"
 #include "entry_points.h"
 #include "lock.h"
+#include "recording.h"
 #include "shadows.h"
 
 struct table known_images;
@@ -56,7 +57,8 @@ void follow_image(const struct opencl *cl, cl_context context, cl_mem image, cl_
     cl_mem parent = shape ? shape->buffer : NULL;
     if (parent) expect_unseen_writes(parent);
     bool is_shared = parent || has_properties || (flags & CL_MEM_USE_HOST_PTR);
-    add(cl, image, is_shared, (flags & CL_MEM_COPY_HOST_PTR) != 0);
+    /* A recording reads even undefined pixels, and a comparison expects them to stay. */
+    add(cl, image, is_shared, (flags & CL_MEM_COPY_HOST_PTR) || is_recording());
 }
 
 struct image *record_of(const struct opencl *cl, cl_mem image) {

@@ -15,8 +15,8 @@ cl_program on_clCreateProgramWithSource(const struct opencl *cl, cl_context cont
     return program;
 }
 
-/* See known_binaries.py. */
-static void recognise(struct session *session, cl_program program, cl_uint count, const size_t *lengths,
+/* See known_binaries.py. False if the program cannot work. */
+static bool recognise(struct session *session, cl_program program, cl_uint count, const size_t *lengths,
                       const unsigned char **binaries) {
     static atomic_bool explained;
     struct message request = {0};
@@ -25,12 +25,16 @@ static void recognise(struct session *session, cl_program program, cl_uint count
     struct message advice = session_ask(session, &request);
     track_compiled(program);
     keep_advice(program, &advice);
+    bool is_usable = !message_text(&advice, "unusable");
     if (message_text(&advice, "fixed-for")) say(message_text(&advice, "if_built"));
     else if (!atomic_exchange(&explained, true))
-        say("clfixer: the program loads compiled kernels, which cannot be fixed; "
-            "if it keeps a cache of them, clear it\n");
+        say(is_usable ? "clfixer: the program loads compiled kernels, which cannot be fixed; "
+                        "if it keeps a cache of them, clear it\n"
+                      : "clfixer: the program loads kernels whose arguments an earlier clfixer changed, so they "
+                        "are refused; if it does not build them again, clear its cache\n");
     message_free(&request);
     message_free(&advice);
+    return is_usable;
 }
 
 static void report_handed_out(const struct opencl *cl, cl_program program, cl_program built,
@@ -55,7 +59,11 @@ cl_program on_clCreateProgramWithBinary(const struct opencl *cl, cl_context cont
     cl_int result = CL_INVALID_OPERATION;
     cl_program program =
         cl->clCreateProgramWithBinary(context, count, devices, lengths, binaries, statuses, &result);
-    if (result == CL_SUCCESS && session) recognise(session, program, count, lengths, binaries);
+    if (result == CL_SUCCESS && session && !recognise(session, program, count, lengths, binaries)) {
+        on_clReleaseProgram(cl, program);
+        program = NULL, result = CL_INVALID_BINARY;
+        for (cl_uint i = 0; statuses && i < count; i++) statuses[i] = result;
+    }
     if (status) *status = result;
     return program;
 }

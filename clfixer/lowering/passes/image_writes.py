@@ -5,6 +5,7 @@ the image and copy it back, so this runs only if the plan allows new arguments.
 """
 
 from clfixer.frontend import TypeKind
+from clfixer.lowering import REPACK_KERNEL
 from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.features import Feature
@@ -45,7 +46,7 @@ class ImageWrites(Pass):
     def run(self, functions: list[Function]) -> None:
         self._replaced: dict[Variable, tuple[Code, Code]] = {}
         if self.plan.new_arguments:
-            self.module.helper_kernels.add("clfixer_repack")
+            self.module.helper_kernels.add(REPACK_KERNEL)
             super().run(functions)
 
     def enter(self, function: Function) -> None:

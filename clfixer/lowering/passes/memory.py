@@ -4,6 +4,7 @@ Its parts are in `emulation/memory/`.
 """
 
 from clfixer.lowering.emulation.memory.addresses import NULL
+from clfixer.lowering import NULL_FLAG_PREFIX
 from clfixer.lowering.emulation.memory.arrays import RootArrays
 from clfixer.lowering.emulation.memory.groups import Groups, Root, Use
 from clfixer.lowering.emulation.memory.layout import Layout, layouts, needs_words, parts_of
@@ -90,7 +91,7 @@ class Memory(Pointers):
         if Use.NULL in layout.group.uses:
             is_passed: Code = ir.NonNull(INT, ir.Name(words))
             if self.plan.new_arguments and _may_be_null(root) and (kernel := self.function):
-                flag = Variable(f"has_{parameter.name}", UINT)
+                flag = Variable(NULL_FLAG_PREFIX + parameter.name, UINT)
                 self.module.add_argument(kernel, kernel.parameters.index(parameter), flag)
                 is_passed = ir.Name(flag)
             start = start._replace(offset=build.choose(is_passed, start.offset, NULL))

@@ -105,8 +105,17 @@ def clones():
     print(read(first)[0], read(second)[0], first.format == BYTE)
 
 
-def null():
-    kernel, out = kernels(NULL)["optional"], np.zeros(5, np.int32)
+def save():
+    Path("binary").write_bytes(cl.Program(context, NULL).build().binaries[0])
+
+
+def load():
+    loaded = outcome(cl.Program, context, context.devices, [Path("binary").read_bytes()])
+    print(loaded) if isinstance(loaded, str) else null(loaded.build().optional)
+
+
+def null(kernel=None):
+    kernel, out = kernel or kernels(NULL)["optional"], np.zeros(5, np.int32)
     result, data = buffer(out), buffer(np.array([0x20001, 7], np.int32))
     # As a null pointer to a buffer, and as a pointer to a null one.
     for given in [data] * 5, [None] * 5, [data, cl.LocalMemory(8)] * 2 + [None], [None, data] * 2 + [data]:

@@ -44,10 +44,10 @@ float4 clfixer_without_nan(float4 colour)
     return as_float4(bits & (((bits & 0x7fffffff) - 0x7f800001) >> 31));
 }
 
-/* Scales to `most`, saturates and rounds to even. */
+/* Scales to `most`, saturates and rounds to even. The colour has no NaN. */
 uint4 clfixer_quantise(float4 colour, float4 least, float4 most)
 {
-    return as_uint4(convert_int4(rint(fmin(fmax(colour * most, least), most))));
+    return as_uint4(convert_int4(rint(clamp(colour * most, least, most))));
 }
 
 float clfixer_to_srgb(float linear)
