@@ -16,9 +16,11 @@
 enum { PLACEHOLDER_SIZE = 128 };
 
 /* Lowering may round the size of a value up to whole words. The driver's refusal tells that it has. */
-static cl_int set_value(const struct opencl *cl, cl_kernel kernel, cl_uint index, size_t size, const void *value) {
+static cl_int set_value(const struct opencl *cl, cl_kernel kernel, cl_uint index, size_t size,
+                        const void *value) {
     cl_int status = cl->clSetKernelArg(kernel, index, size, value);
-    const struct signature *signature = status == CL_INVALID_ARG_SIZE && size % 4 ? signature_of(kernel) : NULL;
+    const struct signature *signature =
+        status == CL_INVALID_ARG_SIZE && size % 4 ? signature_of(kernel) : NULL;
     if (!signature || index >= signature->count || size != signature->arguments[index].is.size) return status;
     void *copy = calloc(1, whole_words(size));
     if (copy) status = cl->clSetKernelArg(kernel, index, whole_words(size), memcpy(copy, value, size));
@@ -26,7 +28,8 @@ static cl_int set_value(const struct opencl *cl, cl_kernel kernel, cl_uint index
     return status;
 }
 
-static cl_int set_flag(const struct opencl *cl, cl_kernel kernel, const struct argument *buffer, cl_uint flag) {
+static cl_int set_flag(const struct opencl *cl, cl_kernel kernel, const struct argument *buffer,
+                       cl_uint flag) {
     return buffer->is.added ? cl->clSetKernelArg(kernel, buffer->is.added, sizeof flag, &flag) : CL_SUCCESS;
 }
 
@@ -35,15 +38,16 @@ static void check_padding(const struct opencl *cl, cl_kernel kernel, const struc
     static atomic_bool warned;
     if (size % 4 == 0 || atomic_exchange(&warned, true)) return;
     struct info name = kernel_info(cl, kernel, CL_KERNEL_FUNCTION_NAME);
-    dprintf(STDERR_FILENO,
-            "clfixer: the argument `%s` of `%s` is a buffer of %zu bytes that was made outside the hook and is "
-            "not padded, so the kernel may get its last bytes wrong; make it while the hook is active\n",
-            argument->name, name.data ? (char *)name.data : "a kernel", size);
+    dprintf(
+        STDERR_FILENO,
+        "clfixer: the argument `%s` of `%s` is a buffer of %zu bytes that was made outside the hook and is "
+        "not padded, so the kernel may get its last bytes wrong; make it while the hook is active\n",
+        argument->name, name.data ? (char *)name.data : "a kernel", size);
     free(name.data);
 }
 
-static cl_int set_buffer(const struct opencl *cl, cl_kernel kernel, struct signature *signature, cl_uint index,
-                         cl_mem buffer) {
+static cl_int set_buffer(const struct opencl *cl, cl_kernel kernel, struct signature *signature,
+                         cl_uint index, cl_mem buffer) {
     const struct argument *argument = &signature->arguments[index];
     if (!buffer && !signature->placeholder) {
         cl_context context = NULL;
@@ -51,7 +55,8 @@ static cl_int set_buffer(const struct opencl *cl, cl_kernel kernel, struct signa
         signature->placeholder = cl->clCreateBuffer(context, 0, PLACEHOLDER_SIZE, NULL, NULL);
         if (!signature->placeholder) return CL_OUT_OF_RESOURCES;
     }
-    cl_int status = cl->clSetKernelArg(kernel, index, sizeof buffer, buffer ? &buffer : &signature->placeholder);
+    cl_int status =
+        cl->clSetKernelArg(kernel, index, sizeof buffer, buffer ? &buffer : &signature->placeholder);
     if (status != CL_SUCCESS) return status;
     size_t size;
     if (buffer && signature->checks_padding &&
@@ -60,7 +65,8 @@ static cl_int set_buffer(const struct opencl *cl, cl_kernel kernel, struct signa
     return set_flag(cl, kernel, argument, buffer != NULL);
 }
 
-/* The driver sees no image here, so the specification's checks are made for it. The buffer is set at launch. */
+/* The driver sees no image here, so the specification's checks are made for it. The buffer is set at launch.
+ */
 static cl_int set_image(const struct opencl *cl, struct argument *argument, size_t size, const void *value) {
     cl_mem image;
     cl_mem_flags flags = 0;
@@ -76,7 +82,8 @@ static cl_int set_image(const struct opencl *cl, struct argument *argument, size
     return CL_SUCCESS;
 }
 
-cl_int set_argument(const struct opencl *cl, cl_kernel kernel, cl_uint index, size_t size, const void *value) {
+cl_int set_argument(const struct opencl *cl, cl_kernel kernel, cl_uint index, size_t size,
+                    const void *value) {
     cl_mem memory = NULL;
     if (value && size == sizeof memory) memcpy(&memory, value, size);
     bool may_matter = !value || (size == sizeof memory && (!memory || may_hold(&known_images, memory)));
@@ -86,15 +93,18 @@ cl_int set_argument(const struct opencl *cl, cl_kernel kernel, cl_uint index, si
     if (signature && index >= signature->count) return CL_INVALID_ARG_INDEX;
     struct argument *argument = signature ? &signature->arguments[index] : &(struct argument){0};
     if (argument->is.role == SHADOWED_IMAGE) return set_image(cl, argument, size, value);
-    if (argument->is.role == BUFFER && size == sizeof memory) return set_buffer(cl, kernel, signature, index, memory);
+    if (argument->is.role == BUFFER && size == sizeof memory)
+        return set_buffer(cl, kernel, signature, index, memory);
     if (memory && argument->is.access != CL_KERNEL_ARG_ACCESS_READ_ONLY) expect_unseen_writes(memory);
     if (value) return set_value(cl, kernel, index, size, value);
     /* The hook may have ended since the kernel was built. */
     bool needs_words = argument->is.space == CL_KERNEL_ARG_ADDRESS_LOCAL && signature->checks_padding;
-    return cl->clSetKernelArg(kernel, index, needs_words ? whole_words(size) : padded_local_size(cl, kernel, size), NULL);
+    return cl->clSetKernelArg(kernel, index,
+                              needs_words ? whole_words(size) : padded_local_size(cl, kernel, size), NULL);
 }
 
-cl_int on_clSetKernelArgSVMPointer(const struct opencl *cl, cl_kernel kernel, cl_uint index, const void *value) {
+cl_int on_clSetKernelArgSVMPointer(const struct opencl *cl, cl_kernel kernel, cl_uint index,
+                                   const void *value) {
     if (is_recording()) forget_argument(kernel, index);
     struct signature *signature = may_hold(&changed_kernels, kernel) ? signature_of(kernel) : NULL;
     if (!signature) return cl->clSetKernelArgSVMPointer(kernel, index, value);

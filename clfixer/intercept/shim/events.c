@@ -102,7 +102,8 @@ cl_int on_clSetEventCallback(const struct opencl *cl, cl_event event, cl_int sta
     if (!notify || !hold(event)) return cl->clSetEventCallback(event, state, notify, data);
     struct callback *callback = malloc(sizeof *callback);
     if (callback) *callback = (struct callback){cl, notify, data};
-    cl_int status = callback ? cl->clSetEventCallback(event, state, call_back, callback) : CL_OUT_OF_HOST_MEMORY;
+    cl_int status =
+        callback ? cl->clSetEventCallback(event, state, call_back, callback) : CL_OUT_OF_HOST_MEMORY;
     if (status != CL_SUCCESS) let_go(cl, event), free(callback);
     return status;
 }

@@ -12,8 +12,8 @@
 struct output {
     cl_mem image, backing; /* The second is the buffer under an `image1d_buffer_t`, or NULL. */
     size_t region[3], pixel, size; /* The sizes are in bytes. */
-    /* Pixels of 1 or 2 bytes have a word each, and a copy needs them packed. That makes this many words, which
-       start at this byte of the shadow. For larger pixels both are 0. */
+    /* Pixels of 1 or 2 bytes have a word each, and a copy needs them packed. That makes this many words,
+       which start at this byte of the shadow. For larger pixels both are 0. */
     size_t packed_words, packed_at;
     cl_uint shape[4];
     struct image *record;
@@ -67,7 +67,8 @@ static void measure(const struct opencl *cl, struct output *output) {
 }
 
 /* Equal for two launches of which the later cannot start while the earlier is held back. */
-static uint64_t gates_of(const struct opencl *cl, cl_command_queue queue, cl_uint count, const cl_event *events) {
+static uint64_t gates_of(const struct opencl *cl, cl_command_queue queue, cl_uint count,
+                         const cl_event *events) {
     if (!may_be_held_back()) return 0;
     uint64_t properties = 0, gates = scrambled((uintptr_t)queue);
     cl->clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
@@ -110,8 +111,9 @@ static cl_int copy(struct chain *chain, const struct output *output, bool is_bac
     cl_int status;
     /* PoCL 3.1 crashes on a copy from the image itself. */
     if (backing)
-        status = cl->clEnqueueCopyBuffer(queue, is_back ? shadow : backing, is_back ? backing : shadow,
-                                         is_back ? at : 0, is_back ? 0 : at, output->size, NEXT_IN(chain, done));
+        status =
+            cl->clEnqueueCopyBuffer(queue, is_back ? shadow : backing, is_back ? backing : shadow,
+                                    is_back ? at : 0, is_back ? 0 : at, output->size, NEXT_IN(chain, done));
     else if (is_back)
         status = cl->clEnqueueCopyBufferToImage(queue, shadow, image, at, ORIGIN, output->region,
                                                 NEXT_IN(chain, done));
@@ -129,7 +131,8 @@ static cl_int repack(struct chain *chain, struct signature *signature, const str
     if (!output->packed_words) return status;
     if (!signature->repack) {
         cl_program built = NULL;
-        cl->clGetKernelInfo((cl_kernel)signature->entry.handle, CL_KERNEL_PROGRAM, sizeof built, &built, NULL);
+        cl->clGetKernelInfo((cl_kernel)signature->entry.handle, CL_KERNEL_PROGRAM, sizeof built, &built,
+                            NULL);
         signature->repack = cl->clCreateKernel(built, "clfixer_repack", &status);
     }
     cl_kernel kernel = signature->repack;
@@ -168,7 +171,8 @@ static cl_int set_outputs(struct chain *chain, cl_kernel kernel, const struct si
             follow(chain, output->shadow->use);
         }
         cl_int status = cl->clSetKernelArg(kernel, i, sizeof(cl_mem), &output->shadow->buffer);
-        if (!status) status = cl->clSetKernelArg(kernel, argument->is.added, sizeof output->shape, output->shape);
+        if (!status)
+            status = cl->clSetKernelArg(kernel, argument->is.added, sizeof output->shape, output->shape);
         if (status) return status;
     }
     return CL_SUCCESS;
@@ -177,7 +181,8 @@ static cl_int set_outputs(struct chain *chain, cl_kernel kernel, const struct si
 /* A launch that is held back may run after writes that are yet to be enqueued. */
 static bool needs_filling(const struct chain *chain, const struct output *output) {
     uint64_t version = output->record->version;
-    return chain->gates || output->record->has_unseen_writes || (version && version != output->shadow->version);
+    return chain->gates || output->record->has_unseen_writes ||
+           (version && version != output->shadow->version);
 }
 
 static void set_use(const struct chain *chain, struct use *use) {

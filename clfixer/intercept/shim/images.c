@@ -97,9 +97,11 @@ cl_int end_write(bool has_begun, cl_int status) {
 
 cl_int on_clEnqueueWriteImage(const struct opencl *cl, cl_command_queue queue, cl_mem image, cl_uint blocks,
                               PIXELS_PARAMETERS, EVENT_PARAMETERS) {
-    if (!begin_write(image)) return cl->clEnqueueWriteImage(queue, image, blocks, PIXELS_ARGUMENTS, EVENT_ARGUMENTS);
+    if (!begin_write(image))
+        return cl->clEnqueueWriteImage(queue, image, blocks, PIXELS_ARGUMENTS, EVENT_ARGUMENTS);
     cl_event written;
-    cl_int status = cl->clEnqueueWriteImage(queue, image, false, PIXELS_ARGUMENTS, event_count, events, &written);
+    cl_int status =
+        cl->clEnqueueWriteImage(queue, image, false, PIXELS_ARGUMENTS, event_count, events, &written);
     if (end_write(true, status) != CL_SUCCESS) return status;
     if (blocks) status = cl->clWaitForEvents(1, &written);
     if (event && status == CL_SUCCESS) *event = written;
@@ -111,12 +113,14 @@ cl_int on_clEnqueueCopyImage(const struct opencl *cl, cl_command_queue queue, cl
                              const size_t *from_origin, const size_t *to_origin, const size_t *region,
                              EVENT_PARAMETERS) {
     bool has_begun = begin_write(to);
-    return end_write(has_begun,
-                     cl->clEnqueueCopyImage(queue, from, to, from_origin, to_origin, region, EVENT_ARGUMENTS));
+    return end_write(
+        has_begun, cl->clEnqueueCopyImage(queue, from, to, from_origin, to_origin, region, EVENT_ARGUMENTS));
 }
 
-cl_int on_clEnqueueFillImage(const struct opencl *cl, cl_command_queue queue, cl_mem image, const void *colour,
-                             const size_t *origin, const size_t *region, EVENT_PARAMETERS) {
+cl_int on_clEnqueueFillImage(const struct opencl *cl, cl_command_queue queue, cl_mem image,
+                             const void *colour, const size_t *origin, const size_t *region,
+                             EVENT_PARAMETERS) {
     bool has_begun = begin_write(image);
-    return end_write(has_begun, cl->clEnqueueFillImage(queue, image, colour, origin, region, EVENT_ARGUMENTS));
+    return end_write(has_begun,
+                     cl->clEnqueueFillImage(queue, image, colour, origin, region, EVENT_ARGUMENTS));
 }

@@ -24,8 +24,8 @@ cl_kernel on_clCreateKernel(const struct opencl *cl, cl_program program, const c
     return kernel;
 }
 
-static cl_int create_listed(const struct opencl *cl, cl_program program, struct kernel_list list, cl_uint room,
-                            cl_kernel *kernels) {
+static cl_int create_listed(const struct opencl *cl, cl_program program, struct kernel_list list,
+                            cl_uint room, cl_kernel *kernels) {
     cl_int status = room < list.count ? CL_INVALID_VALUE : CL_SUCCESS;
     cl_uint made = 0;
     while (list.names && status == CL_SUCCESS)
@@ -39,7 +39,8 @@ cl_int on_clCreateKernelsInProgram(const struct opencl *cl, cl_program program, 
     cl_program built = borrow_built(cl, program);
     struct kernel_list own = kernel_list_of(program);
     cl_uint made = 0;
-    cl_int status = cl->clCreateKernelsInProgram(built, own.names ? 0 : room, own.names ? NULL : kernels, &made);
+    cl_int status =
+        cl->clCreateKernelsInProgram(built, own.names ? 0 : room, own.names ? NULL : kernels, &made);
     if (status == CL_SUCCESS && kernels) {
         if (own.names) status = create_listed(cl, program, own, room, kernels);
         for (cl_uint i = 0; !own.names && i < made && i < room; i++)
@@ -79,9 +80,12 @@ cl_int on_clGetKernelArgInfo(const struct opencl *cl, cl_kernel kernel, cl_uint 
     const struct argument *own = &signature->arguments[index];
     uint64_t qualifiers = own->is.qualifiers;
     switch (name) {
-    case CL_KERNEL_ARG_ADDRESS_QUALIFIER: return give_info(&own->is.space, sizeof(cl_uint), room, value, size);
-    case CL_KERNEL_ARG_ACCESS_QUALIFIER: return give_info(&own->is.access, sizeof(cl_uint), room, value, size);
-    case CL_KERNEL_ARG_TYPE_NAME: return give_info(own->type_name, strlen(own->type_name) + 1, room, value, size);
+    case CL_KERNEL_ARG_ADDRESS_QUALIFIER:
+        return give_info(&own->is.space, sizeof(cl_uint), room, value, size);
+    case CL_KERNEL_ARG_ACCESS_QUALIFIER:
+        return give_info(&own->is.access, sizeof(cl_uint), room, value, size);
+    case CL_KERNEL_ARG_TYPE_NAME:
+        return give_info(own->type_name, strlen(own->type_name) + 1, room, value, size);
     case CL_KERNEL_ARG_TYPE_QUALIFIER: return give_info(&qualifiers, sizeof qualifiers, room, value, size);
     case CL_KERNEL_ARG_NAME: return give_info(own->name, strlen(own->name) + 1, room, value, size);
     default: return cl->clGetKernelArgInfo(kernel, index, INFO_ARGUMENTS);

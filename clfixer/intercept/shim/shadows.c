@@ -66,7 +66,8 @@ void trim_shadows(unsigned spared) {
     size_t total = 0;
     lock();
     struct shadow **link = &newest;
-    for (unsigned count = 0; *link && ((total += (*link)->size) <= MOST_KEPT_BYTES || count < spared); count++)
+    for (unsigned count = 0; *link && ((total += (*link)->size) <= MOST_KEPT_BYTES || count < spared);
+         count++)
         link = &(*link)->older;
     struct shadow *surplus = *link;
     *link = NULL;

@@ -39,8 +39,8 @@ static struct signature *unpack(struct info packed) {
     struct signature *signature = calloc(1, sizeof *signature + room * sizeof(struct argument));
     if (!signature) return free(packed.data), NULL;
     signature->packed = packed.data;
-    signature->checks_padding =
-        message_text(&message, "needs-padding") && !message_text(session_settings(attached_session()), "pad-all");
+    signature->checks_padding = message_text(&message, "needs-padding") &&
+                                !message_text(session_settings(attached_session()), "pad-all");
     while (message_next(&message, "argument", &numbers) && numbers.size == sizeof signature->arguments->is &&
            message_next(&message, "name", &name) && message_next(&message, "type-name", &type_name)) {
         struct argument *argument = &signature->arguments[signature->count++];

@@ -19,7 +19,8 @@ struct argument {
     cl_mem image; /* What the application set for a SHADOWED_IMAGE. As in a driver, it is not retained. */
 };
 
-/* It lives as long as its kernel. OpenCL leaves it to the application to set arguments one thread at a time. */
+/* It lives as long as its kernel. OpenCL leaves it to the application to set arguments one thread at a time.
+ */
 struct signature {
     struct table_entry entry;
     void *packed; /* Holds the names. */

@@ -79,8 +79,8 @@ cl_int on_clEnqueueCopyBufferToImage(const struct opencl *cl, cl_command_queue q
                                      EVENT_PARAMETERS) {
     if (pixels_overrun(cl, buffer, offset, image, region)) return CL_INVALID_VALUE;
     bool has_begun = begin_write(image);
-    return end_write(has_begun,
-                     cl->clEnqueueCopyBufferToImage(queue, buffer, image, offset, origin, region, EVENT_ARGUMENTS));
+    return end_write(has_begun, cl->clEnqueueCopyBufferToImage(queue, buffer, image, offset, origin, region,
+                                                               EVENT_ARGUMENTS));
 }
 
 static cl_mem checked_image(const struct opencl *cl, cl_mem image, const struct image_description *shape,
@@ -141,7 +141,8 @@ cl_int on_clEnqueueUnmapMemObject(const struct opencl *cl, cl_command_queue queu
     if (!written) {
         /* It may be an image that was mapped for writing. */
         bool has_begun = begin_write(buffer);
-        return end_write(has_begun, cl->clEnqueueUnmapMemObject(queue, view ? view : buffer, mapped, EVENT_ARGUMENTS));
+        return end_write(has_begun,
+                         cl->clEnqueueUnmapMemObject(queue, view ? view : buffer, mapped, EVENT_ARGUMENTS));
     }
 
     cl_event unmapped;

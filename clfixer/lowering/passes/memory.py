@@ -3,8 +3,8 @@
 Its parts are in `emulation/memory/`.
 """
 
-from clfixer.lowering.emulation.memory.addresses import NULL
 from clfixer.lowering import NULL_FLAG_PREFIX
+from clfixer.lowering.emulation.memory.addresses import NULL
 from clfixer.lowering.emulation.memory.arrays import RootArrays
 from clfixer.lowering.emulation.memory.groups import Groups, Root, Use
 from clfixer.lowering.emulation.memory.layout import Layout, layouts, needs_words, parts_of

@@ -9,9 +9,10 @@
 
 enum { SIDE = 5 };
 static const size_t ORIGIN[3], WHOLE[] = {SIDE, SIDE, 1};
-static const char SOURCE[] = "kernel void k(write_only image2d_t out, global const int *unless, int y) {"
-                             "    if (!unless) write_imageui(out, (int2)(get_global_id(0), y), (uint4)(y + 1));"
-                             "}";
+static const char SOURCE[] =
+    "kernel void k(write_only image2d_t out, global const int *unless, int y) {"
+    "    if (!unless) write_imageui(out, (int2)(get_global_id(0), y), (uint4)(y + 1));"
+    "}";
 static cl_program program;
 static atomic_int calls;
 
@@ -80,7 +81,8 @@ static void refused_launches(void) {
     cl_kernel kernel = writer(program, image, 2);
     size_t huge = 1 << 20;
     unsigned char ones[SIDE * SIDE];
-    SUCCEED(clEnqueueWriteImage(queue, image, CL_TRUE, ORIGIN, WHOLE, 0, 0, memset(ones, 1, sizeof ones), 0, NULL, NULL));
+    SUCCEED(clEnqueueWriteImage(queue, image, CL_TRUE, ORIGIN, WHOLE, 0, 0, memset(ones, 1, sizeof ones), 0,
+                                NULL, NULL));
     REQUIRE(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &huge, &huge, 0, NULL, NULL) != CL_SUCCESS);
     REQUIRE(clEnqueueTask(queue, kernel, 1, NULL, NULL) == CL_INVALID_EVENT_WAIT_LIST);
     REQUIRE(first_of_row(image, 2) == 1);
@@ -95,7 +97,8 @@ static void through_a_binary(void) {
     SUCCEED(clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL));
     unsigned char *binary = malloc(size);
     SUCCEED(clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL));
-    cl_program loaded = clCreateProgramWithBinary(context, 1, &device, &size, (const unsigned char **)&binary, NULL, NULL);
+    cl_program loaded =
+        clCreateProgramWithBinary(context, 1, &device, &size, (const unsigned char **)&binary, NULL, NULL);
     SUCCEED(clBuildProgram(loaded, 0, NULL, "", NULL, NULL));
     cl_mem image = new_image();
     write_row(loaded, image, 3, NULL, NULL);
@@ -134,7 +137,8 @@ static void copies(void) {
     cl_mem image = new_image();
     for (int step = 0; step < 7; step++) {
         cl_event gate = step == 4 ? clCreateUserEvent(context, NULL) : NULL;
-        if (step == 2) SUCCEED(clEnqueueFillImage(queue, image, (cl_uint[4]){0}, ORIGIN, WHOLE, 0, NULL, NULL));
+        if (step == 2)
+            SUCCEED(clEnqueueFillImage(queue, image, (cl_uint[4]){0}, ORIGIN, WHOLE, 0, NULL, NULL));
         write_row(program, image, 0, gate, NULL);
         if (gate) SUCCEED(clSetUserEventStatus(gate, CL_COMPLETE));
         putchar(',');

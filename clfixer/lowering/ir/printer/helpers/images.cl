@@ -75,7 +75,8 @@ uint4 clfixer_any_float_pixel(float4 colour, uint format)
     } else if (type != 0xdeu) { /* All but CL_FLOAT are normalised. */
         float4 value = clfixer_without_nan(colour);
         if (order - 0xbfu < 4u) /* From CL_sRGB to CL_sBGRA. */
-            value = (float4)(clfixer_to_srgb(value.x), clfixer_to_srgb(value.y), clfixer_to_srgb(value.z), value.w);
+            value = (float4)(clfixer_to_srgb(value.x), clfixer_to_srgb(value.y), clfixer_to_srgb(value.z),
+                             value.w);
         if (type > 0xd3u) {
             channels = (uint4)(clfixer_packed_pixel(value, type));
         } else { /* CL_SNORM_INT8 and 16, then CL_UNORM_INT8 and 16. */
@@ -101,7 +102,8 @@ uint4 clfixer_float_pixel(float4 colour, uint format)
     return pixel;
 }
 
-__attribute__((always_inline)) void clfixer_store_pixel(__global uint *pixels, uint4 shape, int4 place, uint4 pixel)
+__attribute__((always_inline)) void clfixer_store_pixel(__global uint *pixels, uint4 shape, int4 place,
+                                                        uint4 pixel)
 {
     uint x = (uint)place.x, y = (uint)place.y, z = (uint)place.z, words = ((shape.w >> 16) + 3u) >> 2;
     if ((x < shape.x) & (y < shape.y) & (z < shape.z)) {
@@ -122,7 +124,8 @@ __attribute__((always_inline)) void clfixer_store_pixel(__global uint *pixels, u
 __kernel void clfixer_repack(__global uint *pixels, uint size, uint is_packing)
 {
     uint shift = 3u - size, bits = size << 3, mask = (1u << bits) - 1u;
-    uint at = (uint)get_global_id(0) << shift, packed = ((uint)get_global_size(0) << shift) + (uint)get_global_id(0);
+    uint at = (uint)get_global_id(0) << shift;
+    uint packed = ((uint)get_global_size(0) << shift) + (uint)get_global_id(0);
     if (is_packing != 0u) {
         uint word = (pixels[at] & mask) | (pixels[at + 1u] & mask) << bits;
         if (size == 1u)
