@@ -18,9 +18,8 @@ import numpy as np
 sys.path.insert(0, str(Path(__file__).parent.parent / "corpus"))
 
 import harvest_clfft
-import harvest_darktable
 import harvest_libraries
-from harvesting import DEFAULT_TARGET, run_as_target
+from harvesting import DEFAULT_TARGET, DRIVERS, run_as_target
 
 from clfixer.core.options import BuildOptions
 from clfixer.driver.settings import Settings
@@ -44,7 +43,7 @@ def record(library: str, folder: Path, target: str) -> None:
     options = ["--record", folder, "--dump", folder]
     with tempfile.TemporaryDirectory() as scratch:
         if library == "darktable":
-            run_as_target(harvest_darktable.export_command(Path(scratch)), target, options)
+            run_as_target([sys.executable, DRIVERS / "use_darktable.py"], target, options)
         if library == "clfft":
             driver = harvest_clfft.build_driver(Path(scratch))
             data = np.random.default_rng(0).random(1 << 17, np.float32).tobytes()
