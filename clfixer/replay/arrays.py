@@ -86,6 +86,6 @@ def launch_of(kernel: str, arguments: Arguments, *ranges: Sizes | None) -> Launc
 
 @cache
 def _replayer(target: str) -> Replayer:
-    replayer = Replayer(Toolchain.find(load_target(target)))
+    replayer = Replayer(Toolchain.find(load_target(target)), is_strict=True)
     atexit.register(replayer.close)
     return replayer

@@ -19,6 +19,15 @@ Values = NDArray[Any]
 Flags = NDArray[np.bool_]
 
 
+class Tolerance(NamedTuple):
+    relative: float = 0
+    is_finite: bool = False
+    """Whether a result that should be infinite or NaN is undefined."""
+
+
+_TIGHTEST = Tolerance()
+
+
 class Difference(NamedTuple):
     text: str
     """The rest of a sentence that starts with the argument's name."""
@@ -32,7 +41,7 @@ class Difference(NamedTuple):
 
 
 def difference(
-    parameter: Parameter, before: bytes, expected: bytes, actual: bytes, tolerance: float = 0
+    parameter: Parameter, before: bytes, expected: bytes, actual: bytes, tolerance: Tolerance = _TIGHTEST
 ) -> Difference | None:
     if expected == actual:
         return None
@@ -62,7 +71,7 @@ def difference(
 
 
 def image_difference(
-    layout: ImageLayout, before: bytes, expected: bytes, actual: bytes, tolerance: float = 0
+    layout: ImageLayout, before: bytes, expected: bytes, actual: bytes, tolerance: Tolerance = _TIGHTEST
 ) -> Difference | None:
     if expected == actual:
         return None
@@ -100,19 +109,20 @@ def _without_padding(data: bytes, mask: bytes) -> Values:
     return values if all(mask) else values & np.resize(np.frombuffer(mask, np.uint8), values.size)
 
 
-def _within_tolerance(old: Values, wanted: Values, found: Values, *, tolerance: float) -> Flags:
+def _within_tolerance(old: Values, wanted: Values, found: Values, *, tolerance: Tolerance) -> Flags:
+    relative = tolerance.relative
     step = 1.0  # A conversion to a normalised channel may be 0.6 off, so two devices may be a step apart.
     if wanted.dtype.kind == "f":
-        tolerance = max(tolerance, _STORAGE_TOLERANCES[wanted.itemsize])
+        relative = max(relative, _STORAGE_TOLERANCES[wanted.itemsize])
         step = float(np.finfo(wanted.dtype).tiny)  # Devices may flush subnormals to zero.
     with np.errstate(invalid="ignore", over="ignore"):
         # A sum that cancels keeps the error of its terms. The median stands for those, and ignores outliers.
         written = np.abs(wanted[(wanted != old) & np.isfinite(wanted) & (wanted != 0)].astype(np.float64))
-        margin = tolerance * (np.median(written) if written.size else 0) + step
+        margin = relative * (np.median(written) if written.size else 0) + step
         close: Flags = wanted == found
         left, right = (values[~close].astype(np.float64) for values in (wanted, found))
-        close[~close] = np.isclose(right, left, tolerance, margin, equal_nan=True)
-    return close
+        close[~close] = np.isclose(right, left, relative, margin, equal_nan=True)
+    return close | ~np.isfinite(wanted) if tolerance.is_finite else close
 
 
 def _looks_like_a_float(values: Values) -> Flags:

@@ -10,20 +10,24 @@ from clfixer.core.signatures import Signature as LoweredSignature
 from clfixer.frontend import Program
 from clfixer.replay.child import Crashed
 from clfixer.replay.dispatch import Refused, plan, with_group_size
-from clfixer.replay.launch import Build, CannotRun, Launch
+from clfixer.replay.launch import CannotRun, Launch
 from clfixer.replay.new_arguments import as_lowered
+from clfixer.replay.original import Original
 from clfixer.replay.reference import Reference
 from clfixer.replay.reflection import Reflection, reflect
 from clfixer.replay.signature import Signature
 from clfixer.replay.toolchain import Toolchain, vulkan_child
+from clfixer.replay.variations import Variation, reconsider, variations
 from clfixer.replay.verdict import Outcome, Verdict, judge, obstacle
 
 
 class Replayer(ExitStack):
     """Holds a process for each device until `close`."""
 
-    def __init__(self, toolchain: Toolchain) -> None:
+    def __init__(self, toolchain: Toolchain, *, is_strict: bool) -> None:
+        """Unless it `is_strict`, results that vary on the reference too count as not compared."""
         super().__init__()
+        self._is_strict = is_strict
         self.toolchain = toolchain
         platform, seconds = toolchain.reference.platform, toolchain.compiler.time_limit
         environment = child_environment(self.enter_context(temporary_folder()), platform.embedded)
@@ -35,19 +39,21 @@ class Replayer(ExitStack):
     @contextmanager
     def pair(
         self,
-        original: Program,
+        program: Program,
         module: bytes,
         known: Mapping[str, Signature],
         lowered: Iterable[LoweredSignature] = (),
     ) -> Iterator[Callable[[Launch], Verdict]]:
         """Gives a function that runs a launch on both. `lowered` says how lowering changed the arguments."""
         with temporary_folder() as folder:
-            build = self._reference.build(original, folder, self.toolchain.compiler.target)
-            yield partial(self._judge, build, reflect(module), known, {each.name: each for each in lowered})
+            original = Original(self._reference, program, self.toolchain.compiler.target, folder)
+            yield partial(
+                self._judge, original, reflect(module), known, {each.name: each for each in lowered}
+            )
 
     def _judge(
         self,
-        build: Build,
+        original: Original,
         reflection: Reflection,
         known: Mapping[str, Signature],
         lowered: Mapping[str, LoweredSignature],
@@ -66,7 +72,7 @@ class Replayer(ExitStack):
         except Refused as reason:
             return Verdict(Outcome.DIFFERS, f"clvk would refuse the launch: {reason}")
         try:
-            expected = self._reference.run(build, launch, signature)
+            expected = original.run(signature, Variation(launch))
         except CannotRun as reason:
             return Verdict(Outcome.NOT_COMPARED, f"the original does not run: {reason}")
         try:
@@ -75,4 +81,7 @@ class Replayer(ExitStack):
             return Verdict(Outcome.DIFFERS, f"on Vulkan it {reason}")
         except CannotRun as reason:
             return Verdict(Outcome.NOT_COMPARED, f"Vulkan cannot run it: {reason}")
-        return judge(signature, launch, expected, actual)
+        if self._is_strict:
+            return judge(signature, launch, expected, actual)
+        opinions = original.opinions(signature, variations(launch, signature))
+        return reconsider(signature, launch, expected, actual, opinions)

@@ -1,6 +1,7 @@
 """Runs the reference on an OpenCL device, in a child process because a driver may crash."""
 
 import os
+import struct
 from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
@@ -18,9 +19,14 @@ _BINDING: Any = cl._cl
 _MARGIN = 4096
 """Real kernels read a little beyond their buffers. Here they find zeros, as on the Vulkan device."""
 
-_SCRIBBLER = b"""kernel void scribble(volatile local uint *shared, uint count, uint garbage) {
+_SCRIBBLER = b"""
+kernel void scribble(volatile local uint *tile, uint count, uint garbage,
+                     global uint *arrived, uint threads) {
     volatile uint own[8192];
-    for (uint i = 0; i < count; i++) shared[i] = own[i % 8192] = garbage;
+    // Waiting for each other keeps one of the driver's threads from taking all groups.
+    atomic_inc(arrived);
+    for (uint tries = 0; atomic_or(arrived, 0) < threads && tries < 1 << 28; tries++);
+    for (uint i = 0; i < count; i++) tile[i] = own[i % 8192] = garbage;
 }"""
 _MOST_SCRIBBLED = 128 << 10
 
@@ -123,9 +129,10 @@ class Device:
         """A CPU gives the next kernel the same local memory and the same stack, and does not clear them."""
         size = min(self._device.local_mem_size, _MOST_SCRIBBLED)
         kernel: Any = cl.Kernel(self.build(Build(folder.parent, _SCRIBBLER, "")), "scribble")
-        kernel.set_args(cl.LocalMemory(size), (size // 4).to_bytes(4, "little"), bytes([garbage]) * 4)
-        groups = 256 * self._device.max_compute_units
-        cl.enqueue_nd_range_kernel(self._queue, kernel, (groups,), (1,))
+        threads, arrived = self._device.max_compute_units, self._buffer(bytes(4))
+        count, word, others = (struct.pack("I", each) for each in (size // 4, garbage * 0x01010101, threads))
+        kernel.set_args(cl.LocalMemory(size), count, word, arrived, others)
+        cl.enqueue_nd_range_kernel(self._queue, kernel, (16 * threads,), (1,)).wait()
 
     def _build_anew(self, build: Build) -> Any:
         os.chdir(build.folder)

@@ -42,13 +42,16 @@ def prove(toolchain: Toolchain, settings: Settings, program: Program) -> Proof:
     known = signatures(program, toolchain.compiler.target)
     by_kernel: dict[str, dict[Path, Verdict]] = {}
     lowered = result.printing.signatures if result.printing else ()
-    with Replayer(toolchain) as replayer, replayer.pair(program, module, known, lowered) as judge:
+    with (
+        Replayer(toolchain, is_strict=False) as replayer,
+        replayer.pair(program, module, known, lowered) as judge,
+    ):
         for path in paths:
             entry = read_recording(path)
             if isinstance(entry, Omission):
                 verdict = Verdict(Outcome.NOT_COMPARED, f"it was not recorded: {entry.reason}")
             else:
-                verdict = judge(entry)._replace(expected=(), actual=())
+                verdict = judge(entry)
             by_kernel.setdefault(entry.kernel, {})[path] = verdict
     findings: list[Finding] = []
     for kernel, verdicts in by_kernel.items():

@@ -17,6 +17,7 @@ APPROXIMATE_TOLERANCE = 2.0**-10
 """The 8192 ulp that OpenCL allows `half_` functions and relaxed mathematics."""
 
 _RELAXING_OPTIONS = {"-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations"}
+_FINITE_OPTIONS = {"-cl-fast-relaxed-math", "-cl-finite-math-only"}
 _APPROXIMATE_PREFIXES = ("native_", "half_", "fast_")
 
 
@@ -50,6 +51,8 @@ class Signature(NamedTuple):
     parameters: list[Parameter]
     tolerance: float
     """The relative error that its arithmetic may cause."""
+    is_finite: bool
+    """Whether its options promise that no float is infinite or NaN."""
     builtins: frozenset[str]
     """Those that it may call."""
     samplers: frozenset[Sampler]
@@ -64,13 +67,13 @@ class Signature(NamedTuple):
 
 
 def signatures(program: Program, target: Target) -> dict[str, Signature]:
-    is_relaxed = not _RELAXING_OPTIONS.isdisjoint(program.options.flags)
     with parse(program, target) as unit:
         calls = unit.analysis(CallGraph)
-        return {kernel.name: _signature(kernel, calls, is_relaxed) for kernel in unit.kernels}
+        return {kernel.name: _signature(kernel, calls, program.options.flags) for kernel in unit.kernels}
 
 
-def _signature(kernel: Node, calls: CallGraph, is_relaxed: bool) -> Signature:
+def _signature(kernel: Node, calls: CallGraph, flags: tuple[str, ...]) -> Signature:
+    is_relaxed = not _RELAXING_OPTIONS.isdisjoint(flags)
     nodes = [node for function in calls.reachable_from([kernel]) for node in function.walk()]
     named = {node.declaration for node in nodes if node.kind == Kind.NAME}
     variables = [each for each in named if each and each.kind == Kind.VARIABLE]
@@ -84,6 +87,7 @@ def _signature(kernel: Node, calls: CallGraph, is_relaxed: bool) -> Signature:
         kernel.name_span.locate(),
         [_parameter(parameter, stored) for parameter in kernel.parameters],
         tolerance,
+        not _FINITE_OPTIONS.isdisjoint(flags),
         builtins,
         frozenset(_literal_samplers([*nodes, *(each.initializer for each in variables if each.initializer)])),
         any(map(_rounds_a_float, nodes)),

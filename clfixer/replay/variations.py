@@ -1,20 +1,20 @@
 """Other ways in which a device may rightly run a launch. A result that moves with them proves nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from clfixer.replay.comparison import Difference
 from clfixer.replay.images import STORED_AS
-from clfixer.replay.launch import Buffer, Image, Launch
+from clfixer.replay.launch import Buffer, Image, Launch, Memories
 from clfixer.replay.signature import Content, Signature
-from clfixer.replay.verdict import tolerance_of
-from clfixer.targets import Target
+from clfixer.replay.verdict import Outcome, Verdict, differences, is_reordered, tolerance_of
 
 _ROOM = 4
 """One variation shows only a sample of what can vary. A device may differ this many times as much."""
 
+_SUB_GROUPS = ("sub_group_", "get_sub_group_", "get_max_sub_group_", "get_num_sub_groups", "intel_sub_group_")
 _SIZES = ("global_size", "local_size", "enqueued_local_size", "num_groups", "global_offset")
 _IDS = ("global_id", "local_id", "group_id")
 _NARROW_SIZES = (
@@ -39,9 +39,9 @@ _INEXACT |= {"divide": "(x, y)=((x) / (y) * 0x1.000004p0f)"}
 
 
 class Variation(NamedTuple):
-    cause: str
-    """What the result depends on, if it moves."""
     launch: Launch
+    cause: str = ""
+    """What the result depends on, if it moves."""
     macros: tuple[str, ...] = ()
     garbage: int = 0
     is_slight: bool = False
@@ -52,20 +52,55 @@ class Variation(NamedTuple):
         return is_small and found.places <= _ROOM * moved.places
 
 
-def variations(
-    launch: Launch, signature: Signature, target: Target, *, has_any_group: bool
-) -> Iterator[Variation]:
-    """With `has_any_group`, the application left the group size to the driver."""
-    yield Variation("memory that it never wrote", launch, garbage=0x47)
+def variations(launch: Launch, signature: Signature) -> Iterator[Variation]:
+    """Those that hold for any two devices."""
+    yield Variation(launch, "memory that it never wrote", garbage=0x47)
     if tolerance := tolerance_of(signature, launch):
         jittered = _jittered(launch, signature, tolerance / 8)
-        yield Variation("how floats are rounded", jittered, tuple(_inexact(signature)), is_slight=True)
-    yield Variation("the order of its work-items", launch, _BACKWARDS)
-    if has_any_group:
-        single = launch._replace(local_size=(1,) * len(launch.global_size))
-        yield Variation("the group size, which the driver chose", single)
-    if target.size_t_bits == 32:
-        yield Variation("the width of `size_t`", launch, _NARROW_SIZES)
+        yield Variation(jittered, "how floats are rounded", tuple(_inexact(signature)), is_slight=True)
+    yield Variation(launch, "the order of its work-items", _BACKWARDS)
+
+
+def in_groups_of_one(launch: Launch) -> Variation:
+    single = launch._replace(local_size=(1,) * len(launch.global_size))
+    return Variation(single, "the group size, which the driver chose")
+
+
+def with_narrow_sizes(launch: Launch) -> Variation:
+    return Variation(launch, "the width of `size_t`", _NARROW_SIZES)
+
+
+def reconsider(
+    signature: Signature,
+    launch: Launch,
+    expected: Memories,
+    actual: Memories,
+    opinions: Iterable[tuple[Variation, Memories]],
+    doubt_of: Callable[[Difference], str | None] = lambda found: None,
+) -> Verdict:
+    """Blames the device only for what nothing else explains. `opinions` are read only if results differ."""
+    found, doubts = differences(signature, launch, expected, actual), {}
+    if not found:
+        return Verdict(Outcome.MATCHES)
+    for number, each in found.items():
+        if is_reordered(signature, launch.arguments[number], expected, actual):
+            doubts[number] = "atomics left the same values in another order"
+        elif signature.rounds_floats and each.is_off_by_one:
+            doubts[number] = "a few integers that it rounds from floats are off by one"
+        elif signature.calls(*_SUB_GROUPS):
+            doubts[number] = "its result may depend on the size of sub-groups"
+        elif doubt := doubt_of(each):
+            doubts[number] = doubt
+    for variation, results in opinions:
+        if not differences(signature, launch, results, actual):
+            return Verdict(Outcome.MATCHES)
+        for number, moved in differences(signature, launch, expected, results).items():
+            if number in found and variation.accounts_for(found[number], moved):
+                doubts.setdefault(number, f"its result depends on {variation.cause}")
+    for number, each in found.items():
+        if number not in doubts:
+            return Verdict(Outcome.DIFFERS, f"`{signature.parameters[number].name}` {each.text}")
+    return Verdict(Outcome.NOT_COMPARED, doubts[min(doubts)])
 
 
 def _inexact(signature: Signature) -> Iterator[str]:

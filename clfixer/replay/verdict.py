@@ -6,6 +6,7 @@ from typing import NamedTuple
 from clfixer.replay.comparison import (
     FILTER_TOLERANCE,
     Difference,
+    Tolerance,
     difference,
     image_difference,
     same_in_another_order,
@@ -63,7 +64,7 @@ def differences(
     signature: Signature, launch: Launch, expected: Memories, actual: Memories
 ) -> dict[int, Difference]:
     """By the number of the argument."""
-    tolerance, found = tolerance_of(signature, launch), {}
+    tolerance, found = Tolerance(tolerance_of(signature, launch), signature.is_finite), {}
     for number, argument in enumerate(launch.arguments):
         if isinstance(argument, Buffer | Image):
             before, wanted, result = map(argument.contents, (launch.memories, expected, actual))

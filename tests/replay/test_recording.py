@@ -125,3 +125,19 @@ def test_what_is_missing_is_named(words, complaint):
     done = clfixer("verify", *words)
     assert done.returncode == 2
     assert complaint in done.stderr.decode()
+
+
+def test_a_result_that_varies_on_the_reference_too_is_only_a_warning():
+    source = """kernel void k(global uint *out) {
+    #ifdef VULKAN
+        *out = 2;
+    #else
+        *out = get_global_id(0);
+    #endif
+    }"""
+    save(source, launch_of("k", [np.zeros(1, np.uint32)], 8))
+    done = clfixer("verify", "--replay", *PI, "--format", "json", "saved")
+    (finding,) = json.loads(done.stdout)
+    assert (
+        finding["rule"] == "not-replayed" and "depends on the order of its work-items" in finding["message"]
+    )

@@ -10,7 +10,7 @@ from clfixer import replay
 from clfixer.compilers.clspv import find_clspv
 from clfixer.frontend.program import Program
 from clfixer.replay.arrays import launch_of
-from clfixer.replay.comparison import difference
+from clfixer.replay.comparison import Tolerance, difference
 from clfixer.replay.dispatch import plan, with_group_size
 from clfixer.replay.launch import CannotRun
 from clfixer.replay.reflection import reflect
@@ -180,6 +180,12 @@ def test_a_kernel_that_does_not_finish_is_stopped():
 def test_floats_may_be_close_and_integers_must_be_equal(content, expected, actual, matches):
     buffers = bytes(expected.nbytes), expected.tobytes(), actual.tobytes()
     assert (difference(Parameter("p", content, (expected.itemsize,)), *buffers) is None) == matches
+
+
+@pytest.mark.parametrize(("is_finite", "places"), [(False, 2), (True, 1)])
+def test_options_that_rule_out_infinities_leave_those_results_undefined(is_finite, places):
+    buffers = bytes(8), np.float32([np.nan, 1]).tobytes(), np.float32([np.inf, np.inf]).tobytes()
+    assert difference(Parameter("p", Content.FLOATS), *buffers, Tolerance(0, is_finite)).places == places
 
 
 def test_the_source_says_where_floats_may_be():
