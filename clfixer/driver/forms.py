@@ -72,9 +72,12 @@ def forms(program: Program, settings: Settings, first: int = 0) -> Iterator[Form
         yield last._replace(program=_shell_safe(program, last.result)) if len(recipes) > 1 else last
 
 
-def hangs(form: Form) -> list[Finding]:
-    """The faults left in it on which clspv never finishes."""
-    return [each for each in form.result.findings if each.message == HANG]
+def reasons_to_refuse(form: Form) -> list[Finding]:
+    """The faults left in it on which clspv never finishes, or from which it builds wrong kernels."""
+    errors = [each for each in form.result.findings if each.severity == "error"]
+    # With another error the build fails by itself, and the application needs the driver's log.
+    may_build = all(is_cured_by_lowering(each.rule) for each in errors)
+    return [each for each in errors if each.message == HANG or (may_build and _is_known_wrong([each]))]
 
 
 def original(program: Program, other: Form) -> Form:

@@ -44,8 +44,8 @@ def _offer(program: Program, form: forms.Form, ask: Ask) -> Offer:
     is_misread = forms.is_for_clspv(program, ask.settings) and not clvk_shell.survives(ask.options)
     for_target = _spelled(options, program, ask.options, is_misread=is_misread)
     own = _spelled(options.at_level(None), program, ask.options) if stands_in else for_target
-    if ask.on_clvk and (hangs := forms.hangs(form)):
-        return Offer(refusal(did_not_build(program.path, likely_cause(hangs))), source, for_target)
+    if ask.on_clvk and (faults := forms.reasons_to_refuse(form)):
+        return Offer(refusal(did_not_build(program.path, likely_cause(faults))), source, for_target)
     is_given = (source, own) == (program.source, ask.options)
     if ask.tickets and (is_given or form.number == forms.ORIGINAL):
         advice = advice._replace(if_built=advice.if_rejected)

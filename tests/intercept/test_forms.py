@@ -34,12 +34,14 @@ def server(target="clvk-v3d"):
     return Builds(Config(Settings.create([target]), True, False, True, None, None, os.getpid()), 120)
 
 
-def replies(builds, source, options="", *, binary=b"", log=INT64_LOG, variable=b""):
+def replies(builds, source, options="", *, binary=b"", log=INT64_LOG, variable=b"", is_attached=True):
     """What the shim is told, as long as it reports that clvk has refused the latest form."""
     device = [*map(str.encode, CLVK), *(each.to_bytes(8, sys.byteorder) for each in CLVK_LIMITS), b""]
     given = {"request": "build", "source": source, "options": options, "folder": os.getcwd(), "attached": ""}
     request = defaultdict(list, {name: [text.encode()] for name, text in given.items()})
     request |= {"device-info": device, "clspv-options": [variable]}
+    if not is_attached:
+        del request["attached"]
     while True:
         answer = builds.answer(request)
         reply = dict(answer.finish(answer.task()) if isinstance(answer, Job) else answer)
@@ -173,3 +175,8 @@ def test_a_printed_copy_draws_no_line():
 def test_the_line_names_the_fault_that_stops_lowering():
     *_, end = replies(server(), "kernel void k(global float *p, long at,\ndouble x) { p[at] = x; }")
     assert b":2:" in end["failure"] and b"cl_khr_fp64" in end["failure"]
+
+
+def test_a_kernel_that_needs_padding_and_cannot_have_it_is_refused_and_not_built_wrong():
+    (reply,) = replies(server(), BYTES, is_attached=False)
+    assert reply["source"].startswith(b"#error") and b"--unsafe fixes it" in reply["remark"]
