@@ -1,4 +1,4 @@
-"""The compile test for clvk: clspv, spirv-val, the module's capabilities, and leftover 8-bit values."""
+"""The compile test for clvk: clspv, spirv-val, and checks of the module and of clspv's IR."""
 
 import os
 import re
@@ -10,7 +10,7 @@ from clfixer.compilers import build_log, module_checks
 from clfixer.compilers.clspv_location import locate_clspv
 from clfixer.compilers.clvk_options import clspv_options, shell_errors
 from clfixer.compilers.diagnostics import CompilerError
-from clfixer.compilers.llvm_ir import PRINT_OPTION, LlvmIr, split_output
+from clfixer.compilers.llvm_ir import Dumps
 from clfixer.compilers.module_checks import Problem
 from clfixer.compilers.process import configured_time_limit, run
 from clfixer.compilers.spirv import NO_KERNEL, Module
@@ -67,22 +67,28 @@ class Clspv(NamedTuple):
             return compilation._replace(failed_kernels=frozenset(failed)), build.module
 
     def _build(self, workspace: Workspace, options: list[str]) -> Build:
+        with temporary_folder() as folder:
+            return self._checked_build(workspace, options, Dumps(folder))
+
+    def _checked_build(self, workspace: Workspace, options: list[str], dumps: Dumps) -> Build:
         path = workspace.folder / _MODULE
         path.unlink(missing_ok=True)
-        command = [self.clspv, workspace.input_name, *options, PRINT_OPTION, "-o", _MODULE]
+        command = [self.clspv, workspace.input_name, *options, *dumps.options, "-o", _MODULE]
         outcome = run(command, workspace.folder, self.time_limit)
-        log, ir = split_output(outcome.output)
+        log = outcome.output
         if outcome.status or not path.exists():
             return Build(log, build_log.failure("clspv", outcome, log), [])
-        if not ir:
-            raise ClfixerError(f"{self.clspv} ignored {PRINT_OPTION}, so its module cannot be checked")
+        ir = dumps.last()
+        if ir is None:
+            raise ClfixerError(f"{self.clspv} ignored {dumps.options[0]}, so its module cannot be checked")
         module = Module(path.read_bytes())
         if not module.kernels:
             return Build(log, [CompilerError(f"clspv: {NO_KERNEL}")], [])
         version = f"vulkan{self.target.vulkan_version}"
         command = [self.validator, "--target-env", version, "--uniform-buffer-standard-layout", _MODULE]
         validation = run(command, workspace.folder, self.time_limit)
-        problems = module_checks.problems(self.target, module, LlvmIr(ir), validation)
+        problems = module_checks.problems(self.target, module, ir, validation)
+        problems += module_checks.dropped_terms(dumps)
         return Build(log + validation.output, [], problems, b"" if validation.status else path.read_bytes())
 
 

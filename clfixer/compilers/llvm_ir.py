@@ -1,50 +1,84 @@
-"""Reads the LLVM IR that clspv prints last, where 8-bit values show that the SPIR-V hides."""
+"""Reads the LLVM IR that clspv dumps, which shows faults that the SPIR-V hides."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from clfixer.compilers.diagnostics import Position, Site, kernels_by_function, sites_in_function
+from clfixer.core.lazy import lazy
+from clfixer.core.source import display
 
-PRINT_OPTION = "--print-before=spirv-producer"
-
-_DUMP_START = re.compile(r"^; \*\*\* IR Dump Before .*\n", re.MULTILINE)
 _NAME = r'@("[^"]*"|[-\w$.]+)\('
-_FUNCTION = re.compile(rf"^define ([^\n]*?){_NAME}[^\n]*\n(.*?)^}}$", re.MULTILINE | re.DOTALL)
+_FUNCTION = re.compile(rf"\ndefine ([^\n]*?){_NAME}[^\n]*\n")
 _CALL = re.compile(rf"\bcall [^@\n]*{_NAME}")
 _METADATA = re.compile(r"^!(\d+) = (.*)\n?", re.MULTILINE)
 
 
-def split_output(output: str) -> tuple[str, str]:
-    """clspv's messages, and the IR that it printed among them."""
-    start = _DUMP_START.search(output)
-    if start is None:
-        return output, ""
-    end = max((line.end() for line in _METADATA.finditer(output, start.end())), default=len(output))
-    return output[: start.start()] + output[end:], output[start.end() : end]
+class Dumps:
+    """The IR that becomes SPIR-V, and that around each run of the pass which simplifies pointers."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        # To standard error LLVM would write each token by itself, which is slow.
+        self.options = (
+            "--print-before=simplify-pointer-bitcast,spirv-producer",
+            "--print-after=simplify-pointer-bitcast",
+            f"--ir-dump-directory={folder}",
+        )
+
+    def last(self) -> "LlvmIr | None":
+        return next((_read(path) for path in self._folder.glob("*SPIRVProducer*")), None)
+
+    def simplifications(self) -> Iterator[tuple["LlvmIr", "LlvmIr"]]:
+        for before in sorted(self._folder.glob("*-before.ll")):
+            after = before.with_name(before.name.removesuffix("before.ll") + "after.ll")
+            if after.exists():
+                yield _read(before), _read(after)
+
+
+def _read(path: Path) -> "LlvmIr":
+    return LlvmIr(display(path.read_bytes()))
 
 
 class LlvmIr:
     def __init__(self, text: str) -> None:
-        self._metadata: dict[str, str] = dict(_METADATA.findall(text))
-        functions = _FUNCTION.findall(text)
-        self._bodies = {name: body for _, name, body in functions}
-        kernels = {name: name for attributes, name, _ in functions if "spir_kernel" in attributes}
-        calls = {name: _CALL.findall(body) for name, body in self._bodies.items()}
-        self._kernels_of = kernels_by_function(kernels, calls)
+        self._text = text
+        self.bodies: dict[str, str] = {}
+        self._kernels: dict[str, str] = {}
+        for head in _FUNCTION.finditer(text):
+            attributes, name = head.groups()
+            self.bodies[name] = text[head.end() : text.index("\n}", head.end())]
+            if "spir_kernel" in attributes:
+                self._kernels[name] = name
+
+    @lazy
+    def _metadata(self) -> dict[str, str]:
+        return dict(_METADATA.findall(self._text))
+
+    @lazy
+    def _kernels_of(self) -> dict[str, tuple[str, ...]]:
+        calls = {name: _CALL.findall(body) for name, body in self.bodies.items()}
+        return kernels_by_function(self._kernels, calls)
 
     def sites(self, matches: Callable[[str], object]) -> list[Site]:
         """Of the instructions that match. Calls to the module's own functions are judged by their bodies."""
         found = []
-        for name, kernels in self._kernels_of.items():
-            lines = self._bodies.get(name, "").splitlines()
+        for name in self._kernels_of:
+            lines = self.bodies.get(name, "").splitlines()
             numbers = [n for n, line in enumerate(lines) if matches(line) and not self._calls_own(line)]
-            if numbers:
-                sites = sites_in_function(kernels, [self._position(line) for line in lines])
-                found += [sites[number] for number in numbers]
+            found += self.sites_in(name, numbers)
         return found
 
+    def sites_in(self, function: str, numbers: list[int]) -> list[Site]:
+        """Of those lines of its body, if a kernel reaches it."""
+        if not numbers or function not in self._kernels_of:
+            return []
+        positions = [self._position(line) for line in self.bodies[function].splitlines()]
+        sites = sites_in_function(self._kernels_of[function], positions)
+        return [sites[number] for number in numbers]
+
     def _calls_own(self, instruction: str) -> bool:
-        return any(callee in self._bodies for callee in _CALL.findall(instruction))
+        return any(callee in self.bodies for callee in _CALL.findall(instruction))
 
     def _node(self, text: str, reference: str) -> str:
         match = re.search(rf"{reference} !(\d+)", text)

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from clfixer.compilers import eight_bit
+from clfixer.compilers import eight_bit, index_terms
 from clfixer.compilers.clvk_capabilities import supported_capabilities
 from clfixer.compilers.diagnostics import CompilerError, Position, Site
-from clfixer.compilers.llvm_ir import LlvmIr
+from clfixer.compilers.llvm_ir import Dumps, LlvmIr
 from clfixer.compilers.process import Outcome
 from clfixer.compilers.spirv import Capability, Module
 from clfixer.targets import Target
@@ -34,6 +34,12 @@ def problems(target: Target, module: Module, ir: LlvmIr, validation: Outcome) ->
     if not target.int8 and not validation.status:
         found += _wrong_results(target, ir)
     return found
+
+
+def dropped_terms(dumps: Dumps) -> list[Problem]:
+    sites = [site for pair in dumps.simplifications() for site in index_terms.dropped(*pair)]
+    message = "a term of an index is dropped, so the kernel reads or writes the wrong element"
+    return [Problem("term", message, sites, ("see `clfixer rules dropped-index-term`",))] if sites else []
 
 
 def errors_of(problem: Problem, sites: list[Site]) -> list[CompilerError]:

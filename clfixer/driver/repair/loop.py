@@ -12,7 +12,7 @@ from clfixer.lowering.ir.nodes import Unsupported
 
 _SYMPTOMS = {
     "loop_nests": re.compile(r"[Bb]lock|construct|[Ss]tructured|merge"),
-    "private_arrays": re.compile(r"VariablePointers|AccessChain|[Pp]ointer|crashed|by bytes"),
+    "private_arrays": re.compile(r"VariablePointers|AccessChain|[Pp]ointer|crashed|by bytes|of an index"),
     "opaque_masks": re.compile(r"Int8|Int16|Int64|bit width|8-bit"),
 }
 """For each optional pass, by its field of `Plan`, the compiler's messages that it may cure."""
