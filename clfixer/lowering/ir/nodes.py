@@ -434,7 +434,8 @@ class Function:
         return [self.result, *(each.type for each in self.parameters)]
 
     def inline_always(self) -> None:
-        self.attributes = [each for each in self.attributes if each not in ("noinline", "always_inline")]
+        replaced = ("noinline", "optnone", "always_inline")
+        self.attributes = [each for each in self.attributes if each not in replaced]
         self.attributes.append("always_inline")
 
 

@@ -37,7 +37,8 @@ class RootArrays:
         for function, passed in self.passed.items():
             function.parameters += passed.values()
             if not function.is_kernel and any(each.type.is_pointer for each in function.parameters):
-                # Without variable pointers, a call can pass only a whole variable.
+                # Without variable pointers, a call can pass only a whole variable. Inlined this early,
+                # an index into an array is also typed before the optimiser can make byte offsets of it.
                 function.inline_always()
         for variables in (self.own, *self.passed.values()):
             for root, variable in variables.items():

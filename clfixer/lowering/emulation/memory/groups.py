@@ -173,6 +173,8 @@ class Groups:
         root = Root(variable, self._function, variable.type, variable.space)
         uses = {Use.VOLATILE} if "volatile" in variable.qualifiers else set()
         self._objects[variable] = Group([root], uses)
+        if variable.type.is_pointer and uses:
+            self.target(variable).uses.add(Use.COMPUTED)  # It stays in memory, where clspv loses its type.
 
     def _add_buffer(self, parameter: Variable) -> None:
         type, group = parameter.type, self.target(parameter)
