@@ -14,12 +14,13 @@ from collections.abc import Iterator
 
 from clfixer.compilers.diagnostics import Site
 from clfixer.compilers.llvm_ir import LlvmIr
+from clfixer.core.lazy import lazy
 
 _ADDRESS = "getelementptr"
 # What the pass makes or removes, constant expressions included. All other instructions keep their order.
 _COMPUTATIONS = frozenset(
     f"{_ADDRESS} alloca bitcast addrspacecast ptrtoint inttoptr zext trunc "
-    "add sub mul shl lshr udiv urem and xor".split()
+    "add sub mul shl lshr udiv urem and xor extractelement insertelement shufflevector".split()
 )
 _INSTRUCTION = re.compile(r'  (?:(%"[^"]*"|%\S+) = )?([a-z]+)')
 _LOCAL = re.compile(r'(%"[^"]*"|%[-\w$.]+)')
@@ -39,11 +40,12 @@ def dropped(before: LlvmIr, after: LlvmIr) -> Iterator[Site]:
 
 def _lines_with_loss(old: "_Function", new: "_Function", values: "_Values") -> Iterator[int]:
     if [each[1] for each in old.fixed] != [each[1] for each in new.fixed]:
-        return  # An instruction that came or went leaves nothing to line the two up by.
+        return  # No known clspv does this, and it leaves nothing to line the two up by.
     for (line, _, was), (_, _, now) in zip(old.fixed, new.fixed, strict=True):
         if terms := set(old.indices(was)):
-            wanted, kept = (values.uses(terms, each.operands(text)) for each, text in ((old, was), (new, now)))
-            if any(kept[term] < wanted[term] for term in terms):
+            wanted, kept = values.uses(terms, old.operands(was)), values.uses(terms, new.operands(now))
+            # A dropped term is left behind. One that is gone was made of an address, and rewritten with it.
+            if any(kept[term] < wanted[term] and term in new.all_values for term in terms):
                 yield line
 
 
@@ -76,6 +78,7 @@ class _Function:
     def __init__(self, body: str, values: _Values) -> None:
         self.fixed: list[tuple[int, str, str]] = []
         """The line, opcode and text of each instruction that is no computation."""
+        self._body = body
         self._values = values
         self._computations: dict[str, str] = {}
         self._numbers: dict[str, int] = {}
@@ -89,6 +92,10 @@ class _Function:
                     if name:
                         self._numbers[name] = values.number(f"instruction {len(self.fixed)}")
                     self.fixed.append((line, opcode, text))
+
+    @lazy
+    def all_values(self) -> set[int]:
+        return set(self.operands(self._body))
 
     def indices(self, instruction: str) -> Iterator[int]:
         """Those in the addresses that it uses, but for constants."""

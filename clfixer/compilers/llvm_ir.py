@@ -30,10 +30,12 @@ class Dumps:
         return next((_read(path) for path in self._folder.glob("*SPIRVProducer*")), None)
 
     def simplifications(self) -> Iterator[tuple["LlvmIr", "LlvmIr"]]:
-        for before in sorted(self._folder.glob("*-before.ll")):
-            after = before.with_name(before.name.removesuffix("before.ll") + "after.ll")
-            if after.exists():
-                yield _read(before), _read(after)
+        for before, after in zip(self._simplified("before"), self._simplified("after"), strict=True):
+            yield _read(before), _read(after)
+
+    def _simplified(self, when: str) -> list[Path]:
+        paths = self._folder.glob(f"*SimplifyPointerBitcast*-{when}.ll")
+        return sorted(paths, key=lambda path: int(path.name.partition("-")[0]))
 
 
 def _read(path: Path) -> "LlvmIr":

@@ -1,4 +1,4 @@
-"""The four steps of the compile test for clvk."""
+"""The first four steps of the compile test for clvk."""
 
 from array import array
 

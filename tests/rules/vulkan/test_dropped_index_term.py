@@ -1,35 +1,15 @@
 """Each prediction is held against a run on lavapipe."""
 
-import numpy as np
 import pytest
+from tiles import compiled, module_runs_right, program, runs_right
 
 import clfixer
-from clfixer import replay
 
 RULE = {"target": "clvk-v3d", "select": ["dropped-index-term"]}
 UNROLL = '_Pragma("unroll")'
 COLUMNS = f"for (int k = 0; k < 4; k++) {UNROLL} for (int r = 0; r < 2; r++) s = s * 2 + %s;"
 ROWS = f"""for (int p = 0; p < n; p += 2) {UNROLL} for (int j = 0; j < 2; j++)
     {UNROLL} for (int c = 0; c < 2; c++) s += %s;"""
-
-
-def program(index, body, space="local"):
-    return f"""
-int place(int r, int k, int stride) {{ return r * stride + k; }}
-float at({space} float *m, int r, int k) {{
-    int t = get_local_id(0), row = (t + r) >> 2, width = 17;
-    return m[{index}];
-}}
-kernel void k(global float *in, global float *out, int n) {{
-    int t = get_local_id(0);
-    local float a[512], b[512];
-    for (int i = t; i < 512; i += 8) {{ a[i] = in[i]; b[i] = in[i + 1]; }}
-    barrier(CLK_LOCAL_MEM_FENCE);
-    float s = 0;
-    {body}
-    out[t] = s;
-}}"""
-
 
 # With the lowest level at which each is wrong.
 WRONG = {
@@ -62,18 +42,14 @@ RIGHT = {
 }
 
 
-def runs_right(source, changed, options=""):
-    arguments = [np.arange(1024, dtype=np.float32) % 101, np.zeros(8, np.float32), np.int32(8)]
-    return replay.compare(source, changed, "k", arguments, 8, 8, options=options).matches
-
-
 @pytest.mark.parametrize("name", WRONG)
 def test_the_finding_its_note_and_its_fix_are_true(name):
     level, source = WRONG[name]
     at_level, below = f"-O{level}", f"-O{level - 1}"
     finding = clfixer.check(source, options=at_level, **RULE).findings[0]
     assert finding.notes[-1].message.startswith(below)
-    assert not runs_right(source, source, at_level)
+    assert not module_runs_right(source, at_level)
+    assert not compiled(source, at_level)[0].passed
     assert not clfixer.check(source, options=below, **RULE).findings
     assert runs_right(source, source, below)
     fixed = clfixer.fix(source, **RULE)
@@ -86,7 +62,8 @@ def test_no_level_is_named_where_none_cures(name):
     source = ALWAYS_WRONG[name]
     [finding] = clfixer.check(source, options="-O0", **RULE).findings
     assert not any("-O" in note.message for note in finding.notes)
-    assert not runs_right(source, source, "-O0")
+    assert not module_runs_right(source, "-O0")
+    assert not compiled(source, "-O0")[0].passed
     assert runs_right(source, clfixer.fix(source, **RULE).source)
 
 
