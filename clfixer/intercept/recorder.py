@@ -50,8 +50,9 @@ class Recorder:
     def _take(self, request: Request) -> Reply | Job:
         """The server asks again if no worker is free, so this changes nothing where it gives a job."""
         submission, kernel = _submission(request), kernel_of(request)
-        if request["not-ready"]:
+        if request["not-ready"] == [b"late"]:
             self._counts[submission.name, kernel] = MOST_LAUNCHES  # Each further try could wait as long.
+        if request["not-ready"]:
             return self._omit(submission, Omission(kernel, "the commands before it failed, or still waited"))
         if len(request["contents"]) != len(memories_of(request)):
             return self._omit(submission, Omission(kernel, "a buffer or an image could not be read"))

@@ -70,7 +70,7 @@ def _check(reference: Reference, folder: Path, seen: Observation, target: Target
         # PoCL crashes on some kernels without its optimiser. With it, only a match can be trusted.
         if isinstance(reason, Crashed) and not isinstance(reason, TimedOut):
             with suppress(CannotRun):
-                optimised = original.run(signature, Variation(launch), optimises=True)
+                optimised = original.run(signature, Variation(launch, optimises=True))
                 if not differences(signature, launch, optimised, seen.results):
                     return Verdict(Outcome.MATCHES)
         raise CannotRun(f"the reference does not run the original: {reason}") from None

@@ -21,8 +21,8 @@ class Original:
         self._reference, self._program, self._target, self._folder = reference, program, target, folder
         self._build = cache(self._build_anew)
 
-    def run(self, signature: Signature, variation: Variation, *, optimises: bool = False) -> Memories:
-        build = self._build(variation.macros, optimises)
+    def run(self, signature: Signature, variation: Variation) -> Memories:
+        build = self._build(variation.macros, variation.optimises)
         return self._reference.run(build, variation.launch, signature, variation.garbage)
 
     def opinions(

@@ -147,7 +147,7 @@ def _parameter(parameter: Node, stored_floats: tuple[int, ...]) -> Parameter:
         return Parameter(name, Content.MIXED, stored_floats, _mask(element))
     if element.integer_bits == 16 and 2 in stored_floats:  # Where `half` is not a type, shorts stand for it.
         return Parameter(name, Content.MIXED, (2,), _mask(element))
-    return Parameter(name, Content.INTEGERS, (max(1, element.integer_bits // 8),), _mask(element))
+    return Parameter(name, Content.INTEGERS, (min(max(1, element.integer_bits // 8), 8),), _mask(element))
 
 
 def _mask(type: Type) -> bytes:

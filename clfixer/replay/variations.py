@@ -44,6 +44,7 @@ class Variation(NamedTuple):
     """What the result depends on, if it moves."""
     macros: tuple[str, ...] = ()
     garbage: int = 0
+    optimises: bool = False
     is_slight: bool = False
     """Whether it only rounds otherwise, and so accounts for no error much larger than it shows."""
 
@@ -59,6 +60,7 @@ def variations(launch: Launch, signature: Signature) -> Iterator[Variation]:
         jittered = _jittered(launch, signature, tolerance / 8)
         yield Variation(jittered, "how floats are rounded", tuple(_inexact(signature)), is_slight=True)
     yield Variation(launch, "the order of its work-items", _BACKWARDS)
+    yield Variation(launch, "the optimiser, as when a variable is never set", optimises=True)
 
 
 def in_groups_of_one(launch: Launch) -> Variation:

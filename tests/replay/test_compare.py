@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from command import PI, clfixer
-from hooked import PROGRAMS, in_scratch_folder, remarks, run  # noqa: F401
+from hooked import PROGRAMS, host, in_scratch_folder, remarks, run  # noqa: F401
 
 from clfixer.replay.images import Sampler
 from clfixer.replay.recording import read_recording
@@ -18,10 +18,10 @@ ON_POCL = "matched on Portable Computing Language"
 PROGRAM = [sys.executable, PROGRAMS / "compared.py"]
 
 
-def compare(*command, options=(), env=None):
+def compare(*command, options=(), **keywords):
     """The exit status, what the program printed, and the lines of the comparison."""
     options = [*PI, "--ignore", "compile-failed", "--compare", *options]
-    done = run(*command, options=options, env=env)
+    done = run(*command, options=options, **keywords)
     lines = [
         line for line in remarks(done.stderr) if "Portable Computing Language" in line or "compared" in line
     ]
@@ -49,10 +49,11 @@ def test_a_wrong_kernel_is_named_once_and_its_launch_can_be_replayed():
 
 def test_what_another_device_may_rightly_compute_is_no_difference():
     _, _, (summary,) = compare(*PROGRAM, "undefined", "binary")
-    assert summary.startswith(f"clfixer: 2 of 10 launches {ON_POCL}; 8 could not be compared (")
+    assert summary.startswith(f"clfixer: 2 of 11 launches {ON_POCL}; 9 could not be compared (")
     for reason in (
         "`race`, `tickets`: its result depends on the order of its work-items",
-        "`stale`, `beyond`: its result depends on memory that it never wrote",
+        " of `stale`, `beyond`",
+        "its result depends on memory that it never wrote",
         "`groups`: its result depends on the group size",
         "`native`: its result depends on how floats are rounded",
         "`rounded`: a few integers that it rounds from floats are off by one",
@@ -71,6 +72,11 @@ def test_threads_events_and_children_go_on_and_a_killed_program_gets_its_line(tm
     for _ in range(300):  # The server clears up after its last line.
         time.sleep(0.1 * bool(os.listdir("temporary")))
     assert not os.listdir("temporary")
+
+
+@pytest.mark.parametrize("sanitizer", ["address", "thread"])
+def test_threads_with_their_own_queues_under_a_sanitizer(sanitizer):
+    assert compare(host("compared"), sanitizer=sanitizer) == (0, [], [f"clfixer: 8 of 8 launches {ON_POCL}"])
 
 
 def test_a_run_without_launches_is_no_pass():

@@ -27,7 +27,7 @@ struct callback {
 #define IS_OPEN ((cl_uint) - 3)
 
 static struct table chains;
-static atomic_uint obstacles;
+static atomic_uint obstacles, unset_user_events;
 
 void show_as_one(const struct opencl *cl, cl_event last, cl_event first, cl_uint type) {
     struct chain *chain = malloc(sizeof *chain);
@@ -110,19 +110,23 @@ cl_int on_clSetEventCallback(const struct opencl *cl, cl_event event, cl_int sta
 
 bool may_be_held_back(void) { return obstacles; }
 
+bool has_unset_user_events(void) { return unset_user_events; }
+
 cl_event on_clCreateUserEvent(const struct opencl *cl, cl_context context, cl_int *status) {
     cl_event event = cl->clCreateUserEvent(context, status);
     if (!event) return NULL;
     obstacles++;
+    unset_user_events++;
     note(event, IS_OPEN, "", 0);
     return event;
 }
 
 cl_int on_clSetUserEventStatus(const struct opencl *cl, cl_event event, cl_int state) {
     /* An event that fails stays an obstacle: the commands that it cancels may have been counted on. */
-    void *is_open = state == CL_COMPLETE ? recall(event, IS_OPEN).data : NULL;
+    void *is_open = state <= CL_COMPLETE ? recall(event, IS_OPEN).data : NULL;
     if (state <= CL_COMPLETE) forget(event, IS_OPEN);
-    if (is_open) obstacles--;
+    if (is_open) unset_user_events--;
+    if (is_open && state == CL_COMPLETE) obstacles--;
     free(is_open);
     return cl->clSetUserEventStatus(event, state);
 }

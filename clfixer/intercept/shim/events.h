@@ -11,3 +11,5 @@ void show_as_one(const struct opencl *cl, cl_event last, cl_event first, cl_uint
 
 /* If not, a command that is enqueued now cannot be made to wait for one that is enqueued later. */
 bool may_be_held_back(void);
+
+bool has_unset_user_events(void);

@@ -4,10 +4,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "events.h"
 #include "images.h"
 
 /* Whoever waits for a user event mostly sets it later in the same thread. */
 enum { USER_EVENT_MILLISECONDS = 250 };
+enum { INPUT_MILLISECONDS = 10000, WORK_MILLISECONDS = 120000 };
 
 static cl_int state_of(const struct opencl *cl, cl_event event) {
     cl_int state = CL_INVALID_VALUE;
@@ -15,27 +17,26 @@ static cl_int state_of(const struct opencl *cl, cl_event event) {
     return state;
 }
 
-static bool has_unset_user_event(const struct opencl *cl, cl_uint count, const cl_event *events) {
-    for (cl_uint i = 0; i < count; i++) {
-        cl_uint type = 0;
-        cl->clGetEventInfo(events[i], CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL);
-        if (type == CL_COMMAND_USER && state_of(cl, events[i]) > CL_COMPLETE) return true;
-    }
-    return false;
-}
-
-bool await_commands(const struct opencl *cl, cl_command_queue queue, cl_uint count, const cl_event *events,
-                    int milliseconds) {
+static bool await_marker(const struct opencl *cl, cl_command_queue queue, cl_uint count,
+                         const cl_event *events, int milliseconds, bool may_be_gated) {
     cl_event marker;
     if (cl->clEnqueueMarkerWithWaitList(queue, count, events, &marker) != CL_SUCCESS) return false;
     cl->clFlush(queue);
     for (int waited = 0; state_of(cl, marker) > CL_COMPLETE && waited < milliseconds; waited++) {
-        if (waited == USER_EVENT_MILLISECONDS && has_unset_user_event(cl, count, events)) break;
+        if (waited == USER_EVENT_MILLISECONDS && may_be_gated && has_unset_user_events()) break;
         usleep(1000);
     }
     bool is_complete = state_of(cl, marker) == CL_COMPLETE;
     cl->clReleaseEvent(marker);
     return is_complete;
+}
+
+bool await_inputs(const struct opencl *cl, cl_command_queue queue, cl_uint count, const cl_event *events) {
+    return await_marker(cl, queue, count, events, INPUT_MILLISECONDS, true);
+}
+
+bool await_work(const struct opencl *cl, cl_command_queue queue) {
+    return await_marker(cl, queue, 0, NULL, WORK_MILLISECONDS, false);
 }
 
 cl_device_id device_of(const struct opencl *cl, cl_command_queue queue) {
@@ -70,10 +71,12 @@ void *read_memory(const struct opencl *cl, cl_command_queue queue, const struct 
     cl_mem copy = cl->clCreateBuffer(context_of(cl, queue), 0, memory->size, NULL, NULL);
     void *data = copy ? malloc(memory->size) : NULL;
     if (data && (copy_to(cl, queue, memory, copy) ||
-                 cl->clEnqueueReadBuffer(queue, copy, true, 0, memory->size, data, 0, NULL, NULL))) {
+                 cl->clEnqueueReadBuffer(queue, copy, false, 0, memory->size, data, 0, NULL, NULL))) {
         free(data);
         data = NULL;
     }
+    /* In a callback, this thread may be the one that would do the read. So `data` cannot be freed. */
+    if (data && !await_work(cl, queue)) data = NULL;
     if (copy) cl->clReleaseMemObject(copy);
     return data;
 }

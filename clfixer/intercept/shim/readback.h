@@ -5,8 +5,10 @@
 
 /* Waits for `events`, or without any for all commands in the queue. False if one failed, or time ran out:
    they may need an event that this very thread is to set. */
-bool await_commands(const struct opencl *cl, cl_command_queue queue, cl_uint count, const cl_event *events,
-                    int milliseconds);
+bool await_inputs(const struct opencl *cl, cl_command_queue queue, cl_uint count, const cl_event *events);
+
+/* The same with more time, for commands that nothing holds back. */
+bool await_work(const struct opencl *cl, cl_command_queue queue);
 
 cl_device_id device_of(const struct opencl *cl, cl_command_queue queue);
 

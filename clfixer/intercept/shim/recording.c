@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "captured.h"
+#include "events.h"
 #include "notes.h"
 #include "objects.h"
 #include "readback.h"
@@ -15,7 +16,6 @@
 
 /* The number of the note that marks a kernel as taken often enough. */
 #define ENOUGH ((cl_uint) - 2)
-enum { INPUT_MILLISECONDS = 10000, RESULT_MILLISECONDS = 120000 };
 
 struct capture {
     struct message request;
@@ -140,12 +140,11 @@ struct capture *before_launch(const struct opencl *cl, LAUNCH_PARAMETERS) {
 
     bool compares = is_comparing();
     capture->uses = count_uses(cl, kernel, 0);
-    bool is_ready = await_commands(cl, queue, event_count, events, INPUT_MILLISECONDS);
+    bool is_ready = await_inputs(cl, queue, event_count, events);
     /* In a queue that is out of order, other commands could still write to the same buffers. */
-    if (is_ready && compares && event_count)
-        is_ready = await_commands(cl, queue, 0, NULL, INPUT_MILLISECONDS);
+    if (is_ready && compares && event_count) is_ready = await_inputs(cl, queue, 0, NULL);
     if (is_ready) add_memories(cl, capture, queue, "contents");
-    else message_add_text(request, "not-ready", "");
+    else message_add_text(request, "not-ready", has_unset_user_events() ? "gated" : "late");
     return is_ready && compares ? capture : (hand_over(capture), NULL);
 }
 
@@ -158,8 +157,7 @@ void after_launch(const struct opencl *cl, struct capture *capture, cl_command_q
     struct message *request = &capture->request;
     unsigned uses = count_uses(cl, kernel, 0);
     if (status != CL_SUCCESS) message_add_text(request, "refused", "");
-    else if (await_commands(cl, queue, 0, NULL, RESULT_MILLISECONDS))
-        add_memories(cl, capture, queue, "results");
+    else if (await_work(cl, queue)) add_memories(cl, capture, queue, "results");
     if (was_shared || count_uses(cl, kernel, 0) != uses) message_add_text(request, "shared", "");
     if (queues_made > 1) message_add_text(request, "other-queues", "");
     add_device(cl, request, device_of(cl, queue), session_settings(attached_session()));

@@ -29,6 +29,7 @@ kernel void race(global uint *out) { out[0] = DEVICE(ID / 2, ID); }
 kernel void tickets(global uint *out) { out[1 + ID] = 3 * ID + DEVICE(atomic_inc(out) ^ 1, atomic_inc(out)); }
 kernel void stale(global uint *out) { local uint tile[64]; out[ID] = DEVICE(99, tile[ID + 40]); }
 kernel void beyond(global uint *out) { if (!ID) out[0] = DEVICE(99, out[17]); }
+kernel void unset(global uint *out) { ulong never[9]; out[ID] = DEVICE(99, never[ID % 9]); }
 kernel void groups(global uint *out) { out[ID] = DEVICE(4, get_local_size(0)); }
 kernel void sizes(global uint *out) { out[ID] = DEVICE((uint)ID - 20, ID - 20) % 7; }
 kernel void native(global float *out) { out[ID] = native_sin(ID * 3.14159f) + DEVICE(0.0003f, 0); }
@@ -41,6 +42,7 @@ kernel void doubles(global uint *out) {
 #endif
 }
 """
+UNDEFINED = "race tickets stale beyond unset groups sizes native rounded doubles"
 
 context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
 queue = cl.CommandQueue(context)
@@ -90,7 +92,7 @@ def images():
 
 
 def undefined():
-    for name in ("race", "tickets", "stale", "beyond", "groups", "sizes", "native", "rounded", "doubles"):
+    for name in UNDEFINED.split():
         launch(name)
 
 
