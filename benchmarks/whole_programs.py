@@ -13,7 +13,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests/support"))
 from whole_programs.kernels import generate
-from whole_programs.trials import LATER_FORM, NO_REFERENCE, RIGHT, WRONG, Result, Trials
+from whole_programs.trials import LATER_FORM, NO_REFERENCE, NOISY, RIGHT, WRONG, Result, Trials
 
 from clfixer.replay.launch import CannotRun
 
@@ -87,7 +87,7 @@ def main() -> None:
                     (options.keep / f"{seed}.fixed.cl").write_bytes(trials.fixed().source)
     for outcome, seeds in found.items():
         print(f"{outcome}: {len(seeds)}", *([] if outcome == RIGHT else [seeds]))
-    sys.exit(bool(found.keys() - {RIGHT, LATER_FORM, NO_REFERENCE}))
+    sys.exit(bool(found.keys() - {RIGHT, LATER_FORM, NOISY, NO_REFERENCE}))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
 """Seeded whole OpenCL programs whose results are defined and the same on every device.
 
 `kernels.py` writes a program and its launch, and `trials.py` runs it under the hook against PoCL. The grammar
-is in `expressions.py`, `values.py`, `statements.py`, `control_flow.py`, `functions.py`, `work_groups.py`
-and `idioms.py`.
+is in `expressions.py`, `values.py`, `statements.py`, `control_flow.py`, `functions.py`, `work_groups.py`,
+`idioms.py` and `tricks.py`.
 
 What keeps a program defined:
 

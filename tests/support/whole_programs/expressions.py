@@ -276,7 +276,7 @@ def from_float(scope, type, depth):
 @INTEGER_RULES.rule(1)
 def work_item(scope, type, _):
     require(type.lanes == 1)
-    return f"(({type}){scope.pick(*_QUERIES)}({scope.pick(0, 0, 0, 1)}))"
+    return f"(({type}){scope.pick(*_QUERIES)}({scope.pick(0, 0, 0, 1, 2)}))"
 
 
 # Floats.

@@ -6,7 +6,7 @@ from whole_programs.functions import define
 from whole_programs.scopes import Place, require
 from whole_programs.statements import STATEMENTS, braced
 from whole_programs.values import checksum, value
-from whole_programs.work_groups import GROUP, barrier
+from whole_programs.work_groups import GROUP, LOCAL_ID, barrier
 
 
 @STATEMENTS.rule(1)
@@ -92,7 +92,7 @@ def scan_in_helper(scope):
         "sums[at] = own;",
     )
     body = (
-        "uint at = get_local_id(0);",
+        f"uint at = {LOCAL_ID};",
         "sums[at] = own;",
         f"for (uint step = 1; step < {GROUP}; step *= 2) {step}",
     )

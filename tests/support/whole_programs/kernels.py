@@ -4,12 +4,12 @@ import re
 from typing import NamedTuple
 
 from clfixer.replay.launch import Buffer, Launch, Local
-from whole_programs import control_flow, functions, idioms  # noqa: F401  They add rules to the grammar.
+from whole_programs import control_flow, functions, idioms, tricks  # noqa: F401  They add grammar rules.
 from whole_programs.c_types import INT, UINT, Array, random_bytes, values_in
 from whole_programs.scopes import Draft, Place, Scope
 from whole_programs.statements import DECLARATIONS, braced, checksums, filled, statements
 from whole_programs.values import checksum, initialiser
-from whole_programs.work_groups import COMMUTING, GROUP, ITEMS, barrier
+from whole_programs.work_groups import COMMUTING, GROUP, ITEMS, RANGES, barrier
 
 
 class Generated(NamedTuple):
@@ -105,6 +105,17 @@ class _Kernel:
             self.end += [barrier(space), checksum(scope, counters)]
         scope.counters += ((counters.element("@4@"), scope.pick(COMMUTING[0], *COMMUTING)),)
 
+    def text(self, body):
+        """Some have a second kernel, which calls the first."""
+        parameters = ", ".join(self.parameters)
+        # OpenCL leaves open what the local variables of a called kernel are.
+        if re.search(r"local \w+ \w+\[", body) or self.scope.maybe(0.85):
+            return f"kernel void k({parameters})\n{body}\n"
+        callee, caller = self.scope.pick(("k", "other"), ("other", "k"))
+        names = ", ".join(re.search(r"\w+$", each)[0] for each in self.parameters)
+        call = f"kernel void {caller}({parameters}) {{ {callee}({names}); }}"
+        return f"kernel void {callee}({parameters})\n{body}\n{call}\n"
+
 
 def generate(seed, without=(), omitted=()):
     """`without` names rules of the grammar, or built-ins, to leave out. The kernel is `k`."""
@@ -132,12 +143,13 @@ def generate(seed, without=(), omitted=()):
         scope.jumps = ("{ result[gid] = h; return; }",)
     known = len(scope.places)
     declarations = [scope.omissible(scope.expand(DECLARATIONS)) for _ in range(scope.pick(1, 2, 3))]
+    sizes, group, ids = scope.pick(*RANGES)
     body = braced(
-        "const uint gid = get_global_id(0), lid = get_local_id(0);\nuint h = gid;",
+        f"const uint {ids};\nuint h = gid;",
         *(*kernel.start, *declarations, statements(scope, draft.budget)),
         *(*checksums(scope, scope.places[known:]), *kernel.end, "result[gid] = h;"),
     )
-    source = f"kernel void k({', '.join(kernel.parameters)})\n{body}\n"
+    source = kernel.text(body)
     definitions = [
         *((each.name, each.definition) for each in draft.records),
         *((table.text, text) for table, text in draft.tables),
@@ -146,5 +158,5 @@ def generate(seed, without=(), omitted=()):
     for name, text in reversed(definitions):
         if re.search(rf"\b{name}\b", source):
             source = f"{text}\n{source}"
-    launch = Launch("k", tuple(kernel.arguments), tuple(kernel.memories), (ITEMS,), (GROUP,))
+    launch = Launch("k", tuple(kernel.arguments), tuple(kernel.memories), sizes, group)
     return Generated(source, launch, kernel.types, draft.statements)

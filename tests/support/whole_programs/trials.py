@@ -24,6 +24,7 @@ from clfixer.replay.toolchain import vulkan_child
 from clfixer.targets import load_target
 
 RIGHT, LATER_FORM, WRONG = "right", "right with a later form", "wrong"
+NOISY = "right, but the hook printed something"
 NOT_BUILT, NOT_RUN, NO_REFERENCE = "did not build", "did not run", "no reference"
 _POCL, _SECONDS = "Portable Computing Language", 30
 
@@ -104,7 +105,9 @@ class Trials(ExitStack):
         if program.values(memories[: len(expected)]) != expected:
             return Result(WRONG, log)
         # clvk logs an error for each form that it refuses.
-        return Result(LATER_FORM if "[CLVK]" in log else RIGHT, log)
+        if "[CLVK]" in log:
+            return Result(LATER_FORM, log)
+        return Result(NOISY if "clfixer" in log else RIGHT, log)
 
     def fixed(self):
         """The last form that the hook made of the last program."""

@@ -142,4 +142,5 @@ def checksum(scope, place):
     words = [converted(each, type.scalar, UINT) for each in lanes]
     words += [f"(uint)({each} >> 32)" for each in lanes if type.bits == 64]
     terms = (f"{each} * {2 * at + 1}u" if at else each for at, each in enumerate(words))
-    return f"h = h * 31u + {' + '.join(terms)};"
+    # Without the shift, two errors in the top bit would cancel.
+    return f"h = (h ^ h >> 15) * 31u + {' + '.join(terms)};"

@@ -7,6 +7,15 @@ from whole_programs.statements import STATEMENTS, block, braced
 from whole_programs.values import checksum
 
 GROUP, ITEMS = 8, 16
+LOCAL_ID = "get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2))"
+_GROUP_ID = "get_group_id(0) + get_group_id(1) + get_group_id(2)"
+_IDS = f"gid = ({_GROUP_ID}) * {GROUP} + {LOCAL_ID}, lid = gid % {GROUP}"
+RANGES = (
+    *[((ITEMS,), (GROUP,), "gid = get_global_id(0), lid = get_local_id(0)")] * 4,
+    ((4, 4), (2, 4), _IDS),
+    ((2, 2, 4), (2, 2, 2), _IDS),
+)
+"""The global size, the local size, and how a kernel numbers its work-items."""
 COMMUTING = (("add", "sub", "inc", "dec"), ("min",), ("max",), ("and",), ("or",), ("xor",))
 """Operations of one row give the same result in any order."""
 
