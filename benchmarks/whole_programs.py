@@ -58,7 +58,8 @@ def reduced(trials: Trials, seed: int, without: list[str], outcome: str):
             smaller = generate(seed, without, fewer)
             if smaller.source == program.source or trials.judge(smaller).outcome == outcome:
                 program, omitted = smaller, fewer
-    trials.judge(program)
+    # The hook dumps only a text that it has not seen.
+    trials.judge(program._replace(source=program.source + "\n"))
     return program
 
 

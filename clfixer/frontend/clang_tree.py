@@ -337,10 +337,14 @@ class UnexposedNode(CNode):
         child = self.children[0]
         outer, inner = libclang.cursor_extent(self.cursor), libclang.cursor_extent(cursor_of(child))
         if outer.start != inner.start:
-            return Kind.REINTERPRET
-        if outer.start < MACRO_BIT:
+            # `offsetof(T, a[1])` has one child too.
+            is_offset = any(
+                each.kind == cursors.MEMBER_REFERENCE for each in self.tree.list_children(self.cursor)
+            )
+            return Kind.OTHER if is_offset else Kind.REINTERPRET
+        if has_own_end(outer, inner):
             return Kind.IMPLICIT if outer.end == inner.end else Kind.SWIZZLE
-        # Inside a macro all ends are the same, so types must tell a swizzle from a load.
+        # In a macro's body all ends are the same, so types must tell a swizzle from a load.
         source = child.type
         if source.kind == TypeKind.POINTER and source.element.kind == TypeKind.VECTOR:
             is_swizzle = self.type.scalar.identity == source.element.scalar.identity
@@ -370,3 +374,8 @@ class UnexposedNode(CNode):
 _OFTEN_ASKED = ("children", "type", "start", "from_macro", "declaration", "name", "constant")
 reserve(CNode, *_OFTEN_ASKED)
 reserve(UnexposedNode, "kind", "_named", *_OFTEN_ASKED)
+
+
+def has_own_end(outer: Extent, inner: Extent) -> bool:
+    """libclang moves an end in a macro's body, but not one in its argument, to the end of the macro's use."""
+    return bool(outer.start < MACRO_BIT or outer.end >= MACRO_BIT or outer.end != inner.end)

@@ -3,7 +3,7 @@
 from typing import cast
 
 from clfixer.frontend import cursors, libclang
-from clfixer.frontend.clang_tree import ClangNode, CNode, UnexposedNode, cursor_of
+from clfixer.frontend.clang_tree import ClangNode, CNode, UnexposedNode, cursor_of, has_own_end
 from clfixer.frontend.clang_types import ClangType
 from clfixer.frontend.libclang import Cursor
 from clfixer.frontend.tree import Node, Type
@@ -76,6 +76,11 @@ def is_short_conditional(node: Node) -> bool:
     """Whether it is `a ?: b`, whose children are `a`, `a` as the condition, `a` as the result, and `b`."""
     children = node.children
     return len(children) == 4 and statement_key(children[0]) in map(statement_key, children[1].walk())
+
+
+def is_certain_swizzle(node: Node) -> bool:
+    """In a macro's body the load of a vector can look the same."""
+    return has_own_end(*(libclang.cursor_extent(cursor_of(each)) for each in (node, node.operand)))
 
 
 def is_generic_selection(node: Node) -> bool:

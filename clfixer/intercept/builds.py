@@ -26,7 +26,7 @@ from clfixer.intercept.probes import PROBE_FILES, Prober
 from clfixer.intercept.rejections import RejectedBinaries, failure, tickets_in
 from clfixer.intercept.submission import Submission
 from clfixer.intercept.wire import Reply, Request
-from clfixer.lowering import NARROW_SIZES, NEW_ARGUMENTS, PADDED_ARGUMENTS, PADDED_BUFFERS
+from clfixer.lowering import LIMITED_BUFFERS, NARROW_SIZES, NEW_ARGUMENTS, PADDED_ARGUMENTS, PADDED_BUFFERS
 from clfixer.targets import Target
 
 
@@ -84,7 +84,7 @@ class Builds:
         return BinaryEntry(self._entry(program, ask._replace(tickets=())) if ask.tickets else entry, driver)
 
     def _settings(self, request: Request, devices: list[Device]) -> Settings:
-        given = [SAME_OPTIONS]
+        given = [SAME_OPTIONS, LIMITED_BUFFERS]
         if devices and request["attached"]:
             given.append(NEW_ARGUMENTS)
         if devices and is_padded(self._config, request, devices[0]):

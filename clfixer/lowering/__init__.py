@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 PADDED_BUFFERS = "buffers and local arguments of 8- or 16-bit data are padded to a multiple of 4 bytes"
 PADDED_ARGUMENTS = "arguments that are passed by value may be padded to a multiple of 4 bytes"
+LIMITED_BUFFERS = "a pointer that is kept in memory points into the first 1,000,000,000 bytes of its buffer"
 SMALL_INDICES = "64-bit values that serve only as indices, offsets and their bounds stay below 2^31"
 NEW_ARGUMENTS = (
     "the host passes the arguments that lowering adds, and a buffer for each image that is written"

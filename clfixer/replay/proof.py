@@ -9,7 +9,7 @@ from clfixer.core.results import Compilation
 from clfixer.driver.forms import first_that_compiles
 from clfixer.driver.settings import SAME_OPTIONS, Settings
 from clfixer.frontend import Program
-from clfixer.lowering import NEW_ARGUMENTS, PADDED_ARGUMENTS, PADDED_BUFFERS
+from clfixer.lowering import LIMITED_BUFFERS, NEW_ARGUMENTS, PADDED_ARGUMENTS, PADDED_BUFFERS
 from clfixer.replay.differential import Replayer
 from clfixer.replay.recording import Omission, read_recording, recordings_of
 from clfixer.replay.signature import signatures
@@ -30,7 +30,8 @@ class Proof(NamedTuple):
 
 
 def prove(toolchain: Toolchain, settings: Settings, program: Program) -> Proof:
-    settings = settings._replace(guarantees=(NEW_ARGUMENTS, PADDED_BUFFERS, PADDED_ARGUMENTS, SAME_OPTIONS))
+    given = (LIMITED_BUFFERS, NEW_ARGUMENTS, PADDED_BUFFERS, PADDED_ARGUMENTS, SAME_OPTIONS)
+    settings = settings._replace(guarantees=given)
     _, fixed, result = first_that_compiles(program, settings, [toolchain.compiler])
     paths = recordings_of(program.path)
     (compilation,) = result.compilations

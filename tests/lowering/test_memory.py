@@ -6,6 +6,9 @@ import numpy as np
 import pytest
 from lowered import ITEMS, assert_same, lowered, words
 
+import clfixer
+from clfixer import replay
+from clfixer.lowering import LIMITED_BUFFERS
 from clfixer.lowering.ir.nodes import Unsupported
 from clfixer.replay import Local
 
@@ -339,3 +342,86 @@ def test_a_table_that_ends_in_zeros():
     constant S table = {-2, 7, (int4)(1, 2, 3, 4)};
     kernel void k(global int4 *out) { out[get_global_id(0)] += table.c + as_int4(table.d) + table.a; }"""
     assert "table[17]" in assert_same(source, [words(4 * ITEMS)], options="-O0")
+
+
+WHOLE_PROGRAMS = {
+    "a function that two copies of its caller call": """
+        const short *same(const short *p) { return p; }
+        int twice(global const uint *p, short x) {
+            union { global const uint *at; float f; } u = {p};
+            return *same(&x) + *u.at;
+        }
+        KERNEL { out[i] = twice(i & 1 ? in : out + 64, i) + twice(in + 3, 2 * i); }""",
+    "pointers in a table of structs": """
+        constant uchar digits[] = {1, 2, 3, 4, 5, 6, 7};
+        typedef struct { constant uchar *at; short length; } Row;
+        constant Row rows[4] = {{(constant uchar *)"one", 3}, {digits + 2, 5}, {0, 0}};
+        KERNEL {
+            constant Row *row = rows + (i & 3);
+            for (int at = 0; at < row->length; at++) out[i] = out[i] * 31 + row->at[at];
+            out[i] += row->at == 0;
+        }""",
+    "private tables that clspv cannot read": """KERNEL {
+        const ulong4 wide[7] = {(ulong4)(256, 5, 6, 10), (ulong4)(2)};
+        const uint sparse[12] = {7, 9};
+        out[i] = wide[i % 7].y + sparse[in[i] % 12]; }""",
+    "a table in a kernel that is called": """
+        kernel void inner(global uint *out, uint i) { constant uint own[3] = {4, 5, 6}; *out = own[i % 3]; }
+        KERNEL { inner(out + i, in[i]); }""",
+    "a table that is defined after its use": """
+        extern constant uchar late[];
+        uint get(uint i) { return late[i & 3]; }
+        constant uchar late[4] = {5, 6, 7, 8};
+        KERNEL { out[i] = get(i) + sizeof late; }""",
+    "ranges in designators": """
+        constant uchar kinds[16] = {[0 ... 9] = 1, [10 ... 12] = 2, 5, [3] = 7};
+        KERNEL {
+            struct { int a[2][4], b; } s = {.a[0 ... 1][1 ... 2] = 4, .a[1][3] = 6, .b = 2};
+            out[i] = kinds[i & 15] * 16 + s.a[i & 1][i >> 1 & 3] + s.b;
+        }""",
+    "swizzles of a literal in a macro's argument, and offsetof": """
+        typedef struct { int a; struct { short x, y; } in[2]; } Head;
+        KERNEL {
+            out[i] = as_int(((uchar4)(1, 2, i, 4)).xzzy) + as_int(((uchar4)(i, 6, 7, 8)).wzyx)
+                + as_int((uchar4)(i)) + __builtin_offsetof(Head, in[1].y);
+        }""",
+}
+
+
+@pytest.mark.parametrize("case", WHOLE_PROGRAMS)
+def test_a_rare_form_runs_right(case):
+    head = "kernel void k(global const uint *in, global uint *out) { uint i = get_global_id(0);"
+    assert_same(WHOLE_PROGRAMS[case].replace("KERNEL {", head), [words(128), words(128, 1)], options="-O0")
+
+
+@pytest.mark.parametrize("target", ["clvk-v3d", "clvk-v3d-pi5"])
+def test_a_struct_argument_that_starts_within_a_word(target):
+    source = """typedef struct { uchar r, g, b; } Colour;
+    kernel void k(global uint *out, ushort first, Colour c) {
+        out[get_global_id(0)] = first + c.r + (c.g << 8) + (c.b << 16);
+    }"""
+    arguments = [words(1), b"\1\2", b"\3\4\5"]
+    assert not replay.compare(source, source, "k", arguments, 1, target=target).matches
+    fixed = clfixer.fix(source, target=target)
+    assert fixed.fixed
+    assert not fixed.findings
+    assert replay.compare(source, fixed.source, "k", arguments, 1, target=target).matches
+
+
+@pytest.mark.parametrize(("last", "assumption"), [("a", None), ("out", LIMITED_BUFFERS)])
+def test_a_stored_pointer_into_many_buffers_limits_their_size(last, assumption):
+    source = f"""kernel void k(global uint *a, global uint *b, global uint *out, uint i) {{
+        struct {{ global void *at; }} s[3] = {{{{a}}, {{b}}, {{{last}}}}};
+        *out = *(global uint *)s[i].at;
+    }}"""
+    assert {each.fix.assumption for each in clfixer.fix(source, target="clvk-v3d", unsafe=True).fixed} == {
+        assumption
+    }
+
+
+def test_a_choice_of_a_buffer_or_null_is_no_test_of_the_buffer():
+    source = """kernel void k(global uint *in, global uint *out, uint i) {
+        global uint *p = i & 1 ? in : 0;
+        if (p) *out = p[i];
+    }"""
+    assert not clfixer.fix(source, target="clvk-v3d").findings

@@ -124,7 +124,8 @@ def test_statements_keep_their_lines_and_the_line_endings():
     [
         "switch (*p) { case 1 ... 999: *p = 0; }",
         "*p = _Generic(*p, int: p[1], float: p[2]);",
-        "int t[2][2] = {[0 ... 1] = {1, 2}}; *p = t[0][*p];",
+        "*p = __builtin_convertvector(vload2(0, p), float2).x;",
+        "int t[2] = {[0 ... 1] = p[1]++}; *p = t[*p];",
     ],
 )
 def test_what_it_does_not_know_is_refused(body):

@@ -12,6 +12,7 @@ from clfixer.lowering.ir.nodes import Code, Unsupported
 from clfixer.lowering.ir.types import BOOL, UINT, Type, integer, vector
 
 _FLOAT_FORMATS = {2: "<e", 4: "<f", 8: "<d"}
+_SPLIT_ZEROS = 8
 
 
 def word_count(size: int) -> int:
@@ -64,13 +65,16 @@ def leaves(
         yield from leaves(part, hold, offset + value.type.member(position)[0])
 
 
-def image(value: Code) -> bytes | None:
+def image(value: Code, address_of: Callable[[Code], int | None] = lambda pointer: None) -> bytes | None:
     """The bytes of an initialiser, if all of it is constant."""
     type = value.type
+    if type.is_pointer:
+        address = address_of(value)
+        return None if address is None else address.to_bytes(type.size, "little")
     if isinstance(value, ir.Initializers):
         data = bytearray(type.size)
         for position, child in value.listed():
-            offset, part = type.member(position)[0], image(child)
+            offset, part = type.member(position)[0], image(child, address_of)
             if part is None:
                 return None
             data[offset : offset + len(part)] = part
@@ -80,7 +84,7 @@ def image(value: Code) -> bytes | None:
         parts = [image(child) for child in value.children] * repeats
         return None if None in parts else b"".join(filter(None, parts))
     literal = value.operand if isinstance(value, ir.Implicit) else value
-    if not isinstance(literal, (ir.Integer, ir.Float)) or type.is_pointer:
+    if not isinstance(literal, (ir.Integer, ir.Float)):
         return None
     number = literal.value
     if type.is_float:
@@ -90,6 +94,11 @@ def image(value: Code) -> bytes | None:
             return struct.pack(_FLOAT_FORMATS[type.size], number * math.inf)
     whole = int(bool(number) if type == BOOL else number)
     return wrap(whole, 8 * type.size, False).to_bytes(type.size, "little")
+
+
+def ends_in_zeros(data: bytes, array: Type) -> bool:
+    """Whether clang makes a struct of a constant array with these bytes, which clspv misreads."""
+    return array.count >= _SPLIT_ZEROS and not any(data[-_SPLIT_ZEROS * array.element.size :])
 
 
 def image_initializer(data: bytes, type: Type) -> Code:

@@ -17,7 +17,7 @@ _BUILTIN_PUSH_BYTES = 96
 def _may_be_misread(type: Type) -> bool:
     """Whether clspv may read such an argument from the wrong place, whatever the device has."""
     has_small_member = type.definition is not None and features.needs_bytes(type)
-    return type.alignment > ARGUMENT_ALIGNMENT or (has_small_member and type.size % 4 == 0)
+    return type.alignment > ARGUMENT_ALIGNMENT or has_small_member
 
 
 MISREAD_ARGUMENT = features.Feature("misread argument", features.a_kernel_argument(_may_be_misread))
@@ -50,7 +50,6 @@ class KernelArguments(Pass):
             ):
                 if type.size % 4 and type.size > self.target.parameter_bytes:
                     raise Unsupported(f"the argument `{parameter.name}`, which is too large for the device")
-                # clspv also loses bytes of a struct that starts in the middle of a word of push constants.
                 may_pad = self.plan.padded_arguments and (type.size > 2 or not fits)
                 size = 4 * word_count(type.size) if may_pad else type.size
                 if size != type.size:
@@ -70,6 +69,8 @@ class KernelArguments(Pass):
             ask = build.call("get_global_offset", UINT, build.number(0, UINT))
             self.prologue.append(ir.Cast(VOID, ask))
         parts = build.members_of(carrier) if carrier.type.definition else [carrier]
+        if parts[0].type.innermost.kind == TypeKind.OTHER and parts[0].type.is_aggregate:
+            parts = build.members_of(parts[0])
         unit = parts[0].type
         if unit.is_aggregate:
             return build.dereference(ir.Cast(pointer(type, "private"), build.address(carrier)))
@@ -91,5 +92,7 @@ def _carrier(size: int) -> Type:
     step = next(each for each in (4, 2, 1) if size % each == 0)
     # clvk checks each argument's size. As `OTHER`, a small integer is not widened by later passes.
     unit = UINT if step == 4 else Type(TypeKind.OTHER, integer(step, False).name, step)
-    parts = [(f"part{at}", unit) for at in range(size // step)]
+    # Such a struct can start in the middle of a word. clspv then misreads members, but not elements.
+    small = [("parts", array(unit, size // step))]
+    parts = [(f"part{at}", unit) for at in range(size // step)] if step == 4 else small
     return unit if size == step else struct("clfixer_bits", parts)

@@ -4,7 +4,7 @@ Its parts are in `emulation/memory/`.
 """
 
 from clfixer.lowering import NULL_FLAG_PREFIX
-from clfixer.lowering.emulation.memory.addresses import NULL
+from clfixer.lowering.emulation.memory.addresses import NULL, packed_constant
 from clfixer.lowering.emulation.memory.arrays import RootArrays
 from clfixer.lowering.emulation.memory.groups import Groups, Root, Use
 from clfixer.lowering.emulation.memory.layout import Layout, layouts, needs_words, parts_of
@@ -14,12 +14,10 @@ from clfixer.lowering.emulation.memory.words import ZERO, Location
 from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import EMPTY, Code, Function, Unsupported, Variable
-from clfixer.lowering.ir.packing import image, image_initializer
+from clfixer.lowering.ir.packing import ends_in_zeros, image, image_initializer
 from clfixer.lowering.ir.types import INT, UINT, Type, array, word_struct
 
 _PLACES = (ir.Name, ir.Subscript, ir.Member, ir.Dereference)
-_SPLIT_ZEROS = 8
-"""From this many trailing zeros on, clang splits a constant array."""
 
 
 def _may_be_null(root: Root) -> bool:
@@ -37,7 +35,8 @@ class Memory(Pointers):
     def run(self, functions: list[Function]) -> None:
         module, target, private_too = self.module, self.target, self.plan.private_arrays
         self.groups = self._grouped()
-        if specialise(module, self.groups, lambda group: needs_words(group, target, private_too)):
+        # A copy has objects of its own, which its callees may in turn come to share.
+        while specialise(module, self.groups, lambda group: needs_words(group, target, private_too)):
             self.groups = self._grouped()
         self.fixed, module.has_null_flags = {}, self.plan.new_arguments
         self.layouts = layouts(self.groups, target, private_too)
@@ -146,7 +145,7 @@ class Memory(Pointers):
             if variable.space != "constant":
                 value = self.given(code.operand, variable) if code.children else None
                 return self._flattened(variable, layout, value)
-            words, data = self.arrays.own[layout.root(variable)], image(code.operand)
+            words, data = self.arrays.own[layout.root(variable)], image(code.operand, self._packed_constant)
             if data is None:
                 raise Unsupported(f"the initialiser of `{variable.name}`")
             declaration = _table(words, data)
@@ -158,6 +157,11 @@ class Memory(Pointers):
         self._retype_variable(variable)
         return code.but(type=variable.type, children=values)
 
+    def _packed_constant(self, pointer: Code) -> int | None:
+        layout = self.layouts[self.groups.target(pointer.type.space)]
+        location = self.location(pointer, layout, [])
+        return packed_constant(location.total, location.which, layout)
+
     def _flattened(self, variable: Variable, layout: Layout, value: Code | None) -> Code:
         """Store the initial value. The words are declared at the top, where every pointer's use sees them."""
         if self.function is None or variable.storage:
@@ -168,10 +172,9 @@ class Memory(Pointers):
 
 
 def _table(words: Variable, data: bytes) -> Code:
-    """clang makes a struct of an array that ends in many zeros, and clspv misreads that. So a 1 follows."""
-    unit, count = words.type.element, words.type.count
+    """A 1 follows where the table would end in many zeros."""
     data = data.ljust(words.type.size, b"\0")
-    if count >= _SPLIT_ZEROS and not any(data[-_SPLIT_ZEROS * unit.size :]):
-        words.type = array(unit, count + 1)
+    if ends_in_zeros(data, words.type):
+        words.type = array(words.type.element, words.type.count + 1)
         data += b"\1"
     return build.declare(words, image_initializer(data, words.type))

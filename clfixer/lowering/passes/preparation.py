@@ -22,6 +22,7 @@ class Preparation(Pass):
     introduces = (
         *(features.SMALL_INTEGER, features.AGGREGATE, features.AGGREGATE_COPY, features.LARGE_COPY),
         *(features.ASSIGNED_POINTER, features.COMMA_STATEMENT, features.STRUCT_CALL, features.LARGE_CALL),
+        features.POINTER_PUN,
     )
 
     def run(self, functions: list[Function]) -> None:
@@ -55,7 +56,7 @@ class Preparation(Pass):
             return code.mapped(self._with_gaps)
         if isinstance(code, ir.CompoundLiteral) or features.copies_aggregate(code):
             _check_size(code.type)
-        if isinstance(code, ir.Initializers) and features.holds_pointer(code.type):
+        if isinstance(code, ir.Initializers) and features.holds_pointer(code.type) and not code.type.is_union:
             # As an offset, a null pointer is not zero, so members that are left out must be written.
             code = build.initializers(code.type, dict(enumerate(build.in_full(code))))
         code = self.descend(_with_plain_contexts(code))
@@ -102,7 +103,21 @@ class Preparation(Pass):
         if kernel not in self._callable:
             self._callable[kernel] = copy = copy_function(kernel)
             copy.is_kernel, copy.attributes = False, []
+            copy.body = self._without_tables(copy.body, kernel)
         return self._callable[kernel]
+
+    def _without_tables(self, code: Code, kernel: Function) -> Code:
+        """Only a kernel may declare constant memory, so that of its copy moves to program scope."""
+        if not isinstance(code, ir.Declaration):
+            return code.mapped(lambda each: self._without_tables(each, kernel))
+        tables = [
+            each
+            for each in code.children
+            if isinstance(each, ir.Definition) and each.variable.space == "constant"
+        ]
+        self.module.globals += [Global(each, kernel.file, kernel.line) for each in tables]
+        others = [each for each in code.children if each not in tables]
+        return code.but(children=others) if others else EMPTY
 
 
 def _check_size(type: Type) -> None:

@@ -4,7 +4,7 @@ from clfixer.frontend import TypeKind
 from clfixer.lowering.ir import build, features
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code, Function
-from clfixer.lowering.ir.packing import image, leaves
+from clfixer.lowering.ir.packing import ends_in_zeros, image, leaves
 from clfixer.lowering.ir.types import Type
 from clfixer.lowering.rewriter import Pass, Steps
 
@@ -39,9 +39,7 @@ class StructCopies(Pass):
 
     def _initialised(self, code: ir.Definition) -> Code:
         variable, value = code.variable, code.operand
-        is_plain = variable.type.kind == TypeKind.ARRAY and not variable.type.element.is_aggregate
-        is_table = is_plain and "const" in variable.qualifiers and variable.type.size > _WIDEST_INTEGER
-        if (is_table and any(image(value) or b"")) or self.function is None:
+        if ("const" in variable.qualifiers and _is_sound_table(value)) or self.function is None:
             return code
         variable.qualifiers = variable.qualifiers.replace("const", "").strip()
         steps: Steps = []
@@ -83,3 +81,14 @@ class StructCopies(Pass):
                 for field in record.fields:
                     field.attributes = field.attributes if keeps_layout else ""
                     field.qualifiers = "volatile" if "volatile" in field.qualifiers else ""
+
+
+def _is_sound_table(value: Code) -> bool:
+    """Whether clspv can read a constant array as it is. It crashes on vectors that it splits or widens."""
+    type = value.type
+    if type.kind != TypeKind.ARRAY or type.element.is_aggregate:
+        return False
+    if type.element.count not in (1, 2, 4) or type.element.size > 16:
+        return False
+    data = image(value) or b""
+    return type.size > _WIDEST_INTEGER and any(data) and not ends_in_zeros(data, type)

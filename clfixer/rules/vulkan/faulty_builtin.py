@@ -52,6 +52,22 @@ def check(unit: Unit, target: Target) -> Iterator[Report]:
             for each in overaligned:
                 message = f"`{each.name}` is aligned to {each.type.alignment} bytes, so clspv may misread it"
                 yield Report(shown_at(each), "warning", message, lowering=PLAIN_ARGUMENTS)
+        for count, each in enumerate(values, 1):
+            end = argument_bytes(one.type for one in values[:count])
+            if end <= target.push_constant_bytes and _loses_carry(each.type, end - each.type.size):
+                message = f"`{each.name}` has a struct that starts within a word, so clspv may misread it"
+                yield Report(shown_at(each), "warning", message, lowering=PLAIN_ARGUMENTS)
+
+
+def _loses_carry(type: Type, start: int) -> bool:
+    """To find a member's word in the push constants, clspv leaves out where in a word its struct starts."""
+    if type.kind == TypeKind.ARRAY:
+        starts = (start + at * type.element.size for at in range(min(type.count, 4)))
+        return any(_loses_carry(type.element, each) for each in starts)
+    return any(
+        start % 4 + each.offset % 4 >= 4 or _loses_carry(each.type, start + each.offset)
+        for each in type.fields
+    )
 
 
 def _goes_wrong(unit: Unit, call: Node) -> bool:

@@ -267,7 +267,7 @@ def from_float(scope, type, depth):
     require(FLOAT in scope.draft.scalars)
     value = _exact_float(scope, FLOAT.with_lanes(type.lanes), depth)
     if type.bits == 32 and scope.maybe(0.2):
-        return f"as_{type}(fabs({value}))"
+        return f"as_{type}(fabs({value}) + 1.0f)"  # Vulkan may give a zero either sign, even from `fabs`.
     if type.lanes == 1 and scope.maybe():
         return f"(({type})(int){value})"
     return f"convert_{type}_sat{scope.pick(*ROUNDINGS)}({value})"

@@ -15,6 +15,8 @@ OFFSET_BIAS = 1 << 12
 """Added to a packed offset, so that it is not 0, and may lie a little before its object."""
 _LARGEST_BUFFER = 1 << 30
 """A packed pointer must reach this many bytes, less the bias. It is a Pi's `maxStorageBufferRange`."""
+_LARGEST_OFFSET = 1 << 31
+"""In bytes. No lowered program reaches further."""
 
 
 @dataclass(eq=False)
@@ -58,7 +60,7 @@ def needs_words(group: Group, target: Target, private_too: bool) -> bool:
     if any(part.kind == TypeKind.OTHER and not part.size for part in parts):
         return False
     if any(root.space == "constant" and features.holds_pointer(root.type) for root in group.roots):
-        return False  # A table's words are worked out here, and an address has none yet.
+        return False  # Outside words, its pointers may point into any number of objects.
     if all(root.space == "private" for root in group.roots):
         # Of private objects, clspv can index only a plain array.
         is_nested = any(part.definition or (part.inner and part.inner.is_aggregate) for part in parts)
@@ -89,9 +91,17 @@ def layouts(groups: Groups, target: Target, private_too: bool) -> dict[Group | N
     return found
 
 
+def limits_buffers(layout: Layout) -> bool:
+    """Whether its pointers reach less of a buffer when they are packed."""
+    has_buffer = any(root.is_buffer and root.space != "local" for root in layout.group.roots)
+    return has_buffer and layout.step << layout.offset_bits < _LARGEST_OFFSET
+
+
 def _is_troublesome(root: Root) -> bool:
     """clspv can hang on a constant struct's padding, and crash on the vectors that it splits or widens."""
-    if root.is_buffer or root.space not in ("constant", "local") or features.holds_pointer(root.type):
+    if root.is_buffer or root.space not in ("constant", "local") or root.type.innermost.is_pointer:
+        return False
+    if root.space == "local" and features.holds_pointer(root.type):
         return False
     parts = [*root.type.parts()]
     has_struct = any(part.definition for part in parts)

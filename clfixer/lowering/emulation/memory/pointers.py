@@ -75,7 +75,7 @@ class Pointers(Words):
             if holder := self.layouts.get(self.groups.of_place(pointer)):
                 return self.read(pointer, holder)
             return self.unlowered(pointer).but(type=type)
-        value = self._location(pointer, layout, steps).value
+        value = self.location(pointer, layout, steps).value
         return build.sequence(steps, value)
 
     def read(self, place: Code, layout: Layout) -> Code:
@@ -115,7 +115,7 @@ class Pointers(Words):
     def pointee(self, pointer: Code, layout: Layout, steps: Steps) -> Location:
         """Where an access through the pointer goes. The language promises that it is aligned for its type."""
         self._note_layout(pointer.type.element)
-        location, alignment = self._location(pointer, layout, steps), pointer.type.element.alignment
+        location, alignment = self.location(pointer, layout, steps), pointer.type.element.alignment
         if gcd(location.alignment, location.displacement) >= alignment or _may_be_packed(pointer):
             return location
         return Location(layout, location.total, location.which, alignment)
@@ -133,7 +133,7 @@ class Pointers(Words):
         base = (self.place if place.is_lane else self.pointee)(place.operand, layout, steps)
         return base.moved(self.visit(place.children[1]), place.type.size)
 
-    def _location(self, pointer: Code, layout: Layout, steps: Steps) -> Location:
+    def location(self, pointer: Code, layout: Layout, steps: Steps) -> Location:
         children = pointer.children
         if is_null(pointer):
             return Location(layout, NULL, ZERO, WIDEST)
@@ -143,18 +143,18 @@ class Pointers(Words):
         if isinstance(pointer, ir.Address) or is_decay:
             return self.place(children[0], layout, steps)
         if isinstance(pointer, ir.Conversion) and children[0].type.is_pointer:
-            return self._location(children[0], layout, steps)
+            return self.location(children[0], layout, steps)
         if isinstance(pointer, ir.Conversion):
             if layout.pointer.is_vector:
                 raise Unsupported("a pointer made from an integer that may lie in several objects")
             return Location(layout, binary(build.convert(self.visit(children[0]), UINT), "^", NULL), ZERO, 1)
         if isinstance(pointer, ir.Comma):
             steps.append(self.visit(children[0]))
-            return self._location(children[1], layout, steps)
+            return self.location(children[1], layout, steps)
         if isinstance(pointer, ir.Binary):
             self._note_layout(pointer.type.element)
             base, index = children if children[0].type.is_pointer else children[::-1]
-            start = self._location(base, layout, steps)
+            start = self.location(base, layout, steps)
             return start.moved(self.visit(index), pointer.type.element.size, pointer.operator)
         value = self.lowered(pointer, layout)
         if not value.type.is_vector:
@@ -171,7 +171,7 @@ class Pointers(Words):
         if layout is None:
             return None
         steps: Steps = []
-        left, *others = (self._location(each, layout, steps) for each in code.children)
+        left, *others = (self.location(each, layout, steps) for each in code.children)
         if isinstance(code, ir.Conversion):
             return build.sequence(steps, build.convert(binary(left.total, "^", NULL), code.type))
         right = others[0]

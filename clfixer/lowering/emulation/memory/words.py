@@ -6,11 +6,11 @@ from math import gcd
 from typing import NamedTuple
 
 from clfixer.frontend import TypeKind
-from clfixer.lowering import PADDED_BUFFERS
+from clfixer.lowering import LIMITED_BUFFERS, PADDED_BUFFERS
 from clfixer.lowering.emulation.memory.addresses import packed, unpacked
 from clfixer.lowering.emulation.memory.arrays import RootArrays
 from clfixer.lowering.emulation.memory.groups import Group, Groups, Root, Use
-from clfixer.lowering.emulation.memory.layout import Layout
+from clfixer.lowering.emulation.memory.layout import Layout, limits_buffers
 from clfixer.lowering.ir import build
 from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.build import binary
@@ -101,7 +101,10 @@ class Words(Retyper):
         steps: Steps = []
         for at, declared, leaf in self._leaves(value, type or value.type, steps):
             if declared.is_pointer:
-                leaf = packed(self.held(leaf, steps), self.layouts[self.groups.target(declared.space)])
+                target = self.layouts[self.groups.target(declared.space)]
+                if limits_buffers(target):
+                    self.module.assumptions.add(LIMITED_BUFFERS)
+                leaf = packed(self.held(leaf, steps), target)
             self._store_leaf(location.after(at), leaf, steps)
         return build.effects(steps)
 

@@ -1,6 +1,7 @@
 """Lifts the expressions of one declaration."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import product
 from typing import TYPE_CHECKING, NoReturn
 
 from clfixer.analysis.syntax.swizzles import selector_lanes
@@ -42,7 +43,7 @@ class ExpressionLifter:
             Kind.SWIZZLE: self._swizzle,
             Kind.CAST: self._cast,
             Kind.IMPLICIT: self._implicit,
-            Kind.REINTERPRET: lambda node: ir.Reinterpret(self.types[node.type], self.lift(node.operand)),
+            Kind.REINTERPRET: self._reinterpret,
             Kind.COMPOUND_LITERAL: self._compound_literal,
         }
 
@@ -116,24 +117,34 @@ class ExpressionLifter:
     def written(self, node: Node) -> Code | list[Item]:
         """An initialiser, with the braces and designators that it has in the source."""
         if node.kind == Kind.INITIALIZERS:
-            return list(map(self._item, node.children))
+            return [item for child in node.children for item in self._items(child)]
         is_static_float = self.is_static and node.type.kind == TypeKind.FLOAT
         if is_static_float and (value := details.float_value(node)) is not None:
             self.skip(node)
             return ir.Float(self.types[node.type], value)
         return self.constant(node) if self.is_static and node.constant is not None else self.lift(node)
 
-    def _item(self, node: Node) -> Item:
+    def _items(self, node: Node) -> list[Item]:
+        """A range in a designator gives one for each index."""
         if node.kind != Kind.OTHER or node.type.kind != TypeKind.VOID:
-            return Item((), self.written(node))
-        if self.hints.has_index_range:
-            raise Unsupported("an initialiser that has a range")
-        designators = [self._designator(each) for each in details.designators(node) if each]
-        return Item(designators, self.written(node.children[-1]))
+            return [Item((), self.written(node))]
+        choices: list[Sequence[str | int]] = []
+        parts = (each for each in details.designators(node) if each)
+        for part in parts:
+            if isinstance(part, str):
+                choices.append([self.hints.accessor(part)])
+            else:
+                first = self._index(part)
+                last = self._index(next(parts)) if self.hints.is_range() else first
+                choices.append(range(first, last + 1))
+        value = self.written(node.children[-1])
+        has_effect = (each.is_write or each.kind in (Kind.CALL, Kind.STATEMENT_VALUE) for each in node.walk())
+        if any(len(each) > 1 for each in choices) and any(has_effect):
+            raise Unsupported("a range in an initialiser whose value may have an effect")
+        return [Item(designators, value) for designators in product(*choices)]
 
-    def _designator(self, given: str | Node) -> str | int:
-        if isinstance(given, str):
-            return self.hints.accessor(given)
+    def _index(self, given: str | Node) -> int:
+        assert isinstance(given, Node)
         index = self.constant(given)
         assert isinstance(index, ir.Integer)
         return index.value
@@ -226,6 +237,11 @@ class ExpressionLifter:
             raise Unsupported("a member or swizzle that clang does not show")
         return ir.Swizzle(type, base, lanes)
 
+    def _reinterpret(self, node: Node) -> Code:
+        if self.hints.has_vector_conversion:
+            raise Unsupported("`__builtin_convertvector`")
+        return ir.Reinterpret(self.types[node.type], self.lift(node.operand))
+
     def _cast(self, node: Node) -> Code:
         return _converted(node, self._operand_of_conversion(node), self.types[node.type])
 
@@ -313,8 +329,8 @@ def adjusted(type: Type, source: Code) -> Type:
 
 
 def _is_load(swizzle: Node) -> bool:
-    """In a macro, the front end takes the load of a vector literal or of `p->xy` for one more swizzle."""
-    if not swizzle.from_macro or swizzle.type.identity != swizzle.operand.type.identity:
+    """In a macro's body, the front end takes the load of a vector literal or of `p->xy` for a swizzle."""
+    if swizzle.type.identity != swizzle.operand.type.identity or details.is_certain_swizzle(swizzle):
         return False
     base = swizzle.operand
     while base.kind in (Kind.PAREN, Kind.SWIZZLE) and base.type.kind != TypeKind.POINTER:

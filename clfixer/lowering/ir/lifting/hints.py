@@ -14,6 +14,8 @@ from clfixer.lowering.ir.nodes import Unsupported
 
 # clang names a record that has no tag by its path, which is not C.
 _NAMELESS = re.compile(r"\((?:unnamed|anonymous)(?: \w+)? at .*?:\d+:\d+\)")
+_DESIGNATION = re.compile(rb"[{,] ?(?=[.[])")
+_DESIGNATOR = re.compile(rb"\[|\.[\w$]+")
 _UNROLL_ATTRIBUTE = b"__attribute__((opencl_unroll_hint"
 _RESPELLED = {"unroll (enable)": "unroll", "unroll (disable)": "unroll 0", "_hint(0)": "_hint"}
 """clang renders some hints in a form that it does not accept."""
@@ -25,7 +27,7 @@ class Hints:
         self._code = lexer.blank_comments(self._text, lexer.Dialect(is_cpp=False, has_trigraphs=False))
         self._accessors = (
             name.decode()
-            for line in self._code.splitlines()
+            for line in self._without_offsets().splitlines()
             if b"." in line or b"->" in line
             for sign, name in pairwise(lexer.token_texts(line))
             if sign in (b".", b"->") and lexer.WORD.match(name)
@@ -42,11 +44,41 @@ class Hints:
         """Refuse if names are left over: those that were handed out may have gone to the wrong nodes."""
         if next(self._accessors, None):
             raise Unsupported("a member or swizzle that clang does not show")
+        if next(self._ranges, None) is not None:
+            raise Unsupported("a designator that clang does not show")
+
+    def _without_offsets(self) -> bytes:
+        """The members that `offsetof` names have no nodes."""
+        code = self._code
+        for at in reversed([*lexer.mentions(code, b"__builtin_offsetof")]):
+            code = code[:at] + code[self._end_of_brackets(at) :]
+        return code
 
     @lazy
-    def has_index_range(self) -> bool:
-        """Whether there is a designator like `[0 ... 3]`, which has the same tree as `[0][3]`."""
-        return re.search(rb"\[[^][]* \.\.\. ", self._code) is not None
+    def has_vector_conversion(self) -> bool:
+        """Whether there is a `__builtin_convertvector`, which has the tree of `as_T`."""
+        return b"__builtin_convertvector" in self._code
+
+    def is_range(self) -> bool:
+        """Whether the next designator in brackets is like `[0 ... 3]`, which has the tree of `[0][3]`."""
+        return next(self._ranges, False)
+
+    @lazy
+    def _ranges(self) -> Iterator[bool]:
+        code = self._code
+        for start in _DESIGNATION.finditer(code) if b" ... " in code else ():
+            at = start.end()
+            while step := _DESIGNATOR.match(code, at):
+                at = step.end()
+                if step[0] == b"[":
+                    at = self._end_of_index(step.start())
+                    yield b" ... " in code[step.start() : at]
+
+    def _end_of_index(self, start: int) -> int:
+        end = self._code.index(b"]", start) + 1
+        while self._code.count(b"[", start, end) > self._code.count(b"]", start, end):
+            end = self._code.index(b"]", end) + 1
+        return end
 
     def attributes(self) -> list[str]:
         """The attributes of the declaration itself, without their double brackets."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from clfixer.core.lazy import lazy
 from clfixer.frontend import Kind, Node, TypeKind, Unit, details, lexer
 from clfixer.lowering.ir import build
 from clfixer.lowering.ir import nodes as ir
@@ -41,14 +42,28 @@ class ModuleLifter:
         return function
 
     def variable(self, node: Node) -> Variable:
+        is_global = node.owner is None and node.kind == Kind.VARIABLE
+        declarations = self._globals.get(node.name, [node]) if is_global else [node]
+        node = next((each for each in declarations if each.initializer), node)
         if node not in self._variables:
             self._variables[node] = self._variable(node)
-            if node.owner is None and node.kind == Kind.VARIABLE:
-                lifter, file = StatementLifter(self, node), node.span.file
+            if is_global:
+                lifter = StatementLifter(self, node)
                 declaration = lifter.variable(node)
                 lifter.hints.finish()
-                self.module.globals.append(Global(declaration, file, file.line_of(node.start)))
+                # The definition takes the place of the first declaration, which is before all uses.
+                file = declarations[0].span.file
+                self.module.globals.append(Global(declaration, file, file.line_of(declarations[0].start)))
         return self._variables[node]
+
+    @lazy
+    def _globals(self) -> dict[str, list[Node]]:
+        """The declarations of each program-scope variable."""
+        found: dict[str, list[Node]] = {}
+        for node in self._unit.declarations:
+            if node.kind == Kind.VARIABLE:
+                found.setdefault(node.name, []).append(node)
+        return found
 
     def without_names(self, text: str, place: Node) -> str:
         """An attribute or pragma with values in place of the constants and typedefs among its arguments."""
