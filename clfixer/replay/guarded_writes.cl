@@ -3,7 +3,8 @@
 #if defined(POCL_DEVICE_ADDRESS_BITS) && defined(__IMAGE_SUPPORT__)
 
 #define CLFIXER_GUARD(suffix, Pixel, Image, At, is_inside)                                                   \
-    static __attribute__((overloadable)) void clfixer_write_##suffix(Image image, At at, Pixel pixel) {      \
+    __attribute__((overloadable, internal_linkage))                                                          \
+    void clfixer_write_##suffix(Image image, At at, Pixel pixel) {                                           \
         if (is_inside) write_image##suffix(image, at, pixel);                                                \
     }
 #define CLFIXER_GUARDS(Image, At, is_inside)                                                                 \
@@ -12,15 +13,21 @@
     CLFIXER_GUARD(ui, uint4, Image, At, is_inside)
 #define CLFIXER_IN_ROW(x) ((uint)(x) < (uint)get_image_width(image))
 #define CLFIXER_IN_PLANE (CLFIXER_IN_ROW(at.x) && (uint)at.y < (uint)get_image_height(image))
+#define CLFIXER_IN_SPACE (CLFIXER_IN_PLANE && (uint)at.z < (uint)get_image_depth(image))
 #define CLFIXER_GUARD_ALL(access)                                                                            \
     CLFIXER_GUARDS(access image1d_t, int, CLFIXER_IN_ROW(at))                                                \
     CLFIXER_GUARDS(access image1d_buffer_t, int, true /* PoCL 3 cannot tell its width. */)                   \
     CLFIXER_GUARDS(access image1d_array_t, int2, CLFIXER_IN_ROW(at.x))                                       \
     CLFIXER_GUARDS(access image2d_t, int2, CLFIXER_IN_PLANE)                                                 \
     CLFIXER_GUARDS(access image2d_array_t, int4, CLFIXER_IN_PLANE)                                           \
-    CLFIXER_GUARDS(access image3d_t, int4, CLFIXER_IN_PLANE && (uint)at.z < (uint)get_image_depth(image))
+    CLFIXER_GUARDS(access image3d_t, int4, CLFIXER_IN_SPACE)
 
+#if __OPENCL_C_VERSION__ >= 120
 CLFIXER_GUARD_ALL(write_only)
+#else
+CLFIXER_GUARDS(write_only image2d_t, int2, CLFIXER_IN_PLANE)
+CLFIXER_GUARDS(write_only image3d_t, int4, CLFIXER_IN_SPACE)
+#endif
 #if __OPENCL_C_VERSION__ == 200 || defined(__opencl_c_read_write_images)
 CLFIXER_GUARD_ALL(read_write)
 #endif

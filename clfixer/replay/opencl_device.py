@@ -1,6 +1,7 @@
 """Runs the reference on an OpenCL device, in a child process because a driver may crash."""
 
 import os
+import re
 import struct
 from contextlib import suppress
 from functools import cache, lru_cache
@@ -18,6 +19,9 @@ _BINDING: Any = cl._cl
 
 _MARGIN = 4096
 """Real kernels read a little beyond their buffers. Here they find zeros, as on the Vulkan device."""
+
+_FOLDERS = re.compile(r"(?<=[ =])/\S*/")
+"""The paths in a build log are temporary ones."""
 
 _SCRIBBLER = b"""
 kernel void scribble(volatile local uint *tile, uint count, uint garbage,
@@ -143,5 +147,5 @@ class Device:
         except cl.Error as error:
             log = program.get_build_info(self._device, cl.program_build_info.LOG).splitlines()
             reason = next((line for line in log if "error" in line), error)
-            raise CannotRun(f"it does not build: {reason}") from None
+            raise CannotRun(f"it does not build: {_FOLDERS.sub('', str(reason))}") from None
         return program

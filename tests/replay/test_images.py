@@ -163,7 +163,7 @@ def test_a_pixel_goes_to_rgba_and_back(order, data_type, pixel, rgba):
     assert from_rgba(layout, rgba.tobytes()) == pixel.tobytes()
 
 
-@pytest.mark.parametrize("options", ["", "-cl-std=CL2.0", "-cl-std=CL3.0"])
+@pytest.mark.parametrize("options", ["", "-cl-std=CL1.1", "-cl-std=CL2.0", "-cl-std=CL3.0"])
 def test_the_reference_drops_a_write_outside_an_image(options):
     source = """kernel void k(write_only image2d_t out) {
         write_imageui(out, (int2)(1, 0), 1);
