@@ -97,7 +97,8 @@ def test_a_cached_program_is_dumped_and_not_analysed_again(tmp_path):
     cache = tmp_path / "cache"
 
     def entries():
-        return {path: path.stat().st_ino for path in cache.glob("clfixer/[0-9]*/*")}
+        paths = [*cache.glob("clfixer/[0-9]*/*"), *cache.glob("clfixer/large/*")]
+        return {path: path.stat().st_ino for path in paths}
 
     build("k.cl", options=[*PI, "--no-cache"], env={"XDG_CACHE_HOME": str(cache)})
     shim_only = entries()
