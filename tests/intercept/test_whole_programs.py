@@ -23,8 +23,9 @@ def test_a_wrong_result_is_noticed():
 
 
 def test_the_programs_cover_the_language():
-    text = "".join(generate(seed).source for seed in range(60))
+    text = "".join(generate(seed).source for seed in range(100))
     words = "char ushort3 long float union packed constant local barrier atomic_add switch goto while vload2"
+    words += " enum define volatile bool"
     assert set(words.split()) - set(re.findall(r"\w+", text)) == set()
 
 

@@ -368,6 +368,15 @@ WHOLE_PROGRAMS = {
     "a table in a kernel that is called": """
         kernel void inner(global uint *out, uint i) { constant uint own[3] = {4, 5, 6}; *out = own[i % 3]; }
         KERNEL { inner(out + i, in[i]); }""",
+    "a union's literal after a table": """KERNEL {
+        union U { uchar4 bytes; uint word; } u;
+        constant uint own[2] = {4, 5};
+        u = (union U){.word = in[i] + own[i & 1]};
+        out[i] = u.bytes.y; }""",
+    "a store to a lane of long16": """KERNEL {
+        long16 v = in[i];
+        v[i & 15] = 7;
+        out[i] = v.s3 + v.sc; }""",
     "a table that is defined after its use": """
         extern constant uchar late[];
         uint get(uint i) { return late[i & 3]; }

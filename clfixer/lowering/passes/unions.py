@@ -33,6 +33,9 @@ class Unions(Retyper):
     def visit(self, code: Code) -> Code:
         if isinstance(code, ir.Definition):
             self._is_static = code.variable.space != "private"
+            code = self.descend(code)
+            self._is_static = False
+            return code
         code = self.descend(code)
         if isinstance(code, ir.Member) and code.operand.type.definition in self._unions:
             steps: Steps = []

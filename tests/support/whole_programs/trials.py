@@ -7,6 +7,7 @@ clspv to a Vulkan device. The hook never has clspv on its PATH.
 import hashlib
 import os
 import pickle
+import re
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -16,6 +17,7 @@ from clfixer.compilers.clspv import find_clspv
 from clfixer.compilers.workspace import temporary_folder
 from clfixer.core.options import BuildOptions
 from clfixer.frontend import Program
+from clfixer.lowering import NULL_FLAG_PREFIX
 from clfixer.replay.child import Child
 from clfixer.replay.dispatch import Refused, plan
 from clfixer.replay.launch import Build, CannotRun
@@ -99,7 +101,7 @@ class Trials(ExitStack):
             if self.is_on_clvk:
                 memories = self._hooked.call("run", build, program.launch)
             else:
-                memories = self._vulkan.call("run", plan(program.launch, reflect(module)))
+                memories = self._vulkan.call("run", plan(self._with_flags(program.launch), reflect(module)))
         except (CannotRun, Refused) as reason:
             return Result(failure, str(reason))
         if program.values(memories[: len(expected)]) != expected:
@@ -116,6 +118,12 @@ class Trials(ExitStack):
             raise CannotRun("the hook dumped nothing")
         options = BuildOptions.parse(paths[-1].with_suffix(".options").read_text())
         return Program(paths[-1].read_bytes(), options=options)
+
+    def _with_flags(self, launch):
+        """The hook adds an argument for each buffer that may be compared with null. None is null."""
+        parameters = re.search(r"__kernel void k\((.*?)\)", self.fixed().source.decode())
+        count = parameters[1].count(NULL_FLAG_PREFIX) if parameters else 0
+        return launch._replace(arguments=(*launch.arguments, *[b"\1\0\0\0"] * count))
 
     def _compiled(self, log):
         compilation, module = self._clspv.compile_module(self.fixed())

@@ -66,14 +66,14 @@ def reduction(scope):
     )
 
 
-@STATEMENTS.rule(4)
+@STATEMENTS.rule(12)
 def shared_atomic(scope):
     """The old value depends on the order, and is dropped."""
     counter, operations = scope.pick(*scope.counters)
     return f"{_atomic(scope, scope.pick(*operations), f'&{spelled(scope, counter).text}', counter.type)};"
 
 
-@STATEMENTS.rule(1.5)
+@STATEMENTS.rule(4)
 def own_atomic(scope):
     def fits(place):
         return place.type in (INT, UINT) and place.space in ("global", "local") and place.has_address
