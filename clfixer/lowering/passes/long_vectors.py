@@ -123,10 +123,20 @@ class LongVectors(Retyper):
         while isinstance(place, ir.Swizzle):
             picked, place = [place.lanes[at] for at in picked], place.operand
         if place.is_lane:
-            raise Unsupported("a store through a subscript on a vector of sixteen 64-bit integers")
+            return self._store_by_index(code, steps)
         lanes = _lanes_of(self.stable(self.visit(place), steps))
         value = self.copied(self.visit(code.children[1]), steps)
         steps += map(build.assign, (lanes[at] for at in picked), _lanes_of(value))
+        return value
+
+    def _store_by_index(self, code: Code, steps: Steps) -> Code:
+        whole, index = code.operand.children
+        if isinstance(whole, ir.Swizzle):
+            raise Unsupported("a subscript on a swizzle of sixteen 64-bit integers")
+        lanes = _lanes_of(self.stable(self.visit(whole), steps))
+        index, value = (self.copied(self.visit(each), steps) for each in (index, code.children[1]))
+        for at, lane in enumerate(lanes):
+            steps.append(build.assign(lane, build.choose(binary(index, "==", at), value, lane)))
         return value
 
 
