@@ -377,6 +377,9 @@ WHOLE_PROGRAMS = {
         long16 v = in[i];
         v[i & 15] = 7;
         out[i] = v.s3 + v.sc; }""",
+    "a lane after a constant part of a vector": """
+        constant char4 table[2] = {(char4)(1, 2, 3, 4), (char4)(9)};
+        KERNEL { out[i] = as_uint((char4)((char2)(30), table[i & 1].y, (char)-43)); }""",
     "a table that is defined after its use": """
         extern constant uchar late[];
         uint get(uint i) { return late[i & 3]; }

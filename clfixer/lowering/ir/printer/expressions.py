@@ -46,7 +46,13 @@ class ExpressionPrinter:
             previous = position
 
     def _list(self, code: Code) -> str:
-        return ", ".join([self.expression(child, ASSIGNMENT) for child in code.children])
+        texts = [self.expression(child, ASSIGNMENT) for child in code.children]
+        if isinstance(code, (ir.VectorLiteral, ir.BracedVector)) and code.operand.type.is_vector:
+            # clang merges a bare swizzle into the shuffle before it, and hangs if that became a constant.
+            for at, child in enumerate(code.children[1:], 1):
+                if isinstance(child, ir.Swizzle) and not isinstance(code.operand, ir.Swizzle):
+                    texts[at] = f"({texts[at]})"
+        return ", ".join(texts)
 
     def _text(self, code: Code) -> Text:
         type, children, text = code.type, code.children, self.expression
