@@ -136,5 +136,6 @@ def test_run_on_a_64_bit_device(value, is_lowered, flags):
     outcomes, stderr = build("k.cl", options=[*PI, *flags, "--dump", "dump"])
     assert outcomes == ["right"]
     (name,) = dumped()
-    assert ("Printed by" in Path(f"dump/fixed/{name}.cl").read_text()) == is_lowered
+    # The target's driver gets the lowered form in any case. PoCL gets the original, with a line.
+    assert "Printed by" in Path(f"dump/fixed/{name}.cl").read_text()
     assert len(remarks(stderr)) == (not is_lowered)
