@@ -10,9 +10,9 @@
 #include "notes.h"
 #include "table.h"
 
-struct chain {
+struct joined {
     struct table_entry entry;
-    unsigned references; /* Those of the application, plus one for each callback that has yet to run. */
+    cl_uint references; /* Those of the application, plus one for each callback that has yet to run. */
     cl_event first;
     cl_uint type;
 };
@@ -26,36 +26,37 @@ struct callback {
 /* The number of the note on a user event that is not set yet. */
 #define IS_OPEN ((cl_uint) - 3)
 
-static struct table chains;
+static struct table joined_events;
 static atomic_uint obstacles, unset_user_events;
 
 void show_as_one(const struct opencl *cl, cl_event last, cl_event first, cl_uint type) {
-    struct chain *chain = malloc(sizeof *chain);
-    if (!chain) return (void)cl->clReleaseEvent(first);
-    *chain = (struct chain){{last, NULL}, 1, first, type};
+    struct joined *joined = malloc(sizeof *joined);
+    if (!joined) return;
+    cl->clRetainEvent(first);
+    *joined = (struct joined){{last, NULL}, 1, first, type};
     lock();
-    table_add(&chains, &chain->entry);
+    table_add(&joined_events, &joined->entry);
     unlock();
 }
 
-/* The event's chain, if it has one, with another reference. */
-static struct chain *hold(cl_event event) {
-    if (!may_hold(&chains, event)) return NULL;
+/* The event's record, if it has one, with another reference. */
+static struct joined *hold(cl_event event) {
+    if (!may_hold(&joined_events, event)) return NULL;
     lock();
-    struct chain *chain = table_find(&chains, event);
-    if (chain) chain->references++;
+    struct joined *joined = table_find(&joined_events, event);
+    if (joined) joined->references++;
     unlock();
-    return chain;
+    return joined;
 }
 
 static void let_go(const struct opencl *cl, cl_event event) {
-    if (!may_hold(&chains, event)) return;
+    if (!may_hold(&joined_events, event)) return;
     lock();
-    struct chain *chain = table_find(&chains, event);
-    chain = chain && !--chain->references ? table_take(&chains, event) : NULL;
+    struct joined *joined = table_find(&joined_events, event);
+    joined = joined && !--joined->references ? table_take(&joined_events, event) : NULL;
     unlock();
-    if (chain) cl->clReleaseEvent(chain->first);
-    free(chain);
+    if (joined) cl->clReleaseEvent(joined->first);
+    free(joined);
 }
 
 cl_int on_clRetainEvent(const struct opencl *cl, cl_event event) {
@@ -69,9 +70,13 @@ cl_int on_clReleaseEvent(const struct opencl *cl, cl_event event) {
 }
 
 cl_int on_clGetEventInfo(const struct opencl *cl, cl_event event, INFO_PARAMETERS) {
-    struct chain *chain = name == CL_EVENT_COMMAND_TYPE ? hold(event) : NULL;
-    if (!chain) return cl->clGetEventInfo(event, INFO_ARGUMENTS);
-    cl_int status = give_info(&chain->type, sizeof chain->type, room, value, size);
+    bool differs = name == CL_EVENT_COMMAND_TYPE || name == CL_EVENT_REFERENCE_COUNT;
+    struct joined *joined = differs ? hold(event) : NULL;
+    if (!joined) return cl->clGetEventInfo(event, INFO_ARGUMENTS);
+    lock();
+    cl_uint answer = name == CL_EVENT_COMMAND_TYPE ? joined->type : joined->references - 1;
+    unlock();
+    cl_int status = give_info(&answer, sizeof answer, room, value, size);
     let_go(cl, event);
     return status;
 }
@@ -79,9 +84,9 @@ cl_int on_clGetEventInfo(const struct opencl *cl, cl_event event, INFO_PARAMETER
 cl_int on_clGetEventProfilingInfo(const struct opencl *cl, cl_event event, INFO_PARAMETERS) {
     /* The last command decides whether there is an answer yet. */
     cl_int status = cl->clGetEventProfilingInfo(event, INFO_ARGUMENTS);
-    struct chain *chain = status == CL_SUCCESS && name < CL_PROFILING_COMMAND_END ? hold(event) : NULL;
-    if (!chain) return status;
-    cl->clGetEventProfilingInfo(chain->first, INFO_ARGUMENTS);
+    struct joined *joined = status == CL_SUCCESS && name < CL_PROFILING_COMMAND_END ? hold(event) : NULL;
+    if (!joined) return status;
+    cl->clGetEventProfilingInfo(joined->first, INFO_ARGUMENTS);
     let_go(cl, event);
     return status;
 }

@@ -5,8 +5,7 @@
 
 #include "opencl.h"
 
-/* From now on `last` has this command type, and starts when `first` does. Takes over a reference to `first`.
- */
+/* From now on `last` has this command type, and starts when `first` does. */
 void show_as_one(const struct opencl *cl, cl_event last, cl_event first, cl_uint type);
 
 /* If not, a command that is enqueued now cannot be made to wait for one that is enqueued later. */

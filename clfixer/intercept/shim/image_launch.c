@@ -1,8 +1,5 @@
-/* One launch becomes a chain of commands, each waiting for the one before, so that any queue will do. */
+/* One launch becomes a chain of commands, which shows as one event. */
 #include "image_launch.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 #include "buffers.h"
 #include "events.h"
@@ -18,15 +15,6 @@ struct output {
     cl_uint shape[4];
     struct image *record;
     struct shadow *shadow;
-};
-
-struct chain {
-    const struct opencl *cl;
-    cl_command_queue queue;
-    uint64_t gates;
-    cl_uint count; /* Of `awaited`, which the next command waits for. */
-    cl_event *awaited;
-    cl_event first, last; /* Retained, once there is a command. */
 };
 
 static const size_t ORIGIN[3];
@@ -64,42 +52,6 @@ static void measure(const struct opencl *cl, struct output *output) {
     }
     if (type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
         cl->clGetImageInfo(image, CL_IMAGE_BUFFER, sizeof output->backing, &output->backing, NULL);
-}
-
-/* Equal for two launches of which the later cannot start while the earlier is held back. */
-static uint64_t gates_of(const struct opencl *cl, cl_command_queue queue, cl_uint count,
-                         const cl_event *events) {
-    if (!may_be_held_back()) return 0;
-    uint64_t properties = 0, gates = scrambled((uintptr_t)queue);
-    cl->clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
-    for (cl_uint i = 0; i < count && (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE); i++)
-        gates = scrambled(gates ^ (uintptr_t)events[i]);
-    return gates | 1;
-}
-
-/* Launches that the application left unordered may write different pixels, and each copies all back. */
-static void follow(struct chain *chain, struct use use) {
-    const struct opencl *cl = chain->cl;
-    cl_int state = CL_COMPLETE;
-    cl_command_queue queue = chain->queue;
-    if (use.event && may_follow(use, chain->gates))
-        cl->clGetEventInfo(use.event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
-    if (state <= CL_COMPLETE) return;
-    for (cl_uint i = 0; i < chain->count; i++)
-        if (chain->awaited[i] == use.event) return;
-    if (state == CL_QUEUED) cl->clGetEventInfo(use.event, CL_EVENT_COMMAND_QUEUE, sizeof queue, &queue, NULL);
-    if (queue != chain->queue) cl->clFlush(queue);
-    chain->awaited[chain->count++] = use.event;
-}
-
-/* The end of the arguments of each command. */
-#define NEXT_IN(chain, event) (chain)->count, (chain)->count ? (chain)->awaited : NULL, &(event)
-
-static void extend(struct chain *chain, cl_event event) {
-    if (chain->last) chain->cl->clReleaseEvent(chain->last);
-    else chain->cl->clRetainEvent(chain->first = event);
-    chain->awaited[0] = chain->last = event;
-    chain->count = 1;
 }
 
 static cl_int copy(struct chain *chain, const struct output *output, bool is_back) {
@@ -185,13 +137,6 @@ static bool needs_filling(const struct chain *chain, const struct output *output
            (version && version != output->shadow->version);
 }
 
-static void set_use(const struct chain *chain, struct use *use) {
-    cl_event before = use->event;
-    chain->cl->clRetainEvent(chain->last);
-    *use = (struct use){chain->last, chain->gates};
-    if (before) chain->cl->clReleaseEvent(before);
-}
-
 static void keep_outputs(const struct chain *chain, struct output *outputs, unsigned count, bool has_run) {
     for (struct output *output = outputs; output < outputs + count; output++) {
         if (chain->last) {
@@ -207,19 +152,15 @@ static void keep_outputs(const struct chain *chain, struct output *outputs, unsi
 
 cl_int launch_with_images(const struct opencl *cl, struct signature *signature, bool is_task,
                           LAUNCH_PARAMETERS) {
-    if (!event_count != !events) return CL_INVALID_EVENT_WAIT_LIST;
     struct output outputs[signature->count];
-    struct chain chain = {.cl = cl, .queue = queue, .count = event_count};
-    if (!(chain.awaited = calloc((size_t)event_count + 2 * signature->count, sizeof *events)))
-        return CL_OUT_OF_HOST_MEMORY;
-    if (events) memcpy(chain.awaited, events, event_count * sizeof *events);
+    struct chain chain;
     unsigned count = 0;
     cl_event done = NULL;
     cl_uint type = 0;
 
     begin_enqueueing();
-    chain.gates = gates_of(cl, queue, event_count, events);
-    cl_int status = set_outputs(&chain, kernel, signature, outputs, &count);
+    cl_int status = start_chain(&chain, cl, queue, 2 * signature->count, event_count, events);
+    if (!status) status = set_outputs(&chain, kernel, signature, outputs, &count);
     for (unsigned i = 0; !status && i < count; i++) {
         if (!needs_filling(&chain, &outputs[i])) continue;
         status = copy(&chain, &outputs[i], false);
@@ -240,11 +181,9 @@ cl_int launch_with_images(const struct opencl *cl, struct signature *signature, 
     end_enqueueing();
 
     if (!status && event) {
-        show_as_one(cl, *event = chain.last, chain.first, type);
-    } else if (chain.last) {
-        cl->clReleaseEvent(chain.first);
-        cl->clReleaseEvent(chain.last);
+        cl->clRetainEvent(*event = chain.last);
+        show_as_one(cl, chain.last, chain.first, type);
     }
-    free(chain.awaited);
+    end_chain(&chain);
     return status;
 }

@@ -56,6 +56,7 @@ void follow_image(const struct opencl *cl, cl_context context, cl_mem image, cl_
     /* `buffer` can also be an image whose pixels this one shares. Properties can name external memory. */
     cl_mem parent = shape ? shape->buffer : NULL;
     if (parent) expect_unseen_writes(parent);
+    if (flags & CL_MEM_READ_ONLY) return;
     bool is_shared = parent || has_properties || (flags & CL_MEM_USE_HOST_PTR);
     /* A recording reads even undefined pixels, and a comparison expects them to stay. */
     add(cl, image, is_shared, (flags & CL_MEM_COPY_HOST_PTR) || is_recording());
@@ -82,27 +83,46 @@ void keep_undefined_pixels(cl_mem image) {
     end_enqueueing();
 }
 
-bool begin_write(cl_mem memory) {
-    struct image *record = find(memory);
-    if (!record) return false;
+void count_write(cl_mem image) {
+    struct image *record = find(image);
+    if (!record) return;
     begin_enqueueing();
     record->version++;
-    return true;
+    end_enqueueing();
 }
 
-cl_int end_write(bool has_begun, cl_int status) {
-    if (has_begun) end_enqueueing();
+bool begin_transfer(struct transfer *transfer, const struct opencl *cl, cl_command_queue queue, cl_mem image,
+                    cl_uint event_count, const cl_event *events) {
+    if (!(transfer->record = find(image))) return false;
+    begin_enqueueing();
+    cl_int status = start_chain(&transfer->chain, cl, queue, 1, event_count, events);
+    transfer->record->version++;
+    if (status) end_transfer(transfer, status, NULL);
+    else follow(&transfer->chain, transfer->record->use);
+    return !status;
+}
+
+cl_int end_transfer(struct transfer *transfer, cl_int status, cl_event *event) {
+    struct chain *chain = &transfer->chain;
+    if (!status) {
+        extend(chain, transfer->done);
+        set_use(chain, &transfer->record->use);
+        if (event) chain->cl->clRetainEvent(*event = transfer->done);
+    }
+    end_enqueueing();
+    end_chain(chain);
     return status;
 }
 
 cl_int on_clEnqueueWriteImage(const struct opencl *cl, cl_command_queue queue, cl_mem image, cl_uint blocks,
                               PIXELS_PARAMETERS, EVENT_PARAMETERS) {
-    if (!begin_write(image))
+    struct transfer write;
+    if (!begin_transfer(&write, cl, queue, image, event_count, events))
         return cl->clEnqueueWriteImage(queue, image, blocks, PIXELS_ARGUMENTS, EVENT_ARGUMENTS);
     cl_event written;
     cl_int status =
-        cl->clEnqueueWriteImage(queue, image, false, PIXELS_ARGUMENTS, event_count, events, &written);
-    if (end_write(true, status) != CL_SUCCESS) return status;
+        cl->clEnqueueWriteImage(queue, image, false, PIXELS_ARGUMENTS, NEXT_IN(&write.chain, write.done));
+    if (end_transfer(&write, status, &written) != CL_SUCCESS) return status;
     if (blocks) status = cl->clWaitForEvents(1, &written);
     if (event && status == CL_SUCCESS) *event = written;
     else cl->clReleaseEvent(written);
@@ -112,15 +132,21 @@ cl_int on_clEnqueueWriteImage(const struct opencl *cl, cl_command_queue queue, c
 cl_int on_clEnqueueCopyImage(const struct opencl *cl, cl_command_queue queue, cl_mem from, cl_mem to,
                              const size_t *from_origin, const size_t *to_origin, const size_t *region,
                              EVENT_PARAMETERS) {
-    bool has_begun = begin_write(to);
-    return end_write(
-        has_begun, cl->clEnqueueCopyImage(queue, from, to, from_origin, to_origin, region, EVENT_ARGUMENTS));
+    struct transfer copy;
+    if (!begin_transfer(&copy, cl, queue, to, event_count, events))
+        return cl->clEnqueueCopyImage(queue, from, to, from_origin, to_origin, region, EVENT_ARGUMENTS);
+    cl_int status = cl->clEnqueueCopyImage(queue, from, to, from_origin, to_origin, region,
+                                           NEXT_IN(&copy.chain, copy.done));
+    return end_transfer(&copy, status, event);
 }
 
 cl_int on_clEnqueueFillImage(const struct opencl *cl, cl_command_queue queue, cl_mem image,
                              const void *colour, const size_t *origin, const size_t *region,
                              EVENT_PARAMETERS) {
-    bool has_begun = begin_write(image);
-    return end_write(has_begun,
-                     cl->clEnqueueFillImage(queue, image, colour, origin, region, EVENT_ARGUMENTS));
+    struct transfer fill;
+    if (!begin_transfer(&fill, cl, queue, image, event_count, events))
+        return cl->clEnqueueFillImage(queue, image, colour, origin, region, EVENT_ARGUMENTS);
+    cl_int status =
+        cl->clEnqueueFillImage(queue, image, colour, origin, region, NEXT_IN(&fill.chain, fill.done));
+    return end_transfer(&fill, status, event);
 }

@@ -1,14 +1,8 @@
 /* What the shim knows of each image: whether anything has written to it since its shadow was filled. */
 #pragma once
 
-#include "opencl.h"
+#include "chains.h"
 #include "table.h"
-
-/* The latest chain of commands that used an image or a shadow. */
-struct use {
-    cl_event event; /* Retained, or NULL. */
-    uint64_t gates; /* Identifies what the application made it wait for. 0 if nothing can hold it back. */
-};
 
 /* It lives as long as its image. Hold `begin_enqueueing` for `version` and `use`. */
 struct image {
@@ -38,6 +32,18 @@ void keep_undefined_pixels(cl_mem image);
 void begin_enqueueing(void);
 void end_enqueueing(void);
 
-/* Put these around a command that may write to `memory`, and that does not block. */
-bool begin_write(cl_mem memory);
-cl_int end_write(bool has_begun, cl_int status);
+/* A command that writes to an image. */
+struct transfer {
+    struct image *record;
+    struct chain chain;
+    cl_event done;
+};
+
+/* Put these around a command that does not block, and give it `NEXT_IN(&transfer.chain, transfer.done)`. If
+   the first returns false, enqueue the command as the application gave it, and skip the second. */
+bool begin_transfer(struct transfer *transfer, const struct opencl *cl, cl_command_queue queue, cl_mem image,
+                    cl_uint event_count, const cl_event *events);
+cl_int end_transfer(struct transfer *transfer, cl_int status, cl_event *event);
+
+/* For a write that OpenCL makes the application order with launches. Any other handle is ignored. */
+void count_write(cl_mem image);

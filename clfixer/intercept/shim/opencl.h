@@ -115,6 +115,7 @@ enum {
     CL_KERNEL_WORK_GROUP_SIZE = 0x11B0,
     CL_EVENT_COMMAND_QUEUE = 0x11D0,
     CL_EVENT_COMMAND_TYPE = 0x11D1,
+    CL_EVENT_REFERENCE_COUNT = 0x11D2,
     CL_EVENT_COMMAND_EXECUTION_STATUS = 0x11D3,
     CL_EVENT_CONTEXT = 0x11D4,
     CL_BUFFER_CREATE_TYPE_REGION = 0x1220,
@@ -192,7 +193,6 @@ enum {
 
 /* The part of PRELOADED_CALLS that matters only where a kernel takes an image as a buffer. */
 #define IMAGE_CALLS(X)                                                                                       \
-    X(41, cl_int, clWaitForEvents, (cl_uint count, const cl_event *events), (count, events))                 \
     X(42, cl_int, clGetEventInfo, (cl_event event, INFO_PARAMETERS), (event, INFO_ARGUMENTS))                \
     X(43, cl_int, clRetainEvent, (cl_event event), (event))                                                  \
     X(44, cl_int, clReleaseEvent, (cl_event event), (event))                                                 \
@@ -273,6 +273,7 @@ enum {
     X(39, cl_int, clGetKernelInfo, (cl_kernel kernel, INFO_PARAMETERS), (kernel, INFO_ARGUMENTS))            \
     X(40, cl_int, clGetKernelWorkGroupInfo, (cl_kernel kernel, cl_device_id device, INFO_PARAMETERS),        \
       (kernel, device, INFO_ARGUMENTS))                                                                      \
+    X(41, cl_int, clWaitForEvents, (cl_uint count, const cl_event *events), (count, events))                 \
     X(59, cl_int, clEnqueueNDRangeKernel, (LAUNCH_PARAMETERS), (LAUNCH_ARGUMENTS))                           \
     X(60, cl_int, clEnqueueTask, (cl_command_queue queue, cl_kernel kernel, EVENT_PARAMETERS),               \
       (queue, kernel, EVENT_ARGUMENTS))                                                                      \

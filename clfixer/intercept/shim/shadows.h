@@ -14,11 +14,6 @@ struct shadow {
     struct use use;
 };
 
-/* Whether a chain with these gates can wait for that use with no risk of waiting for ever. */
-static inline bool may_follow(struct use use, uint64_t gates) {
-    return !use.gates || !gates || use.gates == gates;
-}
-
 /* One whose `use` the caller may follow, or NULL if there is no memory. It is the caller's until it is kept.
  */
 struct shadow *take_shadow(const struct opencl *cl, cl_mem image, size_t size, uint64_t gates);

@@ -78,9 +78,12 @@ cl_int on_clEnqueueCopyBufferToImage(const struct opencl *cl, cl_command_queue q
                                      cl_mem image, size_t offset, const size_t *origin, const size_t *region,
                                      EVENT_PARAMETERS) {
     if (pixels_overrun(cl, buffer, offset, image, region)) return CL_INVALID_VALUE;
-    bool has_begun = begin_write(image);
-    return end_write(has_begun, cl->clEnqueueCopyBufferToImage(queue, buffer, image, offset, origin, region,
-                                                               EVENT_ARGUMENTS));
+    struct transfer copy;
+    if (!begin_transfer(&copy, cl, queue, image, event_count, events))
+        return cl->clEnqueueCopyBufferToImage(queue, buffer, image, offset, origin, region, EVENT_ARGUMENTS);
+    cl_int status = cl->clEnqueueCopyBufferToImage(queue, buffer, image, offset, origin, region,
+                                                   NEXT_IN(&copy.chain, copy.done));
+    return end_transfer(&copy, status, event);
 }
 
 static cl_mem checked_image(const struct opencl *cl, cl_mem image, const struct image_description *shape,
@@ -140,9 +143,8 @@ cl_int on_clEnqueueUnmapMemObject(const struct opencl *cl, cl_command_queue queu
     struct mapping *written = view ? recall(view, (uintptr_t)mapped).data : NULL;
     if (!written) {
         /* It may be an image that was mapped for writing. */
-        bool has_begun = begin_write(buffer);
-        return end_write(has_begun,
-                         cl->clEnqueueUnmapMemObject(queue, view ? view : buffer, mapped, EVENT_ARGUMENTS));
+        count_write(buffer);
+        return cl->clEnqueueUnmapMemObject(queue, view ? view : buffer, mapped, EVENT_ARGUMENTS);
     }
 
     cl_event unmapped;

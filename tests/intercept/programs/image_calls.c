@@ -63,6 +63,9 @@ static void lifetimes(void) {
     cl_event gate = clCreateUserEvent(context, NULL), event;
     write_row(program, image, 0, gate, &event);
     SUCCEED(clRetainEvent(event));
+    cl_uint references;
+    SUCCEED(clGetEventInfo(event, CL_EVENT_REFERENCE_COUNT, sizeof references, &references, NULL));
+    REQUIRE(references == 2);
     SUCCEED(clSetEventCallback(event, CL_COMPLETE, on_event, NULL));
     for (int i = 0; i < 2; i++) SUCCEED(clReleaseEvent(event));
     SUCCEED(clSetUserEventStatus(gate, CL_COMPLETE));

@@ -131,6 +131,10 @@ kernel void two(write_only image2d_t one, read_only image2d_t in, write_only ima
     int x = get_global_id(0);
     write_imageui(one, (int2)(x, 0), read_imageui(in, (int2)(x, 5)));
     write_imageui(other, (int2)(x, 1), (uint4)(77));
+}
+kernel void slow(write_only image2d_t out, uint value) {
+    for (int i = 0; i < 20000000; i++) value = value * value + i;
+    write_imageui(out, (int2)(0), (uint4)(value & 0xff));
 }"""
 
 
@@ -206,7 +210,7 @@ def events():
 
 
 def unordered():
-    """Launches that write different rows of one image, with no order among them."""
+    """Launches and transfers that write different rows of one image, with no order among them."""
     program = cl.Program(context, ROW).build()
     can_reorder = (
         context.devices[0].queue_properties & cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
@@ -220,6 +224,18 @@ def unordered():
             gate.set_status(cl.command_execution_status.COMPLETE)
         cl.wait_for_events(launched)
         print(read(image)[::WIDTH])
+
+    source, part = byte_image(), {"region": (WIDTH, 1)}
+    write(source, data := noise(WIDTH * HEIGHT))
+    pixels = buffer(data)
+    cl.Kernel(program, "slow")(loose, (1,), None, image, np.uint32(3))
+    loose.flush()
+    cl.enqueue_fill_image(loose, image, np.full(4, 9, np.uint32), (0, 1), **part)
+    cl.enqueue_copy(loose, image, source, src_origin=(0, 2), dest_origin=(0, 2), **part)
+    cl.enqueue_copy(loose, image, pixels, offset=WIDTH, origin=(0, 3), **part)
+    cl.enqueue_copy(loose, image, data, origin=(0, 4), **part)
+    loose.finish()
+    print(read(image)[::WIDTH])
 
     def keep_writing(y, row, on):
         for value in range(40):
