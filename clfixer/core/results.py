@@ -94,6 +94,8 @@ class FixResult(NamedTuple):
     """None unless the program was printed anew."""
     refusal: str | None = None
     """Why lowering was tried and left the program, or one of its kernels, as it was."""
+    is_rejected: bool = False
+    """Whether clang finds an error that no edit has cured."""
 
     @property
     def source(self) -> str:

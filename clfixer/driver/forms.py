@@ -75,8 +75,8 @@ def forms(program: Program, settings: Settings, first: int = 0) -> Iterator[Form
 def reasons_to_refuse(form: Form) -> list[Finding]:
     """The faults left in it on which clspv never finishes, or from which it builds wrong kernels."""
     errors = [each for each in form.result.findings if each.severity == "error"]
-    # With another error the build fails by itself, and the application needs the driver's log.
-    may_build = all(is_cured_by_lowering(each.rule) for each in errors)
+    # If the build fails by itself, the application needs the driver's log.
+    may_build = not form.result.is_rejected
     return [each for each in errors if each.message == HANG or (may_build and _is_known_wrong([each]))]
 
 

@@ -85,6 +85,7 @@ def fix(
         declared = [signature_of(kernel) for kernel in first.kernels] if is_declared else []
         reports = fixer.run()
         final = fixer.inspection
+        is_rejected = bool(final.units[0].errors)
         may_print = inline_headers or settings.unsafe
         repair = repaired(final, reports, settings, compile_test, plan, may_print=may_print)
         findings = findings_of(repair.left, program.path, settings.spells_out_fixes)
@@ -108,6 +109,7 @@ def fix(
         edited,
         repair.verified.compilations,
         refusal=repair.refusal,
+        is_rejected=is_rejected,
         printing=repair.printing and repair.printing.as_declared(declared),
     )
 

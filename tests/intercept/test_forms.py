@@ -177,6 +177,9 @@ def test_the_line_names_the_fault_that_stops_lowering():
     assert b":2:" in end["failure"] and b"cl_khr_fp64" in end["failure"]
 
 
-def test_a_kernel_that_needs_padding_and_cannot_have_it_is_refused_and_not_built_wrong():
-    (reply,) = replies(server(), BYTES, is_attached=False)
+@pytest.mark.parametrize(
+    "other", ["", "kernel void other(global int *p, global int *q) { *p = q ? *q : 0; }"]
+)
+def test_a_kernel_that_needs_padding_and_cannot_have_it_is_refused_and_not_built_wrong(other):
+    (reply,) = replies(server(), BYTES + other, is_attached=False)
     assert reply["source"].startswith(b"#error") and b"--unsafe fixes it" in reply["remark"]
