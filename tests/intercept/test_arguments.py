@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from command import PI
+from command import PI, clfixer
 from hooked import PROGRAMS, dumped, in_scratch_folder, remarks, run  # noqa: F401
 
 COMMAND = sys.executable, PROGRAMS / "arguments.py"
@@ -39,6 +39,13 @@ def test_null_buffers(target):
     assert hooked("null", target=["--target", target]) == native("null")
     [fixed] = Path("dump/fixed").glob("*.cl")
     assert "has_copied" in fixed.read_text() and "has_untested" not in fixed.read_text()
+
+
+def test_a_byte_is_padded_if_the_added_arguments_push_it_out_of_the_push_constants():
+    assert hooked("crowded") == ["shapes flags"]
+    [fixed] = Path("dump/fixed").glob("*.cl")
+    assert fixed.read_text().count("uint x,") == 2
+    assert clfixer("verify", *PI, "dump/fixed").returncode == 0
 
 
 def test_a_binary_works_in_a_later_run_and_is_refused_once_its_mapping_is_lost():

@@ -14,6 +14,7 @@ from clfixer.lowering.ir.types import FLOAT, INT, UINT, VOID, Type, pointer, vec
 from clfixer.lowering.rewriter import Pass
 
 _INT4, _UINT4, _FLOAT4 = (vector(each, 4) for each in (INT, UINT, FLOAT))
+SHAPE = _UINT4
 _ENCODERS = {
     "write_imagef": ("clfixer_float_pixel", _FLOAT4),
     "write_imageh": ("clfixer_float_pixel", _FLOAT4),
@@ -26,13 +27,13 @@ _FORMAT_BASE = 0x1000
 """The shape holds the low bytes of OpenCL's numbers for orders and data types."""
 
 
-def _is_written(type: Type) -> bool:
+def is_written_image(type: Type) -> bool:
     return type.kind == TypeKind.OTHER and type.name.startswith("__write_only ")
 
 
 WRITTEN_IMAGE = Feature(
     "written image",
-    lambda contents: any(map(_is_written, contents.types)),
+    lambda contents: any(map(is_written_image, contents.types)),
     lambda target: target.image_writes,
 )
 
@@ -51,10 +52,10 @@ class ImageWrites(Pass):
 
     def enter(self, function: Function) -> None:
         for index, image in enumerate(tuple(function.parameters)):
-            if not _is_written(image.type):
+            if not is_written_image(image.type):
                 continue
             pixels = Variable(image.name, pointer(UINT, "global"))
-            shape = Variable(f"{image.name}_shape", _UINT4)
+            shape = Variable(f"{image.name}_shape", SHAPE)
             self._replaced[image] = ir.Name(pixels), ir.Name(shape)
             function.parameters[index] = pixels
             if function.is_kernel:
@@ -65,13 +66,13 @@ class ImageWrites(Pass):
                 function.inline_always()
 
     def visit(self, code: Code) -> Code:
-        if _is_written(code.type):
+        if is_written_image(code.type):
             raise Unsupported("this use of a `write_only` image")
-        if not isinstance(code, ir.Call) or not any(_is_written(each.type) for each in code.children):
+        if not isinstance(code, ir.Call) or not any(is_written_image(each.type) for each in code.children):
             return self.descend(code)
         arguments, shapes = [], []
         for each in code.children:
-            pixels, *shape = self._parts(each) if _is_written(each.type) else [self.visit(each)]
+            pixels, *shape = self._parts(each) if is_written_image(each.type) else [self.visit(each)]
             arguments.append(pixels)
             shapes += shape
         if isinstance(code, ir.BuiltinCall):

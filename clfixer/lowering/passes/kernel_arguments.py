@@ -8,6 +8,7 @@ from clfixer.lowering.ir import nodes as ir
 from clfixer.lowering.ir.nodes import Code, Function, Unsupported, Variable
 from clfixer.lowering.ir.packing import word_count
 from clfixer.lowering.ir.types import UINT, VOID, Type, array, integer, pointer, struct, vector, word_struct
+from clfixer.lowering.passes.image_writes import SHAPE, is_written_image
 from clfixer.lowering.rewriter import Pass
 
 _BUILTIN_PUSH_BYTES = 96
@@ -60,7 +61,12 @@ class KernelArguments(Pass):
 
     def _fits_push_constants(self, kernel: Function) -> bool:
         """Only there does clspv pack small integers into words. Elsewhere the device must have them."""
-        values = (each.type for each in kernel.parameters if not each.type.is_pointer)
+        types = [each.type for each in kernel.parameters]
+        values = [each for each in types if not each.is_pointer]
+        if self.plan.new_arguments:
+            # Later passes may add a flag for each buffer, and a shape for each image that is written.
+            values += [UINT for each in types if each.is_pointer]
+            values += [SHAPE for each in types if is_written_image(each)]
         return argument_bytes(values) <= self.target.push_constant_bytes - _BUILTIN_PUSH_BYTES
 
     def _unpacked(self, carrier: Code, type: Type) -> Code:

@@ -42,6 +42,18 @@ kernel void optional(global int *out, global const int *direct, global const int
     out[2] = !copy ? -3 : copy[1];
     out[3] = (size_t)as_number ? as_number[0] : -4;
     out[4] = is_used ? untested[0] : -5;
+    global const int *either = direct ? direct : passed;
+    out[5] = either ? *either : (direct == passed) + 2 * (direct != passed);
+}
+"""
+CROWDED = """
+#define AT (get_global_id(0) + get_group_id(1) * get_num_groups(0) * get_global_size(1))
+kernel void shapes(write_only image1d_t a, write_only image1d_t b, write_only image1d_t c, int4 v, uchar x) {
+    write_imageui(a, AT + v.x, x), write_imageui(b, 0, x), write_imageui(c, 0, x);
+}
+kernel void flags(global int *a, global int *b, global int *c, global int *d, global int *e, global int *f,
+                  int4 v, int2 w, int y, uchar x) {
+    a[AT] = !b + !c + !d + !e + !f + v.x + w.x + y + x;
 }
 """
 
@@ -105,6 +117,10 @@ def clones():
     print(read(first)[0], read(second)[0], first.format == BYTE)
 
 
+def crowded():
+    print(*kernels(CROWDED))
+
+
 def save():
     Path("binary").write_bytes(cl.Program(context, NULL).build().binaries[0])
 
@@ -115,7 +131,7 @@ def load():
 
 
 def null(kernel=None):
-    kernel, out = kernel or kernels(NULL)["optional"], np.zeros(5, np.int32)
+    kernel, out = kernel or kernels(NULL)["optional"], np.zeros(6, np.int32)
     result, data = buffer(out), buffer(np.array([0x20001, 7], np.int32))
     # As a null pointer to a buffer, and as a pointer to a null one.
     for given in [data] * 5, [None] * 5, [data, cl.LocalMemory(8)] * 2 + [None], [None, data] * 2 + [data]:

@@ -6,7 +6,7 @@ from clfixer.frontend import TypeKind
 from clfixer.lowering import NARROW_SIZES
 from clfixer.lowering.emulation.memory.addresses import NULL
 from clfixer.lowering.emulation.memory.builtins import lower_call
-from clfixer.lowering.emulation.memory.groups import RELATIONS
+from clfixer.lowering.emulation.memory.groups import RELATIONS, Use
 from clfixer.lowering.emulation.memory.layout import Layout
 from clfixer.lowering.emulation.memory.words import WIDEST, ZERO, Location, Words
 from clfixer.lowering.ir import build
@@ -188,7 +188,10 @@ class Pointers(Words):
             result = build.convert(binary(self.opaque(result), "/", size) if size > 1 else result, code.type)
         elif code.operator in ("==", "!=") and layout.pointer.is_vector and not has_null:
             of_roots = binary(left.which, code.operator, right.which)
-            result = binary(result, "&" if code.operator == "==" else "|", of_roots)
+            both, either = ("&", "|") if code.operator == "==" else ("|", "&")
+            if Use.NULL in layout.group.uses:  # Null pointers are equal, whichever buffers they stand for.
+                of_roots = binary(of_roots, either, binary(left.total, code.operator, NULL))
+            result = binary(result, both, of_roots)
         return build.sequence(steps, result)
 
 
