@@ -112,7 +112,7 @@ def test_macros_have_the_values_that_clspv_would_get(options, variable, value):
 def test_a_program_that_hangs_clspv_and_cannot_be_lowered_is_refused():
     source = """typedef struct { float4 v; } S;
         kernel void k(global S *s, global ulong *out, int x) {
-            int ones[4] = {[0 ... 3] = 1};
+            int ones[4] = {[0 ... 3] = x++};
             global char *bytes = (global char *)(s + ones[x]);
             *out = *(global ulong *)(bytes + x);
         }"""
@@ -162,7 +162,7 @@ def test_a_macro_that_clvks_shell_would_misread_goes_into_the_source(head):
 
 @pytest.mark.parametrize("where", ["its only kernel", "one of two kernels"])
 def test_what_cannot_be_lowered_is_said_even_if_no_rule_objects(where):
-    odd = "kernel void odd(global int *p) { int t[4] = {[0 ... 3] = 1}; *p = t[*p & 3]; }"
+    odd = "kernel void odd(global int *p) { int t[4] = {[0 ... 3] = p[1]++}; *p = t[*p & 3]; }"
     reply = next(replies(server(), odd if where == "its only kernel" else f"{PLAIN}\n{odd}"))
     assert b"is not wholly lowered" in reply["if_built"] and b"cannot lower" in reply["if_built"]
 
