@@ -1,12 +1,19 @@
 """The main job, on the kernels that clFFT really generates."""
 
 import json
+import re
 
 import numpy as np
+import pyopencl as cl
 import pytest
 from command import PI, clfixer
 from harvest_clfft import Plan, build_driver, harvest
 from hooked import in_scratch_folder, run  # noqa: F401
+from running import queue
+
+from clfixer.replay.launch import Build
+from clfixer.replay.opencl_device import Device
+from clfixer.replay.recording import read_recording, recordings_of
 
 # Between them: 8- and 16-bit divisions, long temporaries, a walked pointer, a repeated condition
 # and an invented byte address.
@@ -54,13 +61,23 @@ def test_fixed_kernels_give_the_same_bits(plan, tmp_path):
     # More than any of these layouts reads.
     data = np.random.default_rng(0).standard_normal(4 * np.prod(plan.lengths), np.float32).tobytes()
     command = [build_driver(tmp_path), "run", *plan.arguments]
-    original = run(*command, stdin=data, options=[*PI, "--as-target", "--select", "syntax-error"])
-    fixed = run(*command, stdin=data, options=[*PI, "--as-target", "--dump", "dump"])
-    assert any(
-        b"clfixer_zero" in text or b"_offset" in text or b"size_t t_gx_p" in text for text in dumps(tmp_path)
-    )
-    assert not any(b"max_constant_size" in text for text in dumps(tmp_path))
-    assert fixed.stdout == original.stdout != b""
+    untouched = [*PI, "--as-target", "--select", "syntax-error", "--record", "saved"]
+    original = run(*command, stdin=data, options=untouched)
+    lowered = run(*command, stdin=data, options=[*PI, "--as-target", "--dump", "dump"])
+    assert all(b"Printed by" in text and b"max_constant_size" not in text for text in dumps(tmp_path))
+    assert lowered.stdout == original.stdout != b""
+
+    sources = {path: path.read_bytes() for path in (tmp_path / "saved").glob("*.cl")}
+    assert not flagged("fix", "saved")
+    edited = [
+        path for path in sources if re.search(rb"clfixer_zero|_offset|size_t t_gx_p", path.read_bytes())
+    ]
+    assert edited
+    device = Device(cl.get_platforms().index(queue().device.platform))
+    for path in edited:
+        launch = read_recording(recordings_of(str(path))[0])
+        before, after = (Build(tmp_path, text, "-w") for text in (sources[path], path.read_bytes()))
+        assert device.run(before, launch) == device.run(after, launch)
 
 
 def dumps(folder):

@@ -600,6 +600,15 @@ _VULKAN = {
         «uint ¦ ulong» t[1] = {a * 99};
         out[g] = my_top(a * 77) + t[0] / 3;""",
     ],
+    "dropped-index-term": [
+        """static uint my_at(global const uint *t, uint r, uint c) { return t[r * «3 ¦ 1 ¦ 5» + c]; }
+        @ for (uint c = 0; c < 2; c++) for (uint j = 0; j < «2 ¦ 3»; j++)
+        out[g] += my_at(in, g * 2 + j, c);""",
+        """#define PITCH «3 ¦ 5 ¦ 3u ¦ (1 + 2)»
+        static uint my_cell(global const uint *t, «uint ¦ int ¦ ulong» r, uint c) { return t[r * PITCH + c]; }
+        @ for (uint c = 0; c < 2; c++) for (uint j = 0; j < 2; j++) out[g] += my_cell(in, g * 2 + j, c);
+        « ¦ { uint a[PITCH] = {1}; out[4] = sizeof(a); }»""",
+    ],
     "invented-byte-address": [
         """@ «uint ¦ int ¦ ulong» i = g + «1 ¦ 2»;
         out[i % 6 / 3 * «5 ¦ 9»] = in[i % 6 / 3 * 7];""",

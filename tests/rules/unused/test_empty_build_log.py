@@ -30,7 +30,7 @@ def test_clfft_builds_on_a_pi_with_an_empty_log(plan, tmp_path):
 def test_clfft_computes_the_same(tmp_path):
     program = [build_driver(tmp_path), "run", *Plan((8000,)).arguments]
     data = np.random.default_rng(3).uniform(-1, 1, 16000).astype("f4").tobytes()
-    options = ["--target", "clvk-v3d", "--extend-select", RULES, "--dump", tmp_path / "dump"]
+    options = ["--target", "clvk-v3d", "--select", RULES, "--dump", tmp_path / "dump"]
     plain, hooked = (
         subprocess.run(command, input=data, capture_output=True, check=True).stdout
         for command in (program, [sys.executable, "-m", "clfixer", "run", *options, "--", *program])
