@@ -49,7 +49,7 @@ def test_every_type_of_image_with_its_queries_and_writes_outside_it():
 
 @pytest.mark.parametrize("without", ["OPENCL_LAYERS", "NOTHING"])
 def test_other_writers_events_queues_and_threads(without):
-    scenes = "writers", "events", "unordered", "large"
+    scenes = "writers", "events", "unordered", "large", "cancelled"
     assert emulated(*scenes, without=without) == native(*scenes)
 
 

@@ -19,21 +19,19 @@ static uint64_t gates_of(const struct opencl *cl, cl_command_queue queue, cl_uin
     return gates | 1;
 }
 
-cl_int start_chain(struct chain *chain, const struct opencl *cl, cl_command_queue queue, size_t uses,
+cl_int start_chain(struct chain *chain, const struct opencl *cl, cl_command_queue queue, size_t room,
                    cl_uint count, const cl_event *events) {
     *chain = (struct chain){.cl = cl, .queue = queue, .count = count};
     if (!count != !events) return CL_INVALID_EVENT_WAIT_LIST;
-    if (!(chain->awaited = calloc(count + uses, sizeof *events))) return CL_OUT_OF_HOST_MEMORY;
+    if (!(chain->awaited = calloc(count + 2 * room, sizeof *events))) return CL_OUT_OF_HOST_MEMORY;
+    chain->commands = chain->awaited + count + room;
     if (events) memcpy(chain->awaited, events, count * sizeof *events);
     chain->gates = gates_of(cl, queue, count, events);
     return CL_SUCCESS;
 }
 
 void end_chain(struct chain *chain) {
-    if (chain->last) {
-        chain->cl->clReleaseEvent(chain->first);
-        chain->cl->clReleaseEvent(chain->last);
-    }
+    for (cl_uint i = 0; i < chain->length; i++) chain->cl->clReleaseEvent(chain->commands[i]);
     free(chain->awaited);
 }
 
@@ -52,9 +50,7 @@ void follow(struct chain *chain, struct use use) {
 }
 
 void extend(struct chain *chain, cl_event event) {
-    if (chain->last) chain->cl->clReleaseEvent(chain->last);
-    else chain->cl->clRetainEvent(chain->first = event);
-    chain->awaited[0] = chain->last = event;
+    chain->awaited[0] = chain->commands[chain->length++] = chain->last = event;
     chain->count = 1;
 }
 

@@ -1,4 +1,4 @@
-/* Commands that stand for one of the application's. Each waits for the one before, so that any queue will do. */
+/* Commands that stand for one of the application's. Each waits for the one before, so any queue will do. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,7 +17,8 @@ struct chain {
     uint64_t gates;
     cl_uint count; /* Of `awaited`, which the next command waits for. */
     cl_event *awaited;
-    cl_event first, last; /* Retained, once there is a command. */
+    cl_uint length;
+    cl_event *commands, last; /* `last` is NULL until there is one. */
 };
 
 /* The end of the arguments of each command. */
@@ -28,8 +29,8 @@ static inline bool may_follow(struct use use, uint64_t gates) {
     return !use.gates || !gates || use.gates == gates;
 }
 
-/* With room to follow that many uses. Call `end_chain` whatever this returns. */
-cl_int start_chain(struct chain *chain, const struct opencl *cl, cl_command_queue queue, size_t uses,
+/* With room for that many commands, and as many uses to follow. Call `end_chain` whatever this returns. */
+cl_int start_chain(struct chain *chain, const struct opencl *cl, cl_command_queue queue, size_t room,
                    cl_uint count, const cl_event *events);
 void end_chain(struct chain *chain);
 

@@ -13,8 +13,9 @@
 struct joined {
     struct table_entry entry;
     cl_uint references; /* Those of the application, plus one for each callback that has yet to run. */
-    cl_event first;
-    cl_uint type;
+    cl_uint type, count;
+    /* Retained. PoCL 3.1 crashes if a user event cancels a command whose event nobody holds. */
+    cl_event parts[];
 };
 
 struct callback {
@@ -29,11 +30,11 @@ struct callback {
 static struct table joined_events;
 static atomic_uint obstacles, unset_user_events;
 
-void show_as_one(const struct opencl *cl, cl_event last, cl_event first, cl_uint type) {
-    struct joined *joined = malloc(sizeof *joined);
+void show_as_one(const struct opencl *cl, const cl_event *events, cl_uint count, cl_uint type) {
+    struct joined *joined = malloc(sizeof *joined + count * sizeof *events);
     if (!joined) return;
-    cl->clRetainEvent(first);
-    *joined = (struct joined){{last, NULL}, 1, first, type};
+    *joined = (struct joined){{events[count - 1], NULL}, 1, type, count};
+    for (cl_uint i = 0; i < count; i++) cl->clRetainEvent(joined->parts[i] = events[i]);
     lock();
     table_add(&joined_events, &joined->entry);
     unlock();
@@ -55,7 +56,7 @@ static void let_go(const struct opencl *cl, cl_event event) {
     struct joined *joined = table_find(&joined_events, event);
     joined = joined && !--joined->references ? table_take(&joined_events, event) : NULL;
     unlock();
-    if (joined) cl->clReleaseEvent(joined->first);
+    for (cl_uint i = 0; joined && i < joined->count; i++) cl->clReleaseEvent(joined->parts[i]);
     free(joined);
 }
 
@@ -86,7 +87,7 @@ cl_int on_clGetEventProfilingInfo(const struct opencl *cl, cl_event event, INFO_
     cl_int status = cl->clGetEventProfilingInfo(event, INFO_ARGUMENTS);
     struct joined *joined = status == CL_SUCCESS && name < CL_PROFILING_COMMAND_END ? hold(event) : NULL;
     if (!joined) return status;
-    cl->clGetEventProfilingInfo(joined->first, INFO_ARGUMENTS);
+    cl->clGetEventProfilingInfo(joined->parts[0], INFO_ARGUMENTS);
     let_go(cl, event);
     return status;
 }

@@ -5,8 +5,8 @@
 
 #include "opencl.h"
 
-/* From now on `last` has this command type, and starts when `first` does. */
-void show_as_one(const struct opencl *cl, cl_event last, cl_event first, cl_uint type);
+/* From now on the last of these events has this command type, and starts when the first does. */
+void show_as_one(const struct opencl *cl, const cl_event *events, cl_uint count, cl_uint type);
 
 /* If not, a command that is enqueued now cannot be made to wait for one that is enqueued later. */
 bool may_be_held_back(void);

@@ -159,7 +159,8 @@ cl_int launch_with_images(const struct opencl *cl, struct signature *signature, 
     cl_uint type = 0;
 
     begin_enqueueing();
-    cl_int status = start_chain(&chain, cl, queue, 2 * signature->count, event_count, events);
+    /* Each image may need a copy and a repacking, both ways. */
+    cl_int status = start_chain(&chain, cl, queue, 4 * signature->count + 1, event_count, events);
     if (!status) status = set_outputs(&chain, kernel, signature, outputs, &count);
     for (unsigned i = 0; !status && i < count; i++) {
         if (!needs_filling(&chain, &outputs[i])) continue;
@@ -182,7 +183,7 @@ cl_int launch_with_images(const struct opencl *cl, struct signature *signature, 
 
     if (!status && event) {
         cl->clRetainEvent(*event = chain.last);
-        show_as_one(cl, chain.last, chain.first, type);
+        show_as_one(cl, chain.commands, chain.length, type);
     }
     end_chain(&chain);
     return status;

@@ -79,6 +79,27 @@ static void lifetimes(void) {
     await_call();
 }
 
+static void launch_next(cl_event event, cl_int state, void *image) {
+    REQUIRE(event && state == CL_COMPLETE);
+    write_row(program, image, 1, NULL, NULL);
+    calls++;
+}
+
+/* The second launch asks about the first one's event, from that event's callback. */
+static void from_a_callback(void) {
+    cl_mem image = new_image();
+    cl_event gate = clCreateUserEvent(context, NULL), event;
+    write_row(program, image, 0, gate, &event);
+    SUCCEED(clSetEventCallback(event, CL_COMPLETE, launch_next, image));
+    SUCCEED(clSetUserEventStatus(gate, CL_COMPLETE));
+    SUCCEED(clFlush(queue));
+    await_call();
+    REQUIRE(first_of_row(image, 0) == 1 && first_of_row(image, 1) == 2);
+    SUCCEED(clReleaseEvent(event));
+    SUCCEED(clReleaseEvent(gate));
+    SUCCEED(clReleaseMemObject(image));
+}
+
 static void refused_launches(void) {
     cl_mem image = new_image();
     cl_kernel kernel = writer(program, image, 2);
@@ -118,6 +139,8 @@ static void *keep_writing(void *shared) {
         cl_mem own = new_image();
         cl_event event;
         write_row(program, own, y, NULL, NULL);
+        const size_t start[] = {0, y, 0}, row[] = {SIDE, 1, 1};
+        SUCCEED(clEnqueueFillImage(queue, shared, (cl_uint[4]){9}, start, row, 0, NULL, NULL));
         write_row(program, shared, y, NULL, &event);
         SUCCEED(clWaitForEvents(1, &event));
         SUCCEED(clReleaseEvent(event));
@@ -154,6 +177,7 @@ int main(int argc, char **argv) {
     SUCCEED(clBuildProgram(program = program_from(SOURCE), 0, NULL, "", NULL, NULL));
     if (argc > 1 && !strcmp(argv[1], "copies")) return copies(), 0;
     lifetimes();
+    from_a_callback();
     refused_launches();
     through_a_binary();
     threads();

@@ -209,6 +209,16 @@ def events():
     print(seen)
 
 
+def cancelled():
+    """A user event that fails cancels the launches that wait for it, and later ones see the old pixels."""
+    row, image, gate = row_writer(kernels(ROW)["row"]), byte_image(), cl.UserEvent(context)
+    write(image, noise(WIDTH * HEIGHT))
+    event = row(image, 0, 1, on=cl.CommandQueue(context), wait_for=[gate])
+    gate.set_status(-1)
+    row(image, 1, 2)
+    print(digest(read(image)), event.command_execution_status < 0)
+
+
 def unordered():
     """Launches and transfers that write different rows of one image, with no order among them."""
     program = cl.Program(context, ROW).build()
