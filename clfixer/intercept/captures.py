@@ -52,6 +52,12 @@ def memories_of(request: Request) -> dict[bytes, Memory]:
     return {each[1:]: Memory.unpack(each[1:]) for each in request["argument"] if each[:1] == b"m"}
 
 
+def shared_arguments(request: Request) -> frozenset[int]:
+    """Those whose counts of launches moved between the start and the launch, or between that and the end."""
+    counts = zip(*(array("I", each) for each in request["uses"]), strict=True)
+    return frozenset(number for number, each in enumerate(counts) if each[::2] != each[1::2])
+
+
 def has_unknown_images(request: Request) -> bool:
     try:
         for memory in memories_of(request).values():

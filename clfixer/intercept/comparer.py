@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from clfixer.driver.workers import Failure
 from clfixer.intercept.advice import line
-from clfixer.intercept.captures import launch_of, memories_of
+from clfixer.intercept.captures import launch_of, memories_of, shared_arguments
 from clfixer.intercept.config import Config
 from clfixer.intercept.devices import read_devices, target_for
 from clfixer.intercept.submission import Submission
@@ -124,7 +124,7 @@ def _judge(
     results = launch_of(request, "results").memories
     program = submission._replace(searches_folder=not device.is_clvk).program()
     seen = Observation(
-        program, targets, launch, results, bool(request["shared"]), bool(request["other-queues"])
+        program, targets, launch, results, shared_arguments(request), bool(request["other-queues"])
     )
     assert config.reference
     verdict = cross_check(config.reference, folder, seen)

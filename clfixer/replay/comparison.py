@@ -1,5 +1,6 @@
 """Compares the buffers and images that two devices left: integers exactly, and floats within a tolerance."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,15 +30,16 @@ _TIGHTEST = Tolerance()
 
 
 class Difference(NamedTuple):
-    text: str
-    """The rest of a sentence that starts with the argument's name."""
-    places: int
-    """How many values differ."""
-    largest: float
-    is_off_by_one: bool
-    """Whether they are integers, each of them is one off, and they are few among those that were written."""
-    is_in_unwritten: bool
-    """Whether the expected values at all those places are the ones from before the launch."""
+    describe: Callable[[Flags], str]
+    """Says of some of the values how they differ, as the rest of a sentence about the argument."""
+    distances: Values
+    """For each value, 0 if it matches. Else how far off it is: a float as a share of its size."""
+    may_be_rounded: Flags
+    """Those that are integers and one off, if they are few among those that were written."""
+
+    @property
+    def text(self) -> str:
+        return self.describe(self.distances > 0)
 
 
 def difference(
@@ -55,19 +57,26 @@ def difference(
         differs &= ~close.repeat(size)
     if not differs.any():
         return None
-    lane = "u1" if parameter.content is Content.MIXED else f"u{parameter.sizes[0]}"
     is_float = parameter.content is Content.FLOATS
-    is_off_by_one = not is_float and _is_off_by_one(*(each.view(lane) for each in (old, wanted, found)))
-
     shown = np.dtype(f"f{parameter.sizes[0]}" if is_float else "u4")
+    steps = None if is_float else _steps(parameter, wanted, found)
     old, wanted, found = (each.view(shown) for each in (old, wanted, found))
     differs = differs.reshape(-1, shown.itemsize).any(axis=1)
-    first, largest = int(differs.argmax()), _largest(wanted[differs], found[differs])
-    right, wrong = (_show(values[first], parameter.content) for values in (wanted, found))
-    share = f"{differs.sum()} of {-(-len(expected) // shown.itemsize)}"
-    share += f" values, by up to {largest:.3g}" if is_float else " words"
-    text = f"differs in {share}; at byte {first * shown.itemsize} it holds {wrong}, not {right}"
-    return Difference(text, int(differs.sum()), largest, is_off_by_one, _are_same(old, wanted, differs))
+    distances = _shares(old, wanted, found) if steps is None else steps
+    if parameter.content is Content.MIXED:
+        floats = [each.view("f4") for each in (old, wanted, found)]
+        are_floats = _looks_like_a_float(floats[1]) & _looks_like_a_float(floats[2])
+        distances = np.where(are_floats, _shares(*floats), distances)
+
+    def describe(where: Flags) -> str:
+        first, largest = int(where.argmax()), _largest(wanted[where], found[where])
+        right, wrong = (_show(values[first], parameter.content) for values in (wanted, found))
+        share = f"{where.sum()} of {-(-len(expected) // shown.itemsize)}"
+        share += f" values, by up to {largest:.3g}" if is_float else " words"
+        return f"differs in {share}; at byte {first * shown.itemsize} it holds {wrong}, not {right}"
+
+    lanes = 4 if parameter.content is Content.MIXED else max(1, 4 // parameter.sizes[0])
+    return _measured(describe, differs, distances, steps, lanes * int(np.count_nonzero(wanted != old)))
 
 
 def image_difference(
@@ -80,27 +89,44 @@ def image_difference(
     is_float = wanted.dtype.kind == "f"
     if is_float or layout.is_normalised:
         differs = ~_within_tolerance(old, wanted, found, tolerance=tolerance)
+        if wanted.itemsize == 1 and tolerance.relative < FILTER_TOLERANCE:
+            differs |= _is_shifted(old, wanted, found)
     else:
         differs = wanted != found
     if not differs.any():
         return None
-    pixels, largest = differs.any(axis=1), _largest(wanted[differs], found[differs])
-    first = int(pixels.argmax())
-    place = np.unravel_index(first, layout.region[: layout.dimensions], order="F")
-    where, right, wrong = (f"({', '.join(map(str, each))})" for each in (place, wanted[first], found[first]))
-    share = f"{pixels.sum()} of {pixels.size} pixels, by up to {largest:.3g}"
-    return Difference(
-        f"differs in {share}; at {where} it holds {wrong}, not {right}",
-        int(differs.sum()),
-        largest,
-        not is_float and _is_off_by_one(old, wanted, found),
-        _are_same(old, wanted, differs),
-    )
+
+    def describe(where: Flags) -> str:
+        pixels, largest = where.any(axis=1), _largest(wanted[where], found[where])
+        first = int(pixels.argmax())
+        place = np.unravel_index(first, layout.region[: layout.dimensions], order="F")
+        at, right, wrong = (f"({', '.join(map(str, each))})" for each in (place, wanted[first], found[first]))
+        share = f"{pixels.sum()} of {pixels.size} pixels, by up to {largest:.3g}"
+        return f"differs in {share}; at {at} it holds {wrong}, not {right}"
+
+    steps = None if is_float else np.abs(wanted.astype(np.result_type(wanted, np.int16)) - found)
+    distances = _shares(old, wanted, found) if steps is None else steps
+    return _measured(describe, differs, distances, steps, int(np.count_nonzero(wanted != old)))
+
+
+def in_order(parameter: Parameter, data: bytes) -> bytes:
+    """Its numbers, sorted."""
+    kind = "f" if parameter.content is Content.FLOATS else "u"
+    return np.sort(_without_padding(data, parameter.mask).view(f"{kind}{parameter.sizes[0]}")).tobytes()
 
 
 def same_in_another_order(expected: bytes, actual: bytes) -> bool:
-    wanted, found = (np.sort(_without_padding(data, b"\xff").view(np.uint32)) for data in (expected, actual))
-    return bool((wanted == found).all())
+    words = Parameter("")
+    return in_order(words, expected) == in_order(words, actual)
+
+
+def _measured(
+    describe: Callable[[Flags], str], differs: Flags, distances: Values, steps: Values | None, written: int
+) -> Difference:
+    limits, kept = np.finfo(np.float32), np.zeros(differs.shape, np.float32)
+    kept[differs] = distances[differs].astype(np.float64).clip(limits.tiny, limits.max)
+    by_one = np.zeros_like(differs) if steps is None else differs & (steps == 1)
+    return Difference(describe, kept, by_one & (np.count_nonzero(by_one) <= 1 + written // 16))
 
 
 def _without_padding(data: bytes, mask: bytes) -> Values:
@@ -116,9 +142,7 @@ def _within_tolerance(old: Values, wanted: Values, found: Values, *, tolerance: 
         relative = max(relative, _STORAGE_TOLERANCES[wanted.itemsize])
         step = float(np.finfo(wanted.dtype).tiny)  # Devices may flush subnormals to zero.
     with np.errstate(invalid="ignore", over="ignore"):
-        # A sum that cancels keeps the error of its terms. The median stands for those, and ignores outliers.
-        written = np.abs(wanted[(wanted != old) & np.isfinite(wanted) & (wanted != 0)].astype(np.float64))
-        margin = relative * (np.median(written) if written.size else 0) + step
+        margin = relative * _typical(old, wanted) + step
         close: Flags = wanted == found
         left, right = (values[~close].astype(np.float64) for values in (wanted, found))
         close[~close] = np.isclose(right, left, relative, margin, equal_nan=True)
@@ -134,21 +158,48 @@ def _looks_like_a_float(values: Values) -> Flags:
     return is_normal | np.isin(magnitude.view(bits), np.array([0, np.nan], values.dtype).view(bits))
 
 
-def _is_off_by_one(old: Values, wanted: Values, found: Values) -> bool:
-    differs = wanted != found
-    left, right = wanted[differs], found[differs]
-    is_few = left.size <= 1 + np.count_nonzero(wanted != old) // 16
-    return bool(is_few and ((left - right == 1) | (right - left == 1)).all())
+def _is_shifted(old: Values, wanted: Values, found: Values) -> Flags:
+    """Channels that are off nearly everywhere. Rounding does that only to flat areas, which may be ties."""
+    differs: Flags = wanted != found
+    for channel, before, right in zip(differs.T, old.T, wanted.T, strict=True):
+        is_most = np.count_nonzero(channel) > 0.75 * np.count_nonzero(channel | (right != before))
+        channel &= is_most and np.unique(right[channel]).size > 16
+    return differs
+
+
+def _typical(old: Values, wanted: Values) -> float:
+    """A sum that cancels keeps the error of its terms. The median stands for those, and ignores outliers."""
+    written = np.abs(wanted[(wanted != old) & np.isfinite(wanted) & (wanted != 0)].astype(np.float64))
+    return float(np.median(written)) if written.size else 0
+
+
+def _shares(old: Values, wanted: Values, found: Values) -> Values:
+    with np.errstate(all="ignore"):
+        left = wanted.astype(np.float64)
+        shares = np.abs(left - found) / (np.abs(left) + _typical(old, wanted))
+    return np.where(np.isnan(shares), np.inf, shares)
+
+
+def _steps(parameter: Parameter, wanted: Values, found: Values) -> Values:
+    """For each word of two rows of bytes, how far apart its integers are at most."""
+
+    def apart(size: int) -> Values:
+        left, right = wanted.view(f"u{size}"), found.view(f"u{size}")
+        # Unsigned subtraction wraps, so this holds for either sign. But a `uchar` of 255 is not next to 0.
+        distances: Values = np.minimum(left - right, right - left)
+        if size == 1 and not parameter.is_signed:
+            distances = np.maximum(left, right) - np.minimum(left, right)
+        return distances.repeat(2) if size == 8 else np.asarray(distances.reshape(-1, 4 // size).max(axis=1))
+
+    size = 1 if parameter.content is Content.MIXED else parameter.sizes[0]
+    # Programs keep wider integers in buffers of bytes.
+    return np.asarray(np.minimum.reduce([apart(each) for each in ((1, 2, 4) if size == 1 else (size,))]))
 
 
 def _largest(wanted: Values, found: Values) -> float:
     with np.errstate(invalid="ignore", over="ignore"):
         distances = np.abs(wanted.astype(np.float64) - found)
     return float(np.where(np.isnan(distances), np.inf, distances).max())
-
-
-def _are_same(left: Values, right: Values, where: Flags) -> bool:
-    return left[where].tobytes() == right[where].tobytes()
 
 
 def _show(value: Any, content: Content) -> str:

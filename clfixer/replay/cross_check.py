@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from clfixer.frontend import Program
 from clfixer.replay.child import Crashed, TimedOut
-from clfixer.replay.comparison import Difference
-from clfixer.replay.launch import CannotRun, Launch, Memories, default_group_size
+from clfixer.replay.excuses import reconsider
+from clfixer.replay.launch import Buffer, CannotRun, Image, Launch, Memories, default_group_size
 from clfixer.replay.original import Original
 from clfixer.replay.reference import Reference
 from clfixer.replay.reference_platform import ReferencePlatform
 from clfixer.replay.signature import signatures
-from clfixer.replay.variations import Variation, in_groups_of_one, reconsider, variations, with_narrow_sizes
+from clfixer.replay.variations import Variation, in_groups_of_one, variations, with_narrow_sizes
 from clfixer.replay.verdict import Outcome, Verdict, differences, obstacle
 from clfixer.targets import Target
 
@@ -29,16 +30,22 @@ class Observation(NamedTuple):
     """Those whose macros the device's build may have had, the likeliest first."""
     launch: Launch
     results: Memories
-    was_shared: bool
-    """Whether another thread launched a kernel on one of its memories meanwhile."""
+    shared: frozenset[int]
+    """The arguments on whose memories another thread launched a kernel meanwhile."""
     has_other_queues: bool
 
-    def interference(self, found: Difference) -> str | None:
-        if self.was_shared:
-            return "another thread used its memory meanwhile"
-        if self.has_other_queues and found.is_in_unwritten:
-            return "another queue may have written to its memory meanwhile"
-        return None
+    def interference(self, expected: Memories, differing: set[int]) -> dict[int, str]:
+        """A shared table that came through unchanged explains nothing."""
+        if self.shared & differing:
+            return dict.fromkeys(differing, "another thread used its memory meanwhile")
+        inputs = {
+            number
+            for number, each in enumerate(self.launch.arguments)
+            if isinstance(each, Buffer | Image)
+            and each.contents(expected) == each.contents(self.launch.memories)
+        }
+        excused = inputs & differing if self.has_other_queues else ()
+        return dict.fromkeys(excused, "another queue may have written to its memory meanwhile")
 
 
 def cross_check(platform: ReferencePlatform, folder: Path, seen: Observation) -> Verdict:
@@ -77,19 +84,21 @@ def _check(reference: Reference, folder: Path, seen: Observation, target: Target
 
     def opinions() -> Iterator[tuple[Variation, Memories]]:
         if extra := reference.lacks(target):
-            variation = Variation(launch, "the device's extensions", tuple(f"-D{each}" for each in extra))
+            variation = Variation(
+                launch, "the device's extensions", macros=tuple(f"-D{each}" for each in extra)
+            )
             try:
                 yield variation, original.run(signature, variation)
             except CannotRun:
                 raise CannotRun(
                     "it takes a branch of `#if` for an extension that the reference lacks"
                 ) from None
-        others = list(variations(launch, signature))
-        others += [] if seen.launch.local_size else [in_groups_of_one(launch)]
-        others += [with_narrow_sizes(launch)] if target.size_t_bits == 32 else []
-        yield from original.opinions(signature, others)
+        narrow = [with_narrow_sizes(launch)] if target.size_t_bits == 32 else []
+        single = () if seen.launch.local_size else in_groups_of_one(launch, signature)
+        yield from original.opinions(signature, chain(variations(launch, signature), single, narrow))
 
-    return reconsider(signature, launch, expected, seen.results, opinions(), seen.interference)
+    interference = partial(seen.interference, expected)
+    return reconsider(signature, launch, expected, seen.results, opinions(), interference)
 
 
 @cache

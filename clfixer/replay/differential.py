@@ -10,6 +10,7 @@ from clfixer.core.signatures import Signature as LoweredSignature
 from clfixer.frontend import Program
 from clfixer.replay.child import Crashed
 from clfixer.replay.dispatch import Refused, plan, with_group_size
+from clfixer.replay.excuses import reconsider
 from clfixer.replay.launch import CannotRun, Launch
 from clfixer.replay.new_arguments import as_lowered
 from clfixer.replay.original import Original
@@ -17,7 +18,7 @@ from clfixer.replay.reference import Reference
 from clfixer.replay.reflection import Reflection, reflect
 from clfixer.replay.signature import Signature
 from clfixer.replay.toolchain import Toolchain, vulkan_child
-from clfixer.replay.variations import Variation, reconsider, variations
+from clfixer.replay.variations import Variation, variations
 from clfixer.replay.verdict import Outcome, Verdict, judge, obstacle
 
 

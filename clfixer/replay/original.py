@@ -1,5 +1,6 @@
 """A program as it was given, on the reference."""
 
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -28,8 +29,11 @@ class Original:
     def opinions(
         self, signature: Signature, variations: Iterable[Variation]
     ) -> Iterator[tuple[Variation, Memories]]:
-        """The results of those that it can run."""
+        """The results of those that it can run in time. A worker that is killed reports no difference."""
+        deadline = time.monotonic() + self._reference.seconds / 2
         for variation in variations:
+            if time.monotonic() > deadline:
+                return
             with suppress(CannotRun):
                 yield variation, self.run(signature, variation)
 

@@ -22,7 +22,7 @@ _GUARDED_WRITES = Path(__file__).with_name("guarded_writes.cl")
 
 class Reference:
     def __init__(self, opencl: OpenCl, seconds: float, environment: Mapping[str, str]) -> None:
-        self._opencl = opencl
+        self._opencl, self.seconds = opencl, seconds
         self._child = Child("clfixer.replay.opencl_device", opencl.platform.number, seconds, environment)
         self.close = self._child.close
 

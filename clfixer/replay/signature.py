@@ -44,6 +44,7 @@ class Parameter(NamedTuple):
     mask: bytes = b"\xff"
     """For each byte of an element, 0 if it is padding in a struct or in a vector of three."""
     takes: Takes = Takes.BUFFER
+    is_signed: bool = False
 
 
 class Signature(NamedTuple):
@@ -59,6 +60,8 @@ class Signature(NamedTuple):
     """The literal ones that it may use."""
     rounds_floats: bool
     """Whether it makes integers from floats."""
+    loads_small_integers: bool
+    """Whether it reads 8 or 16 bits from a buffer, so that what looks like floats there may be pixels."""
     has_state: bool
     """Whether it uses a variable that keeps its value between launches."""
 
@@ -91,6 +94,7 @@ def _signature(kernel: Node, calls: CallGraph, flags: tuple[str, ...]) -> Signat
         builtins,
         frozenset(_literal_samplers([*nodes, *(each.initializer for each in variables if each.initializer)])),
         any(map(_rounds_a_float, nodes)),
+        any(map(_loads_a_small_integer, nodes)),
         any(each.type.innermost.space == "global" and not each.type.innermost.const for each in variables),
     )
 
@@ -124,6 +128,14 @@ def _rounds_a_float(node: Node) -> bool:
     return False
 
 
+def _loads_a_small_integer(node: Node) -> bool:
+    if node.kind == Kind.IMPLICIT and node.children:
+        is_load = node.operand.type.space in ("global", "constant")
+    else:
+        is_load = _calls_builtin(node) and node.name.startswith("vload")
+    return is_load and node.type.integer_bits in (8, 16)
+
+
 def _literal_samplers(nodes: list[Node]) -> Iterator[Sampler]:
     for node in nodes:
         if node.kind == Kind.IMPLICIT and "sampler_t" in node.type.identity:
@@ -147,7 +159,8 @@ def _parameter(parameter: Node, stored_floats: tuple[int, ...]) -> Parameter:
         return Parameter(name, Content.MIXED, stored_floats, _mask(element))
     if element.integer_bits == 16 and 2 in stored_floats:  # Where `half` is not a type, shorts stand for it.
         return Parameter(name, Content.MIXED, (2,), _mask(element))
-    return Parameter(name, Content.INTEGERS, (min(max(1, element.integer_bits // 8), 8),), _mask(element))
+    size = min(max(1, element.integer_bits // 8), 8)
+    return Parameter(name, Content.INTEGERS, (size,), _mask(element), is_signed=element.scalar.signed)
 
 
 def _mask(type: Type) -> bytes:

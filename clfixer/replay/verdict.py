@@ -54,17 +54,17 @@ def is_null(argument: Argument) -> bool:
     return isinstance(argument, Local) or (isinstance(argument, bytes) and not any(argument))
 
 
-def tolerance_of(signature: Signature, launch: Launch) -> float:
+def tolerance_of(signature: Signature, launch: Launch) -> Tolerance:
     samplers = (*signature.samplers, *(each for each in launch.arguments if isinstance(each, Sampler)))
     filters = any(each.filter == "LINEAR" for each in samplers)
-    return max(signature.tolerance, FILTER_TOLERANCE * filters)
+    return Tolerance(max(signature.tolerance, FILTER_TOLERANCE * filters), signature.is_finite)
 
 
 def differences(
     signature: Signature, launch: Launch, expected: Memories, actual: Memories
 ) -> dict[int, Difference]:
     """By the number of the argument."""
-    tolerance, found = Tolerance(tolerance_of(signature, launch), signature.is_finite), {}
+    tolerance, found = tolerance_of(signature, launch), {}
     for number, argument in enumerate(launch.arguments):
         if isinstance(argument, Buffer | Image):
             before, wanted, result = map(argument.contents, (launch.memories, expected, actual))

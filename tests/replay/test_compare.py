@@ -62,6 +62,14 @@ def test_what_another_device_may_rightly_compute_is_no_difference():
         assert reason in summary
 
 
+@pytest.mark.parametrize("fault", [0, 1])
+def test_what_may_vary_excuses_no_fault_beside_it(fault):
+    _, _, (*reports, summary) = compare(sys.executable, PROGRAMS / "miscomputed.py", str(fault))
+    assert " of 12 launches" in summary and len(reports) == 12 * fault, summary
+    if fault:
+        assert "`out` differs in 1 of 301 words; at byte 36 it holds 0x0000000e, not 0x00000009" in reports[0]
+
+
 def test_threads_events_and_children_go_on_and_a_killed_program_gets_its_line(tmp_path):
     script = '"$@" threads; exec "$@" gated die'
     (tmp_path / "temporary").mkdir()

@@ -173,3 +173,13 @@ def test_the_reference_drops_a_write_outside_an_image(options):
     fixed = "kernel void k(write_only image2d_t out) { write_imageui(out, (int2)(1, 0), 1); }"
     verdict = replay.compare(source, fixed, "k", [image], 1, options=options, target="clvk")
     assert verdict.matches, verdict.reason
+
+
+@pytest.mark.parametrize(
+    ("expected", "step", "differs"),
+    [(np.arange(64), 1, True), (np.arange(64), np.arange(64) % 2, False), (np.full(64, 127), 1, False)],
+)
+def test_a_step_is_rounding_unless_a_whole_varied_channel_is_off(expected, step, differs):
+    layout = ImageLayout.named("IMAGE2D", "R", "UNORM_INT8", (64, 1, 1))
+    wanted, found = (each.astype(np.uint8).tobytes() for each in (expected, expected + step))
+    assert (image_difference(layout, bytes(64), wanted, found) is not None) == differs

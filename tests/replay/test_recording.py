@@ -127,17 +127,19 @@ def test_what_is_missing_is_named(words, complaint):
     assert complaint in done.stderr.decode()
 
 
-def test_a_result_that_varies_on_the_reference_too_is_only_a_warning():
-    source = """kernel void k(global uint *out) {
+@pytest.mark.parametrize(
+    ("beside", "rule", "words"),
+    [(0, "not-replayed", "depends on the order of its work-items"), (1, "results-differ", "at byte 4")],
+)
+def test_a_value_that_varies_on_the_reference_too_is_only_a_warning(beside, rule, words):
+    source = """kernel void k(global uint *out, uint beside) {
     #ifdef VULKAN
-        *out = 2;
+        *out = 2, out[1] = beside;
     #else
         *out = get_global_id(0);
     #endif
     }"""
-    save(source, launch_of("k", [np.zeros(1, np.uint32)], 8))
+    save(source, launch_of("k", [np.zeros(2, np.uint32), np.uint32(beside)], 8))
     done = clfixer("verify", "--replay", *PI, "--format", "json", "saved")
     (finding,) = json.loads(done.stdout)
-    assert (
-        finding["rule"] == "not-replayed" and "depends on the order of its work-items" in finding["message"]
-    )
+    assert finding["rule"] == rule and words in finding["message"]

@@ -185,7 +185,8 @@ def test_floats_may_be_close_and_integers_must_be_equal(content, expected, actua
 @pytest.mark.parametrize(("is_finite", "places"), [(False, 2), (True, 1)])
 def test_options_that_rule_out_infinities_leave_those_results_undefined(is_finite, places):
     buffers = bytes(8), np.float32([np.nan, 1]).tobytes(), np.float32([np.inf, np.inf]).tobytes()
-    assert difference(Parameter("p", Content.FLOATS), *buffers, Tolerance(0, is_finite)).places == places
+    found = difference(Parameter("p", Content.FLOATS), *buffers, Tolerance(0, is_finite))
+    assert np.count_nonzero(found.distances) == places
 
 
 def test_the_source_says_where_floats_may_be():

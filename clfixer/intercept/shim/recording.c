@@ -20,7 +20,6 @@
 struct capture {
     struct message request;
     struct message wishes; /* The server's first reply, which repeats each `struct memory` to read. */
-    unsigned uses;
 };
 
 static atomic_uint queues_made;
@@ -59,22 +58,24 @@ void inherit_arguments(const struct opencl *cl, cl_kernel kernel, cl_kernel orig
     }
 }
 
-/* Adds `step` to a count of launches for each of the kernel's memories, and gives the sum from before.
-   If that moves during a capture, another thread has probably used one of them. */
-static unsigned count_uses(const struct opencl *cl, cl_kernel kernel, unsigned step) {
+/* Adds `step` to a count of launches for each of the kernel's memories, and notes the counts in `capture`.
+   If one moves during a capture, another thread has probably used that memory. */
+static void count_uses(const struct opencl *cl, struct capture *capture, cl_kernel kernel, unsigned step) {
     enum { BITS = 12 };
     static atomic_uint counts[1 << BITS];
-    unsigned sum = 0;
-    for (cl_uint i = argument_count(cl, kernel); i--;) {
+    cl_uint count = argument_count(cl, kernel);
+    unsigned uses[count + 1];
+    for (cl_uint i = 0; i < count; i++) {
         struct info argument = captured_argument(kernel, i);
+        uses[i] = 0;
         if (argument.data && *(char *)argument.data == CAPTURED_MEMORY) {
             struct memory memory;
             memcpy(&memory, (char *)argument.data + 1, sizeof memory);
-            sum += atomic_fetch_add(&counts[scrambled(memory.parent) >> (64 - BITS)], step);
+            uses[i] = atomic_fetch_add(&counts[scrambled(memory.parent) >> (64 - BITS)], step);
         }
         free(argument.data);
     }
-    return sum;
+    if (capture) message_add(&capture->request, "uses", uses, count * sizeof *uses);
 }
 
 static void describe(const struct opencl *cl, struct message *request, cl_kernel kernel) {
@@ -139,7 +140,7 @@ struct capture *before_launch(const struct opencl *cl, LAUNCH_PARAMETERS) {
     if (!message_text(&capture->wishes, "wanted")) return discard(capture), NULL;
 
     bool compares = is_comparing();
-    capture->uses = count_uses(cl, kernel, 0);
+    count_uses(cl, capture, kernel, 0);
     bool is_ready = await_inputs(cl, queue, event_count, events);
     /* In a queue that is out of order, other commands could still write to the same buffers. */
     if (is_ready && compares && event_count) is_ready = await_inputs(cl, queue, 0, NULL);
@@ -150,15 +151,15 @@ struct capture *before_launch(const struct opencl *cl, LAUNCH_PARAMETERS) {
 
 void after_launch(const struct opencl *cl, struct capture *capture, cl_command_queue queue, cl_kernel kernel,
                   cl_int status) {
-    bool was_shared = capture && count_uses(cl, kernel, 0) != capture->uses;
-    if (status == CL_SUCCESS && is_comparing()) count_uses(cl, kernel, 1);
+    if (capture) count_uses(cl, capture, kernel, 0);
+    if (status == CL_SUCCESS && is_comparing()) count_uses(cl, NULL, kernel, 1);
     if (!capture) return;
 
     struct message *request = &capture->request;
-    unsigned uses = count_uses(cl, kernel, 0);
+    count_uses(cl, capture, kernel, 0);
     if (status != CL_SUCCESS) message_add_text(request, "refused", "");
     else if (await_work(cl, queue)) add_memories(cl, capture, queue, "results");
-    if (was_shared || count_uses(cl, kernel, 0) != uses) message_add_text(request, "shared", "");
+    count_uses(cl, capture, kernel, 0);
     if (queues_made > 1) message_add_text(request, "other-queues", "");
     add_device(cl, request, device_of(cl, queue), session_settings(attached_session()));
     hand_over(capture);

@@ -25,12 +25,12 @@ kernel void filter(read_only image2d_t in, sampler_t sampler, write_only image2d
     float4 pixel = read_imagef(in, sampler, (float2)(ID - 0.8f, 0.7f));
     write_imagef(out, (int2)(ID, 1), pixel * (gain ? *gain : 0.5f));
 }
-kernel void race(global uint *out) { out[0] = DEVICE(ID / 2, ID); }
+kernel void race(global uint *out) { out[0] = DEVICE(ID / 3, ID); }
 kernel void tickets(global uint *out) { out[1 + ID] = 3 * ID + DEVICE(atomic_inc(out) ^ 1, atomic_inc(out)); }
 kernel void stale(global uint *out) { local uint tile[64]; out[ID] = DEVICE(99, tile[ID + 40]); }
 kernel void beyond(global uint *out) { if (!ID) out[0] = DEVICE(99, out[17]); }
 kernel void unset(global uint *out) { ulong never[9]; out[ID] = DEVICE(99, never[ID % 9]); }
-kernel void groups(global uint *out) { out[ID] = DEVICE(4, get_local_size(0)); }
+kernel void groups(global uint *out) { out[ID] = get_local_size(0) + DEVICE(20, 0); }
 kernel void sizes(global uint *out) { out[ID] = DEVICE((uint)ID - 20, ID - 20) % 7; }
 kernel void native(global float *out) { out[ID] = native_sin(ID * 3.14159f) + DEVICE(0.0003f, 0); }
 kernel void rounded(global uint *out) { out[ID] = 100.0f + (ID == 3 ? DEVICE(-1e-5f, 0) : 0); }
