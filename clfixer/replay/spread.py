@@ -37,15 +37,19 @@ class Spread:
     def covers(self, distances: Values) -> bool:
         """Whether a device that is so far off is like one more run."""
         beyond = self.beyond(distances)
-        if not beyond.any():
-            return True
         # Where values move by chance, each sample moves some that no other does, and so may the device.
         alone = _is_beyond(self._furthest, self._next) & (self._by > 0)
-        return bool(
-            alone.any()
-            and np.count_nonzero(beyond) <= _ROOM * np.bincount(self._by[alone]).max()
-            and distances[beyond].max() / _ROOM <= self._furthest[alone].max()
+        # How far the restless values go says nothing about those that hold still.
+        still = beyond & (self._furthest == 0)
+        return self._are_alike(distances[beyond], alone) and self._are_alike(
+            distances[still], alone & (self._next == 0)
         )
+
+    def _are_alike(self, distances: Values, among: Flags) -> bool:
+        """Whether they are about as many and as far as one sample's moves `among` those values."""
+        most = np.bincount(self._by[among]).max(initial=0)
+        furthest = self._furthest[among].max(initial=0)
+        return bool(distances.size <= _ROOM * most and distances.max(initial=0) / _ROOM <= furthest)
 
 
 def _is_beyond(distances: Values, reach: Values) -> Flags:

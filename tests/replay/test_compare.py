@@ -52,8 +52,7 @@ def test_what_another_device_may_rightly_compute_is_no_difference():
     assert summary.startswith(f"clfixer: 2 of 11 launches {ON_POCL}; 9 could not be compared (")
     for reason in (
         "`race`, `tickets`: its result depends on the order of its work-items",
-        " of `stale`, `beyond`",
-        "its result depends on memory that it never wrote",
+        "`stale`, `beyond`, `unset`: its result depends on memory that it never wrote",
         "`groups`: its result depends on the group size",
         "`native`: its result depends on how floats are rounded",
         "`rounded`: a few integers that it rounds from floats are off by one",
