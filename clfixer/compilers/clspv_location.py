@@ -3,7 +3,7 @@
 import mmap
 import os
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -31,9 +31,13 @@ def configuration(environment: Mapping[str, str], folder: str) -> list[str]:
 
 def named_in(environment: Mapping[str, str], lines: list[str]) -> Iterator[str]:
     """Each command that is set as clspv, the one that counts first."""
+    return filter(None, (environment.get(_VARIABLE), *values_of("clspv_path", lines)))
+
+
+def values_of(setting: str, lines: Sequence[str]) -> Iterator[str]:
+    """From the lines of a configuration, the one that counts first."""
     pairs = (line.partition("=") for line in reversed(lines))
-    values = (value.strip() for key, _, value in pairs if key.strip() == "clspv_path")
-    return filter(None, (environment.get(_VARIABLE), *values))
+    return (value.strip() for key, _, value in pairs if key.strip() == setting)
 
 
 def _settings() -> Iterator[tuple[str, str]]:

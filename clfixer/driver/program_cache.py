@@ -34,7 +34,7 @@ class ProgramEntry(Generic[Value]):
         names, contents = [name for name, _ in self._headers], [data for _, data in self._headers]
         key = key, program._replace(source=b"", headers=()), names, found.system_headers
         # Python source can give include folders in its own text, where no search here would look.
-        is_known = found.is_complete and not (is_python(program.path) and mentions(program.source).names)
+        is_known = found.is_cacheable and not (is_python(program.path) and mentions(program.source).names)
         self._entry = Entry[Value](key, program.source, *contents) if is_known and is_enabled else None
 
     @property

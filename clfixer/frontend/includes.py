@@ -28,6 +28,7 @@ _OPERAND = lexer.GAP + rb'(?:"([^"\r\n]*)"|<([^>\r\n]*)>|([^\r\n]*))'
 _DIRECTIVE = re.compile(_HASH + rb"(?:include(?:_next|_macros)?|import|embed)\b" + _OPERAND)
 _PROBE = re.compile(rb"__has_(?:include(?:_next)?|embed)" + lexer.GAP + rb"\(" + _OPERAND)
 _DEFINITION = re.compile(_HASH + rb"define" + lexer.GAP + rb"(\w+)([^\r\n]*)")
+_CLOCK = re.compile(rb"__(?:DATE|TIME|TIMESTAMP)__")
 _PATH_OR_WORD = re.compile(rb'"([^"]*)"|([\w./+-]+)')
 
 File = tuple[str, bytes]
@@ -46,8 +47,8 @@ class Reach(NamedTuple):
     """Every file on the search path that is named, whether or not it is the one chosen."""
     system_headers: list[tuple[str, int]]
     """Paths and times of change. These are not followed."""
-    is_complete: bool
-    """False if a macro hides a name, so that `headers` holds only guesses for it."""
+    is_cacheable: bool
+    """False if a macro hides a name, for which `headers` has only guesses, or if a text reads the clock."""
 
 
 class _Reader:
@@ -161,7 +162,7 @@ def _reach(program: Program, reader: _Reader) -> Reach:
     files = [(path, data) for path, data in headers.items() if data is not None]
     system = (os.path.join(folder, name) for name in sorted(names) for folder in _SYSTEM_FOLDERS)
     times = [(path, os.stat(path).st_mtime_ns) for path in system if os.path.isfile(path)]
-    return Reach(files, times, not hidden)
+    return Reach(files, times, not hidden and not any(_CLOCK.search(text) for _, text in texts))
 
 
 def refuse_endless_headers(program: Program) -> None:

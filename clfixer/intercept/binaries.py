@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from clfixer.driver.cache import Entry
 from clfixer.driver.program_cache import ProgramEntry
+from clfixer.frontend.includes import mentions
 from clfixer.intercept.drivers import Driver
 from clfixer.intercept.jobs import Ask, Offer
+from clfixer.intercept.rejections import has_silent_refusal
 from clfixer.intercept.wire import Reply, Request
 
 MOST_KERNELS_ON_POCL = 4
@@ -47,9 +49,21 @@ class BinaryEntry:
     def store(self, request: Request, offer: Offer | None) -> Reply:
         # The key is another if a header or the compiler changed during the build.
         is_same = request["built"] == [self._entry.digest]
-        if is_same and offer and request["built-form"] == [os.fsencode(offer.advice.form or "")]:
+        if not (is_same and offer and request["built-form"] == [os.fsencode(offer.advice.form or "")]):
+            return ()
+        # clvk has ways of its own to a header: through its shell, and from its temporary folder.
+        if self._is_clvk and any(mentions(offer.advice.source or request["source"][0])):
+            return ()
+        if not has_silent_refusal(request) or self._has_happened_before(request):
             self._entry.store(Built(offer, request["built-binary"][0], request["built-log"][0]))
         return ()
+
+    def _has_happened_before(self, request: Request) -> bool:
+        """Else one Ctrl-C that ends clspv would leave a program with a worse form for good."""
+        seen = Entry[bool](("refused in silence", self._entry.digest, request["rejected"]))
+        before = seen.load()
+        seen.store(True)
+        return bool(before)
 
 
 def may_keep_binary(request: Request, ask: Ask, driver: Driver, flags: tuple[str, ...]) -> bool:

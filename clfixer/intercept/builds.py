@@ -16,7 +16,7 @@ from clfixer.intercept.as_target import with_local_memory
 from clfixer.intercept.binaries import BinaryEntry, may_keep_binary
 from clfixer.intercept.config import Config
 from clfixer.intercept.devices import Device, read_devices, target_for
-from clfixer.intercept.drivers import Driver, identify, installed_tools
+from clfixer.intercept.drivers import Driver, clspv_options, identify, installed_tools
 from clfixer.intercept.dump import dump
 from clfixer.intercept.jobs import Ask, Job, Offer
 from clfixer.intercept.known_binaries import fixed_for
@@ -56,7 +56,7 @@ class Builds:
                     return [("probe", file.read_bytes()) for file in PROBE_FILES]
                 settings = settings._replace(targets=targets)
             settings = with_local_memory(settings, self._config.local_memory)
-            program = _with_clvk_options(submission, request, settings)
+            program = _with_clvk_options(submission, clspv_options(request, driver), settings)
             # With more time, a compiler that was cut short may finish.
             tools = None if on_clvk else installed_tools()
             ask = Ask(settings, submission.options, on_clvk, tuple(tickets_in(request)), tools, self._seconds)
@@ -131,9 +131,9 @@ class Builds:
         return [*fields, *about_binary, ("fixed-for", self._fixed_for)] if is_fixed else fields
 
 
-def _with_clvk_options(submission: Submission, request: Request, settings: Settings) -> Program:
-    """clvk puts `CLVK_CLSPV_OPTIONS` after the build's options, so its macros, folders and level count."""
-    program, text = submission.program(), os.fsdecode(b" ".join(request["clspv-options"]))
+def _with_clvk_options(submission: Submission, text: str, settings: Settings) -> Program:
+    """clvk puts its setting after the build's options, so the macros, folders and level in `text` count."""
+    program = submission.program()
     if not (text and program.language == "opencl" and any(t.compiler == "clspv" for t in settings.targets)):
         return program
     added = BuildOptions.parse(text)

@@ -17,7 +17,7 @@ from clfixer.intercept.wire import Reply, Request
 
 POCL_VERSION = "PoCL HSTR"
 
-_VARIABLES = ("CLVK_", "POCL_", "CPATH=", "C_INCLUDE_PATH=", "PATH=")
+_VARIABLES = ("CLVK_", "POCL_", "PATH=")
 """How the entries of the program's environment begin that the shim sends."""
 _WITHOUT_EFFECT = re.compile(r"PATH|\w+_(?:CACHE_DIR|TEMP_DIR|DEBUG|LOG\w*)")
 
@@ -37,13 +37,14 @@ class Driver(NamedTuple):
     files: tuple[Stamp, ...]
     """The driver's library, and each clspv that it may run."""
     settings: tuple[str, ...]
-    """Environment variables, and lines of configuration files."""
+    """Environment variables, the size of the context's `printf` buffer, and lines of configuration files."""
 
 
 def driver_queries() -> Reply:
     """What the shim is to report with a build: the library of these drivers, and these variables."""
     drivers = [("identify-driver", part.encode()) for part in (CLVK_VERSION, POCL_VERSION)]
-    return [*drivers, *(("driver-variable", start.encode()) for start in _VARIABLES)]
+    variables = [("driver-variable", start.encode()) for start in _VARIABLES]
+    return [*drivers, *variables, ("report-printf-size", CLVK_VERSION.encode())]
 
 
 def identify(device: Device, request: Request, *, use_cache: bool) -> Driver | None:
@@ -62,6 +63,12 @@ def identify(device: Device, request: Request, *, use_cache: bool) -> Driver | N
         words = {word for command in commands for word in (command, *command.split())}
         files += _stamps(_found(word, folder, environment.get("PATH")) for word in sorted(words))
     return Driver(device, tuple(files), tuple(settings))
+
+
+def clspv_options(request: Request, driver: Driver | None) -> str:
+    """From `CLVK_CLSPV_OPTIONS`, or else from clvk's configuration files."""
+    configured = clspv_location.values_of("clspv_options", driver.settings if driver else ())
+    return os.fsdecode(b" ".join(request["clspv-options"])) or next(configured, "")
 
 
 @cache

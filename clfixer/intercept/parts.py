@@ -42,7 +42,7 @@ class Parts:
         found = reach(program)
         kept = program._replace(headers=(*program.headers, *found.headers))
         name = hashlib.sha256(ascii((kept, settings)).encode()).hexdigest()
-        self._known[name] = Part(kept, settings, found.is_complete)
+        self._known[name] = Part(kept, settings, found.is_cacheable)
         return name
 
     def answer(self, request: Request) -> Reply | Job:

@@ -38,7 +38,7 @@ def tickets_in(request: Request) -> list[Ticket]:
 
 def failure(name: str, request: Request, device: Device) -> Advice:
     """The reason is the first form's, since the later ones may fail for faults that it has cured."""
-    log = display(request["rejected-log"][0].rstrip(b"\0"))
+    log = _text(request["rejected-log"][0])
     cause = tickets_in(request)[0].likely_cause
     if build_log.says_something(log):
         reason = build_log.failure("the driver says", Outcome(1, log), log)[0].message
@@ -47,6 +47,19 @@ def failure(name: str, request: Request, device: Device) -> Advice:
         return Advice(failure=did_not_build(name, _NO_LOG, cause))
     # clvk logs nothing of a module that fails validation, and counts it as built the second time.
     return refusal(did_not_build(name, _unlogged(module_in(request["rejected-binary"][0])), cause))
+
+
+def has_silent_refusal(request: Request) -> bool:
+    """Whether a form gave neither a log nor a module, as when clspv crashes, but also when it is killed."""
+    refusals = zip(request["rejected-log"], request["rejected-binary"], strict=True)
+    return any(
+        not (build_log.says_something(_text(log)) or module_in(binary).capabilities)
+        for log, binary in refusals
+    )
+
+
+def _text(log: bytes) -> str:
+    return display(log.rstrip(b"\0"))
 
 
 def _unlogged(module: Module) -> str:

@@ -8,7 +8,7 @@ import socket
 import struct
 from collections import deque
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 
 from clfixer.driver.workers import Pool, configured_limits
@@ -82,7 +82,7 @@ class _Server:
             self._cleanup.callback(comparer.close)
 
     def run(self, lifeline: int, program_pid: int) -> None:
-        with self._cleanup:
+        with self._cleanup, closing(self._pool):
             self._run(lifeline, program_pid)
 
     def _run(self, lifeline: int, program_pid: int) -> None:
@@ -101,7 +101,6 @@ class _Server:
         with suppress(BlockingIOError):
             while True:
                 self._accept()
-        self._pool.close()
 
     def _accept(self) -> None:
         connection, _ = self._listener.accept()

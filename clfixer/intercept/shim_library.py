@@ -22,6 +22,13 @@ UNQUOTABLE = set(" :$")
 KEPT_BYTES = 4 << 20
 """For the shims of other versions and compilers."""
 
+_PRINT_OUTPUT = """
+folder=$(command -p mktemp -d "$0/clfixer-XXXXXXXX") || exit
+trap 'command -p rm -rf "$folder"' EXIT
+TMPDIR=$folder "$@" -o "$folder/shim.so" >&2 && command -p cat "$folder/shim.so"
+"""
+"""A script that runs a compiler. In a session of its own, it cleans up even if clfixer is killed."""
+
 
 def shim_code() -> bytes:
     compiler = os.environ.get("CC") or "cc"
@@ -51,26 +58,30 @@ def in_memory(code: bytes) -> int:
 
 
 def _compiled(compiler: str) -> bytes:
-    from tempfile import TemporaryDirectory  # Most starts compile nothing, and are faster without it.
-
-    with TemporaryDirectory(prefix="clfixer-") as folder:
-        return _compile(compiler, Path(folder, "shim.so"))
-
-
-def _compile(compiler: str, output: Path) -> bytes:
-    import shlex
+    import shlex  # Most starts compile nothing, and are faster without these.
+    import shutil
     import subprocess
+    import tempfile
 
-    files = sorted(path.name for path in SOURCES.glob("*.c"))
     try:
-        command = [*shlex.split(compiler), *FLAGS, *files, "-o", str(output), "-ldl"]
-        done = subprocess.run(command, cwd=SOURCES, input="", capture_output=True, errors="replace")
-    except (OSError, ValueError):
+        name, *options = shlex.split(compiler)
+    except ValueError:
+        name, options = "", []
+    if not (path := shutil.which(name)):
         raise ClfixerError(
             f"the hook needs a C compiler once, and {compiler!r} does not start; install gcc or set CC"
-        ) from None
+        )
+    files = sorted(file.name for file in SOURCES.glob("*.c"))
+    command = ["/bin/sh", "-c", _PRINT_OUTPUT, tempfile.gettempdir()]
+    command += [os.path.abspath(path), *options, *FLAGS, *files, "-ldl"]
+    # Not `subprocess.run`, which on Ctrl-C would kill the shell before it has cleaned up.
+    pipe = subprocess.PIPE
+    done = subprocess.Popen(
+        command, cwd=SOURCES, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+    )
+    code, log = done.communicate()
     if done.returncode:
-        lines = done.stderr.splitlines() or [f"exit status {done.returncode}"]
+        lines = log.decode(errors="replace").splitlines() or [f"exit status {done.returncode}"]
         reason = next((line for line in lines if "error" in line), lines[0])
         raise ClfixerError(f"{compiler} could not compile the hook's shim: {reason}")
-    return output.read_bytes()
+    return code

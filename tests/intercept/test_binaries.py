@@ -56,6 +56,13 @@ def test_a_header_that_only_the_driver_reads_is_in_the_key():
     assert start(options=LOCAL_FIX) == ("wrong", 1, [])
 
 
+@pytest.mark.parametrize("line", ["k.cl -DNOW=__TIME__", "dated.cl"])
+def test_a_program_that_reads_the_clock_is_compiled_each_time(line):
+    put("date.h", b"constant char today[] = __DATE__;\n")
+    put("dated.cl", b'#include "date.h"\n' + Path("k.cl").read_bytes())
+    assert [start(line=line, options=LOCAL_FIX) for _ in range(2)] == [COMPILED] * 2
+
+
 def test_nothing_is_kept_where_the_drivers_settings_add_a_folder_of_headers():
     assert [start(POCL_EXTRA_BUILD_FLAGS="-Iextra") for _ in range(2)] == [COMPILED] * 2
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from command import COMMAND, PI
-from hooked import KERNEL, build, dumped, host, in_scratch_folder, remarks  # noqa: F401
+from hooked import KERNEL, build, dumped, host, in_scratch_folder, remarks, run, spy_library  # noqa: F401
 
 from clfixer.driver.settings import Settings
 from clfixer.intercept import wire
@@ -225,6 +225,43 @@ def test_a_kill_leaves_no_file_and_no_process_behind(victim):
         (os.kill if victim == "program" else os.killpg)(running.process.pid, signal.SIGKILL)
     wait_until(lambda: not running.fixers())
     assert not os.listdir("temporary")
+
+
+def test_a_server_that_is_told_to_end_takes_its_workers_along():
+    Path("hang.cl").write_text(HANGING)
+    with builder() as running:
+        wait_until(running.fixers)
+        (server,) = running.fixers()
+        running.begin("hang.cl")
+        wait_until(lambda: len(running.fixers()) == 2)
+        os.kill(server, signal.SIGTERM)
+        wait_until(lambda: not running.fixers())
+        assert running.outcome() == "right"
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_kill_while_the_shim_is_compiled_leaves_no_folder(number):
+    temporary = Path("temporary").absolute()
+    temporary.mkdir()
+    os.mkfifo("gate")
+    env = os.environ | {"TMPDIR": str(temporary), "CC": f"sh -c 'cat {os.getcwd()}/gate'"}
+    with subprocess.Popen([*COMMAND, "run", "--", "true"], env=env, start_new_session=True) as process:
+        with open("gate", "w"):
+            assert os.listdir(temporary)
+            os.killpg(process.pid, number)
+            process.wait()
+        wait_until(lambda: not os.listdir(temporary))
+
+
+def test_the_shim_talks_to_its_own_users_server_only():
+    command = (
+        "sh",
+        "-c",
+        f'LD_PRELOAD="$LD_PRELOAD:{spy_library()}" SPY_IS_A_STRANGER=1 exec {host("builder")}',
+    )
+    Path("handed").mkdir()
+    done = run(*command, stdin=b"k.cl -Werror\n")
+    assert done.stdout.split()[-1] == b"failed" and "Permission denied" in remarks(done.stderr)[0]
 
 
 def test_the_server_answers_its_own_user_only(monkeypatch):

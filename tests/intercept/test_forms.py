@@ -34,17 +34,26 @@ def server(target="clvk-v3d"):
     return Builds(Config(Settings.create([target]), True, False, True, None, None, os.getpid()), 120)
 
 
-def replies(builds, source, options="", *, binary=b"", log=INT64_LOG, variable=b"", is_attached=True):
-    """What the shim is told, as long as it reports that clvk has refused the latest form."""
+def clvk_request(source, options="", variable=b""):
     device = [*map(str.encode, CLVK), *(each.to_bytes(8, sys.byteorder) for each in CLVK_LIMITS), b""]
     given = {"request": "build", "source": source, "options": options, "folder": os.getcwd(), "attached": ""}
     request = defaultdict(list, {name: [text.encode()] for name, text in given.items()})
     request |= {"device-info": device, "clspv-options": [variable]}
+    return request
+
+
+def reply_to(builds, request):
+    answer = builds.answer(request)
+    return dict(answer.finish(answer.task()) if isinstance(answer, Job) else answer)
+
+
+def replies(builds, source, options="", *, binary=b"", log=INT64_LOG, variable=b"", is_attached=True):
+    """What the shim is told, as long as it reports that clvk has refused the latest form."""
+    request = clvk_request(source, options, variable)
     if not is_attached:
         del request["attached"]
     while True:
-        answer = builds.answer(request)
-        reply = dict(answer.finish(answer.task()) if isinstance(answer, Job) else answer)
+        reply = reply_to(builds, request)
         yield reply
         if "form" not in reply:
             return
@@ -52,6 +61,40 @@ def replies(builds, source, options="", *, binary=b"", log=INT64_LOG, variable=b
         request["rejected-log"].append(log)
         request["rejected-binary"].append(binary)
         log = b"a later form's fault"
+
+
+def start_on_clvk(source, *refusals):
+    """The last reply of a start in which clvk refuses a form with each of these logs, and takes the next."""
+    Path("libclvk.so").open("a").close()
+    builds, request = server(), clvk_request(source)
+    request |= {"driver-library": [b"libclvk.so"], "takes-binary": [b""]}
+    reply = reply_to(builds, request)
+    for log in refusals if "binary" not in reply else ():
+        for name, value in ("rejected", reply["form"]), ("rejected-log", log), ("rejected-binary", b""):
+            request[name].append(value)
+        reply = reply_to(builds, request)
+    if "keep" in reply:
+        built = {"built": reply["keep"], "built-form": reply["form"], "built-binary": b"", "built-log": b""}
+        builds.answer(request | {name: [value] for name, value in built.items()})
+    return reply
+
+
+@pytest.mark.parametrize(("log", "cached"), [(INT64_LOG, [False, True, True]), (b"", [False, False, True])])
+def test_a_later_form_is_not_kept_at_once_if_clspv_may_have_been_killed(log, cached):
+    assert ["binary" in start_on_clvk(PLAIN, log) for _ in cached] == cached
+
+
+@pytest.mark.parametrize(("header", "is_kept"), [("../elsewhere.h", False), ("{}/here.h", True)])
+def test_no_binary_is_kept_where_clvk_reads_headers_itself(header, is_kept):
+    Path("here.h").touch()
+    source = f'#include "{header.format(os.getcwd())}"\n{PLAIN}'
+    assert ["binary" in start_on_clvk(source) for _ in range(2)] == [False, is_kept]
+
+
+def test_macros_in_clvks_configuration_count():
+    Path("clvk.conf").write_text("clspv_options = -DN=1\nclspv_options = -DN=12345\n")
+    source = "#ifndef N\n#define N 0\n#endif\nkernel void k(global int *p) { *p = N; }"
+    assert b"12345" in start_on_clvk(source)["source"]
 
 
 def fixed_dump():

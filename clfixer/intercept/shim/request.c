@@ -2,6 +2,7 @@
 #include "request.h"
 
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -23,13 +24,29 @@ void add_info(struct message *request, const char *name, struct info info) {
     free(info.data);
 }
 
+/* clvk compiles the size of the context's printf buffer into each module. Ask no other driver:
+   PoCL crashes on this query if the context has no properties. */
+static void add_printf_size(const struct opencl *cl, struct message *request, cl_context context) {
+    struct info info = context_info(cl, context, CL_CONTEXT_PROPERTIES);
+    const intptr_t *properties = info.data;
+    for (size_t i = 0; i + 1 < info.size / sizeof *properties; i += 2) {
+        if (properties[i] != CL_PRINTF_BUFFERSIZE_ARM) continue;
+        char setting[64];
+        snprintf(setting, sizeof setting, "CL_PRINTF_BUFFERSIZE_ARM=%zu", (size_t)properties[i + 1]);
+        message_add_text(request, "driver-variable", setting);
+    }
+    free(info.data);
+}
+
 /* See drivers.py. */
-static void add_driver(const struct opencl *cl, struct message *request, cl_device_id device,
-                       const struct message *settings) {
+static void add_driver(const struct opencl *cl, struct message *request, cl_program program,
+                       cl_device_id device, const struct message *settings) {
     struct info version = device_info(cl, device, CL_DEVICE_VERSION);
     bool is_known = false;
     for (struct field part = {0}; version.data && message_next(settings, "identify-driver", &part);)
         is_known |= strstr(version.data, part.value) != NULL;
+    const char *part = message_text(settings, "report-printf-size");
+    if (is_known && part && strstr(version.data, part)) add_printf_size(cl, request, context_of(cl, program));
     free(version.data);
     /* An object of these drivers begins with a pointer to the dispatch table, which lies in their library. */
     Dl_info library;
@@ -55,7 +72,7 @@ static void add_devices(const struct opencl *cl, struct message *request, cl_pro
     struct info devices = program_info(cl, program, CL_PROGRAM_DEVICES);
     for (size_t i = 0; i < devices.size / sizeof(cl_device_id); i++)
         add_device(cl, request, ((cl_device_id *)devices.data)[i], settings);
-    if (devices.size) add_driver(cl, request, *(cl_device_id *)devices.data, settings);
+    if (devices.size) add_driver(cl, request, program, *(cl_device_id *)devices.data, settings);
     free(devices.data);
 }
 

@@ -4,6 +4,7 @@
 #include "device.h"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices, const char *options,
                       void (*notify)(cl_program, void *), void *data) {
@@ -40,3 +41,6 @@ cl_int clEnqueueCopyImageToBuffer(cl_command_queue on, cl_mem image, cl_mem buff
     if (getenv("SPY_SHOWS_COPIES")) putchar('c');
     return copy(on, image, buffer, origin, region, offset, count, events, event);
 }
+
+/* With SPY_IS_A_STRANGER set, the process takes itself for another user. */
+uid_t geteuid(void) { return getuid() + !!getenv("SPY_IS_A_STRANGER"); }
