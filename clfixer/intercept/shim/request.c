@@ -2,6 +2,7 @@
 #include "request.h"
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -86,6 +87,27 @@ static struct info probe_binary(const struct opencl *cl, cl_program program, con
     return binary;
 }
 
+/* Threads that are asked at the same time share one set of probes, since each costs a run of clspv. */
+static void add_probes(const struct opencl *cl, struct message *request, cl_program program,
+                       const struct message *reply) {
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static struct message binaries;
+    static cl_device_id probed;
+    struct info devices = program_info(cl, program, CL_PROGRAM_DEVICES);
+    cl_device_id device = devices.size ? *(cl_device_id *)devices.data : NULL;
+    free(devices.data);
+    pthread_mutex_lock(&mutex);
+    if (!binaries.size || device != probed) {
+        message_free(&binaries);
+        for (struct field probe = {0}; message_next(reply, "probe", &probe);)
+            add_info(&binaries, "probe-binary", probe_binary(cl, program, probe.value));
+        probed = device;
+    }
+    for (struct field binary = {0}; message_next(&binaries, "probe-binary", &binary);)
+        message_add(request, "probe-binary", binary.value, binary.size);
+    pthread_mutex_unlock(&mutex);
+}
+
 struct message describe_build(const struct opencl *cl, struct session *session, cl_program program,
                               const struct build *build) {
     struct message request = {0};
@@ -110,8 +132,7 @@ struct message ask_for_form(const struct opencl *cl, struct session *session, cl
                             struct message *request) {
     struct message reply = session_ask(session, request);
     if (message_text(&reply, "probe")) {
-        for (struct field probe = {0}; message_next(&reply, "probe", &probe);)
-            add_info(request, "probe-binary", probe_binary(cl, program, probe.value));
+        add_probes(cl, request, program, &reply);
         message_free(&reply);
         reply = session_ask(session, request);
     }
