@@ -104,3 +104,17 @@ def test_an_asynchronous_copy_takes_the_fourth_lane_of_three(type):
 def test_a_splat_of_bool_that_a_macro_hides_is_refused():
     with pytest.raises(Unsupported, match="cast it to `int` first"):
         lowered(kernel("bool flag = in[1]; out[0] = (SPLAT(flag)).x;"))
+
+
+@pytest.mark.parametrize("lanes", ["uint16", "ulong16", "ushort16"])
+def test_a_variable_lane_of_a_long_vector_in_a_struct(lanes):
+    source = """typedef struct { uint first; uint16 lanes; } S;
+    kernel void k(global uint *out, global S *in) {
+        uint g = get_global_id(0);
+        S own = *in;
+        own.lanes[g & 15] += own.lanes[(g + 3) & 15];
+        uint16 before = own.lanes;
+        own.lanes += before;
+        out[g] = own.lanes[(g * g) & 15] ^ before[g & 15];
+    }"""
+    assert_same(source.replace("uint16", lanes), [words(64), words(64, 1)], options="-O0")

@@ -355,6 +355,19 @@ EARLY_EXIT = Feature("early exit", _a_node(ir.Loop, has_early_exit))
 DEEP_LOOP_NEST = Feature("deep loop nest", _has_deep_loop_nest)
 
 
+def is_long_lane(code: Code) -> bool:
+    """Whether it is `v[i]` with a variable `i`, on 8 or 16 lanes that may come straight from memory."""
+    if not code.is_lane:
+        return False
+    vector, index = code.children
+    return vector.type.count > 4 and not (
+        isinstance(index, ir.Integer) or isinstance(vector, ir.VectorLiteral)
+    )
+
+
+LONG_LANE = Feature("long lane", _a_node(ir.Subscript, is_long_lane), is_not_clspv)
+
+
 # What is hard to read.
 
 

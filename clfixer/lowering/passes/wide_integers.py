@@ -21,7 +21,10 @@ class WideIntegers(Retyper):
     needs_any = removes = (features.WIDE_INTEGER,)
     # It knows conversions to and from 32 bits only.
     needs_absent = (features.SMALL_INTEGER, features.LONG_VECTOR, *features.LAYOUT_DEPENDENT)
-    introduces = (features.COMMA_STATEMENT,)
+    introduces = (
+        features.LONG_LANE,
+        features.COMMA_STATEMENT,
+    )
 
     def replacement(self, type: Type) -> Type | None:
         return vector(UINT, type.size // 4) if type.is_wide_integer else None
