@@ -26,6 +26,10 @@ CASES = {
         ulong wide = in[2]; wide += triple(&wide); out[0] = wide;
         uchar small = in[2]; small += step(&small); out[1] = small;
         out[2] += bump(out + 2);""",
+    "an effect in a comparison of pointers that may be null": """
+        int one[2] = {1, 2}, other[2] = {3, 4}, at = 0;
+        int *p = in[2] & 1 ? one : other, *q = in[2] & 2 ? one : 0;
+        out[0] = p + at++ == q; out[1] = at; out[2] = *p;""",
     "a struct copy overwrites its own index": """
         Node nodes[3] = {{1, 10, in}, {2, 20, in + 1}, {0, 30, in + 2}}, node = nodes[0];
         node = nodes[node.next];

@@ -181,15 +181,19 @@ class Pointers(Words):
             roots = {layout.group.roots[number] for number in numbers if layout.group.roots}
             if len(roots) > 1 and all(root.is_buffer for root in roots):
                 raise Unsupported("a comparison of two buffers, which Vulkan cannot tell apart")
+        tests_roots = code.operator in ("==", "!=") and layout.pointer.is_vector and not has_null
+        tests_null = tests_roots and Use.NULL in layout.group.uses
+        if tests_null and not left.offset.is_pure:
+            left = self.held_location(left, steps)
         offsets = [build.convert(each.total, INT) for each in (left, right)]
         result = binary(offsets[0], code.operator, offsets[1])
         if code.operator == "-":
             size = code.operand.type.element.size // layout.step
             result = build.convert(binary(self.opaque(result), "/", size) if size > 1 else result, code.type)
-        elif code.operator in ("==", "!=") and layout.pointer.is_vector and not has_null:
+        elif tests_roots:
             of_roots = binary(left.which, code.operator, right.which)
             both, either = ("&", "|") if code.operator == "==" else ("|", "&")
-            if Use.NULL in layout.group.uses:  # Null pointers are equal, whichever buffers they stand for.
+            if tests_null:  # Null pointers are equal, whichever buffers they stand for.
                 of_roots = binary(of_roots, either, binary(left.total, code.operator, NULL))
             result = binary(result, both, of_roots)
         return build.sequence(steps, result)
