@@ -124,6 +124,11 @@ def test_files_draw_a_finding_that_lowering_cures(code, severities):
     assert replay.compare(source, fixed.source, "k", [words(16) % 4], 1).matches
 
 
+def test_a_mask_that_is_its_own_initialiser():
+    source = "kernel void k(global uint4 *p) { uint4 mask = mask; p[0] = shuffle(p[1], mask); }"
+    assert not clfixer.check(source, target="clvk-v3d", select=["faulty-builtin"]).findings
+
+
 def test_a_store_of_three_halves_needs_16_bits():
     source = "kernel void k(global const float3 *v, global half *p) { vstorea_half3(v[0], 1, p); }"
     assert [each.rule for each in clfixer.check(source, target="clvk-v3d").findings] == [

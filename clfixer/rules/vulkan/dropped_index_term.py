@@ -304,6 +304,7 @@ class _Values:
         self.of = LazyTable(self._value)
 
     def _value(self, expression: Node) -> _Value:
+        self.of[expression] = _Value()  # For a recursive call, whose argument may lead back here.
         node = only_value(self._unit, expression)
         if node.constant is not None:
             return _Value("no")

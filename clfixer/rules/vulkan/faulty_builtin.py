@@ -88,7 +88,8 @@ def _constant_lanes(unit: Unit, value: Node) -> Iterator[int]:
         yield from (lane for part in value.children for lane in _constant_lanes(unit, part))
     elif variable and variable.kind == Kind.VARIABLE and variable.initializer:
         is_kept = not is_private(variable) or is_never_changed(unit, variable)
-        yield from _constant_lanes(unit, variable.initializer) if is_kept else ()
+        if is_kept and variable not in value.ancestors():
+            yield from _constant_lanes(unit, variable.initializer)
 
 
 def _lane_stores(unit: Unit) -> Iterator[Node]:

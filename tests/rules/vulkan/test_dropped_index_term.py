@@ -71,3 +71,15 @@ def test_no_level_is_named_where_none_cures(name):
 def test_similar_indices_are_left_alone(name):
     assert not clfixer.check(RIGHT[name], **RULE).findings
     assert runs_right(RIGHT[name], RIGHT[name])
+
+
+def test_a_row_that_a_recursive_call_passes():
+    source = """float at(local float *tile, int row, int n) {
+        return n ? at(tile, row + 1, n - 1) : tile[row * 17 + n];
+    }
+    kernel void k(global float *out) {
+        local float tile[400];
+        for (int i = 0; i < 4; i++) out[i] = at(tile, i, get_local_id(0));
+    }"""
+    found = clfixer.check(source, target="clvk-v3d", select=["dropped-index-term", "recursion"]).findings
+    assert [each.rule for each in found] == ["recursion"]
