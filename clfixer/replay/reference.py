@@ -43,7 +43,7 @@ class Reference:
         literals = ("-cl-single-precision-constant",) if has_float_literals else ()
         level = _UNOPTIMISED._replace(flags=("-w",)) if optimises else _UNOPTIMISED
         options = level.then(BuildOptions(undefined, flags=literals)).then(program.options)
-        program = program._replace(options=options)
+        program = program._replace(options=options.at_level(None))  # `-O` is clspv's own.
         source, words = self._opencl.source_and_options(program, Workspace(program, folder))
         return Build(folder, _GUARDED_WRITES.read_bytes() + source, words)
 

@@ -86,6 +86,11 @@ def test_threads_with_their_own_queues_under_a_sanitizer(sanitizer):
     assert compare(host("compared"), sanitizer=sanitizer) == (0, [], [f"clfixer: 8 of 8 launches {ON_POCL}"])
 
 
+def test_a_level_for_clspv_does_not_stop_the_reference():
+    _, _, lines = compare(*PROGRAM, "right", env={"PYOPENCL_BUILD_OPTIONS": "-O1"})
+    assert lines == [f"clfixer: 8 of 8 launches {ON_POCL}"]
+
+
 def test_a_run_without_launches_is_no_pass():
     assert compare("true") == (0, [], ["clfixer: saw no kernel launched, so nothing was compared"])
 
