@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from clfixer.core.signatures import ImageShape, Signature
-from clfixer.replay.launch import Buffer, Image, Launch
+from clfixer.replay.launch import Buffer, Image, Launch, whole_words
 
 _PLACEHOLDER = bytes(128)
 
@@ -19,7 +19,7 @@ class Lowered(NamedTuple):
         memories = list(results)
         for image, shadow in self.shadows.items():
             size = image.layout.pixel_size
-            memories[image.memory] = _respaced(results[shadow], _whole_words(size), size)
+            memories[image.memory] = _respaced(results[shadow], whole_words(size), size)
         return memories
 
 
@@ -35,7 +35,7 @@ def as_lowered(launch: Launch, signature: Signature | None) -> Lowered:
             shapes[at] = ImageShape((width, height, depth), layout.order, layout.data_type, size)
             if given not in shadows:
                 shadows[given] = len(memories)
-                memories.append(_respaced(memories[given.memory], size, _whole_words(size)))
+                memories.append(_respaced(memories[given.memory], size, whole_words(size)))
             arguments[at] = Buffer(shadows[given], 0, len(memories[shadows[given]]))
         elif declared.is_buffer and not isinstance(given, Buffer) and signature.replaces_null:
             null.add(at)
@@ -43,10 +43,6 @@ def as_lowered(launch: Launch, signature: Signature | None) -> Lowered:
             memories.append(_PLACEHOLDER)
     added = signature.added_values(null, shapes)
     return Lowered(launch._replace(arguments=(*arguments, *added), memories=tuple(memories)), shadows)
-
-
-def _whole_words(size: int) -> int:
-    return size + -size % 4
 
 
 def _respaced(pixels: bytes, step: int, new_step: int) -> bytes:

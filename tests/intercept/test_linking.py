@@ -22,6 +22,8 @@ def test_a_linked_program_is_lowered_whole_and_computes_the_same(scene):
     assert done.stdout == plain(scene).stdout
     (joined,) = (path for path in Path("dump").glob("*.cl") if b"Joined by clfixer" in path.read_bytes())
     assert clfixer("verify", *PI, f"dump/fixed/{joined.name}").returncode == 0
+    (recorded,) = Path("saved").glob("*.options")
+    assert "-cl-fast-relaxed-math" in recorded.read_text()
     assert clfixer("verify", *PI, "--replay", "saved").returncode == 0
 
 

@@ -10,9 +10,6 @@
 #include "recording.h"
 #include "session.h"
 
-/* The number of a buffer's note. No argument has it: a buffer may get a released kernel's address. */
-#define AS_ASKED ((cl_uint) - 1)
-
 bool holds_for(const struct opencl *cl, cl_context context, const char *setting) {
     const struct message *settings = session_settings(attached_session());
     if (!message_text(settings, setting)) return false;

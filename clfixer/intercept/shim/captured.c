@@ -9,10 +9,6 @@
 #include "notes.h"
 #include "recording.h"
 
-/* The numbers of notes about an image and a sampler. A kernel's notes have the numbers of its arguments. */
-#define IS_IMAGE ((cl_uint) - 3)
-#define SAMPLER_MODES ((cl_uint) - 4)
-
 static void forget_image(cl_mem image, void *unused) {
     (void)unused;
     forget(image, IS_IMAGE);

@@ -24,9 +24,6 @@ struct callback {
     void *data;
 };
 
-/* The number of the note on a user event that is not set yet. */
-#define IS_OPEN ((cl_uint) - 3)
-
 static struct table joined_events;
 static atomic_uint obstacles, unset_user_events;
 

@@ -73,7 +73,7 @@ static cl_program build_joined(const struct opencl *cl, cl_context context, BUIL
     const char *source = message_text(reply, "source"), *unit_options = message_text(reply, "options");
     cl_program joined = on_clCreateProgramWithSource(cl, context, 1, &source, NULL, status);
     if (joined) *status = on_clBuildProgram(cl, joined, device_count, devices, unit_options, NULL, NULL);
-    set_given_options(joined, options);
+    set_link_options(joined, options);
     if (*status == CL_BUILD_PROGRAM_FAILURE) *status = CL_LINK_PROGRAM_FAILURE;
     if (!joined || *status == CL_SUCCESS || *status == CL_LINK_PROGRAM_FAILURE) return joined;
     on_clReleaseProgram(cl, joined);

@@ -20,7 +20,7 @@ struct program {
     cl_program stand_in;
     bool lacks_source;
     struct message advice;
-    char *options, *findings, *units;
+    char *options, *link_options, *findings, *units;
 };
 
 struct kernel {
@@ -74,6 +74,7 @@ static void destroy_program(const struct opencl *cl, struct program *record) {
     if (record->stand_in) cl->clReleaseProgram(record->stand_in);
     message_free(&record->advice);
     free(record->options);
+    free(record->link_options);
     free(record->findings);
     free(record->units);
     free(record);
@@ -127,9 +128,9 @@ bool has_kernels(cl_program program) {
     return attached;
 }
 
-static void replace_options(struct program *record, const char *options) {
-    free(record->options);
-    record->options = strdup(options ? options : "");
+static void replace(char **text, const char *other) {
+    free(*text);
+    *text = other ? strdup(other) : NULL;
 }
 
 void set_stand_in(const struct opencl *cl, cl_program program, cl_program stand_in, const char *options,
@@ -140,22 +141,22 @@ void set_stand_in(const struct opencl *cl, cl_program program, cl_program stand_
     if (record) {
         unused = record->stand_in;
         record->stand_in = stand_in;
-        replace_options(record, options);
-        free(record->findings);
-        record->findings = findings ? strdup(findings) : NULL;
+        replace(&record->options, options ? options : "");
+        replace(&record->link_options, NULL);
+        replace(&record->findings, findings);
     }
     unlock();
     if (unused) cl->clReleaseProgram(unused);
 }
 
-void set_given_options(cl_program program, const char *options) {
+void set_link_options(cl_program program, const char *options) {
     lock();
     struct program *record = find(&programs, program);
-    if (record) replace_options(record, options);
+    if (record) replace(&record->link_options, options ? options : "");
     unlock();
 }
 
-char *given_options(cl_program program) {
+char *source_options(cl_program program) {
     lock();
     struct program *record = find(&programs, program);
     char *options = record && record->options ? strdup(record->options) : NULL;
@@ -163,13 +164,18 @@ char *given_options(cl_program program) {
     return options;
 }
 
+char *given_options(cl_program program) {
+    lock();
+    struct program *record = find(&programs, program);
+    char *options = record && record->link_options ? strdup(record->link_options) : NULL;
+    unlock();
+    return options ? options : source_options(program);
+}
+
 void set_units(cl_program program, const char *units) {
     lock();
     struct program *record = find(&programs, program);
-    if (record) {
-        free(record->units);
-        record->units = units ? strdup(units) : NULL;
-    }
+    if (record) replace(&record->units, units);
     unlock();
 }
 

@@ -17,9 +17,11 @@ bool has_kernels(cl_program program);
 /* Takes over the reference to `stand_in`, which may be NULL. `findings` is kept for a link that fails. */
 void set_stand_in(const struct opencl *cl, cl_program program, cl_program stand_in, const char *options,
                   const char *findings);
-/* A copy of the options that the application gave, or NULL if it has not built the program. */
+/* Copies of the options that go with its source, and of those that the application gave; or NULL if it is not
+   built. They differ for a joined program, for which the application gave the linker's. */
+char *source_options(cl_program program);
 char *given_options(cl_program program);
-void set_given_options(cl_program program, const char *options);
+void set_link_options(cl_program program, const char *options);
 void say_findings(cl_program program);
 
 /* The server's reply by which the program's code was made, or NULL if there is none. `advice_of` gives a copy. */

@@ -14,9 +14,6 @@
 #include "request.h"
 #include "table.h"
 
-/* The number of the note that marks a kernel as taken often enough. */
-#define ENOUGH ((cl_uint) - 2)
-
 struct capture {
     struct message request;
     struct message wishes; /* The server's first reply, which repeats each `struct memory` to read. */
@@ -82,7 +79,7 @@ static void describe(const struct opencl *cl, struct message *request, cl_kernel
     bool of_stand_in;
     cl_program program = program_of(kernel, &of_stand_in);
     bool has_source = is_from_source(program);
-    char *options = has_source ? given_options(program) : NULL;
+    char *options = has_source ? source_options(program) : NULL;
     message_add_text(request, "request", "launch");
     message_add_folder(request);
     add_info(request, "source", has_source ? program_info(cl, program, CL_PROGRAM_SOURCE) : (struct info){0});

@@ -46,7 +46,7 @@ queue = cl.CommandQueue(context)
 def compiled(source, options, extra=0):
     Path("tone.h").write_text(f"{TYPES}#define EXTRA {extra}l\n")
     program = cl._cl._Program(context, source)
-    program.compile(f"-w -I{Path.cwd()} {options}".encode(), None, [])
+    program.compile(f"-w -cl-fast-relaxed-math -I{Path.cwd()} {options}".encode(), None, [])
     return program
 
 
