@@ -162,7 +162,11 @@ class _Server:
 
     def _finish(self, job: Job, done: int, connection: socket.socket) -> None:
         self._events.unregister(done)
-        self._reply(connection, job.finish(self._pool.finish(done)))
+        try:
+            reply = list(job.finish(self._pool.finish(done)))
+        except Exception as error:
+            reply = list(unfixed("a program", repr(error)).fields())
+        self._reply(connection, reply)
         for waiting, _ in self._waiting:
             with suppress(OSError):
                 wire.restart_time_limit(waiting)
