@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from clfixer.driver.cache import Entry
 from clfixer.driver.program_cache import ProgramEntry
-from clfixer.frontend.includes import mentions
+from clfixer.frontend import Program
+from clfixer.frontend.includes import mentions, reach
 from clfixer.intercept.drivers import Driver
 from clfixer.intercept.jobs import Ask, Offer
 from clfixer.intercept.rejections import has_silent_refusal
@@ -18,6 +19,7 @@ MOST_KERNELS_ON_POCL = 4
 _NAMES_A_FILE = re.compile(
     r"""(?:^|[\s="'])(?:@|-I|--?(?:include|imacros|iquote|isystem|idirafter|samplermap))"""
 )
+_BARRIER = re.compile(rb"barrier|work_group_(?!size)")
 
 
 class Built(NamedTuple):
@@ -66,11 +68,21 @@ class BinaryEntry:
         return bool(before)
 
 
-def may_keep_binary(request: Request, ask: Ask, driver: Driver, flags: tuple[str, ...]) -> bool:
-    """`flags` are the build options that clfixer passes on unread.
+def may_keep_binary(request: Request, ask: Ask, driver: Driver, program: Program) -> bool:
+    """PoCL has a cache of its own, so it takes part only where it stands in for clvk."""
+    stands_in = not ask.on_clvk and any(target.compiler == "clspv" for target in ask.settings.targets)
+    # These are the build options that clfixer passes on unread.
+    reads_unseen_files = any(map(_NAMES_A_FILE.search, (*program.options.flags, *driver.settings)))
+    if not request["takes-binary"] or reads_unseen_files:
+        return False
+    return ask.on_clvk or (stands_in and not _may_have_barriers(program))
 
-    PoCL has a cache of its own, so it takes part only where it stands in for clvk.
-    """
-    is_for_clvk = ask.on_clvk or any(target.compiler == "clspv" for target in ask.settings.targets)
-    reads_unseen_files = any(map(_NAMES_A_FILE.search, (*flags, *driver.settings)))
-    return bool(request["takes-binary"]) and is_for_clvk and not reads_unseen_files
+
+def _may_have_barriers(program: Program) -> bool:
+    """PoCL can take hours over such a kernel, which costs nothing as long as it is not launched."""
+    texts = (
+        program.source,
+        os.fsencode(" ".join(program.options.macros)),
+        *(text for _, text in reach(program).headers),
+    )
+    return any(map(_BARRIER.search, texts))

@@ -79,7 +79,7 @@ class Builds:
     def _binary_entry(
         self, program: Program, ask: Ask, entry: ProgramEntry[Offer], driver: Driver | None, request: Request
     ) -> BinaryEntry | None:
-        if not (entry.digest and driver and may_keep_binary(request, ask, driver, program.options.flags)):
+        if not (entry.digest and driver and may_keep_binary(request, ask, driver, program)):
             return None
         return BinaryEntry(self._entry(program, ask._replace(tickets=())) if ask.tickets else entry, driver)
 

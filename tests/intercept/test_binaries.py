@@ -47,6 +47,12 @@ def test_a_second_start_compiles_nothing_unless_something_has_changed():
     assert len(list(Path("dump/fixed").glob("*.cl"))) == 1
 
 
+def test_pocl_is_not_asked_for_the_binary_of_kernels_with_barriers():
+    with open("k.cl", "a") as file:
+        file.write("kernel void never_launched(void) { barrier(CLK_LOCAL_MEM_FENCE); }")
+    assert [start(), start()] == [COMPILED, COMPILED]
+
+
 def test_a_header_that_only_the_driver_reads_is_in_the_key():
     hidden = '#ifdef POCL_DEVICE_ADDRESS_BITS\n#include "divisor.h"\n#else\n#define DIVISOR 5u\n#endif\n'
     Path("k.cl").write_text(hidden + KERNEL.replace("/ 5u", "/ DIVISOR"))
