@@ -58,8 +58,9 @@ def run(*command, options=PI, stdin=b"", env=None, launcher=(), sanitizer=SANITI
     """With a `sanitizer`, the shim is compiled for it, and a report of it fails the test."""
     env = os.environ | (env or {})
     if sanitizer:
-        # Its library must come first in the program, and stay out of clfixer's own processes.
-        first = f'LD_PRELOAD="{sanitizer_runtime(sanitizer)}:$LD_PRELOAD" exec "$@"'
+        # Its library must come first in the program, and stay out of clfixer's own processes. It needs
+        # libstdc++ from the start, or pyopencl's first exception ends the program.
+        first = f'LD_PRELOAD="{sanitizer_runtime(sanitizer)}:libstdc++.so.6:$LD_PRELOAD" exec "$@"'
         command = "/bin/sh", "-c", first, "sh", *command
         env |= {"CC": f"cc -g -fsanitize={sanitizer}", **SANITIZER_OPTIONS}
     words = [*launcher, *COMMAND, "run", *options, "--", *command]
