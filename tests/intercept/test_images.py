@@ -47,6 +47,12 @@ def test_every_type_of_image_with_its_queries_and_writes_outside_it():
     assert clfixer("verify", *PI, "dump/fixed").returncode == 0
 
 
+def test_an_image_with_the_handle_of_a_released_one_keeps_its_own_pixels():
+    # This sanitizer's allocator gives the 3-D image the handle of the one over a buffer.
+    done = run(sys.executable, PROGRAMS / "images.py", "shapes", sanitizer="thread")
+    assert [line.split()[-1] for line in done.stdout.splitlines()] == [b"True"] * 6
+
+
 @pytest.mark.parametrize("without", ["OPENCL_LAYERS", "NOTHING"])
 def test_other_writers_events_queues_and_threads(without):
     scenes = "writers", "events", "unordered", "large", "cancelled"

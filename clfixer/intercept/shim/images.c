@@ -25,7 +25,6 @@ static struct image *find(cl_mem image) {
     return record;
 }
 
-/* The driver calls this before it can give the handle to another image. */
 static void forget_image(cl_mem image, void *functions) {
     const struct opencl *cl = functions, *outer = handled_for;
     /* Otherwise a layer would count these releases as the application's. */
@@ -53,6 +52,8 @@ static struct image *add(const struct opencl *cl, cl_mem image, bool has_unseen_
 void follow_image(const struct opencl *cl, cl_context context, cl_mem image, cl_mem_flags flags,
                   const struct image_description *shape, bool has_properties) {
     if (!image || !holds_for(cl, context, "follow-images")) return;
+    /* PoCL 3.1 calls no destructor for an image over a buffer, whose handle this one may have got. */
+    forget_image(image, (void *)cl);
     /* `buffer` can also be an image whose pixels this one shares. Properties can name external memory. */
     cl_mem parent = shape ? shape->buffer : NULL;
     if (parent) expect_unseen_writes(parent);
