@@ -90,7 +90,8 @@ def test_killing_the_python_side_in_the_middle_of_a_build():
         running.begin("hang.cl")
         wait_until(lambda: len(running.fixers()) == 2)
         for process in running.fixers():
-            os.kill(process, signal.SIGKILL)
+            with suppress(ProcessLookupError):  # A worker may end with its server.
+                os.kill(process, signal.SIGKILL)
         assert [running.outcome(), running.build("k.cl"), running.build("k.cl")] == ["right"] * 3
         during, after = running.remarks()
     assert "died during a build" in during
@@ -221,7 +222,8 @@ def test_a_kill_leaves_no_file_and_no_process_behind(victim):
         running.begin("hang.cl")
         wait_until(lambda: len(running.fixers()) == 2)
         for process in running.fixers() if victim == "everything" else ():
-            os.kill(process, signal.SIGKILL)
+            with suppress(ProcessLookupError):  # A worker may end with its server.
+                os.kill(process, signal.SIGKILL)
         (os.kill if victim == "program" else os.killpg)(running.process.pid, signal.SIGKILL)
     wait_until(lambda: not running.fixers())
     assert not os.listdir("temporary")
