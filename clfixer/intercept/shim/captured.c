@@ -77,24 +77,13 @@ static struct memory describe_buffer(const struct opencl *cl, cl_mem buffer, siz
     return (struct memory){.handle = handle, .parent = root, .offset = offset, .size = size};
 }
 
-static size_t image_size(const struct opencl *cl, cl_mem image, cl_uint name) {
-    size_t size = 0;
-    cl->clGetImageInfo(image, name, sizeof size, &size, NULL);
-    return size;
-}
-
 static struct memory describe_image(const struct opencl *cl, cl_mem image) {
-    cl_uint type = 0, format[2] = {0};
-    cl->clGetMemObjectInfo(image, CL_MEM_TYPE, sizeof type, &type, NULL);
-    cl->clGetImageInfo(image, CL_IMAGE_FORMAT, sizeof format, format, NULL);
-    size_t width = image_size(cl, image, CL_IMAGE_WIDTH), height = 1, depth = 1;
-    if (type == CL_MEM_OBJECT_IMAGE1D_ARRAY) height = image_size(cl, image, CL_IMAGE_ARRAY_SIZE);
-    else if (type <= CL_MEM_OBJECT_IMAGE2D_ARRAY) height = image_size(cl, image, CL_IMAGE_HEIGHT);
-    if (type == CL_MEM_OBJECT_IMAGE2D_ARRAY) depth = image_size(cl, image, CL_IMAGE_ARRAY_SIZE);
-    else if (type == CL_MEM_OBJECT_IMAGE3D) depth = image_size(cl, image, CL_IMAGE_DEPTH);
-    uint64_t size = width * height * depth * image_size(cl, image, CL_IMAGE_ELEMENT_SIZE);
+    struct image_extent extent = extent_of(cl, image);
+    size_t width = extent.region[0], height = extent.region[1], depth = extent.region[2];
+    uint64_t size = width * height * depth * extent.pixel;
     uintptr_t handle = (uintptr_t)image;
-    return (struct memory){handle, handle, 0, size, type, format[0], format[1], {width, height, depth}};
+    return (struct memory){handle, handle, 0, size, extent.type, extent.format[0], extent.format[1],
+                           {width, height, depth}};
 }
 
 static void note_tagged(cl_kernel kernel, cl_uint index, char tag, const void *value, size_t size) {

@@ -3,6 +3,7 @@
 
 #include "buffers.h"
 #include "events.h"
+#include "info.h"
 #include "shadows.h"
 
 /* An image that the launch writes. */
@@ -21,28 +22,13 @@ static const size_t ORIGIN[3];
 /* So that the driver can choose a large work-group for `clfixer_repack`. */
 enum { WORDS_AT_ONCE = 256 };
 
-static size_t image_size(const struct opencl *cl, cl_mem image, cl_uint name) {
-    size_t size = 0;
-    cl->clGetImageInfo(image, name, sizeof size, &size, NULL);
-    return size ? size : 1;
-}
-
 /* The shape is as `ImageShape` in core/signatures.py packs it. */
 static void measure(const struct opencl *cl, struct output *output) {
     cl_mem image = output->image;
-    cl_uint type = 0, format[2] = {0};
-    cl->clGetMemObjectInfo(image, CL_MEM_TYPE, sizeof type, &type, NULL);
-    cl->clGetImageInfo(image, CL_IMAGE_FORMAT, sizeof format, format, NULL);
-    size_t *region = output->region, pixel = image_size(cl, image, CL_IMAGE_ELEMENT_SIZE);
-    region[0] = image_size(cl, image, CL_IMAGE_WIDTH);
-    region[1] = region[2] = 1;
-    if (type == CL_MEM_OBJECT_IMAGE1D_ARRAY) region[1] = image_size(cl, image, CL_IMAGE_ARRAY_SIZE);
-    if (type == CL_MEM_OBJECT_IMAGE2D_ARRAY) region[2] = image_size(cl, image, CL_IMAGE_ARRAY_SIZE);
-    if (type == CL_MEM_OBJECT_IMAGE3D) region[2] = image_size(cl, image, CL_IMAGE_DEPTH);
-    if (type == CL_MEM_OBJECT_IMAGE2D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY || type == CL_MEM_OBJECT_IMAGE3D)
-        region[1] = image_size(cl, image, CL_IMAGE_HEIGHT);
-    for (int i = 0; i < 3; i++) output->shape[i] = region[i];
-    output->shape[3] = pixel << 16 | (format[0] & 0xFF) << 8 | (format[1] & 0xFF);
+    struct image_extent extent = extent_of(cl, image);
+    size_t *region = output->region, pixel = extent.pixel;
+    for (int i = 0; i < 3; i++) output->shape[i] = region[i] = extent.region[i];
+    output->shape[3] = pixel << 16 | (extent.format[0] & 0xFF) << 8 | (extent.format[1] & 0xFF);
     output->pixel = pixel;
     output->size = pixel * region[0] * region[1] * region[2];
     if (pixel <= 2) {
@@ -50,7 +36,7 @@ static void measure(const struct opencl *cl, struct output *output) {
         output->packed_words = words + -words % WORDS_AT_ONCE;
         output->packed_at = 4 * output->packed_words * (4 / pixel);
     }
-    if (type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
+    if (extent.type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
         cl->clGetImageInfo(image, CL_IMAGE_BUFFER, sizeof output->backing, &output->backing, NULL);
 }
 

@@ -58,3 +58,24 @@ cl_int give_info(const void *answer, size_t answer_size, size_t room, void *valu
     if (size) *size = answer_size;
     return CL_SUCCESS;
 }
+
+static size_t image_size(const struct opencl *cl, cl_mem image, cl_uint name) {
+    size_t size = 0;
+    cl->clGetImageInfo(image, name, sizeof size, &size, NULL);
+    return size ? size : 1;
+}
+
+struct image_extent extent_of(const struct opencl *cl, cl_mem image) {
+    struct image_extent extent = {.region = {image_size(cl, image, CL_IMAGE_WIDTH), 1, 1},
+                                  .pixel = image_size(cl, image, CL_IMAGE_ELEMENT_SIZE)};
+    cl->clGetMemObjectInfo(image, CL_MEM_TYPE, sizeof extent.type, &extent.type, NULL);
+    cl->clGetImageInfo(image, CL_IMAGE_FORMAT, sizeof extent.format, extent.format, NULL);
+    cl_uint type = extent.type;
+    size_t *region = extent.region;
+    if (type == CL_MEM_OBJECT_IMAGE1D_ARRAY) region[1] = image_size(cl, image, CL_IMAGE_ARRAY_SIZE);
+    if (type == CL_MEM_OBJECT_IMAGE2D_ARRAY) region[2] = image_size(cl, image, CL_IMAGE_ARRAY_SIZE);
+    if (type == CL_MEM_OBJECT_IMAGE3D) region[2] = image_size(cl, image, CL_IMAGE_DEPTH);
+    if (type == CL_MEM_OBJECT_IMAGE2D || type == CL_MEM_OBJECT_IMAGE2D_ARRAY || type == CL_MEM_OBJECT_IMAGE3D)
+        region[1] = image_size(cl, image, CL_IMAGE_HEIGHT);
+    return extent;
+}

@@ -25,3 +25,10 @@ struct info binary_info(const struct opencl *cl, cl_program program);
 bool is_rejected_binary(const struct opencl *cl, cl_program rejected, cl_program accepted);
 
 cl_int give_info(const void *answer, size_t answer_size, size_t room, void *value, size_t *size);
+
+/* An image's width, height and depth count the layers of an array as its last dimension. */
+struct image_extent {
+    cl_uint type, format[2];
+    size_t region[3], pixel;
+};
+struct image_extent extent_of(const struct opencl *cl, cl_mem image);

@@ -156,19 +156,21 @@ void set_link_options(cl_program program, const char *options) {
     unlock();
 }
 
-char *source_options(cl_program program) {
+/* A copy of one of the texts in a program's record, or NULL. */
+#define TEXT_OF(handle, member) text_at(handle, offsetof(struct program, member))
+static char *text_at(cl_program program, size_t offset) {
     lock();
-    struct program *record = find(&programs, program);
-    char *options = record && record->options ? strdup(record->options) : NULL;
+    char *record = find(&programs, program);
+    const char *text = record ? *(char **)(record + offset) : NULL;
+    char *copy = text ? strdup(text) : NULL;
     unlock();
-    return options;
+    return copy;
 }
 
+char *source_options(cl_program program) { return TEXT_OF(program, options); }
+
 char *given_options(cl_program program) {
-    lock();
-    struct program *record = find(&programs, program);
-    char *options = record && record->link_options ? strdup(record->link_options) : NULL;
-    unlock();
+    char *options = TEXT_OF(program, link_options);
     return options ? options : source_options(program);
 }
 
@@ -179,19 +181,10 @@ void set_units(cl_program program, const char *units) {
     unlock();
 }
 
-char *units_of(cl_program program) {
-    lock();
-    struct program *record = find(&programs, program);
-    char *units = record && record->units ? strdup(record->units) : NULL;
-    unlock();
-    return units;
-}
+char *units_of(cl_program program) { return TEXT_OF(program, units); }
 
 void say_findings(cl_program program) {
-    lock();
-    struct program *record = find(&programs, program);
-    char *findings = record && record->findings ? strdup(record->findings) : NULL;
-    unlock();
+    char *findings = TEXT_OF(program, findings);
     say(findings);
     free(findings);
 }
